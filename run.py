@@ -1,0 +1,76 @@
+"""Set Rankdesk up in `.venv` and run it, with nothing but Python installed.
+
+python3 run.py              the console
+python3 run.py test [...]   the tests; further arguments go to pytest
+python3 run.py [...]        any other `rankdesk` command
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+
+def succeeds(*command: str) -> bool:
+    """Run a set-up step with its output on standard error, which keeps standard output for results."""
+    return subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode == 0
+
+
+def install(group: str | None) -> None:
+    """Install the pinned dependencies, unless they are in place already."""
+    wanted = hashlib.sha256(
+        bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes()
+    ).hexdigest()
+    stamp = ENVIRONMENT / f"installed-{group or 'rankdesk'}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing Rankdesk's dependencies in .venv ...", file=sys.stderr)
+    pinned = ("--quiet", "--constraint", "constraints.txt")
+    groups = ("--group", group) if group else ()
+    if not (
+        succeeds(sys.executable, "-m", "venv", str(ENVIRONMENT))
+        and succeeds(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", *pinned, "uv")
+        and succeeds(PYTHON, "-m", "uv", "pip", "install", "--compile-bytecode", *pinned, *groups, "-e", ".")
+    ):
+        sys.exit("The installation failed; the cause is above.")
+    stamp.write_text(wanted)
+
+
+def install_chromium() -> None:
+    """Get a browser for the page tests: the machine's own, else Playwright's, else Debian's."""
+    if shutil.which("chromium") or succeeds(
+        PYTHON, "-m", "playwright", "install", "--only-shell", "chromium"
+    ):
+        return
+    if not (
+        shutil.which("apt-get")
+        and succeeds("apt-get", "update", "-qq")
+        and succeeds("apt-get", "install", "-y", "-qq", "chromium")
+    ):
+        sys.exit("The page tests need Chromium, and it could not be downloaded. Put `chromium` on the PATH.")
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"Rankdesk needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    if arguments[:1] == ["test"]:
+        install("dev")
+        install_chromium()
+        os.chdir(ROOT)
+        command = [PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]]
+    else:
+        install(None)
+        command = [PYTHON, "-P", "-m", "rankdesk", *arguments]
+    if os.name == "nt":
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,106 @@
+"""A search from start to end: filter, score, arrange. Every front ranks through `rank`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from strategies.arrays import STEP, Floats, Ints, in_steps
+from strategies.candidates import Candidates
+from strategies.catalog import Catalog
+from strategies.filters import filters_of
+from strategies.search import Search
+from strategies.sorts import SORTS
+from strategies.strategy import Strategy
+from strategies.values import columns_behind
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The first places of an order, as columns: place 0 holds rank 1. `total` counts all results."""
+
+    catalog: Catalog
+    strategy: Strategy
+    search: Search
+    total: int
+    rows: Ints
+    miles: Floats
+    scores: Floats | None
+    rings: Ints | None
+
+    @property
+    def home_ids(self) -> list[str]:
+        ids: list[str] = self.catalog.homes["id"].take(self.rows).tolist()
+        return ids
+
+    def ranks_of(self, rows: Ints) -> Ints:
+        """The rank of each of the catalog's `rows`, or 0 for a home that is not in these places."""
+        ranks = np.zeros(len(self.catalog.homes), np.int64)
+        ranks[self.rows] = np.arange(1, len(self.rows) + 1)
+        return ranks[rows]
+
+
+def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None = None) -> Ranking:
+    """The first `depth` places, or the whole order. Ties go by distance, then by id as text."""
+    homes = find(catalog, search)
+    depth = len(homes) if depth is None else depth
+    scores = rings = None
+    if strategy.sort:
+        keys = SORTS[strategy.sort].keys(homes)
+    else:
+        scores = score(strategy, homes)
+        keys = [-scores]
+
+    def best(places: Ints, count: int) -> Ints:
+        if count < len(places):
+            # Only those near enough to the last place to tie with it need the full comparison.
+            first = keys[0].take(places)
+            places = places[first <= np.partition(first, count)[count] + 2 * STEP]
+        ids = catalog.homes.id_order.take(homes.rows.take(places))
+        rounded = [in_steps(key.take(places)) for key in (homes.miles, *reversed(keys))]
+        return places.take(np.lexsort([ids, *rounded])[:count])
+
+    if strategy.onion:
+        rings = strategy.onion.rings_of(search, homes.miles)
+        order = strategy.onion.arrange(rings, depth, best)
+    else:
+        order = best(np.arange(len(homes)), depth)
+    return Ranking(
+        catalog,
+        strategy,
+        search,
+        len(homes),
+        homes.rows.take(order),
+        homes.miles.take(order),
+        None if scores is None else scores.take(order),
+        None if rings is None else rings.take(order),
+    )
+
+
+def find(catalog: Catalog, search: Search) -> Candidates:
+    """The homes that pass every filter."""
+    homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
+    for group in filters_of(search):
+        if group:
+            kept = group[0].keeps(homes)
+            for other in group[1:]:
+                kept &= other.keeps(homes)
+            homes = homes.take(kept.nonzero()[0])
+    return homes
+
+
+def score(strategy: Strategy, homes: Candidates) -> Floats:
+    """The sum of the signals. The part that is the same in every search is kept with the catalog."""
+    catalog, search = homes.catalog, homes.search
+    fixed = tuple(signal for signal in strategy.signals if not signal.depends_on_search)
+
+    def score_all() -> Floats:
+        everyone = Candidates.at(catalog, search, np.arange(len(catalog.homes)))
+        return sum((signal.points(everyone) for signal in fixed), np.zeros(len(everyone)))
+
+    columns = (column for signal in fixed for name in signal.reads for column in columns_behind(name))
+    key = fixed, catalog.markets_by_currency[search.market.currency]
+    scores = catalog.homes.derived(key, columns, score_all).take(homes.rows)
+    for signal in strategy.signals:
+        if signal.depends_on_search:
+            scores += signal.points(homes)
+    return scores

@@ -1,0 +1,296 @@
+"""Hard filters: nothing brings back a home that fails one. Each can say why it removed a home."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from strategies.arrays import Floats, Ints, Mask, day_of
+from strategies.candidates import Candidates
+from strategies.phrases import count, figure, listing, long_date
+from strategies.search import Search, Stay
+from strategies.text import attribute_index, fold, has_term, label_index, word_index, words
+
+
+class Filter(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def keeps(self, homes: Candidates) -> Mask:
+        """Which of the homes pass."""
+
+    @abstractmethod
+    def reason(self, home: Candidates) -> str:
+        """Why one home that failed did so."""
+
+    @abstractmethod
+    def none_left(self, homes: Candidates) -> str:
+        """Why all of these homes failed, to follow "none"."""
+
+
+def _cell(home: Candidates, field: str) -> Any:
+    return home.catalog.homes.record(int(home.rows[0]))[field]
+
+
+class InArea(Filter):
+    name = "area"
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.search.area.contains(homes.catalog.homes, homes.rows, homes.miles)
+
+    def reason(self, home: Candidates) -> str:
+        market = home.search.market
+        return (
+            f"Outside {home.search.area.describe(market)}: {market.distance(home.miles[0])} from the centre"
+        )
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is within {homes.search.area.describe(homes.search.market)}"
+
+
+class Active(Filter):
+    name = "active"
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.catalog.homes["active"].take(homes.rows)
+
+    def reason(self, home: Candidates) -> str:
+        return "Deactivated, so it shows in no search"
+
+    def none_left(self, homes: Candidates) -> str:
+        return "is active"
+
+
+class Guests(Filter):
+    name = "guests"
+
+    def __init__(self, guests: int) -> None:
+        self.guests = guests
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.values("capacity") >= self.guests
+
+    def reason(self, home: Candidates) -> str:
+        capacity = _cell(home, "capacity")
+        sleeps = "How many it sleeps is unknown" if capacity is None else f"Sleeps {capacity}"
+        return f"{sleeps}; the search was for {self.guests}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is known to sleep {self.guests} guests"
+
+
+class Bedrooms(Filter):
+    name = "bedrooms"
+
+    def __init__(self, bedrooms: int) -> None:
+        self.bedrooms = bedrooms
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.values("bedrooms") >= self.bedrooms
+
+    def reason(self, home: Candidates) -> str:
+        bedrooms = _cell(home, "bedrooms")
+        has = "Its bedroom count is unknown" if bedrooms is None else f"Has {count(bedrooms, 'bedroom')}"
+        return f"{has}; the search was for at least {self.bedrooms}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is known to have at least {count(self.bedrooms, 'bedroom')}"
+
+
+class Price(Filter):
+    name = "price"
+
+    def __init__(self, lowest: float | None, highest: float | None) -> None:
+        self.lowest, self.highest = lowest or 0, np.inf if highest is None else highest
+
+    def keeps(self, homes: Candidates) -> Mask:
+        prices = homes.values("price")
+        return (prices >= self.lowest) & (prices <= self.highest)
+
+    def _range(self, search: Search) -> str:
+        money = search.market.money
+        if self.highest == np.inf:
+            return f"at least {money(self.lowest)}"
+        return (
+            f"{money(self.lowest)} to {money(self.highest)}"
+            if self.lowest
+            else f"at most {money(self.highest)}"
+        )
+
+    def reason(self, home: Candidates) -> str:
+        market, price = home.search.market, home.values("price")[0]
+        costs = f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.money(price)}"
+        return f"{costs}; the search was for {self._range(home.search)}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is known to cost {self._range(homes.search)}"
+
+
+class StayFilter(Filter):
+    def __init__(self, stay: Stay) -> None:
+        self.stay = stay
+
+    @staticmethod
+    def slots(homes: Candidates) -> Ints:
+        return homes.catalog.homes["slot"].take(homes.rows)
+
+
+class CalendarReaches(StayFilter):
+    name = "calendar_end"
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.catalog.calendar.last_night.take(self.slots(homes)) >= self.stay.stop - 1
+
+    def _end(self, homes: Candidates) -> str:
+        return long_date(day_of(homes.catalog.calendar.last_night.take(self.slots(homes)).max()))
+
+    def reason(self, home: Candidates) -> str:
+        return f"Its calendar ends on {self._end(home)}, so later nights cannot be booked"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"has a calendar that reaches those dates: the last one ends on {self._end(homes)}"
+
+
+class Free(StayFilter):
+    name = "dates"
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.catalog.calendar.is_free(self.slots(homes), self.stay.start, self.stay.stop)
+
+    def reason(self, home: Candidates) -> str:
+        first, *more = home.catalog.calendar.blocked_nights(
+            self.slots(home)[0], self.stay.start, self.stay.stop
+        )
+        others = f" and {count(len(more), 'more night')} of the stay" if more else ""
+        return f"Booked or blocked on {long_date(day_of(first))}{others}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is free from {long_date(self.stay.check_in)} to {long_date(self.stay.check_out)}"
+
+
+class LongEnough(StayFilter):
+    name = "min_nights"
+
+    def _minimum(self, homes: Candidates) -> Floats:
+        nightly = homes.catalog.calendar.minimum_stay(self.slots(homes), self.stay.start)
+        return np.where(nightly > 0, nightly, homes.values("min_nights"))
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return ~(self._minimum(homes) > self.stay.nights)
+
+    def reason(self, home: Candidates) -> str:
+        minimum = figure(self._minimum(home)[0])
+        return f"Takes stays of at least {minimum} nights; the search was for {self.stay.nights}"
+
+    def none_left(self, homes: Candidates) -> str:
+        shortest = figure(self._minimum(homes).min())
+        return f"takes a stay of {count(self.stay.nights, 'night')}: the shortest minimum is {shortest}"
+
+
+class HomeType(Filter):
+    name = "home_type"
+    noun = "home type"
+
+    def __init__(self, wanted: str) -> None:
+        self.wanted = wanted
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return has_term(label_index(homes.catalog.homes, self.name), fold(self.wanted), homes.rows)
+
+    def reason(self, home: Candidates) -> str:
+        return f"Its {self.noun} is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"has the {self.noun} “{self.wanted}”"
+
+
+class Gender(HomeType):
+    name = "gender"
+    noun = "gender rule"
+
+
+class AllTerms(Filter):
+    """Passes homes that have every one of some terms."""
+
+    def __init__(self, terms: list[str]) -> None:
+        self.terms = terms
+
+    @abstractmethod
+    def has(self, homes: Candidates, term: str) -> Mask: ...
+
+    def keeps(self, homes: Candidates) -> Mask:
+        kept = np.ones(len(homes), bool)
+        for term in self.terms:
+            kept &= self.has(homes, term)
+        return kept
+
+    def lacking(self, homes: Candidates) -> str:
+        """The terms that none of the homes has, else all of them."""
+        absent = [term for term in self.terms if not self.has(homes, term).any()]
+        return listing([f"“{term}”" for term in absent or self.terms])
+
+
+class Tags(AllTerms):
+    name = "tags"
+
+    def has(self, homes: Candidates, term: str) -> Mask:
+        return has_term(label_index(homes.catalog.homes, "tags"), fold(term), homes.rows)
+
+    def reason(self, home: Candidates) -> str:
+        return f"Not tagged {self.lacking(home)}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is tagged {self.lacking(homes)}"
+
+
+class Keyword(AllTerms):
+    name = "keyword"
+
+    def has(self, homes: Candidates, term: str) -> Mask:
+        return has_term(word_index(homes.catalog.homes), term, homes.rows)
+
+    def reason(self, home: Candidates) -> str:
+        return f"Its name and tags lack {self.lacking(home)}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"has {self.lacking(homes)} in its name or tags"
+
+
+class Attribute(Filter):
+    name = "attribute"
+
+    def __init__(self, attribute: str, wanted: str) -> None:
+        self.attribute, self.wanted = attribute, wanted
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return has_term(attribute_index(homes.catalog.homes, self.attribute), fold(self.wanted), homes.rows)
+
+    def reason(self, home: Candidates) -> str:
+        return f"Its {self.attribute} is not “{self.wanted}”"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"has “{self.wanted}” as its {self.attribute}"
+
+
+def filters_of(search: Search) -> tuple[list[Filter], list[Filter]]:
+    """The search's filters in two groups: cheap ones, then those worth running on fewer homes."""
+    cheap: list[Filter] = [InArea(), Active()]
+    if search.guests and search.guests > 1:
+        cheap.append(Guests(search.guests))
+    if search.bedrooms:
+        cheap.append(Bedrooms(search.bedrooms))
+    if search.min_price is not None or search.max_price is not None:
+        cheap.append(Price(search.min_price, search.max_price))
+    costly: list[Filter] = [Attribute(name, wanted) for name, wanted in search.attributes]
+    if search.home_type:
+        costly.append(HomeType(search.home_type))
+    if search.gender:
+        costly.append(Gender(search.gender))
+    if search.tags:
+        costly.append(Tags(list(search.tags)))
+    if search.keyword:
+        costly.append(Keyword(words(search.keyword)))
+    if search.stay:
+        cheap += [CalendarReaches(search.stay), Free(search.stay)]
+        costly.append(LongEnough(search.stay))
+    return cheap, costly

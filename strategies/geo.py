@@ -1,0 +1,84 @@
+"""Great-circle arithmetic on a sphere."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from strategies.arrays import Floats
+
+KM_PER_MILE = 1.609344
+EARTH_RADIUS_MILES = 6371.0087714 / KM_PER_MILE
+
+Vectors = tuple[Floats, Floats, Floats]
+
+
+class Point(NamedTuple):
+    latitude: float
+    longitude: float
+
+
+class Bounds(NamedTuple):
+    """A box in degrees. It crosses the date line when `west` is greater than `east`."""
+
+    south: float
+    west: float
+    north: float
+    east: float
+
+
+def wrap_longitude(degrees: float) -> float:
+    return degrees if -180 <= degrees <= 180 else (degrees + 180) % 360 - 180
+
+
+def unit_vectors(latitudes: Floats, longitudes: Floats) -> Vectors:
+    latitudes, longitudes = np.radians(latitudes), np.radians(longitudes)
+    across = np.cos(latitudes)
+    return across * np.cos(longitudes), across * np.sin(longitudes), np.sin(latitudes)
+
+
+def miles_from(centre: Point, vectors: Vectors) -> Floats:
+    """Distances to unit vectors, which are overwritten to spare allocations.
+
+    It goes by the chord: the dot product is cheaper, but too coarse for 9 decimals at short range.
+    """
+    latitude, longitude = math.radians(centre.latitude), math.radians(centre.longitude)
+    x, y, z = vectors
+    x -= math.cos(latitude) * math.cos(longitude)
+    y -= math.cos(latitude) * math.sin(longitude)
+    z -= math.sin(latitude)
+    x *= x
+    y *= y
+    z *= z
+    x += y
+    x += z
+    np.sqrt(x, out=x)
+    x *= 0.5
+    np.minimum(x, 1.0, out=x)
+    np.arcsin(x, out=x)
+    x *= 2 * EARTH_RADIUS_MILES
+    return x
+
+
+def miles_to(centre: Point, points: list[Point]) -> Floats:
+    latitudes, longitudes = np.array(points, np.float64).T
+    return miles_from(centre, unit_vectors(latitudes, longitudes))
+
+
+def circle_bounds(centre: Point, radius_miles: float) -> Bounds:
+    """A box that holds the whole circle, with a hair to spare."""
+    angle = radius_miles / EARTH_RADIUS_MILES + 1e-9
+    south, north = centre.latitude - math.degrees(angle), centre.latitude + math.degrees(angle)
+    if south <= -90 or north >= 90:
+        return Bounds(max(south, -90), -180, min(north, 90), 180)
+    spread = math.degrees(math.asin(min(1, math.sin(angle) / math.cos(math.radians(centre.latitude)))))
+    west, east = wrap_longitude(centre.longitude - spread), wrap_longitude(centre.longitude + spread)
+    return Bounds(south, west, north, east)
+
+
+def median_point(latitudes: Floats, longitudes: Floats) -> Point:
+    """The median of some places, taken the short way round where they straddle the date line."""
+    eastward = longitudes % 360
+    straddles = np.ptp(eastward) < np.ptp(longitudes) - 1e-6
+    longitude = np.median(eastward if straddles else longitudes)
+    return Point(float(np.median(latitudes)), wrap_longitude(float(longitude)))

@@ -1,0 +1,41 @@
+"""A market: the place whose clock, currency and distance unit a search uses."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from strategies.geo import KM_PER_MILE, Point
+
+DistanceUnit = Literal["mi", "km"]
+CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
+
+
+@dataclass(frozen=True)
+class Market:
+    id: int
+    name: str
+    centre: Point
+    time_zone: str = "UTC"
+    currency: str = "USD"
+    distance_unit: DistanceUnit = "mi"
+    is_demo: bool = False
+    cluster_radius: int = 50
+    cluster_last_zoom: int = 16
+
+    def today(self, now: datetime) -> date:
+        return now.astimezone(ZoneInfo(self.time_zone)).date()
+
+    @property
+    def units_per_mile(self) -> float:
+        return KM_PER_MILE if self.distance_unit == "km" else 1.0
+
+    def distance(self, miles: float) -> str:
+        """A distance in this market's unit, such as "0.25 mi" or "12.4 km"."""
+        amount = miles * self.units_per_mile
+        return f"{round(amount, 2 if amount < 1 else 1):,g} {self.distance_unit}"
+
+    def money(self, amount: float) -> str:
+        """An amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
+        sign = CURRENCY_SIGNS.get(self.currency, f"{self.currency} ")
+        return f"{sign}{amount:,.2f}".removesuffix(".00")

@@ -1,0 +1,81 @@
+"""The onion: an order arranged in rings around the centre, taking a few from each ring in turn."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from strategies.arrays import STEP, Floats, Ints
+from strategies.markets import Market
+from strategies.search import Search
+from strategies.settings import Settings
+
+MOST_RINGS = 7
+
+Take = Annotated[int, Field(ge=1, le=500, title="Homes taken each turn")]
+
+
+class Ring(Settings):
+    edge_miles: float = Field(ge=0.01, le=12_500, title="Outer edge")
+    take: Take = 10
+
+
+class Onion(Settings):
+    """Rings from the inside out. Homes beyond the last edge form one more ring."""
+
+    rings: tuple[Ring, ...] = Field(min_length=1, max_length=MOST_RINGS)
+    outer_take: Take = 10
+    scale_with_area: bool = Field(
+        False,
+        title="Scale the rings with the search area",
+        description="The last edge moves to the edge of the area, so a zoomed-in map still has layers.",
+    )
+
+    @model_validator(mode="after")
+    def _edges_grow(self) -> Self:
+        if any(inner.edge_miles >= outer.edge_miles for inner, outer in pairwise(self.rings)):
+            raise ValueError("each ring's edge must be further out than the one before")
+        return self
+
+    @property
+    def takes(self) -> list[int]:
+        return [*(ring.take for ring in self.rings), self.outer_take]
+
+    def edges(self, search: Search) -> list[float]:
+        """The outer edges in miles, for this search."""
+        reach = search.area.reach_miles(search.centre) if self.scale_with_area else None
+        scale = reach / self.rings[-1].edge_miles if reach else 1
+        return [ring.edge_miles * scale for ring in self.rings]
+
+    def rings_of(self, search: Search, miles: Floats) -> Ints:
+        """The ring that each distance is in, 0 being the innermost. An edge belongs to the ring inside it."""
+        rings = np.zeros(len(miles), np.int8)
+        for edge in self.edges(search):
+            rings += (miles > edge + STEP / 2).view(np.int8)
+        return rings.astype(np.int64)
+
+    def arrange(self, rings: Ints, depth: int, best: Callable[[Ints, int], Ints]) -> Ints:
+        """The first `depth` places, where `best(members, n)` gives the best n of a ring in order."""
+        members = [(rings == ring).nonzero()[0] for ring in range(len(self.rings) + 1)]
+        turns = self._turns_to_fill(depth, [len(own) for own in members])
+        picked = [best(own, turns * take) for own, take in zip(members, self.takes, strict=True)]
+        turn = np.concatenate(
+            [np.arange(len(own)) // take for own, take in zip(picked, self.takes, strict=True)]
+        )
+        return np.concatenate(picked).take(turn.argsort(kind="stable")[:depth])
+
+    def _turns_to_fill(self, depth: int, sizes: list[int]) -> int:
+        """Enough turns to place `depth` homes, and fewer than twice as many as needed."""
+        turns, takes, depth = 1, self.takes, min(depth, sum(sizes))
+        while sum(min(size, turns * take) for size, take in zip(sizes, takes, strict=True)) < depth:
+            turns *= 2
+        return turns
+
+
+def ring_names(edges: list[float], market: Market) -> list[str]:
+    """Such as "Within 0.25 mi", "0.25–5 mi" and "Beyond 5 mi"."""
+    shown = [market.distance(edge) for edge in edges]
+    between = [f"{inner.split()[0]}–{outer}" for inner, outer in pairwise(shown)]
+    return [f"Within {shown[0]}", *between, f"Beyond {shown[-1]}"]

@@ -1,0 +1,53 @@
+"""What a guest asks for."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from strategies.arrays import day_number
+from strategies.geo import Point
+from strategies.markets import Market
+from strategies.search_areas import SearchArea
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Stay:
+    check_in: date
+    check_out: date
+
+    @property
+    def start(self) -> int:
+        return day_number(self.check_in)
+
+    @property
+    def stop(self) -> int:
+        return day_number(self.check_out)
+
+    @property
+    def nights(self) -> int:
+        return (self.check_out - self.check_in).days
+
+
+@dataclass(frozen=True)
+class Search:
+    """A valid search. Prices are in the market's currency, and `bedrooms` is a minimum."""
+
+    market: Market
+    centre: Point
+    area: SearchArea
+    now: datetime
+    guests: int | None = None
+    stay: Stay | None = None
+    min_price: float | None = None
+    max_price: float | None = None
+    bedrooms: int | None = None
+    home_type: str | None = None
+    gender: str | None = None
+    tags: tuple[str, ...] = ()
+    keyword: str | None = None
+    attributes: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def today(self) -> date:
+        return self.market.today(self.now)

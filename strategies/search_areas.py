@@ -1,0 +1,140 @@
+"""The part of the map that a search covers. Edges are included."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from strategies.arrays import STEP, Floats, Ints, Mask
+from strategies.geo import Bounds, Point, circle_bounds, miles_to, wrap_longitude
+from strategies.homes import Homes
+from strategies.markets import Market
+
+if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
+
+DEFAULT_RADIUS_MILES = 15.0
+
+
+class SearchArea(ABC):
+    @abstractmethod
+    def rows_near(self, homes: Homes, centre: Point) -> Ints:
+        """Ascending rows that include every home in the area."""
+
+    @abstractmethod
+    def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
+        """Which of these homes, so many miles from the centre, are in the area."""
+
+    @abstractmethod
+    def reach_miles(self, centre: Point) -> float | None:
+        """How far the area extends from the centre, or None if it has no edge."""
+
+    @abstractmethod
+    def describe(self, market: Market) -> str:
+        """The area, to follow "outside"."""
+
+
+@dataclass(frozen=True)
+class Circle(SearchArea):
+    radius_miles: float = DEFAULT_RADIUS_MILES
+
+    def rows_near(self, homes: Homes, centre: Point) -> Ints:
+        return homes.rows_near(circle_bounds(centre, self.radius_miles))
+
+    def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
+        return miles <= self.radius_miles + STEP / 2
+
+    def reach_miles(self, centre: Point) -> float:
+        return self.radius_miles
+
+    def describe(self, market: Market) -> str:
+        return f"the {market.distance(self.radius_miles)} radius"
+
+
+@dataclass(frozen=True)
+class Box(SearchArea):
+    bounds: Bounds
+
+    @property
+    def middle(self) -> Point:
+        south, west, north, east = self.bounds
+        return Point((south + north) / 2, wrap_longitude((west + east + (360 if west > east else 0)) / 2))
+
+    def rows_near(self, homes: Homes, centre: Point) -> Ints:
+        return homes.rows_near(self.bounds)
+
+    def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
+        south, west, north, east = self.bounds
+        latitudes, longitudes = homes["latitude"].take(rows), homes["longitude"].take(rows)
+        across = (np.logical_and if west <= east else np.logical_or)(longitudes >= west, longitudes <= east)
+        inside: Mask = across & (latitudes >= south) & (latitudes <= north)
+        return inside
+
+    def reach_miles(self, centre: Point) -> float:
+        south, west, north, east = self.bounds
+        corners = [Point(latitude, longitude) for latitude in (south, north) for longitude in (west, east)]
+        return float(miles_to(centre, corners).max())
+
+    def describe(self, market: Market) -> str:
+        return "the map area"
+
+
+@dataclass(frozen=True)
+class Polygon(SearchArea):
+    """Corners joined by straight lines in degrees, each taken the short way round the globe."""
+
+    corners: tuple[Point, ...]
+
+    @cached_property
+    def shape(self) -> "BaseGeometry":
+        """The outline in longitude and latitude, running past 180 degrees where it crosses the date line."""
+        import shapely
+
+        latitudes, longitudes = np.array(self.corners).T
+        longitudes = np.unwrap(longitudes, period=360)
+        shape = shapely.Polygon(
+            np.column_stack([longitudes + (360 if longitudes.min() < -180 else 0), latitudes])
+        )
+        shapely.prepare(shape)
+        return shape
+
+    @property
+    def box(self) -> Box:
+        west, south, east, north = self.shape.bounds
+        return Box(Bounds(south, west, north, wrap_longitude(east)))
+
+    def rows_near(self, homes: Homes, centre: Point) -> Ints:
+        return homes.rows_near(self.box.bounds)
+
+    def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
+        import shapely
+
+        longitudes = homes["longitude"].take(rows)
+        longitudes[longitudes < self.shape.bounds[0]] += 360
+        return np.asarray(shapely.intersects_xy(self.shape, longitudes, homes["latitude"].take(rows)))
+
+    def reach_miles(self, centre: Point) -> float:
+        return float(miles_to(centre, list(self.corners)).max())
+
+    def describe(self, market: Market) -> str:
+        return "the drawn area"
+
+
+@dataclass(frozen=True)
+class WholeMarket(SearchArea):
+    market_id: int
+
+    def rows_near(self, homes: Homes, centre: Point) -> Ints:
+        return homes.rows_in_market(self.market_id)
+
+    def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
+        inside: Mask = homes["market"].take(rows) == self.market_id
+        return inside
+
+    def reach_miles(self, centre: Point) -> None:
+        return None
+
+    def describe(self, market: Market) -> str:
+        return market.name

@@ -1,0 +1,16 @@
+"""Signals: the parts that a score is the sum of."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from strategies.signals.base import BaseSignal
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import ClosenessSignal, DecaySignal
+from strategies.signals.field import FieldSignal
+from strategies.signals.priority import PrioritySignal
+
+AnySignal = PrioritySignal | CapacitySignal | ClosenessSignal | FieldSignal | DecaySignal
+
+Signal = Annotated[AnySignal, Field(discriminator="kind")]
+SIGNAL_TYPES: tuple[type[BaseSignal], ...] = get_args(AnySignal)

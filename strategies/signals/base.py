@@ -1,0 +1,56 @@
+"""What every signal provides."""
+
+from abc import abstractmethod
+from typing import Annotated
+
+from pydantic import Field
+
+from strategies.arrays import Floats, day_of
+from strategies.candidates import Candidates
+from strategies.phrases import figure, long_date
+from strategies.settings import Settings
+from strategies.values import is_date, is_money
+
+Weight = Annotated[float, Field(ge=-10_000, le=10_000, title="Weight")]
+
+
+class BaseSignal(Settings):
+    """Points for a home. They depend on the home and the search, never on the other candidates."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The signal's name in explanations, for programs."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The signal's name for people."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The values of a home that it uses."""
+        return ()
+
+    @property
+    def depends_on_search(self) -> bool:
+        """False lets the engine work the points out once for all searches."""
+        return True
+
+    @abstractmethod
+    def points(self, homes: Candidates) -> Floats:
+        """A fresh array of finite points. A missing value adds nothing."""
+
+    @abstractmethod
+    def evidence(self, home: Candidates) -> str:
+        """What one home's points come from, such as "sleeps 6"."""
+
+
+def shown_value(home: Candidates, name: str) -> str:
+    """One of a home's values as people read it."""
+    value = float(home.values(name)[0])
+    if value != value:
+        return "unknown"
+    if is_date(name):
+        return long_date(day_of(value))
+    return home.search.market.money(value) if is_money(name) else figure(value)

@@ -1,0 +1,89 @@
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from strategies.arrays import Floats, Mask
+from strategies.candidates import Candidates
+from strategies.settings import Settings
+from strategies.signals.base import BaseSignal, Weight, shown_value
+from strategies.values import ValueName, label_of
+
+Modifier = Literal["none", "log", "log1p", "log2p", "ln", "ln1p", "ln2p", "square", "sqrt", "reciprocal"]
+
+# These mean what they mean in OpenSearch, so the `log` family is base 10.
+MODIFIERS: dict[Modifier, Callable[[Floats], Floats]] = {
+    "none": np.positive,
+    "log": np.log10,
+    "log1p": lambda values: np.log10(values + 1),
+    "log2p": lambda values: np.log10(values + 2),
+    "ln": np.log,
+    "ln1p": np.log1p,
+    "ln2p": lambda values: np.log(values + 2),
+    "square": np.square,
+    "sqrt": np.sqrt,
+    "reciprocal": np.reciprocal,
+}
+
+
+class Condition(Settings):
+    """A test on one of a home's values."""
+
+    field: ValueName = Field("reviews", title="Value")
+    test: Literal["at_least", "below"] = Field("at_least", title="Is")
+    value: float = Field(5, title="Threshold")
+    or_unknown: bool = Field(False, title="Or is unknown")
+
+    def holds(self, homes: Candidates) -> Mask:
+        values = homes.values(self.field)
+        passes = values >= self.value if self.test == "at_least" else values < self.value
+        return passes | np.isnan(values) if self.or_unknown else passes
+
+
+class FieldSignal(BaseSignal):
+    """Points that grow with one of a home's values: weight x modifier(factor x min(value, cap))."""
+
+    model_config = ConfigDict(title="More of a value")
+
+    kind: Literal["field"] = "field"
+    field: ValueName = Field("good_reviews", title="Value")
+    weight: Weight = 1
+    modifier: Modifier = Field("none", title="Curve")
+    factor: float = Field(
+        1, gt=0, le=1e6, title="Factor", description="The value is multiplied by this first."
+    )
+    cap: float | None = Field(None, title="Cap", description="Anything above this counts as this.")
+    when: Condition | None = Field(None, title="Only when")
+
+    @property
+    def name(self) -> str:
+        return self.field
+
+    @property
+    def label(self) -> str:
+        return label_of(self.field)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.field, self.when.field) if self.when else (self.field,)
+
+    @property
+    def depends_on_search(self) -> bool:
+        return False
+
+    def curve(self, values: Floats) -> Floats:
+        """Points for raw values; none where the modifier is undefined, as for the logarithm of 0."""
+        capped = values if self.cap is None else np.minimum(values, self.cap)
+        with np.errstate(all="ignore"):
+            points = self.weight * MODIFIERS[self.modifier](self.factor * capped)
+        return np.where(np.isfinite(points), points, 0.0)
+
+    def points(self, homes: Candidates) -> Floats:
+        points = self.curve(homes.values(self.field))
+        return np.where(self.when.holds(homes), points, 0.0) if self.when else points
+
+    def evidence(self, home: Candidates) -> str:
+        if self.when and not self.when.holds(home)[0]:
+            return f"does not apply: {label_of(self.when.field).lower()} {shown_value(home, self.when.field)}"
+        return shown_value(home, self.field)

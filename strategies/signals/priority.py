@@ -1,0 +1,30 @@
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from strategies.arrays import Floats
+from strategies.candidates import Candidates
+from strategies.signals.base import BaseSignal, Weight
+
+
+class PrioritySignal(BaseSignal):
+    """The weight times the priority score that staff set, 0 to 100."""
+
+    model_config = ConfigDict(title="Priority")
+
+    kind: Literal["priority"] = "priority"
+    weight: Weight = 1
+
+    @property
+    def name(self) -> str:
+        return "priority"
+
+    @property
+    def label(self) -> str:
+        return "Priority"
+
+    def points(self, homes: Candidates) -> Floats:
+        return homes.priorities() * self.weight
+
+    def evidence(self, home: Candidates) -> str:
+        return f"{home.priorities()[0]:.0f} of 100"
