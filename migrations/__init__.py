@@ -1,0 +1,1 @@
+"""Alembic migrations. `rankdesk.database.schema` applies them."""

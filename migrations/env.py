@@ -1,0 +1,22 @@
+"""Runs migrations on the connection that Rankdesk passes in or, from `alembic`, on the usual database."""
+
+from alembic import context
+from sqlalchemy import Connection
+
+from models import Base
+
+
+def migrate(connection: Connection) -> None:
+    context.configure(connection=connection, target_metadata=Base.metadata, compare_server_default=True)
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+if "connection" in context.config.attributes:
+    migrate(context.config.attributes["connection"])
+else:
+    from rankdesk.database.connection import connect
+    from rankdesk.settings import load_settings
+
+    with connect(load_settings()) as engine, engine.begin() as own_connection:
+        migrate(own_connection)

@@ -1,0 +1,22 @@
+"""The tables, one subject a file. Importing the package registers all of them."""
+
+from models.base import Base
+from models.calendars import CalendarRow
+from models.changes import ChangeRow
+from models.homes import HomeRow
+from models.markets import AreaRow, MarketRow
+from models.priorities import PriorityRow
+from models.strategies import PublicationRow, StrategyRow, VersionRow
+
+__all__ = [
+    "AreaRow",
+    "Base",
+    "CalendarRow",
+    "ChangeRow",
+    "HomeRow",
+    "MarketRow",
+    "PriorityRow",
+    "PublicationRow",
+    "StrategyRow",
+    "VersionRow",
+]

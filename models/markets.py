@@ -1,0 +1,33 @@
+from sqlalchemy import BigInteger, ForeignKey, false
+from sqlalchemy.orm import Mapped, mapped_column
+
+from models.base import Base, Key, Revision
+
+
+class MarketRow(Base):
+    __tablename__ = "markets"
+
+    id: Mapped[Key]
+    name: Mapped[str] = mapped_column(unique=True)
+    latitude: Mapped[float]
+    longitude: Mapped[float]
+    time_zone: Mapped[str]
+    currency: Mapped[str]
+    distance_unit: Mapped[str]
+    is_demo: Mapped[bool] = mapped_column(server_default=false())
+    cluster_radius: Mapped[int]
+    cluster_last_zoom: Mapped[int]
+
+
+class AreaRow(Base):
+    """A named part of a market. `code` is what files call it, and `name` what people see."""
+
+    __tablename__ = "areas"
+
+    market_id: Mapped[int] = mapped_column(
+        BigInteger, ForeignKey("markets.id", ondelete="CASCADE"), primary_key=True
+    )
+    code: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    outline: Mapped[bytes | None]  # WKB, in longitude and latitude
+    revision: Mapped[Revision]

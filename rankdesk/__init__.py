@@ -1,0 +1,1 @@
+"""Rankdesk: a search-ranking console for rental homes."""

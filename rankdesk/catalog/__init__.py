@@ -1,0 +1,1 @@
+"""What each process holds in memory, and how it catches up with the database."""

@@ -1,0 +1,38 @@
+"""One consistent view of the database at one revision."""
+
+from dataclasses import dataclass, field
+
+from rankdesk.catalog.library import Library
+from rankdesk.errors import RankdeskError
+from strategies.catalog import Catalog
+from strategies.markets import Market
+from strategies.text import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`outlines` holds each market's imported area outlines as WKB, with the name that people see."""
+
+    revision: int = 0
+    catalog: Catalog = field(default_factory=Catalog)
+    library: Library = field(default_factory=Library)
+    outlines: dict[int, tuple[tuple[str, bytes], ...]] = field(default_factory=dict)
+
+    @property
+    def markets(self) -> list[Market]:
+        """In order of name."""
+        return sorted(self.catalog.markets.values(), key=lambda market: fold(market.name))
+
+    def market(self, name: str) -> Market:
+        for market in self.catalog.markets.values():
+            if fold(market.name) == fold(name):
+                return market
+        known = ", ".join(market.name for market in self.markets)
+        hint = f"There are: {known}." if known else "Import homes to make one."
+        raise RankdeskError(f"There is no market “{name}”. {hint}")
+
+    def row_of(self, home_id: str) -> int:
+        row = int(self.catalog.homes.rows_of([home_id])[0])
+        if row < 0:
+            raise RankdeskError(f"There is no home with the id “{home_id}”.")
+        return row

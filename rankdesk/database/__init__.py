@@ -1,0 +1,1 @@
+"""Reaching Postgres, embedded or external, and keeping its schema current."""

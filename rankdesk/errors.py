@@ -1,0 +1,37 @@
+"""Failures that a person can act on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+
+class RankdeskError(Exception):
+    """Its message names the cause in plain text, and every front shows it as it is."""
+
+
+class ConflictError(RankdeskError):
+    """Someone else changed the same thing first; nothing was written."""
+
+
+def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
+    """Each refused value's place, and the rule it broke."""
+    found = []
+    for problem in error.errors():
+        rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+            rule += f", not {str(problem['input'])[:60]!r}"
+        found.append((problem["loc"], rule[0].lower() + rule[1:]))
+    return found
+
+
+@contextmanager
+def validating(subject: str) -> Iterator[None]:
+    """Turn pydantic's refusals into one sentence about `subject`, such as "The search"."""
+    try:
+        yield
+    except ValidationError as error:
+        causes = [
+            f"{'.'.join(map(str, place))}: {rule}" if place else rule for place, rule in problems(error)
+        ]
+        raise RankdeskError(f"{subject} is not valid: {'; '.join(causes)}.") from None

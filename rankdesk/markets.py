@@ -1,0 +1,149 @@
+"""Creating markets, editing their settings, and renaming their areas."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, field_validator
+from sqlalchemy import delete, select, update
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from models import AreaRow, HomeRow, MarketRow
+from rankdesk.actors import Actor
+from rankdesk.database.bulk import is_among
+from rankdesk.desk import Desk, Write
+from rankdesk.errors import RankdeskError, validating
+from strategies.geo import Point
+from strategies.markets import DistanceUnit, Market
+from strategies.phrases import listing
+from strategies.text import fold
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+MILE_COUNTRIES = ("US", "GB", "PR")
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+class MarketSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", from_attributes=True, allow_inf_nan=False, defer_build=True)
+
+    name: Name
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    time_zone: str
+    currency: Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
+    distance_unit: DistanceUnit
+    cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
+    cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in time_zones():
+            raise ValueError(f"“{zone}” is not a time zone such as America/Chicago")
+        return zone
+
+    @field_validator("currency")
+    @classmethod
+    def _known_currency(cls, code: str) -> str:
+        from babel.numbers import is_currency
+
+        if not is_currency(code):
+            raise ValueError(f"“{code}” is not a currency code such as USD")
+        return code
+
+
+def find_market(session: Session, name: str) -> MarketRow | None:
+    return next((row for row in session.scalars(select(MarketRow)) if fold(row.name) == fold(name)), None)
+
+
+def create_market(write: Write, name: str, centre: Point, *, is_demo: bool = False) -> MarketRow:
+    """A new market with the time zone, currency and distance unit of the place it is in."""
+    from babel.numbers import get_territory_currencies
+    from tzfpy import get_tz
+
+    zone = get_tz(centre.longitude, centre.latitude) or "UTC"
+    table = (
+        line.split("\t")
+        for line in files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8").splitlines()
+    )
+    country = next((cells[0] for cells in table if cells[2:3] == [zone]), "US")
+    with validating("The market"):
+        settings = MarketSettings(
+            name=name,
+            latitude=centre.latitude,
+            longitude=centre.longitude,
+            time_zone=zone,
+            currency=next(iter(get_territory_currencies(country)), "USD"),
+            distance_unit="mi" if country in MILE_COUNTRIES else "km",
+        )
+    market = MarketRow(**settings.model_dump(), is_demo=is_demo)
+    write.session.add(market)
+    write.session.flush()
+    return market
+
+
+def remove_demo_markets(write: Write) -> list[str]:
+    """Remove the demo markets with all that belongs to them, and give their names."""
+    names = list(write.session.scalars(delete(MarketRow).where(MarketRow.is_demo).returning(MarketRow.name)))
+    write.change.removes_homes |= bool(names)
+    return names
+
+
+def edit_market(desk: Desk, actor: Actor, name: str, changes: dict[str, Any]) -> None:
+    with desk.write(actor, "market") as write:
+        market = _existing(write.session, name)
+        before = {field: getattr(market, field) for field in MarketSettings.model_fields}
+        with validating("The market"):
+            after = MarketSettings.model_validate(before | changes).model_dump()
+        if find_market(write.session, after["name"]) not in (None, market):
+            raise RankdeskError(f"There is already a market called “{after['name']}”.")
+        changed = {field: [before[field], value] for field, value in after.items() if value != before[field]}
+        if not changed:
+            write.discard()
+        for field in changed:
+            setattr(market, field, after[field])
+        write.change.summary = (
+            f"Changed the {listing([field.replace('_', ' ') for field in changed])} of {name}"
+        )
+        write.change.details = {"market": market.id, "fields": changed}
+
+
+def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:
+    """Give areas new names, by their present ones. Later imports keep them; areas given one name merge."""
+    with validating("An area's name"):
+        names = TypeAdapter(dict[str, Name]).validate_python(names)
+    with desk.write(actor, "areas") as write:
+        session, market = write.session, _existing(write.session, market_name)
+        codes = session.scalars(select(HomeRow.area).where(HomeRow.market_id == market.id).distinct())
+        shown = {code: code for code in codes if code}
+        shown |= {
+            row.code: row.name for row in session.scalars(select(AreaRow).filter_by(market_id=market.id))
+        }
+        if unknown := names.keys() - shown.values():
+            raise RankdeskError(f"{market.name} has no area “{min(unknown)}”.")
+        renamed = {code: names[name] for code, name in shown.items() if names.get(name, name) != name}
+        if not renamed:
+            write.discard()
+        for code, name in renamed.items():
+            values = {"name": name, "revision": write.revision}
+            row = insert(AreaRow).values(market_id=market.id, code=code, **values)
+            session.execute(row.on_conflict_do_update(index_elements=["market_id", "code"], set_=values))
+        homes = update(HomeRow).where(HomeRow.market_id == market.id, is_among(HomeRow.area, renamed))
+        session.execute(
+            homes.values(revision=write.revision), execution_options={"synchronize_session": False}
+        )
+        pairs = [f"{old} to {new}" for old, new in names.items() if old != new]
+        write.change.summary = f"Renamed areas of {market.name}: {listing(pairs)}"
+
+
+def _existing(session: Session, name: str) -> MarketRow:
+    market = find_market(session, name)
+    if market is None:
+        raise RankdeskError(f"There is no market “{name}”.")
+    return market

@@ -1,0 +1,87 @@
+"""Places to search from: a market's areas, which need no network, and addresses through a geocoder."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.errors import RankdeskError
+from rankdesk.settings import Settings
+from strategies.arrays import Ints
+from strategies.geo import Point, median_point
+from strategies.homes import Homes
+from strategies.markets import Market
+from strategies.text import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """A named part of a market. Its centre is the median of its homes."""
+
+    name: str
+    centre: Point
+    rows: Ints
+
+
+def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
+    """The areas that the market's homes are in, in order of name."""
+
+    def gather() -> dict[str, Area]:
+        rows = homes.rows_in_market(market.id)
+        names, areas = homes["area"][rows], {}
+        members: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            members.setdefault(name, []).append(place)
+        for name in sorted(filter(None, members), key=fold):
+            own = rows[members[name]]
+            areas[name] = Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
+        return areas
+
+    return homes.derived(("areas", market.id), ["area", "market"], gather)
+
+
+def find_place(
+    snapshot: Snapshot, settings: Settings, text: str, market: Market | None
+) -> tuple[Point, Market | None]:
+    """Where a place is, and the market it belongs to if it is a market or one of its areas."""
+    wanted = fold(text)
+    markets = [market] if market else snapshot.markets
+    for one in markets:
+        if fold(one.name) == wanted:
+            return one.centre, one
+    found = [
+        (area.centre, one)
+        for one in markets
+        for name, area in areas_of(snapshot.catalog.homes, one).items()
+        if wanted in (fold(name), fold(f"{name}, {one.name}"))
+    ]
+    if len({one.id for _, one in found}) > 1:
+        names = ", ".join(one.name for _, one in found)
+        raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
+    if found:
+        return found[0]
+    if not settings.geocoder:
+        within = f"an area of {market.name}" if market else "a market or one of its areas"
+        raise RankdeskError(f"“{text}” is not {within}. To search by address, set RANKDESK_GEOCODER.")
+    return _geocode(settings.geocoder, json.dumps(settings.geocoder_options), text.strip()), market
+
+
+@lru_cache(maxsize=1024)
+def _geocode(service: str, options_json: str, address: str) -> Point:
+    from geopy.exc import GeopyError
+    from geopy.geocoders import get_geocoder_for_service
+
+    options: dict[str, Any] = {"user_agent": "rankdesk", "timeout": 5} | json.loads(options_json)
+    try:
+        geocoder = get_geocoder_for_service(service)(**options)
+    except (GeopyError, TypeError) as error:
+        raise RankdeskError(f"The geocoder “{service}” is not set up correctly: {error}") from None
+    try:
+        location = geocoder.geocode(address)
+    except GeopyError as error:
+        # Its message can quote the request, key and all.
+        raise RankdeskError(f"The geocoder did not answer ({type(error).__name__}).") from None
+    if location is None:
+        raise RankdeskError(f"The geocoder found no place called “{address}”.")
+    return Point(location.latitude, location.longitude)

@@ -1,0 +1,171 @@
+"""A search as people and programs write it, checked and turned into what the engine runs."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError, validating
+from rankdesk.places import find_place
+from strategies.engine import Ranking, rank
+from strategies.geo import Bounds, Point
+from strategies.markets import Market
+from strategies.search import Search, Stay
+from strategies.search_areas import DEFAULT_RADIUS_MILES, Box, Circle, Polygon, SearchArea, WholeMarket
+from strategies.strategy import Strategy
+from strategies.text import words
+
+FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
+LONGEST_STAY = 1125
+
+
+def _split(separator: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: value.split(separator) if isinstance(value, str) else value)
+
+
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
+Words = Annotated[str, Field(min_length=1, max_length=300)]
+Edges = Annotated[tuple[Latitude, Longitude, Latitude, Longitude], _split(",")]
+Corner = Annotated[tuple[Latitude, Longitude], _split(",")]
+Corners = Annotated[tuple[Corner, ...], Field(min_length=3, max_length=1000), _split(";")]
+
+
+class SearchRequest(BaseModel):
+    """Every option of a search. Commands spell the names with hyphens."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+    market: Words | None = Field(None, description="The market. Alone, it searches all of it.")
+    place: Words | None = Field(None, description="An area or a market; an address, with a geocoder.")
+    lat: Latitude | None = Field(None, description="Latitude of the centre.")
+    lon: Longitude | None = Field(None, description="Longitude of the centre.")
+    radius_miles: float | None = Field(None, gt=0, le=12_500, description="15 unless given.")
+    box: Edges | None = Field(None, description="A map box instead of a radius: SOUTH,WEST,NORTH,EAST.")
+    polygon: Corners | None = Field(None, description="A polygon instead of a radius: LAT,LON;LAT,LON;...")
+    strategy: Words | None = Field(None, description="NAME or NAME@VERSION. The live one unless given.")
+    guests: int | None = Field(None, ge=1, le=10_000, description="How many people stay.")
+    check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
+    check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
+    min_price: float | None = Field(None, ge=0, description="In the market's currency.")
+    max_price: float | None = Field(None, ge=0, description="In the market's currency.")
+    bedrooms: int | None = Field(None, ge=0, le=10_000, description="At least this many.")
+    home_type: Words | None = Field(None, description="Exactly this type.")
+    gender: Literal["women", "men", "any"] | None = Field(None, description="women, men or any (mixed).")
+    tags: tuple[Words, ...] = Field(
+        (), max_length=50, description="A tag the home must have. Repeat for more."
+    )
+    keyword: Words | None = Field(None, description="Words that must all be in the name or tags.")
+    attributes: tuple[Words, ...] = Field((), max_length=50, description="COLUMN=VALUE. Repeat for more.")
+    as_of: Day | None = Field(None, description="Rank as if today were this day, as YYYY-MM-DD.")
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("give both lat and lon, or neither")
+        if self.place and self.lat is not None:
+            raise ValueError("give either a place or lat and lon, not both")
+        if not (self.market or self.place or self.box or self.polygon) and self.lat is None:
+            raise ValueError("say where, with a market, a place, or lat and lon")
+        if sum(map(bool, (self.radius_miles, self.box, self.polygon))) > 1:
+            raise ValueError("give only one of a radius, a box and a polygon")
+        if self.box and self.box[0] > self.box[2]:
+            raise ValueError("the box's south edge is north of its north edge")
+        if (self.check_in is None) != (self.check_out is None):
+            raise ValueError("give both check-in and check-out, or neither")
+        if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
+            raise ValueError(f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
+        if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
+            raise ValueError("the lowest price is above the highest")
+        if self.keyword and not words(self.keyword):
+            raise ValueError("the keyword has no letters or digits")
+        if not all("=" in attribute for attribute in self.attributes):
+            raise ValueError("write each attribute as COLUMN=VALUE")
+        return self
+
+
+def parse_search(**options: Any) -> SearchRequest:
+    """A request from loose values, of which None and empty text mean "not given"."""
+    with validating("The search"):
+        return SearchRequest(**{name: value for name, value in options.items() if value not in (None, "")})
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A search ready to run on one snapshot. `is_live` says whether guests get this strategy."""
+
+    snapshot: Snapshot
+    search: Search
+    version: Version
+    is_live: bool
+
+    def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
+        return rank(self.snapshot.catalog, strategy or self.version.strategy, self.search, depth)
+
+
+def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
+    snapshot = snapshot or desk.snapshot()
+    if not snapshot.catalog.markets:
+        raise RankdeskError(
+            "There are no homes yet. Import some with: rankdesk import homes FILE --market NAME"
+        )
+    market = snapshot.market(request.market) if request.market else None
+    centre = None if request.lat is None or request.lon is None else Point(request.lat, request.lon)
+    if request.place:
+        centre, market = find_place(snapshot, desk.settings, request.place, market)
+    area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
+    if request.box:
+        area = Box(Bounds(*request.box))
+        centre = centre or area.middle
+    elif request.polygon:
+        area = _polygon(request.polygon)
+        centre = centre or area.box.middle
+    elif market and not centre:
+        centre = market.centre
+        area = area if request.radius_miles else WholeMarket(market.id)
+    assert centre is not None
+    market = market or snapshot.catalog.nearest_market(centre)
+
+    now = datetime.now(UTC)
+    search = Search(
+        market=market,
+        centre=centre,
+        area=area,
+        now=moment_on(request.as_of, market, now),
+        guests=request.guests,
+        stay=Stay(request.check_in, request.check_out) if request.check_in and request.check_out else None,
+        min_price=request.min_price,
+        max_price=request.max_price,
+        bedrooms=request.bedrooms,
+        home_type=request.home_type,
+        gender=request.gender,
+        tags=request.tags,
+        keyword=request.keyword,
+        attributes=tuple(
+            (name.strip(), value) for name, _, value in (a.partition("=") for a in request.attributes)
+        ),
+    )
+    # An earlier day is for working with an old export, so it still gets today's strategy.
+    live = snapshot.library.live(market.id, max(now, search.now))
+    version = snapshot.library.find(request.strategy) if request.strategy else live
+    return Query(snapshot, search, version, version.id == live.id)
+
+
+def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
+    """Noon on a day in the market; `now` itself for today or for no day."""
+    if day is None or day == market.today(now):
+        return now
+    return datetime.combine(day, time(12), ZoneInfo(market.time_zone))
+
+
+def _polygon(corners: tuple[tuple[float, float], ...]) -> Polygon:
+    polygon = Polygon(tuple(Point(*corner) for corner in corners))
+    if not polygon.shape.is_valid:
+        raise RankdeskError("The search is not valid: the polygon crosses itself or encloses nothing.")
+    return polygon
