@@ -32,7 +32,8 @@ class VersionRow(Base):
 class PublicationRow(Base):
     """A version going live in a market, or as the default if there is no market.
 
-    A market's publication with no version hands the market back to the default.
+    A market's publication with no version hands the market back to the default. One that was rolled back
+    or cancelled is withdrawn: it stays as history, and the one before it is in force again.
     """
 
     __tablename__ = "publications"
@@ -42,3 +43,4 @@ class PublicationRow(Base):
     version_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("strategy_versions.id"))
     live_from: Mapped[datetime]
     change_id: Mapped[ChangeId]
+    withdrawn_in: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("changes.id"))

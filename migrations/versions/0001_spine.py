@@ -167,7 +167,11 @@ def upgrade() -> None:
         sa.Column("version_id", sa.BigInteger(), nullable=True),
         sa.Column("live_from", sa.DateTime(timezone=True), nullable=False),
         sa.Column("change_id", sa.BigInteger(), nullable=False),
+        sa.Column("withdrawn_in", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(["change_id"], ["changes.id"], name=op.f("publications_change_id_fkey")),
+        sa.ForeignKeyConstraint(
+            ["withdrawn_in"], ["changes.id"], name=op.f("publications_withdrawn_in_fkey")
+        ),
         sa.ForeignKeyConstraint(
             ["market_id"], ["markets.id"], name=op.f("publications_market_id_fkey"), ondelete="CASCADE"
         ),

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Self
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, PublicationRow, StrategyRow, VersionRow
 from rankdesk.errors import RankdeskError
 from strategies.strategy import Strategy
+from strategies.text import fold
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class Version:
 
 
 @dataclass(frozen=True)
+class Withdrawal:
+    """Who rolled a publication back, or cancelled it before it went live."""
+
+    author: str
+    at: datetime
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class Publication:
     """`market_id` None sets the default. `version` None hands a market back to the default."""
 
@@ -47,6 +57,7 @@ class Publication:
     live_from: datetime
     author: str
     reason: str | None
+    withdrawal: Withdrawal | None = None
 
 
 @dataclass(frozen=True)
@@ -79,12 +90,24 @@ class Library:
             )
             for row, named, change in session.execute(saved.order_by(VersionRow.id))
         }
-        published = select(PublicationRow, ChangeRow).join(ChangeRow)
+        undoing = aliased(ChangeRow)
+        published = (
+            select(PublicationRow, ChangeRow, undoing)
+            .join(ChangeRow, ChangeRow.id == PublicationRow.change_id)
+            .outerjoin(undoing, undoing.id == PublicationRow.withdrawn_in)
+            .order_by(PublicationRow.live_from, PublicationRow.id)
+        )
         publications = [
             Publication(
-                row.id, row.market_id, versions.get(row.version_id or 0), row.live_from, by.actor, by.reason
+                id=row.id,
+                market_id=row.market_id,
+                version=versions.get(row.version_id or 0),
+                live_from=row.live_from,
+                author=change.actor,
+                reason=change.reason,
+                withdrawal=Withdrawal(undone.actor, undone.at, undone.reason) if undone else None,
             )
-            for row, by in session.execute(published.order_by(PublicationRow.live_from, PublicationRow.id))
+            for row, change, undone in session.execute(published)
         ]
         return cls(tuple(versions.values()), tuple(publications))
 
@@ -93,20 +116,36 @@ class Library:
         """Each strategy's newest version, by name."""
         return {version.name: version for version in self.versions}
 
+    def versions_of(self, version: Version) -> list[Version]:
+        """Every version of the same strategy, oldest first."""
+        return [other for other in self.versions if other.strategy_id == version.strategy_id]
+
     def find(self, reference: str) -> Version:
         """A strategy's newest version by its name, or an exact one by `name@number`."""
-        wanted = reference.strip().casefold()
-        for version in reversed(self.versions):
-            if wanted in (version.name.casefold(), version.reference.casefold()):
+        name, at, number = reference.partition("@")
+        own = [version for version in self.versions if fold(version.name) == fold(name)]
+        if not own:
+            raise RankdeskError(f"There is no strategy “{name}”. There are: {', '.join(self.latest)}.")
+        for version in reversed(own):
+            if not at or str(version.number) == number.strip():
                 return version
-        raise RankdeskError(f"There is no strategy “{reference}”. There are: {', '.join(self.latest)}.")
+        raise RankdeskError(f"{own[-1].name} has no version “{number}”. Its newest is {own[-1].number}.")
+
+    def stack(self, market_id: int | None, now: datetime) -> list[Publication]:
+        """What has gone live for exactly this market, or as the default, and was not rolled back."""
+        return [
+            one
+            for one in self.publications
+            if one.market_id == market_id and one.live_from <= now and not one.withdrawal
+        ]
+
+    def scheduled(self, now: datetime) -> list[Publication]:
+        """What is still to go live anywhere, soonest first."""
+        return [one for one in self.publications if one.live_from > now and not one.withdrawal]
 
     def in_force(self, market_id: int | None, now: datetime) -> Publication | None:
-        """The last publication for exactly this market, or for the default, to have gone live."""
-        for publication in reversed(self.publications):
-            if publication.market_id == market_id and publication.live_from <= now:
-                return publication
-        return None
+        """The publication that decides for exactly this market, or for the default."""
+        return next(reversed(self.stack(market_id, now)), None)
 
     def live(self, market_id: int | None, now: datetime) -> Version:
         """What guests get: the market's own strategy, else the default."""
