@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import SQLColumnExpression, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from models import AreaRow, CalendarRow, ChangeRow, HomeRow, MarketRow, PriorityRow
@@ -34,7 +34,7 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     catalog = old.catalog.changed(
         markets=[market_of(row) for row in session.scalars(select(MarketRow))],
         homes=_homes(session, old.revision),
-        calendars=_calendars(session, old.revision),
+        calendars=calendars_where(session, CalendarRow.revision > old.revision),
         priorities=_priorities(session, old.revision),
     )
     return Snapshot(revision, catalog, Library.load(session), old.outlines | _outlines(session, old.revision))
@@ -85,12 +85,12 @@ def _homes(session: Session, since: int) -> dict[str, Column]:
     return {name: np.concatenate(columns) for name, columns in parts.items()}
 
 
-def _calendars(session: Session, since: int) -> dict[str, PackedCalendar]:
+def calendars_where(session: Session, condition: ColumnElement[bool]) -> dict[str, PackedCalendar]:
     row = CalendarRow
     query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
     return {
         home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
-        for rows in batches(session, query.where(row.revision > since))
+        for rows in batches(session, query.where(condition))
         for home_id, first, last, blocked, minimums in rows
     }
 
