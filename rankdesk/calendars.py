@@ -1,0 +1,119 @@
+"""Packing, merging and storing homes' calendars. Nights are day numbers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from models import CalendarRow
+from rankdesk.catalog.loading import calendars_where
+from rankdesk.database.bulk import copy_rows, is_among
+from rankdesk.desk import Write
+from rankdesk.errors import RankdeskError
+from strategies.arrays import Ints, Mask, day_number, day_of
+from strategies.calendar import WORD, PackedCalendar
+
+# Nights and minimum stays are stored in 16 bits each.
+EARLIEST_NIGHT, LATEST_NIGHT = date(2000, 1, 1), date(2099, 12, 31)
+LONGEST_MINIMUM = 2**16 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Nights:
+    """News about consecutive nights of one home, from `first` on.
+
+    Without `minimums` the stored ones stay. `ends` says that the source lists free nights too, so that
+    nothing after its last night can be booked. Nights flagged in `unknown` keep what is stored.
+    """
+
+    first: int
+    blocked: Mask
+    minimums: Ints | None = None
+    ends: bool = False
+    unknown: Mask | None = None
+
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.blocked)
+
+
+def pack(
+    first_night: int, blocked: Mask, last_night: int | None, minimums: Ints | None = None
+) -> PackedCalendar:
+    """A calendar from one flag, and optionally one minimum stay (0 for none), a night from `first_night`."""
+    if first_night < day_number(EARLIEST_NIGHT) or first_night + len(blocked) - 1 > day_number(LATEST_NIGHT):
+        raise RankdeskError(f"A calendar holds nights from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}.")
+    flags = np.concatenate([np.zeros(first_night % WORD, bool), blocked])
+    bits = np.packbits(flags, bitorder="little").tobytes().rstrip(b"\0")
+    runs = b""
+    if minimums is not None:
+        stays = np.concatenate([[0], np.minimum(minimums, LONGEST_MINIMUM), [0]])
+        starts = np.flatnonzero(stays[1:] != stays[:-1])
+        runs = np.column_stack([starts + first_night, stays[starts + 1]]).astype("<u2").tobytes()
+    return PackedCalendar(first_night, last_night, bits + bytes(-len(bits) % 8), runs)
+
+
+def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]:
+    """Whether each night from `start` up to `stop` is blocked, and its minimum stay (0 for none)."""
+    bits = np.unpackbits(np.frombuffer(calendar.blocked, np.uint8), bitorder="little")
+    places = np.flatnonzero(bits) + (_origin(calendar) - start)
+    blocked = np.zeros(stop - start, bool)
+    blocked[places[(places >= 0) & (places < len(blocked))]] = True
+    runs = np.frombuffer(bytes(4) + calendar.minimums, "<u2").astype(np.int64)
+    return blocked, runs[1::2][runs[0::2].searchsorted(np.arange(start, stop), "right") - 1]
+
+
+def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
+    """The stored calendar with some nights replaced. An end only ever moves later."""
+    last_night = news.stop - 1 if news.ends else None
+    if stored is None:
+        return pack(news.first, news.blocked, last_night, news.minimums)
+    start = min(stored.first_night, news.first)
+    stop = max(_stop(stored), news.stop)
+    blocked, minimums = unpack(stored, start, stop)
+    if stored.last_night is not None:
+        if news.ends:
+            # Nights between the old end and the news could not be booked, and nothing says they now can.
+            blocked[stored.last_night + 1 - start : news.first - start] = True
+        last_night = max(stored.last_night, last_night or 0)
+    window = slice(news.first - start, news.stop - start)
+    known = True if news.unknown is None else ~news.unknown
+    np.copyto(blocked[window], news.blocked, where=known)
+    if news.minimums is not None:
+        np.copyto(minimums[window], news.minimums, where=known)
+    return pack(start, blocked, last_night, minimums)
+
+
+def load_calendars(session: Session, home_ids: Iterable[str]) -> dict[str, PackedCalendar]:
+    """The calendars of those of these homes that have one."""
+    return calendars_where(session, is_among(CalendarRow.home_id, home_ids))
+
+
+def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> None:
+    """Replace the whole calendar of each of these homes, which must be stored already."""
+    replaced = delete(CalendarRow).where(is_among(CalendarRow.home_id, calendars))
+    write.session.execute(replaced, execution_options={"synchronize_session": False})
+    revision = write.revision
+    copy_rows(
+        write.session,
+        CalendarRow.__tablename__,
+        ("home_id", "revision", "first_night", "last_night", "blocked", "minimums"),
+        (
+            (home_id, revision, day_of(first), None if last is None else day_of(last), blocked, minimums)
+            for home_id, (first, last, blocked, minimums) in calendars.items()
+        ),
+    )
+
+
+def _origin(calendar: PackedCalendar) -> int:
+    """The night of the first bit."""
+    return calendar.first_night // WORD * WORD
+
+
+def _stop(calendar: PackedCalendar) -> int:
+    """The night after the last one that the calendar says anything about."""
+    after_bits = _origin(calendar) + int.from_bytes(calendar.blocked, "little").bit_length()
+    return max(after_bits, int.from_bytes(calendar.minimums[-4:-2], "little"))
