@@ -4,6 +4,7 @@ from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
 from models.homes import HomeRow
+from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
@@ -14,6 +15,7 @@ __all__ = [
     "CalendarRow",
     "ChangeRow",
     "HomeRow",
+    "MappingRow",
     "MarketRow",
     "PriorityRow",
     "PublicationRow",
