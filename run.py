@@ -51,7 +51,9 @@ def install_chromium() -> None:
     if not (
         shutil.which("apt-get")
         and succeeds("apt-get", "update", "-qq")
-        and succeeds("apt-get", "install", "-y", "-qq", "chromium")
+        and succeeds(
+            "apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"
+        )
     ):
         sys.exit("The page tests need Chromium, and it could not be downloaded. Put `chromium` on the PATH.")
 

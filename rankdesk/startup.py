@@ -24,11 +24,11 @@ def open_desk(settings: Settings | None = None) -> Iterator[Desk]:
                 take_turn(session)
                 if not schema.is_current(session.connection()):  # another process may have got there first
                     schema.upgrade(session.connection())
-                    _add_built_in_strategies(begin_change(session, SYSTEM, "setup", "Set up the database"))
+                    add_built_in_strategies(begin_change(session, SYSTEM, "setup", "Set up the database"))
         yield Desk(engine, settings)
 
 
-def _add_built_in_strategies(write: Write) -> None:
+def add_built_in_strategies(write: Write) -> None:
     from strategies.builtin import BUILT_IN, FIRST_LIVE
 
     session = write.session

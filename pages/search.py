@@ -1,0 +1,5 @@
+"""The search preview."""
+
+import streamlit as st
+
+st.title("Search")

@@ -1,0 +1,3 @@
+from rankdesk.cli import main
+
+main()

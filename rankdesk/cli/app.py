@@ -1,0 +1,21 @@
+"""Every command, by name. Command modules import heavy libraries on use, so that all of them start fast."""
+
+import typer
+
+from rankdesk.cli import serve
+
+app = typer.Typer(
+    help="A search-ranking console for rental homes. With no command, it runs the console.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback(invoke_without_command=True)
+def _serve_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        serve.serve()
+
+
+app.command()(serve.serve)

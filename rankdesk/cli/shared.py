@@ -1,0 +1,54 @@
+"""What commands have in common: options, and how results and messages are printed."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="A table for people, or JSON for programs.")]
+
+
+def printable(text: str) -> str:
+    """Text with nothing in it that a terminal would act on."""
+    return CONTROL_CHARACTERS.sub(" ", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_line(text: str) -> None:
+    print(printable(text))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, default=str, allow_nan=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Aligned columns, one line a row and nothing cut off. A header that begins with ">" aligns right."""
+    from rich.cells import cell_len
+
+    lines = [[header.removeprefix(">") for header in headers]]
+    lines += [
+        ["" if cell is None else " ".join(printable(str(cell)).split()) for cell in row] for row in rows
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for header, cell, width in zip(headers, line, widths, strict=True):
+            gap = " " * (width - cell_len(cell))
+            cells.append(gap + cell if header.startswith(">") else cell + gap)
+        print("  ".join(cells).rstrip())

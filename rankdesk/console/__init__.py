@@ -1,0 +1,1 @@
+"""The Streamlit front: the server, and the widgets that pages share."""

@@ -1,0 +1,82 @@
+"""The web server around the console."""
+
+import gc
+import os
+import socket
+import sys
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from threading import Timer
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from rankdesk.console.feedback import show_failure
+from rankdesk.console.guard import Guard, is_loopback
+from rankdesk.console.navigation import show_console
+from rankdesk.console.session import serving_desk
+from rankdesk.errors import RankdeskError
+
+CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
+USUAL_PORTS = range(8501, 8601)
+
+
+def app_options() -> dict[str, Any]:
+    """What `st.App` takes besides the console itself."""
+    return {
+        "routes": [],
+        "middleware": [Middleware(Guard)],
+        "lifespan": _lifespan,
+        "on_script_error": show_failure,
+    }
+
+
+@asynccontextmanager
+async def _lifespan(_: Any) -> AsyncIterator[None]:
+    with serving_desk() as desk:
+        desk.snapshot()
+        gc.freeze()  # spares later collections the walk over every imported module
+        yield
+
+
+def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
+    if not is_loopback(host):
+        raise RankdeskError(f"The console is open to this machine only, so it will not listen on {host}.")
+    port = _free_port(host, port)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
+    config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
+    # Opened here first, so that a database that is away is reported in one line.
+    with serving_desk():
+        print(f"Rankdesk is at {address} (Ctrl-C stops it)", file=sys.stderr)
+        if open_browser and _has_desktop():
+            Timer(0.5, webbrowser.open, [address]).start()
+        st.App(show_console, **app_options()).run(config=config)
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    for port in [wanted] if wanted else USUAL_PORTS:
+        try:
+            with socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            ):
+                return port
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+    raise RankdeskError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.")
+
+
+def _has_desktop() -> bool:
+    has_screen = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+    return has_screen and sys.stderr.isatty()
+
+
+def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, value in table.items():
+        options |= _dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return options

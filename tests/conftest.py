@@ -1,0 +1,178 @@
+"""Real parts for every test: a Postgres, the command, a running console and a Chromium."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import psycopg
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from psycopg.conninfo import make_conninfo
+from sqlalchemy import text
+
+from models import Base
+from rankdesk.actors import SYSTEM, Actor
+from rankdesk.cli import run
+from rankdesk.database.embedded import USER, embedded_postgres
+from rankdesk.desk import Desk
+from rankdesk.settings import Settings
+from rankdesk.startup import add_built_in_strategies, open_desk
+from tests.servers import running_console
+
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+CHROMIUM_FLAGS = [
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    # Fails every request that is not to loopback. Playwright's routing would also turn the cache off.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """No test sees the settings or the data of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if re.match("RANKDESK_(?!TEST_)", name)]:
+            patch.delenv(name)
+        patch.setenv("RANKDESK_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """The server in RANKDESK_TEST_DATABASE_URL, else an embedded one."""
+    if url := os.environ.get("RANKDESK_TEST_DATABASE_URL"):
+        yield url
+        return
+    with embedded_postgres(tmp_path_factory.mktemp("postgres")) as sockets:
+        url = make_conninfo(host=str(sockets), user=USER, dbname="postgres")
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("ALTER SYSTEM SET fsync = off")
+            connection.execute("SELECT pg_reload_conf()")
+        yield url
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres):
+    """A function that makes a database with no tables, and gives its address."""
+    names = []
+
+    def create():
+        names.append(f"rankdesk_test_{uuid4().hex}")
+        connection.execute(f"CREATE DATABASE {names[-1]}")
+        return make_conninfo(postgres, dbname=names[-1])
+
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        yield create
+        for name in names:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def _shared_desk(new_database):
+    with open_desk(Settings(database_url=new_database())) as desk:
+        yield desk
+
+
+@pytest.fixture
+def desk(_shared_desk):
+    """A desk with nothing but the built-in strategies. `command` and `console` use the same database."""
+    desk = Desk(_shared_desk.engine, _shared_desk.settings)
+    with desk.engine.begin() as connection:
+        connection.execute(text(f"TRUNCATE {', '.join(Base.metadata.tables)}"))
+    with desk.write(SYSTEM, "setup", "Set up the database") as write:
+        write.change.removes_homes = True
+        add_built_in_strategies(write)
+    return desk
+
+
+@pytest.fixture
+def actor():
+    return Actor("tester")
+
+
+@pytest.fixture(scope="session")
+def real_file():
+    """A function that gives a file of real input, such as "markets/asheville-2025-09.csv.gz", or skips."""
+
+    def find(name):
+        if not (REAL_DATA / name).exists():
+            pytest.skip(f"the real input {name} is not beside the checkout")
+        return REAL_DATA / name
+
+    return find
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(desk, capsys, monkeypatch):
+    """A function that runs `rankdesk` with some arguments, in this process."""
+    monkeypatch.setenv("RANKDESK_DATABASE_URL", desk.settings.database_url.get_secret_value())
+
+    def call(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as leaving:
+            run([str(argument) for argument in arguments])
+        return Result(leaving.value.code or 0, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def _shared_console(_shared_desk, tmp_path_factory):
+    url = _shared_desk.settings.database_url.get_secret_value()
+    with running_console(tmp_path_factory.mktemp("console"), RANKDESK_DATABASE_URL=url) as server:
+        yield server
+
+
+@pytest.fixture
+def console(desk, _shared_console):
+    """A running console, at `console.url`, on `desk`'s database. A traceback in its log fails the test."""
+    before = len(_shared_console.log())
+    yield _shared_console
+    assert "Traceback" not in _shared_console.log()[before:]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def _shared_context(browser):
+    return browser.new_context(viewport={"width": 1366, "height": 768})
+
+
+@pytest.fixture
+def page(_shared_context):
+    """A laptop-sized tab with no cookies. An uncaught script error fails the test."""
+    _shared_context.clear_cookies()
+    page = _shared_context.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    yield page
+    for tab in _shared_context.pages:
+        tab.close()
+    assert not errors
