@@ -24,6 +24,7 @@ class HomeField:
     kind: Kind
     lowest: float = 0
     highest: float = 1_000_000_000
+    zero_is_unknown: bool = False
 
     @property
     def is_numeric(self) -> bool:
@@ -34,7 +35,8 @@ class HomeField:
         if self.kind == "date":
             return np.array([None if day is None else day_number(day) for day in values], np.float64)
         if self.is_numeric:
-            return np.array(values, np.float64)
+            numbers = np.array(values, np.float64)
+            return np.where(numbers == 0, np.nan, numbers) if self.zero_is_unknown else numbers
         if self.kind == "flag":
             return np.array([value is not False for value in values], bool)
         if self.kind == "tags":
@@ -67,7 +69,7 @@ FIELDS = {
         HomeField("capacity", "Sleeps", "whole", highest=10_000),
         HomeField("bedrooms", "Bedrooms", "whole", highest=10_000),
         HomeField("price", "Price", "money", highest=1e12),
-        HomeField("rating", "Rating", "number", highest=5),
+        HomeField("rating", "Rating", "number", highest=5, zero_is_unknown=True),
         HomeField("reviews", "Reviews", "whole"),
         HomeField("five_star_reviews", "Five-star reviews", "whole"),
         HomeField("home_type", "Home type", "text"),
@@ -86,6 +88,6 @@ FIELDS = {
         HomeField("revenue", "Revenue, last 12 months", "money", highest=1e15),
         HomeField("bookings", "Bookings", "whole"),
         HomeField("favorites", "Favourites", "whole"),
-        HomeField("external_rating", "External rating", "number", highest=5),
+        HomeField("external_rating", "External rating", "number", highest=5, zero_is_unknown=True),
     )
 }

@@ -62,11 +62,19 @@ class Box(SearchArea):
         south, west, north, east = self.bounds
         return Point((south + north) / 2, wrap_longitude((west + east + (360 if west > east else 0)) / 2))
 
+    @property
+    def _covered(self) -> Bounds:
+        """A box that ends on the date line is taken to cross it, since 180 and -180 are one meridian."""
+        south, west, north, east = self.bounds
+        if west == -180 and east < 180:
+            return Bounds(south, 180, north, east)
+        return Bounds(south, west, north, -180) if east == 180 and west > -180 else self.bounds
+
     def rows_near(self, homes: Homes, centre: Point) -> Ints:
-        return homes.rows_near(self.bounds)
+        return homes.rows_near(self._covered)
 
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
-        south, west, north, east = self.bounds
+        south, west, north, east = self._covered
         latitudes, longitudes = homes["latitude"].take(rows), homes["longitude"].take(rows)
         across = (np.logical_and if west <= east else np.logical_or)(longitudes >= west, longitudes <= east)
         inside: Mask = across & (latitudes >= south) & (latitudes <= north)
@@ -106,13 +114,15 @@ class Polygon(SearchArea):
         return Box(Bounds(south, west, north, wrap_longitude(east)))
 
     def rows_near(self, homes: Homes, centre: Point) -> Ints:
-        return homes.rows_near(self.box.bounds)
+        return self.box.rows_near(homes, centre)
 
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
         import shapely
 
         longitudes = homes["longitude"].take(rows)
-        longitudes[longitudes < self.shape.bounds[0]] += 360
+        west, _, east, _ = self.shape.bounds
+        longitudes[longitudes > east] -= 360
+        longitudes[longitudes < west] += 360
         return np.asarray(shapely.intersects_xy(self.shape, longitudes, homes["latitude"].take(rows)))
 
     def reach_miles(self, centre: Point) -> float:

@@ -14,6 +14,8 @@ from strategies.homes import Homes
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Indic and Thai vowel signs are marks, which `\w` leaves out though they are part of a word.
 WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0e4e])+")
+# Folding would spell these out as letters and join them to the word before.
+TRADE_MARKS = re.compile("[™℠]")
 
 Index = dict[str, Ints]
 
@@ -23,7 +25,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(text))
+    return WORD.findall(fold(TRADE_MARKS.sub(" ", text)))
 
 
 def _index(terms_by_row: Iterable[Iterable[str]]) -> Index:

@@ -15,6 +15,7 @@ from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
 from strategies.homes import Homes
 
 NEW_FOR_DAYS = 90
+LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,8 @@ def values_of(catalog: Catalog, name: str, currency: str) -> Floats:
 
 
 def _number(attributes: dict[str, Any] | None, key: str) -> float:
-    with suppress(KeyError, TypeError, ValueError):
-        if np.isfinite(number := float((attributes or {})[key])):
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        if abs(number := float((attributes or {})[key])) <= LARGEST_ATTRIBUTE:
             return number
     return np.nan
 
