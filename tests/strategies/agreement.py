@@ -1,0 +1,23 @@
+"""Holding the engine to the reference."""
+
+import numpy as np
+
+from strategies.builtin import BUILT_IN
+from strategies.engine import rank
+from tests.strategies import reference
+from tests.strategies.builders import search_of
+
+
+def assert_agree(catalog, homes, markets, search):
+    """Check order, distances and scores under every strategy. Gives the number of results."""
+    found = reference.results(homes, markets, search)
+    for name in reference.STRATEGIES:
+        expected = reference.in_order(found, name)
+        ranking = rank(catalog, BUILT_IN[name][1], search_of(catalog, **search))
+        assert ranking.home_ids == [home["id"] for home in expected], (name, search)
+        np.testing.assert_allclose(ranking.miles, [home["miles"] for home in expected], rtol=0, atol=1e-9)
+        if ranking.scores is not None:
+            np.testing.assert_allclose(
+                ranking.scores, [home["score"] for home in expected], rtol=0, atol=1e-8
+            )
+    return len(found)

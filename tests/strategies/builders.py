@@ -1,0 +1,113 @@
+"""Small catalogs and searches from plain dicts, in the shapes that `reference.py` describes."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from geopy.distance import great_circle
+
+from rankdesk.calendars import pack
+from strategies.arrays import day_number
+from strategies.builtin import BUILT_IN
+from strategies.catalog import Catalog
+from strategies.engine import rank
+from strategies.fields import FIELDS
+from strategies.geo import Bounds, Point
+from strategies.homes import columns_of
+from strategies.markets import Market
+from strategies.priorities import Priority
+from strategies.search import Search, Stay
+from strategies.search_areas import Box, Circle, Polygon, WholeMarket
+from tests.strategies.reference import EARTH_RADIUS_KM
+
+CENTRE = (36.16, -86.78)
+MARKETS = {"Nashville": {"centre": CENTRE, "time_zone": "America/Chicago", "currency": "USD"}}
+NOW = datetime(2026, 3, 2, 18, tzinfo=UTC)
+
+
+def spot(miles, bearing=0, centre=CENTRE):
+    place = great_circle(miles=miles, radius=EARTH_RADIUS_KM).destination(centre, bearing)
+    return place.latitude, place.longitude
+
+
+def home(home_id, miles=1, bearing=0, **fields):
+    """A Nashville home so many miles from the centre."""
+    latitude, longitude = spot(miles, bearing)
+    return {"id": home_id, "market": "Nashville", "latitude": latitude, "longitude": longitude} | fields
+
+
+def calendar_of(one):
+    nights = [day_number(night) for night in (*one.get("blocked", ()), *one.get("minimums", ()))]
+    last_night = day_number(one["last_night"]) if one.get("last_night") else None
+    if last_night:
+        nights.append(last_night)
+    if not nights:
+        return pack(day_number(NOW.date()), np.zeros(0, bool), None)
+    first, length = min(nights), max(nights) - min(nights) + 1
+    blocked, minimums = np.zeros(length, bool), np.zeros(length, np.int64)
+    blocked[[day_number(night) - first for night in one.get("blocked", ())]] = True
+    for night, shortest in one.get("minimums", {}).items():
+        minimums[day_number(night) - first] = shortest
+    return pack(first, blocked, last_night, minimums)
+
+
+def priorities_of(one):
+    """Dated priorities in the order they were set, then the standing one, which must not displace them."""
+    dated = [
+        Priority(entry["priority"], *map(entry.get, ("first_day", "last_day", "first_night", "last_night")))
+        for entry in sorted(one.get("dated", ()), key=lambda entry: entry["set_at"])
+    ]
+    return dated + ([Priority(one["priority"])] if "priority" in one else [])
+
+
+def with_homes(catalog, homes):
+    """The catalog with these homes added, or replaced whole."""
+    market_ids = {market.name: market.id for market in catalog.markets.values()}
+    records = [
+        {name: one.get(name) for name in (*FIELDS, "attributes")} | {"market": market_ids[one["market"]]}
+        for one in homes
+    ]
+    stored = catalog.homes.rows_of([one["id"] for one in homes]) >= 0
+    return catalog.changed(
+        homes=columns_of(records),
+        calendars={
+            one["id"]: calendar_of(one)
+            for one, replaced in zip(homes, stored, strict=True)
+            if replaced or one.keys() & {"blocked", "minimums", "last_night"}
+        },
+        priorities={one["id"]: priorities_of(one) for one in homes},
+    )
+
+
+def markets_of(markets):
+    return [
+        Market(number, name, **(settings | {"centre": Point(*settings["centre"])}))
+        for number, (name, settings) in enumerate(markets.items(), 1)
+    ]
+
+
+def catalog_of(homes, markets=MARKETS):
+    return with_homes(Catalog().changed(markets=markets_of(markets)), homes)
+
+
+def search_of(catalog, *, market=None, centre=None, radius=None, box=None, polygon=None, now=NOW, **filters):
+    """With no place given, 15 miles around Nashville's centre. A market alone covers all of it."""
+    named = next((one for one in catalog.markets.values() if one.name == market), None)
+    point = Point(*centre) if centre else named.centre if named else Point(*CENTRE)
+    if box:
+        area = Box(Bounds(*box))
+    elif polygon:
+        area = Polygon(tuple(Point(*corner) for corner in polygon))
+    elif named and not centre and not radius:
+        area = WholeMarket(named.id)
+    else:
+        area = Circle(radius) if radius else Circle()
+    if "check_in" in filters:
+        filters["stay"] = Stay(filters.pop("check_in"), filters.pop("check_out"))
+    return Search(named or catalog.nearest_market(point), point, area, now, **filters)
+
+
+def ranked(homes, strategy="priority", markets=MARKETS, **search):
+    """The whole order of some homes, under a strategy or the name of a built-in one."""
+    catalog = catalog_of(homes, markets)
+    strategy = BUILT_IN[strategy][1] if isinstance(strategy, str) else strategy
+    return rank(catalog, strategy, search_of(catalog, **search))
