@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
@@ -96,14 +97,30 @@ def parse_search(**options: Any) -> SearchRequest:
         return SearchRequest(**{name: value for name, value in options.items() if value not in (None, "")})
 
 
+def checked_option(name: str, value: Any) -> Any:
+    """One option as a request would hold it, whatever the others are. It raises pydantic's error."""
+    return _option_type(name).validate_python(value)
+
+
+@cache
+def _option_type(name: str) -> TypeAdapter[Any]:
+    field = SearchRequest.model_fields[name]
+    return TypeAdapter(field.rebuild_annotation(), config=ConfigDict(allow_inf_nan=False))
+
+
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A search ready to run on one snapshot. `is_live` says whether guests get this strategy."""
+    """A search ready to run on one snapshot, with the strategy asked for and the one that guests get."""
 
     snapshot: Snapshot
+    request: SearchRequest
     search: Search
     version: Version
-    is_live: bool
+    live: Version
+
+    @property
+    def is_live(self) -> bool:
+        return self.version.id == self.live.id
 
     def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
         return rank(self.snapshot.catalog, strategy or self.version.strategy, self.search, depth)
@@ -154,7 +171,7 @@ def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None
     # An earlier day is for working with an old export, so it still gets today's strategy.
     live = snapshot.library.live(market.id, max(now, search.now))
     version = snapshot.library.find(request.strategy) if request.strategy else live
-    return Query(snapshot, search, version, version.id == live.id)
+    return Query(snapshot, request, search, version, live)
 
 
 def moment_on(day: date | None, market: Market, now: datetime) -> datetime:

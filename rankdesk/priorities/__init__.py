@@ -1,0 +1,1 @@
+"""Setting priorities, and seeing what they do before they are set."""

@@ -1,0 +1,176 @@
+"""Saving and ending priorities, all or nothing, without overwriting what someone else just did."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models import ChangeRow, HomeRow, PriorityRow
+from rankdesk.actors import Actor
+from rankdesk.database.bulk import is_among
+from rankdesk.desk import Desk, Write
+from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.priorities import stored
+from rankdesk.priorities.stored import StoredPriority, slot_of
+from rankdesk.priorities.wording import describe
+from rankdesk.searches import FIRST_DAY, LAST_DAY
+from strategies.homes import DEFAULT_PRIORITY
+from strategies.phrases import count
+from strategies.priorities import Priority
+
+LONGEST_REASON = 500
+NAMED_IN_MESSAGES = 5
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A new priority for a home. It replaces the one with the same dates, if there is one.
+
+    `seen` is the revision that the editor was looking at: a later change to the home's priorities stops
+    the save. `reason` stands in for the reason of the batch.
+    """
+
+    home_id: str
+    priority: Priority
+    seen: int | None = None
+    reason: str | None = None
+
+
+class PriorityConflictError(ConflictError):
+    def __init__(self, message: str, home_ids: list[str]) -> None:
+        super().__init__(message)
+        self.home_ids = home_ids
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`change` is None if every priority was as asked already."""
+
+    change: int | None
+    homes: int
+
+
+def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str) -> Saved:
+    with desk.write(actor, "priority", reason=reason.strip() or None) as write:
+        return write_priorities(write, edits)
+
+
+def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
+    """Save edits as the whole of a change, whose reason goes to those that have none of their own."""
+    for edit in edits:
+        check_priority(edit.priority)
+    by_slot = {slot_of(edit.home_id, edit.priority): edit for edit in edits}
+    if twice := [
+        edit for edit in edits if by_slot[slot_of(edit.home_id, edit.priority)].priority != edit.priority
+    ]:
+        raise RankdeskError(f"Home {twice[0].home_id} is given two priorities for the same dates.")
+    home_ids = {edit.home_id for edit in edits}
+    known = set(write.session.scalars(select(HomeRow.id).where(is_among(HomeRow.id, home_ids))))
+    if unknown := home_ids - known:
+        raise RankdeskError(f"There is no home with the id “{min(unknown)}”.")
+    _refuse_conflicts(write.session, {edit.home_id: edit.seen for edit in edits if edit.seen is not None})
+
+    present = stored.present_by_slot(write.session, home_ids)
+    last_dated = {one.home_id: one for one in present.values() if one.priority.is_dated}
+
+    def changes_nothing(edit: Edit, old: StoredPriority | None) -> bool:
+        if not edit.priority.is_dated:
+            return edit.priority.score == (old.priority.score if old else DEFAULT_PRIORITY)
+        # Setting a dated one again puts it ahead of any that were set since.
+        return old is not None and old.priority == edit.priority and old is last_dated[edit.home_id]
+
+    changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, present.get(slot))}
+    if not changed:
+        write.discard()
+        return Saved(None, 0)
+    reasons = [_checked_reason(edit.reason or write.change.reason) for edit in changed.values()]
+    stored.remove(write, [present[slot] for slot in changed if slot in present])
+    revision = write.revision
+    stored.add(
+        write,
+        (
+            (edit.home_id, edit.priority, why, revision)
+            for edit, why in zip(changed.values(), reasons, strict=True)
+        ),
+    )
+    homes, priorities = (
+        {edit.home_id for edit in changed.values()},
+        {edit.priority for edit in changed.values()},
+    )
+    whose = f"home {min(homes)}" if len(homes) == 1 else count(len(homes), "home")
+    write.change.summary = f"Set the priority of {whose}" + (
+        f" to {describe(priorities.pop())}" if len(priorities) == 1 else ""
+    )
+    return Saved(revision, len(homes))
+
+
+def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority], reason: str) -> Saved:
+    """Remove priorities now. Any that has been replaced or ended since it was read stops all of it."""
+    homes = {one.home_id for one in priorities}
+    if not homes:
+        return Saved(None, 0)
+    what = (
+        f"the priority {describe(priorities[0].priority)} of home {min(homes)}"
+        if len(priorities) == 1
+        else f"{len(priorities):,} priorities of {count(len(homes), 'home')}"
+    )
+    with desk.write(actor, "priority", f"Ended {what}", _checked_reason(reason)) as write:
+        present = {one.id for one in stored.present_by_slot(write.session, homes).values()}
+        if gone := [one for one in priorities if one.id not in present]:
+            _refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
+            raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
+        stored.remove(write, priorities)
+        return Saved(write.revision, len(homes))
+
+
+def check_priority(priority: Priority) -> None:
+    score = priority.score
+    if not (isinstance(score, Real) and score in range(101)):
+        raise RankdeskError(f"A priority is a whole number from 0 to 100, not {score}.")
+    spans = {
+        "priority": (priority.live_from, priority.live_until),
+        "stay": (priority.stay_from, priority.stay_until),
+    }
+    for name, (first, last) in spans.items():
+        if first and last and last < first:
+            raise RankdeskError(f"The {name}'s last day, {last}, is before its first, {first}.")
+        if any(day and not FIRST_DAY <= day <= LAST_DAY for day in (first, last)):
+            raise RankdeskError(
+                f"The {name}'s days must be in the years {FIRST_DAY.year} to {LAST_DAY.year}."
+            )
+
+
+def _checked_reason(reason: str | None) -> str:
+    reason = (reason or "").strip()
+    if not reason:
+        raise RankdeskError("Give a reason, so that others can tell why the priority changed.")
+    if len(reason) > LONGEST_REASON:
+        raise RankdeskError(f"A reason can have {LONGEST_REASON} characters; this one has {len(reason):,}.")
+    return reason
+
+
+def _refuse_conflicts(session: Session, seen: Mapping[str, int]) -> None:
+    if not seen:
+        return
+    row = PriorityRow
+    last = func.max(func.greatest(row.added_in, row.removed_in))
+    touched = select(row.home_id, last).where(is_among(row.home_id, seen)).group_by(row.home_id)
+    later = {
+        home: change for home, change in session.execute(touched.order_by(row.home_id)) if change > seen[home]
+    }
+    if not later:
+        return
+    notes = []
+    for home_id, change_id in list(later.items())[:NAMED_IN_MESSAGES]:
+        change = session.get_one(ChangeRow, change_id)
+        added = stored.priorities_where(session, row.home_id == home_id, row.added_in == change_id)
+        did = f"set home {home_id} to {describe(added[-1].priority)}" if added else f"changed home {home_id}"
+        why = added[-1].reason if added else change.reason
+        notes.append(f"{change.actor} {did}" + (f" (“{why}”)" if why else ""))
+    others = len(later) - len(notes)
+    more = f"; and {count(others, 'more home')} changed" if others else ""
+    raise PriorityConflictError(
+        f"Nothing was saved. Since you looked, {'; '.join(notes)}{more}.", list(later)
+    )

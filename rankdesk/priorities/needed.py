@@ -1,0 +1,89 @@
+"""What would it take: the smallest priority that gets a home to a rank, or why none can."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankdesk.priorities.edits import Edit
+from rankdesk.priorities.what_if import with_edits
+from rankdesk.searches import FIRST_DAY
+from strategies.catalog import Catalog
+from strategies.engine import Ranking, rank
+from strategies.explain import explain
+from strategies.phrases import count
+from strategies.priorities import Priority
+from strategies.search import Search
+from strategies.signals.priority import PrioritySignal
+from strategies.strategy import Strategy
+
+SCORES = range(101)
+
+
+@dataclass(frozen=True)
+class Needed:
+    """`rank` is what `priority` gives or, if no priority is enough, the best that any gives."""
+
+    priority: int | None
+    rank: int | None
+    present_rank: int | None
+    reason: str
+
+
+def priority_weight(strategy: Strategy) -> float:
+    return sum(signal.weight for signal in strategy.signals if isinstance(signal, PrioritySignal))
+
+
+def rank_at(
+    catalog: Catalog, strategy: Strategy, search: Search, row: int, score: int, depth: int | None
+) -> int:
+    """A home's rank if `score` were the priority that applied to it; 0 if it is not within `depth`."""
+    overruling = Edit(catalog.homes["id"][row], Priority(score, live_from=FIRST_DAY))
+    places = np.flatnonzero(rank(with_edits(catalog, [overruling]), strategy, search, depth).rows == row)
+    return int(places[0]) + 1 if len(places) else 0
+
+
+def smallest_priority(
+    catalog: Catalog, strategy: Strategy, search: Search, row: int, target: int
+) -> int | None:
+    def is_enough(score: int) -> bool:
+        return rank_at(catalog, strategy, search, row, score, target) > 0
+
+    # With a positive weight, more priority never lowers a rank; with any other, 0 does as well as any.
+    scores = SCORES if priority_weight(strategy) > 0 else SCORES[:1]
+    return bisect_left(scores, True, key=is_enough) if is_enough(scores[-1]) else None
+
+
+def priority_needed(present: Ranking, row: int, target: int) -> Needed:
+    """For a home to reach rank `target` or better, given the whole present order."""
+    catalog, strategy, search = present.catalog, present.strategy, present.search
+    why = explain(present, row)
+    if why.rank is None:
+        causes = " ".join(f"{exclusion.reason}." for exclusion in why.excluded_by)
+        return Needed(None, None, None, f"No priority brings back a home that a filter removed. {causes}")
+    score = smallest_priority(catalog, strategy, search, row, target)
+    counts = priority_weight(strategy) > 0
+    reached = rank_at(
+        catalog, strategy, search, row, (100 if counts else 0) if score is None else score, None
+    )
+    if strategy.sort:
+        reason = (
+            f"This strategy is a plain sort, in which priority plays no part: it stays at rank {reached:,}."
+        )
+    elif not counts:
+        reason = f"This strategy gives no points for priority: the best it can rank is {reached:,}."
+    elif score is not None:
+        reason = f"Priority {score} puts it at rank {reached:,}."
+    elif why.ring and (first := _first_place(present, why.ring.ring)) > target:
+        reason = (
+            f"Its ring, “{why.ring.name}”, gets no place before rank {first:,}, "
+            f"because the rings inside it go first. Priority 100 puts it at rank {reached:,}."
+        )
+    else:
+        ahead = count(reached - 1, "home")
+        reason = f"Even priority 100 only gets it to rank {reached:,}: {ahead} would still come first."
+    return Needed(score, reached, why.rank, reason)
+
+
+def _first_place(ranking: Ranking, ring: int) -> int:
+    return int(np.argmax(ranking.rings == ring)) + 1

@@ -1,0 +1,52 @@
+"""Which dated priorities are live, coming and about to end."""
+
+from datetime import date
+from typing import Literal
+
+from sqlalchemy import ColumnElement, or_, select
+
+from models import HomeRow, PriorityRow
+from rankdesk.actors import Actor
+from rankdesk.desk import Desk
+from rankdesk.priorities.stored import DATES, PRESENT, StoredPriority, priorities_where
+from strategies.markets import Market
+from strategies.priorities import Priority
+
+ENDING_WITHIN_DAYS = 7
+
+State = Literal["Ending soon", "Live", "Coming", "Over"]
+
+
+def last_day(priority: Priority) -> date | None:
+    """When it stops mattering: at its own end, or once its stay dates have passed."""
+    return min(filter(None, (priority.live_until, priority.stay_until)), default=None)
+
+
+def state_on(today: date, priority: Priority) -> State:
+    end = last_day(priority)
+    if end and end < today:
+        return "Over"
+    if priority.live_from and priority.live_from > today:
+        return "Coming"
+    return "Ending soon" if end and (end - today).days < ENDING_WITHIN_DAYS else "Live"
+
+
+def priorities_of(desk: Desk, actor: Actor, home_id: str, today: date) -> list[StoredPriority]:
+    """A home's standing priority, if one was set, and its dated ones that are not over."""
+    return _not_over(desk, actor, today, PriorityRow.home_id == home_id)
+
+
+def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
+    """A market's dated priorities that are not over, those that end first at the front."""
+    in_market = PriorityRow.home_id.in_(select(HomeRow.id).where(HomeRow.market_id == market.id))
+    is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATES))
+    found = _not_over(desk, actor, today, in_market, is_dated)
+    return sorted(found, key=lambda one: last_day(one.priority) or date.max)
+
+
+def _not_over(
+    desk: Desk, actor: Actor, today: date, *conditions: ColumnElement[bool]
+) -> list[StoredPriority]:
+    with desk.read() as session:
+        found = priorities_where(session, PRESENT, *conditions)
+    return [one for one in found if state_on(today, one.priority) != "Over"]
