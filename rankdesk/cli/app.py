@@ -2,7 +2,7 @@
 
 import typer
 
-from rankdesk.cli import serve
+from rankdesk.cli import demo, search, serve
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -19,3 +19,6 @@ def _serve_by_default(context: typer.Context) -> None:
 
 
 app.command()(serve.serve)
+app.command()(search.rank)
+app.command()(search.explain)
+app.command()(demo.demo)

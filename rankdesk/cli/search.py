@@ -1,0 +1,83 @@
+"""`rankdesk rank` and `rankdesk explain`."""
+
+from typing import Annotated
+
+import typer
+
+from rankdesk.cli.search_options import with_search
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.results import explanation_of, page_of_rank, results_page
+from rankdesk.searches import SearchRequest, prepare
+from rankdesk.startup import open_desk
+from strategies.phrases import count
+from strategies.search import PAGE_SIZE
+
+HomeArgument = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
+
+
+@with_search
+def rank(
+    request: SearchRequest,
+    page: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="Which page.")] = 1,
+    page_size: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="Homes a page.")] = PAGE_SIZE,
+    everything: Annotated[bool, typer.Option("--all", help="The whole order.")] = False,
+    output: FormatOption = Format.table,
+) -> None:
+    """Rank the homes for a search."""
+    with open_desk() as desk:
+        query = prepare(desk, request)
+    answer = results_page(query, 1, None) if everything else results_page(query, page, page_size)
+    if answer["empty_because"]:
+        say(answer["empty_because"]["reason"])
+    if output is Format.json:
+        print_json(answer)
+    elif answer["total"]:
+        market, total = query.search.market, answer["total"]
+        pages = "" if everything else f", page {page:,} of {page_of_rank(total, page_size):,}"
+        say(f"{count(total, 'home')} in {market.name} by {query.version.label}{pages}")
+        by_currency = {one.currency: one for one in query.snapshot.markets}
+        print_table(
+            [">Rank", "Home", ">Distance", ">Ring", ">Score", ">Sleeps", ">Price", ">Rating", "Name"],
+            (
+                [
+                    one["rank"],
+                    one["home_id"],
+                    market.distance(one["distance_miles"]),
+                    one["ring"],
+                    None if one["score"] is None else f"{one['score']:.2f}",
+                    one["capacity"],
+                    None if one["price"] is None else by_currency[one["currency"]].money(one["price"]),
+                    one["rating"] and f"{one['rating']:.2f}",
+                    one["name"],
+                ]
+                for one in answer["results"]
+            ),
+        )
+
+
+@with_search
+def explain(request: SearchRequest, home: HomeArgument, output: FormatOption = Format.table) -> None:
+    """Say where a home ranks in a search and why, or which filters removed it."""
+    with open_desk() as desk:
+        query = prepare(desk, request)
+    why = explanation_of(query, home)
+    if output is Format.json:
+        print_json(why)
+        return
+    place = (
+        f"ranks {why['rank']:,} of {why['total']:,}, on page {why['page']:,},"
+        if why["rank"]
+        else "is not shown"
+    )
+    print_line(f"{' '.join((why['name'] or home).split())} {place} by {query.version.label}.")
+    for exclusion in why["excluded_by"]:
+        print_line(f"- {exclusion['reason']}")
+    if ring := why["ring"]:
+        print_line(
+            f"Ring “{ring['name']}”: place {ring['place']:,} of {ring['size']:,}, {ring['take']} a turn."
+        )
+    if why["parts"]:
+        parts = [[part["label"], f"{part['points']:.2f}", part["evidence"]] for part in why["parts"]]
+        print_table(["Signal", ">Points", "From"], [*parts, ["Score", f"{why['score']:.2f}", ""]])
+    else:
+        print_table(["Sorted by", "Value"], [[one["label"], one["value"]] for one in why["sorted_by"]])

@@ -1,0 +1,38 @@
+"""The options of a search, for every command that takes one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from rankdesk.searches import SearchRequest, parse_search
+
+REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
+
+
+def with_search(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every option of `SearchRequest`. It gets them, checked, as its `request`."""
+    options = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                list[str] | None if name in REPEATED else str | None,
+                typer.Option(*REPEATED.get(name, ()), help=field.description, metavar="VALUE"),
+            ],
+        )
+        for name, field in SearchRequest.model_fields.items()
+    ]
+
+    @functools.wraps(command)
+    def searching(**given: Any) -> None:
+        request = parse_search(**{option.name: given.pop(option.name) for option in options})
+        command(request=request, **given)
+
+    own = [one for name, one in inspect.signature(command).parameters.items() if name != "request"]
+    searching.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
+    searching.__annotations__ = {one.name: one.annotation for one in (*own, *options)}
+    return searching
