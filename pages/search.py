@@ -1,5 +1,47 @@
-"""The search preview."""
+"""The search preview: exactly what a guest gets, as a list and a map."""
 
 import streamlit as st
 
-st.title("Search")
+from rankdesk.console.home_panel import home_panel, moves_since_save
+from rankdesk.console.linked import linked, number_in_link, update_link
+from rankdesk.console.result_map import result_map
+from rankdesk.console.search_bar import search_bar, search_map_area
+from rankdesk.console.search_summary import search_summary
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.results import page_of_rank
+from strategies.explain import why_empty
+
+HEIGHT = 570
+
+query = search_bar(current_desk().snapshot())
+ranking = query.run()
+pages = page_of_rank(max(ranking.total, 1))
+page = number_in_link("page", 1, pages)
+selected = st.query_params.get("home")
+
+with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+    if empty := None if ranking.total else why_empty(ranking.catalog, query.search):
+        st.markdown(
+            f"**No homes found.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
+        )
+    else:
+        search_summary(query, ranking.total)
+        st.pagination(pages, **linked("page", page))
+
+with st.container(horizontal=True, wrap=False):
+    with st.container():
+        result_map(
+            query,
+            ranking,
+            key="results",
+            page=page,
+            selected=selected,
+            height=HEIGHT,
+            earlier_ranks=moves_since_save(query, ranking),
+            on_select=lambda home_id: update_link({"home": home_id}),
+            on_search_area=search_map_area,
+        )
+    if selected:
+        with st.container(width=350, height=HEIGHT, border=True, gap="xsmall", key="home_panel"):
+            home_panel(query, ranking, selected)

@@ -20,6 +20,20 @@ def showing_errors() -> Iterator[None]:
         st.error(plain(error), icon=":material/error:")
 
 
+@contextmanager
+def attempt(name: str) -> Iterator[None]:
+    """In a callback, which runs before the page, keep a refusal for `show_refusal(name)` to place."""
+    try:
+        yield
+    except RankdeskError as error:
+        st.session_state[f"refusal_{name}"] = str(error)
+
+
+def show_refusal(name: str) -> None:
+    if message := st.session_state.pop(f"refusal_{name}", None):
+        st.error(plain(message), icon=":material/error:")
+
+
 def confirm(message: str) -> None:
     """Say, in plain text, that something was done. It shows on the next run, so it survives `st.rerun`."""
     st.session_state.setdefault(PENDING, []).append(message)

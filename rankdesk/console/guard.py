@@ -29,7 +29,7 @@ def refusal(scope: Scope) -> str | None:
 
 
 class Guard:
-    """It runs before Streamlit, which looks up the machine's public address when it meets a strange Origin."""
+    """Runs before Streamlit, which looks up the machine's public address on meeting a strange Origin."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

@@ -18,7 +18,9 @@ from starlette.middleware import Middleware
 from rankdesk.console.feedback import show_failure
 from rankdesk.console.guard import Guard, is_loopback
 from rankdesk.console.navigation import show_console
+from rankdesk.console.result_map import ROUTES
 from rankdesk.console.session import serving_desk
+from rankdesk.demo import add_demo_on_first_start
 from rankdesk.errors import RankdeskError
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
@@ -28,7 +30,7 @@ USUAL_PORTS = range(8501, 8601)
 def app_options() -> dict[str, Any]:
     """What `st.App` takes besides the console itself."""
     return {
-        "routes": [],
+        "routes": ROUTES,
         "middleware": [Middleware(Guard)],
         "lifespan": _lifespan,
         "on_script_error": show_failure,
@@ -38,6 +40,7 @@ def app_options() -> dict[str, Any]:
 @asynccontextmanager
 async def _lifespan(_: Any) -> AsyncIterator[None]:
     with serving_desk() as desk:
+        add_demo_on_first_start(desk)
         desk.snapshot()
         gc.freeze()  # spares later collections the walk over every imported module
         yield

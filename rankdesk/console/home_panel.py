@@ -1,0 +1,99 @@
+"""The selected home beside the results: why it ranks there, and its priority."""
+
+import numpy as np
+import streamlit as st
+
+from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.home_form import edit_home_dialog
+from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.linked import update_link
+from rankdesk.console.points_chart import points_chart
+from rankdesk.console.priority_form import priority_form
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.results import page_of_rank
+from rankdesk.searches import Query, prepare
+from strategies.arrays import Ints
+from strategies.engine import Ranking
+from strategies.explain import Explanation, explain
+
+BEFORE_SAVE = "order_before_save"
+
+
+def home_panel(query: Query, ranking: Ranking, home_id: str) -> None:
+    heading = st.container(horizontal=True, wrap=False, gap=None)
+    title = heading.container()
+    with showing_errors():
+        row = query.snapshot.row_of(home_id)
+        title.markdown(f"**{plain(home_name(ranking.catalog, row))}**")
+        heading.button(
+            ":material/edit:",
+            type="tertiary",
+            size="small",
+            width=28,
+            help="Edit or deactivate",
+            key="edit_home",
+            on_click=edit_home_dialog,
+            args=[ranking.catalog, row],
+        )
+        st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
+        why = explain(ranking, row)
+        why_it_ranks(why)
+        priority_form(query, ranking, row, on_saved=lambda: _follow(query, ranking, home_id, why.rank))
+    heading.button(
+        ":material/close:",
+        type="tertiary",
+        size="small",
+        width=28,
+        help="Close",
+        key="close_home",
+        on_click=update_link,
+        args=[{"home": None}],
+    )
+
+
+def why_it_ranks(why: Explanation) -> None:
+    if why.rank is None:
+        reasons = "".join(f"\n- {plain(exclusion.reason)}" for exclusion in why.excluded_by)
+        st.warning(f"**Not in these results**{reasons}")
+        return
+    score = "" if why.score is None else f", with {why.score:,.1f} points"
+    st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page_of_rank(why.rank):,}{score}")
+    if ring := why.ring:
+        st.caption(
+            f"Place {ring.place:,} of {ring.size:,} in the ring “{ring.name}”, which gets {ring.take} places a turn."
+        )
+    if why.parts:
+        points_chart(why.parts)
+    else:
+        st.caption(
+            "Sorted by "
+            + ", then ".join(plain(f"{label.lower()} ({value})") for label, value in why.sorted_by)
+        )
+
+
+def _follow(query: Query, before: Ranking, home_id: str, old_rank: int | None) -> None:
+    """After a save, turn to the page that the home is on now, and keep the old order for the arrows."""
+    after = prepare(current_desk(), query.request)
+    new_rank = int(after.run().ranks_of(after.snapshot.catalog.homes.rows_of([home_id]))[0])
+    st.session_state[BEFORE_SAVE] = (query.request, after.snapshot.revision, before.home_ids)
+    if old_rank and new_rank:
+        update_link({"page": page_of_rank(new_rank)})
+        moved = (
+            f"stays at rank {new_rank:,}"
+            if new_rank == old_rank
+            else f"moved from rank {old_rank:,} to {new_rank:,}"
+        )
+        confirm(f"Saved. The home {moved}.")
+    else:
+        confirm("Saved.")
+
+
+def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:
+    """Each place's rank before the priority that was just saved, for as long as nothing else changes."""
+    request, revision, old_ids = st.session_state.get(BEFORE_SAVE, (None, None, None))
+    if (request, revision) != (query.request, query.snapshot.revision):
+        st.session_state.pop(BEFORE_SAVE, None)
+        return None
+    old_ranks = {home_id: rank for rank, home_id in enumerate(old_ids, 1)}
+    return np.array([old_ranks.get(home_id, 0) for home_id in ranking.home_ids], np.int64)

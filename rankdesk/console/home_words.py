@@ -1,0 +1,22 @@
+"""A home in a few words, as plain text."""
+
+from strategies.catalog import Catalog
+from strategies.phrases import count
+
+
+def home_name(catalog: Catalog, row: int) -> str:
+    return catalog.homes["name"][row] or f"Home {catalog.homes['id'][row]}"
+
+
+def home_facts(catalog: Catalog, row: int) -> str:
+    """Such as "Downtown · Condo · sleeps 4 · $180 · ★ 4.85 (120)", leaving out what is unknown."""
+    home = catalog.homes.record(row)
+    facts = [
+        home["area"],
+        home["home_type"],
+        home["capacity"] and f"sleeps {home['capacity']}",
+        home["bedrooms"] and count(home["bedrooms"], "bedroom"),
+        home["price"] and catalog.market_of(row).money(home["price"]),
+        home["rating"] and f"★ {home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
+    ]
+    return " · ".join(filter(None, facts))

@@ -1,0 +1,52 @@
+"""Widgets whose values live in the page's address, so that every view is a link.
+
+Streamlit's own binding leaves defaults out of the address, and drops a value it cannot read without a word;
+either would make a link show some other search.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import streamlit as st
+
+
+def update_link(changes: Mapping[str, Any]) -> None:
+    """Change some of the address's parameters in one step. An empty value removes its parameter."""
+    present = {name: st.query_params.get_all(name) for name in st.query_params}
+    wanted = {name: _texts(value) for name, value in (present | dict(changes)).items()}
+    wanted = {name: texts for name, texts in wanted.items() if texts}
+    if wanted != present:
+        st.query_params.from_dict(wanted)
+
+
+def _texts(value: Any) -> list[str]:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [f"{one:.12g}" if isinstance(one, float) else str(one) for one in values if one not in (None, "")]
+
+
+def linked(
+    name: str,
+    value: Any,
+    *,
+    resets: Iterable[str] = (),
+    to_link: Callable[[Any], Mapping[str, Any]] | None = None,
+) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and write a new one to the parameter `name`.
+
+    A change also removes the parameters in `resets`. `to_link` gives the parameters for a value.
+    """
+    key = f"linked_{name}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+
+    def write() -> None:
+        new = st.session_state[key]
+        update_link(dict.fromkeys(resets) | dict(to_link(new) if to_link else {name: new}))
+
+    return {"key": key, "on_change": write}
+
+
+def number_in_link(name: str, default: int, highest: int) -> int:
+    """A whole number from 1 to `highest`."""
+    text = st.query_params.get(name, "")
+    return max(1, min(int(text) if text.isdecimal() and len(text) < 12 else default, highest))

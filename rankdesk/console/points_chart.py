@@ -1,0 +1,40 @@
+"""A home's points, signal by signal."""
+
+import altair as alt
+import streamlit as st
+
+from rankdesk.console.colours import ACCENT, MUTED
+from strategies.explain import Part
+
+ROW_HEIGHT = 34
+
+
+@st.cache_resource
+def _specification() -> dict[str, object]:
+    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    rows = alt.Chart().encode(y=alt.Y("place:O", axis=None))
+    bars = rows.mark_bar(size=9, cornerRadius=2, yOffset=8).encode(
+        x=alt.X("points:Q", axis=None, stack=None),
+        color=alt.when(alt.datum.points < 0).then(alt.value(MUTED)).otherwise(alt.value(ACCENT)),
+    )
+    words = {"dy": -6, "fontSize": 12}
+    labels = rows.mark_text(align="left", limit=265, **words).encode(x=alt.value(0), text="label:N")
+    points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
+        x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
+    )
+    chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding=0)
+    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
+
+
+def points_chart(parts: list[Part]) -> None:
+    rows = [
+        {"place": place, "label": f"{part.label}: {part.evidence}", "points": part.points}
+        for place, part in enumerate(parts)
+    ]
+    ink = "#e8edef" if st.context.theme.type == "dark" else "#1c2529"
+    st.vega_lite_chart(
+        rows,
+        _specification() | {"config": {"text": {"color": ink}}},
+        height=ROW_HEIGHT * len(parts),
+        alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
+    )

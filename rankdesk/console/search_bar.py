@@ -1,0 +1,178 @@
+"""The controls of a search, shared by every page that shows one. The search follows from page to page."""
+
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import streamlit as st
+from pydantic import ValidationError
+
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.first_steps import first_steps
+from rankdesk.console.linked import linked, update_link
+from rankdesk.console.search_filters import FILTERS, lacking, more_filters
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.places import areas_of
+from rankdesk.searches import FIRST_DAY, LAST_DAY, Query, SearchRequest, checked_option, parse_search, prepare
+from strategies.geo import Bounds
+from strategies.markets import Market
+
+REPEATED = ("tags", "attributes")
+WHERE = ("place", "lat", "lon", "box", "polygon")
+LAST_SEARCH = "last_search"
+MAP_AREA = "Map area"
+
+
+def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
+    """Draw the controls and give their search. With no homes, or a search that is refused, the page ends here."""
+    require_homes(snapshot)
+    options = _options_in_link(snapshot)
+    if not with_strategy:
+        options.pop("strategy", None)
+    query, refusal = None, None
+    try:
+        query = prepare(current_desk(), parse_search(**options), snapshot)
+    except RankdeskError as error:
+        refusal = error
+    market = query.search.market if query else _named_market(snapshot, options)
+    values = _readable(options)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        _where(snapshot, market, values)
+        _when(values)
+        reason = lacking(snapshot, market, "capacity", values.get("guests"))
+        st.number_input(
+            "Guests",
+            1,
+            10_000,
+            None,
+            placeholder="Any",
+            width=110,
+            disabled=bool(reason),
+            help=reason,
+            **linked("guests", values.get("guests"), resets=["page"]),
+        )
+        if with_strategy:
+            _strategy(snapshot, query, values)
+        more_filters(snapshot, market, values)
+    if query is None:
+        st.error(plain(refusal), icon=":material/error:")
+        st.button("Start a new search", on_click=_start_again, args=[market])
+        st.stop()
+    return query
+
+
+def require_homes(snapshot: Snapshot) -> None:
+    if not snapshot.markets:
+        first_steps()
+        st.stop()
+
+
+def search_in_link() -> dict[str, Any]:
+    """The present search's parameters, for a link to another page."""
+    return dict(st.session_state.get(LAST_SEARCH, {}))
+
+
+def search_map_area(bounds: Bounds) -> None:
+    box = ",".join(f"{edge:.5f}" for edge in bounds)
+    update_link(dict.fromkeys([*WHERE, "radius_miles", "page"]) | {"box": box})
+
+
+def _start_again(market: Market) -> None:
+    st.query_params.from_dict({"market": market.name})
+
+
+def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
+    def read() -> dict[str, Any]:
+        given = [name for name in SearchRequest.model_fields if name in st.query_params]
+        return {
+            name: st.query_params.get_all(name) if name in REPEATED else st.query_params[name]
+            for name in given
+        }
+
+    if read().keys().isdisjoint(("market", *WHERE)):
+        last = search_in_link()
+        if last.get("market") not in [market.name for market in snapshot.markets]:
+            last = {"market": snapshot.markets[0].name}
+        update_link(last | read())
+    st.session_state[LAST_SEARCH] = read()
+    return read()
+
+
+def _readable(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are valid by themselves, which the controls can show even if the search is refused."""
+    values = {}
+    for name, text in options.items():
+        with suppress(ValidationError):
+            values[name] = checked_option(name, text)
+    return values
+
+
+def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
+    with suppress(RankdeskError):
+        return snapshot.market(options.get("market", ""))
+    return snapshot.markets[0]
+
+
+def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
+    of_one_market = [*WHERE, *(name for name in FILTERS if name != "as_of"), "page", "home"]
+    names = [one.name for one in snapshot.markets]
+    st.selectbox("Market", names, **linked("market", market.name, resets=of_one_market))
+
+    point = f"{values['lat']:.4f}, {values['lon']:.4f}" if "lat" in values and "lon" in values else None
+    place = values.get("place") or point or (MAP_AREA if "box" in values or "polygon" in values else None)
+    areas = list(areas_of(snapshot.catalog.homes, market))
+    geocodes = bool(current_desk().settings.geocoder)
+    st.selectbox(
+        "Place",
+        areas if place is None or place in areas else [place, *areas],
+        index=None,
+        placeholder="Area or address" if geocodes else "The whole market",
+        accept_new_options=geocodes,
+        **linked(
+            "place", place, resets=[*WHERE, "page"], to_link=lambda new: {"place": new, "market": market.name}
+        ),
+    )
+
+
+def _when(values: dict[str, Any]) -> None:
+    def to_link(days: tuple[date, ...]) -> dict[str, Any]:
+        return dict(zip(("check_in", "check_out"), days if len(days) == 2 else (None, None), strict=True))
+
+    stay = (values["check_in"], values["check_out"]) if "check_in" in values and "check_out" in values else ()
+    half_chosen = st.session_state.get("linked_dates", ())
+    shown = half_chosen if len(half_chosen) == 1 else tuple(sorted(stay))
+    st.date_input(
+        "Check-in and check-out",
+        [],
+        FIRST_DAY,
+        LAST_DAY,
+        format="YYYY-MM-DD",
+        quick_select_options=False,
+        width=235,
+        **linked("dates", shown, resets=["page"], to_link=to_link),
+    )
+
+
+def _strategy(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -> None:
+    latest = snapshot.library.latest
+
+    def reference(version: Version) -> str:
+        return version.name if latest[version.name].id == version.id else version.reference
+
+    live = reference(query.live) if query else None
+    chosen = reference(query.version) if query else values.get("strategy")
+    names = [name for name in dict.fromkeys([live, *latest, chosen]) if name]
+    st.selectbox(
+        "Strategy",
+        names,
+        format_func=lambda name: f"{name} (live)" if name == live else name,
+        **linked(
+            "strategy",
+            chosen or names[0],
+            resets=["page"],
+            to_link=lambda new: {"strategy": None if new == live else new},
+        ),
+    )

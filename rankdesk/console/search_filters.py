@@ -1,0 +1,132 @@
+"""The less usual controls of a search, behind one button."""
+
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.linked import linked, update_link
+from rankdesk.console.text import plain
+from rankdesk.facets import has_field, labels_in
+from rankdesk.searches import FIRST_DAY, LAST_DAY
+from strategies.fields import GENDERS
+from strategies.markets import Market
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+
+FILTERS = (
+    "radius_miles",
+    "min_price",
+    "max_price",
+    "bedrooms",
+    "home_type",
+    "gender",
+    "tags",
+    "keyword",
+    "attributes",
+    "as_of",
+)
+MISSING = {
+    "capacity": "how many they sleep",
+    "price": "a price",
+    "bedrooms": "a bedroom count",
+    "home_type": "a home type",
+    "gender": "a gender rule",
+    "tags": "tags",
+}
+
+
+def lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str | None:
+    """Why a filter is off in this market. One that a link has set stays on, so that it can be cleared."""
+    if value or has_field(snapshot.catalog.homes, market, field):
+        return None
+    return plain(f"Off, because the homes of {market.name} were imported without {MISSING[field]}.")
+
+
+def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
+    used = sum(name in values for name in FILTERS)
+    label = f"Filters · {used}" if used else "Filters"
+    panel = st.popover(label, icon=":material/tune:", key="more_filters", on_change="rerun")
+    if not panel.open:
+        return
+
+    def control(name: str, field: str | None = None, value: Any = None) -> dict[str, Any]:
+        reason = lacking(snapshot, market, field, values.get(name)) if field else None
+        shown = values.get(name) if value is None else value
+        return {"disabled": bool(reason), "help": reason} | linked(name, shown, resets=["page"])
+
+    def choices(field: str, chosen: Any) -> list[str]:
+        return list(dict.fromkeys([*labels_in(snapshot.catalog.homes, market, field), *filter(None, chosen)]))
+
+    with panel, st.container(width=480):
+        left, middle, right = st.columns(3)
+        for column, name, word in ((left, "min_price", "Lowest"), (middle, "max_price", "Highest")):
+            column.number_input(
+                f"{word} price ({market.currency})",
+                0.0,
+                None,
+                None,
+                10.0,
+                "%g",
+                placeholder="Any",
+                **control(name, "price"),
+            )
+        right.number_input(
+            "Bedrooms, at least", 0, 10_000, None, placeholder="Any", **control("bedrooms", "bedrooms")
+        )
+        left, right = st.columns([2, 1])
+        types = choices("home_type", [values.get("home_type")])
+        left.selectbox("Home type", types, None, placeholder="Any", **control("home_type", "home_type"))
+        right.selectbox("Gender rule", GENDERS, None, placeholder="All homes", **control("gender", "gender"))
+        tags = list(values.get("tags", ()))
+        st.multiselect(
+            "Tags",
+            choices("tags", tags),
+            placeholder="Any",
+            select_all=False,
+            **control("tags", "tags", tags),
+        )
+        st.text_input(
+            "Keyword",
+            placeholder="Words in the name or tags",
+            **control("keyword", None, values.get("keyword", "")),
+        )
+        left, right = st.columns(2)
+        with left:
+            _radius(market, values)
+        right.date_input(
+            "As of",
+            None,
+            FIRST_DAY,
+            LAST_DAY,
+            format="YYYY-MM-DD",
+            help="Rank as if today were this day: to see a coming priority, or to work with an old export.",
+            **linked("as_of", values.get("as_of")),
+        )
+        st.button(
+            "Clear filters",
+            type="tertiary",
+            disabled=not used,
+            on_click=update_link,
+            args=[dict.fromkeys(FILTERS)],
+        )
+
+
+def _radius(market: Market, values: dict[str, Any]) -> None:
+    units, miles = market.units_per_mile, values.get("radius_miles")
+    has_centre = "place" in values or "lat" in values
+    st.number_input(
+        f"Radius ({market.distance_unit})",
+        0.0,
+        12_500 * units,
+        None,
+        1.0,
+        "%g",
+        placeholder=f"{DEFAULT_RADIUS_MILES * units:.3g}" if has_centre else "The whole market",
+        disabled="box" in values or "polygon" in values,
+        **linked(
+            "radius_miles",
+            miles and round(miles * units, 6),
+            resets=["page"],
+            to_link=lambda new: {"radius_miles": new / units if new else None},
+        ),
+    )

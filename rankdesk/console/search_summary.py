@@ -1,0 +1,37 @@
+"""A search and its outcome in one line."""
+
+import streamlit as st
+
+from rankdesk.console.text import plain
+from rankdesk.searches import Query
+from strategies.phrases import count, long_date
+from strategies.search_areas import Circle, WholeMarket
+
+
+def search_words(query: Query) -> str:
+    """Such as "within 15 mi of Downtown, for 6 guests, 3 nights from 12 March 2026"."""
+    search, request = query.search, query.request
+    market = search.market
+    if isinstance(search.area, Circle):
+        centre = request.place or ("the centre" if request.lat is None else "the chosen point")
+        parts = [f"within {market.distance(search.area.radius_miles)} of {centre}"]
+    else:
+        parts = [
+            f"in {market.name if isinstance(search.area, WholeMarket) else search.area.describe(market)}"
+        ]
+    if search.guests:
+        parts.append(f"for {count(search.guests, 'guest')}")
+    if search.stay:
+        parts.append(f"{count(search.stay.nights, 'night')} from {long_date(search.stay.check_in)}")
+    return ", ".join(parts)
+
+
+def search_summary(query: Query, total: int) -> None:
+    badges = []
+    if query.request.as_of:
+        badges.append(f":blue-badge[As of {long_date(query.request.as_of)}]")
+    if not query.is_live:
+        badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
+    if query.search.market.is_demo:
+        badges.append(":gray-badge[Demo: these homes are made up]")
+    st.markdown(f"**{count(total, 'home')}** {plain(search_words(query))} &nbsp; {' '.join(badges)}")
