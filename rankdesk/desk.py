@@ -58,6 +58,7 @@ class Desk:
 
         Writers take turns, so what a writer reads stays true until it commits, and revisions commit in order.
         """
+        actor.require_write(action)
         with database_errors(), Session(self.engine, expire_on_commit=False) as session:
             take_turn(session)
             write = begin_change(session, actor, action, summary, reason)

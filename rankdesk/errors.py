@@ -14,6 +14,10 @@ class ConflictError(RankdeskError):
     """Someone else changed the same thing first; nothing was written."""
 
 
+class AccessError(RankdeskError):
+    """The actor's role does not allow it."""
+
+
 def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
     """Each refused value's place, and the rule it broke."""
     found = []

@@ -15,7 +15,7 @@ from psycopg.conninfo import make_conninfo
 from sqlalchemy import text
 
 from models import Base
-from rankdesk.actors import SYSTEM, Actor
+from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.cli import run
 from rankdesk.database.embedded import USER, embedded_postgres
 from rankdesk.desk import Desk
@@ -96,7 +96,7 @@ def desk(_shared_desk):
 
 @pytest.fixture
 def actor():
-    return Actor("tester")
+    return Actor("tester", Role.ADMIN)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, or_, select
 
 from models import HomeRow, PriorityRow
-from rankdesk.actors import Actor
+from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
 from rankdesk.priorities.stored import DATES, PRESENT, StoredPriority, priorities_where
 from strategies.markets import Market
@@ -47,6 +47,7 @@ def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[Stor
 def _not_over(
     desk: Desk, actor: Actor, today: date, *conditions: ColumnElement[bool]
 ) -> list[StoredPriority]:
+    actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         found = priorities_where(session, PRESENT, *conditions)
     return [one for one in found if state_on(today, one.priority) != "Over"]
