@@ -19,7 +19,7 @@ OWN_ROW = ("name", "tags", "active")
 CHOSEN_FROM_A_LIST = ("area", "home_type")
 
 
-@st.dialog("Edit home", width=680, position="right")
+@st.dialog("Edit home", width=760, position="right")
 def edit_home_dialog(catalog: Catalog, row: int) -> None:
     seen, market = catalog.homes.record(row), catalog.market_of(row)
     st.caption(
@@ -27,15 +27,17 @@ def edit_home_dialog(catalog: Catalog, row: int) -> None:
             f"Id {seen['id']}, in {market.name}. The next import of this home replaces what its file holds."
         )
     )
+    key = f"details_{hash(tuple(seen.values()))}"
     with st.form("home_details", border=False, enter_to_submit=False):
         details = {
-            name: detail_input(catalog, market, EDITABLE[name], seen[name]) for name in ("active", "name")
+            name: detail_input(catalog, market, EDITABLE[name], seen[name], key)
+            for name in ("active", "name")
         }
-        with st.grid(4, min_column_width=130, gap="xsmall"):
+        with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
             for name, field in EDITABLE.items():
                 if name not in OWN_ROW:
-                    details[name] = detail_input(catalog, market, field, seen[name])
-        details["tags"] = detail_input(catalog, market, EDITABLE["tags"], seen["tags"])
+                    details[name] = detail_input(catalog, market, field, seen[name], key)
+        details["tags"] = detail_input(catalog, market, EDITABLE["tags"], seen["tags"], key)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             reason = st.text_input("Reason", placeholder="Optional")
             is_submitted = st.form_submit_button("Save home", type="primary")
@@ -48,8 +50,8 @@ def edit_home_dialog(catalog: Catalog, row: int) -> None:
             st.rerun()
 
 
-def detail_input(catalog: Catalog, market: Market, field: HomeField, value: Any) -> Any:
-    """The widget that suits a field. Left alone, it gives `value` back."""
+def detail_input(catalog: Catalog, market: Market, field: HomeField, value: Any, key: str) -> Any:
+    """The widget that suits a field, in the form named `key`. Left alone, it gives `value` back."""
     label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
     if field.kind == "flag":
         return st.toggle("Active: shown in searches", value)
@@ -66,12 +68,16 @@ def detail_input(catalog: Catalog, market: Market, field: HomeField, value: Any)
         return st.selectbox(label, options, index, accept_new_options=is_open, placeholder="Unknown")
     if field.kind == "text":
         return st.text_input(label, value)
+    # Given through the session, because a box that starts with a value cannot be emptied.
+    key = f"{key}_{field.name}"
+    st.session_state.setdefault(key, value)
     number = int if field.kind == "whole" else float
     return st.number_input(
         label,
         number(field.lowest),
         number(field.highest),
-        value,
+        None,
+        key=key,
         format=None if field.kind == "whole" else "%.10g",
         placeholder="Unknown",
         required=field.name in ALWAYS_KNOWN,

@@ -60,9 +60,7 @@ def why_it_ranks(why: Explanation) -> None:
     score = "" if why.score is None else f", with {why.score:,.1f} points"
     st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page_of_rank(why.rank):,}{score}")
     if ring := why.ring:
-        st.caption(
-            f"Place {ring.place:,} of {ring.size:,} in the ring “{ring.name}”, which gets {ring.take} places a turn."
-        )
+        st.caption(f"Ring “{ring.name}”: place {ring.place:,} of {ring.size:,}, taken {ring.take} at a time.")
     if why.parts:
         points_chart(why.parts)
     else:

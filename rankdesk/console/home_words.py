@@ -17,6 +17,7 @@ def home_facts(catalog: Catalog, row: int) -> str:
         home["capacity"] and f"sleeps {home['capacity']}",
         home["bedrooms"] and count(home["bedrooms"], "bedroom"),
         home["price"] and catalog.market_of(row).money(home["price"]),
-        home["rating"] and f"★ {home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
+        home["rating"]
+        and f"★\u00a0{home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
     ]
     return " · ".join(filter(None, facts))

@@ -25,7 +25,8 @@ def page_path(name: str) -> str:
 
 def show_console() -> None:
     st.set_page_config(layout="wide", page_icon=str(Path(__file__).with_name("icon.svg")))
-    st.logo(str(Path(__file__).with_name("icon.svg")))
+    st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
+    st.html(Path(__file__).with_name("console.css"))
     groups = {
         group: [
             st.Page(page_path(name), title=title, icon=f":material/{icon}:") for name, title, icon in pages

@@ -27,7 +27,7 @@ MAP_AREA = "Map area"
 
 
 def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
-    """Draw the controls and give their search. With no homes, or a search that is refused, the page ends here."""
+    """Draw the controls and give their search. With no homes, or a refused search, the page ends here."""
     require_homes(snapshot)
     options = _options_in_link(snapshot)
     if not with_strategy:

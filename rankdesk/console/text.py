@@ -2,6 +2,7 @@
 
 import re
 
+SPACES = re.compile(r"\s+", re.ASCII)
 PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit acts on these after Markdown has removed the escapes: emoji and icon codes, bare links, arrows.
 ACTED_ON_LATER = re.compile(
@@ -12,5 +13,5 @@ WORD_JOINER = "\u2060"
 
 def plain(text: object) -> str:
     """Markdown that shows exactly this text, on one line."""
-    parted = ACTED_ON_LATER.sub(WORD_JOINER, " ".join(str(text).split()))
+    parted = ACTED_ON_LATER.sub(WORD_JOINER, SPACES.sub(" ", str(text)).strip())
     return PUNCTUATION.sub(r"\\\g<0>", parted)
