@@ -1,0 +1,68 @@
+"""The Streamlit side of the component: mounting it, and passing on what the user does in it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from rankdesk.console.result_map import assets
+from rankdesk.console.result_map.results import Results
+from rankdesk.console.result_map.routes import address_of
+from rankdesk.console.result_map.scene import scene_of
+from rankdesk.console.session import current_desk
+from rankdesk.searches import Query
+from strategies.arrays import Ints
+from strategies.engine import Ranking
+from strategies.geo import Bounds
+
+
+def result_map(
+    query: Query,
+    ranking: Ranking,
+    *,
+    key: str,
+    page: int = 1,
+    selected: str | None = None,
+    height: int = 560,
+    with_list: bool = True,
+    show_priority: bool = True,
+    earlier_ranks: Ints | None = None,
+    on_select: Callable[[str], None] | None = None,
+    on_search_area: Callable[[Bounds], None] | None = None,
+) -> None:
+    """One page of a whole order as a list, and all of it on a map.
+
+    `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
+    Without `show_priority`, no priority reaches the browser; scores never do. The callbacks run before
+    the script. The map keeps its view until the search's centre or area changes. Keep the call at one place
+    in the page's layout: Streamlit rebuilds an element that moves, and the map then has to load again.
+    """
+    results = Results(query.snapshot, ranking, show_priority, earlier_ranks)
+    # The browser can ask about these results while the session holds them. It may be one run behind.
+    held = f"{key} results"
+    st.session_state[held] = [*st.session_state.get(held, [])[-1:], results]
+    options = {
+        "key": key,
+        "address": address_of(results),
+        "height": height,
+        "withList": with_list,
+        "canSelect": on_select is not None,
+        "canSearchArea": on_search_area is not None,
+    }
+
+    def select() -> None:
+        if on_select:
+            on_select(str(st.session_state[key]["select"]))
+
+    def search_area() -> None:
+        if on_search_area:
+            on_search_area(Bounds(*map(float, st.session_state[key]["area"])))
+
+    # Declared on use, because a declaration belongs to a runtime and this module is imported before it.
+    mount = st.components.v2.component("result_map", **assets.component_sources())
+    mount(
+        key=key,
+        data=scene_of(results, page, selected, current_desk().settings, options),
+        height=height,
+        on_select_change=select,
+        on_area_change=search_area,
+    )

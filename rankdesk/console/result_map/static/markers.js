@@ -1,0 +1,96 @@
+// Laid-out markers as buttons over the map. As elements, they restyle at once and need no WebGL frame.
+
+import {clamp, element, figure} from "./dom.js";
+import {lift, rankedPin} from "./layout.js";
+import {paint} from "./row.js";
+
+export class Markers {
+  #buttons = new Map();
+  #hovered = null;
+  #standIn = null;
+
+  constructor(root, camera) {
+    this.layer = root.querySelector(".markers");
+    this.leaders = root.querySelector(".leaders path");
+    this.camera = camera;
+  }
+
+  /** The marker that an event happened on, if any. */
+  at(event) {
+    return event.target.closest(".marker")?.marker;
+  }
+
+  show(markers, scene) {
+    this.scene = scene;
+    const buttons = new Map();
+    for (const marker of markers) {
+      const button = this.#buttons.get(marker.key) ?? this.layer.appendChild(element("button"));
+      this.#buttons.delete(marker.key);
+      buttons.set(marker.key, this.#dress(button, marker));
+    }
+    for (const gone of this.#buttons.values()) gone.remove();
+    this.#buttons = buttons;
+    this.highlight(this.#hovered);
+  }
+
+  /** Turn a home's pin red. One inside a cluster comes out of it; one out of view shows at the edge. */
+  highlight(id) {
+    this.#hovered = id;
+    this.#standIn?.remove();
+    this.#standIn = null;
+    const row = this.scene?.featured.find((one) => one.id === id);
+    const inView = row && this.camera.covers(this.camera.project(row));
+    for (const button of this.#buttons.values()) {
+      button.classList.toggle("hovered", Boolean(inView) && button.marker.row === row);
+      button.classList.toggle("holding", button.marker.rows?.includes(row) ?? false);
+    }
+    if (row && !this.layer.querySelector(".hovered")) {
+      const pin = rankedPin(row, false);
+      this.#standIn = this.#dress(element("button"), {...pin, count: 0, offset: [0, -lift(pin)], isMoved: !inView});
+      this.#standIn.classList.add("hovered", "stand-in");
+      this.layer.append(this.#standIn);
+    }
+    this.move();
+  }
+
+  /** Follow the camera. */
+  move() {
+    const {camera} = this;
+    let leaders = "";
+    for (const {marker, style} of this.#buttons.values()) {
+      const [left, top] = camera.project(marker);
+      const [across, down] = marker.offset;
+      style.translate = `${Math.round(left + across)}px ${Math.round(top + down)}px`;
+      if (marker.isMoved && marker.kind !== "cluster") leaders += `M${left} ${top}h.01l${across} ${down}`;
+    }
+    this.leaders.setAttribute("d", leaders);
+    if (this.#standIn) {
+      const {marker, style} = this.#standIn;
+      const [left, top] = camera.project(marker);
+      const within = (value, length) => clamp(value, marker.radius + 3, length - marker.radius - 3);
+      style.translate = `${within(left, camera.width)}px ${within(top + marker.offset[1], camera.height)}px`;
+    }
+  }
+
+  #dress(button, marker) {
+    const {kind, row, rows, count, text = ""} = marker;
+    const rank = row ? row.rank : marker.rank;
+    const isSelected = row && row.id === this.scene.selected?.id;
+    const classes = ["marker", kind, kind !== "cluster" && "pin", marker.isMoved && "moved", isSelected && "selected"];
+    Object.assign(button, {marker, type: "button", tabIndex: -1, className: classes.filter(Boolean).join(" ")});
+    if (button.textContent !== text) button.textContent = text;
+    button.dataset.count = count;
+    if (kind === "cluster") {
+      button.ariaLabel = `${text} homes`;
+      button.classList.toggle("with-ranked", rows.length > 0);
+    } else {
+      button.dataset.rank = rank ?? "";
+      button.ariaLabel = [rank && `Rank ${figure(rank)}`, row?.name].filter(Boolean).join(": ");
+    }
+    if (row) button.dataset.home = row.id;
+    button.style.setProperty("--radius", `${marker.radius}px`);
+    const best = row ?? rows?.[0];
+    if (best) paint(button, this.scene.rings[best.ring]);
+    return button;
+  }
+}
