@@ -4,8 +4,8 @@
 import {fetchTile, tileUnder} from "./tiles.js";
 
 const PAGE = `<!doctype html>
-<style>html, body, div { margin: 0; height: 100%; overflow: hidden }</style>
-<div></div>
+<style>html, body, main { margin: 0; height: 100%; overflow: hidden }</style>
+<main></main>
 <script src="${new URL("deck.js", import.meta.url)}"></script>`;
 
 export class Backdrop {
@@ -54,12 +54,14 @@ export class Backdrop {
   #start(realm) {
     this.#realm = realm;
     this.#deck = realm.createDeck({
-      container: realm.document.querySelector("div"),
+      container: realm.document.querySelector("main"),
       jsonInput: {views: this.scene.spec.views, viewState: this.camera.viewState, parent: "@@#events"},
       configuration: {constants: {events: this.root}},
     });
     this.#deck?.setProps({
-      onViewStateChange: ({viewState}) => this.onGesture(viewState),
+      onViewStateChange: ({viewState, interactionState: {isPanning, isZooming}}) => {
+        if (isPanning || isZooming) this.onGesture(viewState);
+      },
       onAfterRender: () => (this.root.dataset.drawn = this.#layersDrawn()),
       getTooltip: null,
       _pickable: false,

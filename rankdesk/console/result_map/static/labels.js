@@ -7,6 +7,7 @@ import {paint} from "./row.js";
 
 const HALF_HEIGHT = 5.5;
 const WIDEST = 150;
+const CLEAR = {left: 6, right: 44, top: 10, bottom: 34}; // of the edges, the zoom buttons and the footer
 const LEAST_RING = 24; // pixels of radius
 const TURNS = [0, 20, -20, 40, -40, 60, -60, 180, 160, -160, 140, -140].map((turn) => (turn * Math.PI) / 180);
 
@@ -58,7 +59,12 @@ export class Labels {
   }
 
   #fits(left, top, width, ground) {
-    const isInside = [-1, 1].every((side) => this.camera.covers([left + (side * width) / 2, top], -10));
+    const {camera} = this;
+    const isInside =
+      left - width / 2 > CLEAR.left &&
+      left + width / 2 < camera.width - CLEAR.right &&
+      top > CLEAR.top &&
+      top < camera.height - CLEAR.bottom;
     return isInside && discs(left, width).every((x) => ground.isFree(x, top, HALF_HEIGHT));
   }
 
