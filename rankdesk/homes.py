@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 from models import AreaRow, HomeRow
 from rankdesk.actors import Actor
 from rankdesk.desk import Desk, Write
-from rankdesk.errors import ConflictError, RankdeskError, validating
+from rankdesk.edits import differences
+from rankdesk.errors import RankdeskError, validating
 from strategies.fields import FIELDS, GENDERS, HomeField
 from strategies.phrases import listing
 
@@ -42,9 +43,13 @@ def details_model() -> type[BaseModel]:
 
 
 def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
-    """Details as they are stored: no text is empty, no tag comes twice, and a rating of 0 is none."""
     with validating("The home"):
-        values = details_model().model_validate(details).model_dump(exclude_unset=True)
+        return _as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
+
+
+def _as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
+    """No text is empty, no tag comes twice, and a rating of 0 is none."""
+    values = dict(details)
     for name, value in values.items():
         if name == "tags":
             values[name] = list(dict.fromkeys(filter(None, value or ()))) or None
@@ -79,19 +84,9 @@ def write_details(
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
     names = _area_names(write.session, home.market_id)
     present = {name: getattr(home, name) for name in EDITABLE} | {"area": names.get(home.area, home.area)}
-    present["tags"] = home.tags or None
-    shown = {
-        name: list(value) or None if name == "tags" and value is not None else value
-        for name, value in seen.items()
-    }
-    touched = {name: value for name, value in changes.items() if name not in seen or value != seen[name]}
-    wanted = {
-        name: value for name, value in checked_details(touched).items() if shown.get(name, ...) != value
-    }
-    changed = {name: value for name, value in wanted.items() if value != present[name]}
-    if clashes := [name for name in changed if name in shown and shown[name] != present[name]]:
-        now = listing([f"{EDITABLE[name].label.lower()} to {present[name]}" for name in clashes])
-        raise ConflictError(f"Nothing was saved. Since you looked, someone changed the {now}.")
+    # Only what was touched is checked, so that an odd imported value does not block other edits.
+    touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
+    changed = differences(_as_stored(present), checked_details(touched), _as_stored(seen), _label)
     if not changed:
         write.discard()
         return []
@@ -113,10 +108,14 @@ def _area_names(session: Session, market_id: int) -> dict[str | None, str]:
     return {area.code: area.name for area in session.scalars(select(AreaRow).filter_by(market_id=market_id))}
 
 
+def _label(name: str) -> str:
+    return EDITABLE[name].label.lower()
+
+
 def _summary(home_id: str, changed: Mapping[str, Any]) -> str:
     if changed.keys() == {"active"}:
         return f"{'Reactivated' if changed['active'] else 'Deactivated'} home {home_id}"
-    return f"Edited home {home_id}: {listing([EDITABLE[name].label.lower() for name in changed])}"
+    return f"Edited home {home_id}: {listing([_label(name) for name in changed])}"
 
 
 def _as_json(value: Any) -> Any:

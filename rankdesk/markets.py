@@ -1,5 +1,6 @@
 """Creating markets, editing their settings, and renaming their areas."""
 
+from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
@@ -14,6 +15,7 @@ from models import AreaRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk, Write
+from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
 from strategies.geo import Point
 from strategies.markets import DistanceUnit, Market
@@ -95,23 +97,42 @@ def remove_demo_markets(write: Write) -> list[str]:
     return names
 
 
-def edit_market(desk: Desk, actor: Actor, name: str, changes: dict[str, Any]) -> None:
+def edit_market(
+    desk: Desk, actor: Actor, name: str, changes: dict[str, Any], seen: dict[str, Any] | None = None
+) -> list[str]:
+    """Change some settings, and give the names of those that differed. `seen` is what the editor was shown."""
     with desk.write(actor, "market") as write:
-        market = _existing(write.session, name)
-        before = {field: getattr(market, field) for field in MarketSettings.model_fields}
-        with validating("The market"):
-            after = MarketSettings.model_validate(before | changes).model_dump()
-        if find_market(write.session, after["name"]) not in (None, market):
-            raise RankdeskError(f"There is already a market called “{after['name']}”.")
-        changed = {field: [before[field], value] for field, value in after.items() if value != before[field]}
-        if not changed:
-            write.discard()
-        for field in changed:
-            setattr(market, field, after[field])
-        write.change.summary = (
-            f"Changed the {listing([field.replace('_', ' ') for field in changed])} of {name}"
-        )
-        write.change.details = {"market": market.id, "fields": changed}
+        return write_settings(write, _existing(write.session, name), changes, seen or {})
+
+
+def write_settings(
+    write: Write, market: MarketRow, changes: dict[str, Any], seen: dict[str, Any]
+) -> list[str]:
+    before = {field: getattr(market, field) for field in MarketSettings.model_fields}
+    with validating("The market"):
+        wanted = MarketSettings.model_validate(before | changes).model_dump(include=set(changes))
+    changed = differences(before, wanted, seen, _label)
+    if find_market(write.session, changed.get("name", market.name)) not in (None, market):
+        raise RankdeskError(f"There is already a market called “{changed['name']}”.")
+    if not changed:
+        write.discard()
+    write.change.summary = f"Changed the {listing([_label(field) for field in changed])} of {market.name}"
+    write.change.details = {
+        "market": market.id,
+        "fields": {field: [before[field], changed[field]] for field in changed},
+    }
+    for field, value in changed.items():
+        setattr(market, field, value)
+    return list(changed)
+
+
+def settings_of(market: Market) -> dict[str, Any]:
+    own = asdict(market) | market.centre._asdict()
+    return {field: own[field] for field in MarketSettings.model_fields}
+
+
+def _label(field: str) -> str:
+    return field.replace("_", " ")
 
 
 def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:

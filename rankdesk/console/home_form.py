@@ -1,5 +1,6 @@
 """The form for a home's details."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
@@ -20,7 +21,7 @@ CHOSEN_FROM_A_LIST = ("area", "home_type")
 
 
 @st.dialog("Edit home", width=760, position="right")
-def edit_home_dialog(catalog: Catalog, row: int) -> None:
+def edit_home_dialog(catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
     seen, market = catalog.homes.record(row), catalog.market_of(row)
     st.caption(
         plain(
@@ -47,6 +48,7 @@ def edit_home_dialog(catalog: Catalog, row: int) -> None:
                 current_desk(), current_actor(), seen["id"], details, seen=seen, reason=reason
             )
             confirm(f"Saved {home_name(catalog, row)}." if changed else "Nothing was changed.")
+            on_saved()
             st.rerun()
 
 

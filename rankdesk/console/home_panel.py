@@ -1,15 +1,19 @@
 """The selected home beside the results: why it ranks there, and its priority."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.home_form import edit_home_dialog
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.linked import update_link
 from rankdesk.console.points_chart import points_chart
-from rankdesk.console.priority_form import priority_form
-from rankdesk.console.session import current_desk
+from rankdesk.console.priorities.form import priority_form
+from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.results import page_of_rank
 from rankdesk.searches import Query, prepare
@@ -20,36 +24,40 @@ from strategies.explain import Explanation, explain
 BEFORE_SAVE = "order_before_save"
 
 
-def home_panel(query: Query, ranking: Ranking, home_id: str) -> None:
+def home_panel(
+    query: Query,
+    ranking: Ranking,
+    home_id: str,
+    *,
+    on_change: Callable[[], None] | None = None,
+) -> None:
+    """`on_change` is called once the panel is closed, or has changed the home."""
+    actor = current_actor()
+    actor.require(Right.SEE_INSIDE)
+    changed = on_change or (lambda: None)
+
+    def close() -> None:
+        update_link({"home": None})
+        changed()
+
+    def saved() -> None:
+        _follow(query, ranking, home_id, why.rank, turn_page="home" in st.query_params)
+        changed()
+
     heading = st.container(horizontal=True, wrap=False, gap=None)
-    title = heading.container()
+    small: dict[str, Any] = {"type": "tertiary", "size": "small", "width": 28}
     with showing_errors():
         row = query.snapshot.row_of(home_id)
-        title.markdown(f"**{plain(home_name(ranking.catalog, row))}**")
-        heading.button(
-            ":material/edit:",
-            type="tertiary",
-            size="small",
-            width=28,
-            help="Edit or deactivate",
-            key="edit_home",
-            on_click=edit_home_dialog,
-            args=[ranking.catalog, row],
-        )
+        heading.markdown(f"**{plain(home_name(ranking.catalog, row))}**", width="stretch")
+        if actor.may(Right.EDIT_DATA):
+            editing = {"on_click": edit_home_dialog, "args": [ranking.catalog, row, changed]}
+            heading.button(":material/edit:", help="Edit or deactivate", key="edit_home", **small | editing)
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)
         why_it_ranks(why)
-        priority_form(query, ranking, row, on_saved=lambda: _follow(query, ranking, home_id, why.rank))
-    heading.button(
-        ":material/close:",
-        type="tertiary",
-        size="small",
-        width=28,
-        help="Close",
-        key="close_home",
-        on_click=update_link,
-        args=[{"home": None}],
-    )
+        if actor.may(Right.STEER):
+            priority_form(query, ranking, row, on_saved=saved)
+    heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
 def why_it_ranks(why: Explanation) -> None:
@@ -70,13 +78,14 @@ def why_it_ranks(why: Explanation) -> None:
         )
 
 
-def _follow(query: Query, before: Ranking, home_id: str, old_rank: int | None) -> None:
+def _follow(query: Query, before: Ranking, home_id: str, old_rank: int | None, turn_page: bool) -> None:
     """After a save, turn to the page that the home is on now, and keep the old order for the arrows."""
     after = prepare(current_desk(), query.request)
     new_rank = int(after.run().ranks_of(after.snapshot.catalog.homes.rows_of([home_id]))[0])
     st.session_state[BEFORE_SAVE] = (query.request, after.snapshot.revision, before.home_ids)
     if old_rank and new_rank:
-        update_link({"page": page_of_rank(new_rank)})
+        if turn_page:
+            update_link({"page": page_of_rank(new_rank)})
         moved = (
             f"stays at rank {new_rank:,}"
             if new_rank == old_rank

@@ -13,8 +13,13 @@ MENU = {
     "": [
         ("search", "Search", "search"),
     ],
-    "Steer": [],
-    "Data": [],
+    "Steer": [
+        ("priorities", "Priorities", "low_priority"),
+        ("history", "History", "history"),
+    ],
+    "Data": [
+        ("markets", "Markets", "location_city"),
+    ],
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rankdesk.priorities.edits import Edit
 from strategies.arrays import Ints
+from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
 from strategies.fields import objects
@@ -74,4 +75,13 @@ def what_if(present: Ranking, edits: list[Edit]) -> Outcome:
         moves(edited[np.lexsort([ranks, ranks == 0])]),
         moves(new[~np.isin(new, old)]),
         moves(old[~np.isin(old, new)]),
+    )
+
+
+def overruled(after: Ranking, edits: list[Edit]) -> int:
+    """How many of the standing edits a dated priority hides in this search."""
+    homes = after.catalog.homes
+    rows = np.unique(homes.rows_of([edit.home_id for edit in edits if not edit.priority.is_dated]))
+    return int(
+        (Candidates.at(after.catalog, after.search, rows).priorities() != homes["priority"][rows]).sum()
     )

@@ -1,0 +1,44 @@
+"""Who changed what, when and why, with undo."""
+
+import streamlit as st
+
+from rankdesk.console.changes import change_panel, changes_table
+from rankdesk.console.linked import linked, number_in_link, update_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.history import changes
+
+KINDS = {
+    "Priorities": ["priority"],
+    "Strategies": ["strategy", "publish"],
+    "Homes and markets": ["home", "market", "areas"],
+    "Imports": ["import"],
+}
+STEP = 200
+
+text, kind = st.query_params.get("find", ""), st.query_params.get("kind")
+limit = number_in_link("latest", STEP, 100_000)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("History", anchor=False, width="content")
+    st.text_input(
+        "Find",
+        placeholder="A home's id, a person, or words of the reason",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        **linked("find", text),
+    )
+    st.pills("Kind", KINDS, label_visibility="collapsed", **linked("kind", kind if kind in KINDS else None))
+
+found = changes(current_desk(), current_actor(), text=text, actions=KINDS.get(kind or "", ()), limit=limit)
+if not found:
+    st.info("No change matches. Clear the words or the kind to see them all.")
+    st.stop()
+
+with st.container(horizontal=True, wrap=False):
+    with st.container():
+        chosen = changes_table(found)
+        if len(found) == limit:
+            st.button(
+                "Show older changes", type="tertiary", on_click=update_link, args=[{"latest": limit + STEP}]
+            )
+    with st.container(width=480, border=True, gap="xsmall", key="change_panel"):
+        change_panel(chosen)

@@ -1,0 +1,26 @@
+"""A market's settings, and the names of its areas."""
+
+import streamlit as st
+
+from rankdesk.console.linked import linked
+from rankdesk.console.market_forms import area_names_form, demo_notice, settings_form
+from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.session import current_desk
+
+snapshot = current_desk().snapshot()
+require_homes(snapshot)
+names = [market.name for market in snapshot.markets]
+name = st.query_params.get("market", search_in_link().get("market"))
+market = snapshot.market(name if name in names else names[0])
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Markets", anchor=False, width="content")
+    st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
+if market.is_demo:
+    demo_notice()
+
+left, right = st.columns([3, 2])
+with left.card("Settings"):
+    settings_form(market)
+with right.card("Area names"):
+    area_names_form(snapshot, market)

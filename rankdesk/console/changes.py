@@ -1,0 +1,132 @@
+"""The list of changes, and one change in detail."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import streamlit as st
+
+from rankdesk.actors import WRITES
+from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.home_words import home_name
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.history import Change, priority_steps, undo
+from rankdesk.markets import time_zones
+from rankdesk.priorities.stored import StoredPriority
+from rankdesk.priorities.wording import describe_dates
+from strategies.fields import FIELDS
+from strategies.homes import DEFAULT_PRIORITY
+
+
+def local_time(moment: datetime) -> str:
+    """On the reader's own clock."""
+    zone = st.context.timezone
+    local = moment.astimezone(ZoneInfo(zone) if zone and zone in time_zones() else UTC)
+    return f"{local.day} {local:%b %Y, %H:%M}"
+
+
+def changes_table(changes: list[Change]) -> Change:
+    """Draw the changes, and give the one that is chosen: the latest, to begin with."""
+    # Someone else's change must not slide in under the row that was just clicked.
+    key, earlier = st.session_state.get("changes_drawn", (None, []))
+    clicked = st.session_state.get(key or "", {}).get("selection", {}).get("rows", [])
+    ids = [change.id for change in changes]
+    place = ids.index(earlier[clicked[0]]) if clicked and earlier[clicked[0]] in ids else 0
+    key = f"changes_{hash(tuple(ids))}"
+    st.session_state["changes_drawn"] = (key, ids)
+    table = pd.DataFrame(
+        [(local_time(one.at), one.actor, one.summary, one.reason, one.id) for one in changes],
+        columns=["When", "Who", "What", "Why", "Change"],
+    )
+    widths = {"When": 125, "Who": 90, "What": 330, "Why": 220, "Change": 60}
+    st.dataframe(
+        table,
+        key=key,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [place]}},
+        hide_index=True,
+        placeholder="",
+        row_height=30,
+        height=min(590, 37 + 30 * len(table)),
+        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
+    )
+    return changes[place]
+
+
+def change_panel(change: Change) -> None:
+    st.markdown(f"**{plain(change.summary)}**")
+    st.caption(plain(f"Change {change.id}, by {change.actor} on {local_time(change.at)}"))
+    if change.reason:
+        st.markdown(plain(f"“{change.reason}”"))
+    may_undo = change.can_be_undone and current_actor().may(WRITES[change.action])
+    buttons = st.container(horizontal=True)
+    show_refusal("undo")
+    home_ids = None
+    if change.action == "priority":
+        home_ids, stands = _priorities(change, may_undo)
+        may_undo &= stands
+    elif change.can_be_undone:
+        _fields(change)
+    if may_undo:
+        label = f"Undo for {len(home_ids):,} ticked" if home_ids else "Undo this change"
+        buttons.button(label, icon=":material/undo:", on_click=_undo, args=[change.id, home_ids])
+
+
+def _undo(change_id: int, home_ids: set[str] | None) -> None:
+    with attempt("undo"):
+        confirm(undo(current_desk(), current_actor(), change_id, home_ids))
+
+
+def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:
+    """Draw what it did to each home. Give the ticked homes, and whether any of it still stands."""
+    steps = priority_steps(current_desk(), current_actor(), change.id)
+    catalog = current_desk().snapshot().catalog
+    rows = catalog.homes.rows_of([step.home_id for step in steps])
+
+    def words(one: StoredPriority | None, other: StoredPriority | None) -> str:
+        if one:
+            return str(one.priority.score)
+        return "none" if other and other.priority.is_dated else str(DEFAULT_PRIORITY)
+
+    table = pd.DataFrame(
+        [
+            {
+                "Home": home_name(catalog, row),
+                "Priority": f"{words(step.before, step.after)} → {words(step.after, step.before)}",
+                "Now": step.state,
+                "Dates": describe_dates(touched.priority),
+                "Reason": touched.reason,
+                "Id": step.home_id,
+            }
+            for step, row in zip(steps, rows, strict=True)
+            if (touched := step.after or step.before)
+        ]
+    )
+    if table.empty:
+        st.caption("Its homes have been removed.")
+        return None, False
+    key = f"steps_{change.id}"
+    st.dataframe(
+        table,
+        key=key,
+        on_select="rerun" if may_tick and len(steps) > 1 else "ignore",
+        hide_index=True,
+        row_height=30,
+        height=min(420, 52 + 30 * len(table)),
+        column_config={"Home": st.column_config.Column(width=190)},
+    )
+    ticked = st.session_state.get(key, {}).get("selection", {}).get("rows", [])
+    return {steps[place].home_id for place in ticked} or None, any(step.state == "stands" for step in steps)
+
+
+def _fields(change: Change) -> None:
+    def words(value: object) -> str:
+        return "unknown" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
+
+    rows = [
+        (FIELDS[name].label if name in FIELDS else name.replace("_", " ").capitalize(), *map(words, pair))
+        for name, pair in change.details["fields"].items()
+    ]
+    st.dataframe(pd.DataFrame(rows, columns=["Detail", "Before", "After"]), hide_index=True, row_height=30)

@@ -1,0 +1,127 @@
+"""The forms for a market's settings and area names."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from babel.numbers import get_currency_name, list_currencies
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.linked import update_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.markets import edit_market, rename_areas, settings_of, time_zones
+from rankdesk.places import areas_of
+from strategies.markets import Market
+from strategies.phrases import count
+
+UNITS = {"mi": "Miles", "km": "Kilometres"}
+
+
+def settings_form(market: Market) -> None:
+    seen = settings_of(market)
+    form = f"market_{hash(market)}"
+
+    def field(name: str) -> dict[str, Any]:
+        st.session_state.setdefault(f"{form}_{name}", seen[name])
+        return {"key": f"{form}_{name}"}
+
+    def save() -> None:
+        with attempt("market"):
+            wanted = {name: st.session_state[f"{form}_{name}"] for name in seen}
+            changed = edit_market(current_desk(), current_actor(), market.name, wanted, seen)
+            confirm("Saved the settings." if changed else "Nothing was changed.")
+            update_link({"market": wanted["name"].strip()})
+
+    with st.form(form, border=False):
+        with st.grid(2):
+            st.text_input("Name", **field("name"))
+            st.selectbox(
+                "Time zone",
+                time_zones(),
+                help="Dated priorities start and end at midnight here.",
+                **field("time_zone"),
+            )
+            st.selectbox(
+                "Currency",
+                sorted(list_currencies()),
+                format_func=lambda code: f"{code}, {get_currency_name(code, locale='en')}",
+                help="It says what the stored prices are in. It does not convert them.",
+                **field("currency"),
+            )
+            st.selectbox("Distances in", UNITS, format_func=UNITS.__getitem__, **field("distance_unit"))
+            centre = "A search of the whole market measures from here."
+            st.number_input(
+                "Centre's latitude", -90.0, 90.0, step=0.01, format="%.5f", help=centre, **field("latitude")
+            )
+            st.number_input(
+                "Centre's longitude", -180.0, 180.0, step=0.01, format="%.5f", **field("longitude")
+            )
+            st.slider(
+                "Cluster radius, in pixels",
+                40,
+                160,
+                help="Homes this close on the map join one cluster.",
+                **field("cluster_radius"),
+            )
+            st.slider(
+                "Last zoom with clusters",
+                8,
+                20,
+                help="Closer in, only homes on one spot stay together. Streets show at 16.",
+                **field("cluster_last_zoom"),
+            )
+        st.form_submit_button("Save settings", type="primary", on_click=save)
+    show_refusal("market")
+
+
+def area_names_form(snapshot: Snapshot, market: Market) -> None:
+    areas = list(areas_of(snapshot.catalog.homes, market).values())
+    if not areas:
+        st.info("These homes have no areas. Import them with an area column to search by place.")
+        return
+    key = f"areas_{market.id}_{hash(tuple(area.name for area in areas))}"
+
+    def save() -> None:
+        with attempt("areas"):
+            cells = st.session_state[key]["edited_rows"]
+            names = {
+                areas[place].name: own["New name"] for place, own in cells.items() if own.get("New name")
+            }
+            rename_areas(current_desk(), current_actor(), market.name, names)
+            confirm(f"Renamed {count(len(names), 'area')}.")
+
+    st.caption("Later imports keep these names. Areas given the same name become one.")
+    with st.form(f"{key}_form", border=False):
+        table = pd.DataFrame(
+            {
+                "Area": [area.name for area in areas],
+                "Homes": [len(area.rows) for area in areas],
+                "New name": "",
+            }
+        )
+        st.data_editor(
+            table,
+            key=key,
+            disabled=["Area", "Homes"],
+            hide_index=True,
+            row_height=30,
+            height=min(400, 37 + 30 * len(table)),
+        )
+        st.form_submit_button("Save names", on_click=save)
+    show_refusal("areas")
+
+
+def demo_notice() -> None:
+    def remove() -> None:
+        from rankdesk.demo import remove_demo
+
+        with attempt("demo"):
+            remove_demo(current_desk(), current_actor())
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("These homes are made up. Your first import of real homes removes them.", width="content")
+        with st.popover("Remove the demo", type="tertiary"):
+            st.write("This removes the demo's homes, priorities and history. Strategies stay.")
+            st.button("Remove it", on_click=remove)
+    show_refusal("demo")

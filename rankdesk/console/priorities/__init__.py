@@ -1,0 +1,1 @@
+"""The widgets of the priorities page, and the form for one home."""

@@ -1,0 +1,91 @@
+"""The controls that narrow the table of homes."""
+
+import math
+
+import streamlit as st
+
+from rankdesk.console.linked import linked, update_link
+from rankdesk.facets import labels_in
+from rankdesk.places import areas_of
+from rankdesk.priorities.needs import NIGHTS_AHEAD
+from rankdesk.priorities.table import Narrowing
+from strategies.engine import Ranking
+
+RANGES = {
+    "capacity": "Sleeps",
+    "age": "Days listed",
+    "booked": f"% booked, next {NIGHTS_AHEAD} nights",
+    "rank": "Rank",
+    "priority": "Priority",
+}
+ENDS = ("from", "to")
+
+
+def narrowing_controls(ranking: Ranking) -> Narrowing:
+    """Draw them in the present row. Their values are in the page's address."""
+    link, homes, market = st.query_params, ranking.catalog.homes, ranking.search.market
+    areas = list(areas_of(homes, market))
+    by = Narrowing(
+        text=link.get("find", ""),
+        areas=tuple(area for area in link.get_all("area") if area in areas),
+        owner=link.get("owner"),
+        only_new="new" in link,
+        ranges={name: (_number(f"{name}_from"), _number(f"{name}_to")) for name in RANGES},
+    )
+    bare = {"label_visibility": "collapsed"}
+    st.text_input(
+        "Find", placeholder="Name, id or owner", icon=":material/search:", **bare | linked("find", by.text)
+    )
+    st.multiselect(
+        "Areas", areas, placeholder="All areas", wrap=False, **bare | linked("area", list(by.areas))
+    )
+    parameters = ["owner", "new", *(f"{name}_{end}" for name in RANGES for end in ENDS)]
+    used = sum(name in link for name in parameters)
+    panel = st.popover(
+        f"Narrow · {used}" if used else "Narrow",
+        icon=":material/filter_list:",
+        key="narrow",
+        on_change="rerun",
+    )
+    if panel.open:
+        with panel, st.container(width=440, gap="xsmall"):
+            for name, label in RANGES.items():
+                title, *boxes = st.columns([3, 2, 2], vertical_alignment="center", gap="xsmall")
+                title.write(label)
+                for box, end, value in zip(boxes, ENDS, by.ranges[name], strict=True):
+                    box.number_input(
+                        f"{label} {end}",
+                        value=None,
+                        step=1.0,
+                        format="%g",
+                        placeholder=end,
+                        **bare | linked(f"{name}_{end}", value),
+                    )
+            owners = list(dict.fromkeys([*labels_in(homes, market, "owner_id"), *filter(None, [by.owner])]))
+            st.selectbox(
+                "Owner",
+                owners,
+                None,
+                placeholder="Any owner, largest first",
+                **bare | linked("owner", by.owner),
+            )
+            st.toggle(
+                "New homes only",
+                **linked("new", by.only_new, to_link=lambda on: {"new": "yes" if on else None}),
+            )
+            st.button(
+                "Clear",
+                type="tertiary",
+                disabled=not used,
+                on_click=update_link,
+                args=[dict.fromkeys(parameters)],
+            )
+    return by
+
+
+def _number(name: str) -> float | None:
+    try:
+        number = float(st.query_params.get(name, ""))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

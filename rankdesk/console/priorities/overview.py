@@ -1,0 +1,34 @@
+"""How a market is being steered, in a few lines."""
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.priorities.crowding import crowding_warning
+from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, state_on, timeline
+from strategies.candidates import Candidates
+from strategies.engine import Ranking
+from strategies.homes import DEFAULT_PRIORITY
+
+
+def show_overview(ranking: Ranking) -> None:
+    catalog, search = ranking.catalog, ranking.search
+    scores = Candidates.at(catalog, search, catalog.homes.rows_in_market(search.market.id)).priorities()
+    dated = timeline(current_desk(), current_actor(), search.market, search.today)
+    ending = sum(state_on(search.today, one.priority) == "Ending soon" for one in dated)
+    st.markdown(f"**{plain(search.market.name)}**")
+    with st.grid(2, min_column_width=100):
+        st.metric("Homes", f"{len(scores):,}")
+        st.metric("Boosted", f"{(scores > DEFAULT_PRIORITY).sum():,}")
+        st.metric("Lowered", f"{(scores < DEFAULT_PRIORITY).sum():,}")
+        st.metric(f"Ending in {ENDING_WITHIN_DAYS} days", f"{ending:,}")
+    if warning := crowding_warning(ranking):
+        st.warning(plain(warning))
+    st.caption(
+        f"Priorities run from 0 to 100, and are {DEFAULT_PRIORITY} unless set. Tick one home to see why it ranks where it does."
+    )
+    if current_actor().may(Right.STEER):
+        st.caption(
+            "Type in the **Set to** column, or tick several homes and set them together. You see who moves before you save."
+        )

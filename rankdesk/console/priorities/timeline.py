@@ -1,0 +1,127 @@
+"""Dated priorities over time: live, about to end, and coming."""
+
+from datetime import date, timedelta
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.console.colours import ACCENT, MUTED, RINGS
+from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.home_words import home_name
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.priorities.edits import end_priorities
+from rankdesk.priorities.stored import StoredPriority
+from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
+from rankdesk.priorities.wording import describe_dates
+from rankdesk.searches import Query
+from strategies.phrases import count
+
+STATES = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
+MOST_BARS = 12
+DAYS_BACK, DAYS_AHEAD = 14, 90
+
+
+def show_timeline(query: Query) -> None:
+    today, catalog = query.search.today, query.snapshot.catalog
+    dated = timeline(current_desk(), current_actor(), query.search.market, today)
+    show_refusal("timeline")
+    if not dated:
+        st.info(
+            "No dated priority is live or coming. Give a priority a last day, or accept a suggestion, and it shows here."
+        )
+        return
+    rows = catalog.homes.rows_of([one.home_id for one in dated])
+    table = pd.DataFrame(
+        {
+            "State": [state_on(today, one.priority) for one in dated],
+            "Home": [home_name(catalog, row) if row >= 0 else None for row in rows],
+            "Priority": [one.priority.score for one in dated],
+            "When": [describe_dates(one.priority) for one in dated],
+            "Reason": [one.reason for one in dated],
+            "Set by": [one.author for one in dated],
+            "Id": [one.home_id for one in dated],
+        }
+    )
+    states = table["State"].value_counts()
+    live, ending = states.get("Live", 0), states.get("Ending soon", 0)
+    st.markdown(
+        f"**{live + ending:,} live**, of which {ending:,} end within {ENDING_WITHIN_DAYS} days, and **{states.get('Coming', 0):,} coming**."
+    )
+    _chart(dated, today)
+    actions = st.container(horizontal=True, vertical_alignment="center")
+    may_end = current_actor().may(Right.STEER)
+    key = f"timeline_{hash(tuple(one.id for one in dated))}"
+    st.dataframe(
+        table, hide_index=True, row_height=30, height=280, key=key, on_select="rerun" if may_end else "ignore"
+    )
+    if may_end:
+        chosen = [dated[place] for place in st.session_state[key]["selection"]["rows"]]
+        actions.text_input(
+            "Reason for ending",
+            placeholder="Why they end early",
+            key="ending_reason",
+            label_visibility="collapsed",
+            width=320,
+        )
+        actions.button(f"End {len(chosen):,} ticked now", disabled=not chosen, on_click=_end, args=[chosen])
+
+
+def _end(chosen: list[StoredPriority]) -> None:
+    with attempt("timeline"):
+        saved = end_priorities(current_desk(), current_actor(), chosen, st.session_state["ending_reason"])
+        confirm(f"Ended the dated priority of {count(saved.homes, 'home')}.")
+
+
+def _chart(dated: list[StoredPriority], today: date) -> None:
+    """One bar for each batch that shares its dates."""
+    batches: dict[tuple[int, str], list[StoredPriority]] = {}
+    for one in dated:
+        batches.setdefault((one.set_in, describe_dates(one.priority)), []).append(one)
+    left, right = today - timedelta(DAYS_BACK), today + timedelta(DAYS_AHEAD)
+    bars = []
+    for place, ((_, when), own) in enumerate(list(batches.items())[:MOST_BARS]):
+        priority, reasons = own[0].priority, {one.reason for one in own}
+        why = reasons.pop() if len(reasons) == 1 else f"set by {own[0].author}"
+        bars.append(
+            {
+                "label": f"{place}|{count(len(own), 'home')}: {why}",
+                "start": min(
+                    max(priority.live_from or min(own[0].set_at.date(), today), left), right - timedelta(1)
+                ).isoformat(),
+                "stop": min((last_day(priority) or right) + timedelta(1), right).isoformat(),
+                "State": state_on(today, priority),
+                "When": when,
+            }
+        )
+    days = alt.Scale(type="utc", domain=[left.isoformat(), right.isoformat()])
+    spans = (
+        alt.Chart(alt.InlineData(bars))
+        .mark_bar(cornerRadius=3, height=14)
+        .encode(
+            x=alt.X(
+                "start:T", scale=days, title=None, axis=alt.Axis(format="%-d %b", grid=True, tickCount=12)
+            ),
+            x2="stop:T",
+            y=alt.Y(
+                "label:N",
+                sort=None,
+                title=None,
+                axis=alt.Axis(labelLimit=340, labelExpr="slice(datum.label, indexof(datum.label, '|') + 1)"),
+            ),
+            color=alt.Color(
+                "State:N", scale=alt.Scale(domain=list(STATES), range=list(STATES.values())), title=None
+            ),
+            tooltip=["State:N", "When:N"],
+        )
+    )
+    now = alt.Chart(alt.InlineData([{"start": today.isoformat()}])).encode(x=alt.X("start:T", scale=days))
+    marker = now.mark_rule(strokeDash=[3, 3], color=MUTED) + now.mark_text(text="Today", y=-7, color=MUTED)
+    st.altair_chart(
+        spans + marker, height=70 + 22 * len(bars), alt="When each batch of dated priorities is live"
+    )
+    if len(batches) > MOST_BARS:
+        st.caption(
+            f"The chart has the {MOST_BARS} batches that end first; the table has all {len(batches):,}."
+        )

@@ -1,0 +1,102 @@
+"""Who changed what, when and why; and undoing a change to priorities, a home or a market."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import or_, select, union
+
+from models import ChangeRow, MarketRow, PriorityRow
+from rankdesk.actors import WRITES, Actor, Right
+from rankdesk.desk import Desk, Write
+from rankdesk.errors import RankdeskError
+from rankdesk.homes import checked_details, write_details
+from rankdesk.markets import write_settings
+from rankdesk.priorities.undo import Step, steps_of, undo_priorities
+
+UNDOABLE = ("priority", "home", "market")
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    summary: str
+    reason: str | None
+    details: dict[str, Any]
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.action in UNDOABLE
+
+
+def changes(
+    desk: Desk, actor: Actor, *, text: str = "", actions: Collection[str] = (), limit: int = 200
+) -> list[Change]:
+    """The latest first. `text` finds a home by its id, or words in the summary, the reason or the author."""
+    actor.require(Right.SEE_INSIDE)
+    query = select(ChangeRow).order_by(ChangeRow.id.desc()).limit(limit)
+    if not actor.may(Right.ADMINISTER):
+        query = query.where(
+            ChangeRow.action.in_(name for name, right in WRITES.items() if right is not Right.ADMINISTER)
+        )
+    if actions:
+        query = query.where(ChangeRow.action.in_(actions))
+    if text := text.strip():
+        columns = (PriorityRow.added_in, PriorityRow.removed_in)
+        of_home = union(*(select(column).where(PriorityRow.home_id == text) for column in columns))
+        texts = (ChangeRow.summary, ChangeRow.reason, ChangeRow.actor)
+        query = query.where(
+            or_(ChangeRow.id.in_(of_home), *(one.icontains(text, autoescape=True) for one in texts))
+        )
+    with desk.read() as session:
+        return [_change(row) for row in session.scalars(query)]
+
+
+def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return steps_of(session, change_id)
+
+
+def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | None = None) -> str:
+    """Take a change back, as a change of its own, and say what was done. Later changes are never lost."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        row = session.get(ChangeRow, change_id)
+        if row is None:
+            raise RankdeskError(f"There is no change {change_id}.")
+        change = _change(row)
+    if not change.can_be_undone:
+        raise RankdeskError(
+            f"Only changes to priorities, a home or a market's settings can be undone; this is: {change.summary}."
+        )
+    with desk.write(actor, change.action, reason=change.summary) as write:
+        if change.action == "priority":
+            undone, left = undo_priorities(write, change_id, home_ids)
+            outcome = f" for {undone:,} {'priority' if undone == 1 else 'priorities'}"
+            outcome += f"; {left:,} changed since and stayed" if left else ""
+        else:
+            _undo_fields(write, change)
+            outcome = f" to home {change.details['home']}" if change.action == "home" else ""
+        write.change.summary = f"Undid change {change_id}{outcome}"
+        return f"{write.change.summary}."
+
+
+def _undo_fields(write: Write, change: Change) -> None:
+    before, after = ({name: pair[side] for name, pair in change.details["fields"].items()} for side in (0, 1))
+    if change.action == "home":
+        changed = write_details(write, change.details["home"], before, checked_details(after))
+    elif market := write.session.get(MarketRow, change.details["market"]):
+        changed = write_settings(write, market, before, after)
+    else:
+        raise RankdeskError("That market has been removed.")
+    if not changed:
+        raise RankdeskError("There is nothing to undo: it is undone already.")
+
+
+def _change(row: ChangeRow) -> Change:
+    return Change(row.id, row.at, row.actor, row.action, row.summary, row.reason, row.details or {})
