@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 from strategies.arrays import STEP, Floats, Ints
 from strategies.markets import Market
@@ -18,6 +19,8 @@ Take = Annotated[int, Field(ge=1, le=500, title="Homes taken each turn")]
 
 
 class Ring(Settings):
+    units: ClassVar = {"edge_miles": "miles"}
+
     edge_miles: float = Field(ge=0.01, le=12_500, title="Outer edge")
     take: Take = 10
 
@@ -26,7 +29,7 @@ class Onion(Settings):
     """Rings from the inside out. Homes beyond the last edge form one more ring."""
 
     rings: tuple[Ring, ...] = Field(min_length=1, max_length=MOST_RINGS)
-    outer_take: Take = 10
+    outer_take: Take = Field(10, title="Homes taken each turn beyond the last ring")
     scale_with_area: bool = Field(
         False,
         title="Scale the rings with the search area",
@@ -35,8 +38,16 @@ class Onion(Settings):
 
     @model_validator(mode="after")
     def _edges_grow(self) -> Self:
-        if any(inner.edge_miles >= outer.edge_miles for inner, outer in pairwise(self.rings)):
-            raise ValueError("each ring's edge must be further out than the one before")
+        for place, (inner, outer) in enumerate(pairwise(self.rings), 1):
+            if inner.edge_miles >= outer.edge_miles:
+                # Raised with its place, so that a form can show it at the edge that is wrong.
+                problem = InitErrorDetails(
+                    type="value_error",
+                    loc=("rings", place, "edge_miles"),
+                    input=outer.edge_miles,
+                    ctx={"error": ValueError("should be further out than the ring before")},
+                )
+                raise ValidationError.from_exception_data("Onion", [problem])
         return self
 
     @property

@@ -51,7 +51,8 @@ def _known(name: str) -> str:
     return name
 
 
-ValueName = Annotated[str, AfterValidator(_known)]
+IS_VALUE_NAME = AfterValidator(_known)
+ValueName = Annotated[str, IS_VALUE_NAME]
 
 
 def label_of(name: str) -> str:

@@ -1,5 +1,5 @@
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -15,15 +15,17 @@ Shape = Literal["gauss", "exp", "linear"]
 class Fading(BaseSignal):
     """The full weight within `offset` of an origin, falling to `decay` of it one `scale` further out."""
 
+    choice_labels: ClassVar = {"gauss": "Bell", "exp": "Steep, then flat", "linear": "Straight line"}
+
     weight: Weight = 10
     shape: Shape = Field("gauss", title="Curve")
+    offset: float = Field(0, ge=0, le=1e12, title="Full points within")
     scale: float = Field(
-        5, ge=1e-6, le=1e12, title="Scale", description="How far past the offset points fade."
+        5, ge=1e-6, le=1e12, title="Fades over", description="Counted from where full points end."
     )
-    offset: float = Field(
-        0, ge=0, le=1e12, title="Offset", description="Up to here, a home gets full points."
+    decay: float = Field(
+        0.5, gt=0, lt=1, title="Share left by then", description="0.5 leaves half of the points."
     )
-    decay: float = Field(0.5, gt=0, lt=1, title="Share left at the scale")
 
     def curve(self, gaps: Floats) -> Floats:
         """Points for distances from the origin."""
@@ -39,9 +41,10 @@ class Fading(BaseSignal):
 
 
 class ClosenessSignal(Fading):
-    """Points that fade with the miles from the centre of the search."""
+    """Points that fade with the distance from the centre of the search."""
 
     model_config = ConfigDict(title="Closeness")
+    units: ClassVar = {"offset": "miles", "scale": "miles"}
 
     kind: Literal["closeness"] = "closeness"
 
@@ -64,6 +67,7 @@ class DecaySignal(Fading):
     """Points that fade as a number moves away from a target, or as a date recedes, in days, from today."""
 
     model_config = ConfigDict(title="Near a target or recent")
+    units: ClassVar = {"offset": "value", "scale": "value", "origin": "value"}
 
     kind: Literal["decay"] = "decay"
     field: ValueName = Field("listed_on", title="Value")

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -30,6 +30,8 @@ MODIFIERS: dict[Modifier, Callable[[Floats], Floats]] = {
 class Condition(Settings):
     """A test on one of a home's values."""
 
+    choice_labels: ClassVar = {"at_least": "At least", "below": "Below"}
+
     field: ValueName = Field("reviews", title="Value")
     test: Literal["at_least", "below"] = Field("at_least", title="Is")
     value: float = Field(5, title="Threshold")
@@ -42,14 +44,29 @@ class Condition(Settings):
 
 
 class FieldSignal(BaseSignal):
-    """Points that grow with one of a home's values: weight x modifier(factor x min(value, cap))."""
+    """Points that grow with one of a home's values. A negative weight makes it a penalty."""
 
     model_config = ConfigDict(title="More of a value")
+    units: ClassVar = {"cap": "value"}
+    choice_labels: ClassVar = {
+        "none": "Straight line",
+        "log": "Log of x",
+        "log1p": "Log of x + 1",
+        "log2p": "Log of x + 2",
+        "ln": "Natural log of x",
+        "ln1p": "Natural log of x + 1",
+        "ln2p": "Natural log of x + 2",
+        "square": "Square",
+        "sqrt": "Square root",
+        "reciprocal": "1 / x",
+    }
 
     kind: Literal["field"] = "field"
     field: ValueName = Field("good_reviews", title="Value")
     weight: Weight = 1
-    modifier: Modifier = Field("none", title="Curve")
+    modifier: Modifier = Field(
+        "none", title="Curve", description="With a log or a root, each further step adds fewer points."
+    )
     factor: float = Field(
         1, gt=0, le=1e6, title="Factor", description="The value is multiplied by this first."
     )
@@ -73,7 +90,7 @@ class FieldSignal(BaseSignal):
         return False
 
     def curve(self, values: Floats) -> Floats:
-        """Points for raw values; none where the modifier is undefined, as for the logarithm of 0."""
+        """weight x modifier(factor x min(value, cap)), or 0 where that is undefined, as for the log of 0."""
         capped = values if self.cap is None else np.minimum(values, self.cap)
         with np.errstate(all="ignore"):
             points = self.weight * MODIFIERS[self.modifier](self.factor * capped)
