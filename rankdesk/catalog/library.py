@@ -35,7 +35,7 @@ class Version:
 
     @property
     def label(self) -> str:
-        return self.name if self.is_built_in else f"{self.name}, version {self.number}"
+        return self.name if self.is_built_in else f"{self.name} (version {self.number})"
 
 
 @dataclass(frozen=True)
@@ -120,16 +120,21 @@ class Library:
         """Every version of the same strategy, oldest first."""
         return [other for other in self.versions if other.strategy_id == version.strategy_id]
 
+    def named(self, name: str) -> Version | None:
+        """The newest version of the strategy with this name, whatever its case and accents."""
+        wanted = fold(name)
+        return next((one for one in self.latest.values() if fold(one.name) == wanted), None)
+
     def find(self, reference: str) -> Version:
         """A strategy's newest version by its name, or an exact one by `name@number`."""
         name, at, number = reference.partition("@")
-        own = [version for version in self.versions if fold(version.name) == fold(name)]
-        if not own:
+        newest = self.named(name)
+        if newest is None:
             raise RankdeskError(f"There is no strategy “{name}”. There are: {', '.join(self.latest)}.")
-        for version in reversed(own):
+        for version in reversed(self.versions_of(newest)):
             if not at or str(version.number) == number.strip():
                 return version
-        raise RankdeskError(f"{own[-1].name} has no version “{number}”. Its newest is {own[-1].number}.")
+        raise RankdeskError(f"{newest.name} has no version “{number}”. Its newest is {newest.number}.")
 
     def stack(self, market_id: int | None, now: datetime) -> list[Publication]:
         """What has gone live for exactly this market, or as the default, and was not rolled back."""

@@ -2,7 +2,7 @@
 
 import typer
 
-from rankdesk.cli import demo, search, serve
+from rankdesk.cli import demo, search, serve, strategies
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -22,3 +22,4 @@ app.command()(serve.serve)
 app.command()(search.rank)
 app.command()(search.explain)
 app.command()(demo.demo)
+app.add_typer(strategies.commands, name="strategy")

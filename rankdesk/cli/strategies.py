@@ -1,0 +1,268 @@
+"""`rankdesk strategy`."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.publishing import files, publications, versions
+from rankdesk.publishing.clocks import clock_time
+from rankdesk.publishing.gaps import gaps
+from rankdesk.publishing.reading import without_homes
+from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings, uses_of
+from rankdesk.publishing.wording import differences, in_one_line, outline, usual_unit
+from rankdesk.startup import open_desk
+from strategies.phrases import listing
+
+commands = typer.Typer(help="List, compare, publish, export and import strategies.", no_args_is_help=True)
+
+Reference = Annotated[
+    str, typer.Argument(metavar="NAME", help="A strategy's newest version, or NAME@VERSION for another.")
+]
+MarketOption = Annotated[
+    str | None, typer.Option("--market", metavar="NAME", help="One market. Without it, the default strategy.")
+]
+ReasonOption = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the history.")]
+TimeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME", help="Such as '2030-03-08 09:00', in the market's time zone. Without it, now."
+    ),
+]
+
+
+def _read() -> Snapshot:
+    with open_desk() as desk, desk.read() as session:
+        return without_homes(session)
+
+
+def _time(text: str | None) -> datetime | None:
+    try:
+        return None if text is None else datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise RankdeskError(f"“{text}” is not a time such as 2030-03-08 09:00.") from None
+
+
+def _say_what_follows(snapshot: Snapshot, market_name: str | None) -> None:
+    market = snapshot.market(market_name) if market_name else None
+    for plan in snapshot.library.scheduled(datetime.now(UTC)):
+        if market_for(snapshot, plan) == market:
+            say(f"Waiting, as number {plan.id}: {plan_words(snapshot, plan)}.")
+
+
+@commands.command("list")
+def list_strategies(output: FormatOption = Format.table) -> None:
+    """Every strategy, and where it is in use."""
+    snapshot = _read()
+    uses = uses_of(snapshot, datetime.now(UTC))
+    rows = [
+        {
+            "name": version.name,
+            "version": version.number,
+            "built_in": version.is_built_in,
+            "in_use": uses.get(version.strategy_id, []),
+            "description": version.description,
+        }
+        for version in snapshot.library.latest.values()
+    ]
+    if output is Format.json:
+        print_json(rows)
+        return
+    print_table(
+        ["Name", "Newest", "In use", "Description"],
+        (
+            [
+                one.name,
+                "built in" if one.is_built_in else one.number,
+                listing(uses.get(one.strategy_id, [])),
+                one.description,
+            ]
+            for one in snapshot.library.latest.values()
+        ),
+    )
+
+
+@commands.command()
+def live(output: FormatOption = Format.table) -> None:
+    """What guests get in each market, and what is scheduled."""
+    snapshot, now = _read(), datetime.now(UTC)
+    present, plans = standings(snapshot, now), snapshot.library.scheduled(now)
+    if output is Format.json:
+        names = {market.id: market.name for market in snapshot.markets}
+        print_json(
+            {
+                "live": [
+                    {
+                        "market": one.market and one.market.name,
+                        "strategy": one.live.reference,
+                        "follows_default": one.follows_default,
+                    }
+                    for one in present
+                ],
+                "scheduled": [
+                    {
+                        "number": plan.id,
+                        "market": names.get(plan.market_id or 0),
+                        "strategy": plan.version and plan.version.reference,
+                        "from": plan.live_from.astimezone(UTC).isoformat(),
+                    }
+                    for plan in plans
+                ],
+            }
+        )
+        return
+    print_table(
+        ["Market", "Guests get", "Rolls back to"],
+        (
+            [
+                one.market.name if one.market else "(default)",
+                one.live.label + (", the default" if one.follows_default else ""),
+                one.previous.label if one.undone else "",
+            ]
+            for one in present
+        ),
+    )
+    for plan in plans:
+        print_line(f"Scheduled, as number {plan.id}: {plan_words(snapshot, plan)}")
+
+
+@commands.command()
+def show(reference: Reference) -> None:
+    """A version's settings in words, and the strategy's versions."""
+    snapshot = _read()
+    version = snapshot.library.find(reference)
+    print_line(version.label + (f": {version.description}" if version.description else ""))
+    for part, values in outline(version.strategy, usual_unit(snapshot)).items():
+        print_line(f"- {part} ({in_one_line(values)})")
+    if not version.is_built_in:
+        print_table(
+            [">Version", "Saved", "By", "Note"],
+            (
+                [one.number, clock_time(one.saved_at, snapshot), one.author, one.note]
+                for one in snapshot.library.versions_of(version)
+            ),
+        )
+
+
+@commands.command()
+def diff(
+    reference: Reference,
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="What NAME is changed into.")] = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """What changes from NAME to OTHER; with one name, what that version changed."""
+    snapshot = _read()
+    before = after = snapshot.library.find(reference)
+    if other:
+        after = snapshot.library.find(other)
+    elif after.number > 1:
+        before = snapshot.library.find(f"{after.name}@{after.number - 1}")
+    else:
+        raise RankdeskError(
+            f"No version came before {after.label}. Name a second strategy to compare it with."
+        )
+    found = differences(before.strategy, after.strategy, usual_unit(snapshot))
+    if output is Format.json:
+        print_json([asdict(difference) for difference in found])
+        return
+    say(f"From {before.label} to {after.label}{':' if found else ', nothing changes.'}")
+    for difference in found:
+        print_line(str(difference))
+
+
+@commands.command()
+def copy(reference: Reference, name: Annotated[str, typer.Argument(metavar="NEW_NAME")]) -> None:
+    """Start a strategy of your own from another."""
+    with open_desk() as desk:
+        say(f"Created {versions.copy_strategy(desk, local_actor(), reference, name).label}.")
+
+
+@commands.command()
+def export(reference: Reference) -> None:
+    """A version as JSON, on standard output."""
+    print(files.export_text(_read().library.find(reference)), end="")
+
+
+@commands.command("import")
+def import_file(
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(metavar="FILE", help="An export; - for standard input.")
+    ],
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Instead of the file's name.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and save nothing.")] = False,
+) -> None:
+    """Save a file as a new strategy, or as the next version of one. It is not published."""
+    content = files.read_file(file.read(files.LARGEST_FILE + 1), name)
+    with open_desk() as desk:
+        with desk.read() as session:
+            snapshot = without_homes(session)
+        plan = files.plan_import(snapshot.library, content)
+        if not plan.changes_settings:
+            say(f"Nothing to do: these are the settings of {plan.outcome}.")
+            return
+        if not dry_run:
+            files.import_strategy(desk, local_actor(), plan)
+    say(f"Would be saved as {plan.outcome}." if dry_run else f"Saved as {plan.outcome}. It is not published.")
+    if plan.present:
+        for difference in differences(plan.present.strategy, content.settings, usual_unit(snapshot)):
+            say(f"- {difference}")
+
+
+@commands.command()
+def publish(
+    reference: Reference, market: MarketOption = None, at: TimeOption = None, reason: ReasonOption = None
+) -> None:
+    """Give guests a strategy, in one market or as the default."""
+    with open_desk() as desk:
+        say(publications.publish(desk, local_actor(), reference, market, at=_time(at), reason=reason))
+        snapshot = desk.snapshot()
+    reached = markets_reached(snapshot, snapshot.market(market) if market else None, datetime.now(UTC))
+    if not market and (others := [one.name for one in snapshot.markets if one not in reached]):
+        say(f"Markets with a strategy of their own keep it: {listing(others)}.")
+    for note in gaps(snapshot.catalog, snapshot.library.find(reference).strategy, reached):
+        say(note)
+    _say_what_follows(snapshot, market)
+
+
+@commands.command("follow-default")
+def follow_default(
+    market: Annotated[str, typer.Option("--market", metavar="NAME")],
+    at: TimeOption = None,
+    reason: ReasonOption = None,
+) -> None:
+    """Hand a market back to the default strategy."""
+    with open_desk() as desk:
+        say(publications.publish(desk, local_actor(), None, market, at=_time(at), reason=reason))
+
+
+@commands.command()
+def rollback(market: MarketOption = None, reason: ReasonOption = None) -> None:
+    """Bring back what was live before. Doing it again goes further back."""
+    with open_desk() as desk:
+        say(publications.roll_back(desk, local_actor(), market, reason=reason))
+        with desk.read() as session:
+            _say_what_follows(without_homes(session), market)
+
+
+@commands.command()
+def cancel(
+    number: Annotated[int, typer.Argument(help="As `rankdesk strategy live` lists it.")],
+    reason: ReasonOption = None,
+) -> None:
+    """Call off a scheduled publication."""
+    with open_desk() as desk:
+        say(publications.cancel(desk, local_actor(), number, reason=reason))
+
+
+@commands.command()
+def delete(name: Annotated[str, typer.Argument(metavar="NAME")], reason: ReasonOption = None) -> None:
+    """Delete a strategy with all its versions, unless it is live or scheduled."""
+    with open_desk() as desk:
+        say(versions.delete_strategy(desk, local_actor(), name, reason=reason))

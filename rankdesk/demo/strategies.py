@@ -1,0 +1,31 @@
+"""A strategy of one's own, with two versions and not published."""
+
+from rankdesk.actors import SYSTEM
+from rankdesk.desk import Desk
+from rankdesk.publishing.versions import create_strategy, save_version
+from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import DecaySignal
+
+NAME = "Groups and newcomers (demo)"
+
+
+def add_demo_strategies(desk: Desk) -> None:
+    """Strategies outlive the demo market, so a second demo finds this one there and leaves it."""
+    if desk.snapshot().library.named(NAME):
+        return
+    live = BUILT_IN[FIRST_LIVE][1]
+    roomy = tuple(
+        CapacitySignal(weight=40) if isinstance(one, CapacitySignal) else one for one in live.signals
+    )
+    first = create_strategy(
+        desk,
+        SYSTEM,
+        NAME,
+        live.model_copy(update={"signals": roomy}),
+        description="Onion, with more for large homes and a start for newly listed ones",
+        note="Groups book earlier and stay longer",
+    )
+    newcomers = DecaySignal(field="listed_on", weight=15, offset=30, scale=60)
+    second = live.model_copy(update={"signals": (*roomy, newcomers)})
+    save_version(desk, SYSTEM, first, second, note="New homes have no reviews to earn points with")

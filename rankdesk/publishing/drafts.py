@@ -1,0 +1,70 @@
+"""Settings that are being edited, and may be wrong for a while."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from rankdesk.catalog.library import Version
+from rankdesk.errors import problems
+from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.engine import Ranking
+from strategies.phrases import count
+from strategies.search import PAGE_SIZE
+from strategies.sorts import SORTS
+from strategies.strategy import Strategy
+
+Place = tuple[int | str, ...]
+
+
+@dataclass
+class Draft:
+    """`start` is the version that was opened, and `newest` its strategy's newest version at that time.
+
+    `values` keeps the signals while a plain sort is chosen, and the rings while they are off, so that trying
+    one or the other loses nothing. `strategy` is the last valid state.
+    """
+
+    start: Version
+    newest: Version
+    values: dict[str, Any] = field(init=False)
+    strategy: Strategy = field(init=False)
+    problems: dict[Place, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.strategy = self.start.strategy
+        own = {name: value for name, value in self.strategy.model_dump(mode="json").items() if value}
+        self.values = BUILT_IN[FIRST_LIVE][1].model_dump(mode="json") | {"sort": next(iter(SORTS))} | own
+        self.values |= {"is_sorted": "sort" in own, "has_rings": "onion" in own}
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.problems) or self.strategy != self.start.strategy
+
+    def check(self) -> None:
+        """Bring `strategy` and `problems` up to date with `values`."""
+        settings = {name: self.values[name] for name in Strategy.model_fields}
+        del settings["signals" if self.values["is_sorted"] else "sort"]
+        if not self.values["has_rings"]:
+            del settings["onion"]
+        try:
+            self.strategy, self.problems = Strategy.model_validate(settings), {}
+        except ValidationError as error:
+            # Pydantic puts a signal's kind after its number, and a form needs no echo of what was typed.
+            self.problems = {
+                (place[:2] + place[3:] if place[:1] == ("signals",) else place): rule.partition(", not ")[0]
+                for place, rule in problems(error)
+            }
+
+
+def first_page_change(live: Ranking, draft: Ranking) -> str:
+    """How page one of one search differs between two whole orders."""
+    earlier = live.ranks_of(draft.rows[:PAGE_SIZE])
+    moved = earlier != np.arange(1, len(earlier) + 1)
+    entering = int((earlier > PAGE_SIZE).sum())
+    if not moved.any():
+        return "Page one is the same as live."
+    if not entering:
+        return f"Page one keeps its homes, and {int(moved.sum())} change places."
+    return f"Page one gains and loses {count(entering, 'home')}, and {int(moved.sum()) - entering} more move."

@@ -1,0 +1,54 @@
+"""Where a strategy leans on values that a market's homes lack."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from strategies.arrays import Floats
+from strategies.catalog import Catalog
+from strategies.fields import ATTRIBUTE_PREFIX
+from strategies.markets import Market
+from strategies.phrases import count
+from strategies.strategy import Strategy
+from strategies.values import LABELS, label_of, values_of
+
+MOSTLY = 0.5
+
+
+def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, int]:
+    """One value of each of the market's active homes that has it, and how many active homes there are."""
+    rows = catalog.homes.rows_in_market(market.id)
+    values = values_of(catalog, name, market.currency)[rows[catalog.homes["active"][rows]]]
+    return values[~np.isnan(values)], len(values)
+
+
+def gaps(catalog: Catalog, strategy: Strategy, markets: Iterable[Market]) -> list[str]:
+    """A sentence for each value that the order rests on and that most homes of a market lack."""
+    notes = []
+    for market in markets:
+        for name in strategy.reads:
+            known, homes = known_values(catalog, market, name)
+            if homes and not len(known):
+                notes.append(
+                    f"No home in {market.name} has a value for “{label_of(name)}”, "
+                    "so it does not tell them apart."
+                )
+            elif len(known) < homes * MOSTLY:
+                effect = "come last by it" if strategy.sort else "get no points for it"
+                notes.append(
+                    f"“{label_of(name)}” is known for only {len(known):,} of {count(homes, 'home')} "
+                    f"in {market.name}. The others {effect}."
+                )
+    return notes
+
+
+def value_names(catalog: Catalog) -> list[str]:
+    """Every value that a signal can read: the standard ones, then the attributes that hold numbers."""
+    homes = catalog.homes
+
+    def attributes() -> list[str]:
+        keys = sorted({key for own in homes["attributes"] if own for key in own})
+        names = [ATTRIBUTE_PREFIX + key for key in keys]
+        return [name for name in names if not np.isnan(values_of(catalog, name, "")).all()]
+
+    return [*LABELS, *homes.derived("numeric attributes", ["attributes"], attributes)]
