@@ -16,6 +16,8 @@ MENU = {
     "Steer": [
         ("priorities", "Priorities", "low_priority"),
         ("history", "History", "history"),
+        ("strategies", "Strategies", "layers"),
+        ("strategy_editor", "Strategy editor", "tune"),
     ],
     "Data": [
         ("markets", "Markets", "location_city"),

@@ -1,0 +1,29 @@
+"""What guests get where, and every strategy with its versions."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rankdesk.console.session import current_desk
+from rankdesk.console.strategy_details import strategy_details, strategy_list
+from rankdesk.console.strategy_dialogs import import_dialog, new_dialog
+from rankdesk.console.strategy_live import live_board, publication_history
+
+snapshot, now = current_desk().snapshot(), datetime.now(UTC)
+
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    st.title("Strategies", anchor=False, width="stretch")
+    if st.button("Import", icon=":material/upload:"):
+        import_dialog()
+    if st.button("New strategy", icon=":material/add:"):
+        new_dialog(snapshot.library.live(None, now))
+
+live_board(snapshot, now)
+
+choices, details = st.columns([1, 3], border=True)
+with choices:
+    chosen = strategy_list(snapshot, now)
+with details, st.container(gap="xsmall"):
+    strategy_details(snapshot, chosen, now)
+
+publication_history(snapshot, now)

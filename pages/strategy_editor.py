@@ -1,0 +1,36 @@
+"""Editing a strategy, with the draft's results beside the live ones."""
+
+import streamlit as st
+
+from rankdesk.console.search_bar import search_bar
+from rankdesk.console.session import current_desk
+from rankdesk.console.strategy_drafts import draft_bar, open_draft
+from rankdesk.console.strategy_fields import Fields
+from rankdesk.console.strategy_form import order_form, rings_form
+from rankdesk.console.strategy_preview import LISTS, MAP, VIEW, preview
+from rankdesk.publishing.gaps import value_names
+
+HEIGHT = 545
+
+snapshot = current_desk().snapshot()
+top = st.container()
+query = search_bar(snapshot, with_strategy=False)
+draft = open_draft(snapshot, fallback=query.live.name)
+with top:
+    draft_bar(draft, query)
+
+
+def show_what_is_edited() -> None:
+    st.session_state[VIEW] = MAP if st.session_state["editor_tab"] == "Rings" else LISTS
+
+
+fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog))
+with st.container(horizontal=True, wrap=False):
+    with st.container(width=380, height=HEIGHT, border=False):
+        order, rings = st.tabs(["Order", "Rings"], key="editor_tab", on_change=show_what_is_edited)
+        with order, st.container(gap="xsmall"):
+            order_form(draft, fields, query)
+        with rings, st.container(gap="xsmall"):
+            rings_form(draft, fields)
+    with st.container(gap="xsmall"):
+        preview(draft, query, HEIGHT - 45)

@@ -1,0 +1,92 @@
+"""Pictures of a draft: a signal's curve, and which ring fills each place of page one."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import streamlit as st
+
+from rankdesk.console.colours import ACCENT, RINGS
+from rankdesk.publishing.curves import curve_of
+from rankdesk.searches import Query
+from strategies.engine import Ranking
+from strategies.phrases import count
+from strategies.rings import ring_names
+from strategies.search import PAGE_SIZE
+from strategies.signals.base import BaseSignal
+
+
+def _without_data(chart: Any) -> dict[str, Any]:
+    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
+
+
+@st.cache_data(max_entries=100, show_spinner=False)
+def _curve(title: str) -> dict[str, Any]:
+    """Kept, because Altair takes longer to check a chart than the engine takes to rank."""
+    chart = (
+        alt.Chart(alt.NamedData("curve"))
+        .mark_area(color=ACCENT, fillOpacity=0.15, line={"color": ACCENT})
+        .encode(
+            x=alt.X(
+                "value:Q", title=title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)
+            ),
+            y=alt.Y("points:Q", title="Points", stack=None, axis=alt.Axis(tickCount=3)),
+            tooltip=[
+                alt.Tooltip("value:Q", title="At", format=",.4~r"),
+                alt.Tooltip("points:Q", title="Points", format=",.1f"),
+            ],
+        )
+    )
+    return _without_data(chart.properties(padding=2))
+
+
+def curve_chart(signal: BaseSignal, query: Query) -> None:
+    if curve := curve_of(signal, query.snapshot.catalog, query.search.market):
+        values, points = curve.values, curve.points
+        stops = [f"{points[place]:,.3g} at {values[place]:,.4g}" for place in (0, len(values) // 2, -1)]
+        st.vega_lite_chart(
+            {"value": values, "points": points},
+            _curve(curve.title),
+            height=150,
+            alt=f"Points by {curve.title.lower()}: {', '.join(stops)}",
+        )
+
+
+@st.cache_resource(show_spinner=False)
+def _turns() -> dict[str, Any]:
+    blocks = alt.Chart().encode(
+        tooltip=[alt.Tooltip("ring:N", title="Ring"), alt.Tooltip("places:N", title="Places")]
+    )
+    scale = alt.Scale(domain=[0, PAGE_SIZE], nice=False)
+    bars = blocks.mark_rect(cornerRadius=3, xOffset=1).encode(
+        x=alt.X("start:Q", axis=None, scale=scale), x2="stop:Q", color=alt.Color("colour:N", scale=None)
+    )
+    sizes = blocks.mark_text(color="white", fontWeight="bold").encode(
+        x=alt.X("middle:Q", axis=None), text="size:N"
+    )
+    return _without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=0))
+
+
+def turns_chart(ranking: Ranking) -> None:
+    """Page one from left to right, as runs of homes from one ring."""
+    onion = ranking.strategy.onion
+    if onion is None or ranking.rings is None or not ranking.total:
+        return
+    rings, names = ranking.rings[:PAGE_SIZE], ring_names(onion.edges(ranking.search), ranking.search.market)
+    starts = np.flatnonzero(np.diff(rings, prepend=-1)).tolist()
+    runs = [
+        {
+            "start": start,
+            "stop": stop,
+            "middle": (start + stop) / 2,
+            "size": stop - start,
+            "places": f"{start + 1}–{stop}",
+            "ring": names[rings[start]],
+            "colour": RINGS[rings[start]],
+        }
+        for start, stop in zip(starts, [*starts[1:], len(rings)], strict=True)
+    ]
+    words = ", ".join(f"{count(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption("Page one, ring by ring", width="content")
+        st.vega_lite_chart(runs, _turns(), height=24, alt=f"Page one takes {words}")

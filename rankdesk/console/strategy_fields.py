@@ -1,0 +1,87 @@
+"""Inputs for any settings model. They show a dict's values, write into it, and carry their own refusals."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console.text import plain
+from rankdesk.publishing.drafts import Place
+from rankdesk.publishing.settings import Setting, settings_of
+from strategies.markets import DistanceUnit
+from strategies.values import label_of
+
+
+def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments that make a widget show a value that is kept elsewhere, and hand over a new one."""
+    if key not in st.session_state or st.session_state[key] != shown:
+        st.session_state[key] = shown
+    return {"key": key, "on_change": lambda: store(st.session_state[key])}
+
+
+@dataclass(frozen=True)
+class Fields:
+    """`value_names` are the values of a home that a setting can name."""
+
+    problems: dict[Place, str]
+    distance_unit: DistanceUnit
+    value_names: list[str]
+
+    def grid(self, settings: Iterable[Setting], values: dict[str, Any], place: Place) -> None:
+        """Numbers and choices two to a row, and anything else on a row of its own."""
+        free: list[Any] = []
+        for setting in settings:
+            if setting.kind in ("flag", "group", "value"):
+                free = [st.container()]
+            free = free or list(st.columns(2, gap="xsmall"))
+            with free.pop(0):
+                self.input(setting, values, place)
+                self.refusal((*place, setting.name))
+                if setting.model and values[setting.name]:
+                    self.grid(settings_of(setting.model), values[setting.name], (*place, setting.name))
+
+    def input(self, setting: Setting, values: dict[str, Any], place: Place, **look: Any) -> None:
+        value, unit = values[setting.name], setting.unit_name(values, self.distance_unit)
+        key = "_".join(map(str, ("setting", *place, values.get("kind", ""), setting.name)))
+        title = f"{setting.title} ({unit})" if unit else setting.title
+        look = {"label": title, "help": setting.description} | look
+
+        def store(new: Any) -> None:
+            values[setting.name] = new
+
+        if model := setting.model:
+            st.toggle(
+                **look, **bound(key, bool(value), lambda on: store(model().model_dump() if on else None))
+            )
+        elif setting.kind == "flag":
+            st.checkbox(**look, **bound(key, value, store))
+        elif setting.kind == "text":
+            st.text_input(**look, **bound(key, value, store))
+        elif setting.kind == "choice":
+            st.selectbox(
+                options=list(setting.choices),
+                format_func=setting.choices.__getitem__,
+                **look,
+                **bound(key, value, store),
+            )
+        elif setting.kind == "value":
+            names = list(dict.fromkeys([*self.value_names, value]))
+            st.selectbox(options=names, format_func=label_of, **look, **bound(key, value, store))
+        elif setting.kind == "whole":
+            st.number_input(value=None, step=1, **look, **bound(key, value, store))
+        else:
+            times = setting.per_stored(self.distance_unit)
+            shown = None if value is None else float(f"{value * times:.{13 if times == 1 else 6}g}")
+            st.number_input(
+                value=None,
+                step=float(setting.step),
+                format="%g",
+                placeholder="None" if setting.is_optional else None,
+                **look,
+                **bound(key, shown, lambda new: store(None if new is None else new / times)),
+            )
+
+    def refusal(self, place: Place) -> None:
+        if rule := self.problems.get(place):
+            st.markdown(f":red[:small[:material/error: {plain(rule[0].upper() + rule[1:])}.]]")

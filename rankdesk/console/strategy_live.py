@@ -1,0 +1,108 @@
+"""What guests get in each market, what is scheduled, and what went before."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+import streamlit as st
+
+from rankdesk.catalog.library import Publication
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.publishing.clocks import clock_time
+from rankdesk.publishing.publications import cancel, publish, roll_back
+from rankdesk.publishing.standing import Standing, market_for, plan_words, standings
+from strategies.phrases import count, listing
+
+MOST_NAMED = 4
+
+
+def _act(action: Callable[..., str]) -> None:
+    with attempt("publishing"):
+        confirm(action(current_desk(), current_actor()))
+
+
+def live_board(snapshot: Snapshot, now: datetime) -> None:
+    default, *markets = standings(snapshot, now)
+    followers = [one.market.name for one in markets if one.market and one.follows_default]
+    if len(followers) == len(markets):
+        audience = f"Guests in {followers[0]}" if len(followers) == 1 else "All guests"
+    elif followers:
+        named = listing(followers) if len(followers) <= MOST_NAMED else count(len(followers), "market")
+        audience = f"Guests in {named}"
+    else:
+        audience = "Guests in a new market would"
+    show_refusal("publishing")
+    with st.container(border=True, gap="xsmall", key="live_board"):
+        _row(snapshot, default, audience)
+        for standing in markets:
+            if standing.market and (standing.undone or not standing.follows_default):
+                _row(snapshot, standing, f"Guests in {standing.market.name}")
+        for plan in snapshot.library.scheduled(now):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(
+                    f":blue-badge[Scheduled] {plain(plan_words(snapshot, plan))} {_by(plan)}", width="stretch"
+                )
+                cancelling = partial(cancel, publication_id=plan.id)
+                st.button("Cancel", size="medium", key=f"cancel_{plan.id}", on_click=_act, args=[cancelling])
+
+
+def _by(publication: Publication, time: str = "") -> str:
+    details = " · ".join(filter(None, [time, publication.author, publication.reason]))
+    return f"&nbsp; :gray[:small[{plain(details)}]]"
+
+
+def _row(snapshot: Snapshot, standing: Standing, audience: str) -> None:
+    market, publication = standing.market, standing.publication
+    name = market.name if market else None
+    badge = ":primary-badge[Own]" if market and not standing.follows_default else ":primary-badge[Default]"
+    sentence = f"{badge} {plain(audience)} get **{plain(standing.live.label)}**."
+    # The first default was never published by anyone.
+    if publication and standing.undone:
+        sentence += _by(publication, f"Since {clock_time(publication.live_from, snapshot, market)}")
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(sentence, width="stretch")
+        if not (publication and standing.undone):
+            return
+        if market and not standing.follows_default:
+            following = partial(publish, reference=None, market_name=name)
+            st.button(
+                "Use the default",
+                size="medium",
+                key=f"follow_{publication.id}",
+                on_click=_act,
+                args=[following],
+            )
+        st.button(
+            plain(f"Roll back to {standing.previous.label}"),
+            icon=":material/undo:",
+            size="medium",
+            key=f"roll_back_{publication.id}",
+            on_click=_act,
+            args=[partial(roll_back, market_name=name, seen=publication)],
+        )
+
+
+def publication_history(snapshot: Snapshot, now: datetime) -> None:
+    rows = []
+    for one in reversed(snapshot.library.publications[1:]):
+        market, outcome = market_for(snapshot, one), "Scheduled" if one.live_from > now else ""
+        if undone := one.withdrawal:
+            verb = "Cancelled" if undone.at < one.live_from else "Rolled back"
+            outcome = f"{verb} by {undone.author}, {clock_time(undone.at, snapshot, market)}"
+            outcome += f": {undone.reason}" if undone.reason else ""
+        rows.append(
+            {
+                "From": clock_time(one.live_from, snapshot, market),
+                "Where": market.name if market else "Default",
+                "Strategy": one.version.label if one.version else "The default",
+                "By": one.author,
+                "Why": one.reason or "",
+                "Then": outcome,
+            }
+        )
+    if rows:
+        with st.expander("Publishing history", icon=":material/history:"):
+            st.dataframe(rows, hide_index=True, alt="Every publication, newest first")
