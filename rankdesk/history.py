@@ -72,7 +72,8 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
         change = _change(row)
     if not change.can_be_undone:
         raise RankdeskError(
-            f"Only changes to priorities, a home or a market's settings can be undone; this is: {change.summary}."
+            "Only changes to priorities, a home or a market's settings can be undone; this is: "
+            f"{change.summary}."
         )
     with desk.write(actor, change.action, reason=change.summary) as write:
         if change.action == "priority":

@@ -100,7 +100,7 @@ def remove_demo_markets(write: Write) -> list[str]:
 def edit_market(
     desk: Desk, actor: Actor, name: str, changes: dict[str, Any], seen: dict[str, Any] | None = None
 ) -> list[str]:
-    """Change some settings, and give the names of those that differed. `seen` is what the editor was shown."""
+    """Change some settings, and name those that differed. `seen` is what the editor was shown."""
     with desk.write(actor, "market") as write:
         return write_settings(write, _existing(write.session, name), changes, seen or {})
 

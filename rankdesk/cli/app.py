@@ -2,7 +2,7 @@
 
 import typer
 
-from rankdesk.cli import demo, search, serve, strategies
+from rankdesk.cli import demo, history, markets, priorities, search, serve, strategies
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -22,4 +22,8 @@ app.command()(serve.serve)
 app.command()(search.rank)
 app.command()(search.explain)
 app.command()(demo.demo)
+app.command()(history.history)
+app.command()(history.undo)
+app.add_typer(priorities.commands, name="priority")
+app.add_typer(markets.commands, name="market")
 app.add_typer(strategies.commands, name="strategy")

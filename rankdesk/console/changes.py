@@ -29,8 +29,8 @@ def local_time(moment: datetime) -> str:
 def changes_table(changes: list[Change]) -> Change:
     """Draw the changes, and give the one that is chosen: the latest, to begin with."""
     # Someone else's change must not slide in under the row that was just clicked.
-    key, earlier = st.session_state.get("changes_drawn", (None, []))
-    clicked = st.session_state.get(key or "", {}).get("selection", {}).get("rows", [])
+    key, earlier = st.session_state.get("changes_drawn", ("changes", []))
+    clicked = st.session_state.get(key, {}).get("selection", {}).get("rows", [])
     ids = [change.id for change in changes]
     place = ids.index(earlier[clicked[0]]) if clicked and earlier[clicked[0]] in ids else 0
     key = f"changes_{hash(tuple(ids))}"

@@ -18,12 +18,12 @@ def add_demo_priorities(desk: Desk, homes: list[dict[str, Any]], today: date) ->
     large = [home for home in active if home["capacity"] >= 10 and (home["rating"] or 0) >= 4.8]
     slow = [home for home in active if home["reply_hours"] > 12]
     batches = [
-        (large[::40], Priority(62), "Large, well-rated homes earn the most per booking"),
+        (large[::40], Priority(54), "Large, well-rated homes earn the most per booking"),
         (slow[::3], Priority(35), "Slow to answer guests"),
-        (new[::30], Priority(78, day(-10), day(20)), "New homes need their first reviews"),
-        (new[7::45], Priority(72, day(-25), day(4)), "Launch month"),
-        (large[11::50], Priority(80, day(14), day(45)), "Group season campaign"),
-        (large[23::50], Priority(85, None, day(60), day(60), day(67)), "Festival week is still open"),
+        (new[::30], Priority(66, day(-10), day(20)), "New homes need their first reviews"),
+        (new[7::45], Priority(64, day(-25), day(4)), "Launch month"),
+        (large[11::50], Priority(60, day(14), day(45)), "Group season campaign"),
+        (large[23::50], Priority(70, None, day(60), day(60), day(67)), "Festival week is still open"),
     ]
     for chosen, priority, reason in batches:
         save_priorities(desk, SYSTEM, [Edit(home["id"], priority) for home in chosen], f"Demo: {reason}")

@@ -27,6 +27,7 @@ def crowding_warning(ranking: Ranking) -> str | None:
     ):
         return None
     return (
-        f"{count(boosted, 'home')} of the {ranking.total:,} in this search are boosted, and only {shown} of them "
+        f"{count(boosted, 'home')} of the {ranking.total:,} in this search are boosted, and only {shown} "
+        "of them "
         "fit on page one. Boosts now mostly push each other aside: end some before adding more."
     )

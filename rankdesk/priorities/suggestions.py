@@ -28,6 +28,7 @@ MOST_FOR_AN_OWNER = 3
 TARGET_RANK = 30
 # Boosted homes may hold this much of a ring's places on page one; the rest are earned.
 RING_SHARE = 0.5
+REASON = "Accepted suggestions"
 DAYS = {"new": 30, "under-booked": 21}
 
 

@@ -36,12 +36,20 @@ def priorities_of(desk: Desk, actor: Actor, home_id: str, today: date) -> list[S
     return _not_over(desk, actor, today, PriorityRow.home_id == home_id)
 
 
+def market_priorities(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
+    """The same for all of a market's homes."""
+    return _not_over(desk, actor, today, _in_market(market))
+
+
 def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
     """A market's dated priorities that are not over, those that end first at the front."""
-    in_market = PriorityRow.home_id.in_(select(HomeRow.id).where(HomeRow.market_id == market.id))
     is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATES))
-    found = _not_over(desk, actor, today, in_market, is_dated)
+    found = _not_over(desk, actor, today, _in_market(market), is_dated)
     return sorted(found, key=lambda one: last_day(one.priority) or date.max)
+
+
+def _in_market(market: Market) -> ColumnElement[bool]:
+    return PriorityRow.home_id.in_(select(HomeRow.id).where(HomeRow.market_id == market.id))
 
 
 def _not_over(

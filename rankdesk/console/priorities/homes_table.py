@@ -83,7 +83,7 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> list[str]:
         placeholder="",
         column_order=columns,
         column_config=columns,
-        disabled=[name for name in sheet.rows if name not in ("tick", "new")],
+        disabled=[name for name in sheet.rows.columns if name not in ("tick", "new")],
         alt="Homes, with their ranks and priorities",
     )
     return sheet.ticked
@@ -134,7 +134,7 @@ def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
 
     columns = {
         "tick": column.CheckboxColumn("", width=34, pinned=True),
-        "name": column.TextColumn("Home", width=215, pinned=True),
+        "name": column.TextColumn("Home", width=215),
         "rank": number("Rank", 56, help="In the search above. Empty if a filter removes the home."),
         "priority": number("Priority", 62, help="The one that applies to the search above."),
         "new": number(
@@ -147,7 +147,8 @@ def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
             min_value=0,
             max_value=100,
             color="primary",
-            help=f"Booked or blocked over the next {NIGHTS_AHEAD} nights. Empty where the calendar does not say.",
+            help=f"Booked or blocked over the next {NIGHTS_AHEAD} nights. Empty where the calendar does "
+            "not say.",
         ),
         "area": column.TextColumn("Area", width=105),
         "capacity": number("Sleeps", 58),

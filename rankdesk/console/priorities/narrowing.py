@@ -1,6 +1,7 @@
 """The controls that narrow the table of homes."""
 
 import math
+from typing import Any
 
 import streamlit as st
 
@@ -32,7 +33,7 @@ def narrowing_controls(ranking: Ranking) -> Narrowing:
         only_new="new" in link,
         ranges={name: (_number(f"{name}_from"), _number(f"{name}_to")) for name in RANGES},
     )
-    bare = {"label_visibility": "collapsed"}
+    bare: dict[str, Any] = {"label_visibility": "collapsed"}
     st.text_input(
         "Find", placeholder="Name, id or owner", icon=":material/search:", **bare | linked("find", by.text)
     )

@@ -24,7 +24,8 @@ def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
         st.warning(plain(warning))
     if hidden := overruled(outcome.ranking, edits):
         st.info(
-            f"A dated priority wins over the new standing one for {count(hidden, 'home')}. End it on the timeline."
+            f"A dated priority wins over the new standing one for {count(hidden, 'home')}. End it on the "
+            "timeline."
         )
     st.markdown("**If saved**, in this search:")
     _moves(ranking, outcome.edited, "Edited", "outcome_edited")

@@ -26,9 +26,11 @@ def show_overview(ranking: Ranking) -> None:
     if warning := crowding_warning(ranking):
         st.warning(plain(warning))
     st.caption(
-        f"Priorities run from 0 to 100, and are {DEFAULT_PRIORITY} unless set. Tick one home to see why it ranks where it does."
+        f"Priorities run from 0 to 100, and are {DEFAULT_PRIORITY} unless set. Tick one home to see why "
+        "it ranks where it does."
     )
     if current_actor().may(Right.STEER):
         st.caption(
-            "Type in the **Set to** column, or tick several homes and set them together. You see who moves before you save."
+            "Type in the **Set to** column, or tick several homes and set them together. You see who "
+            "moves before you save."
         )

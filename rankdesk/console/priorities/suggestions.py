@@ -9,7 +9,7 @@ from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.priorities.edits import Edit, save_priorities
-from rankdesk.priorities.suggestions import Suggestion, Suggestions, suggest
+from rankdesk.priorities.suggestions import REASON, Suggestion, Suggestions, suggest
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.phrases import count, long_date
@@ -34,7 +34,8 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
                 chosen.append(one.edit(revision))
     with panel:
         st.markdown(
-            f"**{count(len(found.proposed), 'boost')}** for the {found.in_need:,} new or under-booked homes. Each puts its "
+            f"**{count(len(found.proposed), 'boost')}** for the {found.in_need:,} new or under-booked "
+            "homes. Each puts its "
             "home on page one of its own area's search, also if you accept them all."
         )
         with st.container(horizontal=True, gap="xsmall"):
@@ -77,9 +78,8 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
             assert one.priority.live_until
             st.markdown(f"**Priority {one.priority.score}** until {long_date(one.priority.live_until)}")
             guests = f", {one.search.guests} guests" if one.search.guests else ""
-            st.caption(
-                f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {plain(one.place or 'its neighbourhood')}{guests}"
-            )
+            where = plain(one.place or "its neighbourhood")
+            st.caption(f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {where}{guests}")
         if may_accept:
             st.button("Accept", key=f"accept_{key}", on_click=_accept, args=[[one.edit(revision)]])
     return is_ticked
@@ -88,7 +88,7 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
 def _accept(edits: list[Edit]) -> None:
     with attempt("suggestions"):
         asked, revision, found = st.session_state.pop(KEPT)  # after a refusal, they are worked out again
-        saved = save_priorities(current_desk(), current_actor(), edits, "Accepted suggestions")
+        saved = save_priorities(current_desk(), current_actor(), edits, REASON)
         confirm(f"Boosted {count(saved.homes, 'home')}.")
         accepted = {edit.home_id for edit in edits}
         left = [one for one in found.proposed if one.home_id not in accepted]

@@ -29,7 +29,8 @@ def show_timeline(query: Query) -> None:
     show_refusal("timeline")
     if not dated:
         st.info(
-            "No dated priority is live or coming. Give a priority a last day, or accept a suggestion, and it shows here."
+            "No dated priority is live or coming. Give a priority a last day, or accept a suggestion, "
+            "and it shows here."
         )
         return
     rows = catalog.homes.rows_of([one.home_id for one in dated])
@@ -47,7 +48,8 @@ def show_timeline(query: Query) -> None:
     states = table["State"].value_counts()
     live, ending = states.get("Live", 0), states.get("Ending soon", 0)
     st.markdown(
-        f"**{live + ending:,} live**, of which {ending:,} end within {ENDING_WITHIN_DAYS} days, and **{states.get('Coming', 0):,} coming**."
+        f"**{live + ending:,} live**, of which {ending:,} end within {ENDING_WITHIN_DAYS} days, and "
+        f"**{states.get('Coming', 0):,} coming**."
     )
     _chart(dated, today)
     actions = st.container(horizontal=True, vertical_alignment="center")

@@ -1,0 +1,42 @@
+"""`rankdesk history` and `rankdesk undo`."""
+
+from typing import Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
+from rankdesk.startup import open_desk
+
+
+def history(
+    find: Annotated[str, typer.Argument(help="A home's id, a person, or words of the reason.")] = "",
+    limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="The latest this many.")] = 50,
+    output: FormatOption = Format.table,
+) -> None:
+    """Show who changed what, when and why."""
+    from rankdesk.history import changes
+
+    with open_desk() as desk:
+        found = changes(desk, local_actor(), text=find, limit=limit)
+    if output is Format.json:
+        print_json([vars(one) | {"at": one.at.isoformat()} for one in found])
+    else:
+        rows = (
+            [one.id, f"{one.at.astimezone():%Y-%m-%d %H:%M}", one.actor, one.summary, one.reason]
+            for one in found
+        )
+        print_table([">Change", "When", "Who", "What", "Why"], rows)
+
+
+def undo(
+    change: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="Its number in the history.")],
+    home: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this home. Repeat for more.")
+    ] = None,
+) -> None:
+    """Undo a change to priorities, a home or a market's settings. Later changes stay."""
+    from rankdesk.history import undo
+
+    with open_desk() as desk:
+        say(undo(desk, local_actor(), change, home or None))

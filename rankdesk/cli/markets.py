@@ -1,0 +1,51 @@
+"""`rankdesk market`."""
+
+from typing import Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.startup import open_desk
+
+commands = typer.Typer(help="List markets and change their settings.", no_args_is_help=True)
+
+
+@commands.command("list")
+def list_markets(output: FormatOption = Format.table) -> None:
+    """List the markets with their settings."""
+    from rankdesk.markets import settings_of
+
+    with open_desk() as desk:
+        snapshot = desk.snapshot()
+    homes = snapshot.catalog.homes
+    markets = [
+        settings_of(market) | {"homes": len(homes.rows_in_market(market.id)), "is_demo": market.is_demo}
+        for market in snapshot.markets
+    ]
+    if output is Format.json:
+        print_json(markets)
+    else:
+        shown = ("name", "homes", "time_zone", "currency", "distance_unit")
+        print_table(
+            ["Market", ">Homes", "Time zone", "Currency", "Unit"],
+            ([one[name] for name in shown] for one in markets),
+        )
+
+
+@commands.command("set")
+def set_settings(
+    market: Annotated[str, typer.Argument(help="The market.")],
+    settings: Annotated[
+        list[str], typer.Argument(metavar="SETTING=VALUE...", help="As `list --format json` names them.")
+    ],
+) -> None:
+    """Change a market's settings, such as currency=EUR."""
+    from rankdesk.markets import edit_market
+
+    if malformed := [one for one in settings if "=" not in one]:
+        raise RankdeskError(f"Write each setting as SETTING=VALUE, not “{malformed[0]}”.")
+    with open_desk() as desk:
+        changed = edit_market(desk, local_actor(), market, dict(one.split("=", 1) for one in settings))
+    say(f"Changed {', '.join(changed)}." if changed else "Nothing was different.")

@@ -1,0 +1,182 @@
+"""`rankdesk priority`."""
+
+from dataclasses import asdict
+from datetime import UTC, date, datetime
+from typing import Annotated, Any
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.search import HomeArgument
+from rankdesk.cli.search_options import with_search
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
+from rankdesk.priorities.needed import priority_needed
+from rankdesk.priorities.timeline import market_priorities, priorities_of, state_on
+from rankdesk.priorities.wording import describe, describe_dates
+from rankdesk.searches import SearchRequest, parse_search, prepare
+from rankdesk.startup import open_desk
+from strategies.phrases import count
+from strategies.priorities import Priority
+
+commands = typer.Typer(help="Set priorities, and work out what they would do.", no_args_is_help=True)
+
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the history.")]
+MarketOption = Annotated[str, typer.Option(metavar="NAME", help="The market.")]
+AsOf = Annotated[str | None, typer.Option(metavar="DAY", help="As if today were this day, YYYY-MM-DD.")]
+
+
+def _day_option(words: str, *names: str) -> Any:
+    return typer.Option(*names, parser=date.fromisoformat, metavar="YYYY-MM-DD", help=words)
+
+
+@commands.command("set")
+def set_priority(
+    home: HomeArgument,
+    score: Annotated[int, typer.Argument(help="0 to 100; 50 is neutral.")],
+    reason: Reason,
+    live_from: Annotated[
+        date | None, _day_option("Its first day, in the market's time zone.", "--from")
+    ] = None,
+    live_until: Annotated[date | None, _day_option("Its last day.", "--until")] = None,
+    stay_from: Annotated[date | None, _day_option("Only for stays with a night from this one on.")] = None,
+    stay_until: Annotated[date | None, _day_option("Only for stays with a night up to this one.")] = None,
+) -> None:
+    """Set a home's standing priority or, with any date, a dated one."""
+    priority = Priority(score, live_from, live_until, stay_from, stay_until)
+    with open_desk() as desk:
+        saved = save_priorities(desk, local_actor(), [Edit(home, priority)], reason)
+        snapshot = desk.snapshot()
+        today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
+        others = priorities_of(desk, local_actor(), home, today)
+    say(f"Home {home} {'now has' if saved.change else 'already had'} priority {describe(priority)}.")
+    if state_on(today, priority) == "Over":
+        say("Those dates have passed, so it counts only in previews as of an earlier day.")
+    for one in others:
+        if one.priority.is_dated and not priority.is_dated:
+            say(
+                f"Its dated priority wins over that: {describe(one.priority)}. To end it: rankdesk "
+                f"priority end {home}"
+            )
+
+
+@commands.command()
+def end(home: HomeArgument, reason: Reason) -> None:
+    """End a home's live and coming dated priorities, which leaves its standing one."""
+    with open_desk() as desk:
+        snapshot = desk.snapshot()
+        today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
+        dated = [one for one in priorities_of(desk, local_actor(), home, today) if one.priority.is_dated]
+        if not dated:
+            raise RankdeskError(f"Home {home} has no dated priority that is live or coming.")
+        end_priorities(desk, local_actor(), dated, reason)
+    for one in dated:
+        say(f"Ended priority {describe(one.priority)}.")
+
+
+@commands.command("list")
+def list_priorities(market: MarketOption, as_of: AsOf = None, output: FormatOption = Format.table) -> None:
+    """List a market's standing priorities, and its dated ones that are live or coming."""
+    with open_desk() as desk:
+        search = prepare(desk, parse_search(market=market, as_of=as_of)).search
+        found = market_priorities(desk, local_actor(), search.market, search.today)
+    states = [state_on(search.today, one.priority) if one.priority.is_dated else "Standing" for one in found]
+    if output is Format.json:
+        print_json(
+            [
+                {"home_id": one.home_id, **_as_json(one.priority), "state": state.lower()}
+                | {"reason": one.reason, "author": one.author, "set_at": one.set_at.isoformat()}
+                for one, state in zip(found, states, strict=True)
+            ]
+        )
+    else:
+        print_table(
+            ["Home", ">Priority", "State", "When", "By", "Reason"],
+            (
+                [one.home_id, one.priority.score, state, describe_dates(one.priority), one.author, one.reason]
+                for one, state in zip(found, states, strict=True)
+            ),
+        )
+
+
+@commands.command()
+@with_search
+def needed(
+    request: SearchRequest,
+    home: HomeArgument,
+    rank: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="The rank to reach, or better.")],
+    output: FormatOption = Format.table,
+) -> None:
+    """Find the smallest priority that gets a home to a rank in a search, or why none can."""
+    with open_desk() as desk:
+        query = prepare(desk, request)
+    answer = priority_needed(query.run(), query.snapshot.row_of(home), rank)
+    if output is Format.json:
+        print_json(asdict(answer))
+    else:
+        print_line(answer.reason)
+
+
+@commands.command()
+def suggest(
+    market: MarketOption,
+    as_of: AsOf = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Save them all.")] = False,
+    output: FormatOption = Format.table,
+) -> None:
+    """Propose boosts for new and under-booked homes, as a set that works together."""
+    from rankdesk.priorities import suggestions
+
+    with open_desk() as desk:
+        query = prepare(desk, parse_search(market=market, as_of=as_of))
+        found = suggestions.suggest(
+            query.snapshot.catalog, query.search.market, query.live.strategy, query.search.now
+        )
+        if accept and found.proposed:
+            edits = [one.edit(query.snapshot.revision) for one in found.proposed]
+            say(
+                "Boosted "
+                f"{count(save_priorities(desk, local_actor(), edits, suggestions.REASON).homes, 'home')}."
+            )
+    if found.note:
+        say(found.note)
+    if output is Format.json:
+        print_json(
+            [
+                {
+                    "home_id": one.home_id,
+                    **_as_json(one.priority),
+                    "kind": one.need.kind,
+                    "evidence": one.need.evidence,
+                }
+                | {
+                    "place": one.place,
+                    "guests": one.search.guests,
+                    "rank_before": one.rank_before,
+                    "rank_after": one.rank_after,
+                }
+                for one in found.proposed
+            ]
+        )
+    elif found.proposed:
+        print_table(
+            ["Home", ">Priority", "Until", "Searching", ">Rank", ">Then", "Evidence"],
+            (
+                [
+                    one.home_id,
+                    one.priority.score,
+                    one.priority.live_until,
+                    one.place,
+                    one.rank_before,
+                    one.rank_after,
+                    one.need.evidence,
+                ]
+                for one in found.proposed
+            ),
+        )
+
+
+def _as_json(priority: Priority) -> dict[str, Any]:
+    terms = asdict(priority)
+    return {"priority": terms.pop("score"), **terms}
