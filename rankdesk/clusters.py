@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from strategies.arrays import Floats, Ints
+from strategies.arrays import Floats, Ints, Mask
 
 WORLD = 2**32  # the side of the Web Mercator square in map units, each under a centimetre
 WORLD_PIXELS = 512  # its side on screen at zoom 0
@@ -19,6 +19,9 @@ MAX_ZOOM = 19
 PIN_PIXELS = 24  # the room one pin needs
 NEVER = MAX_ZOOM + 1
 LAST_LATITUDE = 85.0511287798
+
+FIRST_REACH = 1536  # map units; so few markers meet at the closest zooms that one search serves three
+CROWD = 2000  # nodes, above which thinning them pays
 
 
 class Markers(NamedTuple):
@@ -52,7 +55,8 @@ class _Pairs(NamedTuple):
     other: Ints
     squared: Floats
 
-    def take(self, places: Ints) -> "_Pairs":
+    def where(self, kept: Mask) -> "_Pairs":
+        places = kept.nonzero()[0]
         return _Pairs(self.one.take(places), self.other.take(places), self.squared.take(places))
 
 
@@ -67,7 +71,7 @@ def to_map_units(latitudes: Floats, longitudes: Floats) -> tuple[Ints, Ints]:
 def spacing(zoom: int, radius: int, last_zoom: int) -> int:
     """The least distance between two markers at a zoom, in map units."""
     pixels = max(radius, PIN_PIXELS) if zoom <= last_zoom else PIN_PIXELS
-    return pixels * (WORLD // WORLD_PIXELS) >> zoom
+    return min(pixels * (WORLD // WORLD_PIXELS) >> zoom, WORLD)
 
 
 def cluster(latitudes: Floats, longitudes: Floats, radius: int, last_zoom: int) -> Clusters:
@@ -76,11 +80,15 @@ def cluster(latitudes: Floats, longitudes: Floats, radius: int, last_zoom: int) 
     The order of the input decides nothing but the order of homes on one spot.
     """
     x, y = to_map_units(latitudes, longitudes)
-    homes = np.argsort(x.view(np.uint64) << np.uint64(32) | y.view(np.uint64))
-    x, y = x.take(homes), y.take(homes)
+    # In order of cell and then of position, where a cell is too small to hold two markers at any zoom.
+    # Keeping one node a cell bounds each node's neighbours, so that a pile cannot make millions of pairs.
+    cells = (y >> 8 << 24) + (x >> 8) - 2**47
+    homes = np.argsort(cells << 16 | (y & 255) << 8 | x & 255)
+    x, y, cells = x.take(homes), y.take(homes), cells.take(homes)
     tree = _Tree(len(homes))
-    if len(homes):
-        _gather(tree, x, y, [spacing(zoom, radius, last_zoom) for zoom in range(MAX_ZOOM + 1)])
+    repeats = np.flatnonzero(~_starts_run(cells))
+    tree.join(repeats, cells.searchsorted(cells.take(repeats)), MAX_ZOOM)
+    _gather(tree, x, y, [spacing(zoom, radius, last_zoom) for zoom in range(MAX_ZOOM + 1)])
     order = tree.depth_first()
     return Clusters(homes.take(order), x.take(order), y.take(order), tree.first_zooms.take(order))
 
@@ -95,12 +103,10 @@ class _Tree:
         self._joins: list[tuple[Ints, Ints, Ints]] = []
 
     def join(self, children: Ints, parents: Ints, zoom: int) -> None:
-        """Put each child's run at the end of its parent's. `parents` must be ascending."""
+        """Put each child's run at the end of its parent's. Children of one parent must be together."""
         counts = self.counts.take(children)
         before = counts.cumsum() - counts
-        eldest = np.ones(len(parents), bool)
-        eldest[1:] = parents[1:] != parents[:-1]
-        offsets = self.counts.take(parents) + before - np.maximum.accumulate(before * eldest)
+        offsets = self.counts.take(parents) + before - np.maximum.accumulate(before * _starts_run(parents))
         self.counts[parents] = offsets + counts  # where an index repeats, NumPy keeps the last value
         self.shown[children] = False
         self.first_zooms[children] = zoom + 1
@@ -117,87 +123,101 @@ class _Tree:
 
 
 def _gather(tree: _Tree, x: Ints, y: Ints, spacings: list[int]) -> None:
-    # Thinning first bounds every node's neighbours, so that a pile of homes cannot make millions of pairs.
-    side = spacings[MAX_ZOOM] // 2
-    cells = x // side << 32 | y // side
-    by_cell = np.argsort(cells, kind="stable")
-    cells = cells.take(by_cell)
-    repeats = np.flatnonzero(cells[1:] == cells[:-1]) + 1
-    children, parents = by_cell.take(repeats), by_cell.take(cells.searchsorted(cells.take(repeats)))
-    by_parent = np.argsort(parents, kind="stable")
-    tree.join(children.take(by_parent), parents.take(by_parent), MAX_ZOOM)
-
     # Ties go by a scramble of the position. In order of position, a street would settle one home a round.
     luck = ((x * 0x9E3779B1 + y) * 0x2545F4914F6CDD1D) >> 32 & 0xFFFFFFFF
-    reach, crowded, pairs = 0, False, _Pairs(x[:0], x[:0], np.zeros(0))
+    nodes, reach = tree.shown.nonzero()[0], 0
     for zoom in range(MAX_ZOOM, -1, -1):
-        shown = int(np.count_nonzero(tree.shown))
-        if shown == 1:
-            return
         if spacings[zoom] > reach:
-            # While few markers meet, one search for neighbours serves several zooms.
-            reach = spacings[max(zoom - (0 if crowded else 3 if zoom == MAX_ZOOM else 1), 0)]
-            pairs = _pairs_within(reach, x, y, np.flatnonzero(tree.shown))
+            nodes = nodes.compress(tree.shown.take(nodes))
+            if len(nodes) < 2:
+                return
+            reach = max(spacings[zoom], FIRST_REACH)
+            if reach > FIRST_REACH and len(nodes) > CROWD:
+                nodes, children, parents = _thinned(nodes, x, y, tree.counts, luck, reach)
+                tree.join(children, parents, zoom)
+            pairs = _pairs_within(reach, x, y, nodes)
         else:
-            pairs = pairs.take(np.flatnonzero(tree.shown.take(pairs.one) & tree.shown.take(pairs.other)))
-        close = pairs.take(np.flatnonzero(pairs.squared < spacings[zoom] ** 2))
-        crowded = len(close.one) > shown // 4
+            pairs = pairs.where(tree.shown.take(pairs.one) & tree.shown.take(pairs.other))
+        close = pairs if spacings[zoom] == reach else pairs.where(pairs.squared < spacings[zoom] ** 2)
         if len(close.one):
-            tree.join(*_contest(close, tree.counts << 32 | luck), zoom)
+            tree.join(*_contest(close, tree.counts, luck), zoom)
+
+
+def _thinned(nodes: Ints, x: Ints, y: Ints, counts: Ints, luck: Ints, reach: int) -> tuple[Ints, Ints, Ints]:
+    """The strongest node of each cell that fits within `reach`, the other nodes, and their cells' strongest.
+
+    Only one of a cell can stay, and sorting settles that for less than pairing them all does.
+    """
+    side = int(reach * 0.707)
+    cells = y.take(nodes) // side << 24 | x.take(nodes) // side
+    strengths = np.minimum(counts.take(nodes), 255) << 8 | luck.take(nodes) & 255
+    order = np.argsort((cells << 16) - strengths)
+    nodes, cells = nodes.take(order), cells.take(order)
+    first = _starts_run(cells)
+    kept, others = nodes.compress(first), (~first).nonzero()[0]
+    return kept, nodes.take(others), kept.take(others - np.arange(1, len(others) + 1))
+
+
+def _starts_run(values: Ints) -> Mask:
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
 
 
 def _pairs_within(reach: int, x: Ints, y: Ints, nodes: Ints) -> _Pairs:
     """The pairs of `nodes` nearer than `reach`, found by sweeping bands of that height from west to east."""
     x, y = x.take(nodes), y.take(nodes)
-    if x[0] + WORLD - x[-1] < reach:
+    if x.min() + WORLD - x.max() < reach:
         again = np.flatnonzero(x < reach)  # those just east of the date line also stand just west of it
         nodes, x, y = np.r_[nodes, nodes[again]], np.r_[x, x[again] + WORLD], np.r_[y, y[again]]
     band = 4 * WORLD
     keys = y // reach * band + x
     order = np.argsort(keys)
-    keys, x, y, nodes = keys.take(order), x.take(order), y.take(order), nodes.take(order)
-    places = np.arange(len(keys))
-    keys = np.append(keys, np.iinfo(np.int64).max)
+    keys, nodes = np.append(keys.take(order), 2**62), nodes.take(order)  # the last key ends every walk
+    points = np.empty(len(nodes), complex)
+    points.real, points.imag = x.take(order), y.take(order)
 
     # Each node walks east along its own band and along the next, until it is out of reach.
-    one = np.concatenate([places, places])
-    other = np.concatenate([places + 1, keys.searchsorted(keys[:-1] + (band - reach))])
-    limits = np.concatenate([keys[:-1] + reach, keys[:-1] + (band + reach)])
-    ones, others = [], []
+    own = np.flatnonzero(keys[1:] - keys[:-1] < reach)
+    below = keys.searchsorted(keys[:-1] + (band - reach))
+    next_ = np.flatnonzero(keys.take(below) - keys[:-1] < band + reach)
+    one, other = np.concatenate([own, next_]), np.concatenate([own + 1, below.take(next_)])
+    limits = keys.take(one) + reach
+    limits[len(own) :] += band
+    ones, others = [one], [other]
     while len(one):
-        near = np.flatnonzero(keys.take(other) < limits)
-        one, other, limits = one.take(near), other.take(near), limits.take(near)
+        near = (keys[1:].take(other) < limits).nonzero()[0]
+        one, other, limits = one.take(near), other.take(near) + 1, limits.take(near)
         ones.append(one)
         others.append(other)
-        other = other + 1
     one, other = np.concatenate(ones), np.concatenate(others)
-    across, down = (x.take(one) - x.take(other)).astype(float), (y.take(one) - y.take(other)).astype(float)
-    pairs = _Pairs(nodes.take(one), nodes.take(other), across * across + down * down)
-    return pairs.take(np.flatnonzero((pairs.squared < reach**2) & (pairs.one != pairs.other)))
+    gaps = points.take(one) - points.take(other)
+    squared = gaps.real**2 + gaps.imag**2
+    near = (squared < reach**2).nonzero()[0]
+    return _Pairs(nodes.take(one.take(near)), nodes.take(other.take(near)), squared.take(near))
 
 
-def _contest(pairs: _Pairs, strengths: Ints) -> tuple[Ints, Ints]:
+def _contest(pairs: _Pairs, counts: Ints, luck: Ints) -> tuple[Ints, Ints]:
     """The nodes that yield to a stronger neighbour that stays, and the nearest such, in ascending order."""
-    low, high = np.minimum(pairs.one, pairs.other), np.maximum(pairs.one, pairs.other)
-    strong = low + (high - low) * (strengths.take(high) > strengths.take(low))
-    weak = low + high - strong
-    yields = np.zeros(len(strengths), bool)
+    one, other = pairs.one, pairs.other
+    lead = ((counts.take(one) - counts.take(other)) << 33) + luck.take(one) - luck.take(other)
+    strong = other + (one - other) * (lead + (one > other) > 0)
+    weak = one + other - strong
+    yields = np.zeros(len(counts), bool)
     above, below = strong, weak
     while len(above):
-        threatened = np.zeros(len(strengths), bool)
+        threatened = np.zeros(len(counts), bool)
         threatened[below] = True
         yields[below.compress(~threatened.take(above))] = True
-        open_ = np.flatnonzero(~(yields.take(above) | yields.take(below)))
+        open_ = (~(yields.take(above) | yields.take(below))).nonzero()[0]
         above, below = above.take(open_), below.take(open_)
 
-    weak_yields = yields.take(weak)
-    offers = np.flatnonzero(weak_yields != yields.take(strong))
-    strong, weak = strong.take(offers), weak.take(offers)
-    children = strong + (weak - strong) * weak_yields.take(offers)
-    parents = strong + weak - children
+    offers = (~yields.take(strong)).nonzero()[0]
+    children = yields.nonzero()[0]
     # A distance and a node packed in one number let a single minimum choose the nearest parent.
-    nearest = np.full(len(strengths), np.iinfo(np.int64).max)
-    np.minimum.at(nearest, children, np.sqrt(pairs.squared.take(offers)).astype(np.int64) << 31 | parents)
-    children = np.flatnonzero(yields)
+    nearest = np.empty(len(counts), np.int64)
+    nearest[children] = 2**63 - 1
+    distances = np.sqrt(pairs.squared.take(offers)).astype(np.int64)
+    np.minimum.at(nearest, weak.take(offers), distances << 31 | strong.take(offers))
     families = np.sort((nearest.take(children) & (2**31 - 1)) << 31 | children)
     return families & (2**31 - 1), families >> 31

@@ -16,7 +16,7 @@ from strategies.homes import Homes
 from strategies.markets import Market
 
 # Lengths are shares of the market's width, so that a village and a region come out equally tidy.
-IMPORTED_TOLERANCE = 1 / 2500
+IMPORTED_TOLERANCE = 1 / 1500
 SITE_SPACING = 1 / 150
 DERIVED_TOLERANCE = 1 / 90
 MARGIN = 1 / 36
