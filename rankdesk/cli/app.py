@@ -2,7 +2,7 @@
 
 import typer
 
-from rankdesk.cli import demo, history, markets, priorities, search, serve, strategies
+from rankdesk.cli import demo, imports, history, markets, priorities, search, serve, strategies
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -26,4 +26,5 @@ app.command()(history.history)
 app.command()(history.undo)
 app.add_typer(priorities.commands, name="priority")
 app.add_typer(markets.commands, name="market")
+app.add_typer(imports.commands, name="import")
 app.add_typer(strategies.commands, name="strategy")

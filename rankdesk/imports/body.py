@@ -1,0 +1,109 @@
+"""Collecting the rows below the header as columns of text, without comments, totals and empty rows."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+
+from rankdesk.errors import RankdeskError
+from rankdesk.imports import limits
+from rankdesk.imports.columns import Texts
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.texts import join_tags, tidy
+from strategies.arrays import Ints
+
+CHUNK_ROWS = 8_192
+TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average)\b:?(?: \(.*\))?", re.I
+)
+REMARK = re.compile(r"#|//|```|\S+ \S+ \S|.*:|\(?\d+ (?:rows?|records?)", re.I)
+ORDINARY_KEY = re.compile(r"[\w.-]*\d[\w.-]*").fullmatch
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """`numbers` are row numbers as a spreadsheet shows them. `misshapen` gives some rows' counts of cells.
+
+    `passed_over` lists the numbers of the rows that are not data, by what they are.
+    """
+
+    numbers: Ints
+    cells: dict[str, Texts]
+    misshapen: dict[int, int]
+    passed_over: dict[str, list[int]]
+
+
+def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
+    width, columns = len(layout.header), layout.columns
+    key = layout.places[layout.form.columns[0].name]
+    named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
+    pick = itemgetter(*(layout.places[name] for name in columns), key)
+    chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
+    passed_over: defaultdict[str, list[int]] = defaultdict(list)
+    numbers, pending = array("q"), list[tuple[str, ...]]()
+    short, long, ends_empty = dict[int, int](), dict[int, int](), False
+
+    def flush() -> None:
+        limits.at_most(len(numbers), layout.form.most_rows, "rows")
+        for (name, column), cells in zip(columns.items(), zip(*pending, strict=True), strict=False):
+            encoded = pa.array(cells, pa.large_string()).dictionary_encode()
+            texts = tidy(encoded.dictionary)
+            texts = (join_tags(texts) if column.kind == "tags" else texts).dictionary_encode()
+            chunks[name].append(texts.take(encoded.indices))
+        pending.clear()
+
+    with closing(layout.source.rows(report)) as rows:
+        for number, row in enumerate(islice(rows, layout.header_row, None), layout.header_row + 1):
+            if len(row) != width or not (row[key].isdigit() or ORDINARY_KEY(row[key])):
+                if not any(cell.strip(" \t\x1a\xa0") for cell in row):
+                    continue
+                if what := _not_data(row, layout.header, key, is_first=not numbers):
+                    passed_over[what].append(number)
+                    continue
+                if len(row) < named_width:
+                    short[len(numbers)] = len(row)
+                elif any(cell.strip() for cell in row[width:]):
+                    long[len(numbers)] = len(row)
+                row = row + [""] * (width - len(row))
+                ends_empty |= len(numbers) not in short and not row[named_width - 1]
+            elif not row[named_width - 1]:
+                ends_empty = True
+            numbers.append(number)
+            pending.append(pick(row))
+            if len(pending) == CHUNK_ROWS:
+                flush()
+    if not numbers:
+        raise RankdeskError(f"{layout.path.name} has a header but no rows below it.")
+    flush()
+    # Some programs leave out every empty cell at the end of a row. Anywhere else, a short row is damage.
+    trimmed = len(short) > 1 and not ends_empty
+    cells = {name: Texts.of(chunks.pop(name)) for name in columns}
+    return Body(np.frombuffer(numbers, np.int64), cells, long if trimmed else short | long, dict(passed_over))
+
+
+def _not_data(row: list[str], header: list[str], key: int, *, is_first: bool) -> str | None:
+    cells = [cell.strip() for cell in row]
+    filled = list(filter(None, cells)) or [""]
+    own_key = cells[key] if key < len(cells) else ""
+    if len(filled) == 1 < len(header) and REMARK.match(filled[0]):
+        return "comment"
+    if cells[0].startswith("#") and (len(row) != len(header) or cells[0].startswith("# ")):
+        return "comment"
+    if TOTAL.fullmatch(own_key) or (not own_key and any(map(TOTAL.fullmatch, filled))):
+        return "total"
+    if [cell.lstrip("\ufeff") for cell in cells] == [cell.strip() for cell in header]:
+        return "repeated header"
+    if (
+        is_first
+        and not own_key.strip("-")
+        and all(len(cell) <= 12 and not re.search(r"\d", cell) for cell in filled)
+    ):
+        return "units"
+    return None

@@ -1,0 +1,130 @@
+"""How a kind of file describes its columns, and the forms a column takes as it is read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strategies.arrays import Floats, Ints, Mask
+
+Kind = Literal[
+    "id", "code", "text", "tags", "choice", "flag", "date", "attribute",
+    "number", "whole", "money", "rating", "latitude", "longitude", "point",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Column:
+    """A field that a file can give.
+
+    `headers` are its usual names, best first, and its own name comes before them unless it is among them.
+    `maybe` are vaguer names, taken only if the first rows read well. `words` are values that stand for a
+    number, a flag or a choice, and `units` is a pattern for what may follow a number. A column is not looked
+    for when the file has one of the fields in `unless`.
+    """
+
+    name: str
+    label: str
+    kind: Kind
+    headers: tuple[str, ...] = ()
+    maybe: tuple[str, ...] = ()
+    filled: bool = False  # whether an empty cell makes the row bad
+    lowest: float = 0
+    highest: float = 1_000_000_000
+    words: Mapping[str, Any] = field(default_factory=dict)
+    units: str = ""
+    unless: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something a file must have: all the fields of one of `ways`. `lack` says why, if it has not.
+
+    The reader refuses a file without it, unless `strict` is off and the importer decides.
+    """
+
+    ways: tuple[tuple[str, ...], ...]
+    lack: str
+    strict: bool = True
+
+    def is_met(self, fields: Mapping[str, Any]) -> bool:
+        return any(all(name in fields for name in way) for way in self.ways)
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of table. The first column is its key, such as a home's id.
+
+    `guess` may name further fields' places from the headers' keys, where no usual name matched.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    needs: tuple[Need, ...]
+    most_rows: int
+    keeps_attributes: bool = False
+    guess: Callable[[Sequence[str]], dict[str, int]] = lambda keys: {}
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """A column of text as its distinct values, and each row's place among them. Unknown is ""."""
+
+    distinct: pa.Array
+    codes: Ints
+
+    @classmethod
+    def of(cls, chunks: Sequence[pa.Array]) -> Self:
+        """From dictionary-encoded pieces of a column."""
+        whole = pa.chunked_array(chunks).unify_dictionaries().combine_chunks()
+        return cls(whole.dictionary, whole.indices.to_numpy())
+
+    @classmethod
+    def from_list(cls, texts: Sequence[str]) -> Self:
+        return cls.of([pa.array(texts, pa.large_string()).dictionary_encode()])
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.distinct[int(self.codes[row])].as_py())
+
+    def renamed(self, texts: pa.Array) -> "Texts":
+        """With a new text for each distinct one; those that have become equal are merged."""
+        merged = texts.dictionary_encode()
+        return Texts(merged.dictionary, merged.indices.to_numpy()[self.codes])
+
+    def matches(self, pattern: str) -> Mask:
+        return matching(self.distinct, pattern)[self.codes]
+
+    @property
+    def blank(self) -> Mask:
+        return pc.equal(self.distinct, "").to_numpy(zero_copy_only=False)[self.codes]
+
+    def take(self, rows: Ints) -> pa.Array:
+        """Some rows' texts, with null for unknown."""
+        texts = self.distinct.take(self.codes[rows])
+        return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def matching(texts: pa.Array, pattern: str) -> Mask:
+    """Whether each text matches a regular expression from end to end."""
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Objection:
+    """Rows whose cell cannot be used. `option` names the field of `Options` that would settle it."""
+
+    rows: Mask
+    cause: str
+    option: str | None = None
+
+
+@dataclass(eq=False)
+class Parsed:
+    """A column's values, and how they were read. Numbers, day numbers and flags are NaN where unknown."""
+
+    values: Floats | Texts
+    how: str
+    objections: list[Objection] = field(default_factory=list)
+    currency: str | None = None

@@ -1,0 +1,214 @@
+"""Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
+
+import io
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from psycopg.rows import dict_row
+
+from rankdesk.database.bulk import driver
+from rankdesk.desk import Write
+from rankdesk.imports.columns import Texts
+from rankdesk.imports.report import LISTED, Listing
+from rankdesk.imports.table import Table
+from strategies.arrays import Floats, Ints, Mask
+from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
+
+ROWS_A_STEP = 50_000
+SQL_TYPES = {"number": "float8", "money": "float8", "whole": "integer", "date": "date", "flag": "boolean"}
+ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
+LABELS = {name: field.label for name, field in FIELDS.items()} | {
+    "market_id": "Market",
+    "attributes": "Attributes",
+}
+BOTH = "incoming AS new JOIN homes AS old USING (id)"
+
+
+@dataclass(frozen=True)
+class Difference:
+    changed: int
+    by_field: dict[str, int]
+    listing: Listing
+
+
+class Incoming:
+    """The good rows of a file, in a temporary table.
+
+    The SQL here is put together from the names in `FIELDS` only. Nothing from the file is part of it.
+    """
+
+    def __init__(
+        self, write: Write, table: Table, markets: Ints, is_new: Mask, earliest: Floats | None
+    ) -> None:
+        """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
+        self._connection, self._revision, self._table = driver(write.session), write.revision, table
+        self._rows = np.flatnonzero(table.good)
+        self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
+        self._columns: dict[str, tuple[str, Any]] = {
+            "line": ("integer", np.arange(len(table))),
+            "is_new": ("boolean", is_new),
+            "market_id": ("bigint", markets),
+        }
+        for name, field in FIELDS.items():
+            if name in table:
+                self._columns[name] = SQL_TYPES.get(field.kind, "text"), table.values(name)
+        if earliest is not None:
+            self._columns["listed_on"] = "date", earliest
+        # What each column becomes, from the file's row `new` and the stored row `old`.
+        self._values = {name: f"new.{name}" for name in list(self._columns)[2:] if name != "id"}
+        special = {
+            # An export has the name that staff gave an area, and the home keeps the code behind that name.
+            "area": "CASE WHEN old.area <> new.area AND (old.market_id, old.area, new.area) IN "
+            "(SELECT market_id, code, name FROM areas) THEN old.area ELSE new.area END",
+            "tags": "string_to_array(new.tags, chr(31))",
+            "active": "coalesce(new.active, old.active, true)",
+            "listed_on": "new.listed_on" if earliest is None else "least(new.listed_on, old.listed_on)",
+        }
+        self._values |= {name: value for name, value in special.items() if name in self._values}
+        if self._attributes:
+            merged = "jsonb_strip_nulls(coalesce(old.attributes, '{}') || new.attributes)"
+            self._values["attributes"] = f"nullif({merged}, '{{}}')"
+
+    def load(self, rows: Mask) -> None:
+        """Fill the temporary table with those of these rows that are good."""
+        chosen = self._rows[rows[self._rows]]
+        columns = [f"{name} {kind}" for name, (kind, _) in self._columns.items()]
+        columns[3] += ' COLLATE "C"'
+        columns += ["attributes jsonb"] * bool(self._attributes)
+        self._run(f"CREATE TEMPORARY TABLE incoming ({', '.join(columns)}) ON COMMIT DROP")
+        with (
+            self._connection.cursor() as cursor,
+            cursor.copy("COPY incoming FROM STDIN (FORMAT csv)") as copy,
+        ):
+            for start in range(0, len(chosen), ROWS_A_STEP // 5):
+                copy.write(self._as_csv(chosen[start : start + ROWS_A_STEP // 5]))
+                self._table.options.progress(
+                    "Comparing with what is stored", 0.45 + 0.15 * start / len(chosen)
+                )
+        self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
+        self._run("ANALYZE incoming (id, line, is_new)")
+
+    def _as_csv(self, rows: Ints) -> bytes:
+        arrays = [_array(values, kind, rows) for kind, values in self._columns.values()]
+        if self._attributes:
+            pairs: list[Any] = []
+            for name in self._attributes:
+                key = json.dumps(name.removeprefix(ATTRIBUTE_PREFIX))
+                cells = self._table.texts(name).take(rows).fill_null("null").cast(pa.string())
+                pairs += [f"{',' if pairs else '{'}{key}:", cells]
+            arrays.append(pc.binary_join_element_wise(*pairs, "}", ""))
+        out = io.BytesIO()
+        block = pa.table(arrays, names=list(map(str, range(len(arrays)))))
+        pyarrow.csv.write_csv(block, out, pyarrow.csv.WriteOptions(include_header=False))
+        return out.getvalue()
+
+    def _differs(self, name: str) -> str:
+        value = self._values[name]
+        differs = f"old.{name} IS DISTINCT FROM {value}"
+        if name == "tags":  # exports list the same tags in another order each time
+            return f"({differs} AND (old.tags @> {value} AND old.tags <@ {value}) IS NOT TRUE)"
+        return f"({differs})"
+
+    @property
+    def _any_differs(self) -> str:
+        return f"({' OR '.join(map(self._differs, self._values))})"
+
+    def compare(self) -> Difference:
+        counts = ", ".join(
+            f"count(*) FILTER (WHERE {self._differs(name)}) AS {name}" for name in self._values
+        )
+        (totals,) = self._run(f"SELECT count(*) AS homes, {counts} FROM {BOTH} WHERE {self._any_differs}")
+        changed = totals.pop("homes")
+        by_field = {name: number for name, number in totals.items() if number}
+        examples: list[dict[str, Any]] = []
+        if changed:
+            pairs = ", ".join(
+                f"{self._differs(name)} AS differs_{name}, old.{name} AS old_{name}, "
+                f"{self._values[name]} AS new_{name}"
+                for name in by_field
+            )
+            query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._any_differs} ORDER BY line"
+            examples = [
+                {"Id": row["id"], "Name": row["name"], "Changes": _changes(row, list(by_field))}
+                for row in self._run(f"{query} LIMIT {LISTED}")
+            ]
+        by_field = {
+            name.removesuffix("_id") if name == "market_id" else name: n for name, n in by_field.items()
+        }
+        return Difference(changed, by_field, Listing("Changed", changed, examples))
+
+    def inactive(self) -> int:
+        return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE NOT old.active")[0]["count"])
+
+    def missing(self, markets: list[int], also_listed: list[str], *, deactivate: bool) -> Listing:
+        """The active homes of these markets that the file does not list."""
+        unlisted = (
+            "market_id = ANY(%(markets)s) AND active "
+            "AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id) "
+            "AND NOT EXISTS (SELECT FROM unnest(%(also)s::text[]) AS listed WHERE listed = homes.id)"
+        )
+        given = {"markets": markets, "also": also_listed, "revision": self._revision}
+        shown = 'id AS "Id", name AS "Name", area AS "Area", count(*) OVER () AS total'
+        rows = self._run(f"SELECT {shown} FROM homes WHERE {unlisted} ORDER BY id LIMIT {LISTED}", given)
+        totals = [row.pop("total") for row in rows]
+        if deactivate and rows:
+            self._run(f"UPDATE homes SET active = false, revision = %(revision)s WHERE {unlisted}", given)
+        return Listing("No longer listed", max(totals, default=0), rows)
+
+    def store(self, *, changed: bool, added: bool) -> None:
+        """Write the homes that differ and the new ones, in steps so that progress shows."""
+        names, values = ", ".join(self._values), ", ".join(self._values.values())
+        step = "line >= %(start)s AND line < %(stop)s"
+        update = (
+            f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
+            f"WHERE new.id = old.id AND NOT is_new AND {step} AND {self._any_differs}"
+        )
+        insert = (
+            f"INSERT INTO homes (id, revision, {names}) SELECT new.id, %(revision)s, {values} "
+            f"FROM incoming AS new LEFT JOIN homes AS old ON false WHERE is_new AND {step}"
+        )
+        for start in range(0, len(self._table), ROWS_A_STEP):
+            self._table.options.progress("Storing homes", 0.6 + 0.4 * start / len(self._table))
+            for statement in [update] * changed + [insert] * added:
+                self._run(
+                    statement, {"revision": self._revision, "start": start, "stop": start + ROWS_A_STEP}
+                )
+
+    def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+        with self._connection.cursor(row_factory=dict_row) as cursor:
+            cursor.execute(statement.encode(), given, prepare=False)
+            return cursor.fetchall() if cursor.description else []
+
+
+def _array(values: Any, kind: str, rows: Ints) -> pa.Array:
+    if isinstance(values, Texts):
+        return values.take(rows)
+    array = pa.array(values[rows], mask=np.isnan(values[rows]))
+    return (array.cast(pa.int32()) if kind == "date" else array).cast(ARROW_TYPES.get(kind, array.type))
+
+
+def _changes(row: dict[str, Any], names: list[str]) -> str:
+    parts = []
+    for name in names:
+        old, new = row[f"old_{name}"], row[f"new_{name}"]
+        if not row[f"differs_{name}"]:
+            continue
+        if name == "tags":
+            gained, lost = set(new or ()) - set(old or ()), set(old or ()) - set(new or ())
+            parts.append(f"Tags: {len(gained)} more, {len(lost)} fewer")
+        elif name in ("market_id", "attributes", "photo_url"):
+            parts.append(LABELS[name])
+        else:
+            parts.append(f"{LABELS[name]}: {_shown(old)} → {_shown(new)}")
+    return "; ".join(parts)
+
+
+def _shown(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "unknown", True: "yes", False: "no"}[value]
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,72 @@
+"""Matching a file's ids, and a market's name, with what is stored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import HomeRow, MarketRow
+from rankdesk.database.bulk import batches, is_among
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.columns import Column
+from rankdesk.imports.table import Table
+from rankdesk.markets import find_market
+from strategies.arrays import Ints
+
+NO_MARKET = 0
+IDS_A_QUERY = 100_000
+ID_HEADERS = (
+    *("home id", "listing id", "property id", "unit id", "room id", "rental id", "accommodation id"),
+    *("apartment id", "item id", "listing number", "property code", "unit code"),
+)
+# In a file about homes' nights or priorities, a plain "id" may be the row's own, so it comes last.
+HOME_ID = Column(
+    "id", "Home id", "id", (*ID_HEADERS, "id"), ("home", "listing", "property", "unit"), filled=True
+)
+
+
+def markets_of(session: Session, table: Table) -> Ints:
+    """For each row, the id of the market that its home is stored in, or `NO_MARKET`."""
+    ids = table.texts("id")
+    markets = np.full(len(ids.distinct), NO_MARKET)
+    if session.scalar(select(HomeRow.id).limit(1)) is not None:
+        for start in range(0, len(markets), IDS_A_QUERY):
+            some = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
+            query = select(HomeRow.id, HomeRow.market_id).where(is_among(HomeRow.id, some))
+            stored = {home_id: market for rows in batches(session, query) for home_id, market in rows}
+            markets[start : start + len(some)] = [stored.get(home_id, NO_MARKET) for home_id in some]
+    return markets[ids.codes]
+
+
+def market_names(session: Session) -> dict[int, str]:
+    return {market.id: market.name for market in session.scalars(select(MarketRow))}
+
+
+def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
+    """Refuse the rows whose home is not stored, or is not in `market`. Gives the other rows' markets."""
+    stored, names = markets_of(session, table), market_names(session)
+    table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
+    if market:
+        cause = f"is a home of another market than {market.name}"
+        table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
+    used = np.unique(stored[~table.refused("id")]).tolist()
+    return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
+
+
+def stored_market(session: Session, name: str) -> MarketRow:
+    market = find_market(session, name)
+    if market is None:
+        known = ", ".join(sorted(market_names(session).values()))
+        others = f" There are: {known}." if known else ""
+        raise RankdeskError(f"There is no market “{name}”. Import its homes first.{others}")
+    return market
+
+
+def refuse_demo(markets: Sequence[MarketRow]) -> None:
+    for market in markets:
+        if market.is_demo:
+            raise RankdeskError(
+                f"{market.name} is the made-up demo market, and real data is never mixed into it. Import "
+                "your homes first; that replaces the demo."
+            )

@@ -1,0 +1,49 @@
+"""What a person can settle about an import. This module is light, because every command loads it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+# Called with what is being done, and the share of the whole import that is finished.
+Progress = Callable[[str, float], None]
+
+
+class DateOrder(StrEnum):
+    day_first = "day-first"
+    month_first = "month-first"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class RatingScale(StrEnum):
+    five = "5"
+    ten = "10"
+    hundred = "100"
+
+
+@dataclass(frozen=True)
+class Options:
+    """`columns` gives the header to read each field from, or "" to leave the field unread.
+
+    `keep` lists further headers to store as attributes; None means those kept last time. `bad_rows` is
+    where skipped rows are written: by default a new file in the working folder, and none in a dry run.
+    """
+
+    dry_run: bool = False
+    skip_bad_rows: bool = False
+    bad_rows: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    keep: tuple[str, ...] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    rating_scale: RatingScale | None = None
+    progress: Progress = lambda doing, share: None
+
+
+DEFAULTS = Options()

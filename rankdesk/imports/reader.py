@@ -1,0 +1,55 @@
+"""The one reader of tables: from a file to typed columns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rankdesk.imports.body import read_body
+from rankdesk.imports.columns import Format
+from rankdesk.imports.layout import LackingColumnsError, find_layout
+from rankdesk.imports.mappings import Mapping
+from rankdesk.imports.options import DEFAULTS, Options
+from rankdesk.imports.parsing import parse
+from rankdesk.imports.table import Table
+from strategies.phrases import listing
+
+# The shares of the progress bar at which the rows, and then their values, have been read.
+ROWS_READ, VALUES_READ = 0.35, 0.45
+
+
+def read_table(
+    path: Path, form: Format, options: Options = DEFAULTS, mappings: Sequence[Mapping] = ()
+) -> Table:
+    """A file's table. Cells that cannot be read do not raise: they are the table's faults."""
+    options.progress("Opening the file", 0)
+    layout = find_layout(path, form, options, mappings)
+    if not layout.is_readable:
+        raise LackingColumnsError(layout)
+    body = read_body(layout, lambda share: options.progress("Reading rows", share * ROWS_READ))
+    options.progress("Checking values", ROWS_READ)
+    headers = {name: layout.titles[place] for name, place in layout.places.items()}
+    parsed = parse(layout.columns, body.cells, headers, options)
+    table = Table(layout, body, parsed, options)
+
+    misshapen = np.zeros(len(table), bool)
+    misshapen[list(body.misshapen)] = True
+    table.refuse(
+        misshapen,
+        None,
+        f"does not have the header's {len(layout.header)} cells",
+        detail=lambda row: f"it has {body.misshapen[row]}",
+    )
+    table.misshapen = misshapen
+    for name, column in parsed.items():
+        while column.objections:
+            objection = column.objections.pop(0)
+            table.refuse(objection.rows, name, objection.cause, objection.option)
+
+    if layout.remembered:
+        table.notes.append("Columns are mapped as they were last time.")
+    for what, rows in body.passed_over.items():
+        shown = [f"{row:,}" for row in rows[:5]] + [f"{len(rows) - 5:,} more"] * (len(rows) > 5)
+        table.notes.append(f"Left out as not data: {what} in row{'s' * (len(rows) > 1)} {listing(shown)}.")
+    options.progress("Comparing with what is stored", VALUES_READ)
+    return table

@@ -1,0 +1,114 @@
+"""A file as rows of text: each sheet of a workbook, or a text file split at each usual separator."""
+
+import codecs
+import csv
+import zipfile
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+import chardet
+
+from rankdesk.errors import RankdeskError
+from rankdesk.imports import files, workbooks
+from rankdesk.imports.options import Options
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+# What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
+)
+ROWS_BETWEEN_REPORTS = 20_000
+
+Rows = Generator[list[str], None, None]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One way to read a file. `rows` starts again from row 1, and reports the share it has read."""
+
+    description: str
+    rows: Callable[[Callable[[float], None]], Rows]
+    sheet: str | None = None
+    separator: str = ","
+
+
+def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
+    if _is_workbook(path):
+        return [
+            Source(f"sheet “{sheet}”", partial(workbooks.rows, path, sheet), sheet)
+            for sheet in workbooks.sheet_names(path, options.sheet)
+        ]
+    size = files.measure(path, most_rows)
+    encoding = _named(options.encoding) if options.encoding else _encoding(path, size)
+    return [
+        Source(f"text separated by {name}", partial(_text_rows, path, encoding, size, mark), separator=mark)
+        for mark, name in SEPARATORS.items()
+    ]
+
+
+def _is_workbook(path: Path) -> bool:
+    start = files.signature(path)
+    if start != files.ZIP:
+        return start == files.OLD_EXCEL
+    with files.file_errors(path), zipfile.ZipFile(path) as archive:
+        return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def _encoding(path: Path, size: int) -> str:
+    with files.unpacked(path) as stream:
+        found = chardet.detect(stream.read(size), max_bytes=size + 1, include_encodings=ENCODINGS)
+    if not found["encoding"]:
+        raise RankdeskError(
+            f"{path.name} is not a table: it holds binary data or control characters. Save it as CSV or "
+            "xlsx or, if it is text, give --encoding."
+        )
+    return found["encoding"]
+
+
+def _named(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise RankdeskError(f"“{encoding}” is not an encoding such as utf-8 or cp1252.") from None
+    return codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8").replace("utf-8", "utf-8-sig")
+
+
+class BrokenRowError(RankdeskError):
+    """Where this row ends is anyone's guess, so the rows after it cannot be trusted either."""
+
+
+def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Callable[[float], None]) -> Rows:
+    with files.as_text(path, encoding) as text:
+        line = ""
+
+        def lines() -> Iterator[str]:
+            nonlocal line
+            for line in text:  # noqa: UP028 - keeps the last line at hand
+                yield line
+
+        split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        reader, number = split(lines(), strict=True), 0
+        while True:
+            number, lines_before = number + 1, reader.line_num
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                if (
+                    reader.line_num > lines_before + 1
+                    or line.count('"') % 2
+                    or len(line) > csv.field_size_limit()
+                ):
+                    raise BrokenRowError(
+                        f"Row {number:,} has a quotation mark that is never closed, or a cell of more than "
+                        f"{csv.field_size_limit():,} characters."
+                    ) from None
+                row = next(split([line]))  # quotation marks inside a cell that were typed by hand
+            yield row
+            if not number % ROWS_BETWEEN_REPORTS:
+                report(cast(IO[bytes], text.buffer).tell() / size)

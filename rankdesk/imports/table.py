@@ -1,0 +1,236 @@
+"""A file's rows as typed columns, with what is wrong with which of them."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rankdesk.catalog.loading import TAG_SEPARATOR
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.body import Body
+from rankdesk.imports.columns import Parsed, Texts
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.options import Options
+from rankdesk.imports.report import BadRowsError, Fault, Problem, Reading
+from strategies.arrays import Floats, Ints, Mask, day_of
+from strategies.phrases import count
+
+EXAMPLES = 5
+CELL_SHOWN = 60
+
+
+@dataclass(frozen=True, eq=False)
+class _Refusal:
+    rows: Ints
+    field: str | None
+    cause: str
+    option: str | None
+    detail: Callable[[int], str] | None
+
+
+class Table:
+    """Rows are counted from 0 here; `numbers` has the row numbers that a person sees.
+
+    An importer checks what the reader cannot with `refuse`, calls `settle`, and stores the `good` rows.
+    """
+
+    def __init__(self, layout: Layout, body: Body, parsed: dict[str, Parsed], options: Options) -> None:
+        self.layout, self.options = layout, options
+        self.numbers = body.numbers
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.bad = np.zeros(len(self), bool)
+        self.misshapen = np.zeros(len(self), bool)
+        self._repeated = np.zeros(len(self), bool)
+        self._cells, self._parsed = body.cells, parsed
+        self._refusals: list[_Refusal] = []
+        self._refused: dict[str | None, Mask] = {}
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __contains__(self, field: str) -> bool:
+        return field in self._parsed
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self._parsed)
+
+    @property
+    def good(self) -> Mask:
+        """The rows to store: nothing is wrong with them, and they repeat no earlier row."""
+        return ~self.bad & ~self._repeated
+
+    def values(self, field: str) -> Floats | Texts:
+        return self._parsed[field].values
+
+    def texts(self, field: str) -> Texts:
+        values = self.values(field)
+        assert isinstance(values, Texts)
+        return values
+
+    def floats(self, field: str) -> Floats:
+        """Numbers, day numbers, or flags as 1 and 0; NaN where unknown or not in the file."""
+        values = self.values(field) if field in self else np.full(len(self), np.nan)
+        assert isinstance(values, np.ndarray)
+        return values
+
+    def currency(self, field: str) -> str | None:
+        return self._parsed[field].currency if field in self else None
+
+    def value(self, field: str, row: int) -> Any:
+        """One cell as a plain Python value, None if unknown."""
+        cell, column = self.values(field)[row], self.layout.columns.get(field)
+        if cell == "" or cell != cell:
+            return None
+        plain: dict[str, Callable[[Any], Any]] = {
+            "date": day_of,
+            "whole": int,
+            "flag": bool,
+            "tags": lambda tags: tags.split(TAG_SEPARATOR),
+        }
+        return plain.get(column.kind if column else "", str if isinstance(cell, str) else float)(cell)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The good rows as plain values. Large files are quicker to take a column at a time."""
+        for row in np.flatnonzero(self.good).tolist():
+            yield {field: self.value(field, row) for field in self._parsed}
+
+    def refused(self, field: str) -> Mask:
+        """The rows in which this field cannot be relied on."""
+        return self._refused.get(self._source_of(field), False) | self.misshapen
+
+    def refuse(
+        self,
+        rows: Mask,
+        field: str | None,
+        cause: str,
+        option: str | None = None,
+        detail: Callable[[int], str] | None = None,
+    ) -> None:
+        """Mark rows as bad. `cause` follows the cell's value in a sentence, and a cell gets only its first.
+
+        `detail` adds words for one row, and `option` names the option that would settle the matter.
+        """
+        field = field and self._source_of(field)
+        if (
+            not rows.any()
+            or not (fresh := rows & ~self._refused.get(field, np.False_) & ~self.misshapen).any()
+        ):
+            return
+        self._refused[field] = self._refused.get(field, False) | fresh
+        self.bad |= fresh
+        self._refusals.append(_Refusal(np.flatnonzero(fresh), field, cause, option, detail))
+
+    def one_row_each(self, keys: Ints, field: str, cause: str, compared: Sequence[str] | None = None) -> None:
+        """Of rows that share a key, keep the first if all agree in the `compared` fields; else refuse all."""
+        rows = np.flatnonzero(~self.refused(field) & (keys >= 0))
+        if (np.diff(keys[rows]) > 0).all():
+            return
+        rows = rows[np.argsort(keys[rows], kind="stable")]
+        again = np.flatnonzero(np.diff(keys[rows]) == 0)
+        earlier, later = rows[again], rows[again + 1]
+        differing = np.zeros(len(again), bool)
+        fields = [name for name in compared or self.fields if name in self]
+        for name in fields:
+            differing |= self._differ(name, earlier, later)
+        clashing = np.isin(keys, keys[later[differing]]) & ~self.refused(field)
+        rivals = np.full(len(self), -1)
+        rivals[earlier[differing]], rivals[later[differing]] = later[differing], earlier[differing]
+
+        def detail(row: int) -> str:
+            if (rival := rivals[row]) < 0:
+                return ""
+            name = next(name for name in fields if self._differ(name, row, rival))
+            return f"row {self.numbers[rival]:,} has another “{self._title(name)}”"
+
+        self.refuse(clashing, field, cause, detail=detail)
+        self._repeated[later[~clashing[later]]] = True
+        if repeats := int(self._repeated.sum()):
+            self.notes.append(f"Read once: {count(repeats, 'row')} that only repeated another.")
+
+    def _differ(self, field: str, one: Any, other: Any) -> Mask:
+        values = self.values(field)
+        if isinstance(values, Texts):
+            return values.codes[one] != values.codes[other]
+        return (values[one] != values[other]) & ~(np.isnan(values[one]) & np.isnan(values[other]))
+
+    def settle(self) -> None:
+        """Stop if there are bad rows, unless they are to be skipped and some good ones are left."""
+        if self.bad.any() and not (self.options.skip_bad_rows and self.good.any()):
+            raise BadRowsError(self.layout.path.name, int(self.bad.sum()), len(self), self.problems())
+        if not self.good.any():
+            raise RankdeskError(f"{self.layout.path.name} has no rows to import.")
+
+    def faults(self) -> Iterator[Fault]:
+        """Every fault, in order of row."""
+        return heapq.merge(*(self._faults(one, one.rows) for one in self._refusals), key=lambda one: one.row)
+
+    def problems(self) -> list[Problem]:
+        """The faults by column and cause, commonest first, each with examples that differ."""
+        problems = []
+        for one in sorted(self._refusals, key=lambda one: -len(one.rows)):
+            rows = one.rows
+            if one.field and not one.detail:
+                rows = np.sort(rows[np.unique(self._cells[one.field].codes[rows], return_index=True)[1]])
+            examples = list(islice(self._faults(one, rows if len(rows) > 1 else one.rows), EXAMPLES))
+            problems.append(Problem(examples[0].column, one.cause, one.option, len(one.rows), examples))
+        return problems
+
+    def _faults(self, refusal: _Refusal, rows: Ints) -> Iterator[Fault]:
+        field = refusal.field
+        for row in map(int, rows):
+            detail = refusal.detail(row) if refusal.detail else ""
+            yield Fault(
+                int(self.numbers[row]),
+                field and self._title(field),
+                field and _cut(self._cells[field][row]),
+                f"{refusal.cause} ({detail})" if detail else refusal.cause,
+            )
+
+    def readings(self) -> list[Reading]:
+        """How each field was read, with one of its cells before and after."""
+        readings = []
+        for field, parsed in self._parsed.items():
+            source = self._source_of(field)
+            values = parsed.values
+            known = ~(values.blank if isinstance(values, Texts) else np.isnan(values)) & ~self.refused(field)
+            row = int(known.argmax())
+            column = self.layout.columns.get(field)
+            readings.append(
+                Reading(
+                    field,
+                    column.label if column else field.capitalize(),
+                    self._title(field),
+                    parsed.how,
+                    int(known.sum()),
+                    _cut(self._cells[source][row]) if known.any() else "",
+                    _cut(_spoken(self.value(field, row))) if known.any() else "",
+                )
+            )
+        return readings
+
+    def _source_of(self, field: str) -> str:
+        """The field whose column this one was read from: itself, or the column with both coordinates."""
+        if field in self._cells:
+            return field
+        return next((name for name, column in self.layout.columns.items() if column.kind == "point"), field)
+
+    def _title(self, field: str) -> str:
+        return self.layout.titles[self.layout.places[self._source_of(field)]]
+
+
+def _spoken(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return count(len(value), "tag")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _cut(text: str) -> str:
+    text = " ".join(text.replace(TAG_SEPARATOR, ", ").split())
+    return text if len(text) <= CELL_SHOWN else f"{text[: CELL_SHOWN - 1]}…"
