@@ -1,5 +1,6 @@
 """The tables, one subject a file. Importing the package registers all of them."""
 
+from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
@@ -10,15 +11,18 @@ from models.priorities import PriorityRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 
 __all__ = [
+    "AccountRow",
     "AreaRow",
     "Base",
     "CalendarRow",
     "ChangeRow",
+    "GuessRow",
     "HomeRow",
     "MappingRow",
     "MarketRow",
     "PriorityRow",
     "PublicationRow",
+    "SignInRow",
     "StrategyRow",
     "VersionRow",
 ]
