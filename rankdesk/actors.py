@@ -14,10 +14,15 @@ class Role(StrEnum):
     EXECUTIVE = "executive"
     OWNER = "owner"
 
+    @property
+    def label(self) -> str:
+        return self.value.replace("-", " ").capitalize()
+
 
 class Right(Enum):
     """Each value completes "Your role may not ..."."""
 
+    ENTER = "use the console"
     SEE_INSIDE = "see priorities, scores or other owners' figures"
     SUPPORT_OWNERS = "share reports or ask for a home to be looked at"
     STEER = "change priorities, strategies or experiments"
@@ -28,13 +33,14 @@ class Right(Enum):
 RIGHTS = {
     Role.ADMIN: set(Right),
     Role.REVENUE_MANAGER: set(Right) - {Right.ADMINISTER},
-    Role.SUPPORT: {Right.SEE_INSIDE, Right.SUPPORT_OWNERS},
-    Role.EXECUTIVE: {Right.SEE_INSIDE},
-    Role.OWNER: set(),
+    Role.SUPPORT: {Right.ENTER, Right.SEE_INSIDE, Right.SUPPORT_OWNERS},
+    Role.EXECUTIVE: {Right.ENTER, Right.SEE_INSIDE},
+    Role.OWNER: {Right.ENTER},
 }
 
 # The right that each kind of write takes. A kind that is not listed is for admins alone.
 WRITES = {
+    "account": Right.ADMINISTER,
     "priority": Right.STEER,
     "strategy": Right.STEER,
     "publish": Right.STEER,
