@@ -1,5 +1,7 @@
 """A home's points, signal by signal."""
 
+from typing import Any
+
 import altair as alt
 import streamlit as st
 
@@ -17,7 +19,7 @@ def _specification() -> dict[str, object]:
         x=alt.X("points:Q", axis=None, stack=None),
         color=alt.when(alt.datum.points < 0).then(alt.value(MUTED)).otherwise(alt.value(ACCENT)),
     )
-    words = {"dy": -6, "fontSize": 12}
+    words: dict[str, Any] = {"dy": -6, "fontSize": 12}
     labels = rows.mark_text(align="left", limit=265, **words).encode(x=alt.value(0), text="label:N")
     points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")

@@ -13,7 +13,6 @@ from rankdesk.priorities.what_if import with_edits
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
-from strategies.geo import Point
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.markets import Market
 from strategies.priorities import Priority
@@ -79,10 +78,10 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
 
 
 def usual_search(catalog: Catalog, market: Market, row: int, now: datetime) -> tuple[str | None, Search]:
-    """A search from the middle of the home's area, by a party that would fill most of it."""
+    """A search from the middle of the home's area, or else its market, by a party that would fill it."""
     homes = catalog.homes
     area = areas_of(homes, market).get(homes["area"][row])
-    centre = area.centre if area else Point(homes["latitude"][row], homes["longitude"][row])
+    centre = area.centre if area else market.centre
     guests = next((size for size in (8, 6, 4, 2) if homes["capacity"][row] >= size), None)
     return area.name if area else None, Search(market, centre, Circle(), now, guests)
 

@@ -78,7 +78,7 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
             assert one.priority.live_until
             st.markdown(f"**Priority {one.priority.score}** until {long_date(one.priority.live_until)}")
             guests = f", {one.search.guests} guests" if one.search.guests else ""
-            where = plain(one.place or "its neighbourhood")
+            where = plain(one.place or query.search.market.name)
             st.caption(f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {where}{guests}")
         if may_accept:
             st.button("Accept", key=f"accept_{key}", on_click=_accept, args=[[one.edit(revision)]])

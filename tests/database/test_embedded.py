@@ -1,0 +1,63 @@
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from sqlalchemy import text
+
+from rankdesk.errors import RankdeskError
+from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+from strategies.priorities import Priority
+from tests.servers import RANKDESK
+from tests.stock import add_homes, detail
+from tests.strategies.builders import home
+
+
+def test_two_processes_can_start_at_once_and_the_last_stops_the_server(tmp_path):
+    private = tmp_path / "private"
+    private.mkdir(mode=0o700)
+    folder = private / "my données"
+    modes = [parent.stat().st_mode for parent in folder.parents]
+    command, settings = (
+        [*RANKDESK, "history", "--format", "json"],
+        os.environ | {"RANKDESK_HOME": str(folder)},
+    )
+    processes = [subprocess.Popen(command, env=settings, stdout=subprocess.PIPE) for _ in range(2)]
+    for process in processes:
+        assert [change["action"] for change in json.loads(process.communicate()[0])] == ["setup"]
+    assert not (folder / "postgres" / "postmaster.pid").exists()
+    assert [parent.stat().st_mode for parent in folder.parents] == modes
+
+
+def test_a_write_survives_a_killed_server_which_has_no_tcp_port(tmp_path, actor):
+    settings = Settings(home=tmp_path)
+    with open_desk(settings) as desk:
+        add_homes(desk, [home("a")])
+        save_priorities(desk, actor, [Edit("a", Priority(80))], "Keep this")
+        with desk.read() as session:
+            assert session.scalar(text("SHOW listen_addresses")) == ""
+            sockets = Path(session.scalar(text("SHOW unix_socket_directories")))
+            assert sockets.stat().st_mode & 0o077 == 0
+        server = int((tmp_path / "postgres" / "postmaster.pid").read_text().split()[0])
+        os.killpg(server, signal.SIGKILL)
+        os.waitpid(server, 0)
+        desk.engine.dispose()
+        time.sleep(0.3)
+        with pytest.raises(RankdeskError, match="database is not available"):
+            desk.snapshot()
+    with open_desk(settings) as desk:
+        assert detail(desk, "a", "priority") == 80
+
+
+def test_a_data_folder_that_is_a_file_gets_one_line(tmp_path):
+    (tmp_path / "file").touch()
+    with (
+        pytest.raises(RankdeskError, match="as the data folder"),
+        open_desk(Settings(home=tmp_path / "file")),
+    ):
+        pass

@@ -1,0 +1,62 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from models import Base
+from rankdesk.database import schema
+from rankdesk.database.connection import connect
+from rankdesk.errors import RankdeskError
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+from tests.stock import order_of
+
+
+def test_the_models_are_what_the_migrations_make(desk):
+    def is_ours(name, kind, _):
+        return kind != "table" or not name.startswith("procrastinate")
+
+    with desk.engine.connect() as connection:
+        options = {"compare_server_default": True, "include_name": is_ours}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), Base.metadata) == []
+
+
+def test_a_database_from_the_first_migration_opens_with_its_data(new_database):
+    settings = Settings(database_url=new_database())
+    with connect(settings) as engine, engine.begin() as connection:
+        schema.upgrade(connection, "0001")
+        connection.exec_driver_sql(
+            """
+            INSERT INTO changes (actor, action, summary) VALUES ('someone', 'import', 'Homes');
+            INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit, cluster_radius,
+                cluster_last_zoom) VALUES ('Nashville', 36, -86, 'America/Chicago', 'USD', 'mi', 50, 16);
+            INSERT INTO homes (id, market_id, revision, latitude, longitude)
+                VALUES ('a', 1, 1, 36, -86), ('b', 1, 1, 36, -86);
+            INSERT INTO priorities (home_id, score, reason, set_in, added_in) VALUES ('b', 80, 'Why', 1, 1);
+            """
+        )
+    with open_desk(settings) as desk:
+        assert order_of(desk) == ["b", "a"]
+
+
+def test_a_database_from_a_newer_release_is_refused(new_database):
+    settings = Settings(database_url=new_database())
+    with connect(settings) as engine, engine.begin() as connection:
+        connection.execute(text("CREATE TABLE alembic_version AS SELECT '9999' AS version_num"))
+    with pytest.raises(RankdeskError, match="newer release"), open_desk(settings):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://me:hunter2@/db?host={folder}", "not available"),
+        ("mysql://me:hunter2@", "not a Postgres address"),
+    ],
+)
+def test_a_wrong_address_gets_one_line_without_the_password(tmp_path, url, cause):
+    settings = Settings(database_url=url.format(folder=tmp_path))
+    with pytest.raises(RankdeskError, match=cause) as refusal, open_desk(settings):
+        pass
+    assert "hunter2" not in str(refusal.value)
+    assert "\n" not in str(refusal.value)

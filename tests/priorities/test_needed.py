@@ -1,0 +1,69 @@
+import random
+from datetime import date
+
+import pytest
+
+from rankdesk.priorities.needed import priority_needed
+from strategies.builtin import BUILT_IN
+from strategies.engine import rank
+from strategies.priorities import Priority
+from strategies.signals.decay import ClosenessSignal
+from strategies.signals.priority import PrioritySignal
+from strategies.strategy import Strategy
+from tests.strategies.builders import catalog_of, home, ranked, search_of
+
+STRATEGIES = {
+    **{name: BUILT_IN[name][1] for name in ("onion", "onion-classic", "priority", "reviews")},
+    "light": Strategy(signals=(PrioritySignal(weight=0.05), ClosenessSignal())),
+    "negative": Strategy(signals=(PrioritySignal(weight=-1), ClosenessSignal())),
+    "none": Strategy(signals=(ClosenessSignal(),)),
+}
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_it_agrees_with_trying_every_priority(name):
+    chance = random.Random(name)
+    homes = [
+        home(
+            f"h{number}",
+            chance.choice([0.1, 0.1, 3, 7, 12]) * chance.choice([1, 1, chance.uniform(0.5, 1.2)]),
+            capacity=chance.choice([2, 4, 8, None]),
+            five_star_reviews=chance.choice([0, 9, 99]),
+            priority=chance.choice([50, 50, 50, 0, 70, 100]),
+        )
+        for number in range(120)
+    ]
+    homes[0]["dated"] = [{"priority": 5, "last_day": date(2030, 1, 1), "set_at": 1}]
+    catalog, strategy = catalog_of(homes), STRATEGIES[name]
+    search = search_of(catalog)
+    present = rank(catalog, strategy, search)
+    for home_id in ("h0", "h1", "h2", "h3", "h4"):
+        ranks = [
+            rank(catalog.changed(priorities={home_id: [Priority(score)]}), strategy, search).home_ids.index(
+                home_id
+            )
+            + 1
+            for score in range(101)
+        ]
+        for target in (1, 3, 4, 13, 14, 30, 50, 100, 500):
+            enough = [score for score in range(101) if ranks[score] <= target]
+            answer = priority_needed(present, int(catalog.homes.rows_of([home_id])[0]), target)
+            assert (answer.priority, answer.rank) == (
+                (enough[0], ranks[enough[0]]) if enough else (None, min(ranks))
+            )
+
+
+def reason(homes, strategy, target, **search):
+    present = ranked(homes, strategy, **search)
+    answer = priority_needed(present, int(present.catalog.homes.rows_of(["x"])[0]), target)
+    assert answer.priority is None
+    return answer.reason
+
+
+def test_it_says_why_no_priority_can_do_it():
+    core = [home(f"c{number}", 0.1, capacity=4, priority=100) for number in range(5)]
+    homes = [*core, home("x", 7, capacity=2)]
+    assert "Sleeps 2; the search was for 4" in reason(homes, "onion", 1, guests=4)
+    assert "“5–10 mi”, gets no place before rank 4" in reason(homes, "onion", 3)
+    assert "plain sort" in reason(homes, "distance", 3)
+    assert "Even priority 100 only gets it to rank 6" in reason(homes, "priority", 3)

@@ -1,0 +1,46 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from rankdesk.demo import DEMO_MARKET, add_demo, add_demo_on_first_start, remove_demo
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.settings import Settings
+from tests.stock import add_homes, query_of
+from tests.strategies.builders import home
+
+
+def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor):
+    add_demo(desk, actor)
+    ranking = query_of(desk, market=DEMO_MARKET).run()
+    homes = ranking.catalog.homes
+    sleeps = homes["capacity"][ranking.rows]
+    assert ranking.search.market.is_demo
+    assert 1900 < len(homes) < 2100
+    assert np.median(sleeps[ranking.miles < 1]) <= 4 < 8 <= np.median(sleeps[ranking.miles > 8])
+    assert max(Counter(zip(homes["latitude"], homes["longitude"], strict=True)).values()) > 15
+    assert (homes["reviews"] == 0).sum() > 50
+    assert (homes["priority"] != 50).any()
+    assert len(ranking.catalog.dated.home_ids)
+
+
+def test_an_external_database_gets_it_only_on_request(desk, command):
+    add_demo_on_first_start(desk)
+    assert not desk.snapshot().markets
+    assert command("demo").code == 0
+    assert "already there" in command("demo").err
+
+
+def test_a_removed_demo_does_not_come_back_by_itself(desk, actor):
+    embedded = Desk(desk.engine, Settings())
+    add_demo_on_first_start(embedded)
+    remove_demo(desk, actor)
+    add_demo_on_first_start(embedded)
+    assert not len(desk.snapshot().catalog.homes)
+
+
+def test_it_never_joins_real_homes(desk, actor):
+    add_homes(desk, [home("a")])
+    with pytest.raises(RankdeskError, match="never stand beside real"):
+        add_demo(desk, actor)

@@ -1,0 +1,65 @@
+import pytest
+
+from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.homes import edit_home
+from rankdesk.markets import rename_areas
+from tests.stock import add_homes, detail, order_of
+from tests.strategies.builders import home
+
+
+@pytest.fixture
+def seen(desk):
+    add_homes(desk, [home("a", 1, price=100, area="37203", tags=["Pool"]), home("b", 2, area="37206")])
+    snapshot = desk.snapshot()
+    return snapshot.catalog.homes.record(snapshot.row_of("a"))
+
+
+def form(seen, **changes):
+    return {name: value for name, value in seen.items() if name != "id"} | changes
+
+
+def test_a_deactivated_or_moved_home_leaves_the_results(desk, actor, seen):
+    edit_home(desk, actor, "a", {"active": False})
+    assert order_of(desk) == ["b"]
+    edit_home(desk, actor, "a", {"active": True, "latitude": 40})
+    assert order_of(desk, radius_miles=15) == ["b"]
+    assert order_of(desk) == ["b", "a"]
+
+
+def test_an_untouched_form_changes_nothing(desk, actor, seen):
+    revision = desk.snapshot().revision
+    assert edit_home(desk, actor, "a", form(seen, name=""), seen=seen) == []
+    assert desk.snapshot().revision == revision
+
+
+def test_two_editors_keep_each_others_fields_and_clash_on_the_same_one(desk, actor, seen):
+    edit_home(desk, actor, "a", form(seen, price=120), seen=seen)
+    assert edit_home(desk, actor, "a", form(seen, capacity=4), seen=seen) == ["capacity"]
+    with pytest.raises(ConflictError, match="changed the price to 120"):
+        edit_home(desk, actor, "a", form(seen, price=90), seen=seen)
+    assert (detail(desk, "a", "price"), detail(desk, "a", "capacity")) == (120, 4)
+
+
+def test_a_home_moved_to_a_renamed_area_follows_its_next_renaming(desk, actor, seen):
+    rename_areas(desk, actor, "Nashville", {"37206": "East"})
+    edit_home(desk, actor, "a", {"area": "East"})
+    rename_areas(desk, actor, "Nashville", {"East": "East Nashville"})
+    assert detail(desk, "a", "area") == detail(desk, "b", "area") == "East Nashville"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"rating": 7}, "rating: should be less than or equal to 5"),
+        ({"latitude": None}, "latitude"),
+        ({"latitude": 0, "longitude": 0}, "open sea"),
+        ({"capacity": 2.5}, "capacity"),
+        ({"price": float("nan")}, "price"),
+        ({"gender": "dogs"}, "gender"),
+        ({"id": "z"}, "id"),
+    ],
+)
+def test_a_bad_detail_is_refused_by_name(desk, actor, seen, changes, cause):
+    with pytest.raises(RankdeskError, match=cause):
+        edit_home(desk, actor, "a", {"name": "New name"} | changes)
+    assert detail(desk, "a", "name") is None

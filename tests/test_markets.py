@@ -1,0 +1,63 @@
+import pytest
+
+from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.markets import edit_market, rename_areas, settings_of
+from tests.stock import add_homes, order_of
+from tests.strategies.builders import CENTRE, home
+
+
+@pytest.mark.parametrize(
+    ("centre", "expected"),
+    [
+        (CENTRE, ("America/Chicago", "USD", "mi")),
+        ((40.42, -3.70), ("Europe/Madrid", "EUR", "km")),
+        ((12.97, 77.59), ("Asia/Kolkata", "INR", "km")),
+    ],
+)
+def test_a_new_market_takes_the_customs_of_its_place(desk, centre, expected):
+    add_homes(desk, [], "New", centre)
+    market = desk.snapshot().market("new")
+    assert (market.time_zone, market.currency, market.distance_unit) == expected
+
+
+def test_moving_the_centre_moves_a_search_of_the_whole_market(desk, actor):
+    far = home("far", 8)
+    add_homes(desk, [home("near", 1), far])
+    edit_market(desk, actor, "Nashville", {"latitude": far["latitude"], "longitude": far["longitude"]})
+    assert order_of(desk, strategy="distance") == ["far", "near"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"time_zone": "Mars/Base"}, "not a time zone"),
+        ({"currency": "XYZ1"}, "not a currency"),
+        ({"name": "MEMPHIS"}, "already a market"),
+        ({"name": " "}, "name"),
+        ({"cluster_radius": 5}, "cluster_radius"),
+        ({"colour": "red"}, "colour"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_name(desk, actor, changes, cause):
+    add_homes(desk, [])
+    add_homes(desk, [], "Memphis")
+    with pytest.raises(RankdeskError, match=cause):
+        edit_market(desk, actor, "Nashville", changes)
+
+
+def test_a_stale_form_does_not_put_back_an_old_setting(desk, actor):
+    add_homes(desk, [])
+    seen = settings_of(desk.snapshot().markets[0])
+    edit_market(desk, actor, "Nashville", seen | {"currency": "EUR"}, seen)
+    assert edit_market(desk, actor, "Nashville", seen | {"distance_unit": "km"}, seen) == ["distance_unit"]
+    with pytest.raises(ConflictError):
+        edit_market(desk, actor, "Nashville", seen | {"currency": "GBP"}, seen)
+    assert desk.snapshot().markets[0].currency == "EUR"
+
+
+def test_areas_given_one_name_become_one_place(desk, actor):
+    add_homes(desk, [home("a", 1, area="37203"), home("b", 3, area="37204"), home("c", 9, area="37205")])
+    rename_areas(desk, actor, "Nashville", {"37203": "Centre", "37204": "Centre"})
+    assert sorted(order_of(desk, place="centre", radius_miles=1.1)) == ["a", "b"]
+    with pytest.raises(RankdeskError, match="no area “37203”"):
+        rename_areas(desk, actor, "Nashville", {"37203": "Again"})
