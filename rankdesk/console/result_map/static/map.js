@@ -176,6 +176,7 @@ export class ResultMap {
     const areas = await scene.ask("areas");
     if (this.#areasEdition !== scene.areas) return;
     if (!areas) return void (this.#areasEdition = null);
+    if (JSON.stringify(areas) === JSON.stringify(this.#areas)) return;
     this.#areas = areas;
     this.backdrop.showAreas(areas);
     if (this.#laidOutAt) this.#layOut();

@@ -1,0 +1,126 @@
+"""How long the search page takes to start, and to show the result of a changed control, in Chromium.
+
+    python -m benchmarks.console LARGE.csv SMALL.csv [--rounds 12]
+
+Each file is imported as a market of a temporary Rankdesk. A change is timed inside the browser, from the
+click to the first frame with the new list and markers. "Server" is the part of that between the browser's
+request and the arrival of the results.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.browsing import settle
+from tests.conftest import CHROMIUM_FLAGS
+from tests.servers import RANKDESK, running_console
+
+STARTS = 4
+REST_MS = 400
+
+STOPWATCH = """
+const times = (window.times = {});
+addEventListener("pointerup", (event) => (times.clicked = event.timeStamp), true);
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+  times.asked ??= performance.now();
+  this.listener ??= ({data}) => {
+    if (data.byteLength > 15000) times.answered ??= performance.now();
+  };
+  this.addEventListener("message", this.listener);
+  send.call(this, message);
+};
+window.watch = (results) => {
+  times.asked = times.answered = undefined;
+  window.shown = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => {
+        resolve([performance.now() - times.clicked, times.answered - times.asked]);
+      }));
+    });
+    observer.observe(results.querySelector(".list .rows"), {childList: true});
+  });
+};
+"""
+
+
+def pick(page: Page, label: str, number: int) -> None:
+    page.get_by_role("combobox", name=label).click()
+    page.wait_for_timeout(REST_MS)
+    page.get_by_role("option").nth(number).click()
+
+
+CONTROLS: dict[str, Callable[[Page, int], None]] = {
+    "page": lambda page, _: page.get_by_role("button", name="Next").click(),
+    "strategy": lambda page, turn: pick(page, "Strategy", (2, 3, 0)[turn % 3]),
+    "place": lambda page, turn: pick(page, "Place", turn % 6),
+    "selected home": lambda page, turn: page.locator(".list .rows .row").nth(turn % 6).click(),
+}
+
+
+def time_control(page: Page, change: Callable[[Page, int], None], rounds: int) -> str:
+    times = []
+    for turn in range(rounds):
+        page.locator(".results").evaluate("(results) => watch(results)")
+        change(page, turn)
+        times.append(page.evaluate("shown"))
+        settle(page)
+        page.wait_for_timeout(REST_MS)
+    whole, server = zip(*times, strict=True)
+    median = statistics.median
+    return f"median {median(whole):4.0f} ms (server {median(server):3.0f}), worst {max(whole):4.0f}"
+
+
+def time_start(page: Page, folder: Path, home: str) -> tuple[float, float]:
+    """Seconds from the command to the list and markers, and to the areas and rings under them."""
+    start = time.perf_counter()
+    with running_console(folder, RANKDESK_HOME=home) as server:
+        page.goto(f"{server.url}/?market=Large", wait_until="commit")
+        page.wait_for_selector(".marker")
+        usable = time.perf_counter() - start
+        page.wait_for_selector(".map[data-drawn*=borders]")
+        drawn = time.perf_counter() - start
+        page.goto("about:blank")
+    return usable, drawn
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("large", type=Path)
+    parser.add_argument("small", type=Path)
+    parser.add_argument("--rounds", type=int, default=12)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        folder, home = Path(name), f"{name}/home"
+        os.environ.pop("RANKDESK_DATABASE_URL", None)
+        for market, file in (("Large", options.large), ("Small", options.small)):
+            command = [*RANKDESK, "import", "homes", str(file), "--market", market]
+            subprocess.run(command, env=os.environ | {"RANKDESK_HOME": home}, check=True, capture_output=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.add_init_script(STOPWATCH)
+
+        starts = [time_start(page, folder, home) for _ in range(STARTS)][1:]
+        usable, drawn = map(statistics.median, zip(*starts, strict=True))
+        print(f"Warm start: usable in {usable:.1f} s (target 5), areas and rings drawn in {drawn:.1f} s")
+        with running_console(folder, RANKDESK_HOME=home) as server:
+            for market in ("Large", "Small"):
+                page.goto(f"{server.url}/?market={market}")
+                page.wait_for_selector(".map[data-drawn*=borders]")
+                total = int(page.locator(".results").get_attribute("data-total") or 0)
+                print(f"{total:,} homes (target 300 ms), load {os.getloadavg()[0]:.1f}")
+                for control, change in CONTROLS.items():
+                    print(f"  {control:<14}{time_control(page, change, options.rounds)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

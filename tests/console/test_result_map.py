@@ -1,0 +1,340 @@
+"""The list and the map, driven on the search page in Chromium."""
+
+import io
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
+from math import cos, dist, radians
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from playwright.sync_api import expect
+
+from rankdesk.console.colours import DANGER, RINGS
+from rankdesk.markets import edit_market
+from rankdesk.searches import parse_search, prepare
+from tests.browsing import choose
+from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
+from tests.servers import running_console
+
+RED = f"rgb{ImageColor.getrgb(DANGER)}"
+MARKERS = """(nodes) => nodes.map((node) => {
+    const {x, y, width} = node.getBoundingClientRect();
+    const {count, rank} = node.dataset;
+    return {at: [x + width / 2, y + width / 2], width, count: +count, rank: +rank, text: node.textContent,
+            kind: node.classList[1]};
+})"""
+
+
+class Shown:
+    """The component, as a user reaches it."""
+
+    def __init__(self, page, server, **search):
+        self.page = page
+        page.goto(f"{server.url}/?{urlencode({'market': 'Town'} | search)}")
+        self.map, self.rows = page.locator(".results .map"), page.locator(".results .list .rows .row")
+        self.rest()
+
+    def rest(self):
+        expect(self.map).to_have_attribute("data-moving", "false")
+
+    def drawn(self, layers):
+        expect(self.map).to_have_attribute("data-drawn", layers)
+
+    def press(self, name, times=1):
+        self.map.get_by_role("button", name=name).click(click_count=times)
+        self.rest()
+
+    def leave(self):
+        self.page.mouse.move(0, 0)
+
+    def markers(self):
+        self.leave()
+        return self.map.locator(".marker").evaluate_all(MARKERS)
+
+    def pin(self, rank):
+        return self.map.locator(f'.ranked[data-rank="{rank}"]')
+
+    def row(self, rank):
+        return self.page.locator(f'.results .list .row[data-rank="{rank}"]')
+
+    def expect_order(self, ids):
+        for rank in (1, len(ids)):
+            expect(self.rows.nth(rank - 1)).to_have_attribute("data-home", ids[rank - 1])
+        assert self.rows.evaluate_all("(rows) => rows.map((row) => row.dataset.home)") == ids
+
+    def expect_in_sight(self, locator, frame):
+        self.rest()
+        inner, outer = locator.bounding_box(), frame.bounding_box()
+        for start, length in (("x", "width"), ("y", "height")):
+            assert -1 <= inner[start] - outer[start] <= outer[length] - inner[length] + 1
+
+    @property
+    def zoom(self):
+        return float(self.map.get_attribute("data-zoom"))
+
+    @property
+    def bounds(self):
+        return [float(edge) for edge in self.map.get_attribute("data-bounds").split(",")]
+
+    @property
+    def link(self):
+        return {name: values[0] for name, values in parse_qs(urlsplit(self.page.url).query).items()}
+
+    def pixels(self):
+        """The map under the markers, as rows of red, green and blue."""
+        shot = self.map.screenshot(style=".ground, footer { visibility: hidden }")
+        return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), int).reshape(-1, 3)
+
+
+@pytest.fixture
+def town(desk, actor):
+    add_town(desk, actor)
+
+
+def order(desk, **search):
+    return prepare(desk, parse_search(market="Town", **search)).run().home_ids
+
+
+def check_apart(markers):
+    for one, other in combinations(markers, 2):
+        assert dist(one["at"], other["at"]) >= (one["width"] + other["width"]) / 2, (one, other)
+
+
+def homes_shown(markers):
+    """Added up as a reader would: a cluster by its number, and a pin as one."""
+    return sum(int(one["text"].replace(",", "")) if one["kind"] == "cluster" else 1 for one in markers)
+
+
+def fill_of(pin):
+    return pin.evaluate("(pin) => getComputedStyle(pin, '::before').backgroundColor")
+
+
+def test_the_first_load_shows_every_result_with_rings_areas_and_a_scale(page, console, desk, town):
+    shown = Shown(page, console)
+    shown.expect_order(order(desk)[:50])
+    markers = shown.markers()
+    assert homes_shown(markers) == TOTAL
+    assert sorted(int(one["text"]) for one in markers if one["kind"] == "ranked") == list(range(1, 51))
+    check_apart(markers)
+    assert page.locator(".plain").first.evaluate("(pin) => getComputedStyle(pin, '::after').content") == '""'
+
+    for words in (
+        ODD_NAME,
+        "Sleeps 8",
+        "3 bedrooms",
+        "★ 4.9 (120)",
+        "$1,250",
+        "Priority 95",
+        "Within 0.25 mi",
+    ):
+        expect(shown.row(1)).to_contain_text(words)
+    expect(shown.row(1).locator(".distance")).to_have_text("0.07 mi")
+    expect(shown.row(4).locator(".ring")).to_have_text("0.25–5 mi")
+    expect(page.locator(".list .priority")).to_have_count(1)
+    expect(page.locator(".results img")).to_have_count(0)
+    assert fill_of(shown.pin(4)) == f"rgb{ImageColor.getrgb(RINGS[1])}"
+
+    shown.drawn("land borders rings")
+    assert (np.abs(shown.pixels() - ImageColor.getrgb(RINGS[1])).max(axis=1) < 24).sum() > 200
+    assert {"West End", ODD_AREA} <= set(page.locator(".area-name").all_text_contents())
+    expect(page.locator(".attribution")).to_be_hidden()
+    expect(page.get_by_role("button", name="Search this area")).to_be_hidden()
+    _, west, _, east = shown.bounds
+    miles_a_pixel = (east - west) * 69.09 * cos(radians(36)) / shown.map.bounding_box()["width"]
+    scale = page.locator(".scale")
+    assert scale.bounding_box()["width"] * miles_a_pixel == pytest.approx(
+        float(scale.text_content().removesuffix(" mi")), rel=0.02
+    )
+
+
+def test_clusters_split_and_add_up_at_every_zoom(page, console, town):
+    page.emulate_media(reduced_motion="reduce")
+    shown = Shown(page, console)
+    sizes = [len(shown.markers())]
+    for _ in range(3):
+        shown.press("Zoom out", 2)
+        markers = shown.markers()
+        assert homes_shown(markers) == TOTAL
+        check_apart(markers)
+        sizes.append(len(markers))
+    assert sizes[0] > sizes[1] >= sizes[-1]
+
+    # Even a home that has no room for a pin of its own turns red.
+    folded = max(set(range(1, 51)) - {one["rank"] for one in markers})
+    shown.row(folded).hover()
+    assert fill_of(shown.pin(folded)) == RED
+    expect(page.locator(".cluster.holding")).to_have_count(1)
+
+    shown.press("Show all results")
+    before = shown.zoom
+    largest = max(one["count"] for one in shown.markers())
+    page.locator(f'.cluster[data-count="{largest}"]').first.click()
+    shown.rest()
+    assert shown.zoom > before + 0.5
+    assert max(one["count"] for one in shown.markers()) < largest
+    for _ in range(4):
+        check_apart(shown.markers())
+        shown.press("Zoom in", 2)
+
+
+def test_a_row_and_its_pin_answer_each_other_by_pointer_and_keyboard(page, console, desk, town):
+    shown = Shown(page, console)
+    shown.row(3).hover()
+    assert [fill_of(shown.pin(rank)) == RED for rank in (2, 3)] == [False, True]
+    shown.pin(40).hover()
+    expect(page.locator(".list .row.hovered")).to_have_attribute("data-rank", "40")
+    shown.expect_in_sight(shown.row(40), page.locator(".results .list"))
+    assert fill_of(shown.pin(3)) != RED
+
+    shown.leave()
+    shown.row(1).focus()
+    page.keyboard.press("ArrowDown")
+    assert fill_of(shown.pin(2)) == RED
+    page.keyboard.press("Enter")
+    expect(shown.row(2)).to_have_attribute("aria-current", "true")
+    expect(shown.row(2)).to_be_focused()
+    expect(page.locator(".marker.selected")).to_have_text("2")
+    expect(page.locator(".st-key-home_panel .vega-embed").first).to_be_visible()
+
+    # A home off the page is named on hover, and is marked in list and map once selected.
+    shown.rest()
+    middle = shown.map.bounding_box()
+    middle = (middle["x"] + middle["width"] / 2, middle["y"] + middle["height"] / 2)
+    pins = [one for one in shown.markers() if one["kind"] == "plain"]
+    rank = min(pins, key=lambda one: dist(one["at"], middle))["rank"]
+    home = order(desk)[rank - 1]
+    page.locator(f'.plain[data-rank="{rank}"]').hover()
+    expect(page.locator(".tip .row")).to_have_attribute("data-home", home)
+    page.locator(f'.plain[data-rank="{rank}"]').click()
+    expect(page.locator(".elsewhere")).to_contain_text(f"on page {(rank - 1) // 50 + 1}")
+    expect(page.locator(".marker.selected")).to_have_text(str(rank))
+    assert shown.link["home"] == home
+
+
+def test_homes_on_one_spot_open_as_a_list(page, console, desk, town):
+    shown = Shown(page, console, lat=TOWER[0], lon=TOWER[1], radius_miles=0.01, strategy="price")
+    assert homes_shown(shown.markers()) == 130
+    page.locator(".cluster").click()
+    listed = page.get_by_role("dialog", name="130 homes on this spot")
+    expect(listed.locator(".row")).to_have_count(100)
+    listed.get_by_role("button", name="Show more").click()
+    expect(listed.locator(".rank")).to_have_text([str(rank) for rank in range(1, 131)])
+    last = listed.locator(".row").last
+    expect(last.locator(".name")).to_have_text("Condo tower-129")
+    expect(last.locator(".new")).to_have_text("New")
+    last.click()
+    expect(page.locator(".marker.selected")).to_have_text("130")
+    assert shown.link["home"] == "tower-129"
+    page.keyboard.press("Escape")
+    expect(listed).to_be_hidden()
+
+
+def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, console, desk, town):
+    shown = Shown(page, console)
+    shown.drawn("land borders rings")
+    page.locator(".map iframe").evaluate("(frame) => (frame.contentWindow.isFirstLoad = true)")
+    box, fitted, zoom = shown.map.bounding_box(), shown.bounds, shown.zoom
+    page.mouse.move(box["x"] + 300, box["y"] + 250)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 360, box["y"] + 280, steps=3)
+    page.mouse.up()
+    shown.rest()
+    assert shown.bounds[1] < fitted[1] and shown.zoom == zoom and "home" not in shown.link
+    page.mouse.wheel(0, -500)
+    page.wait_for_function("([map, zoom]) => map.dataset.zoom > zoom", arg=[shown.map.element_handle(), zoom])
+    moved = shown.bounds
+
+    choose(page, "Strategy", "distance")
+    shown.expect_order(order(desk, strategy="distance")[:50])
+    shown.drawn("land borders")
+    page.get_by_role("button", name="Next").click()
+    shown.expect_order(order(desk, strategy="distance")[50:100])
+    assert shown.bounds == moved
+
+    shown.press("Search this area")
+    page.wait_for_url(re.compile("box="))
+    assert [float(edge) for edge in shown.link["box"].split(",")] == pytest.approx(moved, abs=1e-5)
+    inside = order(desk, strategy="distance", box=shown.link["box"])
+    shown.expect_order(inside[:50])
+    assert homes_shown(shown.markers()) == len(inside) < TOTAL
+    assert shown.bounds == moved
+
+    choose(page, "Place", "West End")
+    expect(page.locator(".results")).to_have_attribute("data-total", str(len(order(desk, place="West End"))))
+    assert shown.bounds[1] < moved[1] and shown.bounds[3] > moved[3]
+
+    # Selecting narrows the map without reloading it, and brings the home into sight.
+    shown.press("Zoom in", 6)
+    zoom = shown.zoom
+    shown.row(50).click()
+    expect(page.locator(".marker.selected")).to_have_text("50")
+    shown.expect_in_sight(page.locator(".marker.selected"), shown.map)
+    assert shown.map.bounding_box()["width"] < box["width"] and shown.zoom == zoom
+    assert page.locator(".map iframe").evaluate("(frame) => frame.contentWindow.isFirstLoad")
+
+
+def test_a_market_across_the_date_line_is_one_map_with_its_own_settings(page, console, desk, actor):
+    add_town(desk, actor, east=266)
+    edit_market(desk, actor, "Town", {"distance_unit": "km", "currency": "EUR"})
+    shown = Shown(page, console)
+    markers = shown.markers()
+    assert homes_shown(markers) == TOTAL and shown.zoom > 8
+    expect(shown.row(1)).to_contain_text(re.compile(r"€1,250.*0\.11 km"))
+    expect(page.locator(".scale")).to_contain_text("km")
+
+    edit_market(desk, actor, "Town", {"cluster_radius": 160})
+    shown.press("Zoom out")
+    shown.press("Show all results")
+    page.get_by_role("button", name="Next").click()
+    expect(shown.rows.first).to_have_attribute("data-rank", "51")
+    assert len(shown.markers()) - 50 < (len(markers) - 50) / 2
+
+    shown.press("Zoom in")
+    shown.press("Search this area")
+    page.wait_for_url(re.compile("box="))
+    _, west, _, east = map(float, shown.link["box"].split(","))
+    assert west > 179 and east < -179
+
+
+@pytest.fixture
+def tile_server():
+    """Serves green tiles, and keeps each request's path and Referer."""
+    tile, requests = io.BytesIO(), []
+    Image.new("RGB", (256, 256), "#00c000").save(tile, "PNG")
+
+    class Tiles(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append((self.path, self.headers["Referer"]))
+            self.send_response(200)
+            self.send_header("Access-Control-Allow-Origin", "*")
+            self.end_headers()
+            self.wfile.write(tile.getvalue())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
+def test_street_tiles_show_with_their_attribution_when_reachable(page, desk, town, tile_server, tmp_path):
+    address, requests = tile_server
+    settings = {
+        "RANKDESK_DATABASE_URL": desk.settings.database_url.get_secret_value(),
+        "RANKDESK_TILE_URL": address + "/{z}/{x}/{y}.png",
+        "RANKDESK_TILE_ATTRIBUTION": "© <b>Green</b> Maps",
+    }
+    with running_console(tmp_path, **settings) as console:
+        shown = Shown(page, console)
+        shown.drawn("tiles borders rings")
+        expect(page.locator(".attribution")).to_have_text("© <b>Green</b> Maps")
+        assert any(np.median(shown.pixels() @ [-1, 1, 0]) > 40 for _ in range(10))
+        page.close()
+    assert {referer for _, referer in requests} == {console.url + "/"}
+    assert "/11/534/804.png" in {path for path, _ in requests}
