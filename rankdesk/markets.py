@@ -102,7 +102,7 @@ def edit_market(
 ) -> list[str]:
     """Change some settings, and name those that differed. `seen` is what the editor was shown."""
     with desk.write(actor, "market") as write:
-        return write_settings(write, _existing(write.session, name), changes, seen or {})
+        return write_settings(write, existing_market(write.session, name), changes, seen or {})
 
 
 def write_settings(
@@ -140,7 +140,7 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
     with validating("An area's name"):
         names = TypeAdapter(dict[str, Name]).validate_python(names)
     with desk.write(actor, "areas") as write:
-        session, market = write.session, _existing(write.session, market_name)
+        session, market = write.session, existing_market(write.session, market_name)
         codes = session.scalars(select(HomeRow.area).where(HomeRow.market_id == market.id).distinct())
         shown = {code: code for code in codes if code}
         shown |= {
@@ -163,7 +163,7 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         write.change.summary = f"Renamed areas of {market.name}: {listing(pairs)}"
 
 
-def _existing(session: Session, name: str) -> MarketRow:
+def existing_market(session: Session, name: str) -> MarketRow:
     market = find_market(session, name)
     if market is None:
         raise RankdeskError(f"There is no market “{name}”.")
