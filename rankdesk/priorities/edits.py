@@ -151,26 +151,36 @@ def _checked_reason(reason: str | None) -> str:
     return reason
 
 
-def _refuse_conflicts(session: Session, seen: Mapping[str, int]) -> None:
+def conflicts(session: Session, seen: Mapping[str, int]) -> dict[str, str]:
+    """Who did what to each home whose priorities have changed since the revision that was seen."""
     if not seen:
-        return
+        return {}
     row = PriorityRow
     last = func.max(func.greatest(row.added_in, row.removed_in))
     touched = select(row.home_id, last).where(is_among(row.home_id, seen)).group_by(row.home_id)
     later = {
         home: change for home, change in session.execute(touched.order_by(row.home_id)) if change > seen[home]
     }
-    if not later:
-        return
-    notes = []
-    for home_id, change_id in list(later.items())[:NAMED_IN_MESSAGES]:
-        change = session.get_one(ChangeRow, change_id)
-        added = stored.priorities_where(session, row.home_id == home_id, row.added_in == change_id)
-        did = f"set home {home_id} to {describe(added[-1].priority)}" if added else f"changed home {home_id}"
-        why = added[-1].reason if added else change.reason
-        notes.append(f"{change.actor} {did}" + (f" (“{why}”)" if why else ""))
-    others = len(later) - len(notes)
-    more = f"; and {count(others, 'more home')} changed" if others else ""
-    raise PriorityConflictError(
-        f"Nothing was saved. Since you looked, {'; '.join(notes)}{more}.", list(later)
-    )
+    changes = {number: session.get_one(ChangeRow, number) for number in set(later.values())}
+    added = {
+        one.home_id: one
+        for number in changes
+        for one in stored.priorities_where(session, row.added_in == number, is_among(row.home_id, later))
+        if later[one.home_id] == number
+    }
+    notes = {}
+    for home_id, number in later.items():
+        new = added.get(home_id)
+        did = f"set home {home_id} to {describe(new.priority)}" if new else f"changed home {home_id}"
+        why = new.reason if new else changes[number].reason
+        notes[home_id] = f"{changes[number].actor} {did}" + (f" (“{why}”)" if why else "")
+    return notes
+
+
+def _refuse_conflicts(session: Session, seen: Mapping[str, int]) -> None:
+    if notes := conflicts(session, seen):
+        named = list(notes.values())[:NAMED_IN_MESSAGES]
+        more = f"; and {count(len(notes) - len(named), 'more home')} changed" * (len(notes) > len(named))
+        raise PriorityConflictError(
+            f"Nothing was saved. Since you looked, {'; '.join(named)}{more}.", list(notes)
+        )

@@ -28,8 +28,9 @@ def test_a_database_from_the_first_migration_opens_with_its_data(new_database):
         connection.exec_driver_sql(
             """
             INSERT INTO changes (actor, action, summary) VALUES ('someone', 'import', 'Homes');
-            INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit, cluster_radius,
-                cluster_last_zoom) VALUES ('Nashville', 36, -86, 'America/Chicago', 'USD', 'mi', 50, 16);
+            INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit,
+                cluster_radius, cluster_last_zoom)
+                VALUES ('Nashville', 36, -86, 'America/Chicago', 'USD', 'mi', 50, 16);
             INSERT INTO homes (id, market_id, revision, latitude, longitude)
                 VALUES ('a', 1, 1, 36, -86), ('b', 1, 1, 36, -86);
             INSERT INTO priorities (home_id, score, reason, set_in, added_in) VALUES ('b', 80, 'Why', 1, 1);

@@ -1,0 +1,57 @@
+"""`rankdesk export`: stored data, written out."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.errors import RankdeskError
+from rankdesk.exports import export_homes, export_workbook
+from rankdesk.searches import parse_search, prepare
+from rankdesk.startup import open_desk
+
+commands = typer.Typer(help="Write stored data out.", no_args_is_help=True)
+
+
+@commands.command()
+def homes(
+    market: Annotated[str | None, typer.Option(help="Only this market's homes.")] = None,
+    xlsx: Annotated[
+        bool, typer.Option("--xlsx", help="A workbook, in which Excel keeps long ids whole.")
+    ] = False,
+) -> None:
+    """Every home, active or not, as CSV on standard output. The file imports again as it is."""
+    if xlsx and sys.stdout.isatty():
+        raise RankdeskError("Send the workbook to a file: rankdesk export homes --xlsx > homes.xlsx")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale and the platform
+    with open_desk() as desk:
+        if xlsx:
+            export_workbook(desk, local_actor(), sys.stdout.buffer, market)
+        else:
+            export_homes(desk, local_actor(), sys.stdout, market)
+
+
+@commands.command()
+def priorities(
+    file: Annotated[Path, typer.Argument(help="The new workbook, ending in .xlsx.")],
+    market: Annotated[str, typer.Option(help="The market.")],
+    as_of: Annotated[str | None, typer.Option(help="Ranks and occupancy as of this day, YYYY-MM-DD.")] = None,
+) -> None:
+    """An Excel workbook of a market's priorities, to edit and import again."""
+    from rankdesk.priorities.sheet_export import export_priorities
+
+    if file.suffix.lower() != ".xlsx":
+        raise RankdeskError("Name a file that ends in .xlsx: Excel damages long ids in any other kind.")
+    with open_desk() as desk:
+        content = export_priorities(
+            desk, local_actor(), prepare(desk, parse_search(market=market, as_of=as_of))
+        )
+    try:
+        with file.open("xb") as output:
+            output.write(content)
+    except OSError as error:
+        raise RankdeskError(f"Cannot write {file}: {error.strerror}.") from None

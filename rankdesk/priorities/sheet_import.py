@@ -1,0 +1,177 @@
+"""Importing priorities from a spreadsheet: an edited export, or any table of ids and priorities."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import or_
+from sqlalchemy.orm import Session
+
+from models import PriorityRow
+from rankdesk.actors import Actor, Right
+from rankdesk.desk import Desk, Write
+from rankdesk.imports.columns import Column, Format, Need, Texts
+from rankdesk.imports.known_homes import HOME_ID, require_homes, stored_market
+from rankdesk.imports.options import DEFAULTS, Options
+from rankdesk.imports.parsing import LINK
+from rankdesk.imports.report import LISTED, Listing, Outcome, Report
+from rankdesk.imports.running import import_table
+from rankdesk.imports.table import Table
+from rankdesk.priorities import stored
+from rankdesk.priorities.edits import LONGEST_REASON, Edit, conflicts, write_priorities
+from rankdesk.priorities.sheet_export import MOST_ROWS, export_mark
+from rankdesk.priorities.stored import DATES, slot_of
+from rankdesk.priorities.wording import describe_dates
+from rankdesk.searches import FIRST_DAY, LAST_DAY
+from strategies.arrays import day_number
+from strategies.homes import DEFAULT_PRIORITY
+from strategies.phrases import count
+from strategies.priorities import Priority
+
+
+def _day(name: str, label: str, *headers: str) -> Column:
+    return Column(name, label, "date", headers, lowest=day_number(FIRST_DAY), highest=day_number(LAST_DAY))
+
+
+PRIORITIES = Format(
+    "priorities",
+    (
+        HOME_ID,
+        Column(
+            "priority",
+            "Priority",
+            "whole",
+            ("new priority", "priority", "priority score"),
+            ("score",),
+            highest=100,
+        ),
+        Column("reason", "Reason", "text", ("why", "comment", "note")),
+        _day("live_from", "First day", "starts on", "start", "start date", "from", "first day"),
+        _day("live_until", "Last day", "last day", "end", "end date", "ends on", "until", "to", "expires"),
+        _day("stay_from", "Only stays from", "stays from", "only stays from"),
+        _day("stay_until", "Only stays until", "stays until", "only stays until", "stay to"),
+        Column("export_mark", "Export mark", "code"),
+        LINK,
+    ),
+    (Need((("id",),), "has no column with the home's id"), Need((("priority",),), "has no priority column")),
+    MOST_ROWS,
+)
+
+
+def import_priorities(
+    desk: Desk,
+    actor: Actor,
+    path: Path,
+    market: str | None = None,
+    options: Options = DEFAULTS,
+    *,
+    reason: str = "",
+) -> tuple[Report, list[Edit]]:
+    """Set the file's priorities as one change, and give the edits that made it up.
+
+    `reason` goes to rows that have none. Rows of an export that were left as they were change nothing, even
+    if the home's priority has changed since.
+    """
+    actor.require(Right.STEER)
+    edits: list[Edit] = []
+
+    def store(write: Write, table: Table) -> Outcome:
+        session = write.session
+        markets = require_homes(
+            session, table, stored_market(session, market) if market is not None else None
+        )
+        _refuse_bad_rows(table)
+        by_row = _edits(session, table)
+        notes = conflicts(session, {edit.home_id: edit.seen for edit in by_row.values() if edit.seen})
+        clashes = [row for row, edit in by_row.items() if edit.seen and edit.home_id in notes]
+        table.refuse(
+            np.isin(np.arange(len(table)), clashes),
+            "id",
+            "has changed since the export; export again to edit it",
+            detail=lambda row: notes[by_row[row].home_id],
+        )
+        table.settle()
+        edits.extend(edit for row, edit in by_row.items() if table.good[row])
+        listed = _listing(session, edits)
+        write.change.action = "priority"
+        write.change.reason = reason.strip() or f"From {path.name.encode(errors='replace').decode()}"
+        write_priorities(write, edits)
+        return Outcome(
+            subject=f"priorities from {count(len(table), 'row')}",
+            counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},
+            markets=[one.name for one in markets],
+            listings=[listed],
+        )
+
+    report = import_table(desk, actor, path, PRIORITIES, options, store)
+    return report if edits else replace(report, change=None), edits
+
+
+def _refuse_bad_rows(table: Table) -> None:
+    days = {name: table.values(name) if name in table else np.full(len(table), np.nan) for name in DATES}
+    for first, last in (DATES[:2], DATES[2:]):
+        table.refuse(np.less(days[last], days[first]), last, "is before the first day")
+    dates = np.nan_to_num(np.column_stack(list(days.values())))
+    is_blank = np.isnan(table.values("priority"))
+    table.refuse(is_blank & dates.any(axis=1), "priority", "is missing, though the row has dates")
+    if isinstance(reasons := table.values("reason") if "reason" in table else None, Texts):
+        is_long = np.array([len(text) > LONGEST_REASON for text in reasons.distinct.to_pylist()])
+        table.refuse(is_long[reasons.codes], "reason", f"has more than {LONGEST_REASON} characters")
+    slots = np.unique(np.column_stack([table.texts("id").codes, dates]), axis=0, return_inverse=True)[1]
+    table.one_row_each(
+        np.where(is_blank, -1, slots), "id", "has two priorities for the same dates", ["priority"]
+    )
+
+
+def _edits(session: Session, table: Table) -> dict[int, Edit]:
+    """The good rows that ask for something new, by row."""
+    rows = {
+        row: record
+        for row, record in zip(np.flatnonzero(table.good).tolist(), table.records(), strict=True)
+        if record["priority"] is not None
+    }
+    present = stored.present_by_slot(session, {record["id"] for record in rows.values()})
+    revisions = {
+        mark: _revision_of(session, mark) for mark in {one.get("export_mark") for one in rows.values()}
+    }
+    exported = {revision: _standing_at(session, revision) for revision in revisions.values() if revision}
+    edits = {}
+    for row, record in rows.items():
+        home_id, seen = record["id"], revisions[record.get("export_mark")]
+        priority = Priority(record["priority"], *map(record.get, DATES))
+        old = present.get(slot_of(home_id, priority))
+        unchanged = [old.priority.score] if old else [] if priority.is_dated else [DEFAULT_PRIORITY]
+        if seen and not priority.is_dated:
+            unchanged.append(exported[seen].get(home_id, DEFAULT_PRIORITY))
+        if priority.score not in unchanged:
+            edits[row] = Edit(home_id, priority, seen, record.get("reason"))
+    return edits
+
+
+def _revision_of(session: Session, mark: str | None) -> int | None:
+    """The revision that a row was exported at, if that was from this database."""
+    found = re.fullmatch(r"v(\d{1,15})-\w+", mark or "")
+    return int(found[1]) if found and export_mark(session, int(found[1])) == mark else None
+
+
+def _standing_at(session: Session, revision: int) -> dict[str, int]:
+    then = PriorityRow.added_in <= revision, or_(stored.PRESENT, PriorityRow.removed_in > revision)
+    return {
+        one.home_id: one.priority.score
+        for one in stored.priorities_where(session, *then)
+        if not one.priority.is_dated
+    }
+
+
+def _listing(session: Session, edits: list[Edit]) -> Listing:
+    present = stored.present_by_slot(session, {edit.home_id for edit in edits[:LISTED]})
+    rows = []
+    for edit in edits[:LISTED]:
+        old = present.get(slot_of(edit.home_id, edit.priority))
+        before = old.priority.score if old else None if edit.priority.is_dated else DEFAULT_PRIORITY
+        rows.append(
+            {"Id": edit.home_id, "Before": before, "After": edit.priority.score}
+            | {"Dates": describe_dates(edit.priority), "Reason": edit.reason}
+        )
+    return Listing("Changed priorities", len(edits), rows)
