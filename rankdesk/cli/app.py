@@ -2,7 +2,7 @@
 
 import typer
 
-from rankdesk.cli import demo, imports, history, markets, priorities, search, serve, strategies
+from rankdesk.cli import accounts, demo, history, imports, markets, priorities, search, serve, strategies
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -24,7 +24,10 @@ app.command()(search.explain)
 app.command()(demo.demo)
 app.command()(history.history)
 app.command()(history.undo)
+app.command()(health.health)
 app.add_typer(priorities.commands, name="priority")
 app.add_typer(markets.commands, name="market")
 app.add_typer(imports.commands, name="import")
+app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
+app.add_typer(accounts.commands, name="accounts")

@@ -18,12 +18,13 @@ from rankdesk.imports import files, limits
 from rankdesk.imports.bad_rows import free_name, writing
 from rankdesk.imports.columns import Texts
 from rankdesk.imports.headers import key_of
-from rankdesk.imports.known_homes import refuse_demo, stored_market
+from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.placement import FAR_MILES
 from rankdesk.imports.report import BadRowsError, Fault, Listing, Problem, Report
 from rankdesk.imports.running import ACTION, conclude
 from rankdesk.imports.texts import read_code, tidy
+from rankdesk.markets import existing_market
 from strategies.geo import Point, miles_to
 from strategies.phrases import count, listing
 from strategies.text import fold
@@ -138,7 +139,7 @@ def _market(session: Session, name: str | None) -> MarketRow:
         markets = list(session.scalars(select(MarketRow)))
         if len(markets) != 1:
             raise RankdeskError("Name the market that these areas are in with --market.")
-    market = markets[0] if name is None else stored_market(session, name)
+    market = markets[0] if name is None else existing_market(session, name)
     refuse_demo([market])
     return market
 

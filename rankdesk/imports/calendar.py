@@ -25,11 +25,12 @@ from rankdesk.calendars import (
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR, CANCELLED, FREE
-from rankdesk.imports.known_homes import refuse_demo, require_homes, stored_market
+from rankdesk.imports.known_homes import refuse_demo, require_homes
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
+from rankdesk.markets import existing_market
 from strategies.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.calendar import PackedCalendar
 from strategies.phrases import count, listing, long_date
@@ -82,7 +83,7 @@ def _store(
     write: Write, table: Table, *, market: str | None, covers: list[int], whole_market: bool
 ) -> Outcome:
     session = write.session
-    named = stored_market(session, market) if market is not None else None
+    named = existing_market(session, market) if market is not None else None
     refuse_demo([named] if named else [])
     markets = require_homes(session, table, named)
     refuse_demo(markets)

@@ -11,7 +11,6 @@ from rankdesk.database.bulk import batches, is_among
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Column
 from rankdesk.imports.table import Table
-from rankdesk.markets import find_market
 from strategies.arrays import Ints
 
 NO_MARKET = 0
@@ -52,15 +51,6 @@ def require_homes(session: Session, table: Table, market: MarketRow | None) -> l
         table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
     used = np.unique(stored[~table.refused("id")]).tolist()
     return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
-
-
-def stored_market(session: Session, name: str) -> MarketRow:
-    market = find_market(session, name)
-    if market is None:
-        known = ", ".join(sorted(market_names(session).values()))
-        others = f" There are: {known}." if known else ""
-        raise RankdeskError(f"There is no market “{name}”. Import its homes first.{others}")
-    return market
 
 
 def refuse_demo(markets: Sequence[MarketRow]) -> None:

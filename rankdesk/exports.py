@@ -1,0 +1,84 @@
+"""Homes as a file that is safe to open in a spreadsheet, and that imports again to the same result."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, TextIO
+
+from sqlalchemy import Select, SQLColumnExpression, and_, func, select
+
+from models import AreaRow, HomeRow, MarketRow
+from rankdesk.actors import Actor, Right
+from rankdesk.database.bulk import batches
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.markets import existing_market
+from rankdesk.spreadsheets import guard, spell_number
+from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
+
+HEADERS = ("id", "name", "market", *(name for name in FIELDS if name not in ("id", "name")))
+NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
+
+
+def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = None) -> None:
+    """Write all homes, or one market's, as CSV."""
+    csv.writer(out).writerows(map(_cell, row) for row in _rows(desk, actor, market))
+
+
+def export_workbook(desk: Desk, actor: Actor, out: IO[bytes], market: str | None = None) -> None:
+    """The same as an Excel workbook, in which long ids and leading zeros survive, as they do not in CSV."""
+    import xlsxwriter
+
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", **as_text}
+    with xlsxwriter.Workbook(out, options) as workbook:
+        sheet = workbook.add_worksheet("Homes")
+        sheet.freeze_panes(1, 1)
+        sheet.set_column(0, len(HEADERS), 20)
+        # Unlike `write`, this takes nothing for a formula, not even {=...}.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for number, row in enumerate(_rows(desk, actor, market)):
+            if sheet.write_row(number, 0, [_tags(cell) if isinstance(cell, list) else cell for cell in row]):
+                raise RankdeskError(f"Row {number + 1:,} does not fit in a workbook. Export CSV instead.")
+
+
+def _rows(desk: Desk, actor: Actor, market: str | None) -> Iterator[Sequence[Any]]:
+    """The header, then the homes in order of id. After the fields comes each attribute that any home has."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        chosen = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
+        keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*chosen).distinct()
+        attributes = sorted(session.scalars(keys))
+        yield [*HEADERS, *(ATTRIBUTE_PREFIX + name for name in attributes)]
+        for rows in batches(session, _query().where(*chosen)):
+            for *fields, further in rows:
+                yield [*fields, *map((further or {}).get, attributes)]
+
+
+def _query() -> Select[*tuple[Any, ...]]:
+    shown: dict[str, SQLColumnExpression[Any]] = {
+        "market": MarketRow.name,
+        "area": func.coalesce(AreaRow.name, HomeRow.area),
+    }
+    columns = [shown[name] if name in shown else getattr(HomeRow, name) for name in HEADERS]
+    named = and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
+    homes = select(*columns, HomeRow.attributes).select_from(HomeRow)
+    return homes.join(MarketRow).outerjoin(AreaRow, named).order_by(HomeRow.id)
+
+
+def _tags(tags: list[str]) -> str:
+    return json.dumps(tags, ensure_ascii=False) if NEEDS_JSON("".join(tags)) else ", ".join(tags)
+
+
+SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: guard,
+    float: spell_number,
+    bool: lambda flag: "true" if flag else "false",
+    list: lambda tags: guard(_tags(tags)),
+    type(None): lambda _: "",
+}
+
+
+def _cell(value: Any) -> str:
+    return SPELLINGS.get(type(value), str)(value)
