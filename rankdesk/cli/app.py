@@ -2,7 +2,20 @@
 
 import typer
 
-from rankdesk.cli import accounts, demo, history, imports, markets, priorities, search, serve, strategies
+from rankdesk.cli import (
+    accounts,
+    demo,
+    exports,
+    health,
+    history,
+    imports,
+    markets,
+    priorities,
+    priority_files,
+    search,
+    serve,
+    strategies,
+)
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -31,3 +44,5 @@ app.add_typer(imports.commands, name="import")
 app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
 app.add_typer(accounts.commands, name="accounts")
+imports.import_command(priority_files.priorities)
+exports.commands.command("priorities")(priority_files.workbook)

@@ -153,16 +153,6 @@ def areas(job: Job) -> Report:
     return import_areas(*job)
 
 
-@import_command
-def priorities(
-    job: Job, reason: Annotated[str, typer.Option(help="For rows that give no reason.")] = ""
-) -> Report:
-    """Set priorities, from an edited export or any table of ids and priorities."""
-    from rankdesk.priorities.sheet_import import import_priorities
-
-    return import_priorities(*job, reason=reason)[0]
-
-
 def _mapped(text: str) -> tuple[str, str]:
     field, equals, header = text.partition("=")
     if not equals:

@@ -38,7 +38,7 @@ COLUMNS = (
 def export_mark(session: Session, revision: int) -> str | None:
     """Text that names one revision of this database, and of no other."""
     change = session.get(ChangeRow, revision)
-    return change and f"v{revision}-{change.at.microsecond:05x}"
+    return f"v{revision}-{change.at.microsecond:05x}" if change else None
 
 
 def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
@@ -62,8 +62,9 @@ def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
             heading = {"bold": True, "bg_color": "#cdeceb" if is_editable else "#eceff1"}
             sheet.write_string(0, place, header, book.add_format(heading))
             write = sheet.write_string if is_text else sheet.write_number
-            for row, value in table[name].reset_index(drop=True).dropna().items() if name else ():
-                write(row + 1, place, value, style)
+            for row, value in enumerate(table[name].tolist() if name else (), 1):
+                if not pd.isna(value):
+                    write(row, place, value, style)
             if name == "standing":
                 rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 100}
                 sheet.data_validation(1, place, len(table), place, rule)

@@ -11,13 +11,14 @@ from sqlalchemy.orm import Session
 from models import PriorityRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk, Write
-from rankdesk.imports.columns import Column, Format, Need, Texts
-from rankdesk.imports.known_homes import HOME_ID, require_homes, stored_market
+from rankdesk.imports.columns import Column, Format, Need
+from rankdesk.imports.known_homes import HOME_ID, require_homes
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.parsing import LINK
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
+from rankdesk.markets import existing_market
 from rankdesk.priorities import stored
 from rankdesk.priorities.edits import LONGEST_REASON, Edit, conflicts, write_priorities
 from rankdesk.priorities.sheet_export import MOST_ROWS, export_mark
@@ -79,7 +80,7 @@ def import_priorities(
     def store(write: Write, table: Table) -> Outcome:
         session = write.session
         markets = require_homes(
-            session, table, stored_market(session, market) if market is not None else None
+            session, table, existing_market(session, market) if market is not None else None
         )
         _refuse_bad_rows(table)
         by_row = _edits(session, table)
@@ -109,13 +110,14 @@ def import_priorities(
 
 
 def _refuse_bad_rows(table: Table) -> None:
-    days = {name: table.values(name) if name in table else np.full(len(table), np.nan) for name in DATES}
+    days = {name: table.floats(name) for name in DATES}
     for first, last in (DATES[:2], DATES[2:]):
-        table.refuse(np.less(days[last], days[first]), last, "is before the first day")
+        table.refuse(days[last] < days[first], last, "is before the first day")
     dates = np.nan_to_num(np.column_stack(list(days.values())))
-    is_blank = np.isnan(table.values("priority"))
+    is_blank = np.isnan(table.floats("priority"))
     table.refuse(is_blank & dates.any(axis=1), "priority", "is missing, though the row has dates")
-    if isinstance(reasons := table.values("reason") if "reason" in table else None, Texts):
+    if "reason" in table:
+        reasons = table.texts("reason")
         is_long = np.array([len(text) > LONGEST_REASON for text in reasons.distinct.to_pylist()])
         table.refuse(is_long[reasons.codes], "reason", f"has more than {LONGEST_REASON} characters")
     slots = np.unique(np.column_stack([table.texts("id").codes, dates]), axis=0, return_inverse=True)[1]
