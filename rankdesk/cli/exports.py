@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rankdesk.actors import local_actor
+from rankdesk.errors import RankdeskError
 from rankdesk.exports import export_homes, export_workbook
 from rankdesk.startup import open_desk
 
