@@ -66,6 +66,12 @@ class Desk:
             if not write.discarded:
                 session.commit()
 
+    @contextmanager
+    def unrecorded(self) -> Iterator[Session]:
+        """A transaction for bookkeeping, such as sign-ins: it makes no revision and waits for no writer."""
+        with database_errors(), Session(self.engine) as session, session.begin():
+            yield session
+
     def snapshot(self) -> Snapshot:
         """The catalog and strategies, with every committed change in them."""
         with self._catching_up, self.read() as session:

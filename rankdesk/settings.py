@@ -1,9 +1,11 @@
 """Settings, read from `RANKDESK_*` environment variables."""
 
+from datetime import timedelta
 from pathlib import Path
+from typing import Self
 
 import platformdirs
-from pydantic import Field, SecretStr
+from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from rankdesk.errors import validating
@@ -18,6 +20,35 @@ class Settings(BaseSettings):
     geocoder_options: dict[str, str | float] = Field(default_factory=dict, repr=False)
     tile_url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
     tile_attribution: str = "© OpenStreetMap contributors"
+    public_url: HttpUrl | None = None
+    sign_in_hours: float = Field(default=7 * 24, gt=0, le=365 * 24)
+    oidc_issuer: HttpUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+
+    @property
+    def sign_in_length(self) -> timedelta:
+        return timedelta(hours=self.sign_in_hours)
+
+    @property
+    def public_origin(self) -> str | None:
+        """The public address as browsers write it in an Origin header."""
+        return str(self.public_url).rstrip("/") if self.public_url else None
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_a_whole_site(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.path != "/" or url.query or url.fragment or url.username):
+            raise ValueError("should be a site's address with no path, such as https://ranking.example.com")
+        return url
+
+    @model_validator(mode="after")
+    def _single_sign_on_is_complete(self) -> Self:
+        parts = ("oidc_issuer", "oidc_client_id", "oidc_client_secret")
+        missing = [f"RANKDESK_{name.upper()}" for name in (*parts, "public_url") if not getattr(self, name)]
+        if missing and any(getattr(self, name) for name in parts):
+            raise ValueError(f"single sign-on also needs {', '.join(missing)}")
+        return self
 
 
 def load_settings() -> Settings:

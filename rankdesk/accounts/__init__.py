@@ -1,0 +1,1 @@
+"""Who may sign in, how they prove it, and for how long."""
