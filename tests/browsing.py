@@ -30,3 +30,25 @@ def enter(page, label, value):
     box.fill(str(value))
     box.press("Tab")
     settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def type_days(field, *days):
+    """Type ISO dates into a date box, given as a locator of the whole widget."""
+    field.get_by_role("spinbutton").first.click()
+    field.page.keyboard.type("".join(days).replace("-", ""))
+    field.page.keyboard.press("Escape")
+    settle(field.page)
+
+
+def cell(table, row, column):
+    """A cell of a table. It is drawn on a canvas, so this is the copy made for screen readers."""
+    return table.get_by_test_id(f"glide-cell-{column}-{row}")
+
+
+def click_row(table, row, x, row_height=30, header=35):
+    table.locator(".dvn-scroller").click(position={"x": x, "y": header + row_height * (row + 0.5)})

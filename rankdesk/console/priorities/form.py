@@ -19,7 +19,6 @@ from rankdesk.priorities.wording import describe
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.priorities import Priority
-from strategies.search import PAGE_SIZE
 
 SAVES = "priority_saves"
 
@@ -51,10 +50,10 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
         saving(lambda: end_priorities(current_desk(), current_actor(), [one], reason))
 
     with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
-        score = st.number_input("Priority", 0, 100, step=1, required=True, key=f"{key}_score", width=110)
+        score = st.number_input("Priority", 0, 100, step=1, key=f"{key}_score", width=110)
         st.text_input("Reason", placeholder="Why it changes", key=f"{key}_reason")
     preview = st.container()
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xxsmall"):
         save_button = st.container(width="content")
         dates = priority_dates(key)
         _what_would_it_take(ranking, row, key)
@@ -87,7 +86,7 @@ def _outcome_words(ranking: Ranking, edit: Edit) -> str:
 
 
 def _what_would_it_take(ranking: Ranking, row: int, key: str) -> None:
-    panel = st.popover("Aim", help="What would it take to reach a rank?", key=f"{key}_aim", on_change="rerun")
+    panel = st.popover("What would it take?", type="tertiary", key=f"{key}_aim", on_change="rerun")
     if not panel.open:
         return
 
@@ -95,7 +94,7 @@ def _what_would_it_take(ranking: Ranking, row: int, key: str) -> None:
         st.session_state[f"{key}_score"], st.session_state[f"{key}_aim"] = score, False
 
     with panel, st.container(width=280):
-        target = st.number_input("What would it take to reach rank", 1, None, PAGE_SIZE, required=True)
+        target = st.number_input("Rank to reach", 1, None, 10)
         needed = priority_needed(ranking, row, target)
         st.markdown(plain(needed.reason))
         if needed.priority is not None:

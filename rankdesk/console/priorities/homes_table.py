@@ -121,7 +121,7 @@ def _set_many(sheet: Sheet) -> None:
         st.popover(f"Set {whom}", icon=":material/edit:", key=f"set_many_{draft_round()}"),
         st.container(width=240),
     ):
-        st.number_input("New priority", 0, 100, 70, required=True, key="priority_for_many")
+        st.number_input("New priority", 0, 100, 70, key="priority_for_many")
         st.button(f"Apply to {count(ticked or len(sheet.rows), 'home')}", type="primary", on_click=apply)
         st.caption("Nothing is saved until you have seen what it does.")
 
