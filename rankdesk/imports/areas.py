@@ -21,7 +21,7 @@ from rankdesk.imports.headers import key_of
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.placement import FAR_MILES
-from rankdesk.imports.report import BadRowsError, Fault, Listing, Problem, Report
+from rankdesk.imports.report import BadRowsError, Fault, Listing, NoMarketError, Problem, Report
 from rankdesk.imports.running import ACTION, conclude
 from rankdesk.imports.texts import read_code, tidy
 from rankdesk.markets import existing_market
@@ -138,7 +138,7 @@ def _market(session: Session, name: str | None) -> MarketRow:
     if name is None:
         markets = list(session.scalars(select(MarketRow)))
         if len(markets) != 1:
-            raise RankdeskError("Name the market that these areas are in with --market.")
+            raise NoMarketError("areas")
     market = markets[0] if name is None else existing_market(session, name)
     refuse_demo([market])
     return market

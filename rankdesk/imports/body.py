@@ -19,7 +19,7 @@ from rankdesk.imports.layout import Layout
 from rankdesk.imports.texts import join_tags, tidy
 from strategies.arrays import Ints
 
-CHUNK_ROWS = 8_192
+CHUNK_CELLS = 100_000
 TOTAL = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average)\b:?(?: \(.*\))?", re.I
 )
@@ -44,16 +44,18 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     width, columns = len(layout.header), layout.columns
     key = layout.places[layout.form.columns[0].name]
     named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
-    pick = itemgetter(*(layout.places[name] for name in columns), key)
+    pick = itemgetter(*(layout.places[name] for name in columns), key)  # a tuple even for one field
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
     passed_over: defaultdict[str, list[int]] = defaultdict(list)
-    numbers, pending = array("q"), list[tuple[str, ...]]()
+    # One flat list of cells, because thousands of live rows would keep the garbage collector busy.
+    numbers, pending, stride = array("q"), list[str](), len(columns) + 1
     short, long, ends_empty = dict[int, int](), dict[int, int](), False
 
     def flush() -> None:
         limits.at_most(len(numbers), layout.form.most_rows, "rows")
-        for (name, column), cells in zip(columns.items(), zip(*pending, strict=True), strict=False):
-            encoded = pa.array(cells, pa.large_string()).dictionary_encode()
+        cells = pa.array(pending, pa.large_string())
+        for place, (name, column) in enumerate(columns.items()):
+            encoded = cells[place::stride].dictionary_encode()
             texts = tidy(encoded.dictionary)
             texts = (join_tags(texts) if column.kind == "tags" else texts).dictionary_encode()
             chunks[name].append(texts.take(encoded.indices))
@@ -75,10 +77,10 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
                 ends_empty |= len(numbers) not in short and not row[named_width - 1]
             elif not row[named_width - 1]:
                 ends_empty = True
-            numbers.append(number)
-            pending.append(pick(row))
-            if len(pending) == CHUNK_ROWS:
+            if len(pending) > CHUNK_CELLS:
                 flush()
+            numbers.append(number)
+            pending.extend(pick(row))
     if not numbers:
         raise RankdeskError(f"{layout.path.name} has a header but no rows below it.")
     flush()

@@ -20,7 +20,7 @@ from rankdesk.imports.layout import LackingColumnsError
 from rankdesk.imports.numbers import same_currency
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.placement import check_against_market, check_coordinates
-from rankdesk.imports.report import LISTED, Listing, Outcome, Report
+from rankdesk.imports.report import LISTED, Listing, NoMarketError, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import create_market, find_market, remove_demo_markets
@@ -65,7 +65,7 @@ def _store(
 ) -> Outcome:
     session, dry_run = write.session, table.options.dry_run
     # First, so that a real home may have a demo home's id, and a real market the demo's name.
-    notes = [f"This removes the demo market {name}." for name in remove_demo_markets(write)]
+    notes = [f"Real homes replace the demo market {name}." for name in remove_demo_markets(write)]
     stored_in = markets_of(session, table)
     is_new = stored_in == NO_MARKET
     targets = _targets(write, table, market)
@@ -145,7 +145,7 @@ def _targets(write: Write, table: Table, market: str | None) -> list[_Target]:
             )
         return [_Target(market, np.ones(len(table), bool), find_market(write.session, market))]
     if named is None:
-        raise RankdeskError("Name the market that these homes are in with --market. The file does not say.")
+        raise NoMarketError("homes")
     if len(spellings) > MOST_MARKETS:
         raise RankdeskError(f"The file names more than {MOST_MARKETS:,} markets. Name one with --market.")
     table.refuse(named.blank, "market", "is missing")

@@ -96,8 +96,9 @@ class Layout:
 
 class LackingColumnsError(RankdeskError):
     def __init__(self, layout: Layout) -> None:
+        self.lacks = " ".join(layout.lacks())
         super().__init__(
-            f"{layout.path.name} cannot be imported. {' '.join(layout.lacks())} If it has what is needed, "
+            f"{layout.path.name} cannot be imported. {self.lacks} If it has what is needed, "
             f"name each column with --column FIELD=HEADER. Its headers are: {layout.title_list()}."
         )
 

@@ -5,6 +5,7 @@ from rankdesk.errors import RankdeskError
 MEGABYTE = 1_000_000
 
 FILE_BYTES = 2_000 * MEGABYTE
+UPLOAD_BYTES = 1_000 * MEGABYTE  # the console holds an upload in memory
 UNPACKED_BYTES = 3_000 * MEGABYTE
 OUTLINE_BYTES = 100 * MEGABYTE
 LINE_BYTES = 4 * MEGABYTE

@@ -63,6 +63,11 @@ def describe(problems: list[Problem]) -> list[str]:
     return lines
 
 
+class NoMarketError(RankdeskError):
+    def __init__(self, things: str) -> None:
+        super().__init__(f"Name the market that these {things} are in with --market.")
+
+
 class BadRowsError(RankdeskError):
     def __init__(self, file: str, bad: int, rows: int, problems: list[Problem], unit: str = "row") -> None:
         self.headline = f"{bad:,} of {count(rows, unit)} in {file} cannot be used, so nothing was imported."

@@ -91,12 +91,14 @@ def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Cal
                 yield line
 
         split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-        reader, number = split(lines(), strict=True), 0
+        reader, number, lines_before = split(lines(), strict=True), 1, 0
         while True:
-            number, lines_before = number + 1, reader.line_num
             try:
-                row = next(reader)
-            except StopIteration:
+                for row in reader:
+                    yield row
+                    number, lines_before = number + 1, reader.line_num
+                    if not number % ROWS_BETWEEN_REPORTS:
+                        report(cast(IO[bytes], text.buffer).tell() / size)
                 return
             except csv.Error:
                 if (
@@ -108,7 +110,5 @@ def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Cal
                         f"Row {number:,} has a quotation mark that is never closed, or a cell of more than "
                         f"{csv.field_size_limit():,} characters."
                     ) from None
-                row = next(split([line]))  # quotation marks inside a cell that were typed by hand
-            yield row
-            if not number % ROWS_BETWEEN_REPORTS:
-                report(cast(IO[bytes], text.buffer).tell() / size)
+            yield next(split([line]))  # quotation marks inside a cell that were typed by hand
+            number, lines_before = number + 1, reader.line_num

@@ -1,0 +1,106 @@
+"""Time and peak memory of `rankdesk import`, from start to exit, on generated files in a new database.
+
+    python -m benchmarks.imports [--homes 1000000] [--tags 8] [--calendar-rows 10000000]
+
+Homes have 20 columns. Memory is the command's own; Postgres runs beside it. Needs Linux or macOS.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing import get_context
+from pathlib import Path
+
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+
+NIGHTS = 365
+FIRST_ID = 10**17
+
+
+def write_files(folder: Path, size: int, tags: int, calendar_rows: int) -> None:
+    import numpy as np
+    import pandas as pd
+
+    random = np.random.default_rng(0)
+    ids = FIRST_ID + random.permutation(size) * 7919
+    amenities = np.array([f'"Amenity no {number}"' for number in range(500)], object)
+    days = pd.date_range("2026-01-01", periods=NIGHTS).strftime("%Y-%m-%d").to_numpy()
+    homes = pd.DataFrame(
+        {
+            "id": ids,
+            "name": [f"Bright café loft, number {number}" for number in range(size)],
+            "neighbourhood": random.integers(78701, 78760, size),
+            "latitude": random.normal(30.27, 0.1, size).round(6),
+            "longitude": random.normal(-97.74, 0.1, size).round(6),
+            "accommodates": random.integers(1, 17, size),
+            "bedrooms": random.integers(0, 7, size),
+            "price": [f"${price:,.2f}" for price in random.lognormal(5.2, 0.8, size).round()],
+            "review_scores_rating": random.uniform(3.5, 5, size).round(2),
+            "number_of_reviews": random.integers(0, 600, size),
+            "room_type": random.choice(["Entire home/apt", "Private room"], size),
+            "amenities": [f"[{', '.join(own)}]" for own in random.choice(amenities, (size, tags))],
+            "host_id": random.integers(1, size // 3 + 2, size),
+            "minimum_nights": random.integers(1, 31, size),
+            "first_review": random.choice(days, size),
+            "picture_url": [f"https://photos.example/{home}.jpg" for home in ids],
+            "estimated_revenue_l365d": random.integers(0, 90_000, size),
+            "last_review": random.choice(days, size),
+            "availability_365": random.integers(0, 366, size),
+            "instant_bookable": random.choice(["t", "f"], size),
+        }
+    )
+    homes.to_csv(folder / "homes.csv", index=False)
+    listed = ids[: calendar_rows // NIGHTS]
+    calendar = {
+        "listing_id": listed.repeat(NIGHTS),
+        "date": np.tile(days, len(listed)),
+        "available": random.choice(["t", "f"], len(listed) * NIGHTS),
+        "minimum_nights": random.integers(1, 5, len(listed)).repeat(NIGHTS),
+    }
+    pd.DataFrame(calendar).to_csv(folder / "calendar.csv", index=False)
+
+
+def measure(folder: Path, kind: str) -> None:
+    file = folder / f"{kind}.csv"
+    command = [sys.executable, "-m", "rankdesk", "import", kind, str(file), "--market", "Austin"]
+    environment = os.environ | {"RANKDESK_HOME": str(folder / "home"), "RANKDESK_DATABASE_URL": ""}
+    start = time.perf_counter()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        summary = process.stdout.read().strip()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"The import of {kind} failed.")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    print(
+        f"{time.perf_counter() - start:5.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of its own CPU), "
+        f"{megabytes:,.0f} MB at most, for a file of {file.stat().st_size / 1e6:,.0f} MB. {summary}",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--homes", type=int, default=1_000_000)
+    parser.add_argument("--tags", type=int, default=8, help="tags for each home")
+    parser.add_argument("--calendar-rows", type=int, default=10_000_000)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # In a process of its own, because a child's peak memory starts from its parent's.
+        writer = get_context("spawn").Process(
+            target=write_files, args=(folder, given.homes, given.tags, given.calendar_rows)
+        )
+        writer.start()
+        writer.join()
+        with open_desk(Settings(home=folder / "home", database_url=None)):
+            for kind in ("homes", "homes", "calendar")[: 2 + (given.calendar_rows >= NIGHTS)]:
+                measure(folder, kind)
+
+
+if __name__ == "__main__":
+    main()

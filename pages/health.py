@@ -1,0 +1,46 @@
+"""What is wrong with a market's data, and which homes it affects."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rankdesk.console.import_report import text_table
+from rankdesk.console.linked import linked
+from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.health import check_health
+from strategies.phrases import count
+
+EXAMPLES = 100
+
+snapshot = current_desk().snapshot()
+require_homes(snapshot)
+names = [market.name for market in snapshot.markets]
+name = st.query_params.get("market", search_in_link().get("market"))
+market = snapshot.market(name if name in names else names[0])
+health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Data health", anchor=False, width="content")
+    st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
+st.subheader(plain(health.summary), anchor=False)
+
+for finding in health.findings:
+    if not finding.homes:
+        continue
+    with st.container(border=True, horizontal=True, wrap=False):
+        with st.container(width=420, gap="xsmall"):
+            badge = ":red-badge[Problem]" if finding.level == "problem" else ":gray-badge[Notice]"
+            st.markdown(f"{badge} **{plain(finding.title)}**")
+            share = finding.homes / health.homes
+            st.markdown(f"{count(finding.homes, 'home')} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})")
+            st.caption(plain(finding.effect))
+        rows = [
+            {"Id": one.home_id, "Name": one.name} | ({"Found": one.detail} if one.detail else {})
+            for one in finding.examples
+        ]
+        text_table(rows, "Examples", most_rows=3)
+
+if passed := [finding.title for finding in health.findings if not finding.homes]:
+    st.caption(plain(f"Checked and not found: {'; '.join(passed)}."))

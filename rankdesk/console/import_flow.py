@@ -1,0 +1,192 @@
+"""From an uploaded file to a stored one: the preview, the choices it calls for, and the import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console import import_report as show
+from rankdesk.console.feedback import showing_errors
+from rankdesk.console.import_mapping import (
+    QUESTIONS,
+    ask,
+    chosen_options,
+    mapping_form,
+    pick_column,
+    read_layout,
+)
+from rankdesk.console.import_upload import Upload, clear_upload
+from rankdesk.console.navigation import page_path
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.areas import WhichPropertyError
+from rankdesk.imports.kinds import Kind
+from rankdesk.imports.layout import LackingColumnsError, Layout
+from rankdesk.imports.options import Options
+from rankdesk.imports.report import BadRowsError, NoMarketError, Problem, Report
+from strategies.phrases import count
+
+FINISHED = "import_finished"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The upload is held on to for its file of skipped rows."""
+
+    report: Report
+    upload: Upload
+
+
+def preview_and_import(upload: Upload, kind: Kind, market: str | None) -> None:
+    st.session_state.pop(FINISHED, None)
+    layout = read_layout(upload, kind.form) if kind.form else None
+    if kind.form and layout is None:
+        return
+    # One slot each, so that the open tab stays open while the verdict above it changes.
+    verdict, details = st.container(gap="xsmall"), st.container()
+    extras: dict[str, Any] = {"move": True} if st.session_state.get(upload.key("moving")) else {}
+    run = partial(_run, upload, kind, market)
+    with verdict:
+        if layout and not layout.is_readable:
+            found: Report | RankdeskError = LackingColumnsError(layout)
+        else:
+            choices = repr((market, chosen_options(upload), extras, current_desk().snapshot().revision))
+            found = upload.once("preview", choices, lambda: run(dry_run=True, **extras))
+        _verdict(upload, found, lambda **more: run(dry_run=False, **extras, **more))
+    with details:
+        _details(upload, layout, found)
+
+
+def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **extras: Any) -> Report:
+    """A preview always goes past bad rows, to show what the good ones would do."""
+    bar = st.empty()
+    options: Options = replace(
+        chosen_options(upload),
+        dry_run=dry_run,
+        skip_bad_rows=dry_run or bool(st.session_state.get(upload.key("skip"))),
+        bad_rows=upload.bad_rows,
+        progress=lambda doing, share: None if share == 1 else _advance(bar, doing, share),
+    )
+    try:
+        report = kind.run(current_desk(), current_actor(), upload.path, market, options, **extras)
+        if not dry_run:  # before anything is drawn, where a click could interrupt the run
+            st.session_state[FINISHED] = Finished(report, upload)
+            clear_upload()
+        return report
+    finally:
+        bar.empty()
+
+
+def _advance(bar: Any, doing: str, share: float) -> None:
+    bar.progress(min(share, 1.0), doing)
+
+
+def _verdict(upload: Upload, found: Report | RankdeskError, store: Callable[..., Report]) -> None:
+    if isinstance(found, Report):
+        _offer(upload, found, store)
+    elif isinstance(found, LackingColumnsError):
+        st.warning(plain(f"Choose the file's columns below. {found.lacks}"), icon=":material/table_edit:")
+    elif isinstance(found, NoMarketError):
+        st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
+    elif isinstance(found, WhichPropertyError) and found.properties:
+        with st.container(width=400):
+            pick_column(upload, "name", "Which property names the areas?", found.properties, None)
+    elif isinstance(found, BadRowsError):
+        st.error(plain(found.headline), icon=":material/error:")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            _remedies(upload, found.problems)
+    else:
+        st.error(plain(found), icon=":material/error:")
+
+
+def _offer(upload: Upload, report: Report, store: Callable[..., Report]) -> None:
+    st.subheader(plain(report.summary), anchor=False)
+    show.show_messages(report)
+    extras, may_go = {}, True
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        button = st.container(width="content")
+        if missing := report.counts.get("missing"):
+            label = f"Deactivate the {count(missing, 'stored home')} that the file no longer lists"
+            extras["deactivate_missing"] = st.checkbox(label, key=upload.key(f"deactivate_{report.markets}"))
+        if report.skipped:
+            may_go = st.checkbox(f"Skip the {count(report.skipped, 'bad row')}", key=upload.key("skip"))
+            _download(upload, report)
+        _remedies(upload, report.problems)
+    why_not = None if may_go else "Correct the bad rows and upload the file again, or choose to skip them."
+    if button.button("Import", type="primary", icon=":material/upload:", disabled=not may_go, help=why_not):
+        with showing_errors():
+            store(**extras)
+            st.rerun()
+
+
+def _remedies(upload: Upload, problems: list[Problem]) -> None:
+    """The questions whose answers would settle some of the problems."""
+    wanted = {problem.option for problem in problems}
+    for name in QUESTIONS:
+        if name in wanted:
+            ask(upload, name, "remedy")
+    if "move" in wanted or st.session_state.get(upload.key("moving")):
+        st.checkbox("Move homes here from other markets", key=upload.key("moving"))
+
+
+def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskError) -> None:
+    views: dict[str, Callable[[], None]] = {}
+    if isinstance(found, Report | BadRowsError) and found.problems:
+        views["Bad rows"] = partial(show.show_problems, found.problems)
+    if isinstance(found, Report):
+        views["How it was read"] = partial(show.show_readings, found)
+        views |= {one.title: partial(show.show_listing, one) for one in found.listings if one.total}
+    if layout:
+        views["Choose columns"] = partial(_columns, upload, layout)
+    if not views:
+        return
+    # Someone who is choosing columns stays there as the other views appear.
+    key = upload.key("view")
+    if st.session_state.get(key) not in views:
+        first = next(iter(views))
+        st.session_state[key] = None if isinstance(found, NoMarketError) else first
+    if st.session_state[key]:
+        view = st.segmented_control("View", list(views), required=True, key=key, label_visibility="collapsed")
+        views[view or next(iter(views))]()
+
+
+def _columns(upload: Upload, layout: Layout) -> None:
+    show.show_first_rows(layout)
+    mapping_form(upload, layout)
+
+
+def _download(upload: Upload, report: Report) -> None:
+    suffix, mime = (".csv", "text/csv") if report.columns else (".geojson", "application/geo+json")
+    st.download_button(
+        "Download the bad rows",
+        upload.bad_rows.read_bytes,
+        f"{Path(report.file).name.partition('.')[0]}-bad-rows{suffix}",
+        mime,
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def show_finished() -> bool:
+    """The result of the import that was just made, with the ways on from it."""
+    finished: Finished | None = st.session_state.get(FINISHED)
+    if finished is None:
+        return False
+    report = finished.report
+    st.success(plain(f"{report.summary}."), icon=":material/check_circle:")
+    show.show_messages(report)
+    link = {"market": report.markets[0]} if report.markets else {}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.page_link(
+            page_path("search"), label="See the ranking", icon=":material/search:", query_params=link
+        )
+        st.page_link(
+            page_path("health"), label="Check data health", icon=":material/ecg_heart:", query_params=link
+        )
+        if report.skipped:
+            _download(finished.upload, report)
+    return True

@@ -1,0 +1,155 @@
+"""Choosing how an uploaded file is read: its sheet, the column of each field, and what is ambiguous."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from rankdesk.console.import_upload import Upload
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.columns import Format
+from rankdesk.imports.layout import Layout, WhichSheetError
+from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
+from rankdesk.imports.running import inspect
+
+# By the field of `Options`: a question, and its answers.
+QUESTIONS = {
+    "date_order": ("01/02/2026 is", {DateOrder.day_first: "1 February", DateOrder.month_first: "January 2"}),
+    "decimal": (
+        "Decimals start with",
+        {DecimalMark.point: "A point: 1.5", DecimalMark.comma: "A comma: 1,5"},
+    ),
+    "rating_scale": ("Ratings are out of", {scale: scale.value for scale in RatingScale}),
+}
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "cp1252": "Western European",
+    "mac_roman": "Western European, old Mac",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "big5": "Traditional Chinese",
+}
+
+
+def chosen_options(upload: Upload) -> Options:
+    """What has been chosen so far. It is kept apart from the widgets, which come and go with the problems."""
+    return st.session_state.get(upload.key("options"), Options())
+
+
+def _choose(upload: Upload, name: str, key: str) -> None:
+    value = st.session_state[key]
+    changes = {name: tuple(value) if isinstance(value, list) else value}
+    st.session_state[upload.key("options")] = replace(chosen_options(upload), **changes)
+
+
+def _map(upload: Upload, field: str, key: str) -> None:
+    options = chosen_options(upload)
+    columns = {**options.columns, field: st.session_state[key] or ""}
+    st.session_state[upload.key("options")] = replace(options, columns=columns)
+
+
+def ask(upload: Upload, name: str, place: str) -> None:
+    """One of `QUESTIONS`. `place` tells apart the spots on the page where it can be asked."""
+    question, answers = QUESTIONS[name]
+    key = upload.key(f"{name}_{place}")
+    st.session_state[key] = getattr(chosen_options(upload), name)
+    st.segmented_control(
+        question, list(answers), format_func=answers.get, key=key, on_change=_choose, args=[upload, name, key]
+    )
+
+
+def pick_column(upload: Upload, field: str, label: str, titles: list[str], present: str | None) -> None:
+    key = upload.key(f"column_{field}")
+    st.session_state[key] = present
+    st.selectbox(
+        label,
+        titles,
+        index=None,
+        placeholder="Not in the file",
+        key=key,
+        on_change=_map,
+        args=[upload, field, key],
+    )
+
+
+def read_layout(upload: Upload, form: Format) -> Layout | None:
+    """The file's layout; None while a sheet has to be chosen."""
+
+    def layout(options: Options) -> Layout | RankdeskError:
+        name = "layout" if options.sheet else "layout of any sheet"
+        return upload.once(name, repr(options), lambda: inspect(current_desk(), upload.path, form, options))
+
+    options = chosen_options(upload)
+    found = layout(Options() if options.sheet else options)
+    if isinstance(found, WhichSheetError):
+
+        def start_over() -> None:
+            st.session_state[upload.key("options")] = Options(sheet=st.session_state[upload.key("sheet")])
+
+        label = "Several sheets could be meant. Which one?"
+        st.selectbox(
+            label, found.sheets, index=None, key=upload.key("sheet"), on_change=start_over, width=400
+        )
+        if not options.sheet:
+            return None
+        found = layout(options)
+    if isinstance(found, RankdeskError):
+        if "--encoding" in str(found):
+            _pick_encoding(upload)
+        raise found
+    return found
+
+
+def mapping_form(upload: Upload, layout: Layout) -> None:
+    """A choice of column for every field, with the fields that the file must have first."""
+    needed = {name for need in layout.form.needs for way in need.ways for name in way}
+    columns = sorted(
+        layout.form.columns, key=lambda one: (one.name not in needed, one.name not in layout.places)
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        for column in columns:
+            place = None if column.name in layout.doubled else layout.places.get(column.name)
+            with st.container(width=245):
+                title = None if place is None else layout.titles[place]
+                pick_column(upload, column.name, plain(column.label), layout.titles, title)
+    if layout.form.keeps_attributes:
+        key, kept = upload.key("keep"), [layout.titles[place] for place in layout.kept]
+        st.session_state[key] = kept
+        st.multiselect(
+            "Further columns to keep, for signals and filters",
+            layout.titles,
+            key=key,
+            on_change=_choose,
+            args=[upload, "keep", key],
+        )
+    with st.container(horizontal=True):
+        for name in QUESTIONS:
+            if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):
+                ask(upload, name, "form")
+        if not layout.source.sheet:
+            _pick_encoding(upload)
+
+
+def _pick_encoding(upload: Upload) -> None:
+    key = upload.key("encoding")
+    st.session_state[key] = chosen_options(upload).encoding
+    st.selectbox(
+        "Alphabet, if letters look wrong",
+        list(ENCODINGS),
+        index=None,
+        format_func=ENCODINGS.__getitem__,
+        placeholder="As detected",
+        key=key,
+        on_change=_choose,
+        args=[upload, "encoding", key],
+        width=245,
+    )

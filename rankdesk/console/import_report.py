@@ -1,0 +1,102 @@
+"""Showing what an import would do, what it did, and what is wrong with a file."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.history import changes
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.report import Listing, Problem, Report
+from rankdesk.imports.running import ACTION
+
+ROW_HEIGHT = 30
+
+
+def text_table(rows: Sequence[Mapping[str, Any]], alt: str, most_rows: int = 11) -> None:
+    st.dataframe(
+        pd.DataFrame(rows),
+        hide_index=True,
+        placeholder="",
+        row_height=ROW_HEIGHT,
+        height=38 + ROW_HEIGHT * min(len(rows), most_rows),
+        alt=alt,
+    )
+
+
+def show_messages(report: Report) -> None:
+    for warning in report.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
+    if report.notes:
+        st.caption(" ".join(map(plain, report.notes)))
+
+
+def show_readings(report: Report) -> None:
+    rows = [
+        {
+            "Detail": one.label,
+            "From the column": one.header,
+            "Read as": one.how,
+            "Rows filled": one.filled,
+            "Changed": report.changed_fields.get(one.field),
+            "Example": one.example if one.example == one.read_as else f"{one.example} → {one.read_as}",
+        }
+        for one in report.columns
+    ]
+    if not report.changed_fields:
+        rows = [{name: cell for name, cell in row.items() if name != "Changed"} for row in rows]
+    if rows:
+        text_table(rows, "How each column was read")
+    unused = report.unused_columns
+    others = f" Not read: {', '.join(unused[:12])}{f' and {len(unused) - 12} more' * (len(unused) > 12)}."
+    st.caption(plain(f"Read as {report.read_as}.{others * bool(unused)}"))
+
+
+def show_listing(listing: Listing) -> None:
+    text_table(listing.rows, listing.title)
+    if listing.total > len(listing.rows):
+        st.caption(f"The first {len(listing.rows):,} of {listing.total:,}.")
+
+
+def show_problems(problems: list[Problem]) -> None:
+    for problem in problems:
+        where = f"“{problem.column}”" if problem.column else "The row"
+        rows = f"{problem.rows:,} {problem.examples[0].unit.lower()}{'s' * (problem.rows > 1)}"
+        st.markdown(f"**{rows}:** {plain(f'{where} {problem.cause}.')}")
+        examples = [
+            {
+                fault.unit: fault.row,
+                "Value": fault.value,
+                "Detail": fault.cause.removeprefix(problem.cause)[2:-1],
+            }
+            for fault in problem.examples
+        ]
+        if not any(example["Detail"] for example in examples):
+            examples = [{name: one[name] for name in list(one)[:2]} for one in examples]
+        with st.container(width=640):
+            text_table(examples, "Examples of the problem")
+
+
+def show_first_rows(layout: Layout) -> None:
+    rows = [dict(zip(layout.titles, row, strict=False)) for row in layout.sample[:3]]
+    if rows:
+        text_table(rows, "The file's first rows")
+
+
+def show_recent_imports() -> None:
+    if recent := changes(current_desk(), current_actor(), actions=[ACTION], limit=10):
+        st.subheader("Recent imports", anchor=False)
+        rows = [
+            {
+                "When (UTC)": f"{one.at.astimezone(UTC):%d %b %Y, %H:%M}".lstrip("0"),
+                "Who": one.actor,
+                "File": one.details.get("file"),
+                "Result": one.summary,
+            }
+            for one in recent
+        ]
+        text_table(rows, "Recent imports")
