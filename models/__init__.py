@@ -5,10 +5,13 @@ from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
 from models.homes import HomeRow
+from models.job_runs import JobRunRow
 from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
+from models.rank_snapshots import RankSlotRow, RankSnapshotRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
+from models.support import LookRequestRow, ReportLinkRow
 
 __all__ = [
     "AccountRow",
@@ -18,10 +21,15 @@ __all__ = [
     "ChangeRow",
     "GuessRow",
     "HomeRow",
+    "JobRunRow",
+    "LookRequestRow",
     "MappingRow",
     "MarketRow",
     "PriorityRow",
     "PublicationRow",
+    "RankSlotRow",
+    "RankSnapshotRow",
+    "ReportLinkRow",
     "SignInRow",
     "StrategyRow",
     "VersionRow",

@@ -1,6 +1,6 @@
 """Settings, read from `RANKDESK_*` environment variables."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     geocoder_options: dict[str, str | float] = Field(default_factory=dict, repr=False)
     tile_url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
     tile_attribution: str = "© OpenStreetMap contributors"
+    jobs: bool = True
+    jobs_at: time = time(3)
     public_url: HttpUrl | None = None
     sign_in_hours: float = Field(default=7 * 24, gt=0, le=365 * 24)
     oidc_issuer: HttpUrl | None = None
@@ -41,6 +43,13 @@ class Settings(BaseSettings):
         if url and (url.path != "/" or url.query or url.fragment or url.username):
             raise ValueError("should be a site's address with no path, such as https://ranking.example.com")
         return url
+
+    @field_validator("jobs_at")
+    @classmethod
+    def _is_on_each_markets_clock(cls, at: time) -> time:
+        if at.tzinfo:
+            raise ValueError("should be a time such as 03:00, with no zone: each market uses its own")
+        return at
 
     @model_validator(mode="after")
     def _single_sign_on_is_complete(self) -> Self:

@@ -43,6 +43,7 @@ def _own_settings(tmp_path_factory):
         for name in [name for name in os.environ if re.match("RANKDESK_(?!TEST_)", name)]:
             patch.delenv(name)
         patch.setenv("RANKDESK_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("RANKDESK_JOBS", "false")  # a worker would write behind a test's back
         yield
 
 

@@ -1,0 +1,35 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from models.base import Base, ChangeId, Key
+from models.homes import HomeId
+
+
+class ReportLinkRow(Base):
+    """A link to a home's report, made while `owner_id` owned it. Only a digest of its token is kept."""
+
+    __tablename__ = "report_links"
+
+    id: Mapped[Key]
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), index=True)
+    owner_id: Mapped[str | None]
+    digest: Mapped[bytes] = mapped_column(unique=True)
+    search: Mapped[dict[str, Any] | None]
+    expires_at: Mapped[datetime]
+    made_in: Mapped[ChangeId]
+    revoked_in: Mapped[ChangeId | None]
+
+
+class LookRequestRow(Base):
+    """A request that the revenue managers look at a home. The note and the answer are its changes' reasons."""
+
+    __tablename__ = "look_requests"
+
+    id: Mapped[Key]
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), index=True)
+    usual_rank: Mapped[int | None]
+    asked_in: Mapped[ChangeId]
+    closed_in: Mapped[ChangeId | None]
