@@ -1,0 +1,105 @@
+"""`rankdesk jobs` and `rankdesk worker`."""
+
+from dataclasses import asdict
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+from zoneinfo import ZoneInfo
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.startup import open_desk
+from strategies.markets import Market
+
+if TYPE_CHECKING:
+    from rankdesk.jobs.runs import Run
+
+app = typer.Typer(help="See and run the daily jobs.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("run")
+def run_job(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The job, such as snapshots.")],
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="For this day, as YYYY-MM-DD.")] = None,
+    market: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this market.")] = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """Run one job now, and wait for it."""
+    from rankdesk.jobs.running import SUCCEEDED
+    from rankdesk.jobs.runs import run_here
+
+    try:
+        day = date.fromisoformat(as_of) if as_of else None
+    except ValueError:
+        raise RankdeskError(f"--as-of takes a day as YYYY-MM-DD, not “{as_of}”.") from None
+    with open_desk() as desk:
+        runs = run_here(desk, local_actor(), name, market, day)
+    if output is Format.json:
+        print_json([_as_data(run) for run in runs])
+    else:
+        print_table(
+            ["Market", "Day", "State", "Outcome"],
+            ([run.market.name, run.day, run.state, run.outcome] for run in runs),
+        )
+    if failed := [run for run in runs if run.state != SUCCEEDED]:
+        raise RankdeskError(f"The job {name} failed in {failed[0].market.name}. {failed[0].outcome}")
+
+
+@app.command("list")
+def list_jobs(output: FormatOption = Format.table) -> None:
+    """Each job's last and next run in each market, on the market's clock."""
+    from rankdesk.jobs.registry import JOBS
+    from rankdesk.jobs.runs import board
+
+    with open_desk() as desk:
+        found = board(desk, local_actor())
+    if not found.statuses:
+        say(
+            f"There is no market for jobs to run in yet. The jobs are: {', '.join(job.name for job in JOBS)}."
+        )
+    elif not found.workers:
+        say("No worker is running. Start one with: rankdesk serve, or rankdesk worker")
+    if output is Format.json:
+        print_json(
+            [
+                {"job": one.job.name, "market": one.market.name, "next_at": one.next_at.isoformat()}
+                | {"last": one.last and _as_data(one.last)}
+                for one in found.statuses
+            ]
+        )
+        return
+    print_table(
+        ["Job", "Market", "Next run", "Last run", "State", "Outcome"],
+        (
+            [one.job.name, one.market.name, _clock(one.next_at, one.market)]
+            + (
+                [_clock(one.last.started_at, one.market), one.last.state, one.last.outcome]
+                if one.last
+                else [None, "never run", None]
+            )
+            for one in found.statuses
+        ),
+    )
+
+
+def worker(as_child: Annotated[bool, typer.Option("--as-child", hidden=True)] = False) -> None:
+    """Run the daily jobs, without the console."""
+    from rankdesk.jobs.process import work_until_stopped
+
+    with open_desk() as desk:
+        if not as_child:
+            say("The worker is running (Ctrl-C stops it)")
+        work_until_stopped(desk, as_child=as_child)
+
+
+def _clock(moment: datetime | None, market: Market) -> str | None:
+    return f"{moment.astimezone(ZoneInfo(market.time_zone)):%Y-%m-%d %H:%M %Z}" if moment else None
+
+
+def _as_data(run: "Run") -> dict[str, Any]:
+    return asdict(run) | {
+        "market": run.market.name,
+        "started_at": run.started_at and run.started_at.isoformat(),
+    }

@@ -1,0 +1,1 @@
+"""Work that is done once a day in each market, queued in Postgres through procrastinate."""

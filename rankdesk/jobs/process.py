@@ -1,0 +1,81 @@
+"""The worker as a process: on its own, or as the child of a server, whose pages it must not slow."""
+
+import asyncio
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rankdesk.desk import Desk
+
+HEAD_START_SECONDS = 3  # for the server's first page
+RESTART_SECONDS = 10
+GRACE_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
+    """Until Ctrl-C or SIGTERM or, for a child, until its standard input closes, as when its parent dies."""
+    from rankdesk.jobs.worker import work
+
+    async def main() -> None:
+        loop, working = asyncio.get_running_loop(), asyncio.create_task(work(desk))
+
+        def stop(*_: object) -> None:
+            with suppress(RuntimeError):  # the loop has ended already
+                loop.call_soon_threadsafe(working.cancel)
+
+        def stop_with_parent() -> None:
+            os.read(sys.stdin.fileno(), 1)
+            stop()
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)
+        if as_child:
+            threading.Thread(target=stop_with_parent, daemon=True).start()
+        with suppress(asyncio.CancelledError):
+            await working
+
+    # psycopg cannot use the loop that Windows has by default.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(main())
+
+
+@contextmanager
+def worker_beside(desk: Desk) -> Iterator[None]:
+    """Keep a child worker alive meanwhile, unless jobs are turned off."""
+    leaving = threading.Event()
+    keeper = threading.Thread(target=_keep_child, args=[leaving], name="worker keeper", daemon=True)
+    if desk.settings.jobs:
+        keeper.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        if keeper.is_alive():
+            keeper.join()
+
+
+def _keep_child(leaving: threading.Event) -> None:
+    pause = HEAD_START_SECONDS
+    while not leaving.wait(pause):
+        command = [sys.executable, "-P", "-m", "rankdesk", "worker", "--as-child"]
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, child.pid, 10)
+        while child.poll() is None and not leaving.wait(1):
+            pass
+        try:
+            child.communicate(timeout=GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()  # its run is taken up again by the next worker
+            child.wait()
+        if not leaving.is_set():
+            log.warning("The worker stopped with status %s, and will be started again.", child.returncode)
+        pause = RESTART_SECONDS

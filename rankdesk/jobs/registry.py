@@ -1,0 +1,16 @@
+"""Every job, by name."""
+
+from rankdesk.errors import RankdeskError
+from rankdesk.jobs import snapshots
+from rankdesk.jobs.job import Job
+
+JOBS: list[Job] = [
+    snapshots.JOB,
+]
+
+
+def job_named(name: str) -> Job:
+    for job in JOBS:
+        if job.name == name:
+            return job
+    raise RankdeskError(f"There is no job “{name}”. There are: {', '.join(job.name for job in JOBS)}.")

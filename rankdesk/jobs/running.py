@@ -1,0 +1,87 @@
+"""Carrying out one run, exactly once.
+
+A job's runs in a market take turns through a Postgres lock, held by the connection that does the work. The
+lock goes with a process that dies, so a run that is marked as running while its lock is free was abandoned.
+"""
+
+import logging
+import zlib
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from models import JobRunRow, MarketRow
+from rankdesk.catalog.loading import market_of
+from rankdesk.desk import Desk, database_errors
+from rankdesk.errors import RankdeskError
+from rankdesk.jobs.job import Work
+from rankdesk.jobs.registry import job_named
+
+WAITING, RUNNING, SUCCEEDED, FAILED = "waiting", "running", "succeeded", "failed"
+MOST_ATTEMPTS = 3
+INTERRUPTED = "The process that was running it stopped."
+
+log = logging.getLogger(__name__)
+
+
+def lock_of(run: JobRunRow) -> int:
+    return (zlib.crc32(run.job.encode()) >> 1) << 32 | run.market_id
+
+
+def is_abandoned(session: Session, run: JobRunRow) -> bool:
+    """If so, nobody starts the run until the session's transaction ends."""
+    if run.state != RUNNING or not session.scalar(
+        select(func.pg_try_advisory_xact_lock_shared(lock_of(run)))
+    ):
+        return False
+    session.refresh(run)  # it may have finished just before the lock was tried
+    return run.state == RUNNING
+
+
+def carry_out(desk: Desk, run_id: int) -> None:
+    """Do a run that is not finished, and record how it went. One that is finished or gone is left alone."""
+    with database_errors(), desk.engine.connect() as connection:
+        connection.detach()  # closed afterwards rather than pooled, which frees the lock whatever happens
+        with Session(connection) as session:
+            if run := session.get(JobRunRow, run_id):
+                session.execute(select(func.pg_advisory_lock(lock_of(run))))
+                session.commit()
+                if started := _start(session, run_id):
+                    _finish(session, run_id, *_attempt(desk, session, started))
+
+
+def _start(session: Session, run_id: int) -> JobRunRow | None:
+    run = session.get(JobRunRow, run_id)
+    if run is None or run.state not in (WAITING, RUNNING):
+        return None
+    if run.attempts >= MOST_ATTEMPTS:
+        _finish(session, run_id, FAILED, INTERRUPTED)
+        return None
+    run.state, run.attempts = RUNNING, run.attempts + 1
+    run.started_at, run.finished_at = datetime.now(UTC), None
+    session.commit()
+    return run
+
+
+def _attempt(desk: Desk, session: Session, run: JobRunRow) -> tuple[str, str]:
+    try:
+        with database_errors():
+            market = market_of(session.get_one(MarketRow, run.market_id))
+            outcome = job_named(run.job).work(Work(desk, session, market, run.day, datetime.now(UTC)))
+            session.flush()
+            return SUCCEEDED, outcome
+    except RankdeskError as error:
+        session.rollback()
+        return FAILED, str(error)
+    except Exception as error:
+        session.rollback()
+        log.exception("A job failed")
+        cause = str(error).partition("\n")[0].replace("\0", "")[:300]
+        return FAILED, f"{type(error).__name__}: {cause} (the worker's log has the details)"
+
+
+def _finish(session: Session, run_id: int, state: str, outcome: str) -> None:
+    finished = {"state": state, "outcome": outcome, "finished_at": datetime.now(UTC)}
+    session.execute(update(JobRunRow).filter_by(id=run_id).values(finished))
+    session.commit()

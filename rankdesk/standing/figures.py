@@ -1,0 +1,75 @@
+"""Ranks over many searches, and the few figures that sum them up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strategies.arrays import Column, Ints
+from strategies.catalog import Catalog
+from strategies.engine import rank
+from strategies.search import PAGE_SIZE, Search
+from strategies.strategy import Strategy
+
+# One row for each search and one column for each home, with 0 where the search does not show the home.
+Ranks = NDArray[np.uint32]
+
+FIGURES = np.dtype(
+    [("usual", "<u4"), ("best", "<u4"), ("worst", "<u4"), ("found", "<u2"), ("on_page_one", "<u2")]
+)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One home over some searches, of which `found` show it. Where none does, it has no ranks.
+
+    The usual rank is the median of those that show it; of two in the middle, the better.
+    """
+
+    searches: int
+    found: int
+    on_page_one: int
+    usual: int | None
+    best: int | None
+    worst: int | None
+
+    @classmethod
+    def unpacked(cls, packed: np.void, searches: int) -> Self:
+        usual, best, worst, found, on_page_one = packed.item()
+        return cls(searches, found, on_page_one, usual or None, best or None, worst or None)
+
+    @classmethod
+    def of(cls, ranks: Ranks) -> Self:
+        """From one home's rank in each search."""
+        return cls.unpacked(packed_figures(ranks[:, None])[0], len(ranks))
+
+    @property
+    def page_one_share(self) -> float | None:
+        """Of the searches that show it."""
+        return self.on_page_one / self.found if self.found else None
+
+
+def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search], rows: Ints) -> Ranks:
+    ranks = np.zeros((len(searches), len(rows)), np.uint32)
+    first: dict[Search, int] = {}
+    for number, search in enumerate(searches):
+        same = first.setdefault(search, number)
+        ranks[number] = rank(catalog, strategy, search).ranks_of(rows) if same == number else ranks[same]
+    return ranks
+
+
+def packed_figures(ranks: Ranks) -> Column:
+    """One record of `FIGURES` for each home."""
+    figures = np.zeros(ranks.shape[1], FIGURES)
+    if not len(ranks):
+        return figures
+    ordered, homes = np.sort(ranks, axis=0), np.arange(ranks.shape[1])
+    found = np.count_nonzero(ranks, axis=0)
+    first = np.minimum(len(ranks) - found, len(ranks) - 1)
+    figures["usual"] = ordered[first + np.maximum(found - 1, 0) // 2, homes]
+    figures["best"], figures["worst"] = ordered[first, homes], ordered[-1]
+    figures["found"] = found
+    figures["on_page_one"] = found - np.count_nonzero(ranks > PAGE_SIZE, axis=0)
+    return figures

@@ -1,0 +1,84 @@
+"""The changes that a home's rank over time is marked with: of strategy, and for staff of priority."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, aliased
+
+from models import ChangeRow, PriorityRow
+from rankdesk.catalog.library import Library, Version
+from rankdesk.priorities.stored import DATES
+from rankdesk.priorities.wording import describe
+from rankdesk.standing.subjects import Subject
+from strategies.priorities import Priority
+
+
+@dataclass(frozen=True, order=True)
+class Mark:
+    day: date
+    kind: Literal["Strategy", "Priority"]
+    text: str
+
+
+def live_at(library: Library, market_id: int, moment: datetime) -> Version:
+    """What guests got at a moment, even if it has been rolled back since."""
+    then = tuple(
+        replace(one, withdrawal=None)
+        if one.withdrawal and one.withdrawal.at > moment and one.live_from <= one.withdrawal.at
+        else one
+        for one in library.publications
+    )
+    return replace(library, publications=then).live(market_id, max(moment, then[0].live_from))
+
+
+def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> list[Mark]:
+    """The marks from the first of some snapshots, given as when each day's was taken, until today."""
+    marks = [*_strategies(subject), *(_priorities(session, subject, taken) if subject.inside else ())]
+    first = min(taken, default=subject.today)
+    return sorted((mark for mark in marks if first <= mark.day <= subject.today), key=lambda mark: mark.day)
+
+
+def _strategies(subject: Subject) -> Iterator[Mark]:
+    library, market = subject.snapshot.library, subject.market
+    relevant = [one for one in library.publications if one.market_id in (None, market.id)]
+    moments = {one.live_from for one in relevant} | {one.withdrawal.at for one in relevant if one.withdrawal}
+    before = None
+    for moment in sorted(one for one in moments if one <= subject.now):
+        live = live_at(library, market.id, moment)
+        if before and live.id != before.id:
+            named = f"{live.label} went live in place of {before.label}"
+            yield Mark(
+                market.today(moment), "Strategy", named if subject.inside else "How homes are ranked changed"
+            )
+        before = live
+
+
+def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> Iterator[Mark]:
+    added, removed = aliased(ChangeRow), aliased(ChangeRow)
+    query = (
+        select(PriorityRow, added.at, removed.at)
+        .join(added, added.id == PriorityRow.added_in)
+        .outerjoin(removed, removed.id == PriorityRow.removed_in)
+        .where(PriorityRow.home_id == subject.id)
+        .order_by(PriorityRow.id)
+    )
+    rows = session.execute(query).all()
+    additions = {row.added_in for row, _, _ in rows}
+    today = subject.market.today
+    for row, added_at, removed_at in rows:
+        words = describe(Priority(row.score, *(getattr(row, name) for name in DATES)))
+        began = today(added_at)
+        if row.live_from:
+            # A backdated priority shows from its first day only in snapshots that were worked out afterwards.
+            shows_from = [day for day, at in taken.items() if row.live_from <= day < began and at > added_at]
+            began = row.live_from if shows_from else max(began, row.live_from)
+        ran_out = row.live_until + timedelta(1) if row.live_until else date.max
+        ended = min(ran_out, today(removed_at) if removed_at else date.max)
+        if ended < began:
+            continue
+        yield Mark(began, "Priority", f"Priority {words}: {row.reason}")
+        if ended == ran_out or row.removed_in not in additions:
+            yield Mark(ended, "Priority", f"Priority {row.score} ended")

@@ -1,0 +1,173 @@
+"""How ranking works, in plain words, generated from a market's live strategy. Anyone may read all of it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from rankdesk.actors import Actor, Right
+from rankdesk.catalog.snapshot import Snapshot
+from strategies.candidates import Candidates
+from strategies.markets import Market
+from strategies.phrases import count, figure, listing
+from strategies.rings import Onion, ring_names
+from strategies.search import PAGE_SIZE, Search
+from strategies.search_areas import Circle
+from strategies.signals.base import BaseSignal
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import ClosenessSignal, DecaySignal, Fading
+from strategies.signals.field import FieldSignal
+from strategies.signals.priority import PrioritySignal
+from strategies.sorts import SORTS
+from strategies.values import is_date, is_money, label_of
+
+STAFF_FACTOR = "Placement by our staff"
+FILTERING = (
+    "A search shows only homes that are active, inside the area searched, large enough for the party, free "
+    "on the dates, open to a stay of that length, and that match every filter the guest chose. Nothing brings "
+    "back a home that fails one of these."
+)
+TIES = f"Of two homes that are level, the nearer comes first. A page holds {PAGE_SIZE} homes."
+GROWING_EVER_SLOWER = ("log", "log1p", "log2p", "ln", "ln1p", "ln2p", "sqrt")
+
+
+@dataclass(frozen=True)
+class Factor:
+    """`percent` is its share of the points that all factors together can put between two homes."""
+
+    name: str
+    percent: int
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Method:
+    """`factors` go from the weightiest, and are none under a plain sort. `steps` are headings with text."""
+
+    market: Market
+    summary: str
+    factors: list[Factor]
+    steps: list[tuple[str, str]]
+
+
+def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
+    """The markets whose method concerns the actor: for an owner, those of their homes."""
+    if actor.may(Right.SEE_INSIDE):
+        return snapshot.markets
+    homes = snapshot.catalog.homes
+    own = set(homes["market"][[owner in actor.owner_ids for owner in homes["owner_id"]] or []].tolist())
+    return [market for market in snapshot.markets if market.id in own]
+
+
+def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -> Method:
+    search = Search(market, market.centre, Circle(), now or datetime.now(UTC))
+    strategy = snapshot.library.live(market.id, search.now).strategy
+    homes = Candidates.at(snapshot.catalog, search, snapshot.catalog.homes.rows_in_market(market.id))
+    factors = _factors(strategy.signals, homes)
+    if strategy.sort:
+        order = SORTS[strategy.sort].description
+        summary = f"Homes that fit a search are listed in one plain order: {order[0].lower()}{order[1:]}."
+        ordering = f"{order}. Homes for which this is unknown come last."
+    else:
+        main = listing([factor.name.lower() for factor in factors[:4]])
+        summary = f"Homes that fit a search earn points, {'mainly ' * (len(factors) > 4)}for {main}."
+        ordering = "Each home's points are added up, and more points come first. What is unknown earns none."
+    steps = [("Which homes are shown", FILTERING), ("In what order", f"{ordering} {TIES}")]
+    if strategy.onion:
+        summary += " The list then takes the best homes from each distance in turn."
+        steps.append(("Near and far take turns", _rings(strategy.onion, search)))
+    if any(isinstance(signal, PrioritySignal) and signal.weight for signal in strategy.signals):
+        adjusting = (
+            "Our staff can move a home up or down, for good or for certain dates. Every such change is "
+            "recorded with its author and its reason. Whether one applies to a home is not shown to owners."
+        )
+    else:
+        adjusting = (
+            "Our staff can adjust a home's placement, but under the present method that has no effect. They "
+            "can change the method, and this page then changes with it."
+        )
+    return Method(market, summary, factors, [*steps, ("Staff can adjust placement", adjusting)])
+
+
+def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]:
+    groups: defaultdict[str, list[BaseSignal]] = defaultdict(list)
+    for signal in signals:
+        groups[STAFF_FACTOR if isinstance(signal, PrioritySignal) else signal.label].append(signal)
+    reach = {name: sum(_reach(signal, homes) for signal in own) for name, own in groups.items()}
+    total = sum(reach.values()) or 1
+    return [
+        Factor(
+            name,
+            round(100 * reach[name] / total),
+            " ".join(dict.fromkeys(_meaning(signal, homes.search.market) for signal in groups[name])),
+        )
+        for name in sorted(groups, key=lambda name: -reach[name])
+    ]
+
+
+def _reach(signal: BaseSignal, homes: Candidates) -> float:
+    """The most points it can put between two homes. It never depends on the priorities that are set."""
+    if isinstance(signal, PrioritySignal):
+        return 100 * abs(signal.weight)
+    if isinstance(signal, CapacitySignal | Fading):
+        return abs(signal.weight)
+    # An open-ended signal is measured on the market, leaving out the extremes, which are someone's figures.
+    low, high = np.percentile(np.append(signal.points(homes), 0), [1, 99])
+    return float(max(high, 0) - min(low, 0))
+
+
+def _meaning(signal: BaseSignal, market: Market) -> str:
+    more = "more" if getattr(signal, "weight", 1) >= 0 else "fewer"
+    if isinstance(signal, PrioritySignal):
+        return (
+            "Every home starts level. Staff can raise or lower one, for example to give a new home a start."
+        )
+    if isinstance(signal, CapacitySignal):
+        per_guest = f", and up to {figure(signal.per_guest)} for each guest" if signal.per_guest else ""
+        return f"Homes that sleep more earn {more} points. It counts up to {signal.cap} beds{per_guest}."
+    if isinstance(signal, ClosenessSignal):
+        return (
+            f"Homes nearer the place searched earn {more} points. At "
+            f"{market.distance(signal.offset + signal.scale)}, {signal.decay:.0%} of the effect is left."
+        )
+    if isinstance(signal, DecaySignal):
+        if is_date(signal.field):
+            nearer = "more recent this date" if not signal.origin else "nearer this date is to a set day"
+            return f"The {nearer}, the {more} points a home earns."
+        return f"The nearer this is to {_amount(signal.field, signal.origin, market)}, the {more} points."
+    if isinstance(signal, FieldSignal):
+        return _field_meaning(signal, market)
+    return "Homes earn points for this."
+
+
+def _field_meaning(signal: FieldSignal, market: Market) -> str:
+    more = "more" if (signal.weight >= 0) != (signal.modifier == "reciprocal") else "fewer"
+    higher = "more five-star reviews" if signal.field == "good_reviews" else "higher this is"
+    text = f"The {'later this date' if is_date(signal.field) else higher}, the {more} points"
+    if signal.cap is not None and not is_date(signal.field):
+        text += f", up to {_amount(signal.field, signal.cap, market)}"
+    text += ". The first few count the most." if signal.modifier in GROWING_EVER_SLOWER else "."
+    if when := signal.when:
+        test = (
+            f"{'at least' if when.test == 'at_least' else 'below'} {_amount(when.field, when.value, market)}"
+        )
+        text += f" It applies where “{label_of(when.field)}” is {test}{' or unknown' * when.or_unknown}."
+    return text
+
+
+def _amount(field: str, value: float, market: Market) -> str:
+    return market.money(value) if is_money(field) else figure(value)
+
+
+def _rings(onion: Onion, search: Search) -> str:
+    names = ring_names(onion.edges(search), search.market)
+    turns = [
+        f"{count(take, 'home') if not number else take} {'at ' * name[0].isdigit()}{name.lower()}"
+        for number, (name, take) in enumerate(zip(names, onion.takes, strict=True))
+    ]
+    scaled = " These distances shrink and grow with the area searched." * onion.scale_with_area
+    return (
+        f"Homes are grouped in rings around the place searched. The list takes the best {listing(turns)}, and "
+        f"then goes round again. So a home competes mostly with homes at about the same distance.{scaled}"
+    )

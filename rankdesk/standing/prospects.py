@@ -1,0 +1,62 @@
+"""A home that is not yet listed, placed in a copy of the catalog. Nothing is stored."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from rankdesk.actors import Actor, Right
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.homes import checked_details
+from rankdesk.places import areas_of, find_place
+from rankdesk.standing.subjects import Subject
+from strategies.geo import Point, miles_to
+from strategies.homes import columns_of
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+from strategies.text import fold
+
+# No stored id has this character, and it sorts last, so the home wins no tie.
+PROSPECT_ID = "\U0010ffff"
+
+
+def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Mapping[str, Any]) -> Subject:
+    """A home listed today, with the standard priority and every night free.
+
+    `where` is an area, "latitude, longitude" or, with a geocoder, an address.
+    """
+    actor.require(Right.SEE_INSIDE)
+    snapshot = desk.snapshot()
+    market, homes = snapshot.market(market_name), snapshot.catalog.homes
+    if not where.strip():
+        raise RankdeskError("Say where the home is: an area, or its latitude and longitude.")
+    spot = _as_point(where) or find_place(snapshot, desk.settings, where, market)[0]
+    given = {name: value for name, value in details.items() if value is not None}
+    home = checked_details(given | spot._asdict())
+
+    rows = homes.rows_in_market(market.id)
+    if not len(rows):
+        raise RankdeskError(f"{market.name} has no homes to compare it with.")
+    miles = miles_to(spot, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
+    if miles.min() > DEFAULT_RADIUS_MILES:
+        raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
+    named = next((name for name in areas_of(homes, market) if fold(name) == fold(where)), None)
+    assumed = {
+        "name": "A home not yet listed",
+        "area": named or homes["area"][rows[np.argmin(miles)]],
+        "listed_on": market.today(datetime.now(UTC)),
+        "reviews": 0,
+    }
+    record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
+    snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([record])))
+    return Subject(snapshot, snapshot.row_of(PROSPECT_ID), inside=True)
+
+
+def _as_point(text: str) -> Point | None:
+    try:
+        latitude, longitude = map(float, text.split(","))
+    except ValueError:
+        return None
+    return Point(latitude, longitude)

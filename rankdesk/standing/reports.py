@@ -1,0 +1,31 @@
+"""What a report holds. Whoever asks for it, it is the owner's view, because it is made to be handed on."""
+
+from dataclasses import dataclass
+
+from rankdesk.desk import Desk
+from rankdesk.searches import SearchRequest
+from rankdesk.standing.method import Method, method_in
+from rankdesk.standing.overview import History, Standing, history_of, standing_of
+from rankdesk.standing.sightings import Sighting, as_a_guest, sight
+from rankdesk.standing.subjects import Subject
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """`asked` is the one search that the owner asked about, if any."""
+
+    standing: Standing
+    history: History
+    method: Method
+    asked: Sighting | None
+
+
+def report_on(desk: Desk, subject: Subject, search: SearchRequest | None = None) -> Report:
+    subject = subject.as_its_owner()
+    standing = standing_of(desk, subject)
+    return Report(
+        standing,
+        history_of(desk, subject, standing.survey.figures),
+        method_in(subject.snapshot, subject.market, subject.now),
+        sight(desk, subject, as_a_guest(search)) if search else None,
+    )

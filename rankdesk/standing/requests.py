@@ -1,0 +1,115 @@
+"""Requests from support that the revenue managers look at a home."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session, aliased
+
+from models import ChangeRow, HomeRow, LookRequestRow
+from rankdesk.actors import Actor, Right
+from rankdesk.desk import Desk
+from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.standing.subjects import look_up
+from rankdesk.standing.survey import survey
+
+LONGEST_NOTE = 1000
+IS_OPEN = LookRequestRow.closed_in.is_(None)
+
+
+@dataclass(frozen=True)
+class Note:
+    author: str
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class LookRequest:
+    """`usual_rank` is the home's when it was asked for. It is open until it has an answer."""
+
+    id: int
+    home_id: str
+    usual_rank: int | None
+    asked: Note
+    answer: Note | None
+
+
+def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
+    actor.require(Right.SUPPORT_OWNERS)
+    note = _checked(note, "Say what the revenue managers should look at.")
+    usual = survey(look_up(desk, actor, home_id)).figures.usual
+    with desk.write(actor, "support", f"Asked for a look at home {home_id}", note) as write:
+        if write.session.get(HomeRow, home_id) is None:
+            raise ConflictError("That home has just been removed.")
+        for one in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
+            if one.asked.text == note:
+                raise ConflictError(
+                    f"{one.asked.author} has asked exactly this already, and it is still open."
+                )
+        row = LookRequestRow(home_id=home_id, usual_rank=usual, asked_in=write.revision)
+        write.session.add(row)
+    return row.id
+
+
+def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> None:
+    actor.require(Right.STEER)
+    answer = _checked(answer, "Say what was done or decided, so that support can tell the owner.")
+    with desk.write(actor, "support", reason=answer) as write:
+        found = _requests(write.session, LookRequestRow.id == request_id)
+        if not found:
+            raise RankdeskError(f"There is no request {request_id}.")
+        if earlier := found[0].answer:
+            raise ConflictError(f"{earlier.author} has closed this request already: “{earlier.text}”")
+        write.session.get_one(LookRequestRow, request_id).closed_in = write.revision
+        write.change.summary = f"Closed the request about home {found[0].home_id}"
+
+
+def open_requests(desk: Desk, actor: Actor, home_id: str | None = None) -> list[LookRequest]:
+    """The one that has waited longest first."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return _requests(session, IS_OPEN, *_about(home_id))[::-1]
+
+
+def closed_requests(
+    desk: Desk, actor: Actor, home_id: str | None = None, limit: int = 50
+) -> list[LookRequest]:
+    """The one closed last first."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return _requests(session, ~IS_OPEN, *_about(home_id), limit=limit)
+
+
+def _about(home_id: str | None) -> list[ColumnElement[bool]]:
+    return [] if home_id is None else [LookRequestRow.home_id == home_id]
+
+
+def _requests(
+    session: Session, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[LookRequest]:
+    row, asking, closing = LookRequestRow, aliased(ChangeRow), aliased(ChangeRow)
+    query = (
+        select(row, asking, closing)
+        .join(asking, asking.id == row.asked_in)
+        .outerjoin(closing, closing.id == row.closed_in)
+        .where(*conditions)
+        .order_by(row.closed_in.desc(), row.id.desc())
+        .limit(limit)
+    )
+    return [
+        LookRequest(one.id, one.home_id, one.usual_rank, _note(asked), _note(closed) if closed else None)
+        for one, asked, closed in session.execute(query)
+    ]
+
+
+def _note(change: ChangeRow) -> Note:
+    return Note(change.actor, change.at, change.reason or "")
+
+
+def _checked(text: str, if_empty: str) -> str:
+    if not (text := text.strip()):
+        raise RankdeskError(if_empty)
+    if len(text) > LONGEST_NOTE:
+        raise RankdeskError(f"That is {len(text):,} characters long; the most is {LONGEST_NOTE:,}.")
+    return text

@@ -1,0 +1,73 @@
+"""A home in one search: its rank at any depth, or everything that removed it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rankdesk.desk import Desk
+from rankdesk.errors import AccessError
+from rankdesk.places import areas_of
+from rankdesk.results import page_of_rank
+from rankdesk.searches import Query, SearchRequest, prepare
+from rankdesk.standing.levers import Lever, levers_for
+from rankdesk.standing.reasons import Reason, reasons_for
+from rankdesk.standing.subjects import Subject
+from rankdesk.standing.survey import similar_to
+from strategies.engine import Ranking
+from strategies.explain import Explanation, explain
+from strategies.geo import Point, miles_to
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+from strategies.text import fold
+
+# A draft, or a day to come, would show an owner what staff have planned.
+STAFF_OPTIONS = ("strategy", "as_of")
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """For an owner, neither `ranking` nor `why` holds a score or points."""
+
+    query: Query
+    ranking: Ranking
+    why: Explanation
+    reasons: list[Reason]
+
+    @property
+    def page(self) -> int | None:
+        return self.why.rank and page_of_rank(self.why.rank)
+
+
+def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
+    if not subject.inside and request != as_a_guest(request):
+        raise AccessError("Your role may see searches only as guests get them today.")
+    query = prepare(desk, request, subject.snapshot)
+    ranking = query.run()
+    why = explain(ranking, subject.row)
+    reasons = reasons_for(subject, ranking, similar_to(subject), why.ring)
+    if not subject.inside:
+        ranking, why = replace(ranking, scores=None), replace(why, score=None, parts=[])
+    return Sighting(query, ranking, why, reasons)
+
+
+def levers_in(subject: Subject, sighting: Sighting) -> list[Lever]:
+    ranking, why = sighting.ranking, sighting.why
+    failed = frozenset(one.filter for one in why.excluded_by)
+    return levers_for(
+        subject, ranking.strategy, [ranking.search], np.array([why.rank or 0], np.uint32), failed
+    )
+
+
+def as_a_guest(request: SearchRequest) -> SearchRequest:
+    return request.model_copy(update=dict.fromkeys(STAFF_OPTIONS))
+
+
+def own_search(subject: Subject) -> SearchRequest:
+    """The search that an owner tries first: the home's area, or else its own spot, with no filters."""
+    home, market = subject.catalog.homes.record(subject.row), subject.market
+    spot = Point(home["latitude"], home["longitude"])
+    area = areas_of(subject.catalog.homes, market).get(home["area"])
+    if area and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES:
+        # As a place, the market's own name means the market's centre.
+        if fold(area.name) != fold(market.name) and len(area.name) <= 300:
+            return SearchRequest(market=market.name, place=area.name)
+    return SearchRequest(market=market.name, lat=spot.latitude, lon=spot.longitude)

@@ -1,0 +1,103 @@
+"""One home over its market's typical searches."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankdesk.similar import similar_homes
+from rankdesk.standing.figures import Figures, Ranks, packed_figures, ranks_over
+from rankdesk.standing.subjects import Subject
+from rankdesk.typical import TypicalSearches, typical_searches
+from strategies.arrays import Ints
+from strategies.candidates import Candidates
+from strategies.catalog import Catalog
+from strategies.explain import Exclusion, exclusions
+from strategies.geo import Point
+from strategies.search import Search
+
+# Why searches miss a home, by filter. A search that fails several counts under the first.
+CAUSES = {
+    "active": "it is deactivated",
+    "area": "it is too far from the place searched",
+    "guests": "it is not listed as sleeping that many",
+    "calendar_end": "its calendar does not reach those dates",
+    "min_nights": "the stay is shorter than its minimum",
+    "dates": "it is booked or blocked on those dates",
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    centre: Point
+    figures: Figures
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`ranks` has the home's rank in each typical search, and `similar_ranks` those of `similar` homes.
+
+    `missed` counts the searches that do not show it by cause, the commonest first. `failed` names every
+    filter that removes it from any.
+    """
+
+    typical: TypicalSearches
+    ranks: Ranks
+    similar: Ints
+    similar_ranks: Ranks
+    missed: list[tuple[str, int]]
+    failed: frozenset[str]
+
+    @property
+    def figures(self) -> Figures:
+        return Figures.of(self.ranks)
+
+    @property
+    def places(self) -> list[Place]:
+        """Each place searched, from where it ranks best to where it is never found."""
+        names = np.array(self.typical.places, object)
+        centres = {name: one.centre for name, one in zip(names, self.typical.searches, strict=True)}
+        places = [Place(name, spot, Figures.of(self.ranks[names == name])) for name, spot in centres.items()]
+        return sorted(places, key=lambda place: place.figures.usual or np.inf)
+
+    @property
+    def against_similar(self) -> tuple[int, int]:
+        """How many similar homes it mostly ranks ahead of, and how many share any search with it."""
+        shared = (self.similar_ranks > 0) & (self.ranks > 0)[:, None]
+        wins = (shared & (self.ranks[:, None] < self.similar_ranks)).sum(axis=0)
+        return int((2 * wins > shared.sum(axis=0)).sum()), int(shared.any(axis=0).sum())
+
+    @property
+    def usual_of_similar(self) -> int | None:
+        """The middle one of the similar homes' usual ranks, in the searches that show this home."""
+        return Figures.of(packed_figures(self.similar_ranks)["usual"]).usual
+
+
+def survey(subject: Subject) -> Survey:
+    catalog, row = subject.catalog, subject.row
+    typical = typical_searches(catalog, subject.market, subject.now)
+    failures = [failures_in(catalog, search, row) for search in typical.searches]
+    shown = [number for number, failed in enumerate(failures) if not failed]
+    similar = similar_to(subject)
+    ranks = np.zeros((len(typical), 1 + len(similar)), np.uint32)
+    ranks[shown] = ranks_over(
+        catalog, subject.live.strategy, [typical.searches[one] for one in shown], np.append(row, similar)
+    )
+    missed = Counter(_cause(failed) for failed in failures if failed)
+    failed = frozenset(one.filter for own in failures for one in own)
+    return Survey(typical, ranks[:, 0], similar, ranks[:, 1:], missed.most_common(), failed)
+
+
+def similar_to(subject: Subject) -> Ints:
+    [rows] = similar_homes(subject.catalog, subject.market, np.array([subject.row]))
+    return np.sort(rows[rows >= 0])
+
+
+def failures_in(catalog: Catalog, search: Search, row: int) -> list[Exclusion]:
+    return exclusions(Candidates.at(catalog, search, np.array([row])))
+
+
+def _cause(failed: list[Exclusion]) -> str:
+    names = {one.filter for one in failed}
+    return next((cause for name, cause in CAUSES.items() if name in names), failed[0].reason)
