@@ -93,7 +93,7 @@ def upgrade() -> None:
         sa.Column("home_id", sa.Text(collation="C"), nullable=False),
         sa.Column("owner_id", sa.Text(), nullable=True),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("search", postgresql.JSONB(none_as_null=True, astext_type=Text()), nullable=True),
+        sa.Column("search", postgresql.JSONB(none_as_null=True), nullable=True),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("made_in", sa.BigInteger(), nullable=False),
         sa.Column("revoked_in", sa.BigInteger(), nullable=True),
