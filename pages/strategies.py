@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from rankdesk.console.session import current_desk
-from rankdesk.console.strategy_details import strategy_details, strategy_list
-from rankdesk.console.strategy_dialogs import import_dialog, new_dialog
-from rankdesk.console.strategy_live import live_board, publication_history
+from rankdesk.console.strategies.details import strategy_details, strategy_list
+from rankdesk.console.strategies.dialogs import import_dialog, new_dialog
+from rankdesk.console.strategies.live import live_board, publication_history
 
 snapshot, now = current_desk().snapshot(), datetime.now(UTC)
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from rankdesk.console.search_bar import search_bar
 from rankdesk.console.session import current_desk
-from rankdesk.console.strategy_drafts import draft_bar, open_draft
-from rankdesk.console.strategy_fields import Fields
-from rankdesk.console.strategy_form import order_form, rings_form
-from rankdesk.console.strategy_preview import LISTS, MAP, VIEW, preview
+from rankdesk.console.strategies.drafts import draft_bar, open_draft
+from rankdesk.console.strategies.fields import Fields
+from rankdesk.console.strategies.form import order_form, rings_form
+from rankdesk.console.strategies.preview import LISTS, MAP, VIEW, preview
 from rankdesk.publishing.gaps import value_names
 
 HEIGHT = 545

@@ -14,6 +14,7 @@ from rankdesk.publishing import files, publications, versions
 from rankdesk.publishing.clocks import clock_time
 from rankdesk.publishing.gaps import gaps
 from rankdesk.publishing.reading import without_homes
+from rankdesk.publishing.reference import signal_reference
 from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings, uses_of
 from rankdesk.publishing.wording import differences, in_one_line, outline, usual_unit
 from rankdesk.startup import open_desk
@@ -173,6 +174,12 @@ def diff(
     say(f"From {before.label} to {after.label}{':' if found else ', nothing changes.'}")
     for difference in found:
         print_line(str(difference))
+
+
+@commands.command()
+def signals() -> None:
+    """Every kind of signal with its settings, defaults and limits, as Markdown."""
+    print(signal_reference(), end="")
 
 
 @commands.command()

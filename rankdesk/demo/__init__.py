@@ -12,6 +12,7 @@ from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
 from rankdesk.demo import nashville
 from rankdesk.demo.priorities import add_demo_priorities
+from rankdesk.demo.strategies import add_demo_strategies
 from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.markets import create_market, remove_demo_markets
@@ -38,6 +39,7 @@ def add_demo(desk: Desk, actor: Actor) -> None:
         nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
         store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
     add_demo_priorities(desk, homes, today)
+    add_demo_strategies(desk)
 
 
 def add_demo_on_first_start(desk: Desk) -> None:

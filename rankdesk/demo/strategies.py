@@ -7,7 +7,7 @@ from strategies.builtin import BUILT_IN, FIRST_LIVE
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import DecaySignal
 
-NAME = "Groups and newcomers (demo)"
+NAME = "Demo: groups and newcomers"
 
 
 def add_demo_strategies(desk: Desk) -> None:

@@ -66,5 +66,8 @@ def first_page_change(live: Ranking, draft: Ranking) -> str:
     if not moved.any():
         return "Page one is the same as live."
     if not entering:
-        return f"Page one keeps its homes, and {int(moved.sum())} change places."
-    return f"Page one gains and loses {count(entering, 'home')}, and {int(moved.sum()) - entering} more move."
+        return f"The draft keeps the homes of page one, and moves {int(moved.sum())} of them."
+    others = int(moved.sum()) - entering
+    return f"The draft replaces {count(entering, 'home')} on page one" + (
+        f" and moves {others} more." if others else "."
+    )

@@ -12,6 +12,7 @@ from strategies.settings import Settings, Unit
 from strategies.values import IS_VALUE_NAME, is_date, label_of
 
 Kind = Literal["number", "whole", "flag", "text", "choice", "value", "group"]
+UNSET = "none"
 PLAIN_KINDS: dict[Any, Kind] = {float: "number", int: "whole", bool: "flag", str: "text"}
 
 
@@ -42,7 +43,7 @@ class Setting:
         """This setting's value, among those of its model, as people read it."""
         value = siblings[self.name]
         if value is None:
-            return "none"
+            return UNSET
         if self.model:
             parts = [one for one in settings_of(self.model) if value[one.name] is not False]
             return " ".join(

@@ -76,13 +76,15 @@ def plan_words(snapshot: Snapshot, publication: Publication) -> str:
 
 def uses_of(snapshot: Snapshot, now: datetime) -> dict[int, list[str]]:
     """Each use, such as "live in Asheville", of each strategy that has one, by the strategy's id."""
+    library = snapshot.library
+    found = [("live", one.live, one.market) for one in standings(snapshot, now) if not one.follows_default]
+    found += [
+        ("scheduled", one.version, market_for(snapshot, one)) for one in library.scheduled(now) if one.version
+    ]
     uses: dict[int, list[str]] = {}
-    for standing in standings(snapshot, now):
-        if not standing.follows_default:
-            uses.setdefault(standing.live.strategy_id, []).append(f"live {where(standing.market)}")
-    for plan in snapshot.library.scheduled(now):
-        if plan.version:
-            uses.setdefault(plan.version.strategy_id, []).append(
-                f"scheduled {where(market_for(snapshot, plan))}"
-            )
-    return {strategy_id: list(dict.fromkeys(own)) for strategy_id, own in uses.items()}
+    for state, version, market in found:
+        older = "" if library.latest[version.name] is version else f" with version {version.number}"
+        own = uses.setdefault(version.strategy_id, [])
+        if (use := f"{state} {where(market)}{older}") not in own:
+            own.append(use)
+    return uses

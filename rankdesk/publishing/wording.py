@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.publishing.settings import settings_of
+from rankdesk.publishing.settings import UNSET, settings_of
 from strategies.markets import DistanceUnit
 from strategies.rings import Onion, Ring
 from strategies.settings import Settings
@@ -52,7 +52,7 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
 
 
 def in_one_line(values: dict[str, str]) -> str:
-    return "; ".join(f"{title.lower()}: {value}" for title, value in values.items() if value != "none")
+    return "; ".join(f"{title.lower()}: {value}" for title, value in values.items() if value != UNSET)
 
 
 def differences(before: Strategy, after: Strategy, unit: DistanceUnit = "mi") -> list[Difference]:

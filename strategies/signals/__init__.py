@@ -14,3 +14,4 @@ AnySignal = PrioritySignal | CapacitySignal | ClosenessSignal | FieldSignal | De
 
 Signal = Annotated[AnySignal, Field(discriminator="kind")]
 SIGNAL_TYPES: tuple[type[BaseSignal], ...] = get_args(AnySignal)
+SIGNAL_KINDS = {str(kind.model_fields["kind"].default): kind for kind in SIGNAL_TYPES}

@@ -1,12 +1,10 @@
 """A draft's results beside the live ones."""
 
-from textwrap import shorten
-
 import streamlit as st
 
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.result_map import result_map
-from rankdesk.console.strategy_charts import turns_chart
+from rankdesk.console.strategies.charts import turns_chart
 from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Draft, first_page_change
 from rankdesk.publishing.gaps import gaps
@@ -15,6 +13,7 @@ from strategies.engine import Ranking
 from strategies.explain import why_empty
 from strategies.search import PAGE_SIZE
 
+LINE = 54  # characters
 VIEW = "preview_view"
 LISTS, MAP = "Beside live", "On the map"
 
@@ -51,9 +50,10 @@ def _side_by_side(query: Query, live: Ranking, draft: Ranking, height: int) -> N
     before, after = live.rows[:PAGE_SIZE], draft.rows[:PAGE_SIZE]
 
     def home(row: int) -> str:
-        name, facts = (
-            shorten(words(live.catalog, row), 70, placeholder="…") for words in (home_name, home_facts)
-        )
+        name, facts = home_name(live.catalog, row), home_facts(live.catalog, row)
+        name = name if len(name) <= LINE else f"{name[: LINE - 1]}…"
+        while len(facts) > LINE + 10:  # the last facts matter most to an order
+            facts = facts.partition(" · ")[2]
         return f"{plain(name)}  \n:gray[:small[{plain(facts)}]]" if facts else plain(name)
 
     st.table(

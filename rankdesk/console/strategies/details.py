@@ -9,9 +9,9 @@ from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
-from rankdesk.console.strategy_dialogs import SHOWN, delete_dialog, new_dialog, open_editor
-from rankdesk.console.strategy_publish import publish_dialog
-from rankdesk.console.strategy_words import show_differences, show_settings
+from rankdesk.console.strategies.dialogs import SHOWN, delete_dialog, new_dialog, open_editor
+from rankdesk.console.strategies.publish import publish_dialog
+from rankdesk.console.strategies.words import show_differences, show_settings
 from rankdesk.console.text import plain
 from rankdesk.publishing.clocks import clock_time
 from rankdesk.publishing.files import export_text, file_name

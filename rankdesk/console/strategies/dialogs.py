@@ -7,8 +7,8 @@ from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.linked import update_link
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategy_drafts import PARAMETER
-from rankdesk.console.strategy_words import show_differences, show_settings
+from rankdesk.console.strategies.drafts import PARAMETER
+from rankdesk.console.strategies.words import show_differences, show_settings
 from rankdesk.console.text import plain
 from rankdesk.publishing.files import import_strategy, plan_import, read_file
 from rankdesk.publishing.versions import LONGEST_NAME, copy_strategy, create_strategy, delete_strategy

@@ -15,6 +15,9 @@ from strategies.rings import ring_names
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal
 
+CURVE_HEIGHT = 140
+NO_PADDING = dict.fromkeys(("top", "right", "bottom", "left"), 0)
+
 
 def _without_data(chart: Any) -> dict[str, Any]:
     return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
@@ -37,7 +40,7 @@ def _curve(title: str) -> dict[str, Any]:
             ],
         )
     )
-    return _without_data(chart.properties(padding=2))
+    return _without_data(chart.properties(padding=NO_PADDING))
 
 
 def curve_chart(signal: BaseSignal, query: Query) -> None:
@@ -47,7 +50,7 @@ def curve_chart(signal: BaseSignal, query: Query) -> None:
         st.vega_lite_chart(
             {"value": values, "points": points},
             _curve(curve.title),
-            height=150,
+            height=CURVE_HEIGHT,
             alt=f"Points by {curve.title.lower()}: {', '.join(stops)}",
         )
 
@@ -61,10 +64,14 @@ def _turns() -> dict[str, Any]:
     bars = blocks.mark_rect(cornerRadius=3, xOffset=1).encode(
         x=alt.X("start:Q", axis=None, scale=scale), x2="stop:Q", color=alt.Color("colour:N", scale=None)
     )
-    sizes = blocks.mark_text(color="white", fontWeight="bold").encode(
-        x=alt.X("middle:Q", axis=None), text="size:N"
+    sizes = blocks.mark_text(fontWeight="bold").encode(
+        x=alt.X("middle:Q", axis=None),
+        text="size:N",
+        color=alt.when("luminance(datum.colour) > 0.22")
+        .then(alt.value("black"))
+        .otherwise(alt.value("white")),
     )
-    return _without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=0))
+    return _without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=NO_PADDING))
 
 
 def turns_chart(ranking: Ranking) -> None:

@@ -32,7 +32,7 @@ class Fields:
         """Numbers and choices two to a row, and anything else on a row of its own."""
         free: list[Any] = []
         for setting in settings:
-            if setting.kind in ("flag", "group", "value"):
+            if setting.kind in ("flag", "group"):
                 free = [st.container()]
             free = free or list(st.columns(2, gap="xsmall"))
             with free.pop(0):
@@ -46,6 +46,7 @@ class Fields:
         key = "_".join(map(str, ("setting", *place, values.get("kind", ""), setting.name)))
         title = f"{setting.title} ({unit})" if unit else setting.title
         look = {"label": title, "help": setting.description} | look
+        blank: Any = None if setting.is_optional else "min"  # only a box with no default can be emptied
 
         def store(new: Any) -> None:
             values[setting.name] = new
@@ -69,12 +70,12 @@ class Fields:
             names = list(dict.fromkeys([*self.value_names, value]))
             st.selectbox(options=names, format_func=label_of, **look, **bound(key, value, store))
         elif setting.kind == "whole":
-            st.number_input(value=None, step=1, **look, **bound(key, value, store))
+            st.number_input(value=blank, step=1, **look, **bound(key, value, store))
         else:
             times = setting.per_stored(self.distance_unit)
             shown = None if value is None else float(f"{value * times:.{13 if times == 1 else 6}g}")
             st.number_input(
-                value=None,
+                value=blank,
                 step=float(setting.step),
                 format="%g",
                 placeholder="None" if setting.is_optional else None,
@@ -82,6 +83,6 @@ class Fields:
                 **bound(key, shown, lambda new: store(None if new is None else new / times)),
             )
 
-    def refusal(self, place: Place) -> None:
+    def refusal(self, place: Place, subject: str = "It ") -> None:
         if rule := self.problems.get(place):
-            st.markdown(f":red[:small[:material/error: {plain(rule[0].upper() + rule[1:])}.]]")
+            st.markdown(f":red[:small[:material/error: {plain(subject + rule)}.]]")

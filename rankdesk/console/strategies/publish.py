@@ -9,13 +9,13 @@ from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategy_words import show_differences
+from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing.clocks import moment_of, zones_of
 from rankdesk.publishing.gaps import gaps
 from rankdesk.publishing.publications import publish
-from rankdesk.publishing.standing import market_for, markets_reached, plan_words
+from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings
 from strategies.markets import Market
 from strategies.phrases import listing
 
@@ -27,6 +27,9 @@ def publish_dialog(version: Version, suggested: Market | None = None) -> None:
     snapshot, now = current_desk().snapshot(), datetime.now(UTC)
     st.markdown(f"Give guests **{plain(version.label)}**.")
     places = {DEFAULT: "As the default"} | {one.id: f"Only in {one.name}" for one in snapshot.markets}
+    if not suggested:
+        own = (one for one in standings(snapshot, now) if not one.follows_default)
+        suggested = next((one.market for one in own if one.live.strategy_id == version.strategy_id), None)
     first = list(places).index(suggested.id) if suggested and suggested.id in places else 0
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = st.selectbox("Where", list(places), first, format_func=places.__getitem__)

@@ -4,22 +4,17 @@ import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.text import plain
-from rankdesk.publishing.wording import differences, in_one_line, outline, usual_unit
+from rankdesk.publishing.settings import UNSET
+from rankdesk.publishing.wording import differences, outline, usual_unit
 from strategies.strategy import Strategy
 
 
 def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
-    parts = outline(strategy, usual_unit(snapshot))
-    st.table(
-        {
-            "Part": [f"**{plain(part)}**" for part in parts],
-            "Settings": [plain(in_one_line(own)) for own in parts.values()],
-        },
-        border="horizontal",
-        hide_index=True,
-        hide_header=True,
-        alt="The strategy's settings",
-    )
+    for part, values in outline(strategy, usual_unit(snapshot)).items():
+        pairs = [f":gray[{plain(title)}] {plain(value)}" for title, value in values.items() if value != UNSET]
+        with st.container(horizontal=True, wrap=False):
+            st.markdown(f"**{plain(part)}**", width=130)
+            st.markdown(" &emsp; ".join(pairs), width="stretch")
 
 
 def show_differences(snapshot: Snapshot, before: Strategy, after: Strategy) -> None:

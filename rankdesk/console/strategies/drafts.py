@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategy_publish import publish_dialog
-from rankdesk.console.strategy_words import show_differences
+from rankdesk.console.strategies.publish import publish_dialog
+from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Draft
 from rankdesk.publishing.versions import LONGEST_DESCRIPTION, LONGEST_NAME, create_strategy, save_version
@@ -48,7 +49,6 @@ def open_draft(snapshot: Snapshot, fallback: str) -> Draft:
 def draft_bar(draft: Draft, query: Query) -> None:
     snapshot, start, reference = query.snapshot, draft.start, _reference()
     library = snapshot.library
-    can_save = not draft.problems and (draft.is_edited or start != draft.newest)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         unsaved = [name for name, one in _drafts().items() if one.is_edited]
         names = list(dict.fromkeys([*library.latest, *unsaved, reference]))
@@ -66,7 +66,7 @@ def draft_bar(draft: Draft, query: Query) -> None:
             "Save as new", type="primary" if start.is_built_in else "secondary", disabled=bool(draft.problems)
         ):
             _save_as_new(draft)
-        if not start.is_built_in and st.button("Save", type="primary", disabled=not can_save):
+        if not start.is_built_in and st.button("Save", type="primary", disabled=bool(draft.problems)):
             _save(draft)
         hint = "Save first: only a saved version can be published." if draft.is_edited else None
         if st.button("Publish", icon=":material/publish:", disabled=draft.is_edited, help=hint):
@@ -77,10 +77,14 @@ def _discard() -> None:
     _drafts().pop(_reference(), None)
 
 
-def _finish(name: str, message: str) -> None:
+def _finish(saved: Version, *, is_new: bool) -> None:
     _discard()
-    update_link({PARAMETER: name})
-    confirm(f"{message} Guests see no change until you publish it.")
+    update_link({PARAMETER: saved.name})
+    confirm(
+        f"Saved {saved.label}. Guests see no change until you publish it."
+        if is_new
+        else f"The settings are still those of {saved.label}."
+    )
     st.rerun()
 
 
@@ -114,7 +118,7 @@ def _save(draft: Draft) -> None:
                 description=description,
                 note=note or None,
             )
-            _finish(saved.name, f"Saved {saved.label}.")
+            _finish(saved, is_new=saved.id != newest.id)
 
 
 @st.dialog("Save as a new strategy", width="medium")
@@ -131,4 +135,4 @@ def _save_as_new(draft: Draft) -> None:
             saved = create_strategy(
                 current_desk(), current_actor(), name, draft.strategy, description=description, note=note
             )
-            _finish(saved.name, f"Saved {saved.name}.")
+            _finish(saved, is_new=True)

@@ -1,0 +1,1 @@
+"""The parts of the strategies page and of the strategy editor."""

@@ -1,0 +1,67 @@
+"""The reference of every signal, made from the signals' settings models."""
+
+import json
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from rankdesk.publishing.settings import Setting, exact, settings_of
+from strategies.phrases import listing
+from strategies.settings import Settings
+from strategies.signals import SIGNAL_KINDS
+from strategies.values import LABELS
+
+LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+UNITS = {"miles": "miles", "value": "the value's unit, or days for a date"}
+
+
+def signal_reference() -> str:
+    """Markdown: each signal's meaning and settings, then the values that a signal can read."""
+    lines = ["# Signals", "", "`rankdesk strategy signals` prints this page from the signals' own settings."]
+    for name, kind in SIGNAL_KINDS.items():
+        lines += ["", f"## {kind.model_config['title']} (`{name}`)", "", str(kind.__doc__), ""]
+        lines += _table(["Setting", "In the editor", "Default", "Allowed", "Meaning"], _rows(kind))
+    lines += ["", "## Values", "", "A signal can read these, and `attributes.NAME` for a kept column.", ""]
+    lines += _table(["Value", "In the editor"], [[f"`{name}`", label] for name, label in LABELS.items()])
+    return "\n".join(lines) + "\n"
+
+
+def _table(headers: list[str], rows: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (headers, ["---"] * len(headers), *rows)]
+
+
+def _rows(model: type[Settings], prefix: str = "") -> list[list[str]]:
+    rows = []
+    for setting in settings_of(model):
+        field, name = model.model_fields[setting.name], prefix + setting.name
+        allowed = _allowed(setting, field) + ("; or `null`" if setting.is_optional else "")
+        rows.append([f"`{name}`", setting.title, _code(field.default), allowed, setting.description or ""])
+        if setting.model:
+            rows += _rows(setting.model, f"{name}.")
+    return rows
+
+
+def _code(value: Any) -> str:
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def _allowed(setting: Setting, field: FieldInfo) -> str:
+    if setting.kind == "choice":
+        return ", ".join(f"`{name}` ({label})" for name, label in setting.choices.items())
+    limits = [
+        f"{words} {exact(getattr(rule, bound))}"
+        for rule in field.metadata
+        for bound, words in LIMITS.items()
+        if hasattr(rule, bound)
+    ]
+    kind = {
+        "number": "a number",
+        "whole": "a whole number",
+        "flag": "`true` or `false`",
+        "text": "text",
+        "value": "one of the [values](#values)",
+        "group": "the settings below",
+    }[setting.kind]
+    return ", ".join(
+        filter(None, [kind, limits and listing(limits), setting.unit and f"in {UNITS[setting.unit]}"])
+    )
