@@ -2,12 +2,16 @@
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 
 
 def first_steps() -> None:
     st.subheader("There are no homes yet", anchor=False)
+    if not current_actor().may(Right.EDIT_DATA):
+        st.write("They show here once a revenue manager or an admin has imported them.")
+        return
     st.write("Import a file of homes to rank them, or look around with a generated market first.")
     with st.container(horizontal=True):
         if st.button("Import homes", type="primary", icon=":material/upload:"):

@@ -5,8 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from rankdesk.actors import Actor, Right
+from rankdesk.console.access import single_sign_on
+from rankdesk.console.access.own_account import own_account_menu
 from rankdesk.console.feedback import show_confirmations, showing_errors
-from rankdesk.console.session import current_actor
+from rankdesk.console.session import current_actor, current_visitor
 
 PAGES = Path(__file__).parents[2] / "pages"
 
@@ -23,9 +25,15 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("strategy_editor", "Strategy editor", "tune", Right.STEER),
     ],
     "Data": [
+        ("imports", "Import", "upload", Right.EDIT_DATA),
+        ("health", "Data health", "ecg_heart", Right.SEE_INSIDE),
         ("markets", "Markets", "location_city", Right.SEE_INSIDE),
     ],
+    "Admin": [
+        ("accounts", "Accounts", "group", Right.ADMINISTER),
+    ],
 }
+OWNERS_LANDING = "home"
 
 
 def page_path(name: str) -> str:
@@ -37,16 +45,32 @@ def show_console() -> None:
     st.set_page_config(layout="wide", page_icon=str(Path(__file__).with_name("icon.svg")))
     st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
     st.html(Path(__file__).with_name("console.css"))
+    if (visitor := current_visitor()) is None:
+        st.set_page_config(page_title="Sign in · Rankdesk")
+        single_sign_on.carry_on()
+        return
     actor = current_actor()
     groups = {group: [_page(actor, *entry) for entry in entries] for group, entries in MENU.items()}
     page = st.navigation(groups, position="top")
     st.set_page_config(page_title=f"{page.title} · Rankdesk")
+    is_arriving = "has_arrived" not in st.session_state and not page.url_path and not st.query_params
+    st.session_state["has_arrived"] = True
+    if is_arriving and not actor.may(Right.SEE_INSIDE):
+        st.switch_page(page_path(OWNERS_LANDING))
+    if visitor.sign_in:
+        own_account_menu(visitor.sign_in.account)
     show_confirmations()
     with showing_errors():
         page.run()
 
 
 def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.ADMINISTER) -> st.Page:
+    """A page that is closed to them keeps its address, where a refusal stands in for it."""
     if actor.may(right):
         return st.Page(page_path(name), title=title, icon=f":material/{icon}:")
-    return st.Page(lambda: actor.require(right), title=title, url_path=name, visibility="hidden")
+
+    def refuse() -> None:
+        st.title("This page is not for your role", anchor=False)
+        st.markdown(f"Your role may not {right.value}. An admin can change your role.")
+
+    return st.Page(refuse, title=title, url_path=name, visibility="hidden")

@@ -7,12 +7,13 @@ from typing import Any
 import streamlit as st
 from pydantic import ValidationError
 
+from rankdesk.actors import Right
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.first_steps import first_steps
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_filters import FILTERS, lacking, more_filters
-from rankdesk.console.session import current_desk
+from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.places import areas_of
@@ -22,6 +23,8 @@ from strategies.markets import Market
 
 REPEATED = ("tags", "attributes")
 WHERE = ("place", "lat", "lon", "box", "polygon")
+# These would show a draft strategy, a coming priority or a column that guests never see.
+STAFF_OPTIONS = ("strategy", "as_of", "attributes")
 LAST_SEARCH = "last_search"
 MAP_AREA = "Map area"
 
@@ -29,6 +32,9 @@ MAP_AREA = "Map area"
 def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
     """Draw the controls and give their search. With no homes, or a refused search, the page ends here."""
     require_homes(snapshot)
+    is_staff = current_actor().may(Right.SEE_INSIDE)
+    if not is_staff:
+        update_link(dict.fromkeys(STAFF_OPTIONS))
     options = _options_in_link(snapshot)
     if not with_strategy:
         options.pop("strategy", None)
@@ -54,9 +60,9 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
             help=reason,
             **linked("guests", values.get("guests"), resets=["page"]),
         )
-        if with_strategy:
+        if with_strategy and is_staff:
             _strategy(snapshot, query, values)
-        more_filters(snapshot, market, values)
+        more_filters(snapshot, market, values, with_as_of=is_staff)
     if query is None:
         st.error(plain(refusal), icon=":material/error:")
         st.button("Start a new search", on_click=_start_again, args=[market])

@@ -42,7 +42,7 @@ def lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str |
     return plain(f"Off, because the homes of {market.name} were imported without {MISSING[field]}.")
 
 
-def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
+def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, with_as_of: bool) -> None:
     used = sum(name in values for name in FILTERS)
     label = f"Filters · {used}" if used else "Filters"
     panel = st.popover(label, icon=":material/tune:", key="more_filters", on_change="rerun")
@@ -93,15 +93,9 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> 
         left, right = st.columns(2)
         with left:
             _radius(market, values)
-        right.date_input(
-            "As of",
-            None,
-            FIRST_DAY,
-            LAST_DAY,
-            format="YYYY-MM-DD",
-            help="Rank as if today were this day: to see a coming priority, or to work with an old export.",
-            **linked("as_of", values.get("as_of")),
-        )
+        if with_as_of:
+            with right:
+                _as_of(values)
         st.button(
             "Clear filters",
             type="tertiary",
@@ -129,4 +123,16 @@ def _radius(market: Market, values: dict[str, Any]) -> None:
             resets=["page"],
             to_link=lambda new: {"radius_miles": new / units if new else None},
         ),
+    )
+
+
+def _as_of(values: dict[str, Any]) -> None:
+    st.date_input(
+        "As of",
+        None,
+        FIRST_DAY,
+        LAST_DAY,
+        format="YYYY-MM-DD",
+        help="Rank as if today were this day: to see a coming priority, or to work with an old export.",
+        **linked("as_of", values.get("as_of")),
     )

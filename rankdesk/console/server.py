@@ -15,13 +15,19 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
+from rankdesk.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
+from rankdesk.console.access import routes as access
+from rankdesk.console.access.origins import is_loopback
+from rankdesk.console.access.single_sign_on import auth_secrets
 from rankdesk.console.feedback import show_failure
-from rankdesk.console.guard import Guard, is_loopback
+from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
 from rankdesk.console.result_map import ROUTES
 from rankdesk.console.session import serving_desk
 from rankdesk.demo import add_demo_on_first_start
+from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.settings import load_settings
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
 USUAL_PORTS = range(8501, 8601)
@@ -29,9 +35,11 @@ USUAL_PORTS = range(8501, 8601)
 
 def app_options() -> dict[str, Any]:
     """What `st.App` takes besides the console itself."""
+    routes = [*access.ROUTES, *ROUTES]  # each needs a line in `access.paths.NEEDS`
     return {
-        "routes": ROUTES,
-        "middleware": [Middleware(Guard)],
+        "routes": routes,
+        "middleware": [Middleware(Guard, routes=routes)],
+        "secrets": auth_secrets(load_settings()),
         "lifespan": _lifespan,
         "on_script_error": show_failure,
     }
@@ -40,6 +48,7 @@ def app_options() -> dict[str, Any]:
 @asynccontextmanager
 async def _lifespan(_: Any) -> AsyncIterator[None]:
     with serving_desk() as desk:
+        _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)
         desk.snapshot()
         gc.freeze()  # spares later collections the walk over every imported module
@@ -47,18 +56,27 @@ async def _lifespan(_: Any) -> AsyncIterator[None]:
 
 
 def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
-    if not is_loopback(host):
-        raise RankdeskError(f"The console is open to this machine only, so it will not listen on {host}.")
-    port = _free_port(host, port)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
-    config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
     # Opened here first, so that a database that is away is reported in one line.
-    with serving_desk():
+    with serving_desk() as desk:
+        _check_address(desk, host)
+        port = _free_port(host, port)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
+        config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
         print(f"Rankdesk is at {address} (Ctrl-C stops it)", file=sys.stderr)
+        if not is_loopback(host) and not (desk.settings.public_origin or "").startswith("https:"):
+            print("Passwords cross the network unencrypted unless a TLS proxy is in front.", file=sys.stderr)
         if open_browser and _has_desktop():
             Timer(0.5, webbrowser.open, [address]).start()
         st.App(show_console, **app_options()).run(config=config)
+
+
+def _check_address(desk: Desk, host: str) -> None:
+    if not is_loopback(host) and not has_accounts(desk):
+        raise RankdeskError(
+            f"With no accounts, the console is open to this machine only and will not listen on {host}. "
+            f"Create the first admin with: {FIRST_ADMIN_COMMAND}"
+        )
 
 
 def _free_port(host: str, wanted: int | None) -> int:

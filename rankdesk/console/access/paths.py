@@ -1,0 +1,78 @@
+"""What it takes to reach each address."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+from urllib.parse import quote, urlencode
+
+from starlette.types import Scope
+
+from rankdesk.actors import Right
+
+SIGN_IN, SIGN_OUT, PASSWORD = "/sign-in", "/sign-out", "/password"
+STREAM, MEDIA, UPLOAD = "/_stcore/stream", "/media/", "/_stcore/upload_file/"
+
+
+class Open(Enum):
+    """Reached with no sign-in."""
+
+    TO_ANYONE = auto()
+    GUARDS_ITSELF = auto()  # with a key or a token of its own, so other sites may call it
+
+
+# An entry that ends in "/" covers everything below it. A route with no entry is for admins alone.
+NEEDS: dict[str, Right | Open] = {
+    "/api/": Open.GUARDS_ITSELF,
+    "/report/": Open.GUARDS_ITSELF,
+    "/result-map/": Right.ENTER,
+    SIGN_IN: Open.TO_ANYONE,
+    f"{SIGN_IN}/": Open.TO_ANYONE,
+    SIGN_OUT: Open.TO_ANYONE,
+    PASSWORD: Open.TO_ANYONE,  # it checks the sign-in itself, to let in a temporary password
+    # Streamlit's own
+    "/static/": Open.TO_ANYONE,
+    "/favicon.png": Open.TO_ANYONE,
+    "/_stcore/health": Open.TO_ANYONE,
+    "/_stcore/host-config": Open.TO_ANYONE,
+    "/auth/login": Open.TO_ANYONE,
+    "/oauth2callback": Open.TO_ANYONE,
+    STREAM: Right.ENTER,
+    MEDIA: Right.ENTER,
+    UPLOAD: Right.EDIT_DATA,
+}
+# From a deep link, Streamlit's script first tries these below the page's own address, and expects a 404.
+PROBE = re.compile(r"/[\w-]+/_stcore/(health|host-config)")
+PAGE = re.compile(r"/([^/]+/?)?")
+OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
+
+
+def need_of(path: str, routes: Iterable[str]) -> Right | Open:
+    """`routes` are the paths of our own routes. Pages check their rights in the script."""
+    for listed, need in NEEDS.items():
+        if path == listed or (listed.endswith("/") and path.startswith(listed)):
+            return need
+    if (is_page(path) or PROBE.fullmatch(path)) and _top(path) not in map(_top, routes):
+        return Right.ENTER
+    return Right.ADMINISTER
+
+
+def is_page(path: str) -> bool:
+    return bool(PAGE.fullmatch(path))
+
+
+def address_of(scope: Scope) -> str:
+    query = quote(scope["query_string"], safe="%&=+,:/")
+    return quote(scope["path"]) + (f"?{query}" if query else "")
+
+
+def own_address(address: object) -> str:
+    """Where to go on to: the address if it is on this site, else the landing page."""
+    return address if isinstance(address, str) and OWN_ADDRESS.fullmatch(address) else "/"
+
+
+def with_next(path: str, address: str) -> str:
+    return path if address == "/" else f"{path}?{urlencode({'next': address})}"
+
+
+def _top(path: str) -> str:
+    return path.removeprefix("/").partition("/")[0]

@@ -1,0 +1,83 @@
+"""Single sign-on through `st.login`, which ends in an ordinary sign-in of ours.
+
+A route gives the browser a key in a cookie. The script calls `st.login`, and on the way back turns the provider's
+claims into a ticket. A second route exchanges key and ticket for a sign-in, because only a route can set a cookie.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from rankdesk.accounts.identities import ticket_for
+from rankdesk.console.access import paths
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import AccessError
+from rankdesk.settings import Settings
+
+KEY_COOKIE, NEXT_COOKIE = "rankdesk_single_sign_on", "rankdesk_next"
+START, FINISH = f"{paths.SIGN_IN}/start", f"{paths.SIGN_IN}/finish"
+PROVIDER = "sign_in_with"
+DEFAULT = "default"  # Streamlit's name for a provider that has none
+
+
+def auth_secrets(settings: Settings) -> dict[str, Any] | None:
+    """Streamlit's `[auth]` secrets, if our settings name a provider."""
+    if not (settings.oidc_issuer and settings.oidc_client_secret):
+        return None
+    return {
+        "auth": {
+            "redirect_uri": f"{settings.public_origin}/oauth2callback",
+            "cookie_secret": secrets.token_urlsafe(),  # what it signs is needed for seconds only
+            "client_id": settings.oidc_client_id,
+            "client_secret": settings.oidc_client_secret.get_secret_value(),
+            "server_metadata_url": f"{str(settings.oidc_issuer).rstrip('/')}/.well-known/openid-configuration",
+        }
+    }
+
+
+def providers() -> dict[str, str]:
+    """Each configured provider's name, and what its button calls it."""
+    auth = st.secrets.get("auth", {}) if st.secrets.load_if_toml_exists() else {}
+    named = [name for name, part in auth.items() if isinstance(part, Mapping) and "client_id" in part]
+    return ({DEFAULT: "single sign-on"} if "client_id" in auth else {}) | {
+        name: name.title() for name in named
+    }
+
+
+def is_under_way(cookies: Mapping[str, str]) -> bool:
+    return bool(cookies.get(KEY_COOKIE) and providers())
+
+
+def carry_on() -> None:
+    """All that the script does for someone who is not signed in."""
+    provider = st.query_params.get(PROVIDER)
+    if not is_under_way(st.context.cookies):
+        raise AccessError("You are not signed in. Reload the page to sign in.")
+    if provider in providers():
+        st.login(None if provider == DEFAULT else provider)
+    elif not st.user.get("is_logged_in"):
+        _go_to(FINISH)
+    else:
+        try:
+            ticket = ticket_for(current_desk(), st.user.to_dict(), st.context.cookies[KEY_COOKIE])
+        except AccessError as error:
+            _show_refusal(error)
+        else:
+            _go_to(f"{FINISH}?{urlencode({'ticket': ticket})}")
+
+
+def _go_to(address: str) -> None:
+    st.html(f"<script>location.replace({json.dumps(address)})</script>", unsafe_allow_javascript=True)
+
+
+def _show_refusal(error: AccessError) -> None:
+    st.space("xlarge")
+    with st.container(horizontal_alignment="center"), st.container(width=400, border=True):
+        st.subheader("You could not be signed in", anchor=False)
+        st.error(plain(error), icon=":material/error:")
+        st.html(f'<a class="menu-item" href="{paths.SIGN_IN}">Back to signing in</a>')

@@ -1,0 +1,62 @@
+"""The list of accounts."""
+
+from collections import Counter
+
+import pandas as pd
+import streamlit as st
+
+from rankdesk.accounts.account import Account
+from rankdesk.actors import Role
+from rankdesk.console.changes import local_time
+from strategies.phrases import count, listing
+
+CHOSEN = "chosen_account"
+COLUMNS = {
+    "Email or username": 210,
+    "Name": 150,
+    "Role": 125,
+    "Owner ids": 105,
+    "Status": 140,
+    "Last sign-in": 130,
+}
+
+
+def roles_summary(accounts: list[Account]) -> str:
+    roles = Counter(account.role for account in accounts if not account.is_disabled)
+    nouns = {role: role.label.lower() for role in Role} | {Role.SUPPORT: "support agent"}
+    people = listing([count(roles[role], noun) for role, noun in nouns.items() if roles[role]])
+    disabled = len(accounts) - roles.total()
+    return f"**{people}** can sign in." + (f" {count(disabled, 'account')} disabled." if disabled else "")
+
+
+def matching(accounts: list[Account], text: str) -> list[Account]:
+    words = text.casefold().split()
+    return [one for one in accounts if all(word in " ".join(_cells(one)).casefold() for word in words)]
+
+
+def accounts_table(accounts: list[Account]) -> Account:
+    """Draw the accounts and give the chosen one, which stays chosen when rows come and go around it."""
+    logins = [account.login for account in accounts]
+    key = f"accounts_{hash(tuple(logins))}"
+
+    def choose() -> None:
+        st.session_state[CHOSEN] = logins[st.session_state[key].selection.rows[0]]
+
+    place = logins.index(login) if (login := st.session_state.get(CHOSEN)) in logins else 0
+    st.dataframe(
+        pd.DataFrame(map(_cells, accounts), columns=list(COLUMNS)),
+        key=key,
+        on_select=choose,
+        selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [place]}},
+        hide_index=True,
+        row_height=32,
+        height=min(540, 37 + 32 * len(accounts)),
+        column_config={name: st.column_config.Column(width=width) for name, width in COLUMNS.items()},
+    )
+    return accounts[place]
+
+
+def _cells(account: Account) -> tuple[str, ...]:
+    last = local_time(account.signed_in_at) if account.signed_in_at else "Never"
+    return account.login, account.name, account.role.label, ", ".join(account.owner_ids), account.status, last
