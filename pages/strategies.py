@@ -4,18 +4,20 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rankdesk.console.session import current_desk
+from rankdesk.actors import Right
+from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.details import strategy_details, strategy_list
 from rankdesk.console.strategies.dialogs import import_dialog, new_dialog
 from rankdesk.console.strategies.live import live_board, publication_history
 
 snapshot, now = current_desk().snapshot(), datetime.now(UTC)
+may_steer = current_actor().may(Right.STEER)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Strategies", anchor=False, width="stretch")
-    if st.button("Import", icon=":material/upload:"):
+    if may_steer and st.button("Import", icon=":material/upload:"):
         import_dialog()
-    if st.button("New strategy", icon=":material/add:"):
+    if may_steer and st.button("New strategy", icon=":material/add:"):
         new_dialog(snapshot.library.live(None, now))
 
 live_board(snapshot, now)

@@ -15,3 +15,5 @@ class Settings(BaseModel):
 
     units: ClassVar[dict[str, Unit]] = {}
     choice_labels: ClassVar[dict[str, str]] = {}
+    # Elsewhere a date is its count of days since 1970, so a form offers dates only where this is set.
+    counts_dates_from_today: ClassVar[bool] = False

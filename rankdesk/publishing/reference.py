@@ -6,13 +6,12 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from rankdesk.publishing.settings import Setting, exact, settings_of
-from strategies.phrases import listing
 from strategies.settings import Settings
 from strategies.signals import SIGNAL_KINDS
 from strategies.values import LABELS
 
 LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
-UNITS = {"miles": "miles", "value": "the value's unit, or days for a date"}
+UNITS = {"miles": "miles", "value": "the value's unit (days for a date)"}
 
 
 def signal_reference() -> str:
@@ -62,6 +61,5 @@ def _allowed(setting: Setting, field: FieldInfo) -> str:
         "value": "one of the [values](#values)",
         "group": "the settings below",
     }[setting.kind]
-    return ", ".join(
-        filter(None, [kind, limits and listing(limits), setting.unit and f"in {UNITS[setting.unit]}"])
-    )
+    unit = f"in {UNITS[setting.unit]}" if setting.unit else ""
+    return ", ".join(filter(None, [kind, " and ".join(limits), unit]))

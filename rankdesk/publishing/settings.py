@@ -29,6 +29,7 @@ class Setting:
     step: float
     choices: dict[str, str]
     model: type[Settings] | None
+    offers_dates: bool
 
     def unit_name(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str | None:
         if self.unit == "miles":
@@ -86,6 +87,7 @@ def settings_of(model: type[Settings]) -> tuple[Setting, ...]:
                 step=0.05 if any(getattr(rule, "lt", None) == 1 for rule in field.metadata) else 1,
                 choices={option: model.choice_labels.get(option, option) for option in options},
                 model=held if is_group else None,
+                offers_dates=model.counts_dates_from_today,
             )
         )
     return tuple(sorted(settings, key=lambda setting: setting.kind != "value"))

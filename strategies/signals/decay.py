@@ -68,6 +68,7 @@ class DecaySignal(Fading):
 
     model_config = ConfigDict(title="Near a target or recent")
     units: ClassVar = {"offset": "value", "scale": "value", "origin": "value"}
+    counts_dates_from_today: ClassVar = True
 
     kind: Literal["decay"] = "decay"
     field: ValueName = Field("listed_on", title="Value")

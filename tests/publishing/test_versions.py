@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import select
@@ -133,7 +133,7 @@ def test_the_demo_brings_a_draft_that_outlives_it_and_leaves_no_publication_behi
     add_demo(desk, actor)
     assert (desk.snapshot().library.find(NAME).number, guests_get(desk, DEMO_MARKET)) == (2, "onion@1")
     publish(desk, actor, NAME, DEMO_MARKET)
-    publish(desk, actor, f"{NAME}@1", DEMO_MARKET, at=datetime(2090, 7, 1))
+    publish(desk, actor, f"{NAME}@1", DEMO_MARKET, at=datetime(2090, 7, 1, tzinfo=UTC))
 
     remove_demo(desk, actor)
     add_demo_strategies(desk)

@@ -5,10 +5,12 @@ from typing import Any
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
+from rankdesk.console.session import current_actor
 from rankdesk.console.strategies.dialogs import SHOWN, delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.words import show_differences, show_settings
@@ -43,25 +45,21 @@ def strategy_list(snapshot: Snapshot, now: datetime) -> Version:
 
 def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None:
     uses = uses_of(snapshot, now).get(newest.strategy_id, [])
+    may_steer = current_actor().may(Right.STEER)
+    may_edit = may_steer and not newest.is_built_in
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.subheader(plain(newest.name), anchor=False, width="stretch")
-        if newest.is_built_in:
-            if st.button("Copy to edit", icon=":material/content_copy:"):
-                new_dialog(newest)
-        else:
-            if st.button("Edit", icon=":material/edit:"):
-                open_editor(newest.name)
-            if st.button("Copy", icon=":material/content_copy:"):
-                new_dialog(newest)
+        if may_edit and st.button("Edit", icon=":material/edit:"):
+            open_editor(newest.name)
+        if may_steer and st.button("Copy" if may_edit else "Copy to edit", icon=":material/content_copy:"):
+            new_dialog(newest)
         if st.button("Preview", icon=":material/search:"):
             st.switch_page(page_path("search"), query_params={"strategy": newest.name})
         _export(newest, "export", icon=":material/download:")
         hint = plain(f"It cannot be deleted while it is {listing(uses)}.") if uses else None
-        if not newest.is_built_in and st.button(
-            "Delete", icon=":material/delete:", disabled=bool(uses), help=hint
-        ):
+        if may_edit and st.button("Delete", icon=":material/delete:", disabled=bool(uses), help=hint):
             delete_dialog(newest)
-        if st.button("Publish", icon=":material/publish:", type="primary"):
+        if may_steer and st.button("Publish", icon=":material/publish:", type="primary"):
             publish_dialog(newest)
     state = f"It is {listing(uses)}." if uses else "No guest gets it."
     about = [newest.description.rstrip("."), "Built in" if newest.is_built_in else f"Version {newest.number}"]
@@ -103,6 +101,7 @@ def _compare(snapshot: Snapshot, newest: Version, now: datetime) -> None:
 
 def _versions(snapshot: Snapshot, versions: list[Version], now: datetime) -> None:
     live = {one.live.id for one in standings(snapshot, now)}
+    may_steer = current_actor().may(Right.STEER)
     shows_all = len(versions) <= MOST_VERSIONS or st.toggle(f"Show all {len(versions)} versions")
     for version in versions[::-1][: None if shows_all else MOST_VERSIONS]:
         with st.container(border=True, gap="xsmall", key=f"version_{version.number}"):
@@ -115,12 +114,14 @@ def _versions(snapshot: Snapshot, versions: list[Version], now: datetime) -> Non
                     f"**Version {version.number}** {badge} &nbsp; :gray[:small[{plain(details)}]]",
                     width="stretch",
                 )
-                if version is not versions[-1] and st.button(
-                    "Edit from here", type="tertiary", key=f"edit_{version.id}"
+                if (
+                    may_steer
+                    and version is not versions[-1]
+                    and st.button("Edit from here", type="tertiary", key=f"edit_{version.id}")
                 ):
                     open_editor(version.reference)
                 _export(version, f"export_{version.id}", type="tertiary")
-                if st.button("Publish", type="tertiary", key=f"publish_{version.id}"):
+                if may_steer and st.button("Publish", type="tertiary", key=f"publish_{version.id}"):
                     publish_dialog(version)
             if version.number > 1:
                 show_differences(snapshot, versions[version.number - 2].strategy, version.strategy)

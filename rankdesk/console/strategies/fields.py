@@ -10,7 +10,7 @@ from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Place
 from rankdesk.publishing.settings import Setting, settings_of
 from strategies.markets import DistanceUnit
-from strategies.values import label_of
+from strategies.values import is_date, label_of
 
 
 def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any]:
@@ -67,7 +67,8 @@ class Fields:
                 **bound(key, value, store),
             )
         elif setting.kind == "value":
-            names = list(dict.fromkeys([*self.value_names, value]))
+            offered = (name for name in self.value_names if setting.offers_dates or not is_date(name))
+            names = list(dict.fromkeys([*offered, value]))
             st.selectbox(options=names, format_func=label_of, **look, **bound(key, value, store))
         elif setting.kind == "whole":
             st.number_input(value=blank, step=1, **look, **bound(key, value, store))

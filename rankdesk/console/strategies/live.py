@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.catalog.library import Publication
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import attempt, confirm, show_refusal
@@ -45,6 +46,8 @@ def live_board(snapshot: Snapshot, now: datetime) -> None:
                 st.markdown(
                     f":blue-badge[Scheduled] {plain(plan_words(snapshot, plan))} {_by(plan)}", width="stretch"
                 )
+                if not current_actor().may(Right.STEER):
+                    continue
                 cancelling = partial(cancel, publication_id=plan.id)
                 st.button("Cancel", size="medium", key=f"cancel_{plan.id}", on_click=_act, args=[cancelling])
 
@@ -64,7 +67,7 @@ def _row(snapshot: Snapshot, standing: Standing, audience: str) -> None:
         sentence += _by(publication, f"Since {clock_time(publication.live_from, snapshot, market)}")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(sentence, width="stretch")
-        if not (publication and standing.undone):
+        if not (publication and standing.undone and current_actor().may(Right.STEER)):
             return
         if market and not standing.follows_default:
             following = partial(publish, reference=None, market_name=name)

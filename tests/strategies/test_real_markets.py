@@ -1,0 +1,71 @@
+"""The engine agrees with the reference on real homes, as an import stores them."""
+
+from datetime import UTC, date, datetime
+
+import pandas as pd
+import pytest
+
+from rankdesk.imports.calendar import import_calendar
+from rankdesk.imports.homes import import_homes
+from tests.strategies.agreement import assert_agree
+
+NOW = datetime(2025, 9, 25, 12, tzinfo=UTC)
+MARCH_STAY = {"check_in": date(2026, 3, 6), "check_out": date(2026, 3, 9)}
+# Its last night is the last one in the file.
+LATE_STAY = {"check_in": date(2026, 9, 19), "check_out": date(2026, 9, 22)}
+
+
+def stored(desk):
+    catalog = desk.snapshot().catalog
+    (market,) = catalog.markets.values()
+    homes = [catalog.homes.record(row) | {"market": market.name} for row in range(len(catalog.homes))]
+    settings = {"centre": tuple(market.centre), "time_zone": market.time_zone, "currency": market.currency}
+    return catalog, homes, {market.name: settings}
+
+
+def check(catalog, homes, markets, searches):
+    for search in searches:
+        assert assert_agree(catalog, homes, markets, search | {"now": NOW}) > 0, search
+
+
+@pytest.mark.parametrize("name", ["nashville-2021-02", "jersey-city-2019-04", "austin-2023-09-summary"])
+def test_a_real_market(desk, actor, real_file, name):
+    import_homes(desk, actor, real_file(f"markets/{name}.csv.gz"), "Real")
+    catalog, homes, markets = stored(desk)
+    off_centre = homes[len(homes) // 3]
+    searches = [
+        {"market": "Real"},
+        {"centre": (off_centre["latitude"], off_centre["longitude"]), "max_price": 150},
+    ]
+    check(catalog, homes, markets, searches)
+
+
+def test_asheville_with_its_calendar(desk, actor, real_file):
+    path = real_file("markets/asheville-2025-09-calendar.csv.gz")
+    import_homes(desk, actor, real_file("markets/asheville-2025-09.csv.gz"), "Asheville")
+    import_calendar(desk, actor, path, "Asheville")
+    catalog, homes, markets = stored(desk)
+
+    # The reference reads the nights from the file itself.
+    nights = pd.read_csv(
+        path, usecols=["listing_id", "date", "available", "minimum_nights"], dtype={"listing_id": str}
+    )
+    by_id = {home["id"]: home for home in homes}
+    near_a_stay = nights.date.between("2026-03-05", "2026-03-10") | (nights.date >= "2026-09-18")
+    for row in nights[near_a_stay].sort_values("date").itertuples():
+        home, night = by_id[row.listing_id], date.fromisoformat(row.date)
+        home["last_night"] = night
+        home.setdefault("minimums", {})[night] = row.minimum_nights
+        if row.available == "f":
+            home.setdefault("blocked", set()).add(night)
+
+    downtown = {"centre": (35.5951, -82.5515)}
+    searches = [
+        {"market": "Asheville"},
+        downtown | MARCH_STAY | {"guests": 6},
+        downtown | LATE_STAY,
+        downtown | {"radius": 6, "tags": ("wifi",), "keyword": "hot tub", "bedrooms": 2},
+    ]
+    check(catalog, homes, markets, searches)
+    a_night_too_long = downtown | LATE_STAY | {"check_out": date(2026, 9, 23), "now": NOW}
+    assert assert_agree(catalog, homes, markets, a_night_too_long) == 0
