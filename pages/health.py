@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rankdesk.console.import_report import text_table
 from rankdesk.console.linked import linked
 from rankdesk.console.search_bar import require_homes, search_in_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import text_table
 from rankdesk.health import check_health
 from strategies.phrases import count
 

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from rankdesk.console.import_flow import preview_and_import, show_finished
-from rankdesk.console.import_report import show_recent_imports
-from rankdesk.console.import_upload import upload_box
+from rankdesk.console.importing.flow import show_import
+from rankdesk.console.importing.kinds import KINDS
+from rankdesk.console.importing.report import show_recent_imports
 from rankdesk.console.linked import linked
 from rankdesk.console.session import current_desk
-from rankdesk.imports.kinds import KINDS
 
 name = st.query_params.get("kind", "")
 name = name if name in KINDS else "homes"
-kind = KINDS[name]
-markets = [market.name for market in current_desk().snapshot().markets if not market.is_demo]
+markets = [
+    market.name for market in current_desk().snapshot().markets if name == "priorities" or not market.is_demo
+]
 market = st.query_params.get("market") or None
 if market and market not in markets and name != "homes":
     market = None
@@ -32,16 +32,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
         list(dict.fromkeys([*markets, *filter(None, [market])])),
         index=None,
         accept_new_options=name == "homes",
-        placeholder="Choose a market, or type a new one" if name == "homes" else "Choose a market",
+        placeholder=KINDS[name].market_prompt,
         label_visibility="collapsed",
         width=320,
         **linked("market", market),
     )
-    upload = upload_box(name, kind)
 
-if upload:
-    preview_and_import(upload, kind, market)
-else:
-    if not show_finished():
-        st.write(f"{kind.about} You see what a file would change before anything is stored.")
+if not show_import(name, market):
     show_recent_imports()

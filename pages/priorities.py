@@ -8,6 +8,7 @@ from rankdesk.console.linked import linked
 from rankdesk.console.priorities.draft import draft, draft_panel, redraw_table
 from rankdesk.console.priorities.homes_table import show_homes_table
 from rankdesk.console.priorities.overview import show_overview
+from rankdesk.console.priorities.spreadsheet import show_spreadsheet
 from rankdesk.console.priorities.suggestions import show_suggestions
 from rankdesk.console.priorities.timeline import show_timeline
 from rankdesk.console.search_bar import search_bar
@@ -41,3 +42,5 @@ elif view == "Suggestions":
     show_suggestions(query, ranking, HEIGHT)
 elif view == "Timeline":
     show_timeline(query)
+else:
+    show_spreadsheet(query, ranking)

@@ -8,9 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console import import_report as show
 from rankdesk.console.feedback import showing_errors
-from rankdesk.console.import_mapping import (
+from rankdesk.console.importing import report as show
+from rankdesk.console.importing.kinds import KINDS, Kind, PrioritiesReport
+from rankdesk.console.importing.mapping import (
     QUESTIONS,
     ask,
     chosen_options,
@@ -18,16 +19,18 @@ from rankdesk.console.import_mapping import (
     pick_column,
     read_layout,
 )
-from rankdesk.console.import_upload import Upload, clear_upload
+from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
 from rankdesk.console.navigation import page_path
+from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.areas import WhichPropertyError
-from rankdesk.imports.kinds import Kind
 from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, NoMarketError, Problem, Report
+from rankdesk.searches import parse_search, prepare
+from strategies.engine import Ranking
 from strategies.phrases import count
 
 FINISHED = "import_finished"
@@ -41,24 +44,55 @@ class Finished:
     upload: Upload
 
 
-def preview_and_import(upload: Upload, kind: Kind, market: str | None) -> None:
-    st.session_state.pop(FINISHED, None)
+def show_import(name: str, market: str | None, ranking: Ranking | None = None) -> bool:
+    """The upload box, preview and import for one of `KINDS`. Gives whether a file is being previewed.
+
+    Priorities are previewed in `ranking`, or else in a search of their whole market.
+    """
+    kind = KINDS[name]
+    if upload := upload_box(name, is_table=kind.form is not None):
+        st.session_state.pop(FINISHED, None)
+        with showing_errors():
+            _preview(upload, kind, market, ranking)
+    elif (finished := st.session_state.get(FINISHED)) and finished.report.kind == name:
+        _show_finished(finished)
+    else:
+        st.write(f"{kind.about} You see what a file would change before anything is stored.")
+    return upload is not None
+
+
+def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | None) -> None:
     layout = read_layout(upload, kind.form) if kind.form else None
     if kind.form and layout is None:
         return
-    # One slot each, so that the open tab stays open while the verdict above it changes.
-    verdict, details = st.container(gap="xsmall"), st.container()
-    extras: dict[str, Any] = {"move": True} if st.session_state.get(upload.key("moving")) else {}
-    run = partial(_run, upload, kind, market)
+    page = st.container(horizontal=True, wrap=False)
+    # One slot each, so that the open view stays open while the verdict above it changes.
+    with page, st.container():
+        verdict, own, details = (
+            st.container(gap="xsmall"),
+            st.container(horizontal=True, vertical_alignment="bottom"),
+            st.container(),
+        )
+    with own:
+        extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
+    if st.session_state.get(upload.key("moving")):
+        extras["move"] = True
+    run = partial(_run, upload, kind, market, **extras)
     with verdict:
         if layout and not layout.is_readable:
             found: Report | RankdeskError = LackingColumnsError(layout)
         else:
             choices = repr((market, chosen_options(upload), extras, current_desk().snapshot().revision))
-            found = upload.once("preview", choices, lambda: run(dry_run=True, **extras))
-        _verdict(upload, found, lambda **more: run(dry_run=False, **extras, **more))
+            found = upload.once("preview", choices, partial(run, dry_run=True))
+        _verdict(upload, found, partial(run, dry_run=False))
     with details:
         _details(upload, layout, found)
+    if isinstance(found, PrioritiesReport) and found.edits:
+        with page, st.container(width=350, border=True, gap="xsmall"):
+            if ranking is None:
+                ranking = prepare(current_desk(), parse_search(market=found.markets[0])).run()
+                st.caption(plain(f"All of {found.markets[0]}, with no dates, by its live strategy."))
+            show_outcome(ranking, found.edits)
 
 
 def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **extras: Any) -> Report:
@@ -171,11 +205,8 @@ def _download(upload: Upload, report: Report) -> None:
     )
 
 
-def show_finished() -> bool:
+def _show_finished(finished: Finished) -> None:
     """The result of the import that was just made, with the ways on from it."""
-    finished: Finished | None = st.session_state.get(FINISHED)
-    if finished is None:
-        return False
     report = finished.report
     st.success(plain(f"{report.summary}."), icon=":material/check_circle:")
     show.show_messages(report)
@@ -184,9 +215,11 @@ def show_finished() -> bool:
         st.page_link(
             page_path("search"), label="See the ranking", icon=":material/search:", query_params=link
         )
-        st.page_link(
-            page_path("health"), label="Check data health", icon=":material/ecg_heart:", query_params=link
-        )
+        if isinstance(report, PrioritiesReport):
+            st.page_link(page_path("history"), label="Undo it in History", icon=":material/history:")
+        else:
+            st.page_link(
+                page_path("health"), label="Check data health", icon=":material/ecg_heart:", query_params=link
+            )
         if report.skipped:
             _download(finished.upload, report)
-    return True

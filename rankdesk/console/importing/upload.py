@@ -12,7 +12,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from rankdesk.errors import RankdeskError
 from rankdesk.imports import limits
-from rankdesk.imports.kinds import Kind
 
 T = TypeVar("T")
 
@@ -49,11 +48,11 @@ class Upload:
         return self._results[name][1]
 
 
-def upload_box(name: str, kind: Kind) -> Upload | None:
+def upload_box(name: str, *, is_table: bool) -> Upload | None:
     file = st.file_uploader(
         "File",
-        type=TABLE_TYPES if kind.form else OUTLINE_TYPES,
-        max_upload_size=(limits.UPLOAD_BYTES if kind.form else limits.OUTLINE_BYTES) // limits.MEGABYTE,
+        type=TABLE_TYPES if is_table else OUTLINE_TYPES,
+        max_upload_size=(limits.UPLOAD_BYTES if is_table else limits.OUTLINE_BYTES) // limits.MEGABYTE,
         key=f"import_file_{name}_{st.session_state.get(ROUND, 0)}",
         label_visibility="collapsed",
     )

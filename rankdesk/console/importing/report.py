@@ -1,31 +1,16 @@
 """Showing what an import would do, what it did, and what is wrong with a file."""
 
-from collections.abc import Mapping, Sequence
 from datetime import UTC
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import text_table
 from rankdesk.history import changes
 from rankdesk.imports.layout import Layout
 from rankdesk.imports.report import Listing, Problem, Report
 from rankdesk.imports.running import ACTION
-
-ROW_HEIGHT = 30
-
-
-def text_table(rows: Sequence[Mapping[str, Any]], alt: str, most_rows: int = 11) -> None:
-    st.dataframe(
-        pd.DataFrame(rows),
-        hide_index=True,
-        placeholder="",
-        row_height=ROW_HEIGHT,
-        height=38 + ROW_HEIGHT * min(len(rows), most_rows),
-        alt=alt,
-    )
 
 
 def show_messages(report: Report) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from rankdesk.console.import_upload import Upload
+from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
@@ -21,22 +21,6 @@ QUESTIONS = {
         {DecimalMark.point: "A point: 1.5", DecimalMark.comma: "A comma: 1,5"},
     ),
     "rating_scale": ("Ratings are out of", {scale: scale.value for scale in RatingScale}),
-}
-ENCODINGS = {
-    "utf-8": "Unicode (UTF-8)",
-    "cp1252": "Western European",
-    "mac_roman": "Western European, old Mac",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "Simplified Chinese",
-    "big5": "Traditional Chinese",
 }
 
 
@@ -103,8 +87,6 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
             return None
         found = layout(options)
     if isinstance(found, RankdeskError):
-        if "--encoding" in str(found):
-            _pick_encoding(upload)
         raise found
     return found
 
@@ -135,21 +117,3 @@ def mapping_form(upload: Upload, layout: Layout) -> None:
         for name in QUESTIONS:
             if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):
                 ask(upload, name, "form")
-        if not layout.source.sheet:
-            _pick_encoding(upload)
-
-
-def _pick_encoding(upload: Upload) -> None:
-    key = upload.key("encoding")
-    st.session_state[key] = chosen_options(upload).encoding
-    st.selectbox(
-        "Alphabet, if letters look wrong",
-        list(ENCODINGS),
-        index=None,
-        format_func=ENCODINGS.__getitem__,
-        placeholder="As detected",
-        key=key,
-        on_change=_choose,
-        args=[upload, "encoding", key],
-        width=245,
-    )

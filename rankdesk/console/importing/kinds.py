@@ -1,0 +1,109 @@
+"""The kinds of file that the console offers. A new kind is its importer and one entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT
+from rankdesk.console.importing.upload import Upload
+from rankdesk.imports.areas import import_areas
+from rankdesk.imports.calendar import import_calendar
+from rankdesk.imports.calendar_columns import CALENDAR
+from rankdesk.imports.columns import Format
+from rankdesk.imports.home_columns import HOMES
+from rankdesk.imports.homes import import_homes
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.report import Report
+from rankdesk.priorities.edits import LONGEST_REASON, Edit
+from rankdesk.priorities.sheet_import import PRIORITIES, import_priorities
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`run` takes a desk, an actor, a path, a market's name and `Options`. `form` is None if not a table.
+
+    `choices` draws the kind's own controls, and gives further arguments for `run`.
+    """
+
+    label: str
+    run: Callable[..., Report]
+    form: Format | None
+    about: str
+    market_prompt: str = "Any market"
+    choices: Callable[[Upload, Layout, str | None], dict[str, Any]] = lambda upload, layout, market: {}
+
+
+@dataclass(kw_only=True)
+class PrioritiesReport(Report):
+    edits: list[Edit]
+
+
+def _import_priorities(*job: Any, **choices: Any) -> Report:
+    report, edits = import_priorities(*job, **choices)
+    return PrioritiesReport(**vars(report), edits=edits)
+
+
+def _reason(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    reason = st.text_input(
+        "Reason",
+        placeholder="Reason, for rows that give none",
+        max_chars=LONGEST_REASON,
+        key=upload.key("reason"),
+        label_visibility="collapsed",
+        width=420,
+    )
+    return {"reason": reason}
+
+
+def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    """A list of reservations cannot show the dates and homes on which it has none."""
+    if "check_in" not in layout.places:
+        return {}
+    nights = st.date_input(
+        "Nights the export covers, if more than its reservations span",
+        (),
+        EARLIEST_NIGHT,
+        LATEST_NIGHT,
+        key=upload.key("covers"),
+        help="Earlier reservations on these nights are freed, unless the file lists them.",
+        width=420,
+    )
+    whole = st.checkbox(
+        "Homes that the file does not list have no reservations",
+        key=upload.key("whole_market"),
+        disabled=market is None,
+        help=None if market else "Choose the market first.",
+    )
+    covers = dict(zip(("first_night", "last_night"), nights, strict=False))
+    return {**covers, "whole_market": whole and market is not None}
+
+
+KINDS = {
+    "homes": Kind(
+        "Homes",
+        import_homes,
+        HOMES,
+        "One row a home, with an id and coordinates. New ids are added and stored ones updated; priorities "
+        "are never touched.",
+        "Choose a market, or type a new one",
+    ),
+    "calendar": Kind(
+        "Calendar",
+        import_calendar,
+        CALENDAR,
+        "One row a night, or one row a reservation. It replaces those homes' nights within its dates.",
+        choices=_coverage,
+    ),
+    "areas": Kind(
+        "Areas", import_areas, None, "GeoJSON outlines of a market's areas, for the map.", "Choose a market"
+    ),
+    "priorities": Kind(
+        "Priorities",
+        _import_priorities,
+        PRIORITIES,
+        "An edited workbook of priorities, or any table of home ids and priorities from 0 to 100.",
+        choices=_reason,
+    ),
+}

@@ -1,0 +1,24 @@
+"""A compact table of plain values, only as tall as its rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+ROW_HEIGHT = 30
+
+
+def text_table(
+    rows: Sequence[Mapping[str, Any]], alt: str, most_rows: int = 11, columns: Mapping[str, Any] | None = None
+) -> None:
+    """It scrolls beyond `most_rows`. `columns` is Streamlit's configuration of some columns."""
+    st.dataframe(
+        pd.DataFrame(rows),
+        hide_index=True,
+        placeholder="",
+        row_height=ROW_HEIGHT,
+        height=38 + ROW_HEIGHT * min(len(rows), most_rows),
+        column_config=columns,
+        alt=alt,
+    )
