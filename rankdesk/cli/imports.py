@@ -58,7 +58,6 @@ def _run(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2026.")] = None,
     decimal: Annotated[DecimalMark | None, typer.Option(help="The mark that starts decimals.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The encoding of a text file, such as cp1252.")] = None,
     output: FormatOption = Format.table,
 ) -> None:
     with open_desk() as desk, _progress_bar() as progress:
@@ -68,7 +67,6 @@ def _run(
             bad_rows=bad_rows,
             columns=dict(map(_mapped, column or [])),
             sheet=sheet,
-            encoding=encoding,
             date_order=date_order,
             decimal=decimal,
             progress=progress,

@@ -1,7 +1,6 @@
 """Opening a file that may be packed, within the limits."""
 
 import gzip
-import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -73,14 +72,3 @@ def measure(path: Path, most_rows: int) -> int:
             rows += 0 if b'"' in block else lines
             limits.at_most(rows - limits.ROWS_ABOVE_HEADER, most_rows, "rows")
     return size
-
-
-@contextmanager
-def as_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
-    with unpacked(path) as stream:
-        try:
-            yield io.TextIOWrapper(stream, encoding)
-        except UnicodeError:
-            raise RankdeskError(
-                f"{path.name} is not all {encoding} text. Save it as CSV UTF-8, or give --encoding."
-            ) from None

@@ -1,13 +1,12 @@
 """A file as rows of text: each sheet of a workbook, or a text file split at each usual separator."""
 
-import codecs
 import csv
+import io
 import zipfile
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
 
 import chardet
 
@@ -16,11 +15,6 @@ from rankdesk.imports import files, workbooks
 from rankdesk.imports.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
-)
 ROWS_BETWEEN_REPORTS = 20_000
 
 Rows = Generator[list[str], None, None]
@@ -43,9 +37,13 @@ def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
             for sheet in workbooks.sheet_names(path, options.sheet)
         ]
     size = files.measure(path, most_rows)
-    encoding = _named(options.encoding) if options.encoding else _encoding(path, size)
+    encoding = _encoding(path, size)
     return [
-        Source(f"text separated by {name}", partial(_text_rows, path, encoding, size, mark), separator=mark)
+        Source(
+            f"{encoding} text separated by {name}",
+            partial(_text_rows, path, encoding, size, mark),
+            separator=mark,
+        )
         for mark, name in SEPARATORS.items()
     ]
 
@@ -60,21 +58,10 @@ def _is_workbook(path: Path) -> bool:
 
 def _encoding(path: Path, size: int) -> str:
     with files.unpacked(path) as stream:
-        found = chardet.detect(stream.read(size), max_bytes=size + 1, include_encodings=ENCODINGS)
+        found = chardet.detect(stream.read(), encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=size + 1)
     if not found["encoding"]:
-        raise RankdeskError(
-            f"{path.name} is not a table: it holds binary data or control characters. Save it as CSV or "
-            "xlsx or, if it is text, give --encoding."
-        )
+        raise RankdeskError(f"{path.name} is not a table: it is not text. Save it as CSV or xlsx.")
     return found["encoding"]
-
-
-def _named(encoding: str) -> str:
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise RankdeskError(f"“{encoding}” is not an encoding such as utf-8 or cp1252.") from None
-    return codecs.lookup(encoding).name.replace("utf-8-sig", "utf-8").replace("utf-8", "utf-8-sig")
 
 
 class BrokenRowError(RankdeskError):
@@ -82,8 +69,8 @@ class BrokenRowError(RankdeskError):
 
 
 def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Callable[[float], None]) -> Rows:
-    with files.as_text(path, encoding) as text:
-        line = ""
+    with files.unpacked(path) as stream:
+        text, line = io.TextIOWrapper(stream, encoding), ""
 
         def lines() -> Iterator[str]:
             nonlocal line
@@ -98,7 +85,7 @@ def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Cal
                     yield row
                     number, lines_before = number + 1, reader.line_num
                     if not number % ROWS_BETWEEN_REPORTS:
-                        report(cast(IO[bytes], text.buffer).tell() / size)
+                        report(stream.tell() / size)
                 return
             except csv.Error:
                 if (
