@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.console.changes import change_panel, changes_table
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
@@ -13,6 +14,8 @@ KINDS = {
     "Homes and markets": ["home", "market", "areas"],
     "Imports": ["import"],
 }
+if current_actor().may(Right.ADMINISTER):
+    KINDS["Accounts"] = ["account"]
 STEP = 200
 
 text, kind = st.query_params.get("find", ""), st.query_params.get("kind")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rankdesk.console.home_panel import home_panel, moves_since_save
+from rankdesk.console.home_panel import home_in_link, home_panel, moves_since_save
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.result_map import result_map
 from rankdesk.console.search_bar import search_bar, search_map_area
@@ -18,7 +18,7 @@ query = search_bar(current_desk().snapshot())
 ranking = query.run()
 pages = page_of_rank(max(ranking.total, 1))
 page = number_in_link("page", 1, pages)
-selected = st.query_params.get("home")
+selected = home_in_link(ranking)
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     if empty := None if ranking.total else why_empty(ranking.catalog, query.search):

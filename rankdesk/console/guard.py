@@ -72,6 +72,8 @@ class Guard:
             return Tab(self.app, self.tabs, token, None) if is_socket else self.app
         if visitor is None or visitor.must_choose_password:
             return _turned_away(request, visitor)
+        if visitor.sign_in is None and not is_local(request):
+            raise AccessError(LOCAL_ONLY)  # the answer above may be a second old
         self._check(visitor, token, path, need)
         request.state.actor = visitor.actor
         return Tab(self.app, self.tabs, token, visitor.actor) if path == paths.STREAM else self.app

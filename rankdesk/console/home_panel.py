@@ -24,6 +24,16 @@ from strategies.explain import Explanation, explain
 BEFORE_SAVE = "order_before_save"
 
 
+def home_in_link(ranking: Ranking) -> str | None:
+    """The selected home. Of other owners' homes, an owner can select only those that the search shows."""
+    home_id, actor, homes = st.query_params.get("home"), current_actor(), ranking.catalog.homes
+    if not home_id or actor.may(Right.SEE_INSIDE):
+        return home_id
+    rows = homes.rows_of([home_id])
+    is_shown = rows[0] >= 0 and (actor.may_see_home(homes["owner_id"][rows[0]]) or ranking.ranks_of(rows)[0])
+    return home_id if is_shown else None
+
+
 def home_panel(
     query: Query,
     ranking: Ranking,
@@ -33,7 +43,6 @@ def home_panel(
 ) -> None:
     """`on_change` is called once the panel is closed, or has changed the home."""
     actor = current_actor()
-    actor.require(Right.SEE_INSIDE)
     changed = on_change or (lambda: None)
 
     def close() -> None:
@@ -54,19 +63,21 @@ def home_panel(
             heading.button(":material/edit:", help="Edit or deactivate", key="edit_home", **small | editing)
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)
-        why_it_ranks(why)
+        why_it_ranks(why, with_points=actor.may(Right.SEE_INSIDE))
         if actor.may(Right.STEER):
             priority_form(query, ranking, row, on_saved=saved)
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
-def why_it_ranks(why: Explanation) -> None:
+def why_it_ranks(why: Explanation, *, with_points: bool = True) -> None:
     if why.rank is None:
         reasons = "".join(f"\n- {plain(exclusion.reason)}" for exclusion in why.excluded_by)
         st.warning(f"**Not in these results**{reasons}")
         return
-    score = "" if why.score is None else f", with {why.score:,.1f} points"
+    score = "" if why.score is None or not with_points else f", with {why.score:,.1f} points"
     st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page_of_rank(why.rank):,}{score}")
+    if not with_points:
+        return
     if ring := why.ring:
         st.caption(f"Ring “{ring.name}”: place {ring.place:,} of {ring.size:,}, taken {ring.take} at a time.")
     if why.parts:

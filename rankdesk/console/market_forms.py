@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 from babel.numbers import get_currency_name, list_currencies
 
+from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.linked import update_link
@@ -16,15 +17,16 @@ from strategies.markets import Market
 from strategies.phrases import count
 
 UNITS = {"mi": "Miles", "km": "Kilometres"}
+READ_ONLY = "Revenue managers and admins can change this."
 
 
 def settings_form(market: Market) -> None:
     seen = settings_of(market)
-    form = f"market_{hash(market)}"
+    form, may_edit = f"market_{hash(market)}", current_actor().may(Right.EDIT_DATA)
 
     def field(name: str) -> dict[str, Any]:
         st.session_state.setdefault(f"{form}_{name}", seen[name])
-        return {"key": f"{form}_{name}"}
+        return {"key": f"{form}_{name}", "disabled": not may_edit}
 
     def save() -> None:
         with attempt("market"):
@@ -71,7 +73,13 @@ def settings_form(market: Market) -> None:
                 help="Closer in, only homes on one spot stay together. Streets show at 16.",
                 **field("cluster_last_zoom"),
             )
-        st.form_submit_button("Save settings", type="primary", on_click=save)
+        st.form_submit_button(
+            "Save settings",
+            type="primary",
+            on_click=save,
+            disabled=not may_edit,
+            help=None if may_edit else READ_ONLY,
+        )
     show_refusal("market")
 
 
@@ -91,23 +99,14 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
             rename_areas(current_desk(), current_actor(), market.name, names)
             confirm(f"Renamed {count(len(names), 'area')}.")
 
+    table = pd.DataFrame([(area.name, len(area.rows)) for area in areas], columns=["Area", "Homes"])
+    look: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": min(400, 37 + 30 * len(table))}
+    if not current_actor().may(Right.EDIT_DATA):
+        st.dataframe(table, **look)
+        return
     st.caption("Later imports keep these names. Areas given the same name become one.")
     with st.form(f"{key}_form", border=False):
-        table = pd.DataFrame(
-            {
-                "Area": [area.name for area in areas],
-                "Homes": [len(area.rows) for area in areas],
-                "New name": "",
-            }
-        )
-        st.data_editor(
-            table,
-            key=key,
-            disabled=["Area", "Homes"],
-            hide_index=True,
-            row_height=30,
-            height=min(400, 37 + 30 * len(table)),
-        )
+        st.data_editor(table.assign(**{"New name": ""}), key=key, disabled=["Area", "Homes"], **look)
         st.form_submit_button("Save names", on_click=save)
     show_refusal("areas")
 
@@ -121,7 +120,8 @@ def demo_notice() -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("These homes are made up. Your first import of real homes removes them.", width="content")
-        with st.popover("Remove the demo", type="tertiary"):
-            st.write("This removes the demo's homes, priorities and history. Strategies stay.")
-            st.button("Remove it", on_click=remove)
+        if current_actor().may(Right.EDIT_DATA):
+            with st.popover("Remove the demo", type="tertiary"):
+                st.write("This removes the demo's homes, priorities and history. Strategies stay.")
+                st.button("Remove it", on_click=remove)
     show_refusal("demo")

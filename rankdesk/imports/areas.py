@@ -55,6 +55,7 @@ def import_areas(
     desk: Desk, actor: Actor, path: Path, market: str | None = None, options: Options = DEFAULTS
 ) -> Report:
     """Add or replace outlines by the area's name. Areas that staff renamed keep their names."""
+    actor.require_write(ACTION)
     options.progress("Reading outlines", 0)
     features = _features(path)
     with desk.write(actor, ACTION) as write:

@@ -92,6 +92,7 @@ def plan_import(library: Library, file: StrategyFile) -> ImportPlan:
 
 def import_strategy(desk: Desk, actor: Actor, plan: ImportPlan) -> Version:
     """Save a file as a new strategy, or as the next version of the one with its name. It is not published."""
+    actor.require_write("strategy")
     file, note = plan.file, "Imported from a file"
     if not plan.present:
         return create_strategy(desk, actor, file.name, file.settings, description=file.description, note=note)

@@ -46,7 +46,7 @@ def is_from_elsewhere(request: HTTPConnection, public_origin: str | None) -> boo
 
 
 def show_origin_as_host(scope: Scope) -> None:
-    """For a socket whose Origin is ours. If the two differ, Streamlit looks up the machine's public address."""
+    """For a socket whose Origin is ours. If the two differ, Streamlit looks up its public address."""
     headers = MutableHeaders(scope=scope)
     if origin := headers.get("origin"):
         headers["host"] = urlsplit(origin).netloc

@@ -1,7 +1,8 @@
 """Single sign-on through `st.login`, which ends in an ordinary sign-in of ours.
 
-A route gives the browser a key in a cookie. The script calls `st.login`, and on the way back turns the provider's
-claims into a ticket. A second route exchanges key and ticket for a sign-in, because only a route can set a cookie.
+A route gives the browser a key in a cookie. The script calls `st.login`, and on the way back turns the
+provider's claims into a ticket. A second route exchanges key and ticket for a sign-in, because only a route
+can set a cookie.
 """
 
 import json
@@ -29,13 +30,14 @@ def auth_secrets(settings: Settings) -> dict[str, Any] | None:
     """Streamlit's `[auth]` secrets, if our settings name a provider."""
     if not (settings.oidc_issuer and settings.oidc_client_secret):
         return None
+    issuer = str(settings.oidc_issuer).rstrip("/")
     return {
         "auth": {
             "redirect_uri": f"{settings.public_origin}/oauth2callback",
             "cookie_secret": secrets.token_urlsafe(),  # what it signs is needed for seconds only
             "client_id": settings.oidc_client_id,
             "client_secret": settings.oidc_client_secret.get_secret_value(),
-            "server_metadata_url": f"{str(settings.oidc_issuer).rstrip('/')}/.well-known/openid-configuration",
+            "server_metadata_url": f"{issuer}/.well-known/openid-configuration",
         }
     }
 

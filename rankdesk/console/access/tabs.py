@@ -1,7 +1,8 @@
 """Keeping each open tab to the sign-in and the role that it was opened with.
 
 Callbacks, fragments and dialogs skip the top of the script, and hold on to what they were first given. So the
-check is made on the socket, below all of them: a tab whose person has changed is told to reload, and is cut off.
+check is made on the socket, below all of them: a tab whose person has changed is told to reload, and is
+cut off.
 """
 
 import asyncio

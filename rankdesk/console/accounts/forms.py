@@ -90,9 +90,8 @@ def show_handover() -> None:
 def account_panel(account: Account) -> None:
     desk, actor = current_desk(), current_actor()
     is_own = account.login == actor.name
-    st.markdown(
-        f"**{plain(account.login)}**{' :gray-badge[You]' * is_own}{' :red-badge[Disabled]' * account.is_disabled}"
-    )
+    badges = " :gray-badge[You]" * is_own + " :red-badge[Disabled]" * account.is_disabled
+    st.markdown(f"**{plain(account.login)}**{badges}")
     # The fields start again from what is stored whenever someone changes it.
     key = repr((account.actor, account.name))
     name = st.text_input("Name", account.name, key=f"name {key}", autocomplete="off")

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.console.result_map import assets
 from rankdesk.console.result_map.results import Results
 from rankdesk.console.result_map.routes import address_of
 from rankdesk.console.result_map.scene import scene_of
-from rankdesk.console.session import current_desk
+from rankdesk.console.session import current_actor, current_desk
 from rankdesk.searches import Query
 from strategies.arrays import Ints
 from strategies.engine import Ranking
@@ -32,10 +33,11 @@ def result_map(
     """One page of a whole order as a list, and all of it on a map.
 
     `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
-    Without `show_priority`, no priority reaches the browser; scores never do. The callbacks run before
-    the script. The map keeps its view until the search's centre or area changes. Keep the call at one place
-    in the page's layout: Streamlit rebuilds an element that moves, and the map then has to load again.
+    Priorities reach the browser only for staff, and only with `show_priority`; scores never do. The callbacks
+    run before the script. The map keeps its view until the search's centre or area changes. Keep the call at
+    one place in the page's layout: Streamlit rebuilds an element that moves, and the map then loads again.
     """
+    show_priority &= current_actor().may(Right.SEE_INSIDE)
     results = Results(query.snapshot, ranking, show_priority, earlier_ranks)
     # The browser can ask about these results while the session holds them. It may be one run behind.
     held = f"{key} results"

@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from rankdesk.actors import Right
 from rankdesk.console.result_map import assets
 from rankdesk.console.result_map.backdrop import areas_json
 from rankdesk.console.result_map.results import Results
@@ -23,6 +24,14 @@ def address_of(results: Results) -> str:
     return f"{assets.PREFIX}/results/{results.token}"
 
 
+def _asked_for(request: Request) -> Results | None:
+    """An address that staff were given is of no use to an owner who gets hold of it."""
+    results = _shown.get(request.path_params["token"])
+    if results is not None and results.show_priority and not request.state.actor.may(Right.SEE_INSIDE):
+        return None
+    return results
+
+
 def _script(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in assets.scripts() or request.path_params["edition"] != assets.edition():
@@ -35,13 +44,13 @@ def _script(request: Request) -> Response:
 
 
 def _areas(request: Request) -> Response:
-    if (results := _shown.get(request.path_params["token"])) is None:
+    if (results := _asked_for(request)) is None:
         return _gone()
     return Response(areas_json(results.outlines), headers=NEVER_KEPT, media_type="application/json")
 
 
 def _rows(request: Request) -> Response:
-    if (results := _shown.get(request.path_params["token"])) is None:
+    if (results := _asked_for(request)) is None:
         return _gone()
     try:
         ranks = [int(rank) for rank in request.query_params.get("ranks", "").split(",")]
