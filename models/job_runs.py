@@ -7,7 +7,7 @@ from models.base import Base, Key
 
 
 class JobRunRow(Base):
-    """One job in one market for one day. Nobody asked for a scheduled run, and a day has only one of those."""
+    """One job in one market for one day. A scheduled run has no `asked_by`, and a day has only one."""
 
     __tablename__ = "job_runs"
     __table_args__ = (

@@ -24,7 +24,7 @@ class ReportLinkRow(Base):
 
 
 class LookRequestRow(Base):
-    """A request that the revenue managers look at a home. The note and the answer are its changes' reasons."""
+    """A request that the revenue managers look at a home. Note and answer are its changes' reasons."""
 
     __tablename__ = "look_requests"
 

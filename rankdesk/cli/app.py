@@ -9,6 +9,7 @@ from rankdesk.cli import (
     health,
     history,
     imports,
+    jobs,
     markets,
     priorities,
     priority_files,
@@ -32,6 +33,7 @@ def _serve_by_default(context: typer.Context) -> None:
 
 
 app.command()(serve.serve)
+app.command()(jobs.worker)
 app.command()(search.rank)
 app.command()(search.explain)
 app.command()(demo.demo)
@@ -43,6 +45,7 @@ app.add_typer(markets.commands, name="market")
 app.add_typer(imports.commands, name="import")
 app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
+app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
 imports.import_command(priority_files.priorities)
 exports.commands.command("priorities")(priority_files.workbook)

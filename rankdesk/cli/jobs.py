@@ -16,10 +16,10 @@ from strategies.markets import Market
 if TYPE_CHECKING:
     from rankdesk.jobs.runs import Run
 
-app = typer.Typer(help="See and run the daily jobs.", no_args_is_help=True, rich_markup_mode=None)
+commands = typer.Typer(help="See and run the daily jobs.", no_args_is_help=True, rich_markup_mode=None)
 
 
-@app.command("run")
+@commands.command("run")
 def run_job(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The job, such as snapshots.")],
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="For this day, as YYYY-MM-DD.")] = None,
@@ -47,7 +47,7 @@ def run_job(
         raise RankdeskError(f"The job {name} failed in {failed[0].market.name}. {failed[0].outcome}")
 
 
-@app.command("list")
+@commands.command("list")
 def list_jobs(output: FormatOption = Format.table) -> None:
     """Each job's last and next run in each market, on the market's clock."""
     from rankdesk.jobs.registry import JOBS

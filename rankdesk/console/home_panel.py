@@ -11,8 +11,10 @@ from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.home_form import edit_home_dialog
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.linked import update_link
+from rankdesk.console.navigation import page_path
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.priorities.form import priority_form
+from rankdesk.console.search_bar import search_in_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.results import page_of_rank
@@ -64,6 +66,11 @@ def home_panel(
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)
         why_it_ranks(why, with_points=actor.may(Right.SEE_INSIDE))
+        if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
+            link = search_in_link() | {"home": home_id, "view": "search"}
+            st.page_link(
+                page_path("home"), label=":primary[Where it ranks, and what would help]", query_params=link
+            )
         if actor.may(Right.STEER):
             priority_form(query, ranking, row, on_saved=saved)
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)

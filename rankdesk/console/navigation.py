@@ -17,6 +17,12 @@ PAGES = Path(__file__).parents[2] / "pages"
 MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     "": [
         ("search", "Search", "search", Right.ENTER),
+        ("home", "Home rank", "home_pin", Right.ENTER),
+    ],
+    "Support": [
+        ("requests", "Requests", "flag", Right.SEE_INSIDE),
+        ("prospect", "Not yet listed", "add_home", Right.SEE_INSIDE),
+        ("how_ranking_works", "How ranking works", "help", Right.ENTER),
     ],
     "Steer": [
         ("priorities", "Priorities", "low_priority", Right.SEE_INSIDE),
@@ -28,6 +34,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("imports", "Import", "upload", Right.EDIT_DATA),
         ("health", "Data health", "ecg_heart", Right.SEE_INSIDE),
         ("markets", "Markets", "location_city", Right.SEE_INSIDE),
+        ("jobs", "Jobs", "schedule", Right.SEE_INSIDE),
     ],
     "Admin": [
         ("accounts", "Accounts", "group", Right.ADMINISTER),

@@ -24,9 +24,11 @@ from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
 from rankdesk.console.result_map import ROUTES
 from rankdesk.console.session import serving_desk
+from rankdesk.console.standing import report
 from rankdesk.demo import add_demo_on_first_start
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.jobs.process import worker_beside
 from rankdesk.settings import load_settings
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
@@ -35,7 +37,7 @@ USUAL_PORTS = range(8501, 8601)
 
 def app_options() -> dict[str, Any]:
     """What `st.App` takes besides the console itself."""
-    routes = [*access.ROUTES, *ROUTES]  # each needs a line in `access.paths.NEEDS`
+    routes = [*access.ROUTES, *report.ROUTES, *ROUTES]  # each needs a line in `access.paths.NEEDS`
     return {
         "routes": routes,
         "middleware": [Middleware(Guard, routes=routes)],
@@ -52,7 +54,8 @@ async def _lifespan(_: Any) -> AsyncIterator[None]:
         add_demo_on_first_start(desk)
         desk.snapshot()
         gc.freeze()  # spares later collections the walk over every imported module
-        yield
+        with worker_beside(desk):
+            yield
 
 
 def run_server(host: str, port: int | None, *, open_browser: bool) -> None:

@@ -12,6 +12,7 @@ from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
 from rankdesk.demo import nashville
 from rankdesk.demo.priorities import add_demo_priorities
+from rankdesk.demo.standing import add_demo_standing
 from rankdesk.demo.strategies import add_demo_strategies
 from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError, RankdeskError
@@ -39,6 +40,7 @@ def add_demo(desk: Desk, actor: Actor) -> None:
         nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
         store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
     add_demo_priorities(desk, homes, today)
+    add_demo_standing(desk, market, homes)
     add_demo_strategies(desk)
 
 

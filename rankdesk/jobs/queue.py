@@ -16,7 +16,7 @@ SILENT_SECONDS = 30  # without a heartbeat, after which a worker counts as dead
 
 
 def enqueue(session: Session, run_id: int) -> None:
-    """Inside the session's transaction, so that a run and its place in the queue exist together or not at all."""
+    """Inside the session's transaction, so that a run never exists without its place in the queue."""
     _app().configure_task(TASK, connection=driver(session)).defer(run_id=run_id)
 
 

@@ -45,11 +45,6 @@ class Figures:
         """From one home's rank in each search."""
         return cls.unpacked(packed_figures(ranks[:, None])[0], len(ranks))
 
-    @property
-    def page_one_share(self) -> float | None:
-        """Of the searches that show it."""
-        return self.on_page_one / self.found if self.found else None
-
 
 def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search], rows: Ints) -> Ranks:
     ranks = np.zeros((len(searches), len(rows)), np.uint32)

@@ -25,8 +25,8 @@ from strategies.values import is_date, is_money, label_of
 STAFF_FACTOR = "Placement by our staff"
 FILTERING = (
     "A search shows only homes that are active, inside the area searched, large enough for the party, free "
-    "on the dates, open to a stay of that length, and that match every filter the guest chose. Nothing brings "
-    "back a home that fails one of these."
+    "on the dates, open to a stay of that length, and that match every filter the guest chose. Nothing "
+    "brings back a home that fails one of these."
 )
 TIES = f"Of two homes that are level, the nearer comes first. A page holds {PAGE_SIZE} homes."
 GROWING_EVER_SLOWER = ("log", "log1p", "log2p", "ln", "ln1p", "ln2p", "sqrt")
@@ -52,12 +52,12 @@ class Method:
 
 
 def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
-    """The markets whose method concerns the actor: for an owner, those of their homes."""
+    """The markets whose method concerns the actor: for an owner who has homes, those of their homes."""
     if actor.may(Right.SEE_INSIDE):
         return snapshot.markets
     homes = snapshot.catalog.homes
     own = set(homes["market"][[owner in actor.owner_ids for owner in homes["owner_id"]] or []].tolist())
-    return [market for market in snapshot.markets if market.id in own]
+    return [market for market in snapshot.markets if market.id in own] or snapshot.markets
 
 
 def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -> Method:
@@ -71,7 +71,7 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         ordering = f"{order}. Homes for which this is unknown come last."
     else:
         main = listing([factor.name.lower() for factor in factors[:4]])
-        summary = f"Homes that fit a search earn points, {'mainly ' * (len(factors) > 4)}for {main}."
+        summary = f"Homes that fit a search earn points {'mainly ' * (len(factors) > 4)}for {main}."
         ordering = "Each home's points are added up, and more points come first. What is unknown earns none."
     steps = [("Which homes are shown", FILTERING), ("In what order", f"{ordering} {TIES}")]
     if strategy.onion:
@@ -112,6 +112,8 @@ def _reach(signal: BaseSignal, homes: Candidates) -> float:
         return 100 * abs(signal.weight)
     if isinstance(signal, CapacitySignal | Fading):
         return abs(signal.weight)
+    if isinstance(signal, FieldSignal) and signal.cap is not None:
+        return float(np.ptp(np.append(signal.curve(np.linspace(0, signal.cap, 101)), 0)))
     # An open-ended signal is measured on the market, leaving out the extremes, which are someone's figures.
     low, high = np.percentile(np.append(signal.points(homes), 0), [1, 99])
     return float(max(high, 0) - min(low, 0))
@@ -168,6 +170,6 @@ def _rings(onion: Onion, search: Search) -> str:
     ]
     scaled = " These distances shrink and grow with the area searched." * onion.scale_with_area
     return (
-        f"Homes are grouped in rings around the place searched. The list takes the best {listing(turns)}, and "
-        f"then goes round again. So a home competes mostly with homes at about the same distance.{scaled}"
+        f"Homes are grouped in rings around the place searched. The list takes the best {listing(turns)}, "
+        f"and then goes round again. So a home competes mostly with homes at about the same distance.{scaled}"
     )

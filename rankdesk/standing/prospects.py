@@ -51,7 +51,7 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     }
     record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
     snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([record])))
-    return Subject(snapshot, snapshot.row_of(PROSPECT_ID), inside=True)
+    return Subject(snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False)
 
 
 def _as_point(text: str) -> Point | None:

@@ -19,8 +19,9 @@ from strategies.geo import Point, miles_to
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 from strategies.text import fold
 
-# A draft, or a day to come, would show an owner what staff have planned.
-STAFF_OPTIONS = ("strategy", "as_of")
+# These would show an owner a draft, a coming priority, or a column that guests never see.
+WITHOUT_STAFF_OPTIONS = {"strategy": None, "as_of": None, "attributes": ()}
+LONGEST_PLACE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def levers_in(subject: Subject, sighting: Sighting) -> list[Lever]:
 
 
 def as_a_guest(request: SearchRequest) -> SearchRequest:
-    return request.model_copy(update=dict.fromkeys(STAFF_OPTIONS))
+    return request.model_copy(update=WITHOUT_STAFF_OPTIONS)
 
 
 def own_search(subject: Subject) -> SearchRequest:
@@ -66,8 +67,8 @@ def own_search(subject: Subject) -> SearchRequest:
     home, market = subject.catalog.homes.record(subject.row), subject.market
     spot = Point(home["latitude"], home["longitude"])
     area = areas_of(subject.catalog.homes, market).get(home["area"])
-    if area and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES:
-        # As a place, the market's own name means the market's centre.
-        if fold(area.name) != fold(market.name) and len(area.name) <= 300:
-            return SearchRequest(market=market.name, place=area.name)
+    # As a place, the market's own name means the market's centre.
+    is_place = area and fold(area.name) != fold(market.name) and len(area.name) <= LONGEST_PLACE
+    if area and is_place and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES:
+        return SearchRequest(market=market.name, place=area.name)
     return SearchRequest(market=market.name, lat=spot.latitude, lon=spot.longitude)

@@ -22,24 +22,29 @@ from strategies.arrays import Ints
 from strategies.markets import Market
 
 KEPT_DAYS = 400
+SNAPSHOT_LOCK = int.from_bytes(b"snap")  # with a market's id, so that no slot is handed out twice
 ABSENT = b"\xff" * FIGURES.itemsize  # the slot of a home that has left the market
 
 
 @dataclass(frozen=True)
 class Day:
+    """One that `is_simulated` was worked out on another day, from the homes as they were then."""
+
     day: date
     figures: Figures
     taken_at: datetime
+    is_simulated: bool = False
 
 
 def take_snapshot(
     session: Session, snapshot: Snapshot, market: Market, day: date, now: datetime
 ) -> int | None:
-    """Store a day's ranks, and give the number of homes. One market's snapshots must take turns.
+    """Store a day's ranks, and give the number of homes.
 
     Another day than today is worked out from today's homes, and never replaces a snapshot that was taken
     on its own day: that gives None.
     """
+    session.execute(select(func.pg_advisory_xact_lock(SNAPSHOT_LOCK, market.id)))
     stored = session.scalar(select(RankSnapshotRow.taken_at).filter_by(market_id=market.id, day=day))
     if stored and market.today(stored) == day != market.today(now):
         return None
@@ -78,7 +83,12 @@ def days_of(session: Session, market: Market, home_id: str, until: date) -> list
         .order_by(row.day)
     )
     return [
-        Day(day, Figures.unpacked(np.frombuffer(packed, FIGURES)[0], searches), taken_at)
+        Day(
+            day,
+            Figures.unpacked(np.frombuffer(packed, FIGURES)[0], searches),
+            taken_at,
+            market.today(taken_at) != day,
+        )
         for day, taken_at, searches, packed in session.execute(query)
         if packed and packed != ABSENT
     ]

@@ -19,6 +19,7 @@ class Subject:
     snapshot: Snapshot
     row: int
     inside: bool
+    is_listed: bool = True
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankdesk.similar import similar_homes
-from rankdesk.standing.figures import Figures, Ranks, packed_figures, ranks_over
+from rankdesk.standing.figures import Figures, Ranks, ranks_over
 from rankdesk.standing.subjects import Subject
 from rankdesk.typical import TypicalSearches, typical_searches
 from strategies.arrays import Ints
@@ -67,11 +67,6 @@ class Survey:
         shared = (self.similar_ranks > 0) & (self.ranks > 0)[:, None]
         wins = (shared & (self.ranks[:, None] < self.similar_ranks)).sum(axis=0)
         return int((2 * wins > shared.sum(axis=0)).sum()), int(shared.any(axis=0).sum())
-
-    @property
-    def usual_of_similar(self) -> int | None:
-        """The middle one of the similar homes' usual ranks, in the searches that show this home."""
-        return Figures.of(packed_figures(self.similar_ranks)["usual"]).usual
 
 
 def survey(subject: Subject) -> Survey:

@@ -24,6 +24,7 @@ class Open(Enum):
 NEEDS: dict[str, Right | Open] = {
     "/api/": Open.GUARDS_ITSELF,
     "/report/": Open.GUARDS_ITSELF,
+    "/printable": Right.ENTER,  # it checks whose home it is
     "/result-map/": Right.ENTER,
     SIGN_IN: Open.TO_ANYONE,
     f"{SIGN_IN}/": Open.TO_ANYONE,

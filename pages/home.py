@@ -1,0 +1,29 @@
+"""Where one home ranks and why: for support on the phone, and for its owner."""
+
+import streamlit as st
+
+from rankdesk.console.home_words import home_name
+from rankdesk.console.search_bar import require_homes
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.standing.finder import chosen_home, identity
+from rankdesk.console.standing.handing_on import actions, requests_about
+from rankdesk.console.standing.views import remembered_standing, show_standing
+from rankdesk.console.text import plain
+from rankdesk.standing.subjects import look_up
+
+snapshot = current_desk().snapshot()
+require_homes(snapshot)
+
+if home_id := chosen_home(snapshot):
+    subject = look_up(current_desk(), current_actor(), home_id, snapshot)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(gap=None, key="home_heading"):
+            demo = " &nbsp; :gray-badge[Demo: this home is made up]" * subject.market.is_demo
+            st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**{demo}")
+            st.caption(plain(identity(subject.catalog, subject.row)))
+            if subject.inside:
+                requests_about(subject)
+        buttons = st.container(horizontal=True, width="content", gap="xsmall")
+    show_standing(remembered_standing(subject))
+    with buttons:  # last, because a view can set the search that the report includes
+        actions(subject)

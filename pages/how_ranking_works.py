@@ -1,0 +1,35 @@
+"""How homes are ordered, in plain words, generated from a market's live strategy."""
+
+import streamlit as st
+
+from rankdesk.console.linked import linked
+from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.standing.method import markets_of, method_in
+
+snapshot = current_desk().snapshot()
+require_homes(snapshot)
+names = [market.name for market in markets_of(snapshot, current_actor())]
+name = st.query_params.get("market", search_in_link().get("market"))
+method = method_in(snapshot, snapshot.market(name if name in names else names[0]))
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("How ranking works", anchor=False, width="content")
+    st.selectbox(
+        "Market", names, label_visibility="collapsed", width=300, **linked("market", method.market.name)
+    )
+st.subheader(plain(method.summary), anchor=False)
+
+columns = st.columns(2, gap="large")
+if method.factors:
+    with columns[0], st.container(border=True):
+        st.markdown("#### What counts, and how much", anchors=False)
+        for factor in method.factors:
+            with st.container(gap="xxsmall"):
+                st.progress(factor.percent, f"**{plain(factor.name)}**: {factor.percent}%")
+                st.caption(plain(factor.meaning))
+        st.caption("A share is how far that factor can set two homes apart, next to the other factors.")
+with columns[bool(method.factors)], st.container(gap="xsmall"):
+    for heading, text in method.steps:
+        st.markdown(f"#### {heading}\n{plain(text)}", anchors=False)

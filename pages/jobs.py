@@ -1,0 +1,11 @@
+"""The daily jobs: how each last ran, when it runs next, and running one now."""
+
+import streamlit as st
+
+from rankdesk.console.job_board import job_board
+from rankdesk.console.search_bar import require_homes
+from rankdesk.console.session import current_desk
+
+require_homes(current_desk().snapshot())
+st.title("Jobs", anchor=False)
+job_board()

@@ -1,0 +1,106 @@
+"""Every job in every market. It refreshes itself, so that a run can be watched."""
+
+from itertools import groupby
+
+import streamlit as st
+
+from rankdesk.actors import WRITES
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.feedback import attempt, show_refusal
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.jobs.running import FAILED, RUNNING, SUCCEEDED, WAITING
+from rankdesk.jobs.runs import Board, Run, Status, board, queue_now
+from rankdesk.publishing.clocks import clock_time
+from strategies.phrases import long_date
+
+REFRESH_SECONDS = 3
+COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red"}
+NO_WORKER = (
+    "No worker is running, so jobs wait. One starts a few seconds after `rankdesk serve`, unless "
+    "`RANKDESK_JOBS` is false; `rankdesk worker` starts one by itself."
+)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def job_board() -> None:
+    desk = current_desk()
+    found, snapshot = board(desk, current_actor()), desk.snapshot()
+    st.subheader(plain(_summary(found)), anchor=False)
+    with st.container():
+        if not found.workers:
+            st.warning(NO_WORKER, icon=":material/pause_circle:")
+        show_refusal("job")
+    for job, statuses in groupby(found.statuses, lambda status: status.job):
+        with st.container(border=True):
+            st.markdown(f"**{job.name.capitalize()}** &nbsp; {plain(job.description)}")
+            for status in statuses:
+                _status(snapshot, status)
+    if found.recent:
+        st.markdown("#### Latest runs", anchors=False)
+        st.dataframe(
+            [_row(snapshot, run) for run in found.recent],
+            hide_index=True,
+            placeholder="",
+            row_height=30,
+            column_config={"Seconds": st.column_config.NumberColumn(format="%.1f")},
+            alt="The latest runs",
+        )
+
+
+def _summary(found: Board) -> str:
+    lasts = [status.last for status in found.statuses if status.last]
+    for state, verb in ((FAILED, "failed"), (RUNNING, "is running"), (WAITING, "is waiting to run")):
+        if runs := [run for run in lasts if run.state == state]:
+            more = f", and {len(runs) - 1:,} more" * (len(runs) > 1)
+            return f"The job {runs[0].job} {verb} in {runs[0].market.name}{more}."
+    if len(lasts) < len(found.statuses):
+        return "Some jobs have not run yet." if lasts else "No job has run yet."
+    return "Every job's last run succeeded."
+
+
+def _status(snapshot: Snapshot, status: Status) -> None:
+    market, run = status.market, status.last
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(market.name), width=180)
+        with st.container(gap=None):
+            times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
+            if run is None:
+                st.markdown(":gray-badge[Never run]")
+            else:
+                again = "Trying again after: " * (run.state in (WAITING, RUNNING) and bool(run.outcome))
+                st.markdown(
+                    f":{COLOURS[run.state]}-badge[{run.state.capitalize()}] {again}{plain(run.outcome or '')}"
+                )
+                if run.started_at:
+                    times.insert(0, f"Last run: {clock_time(run.started_at, snapshot, market)}")
+            st.caption(plain(" · ".join(times)))
+        if current_actor().may(WRITES["job"]):
+            is_under_way = run is not None and run.state in (WAITING, RUNNING)
+            key = f"run_{status.job.name}_{market.id}"
+            st.button(
+                "Run now",
+                icon=":material/play_arrow:",
+                key=key,
+                disabled=is_under_way,
+                on_click=_run_now,
+                args=[status],
+            )
+
+
+def _run_now(status: Status) -> None:
+    with attempt("job"):
+        queue_now(current_desk(), current_actor(), status.job.name, status.market.name)
+
+
+def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:
+    return {
+        "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
+        "Job": run.job,
+        "Market": run.market.name,
+        "For the day": long_date(run.day),
+        "Asked by": run.asked_by or "The schedule",
+        "State": run.state.capitalize(),
+        "Seconds": run.seconds,
+        "Outcome": run.outcome,
+    }

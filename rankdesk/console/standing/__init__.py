@@ -1,0 +1,1 @@
+"""Where a home ranks, on a page and in a report."""

@@ -1,0 +1,90 @@
+"""Choosing the home that the page is about."""
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.linked import update_link
+from rankdesk.console.session import current_actor
+from rankdesk.console.text import plain
+from rankdesk.standing.finding import Found, find_homes
+from strategies.catalog import Catalog
+from strategies.phrases import count
+
+FIND, LAST_HOME = "find_home", "last_home"
+LISTED = 10
+
+
+def chosen_home(snapshot: Snapshot) -> str | None:
+    """Draw the title and the box to type in. Give the home's id, or list the matches and give None."""
+    actor, catalog = current_actor(), snapshot.catalog
+    is_staff = actor.may(Right.SEE_INSIDE)
+    own = None if is_staff else find_homes(catalog, actor, limit=LISTED)
+    # The search bar forgets the home when its market changes.
+    home_id = st.query_params.get("home") or ("market" in st.query_params and st.session_state.get(LAST_HOME))
+    text = ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Where does my home rank", anchor=False, width="content")
+        if own is None or own.total > 1:
+            text = st.text_input(
+                "Find a home",
+                placeholder="A home's name, id or owner" if is_staff else "Name or id of one of your homes",
+                type="search",
+                icon=":material/search:",
+                label_visibility="collapsed",
+                live=True,
+                key=FIND,
+            ).strip()
+            if own and home_id:
+                st.button("All your homes", on_click=_open, args=[None])
+    if text or not home_id:
+        found = find_homes(catalog, actor, text, LISTED)
+        if found.total != 1:
+            _matches(catalog, found, text, is_staff)
+            return None
+        if (only := catalog.homes["id"][found.rows[0]]) != home_id:
+            st.query_params.clear()
+            home_id = only
+    st.session_state[LAST_HOME] = home_id
+    update_link({"home": home_id})
+    return str(home_id)
+
+
+def identity(catalog: Catalog, row: int) -> str:
+    """What tells one home from another with the same name."""
+    homes = catalog.homes
+    owner = homes["owner_id"][row]
+    parts = [
+        catalog.market_of(row).name,
+        home_facts(catalog, row),
+        f"id {homes['id'][row]}",
+        owner and f"owner {owner}",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _open(home_id: str | None) -> None:
+    st.session_state[FIND] = ""
+    st.query_params.from_dict({"home": home_id} if home_id else {})
+
+
+def _matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
+    if not found.total:
+        if text:
+            whose = "No home" if is_staff else "None of your homes"
+            st.info(plain(f"{whose} matches “{text}”. Try one word of its name, or part of its id."))
+        else:
+            st.info("No home is linked to your account yet. Ask support to link yours.")
+        return
+    more = f" The first {LISTED} are below; type{' more' * bool(text)} to narrow them." * (
+        found.total > LISTED
+    )
+    st.markdown(f"**{count(found.total, 'home')}**{' found' * bool(text)}.{more or ' Choose one.'}")
+    for row in found.rows.tolist():
+        home_id = catalog.homes["id"][row]
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            label = f":primary[**{plain(home_name(catalog, row))}**]"
+            st.button(label, type="tertiary", key=f"open_{row}", on_click=_open, args=[home_id])
+            hidden = "" if catalog.homes["active"][row] else ":gray-badge[Deactivated] "
+            st.caption(hidden + plain(identity(catalog, row)), width="content")

@@ -1,0 +1,77 @@
+"""A home's rank over time, as a chart for the page and the report alike."""
+
+from functools import cache
+from typing import Any
+
+import altair as alt
+
+from rankdesk.console.colours import ACCENT, MUTED
+from rankdesk.standing.overview import History
+
+TICKS = [step * 10**power for power in range(7) for step in (1, 3)]
+
+
+def has_a_line(history: History) -> bool:
+    return len(history.days) > 1 and any(day.figures.found for day in history.days)
+
+
+def history_rows(history: History) -> list[dict[str, Any]]:
+    """Marks are only numbered here. Their words stand under the chart, as text."""
+    rows: list[dict[str, Any]] = [
+        {
+            "day": one.day.isoformat(),
+            "usual": one.figures.usual,
+            "best": one.figures.best,
+            "worst": one.figures.worst,
+            "source": "Simulated" if one.is_simulated else "Recorded",
+            "marks": None,
+        }
+        for one in history.days
+    ]
+    numbers: dict[str, list[str]] = {}
+    for number, mark in enumerate(history.marks, 1):
+        numbers.setdefault(mark.day.isoformat(), []).append(str(number))
+    return rows + [{"day": day, "marks": ", ".join(own)} for day, own in numbers.items()]
+
+
+@cache
+def history_specification() -> dict[str, Any]:
+    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    axis = alt.Axis(
+        format="%-d %b",
+        tickCount={"interval": "day", "step": 1},
+        labelOverlap=True,
+        labelSeparation=24,
+        ticks=False,
+        grid=False,
+        labelPadding=6,
+    )
+    base = alt.Chart().encode(x=alt.X("day:T", title=None, scale=alt.Scale(type="utc"), axis=axis))
+    days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
+
+    def ranks(field: str) -> alt.Y:
+        scale = alt.Scale(type="log", reverse=True, nice=False, padding=8)
+        return alt.Y(f"{field}:Q", title="Rank", scale=scale, axis=alt.Axis(values=TICKS, format=",d"))
+
+    tooltip = [
+        alt.Tooltip("day:T", title="Day", timeUnit="utcyearmonthdate"),
+        *(
+            alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=",d")
+            for name in ("usual", "best", "worst")
+        ),
+        alt.Tooltip("source:N", title="Source"),
+    ]
+    simulated = alt.when(alt.datum.source == "Simulated")
+    chart = alt.layer(
+        days.mark_area(color=ACCENT, opacity=0.14).encode(y=ranks("best"), y2="worst:Q"),
+        marks.mark_rule(color=MUTED, strokeDash=[4, 3]),
+        marks.mark_text(color=MUTED, fontWeight="bold", dy=-7).encode(y=alt.value(0), text="marks:N"),
+        days.mark_line(color=ACCENT).encode(y=ranks("usual")),
+        days.mark_point(color=ACCENT, opacity=1, size=36).encode(
+            y=ranks("usual"),
+            fill=simulated.then(alt.value("white")).otherwise(alt.value(ACCENT)),
+            tooltip=tooltip,
+        ),
+        data=alt.NamedData("days"),
+    )
+    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}

@@ -1,0 +1,121 @@
+"""A map of where typical searches find a home."""
+
+import json
+import math
+from typing import Any
+from urllib.parse import quote
+
+import pydeck
+import streamlit as st
+
+from rankdesk.console.colours import ACCENT, MUTED, RINGS
+from rankdesk.console.result_map.backdrop import areas_json
+from rankdesk.console.session import current_desk
+from rankdesk.outlines import outlines_of
+from rankdesk.standing.subjects import Subject
+from rankdesk.standing.survey import Place
+from strategies.geo import Point
+from strategies.search import PAGE_SIZE
+
+HEIGHT = 420
+HOME = RINGS[0]
+LATER = "#56636a"
+LEGEND = (
+    "Each circle is a place that guests search, with the home's usual rank from there: teal on page one, dark "
+    "grey on a later page, an empty ring where it is never shown. The purple dot is the home."
+)
+
+
+def places_map(subject: Subject, places: list[Place]) -> None:
+    homes = subject.catalog.homes
+    home = Point(float(homes["latitude"][subject.row]), float(homes["longitude"][subject.row]))
+    areas = json.loads(areas_json(outlines_of(subject.snapshot, subject.market)))
+    land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
+    spots = [_spot(place) for place in reversed(places)]  # the best are drawn last, on top
+    own = {"at": home[::-1], "radius": 7, "fill": _rgb(HOME), "line": [255] * 3, "tip": "This home"}
+    circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
+    circles |= {
+        "get_fill_color": "fill",
+        "get_line_color": "line",
+        "stroked": True,
+        "line_width_min_pixels": 1.5,
+    }
+    layers = [
+        pydeck.Layer(
+            "PolygonLayer",
+            land,
+            id="land",
+            get_polygon="polygon",
+            get_fill_color=[*_rgb(MUTED), 30],
+            get_line_color=[*_rgb(MUTED), 150],
+            line_width_min_pixels=1,
+        ),
+        pydeck.Layer("ScatterplotLayer", spots, id="places", **circles),
+        pydeck.Layer(
+            "TextLayer",
+            spots,
+            id="ranks",
+            get_position="at",
+            get_text="text",
+            get_size=11,
+            get_color=[255] * 3,
+            font_family="'sans-serif'",
+            font_weight=700,
+        ),
+        pydeck.Layer("ScatterplotLayer", [own], id="home", **circles),
+    ]
+    deck = pydeck.Deck(
+        layers,
+        initial_view_state=_view([home, *(place.centre for place in places)]),
+        map_style=_street_style(),
+        tooltip={"text": "{tip}"},
+    )
+    st.pydeck_chart(deck, height=HEIGHT, alt="A map of the home's usual rank from each place searched")
+    st.caption(LEGEND)
+
+
+def _spot(place: Place) -> dict[str, Any]:
+    """No text starts with the place's name, since deck.gl reads some beginnings as expressions."""
+    usual = place.figures.usual
+    text = f"{usual:,}" if usual else ""
+    return {
+        "at": place.centre[::-1],
+        "text": text,
+        "radius": max(10, 3 * len(text) + 3) if usual else 5,
+        "fill": _rgb(ACCENT if usual <= PAGE_SIZE else LATER) if usual else [0, 0, 0, 0],
+        "line": [255] * 3 if usual else _rgb(MUTED),
+        "tip": f"From {place.name}: {f'usually rank {text}' if usual else 'never shown'}",
+    }
+
+
+def _rgb(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))
+
+
+def _view(points: list[Point]) -> pydeck.ViewState:
+    start = points[0]
+    north = [point.latitude for point in points]
+    east = [(point.longitude - start.longitude + 180) % 360 - 180 for point in points]
+    tall = (max(north) - min(north)) / max(math.cos(math.radians(start.latitude)), 0.01)
+    degrees = max(tall, max(east) - min(east), 0.02)
+    return pydeck.ViewState(
+        latitude=(max(north) + min(north)) / 2,
+        longitude=start.longitude + (max(east) + min(east)) / 2,
+        zoom=math.log2(360 / degrees * (HEIGHT - 60) / 512),
+    )
+
+
+def _street_style() -> str:
+    """The console's own tiles. Given no style, Streamlit would fetch one from a third party."""
+    settings = current_desk().settings
+    tiles = {
+        "type": "raster",
+        "tiles": [settings.tile_url],
+        "tileSize": 256,
+        "attribution": settings.tile_attribution,
+    }
+    faded = {"raster-opacity": 0.45, "raster-saturation": -1}
+    layer = {"id": "streets", "type": "raster", "source": "streets", "paint": faded}
+    return "data:application/json," + quote(
+        json.dumps({"version": 8, "sources": {"streets": tiles}, "layers": [layer]})
+    )

@@ -1,0 +1,60 @@
+"""The details of a home that is not yet listed. They live in the address, beside those of a search."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.linked import linked, update_link
+from rankdesk.console.session import current_desk
+from rankdesk.places import areas_of
+from rankdesk.searches import SearchRequest
+from strategies.markets import Market
+
+# Each field's label, lowest and highest value.
+NUMBERS: dict[str, tuple[str, Any, Any]] = {
+    "capacity": ("Sleeps", 1, 1000),
+    "bedrooms": ("Bedrooms", 0, 1000),
+    "price": ("Price", 1, 10**9),
+    "min_nights": ("Minimum nights", 1, 1000),
+    "reviews": ("Reviews it brings", 0, 10**6),
+    "rating": ("Their rating", 1.0, 5.0),
+}
+
+
+def prospect_form(snapshot: Snapshot, usual_market: str | None) -> tuple[Market, str | None, dict[str, Any]]:
+    """Its market, where it is, and its other details."""
+    names = [market.name for market in snapshot.markets]
+    name = st.query_params.get("home_market", usual_market)
+    market = snapshot.market(name if name in names else names[0])
+    update_link({"home_market": market.name})
+    areas, where = list(areas_of(snapshot.catalog.homes, market)), st.query_params.get("home_at")
+    search, details = list(SearchRequest.model_fields), {}
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        st.selectbox(
+            "Its market", names, width=190, **linked("home_market", market.name, resets=["home_at", *search])
+        )
+        st.selectbox(
+            "Where it is",
+            areas if not where or where in areas else [where, *areas],
+            index=None,
+            placeholder=f"Area, {'address, ' * bool(current_desk().settings.geocoder)}or latitude, longitude",
+            accept_new_options=True,
+            width=270,
+            **linked("home_at", where, resets=search),
+        )
+        for field, (label, lowest, highest) in NUMBERS.items():
+            details[field] = _number(f"home_{field}", lowest, highest)
+            title = f"{label} ({market.currency})" if field == "price" else label
+            st.number_input(
+                title, lowest, highest, None, width=118, **linked(f"home_{field}", details[field])
+            )
+    return market, where, details
+
+
+def _number(name: str, lowest: float, highest: float) -> float | None:
+    with suppress(KeyError, ValueError):
+        if lowest <= (number := type(lowest)(st.query_params[name])) <= highest:
+            return number
+    return None

@@ -1,0 +1,110 @@
+"""A home's report as one page that prints well: for someone signed in, or behind a link."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.search_bar import REPEATED
+from rankdesk.console.search_summary import search_words
+from rankdesk.console.session import current_desk
+from rankdesk.console.standing import words
+from rankdesk.errors import AccessError, RankdeskError
+from rankdesk.publishing.clocks import clock_time
+from rankdesk.searches import SearchRequest, parse_search
+from rankdesk.standing.links import report_behind
+from rankdesk.standing.overview import History
+from rankdesk.standing.reports import Report, report_on
+from rankdesk.standing.subjects import look_up
+from strategies.phrases import long_date
+
+PRINTABLE, SHARED = "/printable", "/report/"
+MOST_PLACES = 12
+SCRIPT = "document.querySelector('button').onclick = () => print()"
+SCRIPT_DIGEST = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{SCRIPT_DIGEST}'"
+    ),
+}
+GONE = "This link has expired or was revoked. Ask support for a new one."
+
+
+def search_among(parameters: Mapping[str, Sequence[str]]) -> SearchRequest | None:
+    """The search in an address's parameters, if they hold one."""
+    given = {name: own for name, own in parameters.items() if name in SearchRequest.model_fields}
+    options = {name: own if name in REPEATED else own[-1] for name, own in given.items()}
+    return parse_search(**options) if options else None
+
+
+def _printable(request: Request) -> Response:
+    desk, parameters = current_desk(), request.query_params
+    try:
+        subject = look_up(desk, request.state.actor, parameters.get("home", ""))
+        search = search_among({name: parameters.getlist(name) for name in parameters})
+        return _report(report_on(desk, subject, search))
+    except RankdeskError as error:
+        return _page("no_report", 403 if isinstance(error, AccessError) else 400, message=str(error))
+
+
+def _shared(request: Request) -> Response:
+    try:
+        report = report_behind(current_desk(), request.path_params["token"])
+    except RankdeskError:
+        # The cause is not for a stranger to read.
+        return _page("no_report", 503, message="The report is not available just now. Try again shortly.")
+    return _report(report) if report else _page("no_report", 404, message=GONE)
+
+
+def _report(report: Report) -> Response:
+    subject = report.standing.subject
+    return _page(
+        "report",
+        200,
+        report=report,
+        name=home_name(subject.catalog, subject.row),
+        facts=home_facts(subject.catalog, subject.row),
+        as_of=clock_time(subject.now, subject.snapshot, subject.market),
+        places=[words.place_row(place) for place in report.standing.survey.places],
+        chart=_picture(report.history),
+    )
+
+
+def _picture(history: History) -> str | None:
+    from rankdesk.console.standing.history_chart import has_a_line, history_rows, history_specification
+
+    if not has_a_line(history):
+        return None
+    import vl_convert
+
+    size = {"width": 640, "height": 150, "config": {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}}
+    svg = vl_convert.vegalite_to_svg(
+        history_specification() | size | {"data": {"values": history_rows(history)}}
+    )
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.globals |= {"words": words, "search_words": search_words, "long_date": long_date}
+    environment.globals |= {"script": SCRIPT, "most_places": MOST_PLACES}
+    return environment
+
+
+def _page(template: str, status: int, **values: Any) -> Response:
+    return HTMLResponse(_templates().get_template(f"{template}.html").render(values), status, HEADERS)
+
+
+ROUTES = [Route(PRINTABLE, _printable), Route(f"{SHARED}{{token}}", _shared)]

@@ -1,0 +1,187 @@
+"""The answer to where a home ranks, and the three views under it."""
+
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console.linked import linked, update_link
+from rankdesk.console.points_chart import points_chart
+from rankdesk.console.result_map import result_map
+from rankdesk.console.search_bar import WHERE, search_bar, search_map_area
+from rankdesk.console.search_summary import search_summary, search_words
+from rankdesk.console.session import current_desk
+from rankdesk.console.standing import words
+from rankdesk.console.standing.history_chart import has_a_line, history_rows, history_specification
+from rankdesk.console.text import plain
+from rankdesk.standing.figures import Figures
+from rankdesk.standing.levers import Lever
+from rankdesk.standing.overview import Standing, history_of, standing_of
+from rankdesk.standing.reasons import Reason
+from rankdesk.standing.sightings import levers_in, own_search, sight
+from rankdesk.standing.subjects import Subject
+from strategies.phrases import listing, long_date
+
+VIEWS = {"why": "Why, and what helps", "search": "One search", "places": "By place"}
+EFFECTS = {
+    "helps": ":primary[:material/arrow_upward:]",
+    "holds back": ":orange[:material/arrow_downward:]",
+    "neutral": ":gray[:material/remove:]",
+}
+MAP_HEIGHT = 480
+
+
+def remembered_standing(subject: Subject) -> Standing:
+    """Worked out once for a home, and again when anything that it rests on changes."""
+    home = subject.catalog.homes.record(subject.row)
+    key = (home, subject.inside, subject.snapshot.revision, subject.today, subject.live.id)
+    if st.session_state.get("standing", [None])[0] != key:
+        st.session_state["standing"] = (key, standing_of(current_desk(), subject))
+    return st.session_state["standing"][1]
+
+
+def show_standing(standing: Standing) -> None:
+    subject = standing.subject
+    answer = words.usual_answer(standing.survey, is_listed=subject.is_listed)
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="answer"):
+        with st.container(gap=None, key="answer_words"):
+            _headline(answer)
+            st.markdown(plain(" ".join(answer.details)))
+        with st.container(horizontal=True, width="content", key="answer_figures"):
+            for label, value in words.key_figures(standing.survey.figures).items():
+                st.metric(label, value, width="content")
+    view = st.query_params.get("view", "")
+    view = view if view in VIEWS else "why"
+    st.segmented_control(
+        "View",
+        VIEWS,
+        format_func=VIEWS.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **linked("view", view),
+    )
+    with st.container(key=f"view_{view}"):
+        {"why": _why, "search": _one_search, "places": _places}[view](standing)
+
+
+def _headline(answer: words.Answer) -> None:
+    icon = ":orange[:material/visibility_off:] " * answer.is_hidden
+    st.subheader(icon + plain(answer.headline), anchor=False)
+
+
+def _why(standing: Standing) -> None:
+    subject, nearby = standing.subject, standing.nearby
+    left, right = st.columns(2, gap="medium")
+    with left, st.container(gap="xsmall"):
+        st.markdown("#### Why", anchors=False)
+        answer = words.search_answer(nearby)
+        st.markdown(
+            plain(
+                " ".join([f"Take a search {search_words(nearby.query)}.", answer.headline, *answer.details])
+            )
+        )
+        _reasons(nearby.reasons)
+    with right, st.container(gap="xsmall"):
+        _levers(standing.levers, len(standing.survey.typical))
+        if subject.is_listed:
+            _history(standing)
+    st.caption(plain(words.about_typical(standing.survey, subject.market)))
+
+
+def _reasons(reasons: list[Reason]) -> None:
+    lines = [f"{EFFECTS[one.effect]} **{plain(one.topic)}.** {plain(one.text)}" for one in reasons]
+    st.markdown("\n\n".join(lines))
+
+
+def _levers(levers: list[Lever], searches: int) -> None:
+    st.markdown("#### What would help", anchors=False)
+    lines = [
+        f"- {plain(one.change)}: **{plain(words.lever_outcome(one, searches))}**"
+        for one in levers
+        if one.helps
+    ]
+    st.markdown("\n".join(lines) or "None of the changes that were tried would move it up.")
+    if idle := [one.change[0].lower() + one.change[1:] for one in levers if not one.helps]:
+        st.caption(plain(f"Tried, with no gain: {listing(idle)}."))
+
+
+def _history(standing: Standing) -> None:
+    subject = standing.subject
+    history = history_of(current_desk(), subject, standing.survey.figures)
+    st.markdown("#### Rank over time", anchors=False)
+    if has_a_line(history):
+        first, last = (
+            f"{one.figures.usual or 'none'} on {long_date(one.day)}"
+            for one in (history.days[0], history.days[-1])
+        )
+        st.vega_lite_chart(
+            history_rows(history), history_specification(), height=210, alt=f"Usual rank: {first}, {last}"
+        )
+    st.caption(plain(words.about_history(history, subject.market)))
+    if marks := [f"1. {long_date(mark.day)}: {plain(mark.text)}" for mark in history.marks]:
+        st.markdown("\n".join(marks))
+
+
+def _one_search(standing: Standing) -> None:
+    subject = standing.subject
+    if not any(name in st.query_params for name in ("market", *WHERE)):
+        update_link(own_search(subject).model_dump(exclude_defaults=True))
+    sighting = sight(current_desk(), subject, search_bar(subject.snapshot).request)
+    answer = words.search_answer(sighting)
+    with st.container(gap=None, key="search_answer"):
+        _headline(answer)
+        st.markdown("\n".join(f"- **{plain(line)}**" for line in answer.details))
+        search_summary(sighting.query, sighting.why.total)
+    left, right = st.columns([5, 2], gap="medium")
+    with left:
+        result_map(
+            sighting.query,
+            sighting.ranking,
+            key="neighbours",
+            page=sighting.page or 1,
+            selected=subject.id,
+            height=MAP_HEIGHT,
+            show_priority=subject.inside,
+            on_search_area=search_map_area,
+        )
+    with right, st.container(gap="xsmall"):
+        if sighting.why.rank:
+            st.markdown("#### Why", anchors=False)
+            _reasons(sighting.reasons)
+            if sighting.why.parts:
+                points_chart(sighting.why.parts)
+        _levers(levers_in(subject, sighting), 1)
+
+
+def _places(standing: Standing) -> None:
+    from rankdesk.console.standing.places_map import HEIGHT, places_map
+
+    subject, places = standing.subject, standing.survey.places
+    left, right = st.columns(2, gap="medium")
+    with left:
+        places_map(subject, places)
+    with right:
+        rows: list[dict[str, Any]] = [words.place_row(place) | _sortable(place.figures) for place in places]
+        percent = st.column_config.NumberColumn(format="percent", step=0.01)
+        st.dataframe(
+            rows,
+            hide_index=True,
+            placeholder=words.NOTHING,
+            row_height=30,
+            height=min(HEIGHT, 38 + 30 * len(rows)),
+            column_config={
+                "Usual rank": st.column_config.NumberColumn(format="localized"),
+                "On page one": percent,
+                "Shown at all": percent,
+            },
+            alt="The home's ranks from each place searched",
+        )
+        st.caption(plain(words.about_typical(standing.survey, subject.market)))
+
+
+def _sortable(figures: Figures) -> dict[str, float | None]:
+    return {
+        "Searches": figures.searches,
+        "Usual rank": figures.usual,
+        "On page one": figures.on_page_one / figures.searches,
+        "Shown at all": figures.found / figures.searches,
+    }

@@ -1,0 +1,110 @@
+"""Where a home stands, in the plain sentences that the page and the report share."""
+
+from typing import NamedTuple
+
+from rankdesk.results import page_of_rank
+from rankdesk.standing.figures import Figures
+from rankdesk.standing.levers import Lever
+from rankdesk.standing.overview import History
+from rankdesk.standing.sightings import Sighting
+from rankdesk.standing.survey import Place, Survey
+from strategies.markets import Market
+from strategies.phrases import listing
+
+NOTHING = "–"
+
+
+class Answer(NamedTuple):
+    headline: str
+    details: list[str]
+    is_hidden: bool
+
+
+def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
+    """It leads with what a guest would meet most often, so a home that is mostly missing is not flattered."""
+    figures, missed = survey.figures, survey.missed
+    if not figures.searches:
+        return Answer("No search shows this home: it is deactivated.", list(survey.typical.notes), True)
+    details = []
+    if missed:
+        causes = listing([f"{cause} ({number:,})" for cause, number in missed])
+        details.append(f"Of {figures.searches:,} searches, {sum(dict(missed).values()):,} miss it: {causes}.")
+    if figures.usual is None:
+        mostly = "mostly because" if len(missed) > 1 else "because"
+        return Answer(f"No typical search shows this home, {mostly} {missed[0][0]}.", details, True)
+    ahead, compared = survey.against_similar
+    if compared:
+        details.append(f"It mostly ranks ahead of {ahead} of the {compared} most similar homes nearby.")
+    place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual):,}"
+    if 2 * figures.found < figures.searches:
+        miss = "miss" if is_listed else "would miss"
+        headline = f"Most searches {miss} this home, mainly because {missed[0][0]}. Otherwise it is usually at {place}."
+        return Answer(headline, details, True)
+    return Answer(f"Guests {'' if is_listed else 'would '}usually find this home at {place}.", details, False)
+
+
+def search_answer(sighting: Sighting) -> Answer:
+    why = sighting.why
+    if why.rank is None:
+        return Answer(
+            "This search does not show the home.", [f"{one.reason}." for one in why.excluded_by], True
+        )
+    headline = f"This search shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}."
+    return Answer(headline, [], False)
+
+
+def key_figures(figures: Figures) -> dict[str, str]:
+    return {
+        "Usual rank": f"{figures.usual:,}" if figures.usual else NOTHING,
+        "Best to worst": f"{figures.best:,}–{figures.worst:,}" if figures.found else NOTHING,
+        "On page one": _share(figures.on_page_one, figures.searches),
+        "Shown at all": _share(figures.found, figures.searches),
+    }
+
+
+def _share(part: int, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if not whole:
+        return NOTHING
+    return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole)):d}%"
+
+
+def place_row(place: Place) -> dict[str, str]:
+    return {"Place searched": place.name, "Searches": f"{place.figures.searches:,}"} | key_figures(
+        place.figures
+    )
+
+
+def about_typical(survey: Survey, market: Market) -> str:
+    return " ".join(
+        [
+            f"Typical searches are {len(survey.typical):,} made-up searches across {market.name}: its areas in "
+            "proportion to their homes, with assumed party sizes and weekends up to eight weeks ahead. The "
+            "usual rank is the middle one among those that show the home.",
+            *survey.typical.notes,
+        ]
+    )
+
+
+def lever_outcome(lever: Lever, searches: int) -> str:
+    """Such as "rank 64 to 41"."""
+    parts = []
+    if lever.found_after > lever.found_before and searches > 1:
+        parts.append(
+            f"shown in {lever.found_after:,} of {searches:,} searches instead of {lever.found_before:,}"
+        )
+    if lever.lifts:
+        parts.append(f"rank {lever.rank_before:,} to {lever.rank_after:,}")
+    elif lever.rank_after and not lever.rank_before:
+        parts.append(f"{'usually' if searches > 1 else 'shown'} at rank {lever.rank_after:,}")
+    return ", ".join(parts)
+
+
+def about_history(history: History, market: Market) -> str:
+    if len(history.days) < 2:
+        return "There is no earlier day to compare with yet. Ranks are recorded once a day."
+    text = "The line is the usual rank, and the band runs from best to worst."
+    if not any(day.is_simulated for day in history.days):
+        return text
+    source = "this made-up market" if market.is_demo else "another day's homes and calendars"
+    return f"{text} Hollow points are simulated from {source}, not recorded on the day."
