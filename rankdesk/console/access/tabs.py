@@ -11,8 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from google.protobuf.message import DecodeError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from rankdesk.actors import Actor
@@ -26,6 +28,14 @@ PROTOCOLS = "sec-websocket-protocol"  # Streamlit sends its name, an XSRF token 
 FILE_FIELDS = ("url", "image", "icon_image", "favicon")
 RELOAD = ForwardMsg(auth_redirect={"url": ""}).SerializeToString()  # an empty address is the present one
 POLICY_VIOLATION = 1008
+# Streamlit hides these from its menu, but would act on them for anyone who sent one.
+DEVELOPER_TOOLS = {
+    "clear_cache",
+    "set_run_on_save",
+    "load_git_info",
+    "install_skills",
+    "dismiss_skills_nudge",
+}
 
 
 class Tabs:
@@ -83,8 +93,10 @@ class Tab:
                         self._is_cut_off = True
                         await _reload(send)
                         return {"type": "websocket.disconnect", "code": POLICY_VIOLATION}
-                    if message:
+                    if message and not _is_for_developers(message.get("bytes") or b""):
                         return message
+                    if message:
+                        arriving = asyncio.ensure_future(receive())
             finally:
                 arriving.cancel()
 
@@ -116,6 +128,15 @@ class Tab:
 def reconnecting_to(scope: Scope) -> str:
     """The session that a socket asks to resume, if any."""
     return "".join(Headers(scope=scope).get(PROTOCOLS, "").split(",")[2:3]).strip()
+
+
+def _is_for_developers(frame: bytes) -> bool:
+    try:
+        message = BackMsg.FromString(frame)
+    except DecodeError:
+        return False  # Streamlit answers it
+    fields = [*message.ListFields(), *message.backend_operation_request.ListFields()]
+    return any(field.name in DEVELOPER_TOOLS for field, _ in fields)
 
 
 async def send_away(scope: Scope, receive: Receive, send: Send) -> None:

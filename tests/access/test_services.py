@@ -1,0 +1,242 @@
+"""Every role against every service that takes an actor. A new one fails here until it has a line."""
+
+import ast
+import io
+import json
+from datetime import UTC, date, datetime, timedelta
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+import rankdesk
+from rankdesk.accounts import passwords
+from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.errors import AccessError, RankdeskError
+from rankdesk.history import changes
+from rankdesk.homes import edit_home
+from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.priorities.timeline import priorities_of
+from rankdesk.publishing.files import export_text, plan_import, read_file
+from rankdesk.publishing.publications import publish
+from rankdesk.publishing.versions import copy_strategy
+from rankdesk.settings import Settings
+from rankdesk.standing.links import make_link, working_links
+from rankdesk.standing.requests import ask_for_a_look
+from rankdesk.startup import open_desk
+from strategies.priorities import Priority
+from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
+from tests.people import PASSWORD, QUICK_HASHER, add_person
+from tests.stock import add_homes, query_of
+from tests.strategies.builders import home
+
+FRONTS = ("api", "cli", "console")
+PLUMBING = {"desk.begin_change", "imports.running.import_table"}  # reached through the services below
+TODAY, LATER = datetime.now(UTC).date(), date(2099, 1, 1)
+NASHVILLE = "Nashville"
+
+
+class Named(dict):
+    """Arguments that are given by keyword."""
+
+
+# Each line has the roles that may call it, and its other arguments, made from a `Shop`.
+WRITES = {
+    "accounts.managing.create_account": (ADMINS, lambda s: [s.word(), Role.SUPPORT, PASSWORD]),
+    "accounts.managing.change_account": (ADMINS, lambda s: [s.login(), Named(role=Role.ADMIN)]),
+    "accounts.managing.set_disabled": (ADMINS, lambda s: [s.login(), True]),
+    "accounts.managing.reset_password": (ADMINS, lambda s: [s.login(), PASSWORD]),
+    "accounts.managing.remove_account": (ADMINS, lambda s: [s.login()]),
+    "history.undo": (MANAGERS, lambda s: [s.change()]),
+    "homes.edit_home": (MANAGERS, lambda s: ["own", {"name": s.word()}]),
+    "imports.areas.import_areas": (MANAGERS, lambda s: [s.outline(), NASHVILLE]),
+    "imports.calendar.import_calendar": (MANAGERS, lambda s: [s.calendar(), NASHVILLE]),
+    "imports.homes.import_homes": (
+        MANAGERS,
+        lambda s: [s.file(f"id,latitude,longitude\n{s.word()},36.16,-86.78\n"), NASHVILLE],
+    ),
+    "jobs.runs.queue_now": (MANAGERS, lambda s: ["snapshots"]),
+    "jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
+    "markets.edit_market": (MANAGERS, lambda s: [NASHVILLE, {"latitude": 36 + s.number() / 1e5}]),
+    "markets.rename_areas": (MANAGERS, lambda s: [NASHVILLE, {s.area(): s.word()}]),
+    "priorities.edits.save_priorities": (MANAGERS, lambda s: [[s.edit()], "A reason"]),
+    "priorities.edits.end_priorities": (MANAGERS, lambda s: [s.dated(), "A reason"]),
+    "priorities.sheet_import.import_priorities": (
+        MANAGERS,
+        lambda s: [s.file(f"id,priority,reason\nother,{s.number() % 40},Why\n")],
+    ),
+    "publishing.files.import_strategy": (MANAGERS, lambda s: [s.plan()]),
+    "publishing.publications.publish": (MANAGERS, lambda s: [s.strategy().name]),
+    "publishing.publications.roll_back": (MANAGERS, lambda s: [Named(seen=s.publication())]),
+    "publishing.publications.cancel": (MANAGERS, lambda s: [s.publication(timedelta(9)).id]),
+    "publishing.versions.create_strategy": (MANAGERS, lambda s: [s.word(), s.strategy().strategy]),
+    "publishing.versions.copy_strategy": (MANAGERS, lambda s: ["priority", s.word()]),
+    "publishing.versions.save_version": (
+        MANAGERS,
+        lambda s: [s.strategy(), s.strategy().strategy, Named(description=s.word())],
+    ),
+    "publishing.versions.delete_strategy": (MANAGERS, lambda s: [s.strategy().name]),
+    "standing.links.make_link": (SUPPORTERS, lambda s: ["own"]),
+    "standing.links.revoke_link": (SUPPORTERS, lambda s: [s.link()]),
+    "standing.requests.ask_for_a_look": (SUPPORTERS, lambda s: ["own", s.word()]),
+    "standing.requests.close_request": (
+        MANAGERS,
+        lambda s: [ask_for_a_look(s.desk, SYSTEM, "own", s.word()), "Done"],
+    ),
+}
+# Beside real homes these have nothing to do, so those who get through change nothing either.
+DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
+READS = {
+    "accounts.account.list_accounts": (ADMINS, lambda s: []),
+    "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
+    "exports.export_workbook": (STAFF, lambda s: [io.BytesIO()]),
+    "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
+    "history.changes": (STAFF, lambda s: []),
+    "history.priority_steps": (STAFF, lambda s: [s.change()]),
+    "jobs.runs.board": (STAFF, lambda s: []),
+    "priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),
+    "priorities.table.homes_table": (STAFF, lambda s: [query_of(s.desk).run()]),
+    "priorities.timeline.market_priorities": (STAFF, lambda s: [s.market, TODAY]),
+    "priorities.timeline.priorities_of": (STAFF, lambda s: ["own", TODAY]),
+    "priorities.timeline.timeline": (STAFF, lambda s: [s.market, TODAY]),
+    "standing.finding.find_homes": (EVERYONE, lambda s: []),
+    "standing.links.working_links": (SUPPORTERS, lambda s: ["own"]),
+    "standing.method.markets_of": (EVERYONE, lambda s: []),
+    "standing.prospects.prospect": (STAFF, lambda s: [NASHVILLE, "36.16, -86.78", {}]),
+    "standing.requests.closed_requests": (STAFF, lambda s: []),
+    "standing.requests.open_requests": (STAFF, lambda s: []),
+    "standing.subjects.look_up": (STAFF, lambda s: ["other"]),
+}
+EXPECTED = WRITES | DEMO | READS
+
+
+def services():
+    """Each public function below the fronts that takes an actor, with the parameters before that one."""
+    root, found = Path(rankdesk.__file__).parent, {}
+    for path in root.rglob("*.py"):
+        parts = [part for part in path.relative_to(root).with_suffix("").parts if part != "__init__"]
+        for node in ast.parse(path.read_text("utf-8")).body if parts and parts[0] not in FRONTS else ():
+            names = [one.arg for one in node.args.args] if isinstance(node, ast.FunctionDef) else []
+            if "actor" in names and not node.name.startswith("_"):
+                found[".".join([*parts, node.name])] = names[: names.index("actor")]
+    return {name: before for name, before in found.items() if name not in PLUMBING}
+
+
+SERVICES = services()
+
+
+class Shop:
+    """A desk, and something new to act on each time it is asked."""
+
+    def __init__(self, desk, folder):
+        self.desk, self.folder, self.number = desk, folder, count(1).__next__
+
+    @property
+    def snapshot(self):
+        return self.desk.snapshot()
+
+    @property
+    def catalog(self):
+        return self.snapshot.catalog
+
+    @property
+    def market(self):
+        return self.snapshot.market(NASHVILLE)
+
+    def word(self):
+        return f"word{self.number()}"
+
+    def file(self, text, ending="csv"):
+        path = self.folder / f"{self.word()}.{ending}"
+        path.write_text(text)
+        return path
+
+    def calendar(self):
+        return self.file(f"id,date,available\nother,{TODAY + timedelta(self.number() % 300)},f\n")
+
+    def outline(self):
+        ring = [[-86.8, 36.1], [-86.7, 36.1], [-86.7, 36.2], [-86.8, 36.1]]
+        shape = {"type": "Polygon", "coordinates": [ring]}
+        feature = {"type": "Feature", "properties": {"name": self.word()}, "geometry": shape}
+        return self.file(json.dumps({"type": "FeatureCollection", "features": [feature]}), "geojson")
+
+    def login(self):
+        add_person(self.desk, login := self.word(), Role.SUPPORT)
+        return login
+
+    def area(self):
+        edit_home(self.desk, SYSTEM, "own", {"area": (name := self.word())})
+        return name
+
+    def edit(self):
+        return Edit("own", Priority(70, live_until=LATER + timedelta(self.number() % 300)))
+
+    def change(self):
+        return save_priorities(self.desk, SYSTEM, [self.edit()], "A reason").change
+
+    def dated(self):
+        self.change()
+        return priorities_of(self.desk, SYSTEM, "own", TODAY)
+
+    def strategy(self):
+        return copy_strategy(self.desk, SYSTEM, "priority", self.word())
+
+    def plan(self):
+        return plan_import(
+            self.snapshot.library, read_file(export_text(self.strategy()).encode(), self.word())
+        )
+
+    def publication(self, wait=None):
+        publish(self.desk, SYSTEM, self.strategy().name, at=wait and datetime.now(UTC) + wait)
+        return max(self.snapshot.library.publications, key=lambda one: one.id)
+
+    def link(self):
+        make_link(self.desk, SYSTEM, "own")
+        return working_links(self.desk, SYSTEM, "own")[0].id
+
+
+@pytest.fixture(scope="module")
+def shop(new_database, tmp_path_factory):
+    with open_desk(Settings(database_url=new_database())) as desk, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(passwords, "_hasher", QUICK_HASHER)
+        add_homes(desk, [home("own", owner_id="o1"), home("other", 2, owner_id="o2")])
+        add_person(desk, "ada", Role.ADMIN)
+        yield Shop(desk, tmp_path_factory.mktemp("files"))
+
+
+def test_every_service_has_an_expectation():
+    assert SERVICES.keys() == EXPECTED.keys()
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_service_lets_in_its_roles_alone_and_records_who_wrote(shop, name):
+    allowed, make_arguments = EXPECTED[name]
+    module, _, function = name.rpartition(".")
+    service = getattr(import_module(f"rankdesk.{module}"), function)
+    let_in, recorded, arguments = set(), set(), None
+    for role in sorted(Role, key=allowed.__contains__):
+        arguments = arguments or make_arguments(shop)
+        named = next((one for one in arguments if isinstance(one, Named)), {})
+        actor = Actor(shop.word(), role, frozenset({"o1"}))
+        before = [getattr(shop, one) for one in SERVICES[name]]
+        try:
+            service(*before, actor, *(one for one in arguments if one is not named), **named)
+        except AccessError:
+            pass
+        except RankdeskError:
+            if name not in DEMO:
+                raise
+            let_in.add(role)
+        else:
+            let_in.add(role)
+            arguments = None
+        if changes(shop.desk, SYSTEM, limit=1)[0].actor == actor.name:
+            recorded.add(role)
+    assert let_in == allowed
+    assert recorded == (allowed if name in WRITES else set())
+
+
+def test_a_new_kind_of_write_is_for_admins_alone(shop):
+    with pytest.raises(AccessError), shop.desk.write(Actor("rita", Role.REVENUE_MANAGER), "unheard of"):
+        pass
