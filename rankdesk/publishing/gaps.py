@@ -23,22 +23,26 @@ def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, i
 
 
 def gaps(catalog: Catalog, strategy: Strategy, markets: Iterable[Market]) -> list[str]:
-    """A sentence for each value that the order rests on and that most homes of a market lack."""
+    """Sentences on the values that the order rests on and that most homes of a market lack."""
     notes = []
     for market in markets:
+        absent = []
         for name in strategy.reads:
             known, homes = known_values(catalog, market, name)
             if homes and not len(known):
-                notes.append(
-                    f"No home in {market.name} has a value for “{label_of(name)}”, "
-                    "so it does not tell them apart."
-                )
+                absent.append(f"“{label_of(name)}”")
             elif len(known) < homes * MOSTLY:
                 effect = "come last by it" if strategy.sort else "get no points for it"
                 notes.append(
                     f"“{label_of(name)}” is known for only {len(known):,} of {count(homes, 'home')} "
                     f"in {market.name}. The others {effect}."
                 )
+        if absent:
+            effect = "it does" if len(absent) == 1 else "they do"
+            notes.append(
+                f"No home in {market.name} has a value for {' or '.join(absent)}, "
+                f"so {effect} not tell homes apart."
+            )
     return notes
 
 

@@ -122,6 +122,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     expect(page.locator(".st-key-live_board")).to_contain_text(
         re.compile(r"Scheduled.*in Basel from .*06:00 CES?T")
     )
+    expect(page.get_by_role("radio", name=re.compile("Été à la plage.*Scheduled"))).to_be_checked()
     press(page, "Cancel")
     press(page, "Use the default")
     expect(page.get_by_text("All guests get onion.")).to_be_visible()

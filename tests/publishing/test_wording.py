@@ -71,9 +71,11 @@ def test_notes_name_the_values_that_a_market_lacks():
     )
     assert gaps(catalog, ONION, catalog.markets.values()) == [
         "“Sleeps” is known for only 1 of 3 homes in Nashville. The others get no points for it.",
-        "No home in Nashville has a value for “Good reviews”, so it does not tell them apart.",
+        "No home in Nashville has a value for “Good reviews”, so it does not tell homes apart.",
     ]
     assert gaps(catalog, BUILT_IN["price"][1], catalog.markets.values()) == []
+    (note,) = gaps(catalog_of([home("a")]), ONION, catalog.markets.values())
+    assert "a value for “Sleeps” or “Good reviews”, so they do not" in note
 
 
 def test_signals_are_offered_the_attributes_that_hold_numbers():

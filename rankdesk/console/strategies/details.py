@@ -39,7 +39,10 @@ def strategy_list(snapshot: Snapshot, now: datetime) -> Version:
         return plain(name) + ("" if latest[name].is_built_in else " :gray-badge[Draft]")
 
     names = [one.name for one in versions]
-    st.radio("Strategy", names, format_func=label, label_visibility="collapsed", **linked(SHOWN, chosen.name))
+    link = linked(SHOWN, chosen.name)
+    # The browser knows its choice by the label, and loses it when a badge changes, unless it is told again.
+    st.session_state[link["key"]] = chosen.name
+    st.radio("Strategy", names, format_func=label, label_visibility="collapsed", **link)
     return chosen
 
 
@@ -85,9 +88,10 @@ def _export(version: Version, key: str, **look: Any) -> None:
 def _compare(snapshot: Snapshot, newest: Version, now: datetime) -> None:
     versions = {one.id: one for one in reversed(snapshot.library.versions)}
     ids, chosen = list(versions), []
-    for column, label, first in zip(
-        st.columns(2), ("From", "To"), (snapshot.library.live(None, now), newest), strict=True
-    ):
+    earlier = snapshot.library.live(None, now)
+    if earlier == newest:
+        earlier = snapshot.library.versions_of(newest)[-2:][0]
+    for column, label, first in zip(st.columns(2), ("From", "To"), (earlier, newest), strict=True):
         picked = column.selectbox(
             label,
             ids,

@@ -35,8 +35,9 @@ def preview(draft: Draft, query: Query, height: int) -> None:
         )
     # One container whatever it holds, so that the map below keeps its place and need not load again.
     with st.container(gap="xsmall"):
-        for note in gaps(ranking.catalog, draft.strategy, [query.search.market]):
-            st.warning(plain(note), icon=":material/data_alert:")
+        if notes := gaps(ranking.catalog, draft.strategy, [query.search.market]):
+            st.warning(plain(" ".join(notes)), icon=":material/data_alert:")
+            height -= 60
         if view == MAP and draft.strategy.onion:
             turns_chart(ranking)
             height -= 40

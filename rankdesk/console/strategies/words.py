@@ -14,7 +14,8 @@ def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
         pairs = [f":gray[{plain(title)}] {plain(value)}" for title, value in values.items() if value != UNSET]
         with st.container(horizontal=True, wrap=False):
             st.markdown(f"**{plain(part)}**", width=130)
-            st.markdown(" &emsp; ".join(pairs), width="stretch")
+            # A line breaks between settings, never within one.
+            st.markdown("&emsp; ".join(pair.replace(" ", "\u00a0") for pair in pairs), width="stretch")
 
 
 def show_differences(snapshot: Snapshot, before: Strategy, after: Strategy) -> None:
