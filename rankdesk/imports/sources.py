@@ -15,6 +15,11 @@ from rankdesk.imports import files, workbooks
 from rankdesk.imports.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+# What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
+)
 ROWS_BETWEEN_REPORTS = 20_000
 
 Rows = Generator[list[str], None, None]
@@ -58,7 +63,9 @@ def _is_workbook(path: Path) -> bool:
 
 def _encoding(path: Path, size: int) -> str:
     with files.unpacked(path) as stream:
-        found = chardet.detect(stream.read(), encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=size + 1)
+        found = chardet.detect(
+            stream.read(), include_encodings=ENCODINGS, max_bytes=size + 1, no_match_encoding=None
+        )
     if not found["encoding"]:
         raise RankdeskError(f"{path.name} is not a table: it is not text. Save it as CSV or xlsx.")
     return found["encoding"]
