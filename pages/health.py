@@ -1,6 +1,7 @@
 """What is wrong with a market's data, and which homes it affects."""
 
 from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from rankdesk.health import check_health
 from strategies.phrases import count
 
 EXAMPLES = 100
+COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60)}
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
@@ -37,10 +39,12 @@ for finding in health.findings:
             st.markdown(f"{count(finding.homes, 'home')} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})")
             st.caption(plain(finding.effect))
         rows = [
-            {"Id": one.home_id, "Name": one.name} | ({"Found": one.detail} if one.detail else {})
+            {"Id": one.home_id, "Name": one.name}
+            | ({"Found": one.detail} if one.detail else {})
+            | {"Home": f"./?{urlencode({'market': market.name, 'home': one.home_id})}"}
             for one in finding.examples
         ]
-        text_table(rows, "Examples", most_rows=3)
+        text_table(rows, "Examples", most_rows=3, columns=COLUMNS)
 
 if passed := [finding.title for finding in health.findings if not finding.homes]:
     st.caption(plain(f"Checked and not found: {'; '.join(passed)}."))

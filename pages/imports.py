@@ -1,12 +1,15 @@
 """Import a file: upload it, see what it would do, then store it."""
 
+from functools import partial
+
 import streamlit as st
 
 from rankdesk.console.importing.flow import show_import
 from rankdesk.console.importing.kinds import KINDS
 from rankdesk.console.importing.report import show_recent_imports
 from rankdesk.console.linked import linked
-from rankdesk.console.session import current_desk
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.exports import homes_workbook
 
 name = st.query_params.get("kind", "")
 name = name if name in KINDS else "homes"
@@ -39,4 +42,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
 
 if not show_import(name, market):
+    if name == "homes" and markets:
+        st.download_button(
+            "Download the stored homes",
+            partial(homes_workbook, current_desk(), current_actor(), market if market in markets else None),
+            "homes.xlsx",
+            icon=":material/download:",
+            help="A workbook that you can edit and import again.",
+            on_click="ignore",
+        )
     show_recent_imports()

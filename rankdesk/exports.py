@@ -4,7 +4,8 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any, TextIO
+from io import BytesIO
+from typing import Any, TextIO
 
 from sqlalchemy import Select, SQLColumnExpression, and_, func, select
 
@@ -26,13 +27,13 @@ def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = Non
     csv.writer(out).writerows(map(_cell, row) for row in _rows(desk, actor, market))
 
 
-def export_workbook(desk: Desk, actor: Actor, out: IO[bytes], market: str | None = None) -> None:
+def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes:
     """The same as an Excel workbook, in which long ids and leading zeros survive, as they do not in CSV."""
     import xlsxwriter
 
     as_text = {"strings_to_formulas": False, "strings_to_urls": False}
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", **as_text}
-    with xlsxwriter.Workbook(out, options) as workbook:
+    with xlsxwriter.Workbook(out := BytesIO(), options) as workbook:
         sheet = workbook.add_worksheet("Homes")
         sheet.freeze_panes(1, 1)
         sheet.set_column(0, len(HEADERS), 20)
@@ -41,6 +42,7 @@ def export_workbook(desk: Desk, actor: Actor, out: IO[bytes], market: str | None
         for number, row in enumerate(_rows(desk, actor, market)):
             if sheet.write_row(number, 0, [_tags(cell) if isinstance(cell, list) else cell for cell in row]):
                 raise RankdeskError(f"Row {number + 1:,} does not fit in a workbook. Export CSV instead.")
+    return out.getvalue()
 
 
 def _rows(desk: Desk, actor: Actor, market: str | None) -> Iterator[Sequence[Any]]:

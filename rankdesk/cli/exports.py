@@ -8,7 +8,7 @@ import typer
 
 from rankdesk.actors import local_actor
 from rankdesk.errors import RankdeskError
-from rankdesk.exports import export_homes, export_workbook
+from rankdesk.exports import export_homes, homes_workbook
 from rankdesk.startup import open_desk
 
 commands = typer.Typer(help="Write stored data out.", no_args_is_help=True)
@@ -28,6 +28,6 @@ def homes(
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale and the platform
     with open_desk() as desk:
         if xlsx:
-            export_workbook(desk, local_actor(), sys.stdout.buffer, market)
+            sys.stdout.buffer.write(homes_workbook(desk, local_actor(), market))
         else:
             export_homes(desk, local_actor(), sys.stdout, market)

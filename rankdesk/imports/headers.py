@@ -48,15 +48,15 @@ def usual_places(row: Sequence[str], form: Format, *, vague: bool = False) -> di
             places.setdefault(key_of(REMARK.sub("", header.strip())), []).append(place)
     found = {}
     for column in form.columns:
-        names = map(key_of, column.maybe if vague else _names(column))
+        names = map(key_of, column.maybe if vague else (*usual_names(column), column.label))
         if best := next((places[name] for name in names if name in places), None):
             found[column.name] = best
     return found
 
 
-def _names(column: Column) -> tuple[str, ...]:
+def usual_names(column: Column) -> tuple[str, ...]:
     own = () if column.name in column.headers + column.maybe else (column.name,)
-    return (*own, *column.headers, column.label)
+    return (*own, *column.headers)
 
 
 def field_named(name: str, form: Format) -> str:

@@ -211,4 +211,4 @@ def _changes(row: dict[str, Any], names: list[str]) -> str:
 def _shown(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "unknown", True: "yes", False: "no"}[value]
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)

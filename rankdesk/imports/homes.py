@@ -16,7 +16,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.home_storage import Incoming
 from rankdesk.imports.known_homes import NO_MARKET, market_names, markets_of
-from rankdesk.imports.layout import LackingColumnsError
+from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.numbers import same_currency
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.placement import check_against_market, check_coordinates
@@ -47,8 +47,13 @@ def import_homes(
     `deactivate_missing` deactivates those markets' homes that the file does not list. `move` lets a home
     that is stored in another market change markets.
     """
+
+    def check(layout: Layout) -> None:
+        if market is None and "market" not in layout.places:
+            raise NoMarketError("homes")
+
     store = partial(_store, market=market, deactivate_missing=deactivate_missing, move=move)
-    return import_table(desk, actor, path, HOMES, options, store)
+    return import_table(desk, actor, path, HOMES, options, store, check)
 
 
 @dataclass(eq=False)
@@ -144,8 +149,7 @@ def _targets(write: Write, table: Table, market: str | None) -> list[_Target]:
                 f"The file names {len(spellings):,} markets, but all its homes go into {market}."
             )
         return [_Target(market, np.ones(len(table), bool), find_market(write.session, market))]
-    if named is None:
-        raise NoMarketError("homes")
+    assert named is not None
     if len(spellings) > MOST_MARKETS:
         raise RankdeskError(f"The file names more than {MOST_MARKETS:,} markets. Name one with --market.")
     table.refuse(named.blank, "market", "is missing")

@@ -1,13 +1,13 @@
 """The one reader of tables: from a file to typed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Format
-from rankdesk.imports.layout import LackingColumnsError, find_layout
+from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.parsing import parse
@@ -17,15 +17,25 @@ from strategies.phrases import listing
 # The shares of the progress bar at which the rows, and then their values, have been read.
 ROWS_READ, VALUES_READ = 0.35, 0.45
 
+Check = Callable[[Layout], None]
+
 
 def read_table(
-    path: Path, form: Format, options: Options = DEFAULTS, mappings: Sequence[Mapping] = ()
+    path: Path,
+    form: Format,
+    options: Options = DEFAULTS,
+    mappings: Sequence[Mapping] = (),
+    check: Check = lambda layout: None,
 ) -> Table:
-    """A file's table. Cells that cannot be read do not raise: they are the table's faults."""
+    """A file's table. Cells that cannot be read do not raise: they are the table's faults.
+
+    `check` can refuse the file by its columns, before the rows are read.
+    """
     options.progress("Opening the file", 0)
     layout = find_layout(path, form, options, mappings)
     if not layout.is_readable:
         raise LackingColumnsError(layout)
+    check(layout)
     body = read_body(layout, lambda share: options.progress("Reading rows", share * ROWS_READ))
     options.progress("Checking values", ROWS_READ)
     headers = {name: layout.titles[place] for name, place in layout.places.items()}

@@ -11,7 +11,7 @@ from rankdesk.imports.columns import Format
 from rankdesk.imports.layout import Layout, find_layout
 from rankdesk.imports.mappings import Mapping, load_mappings, remember
 from rankdesk.imports.options import Options
-from rankdesk.imports.reader import read_table
+from rankdesk.imports.reader import Check, read_table
 from rankdesk.imports.report import Outcome, Report
 from rankdesk.imports.table import Table
 
@@ -36,13 +36,14 @@ def import_table(
     form: Format,
     options: Options,
     store: Callable[[Write, Table], Outcome],
+    check: Check = lambda layout: None,
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
 
     `store` may write in a dry run too; nothing of it is kept.
     """
     actor.require_write(ACTION)
-    table = read_table(path, form, options, _mappings(desk, form))
+    table = read_table(path, form, options, _mappings(desk, form), check)
     layout = table.layout
     with desk.write(actor, ACTION) as write:
         outcome = store(write, table)

@@ -58,6 +58,8 @@ def show_import(name: str, market: str | None, ranking: Ranking | None = None) -
         _show_finished(finished)
     else:
         st.write(f"{kind.about} You see what a file would change before anything is stored.")
+        if kind.form:
+            show.show_usual_columns(kind.form)
     return upload is not None
 
 
@@ -68,11 +70,8 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     page = st.container(horizontal=True, wrap=False)
     # One slot each, so that the open view stays open while the verdict above it changes.
     with page, st.container():
-        verdict, own, details = (
-            st.container(gap="xsmall"),
-            st.container(horizontal=True, vertical_alignment="bottom"),
-            st.container(),
-        )
+        own = st.container(horizontal=True, vertical_alignment="bottom")
+        verdict, details = st.container(gap="xsmall"), st.container()
     with own:
         extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
     if st.session_state.get(upload.key("moving")):
@@ -173,7 +172,9 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
         views["Bad rows"] = partial(show.show_problems, found.problems)
     if isinstance(found, Report):
         views["How it was read"] = partial(show.show_readings, found)
-        views |= {one.title: partial(show.show_listing, one) for one in found.listings if one.total}
+        for one in found.listings:
+            if one.total:
+                views[f"{one.title} ({one.total:,})"] = partial(show.show_listing, one)
     if layout:
         views["Choose columns"] = partial(_columns, upload, layout)
     if not views:

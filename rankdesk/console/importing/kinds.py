@@ -67,6 +67,7 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
         EARLIEST_NIGHT,
         LATEST_NIGHT,
         key=upload.key("covers"),
+        format="YYYY-MM-DD",
         help="Earlier reservations on these nights are freed, unless the file lists them.",
         width=420,
     )

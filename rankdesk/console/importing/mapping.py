@@ -94,9 +94,7 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
 def mapping_form(upload: Upload, layout: Layout) -> None:
     """A choice of column for every field, with the fields that the file must have first."""
     needed = {name for need in layout.form.needs for way in need.ways for name in way}
-    columns = sorted(
-        layout.form.columns, key=lambda one: (one.name not in needed, one.name not in layout.places)
-    )
+    columns = sorted(layout.form.columns, key=lambda one: one.name not in needed)
     with st.container(horizontal=True, gap="xsmall"):
         for column in columns:
             place = None if column.name in layout.doubled else layout.places.get(column.name)

@@ -8,6 +8,8 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
 from rankdesk.history import changes
+from rankdesk.imports.columns import Format
+from rankdesk.imports.headers import usual_names
 from rankdesk.imports.layout import Layout
 from rankdesk.imports.report import Listing, Problem, Report
 from rankdesk.imports.running import ACTION
@@ -70,6 +72,15 @@ def show_first_rows(layout: Layout) -> None:
     rows = [dict(zip(layout.titles, row, strict=False)) for row in layout.sample[:3]]
     if rows:
         text_table(rows, "The file's first rows")
+
+
+def show_usual_columns(form: Format) -> None:
+    with st.expander("Columns that are recognised"):
+        st.caption(
+            "In any order, letter case or spacing. You can map columns of other names after uploading."
+        )
+        rows = [{"Detail": one.label, "Usual headers": ", ".join(usual_names(one))} for one in form.columns]
+        text_table(rows, "Columns that are recognised")
 
 
 def show_recent_imports() -> None:
