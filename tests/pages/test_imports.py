@@ -1,0 +1,85 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
+
+from rankdesk.history import changes
+from rankdesk.imports.homes import import_homes
+from tests.browsing import cell, choose, enter, settle, visit
+from tests.imports.files import SAMPLES, stored_homes, write_rows, write_workbook
+from tests.stock import order_of
+
+
+def upload(page, path):
+    page.locator("input[type=file]").set_input_files(path)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return Path(started.value.path())
+
+
+def tick(page, label):
+    page.get_by_text(label).click()
+    settle(page)
+
+
+def import_button(page):
+    return page.get_by_role("button", name="upload Import").first
+
+
+def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, console, desk, actor, tmp_path):
+    import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
+    before = stored_homes(desk)
+    rows = [
+        ("Ref", "lat", "lon", "price", "listed"),
+        ("007", "35,59512", "-82,55148", "200", "01/02/2026"),
+        ("far", "38,9", "-77,01", "150", ""),
+        ("31", "0", "0", "90", ""),
+    ]
+    path = write_rows(tmp_path / "homes.csv", rows, delimiter=";")
+
+    visit(page, f"{console.url}/imports?market=Asheville")
+    upload(page, path)
+    expect(page.get_by_text("It has no id column")).to_be_visible()
+    choose(page, "Id", "Ref")
+    expect(page.get_by_text("1 added, 2 skipped")).to_be_visible()
+    page.get_by_role("radio", name="1 February").first.click()
+    expect(page.get_by_text("1 added, 1 changed, 1 skipped")).to_be_visible()
+    expect(import_button(page)).to_be_disabled()
+    assert "is zero" in download(page, "Download the bad rows").read_text("utf-8-sig")
+    page.get_by_role("radio", name="No longer listed (3)").click()
+    expect(cell(page.get_by_test_id("stDataFrame").first, 1, 1)).to_have_text("Garden studio")
+    tick(page, "Skip the 1 bad row")
+    tick(page, "Deactivate the 3 stored homes")
+    assert stored_homes(desk) == before
+
+    import_button(page).click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("1 added, 1 changed, 3 deactivated, 1 skipped")
+    assert sorted(order_of(desk, market="Asheville")) == ["007", "31", "far"]
+    assert str(stored_homes(desk)["007"]["listed_on"]) == "2026-02-01"
+
+    settle(page)
+    upload(page, path)
+    expect(page.get_by_text("Columns are mapped as they were last time")).to_be_visible()
+    visit(page, f"{console.url}/health")
+    expect(page.get_by_text("Far-off coordinates")).to_be_visible()
+    expect(page.get_by_text("in the 3 active homes of Asheville")).to_be_visible()
+
+
+def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, actor, tmp_path):
+    import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
+    last = order_of(desk, market="Asheville", strategy="priority")[-1]
+
+    visit(page, f"{console.url}/priorities?view=Spreadsheet&strategy=priority")
+    with download(page, "Download the workbook").open("rb") as file:
+        rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+    next(row for row in rows if row[0] == last)[rows[0].index("Priority")] = 100
+    upload(page, write_workbook(tmp_path / "edited.xlsx", Priorities=rows))
+    expect(cell(page.locator(".st-key-outcome_edited"), 0, 1)).to_have_text("▲ 5 → 1")
+    enter(page, "Reason", "Empty in March")
+    import_button(page).click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("1 changed, 5 unchanged")
+    assert order_of(desk, market="Asheville", strategy="priority")[0] == last
+    assert changes(desk, actor)[0].reason == "Empty in March"
