@@ -6,10 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import ValidationError
+
 from rankdesk.actors import Actor
 from rankdesk.catalog.library import Library, Version
 from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError, validating
+from rankdesk.errors import RankdeskError, problems
 from rankdesk.publishing.versions import Identity, create_strategy, require_editable, save_version
 from strategies.strategy import Strategy
 
@@ -79,8 +81,25 @@ def read_file(content: bytes, name: str | None = None) -> StrategyFile:
             f"The file is in format {json.dumps(file['format'])[:20]}, and this Rankdesk reads "
             f"format {FORMAT}. If a newer Rankdesk wrote it, upgrade this one."
         )
-    with validating("The strategy in the file"):
+    try:
         return StrategyFile.model_validate(file if name is None else file | {"name": name})
+    except ValidationError as error:
+        faults = "; ".join(_fault(place, rule) for place, rule in problems(error))
+        raise RankdeskError(f"The strategy in the file is not valid: {faults}.") from None
+
+
+def _fault(place: tuple[int | str, ...], rule: str) -> str:
+    """Signals and rings are counted from 1, as a person finds them in the file."""
+    match place:
+        case ("settings", "signals", int(index), *rest):
+            parts = [f"signal {index + 1}", ".".join(map(str, rest[1:]))]  # its kind comes first
+        case ("settings", "onion", "rings", int(index), *rest):
+            parts = [f"ring {index + 1}", ".".join(map(str, rest))]
+        case _:
+            parts = [".".join(map(str, place))]
+    if rule.startswith("extra inputs"):
+        rule = "is not a known key"
+    return f"{', '.join(filter(None, parts))}: {rule.replace('field required', 'is missing')}"
 
 
 def plan_import(library: Library, file: StrategyFile) -> ImportPlan:
