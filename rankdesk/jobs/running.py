@@ -41,14 +41,15 @@ def is_abandoned(session: Session, run: JobRunRow) -> bool:
 
 def carry_out(desk: Desk, run_id: int) -> None:
     """Do a run that is not finished, and record how it went. One that is finished or gone is left alone."""
-    with database_errors(), desk.engine.connect() as connection:
-        connection.detach()  # closed afterwards rather than pooled, which frees the lock whatever happens
-        with Session(connection) as session:
+    with database_errors(), desk.engine.connect() as connection, Session(connection) as session:
+        try:
             if run := session.get(JobRunRow, run_id):
                 session.execute(select(func.pg_advisory_lock(lock_of(run))))
                 session.commit()
                 if started := _start(session, run_id):
                     _finish(session, run_id, *_attempt(desk, session, started))
+        finally:
+            connection.invalidate()  # closed rather than pooled, which frees the lock whatever happened
 
 
 def _start(session: Session, run_id: int) -> JobRunRow | None:

@@ -95,14 +95,15 @@ def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]
     for signal in signals:
         groups[STAFF_FACTOR if isinstance(signal, PrioritySignal) else signal.label].append(signal)
     reach = {name: sum(_reach(signal, homes) for signal in own) for name, own in groups.items()}
-    total = sum(reach.values()) or 1
+    names = sorted(groups, key=lambda name: -reach[name])
+    shares = np.array([reach[name] for name in names]) * 100 / (sum(reach.values()) or 1)
+    percents = np.floor(shares).astype(int)
+    # The largest remainders are rounded up, so that the whole makes 100.
+    percents[np.argsort(percents - shares, kind="stable")[: round(shares.sum()) - percents.sum()]] += 1
+    market = homes.search.market
     return [
-        Factor(
-            name,
-            round(100 * reach[name] / total),
-            " ".join(dict.fromkeys(_meaning(signal, homes.search.market) for signal in groups[name])),
-        )
-        for name in sorted(groups, key=lambda name: -reach[name])
+        Factor(name, percent, " ".join(dict.fromkeys(_meaning(signal, market) for signal in groups[name])))
+        for name, percent in zip(names, percents.tolist(), strict=True)
     ]
 
 

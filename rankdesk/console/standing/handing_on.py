@@ -76,8 +76,8 @@ def _share(home_id: str, asked: dict[str, list[str]]) -> None:
     show_refusal("link")
     for link in working_links(desk, actor, home_id):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            made = f"Made by {link.author} on {local_time(link.made_at)}; works until {local_time(link.expires_at)}"
-            st.caption(plain(made))
+            made, ends = local_time(link.made_at), local_time(link.expires_at)
+            st.caption(plain(f"Made by {link.author} on {made}; works until {ends}"))
             st.button("Revoke", key=f"revoke_{link.id}", on_click=revoke, args=[link.id])
 
 

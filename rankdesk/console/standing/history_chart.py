@@ -8,8 +8,6 @@ import altair as alt
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.standing.overview import History
 
-TICKS = [step * 10**power for power in range(7) for step in (1, 3)]
-
 
 def has_a_line(history: History) -> bool:
     return len(history.days) > 1 and any(day.figures.found for day in history.days)
@@ -49,10 +47,10 @@ def history_specification() -> dict[str, Any]:
     base = alt.Chart().encode(x=alt.X("day:T", title=None, scale=alt.Scale(type="utc"), axis=axis))
     days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
 
-    def ranks(field: str) -> alt.Y:
-        scale = alt.Scale(type="log", reverse=True, nice=False, padding=8)
-        return alt.Y(f"{field}:Q", title="Rank", scale=scale, axis=alt.Axis(values=TICKS, format=",d"))
-
+    scale = alt.Scale(reverse=True, zero=False, nice=False, padding=14)
+    rank = alt.Y(
+        "usual:Q", title="Usual rank", scale=scale, axis=alt.Axis(tickCount=4, tickMinStep=1, format=",d")
+    )
     tooltip = [
         alt.Tooltip("day:T", title="Day", timeUnit="utcyearmonthdate"),
         *(
@@ -63,12 +61,11 @@ def history_specification() -> dict[str, Any]:
     ]
     simulated = alt.when(alt.datum.source == "Simulated")
     chart = alt.layer(
-        days.mark_area(color=ACCENT, opacity=0.14).encode(y=ranks("best"), y2="worst:Q"),
         marks.mark_rule(color=MUTED, strokeDash=[4, 3]),
         marks.mark_text(color=MUTED, fontWeight="bold", dy=-7).encode(y=alt.value(0), text="marks:N"),
-        days.mark_line(color=ACCENT).encode(y=ranks("usual")),
+        days.mark_line(color=ACCENT).encode(y=rank),
         days.mark_point(color=ACCENT, opacity=1, size=36).encode(
-            y=ranks("usual"),
+            y=rank,
             fill=simulated.then(alt.value("white")).otherwise(alt.value(ACCENT)),
             tooltip=tooltip,
         ),

@@ -5,9 +5,11 @@ import math
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pydeck
 import streamlit as st
 
+from rankdesk.clusters import WORLD, to_map_units
 from rankdesk.console.colours import ACCENT, MUTED, RINGS
 from rankdesk.console.result_map.backdrop import areas_json
 from rankdesk.console.session import current_desk
@@ -17,12 +19,14 @@ from rankdesk.standing.survey import Place
 from strategies.geo import Point
 from strategies.search import PAGE_SIZE
 
-HEIGHT = 420
+HEIGHT = 380
+WORLD_PIXELS = 512  # at zoom 0
+APART = 26  # pixels between two numbered circles
 HOME = RINGS[0]
 LATER = "#56636a"
 LEGEND = (
-    "Each circle is a place that guests search, with the home's usual rank from there: teal on page one, dark "
-    "grey on a later page, an empty ring where it is never shown. The purple dot is the home."
+    "Each circle is a place searched, with the home's usual rank from there: teal on page one, grey on a "
+    "later page, empty where it is never shown. The purple dot is the home."
 )
 
 
@@ -31,7 +35,8 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     home = Point(float(homes["latitude"][subject.row]), float(homes["longitude"][subject.row]))
     areas = json.loads(areas_json(outlines_of(subject.snapshot, subject.market)))
     land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
-    spots = [_spot(place) for place in reversed(places)]  # the best are drawn last, on top
+    view = _view([home, *(place.centre for place in places)])
+    spots = _spots(places, view.zoom)
     own = {"at": home[::-1], "radius": 7, "fill": _rgb(HOME), "line": [255] * 3, "tip": "This home"}
     circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
     circles |= {
@@ -66,7 +71,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     ]
     deck = pydeck.Deck(
         layers,
-        initial_view_state=_view([home, *(place.centre for place in places)]),
+        initial_view_state=view,
         map_style=_street_style(),
         tooltip={"text": "{tip}"},
     )
@@ -74,14 +79,26 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     st.caption(LEGEND)
 
 
-def _spot(place: Place) -> dict[str, Any]:
+def _spots(places: list[Place], zoom: float) -> list[dict[str, Any]]:
+    """In drawing order. Where numbers would overlap, the better rank keeps its own and the other is a dot."""
+    degrees = np.array([place.centre for place in places]).reshape(-1, 2)
+    pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD)
+    numbered: list[int] = []
+    for number, place in enumerate(places):
+        if place.figures.usual and (np.hypot(*(pixels[numbered] - pixels[number]).T) > APART).all():
+            numbered.append(number)
+    spots = [_spot(place, number in numbered) for number, place in enumerate(places)]
+    return sorted(spots, key=lambda spot: spot["radius"])
+
+
+def _spot(place: Place, is_numbered: bool) -> dict[str, Any]:
     """No text starts with the place's name, since deck.gl reads some beginnings as expressions."""
     usual = place.figures.usual
     text = f"{usual:,}" if usual else ""
     return {
         "at": place.centre[::-1],
-        "text": text,
-        "radius": max(10, 3 * len(text) + 3) if usual else 5,
+        "text": text * is_numbered,
+        "radius": max(10, 3 * len(text) + 3) if is_numbered else 4.5,
         "fill": _rgb(ACCENT if usual <= PAGE_SIZE else LATER) if usual else [0, 0, 0, 0],
         "line": [255] * 3 if usual else _rgb(MUTED),
         "tip": f"From {place.name}: {f'usually rank {text}' if usual else 'never shown'}",
@@ -101,7 +118,7 @@ def _view(points: list[Point]) -> pydeck.ViewState:
     return pydeck.ViewState(
         latitude=(max(north) + min(north)) / 2,
         longitude=start.longitude + (max(east) + min(east)) / 2,
-        zoom=math.log2(360 / degrees * (HEIGHT - 60) / 512),
+        zoom=math.log2(360 / degrees * (HEIGHT - 60) / WORLD_PIXELS),
     )
 
 

@@ -14,7 +14,6 @@ from starlette.routing import Route
 
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.search_bar import REPEATED
-from rankdesk.console.search_summary import search_words
 from rankdesk.console.session import current_desk
 from rankdesk.console.standing import words
 from rankdesk.errors import AccessError, RankdeskError
@@ -98,8 +97,12 @@ def _picture(history: History) -> str | None:
 def _templates() -> Environment:
     loader = FileSystemLoader(Path(__file__).with_name("templates"))
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.globals |= {"words": words, "search_words": search_words, "long_date": long_date}
-    environment.globals |= {"script": SCRIPT, "most_places": MOST_PLACES}
+    environment.globals |= {
+        "words": words,
+        "long_date": long_date,
+        "script": SCRIPT,
+        "most_places": MOST_PLACES,
+    }
     return environment
 
 

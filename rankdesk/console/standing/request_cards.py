@@ -29,7 +29,9 @@ def request_card(snapshot: Snapshot, request: LookRequest) -> None:
         st.caption(f"Asked by {signed(request.asked)}, when {then}")
         with st.container(horizontal=True):
             home = {"home": subject.id}
-            st.page_link(page_path("home"), label="Where it ranks", query_params=home)
+            st.page_link(
+                page_path("home"), label="Where it ranks", icon=":material/home_pin:", query_params=home
+            )
             if may_answer:
                 search = own_search(subject).model_dump(exclude_defaults=True) | home
                 st.page_link(

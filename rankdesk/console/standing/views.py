@@ -8,7 +8,7 @@ from rankdesk.console.linked import linked, update_link
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.result_map import result_map
 from rankdesk.console.search_bar import WHERE, search_bar, search_map_area
-from rankdesk.console.search_summary import search_summary, search_words
+from rankdesk.console.search_summary import search_summary
 from rankdesk.console.session import current_desk
 from rankdesk.console.standing import words
 from rankdesk.console.standing.history_chart import has_a_line, history_rows, history_specification
@@ -41,16 +41,17 @@ def remembered_standing(subject: Subject) -> Standing:
 
 def show_standing(standing: Standing) -> None:
     subject = standing.subject
+    view = st.query_params.get("view", "")
+    view = view if view in VIEWS else "why"
     answer = words.usual_answer(standing.survey, is_listed=subject.is_listed)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="answer"):
         with st.container(gap=None, key="answer_words"):
             _headline(answer)
-            st.markdown(plain(" ".join(answer.details)))
+            if view != "search":  # which has an answer of its own to keep in sight
+                st.markdown(plain(" ".join(answer.details)))
         with st.container(horizontal=True, width="content", key="answer_figures"):
             for label, value in words.key_figures(standing.survey.figures).items():
                 st.metric(label, value, width="content")
-    view = st.query_params.get("view", "")
-    view = view if view in VIEWS else "why"
     st.segmented_control(
         "View",
         VIEWS,
@@ -73,12 +74,7 @@ def _why(standing: Standing) -> None:
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
         st.markdown("#### Why", anchors=False)
-        answer = words.search_answer(nearby)
-        st.markdown(
-            plain(
-                " ".join([f"Take a search {search_words(nearby.query)}.", answer.headline, *answer.details])
-            )
-        )
+        st.markdown(plain(words.described_answer(nearby)))
         _reasons(nearby.reasons)
     with right, st.container(gap="xsmall"):
         _levers(standing.levers, len(standing.survey.typical))
@@ -161,7 +157,7 @@ def _places(standing: Standing) -> None:
         places_map(subject, places)
     with right:
         rows: list[dict[str, Any]] = [words.place_row(place) | _sortable(place.figures) for place in places]
-        percent = st.column_config.NumberColumn(format="percent", step=0.01)
+        percent = st.column_config.NumberColumn(format="percent")
         st.dataframe(
             rows,
             hide_index=True,
@@ -182,6 +178,6 @@ def _sortable(figures: Figures) -> dict[str, float | None]:
     return {
         "Searches": figures.searches,
         "Usual rank": figures.usual,
-        "On page one": figures.on_page_one / figures.searches,
-        "Shown at all": figures.found / figures.searches,
+        "On page one": round(figures.on_page_one / figures.searches, 2),
+        "Shown at all": round(figures.found / figures.searches, 2),
     }

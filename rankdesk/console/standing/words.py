@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rankdesk.console.search_summary import search_words
 from rankdesk.results import page_of_rank
 from rankdesk.standing.figures import Figures
 from rankdesk.standing.levers import Lever
@@ -23,8 +24,8 @@ class Answer(NamedTuple):
 def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     """It leads with what a guest would meet most often, so a home that is mostly missing is not flattered."""
     figures, missed = survey.figures, survey.missed
-    if not figures.searches:
-        return Answer("No search shows this home: it is deactivated.", list(survey.typical.notes), True)
+    if "active" in survey.failed or not figures.searches:
+        return Answer("No search shows this home, because it is deactivated.", [], True)
     details = []
     if missed:
         causes = listing([f"{cause} ({number:,})" for cause, number in missed])
@@ -38,25 +39,35 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual):,}"
     if 2 * figures.found < figures.searches:
         miss = "miss" if is_listed else "would miss"
-        headline = f"Most searches {miss} this home, mainly because {missed[0][0]}. Otherwise it is usually at {place}."
+        headline = f"Most searches {miss} this home, mainly because {missed[0][0]}."
+        details.insert(0, f"In the others it is usually at {place}.")
         return Answer(headline, details, True)
     return Answer(f"Guests {'' if is_listed else 'would '}usually find this home at {place}.", details, False)
 
 
-def search_answer(sighting: Sighting) -> Answer:
+def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
     why = sighting.why
     if why.rank is None:
         return Answer(
-            "This search does not show the home.", [f"{one.reason}." for one in why.excluded_by], True
+            f"{search} does not show the home.", [f"{one.reason}." for one in why.excluded_by], True
         )
-    headline = f"This search shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}."
-    return Answer(headline, [], False)
+    return Answer(
+        f"{search} shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}.", [], False
+    )
+
+
+def described_answer(sighting: Sighting) -> str:
+    """For where the search's controls are not in sight."""
+    described = search_words(sighting.query)
+    answer = search_answer(sighting, f"A search {described}{',' * (', ' in described)}")
+    return " ".join([answer.headline, *answer.details])
 
 
 def key_figures(figures: Figures) -> dict[str, str]:
+    ends = [f"{rank:,}" for rank in (figures.best, figures.worst) if rank]
     return {
         "Usual rank": f"{figures.usual:,}" if figures.usual else NOTHING,
-        "Best to worst": f"{figures.best:,}–{figures.worst:,}" if figures.found else NOTHING,
+        "Best to worst": "–".join(dict.fromkeys(ends)) or NOTHING,
         "On page one": _share(figures.on_page_one, figures.searches),
         "Shown at all": _share(figures.found, figures.searches),
     }
@@ -78,9 +89,9 @@ def place_row(place: Place) -> dict[str, str]:
 def about_typical(survey: Survey, market: Market) -> str:
     return " ".join(
         [
-            f"Typical searches are {len(survey.typical):,} made-up searches across {market.name}: its areas in "
-            "proportion to their homes, with assumed party sizes and weekends up to eight weeks ahead. The "
-            "usual rank is the middle one among those that show the home.",
+            f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",
+            "areas in proportion to their homes, with assumed party sizes and weekends up to eight weeks",
+            "ahead. The usual rank is the middle one among those that show the home.",
             *survey.typical.notes,
         ]
     )
@@ -103,7 +114,9 @@ def lever_outcome(lever: Lever, searches: int) -> str:
 def about_history(history: History, market: Market) -> str:
     if len(history.days) < 2:
         return "There is no earlier day to compare with yet. Ranks are recorded once a day."
-    text = "The line is the usual rank, and the band runs from best to worst."
+    if not any(day.figures.found for day in history.days):
+        return "No typical search showed it on any recorded day."
+    text = "Its usual rank in each day's typical searches."
     if not any(day.is_simulated for day in history.days):
         return text
     source = "this made-up market" if market.is_demo else "another day's homes and calendars"

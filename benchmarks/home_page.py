@@ -1,0 +1,96 @@
+"""How long a home's page takes in Chromium, with its 200 typical searches.
+
+    python -m benchmarks.home_page HOMES.csv [--rounds 12]
+
+The file is imported into a temporary Rankdesk and given a week of snapshots. Each round opens another home
+from the list of matches, and is timed inside the browser from the click to the frame with the answer, and
+to the frame with the whole first view, chart included. "Ranking" is the same home's figures with no page.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page, sync_playwright
+
+from rankdesk.actors import SYSTEM
+from rankdesk.jobs.runs import run_here
+from rankdesk.standing.overview import standing_of
+from rankdesk.standing.subjects import look_up
+from rankdesk.startup import open_desk
+from tests.browsing import settle, visit
+from tests.conftest import CHROMIUM_FLAGS
+from tests.servers import RANKDESK, running_console
+
+STOPWATCH = """() => {
+  let clicked;
+  addEventListener("pointerup", (event) => (clicked = event.timeStamp), {capture: true, once: true});
+  const drawn = (selector) => new Promise((resolve) => {
+    const look = () => document.querySelector(selector)
+      ? setTimeout(() => resolve(performance.now() - clicked))
+      : requestAnimationFrame(look);
+    look();
+  });
+  window.shown = Promise.all([drawn(".st-key-answer h3"), drawn(".st-key-view_why .vega-embed .marks")]);
+}"""
+
+
+def time_home(page: Page, prefix: str) -> tuple[list[float], str]:
+    """Milliseconds to the answer and to the whole view, for the first match, and that home's id."""
+    box = page.get_by_label("Find a home")
+    box.fill(prefix)
+    box.press("Enter")
+    page.locator(".st-key-answer").wait_for(state="detached")
+    settle(page)
+    page.wait_for_timeout(400)
+    page.evaluate(STOPWATCH)
+    page.locator("[class*=st-key-open_] button").first.click()
+    times = page.evaluate("shown")
+    settle(page)
+    return times, page.evaluate("new URLSearchParams(location.search).get('home')")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("homes", type=Path)
+    parser.add_argument("--rounds", type=int, default=12)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ.pop("RANKDESK_DATABASE_URL", None)
+        os.environ |= {"RANKDESK_HOME": f"{name}/home", "RANKDESK_JOBS": "false"}
+        with open_desk() as desk, sync_playwright() as playwright:
+            command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
+            subprocess.run(command, check=True, capture_output=True)
+            days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
+            jobs = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
+            ids = desk.snapshot().catalog.homes["id"]
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+            )
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            rounds = []
+            with running_console(Path(name)) as server:
+                visit(page, f"{server.url}/home")
+                for chosen in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
+                    times, home_id = time_home(page, chosen[:3])
+                    start = time.perf_counter()
+                    standing_of(desk, look_up(desk, SYSTEM, home_id))
+                    rounds.append([*times, 1000 * (time.perf_counter() - start)])
+                page.goto("about:blank")
+    first, *later = rounds
+    print(f"{len(ids):,} homes (target 1,000 ms), load {os.getloadavg()[0]:.1f}")
+    print(f"  first after a start: answer {first[0]:.0f} ms, whole view {first[1]:.0f} ms")
+    for label, times in zip(("answer", "whole view", "ranking"), zip(*later, strict=True), strict=True):
+        print(f"  {label:<11} median {statistics.median(times):4.0f} ms, worst {max(times):4.0f}")
+    print(f"  one day's snapshot: median {statistics.median(jobs):.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import func, select, update
+
+from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
+from rankdesk.actors import SYSTEM
+from rankdesk.demo import add_demo, remove_demo
+from rankdesk.errors import AccessError, ConflictError, RankdeskError
+from rankdesk.homes import edit_home
+from rankdesk.jobs.runs import queue_now
+from rankdesk.searches import parse_search
+from rankdesk.standing.links import make_link, report_behind, revoke_link, working_links
+from rankdesk.standing.requests import ask_for_a_look, close_request, closed_requests, open_requests
+from tests.standing.street import EXECUTIVE, MANAGER, OWNER, SUPPORT, add_street
+
+
+def expire(desk):
+    with desk.unrecorded() as session:
+        session.execute(update(ReportLinkRow).values(expires_at=datetime.now(UTC)))
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        expire,
+        lambda desk: revoke_link(desk, SUPPORT, working_links(desk, SUPPORT, "mine")[0].id),
+        lambda desk: edit_home(desk, SYSTEM, "mine", {"owner_id": "bob"}),
+    ],
+    ids=["expired", "revoked", "sold"],
+)
+def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
+    add_street(desk)
+    token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", strategy="price"))
+    report = report_behind(desk, token)
+    assert (report.asked.why.rank, report.asked.why.parts, report.asked.query.is_live) == (61, [], True)
+    assert report_behind(desk, token[:-1]) is None
+    end(desk)
+    assert report_behind(desk, token) is None
+    assert working_links(desk, SUPPORT, "mine") == []
+
+
+def test_a_request_is_asked_once_and_answered_once(desk):
+    add_street(desk)
+    number = ask_for_a_look(desk, SUPPORT, "mine", " Too low? ")
+    with pytest.raises(ConflictError, match="sam has asked exactly this"):
+        ask_for_a_look(desk, SUPPORT, "mine", "Too low?")
+    assert [(one.asked.text, one.usual_rank) for one in open_requests(desk, MANAGER)] == [("Too low?", 61)]
+    with pytest.raises(RankdeskError, match="Say what was done"):
+        close_request(desk, MANAGER, number, " ")
+    close_request(desk, MANAGER, number, "It is fair")
+    with pytest.raises(ConflictError, match="mia has closed"):
+        close_request(desk, SYSTEM, number, "Raised")
+    assert open_requests(desk, SUPPORT) == []
+    assert closed_requests(desk, SUPPORT, "mine")[0].answer.text == "It is fair"
+
+
+def test_other_roles_and_bad_values_are_refused(desk):
+    add_street(desk)
+    make_link(desk, SUPPORT, "mine")
+    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    refused = [
+        *((one, make_link, "mine") for one in (OWNER, EXECUTIVE)),
+        *((one, revoke_link, link) for one in (OWNER, EXECUTIVE)),
+        *((one, ask_for_a_look, "mine", "Look") for one in (OWNER, EXECUTIVE)),
+        *((one, close_request, request, "Done") for one in (OWNER, EXECUTIVE, SUPPORT)),
+        *((OWNER, read, "mine") for read in (working_links, open_requests, closed_requests)),
+    ]
+    for actor, call, *arguments in refused:
+        with pytest.raises(AccessError):
+            call(desk, actor, *arguments)
+    with pytest.raises(RankdeskError, match="1 to 90 days, not 91"):
+        make_link(desk, SUPPORT, "mine", 91)
+    with pytest.raises(RankdeskError, match="no home"):
+        make_link(desk, SUPPORT, "nobody's")
+
+
+def test_removing_the_demo_leaves_nothing_behind(desk, actor):
+    def counts():
+        tables = (JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow)
+        with desk.read() as session:
+            return [session.scalar(select(func.count()).select_from(table)) for table in tables]
+
+    add_demo(desk, actor)
+    make_link(desk, actor, open_requests(desk, actor)[0].home_id)
+    queue_now(desk, actor, "snapshots")
+    assert all(counts())
+    remove_demo(desk, actor)
+    assert not any(counts())
