@@ -90,7 +90,7 @@ DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS
 READS = {
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
     "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
-    "exports.export_workbook": (STAFF, lambda s: [io.BytesIO()]),
+    "exports.homes_workbook": (STAFF, lambda s: []),
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
     "history.priority_steps": (STAFF, lambda s: [s.change()]),

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Awaitable, Callable
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -106,7 +106,7 @@ def _start_single_sign_on(request: Request, fields: Fields) -> Response:
 
 
 def _finish_single_sign_on(request: Request, fields: Fields) -> Response:
-    onward = paths.own_address(unquote(request.cookies.get(sso.NEXT_COOKIE, "")))
+    onward = sso.onward_address(request.cookies)
     try:
         token = exchange_ticket(
             current_desk(), fields.get("ticket", ""), request.cookies.get(sso.KEY_COOKIE, "")

@@ -9,7 +9,7 @@ import json
 import secrets
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
@@ -55,6 +55,11 @@ def is_under_way(cookies: Mapping[str, str]) -> bool:
     return bool(cookies.get(KEY_COOKIE) and providers())
 
 
+def onward_address(cookies: Mapping[str, str]) -> str:
+    """Where they were going when they were asked to sign in."""
+    return paths.own_address(unquote(cookies.get(NEXT_COOKIE, "")))
+
+
 def carry_on() -> None:
     """All that the script does for someone who is not signed in."""
     provider = st.query_params.get(PROVIDER)
@@ -82,4 +87,5 @@ def _show_refusal(error: AccessError) -> None:
     with st.container(horizontal_alignment="center"), st.container(width=400, border=True):
         st.subheader("You could not be signed in", anchor=False)
         st.error(plain(error), icon=":material/error:")
-        st.html(f'<a class="menu-item" href="{paths.SIGN_IN}">Back to signing in</a>')
+        back = paths.with_next(paths.SIGN_IN, onward_address(st.context.cookies))
+        st.html(f'<a class="menu-item" href="{back}">Back to signing in</a>')

@@ -1,0 +1,62 @@
+"""A market in which every name is HTML, Markdown and a formula at once, and staff have secrets."""
+
+from datetime import UTC, datetime, timedelta
+
+from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.jobs.runs import run_here
+from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.publishing.publications import publish
+from rankdesk.publishing.versions import copy_strategy
+from rankdesk.standing.requests import ask_for_a_look, close_request
+from strategies.priorities import Priority
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+# Wherever this is read as markup, a "zq" ends up apart from the rest.
+MARKUP = "<img src=zq><b>zq</b>**zq**[zq](zq):red[zq]$zq$`zq`"
+MARKET, AREA, OWNER, STRATEGY, DRAFT, PERSON = (
+    f"={word}{MARKUP}" for word in ("Town", "Area", "Owner", "Live", "Unsaid", "Person")
+)
+OWN, OTHER, HIDDEN = "own", "other", "hidden"
+REVENUE = 7_654_321
+SECRETS = ("Unsaid", "7654321", "7,654,321")
+
+
+def marked(word):
+    return f"={word}{MARKUP}"
+
+
+def build_town(desk):
+    today = datetime.now(UTC).date()
+    staff = Actor(marked("Rita"), Role.ADMIN)
+
+    def one(home_id, miles, **fields):
+        usual = {"name": marked("Home"), "area": AREA, "home_type": marked("Type"), "tags": [marked("Tag")]}
+        usual |= {"capacity": 4, "bedrooms": 2, "price": 100, "rating": 4.5, "reviews": 20}
+        usual |= {"owner_id": marked("Unsaid"), "address": marked("Unsaid"), "revenue": REVENUE}
+        return home(home_id, miles, 40 * miles, last_night=today + timedelta(200), **usual | fields)
+
+    own = {"owner_id": OWNER, "address": None, "revenue": 1000}
+    homes = [one(OWN, 1, **own), one(marked("Id"), 1.2, **own, price=None), one(OTHER, 0.8)]
+    homes += [
+        one(HIDDEN, 0.9, active=False, name=marked("Unsaid")),
+        one("new", 2, reviews=0, listed_on=today),
+    ]
+    add_homes(desk, homes + [one(f"h{number}", 1 + number / 50) for number in range(56)], MARKET)
+    set_priorities(desk, 97, 3, staff)
+    coming = Priority(80, today + timedelta(300), today + timedelta(310))
+    save_priorities(desk, staff, [Edit(OWN, coming)], marked("Unsaid"))
+
+    for name in (DRAFT, STRATEGY):
+        copy_strategy(desk, staff, "priority", name)
+    publish(desk, staff, STRATEGY, MARKET, reason=marked("Unsaid"))
+    publish(desk, staff, DRAFT, at=datetime.now(UTC) + timedelta(400), reason=marked("Unsaid"))
+    close_request(desk, staff, ask_for_a_look(desk, staff, OWN, marked("Unsaid")), marked("Unsaid"))
+    ask_for_a_look(desk, staff, OWN, marked("Unsaid"))
+    run_here(desk, staff, "snapshots", day=today - timedelta(3))
+    save_priorities(desk, staff, [Edit("h1", Priority(49))], marked("Unsaid"))
+
+
+def set_priorities(desk, own, other, actor=SYSTEM):
+    edits = [Edit(OWN, Priority(own)), Edit(OTHER, Priority(other))]
+    save_priorities(desk, actor, edits, marked("Unsaid"))

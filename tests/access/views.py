@@ -1,0 +1,31 @@
+"""Every page: who may open it, and the addresses that between them show all its parts."""
+
+from urllib.parse import urlencode
+
+from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF
+from tests.access.town import AREA, DRAFT, OWN, STRATEGY
+
+PAGES = {
+    "search": (EVERYONE, [{"home": OWN}, {"place": AREA, "keyword": "nowhere"}]),
+    "home": (EVERYONE, [{}, *({"home": OWN, "view": view} for view in ("why", "search", "places"))]),
+    "how_ranking_works": (EVERYONE, [{}]),
+    "requests": (STAFF, [{}]),
+    "prospect": (STAFF, [{"home_at": AREA}]),
+    "priorities": (STAFF, [{"view": view} for view in ("Homes", "Suggestions", "Timeline", "Spreadsheet")]),
+    "history": (STAFF, [{"kind": "Priorities"}]),
+    "strategies": (STAFF, [{"show": STRATEGY}]),
+    "strategy_editor": (MANAGERS, [{"edit": DRAFT}]),
+    "imports": (MANAGERS, [{}]),
+    "health": (STAFF, [{}]),
+    "markets": (STAFF, [{}]),
+    "jobs": (STAFF, [{}]),
+    "accounts": (ADMINS, [{"find": "owner"}]),
+}
+
+
+def addresses(name):
+    return [f"{name}?{urlencode(parameters)}" for parameters in PAGES[name][1]]
+
+
+def pages_of(role):
+    return [name for name, (roles, _) in PAGES.items() if role in roles]
