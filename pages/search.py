@@ -27,7 +27,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
         )
     else:
         search_summary(query, ranking.total)
-        st.pagination(pages, **linked("page", page))
+        st.pagination(pages, width=420, **linked("page", page))
 
 with st.container(horizontal=True, wrap=False):
     with st.container():

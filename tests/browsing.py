@@ -38,11 +38,15 @@ def press(page, name):
 
 
 def type_days(field, *days):
-    """Type ISO dates into a date box, given as a locator of the whole widget."""
-    field.get_by_role("spinbutton").first.click()
-    field.page.keyboard.type("".join(days).replace("-", ""))
-    field.page.keyboard.press("Escape")
-    settle(field.page)
+    """Type ISO dates into a date box, given as a locator of the whole widget. The next click sends them."""
+    for place, day in enumerate(days):
+        field.get_by_role("spinbutton").nth(3 * place).click()
+        field.page.keyboard.type(day.replace("-", ""))
+
+
+def click_away(page):
+    page.mouse.click(1000, 25)
+    settle(page)
 
 
 def cell(table, row, column):
@@ -52,3 +56,15 @@ def cell(table, row, column):
 
 def click_row(table, row, x, row_height=30, header=35):
     table.locator(".dvn-scroller").click(position={"x": x, "y": header + row_height * (row + 0.5)})
+
+
+def type_in_cell(table, row, x, text):
+    """Edit the cell that is `x` pixels from the table's left edge."""
+    page = table.page
+    cell(table, row, 0).wait_for(state="attached")
+    click_row(table, row, x)
+    table.locator("td[aria-selected=true]").wait_for(state="attached")
+    page.keyboard.press("Enter")
+    page.locator(".gdg-input").fill(str(text))
+    page.keyboard.press("Enter")
+    settle(page)

@@ -36,10 +36,10 @@ def changes_table(changes: list[Change]) -> Change:
     key = f"changes_{hash(tuple(ids))}"
     st.session_state["changes_drawn"] = (key, ids)
     table = pd.DataFrame(
-        [(local_time(one.at), one.actor, one.summary, one.reason, one.id) for one in changes],
-        columns=["When", "Who", "What", "Why", "Change"],
+        [(local_time(one.at), one.actor, one.summary, one.reason) for one in changes],
+        columns=["When", "Who", "What", "Why"],
     )
-    widths = {"When": 125, "Who": 90, "What": 330, "Why": 220, "Change": 60}
+    widths = {"When": 125, "Who": 90, "What": 330, "Why": 230}
     st.dataframe(
         table,
         key=key,

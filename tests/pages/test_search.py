@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from rankdesk.history import changes
 from rankdesk.priorities.edits import Edit, save_priorities
 from strategies.priorities import Priority
-from tests.browsing import choose, enter, press, settle, type_days, visit
+from tests.browsing import choose, click_away, enter, press, settle, type_days, visit
 from tests.stock import add_homes, detail, order_of, query_of
 from tests.strategies.builders import home
 
@@ -19,14 +19,7 @@ def link(page):
     return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
 
 
-def test_a_new_user_imports_asheville_searches_and_raises_a_home(
-    page, console, desk, actor, command, real_file
-):
-    for kind, name in (
-        ("homes", "asheville-2025-09.csv.gz"),
-        ("calendar", "asheville-2025-09-calendar.csv.gz"),
-    ):
-        assert command("import", kind, real_file(f"markets/{name}"), "--market", "Asheville").code == 0
+def test_a_new_user_imports_asheville_searches_and_raises_a_home(page, console, desk, actor, asheville):
     search = {
         "market": "Asheville",
         "guests": "6",
@@ -39,9 +32,10 @@ def test_a_new_user_imports_asheville_searches_and_raises_a_home(
     visit(page, console.url)
     enter(page, "Guests", 6)
     type_days(page.locator(".st-key-linked_dates"), "2026-03-13", "2026-03-16")
+    click_away(page)
     press(page, "Filters")
     type_days(page.locator(".st-key-linked_as_of"), "2025-09-22")
-    page.keyboard.press("Escape")
+    click_away(page)
     expect(page.get_by_text("As of 22 September 2025")).to_be_visible()
     expect(page.get_by_text(f"{len(order):,} homes", exact=True)).to_be_visible()
     assert link(page) == search
@@ -109,7 +103,7 @@ def test_a_home_is_aimed_at_a_rank_guarded_from_overwriting_and_deactivated(page
 
     press(page, "Dates")
     type_days(page.get_by_test_id("stDateInput").filter(has_text="Last day"), "2090-01-31")
-    page.keyboard.press("Escape")
+    click_away(page)
     press(page, "Save priority")
     expect(panel).to_contain_text("52 until 31 January 2090")
     expect(rows(page).first).to_have_attribute("data-home", "h8")

@@ -14,17 +14,18 @@ LABELS = {
 }
 
 
-def priority_dates(key: str) -> dict[str, date | None]:
-    """A button that opens the four dates, given as `Priority` takes them."""
-    is_dated = any(st.session_state.get(f"{key}_{name}") for name in LABELS)
+def priority_dates(key: str) -> None:
+    """A button that opens the four dates."""
+    is_dated = any(chosen_dates(key).values())
     with st.popover("Dated" if is_dated else "Dates", key=f"{key}_dates"), st.container(width=340):
         st.caption(
             "Leave these empty for a standing priority. A dated one wins over it on whole days, market time."
         )
         columns = [*st.columns(2), *st.columns(2)]
-        return {
-            name: column.date_input(
-                label, None, FIRST_DAY, LAST_DAY, key=f"{key}_{name}", format="YYYY-MM-DD"
-            )
-            for column, (name, label) in zip(columns, LABELS.items(), strict=True)
-        }
+        for column, (name, label) in zip(columns, LABELS.items(), strict=True):
+            column.date_input(label, None, FIRST_DAY, LAST_DAY, key=f"{key}_{name}", format="YYYY-MM-DD")
+
+
+def chosen_dates(key: str) -> dict[str, date | None]:
+    """As `Priority` takes them. Read them when saving: a typed date arrives with the click that saves."""
+    return {name: st.session_state.get(f"{key}_{name}") for name in LABELS}

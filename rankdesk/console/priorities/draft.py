@@ -1,17 +1,17 @@
 """The priorities that this person has typed and not yet saved, and the panel that saves them."""
 
 from dataclasses import replace
-from datetime import date
 
 import streamlit as st
 
 from rankdesk.console.feedback import attempt, confirm, show_refusal
-from rankdesk.console.priorities.dates import priority_dates
+from rankdesk.console.priorities.dates import chosen_dates, priority_dates
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.priorities.edits import Edit, PriorityConflictError, save_priorities
 from strategies.engine import Ranking
 from strategies.phrases import count
+from strategies.priorities import Priority
 
 
 def draft() -> dict[str, Edit]:
@@ -36,11 +36,11 @@ def draft_panel(ranking: Ranking) -> None:
     st.text_input("Reason", placeholder="Why these priorities change", key=f"{key}_reason")
     with st.container(horizontal=True, gap="xsmall"):
         first = st.container(width="content")
-        dates = priority_dates(key)
+        priority_dates(key)
         st.button("Discard", type="tertiary", on_click=_close)
-    first.button("Save changes", type="primary", on_click=_save, args=[key, dates])
+    first.button("Save changes", type="primary", on_click=_save, args=[key])
     show_refusal("draft")
-    show_outcome(ranking, _dated(dates))
+    show_outcome(ranking, _dated(key))
 
 
 def _forget_removed_homes(ranking: Ranking) -> None:
@@ -50,15 +50,16 @@ def _forget_removed_homes(ranking: Ranking) -> None:
             del draft()[home_id]
 
 
-def _dated(dates: dict[str, date | None]) -> list[Edit]:
-    return [replace(edit, priority=replace(edit.priority, **dates)) for edit in draft().values()]  # type: ignore[arg-type]
+def _dated(key: str) -> list[Edit]:
+    dates = chosen_dates(key)
+    return [replace(edit, priority=Priority(edit.priority.score, **dates)) for edit in draft().values()]
 
 
-def _save(key: str, dates: dict[str, date | None]) -> None:
+def _save(key: str) -> None:
     with attempt("draft"):
         try:
             saved = save_priorities(
-                current_desk(), current_actor(), _dated(dates), st.session_state[f"{key}_reason"]
+                current_desk(), current_actor(), _dated(key), st.session_state[f"{key}_reason"]
             )
         except PriorityConflictError as conflict:
             # Their edit stands and shows in the table. Typing over it again is then a choice.

@@ -7,7 +7,7 @@ import streamlit as st
 
 from rankdesk.console.feedback import attempt, show_refusal
 from rankdesk.console.home_words import home_name
-from rankdesk.console.priorities.dates import priority_dates
+from rankdesk.console.priorities.dates import chosen_dates, priority_dates
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
@@ -41,9 +41,11 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
             state[SAVES] = state.get(SAVES, 0) + 1
             on_saved()
 
-    def save(dates: dict[str, Any]) -> None:
-        edit = Edit(home_id, Priority(state[f"{key}_score"], **dates), state[f"{key}_seen"])
-        saving(lambda: save_priorities(current_desk(), current_actor(), [edit], state[f"{key}_reason"]))
+    def edit() -> Edit:
+        return Edit(home_id, Priority(state[f"{key}_score"], **chosen_dates(key)), state[f"{key}_seen"])
+
+    def save() -> None:
+        saving(lambda: save_priorities(current_desk(), current_actor(), [edit()], state[f"{key}_reason"]))
 
     def end(one: StoredPriority) -> None:
         reason = state[f"{key}_reason"] or "Ended early"
@@ -55,14 +57,12 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
     preview = st.container()
     with st.container(horizontal=True, gap="xxsmall"):
         save_button = st.container(width="content")
-        dates = priority_dates(key)
+        priority_dates(key)
         _what_would_it_take(ranking, row, key)
-    edit = Edit(home_id, Priority(score, **dates))
-    is_new = score != standing or edit.priority.is_dated
-    save_button.button("Save priority", type="primary", on_click=save, args=[dates])
+    save_button.button("Save priority", type="primary", on_click=save)
     show_refusal("priority")
-    if is_new:
-        preview.caption(_outcome_words(ranking, edit))
+    if score != standing or edit().priority.is_dated:
+        preview.caption(_outcome_words(ranking, edit()))
     for one in priorities_of(current_desk(), current_actor(), home_id, query.search.today):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             kind = "Dated, and wins over the standing one:" if one.priority.is_dated else "Standing:"

@@ -134,7 +134,7 @@ def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
 
     columns = {
         "tick": column.CheckboxColumn("", width=34, pinned=True),
-        "name": column.TextColumn("Home", width=215),
+        "name": column.TextColumn("Home", width=250),
         "rank": number("Rank", 56, help="In the search above. Empty if a filter removes the home."),
         "priority": number("Priority", 62, help="The one that applies to the search above."),
         "new": number(
@@ -150,7 +150,7 @@ def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
             help=f"Booked or blocked over the next {NIGHTS_AHEAD} nights. Empty where the calendar does "
             "not say.",
         ),
-        "area": column.TextColumn("Area", width=105),
+        "area": column.TextColumn("Area", width=128),
         "capacity": number("Sleeps", 58),
         "age": number("Days listed", 82),
         "note": column.TextColumn("Note", width=95),
