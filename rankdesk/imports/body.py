@@ -16,7 +16,8 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Texts
 from rankdesk.imports.layout import Layout
-from rankdesk.imports.texts import join_tags, tidy
+from rankdesk.imports.tags import TagReader
+from rankdesk.imports.texts import tidy
 from strategies.arrays import Ints
 
 CHUNK_CELLS = 100_000
@@ -46,6 +47,7 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
     pick = itemgetter(*(layout.places[name] for name in columns), key)  # a tuple even for one field
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
+    tags = {name: TagReader() for name, column in columns.items() if column.kind == "tags"}
     passed_over: defaultdict[str, list[int]] = defaultdict(list)
     # One flat list of cells, because thousands of live rows would keep the garbage collector busy.
     numbers, pending, stride = array("q"), list[str](), len(columns) + 1
@@ -54,10 +56,10 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     def flush() -> None:
         limits.at_most(len(numbers), layout.form.most_rows, "rows")
         cells = pa.array(pending, pa.large_string())
-        for place, (name, column) in enumerate(columns.items()):
+        for place, name in enumerate(columns):
             encoded = cells[place::stride].dictionary_encode()
             texts = tidy(encoded.dictionary)
-            texts = (join_tags(texts) if column.kind == "tags" else texts).dictionary_encode()
+            texts = (tags[name].numbered(texts) if name in tags else texts).dictionary_encode()
             chunks[name].append(texts.take(encoded.indices))
         pending.clear()
 
@@ -86,7 +88,7 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     flush()
     # Some programs leave out every empty cell at the end of a row. Anywhere else, a short row is damage.
     trimmed = len(short) > 1 and not ends_empty
-    cells = {name: Texts.of(chunks.pop(name)) for name in columns}
+    cells = {name: (tags[name].column if name in tags else Texts.of)(chunks.pop(name)) for name in columns}
     return Body(np.frombuffer(numbers, np.int64), cells, long if trimmed else short | long, dict(passed_over))
 
 

@@ -18,8 +18,21 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
+    *(
+        "cp1252",
+        "latin-1",
+        "mac-roman",
+        "cp1250",
+        "cp1251",
+        "cp1253",
+        "cp1254",
+        "cp932",
+        "cp949",
+        "gb18030",
+        "big5",
+    ),
 )
+SAMPLED_BYTES = 50_000_000
 ROWS_BETWEEN_REPORTS = 20_000
 
 Rows = Generator[list[str], None, None]
@@ -42,7 +55,7 @@ def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
             for sheet in workbooks.sheet_names(path, options.sheet)
         ]
     size = files.measure(path, most_rows)
-    encoding = _encoding(path, size)
+    encoding = _encoding(path)
     return [
         Source(
             f"{encoding} text separated by {name}",
@@ -61,10 +74,13 @@ def _is_workbook(path: Path) -> bool:
         return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
 
 
-def _encoding(path: Path, size: int) -> str:
+def _encoding(path: Path) -> str:
     with files.unpacked(path) as stream:
         found = chardet.detect(
-            stream.read(), include_encodings=ENCODINGS, max_bytes=size + 1, no_match_encoding=None
+            stream.read(SAMPLED_BYTES + 1),
+            include_encodings=ENCODINGS,
+            max_bytes=SAMPLED_BYTES,
+            no_match_encoding=None,
         )
     if not found["encoding"]:
         raise RankdeskError(f"{path.name} is not a table: it is not text. Save it as CSV or xlsx.")

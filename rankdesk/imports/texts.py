@@ -1,18 +1,13 @@
 """Reading text, ids, tags, and words from a fixed list."""
 
-import ast
-import csv
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts, matching
 from rankdesk.spreadsheets import FORMULA_START
@@ -108,32 +103,6 @@ def _id_in(link: str, rounded: str) -> str | None:
     tolerance = 10.0 ** (1 - min(digits, SPREADSHEET_DIGITS))
     close = [run for run in re.findall(r"\d+", link) if abs(float(run) - number) <= float(run) * tolerance]
     return close[0] if len(set(close)) == 1 else None
-
-
-def split_tags(text: str) -> list[str]:
-    """The tags in a JSON, Python or Postgres list, or in plain text with one kind of separator."""
-    if text[:1] + text[-1:] == "[]":
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-                return [str(tag) for tag in parse(text) if tag is not None]
-    if text[:1] + text[-1:] in ("[]", "{}"):
-        text = text[1:-1]
-    elif separator := next((mark for mark in "\n|;" if mark in text), None):
-        return text.split(separator)
-    if '"' not in text:
-        return text.split(",")
-    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
-
-
-def join_tags(cells: pa.Array) -> pa.Array:
-    """Each cell's tags, once each, joined by `TAG_SEPARATOR`."""
-    known: dict[str, str] = {}
-    lists = [split_tags(text) for text in _replaced(cells, f"^'({FORMULA_START})", r"\1").to_pylist()]
-    if tags := list(set().union(*lists)):
-        whole = [tag.encode("utf-8", "replace") for tag in tags]  # JSON can spell half an emoji
-        known = dict(zip(tags, tidy(pa.array(whole, pa.large_string())).to_pylist(), strict=True))
-    joined = [TAG_SEPARATOR.join(filter(None, dict.fromkeys(map(known.__getitem__, own)))) for own in lists]
-    return pa.array(joined, pa.large_string())
 
 
 def _looked_up(cells: Texts, meanings: Mapping[str, Any]) -> tuple[list[Any], Mask]:

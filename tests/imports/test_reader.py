@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from rankdesk.errors import RankdeskError
-from rankdesk.imports import limits
+from rankdesk.imports import limits, sources
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.known_homes import HOME_ID
@@ -53,6 +53,12 @@ def column(tmp_path):
             ['["A, b", "C"]', '{TV,"Hot tub"}', "A|B"],
             {},
             [["A, b", "C"], ["TV", "Hot tub"], ["A", "B"]],
+        ),
+        (
+            "tags",
+            [r'["A", " A", "", "Caf\u00e9"]', "[]", r'["55\" TV"]', "", '["B"]'],
+            {},
+            [["A", "Café"], None, ['55" TV'], None, ["B"]],
         ),
         ("name", ["NA", "null", "#1 loft", "Total"], {}, ["NA", "null", "#1 loft", "Total"]),
         ("owner_id", ["007", '="0042"', "77.0"], {}, ["007", "0042", "77"]),
@@ -134,6 +140,13 @@ def test_an_accent_far_down_a_file_is_read(tmp_path, encoding):
     path = write_rows(tmp_path / "homes.csv", [*rows, ("x", "Café in the old town")], encoding)
     table = read_table(path, HOMES)
     assert table.value("name", 12_000) == "Café in the old town"
+
+
+def test_text_past_the_sampled_start_is_never_misread(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "SAMPLED_BYTES", 100)
+    rows = [("id", "name"), *((number, "A plain name") for number in range(20)), ("x", "Café")]
+    assert read(write_rows(tmp_path / "homes.csv", rows))[-1]["name"] == "Café"
+    assert "Save it as CSV UTF-8" in refusal(write_rows(tmp_path / "homes.csv", rows, "cp1252"))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import csv
 import gzip
+import json
+import re
 from collections import defaultdict
 
 import pytest
@@ -58,8 +60,10 @@ def test_asheville_is_updated_outlined_and_searched_by_its_calendar(desk, run, r
     report = run("homes", september, "--deactivate-missing").json
     assert (report["added"], report["deactivated"]) == (len(new.keys() - old), len(old.keys() - new))
     stored = fields(desk, "price", "revenue", "address", "confirmed_on")
+    tags = {id: set(own or ()) for id, (own,) in fields(desk, "tags").items()}
     for id, row in new.items():
         assert stored[id] == (number(row["price"]), number(row["estimated_revenue_l365d"]), None, None)
+        assert tags[id] == {re.sub(r"\s", " ", tag).strip() for tag in json.loads(row["amenities"])}
     assert run("areas", real_file("markets/asheville-areas.geojson")).json["added"] == 8
 
     calendar = real_file("markets/asheville-2025-09-calendar.csv.gz")
@@ -129,7 +133,7 @@ def test_a_legacy_encoding(desk, run, real_file):
     assert run("homes", path).json["added"] == 300
     assert fields(desk, "name", "latitude") == {
         row["Restaurant ID"]: (row["Restaurant Name"].strip(), float(row["Latitude"]))
-        for row in plain_rows(path, "cp1252")
+        for row in plain_rows(path, "latin-1")
     }
 
 

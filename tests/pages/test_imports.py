@@ -26,7 +26,7 @@ def tick(page, label):
 
 
 def import_button(page):
-    return page.get_by_role("button", name="upload Import").first
+    return page.get_by_test_id("stMain").get_by_role("button", name="Import")
 
 
 def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, console, desk, actor, tmp_path):
@@ -56,7 +56,7 @@ def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, co
     assert stored_homes(desk) == before
 
     import_button(page).click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("1 added, 1 changed, 3 deactivated, 1 skipped")
+    expect(page.get_by_text("1 added, 1 changed, 3 deactivated, 1 skipped.")).to_be_visible()
     assert sorted(order_of(desk, market="Asheville")) == ["007", "31", "far"]
     assert str(stored_homes(desk)["007"]["listed_on"]) == "2026-02-01"
 
@@ -74,7 +74,7 @@ def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, acto
 
     visit(page, f"{console.url}/priorities?view=Spreadsheet&strategy=priority")
     with download(page, "Download the workbook").open("rb") as file:
-        rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+        rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False).to_python()
     next(row for row in rows if row[0] == last)[rows[0].index("Priority")] = 100
     upload(page, write_workbook(tmp_path / "edited.xlsx", Priorities=rows))
     expect(cell(page.locator(".st-key-outcome_edited"), 0, 1)).to_have_text("▲ 5 → 1")

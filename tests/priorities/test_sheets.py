@@ -30,7 +30,7 @@ def exported(command, tmp_path):
 
 def rows_of(path):
     header, *rows = (
-        CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
     return [dict(zip(header, row, strict=True)) for row in rows]
 

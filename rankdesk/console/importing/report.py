@@ -76,9 +76,7 @@ def show_first_rows(layout: Layout) -> None:
 
 def show_usual_columns(form: Format) -> None:
     with st.expander("Columns that are recognised"):
-        st.caption(
-            "In any order, letter case or spacing. You can map columns of other names after uploading."
-        )
+        st.caption("In any order, letter case or spacing. You can map any others after uploading.")
         rows = [{"Detail": one.label, "Usual headers": ", ".join(usual_names(one))} for one in form.columns]
         text_table(rows, "Columns that are recognised")
 
