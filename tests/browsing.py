@@ -1,5 +1,8 @@
 """Driving Streamlit pages."""
 
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 
@@ -60,11 +63,14 @@ def click_row(table, row, x, row_height=30, header=35):
 
 def type_in_cell(table, row, x, text):
     """Edit the cell that is `x` pixels from the table's left edge."""
-    page = table.page
+    page, editor = table.page, table.page.locator(".gdg-input:enabled")
+    page.bring_to_front()
     cell(table, row, 0).wait_for(state="attached")
-    click_row(table, row, x)
-    table.locator("td[aria-selected=true]").wait_for(state="attached")
-    page.keyboard.press("Enter")
-    page.locator(".gdg-input").fill(str(text))
+    for _ in range(20):  # A click on the chosen cell opens it. Clicks are lost while the canvas is laid out.
+        click_row(table, row, x)
+        with suppress(PlaywrightTimeout):
+            editor.wait_for(timeout=700)
+            break
+    editor.fill(str(text))
     page.keyboard.press("Enter")
     settle(page)

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.filter_panel import filter_panel
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.text import plain
 from rankdesk.facets import has_field, labels_in
@@ -44,8 +45,7 @@ def lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str |
 
 def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, with_as_of: bool) -> None:
     used = sum(name in values for name in FILTERS)
-    label = f"Filters · {used}" if used else "Filters"
-    panel = st.popover(label, icon=":material/tune:", key="more_filters", on_change="rerun")
+    panel = filter_panel("Filters", used, icon="tune", key="more_filters")
     if not panel.open:
         return
 

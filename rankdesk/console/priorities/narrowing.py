@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from rankdesk.console.filter_panel import filter_panel
 from rankdesk.console.linked import linked, update_link
 from rankdesk.facets import labels_in
 from rankdesk.places import areas_of
@@ -42,12 +43,7 @@ def narrowing_controls(ranking: Ranking) -> Narrowing:
     )
     parameters = ["owner", "new", *(f"{name}_{end}" for name in RANGES for end in ENDS)]
     used = sum(name in link for name in parameters)
-    panel = st.popover(
-        f"Narrow · {used}" if used else "Narrow",
-        icon=":material/filter_list:",
-        key="narrow",
-        on_change="rerun",
-    )
+    panel = filter_panel("Narrow", used, icon="filter_list", key="narrow")
     if panel.open:
         with panel, st.container(width=440, gap="xsmall"):
             for name, label in RANGES.items():
