@@ -48,13 +48,11 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, ring: RingPla
     """What holds it back most comes first. `ranking` is a whole order, which need not hold the home."""
     strategy = ranking.strategy
     enough = len(similar) >= FEWEST
-    compared = _Compared(
-        *(
-            Candidates.at(ranking.catalog, ranking.search, np.sort(rows))
-            for rows in (np.array([subject.row]), similar if enough else similar[:0], ranking.rows)
-        ),
-        leaders=_leaders(ranking, subject.row),
+    home, peers, results = (
+        Candidates.at(ranking.catalog, ranking.search, np.sort(rows))
+        for rows in (np.array([subject.row]), similar if enough else similar[:0], ranking.rows)
     )
+    compared = _Compared(home, peers, results, _leaders(ranking, subject.row))
     if strategy.sort:
         reasons = _sorted_by(compared, strategy.sort)
     else:
