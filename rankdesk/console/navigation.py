@@ -58,6 +58,8 @@ def show_console() -> None:
         return
     actor = current_actor()
     groups = {group: [_page(actor, *entry) for entry in entries] for group, entries in MENU.items()}
+    if not actor.may(Right.SEE_INSIDE):  # an owner has too few pages for groups
+        groups = {"": [page for pages in groups.values() for page in pages]}
     page = st.navigation(groups, position="top")
     st.set_page_config(page_title=f"{page.title} · Rankdesk")
     is_arriving = "has_arrived" not in st.session_state and not page.url_path and not st.query_params
@@ -79,5 +81,6 @@ def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.A
     def refuse() -> None:
         st.title("This page is not for your role", anchor=False)
         st.markdown(f"Your role may not {right.value}. An admin can change your role.")
+        st.page_link(page_path(OWNERS_LANDING), label="See where a home ranks", icon=":material/home_pin:")
 
     return st.Page(refuse, title=title, url_path=name, visibility="hidden")

@@ -14,8 +14,8 @@ from tests.stock import order_of
 MAP = re.compile(rb"/result-map/results/[\w-]+")
 CLOCK = re.compile(rb"\b\d\d:\d\d\b")
 PRYING = [
-    *(f"{page}?home={home}" for page in ("search", "home") for home in (OTHER, HIDDEN)),
-    f"search?{urlencode({'market': MARKET, 'strategy': DRAFT, 'home': OWN})}",
+    *(f"{page}?home={home}" for page in ("", "home") for home in (OTHER, HIDDEN)),
+    f"?{urlencode({'market': MARKET, 'strategy': DRAFT, 'home': OWN})}",
     f"home?{urlencode({'market': MARKET, 'strategy': DRAFT, 'home': OWN, 'view': 'search'})}",
 ]
 
@@ -46,7 +46,7 @@ def test_nothing_sent_to_an_owner_holds_or_depends_on_a_secret(site):
         printed = {path: CLOCK.sub(b"", site.ask(Role.OWNER, "GET", path).content) for path in reports}
         return (
             received(site, Role.OWNER, views) | printed,
-            received(site, Role.EXECUTIVE, [f"search?home={OWN}", f"home?home={OWN}&view=search"]),
+            received(site, Role.EXECUTIVE, [f"?home={OWN}", f"home?home={OWN}&view=search"]),
             order_of(site.desk, market=MARKET),
         )
 

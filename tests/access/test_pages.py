@@ -13,6 +13,7 @@ from rankdesk.history import changes
 from tests.access.roles import ADMINS, MANAGERS, SUPPORTERS
 from tests.access.tab import open_tab
 from tests.access.views import PAGES, addresses, pages_of
+from tests.people import add_person, token_for
 from tests.servers import free_port, running
 
 # Buttons that write, and who is offered them.
@@ -57,6 +58,12 @@ def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, rol
                         tab.open(address)
     assert offered & CONTROLS.keys() == {control for control, roles in CONTROLS.items() if role in roles}
     assert changes(site.desk, SYSTEM, limit=1) == last_change
+
+
+def test_an_owner_with_no_homes_yet_meets_no_error(site):
+    add_person(site.desk, "newcomer", Role.OWNER, ["nobody"])
+    with open_tab(site.server, token_for(site.desk, "newcomer")) as tab:
+        assert [tab.open(addresses(name)[0]).errors for name in pages_of(Role.OWNER)] == [[], [], []]
 
 
 def test_a_stranger_is_sent_from_every_page_to_sign_in_and_gets_no_socket(site):

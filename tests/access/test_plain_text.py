@@ -56,8 +56,9 @@ def test_every_page_and_report_shows_them_as_they_are(site, page):
                 "to => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')) }",
                 f"/{address}",
             )
-            settle(page)
             expect(page).to_have_title(f"{TITLES[name]} · Rankdesk")
+            settle(page)
+            expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
             assert_plain(page)
     for path in (f"/printable?home={OWN}", f"/report/{make_link(site.desk, SYSTEM, OWN)}"):
         page.goto(site.server.url + path)

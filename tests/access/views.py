@@ -24,7 +24,8 @@ PAGES = {
 
 
 def addresses(name):
-    return [f"{name}?{urlencode(parameters)}" for parameters in PAGES[name][1]]
+    path = "" if name == "search" else name
+    return [f"{path}?{urlencode(parameters)}" for parameters in PAGES[name][1]]
 
 
 def pages_of(role):

@@ -81,7 +81,7 @@ def show_handover() -> None:
         st.markdown(
             f"**Give {plain(login)} this temporary password.** They choose their own on signing in. "
             "It cannot be shown again.",
-            width="stretch",
+            width="content",
         )
         st.code(password, language=None, width=230)
         st.button("Done", on_click=st.session_state.pop, args=[HANDOVER, None])
@@ -167,5 +167,6 @@ def _role_fields(key: str, role: Role, owner_ids: Sequence[str]) -> tuple[Role, 
 def _done(message: str, account: Account | None = None, password: str | None = None) -> None:
     if account and password:
         st.session_state[HANDOVER] = (account.login, password)
-    confirm(message)
+    else:
+        confirm(message)
     st.rerun()
