@@ -6,8 +6,15 @@ from sqlalchemy import Connection
 from models import Base
 
 
+def is_ours(name: str | None, kind: str, _: object) -> bool:
+    """The queue's tables have no models, so a generated migration would drop them."""
+    return not (kind == "table" and name and name.startswith("procrastinate_"))
+
+
 def migrate(connection: Connection) -> None:
-    context.configure(connection=connection, target_metadata=Base.metadata, compare_server_default=True)
+    context.configure(
+        connection, target_metadata=Base.metadata, compare_server_default=True, include_name=is_ours
+    )
     with context.begin_transaction():
         context.run_migrations()
 
