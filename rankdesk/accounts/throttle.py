@@ -41,8 +41,9 @@ def count_guess(desk: Desk, login: str, address: str) -> None:
         session.execute(delete(GuessRow).where(GuessRow.at <= func.now() - WINDOW))
         times_left = select(GuessRow.at + WINDOW - func.now()).order_by(GuessRow.at.desc()).limit(1)
         waits = [session.scalar(times_left.where(which).offset(most - 1)) for which, most in limits]
-        if any(waits):
-            raise ThrottledError(min(WINDOW, max(wait for wait in waits if wait)))
+        longest: timedelta = max(wait or timedelta() for wait in waits)
+        if longest:
+            raise ThrottledError(min(WINDOW, longest))
         session.add(guess)
 
 

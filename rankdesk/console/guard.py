@@ -55,7 +55,7 @@ class Guard:
     async def _answer(self, request: HTTPConnection) -> ASGIApp:
         path, is_socket = request.scope["path"], request.scope["type"] == "websocket"
         need = self.need_of(path)
-        if not is_local(request) and await asyncio.to_thread(recall, None):
+        if not is_local(request) and await asyncio.to_thread(recall, None) is not None:
             raise AccessError(LOCAL_ONLY)
         if need is paths.Open.GUARDS_ITSELF and not is_socket:
             return self.app

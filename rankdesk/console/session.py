@@ -57,6 +57,7 @@ def current_desk() -> Desk:
 def look_up(token: str | None) -> Visitor | None:
     """Who holds a cookie's token at this moment, if anyone."""
     desk, now = current_desk(), time.monotonic()
+    visitor: Visitor | None
     if sign_in := sign_in_of(desk, token) if token else None:
         visitor = Visitor(sign_in.account.actor, sign_in)
     else:

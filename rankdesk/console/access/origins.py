@@ -40,7 +40,7 @@ def is_from_elsewhere(request: HTTPConnection, public_origin: str | None) -> boo
         own = [
             headers.get(name, "").partition(",")[0].strip().lower() for name in ("host", "x-forwarded-host")
         ]
-        return origin != public_origin and _site(origin) not in filter(None, own)
+        return origin != public_origin and _site(origin) not in [one for one in own if one]
     is_link = request.scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
     return headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_link
 

@@ -14,6 +14,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -26,7 +27,7 @@ IDLE_CHECK_SECONDS = 2
 MOST_REMEMBERED = 20_000
 PROTOCOLS = "sec-websocket-protocol"  # Streamlit sends its name, an XSRF token and the session to resume
 FILE_FIELDS = ("url", "image", "icon_image", "favicon")
-RELOAD = ForwardMsg(auth_redirect={"url": ""}).SerializeToString()  # an empty address is the present one
+RELOAD = ForwardMsg(auth_redirect=AuthRedirect()).SerializeToString()  # an empty address is the present one
 POLICY_VIOLATION = 1008
 # Streamlit hides these from its menu, but would act on them for anyone who sent one.
 DEVELOPER_TOOLS = {
