@@ -36,8 +36,10 @@ def linked(
     A change also removes the parameters in `resets`. `to_link` gives the parameters for a value.
     """
     key = f"linked_{name}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    # On another page the same key is a new widget, which shows its default unless it is given the value.
+    pages = st.session_state.setdefault("pages_of_linked", {})
+    if key not in st.session_state or st.session_state[key] != value or pages.get(key) != st.context.url:
+        st.session_state[key], pages[key] = value, st.context.url
 
     def write() -> None:
         new = st.session_state[key]
