@@ -79,6 +79,6 @@ def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetim
         ended = min(ran_out, today(removed_at) if removed_at else date.max)
         if ended < began:
             continue
-        yield Mark(began, "Priority", f"Priority {words}: {row.reason}")
+        yield Mark(began, "Priority", f"Priority {words} (“{row.reason}”)")
         if ended == ran_out or row.removed_in not in additions:
             yield Mark(ended, "Priority", f"Priority {row.score} ended")

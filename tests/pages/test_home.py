@@ -8,7 +8,7 @@ from rankdesk.accounts.sign_ins import sign_in
 from rankdesk.actors import SYSTEM, Role
 from rankdesk.console.session import COOKIE
 from rankdesk.jobs.runs import board, run_here
-from tests.browsing import choose, enter, press, visit
+from tests.browsing import choose, enter, press, settle, visit
 from tests.standing.street import NAME, SECRET, add_street, set_priority, today
 
 PASSWORD = "a long enough pass phrase"
@@ -33,7 +33,7 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
     visit(page, f"{console.url}/home")
     page.get_by_label("Find a home").press_sequentially("olive")
     expect(page.get_by_text(USUAL)).to_be_in_viewport()
-    for text in (NAME, "37 of 100", f"Priority 37: {SECRET}", "rank 70 to", "Hollow points are simulated"):
+    for text in (NAME, "37 of 100", f"Priority 37 (“{SECRET}”)", "rank 70 to", "Hollow points are simulated"):
         expect(shown(page, text)).to_be_visible()
 
     page.get_by_text("One search").click()
@@ -71,8 +71,13 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
     expect(page.get_by_text(USUAL)).to_be_visible()
 
 
-def test_staff_try_a_home_not_yet_listed_and_run_a_job(desk, console, page):
+def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk, console, page):
     stock(desk)
+    visit(page, f"{console.url}/?market=Nashville&guests=3&home=mine")
+    page.get_by_role("link", name="Where it ranks").click()
+    expect(page.get_by_text("This search shows it at rank 70")).to_be_visible()
+    settle(page)
+    expect(page.get_by_label("Guests", exact=True)).to_have_value("3")
     visit(page, f"{console.url}/prospect?home_capacity=16")
     choose(page, "Where it is", "Riverside")
     expect(page.get_by_text("Guests would usually find this home at rank")).to_be_visible()

@@ -38,7 +38,7 @@ def test_history_shows_each_day_and_keeps_priorities_from_the_owner(desk):
     assert [mark.text for mark in history(desk).marks] == [
         "price went live in place of onion",
         "onion went live in place of price",
-        f"Priority 90: {SECRET}",
+        f"Priority 90 (“{SECRET}”)",
     ]
     assert {mark.text for mark in history(desk, OWNER).marks} == {"How homes are ranked changed"}
 

@@ -8,6 +8,8 @@ import altair as alt
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.standing.overview import History
 
+WHOLE_RANKS = "datum.value < 1 ? '' : format(datum.value, ',d')"
+
 
 def has_a_line(history: History) -> bool:
     return len(history.days) > 1 and any(day.figures.found for day in history.days)
@@ -49,7 +51,10 @@ def history_specification() -> dict[str, Any]:
 
     scale = alt.Scale(reverse=True, zero=False, nice=False, padding=14)
     rank = alt.Y(
-        "usual:Q", title="Usual rank", scale=scale, axis=alt.Axis(tickCount=4, tickMinStep=1, format=",d")
+        "usual:Q",
+        title="Usual rank",
+        scale=scale,
+        axis=alt.Axis(tickCount=4, tickMinStep=1, labelExpr=WHOLE_RANKS),
     )
     tooltip = [
         alt.Tooltip("day:T", title="Day", timeUnit="utcyearmonthdate"),

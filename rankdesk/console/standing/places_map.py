@@ -26,7 +26,7 @@ HOME = RINGS[0]
 LATER = "#56636a"
 LEGEND = (
     "Each circle is a place searched, with the home's usual rank from there: teal on page one, grey on a "
-    "later page, empty where it is never shown. The purple dot is the home."
+    "later page, empty where it is never shown. The home is in the purple circle."
 )
 
 
@@ -37,7 +37,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
     view = _view([home, *(place.centre for place in places)])
     spots = _spots(places, view.zoom)
-    own = {"at": home[::-1], "radius": 7, "fill": _rgb(HOME), "line": [255] * 3, "tip": "This home"}
+    own = {"at": home[::-1], "radius": 16, "fill": [*_rgb(HOME), 110], "line": _rgb(HOME), "tip": "This home"}
     circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
     circles |= {
         "get_fill_color": "fill",
@@ -55,7 +55,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             get_line_color=[*_rgb(MUTED), 150],
             line_width_min_pixels=1,
         ),
-        pydeck.Layer("ScatterplotLayer", spots, id="places", **circles),
+        pydeck.Layer("ScatterplotLayer", [own, *spots], id="places", **circles),
         pydeck.Layer(
             "TextLayer",
             spots,
@@ -67,7 +67,6 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             font_family="'sans-serif'",
             font_weight=700,
         ),
-        pydeck.Layer("ScatterplotLayer", [own], id="home", **circles),
     ]
     deck = pydeck.Deck(
         layers,

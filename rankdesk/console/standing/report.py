@@ -86,7 +86,7 @@ def _picture(history: History) -> str | None:
         return None
     import vl_convert
 
-    size = {"width": 640, "height": 150, "config": {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}}
+    size = {"width": 540, "height": 150, "config": {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}}
     svg = vl_convert.vegalite_to_svg(
         history_specification() | size | {"data": {"values": history_rows(history)}}
     )
