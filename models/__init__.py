@@ -4,12 +4,15 @@ from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
+from models.events import EventRow
+from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
 from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
 from models.rank_snapshots import RankSlotRow, RankSnapshotRow
+from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 from models.support import LookRequestRow, ReportLinkRow
 
@@ -19,7 +22,9 @@ __all__ = [
     "Base",
     "CalendarRow",
     "ChangeRow",
+    "EventRow",
     "GuessRow",
+    "HomeChangeRow",
     "HomeRow",
     "JobRunRow",
     "LookRequestRow",
@@ -30,6 +35,8 @@ __all__ = [
     "RankSlotRow",
     "RankSnapshotRow",
     "ReportLinkRow",
+    "SearchPageRow",
+    "SearchRow",
     "SignInRow",
     "StrategyRow",
     "VersionRow",

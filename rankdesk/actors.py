@@ -48,6 +48,7 @@ WRITES = {
     "market": Right.EDIT_DATA,
     "areas": Right.EDIT_DATA,
     "import": Right.EDIT_DATA,
+    "events": Right.EDIT_DATA,
     "demo": Right.EDIT_DATA,
     "support": Right.SUPPORT_OWNERS,
     "job": Right.EDIT_DATA,

@@ -11,7 +11,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from models import AreaRow, HomeRow, MarketRow
+from models import AreaRow, EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk, Write
@@ -92,6 +92,12 @@ def create_market(write: Write, name: str, centre: Point, *, is_demo: bool = Fal
 
 def remove_demo_markets(write: Write) -> list[str]:
     """Remove the demo markets with all that belongs to them, and give their names."""
+    demos = select(MarketRow.id).where(MarketRow.is_demo)
+    if ids := list(write.session.scalars(demos)):
+        searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
+        write.session.execute(delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)))
+        write.session.execute(delete(SearchRow).where(SearchRow.market_id.in_(ids)))
+        write.session.execute(delete(EventRow).where(EventRow.market_id.in_(ids)))
     names = list(write.session.scalars(delete(MarketRow).where(MarketRow.is_demo).returning(MarketRow.name)))
     write.change.removes_homes |= bool(names)
     return names

@@ -1,0 +1,1 @@
+"""What guests searched for, saw and did."""

@@ -1,0 +1,229 @@
+"""Logging searches off the request path."""
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal, Self
+
+import psycopg
+from sqlalchemy import exc
+
+from rankdesk.database.bulk import copy_rows, driver
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.searches import Query
+
+EVERY_SECONDS = 0.5
+CAPACITY = 100_000  # pages, of about a kilobyte each
+BATCH = 5_000
+ROWS_A_TURN = 25
+
+ARRIVING = {
+    "id": "text",
+    "shown_at": "float8",
+    "first_position": "integer",
+    "home_ids": "text",
+    "options": "jsonb",
+    "searched_at": "timestamptz",
+    "market_id": "bigint",
+    "source": "text",
+    "visitor_id": "text",
+    "experiment": "text",
+    "arm": "text",
+    "randomized": "boolean",
+    "version_id": "bigint",
+    "strategy": "text",
+    "revision": "bigint",
+    "latitude": "float8",
+    "longitude": "float8",
+    "total": "integer",
+    "latency_ms": "real",
+}
+OF_THE_SEARCH = ", ".join(list(ARRIVING)[4:])
+# COPY cannot skip a row that is there already, as after a commit whose answer was lost, so it fills this first.
+STAGE = f"""
+    CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
+    ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
+"""
+STORE = f"""
+    INSERT INTO searches (id, {OF_THE_SEARCH})
+    SELECT id, {OF_THE_SEARCH} FROM arriving_pages ORDER BY id COLLATE "C", first_position
+    ON CONFLICT DO NOTHING;
+    INSERT INTO search_pages AS stored (search_id, first_position, shown_at, latency_ms, home_ids)
+    SELECT DISTINCT ON (id COLLATE "C", first_position)
+        id, first_position, to_timestamp(shown_at), latency_ms, string_to_array(home_ids, chr(31))
+    FROM arriving_pages ORDER BY id COLLATE "C", first_position, length(home_ids) DESC, shown_at
+    ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
+    WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
+"""
+
+logger = logging.getLogger(__name__)
+
+
+def new_search_id() -> str:
+    """32 hexadecimal digits that cannot be guessed. They begin with the time, which keeps the index compact."""
+    return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
+
+
+@dataclass(frozen=True)
+class LogState:
+    """Counts of pages since the log was opened. `problem` says why nothing can be written just now."""
+
+    written: int
+    waiting: int
+    dropped: int
+    problem: str | None
+
+
+class SearchLog:
+    """Keeps the pages that guests were shown, and writes them from a thread of its own until it is closed.
+
+    While Postgres is away up to `capacity` pages wait in memory. Later ones are dropped, counted and reported.
+    """
+
+    def __init__(self, desk: Desk, capacity: int = CAPACITY) -> None:
+        self._desk, self._capacity = desk, capacity
+        self._added: deque[tuple[Any, ...]] = deque()
+        self._unwritten: deque[tuple[Any, ...]] = deque()
+        self._written = self._dropped = self._reported = 0
+        self._problem: str | None = None
+        self._counting, self._flushing = threading.Lock(), threading.Lock()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_flushing, name="search-log", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(
+        self,
+        search_id: str,
+        query: Query,
+        home_ids: Sequence[str],
+        *,
+        total: int,
+        latency_ms: float,
+        first_position: int = 1,
+        visitor_id: str | None = None,
+        experiment: str | None = None,
+        arm: str | None = None,
+        randomized: bool = False,
+        source: Literal["search", "rerank"] = "search",
+    ) -> None:
+        """Note one page, from any thread, without waiting. Later pages give the first one's `search_id`.
+
+        `first_position` is the rank of the page's first home. Leave `home_ids` unchanged afterwards.
+        """
+        if len(self._added) + len(self._unwritten) >= self._capacity:
+            self._drop(1)
+            return
+        # The query itself would keep its whole catalog alive for as long as the page waits.
+        search, version = query.search, query.version
+        self._added.append(
+            (
+                search_id,
+                time.time(),
+                first_position,
+                home_ids,
+                query.request,
+                search.now,
+                search.market.id,
+                source,
+                visitor_id,
+                experiment,
+                arm,
+                randomized,
+                version.id,
+                version.reference,
+                query.snapshot.revision,
+                *search.centre,
+                total,
+                latency_ms,
+            )
+        )
+
+    @property
+    def state(self) -> LogState:
+        return LogState(self._written, len(self._added) + len(self._unwritten), self._dropped, self._problem)
+
+    def flush(self) -> None:
+        """Write what is waiting now. If Postgres is away it goes on waiting, and `state` says why."""
+        with self._flushing:
+            for _ in _taking_turns(range(len(self._added))):
+                page = self._added.popleft()
+                options = page[4].model_dump_json(exclude_defaults=True)
+                self._unwritten.append((*page[:3], "\x1f".join(page[3]), options, *page[5:]))
+            try:
+                while self._unwritten:
+                    self._write(min(BATCH, len(self._unwritten)))
+            except (RankdeskError, exc.SQLAlchemyError, psycopg.Error) as error:
+                if self._problem is None:
+                    logger.warning("Searches wait in memory until they can be logged. %s", error)
+                self._problem = str(error).partition("\n")[0]
+            else:
+                self._problem = None
+                self._report_drops()
+
+    def close(self) -> None:
+        """Write what is waiting, and stop."""
+        self._closing.set()
+        self._thread.join()
+        self.flush()
+        self._drop(len(self._unwritten))
+        self._unwritten.clear()
+        self._report_drops()
+
+    def _keep_flushing(self) -> None:
+        while not self._closing.wait(EVERY_SECONDS):
+            self.flush()
+
+    def _write(self, count: int) -> None:
+        """Write the oldest pages. One that Postgres refuses is found by halving, and costs no other."""
+        try:
+            with self._desk.unrecorded() as session:
+                try:
+                    driver(session).execute(STAGE.encode())
+                    pages = _taking_turns(list(islice(self._unwritten, count)))
+                    copy_rows(session, "arriving_pages", list(ARRIVING), pages)
+                    driver(session).execute(STORE.encode(), prepare=False)
+                except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
+                    raise _Refused(str(error).partition("\n")[0]) from None
+        except _Refused as refusal:
+            if count > 1:
+                self._write(count // 2)
+                self._write(count - count // 2)
+                return
+            logger.warning("Search %r cannot be logged: %s", self._unwritten.popleft()[0], refusal)
+            self._drop(1)
+        else:
+            for _ in range(count):
+                self._unwritten.popleft()
+            self._written += count
+
+    def _drop(self, count: int) -> None:
+        with self._counting:
+            self._dropped += count
+
+    def _report_drops(self) -> None:
+        if (dropped := self._dropped) > self._reported:
+            logger.warning("The search log dropped %d pages of results.", dropped - self._reported)
+            self._reported = dropped
+
+
+class _Refused(Exception):
+    """A batch holds a value that Postgres cannot store."""
+
+
+def _taking_turns(items: Sequence[Any]) -> Iterator[Any]:
+    """Let go of the interpreter every few items: left alone, a thread would keep a search waiting for 5 ms."""
+    for start in range(0, len(items), ROWS_A_TURN):
+        yield from items[start : start + ROWS_A_TURN]
+        time.sleep(0)
