@@ -27,6 +27,10 @@ REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 CHROMIUM_FLAGS = [
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    # Only WebGL goes through the emulated graphics card; the rest is far quicker without it.
+    "--disable-gpu-compositing",
+    "--disable-gpu-rasterization",
+    "--disable-accelerated-2d-canvas",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
