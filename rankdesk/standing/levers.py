@@ -20,7 +20,7 @@ from strategies.phrases import count
 from strategies.priorities import Priority
 from strategies.search import Search
 from strategies.strategy import Strategy
-from strategies.values import columns_behind
+from strategies.values import columns_behind, values_of
 
 MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
 MORE_PRIORITY = 10
@@ -108,7 +108,10 @@ def _details(subject: Subject) -> Iterator[tuple[str, dict[str, Any], str | None
     home = subject.catalog.homes.record(subject.row)
     if not home["active"]:
         yield "Activating it again", {"active": True}, "active"
-    yield "Ten more five-star reviews", _with_five_stars(home, 10), None
+    # Where the data has no ratings, the only rated home would leap to the top, which none really can.
+    good = values_of(subject.catalog, "good_reviews", subject.market.currency)
+    if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
+        yield "Ten more five-star reviews", _with_five_stars(home, 10), None
     if capacity := home["capacity"]:
         yield f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2}, "guests"
     if price := home["price"]:

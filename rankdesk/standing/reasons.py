@@ -126,8 +126,10 @@ def _evidence(signal: BaseSignal, home: Candidates) -> str:
 
 def _good_reviews(home: Candidates) -> str:
     """Where they are worked out from the rating they can be a fraction, which would only puzzle."""
-    good = float(np.nan_to_num(home.values("good_reviews")[0]))
-    if not good:
+    good = float(home.values("good_reviews")[0])
+    if np.isnan(good) and home.values("reviews")[0] != 0:
+        return "rating unknown, so no reviews count"
+    if not good > 0:
         return "no five-star reviews"
     return f"{'' if good.is_integer() else 'about '}{count(max(round(good), 1), 'five-star review')}"
 

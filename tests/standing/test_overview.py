@@ -197,3 +197,11 @@ def test_how_ranking_works_follows_the_live_strategy(desk):
     publish(desk, SYSTEM, "price")
     assert (method().factors, method().summary.rpartition(": ")[2]) == ([], "cheapest first.")
     assert "no effect" in dict(method().steps)["Staff can adjust placement"]
+
+
+def test_a_market_without_ratings_is_neither_called_unreviewed_nor_promised_a_leap(desk):
+    add_homes(desk, [home(f"h{number}", reviews=40) for number in range(8)])
+    found = standing(desk, home_id="h7")
+    [reviews] = [reason.text for reason in found.nearby.reasons if reason.topic == "Good reviews"]
+    assert reviews.startswith("Rating unknown")
+    assert [lever.change for lever in found.levers] == ["A priority of 60 instead of 50 (staff only)"]

@@ -21,12 +21,11 @@ from strategies.search import PAGE_SIZE
 
 HEIGHT = 380
 WORLD_PIXELS = 512  # at zoom 0
-APART = 26  # pixels between two numbered circles
 HOME = RINGS[0]
 LATER = "#56636a"
 LEGEND = (
     "Each circle is a place searched, with the home's usual rank from there: teal on page one, grey on a "
-    "later page, empty where it is never shown. The home is in the purple circle."
+    "later page, empty where it is never shown. The home is in the purple ring."
 )
 
 
@@ -37,7 +36,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
     view = _view([home, *(place.centre for place in places)])
     spots = _spots(places, view.zoom)
-    own = {"at": home[::-1], "radius": 16, "fill": [*_rgb(HOME), 110], "line": _rgb(HOME), "tip": "This home"}
+    own = {"at": home[::-1], "radius": 13, "line": _rgb(HOME), "tip": "This home"}
     circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
     circles |= {
         "get_fill_color": "fill",
@@ -55,7 +54,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             get_line_color=[*_rgb(MUTED), 150],
             line_width_min_pixels=1,
         ),
-        pydeck.Layer("ScatterplotLayer", [own, *spots], id="places", **circles),
+        pydeck.Layer("ScatterplotLayer", spots, id="places", **circles),
         pydeck.Layer(
             "TextLayer",
             spots,
@@ -66,6 +65,9 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             get_color=[255] * 3,
             font_family="'sans-serif'",
             font_weight=700,
+        ),
+        pydeck.Layer(
+            "ScatterplotLayer", [own], id="home", filled=False, **circles | {"line_width_min_pixels": 3}
         ),
     ]
     deck = pydeck.Deck(
@@ -82,9 +84,11 @@ def _spots(places: list[Place], zoom: float) -> list[dict[str, Any]]:
     """In drawing order. Where numbers would overlap, the better rank keeps its own and the other is a dot."""
     degrees = np.array([place.centre for place in places]).reshape(-1, 2)
     pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD)
+    reach = np.array([_spot(place, is_numbered=True)["radius"] for place in places])
     numbered: list[int] = []
     for number, place in enumerate(places):
-        if place.figures.usual and (np.hypot(*(pixels[numbered] - pixels[number]).T) > APART).all():
+        gaps = np.hypot(*(pixels[numbered] - pixels[number]).T) - reach[numbered] - reach[number]
+        if place.figures.usual and (gaps > 0).all():
             numbered.append(number)
     spots = [_spot(place, number in numbered) for number, place in enumerate(places)]
     return sorted(spots, key=lambda spot: spot["radius"])
