@@ -8,6 +8,7 @@ from models.events import EventRow
 from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
+from models.keys import KeyRow, SecretRow
 from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
@@ -27,6 +28,7 @@ __all__ = [
     "HomeChangeRow",
     "HomeRow",
     "JobRunRow",
+    "KeyRow",
     "LookRequestRow",
     "MappingRow",
     "MarketRow",
@@ -37,6 +39,7 @@ __all__ = [
     "ReportLinkRow",
     "SearchPageRow",
     "SearchRow",
+    "SecretRow",
     "SignInRow",
     "StrategyRow",
     "VersionRow",

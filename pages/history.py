@@ -11,11 +11,11 @@ from rankdesk.history import changes
 KINDS = {
     "Priorities": ["priority"],
     "Strategies": ["strategy", "publish"],
-    "Homes and markets": ["home", "market", "areas"],
+    "Homes and markets": ["home", "homes", "availability", "market", "areas"],
     "Imports": ["import"],
 }
 if current_actor().may(Right.ADMINISTER):
-    KINDS["Accounts"] = ["account"]
+    KINDS["Accounts"] = ["account", "key"]
 STEP = 200
 
 text, kind = st.query_params.get("find", ""), st.query_params.get("kind")

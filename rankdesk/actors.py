@@ -41,10 +41,13 @@ RIGHTS = {
 # The right that each kind of write takes. A kind that is not listed is for admins alone.
 WRITES = {
     "account": Right.ADMINISTER,
+    "key": Right.ADMINISTER,
     "priority": Right.STEER,
     "strategy": Right.STEER,
     "publish": Right.STEER,
     "home": Right.EDIT_DATA,
+    "homes": Right.EDIT_DATA,
+    "availability": Right.EDIT_DATA,
     "market": Right.EDIT_DATA,
     "areas": Right.EDIT_DATA,
     "import": Right.EDIT_DATA,

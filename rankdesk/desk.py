@@ -13,10 +13,11 @@ from models import ChangeRow
 from rankdesk.actors import Actor
 from rankdesk.catalog.loading import catch_up
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.settings import Settings
 
 WRITE_LOCK = int.from_bytes(b"rankdesk")
+CHANNEL = "rankdesk_changes"
 
 
 @dataclass
@@ -89,6 +90,7 @@ def begin_change(
     change = ChangeRow(actor=actor.name, action=action, summary=summary, reason=reason)
     session.add(change)
     session.flush()
+    session.execute(select(func.pg_notify(CHANNEL, "")))  # Postgres holds it back until the commit
     return Write(session, change)
 
 
@@ -97,11 +99,13 @@ def database_errors() -> Iterator[None]:
     """Report a database that is away, full or closed to us, or text it cannot hold, in one line."""
     try:
         yield
+    except exc.TimeoutError:
+        raise UnavailableError("The database is not available: every connection is in use.") from None
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
         line = str(cause).strip().partition("\n")[0]
         if isinstance(cause, psycopg.OperationalError | psycopg.errors.InsufficientPrivilege):
-            raise RankdeskError(f"The database is not available: {line}") from None
+            raise UnavailableError(f"The database is not available: {line}") from None
         if isinstance(cause, psycopg.DataError):
             raise RankdeskError(f"The database refused a value: {line}") from None
         raise

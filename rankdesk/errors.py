@@ -18,6 +18,29 @@ class AccessError(RankdeskError):
     """The actor's role does not allow it."""
 
 
+class UnavailableError(RankdeskError):
+    """The database or the geocoder is away, and the same thing may work later."""
+
+
+class FieldError(RankdeskError, ValueError):
+    """One value is at fault. `field` is its place in the input, such as "homes.3.price"."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@contextmanager
+def about(field: str) -> Iterator[None]:
+    """Lay a plain refusal at the door of one field."""
+    try:
+        yield
+    except RankdeskError as error:
+        if type(error) is not RankdeskError:
+            raise
+        raise FieldError(field, str(error)) from None
+
+
 def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
     """Each refused value's place, and the rule it broke."""
     found = []

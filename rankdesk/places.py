@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.settings import Settings
 from strategies.arrays import Ints
 from strategies.geo import Point, median_point
@@ -81,7 +81,7 @@ def _geocode(service: str, options_json: str, address: str) -> Point:
         location = geocoder.geocode(address)
     except GeopyError as error:
         # Its message can quote the request, key and all.
-        raise RankdeskError(f"The geocoder did not answer ({type(error).__name__}).") from None
+        raise UnavailableError(f"The geocoder did not answer ({type(error).__name__}).") from None
     if location is None:
         raise RankdeskError(f"The geocoder found no place called “{address}”.")
     return Point(location.latitude, location.longitude)

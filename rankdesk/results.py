@@ -1,9 +1,9 @@
 """Rankings and explanations as plain data, in the shape that commands print."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import count, repeat
 from typing import Any
-
-import numpy as np
 
 from rankdesk.searches import Query
 from strategies.engine import Ranking
@@ -12,6 +12,7 @@ from strategies.fields import FIELDS
 from strategies.search import PAGE_SIZE
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
+IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency")
 
 
 def page_of_rank(rank: int, page_size: int = PAGE_SIZE) -> int:
@@ -20,7 +21,13 @@ def page_of_rank(rank: int, page_size: int = PAGE_SIZE) -> int:
 
 def results_page(query: Query, page: int = 1, page_size: int | None = PAGE_SIZE) -> dict[str, Any]:
     """One page, or with no `page_size` the whole order."""
-    ranking = query.run(page * page_size if page_size else None)
+    return page_of(query, query.run(page * page_size if page_size else None), page, page_size, IN_FULL)
+
+
+def page_of(
+    query: Query, ranking: Ranking, page: int, page_size: int | None, fields: Sequence[str]
+) -> dict[str, Any]:
+    """The page at which a ranking ends. Each result has its rank, id and distance, and then `fields`."""
     empty = None if ranking.total else why_empty(ranking.catalog, query.search)
     return {
         "market": query.search.market.name,
@@ -30,23 +37,31 @@ def results_page(query: Query, page: int = 1, page_size: int | None = PAGE_SIZE)
         "page": page,
         "page_size": page_size or ranking.total,
         "empty_because": empty and asdict(empty),
-        "results": _results(ranking, (page - 1) * page_size if page_size else 0),
+        "results": _results(ranking, (page - 1) * page_size if page_size else 0, fields),
     }
 
 
-def _results(ranking: Ranking, start: int) -> list[dict[str, Any]]:
+def _results(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
+    ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
+    results = [
+        {"rank": rank, "home_id": home_id, "distance_miles": miles}
+        for rank, home_id, miles in zip(count(start + 1), ids, ranking.miles[start:].tolist())
+    ]
+    for name in fields:
+        for result, value in zip(results, _column(ranking, start, name), strict=False):
+            result[name] = value
+    return results
+
+
+def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
     catalog, rows = ranking.catalog, ranking.rows[start:]
-    blank = np.full(len(ranking.rows), None)
-    columns = {
-        "rank": range(start + 1, start + len(rows) + 1),
-        "home_id": catalog.homes["id"][rows],
-        "distance_miles": ranking.miles[start:].tolist(),
-        "score": (blank if ranking.scores is None else ranking.scores)[start:].tolist(),
-        "ring": (blank if ranking.rings is None else ranking.rings + 1)[start:].tolist(),
-        **{name: map(FIELDS[name].value, catalog.homes[name][rows]) for name in SHOWN_FIELDS},
-        "currency": (catalog.market_of(row).currency for row in rows),
-    }
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    if name == "score":
+        return repeat(None) if ranking.scores is None else ranking.scores[start:].tolist()
+    if name == "ring":
+        return repeat(None) if ranking.rings is None else (ranking.rings[start:] + 1).tolist()
+    if name == "currency":
+        return (catalog.markets[market].currency for market in catalog.homes["market"].take(rows).tolist())
+    return map(FIELDS[name].value, catalog.homes[name].take(rows).tolist())
 
 
 def explanation_of(query: Query, home_id: str) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError, validating
+from rankdesk.errors import FieldError, RankdeskError, about, validating
 from rankdesk.places import find_place
+from rankdesk.settings import Settings
 from strategies.engine import Ranking, rank
 from strategies.geo import Bounds, Point
 from strategies.markets import Market
@@ -69,25 +70,28 @@ class SearchRequest(BaseModel):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if (self.lat is None) != (self.lon is None):
-            raise ValueError("give both lat and lon, or neither")
+            raise FieldError("lat" if self.lat is None else "lon", "give both lat and lon, or neither")
         if self.place and self.lat is not None:
-            raise ValueError("give either a place or lat and lon, not both")
+            raise FieldError("place", "give either a place or lat and lon, not both")
         if not (self.market or self.place or self.box or self.polygon) and self.lat is None:
-            raise ValueError("say where, with a market, a place, or lat and lon")
+            raise FieldError("market", "say where, with a market, a place, or lat and lon")
         if sum(map(bool, (self.radius_miles, self.box, self.polygon))) > 1:
-            raise ValueError("give only one of a radius, a box and a polygon")
+            raise FieldError(
+                "polygon" if self.polygon else "box", "give only one of a radius, a box and a polygon"
+            )
         if self.box and self.box[0] > self.box[2]:
-            raise ValueError("the box's south edge is north of its north edge")
+            raise FieldError("box", "the box's south edge is north of its north edge")
         if (self.check_in is None) != (self.check_out is None):
-            raise ValueError("give both check-in and check-out, or neither")
+            lacking = "check_out" if self.check_in else "check_in"
+            raise FieldError(lacking, "give both check-in and check-out, or neither")
         if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
-            raise ValueError(f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
+            raise FieldError("check_out", f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
-            raise ValueError("the lowest price is above the highest")
+            raise FieldError("min_price", "the lowest price is above the highest")
         if self.keyword and not words(self.keyword):
-            raise ValueError("the keyword has no letters or digits")
+            raise FieldError("keyword", "the keyword has no letters or digits")
         if not all("=" in attribute for attribute in self.attributes):
-            raise ValueError("write each attribute as COLUMN=VALUE")
+            raise FieldError("attributes", "write each attribute as COLUMN=VALUE")
         return self
 
 
@@ -127,15 +131,28 @@ class Query:
 
 
 def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
-    snapshot = snapshot or desk.snapshot()
+    snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
+    search = search_of(request, snapshot, desk.settings, now)
+    # An earlier day is for working with an old export, so it still gets today's strategy.
+    live = snapshot.library.live(search.market.id, max(now, search.now))
+    version = snapshot.library.find(request.strategy) if request.strategy else live
+    return Query(snapshot, request, search, version, live)
+
+
+def search_of(request: SearchRequest, snapshot: Snapshot, settings: Settings, now: datetime) -> Search:
+    """What the engine runs. It asks nothing of the database, but a `place` may go to the geocoder."""
     if not snapshot.catalog.markets:
         raise RankdeskError(
             "There are no homes yet. Import some with: rankdesk import homes FILE --market NAME"
         )
-    market = snapshot.market(request.market) if request.market else None
+    market = None
+    if request.market:
+        with about("market"):
+            market = snapshot.market(request.market)
     centre = None if request.lat is None or request.lon is None else Point(request.lat, request.lon)
     if request.place:
-        centre, market = find_place(snapshot, desk.settings, request.place, market)
+        with about("place"):
+            centre, market = find_place(snapshot, settings, request.place, market)
     area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
     if request.box:
         area = Box(Bounds(*request.box))
@@ -148,9 +165,7 @@ def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None
         area = area if request.radius_miles else WholeMarket(market.id)
     assert centre is not None
     market = market or snapshot.catalog.nearest_market(centre)
-
-    now = datetime.now(UTC)
-    search = Search(
+    return Search(
         market=market,
         centre=centre,
         area=area,
@@ -168,10 +183,6 @@ def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None
             (name.strip(), value) for name, _, value in (a.partition("=") for a in request.attributes)
         ),
     )
-    # An earlier day is for working with an old export, so it still gets today's strategy.
-    live = snapshot.library.live(market.id, max(now, search.now))
-    version = snapshot.library.find(request.strategy) if request.strategy else live
-    return Query(snapshot, request, search, version, live)
 
 
 def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
@@ -184,5 +195,7 @@ def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
 def _polygon(corners: tuple[tuple[float, float], ...]) -> Polygon:
     polygon = Polygon(tuple(Point(*corner) for corner in corners))
     if not polygon.shape.is_valid:
-        raise RankdeskError("The search is not valid: the polygon crosses itself or encloses nothing.")
+        raise FieldError(
+            "polygon", "The search is not valid: the polygon crosses itself or encloses nothing."
+        )
     return polygon

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import ColumnElement, SQLColumnExpression, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from models import AreaRow, CalendarRow, ChangeRow, HomeRow, MarketRow, PriorityRow
@@ -21,6 +21,19 @@ from strategies.priorities import Priority
 
 TAG_SEPARATOR = "\x1f"
 REPEATED_TEXT = ("area", "home_type", "owner_id", "building", "gender")
+# All that the frequent kinds of change can touch. After any other kind, everything is looked at.
+TOUCHES: dict[str, set[str]] = {
+    "priority": {"priorities"},
+    "home": {"homes"},
+    "homes": {"homes"},
+    "availability": {"calendars"},
+    "strategy": {"settings"},
+    "publish": {"settings"},
+    "account": set(),
+    "key": set(),
+    "support": set(),
+}
+EVERYTHING = {"homes", "calendars", "priorities", "settings"}
 
 
 def catch_up(session: Session, old: Snapshot) -> Snapshot:
@@ -28,16 +41,23 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     revision = session.scalar(select(func.max(ChangeRow.id))) or 0
     if revision == old.revision:
         return old
-    removals = exists().where(ChangeRow.id > old.revision, ChangeRow.removes_homes)
-    if revision < old.revision or session.scalar(select(removals)):
-        old = Snapshot()
+    kinds = session.execute(
+        select(ChangeRow.action, ChangeRow.removes_homes).where(ChangeRow.id > old.revision).distinct()
+    ).all()
+    touched = {part for action, _ in kinds for part in TOUCHES.get(action, EVERYTHING)}
+    if not old.revision or revision < old.revision or any(removes for _, removes in kinds):
+        old, touched = Snapshot(), EVERYTHING
+    since, library, outlines, markets = old.revision, old.library, old.outlines, None
+    if "settings" in touched:
+        library, outlines = Library.load(session), outlines | _outlines(session, since)
+        markets = [market_of(row) for row in session.scalars(select(MarketRow))]
     catalog = old.catalog.changed(
-        markets=[market_of(row) for row in session.scalars(select(MarketRow))],
-        homes=_homes(session, old.revision),
-        calendars=calendars_where(session, CalendarRow.revision > old.revision),
-        priorities=_priorities(session, old.revision),
+        markets=markets,
+        homes=_homes(session, since) if "homes" in touched else None,
+        calendars=calendars_where(session, CalendarRow.revision > since) if "calendars" in touched else None,
+        priorities=_priorities(session, since) if "priorities" in touched else None,
     )
-    return Snapshot(revision, catalog, Library.load(session), old.outlines | _outlines(session, old.revision))
+    return Snapshot(revision, catalog, library, outlines)
 
 
 def market_of(row: MarketRow) -> Market:

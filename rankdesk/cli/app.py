@@ -10,6 +10,7 @@ from rankdesk.cli import (
     history,
     imports,
     jobs,
+    keys,
     markets,
     priorities,
     priority_files,
@@ -47,5 +48,6 @@ app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
 app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
+app.add_typer(keys.commands, name="keys")
 imports.import_command(priority_files.priorities)
 exports.commands.command("priorities")(priority_files.workbook)

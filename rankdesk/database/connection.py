@@ -3,17 +3,29 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Engine, create_engine
+from sqlalchemy import Engine, create_engine, event
 
 from rankdesk.errors import RankdeskError
 from rankdesk.settings import Settings
 
+# A server that stops answering, as when a cable is cut, is given up after about 20 seconds.
+PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 5,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+
 
 @contextmanager
 def connect(settings: Settings) -> Iterator[Engine]:
+    home = settings.home.expanduser().absolute()
     with ExitStack() as stack:
         if settings.database_url:
             options = _options(settings.database_url.get_secret_value())
@@ -22,16 +34,32 @@ def connect(settings: Settings) -> Iterator[Engine]:
         else:
             from rankdesk.database.embedded import USER, embedded_postgres
 
-            sockets = stack.enter_context(embedded_postgres(settings.home.expanduser().absolute()))
+            sockets = stack.enter_context(embedded_postgres(home))
             options = {"host": str(sockets), "port": "5432", "user": USER, "dbname": "postgres"}
         engine = create_engine(
             "postgresql+psycopg://",
-            connect_args={"connect_timeout": 10, "client_encoding": "utf8"} | options,
+            connect_args=PATIENCE | {"client_encoding": "utf8"} | options,
             pool_pre_ping=True,
             max_overflow=20,
         )
         stack.callback(engine.dispose)
+        if not settings.database_url:
+            reviving = partial(_connect_to_embedded, home, options)
+            event.listen(engine, "do_connect", reviving)
+            stack.callback(event.remove, engine, "do_connect", reviving)
         yield engine
+
+
+def _connect_to_embedded(home: Path, options: dict[str, str], *event: Any) -> psycopg.Connection[Any]:
+    """Nobody else looks after the embedded server, so whoever finds it dead starts it again."""
+    from rankdesk.database.embedded import revive
+
+    parameters: dict[str, Any] = event[-1]
+    try:
+        return psycopg.connect(**parameters | options)
+    except psycopg.OperationalError:
+        options["host"] = str(revive(home))
+        return psycopg.connect(**parameters | options)
 
 
 def _options(url: str) -> dict[str, str]:

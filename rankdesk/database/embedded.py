@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from rankdesk.database.programs import Programs
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, UnavailableError
 
 USER = "rankdesk"
 SOCKET_NAME = ".s.PGSQL.5432"
@@ -48,6 +49,15 @@ def embedded_postgres(home: Path) -> Iterator[Path]:
                 if _is_last(users):
                     _stop(data)
                 fcntl.flock(users, fcntl.LOCK_UN)
+
+
+def revive(home: Path) -> Path:
+    """For a process that has joined: the folder of the socket now, starting the server again if it died."""
+    data = home / "postgres"
+    if not data.exists():
+        raise UnavailableError(f"The database is not available: {data} is gone.")
+    with _one_at_a_time(home):
+        return (_running(data) or _start(home, data)).sockets
 
 
 @contextmanager
@@ -97,6 +107,8 @@ def _start(home: Path, data: Path) -> Server:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
             if (server := _recorded(data)) and server.pid == process.pid and server.status == "ready":
+                # A dead server that nobody has waited for still holds its id, and so blocks the next one.
+                threading.Thread(target=process.wait, name="postgres", daemon=True).start()
                 return server
             time.sleep(0.003)
         process.terminate()
@@ -104,7 +116,7 @@ def _start(home: Path, data: Path) -> Server:
     except (OSError, subprocess.SubprocessError) as error:
         shutil.rmtree(run)
         cause = str(error) or _last_complaint(log)
-        raise RankdeskError(
+        raise UnavailableError(
             f"The embedded Postgres did not start: {cause}. Set RANKDESK_DATABASE_URL to use another one."
         ) from None
 

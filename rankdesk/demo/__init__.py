@@ -47,7 +47,7 @@ def add_demo(desk: Desk, actor: Actor) -> None:
 def add_demo_on_first_start(desk: Desk) -> None:
     """Only an embedded database that nobody has written to gets the demo unasked."""
     with desk.read() as session:
-        is_used = session.scalar(select(exists().where(ChangeRow.action != "setup")))
+        is_used = session.scalar(select(exists().where(ChangeRow.action.not_in(["setup", "key"]))))
     if not (is_used or desk.settings.database_url):
         try:
             add_demo(desk, SYSTEM)
