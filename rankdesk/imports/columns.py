@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from strategies.arrays import Floats, Ints, Mask
 
 Kind = Literal[
-    "id", "code", "text", "tags", "choice", "flag", "date", "attribute",
+    "id", "code", "text", "tags", "choice", "flag", "date", "moment", "attribute",
     "number", "whole", "money", "rating", "latitude", "longitude", "point",
 ]  # fmt: skip
 
@@ -122,9 +122,13 @@ class Objection:
 
 @dataclass(eq=False)
 class Parsed:
-    """A column's values, and how they were read. Numbers, day numbers and flags are NaN where unknown."""
+    """A column's values, and how they were read. Numbers, day numbers and flags are NaN where unknown.
+
+    A moment is seconds since 1970. Those that are `local` name no time zone, and count as if they were UTC.
+    """
 
     values: Floats | Texts
     how: str
     objections: list[Objection] = field(default_factory=list)
     currency: str | None = None
+    local: Mask | None = None

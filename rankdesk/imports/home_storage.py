@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from psycopg.copy import QueuedLibpqWriter
 from psycopg.rows import dict_row
 
+from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Write
 from rankdesk.imports.columns import Texts
@@ -20,7 +23,15 @@ from strategies.arrays import Floats, Ints, Mask
 from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
 
 ROWS_A_STEP = 50_000
-SQL_TYPES = {"number": "float8", "money": "float8", "whole": "integer", "date": "date", "flag": "boolean"}
+ROWS_A_WRITE = 10_000
+SQL_TYPES = {
+    "number": "float8",
+    "money": "float8",
+    "whole": "integer",
+    "date": "date",
+    "flag": "boolean",
+    "tags": "text[]",
+}
 ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
 LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "market_id": "Market",
@@ -37,7 +48,7 @@ class Difference:
 
 
 class Incoming:
-    """The good rows of a file, in a temporary table.
+    """The good rows of a file. Those of stored homes are compared in a temporary table.
 
     The SQL here is put together from the names in `FIELDS` only. Nothing from the file is part of it.
     """
@@ -47,26 +58,21 @@ class Incoming:
     ) -> None:
         """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
         self._connection, self._revision, self._table = driver(write.session), write.revision, table
-        self._rows = np.flatnonzero(table.good)
+        self._new, self._stored = np.flatnonzero(table.good & is_new), np.flatnonzero(table.good & ~is_new)
         self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
-        self._columns: dict[str, tuple[str, Any]] = {
-            "line": ("integer", np.arange(len(table))),
-            "is_new": ("boolean", is_new),
-            "market_id": ("bigint", markets),
-        }
+        self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
         for name, field in FIELDS.items():
             if name in table:
                 self._columns[name] = SQL_TYPES.get(field.kind, "text"), table.values(name)
         if earliest is not None:
             self._columns["listed_on"] = "date", earliest
         # What each column becomes, from the file's row `new` and the stored row `old`.
-        self._values = {name: f"new.{name}" for name in list(self._columns)[2:] if name != "id"}
+        self._values = {name: f"new.{name}" for name in self._columns if name != "id"}
         special = {
             # An export has the name that staff gave an area, and the home keeps the code behind that name.
             "area": "CASE WHEN old.area <> new.area AND (old.market_id, old.area, new.area) IN "
             "(SELECT market_id, code, name FROM areas) THEN old.area ELSE new.area END",
-            "tags": "string_to_array(new.tags, chr(31))",
-            "active": "coalesce(new.active, old.active, true)",
+            "active": "coalesce(new.active, old.active)",
             "listed_on": "new.listed_on" if earliest is None else "least(new.listed_on, old.listed_on)",
         }
         self._values |= {name: value for name, value in special.items() if name in self._values}
@@ -74,38 +80,63 @@ class Incoming:
             merged = "jsonb_strip_nulls(coalesce(old.attributes, '{}') || new.attributes)"
             self._values["attributes"] = f"nullif({merged}, '{{}}')"
 
-    def load(self, rows: Mask) -> None:
-        """Fill the temporary table with those of these rows that are good."""
-        chosen = self._rows[rows[self._rows]]
-        columns = [f"{name} {kind}" for name, (kind, _) in self._columns.items()]
-        columns[3] += ' COLLATE "C"'
-        columns += ["attributes jsonb"] * bool(self._attributes)
+    def load(self) -> None:
+        """Fill the temporary table."""
+        kinds = {"line": "integer"} | {name: kind for name, (kind, _) in self._columns.items()}
+        kinds["id"] += ' COLLATE "C"'
+        columns = [f"{name} {kind}" for name, kind in kinds.items()] + ["attributes jsonb"] * bool(
+            self._attributes
+        )
         self._run(f"CREATE TEMPORARY TABLE incoming ({', '.join(columns)}) ON COMMIT DROP")
+        self._copy("incoming", self._stored, self._stored_block, "Comparing with what is stored", 0.45, 0.6)
+        self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
+        self._run("ANALYZE incoming (id, line)")
+
+    def _copy(
+        self,
+        target: str,
+        rows: Ints,
+        block: Callable[[Ints], pa.Table],
+        doing: str,
+        start: float,
+        stop: float,
+    ) -> None:
+        """Postgres takes in a block while the next is spelled. Progress runs from `start` to `stop`."""
+        if not rows.size:
+            return
+        statement = f"COPY {target} ({', '.join(block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
         with (
             self._connection.cursor() as cursor,
-            cursor.copy("COPY incoming FROM STDIN (FORMAT csv)") as copy,
+            cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
         ):
-            for start in range(0, len(chosen), ROWS_A_STEP // 5):
-                copy.write(self._as_csv(chosen[start : start + ROWS_A_STEP // 5]))
-                self._table.options.progress(
-                    "Comparing with what is stored", 0.45 + 0.15 * start / len(chosen)
-                )
-        self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
-        self._run("ANALYZE incoming (id, line, is_new)")
+            for done in range(0, len(rows), ROWS_A_WRITE):
+                self._table.options.progress(doing, start + (stop - start) * done / len(rows))
+                out, some = io.BytesIO(), block(rows[done : done + ROWS_A_WRITE])
+                pyarrow.csv.write_csv(some, out, pyarrow.csv.WriteOptions(include_header=False))
+                copy.write(out.getvalue())
 
-    def _as_csv(self, rows: Ints) -> bytes:
-        arrays = [_array(values, kind, rows) for kind, values in self._columns.values()]
+    def _stored_block(self, rows: Ints) -> pa.Table:
+        return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null")})
+
+    def _new_block(self, rows: Ints) -> pa.Table:
+        arrays = self._arrays(rows, unknown_attribute=None)
+        if "active" in arrays:
+            arrays["active"] = arrays["active"].fill_null(True)
+        return pa.table({"revision": np.full(len(rows), self._revision), **arrays})
+
+    def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
+        """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
+        arrays = {name: _array(values, kind, rows) for name, (kind, values) in self._columns.items()}
         if self._attributes:
-            pairs: list[Any] = []
+            pairs = []
             for name in self._attributes:
                 key = json.dumps(name.removeprefix(ATTRIBUTE_PREFIX))
-                cells = self._table.texts(name).take(rows).fill_null("null").cast(pa.string())
-                pairs += [f"{',' if pairs else '{'}{key}:", cells]
-            arrays.append(pc.binary_join_element_wise(*pairs, "}", ""))
-        out = io.BytesIO()
-        block = pa.table(arrays, names=list(map(str, range(len(arrays)))))
-        pyarrow.csv.write_csv(block, out, pyarrow.csv.WriteOptions(include_header=False))
-        return out.getvalue()
+                cells = self._table.texts(name).take(rows).cast(pa.string()).fill_null(unknown_attribute)
+                pairs.append(pc.binary_join_element_wise(f",{key}:", cells, "").fill_null(""))
+            inside = pc.utf8_slice_codeunits(pc.binary_join_element_wise(*pairs, ""), 1)
+            objects = pc.binary_join_element_wise("{", inside, "}", "")
+            arrays["attributes"] = pc.if_else(pc.equal(inside, ""), None, objects)
+        return arrays
 
     def _differs(self, name: str) -> str:
         value = self._values[name]
@@ -160,24 +191,18 @@ class Incoming:
             self._run(f"UPDATE homes SET active = false, revision = %(revision)s WHERE {unlisted}", given)
         return Listing("No longer listed", max(totals, default=0), rows)
 
-    def store(self, *, changed: bool, added: bool) -> None:
+    def store(self, *, changed: bool) -> None:
         """Write the homes that differ and the new ones, in steps so that progress shows."""
         names, values = ", ".join(self._values), ", ".join(self._values.values())
-        step = "line >= %(start)s AND line < %(stop)s"
         update = (
             f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
-            f"WHERE new.id = old.id AND NOT is_new AND {step} AND {self._any_differs}"
+            f"WHERE new.id = old.id AND line >= %(start)s AND line < %(stop)s AND {self._any_differs}"
         )
-        insert = (
-            f"INSERT INTO homes (id, revision, {names}) SELECT new.id, %(revision)s, {values} "
-            f"FROM incoming AS new LEFT JOIN homes AS old ON false WHERE is_new AND {step}"
-        )
-        for start in range(0, len(self._table), ROWS_A_STEP):
-            self._table.options.progress("Storing homes", 0.6 + 0.4 * start / len(self._table))
-            for statement in [update] * changed + [insert] * added:
-                self._run(
-                    statement, {"revision": self._revision, "start": start, "stop": start + ROWS_A_STEP}
-                )
+        share = 0.4 * len(self._stored) / len(self._table)
+        for start in range(0, len(self._table) if changed else 0, ROWS_A_STEP):
+            self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
+            self._run(update, {"revision": self._revision, "start": start, "stop": start + ROWS_A_STEP})
+        self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
     def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         with self._connection.cursor(row_factory=dict_row) as cursor:
@@ -186,6 +211,11 @@ class Incoming:
 
 
 def _array(values: Any, kind: str, rows: Ints) -> pa.Array:
+    if kind == "text[]":
+        texts = values.take(rows).cast(pa.string())
+        for old, new in (("\\", "\\\\"), ('"', '\\"'), (TAG_SEPARATOR, '","')):
+            texts = pc.replace_substring(texts, old, new)
+        return pc.binary_join_element_wise('{"', texts, '"}', "")
     if isinstance(values, Texts):
         return values.take(rows)
     array = pa.array(values[rows], mask=np.isnan(values[rows]))

@@ -105,7 +105,7 @@ def _store(
         _check_currency(table, one.stored)
 
     incoming = Incoming(write, table, markets, is_new, earliest)
-    incoming.load(~is_new if dry_run else good)
+    incoming.load()
     difference = incoming.compare()
     skipped_ids = table.texts("id").take(np.flatnonzero(table.bad & ~is_new)).to_pylist()
     market_ids = np.unique(markets[good]).tolist()
@@ -114,7 +114,7 @@ def _store(
         notes.append(f"Still inactive, as the file has no “active” column: {count(inactive, 'listed home')}.")
     added, total = np.flatnonzero(good & is_new), int(good.sum())
     if not dry_run:
-        incoming.store(changed=bool(difference.changed), added=bool(added.size))
+        incoming.store(changed=bool(difference.changed))
 
     market_list = [one.stored.name for one in targets if one.stored]
     into = listing(market_list) if len(market_list) <= 3 else count(len(market_list), "market")

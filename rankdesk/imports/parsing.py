@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from rankdesk.imports import dates, degrees, numbers, texts
+from rankdesk.imports import dates, degrees, moments, numbers, texts
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts
 from rankdesk.imports.options import Options
 
@@ -26,7 +26,7 @@ def parse(
         cells["latitude"], cells["longitude"] = degrees.split_pair(cells[name], headers[name])
         columns["latitude"] = Column("latitude", "Latitude", "latitude", lowest=-180, highest=180)
         columns["longitude"] = Column("longitude", "Longitude", "longitude", lowest=-180, highest=180)
-    counted, dated = {}, {}
+    counted, dated, timed = {}, {}, {}
     for name, column in columns.items():
         if column.kind in COMPASS:
             cells[name] = degrees.as_decimals(cells[name], COMPASS[column.kind])
@@ -34,6 +34,9 @@ def parse(
             counted[name] = numbers.survey(cells[name], column)
         elif column.kind == "date":
             dated[name] = dates.survey(cells[name])
+        elif column.kind == "moment":
+            timed[name] = moments.survey(cells[name])
+            dated[name] = timed[name].days
     marks = numbers.marks_in(found for name, found in counted.items() if not found.unreadable.all())
     orders = dates.orders_in(dated.values())
 
@@ -56,6 +59,8 @@ def parse(
                 return texts.read_choice(own, column)
             case "date":
                 return dates.settle(dated[name], column, orders, options)
+            case "moment":
+                return moments.settle(timed[name], column, orders, options)
             case "rating":
                 return numbers.out_of_five(parsed, own, headers[name], options)
             case "attribute":

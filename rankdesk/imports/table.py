@@ -13,6 +13,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports.body import Body
 from rankdesk.imports.columns import Parsed, Texts
 from rankdesk.imports.layout import Layout
+from rankdesk.imports.moments import spoken_moment
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, Fault, Problem, Reading
 from strategies.arrays import Floats, Ints, Mask, day_of
@@ -81,6 +82,12 @@ class Table:
     def currency(self, field: str) -> str | None:
         return self._parsed[field].currency if field in self else None
 
+    def local(self, field: str) -> Mask:
+        """The rows in which a moment names no time zone."""
+        local = self._parsed[field].local
+        assert local is not None
+        return local
+
     def value(self, field: str, row: int) -> Any:
         """One cell as a plain Python value, None if unknown."""
         cell, column = self.values(field)[row], self.layout.columns.get(field)
@@ -88,6 +95,7 @@ class Table:
             return None
         plain: dict[str, Callable[[Any], Any]] = {
             "date": day_of,
+            "moment": lambda seconds: spoken_moment(seconds, is_local=self.local(field)[row]),
             "whole": int,
             "flag": bool,
             "tags": lambda tags: tags.split(TAG_SEPARATOR),

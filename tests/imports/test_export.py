@@ -15,7 +15,16 @@ from tests.imports.files import stored_homes, write_rows
 
 AWKWARD = [
     ("id", "name", "latitude", "longitude", "reply_hours", "tags", "Floor", "Door code"),
-    ("-1", '=HYPERLINK("x")', "36.161", "-86.781", "1.125", '["A, b", "+C"]', "2", "007"),
+    (
+        "-1",
+        '=HYPERLINK("x")',
+        "36.161",
+        "-86.781",
+        "1.125",
+        r'["A, b", "+C", "55\" TV", "a\\b", "NULL"]',
+        "2",
+        "007",
+    ),
     ("#2", "Two\nlines", "36.162", "-86.782", "0.5", "@home", "", "12"),
 ]
 
@@ -26,6 +35,8 @@ def test_an_export_imports_into_an_empty_database_as_it_was(stocked, actor, comm
     import_homes(stocked, actor, path, "Nashville", Options(keep=("Floor", "Door code")))
     before = stored_homes(stocked)
     assert before["-1"]["attributes"] == {"Floor": 2, "Door code": "007"}
+    assert before["-1"]["tags"] == ["A, b", "+C", '55" TV', "a\\b", "NULL"]
+    assert before["#2"]["attributes"] == {"Door code": "12"}
     path.write_bytes(
         command("export", "homes").out.encode() if form == "csv" else homes_workbook(stocked, actor)
     )

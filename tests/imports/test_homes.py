@@ -33,6 +33,26 @@ def test_an_update_changes_only_the_file_s_columns_and_never_priorities(stocked,
     assert changes(stocked, actor)[0].summary == "Imported 3 homes into Asheville: 2 changed, 1 unchanged"
 
 
+def test_an_empty_cell_clears_an_attribute_but_not_whether_a_home_is_active(desk, actor, file):
+    header = f"{PLACED},active,attributes.Floor"
+    import_homes(desk, actor, file(header, "a,35.6,-82.5,no,2"), "Asheville")
+    import_homes(desk, actor, file(header, "a,35.6,-82.5,,", "b,35.6,-82.5,,"), "Asheville")
+    stored = {id: (home["active"], home["attributes"]) for id, home in stored_homes(desk).items()}
+    assert stored == {"a": (False, None), "b": (True, None)}
+
+
+def test_an_interrupted_import_keeps_nothing_and_the_next_one_works(stocked, actor, file):
+    def interrupt(doing, share):
+        if doing == "Storing homes":
+            raise InterruptedError
+
+    before, path = everything(stocked), file(PLACED, "new,35.6,-82.5")
+    with pytest.raises(InterruptedError):
+        import_homes(stocked, actor, path, "Asheville", Options(progress=interrupt))
+    assert everything(stocked) == before
+    assert import_homes(stocked, actor, path, "Asheville").counts["added"] == 1
+
+
 def test_a_dry_run_shows_the_difference_and_stores_nothing(stocked, command, file):
     before = everything(stocked)
     path = file("Ref,lat,lng,Rate", "007,35.59512,-82.55148,$200", "new,35.6,-82.5,$80")

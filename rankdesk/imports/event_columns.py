@@ -1,0 +1,84 @@
+"""The columns of a file of past searches: one row for each home that a search showed."""
+
+from dataclasses import replace
+from typing import Any
+
+from rankdesk.events.event import MOST_REVENUE
+from rankdesk.imports import limits
+from rankdesk.imports.columns import Column, Format, Kind, Need
+from rankdesk.imports.home_columns import GENDERS
+from rankdesk.imports.known_homes import HOME_ID
+from rankdesk.imports.parsing import LINK
+from rankdesk.searches import FIRST_DAY, LAST_DAY
+from strategies.arrays import day_number
+
+LAST_POSITION = 1_000_000
+
+
+def _column(name: str, label: str, kind: Kind, headers: str = "", **rules: Any) -> Column:
+    if kind in ("date", "moment"):
+        rules |= {"lowest": day_number(FIRST_DAY), "highest": day_number(LAST_DAY)}
+    return Column(name, label, kind, tuple(filter(None, headers.split(", "))), **rules)
+
+
+# The search's own fields, under the names that `SearchRequest` gives them.
+OPTIONS = (
+    _column("place", "Place", "text", "destination, search place"),
+    # A plain "latitude" is as likely to be the home's.
+    _column("lat", "Centre's latitude", "latitude", "search lat, search latitude", lowest=-90, highest=90),
+    _column(
+        "lon",
+        "Centre's longitude",
+        "longitude",
+        "lng, search lon, search lng, search longitude",
+        lowest=-180,
+        highest=180,
+    ),
+    _column("radius_miles", "Radius in miles", "number", lowest=0.01, highest=12_500),
+    _column("guests", "Guests", "whole", "party size, number of guests", lowest=1, highest=10_000),
+    _column("check_in", "Check-in", "date", "check in date, arrival, arrival date"),
+    _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
+    _column("min_price", "Lowest price", "money", "price min"),
+    _column("max_price", "Highest price", "money", "price max"),
+    _column("bedrooms", "Bedrooms, at least", "whole", "min bedrooms, bedrooms", highest=10_000),
+    _column("home_type", "Home type", "text"),
+    _column("gender", "Gender rule", "choice", words=GENDERS),
+    _column("keyword", "Keyword", "text", "keywords, search term"),
+)
+OF_THE_SEARCH = (
+    _column("visitor_id", "Visitor id", "id", "visitor, user id, user pseudo id, client id, anonymous id"),
+    _column("experiment", "Experiment", "code", "experiment name, experiment id"),
+    _column("arm", "Arm", "code", "variant, variation, experiment arm"),
+    _column("randomized", "Shuffled", "flag", "randomised, is randomized, random bool"),
+    _column("market", "Market", "text"),
+    _column("strategy", "Strategy", "code"),
+    *OPTIONS,
+)
+
+EVENTS = Format(
+    "events",
+    (
+        _column("search_id", "Search id", "id", "srch id, query id", filled=True),
+        _column(
+            "searched_at",
+            "Time of the search",
+            "moment",
+            "search time, search date, timestamp, date time, created at, date, time",
+            filled=True,
+        ),
+        replace(HOME_ID, headers=("home id", "prop id", *HOME_ID.headers[1:])),
+        _column("position", "Position", "whole", "rank, pos", filled=True, highest=LAST_POSITION),
+        _column("clicked", "Clicked", "flag", "click, is clicked, click bool"),
+        _column("booked", "Booked", "flag", "booking, is booked, booking bool"),
+        _column("revenue", "Revenue", "money", "booking revenue, booking value", highest=MOST_REVENUE),
+        *OF_THE_SEARCH,
+        LINK,
+    ),
+    (
+        Need((("search_id",),), "has no column with the search's id"),
+        Need((("searched_at",),), "has no column with the time of the search"),
+        Need((("id",),), "has no column with the home's id"),
+        Need((("position",),), "has no column with the home's position"),
+    ),
+    limits.IMPRESSION_ROWS,
+)
