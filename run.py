@@ -44,16 +44,15 @@ def install(group: str | None) -> None:
 
 def install_chromium() -> None:
     """Get a browser for the page tests: the machine's own, else Playwright's, else Debian's."""
-    if shutil.which("chromium") or succeeds(
-        PYTHON, "-m", "playwright", "install", "--only-shell", "chromium"
-    ):
+    if shutil.which("chromium-headless-shell") or shutil.which("chromium"):
         return
+    if succeeds(PYTHON, "-m", "playwright", "install", "--only-shell", "chromium"):
+        return
+    packages = ("chromium-headless-shell", "fonts-liberation")
     if not (
         shutil.which("apt-get")
         and succeeds("apt-get", "update", "-qq")
-        and succeeds(
-            "apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"
-        )
+        and succeeds("apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages)
     ):
         sys.exit("The page tests need Chromium, and it could not be downloaded. Put `chromium` on the PATH.")
 

@@ -9,7 +9,6 @@ request and the arrival of the results.
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -17,10 +16,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from tests.browsing import settle
-from tests.conftest import CHROMIUM_FLAGS
+from tests.chromium import chromium
 from tests.servers import RANKDESK, running_console
 
 STARTS = 4
@@ -99,14 +98,13 @@ def main() -> None:
     parser.add_argument("small", type=Path)
     parser.add_argument("--rounds", type=int, default=12)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name, chromium() as window:
         folder, home = Path(name), f"{name}/home"
         os.environ.pop("RANKDESK_DATABASE_URL", None)
         for market, file in (("Large", options.large), ("Small", options.small)):
             command = [*RANKDESK, "import", "homes", str(file), "--market", market]
             subprocess.run(command, env=os.environ | {"RANKDESK_HOME": home}, check=True, capture_output=True)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page = window.new_page()
         page.add_init_script(STOPWATCH)
 
         starts = [time_start(page, folder, home) for _ in range(STARTS)][1:]

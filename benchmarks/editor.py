@@ -8,17 +8,16 @@ the first frame with the new results. Turning a page of the search, in the same 
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benchmarks.console import CONTROLS, REST_MS, STOPWATCH, time_control
 from tests.browsing import press, settle, visit
-from tests.conftest import CHROMIUM_FLAGS
+from tests.chromium import chromium
 from tests.servers import RANKDESK, running_console
 
 WATCH = """(results) => {
@@ -52,12 +51,11 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     parser.add_argument("--rounds", type=int, default=8)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as name, chromium() as window:
         os.environ.pop("RANKDESK_DATABASE_URL", None)
         os.environ["RANKDESK_HOME"] = f"{name}/home"
         subprocess.run([*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"], check=True)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page = window.new_page()
         page.add_init_script(STOPWATCH)
 
         def report(control: str, label: str, values: tuple[int, int], results: str) -> None:

@@ -9,7 +9,6 @@ to the frame with the whole first view, chart included. "Ranking" is the same ho
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -18,7 +17,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from rankdesk.actors import SYSTEM
 from rankdesk.jobs.runs import run_here
@@ -26,7 +25,7 @@ from rankdesk.standing.overview import standing_of
 from rankdesk.standing.subjects import look_up
 from rankdesk.startup import open_desk
 from tests.browsing import settle, visit
-from tests.conftest import CHROMIUM_FLAGS
+from tests.chromium import chromium
 from tests.servers import RANKDESK, running_console
 
 STOPWATCH = """() => {
@@ -65,16 +64,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         os.environ.pop("RANKDESK_DATABASE_URL", None)
         os.environ |= {"RANKDESK_HOME": f"{name}/home", "RANKDESK_JOBS": "false"}
-        with open_desk() as desk, sync_playwright() as playwright:
+        with open_desk() as desk, chromium() as window:
             command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
             subprocess.run(command, check=True, capture_output=True)
             days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
             jobs = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
             ids = desk.snapshot().catalog.homes["id"]
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-            )
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page = window.new_page()
             rounds = []
             with running_console(Path(name)) as server:
                 visit(page, f"{server.url}/home")

@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
 import psycopg
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from psycopg.conninfo import make_conninfo
 from sqlalchemy import text
 
@@ -21,23 +20,10 @@ from rankdesk.database.embedded import USER, embedded_postgres
 from rankdesk.desk import Desk
 from rankdesk.settings import Settings
 from rankdesk.startup import add_built_in_strategies, open_desk
+from tests.chromium import chromium
 from tests.servers import running_console
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
-CHROMIUM_FLAGS = [
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
-    # Only WebGL goes through the emulated graphics card; the rest is far quicker without it.
-    "--disable-gpu-compositing",
-    "--disable-gpu-rasterization",
-    "--disable-accelerated-2d-canvas",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    # Fails every request that is not to loopback. Playwright's routing would also turn the cache off.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -92,7 +78,11 @@ def desk(_shared_desk):
     """A desk with nothing but the built-in strategies. `command` and `console` use the same database."""
     desk = Desk(_shared_desk.engine, _shared_desk.settings)
     with desk.engine.begin() as connection:
-        connection.execute(text(f"TRUNCATE {', '.join(Base.metadata.tables)}"))
+        connection.execute(
+            text("LOCK changes")
+        )  # first, as a running server's catch-up does, or they deadlock
+        for table in reversed(Base.metadata.sorted_tables):
+            connection.execute(table.delete())
     with desk.write(SYSTEM, "setup", "Set up the database") as write:
         write.change.removes_homes = True
         add_built_in_strategies(write)
@@ -157,27 +147,28 @@ def console(desk, _shared_console):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def _window():
     expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="session")
-def _shared_context(browser):
-    return browser.new_context(viewport={"width": 1366, "height": 768})
+    with chromium() as window:
+        yield window
 
 
 @pytest.fixture
-def page(_shared_context):
-    """A laptop-sized tab with no cookies. An uncaught script error fails the test."""
-    _shared_context.clear_cookies()
-    page = _shared_context.new_page()
+def page(_window, request):
+    """A laptop-sized tab with no cookies. An uncaught script error fails the test.
+
+    Its maps have their list and markers, but deck.gl only for tests marked `webgl`: with no graphics card,
+    that takes seconds a map.
+    """
+    _window.clear_cookies()
+    page = _window.new_page()
+    if not request.node.get_closest_marker("webgl"):
+        network = _window.new_cdp_session(page)
+        network.send("Network.enable")
+        network.send("Network.setBlockedURLs", {"urls": ["*/deck.js"]})
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
     yield page
-    for tab in _shared_context.pages:
+    for tab in _window.pages[1:]:
         tab.close()
     assert not errors

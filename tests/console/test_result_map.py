@@ -20,6 +20,8 @@ from tests.browsing import choose
 from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
 from tests.servers import running_console
 
+pytestmark = pytest.mark.webgl
+
 RED = f"rgb{ImageColor.getrgb(DANGER)}"
 MARKERS = """(nodes) => nodes.map((node) => {
     const {x, y, width} = node.getBoundingClientRect();

@@ -1,6 +1,7 @@
 from datetime import date
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.history import changes
@@ -19,6 +20,7 @@ def link(page):
     return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
 
 
+@pytest.mark.webgl
 def test_a_new_user_imports_asheville_searches_and_raises_a_home(page, console, desk, actor, asheville):
     search = {
         "market": "Asheville",
