@@ -1,6 +1,7 @@
 """Choosing how an uploaded file is read: its sheet, the column of each field, and what is ambiguous."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScal
 from rankdesk.imports.running import inspect
 
 # By the field of `Options`: a question, and its answers.
-QUESTIONS = {
+QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "date_order": ("01/02/2026 is", {DateOrder.day_first: "1 February", DateOrder.month_first: "January 2"}),
     "decimal": (
         "Decimals start with",
@@ -31,7 +32,7 @@ def chosen_options(upload: Upload) -> Options:
 
 def _choose(upload: Upload, name: str, key: str) -> None:
     value = st.session_state[key]
-    changes = {name: tuple(value) if isinstance(value, list) else value}
+    changes: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value}
     st.session_state[upload.key("options")] = replace(chosen_options(upload), **changes)
 
 
@@ -47,7 +48,12 @@ def ask(upload: Upload, name: str, place: str) -> None:
     key = upload.key(f"{name}_{place}")
     st.session_state[key] = getattr(chosen_options(upload), name)
     st.segmented_control(
-        question, list(answers), format_func=answers.get, key=key, on_change=_choose, args=[upload, name, key]
+        question,
+        list(answers),
+        format_func=answers.__getitem__,
+        key=key,
+        on_change=_choose,
+        args=[upload, name, key],
     )
 
 
