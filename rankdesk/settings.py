@@ -2,11 +2,11 @@
 
 from datetime import time, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import platformdirs
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rankdesk.errors import validating
 
@@ -22,7 +22,9 @@ class Settings(BaseSettings):
     tile_attribution: str = "© OpenStreetMap contributors"
     jobs: bool = True
     jobs_at: time = time(3)
+    retention_days: int = Field(default=400, ge=1, le=36_500)
     public_url: HttpUrl | None = None
+    public_attributes: Annotated[frozenset[str], NoDecode] = frozenset()
     sign_in_hours: float = Field(default=7 * 24, gt=0, le=365 * 24)
     oidc_issuer: HttpUrl | None = None
     oidc_client_id: str | None = None
@@ -43,6 +45,11 @@ class Settings(BaseSettings):
         if url and (url.path != "/" or url.query or url.fragment or url.username):
             raise ValueError("should be a site's address with no path, such as https://ranking.example.com")
         return url
+
+    @field_validator("public_attributes", mode="before")
+    @classmethod
+    def _at_commas(cls, names: object) -> object:
+        return {name.strip() for name in names.split(",")} if isinstance(names, str) else names
 
     @field_validator("jobs_at")
     @classmethod

@@ -7,6 +7,7 @@ from rankdesk.demo import DEMO_MARKET, add_demo, add_demo_on_first_start, remove
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.settings import Settings
+from tests.events.guests import rows
 from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
 
@@ -23,6 +24,8 @@ def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor):
     assert (homes["reviews"] == 0).sum() > 50
     assert (homes["priority"] != 50).any()
     assert len(ranking.catalog.dated.home_ids)
+    assert rows(desk, "SELECT source FROM searches UNION SELECT source FROM events") == [("simulated",)]
+    assert {("booking",), ("cancellation",), ("click",)} < set(rows(desk, "SELECT type FROM events"))
 
 
 def test_an_external_database_gets_it_only_on_request(desk, command):
@@ -38,6 +41,8 @@ def test_a_removed_demo_does_not_come_back_by_itself(desk, actor):
     remove_demo(desk, actor)
     add_demo_on_first_start(embedded)
     assert not len(desk.snapshot().catalog.homes)
+    for table in ("searches", "search_pages", "events"):
+        assert rows(desk, f"SELECT count(*) FROM {table}") == [(0,)]
 
 
 def test_it_never_joins_real_homes(desk, actor):

@@ -7,8 +7,9 @@ from sqlalchemy.dialects import postgresql
 revision = "0005"
 down_revision = "0004"
 
-# Once a statement, not once a row, and never for a new home, so that large imports stay quick. The columns are
-# looked up each time, so one that is added later is covered. Writers take turns: the latest change is this one.
+# Once a statement, not once a row, and never for a new home, so that large imports stay quick. The columns
+# are looked up each time, so one that is added later is covered. Writers take turns, so the latest change
+# is this one.
 KEEP_CHANGES = """
 CREATE FUNCTION keep_home_changes() RETURNS trigger LANGUAGE plpgsql SET jit = off AS $body$
 BEGIN
@@ -31,7 +32,8 @@ BEGIN
                 ', '
             )
             FROM pg_attribute
-            WHERE attrelid = TG_RELID AND attnum > 0 AND NOT attisdropped AND attname NOT IN ('id', 'revision')
+            WHERE attrelid = TG_RELID AND attnum > 0 AND NOT attisdropped
+                AND attname NOT IN ('id', 'revision')
         )
     );
     RETURN NULL;

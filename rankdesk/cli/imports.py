@@ -151,6 +151,19 @@ def areas(job: Job) -> Report:
     return import_areas(*job)
 
 
+@import_command
+def events(
+    job: Job,
+    time_zone: Annotated[
+        str | None, typer.Option(help="Of times that name none, such as UTC. The market's unless given.")
+    ] = None,
+) -> Report:
+    """Add past searches with their clicks and bookings, from one row a home shown."""
+    from rankdesk.imports.events import import_events
+
+    return import_events(*job, time_zone=time_zone)
+
+
 def _mapped(text: str) -> tuple[str, str]:
     field, equals, header = text.partition("=")
     if not equals:

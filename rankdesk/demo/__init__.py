@@ -11,6 +11,7 @@ from rankdesk.calendars import pack, store_calendars
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
 from rankdesk.demo import nashville
+from rankdesk.demo.guests import add_demo_guests
 from rankdesk.demo.priorities import add_demo_priorities
 from rankdesk.demo.standing import add_demo_standing
 from rankdesk.demo.strategies import add_demo_strategies
@@ -41,6 +42,7 @@ def add_demo(desk: Desk, actor: Actor) -> None:
         store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
     add_demo_priorities(desk, homes, today)
     add_demo_standing(desk, market, homes)
+    add_demo_guests(desk, market)
     add_demo_strategies(desk)
 
 

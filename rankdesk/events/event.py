@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from rankdesk.errors import FieldError
 from rankdesk.searches import FIRST_DAY
 
 EventType = Literal[
@@ -60,11 +61,11 @@ class Event(BaseModel):
     @model_validator(mode="after")
     def _has_what_its_type_needs(self) -> Self:
         if self.type == "booking" and self.revenue is None:
-            raise ValueError("a booking needs its revenue")
+            raise FieldError("revenue", "a booking needs its revenue")
         if self.type != "booking" and self.revenue is not None:
-            raise ValueError("only a booking has revenue")
+            raise FieldError("revenue", "only a booking has revenue")
         if self.type == "cancellation" and not self.booking_id:
-            raise ValueError("a cancellation needs the booking_id of its booking")
+            raise FieldError("booking_id", "a cancellation needs the booking_id of its booking")
         if self.type not in ("booking", "cancellation") and self.booking_id:
-            raise ValueError("only a booking or a cancellation has a booking_id")
+            raise FieldError("booking_id", "only a booking or a cancellation has a booking_id")
         return self

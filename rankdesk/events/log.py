@@ -16,12 +16,13 @@ from sqlalchemy import exc
 from rankdesk.database.bulk import copy_rows, driver
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.searches import Query
+from rankdesk.searches import Query, SearchRequest
 
 EVERY_SECONDS = 0.5
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
 ROWS_A_TURN = 25
+OPTIONS = {*SearchRequest.model_fields, "sort", "page_size"}
 
 ARRIVING = {
     "id": "text",
@@ -45,7 +46,7 @@ ARRIVING = {
     "latency_ms": "real",
 }
 OF_THE_SEARCH = ", ".join(list(ARRIVING)[4:])
-# COPY cannot skip a row that is there already, as after a commit whose answer was lost, so it fills this first.
+# COPY cannot skip a row that is there already, as after a commit whose answer was lost, so it fills this.
 STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
     ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
@@ -66,7 +67,7 @@ logger = logging.getLogger(__name__)
 
 
 def new_search_id() -> str:
-    """32 hexadecimal digits that cannot be guessed. They begin with the time, which keeps the index compact."""
+    """32 hexadecimal digits that cannot be guessed. The time comes first, to keep the index compact."""
     return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
 
 
@@ -83,7 +84,7 @@ class LogState:
 class SearchLog:
     """Keeps the pages that guests were shown, and writes them from a thread of its own until it is closed.
 
-    While Postgres is away up to `capacity` pages wait in memory. Later ones are dropped, counted and reported.
+    While Postgres is away up to `capacity` pages wait in memory. Later ones are dropped and reported.
     """
 
     def __init__(self, desk: Desk, capacity: int = CAPACITY) -> None:
@@ -159,7 +160,7 @@ class SearchLog:
         with self._flushing:
             for _ in _taking_turns(range(len(self._added))):
                 page = self._added.popleft()
-                options = page[4].model_dump_json(exclude_defaults=True)
+                options = page[4].model_dump_json(include=OPTIONS, exclude_defaults=True)
                 self._unwritten.append((*page[:3], "\x1f".join(page[3]), options, *page[5:]))
             try:
                 while self._unwritten:
@@ -223,7 +224,7 @@ class _Refused(Exception):
 
 
 def _taking_turns(items: Sequence[Any]) -> Iterator[Any]:
-    """Let go of the interpreter every few items: left alone, a thread would keep a search waiting for 5 ms."""
+    """Let go of the interpreter every few items: otherwise a search could wait 5 ms for it."""
     for start in range(0, len(items), ROWS_A_TURN):
         yield from items[start : start + ROWS_A_TURN]
         time.sleep(0)

@@ -19,8 +19,8 @@ SENT = """
 """
 # In order of id, so that two batches that share events wait for each other and do not deadlock.
 STORE = f"""
-    INSERT INTO events
-        (id, type, home_id, search_id, visitor_id, occurred_at, revenue, booking_id, market_id, source, sent_by)
+    INSERT INTO events (id, type, home_id, search_id, visitor_id, occurred_at, revenue, booking_id,
+        market_id, source, sent_by)
     SELECT event_id, type, home_id, search_id, visitor_id, coalesce(occurred_at, now()), revenue, booking_id,
         coalesce(
             (SELECT market_id FROM homes WHERE id = sent.home_id),
@@ -54,7 +54,7 @@ class Receipt:
 def record_events(desk: Desk, actor: Actor, events: Sequence[Event]) -> Receipt:
     """Commit all of the events or none, under the actor's name. It waits for no writer of the catalog.
 
-    An id that already stands for a different event raises `ConflictError`: taking it for a repeat would lose it.
+    An id that already stands for another event raises `ConflictError`: as a repeat, it would be lost.
     """
     actor.require_write("events")
     given = {"events": to_json(list(events)).decode(), "sender": actor.name}
@@ -63,6 +63,6 @@ def record_events(desk: Desk, actor: Actor, events: Sequence[Event]) -> Receipt:
         recorded = connection.execute(STORE, given).rowcount
         if recorded < len(events) and (clash := connection.execute(FIRST_CLASH, given).fetchone()):
             raise ConflictError(
-                f"No event was stored, because the {clash[0]} “{clash[1]}” already stands for a different one."
+                f"No event was stored, because the {clash[0]} “{clash[1]}” already stands for another."
             )
     return Receipt(recorded, len(events) - recorded)

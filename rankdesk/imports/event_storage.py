@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Write
@@ -39,8 +38,8 @@ STORED_ROWS = """
     CREATE TEMPORARY TABLE stored_rows ON COMMIT DROP AS
     SELECT line, shown.home_id = new.home_id AS is_same
     FROM file_searches JOIN search_pages ON search_id = id
-    CROSS JOIN unnest(home_ids) WITH ORDINALITY AS shown (home_id, place)
-    JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, first_position + place - 1);
+    CROSS JOIN unnest(home_ids) WITH ORDINALITY AS shown (home_id, nth)
+    JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, first_position + nth - 1);
     ANALYZE stored_rows
 """
 # A place is another way to give the centre, so a search has only one of the two.
@@ -84,7 +83,8 @@ ADD_PAGES = """
         ) AS fresh GROUP BY search, run
     ), added AS (
         INSERT INTO search_pages (search_id, first_position, shown_at, home_ids)
-        SELECT id, first, to_timestamp(seconds), home_ids FROM runs JOIN file_searches USING (search) ORDER BY id
+        SELECT id, first, to_timestamp(seconds), home_ids FROM runs JOIN file_searches USING (search)
+        ORDER BY id
         ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
     )
     SELECT search FROM runs
@@ -97,20 +97,23 @@ ADD_EVENTS = """
             concat_ws(':', 'import', type, position, id) AS event_id,
             id AS search_id, visitor_id, market_id, seconds
         FROM file_rows JOIN file_searches USING (search)
-        JOIN (VALUES ('click'), ('booking')) AS types (type) ON CASE type WHEN 'click' THEN clicked ELSE booked END
+        JOIN (VALUES ('click'), ('booking')) AS types (type)
+            ON CASE type WHEN 'click' THEN clicked ELSE booked END
         WHERE clicked OR booked ORDER BY search, home_id, type, revenue DESC NULLS LAST, position
     ), written AS (
-        INSERT INTO events AS old
-            (id, type, home_id, search_id, visitor_id, occurred_at, revenue, booking_id, market_id, source, sent_by)
+        INSERT INTO events AS old (id, type, home_id, search_id, visitor_id, occurred_at, revenue,
+            booking_id, market_id, source, sent_by)
         SELECT event_id, type, home_id, search_id, visitor_id, to_timestamp(seconds), revenue,
             CASE type WHEN 'booking' THEN event_id END,
             coalesce((SELECT market_id FROM homes WHERE id = done.home_id), market_id), 'import', %(sender)s
         FROM done WHERE NOT EXISTS (
             SELECT FROM events
-            WHERE (search_id, home_id, type) = (done.search_id, done.home_id, done.type) AND id <> done.event_id
+            WHERE (search_id, home_id, type) = (done.search_id, done.home_id, done.type)
+                AND id <> done.event_id
         )
         ON CONFLICT (id) DO UPDATE
-        SET revenue = coalesce(excluded.revenue, old.revenue), visitor_id = coalesce(old.visitor_id, excluded.visitor_id)
+        SET revenue = coalesce(excluded.revenue, old.revenue),
+            visitor_id = coalesce(old.visitor_id, excluded.visitor_id)
         WHERE (old.revenue, old.visitor_id) IS DISTINCT FROM
             (coalesce(excluded.revenue, old.revenue), coalesce(old.visitor_id, excluded.visitor_id))
         RETURNING id, received_at = now() AS is_new
@@ -129,7 +132,7 @@ class Impressions:
     def load(
         self, leads: dict[str, Ints], markets: Ints, seconds: Floats, positions: Floats, booked: Mask
     ) -> None:
-        """`leads` has each search's row for each of its own fields. `markets` is by search, the rest by row."""
+        """`leads` has the row that gives each field of each search. `markets` is by search too."""
         table, codes = self._table, self._searches.codes
         self._staged = table.good
         rows = np.flatnonzero(self._staged)
@@ -178,7 +181,8 @@ class Impressions:
         if refused := np.flatnonzero(self._staged & table.bad).tolist():
             self._connection.execute("DELETE FROM file_rows WHERE line IN (SELECT unnest(%s))", [refused])
             self._connection.execute(
-                "DELETE FROM file_searches AS one WHERE NOT EXISTS (SELECT FROM file_rows WHERE search = one.search)"
+                "DELETE FROM file_searches AS one "
+                "WHERE NOT EXISTS (SELECT FROM file_rows WHERE search = one.search)"
             )
 
     def store(self) -> dict[str, int]:
@@ -203,4 +207,4 @@ class Impressions:
     def _copy(self, name: str, columns: dict[str, Any]) -> None:
         statement = f"COPY {name} ({', '.join(columns)}) FROM STDIN (FORMAT csv)"
         with self._connection.cursor() as cursor, cursor.copy(statement.encode()) as copy:
-            copy.write(as_csv(list(columns.values())))
+            copy.write(as_csv(pa.table(columns)))

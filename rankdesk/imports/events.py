@@ -118,7 +118,8 @@ def _lead_rows(table: Table, field: str) -> Ints:
     table.refuse(
         differing[searches] >= 0,
         field,
-        f"is not the same on all rows of its search; if it describes the home, leave it out with --column {field}=",
+        f"is not the same on all rows of its search; if it describes the home, leave it out with "
+        f"--column {field}=",
     )
     return leads
 
@@ -163,7 +164,7 @@ def _markets(
     of_home: Ints,
     leads: dict[str, Ints],
 ) -> Ints:
-    """Each search's market: the file's word for it, the one named, its first stored home's, or the only one."""
+    """Each search's market: the one named, the file's, its first stored home's, or the only one."""
     searches = table.texts("search_id").codes
     first = _first_rows(table, of_home != NO_MARKET)
     found = np.where(first >= 0, of_home[first], next(iter(markets)) if len(markets) == 1 else NO_MARKET)
@@ -189,7 +190,7 @@ def _markets(
 
 
 def _seconds(table: Table, markets: dict[int, MarketRow], of_row: Ints, time_zone: str | None) -> Floats:
-    """Each row's time. Of an hour that the clocks repeat the first is meant; one that they skip comes later."""
+    """Each row's time. Of an hour that the clocks repeat, the first is meant."""
     seconds, zones = table.floats("searched_at").copy(), set()
     local = table.local("searched_at") & ~table.refused("searched_at")
     for market in markets.values():
@@ -237,7 +238,8 @@ def _warn(
         ids = table.texts("id")
         homes = count(len(np.unique(ids.codes[strangers])), "home")
         table.warnings.append(
-            f"The file shows {homes} not stored here, such as “{ids[int(strangers.argmax())]}”. Their rows are kept."
+            f"The file shows {homes} not stored here, such as “{ids[int(strangers.argmax())]}”. "
+            "Their rows are kept."
         )
     if lacking := [name for name in ("visitor_id", "clicked", "booked", "revenue") if name not in table]:
         table.warnings.append(f"No column was read as {listing(lacking).replace(' and ', ' or ')}.")
@@ -248,6 +250,6 @@ def _warn(
         old &= leads["experiment"][searches] < 0
     if old.any():
         table.warnings.append(
-            f"The nightly retention job will delete {_searches(len(np.unique(searches[old])))} of these, as older "
-            f"than {count(kept_days, 'day')}. To keep them, raise RANKDESK_RETENTION_DAYS first."
+            f"The nightly retention job will delete {_searches(len(np.unique(searches[old])))} of these, "
+            f"as older than {count(kept_days, 'day')}. To keep them, raise RANKDESK_RETENTION_DAYS first."
         )

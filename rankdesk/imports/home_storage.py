@@ -1,6 +1,5 @@
 """Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
 
-import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,30 +8,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 from psycopg.copy import QueuedLibpqWriter
 from psycopg.rows import dict_row
 
-from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Write
-from rankdesk.imports.columns import Texts
 from rankdesk.imports.report import LISTED, Listing
+from rankdesk.imports.staging import SQL_TYPES, as_csv, cells_of
 from rankdesk.imports.table import Table
 from strategies.arrays import Floats, Ints, Mask
 from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
 
 ROWS_A_STEP = 50_000
 ROWS_A_WRITE = 10_000
-SQL_TYPES = {
-    "number": "float8",
-    "money": "float8",
-    "whole": "integer",
-    "date": "date",
-    "flag": "boolean",
-    "tags": "text[]",
-}
-ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
 LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "market_id": "Market",
     "attributes": "Attributes",
@@ -111,9 +99,7 @@ class Incoming:
         ):
             for done in range(0, len(rows), ROWS_A_WRITE):
                 self._table.options.progress(doing, start + (stop - start) * done / len(rows))
-                out, some = io.BytesIO(), block(rows[done : done + ROWS_A_WRITE])
-                pyarrow.csv.write_csv(some, out, pyarrow.csv.WriteOptions(include_header=False))
-                copy.write(out.getvalue())
+                copy.write(as_csv(block(rows[done : done + ROWS_A_WRITE])))
 
     def _stored_block(self, rows: Ints) -> pa.Table:
         return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null")})
@@ -126,7 +112,7 @@ class Incoming:
 
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
         """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
-        arrays = {name: _array(values, kind, rows) for name, (kind, values) in self._columns.items()}
+        arrays = {name: cells_of(values, kind, rows) for name, (kind, values) in self._columns.items()}
         if self._attributes:
             pairs = []
             for name in self._attributes:
@@ -208,18 +194,6 @@ class Incoming:
         with self._connection.cursor(row_factory=dict_row) as cursor:
             cursor.execute(statement.encode(), given, prepare=False)
             return cursor.fetchall() if cursor.description else []
-
-
-def _array(values: Any, kind: str, rows: Ints) -> pa.Array:
-    if kind == "text[]":
-        texts = values.take(rows).cast(pa.string())
-        for old, new in (("\\", "\\\\"), ('"', '\\"'), (TAG_SEPARATOR, '","')):
-            texts = pc.replace_substring(texts, old, new)
-        return pc.binary_join_element_wise('{"', texts, '"}', "")
-    if isinstance(values, Texts):
-        return values.take(rows)
-    array = pa.array(values[rows], mask=np.isnan(values[rows]))
-    return (array.cast(pa.int32()) if kind == "date" else array).cast(ARROW_TYPES.get(kind, array.type))
 
 
 def _changes(row: dict[str, Any], names: list[str]) -> str:

@@ -102,7 +102,7 @@ def _store(
                 f"{one.stored.currency}."
             )
         markets[one.rows] = one.stored.id
-        _check_currency(table, one.stored)
+        check_currency(table, one.stored, "price")
 
     incoming = Incoming(write, table, markets, is_new, earliest)
     incoming.load()
@@ -198,8 +198,8 @@ def _earliest_listing(write: Write, table: Table, targets: list[_Target], is_new
     return earliest
 
 
-def _check_currency(table: Table, market: MarketRow) -> None:
-    sign = table.currency("price")
+def check_currency(table: Table, market: MarketRow, field: str) -> None:
+    sign = table.currency(field)
     # Inside Airbnb writes $ for every currency, and letters such as kr stand for several.
     if (
         sign

@@ -1,11 +1,12 @@
 """Every job, by name."""
 
 from rankdesk.errors import RankdeskError
-from rankdesk.jobs import snapshots
+from rankdesk.jobs import retention, snapshots
 from rankdesk.jobs.job import Job
 
 JOBS: list[Job] = [
     snapshots.JOB,
+    retention.JOB,
 ]
 
 

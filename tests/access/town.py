@@ -9,6 +9,7 @@ from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import copy_strategy
 from rankdesk.standing.requests import ask_for_a_look, close_request
 from strategies.priorities import Priority
+from tests.events.guests import log_search, send
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -18,6 +19,7 @@ MARKET, AREA, OWNER, STRATEGY, DRAFT, PERSON = (
     f"={word}{MARKUP}" for word in ("Town", "Area", "Owner", "Live", "Unsaid", "Person")
 )
 OWN, OTHER, HIDDEN = "own", "other", "hidden"
+SEARCH = f"=Search{MARKUP}"
 REVENUE = 7_654_321
 SECRETS = ("Unsaid", "7654321", "7,654,321")
 
@@ -54,6 +56,11 @@ def build_town(desk):
     close_request(desk, staff, ask_for_a_look(desk, staff, OWN, marked("Unsaid")), marked("Unsaid"))
     ask_for_a_look(desk, staff, OWN, marked("Unsaid"))
     run_here(desk, staff, "snapshots", day=today - timedelta(3))
+    asked = {"market": MARKET, "place": AREA, "tags": [marked("Tag")], "home_type": marked("Type")}
+    names = {name: marked("Unsaid") for name in ("visitor_id", "experiment", "arm")}
+    log_search(desk, SEARCH, asked, size=60, **names)
+    for home_id in (OWN, marked("Stranger")):
+        send(desk, home_id, home_id=home_id, search_id=SEARCH)
     save_priorities(desk, staff, [Edit("h1", Priority(49))], marked("Unsaid"))
 
 

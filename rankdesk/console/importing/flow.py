@@ -213,9 +213,8 @@ def _show_finished(finished: Finished) -> None:
     show.show_messages(report)
     link = {"market": report.markets[0]} if report.markets else {}
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.page_link(
-            page_path("search"), label="See the ranking", icon=":material/search:", query_params=link
-        )
+        page, label = ("guest_searches", "searches") if report.kind == "events" else ("search", "ranking")
+        st.page_link(page_path(page), label=f"See the {label}", icon=":material/search:", query_params=link)
         if isinstance(report, PrioritiesReport):
             st.page_link(page_path("history"), label="Undo it in History", icon=":material/history:")
         else:

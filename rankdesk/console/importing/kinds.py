@@ -12,10 +12,13 @@ from rankdesk.imports.areas import import_areas
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.columns import Format
+from rankdesk.imports.event_columns import EVENTS
+from rankdesk.imports.events import import_events
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.homes import import_homes
 from rankdesk.imports.layout import Layout
 from rankdesk.imports.report import Report
+from rankdesk.markets import time_zones
 from rankdesk.priorities.edits import LONGEST_REASON, Edit
 from rankdesk.priorities.sheet_import import PRIORITIES, import_priorities
 
@@ -63,7 +66,7 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
         return {}
     nights = st.date_input(
         "Nights the export covers, if more than its reservations span",
-        (),
+        [],
         EARLIEST_NIGHT,
         LATEST_NIGHT,
         key=upload.key("covers"),
@@ -79,6 +82,18 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
     )
     covers = dict(zip(("first_night", "last_night"), nights, strict=False))
     return {**covers, "whole_market": whole and market is not None}
+
+
+def _time_zone(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    zone = st.selectbox(
+        "Time zone of times that name none",
+        sorted(time_zones(), key=lambda one: (one != "UTC", one)),
+        index=None,
+        placeholder="The market's own",
+        key=upload.key("time_zone"),
+        width=320,
+    )
+    return {"time_zone": zone}
 
 
 KINDS = {
@@ -106,5 +121,13 @@ KINDS = {
         PRIORITIES,
         "An edited workbook of priorities, or any table of home ids and priorities from 0 to 100.",
         choices=_reason,
+    ),
+    "events": Kind(
+        "Events",
+        import_events,
+        EVENTS,
+        "Past searches: one row for each home that a search showed, with its position and whether it was "
+        "clicked or booked. What is already stored counts once.",
+        choices=_time_zone,
     ),
 }

@@ -1,12 +1,12 @@
 """The Streamlit side of the component: mounting it, and passing on what the user does in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.result_map import assets
-from rankdesk.console.result_map.results import Results
+from rankdesk.console.result_map.results import Results, Row
 from rankdesk.console.result_map.routes import address_of
 from rankdesk.console.result_map.scene import scene_of
 from rankdesk.console.session import current_actor, current_desk
@@ -27,18 +27,20 @@ def result_map(
     with_list: bool = True,
     show_priority: bool = True,
     earlier_ranks: Ints | None = None,
+    extras: Sequence[Row] = (),
     on_select: Callable[[str], None] | None = None,
     on_search_area: Callable[[Bounds], None] | None = None,
 ) -> None:
     """One page of a whole order as a list, and all of it on a map.
 
     `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
+    `extras` gives each place a `position` to show instead of its rank, and `marks`, which are short labels.
     Priorities reach the browser only for staff, and only with `show_priority`; scores never do. The callbacks
     run before the script. The map keeps its view until the search's centre or area changes. Keep the call at
     one place in the page's layout: Streamlit rebuilds an element that moves, and the map then loads again.
     """
     show_priority &= current_actor().may(Right.SEE_INSIDE)
-    results = Results(query.snapshot, ranking, show_priority, earlier_ranks)
+    results = Results(query.snapshot, ranking, show_priority, earlier_ranks, extras)
     # The browser can ask about these results while the session holds them. It may be one run behind.
     held = f"{key} results"
     st.session_state[held] = [*st.session_state.get(held, [])[-1:], results]

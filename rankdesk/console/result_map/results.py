@@ -25,6 +25,7 @@ class Results:
     ranking: Ranking
     show_priority: bool = True
     earlier_ranks: Ints | None = None
+    extras: Sequence[Row] = ()
     token: str = field(default_factory=secrets.token_urlsafe)
 
     def __len__(self) -> int:
@@ -43,6 +44,8 @@ class Results:
                 row["ring"] = int(ranking.rings[place])
             if self.earlier_ranks is not None:
                 row["earlierRank"] = int(self.earlier_ranks[place])
+            if self.extras:
+                row |= self.extras[place]
         return rows
 
     def unranked_rows(self, catalog_rows: Ints) -> list[Row]:

@@ -56,7 +56,7 @@ export class Ground {
 }
 
 export function rankedPin(row, isSelected) {
-  const text = row.rank ? figure(row.rank) : "–";
+  const text = row.rank ? figure(row.position ?? row.rank) : "–";
   const radius = Math.max(10.5, 2.9 * text.length + 3.5) + (isSelected ? 4 : 0);
   return {key: `home ${row.id}`, kind: "ranked", x: row.x, y: row.y, count: row.rank ? 1 : 0, text, radius, row};
 }

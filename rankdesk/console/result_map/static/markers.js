@@ -85,7 +85,7 @@ export class Markers {
       button.classList.toggle("with-ranked", rows.length > 0);
     } else {
       button.dataset.rank = rank ?? "";
-      button.ariaLabel = [rank && `Rank ${figure(rank)}`, row?.name].filter(Boolean).join(": ");
+      button.ariaLabel = [rank && `Rank ${figure(row?.position ?? rank)}`, row?.name].filter(Boolean).join(": ");
     }
     if (row) button.dataset.home = row.id;
     button.style.setProperty("--radius", `${marker.radius}px`);

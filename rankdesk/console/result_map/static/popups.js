@@ -48,7 +48,7 @@ async function card(marker, scene) {
 }
 
 function summary({text, rows, first, last}, scene) {
-  const ranks = rows.map((row) => figure(row.rank));
+  const ranks = rows.map((row) => figure(row.position ?? row.rank));
   const named = ranks.slice(0, 6).join(", ") + (ranks.length > 6 ? ` and ${ranks.length - 6} more` : "");
   return element(
     "p",

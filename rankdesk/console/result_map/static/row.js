@@ -9,13 +9,14 @@ export function rowOf(row, scene) {
   const facts = [...row.size, row.rating].filter(Boolean).map((fact) => element("span", "", fact));
   const tags = [
     ring && element("span", "ring", ring.name),
+    ...(row.marks ?? []).map((mark) => element("span", "tag mark", mark)),
     row.isNew && element("span", "tag new", "New"),
     "priority" in row && element("span", "tag priority", `Priority ${row.priority}`),
   ].filter(Boolean);
   const button = element(
     "button",
     "row",
-    element("span", "place", element("span", "rank", row.rank ? figure(row.rank) : "–"), moveOf(row)),
+    element("span", "place", element("span", "rank", row.rank ? figure(row.position ?? row.rank) : "–"), moveOf(row)),
     element("span", "line", name, element("span", "price", row.price)),
     element(
       "span",

@@ -1,0 +1,19 @@
+"""Find a logged search, and see what that guest saw and did."""
+
+import streamlit as st
+
+from rankdesk.console.guests.finder import show_finder
+from rankdesk.console.guests.seen import back_button, show_seen
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.errors import RankdeskError
+from rankdesk.events.replay import replay
+
+if search_id := st.query_params.get("search"):
+    try:
+        seen = replay(current_desk(), current_actor(), search_id)
+    except RankdeskError:
+        back_button()
+        raise
+    show_seen(seen)
+else:
+    show_finder(current_desk().snapshot())

@@ -1,0 +1,124 @@
+"""The controls that find logged searches, and the list of them."""
+
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import streamlit as st
+
+from models import SearchRow
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.guests import words
+from rankdesk.console.linked import linked, update_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.events.finding import LISTED, Found, find_searches
+from rankdesk.events.logged import logged_search
+from rankdesk.publishing.clocks import clock_time, zones_of
+from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
+from strategies.phrases import count
+
+WIDTHS = {"When": 175, "Visitor": 130, "Market": 110, "Position": 70, "Strategy": 130, "The guest": 250}
+WIDTHS["With this home"] = 200
+ROW_HEIGHT = 30
+
+
+def show_finder(snapshot: Snapshot) -> None:
+    markets = {market.name: market for market in snapshot.markets}
+    text, market = st.query_params.get("find", ""), markets.get(st.query_params.get("market", ""))
+    zones = zones_of(snapshot, market)
+    zone = zones[0] if len(zones) == 1 else "UTC"
+    day, hour = _time_in_link()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Guests' searches", anchor=False, width="content")
+        st.text_input(
+            "Find",
+            placeholder="The id of a search, a visitor or a home",
+            icon=":material/search:",
+            **linked("find", text),
+        )
+        if len(markets) > 1:
+            chosen = linked("market", market and market.name)
+            st.selectbox("Market", markets, None, placeholder="All markets", width=190, **chosen)
+        st.date_input(
+            "Up to", None, FIRST_DAY, LAST_DAY, format="YYYY-MM-DD", width=150, **linked("day", day)
+        )
+        st.time_input(
+            "Time", None, help=plain(f"In {zone}."), disabled=not day, width=120, **linked("time", hour)
+        )
+    until = day and datetime.combine(day, hour or time(23, 59), ZoneInfo(zone)) + timedelta(minutes=1)
+    found = find_searches(current_desk(), current_actor(), text, market.id if market else None, until)
+    if found.searches:
+        _list(snapshot, found)
+    else:
+        _nothing(text, found, is_narrowed=bool(text or day or market))
+    if found.looked_back_to:
+        edge = clock_time(found.looked_back_to, snapshot, market)
+        st.caption(f"The home was looked for as far back as {edge}. Choose that day to look further back.")
+
+
+def _time_in_link() -> tuple[date | None, time | None]:
+    day = hour = None
+    with suppress(ValueError):
+        day = min(max(date.fromisoformat(st.query_params.get("day", "")), FIRST_DAY), LAST_DAY)
+        hour = time.fromisoformat(st.query_params.get("time", "")).replace(tzinfo=None)
+    return day, hour
+
+
+def _nothing(text: str, found: Found, *, is_narrowed: bool) -> None:
+    if found.stray_events:
+        message = (
+            f"No search here matches “{text}”, though it is named in {count(found.stray_events, 'event')}."
+        )
+    elif is_narrowed:
+        kept = count(current_desk().settings.retention_days, "day")
+        message = f"No logged search matches. An id must be given whole, and searches are kept for {kept}."
+    else:
+        message = (
+            "No searches are logged yet. They appear here once your website searches through the API, or "
+            "once past events are imported. Previews in this console are never logged."
+        )
+    st.info(plain(message), icon=":material/manage_search:")
+
+
+def _list(snapshot: Snapshot, found: Found) -> None:
+    rows = [row for row in found.searches if row.market_id in snapshot.catalog.markets]
+    table = pd.DataFrame([_cells(snapshot, found, row) for row in rows]).dropna(axis="columns", how="all")
+    total = f"The latest {LISTED}" if len(rows) >= LISTED else f"{len(rows)} found"
+    badge = ":gray-badge[Demo: simulated guests]" * any(row.source == "simulated" for row in rows)
+    st.markdown(f"**{total}.** Click a search to see what that guest saw. &nbsp; {badge}")
+
+    def open_clicked() -> None:
+        if cells := st.session_state["guest_searches"]["selection"]["cells"]:
+            home = st.query_params.get("find", "").strip() if found.positions else None
+            update_link({"search": rows[cells[0][0]].id, "home": home})
+
+    st.dataframe(
+        table,
+        key="guest_searches",
+        on_select=open_clicked,
+        selection_mode="single-cell",
+        hide_index=True,
+        placeholder="",
+        row_height=ROW_HEIGHT,
+        height=38 + ROW_HEIGHT * min(len(table), 17),
+        column_config={name: st.column_config.Column(width=width) for name, width in WIDTHS.items()},
+        alt="Logged searches",
+    )
+
+
+def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object]:
+    request, search = logged_search(row, snapshot, current_desk().settings)
+    live = snapshot.library.live(row.market_id, row.searched_at)
+    asked = words.asked_for(Query(snapshot, request, search, live, live))
+    did = ", ".join(words.deeds(found.did.get(row.id, ())))
+    return {
+        "When": words.exact_time(row.searched_at, search.market),
+        "Visitor": row.visitor_id,
+        "Market": search.market.name if len(snapshot.catalog.markets) > 1 else None,
+        "Search": asked[0].upper() + asked[1:],
+        "Position": found.positions.get(row.id),
+        "Strategy": words.strategy_words(row),
+        "With this home" if found.positions else "The guest": did.capitalize(),
+    }

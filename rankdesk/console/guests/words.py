@@ -1,0 +1,72 @@
+"""Logged searches and events in plain words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from models import SearchRow
+from rankdesk.console.search_summary import search_words
+from rankdesk.searches import Query
+from strategies.markets import Market
+from strategies.phrases import count, listing
+
+# What matters most comes first.
+DID = {
+    "cancellation": "Cancelled",
+    "booking": "Booked",
+    "visit_request": "Asked to visit",
+    "owner_contact": "Contacted the owner",
+    "favorite": "Saved",
+    "long_view": "Read at length",
+    "click": "Clicked",
+}
+GENDERS = {"women": "women only", "men": "men only", "any": "mixed"}
+
+
+def asked_for(query: Query) -> str:
+    """The search with all its filters, to follow "Homes"."""
+    search, request, money = query.search, query.request, query.search.market.money
+    lowest, highest = search.min_price, search.max_price
+    prices = [f"from {money(lowest)}"] if lowest is not None else []
+    prices += [f"up to {money(highest)}"] if highest is not None else []
+    where = search_words(query)
+    if request.place and request.place not in where:  # an imported place with no coordinates
+        where += f", near {request.place}"
+    parts = [
+        where,
+        " ".join(prices),
+        search.bedrooms and f"at least {count(search.bedrooms, 'bedroom')}",
+        search.home_type,
+        GENDERS.get(search.gender or ""),
+        search.tags and f"with {listing(search.tags)}",
+        search.keyword and f"matching “{search.keyword}”",
+        *(f"{name} is {value}" for name, value in search.attributes),
+    ]
+    return ", ".join(map(str, filter(None, parts)))
+
+
+def deeds(types: Iterable[str]) -> list[str]:
+    """Such as "Booked" and "Clicked ×2"."""
+    counts = Counter(types)
+    return [words + f" ×{counts[kind]}" * (counts[kind] > 1) for kind, words in DID.items() if counts[kind]]
+
+
+def strategy_words(row: SearchRow) -> str | None:
+    name, at, number = (row.strategy or "").rpartition("@")
+    return f"{name}, version {number}" if at and number.isdecimal() else row.strategy
+
+
+def exact_time(moment: datetime, market: Market) -> str:
+    local = moment.astimezone(ZoneInfo(market.time_zone))
+    return f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
+
+
+def later(gap: timedelta) -> str:
+    """Such as "3 minutes later"."""
+    seconds = abs(gap.total_seconds())
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    unit = next((unit for unit, length in units.items() if seconds >= length), None)
+    if unit is None:
+        return "at once"
+    return f"{count(seconds // units[unit], unit)} {'later' if gap > timedelta() else 'earlier'}"
