@@ -11,7 +11,7 @@ from rankdesk.errors import RankdeskError
 
 POLL_SECONDS = 0.5  # the net under notifications, which a connection pooler may not pass on
 RETRY_SECONDS = 0.25
-REST_SECONDS = 0.05  # between two refreshes, so that a stream of writes leaves time for searches
+LONGEST_REST = 0.1
 SILENT_SECONDS = 5
 GRACE_SECONDS = 5
 
@@ -29,6 +29,7 @@ class Follower:
         self._closing = threading.Event()
         self._due = [threading.Event() for _ in refreshes]
         self._problem: str | None = None
+        self._failing: set[threading.Event] = set()
         self._heard_at = time.monotonic()
         self.revision: int | None = None  # the database's, as last heard
         self._threads = [threading.Thread(target=self._keep_listening, name="listener", daemon=True)]
@@ -57,6 +58,11 @@ class Follower:
         if self._problem is None and time.monotonic() - self._heard_at > SILENT_SECONDS:
             return "The database is not available: it has stopped answering."
         return self._problem
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether something is out of date, because its last refresh failed."""
+        return bool(self._failing)
 
     def _wake(self) -> None:
         for due in self._due:
@@ -93,16 +99,18 @@ class Follower:
                 list(connection.notifies(timeout=POLL_SECONDS, stop_after=1))
 
     def _keep_refreshing(self, refresh: Callable[[], object], due: threading.Event) -> None:
-        failing = False
         while due.wait() and not self._closing.is_set():
             due.clear()
+            began = time.monotonic()
             try:
                 refresh()
             except Exception as error:
-                if not failing and not isinstance(error, RankdeskError):
+                if due not in self._failing and not isinstance(error, RankdeskError):
                     log.exception("Catching up with the database failed, and will be tried again.")
-                failing = True
+                self._failing.add(due)
                 due.set()
             else:
-                failing = False
-            self._closing.wait(RETRY_SECONDS if failing else REST_SECONDS)
+                self._failing.discard(due)
+            # Resting for as long as it took leaves time for searches under a stream of writes.
+            rest = min(time.monotonic() - began, LONGEST_REST)
+            self._closing.wait(RETRY_SECONDS if due in self._failing else rest)

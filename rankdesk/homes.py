@@ -32,22 +32,26 @@ def _type_of(field: HomeField) -> Any:
     return {"text": Text, "date": date, "flag": bool, "tags": list[Text]}[field.kind]
 
 
-@cache
-def details_model() -> type[BaseModel]:
-    """A model of a home's details, in which any may be left out and most may be unknown."""
-    fields: dict[str, Any] = {
+def details_fields() -> dict[str, Any]:
+    """A home's details as the fields of a model, in which any may be left out and most may be unknown."""
+    return {
         name: (_type_of(field) if name in ALWAYS_KNOWN else _type_of(field) | None, None)
         for name, field in EDITABLE.items()
     }
-    return create_model("HomeDetails", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+
+@cache
+def details_model() -> type[BaseModel]:
+    config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    return create_model("HomeDetails", __config__=config, **details_fields())
 
 
 def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
     with validating("The home"):
-        return _as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
+        return as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
 
 
-def _as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
+def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
     """No text is empty, no tag comes twice, and a rating of 0 is none."""
     values = dict(details)
     for name, value in values.items():
@@ -82,29 +86,38 @@ def write_details(
     home = write.session.get(HomeRow, home_id)
     if home is None:
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
-    names = _area_names(write.session, home.market_id)
-    present = {name: getattr(home, name) for name in EDITABLE} | {"area": names.get(home.area, home.area)}
     # Only what was touched is checked, so that an odd imported value does not block other edits.
     touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
-    changed = differences(_as_stored(present), checked_details(touched), _as_stored(seen), _label)
+    changed = set_details(home, checked_details(touched), seen, area_names(write.session, home.market_id))
     if not changed:
         write.discard()
         return []
-    codes = {name: code for code, name in names.items()}
-    for name, value in changed.items():
-        setattr(home, name, codes.get(value, value) if name == "area" else value)
-    if (home.latitude, home.longitude) == (0, 0):
-        raise RankdeskError("Latitude 0 and longitude 0 is a spot in the open sea, not a home's position.")
     home.revision = write.revision
     write.change.summary = _summary(home_id, changed)
     write.change.details = {
         "home": home_id,
-        "fields": {name: [_as_json(present[name]), _as_json(value)] for name, value in changed.items()},
+        "fields": {name: [_as_json(value) for value in pair] for name, pair in changed.items()},
     }
     return list(changed)
 
 
-def _area_names(session: Session, market_id: int) -> dict[str | None, str]:
+def set_details(
+    home: HomeRow, wanted: Mapping[str, Any], seen: Mapping[str, Any], areas: Mapping[str | None, str]
+) -> dict[str, tuple[Any, Any]]:
+    """Put checked details on a row, and give each that differed, before and after."""
+    present = {name: getattr(home, name) for name in wanted}
+    if "area" in wanted:
+        present["area"] = areas.get(home.area, home.area)
+    changed = differences(as_stored(present), wanted, as_stored(seen), _label)
+    for name, value in changed.items():
+        stored = {shown: code for code, shown in areas.items()}.get(value, value) if name == "area" else value
+        setattr(home, name, stored)
+    if changed and (home.latitude, home.longitude) == (0, 0):
+        raise RankdeskError("Latitude 0 and longitude 0 is a spot in the open sea, not a home's position.")
+    return {name: (present[name], value) for name, value in changed.items()}
+
+
+def area_names(session: Session, market_id: int) -> dict[str | None, str]:
     return {area.code: area.name for area in session.scalars(select(AreaRow).filter_by(market_id=market_id))}
 
 

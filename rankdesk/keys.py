@@ -61,8 +61,8 @@ class Keyring:
 
     @classmethod
     def load(cls, session: Session) -> Self:
-        secret = session.scalar(select(SecretRow.value).filter_by(purpose=CURSORS))
-        return cls({row.digest: _key(row) for row in _working(session)}, secret or b"")
+        keys = {row.digest: _key(row) for row in _working(session)}
+        return cls(keys, session.scalar(select(SecretRow.value).filter_by(purpose=CURSORS)) or b"")
 
     def find(self, token: str) -> Key | None:
         return self.keys.get(_digest(token))

@@ -8,11 +8,14 @@ from typing import Any
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.settings import Settings
-from strategies.arrays import Ints
-from strategies.geo import Point, median_point
+from strategies.arrays import Floats, Ints, Mask
+from strategies.geo import Point, median_point, miles_from, unit_vectors
 from strategies.homes import Homes
 from strategies.markets import Market
 from strategies.text import fold
+
+# No home of a market is expected further than this from its centre.
+FAR_MILES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,15 @@ def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
         return areas
 
     return homes.derived(("areas", market.id), ["area", "market"], gather)
+
+
+def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
+    return miles_from(centre, unit_vectors(latitudes, longitudes)) > FAR_MILES
+
+
+def look_swapped(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
+    """Which places are far from a market's centre, and near it with latitude and longitude exchanged."""
+    return are_far(centre, latitudes, longitudes) & ~are_far(centre, longitudes, latitudes)
 
 
 def find_place(

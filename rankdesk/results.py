@@ -37,11 +37,11 @@ def page_of(
         "page": page,
         "page_size": page_size or ranking.total,
         "empty_because": empty and asdict(empty),
-        "results": _results(ranking, (page - 1) * page_size if page_size else 0, fields),
+        "results": results_of(ranking, (page - 1) * page_size if page_size else 0, fields),
     }
 
 
-def _results(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
+def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
     ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
     results = [
         {"rank": rank, "home_id": home_id, "distance_miles": miles}

@@ -55,6 +55,13 @@ def running_console(folder, **settings):
     return running([*RANKDESK, "serve", "--port", str(port)], port, folder, **settings)
 
 
+def running_api(folder, workers=1, port=None, **settings):
+    port = port or free_port()
+    return running(
+        [*RANKDESK, "api", "--port", str(port), "--workers", str(workers)], port, folder, **settings
+    )
+
+
 def _answers(port):
     try:
         with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:

@@ -34,6 +34,7 @@ def _serve_by_default(context: typer.Context) -> None:
 
 
 app.command()(serve.serve)
+app.command()(serve.api)
 app.command()(jobs.worker)
 app.command()(search.rank)
 app.command()(search.explain)

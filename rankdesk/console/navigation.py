@@ -21,6 +21,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     ],
     "Support": [
         ("requests", "Requests", "flag", Right.SEE_INSIDE),
+        ("guest_searches", "Guests' searches", "manage_search", Right.SEE_INSIDE),
         ("prospect", "Not yet listed", "add_home", Right.SEE_INSIDE),
         ("how_ranking_works", "How ranking works", "help", Right.ENTER),
     ],
@@ -38,6 +39,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     ],
     "Admin": [
         ("accounts", "Accounts", "group", Right.ADMINISTER),
+        ("keys", "API keys", "key", Right.ADMINISTER),
     ],
 }
 OWNERS_LANDING = "home"

@@ -1,13 +1,12 @@
 """The web server around the console."""
 
-import gc
 import os
-import socket
 import sys
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from threading import Timer
 from typing import Any
@@ -16,6 +15,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from rankdesk.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
+from rankdesk.api.app import Api
 from rankdesk.console.access import routes as access
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.access.single_sign_on import auth_secrets
@@ -29,6 +29,7 @@ from rankdesk.demo import add_demo_on_first_start
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.jobs.process import worker_beside
+from rankdesk.ports import address_of, free_port
 from rankdesk.settings import load_settings
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
@@ -38,23 +39,22 @@ USUAL_PORTS = range(8501, 8601)
 def app_options() -> dict[str, Any]:
     """What `st.App` takes besides the console itself."""
     routes = [*access.ROUTES, *report.ROUTES, *ROUTES]  # each needs a line in `access.paths.NEEDS`
+    api = Api()
     return {
         "routes": routes,
-        "middleware": [Middleware(Guard, routes=routes)],
+        "middleware": [Middleware(api.in_front_of), Middleware(Guard, routes=routes)],
         "secrets": auth_secrets(load_settings()),
-        "lifespan": _lifespan,
+        "lifespan": partial(_lifespan, api),
         "on_script_error": show_failure,
     }
 
 
 @asynccontextmanager
-async def _lifespan(_: Any) -> AsyncIterator[None]:
+async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
     with serving_desk() as desk:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)
-        desk.snapshot()
-        gc.freeze()  # spares later collections the walk over every imported module
-        with worker_beside(desk):
+        with api.serving(desk), worker_beside(desk):
             yield
 
 
@@ -62,8 +62,8 @@ def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
     # Opened here first, so that a database that is away is reported in one line.
     with serving_desk() as desk:
         _check_address(desk, host)
-        port = _free_port(host, port)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        port = free_port(host, [port] if port else USUAL_PORTS)
+        address = address_of(host, port)
         config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
         config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
         print(f"Rankdesk is at {address} (Ctrl-C stops it)", file=sys.stderr)
@@ -80,18 +80,6 @@ def _check_address(desk: Desk, host: str) -> None:
             f"With no accounts, the console is open to this machine only and will not listen on {host}. "
             f"Create the first admin with: {FIRST_ADMIN_COMMAND}"
         )
-
-
-def _free_port(host: str, wanted: int | None) -> int:
-    for port in [wanted] if wanted else USUAL_PORTS:
-        try:
-            with socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            ):
-                return port
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
-    raise RankdeskError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.")
 
 
 def _has_desktop() -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -52,6 +53,12 @@ def serving_desk() -> Iterator[Desk]:
 
 def current_desk() -> Desk:
     return _open[0]
+
+
+def own_site() -> str:
+    """The address at which others reach this server, with no path."""
+    address = urlsplit(st.context.url or "")
+    return current_desk().settings.public_origin or f"{address.scheme}://{address.netloc}"
 
 
 def look_up(token: str | None) -> Visitor | None:

@@ -20,11 +20,11 @@ from rankdesk.imports.columns import Texts
 from rankdesk.imports.headers import key_of
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.placement import FAR_MILES
 from rankdesk.imports.report import BadRowsError, Fault, Listing, NoMarketError, Problem, Report
 from rankdesk.imports.running import ACTION, conclude
 from rankdesk.imports.texts import read_code, tidy
 from rankdesk.markets import existing_market
+from rankdesk.places import FAR_MILES
 from strategies.geo import Point, miles_to
 from strategies.phrases import count, listing
 from strategies.text import fold

@@ -3,11 +3,10 @@
 import numpy as np
 
 from rankdesk.imports.table import Table
+from rankdesk.places import FAR_MILES, are_far, look_swapped
 from strategies.arrays import Floats, Mask
-from strategies.geo import Point, median_point, miles_from, unit_vectors
+from strategies.geo import Point, median_point
 
-# No home of a market is expected further than this from its centre.
-FAR_MILES = 200
 SAMPLED_PLACES = 25
 SWAPPED = "looks swapped with the longitude"
 
@@ -43,9 +42,8 @@ def check_against_market(table: Table, rows: Mask, name: str, centre: Point | No
         mask[own[some]] = True
         return mask
 
-    far = miles_from(centre, unit_vectors(latitudes, longitudes)) > FAR_MILES
-    near_if_swapped = miles_from(centre, unit_vectors(longitudes, latitudes)) <= FAR_MILES
-    table.refuse(among_all(far & near_if_swapped), "latitude", SWAPPED)
+    far = are_far(centre, latitudes, longitudes)
+    table.refuse(among_all(look_swapped(centre, latitudes, longitudes)), "latitude", SWAPPED)
     for field, degrees in (("latitude", latitudes), ("longitude", longitudes)):
         table.refuse(among_all(far & (degrees == 0)), field, "is zero, far from the other homes")
     if strays := int((among_all(far) & table.good).sum()):

@@ -32,6 +32,7 @@ CONTROLS = {
     ("markets", "Save names"): MANAGERS,
     ("jobs", "Run now"): MANAGERS,
     ("accounts", "Add an account"): ADMINS,
+    ("keys", "New key"): ADMINS,
 }
 
 

@@ -14,8 +14,10 @@ import rankdesk
 from rankdesk.accounts import passwords
 from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.errors import AccessError, RankdeskError
+from rankdesk.events.event import Event
 from rankdesk.history import changes
 from rankdesk.homes import edit_home
+from rankdesk.keys import create_key
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import priorities_of
 from rankdesk.publishing.files import export_text, plan_import, read_file
@@ -25,8 +27,12 @@ from rankdesk.settings import Settings
 from rankdesk.standing.links import make_link, working_links
 from rankdesk.standing.requests import ask_for_a_look
 from rankdesk.startup import open_desk
+from rankdesk.updates.availability import NightsUpdate
+from rankdesk.updates.homes import HomeUpdate
+from rankdesk.updates.priorities import PriorityUpdate
 from strategies.priorities import Priority
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
+from tests.events.guests import log_search
 from tests.people import PASSWORD, QUICK_HASHER, add_person
 from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
@@ -52,12 +58,18 @@ WRITES = {
     "homes.edit_home": (MANAGERS, lambda s: ["own", {"name": s.word()}]),
     "imports.areas.import_areas": (MANAGERS, lambda s: [s.outline(), NASHVILLE]),
     "imports.calendar.import_calendar": (MANAGERS, lambda s: [s.calendar(), NASHVILLE]),
+    "imports.events.import_events": (
+        MANAGERS,
+        lambda s: [s.file(f"search_id,searched_at,home_id,position\n{s.word()},{TODAY},own,1\n")],
+    ),
     "imports.homes.import_homes": (
         MANAGERS,
         lambda s: [s.file(f"id,latitude,longitude\n{s.word()},36.16,-86.78\n"), NASHVILLE],
     ),
     "jobs.runs.queue_now": (MANAGERS, lambda s: ["snapshots"]),
     "jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
+    "keys.create_key": (ADMINS, lambda s: [s.word()]),
+    "keys.revoke_key": (ADMINS, lambda s: [s.key()]),
     "markets.edit_market": (MANAGERS, lambda s: [NASHVILLE, {"latitude": 36 + s.number() / 1e5}]),
     "markets.rename_areas": (MANAGERS, lambda s: [NASHVILLE, {s.area(): s.word()}]),
     "priorities.edits.save_priorities": (MANAGERS, lambda s: [[s.edit()], "A reason"]),
@@ -84,17 +96,31 @@ WRITES = {
         MANAGERS,
         lambda s: [ask_for_a_look(s.desk, SYSTEM, "own", s.word()), "Done"],
     ),
+    "updates.availability.update_availability": (MANAGERS, lambda s: [[s.booking()]]),
+    "updates.homes.update_homes": (MANAGERS, lambda s: [[HomeUpdate(id="own", name=s.word())]]),
+    "updates.priorities.update_priorities": (
+        MANAGERS,
+        lambda s: [[PriorityUpdate(home_id="own", score=s.number() % 40)], "A reason"],
+    ),
 }
 # Beside real homes these have nothing to do, so those who get through change nothing either.
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
+    "events.finding.find_searches": (STAFF, lambda s: []),
+    # A write that makes no revision: each event's own row says who sent it.
+    "events.recording.record_events": (
+        MANAGERS,
+        lambda s: [[Event(event_id=s.word(), type="click", home_id="own")]],
+    ),
+    "events.replay.replay": (STAFF, lambda s: [s.search()]),
     "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
     "exports.homes_workbook": (STAFF, lambda s: []),
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
     "history.priority_steps": (STAFF, lambda s: [s.change()]),
     "jobs.runs.board": (STAFF, lambda s: []),
+    "keys.list_keys": (ADMINS, lambda s: []),
     "priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),
     "priorities.table.homes_table": (STAFF, lambda s: [query_of(s.desk).run()]),
     "priorities.timeline.market_priorities": (STAFF, lambda s: [s.market, TODAY]),
@@ -165,6 +191,14 @@ class Shop:
         add_person(self.desk, login := self.word(), Role.SUPPORT)
         return login
 
+    def key(self):
+        create_key(self.desk, SYSTEM, name := self.word())
+        return name
+
+    def booking(self):
+        day = TODAY + timedelta(self.number())
+        return NightsUpdate(home_id="own", check_in=day, check_out=day + timedelta(1), available=False)
+
     def area(self):
         edit_home(self.desk, SYSTEM, "own", {"area": (name := self.word())})
         return name
@@ -190,6 +224,10 @@ class Shop:
     def publication(self, wait=None):
         publish(self.desk, SYSTEM, self.strategy().name, at=wait and datetime.now(UTC) + wait)
         return max(self.snapshot.library.publications, key=lambda one: one.id)
+
+    def search(self):
+        log_search(self.desk, search_id := self.word())
+        return search_id
 
     def link(self):
         make_link(self.desk, SYSTEM, "own")

@@ -3,13 +3,14 @@
 from urllib.parse import urlencode
 
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF
-from tests.access.town import AREA, DRAFT, OWN, STRATEGY
+from tests.access.town import AREA, DRAFT, OWN, SEARCH, STRATEGY
 
 PAGES = {
     "search": (EVERYONE, [{"home": OWN}, {"place": AREA, "keyword": "nowhere"}]),
     "home": (EVERYONE, [{}, *({"home": OWN, "view": view} for view in ("why", "search", "places"))]),
     "how_ranking_works": (EVERYONE, [{}]),
     "requests": (STAFF, [{}]),
+    "guest_searches": (STAFF, [{}, {"find": OWN}, {"search": SEARCH, "home": OWN}]),
     "prospect": (STAFF, [{"home_at": AREA}]),
     "priorities": (STAFF, [{"view": view} for view in ("Homes", "Suggestions", "Timeline", "Spreadsheet")]),
     "history": (STAFF, [{"kind": "Priorities"}]),
@@ -20,6 +21,7 @@ PAGES = {
     "markets": (STAFF, [{}]),
     "jobs": (STAFF, [{}]),
     "accounts": (ADMINS, [{"find": "owner"}]),
+    "keys": (ADMINS, [{}]),
 }
 
 

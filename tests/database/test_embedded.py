@@ -34,7 +34,7 @@ def test_two_processes_can_start_at_once_and_the_last_stops_the_server(tmp_path)
     assert [parent.stat().st_mode for parent in folder.parents] == modes
 
 
-def test_a_write_survives_a_killed_server_which_has_no_tcp_port(tmp_path, actor):
+def test_a_write_survives_a_killed_server_which_has_no_tcp_port_and_is_started_again(tmp_path, actor):
     settings = Settings(home=tmp_path)
     with open_desk(settings) as desk:
         add_homes(desk, [home("a")])
@@ -45,13 +45,10 @@ def test_a_write_survives_a_killed_server_which_has_no_tcp_port(tmp_path, actor)
             assert sockets.stat().st_mode & 0o077 == 0
         server = int((tmp_path / "postgres" / "postmaster.pid").read_text().split()[0])
         os.killpg(server, signal.SIGKILL)
-        os.waitpid(server, 0)
         desk.engine.dispose()
         time.sleep(0.3)
-        with pytest.raises(RankdeskError, match="database is not available"):
-            desk.snapshot()
-    with open_desk(settings) as desk:
         assert detail(desk, "a", "priority") == 80
+    assert not (tmp_path / "postgres" / "postmaster.pid").exists()
 
 
 def test_a_data_folder_that_is_a_file_gets_one_line(tmp_path):

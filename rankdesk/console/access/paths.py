@@ -17,12 +17,11 @@ class Open(Enum):
     """Reached with no sign-in."""
 
     TO_ANYONE = auto()
-    GUARDS_ITSELF = auto()  # with a key or a token of its own, so other sites may call it
+    GUARDS_ITSELF = auto()  # with a token of its own, so other sites may call it
 
 
 # An entry that ends in "/" covers everything below it. A route with no entry is for admins alone.
 NEEDS: dict[str, Right | Open] = {
-    "/api/": Open.GUARDS_ITSELF,
     "/report/": Open.GUARDS_ITSELF,
     "/printable": Right.ENTER,  # it checks whose home it is
     "/result-map/": Right.ENTER,

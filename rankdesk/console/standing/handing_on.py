@@ -8,7 +8,7 @@ from rankdesk.actors import Right
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.changes import local_time
 from rankdesk.console.feedback import attempt, confirm, show_refusal, showing_errors
-from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.session import current_actor, current_desk, own_site
 from rankdesk.console.standing.report import PRINTABLE, SHARED, search_among
 from rankdesk.console.text import plain
 from rankdesk.searches import SearchRequest
@@ -68,10 +68,9 @@ def _share(home_id: str, asked: dict[str, list[str]]) -> None:
         with showing_errors():
             st.session_state["new_link"] = make_link(desk, actor, home_id, days, search_among(asked))
     if token := st.session_state.get("new_link"):
-        site = urlsplit(desk.settings.public_origin or st.context.url or "")
-        st.code(f"{site.scheme}://{site.netloc}{SHARED}{token}", language=None, wrap_lines=True)
+        st.code(f"{own_site()}{SHARED}{token}", language=None, wrap_lines=True)
         st.caption("Copy it now: it is not shown again.")
-        if is_loopback(site.hostname or ""):
+        if is_loopback(urlsplit(own_site()).hostname):
             st.warning("This address works on this machine only. An admin can set `RANKDESK_PUBLIC_URL`.")
     show_refusal("link")
     for link in working_links(desk, actor, home_id):

@@ -1,0 +1,1 @@
+"""The HTTP API: a thin front on `serving`, `updates` and `events`."""

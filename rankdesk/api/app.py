@@ -1,0 +1,114 @@
+"""The API as an ASGI application, alone or in front of the console."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from importlib import import_module
+from time import perf_counter
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Send
+from starlette.types import Scope as Connection
+
+from rankdesk.api import routes, shapes, wire
+from rankdesk.api.description import INTRODUCTION, complete_description, described
+from rankdesk.api.service import Service
+from rankdesk.desk import Desk
+from rankdesk.keys import Key
+from rankdesk.startup import open_desk
+
+ROOT, VERSION = "/api", "/api/v1"
+SMALL_BODY = 20_000
+# NumPy lets go of the interpreter dozens of times a search. Beside a busy thread, each costs this long.
+SWITCH_SECONDS = 0.0001
+
+
+class Api:
+    service: Service
+
+    def __init__(self) -> None:
+        self.app = FastAPIOffline(
+            title="Rankdesk API",
+            version="1",
+            description=INTRODUCTION,
+            docs_url=f"{ROOT}/docs",
+            redoc_url=None,
+            openapi_url=f"{ROOT}/openapi.json",
+            static_url=f"{ROOT}/docs/static",
+            swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+            redirect_slashes=False,
+            lifespan=self._alone,
+            exception_handlers=dict.fromkeys((*wire.REFUSED, Exception), _refuse),
+        )
+        for route in routes.ROUTES:
+            self.app.add_api_route(
+                f"{VERSION}/{route.handle.__name__}", self._endpoint(route), **described(route)
+            )
+        self.app.add_api_route(
+            f"{VERSION}/health",
+            self._health,
+            operation_id="health",
+            summary="Whether all is well",
+            description="It needs no key, and answers 200 whenever searches can be served.",
+            responses={200: {"model": shapes.Health, "description": "Searches can be served."}},
+            openapi_extra={"security": [{}, {"key": []}]},
+        )
+        for path in (ROOT, f"{ROOT}/"):
+            self.app.add_route(path, lambda _: RedirectResponse(f"{ROOT}/docs"), include_in_schema=False)
+        complete_description(self.app)
+
+    @contextmanager
+    def serving(self, desk: Desk) -> Iterator[None]:
+        import_module("shapely")  # or the first polygon would wait for it
+        sys.setswitchinterval(SWITCH_SECONDS)
+        with Service.opened(desk) as self.service:
+            gc.freeze()  # spares later collections the walk over every imported module
+            yield
+
+    @asynccontextmanager
+    async def _alone(self, _: FastAPI) -> AsyncIterator[None]:
+        with open_desk() as desk, self.serving(desk):
+            yield
+
+    def in_front_of(self, others: ASGIApp) -> ASGIApp:
+        """As middleware. The API's requests never meet the console's sign-in, which needs the database."""
+
+        async def divide(connection: Connection, receive: Receive, send: Send) -> None:
+            is_ours = connection["type"] == "http" and f"{connection['path']}/".startswith(f"{ROOT}/")
+            await (self.app if is_ours else others)(connection, receive, send)
+
+        return divide
+
+    def _endpoint(self, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            began, service, key = perf_counter(), self.service, self._key(request)
+            if key is None:
+                cause = "Send a key that works, as Authorization: Bearer KEY."
+                raise wire.Refusal(401, "Authorization", cause)
+            if route.scope not in key.scopes:
+                raise wire.Refusal(403, "Authorization", f"This key lacks the scope “{route.scope}”.")
+            if route.method == "GET":
+                given = wire.query_of(request, route.takes)
+            else:
+                body = await wire.body_of(request)
+                parse = partial(route.takes.model_validate_json, body)
+                given = parse() if len(body) <= SMALL_BODY else await service.aside("bodies", parse)
+            return wire.answer(await route.handle(routes.Call(service, key, began), given))
+
+        return endpoint
+
+    async def _health(self, request: Request) -> Response:
+        return wire.answer(routes.health(self.service, self._key(request)))
+
+    def _key(self, request: Request) -> Key | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return self.service.keyring.find(token.strip()) if scheme.lower() == "bearer" else None
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    return wire.refusal_of(request, error)

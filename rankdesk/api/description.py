@@ -1,0 +1,87 @@
+"""The OpenAPI description. Routes read their own input, which is quicker, so it is described here."""
+
+from functools import cache
+from inspect import cleandoc
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from rankdesk.api import shapes
+from rankdesk.api.routes import ROUTES, Route
+from rankdesk.api.wire import LARGEST_BODY, LONGEST_QUERY
+
+INTRODUCTION = f"""
+Send `Authorization: Bearer KEY` with every request. An admin makes keys on the console's API keys page,
+or with `rankdesk keys create NAME`.
+
+A body can have {LARGEST_BODY:,} bytes, a batch {shapes.LARGEST_BATCH:,} items
+and a query {LONGEST_QUERY:,} bytes.
+"""
+SCHEMAS = "#/components/schemas/{model}"
+REFUSALS = {
+    401: "The key is missing, unknown or revoked.",
+    403: "The key lacks the scope.",
+    409: "It clashes with what is stored. Nothing was saved.",
+    413: "The body is too large.",
+    414: "The query is too long.",
+    422: "A field is not valid. Nothing was saved.",
+    503: "The database or the geocoder is away. Send it again.",
+}
+AS_TEXT = {
+    "box": "36.1,-86.9,36.2,-86.7",
+    "polygon": "36.1,-86.9;36.2,-86.9;36.2,-86.7",
+}
+
+
+def described(route: Route) -> dict[str, Any]:
+    """What `add_api_route` takes besides the address and the endpoint."""
+    own: dict[str, Any] = {"security": [{"key": []}]}
+    if route.method == "GET":
+        own["parameters"] = _parameters(route.takes)
+    else:
+        schema = {"$ref": SCHEMAS.format(model=route.takes.__name__)}
+        own["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
+    never = (409, 413) if route.method == "GET" else (414,)
+    refusals = {
+        status: {"model": shapes.Error, "description": text}
+        for status, text in REFUSALS.items()
+        if status not in never
+    }
+    summary, _, more = cleandoc(route.handle.__doc__ or "").replace("\n\n", " ").partition(". ")
+    return {
+        "methods": [route.method],
+        "operation_id": route.handle.__name__,
+        "summary": summary.rstrip("."),
+        "description": f"{more} The key needs the scope `{route.scope}`.".strip(),
+        "responses": {200: {"model": route.gives, "description": "Done."}} | refusals,
+        "openapi_extra": own,
+    }
+
+
+def _parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
+    parameters = []
+    for name, field in model.model_json_schema()["properties"].items():
+        schema = field["anyOf"][0] if "anyOf" in field else field
+        schema = {word: schema[word] for word in schema if word not in ("title", "description", "default")}
+        text = field["description"]
+        if name in AS_TEXT:
+            schema, text = {"type": "string"}, f"{text} Such as `{AS_TEXT[name]}`."
+        parameters.append({"name": name, "in": "query", "description": text, "schema": schema})
+    return parameters
+
+
+def complete_description(app: FastAPI) -> None:
+    """Have the app's description, which is made on first use, include the bodies and the key."""
+    of_the_answers = app.openapi
+
+    def whole() -> dict[str, Any]:
+        description = of_the_answers()
+        bodies = [route.takes for route in ROUTES if route.method == "POST"]
+        _, schemas = models_json_schema([(model, "validation") for model in bodies], ref_template=SCHEMAS)
+        description["components"]["schemas"] |= schemas["$defs"]
+        description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return description
+
+    app.openapi = cache(whole)  # type: ignore[method-assign]

@@ -1,0 +1,147 @@
+"""What each address does. A function's docstring is its text in the OpenAPI pages."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from pydantic import BaseModel
+
+from rankdesk.api import shapes
+from rankdesk.api.service import Service
+from rankdesk.events.recording import Receipt, record_events
+from rankdesk.keys import Key, Scope
+from rankdesk.searches import Query
+from rankdesk.serving.cursors import Cursor
+from rankdesk.serving.readiness import Ready
+from rankdesk.serving.requests import GuestRequest, PageRequest, RerankRequest
+from rankdesk.serving.reranking import reranked
+from rankdesk.serving.searches import Page, guest_query
+from rankdesk.updates.availability import update_availability
+from rankdesk.updates.batches import Updated
+from rankdesk.updates.homes import update_homes
+from rankdesk.updates.priorities import update_priorities
+
+QUICK_DEPTH = 500
+
+
+@dataclass(slots=True)
+class Call:
+    """A request whose key has been checked, and when it arrived."""
+
+    service: Service
+    key: Key
+    began: float
+
+
+async def search(call: Call, request: PageRequest) -> dict[str, Any]:
+    """A page of homes in the order that guests get.
+
+    Say where with `lat` and `lon`, a `box`, a `polygon`, a `place` or a `market`.
+    """
+    service, secret = call.service, call.service.keyring.secret
+    if cursor := Cursor.of(request, secret):
+        await service.reach(cursor.revision)
+    ready = service.ready
+    query = await _query(service, ready, request, cursor)
+    page = Page.asked(request, query, cursor)
+    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None
+    answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
+    _log(call, request, query, answer, first_position=page.depth - page.size + 1)
+    return answer
+
+
+async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
+    """Order homes that the site has found itself. Those that fail a filter are left out."""
+    service, ready = call.service, call.service.ready
+    query = await _query(service, ready, request)
+    is_long = len(request.home_ids) > QUICK_DEPTH
+    answer = await service.rank(ready, query, partial(reranked, request, query), is_long=is_long)
+    _log(call, request, query, answer, source="rerank")
+    return answer
+
+
+async def _query(
+    service: Service, ready: Ready, request: GuestRequest, cursor: Cursor | None = None
+) -> Query:
+    make = partial(guest_query, request, ready.snapshot, service.desk.settings, cursor)
+    return await service.aside("places", make) if request.place else make()
+
+
+def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any], **more: Any) -> None:
+    call.service.log.add(
+        answer["search_id"],
+        query,
+        [result["home_id"] for result in answer["results"]],
+        total=answer["total"],
+        latency_ms=1000 * (perf_counter() - call.began),
+        visitor_id=request.visitor_id,
+        **more,
+    )
+
+
+async def events(call: Call, batch: shapes.EventBatch) -> Receipt:
+    """Record what guests did. All are committed before the answer, and a repeat counts once."""
+    return await call.service.write(
+        "events", partial(record_events, call.service.desk, call.key.actor, batch.events)
+    )
+
+
+async def homes(call: Call, batch: shapes.HomeBatch) -> Updated:
+    """Add homes, or change their details. The batch is saved whole or not at all."""
+    return await _update(call, update_homes, batch.homes, batch.reason)
+
+
+async def availability(call: Call, batch: shapes.AvailabilityBatch) -> Updated:
+    """Block or free nights, or set their minimum stay. The batch is saved whole or not at all."""
+    return await _update(call, update_availability, batch.nights, batch.reason)
+
+
+async def priorities(call: Call, batch: shapes.PriorityBatch) -> Updated:
+    """Set or end priorities. The batch is saved whole or not at all, and the console can undo it."""
+    return await _update(call, update_priorities, batch.priorities, batch.reason)
+
+
+async def _update(call: Call, update: Callable[..., Updated], *arguments: Any) -> Updated:
+    service = call.service
+    updated = await service.write("updates", partial(update, service.desk, call.key.actor, *arguments))
+    await service.reach(updated.change or 0)  # so that the caller's next search here sees it
+    return updated
+
+
+def health(service: Service, key: Key | None) -> dict[str, Any]:
+    snapshot, log, is_away = service.ready.snapshot, service.log.state, service.follower.problem
+    answer: dict[str, Any] = {
+        "status": "degraded" if is_away or log.problem or service.follower.is_failing else "ok",
+        "database": "away" if is_away else "ok",
+    }
+    if key:
+        answer |= {
+            "homes": len(snapshot.catalog.homes),
+            "revision": snapshot.revision,
+            "database_revision": service.follower.revision,
+            "search_log": asdict(log) | {"problem": log.problem and log.problem.partition(":")[0]},
+        }
+    return answer
+
+
+@dataclass(frozen=True)
+class Route:
+    """A GET takes its input from the query, and a POST from a JSON body."""
+
+    method: str
+    handle: Callable[[Call, Any], Awaitable[Any]]
+    scope: Scope
+    takes: type[BaseModel]
+    gives: type
+
+
+ROUTES = (
+    Route("GET", search, Scope.SEARCH, PageRequest, shapes.SearchAnswer),
+    Route("POST", rerank, Scope.SEARCH, RerankRequest, shapes.RerankAnswer),
+    Route("POST", events, Scope.EVENTS, shapes.EventBatch, Receipt),
+    Route("POST", homes, Scope.HOMES, shapes.HomeBatch, Updated),
+    Route("POST", availability, Scope.AVAILABILITY, shapes.AvailabilityBatch, Updated),
+    Route("POST", priorities, Scope.PRIORITIES, shapes.PriorityBatch, Updated),
+)

@@ -1,0 +1,56 @@
+"""The API as a server of its own."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from rankdesk.ports import address_of, free_port
+from rankdesk.startup import open_desk
+
+IDLE_SECONDS = 75  # longer than a load balancer keeps a connection, or it would send on one that is closing
+GRACE_SECONDS = 20
+
+
+def run_api(host: str, port: int, workers: int) -> None:
+    # Opened here first, so that a database that is away is reported in one line, and is migrated once.
+    with open_desk():
+        address = address_of(host, free_port(host, [port]))
+        print(
+            f"The API is at {address}/api/v1, described at {address}/api/docs (Ctrl-C stops it)",
+            file=sys.stderr,
+        )
+        uvicorn.run(
+            f"{__name__}:worker",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            lifespan="on",
+            ws="none",
+            timeout_keep_alive=IDLE_SECONDS,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+            timeout_worker_healthcheck=60,  # loading a large catalog can keep a worker from answering
+        )
+
+
+def worker() -> ASGIApp:
+    from rankdesk.api.app import Api
+
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_with, args=[parent], name="orphan watch", daemon=True).start()
+    return Api().app
+
+
+def _stop_with(parent: multiprocessing.process.BaseProcess) -> None:
+    """Workers that outlived a killed server would keep its port from the next one."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)

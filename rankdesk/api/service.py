@@ -1,0 +1,79 @@
+"""What one process serves from, and where its slow work goes so that the event loop never waits."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from rankdesk.desk import Desk
+from rankdesk.errors import UnavailableError
+from rankdesk.events.log import SearchLog
+from rankdesk.following import Follower
+from rankdesk.keys import Keyring
+from rankdesk.searches import Query
+from rankdesk.serving.readiness import Ready, is_wide, kind_of
+
+T = TypeVar("T")
+
+THREADS_A_LANE = 4
+CATCH_UP_SECONDS = 1
+
+
+class Service:
+    def __init__(self, desk: Desk, log: SearchLog) -> None:
+        self.desk, self.log = desk, log
+        self.keyring, self.ready = Keyring(), Ready()
+        self.follower = Follower(desk, self._refresh_keys, self._refresh_catalog)
+        # Apart, so that writes queued behind an import hold up neither events nor searches.
+        self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
+        self._first_of_kind: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    @classmethod
+    @contextmanager
+    def opened(cls, desk: Desk) -> Iterator["Service"]:
+        with SearchLog(desk) as log:
+            service = cls(desk, log)
+            with service.follower:
+                yield service
+                for lane in service._lanes.values():
+                    lane.shutdown(wait=False, cancel_futures=True)
+
+    def _refresh_keys(self) -> None:
+        with self.desk.read() as session:
+            self.keyring = Keyring.load(session)
+
+    def _refresh_catalog(self) -> None:
+        self.ready = self.ready.advanced(self.desk.snapshot())
+
+    async def aside(self, lane: str, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], work)
+
+    async def write(self, lane: str, work: Callable[[], T]) -> T:
+        if self.follower.problem:
+            raise UnavailableError("The database is not available.")
+        return await self.aside(lane, work)
+
+    async def rank(self, ready: Ready, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
+        """Run work on a query: at once if it is sure to be quick, which a hop to a thread is not."""
+        kind = kind_of(query)
+        if kind not in ready.kinds:
+            async with self._first_of_kind.setdefault(kind, asyncio.Lock()):
+                if kind not in ready.kinds:
+                    answer = await self.aside("indexes", work)
+                    ready.kinds.add(kind)
+                    return answer
+        return await self.aside("searches", work) if is_long or is_wide(query) else work()
+
+    async def reach(self, revision: int) -> None:
+        """Give this process a moment to catch up with a change that is known to be committed."""
+        deadline = time.monotonic() + CATCH_UP_SECONDS
+        while (
+            self.ready.snapshot.revision < revision
+            and time.monotonic() < deadline
+            and not self.follower.problem
+        ):
+            await asyncio.sleep(0.002)

@@ -1,0 +1,139 @@
+"""The bodies that come in, and the answers as the OpenAPI pages describe them.
+
+No answer is built from these: that would cost a search more than ranking does. Tests hold the two together.
+"""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rankdesk.events.event import Event
+from rankdesk.updates.availability import NightsUpdate
+from rankdesk.updates.batches import Reason
+from rankdesk.updates.homes import HomeUpdate
+from rankdesk.updates.priorities import PriorityUpdate
+
+LARGEST_BATCH = 1_000
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def _batch(example: dict[str, Any]) -> Any:
+    return Field(max_length=LARGEST_BATCH, fail_fast=True, examples=[[example]])
+
+
+class EventBatch(Shape):
+    events: list[Event] = _batch({"event_id": "e1", "type": "click", "home_id": "17", "visitor_id": "v1"})
+
+
+class HomeBatch(Shape):
+    homes: list[HomeUpdate] = _batch({"id": "17", "price": 180})
+    reason: Reason | None = Field(None, description="Shown in the history.")
+
+
+class AvailabilityBatch(Shape):
+    nights: list[NightsUpdate] = _batch(
+        {"home_id": "17", "check_in": "2030-06-01", "check_out": "2030-06-04", "available": False}
+    )
+    reason: Reason | None = Field(None, description="Shown in the history.")
+
+
+class PriorityBatch(Shape):
+    priorities: list[PriorityUpdate] = _batch({"home_id": "17", "score": 80})
+    reason: Reason = Field(description="Shown in the history, and beside each priority.")
+
+
+class Result(Shape):
+    """Those after the first three are there if `fields` names them, and null where unknown."""
+
+    rank: int
+    home_id: str
+    distance_miles: float
+    ring: int | None = Field(None, description="1 is the innermost. Null for a strategy with no rings.")
+    name: str | None = None
+    area: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    capacity: int | None = None
+    bedrooms: int | None = None
+    price: float | None = None
+    currency: str | None = None
+    rating: float | None = None
+    reviews: int | None = None
+    home_type: str | None = None
+    photo_url: str | None = None
+
+
+class Ranked(Shape):
+    search_id: str = Field(description="Send it with the events that follow. All pages of a search share it.")
+    market: str
+    strategy: str
+    version: int
+    total: int
+    results: list[Result]
+
+
+class EmptyBecause(Shape):
+    filter: str
+    reason: str
+
+
+class Marker(Shape):
+    latitude: float
+    longitude: float
+    count: int
+    home_id: str = Field(description="The best ranked of its homes.")
+    rank: int = Field(description="That home's rank.")
+    splits_at_zoom: int | None = Field(description="Null for one home, or for homes on one spot.")
+
+
+class Clusters(Shape):
+    zoom: int = Field(description="As asked, unless that zoom has too many markers.")
+    markers: list[Marker]
+
+
+class SearchAnswer(Ranked):
+    page: int
+    page_size: int
+    next_cursor: str | None = Field(description="Null on the last page.")
+    empty_because: EmptyBecause | None = Field(description="The filter that removed the last homes.")
+    clusters: Clusters | None = None
+
+
+class LeftOut(Shape):
+    home_id: str
+    because: str = Field(description="unknown, or the first filter that it fails, such as active or dates.")
+
+
+class RerankAnswer(Ranked):
+    left_out: list[LeftOut]
+
+
+class WaitingLog(Shape):
+    written: int
+    waiting: int
+    dropped: int
+    problem: str | None
+
+
+class Health(Shape):
+    """Of the process that answered. The fields after the first two come only with a key."""
+
+    status: Literal["ok", "degraded"]
+    database: Literal["ok", "away"] = Field(description="While it is away, searches work and writes do not.")
+    homes: int | None = None
+    revision: int | None = Field(None, description="The last change that searches here reflect.")
+    database_revision: int | None = None
+    search_log: WaitingLog | None = None
+
+
+class Problem(Shape):
+    field: str = Field(description="Such as radius_miles, or homes.3.price for the fourth home's price.")
+    message: str
+
+
+class Error(Shape):
+    error: str
+    problems: list[Problem]

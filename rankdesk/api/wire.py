@@ -1,0 +1,123 @@
+"""Requests into checked models, and answers and refusals into JSON."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+import orjson
+from pydantic import BaseModel, ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from rankdesk.errors import ConflictError, FieldError, RankdeskError, UnavailableError, problems
+
+Model = TypeVar("Model", bound=BaseModel)
+
+LARGEST_BODY = 2_000_000
+LONGEST_QUERY = 32_000
+MOST_PARAMETERS = 200
+MOST_PROBLEMS = 20
+LONGEST_ECHO = 200
+# Parameters that may be repeated, under the names that commands use too.
+LISTS = {
+    "tags": "tags",
+    "tag": "tags",
+    "attributes": "attributes",
+    "attribute": "attributes",
+    "fields": "fields",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, field: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.field = status, field
+
+
+def answer(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(content), status, headers, "application/json")
+
+
+def query_of(request: Request, model: type[Model]) -> Model:
+    """A parameter with no value counts as not given."""
+    text = request.scope["query_string"]
+    if len(text) > LONGEST_QUERY or text.count(b"&") >= MOST_PARAMETERS:
+        limits = f"{LONGEST_QUERY:,} bytes and {MOST_PARAMETERS} parameters"
+        raise Refusal(414, "query", f"A query can have {limits}.")
+    given: dict[str, Any] = {}
+    for name, value in parse_qsl(text.decode(errors="replace")):
+        if "\0" in value:
+            raise FieldError(name, "It holds a NUL character.")
+        if name in LISTS:
+            given.setdefault(LISTS[name], []).append(value)
+        elif name in given:
+            raise FieldError(name, "It is given twice.")
+        else:
+            given[name] = value
+    return model.model_validate(given)
+
+
+async def body_of(request: Request) -> bytes:
+    """One that says it is too large is refused unread, and any other as soon as it proves so."""
+    body, size = bytearray(), int(request.headers.get("content-length", 0))
+    if size <= LARGEST_BODY:
+        async for part in request.stream():
+            body += part
+            if (size := len(body)) > LARGEST_BODY:
+                break
+    if size > LARGEST_BODY:
+        raise Refusal(413, "body", f"A body can have {LARGEST_BODY:,} bytes. Send smaller batches.")
+    return bytes(body)
+
+
+def refusal_of(request: Request, error: Exception) -> Response:
+    match error:
+        case ValidationError():
+            return _refusal(422, _problems(error))
+        case FieldError():
+            return _refusal(422, [(error.field, str(error))])
+        case Refusal():
+            headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return _refusal(error.status, [(error.field, str(error))], headers)
+        case UnavailableError():
+            cause, _, detail = str(error).rstrip(".").partition(":")
+            if detail:  # it names hosts and folders, which are for the operator
+                log.warning("%s %s was refused. %s", request.method, request.scope["path"], error)
+            return answer(
+                {"error": f"{cause}. Send it again shortly.", "problems": []}, 503, {"Retry-After": "1"}
+            )
+        case HTTPException():
+            cause = f"{error.detail}. The API is described at /api/docs."
+            return answer({"error": cause, "problems": []}, error.status_code, error.headers)
+        case ClientDisconnect():
+            return _refusal(400, [("body", "It was cut short.")])
+        case RankdeskError():
+            return answer(
+                {"error": str(error), "problems": []}, 409 if isinstance(error, ConflictError) else 422
+            )
+    return answer({"error": "Something went wrong. The server's log has the details.", "problems": []}, 500)
+
+
+REFUSED = (ValidationError, Refusal, RankdeskError, HTTPException, ClientDisconnect)
+
+
+def _problems(error: ValidationError) -> list[tuple[str, str]]:
+    found = []
+    for (place, rule), problem in zip(problems(error)[:MOST_PROBLEMS], error.errors(), strict=False):
+        cause = problem.get("ctx", {}).get("error")
+        within = [cause.field] if isinstance(cause, FieldError) else []
+        rule = "is not a known field" if problem["type"] == "extra_forbidden" else rule
+        found.append((".".join(map(str, [*place, *within])) or "body", rule))
+    return found
+
+
+def _refusal(
+    status: int, found: Sequence[tuple[str, str]], headers: Mapping[str, str] | None = None
+) -> Response:
+    listed = [{"field": field[:LONGEST_ECHO], "message": message} for field, message in found]
+    error = "; ".join(f"{one['field']}: {one['message']}" for one in listed)
+    return answer({"error": error, "problems": listed}, status, headers)

@@ -1,0 +1,29 @@
+"""Which version of which strategy a guest gets. A draft is never one, and is never named."""
+
+from datetime import datetime
+
+from rankdesk.catalog.library import Library, Version
+from rankdesk.errors import FieldError, RankdeskError
+from rankdesk.serving.requests import GuestRequest
+
+
+def version_for(request: GuestRequest, library: Library, live: Version, now: datetime) -> Version:
+    """The guest's own sort, else the strategy that the site names, else the live one."""
+    if not (request.sort or request.strategy):
+        return live
+    public = public_part(library, now)
+    try:
+        named = public.find(request.strategy) if request.strategy else live
+    except RankdeskError as error:
+        raise FieldError("strategy", f"Only built-in and published versions are served. {error}") from None
+    return public.find(request.sort) if request.sort else named
+
+
+def public_part(library: Library, now: datetime) -> Library:
+    """The built-in versions, and those that have been live somewhere, even if no longer."""
+    published = {
+        one.version.id
+        for one in library.publications
+        if one.version and one.live_from <= (min(now, one.withdrawal.at) if one.withdrawal else now)
+    }
+    return Library(tuple(one for one in library.versions if one.is_built_in or one.id in published))

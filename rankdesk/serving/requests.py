@@ -1,0 +1,88 @@
+"""What a website can ask. The fields added here stay out of a request's dump, which is the search alone."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from rankdesk.clusters import MAX_ZOOM
+from rankdesk.events.event import Identifier
+from rankdesk.results import SHOWN_FIELDS
+from rankdesk.searches import SearchRequest, Words
+from strategies.search import PAGE_SIZE
+from strategies.sorts import SortName
+
+LARGEST_PAGE = 500
+LAST_PAGE = 100_000
+MOST_RERANKED = 2_000
+PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "home_type", "photo_url")
+
+
+def _at_commas(names: Any) -> Any:
+    names = [names] if isinstance(names, str) else names
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return list(dict.fromkeys(",".join(names).split(","))) if names else []
+    return names
+
+
+PublicField = Literal[PUBLIC_FIELDS]  # type: ignore[valid-type]
+
+
+class GuestRequest(SearchRequest):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    strategy: Words | None = Field(
+        None, description="A built-in or published one, as NAME or NAME@VERSION. The live one unless given."
+    )
+    as_of: SkipJsonSchema[None] = None
+    visitor_id: Identifier | None = Field(
+        None, exclude=True, description="Your own lasting id for the guest. Give the same with their events."
+    )
+    sort: SortName | None = Field(
+        None, exclude=True, description="The guest's own choice of order, which replaces the strategy."
+    )
+    fields: Annotated[tuple[PublicField, ...], BeforeValidator(_at_commas)] = Field(
+        (), exclude=True, description="What each result holds besides its rank, id and distance."
+    )
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _is_for_previews(cls, _: Any) -> None:
+        raise ValueError("is for previews only; the API ranks as of now")
+
+
+class PageRequest(GuestRequest):
+    cursor: str | None = Field(
+        None,
+        exclude=True,
+        max_length=500,
+        description="An answer's next_cursor. Send it with the same search to get the next page.",
+    )
+    page: int | None = Field(
+        None,
+        exclude=True,
+        ge=1,
+        le=LAST_PAGE,
+        description="1 unless given. With a cursor, it goes to that page of the cursor's search.",
+    )
+    page_size: int | None = Field(
+        None, exclude=True, ge=1, le=LARGEST_PAGE, description=f"{PAGE_SIZE} unless given."
+    )
+    cluster_zoom: int | None = Field(
+        None,
+        exclude=True,
+        ge=0,
+        le=MAX_ZOOM,
+        description="Also give all results as map markers for this zoom.",
+    )
+
+
+class RerankRequest(GuestRequest):
+    """Homes that the site has found, and the search that they are to be ordered for."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"home_ids": ["17", "42"], "lat": 36.16, "lon": -86.78, "guests": 2}]}
+    )
+
+    radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
+    home_ids: list[Identifier] = Field(exclude=True, max_length=MOST_RERANKED)

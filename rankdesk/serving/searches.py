@@ -1,0 +1,70 @@
+"""A guest's search: what it runs on, and a page of its results."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.errors import FieldError
+from rankdesk.events.log import new_search_id
+from rankdesk.results import page_of
+from rankdesk.searches import Query, search_of
+from rankdesk.serving.choice import version_for
+from rankdesk.serving.cursors import Cursor
+from rankdesk.serving.markers import markers_of
+from rankdesk.serving.requests import GuestRequest, PageRequest
+from rankdesk.settings import Settings
+from strategies.search import PAGE_SIZE
+
+
+def guest_query(
+    request: GuestRequest, snapshot: Snapshot, settings: Settings, cursor: Cursor | None = None
+) -> Query:
+    """With a cursor, it has the time and the version of the first page, whatever has been published since."""
+    now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
+    search, library = search_of(request, snapshot, settings, now), snapshot.library
+    for name, _ in search.attributes:
+        if name not in settings.public_attributes:
+            raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
+    live = library.live(search.market.id, now)
+    if cursor is None:
+        return Query(snapshot, request, search, version_for(request, library, live, now), live)
+    for version in library.versions:
+        if version.id == cursor.version_id:
+            return Query(snapshot, request, search, version, live)
+    raise FieldError("cursor", "Its strategy has been deleted. Search again without it.")
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """One page of one search."""
+
+    request: PageRequest
+    query: Query
+    search_id: str
+    number: int
+    size: int
+
+    @classmethod
+    def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
+        if cursor:
+            return cls(request, query, cursor.search_id, request.page or cursor.page, cursor.page_size)
+        return cls(request, query, new_search_id(), request.page or 1, request.page_size or PAGE_SIZE)
+
+    @property
+    def depth(self) -> int:
+        """The rank at which the page ends."""
+        return self.number * self.size
+
+    def answer(self, secret: bytes) -> dict[str, Any]:
+        request, query = self.request, self.query
+        ranking = query.run(self.depth)
+        answer: dict[str, Any] = {"search_id": self.search_id, "next_cursor": None}
+        answer |= page_of(query, ranking, self.number, self.size, request.fields)
+        if self.depth < ranking.total:
+            began, revision = query.search.now.timestamp(), query.snapshot.revision
+            cursor = Cursor(self.search_id, query.version.id, began, revision, self.number + 1, self.size)
+            answer["next_cursor"] = cursor.signed(request, secret)
+        if request.cluster_zoom is not None:
+            answer["clusters"] = markers_of(query.run(), request.cluster_zoom)
+        return answer

@@ -1,0 +1,63 @@
+"""Setting and ending priorities."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from pydantic import Field
+
+from models import PriorityRow
+from rankdesk.actors import Actor
+from rankdesk.desk import Desk
+from rankdesk.errors import FieldError, about
+from rankdesk.events.event import Identifier
+from rankdesk.priorities import stored
+from rankdesk.priorities.edits import Edit, check_priority, write_priorities
+from rankdesk.searches import Day
+from rankdesk.updates.batches import Reason, Strict, Updated, require_homes, which
+from strategies.priorities import Priority
+
+
+class PriorityUpdate(Strict):
+    """It replaces the home's priority with the same dates. With no dates, that is the standing one."""
+
+    home_id: Identifier
+    score: int | None = Field(ge=0, le=100, description="Null ends the priority that has these dates.")
+    live_from: Day | None = Field(None, description="The first day on which it applies, in the market.")
+    live_until: Day | None = Field(None, description="The last day on which it applies.")
+    stay_from: Day | None = Field(None, description="Only for stays with a night on or after this one.")
+    stay_until: Day | None = Field(None, description="Only for stays with a night on or before this one.")
+    reason: Reason | None = Field(None, description="Stands in for the batch's reason.")
+
+    @property
+    def priority(self) -> Priority:
+        return Priority(self.score or 0, self.live_from, self.live_until, self.stay_from, self.stay_until)
+
+
+def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate], reason: str) -> Updated:
+    with desk.write(actor, "priority", reason=reason) as write:
+        by_slot: dict[stored.Slot, PriorityUpdate] = {}
+        for place, update in enumerate(updates):
+            ends_early = (update.live_until or date.max) < (update.live_from or date.min)
+            with about(f"priorities.{place}.{'live_until' if ends_early else 'stay_until'}"):
+                check_priority(update.priority)
+            if (
+                by_slot.setdefault(stored.slot_of(update.home_id, update.priority), update).score
+                != update.score
+            ):
+                cause = f"Home {update.home_id} is given two priorities for the same dates."
+                raise FieldError(f"priorities.{place}.score", cause)
+        home_ids = [update.home_id for update in updates]
+        require_homes(write, "priorities", home_ids)
+
+        present = stored.present_by_slot(write.session, home_ids)
+        ended = [present[slot] for slot, one in by_slot.items() if one.score is None and slot in present]
+        stored.remove(write, ended)
+        edits = [
+            Edit(one.home_id, one.priority, reason=one.reason) for one in updates if one.score is not None
+        ]
+        write_priorities(write, edits)
+        added = stored.priorities_where(write.session, PriorityRow.added_in == write.revision)
+        changed = {one.home_id for one in (*added, *ended)}
+        if ended:
+            write.discarded, write.change.summary = False, f"Updated the priorities of {which(changed)}"
+        return Updated(write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed))
