@@ -5,6 +5,7 @@ from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
 from models.events import EventRow
+from models.forecasts import ForecastRow
 from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
@@ -24,6 +25,7 @@ __all__ = [
     "CalendarRow",
     "ChangeRow",
     "EventRow",
+    "ForecastRow",
     "GuessRow",
     "HomeChangeRow",
     "HomeRow",

@@ -55,6 +55,7 @@ WRITES = {
     "demo": Right.EDIT_DATA,
     "support": Right.SUPPORT_OWNERS,
     "job": Right.EDIT_DATA,
+    "forecast": Right.SEE_INSIDE,
 }
 
 

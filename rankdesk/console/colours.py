@@ -1,8 +1,25 @@
 """The colours that mean something. Each reads on light and dark, and apart for colour-blind readers."""
 
+from collections.abc import Sequence
+from itertools import cycle
+from zlib import crc32
+
 ACCENT = "#12908a"
 DANGER = "#d92d20"
 MUTED = "#8a969c"
 
 # From the innermost ring outwards.
 RINGS = ("#9558d6", "#2a7fd4", "#d99000", "#c7639c", "#5aa9d6", "#8c7a2b", "#5b6bb5", "#77848a")
+
+STRATEGIES = (ACCENT, "#d99000", "#2a7fd4", "#c7639c", "#8c7a2b", "#9558d6", "#5aa9d6", "#77848a")
+BUILT_IN = {"onion": 0, "reviews": 1, "distance": 2, "capacity": 3, "priority": 4}
+
+
+def strategy_colours(names: Sequence[str]) -> list[str]:
+    """A colour for each strategy's name, the same everywhere unless two in one view would share it.
+
+    Then the later one, such as a second version of the same strategy, takes a colour that is free.
+    """
+    usual = [BUILT_IN.get(name, len(BUILT_IN) + crc32(name.encode()) % 3) for name in names]
+    free = cycle([place for place in reversed(range(len(STRATEGIES))) if place not in usual] or usual)
+    return [STRATEGIES[next(free) if place in usual[:seen] else place] for seen, place in enumerate(usual)]

@@ -1,0 +1,256 @@
+"""`rankdesk forecast`."""
+
+import sys
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.startup import open_desk
+from strategies.markets import Market
+
+if TYPE_CHECKING:
+    from rankdesk.forecast.plans import Plan
+    from rankdesk.forecast.runs import Forecast
+
+commands = typer.Typer(help="Simulate months of a market under several strategies.", no_args_is_help=True)
+
+MarketName = Annotated[str, typer.Option("--market", metavar="NAME")]
+Id = Annotated[int, typer.Argument(metavar="ID", help="As `forecast list` shows it.")]
+Months = Annotated[int | None, typer.Option(help="Of 30 days each. 6 unless given.")]
+Searches = Annotated[int | None, typer.Option(help="Searches a month. 1,000 unless given.")]
+Runs = Annotated[int | None, typer.Option(help="Each has other guests. 5 unless given.")]
+Seed = Annotated[int | None, typer.Option(help="Another seed brings other guests. 1 unless given.")]
+AsOf = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The first day. Today unless given.")]
+Assume = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="See `forecast assumptions`. Repeat for more."),
+]
+
+
+@commands.command()
+def run(
+    names: Annotated[list[str], typer.Argument(metavar="STRATEGY...", help="NAME or NAME@VERSION.")],
+    market: MarketName,
+    with_suggestions: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STRATEGY", help="Also this one, with its suggestions accepted every week."),
+    ] = None,
+    months: Months = None,
+    searches: Searches = None,
+    runs: Runs = None,
+    seed: Seed = None,
+    as_of: AsOf = None,
+    assume: Assume = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """Give each strategy the same simulated guests, and keep the result."""
+    from rankdesk.forecast.plans import plan_of
+
+    sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
+    with open_desk() as desk:
+        snapshot = desk.snapshot()
+        versions, helped = (
+            [snapshot.library.find(one) for one in own or ()] for own in (names, with_suggestions)
+        )
+        plan = plan_of(versions, helped, assumed=_assumed(assume), **sizes)
+        _run(desk, snapshot.market(market), plan, output)
+
+
+@commands.command()
+def find(
+    market: MarketName,
+    tries: Annotated[int | None, typer.Option(help="How many strategies to try. 24 unless given.")] = None,
+    months: Months = None,
+    searches: Searches = None,
+    runs: Runs = None,
+    seed: Seed = None,
+    as_of: AsOf = None,
+    assume: Assume = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """Search weights and rings for a better strategy, and confirm the best on other guests."""
+    from rankdesk.forecast.frontier import yardsticks
+    from rankdesk.forecast.plans import plan_of
+
+    sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
+    with open_desk() as desk:
+        snapshot = desk.snapshot()
+        place = snapshot.market(market)
+        against = yardsticks(snapshot.library, place, datetime.now(UTC))
+        _run(
+            desk,
+            place,
+            plan_of(against, kind="frontier", tries=tries, assumed=_assumed(assume), **sizes),
+            output,
+        )
+
+
+@commands.command()
+def show(forecast_id: Id, output: FormatOption = Format.table) -> None:
+    """Show a kept result, or how far a running one is."""
+    from rankdesk.forecast.runs import get_forecast
+
+    with open_desk() as desk:
+        _show(desk, get_forecast(desk, local_actor(), forecast_id), output)
+
+
+@commands.command("list")
+def list_(
+    market: Annotated[str | None, typer.Option(metavar="NAME")] = None, output: FormatOption = Format.table
+) -> None:
+    """Show the latest forecasts and searches for a better strategy."""
+    from rankdesk.forecast.runs import list_forecasts
+
+    with open_desk() as desk:
+        snapshot = desk.snapshot()
+        found = list_forecasts(desk, local_actor(), snapshot.market(market) if market else None)
+    rows = [_heading(one, snapshot.catalog.markets[one.market_id]) for one in found]
+    if output is Format.json:
+        print_json(rows)
+    elif not rows:
+        say("There are no forecasts. Run one with: rankdesk forecast run STRATEGY... --market NAME")
+    else:
+        lines = (
+            [
+                *(
+                    one.id,
+                    row["market"],
+                    one.plan.kind,
+                    f"{one.progress:.0%}" if one.is_running else one.state,
+                ),
+                *(
+                    one.asked_by,
+                    f"{one.started_at.astimezone():%Y-%m-%d %H:%M}",
+                    ", ".join(row["strategies"]),
+                ),
+            ]
+            for one, row in zip(found, rows, strict=True)
+        )
+        print_table([">Id", "Market", "Kind", "State", "Asked by", "Started", "Strategies"], lines)
+
+
+@commands.command()
+def cancel(forecast_id: Id) -> None:
+    """Stop one that is running."""
+    from rankdesk.forecast.runs import cancel_forecast
+
+    with open_desk() as desk:
+        cancel_forecast(desk, local_actor(), forecast_id)
+    say(f"Cancelled forecast {forecast_id}.")
+
+
+@commands.command()
+def save(
+    forecast_id: Id,
+    number: Annotated[int, typer.Argument(metavar="TRY", help="The try's number.")],
+    save_as: Annotated[str, typer.Option(metavar="NAME", help="The new strategy's name.")],
+) -> None:
+    """Save a strategy that `find` tried as a draft."""
+    from rankdesk.forecast.runs import save_as_draft
+
+    with open_desk() as desk:
+        version = save_as_draft(desk, local_actor(), forecast_id, f"Try {number}", save_as)
+    say(f"Saved {version.name}. Guests get it only once it is published.")
+
+
+@commands.command()
+def assumptions(market: MarketName, output: FormatOption = Format.table) -> None:
+    """Show what a forecast would assume today, and what of that is fitted to the log."""
+    from rankdesk.forecast.assumptions import Assumptions
+    from rankdesk.forecast.fitting import fit_assumptions
+
+    with open_desk() as desk:
+        fit = fit_assumptions(desk, desk.snapshot().market(market), datetime.now(UTC))
+    rows = [
+        {"name": name, "value": fit.values.get(name, field.default)}
+        | {"source": "fitted" if name in fit.values else "usual", "meaning": field.description}
+        for name, field in Assumptions.model_fields.items()
+    ]
+    say(fit.note)
+    if output is Format.json:
+        print_json(rows)
+    else:
+        print_table(["Name", ">Value", "Source", "Meaning"], (list(row.values()) for row in rows))
+
+
+@commands.command(hidden=True)
+def as_child(forecast_id: Id) -> None:
+    from rankdesk.forecast.process import carry_out_as_child
+
+    with open_desk() as desk:
+        carry_out_as_child(desk, forecast_id)
+
+
+def _assumed(pairs: list[str] | None) -> dict[str, str]:
+    from rankdesk.forecast.assumptions import Assumptions
+
+    given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
+    if unknown := sorted(given.keys() - Assumptions.model_fields.keys()):
+        known = ", ".join(Assumptions.model_fields)
+        raise RankdeskError(f"There is no assumption “{unknown[0]}”. There are: {known}.")
+    return given
+
+
+def _run(desk: Desk, market: Market, plan: "Plan", output: Format) -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from rankdesk.forecast.runs import forecast_here
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(f"Simulating {plan.all_searches:,} searches", total=1)
+        done = forecast_here(
+            desk, local_actor(), market, plan, lambda share: bar.update(task, completed=share)
+        )
+    say(f"Kept as forecast {done.id}, after {done.seconds:.0f} s.")
+    _show(desk, done, output)
+
+
+def _heading(forecast: "Forecast", market: Market) -> dict[str, Any]:
+    names = ("id", "state", "progress", "asked_by", "started_at", "seconds", "failure")
+    return {name: getattr(forecast, name) for name in names} | {
+        "market": market.name,
+        "kind": forecast.plan.kind,
+        "strategies": [one.label for one in forecast.plan.contenders],
+    }
+
+
+def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
+    from rankdesk.forecast.frontier import aim_of
+    from rankdesk.forecast.runs import changed_since
+    from rankdesk.forecast.tables import figures_table, scope
+    from rankdesk.forecast.verdicts import CAVEAT, verdict
+
+    market, result = desk.snapshot().catalog.markets[forecast.market_id], forecast.result
+    answers: list[dict[str, Any]] = []
+    if result and result.tried:
+        aim = aim_of(result)
+        answers = [asdict(aim) | {"pick": aim.pick.label}]
+    elif result and len(result.outcomes) > 1:
+        answers = [
+            asdict(one) | {"leaders": [leader.label for leader in one.leaders]}
+            for one in verdict(result.outcomes).findings
+        ]
+    changes = changed_since(desk, forecast)
+    if output is Format.json:
+        found = result.model_dump(mode="json") if result else {}
+        more = {"simulated": True, "currency": market.currency, "verdict": answers, "changed_since": changes}
+        print_json(_heading(forecast, market) | more | found)
+    elif result is None:
+        print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
+    else:
+        print_line(f"{market.name}. {scope(forecast.plan, result)}\n")
+        for answer in answers:
+            print_line(f"{answer['headline']}. {answer['detail']} {answer.get('sureness', '')}".strip())
+        rows = figures_table(market, result.outcomes)
+        print_line("")
+        print_table(
+            [">" * (name != "Strategy") + name for name in rows[0]], (list(row.values()) for row in rows)
+        )
+        print_line("\n".join(["", *changes, *result.notes, CAVEAT]))

@@ -1,0 +1,214 @@
+"""Starting, watching, cancelling and finding forecasts. Their results are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, exists, func, or_, select, update
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow
+from rankdesk.actors import Actor, Right
+from rankdesk.catalog.library import Version
+from rankdesk.desk import Desk
+from rankdesk.errors import AccessError, RankdeskError
+from rankdesk.forecast.plans import Kind, Plan
+from rankdesk.forecast.process import CANCELLED, FAILED, FINISHED, RUNNING, Watcher, carry_out, start_child
+from rankdesk.forecast.results import Outcome, Result
+from rankdesk.forecast.stage import require_bookable
+from rankdesk.publishing.versions import create_strategy
+from strategies.markets import Market
+from strategies.phrases import listing
+
+MOST_AT_ONCE = 2
+MOST_LISTED = 30
+# A run reports twice a second, so one that is silent for this long has lost its process.
+SILENCE = timedelta(minutes=2)
+NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`progress` is from 0 to 1. A finished one has a `result`, and one that stopped early a `failure`."""
+
+    id: int
+    market_id: int
+    plan: Plan
+    state: str
+    progress: float
+    asked_by: str
+    started_at: datetime
+    seconds: float
+    revision: int
+    result: Result | None
+    failure: str | None
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == RUNNING
+
+    def outcomes_of(self, versions: Sequence[Version]) -> list[Outcome]:
+        """Of those of these versions that it has a result for, without weekly suggestions."""
+        outcomes = self.result.outcomes if self.result else ()
+        plain = {one.contender.version_id: one for one in outcomes if not one.contender.accepts_suggestions}
+        return [plain[version.id] for version in versions if version.id in plain]
+
+
+def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
+    """Run a plan in a child process, which ends with this one, and give the forecast's id at once."""
+    forecast_id = _enter(desk, actor, market, plan)
+    start_child(desk, forecast_id)
+    return forecast_id
+
+
+def forecast_here(
+    desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None
+) -> Forecast:
+    """Run a plan in this process, and keep its result."""
+    forecast_id = _enter(desk, actor, market, plan)
+    carry_out(desk, forecast_id, watch)
+    done = get_forecast(desk, actor, forecast_id)
+    if done.failure:
+        raise RankdeskError(done.failure)
+    return done
+
+
+def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
+    with desk.write(actor, "forecast", f"Cancelled forecast {forecast_id}") as write:
+        found = _find(write.session, forecast_id)
+        if not may_cancel(found, actor):
+            raise AccessError(f"Only {found.asked_by}, a revenue manager or an admin may cancel it.")
+        running = update(ForecastRow).filter_by(id=forecast_id, state=RUNNING).returning(ForecastRow.id)
+        if not write.session.scalar(running.values(state=CANCELLED, failure=f"{actor.name} cancelled it.")):
+            raise RankdeskError(f"Forecast {forecast_id} is not running any more.")
+
+
+def may_cancel(forecast: Forecast, who: Actor) -> bool:
+    return who.name == forecast.asked_by or who.may(Right.STEER)
+
+
+def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: str) -> Version:
+    """Make a strategy of one that a search tried. It is not published."""
+    found = get_forecast(desk, actor, forecast_id)
+    tried = {one.label: one.contender for one in found.result.tried} if found.result else {}
+    if label not in tried:
+        raise RankdeskError(f"Forecast {forecast_id} tried no strategy called “{label}”.")
+    market = desk.snapshot().catalog.markets[found.market_id]
+    description = f"Found by simulating {market.name}"
+    note = f"{label} of search {forecast_id} for a better strategy"
+    return create_strategy(desk, actor, name, tried[label].strategy, description=description, note=note)
+
+
+def get_forecast(desk: Desk, actor: Actor, forecast_id: int) -> Forecast:
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return _find(session, forecast_id)
+
+
+def list_forecasts(
+    desk: Desk, actor: Actor, market: Market | None = None, kind: Kind | None = None
+) -> list[Forecast]:
+    """The latest 30, the newest first."""
+    actor.require(Right.SEE_INSIDE)
+    query = select(ForecastRow).limit(MOST_LISTED)
+    if market:
+        query = query.filter_by(market_id=market.id)
+    if kind:
+        query = query.where(ForecastRow.plan.contains({"kind": kind}))
+    with desk.read() as session:
+        return _load(session, query)
+
+
+def latest_forecast(
+    desk: Desk, actor: Actor, market: Market, versions: Sequence[Version], state: str = FINISHED
+) -> Forecast | None:
+    """The newest forecast in that state that has all of these versions in it, and perhaps others."""
+    actor.require(Right.SEE_INSIDE)
+    wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
+    query = select(ForecastRow).filter_by(market_id=market.id, state=state)
+    query = query.where(ForecastRow.plan.contains({"kind": "forecast", "contenders": wanted}))
+    with desk.read() as session:
+        return next((one for one in _load(session, query.limit(1)) if one.state == state), None)
+
+
+def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
+    """Sentences on how the market's data and the strategies differ from those that it ran on."""
+    homes, revision = select(HomeRow.id).filter_by(market_id=forecast.market_id), forecast.revision
+    checks = {
+        "homes": or_(
+            exists(homes.where(HomeRow.revision > revision)),
+            exists().where(ChangeRow.id > revision, ChangeRow.removes_homes),
+        ),
+        "calendars": exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
+        "priorities": exists().where(
+            or_(PriorityRow.added_in > revision, PriorityRow.removed_in > revision),
+            PriorityRow.home_id.in_(homes),
+        ),
+    }
+    with desk.read() as session:
+        answers = session.execute(select(*checks.values())).one()
+    changed = [name for name, answer in zip(checks, answers, strict=True) if answer]
+    found = [f"The market's {listing(changed)} have changed since."] if changed else []
+    library = desk.snapshot().library
+    for contender in forecast.plan.contenders:
+        version = next((one for one in library.versions if one.id == contender.version_id), None)
+        if version is None:
+            found.append(f"{contender.name} has been deleted since.")
+        elif (newest := library.versions_of(version)[-1]).saved_at > forecast.started_at:
+            found.append(f"{contender.name} has been changed since, to version {newest.number}.")
+    return list(dict.fromkeys(found))
+
+
+def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
+    actor.require_write("forecast")
+    require_bookable(desk.snapshot().catalog, market)
+    with desk.write(actor, "forecast", f"Started a {NOUNS[plan.kind]} in {market.name}") as write:
+        under_way = [
+            one
+            for one in _load(write.session, select(ForecastRow).filter_by(state=RUNNING))
+            if one.is_running
+        ]
+        if len(under_way) >= MOST_AT_ONCE:
+            others = listing([f"{one.asked_by}'s is {one.progress:.0%} done" for one in under_way])
+            raise RankdeskError(
+                f"Only {MOST_AT_ONCE} forecasts run at once: {others}. Wait for one, or cancel it."
+            )
+        row = ForecastRow(
+            market_id=market.id,
+            plan=plan.model_dump(mode="json"),
+            asked_by=actor.name,
+            revision=write.revision,
+        )
+        write.session.add(row)
+        write.session.flush()
+        return row.id
+
+
+def _find(session: Session, forecast_id: int) -> Forecast:
+    found = 0 < forecast_id < 2**63 and _load(session, select(ForecastRow).filter_by(id=forecast_id))
+    if not found:
+        raise RankdeskError(f"There is no forecast {forecast_id}.")
+    return found[0]
+
+
+def _load(session: Session, query: Select[Any]) -> list[Forecast]:
+    now = session.scalars(select(func.clock_timestamp())).one()
+    return [_forecast(row, now) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
+
+
+def _forecast(row: ForecastRow, now: datetime) -> Forecast:
+    is_lost = row.state == RUNNING and now - row.heard_at > SILENCE
+    return Forecast(
+        id=row.id,
+        market_id=row.market_id,
+        plan=Plan.model_validate(row.plan),
+        state=FAILED if is_lost else row.state,
+        progress=row.progress,
+        asked_by=row.asked_by,
+        started_at=row.started_at,
+        seconds=(row.heard_at - row.started_at).total_seconds(),
+        revision=row.revision,
+        result=Result.model_validate(row.result) if row.result else None,
+        failure="Its process stopped before it was done." if is_lost else row.failure,
+    )

@@ -1,0 +1,120 @@
+"""Which strategy earns more, which is fairer to owners, and how sure that is, in plain words.
+
+Strategies meet the same guests in each run, so they are judged by their differences run by run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankdesk.forecast.results import Measure, Outcome
+from strategies.arrays import Floats
+from strategies.phrases import listing
+
+CONFIDENCE = 0.95
+CAVEAT = (
+    "All of this is simulated. “Clear” means that luck does not explain it; "
+    "real guests may still choose differently from the assumed ones."
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float
+    high: float
+
+    def over(self, base: float) -> "Estimate":
+        return Estimate(self.mean / base, self.low / base, self.high / base)
+
+
+def estimate(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
+    """The mean of one value a run, with Student's interval."""
+    from scipy.special import stdtrit
+
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    mean, reach = float(values.mean()), float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def lead(one: Outcome, other: Outcome, measure: Measure) -> Estimate:
+    return estimate(one.totals(measure) - other.totals(measure))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`leaders` has the best on average, then any that cannot be told from it. Words are plain text."""
+
+    question: str
+    leaders: tuple[Outcome, ...]
+    headline: str
+    detail: str
+    sureness: str
+
+    @property
+    def is_clear(self) -> bool:
+        return len(self.leaders) == 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    earning: Finding
+    fairness: Finding
+    new_homes: Finding
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.earning, self.fairness, self.new_homes
+
+
+def verdict(outcomes: Sequence[Outcome]) -> Verdict:
+    """On two or more outcomes of one forecast."""
+    return Verdict(
+        _finding(outcomes, "revenue", "Which earns more?", "earns the most"),
+        _finding(outcomes, "owners_booked", "Which is fairer to owners?", "is fairest to owners"),
+        _finding(outcomes, "new_share", "Which gives new homes a start?", "does most for new homes"),
+    )
+
+
+def percent(share: float) -> str:
+    """With a decimal below 10%, and "no bookings" for a share of nothing."""
+    if np.isnan(share):
+        return "no bookings"
+    return f"{share:.0%}" if abs(share) >= 0.0995 or share == 0 else f"{share:.1%}"
+
+
+def _finding(outcomes: Sequence[Outcome], measure: Measure, question: str, wins: str) -> Finding:
+    best, *others = sorted(outcomes, key=lambda one: -np.nan_to_num(one.mean(measure)))
+    if not all(one.totals("conversion").all() for one in outcomes):
+        why = "In some runs no guest found a home to book."
+        return Finding(question, (best, *others), "Not enough bookings to tell", why, "Try more searches.")
+    # The best must clear every other by itself, which also allows for its being picked after the fact.
+    close = [other for other in others if not lead(best, other, measure).low > 0]
+    rival = (close or others)[0]
+    runs, ahead = len(best.runs), int((best.totals(measure) > rival.totals(measure)).sum())
+    detail = _detail(best, rival, measure)
+    if not close:
+        sureness = f"Clear: ahead in {ahead} of {runs} runs."
+        return Finding(question, (best,), f"{best.label} {wins}", detail, sureness)
+    names = listing([one.label for one in (best, *close)])
+    if np.array_equal(best.totals(measure), rival.totals(measure)):
+        sureness = f"Level in all {runs} runs."
+    else:
+        sureness = f"Luck could explain it: ahead in {ahead} of {runs} runs. More runs may tell."
+    return Finding(question, (best, *close), f"Too close to tell: {names}", detail, sureness)
+
+
+def _detail(best: Outcome, rival: Outcome, measure: Measure) -> str:
+    if measure == "revenue":
+        gain = lead(best, rival, measure).over(rival.mean(measure))
+        low = f"{percent(-gain.low)} less" if gain.low < 0 else percent(gain.low)
+        return (
+            f"{best.label} earns {percent(gain.mean)} more than {rival.label}, "
+            f"most likely between {low} and {percent(gain.high)} more."
+        )
+    shares = [best.mean(measure), rival.mean(measure)]
+    alike = percent(shares[0]) == percent(shares[1])
+    own, theirs = (f"{share:.1%}" if alike else percent(share) for share in shares)
+    what = "of owners get a booking" if measure == "owners_booked" else "of bookings go to new homes"
+    return f"{own} {what} with {best.label}, against {theirs} with {rival.label}."
