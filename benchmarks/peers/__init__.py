@@ -1,0 +1,1 @@
+"""Rankdesk side by side with what a team would use instead."""

@@ -1,0 +1,140 @@
+"""Postgres and DuckDB: one statement over a narrow table, with all that no search changes worked out."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import duckdb
+
+from benchmarks.peers.questions import Answerer, Question
+from rankdesk.database.bulk import driver
+from rankdesk.desk import Desk
+from strategies.geo import EARTH_RADIUS_MILES, circle_bounds
+
+# From the stored rows, so that no peer rests on the engine's arithmetic.
+TABLE = """
+CREATE TABLE peer_homes AS
+SELECT homes.id, floor(latitude * 10)::int AS band, latitude, longitude, capacity, bedrooms, price,
+    cosd(latitude) * cosd(longitude) AS x, cosd(latitude) * sind(longitude) AS y, sind(latitude) AS z,
+    coalesce(score, 50) + 7.5 * log(1 + least(99, coalesce(reviews * greatest(0, rating - 4), 0))) AS points
+FROM homes LEFT JOIN priorities ON home_id = homes.id ORDER BY band, longitude;
+CREATE INDEX ON peer_homes (band, longitude) INCLUDE (id, capacity, bedrooms, price, x, y, z, points)
+"""
+SCORED = f"""
+WITH near AS (
+    SELECT id, capacity, points,
+        {2 * EARTH_RADIUS_MILES}::float8
+            * asin(sqrt((x - $x) * (x - $x) + (y - $y) * (y - $y) + (z - $z) * (z - $z)) / 2) AS miles
+    FROM peer_homes WHERE band BETWEEN $south AND $north AND longitude BETWEEN $west AND $east {{filters}}
+    {{fence}}
+), scored AS (
+    SELECT id, miles, points + least(capacity, $beds) * 1.5625::float8
+        + 10 * exp(miles * miles * {math.log(0.5) / 25}::float8) AS score
+    FROM near WHERE miles <= $miles
+)
+"""
+ORDERS = {
+    "priority": "SELECT id FROM scored ORDER BY score DESC, miles, id LIMIT 50",
+    "onion": """
+        SELECT id FROM (
+            SELECT id, ring, row_number() OVER (PARTITION BY ring ORDER BY score DESC, miles, id) AS place
+            FROM (
+                SELECT *, (miles > 0.25)::int + (miles > 5)::int + (miles > 10)::int + (miles > 15)::int AS ring
+                FROM scored
+            )
+        ) WHERE place <= 50
+        ORDER BY floor((place - 1) / CASE ring WHEN 0 THEN 3 ELSE 10 END), ring, place LIMIT 50
+    """,
+}
+
+
+def _statement(asked: Question, fence: str = "") -> tuple[str, dict[str, Any]]:
+    south, west, north, east = circle_bounds(asked.centre, asked.miles)
+    latitude, longitude = map(math.radians, asked.centre)
+    values = {
+        "south": math.floor(south * 10),
+        "north": math.floor(north * 10),
+        "west": west,
+        "east": east,
+        "x": math.cos(latitude) * math.cos(longitude),
+        "y": math.cos(latitude) * math.sin(longitude),
+        "z": math.sin(latitude),
+        "beds": 2 * asked.guests,
+        "miles": float(asked.miles),
+    }
+    filters = ""
+    for column, test, value in (
+        ("capacity", ">=", asked.guests),
+        ("bedrooms", ">=", asked.bedrooms),
+        ("price", "<=", asked.max_price),
+    ):
+        if value:
+            filters += f" AND {column} {test} ${column}"
+            values[column] = value
+    return SCORED.format(filters=filters, fence=fence) + ORDERS[asked.strategy], values
+
+
+def export(desk: Desk, file: Path) -> None:
+    """Make the peers' table in Postgres, and write it as CSV for the others, unless that has been done."""
+    if file.exists():
+        return
+    with desk.unrecorded() as session:
+        driver(session).execute(f"DROP TABLE IF EXISTS peer_homes; {TABLE}".encode())
+    with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql("VACUUM ANALYZE peer_homes")
+    unfinished = file.with_suffix(".part")
+    with (
+        desk.read() as session,
+        driver(session).cursor().copy("COPY peer_homes TO STDOUT (FORMAT csv, HEADER)") as lines,
+        unfinished.open("wb") as out,
+    ):
+        out.writelines(lines)
+    unfinished.rename(file)
+
+
+@contextmanager
+def postgres(desk: Desk) -> Iterator[Answerer]:
+    """Prepared statements over a covering index, on a Unix socket, sorting in memory."""
+    with desk.read() as session:
+        connection = driver(session)
+        connection.execute("SET LOCAL work_mem = '64MB'")
+
+        def answer(asked: Question) -> list[str]:
+            # Without the fence, Postgres works the distance out again wherever it is used.
+            statement, values = _statement(asked, fence="OFFSET 0")
+            statement = Template(statement).substitute({name: f"%({name})s" for name in values})
+            rows = connection.execute(statement.encode(), values, prepare=True, binary=True).fetchall()
+            return [home_id for (home_id,) in rows]
+
+        yield answer
+
+
+def load_homes(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
+    types = "{'id': 'VARCHAR', 'price': 'DOUBLE'}"
+    connection.execute(f"CREATE TABLE peer_homes AS FROM read_csv(?, types = {types})", [str(file)])
+
+
+@contextmanager
+def duck(file: Path) -> Iterator[Answerer]:
+    """In this process and in memory, in small sorted row groups so that it skips other cities."""
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute("ATTACH ':memory:' AS peer (ROW_GROUP_SIZE 8192); USE peer")
+        load_homes(connection, file)
+        prepared: dict[str, str] = {}
+
+        def answer(asked: Question) -> list[str]:
+            statement, values = _statement(asked)
+            if statement not in prepared:
+                prepared[statement] = f"search_{len(prepared)}"
+                connection.execute(f"PREPARE {prepared[statement]} AS {statement}")
+            given = ", ".join(
+                f"{name} := {value:.17e}" if isinstance(value, float) else f"{name} := {value}"
+                for name, value in values.items()
+            )
+            rows = connection.execute(f"EXECUTE {prepared[statement]}({given})").fetchall()
+            return [home_id for (home_id,) in rows]
+
+        yield answer

@@ -1,0 +1,114 @@
+"""The catalogs that are searched: real homes, jittered and repeated, each in a Rankdesk of its own.
+
+A home has the place, size, price and reviews of a home of one city. Its name, photo, first tags and year of
+calendar, with the minimum stays, are those of an Asheville home. One in twenty has a priority.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rankdesk.actors import SYSTEM
+from rankdesk.database.bulk import driver
+from rankdesk.desk import Desk
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+
+TAGS = 10
+NASHVILLE, AUSTIN = "nashville-2021-02.csv.gz", "austin-2023-09-summary.csv.gz"
+ASHEVILLE, CALENDAR = "asheville-2025-09.csv.gz", "asheville-2025-09-calendar.csv.gz"
+
+
+@dataclass(frozen=True)
+class Stock:
+    name: str
+    file: str
+    homes: int
+    cities: int = 1
+
+
+STOCKS = {
+    stock.name: stock
+    for stock in (
+        Stock("6k", NASHVILLE, 6137),
+        Stock("22k", NASHVILLE, 22_000),
+        Stock("1m", NASHVILLE, 1_000_000, cities=163),
+        Stock("austin", AUSTIN, 14_861),
+    )
+}
+
+# Cities stand on a sheared grid, so that no two share a latitude or a longitude.
+REPEAT = """
+SELECT setseed(0.5);
+CREATE TEMPORARY TABLE sources ON COMMIT DROP AS
+    SELECT homes.*, markets.name AS source, row_number() OVER (PARTITION BY market_id ORDER BY homes.id) - 1 AS n
+    FROM homes JOIN markets ON markets.id = market_id;
+CREATE TEMPORARY TABLE cities ON COMMIT DROP AS
+    SELECT n, 'City ' || n AS name, ((n + 6) % 13 - 6) * 1.7 + n / 13 * 0.13 AS north,
+        n / 13 * -3.0 + n % 13 * 0.23 AS east
+    FROM generate_series(0, {cities} - 1) AS n;
+INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit, cluster_radius,
+        cluster_last_zoom)
+    SELECT cities.name, latitude + north, longitude + east, time_zone, currency, distance_unit, cluster_radius,
+        cluster_last_zoom
+    FROM cities, markets WHERE markets.name = 'Places' ORDER BY n;
+CREATE TEMPORARY TABLE copies ON COMMIT DROP AS
+    SELECT n, (1e18 + floor(random() * 8e11)::numeric * 1e7 + n)::text AS id, n * {cities} / {homes} AS city,
+        n % (SELECT count(*) FROM sources WHERE source = 'Places') AS place,
+        n % (SELECT count(*) FROM sources WHERE source = 'Looks') AS look
+    FROM generate_series(0::bigint, {homes} - 1) AS n;
+INSERT INTO homes (id, market_id, revision, name, area, latitude, longitude, capacity, bedrooms, price, rating,
+        reviews, home_type, tags, owner_id, min_nights, listed_on, photo_url, revenue)
+    SELECT copies.id, markets.id, {revision}, look.name || ' #' || copies.n % 997, place.area,
+        place.latitude + north + (random() - 0.5) / 500, place.longitude + east + (random() - 0.5) / 500,
+        coalesce(place.capacity, look.capacity), look.bedrooms, place.price, coalesce(place.rating, look.rating),
+        place.reviews, place.home_type, look.tags[:{tags}], place.owner_id || city, look.min_nights,
+        look.listed_on, look.photo_url || '?' || copies.n, look.revenue
+    FROM copies JOIN cities ON cities.n = city JOIN markets USING (name)
+        JOIN sources AS place ON (place.source, place.n) = ('Places', copies.place)
+        JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
+    ORDER BY copies.id;
+INSERT INTO calendars (home_id, revision, first_night, last_night, blocked, minimums)
+    SELECT copies.id, {revision}, first_night, last_night, blocked, minimums
+    FROM copies JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
+        JOIN calendars ON home_id = look.id
+    ORDER BY copies.n;
+INSERT INTO priorities (home_id, score, reason, set_in, added_in)
+    SELECT id, floor(random() * 101), 'Benchmark', {revision}, {revision} FROM copies WHERE n % 20 = 0;
+DELETE FROM markets WHERE name IN ('Places', 'Looks');
+"""
+
+
+def home_of(stock: Stock, folder: Path) -> Path:
+    return folder / stock.name / "rankdesk"
+
+
+@contextmanager
+def opened(stock: Stock, folder: Path) -> Iterator[Desk]:
+    with open_desk(Settings(home=home_of(stock, folder), database_url=None)) as desk:
+        yield desk
+
+
+def prepare(stock: Stock, folder: Path, files: Path) -> None:
+    """Make a stock's database, unless the folder has it already."""
+    from rankdesk.imports.calendar import import_calendar
+    from rankdesk.imports.homes import import_homes
+
+    done = folder / stock.name / "prepared"
+    if done.exists():
+        return
+    if done.parent.exists():
+        shutil.rmtree(done.parent)
+    with opened(stock, folder) as desk:
+        import_homes(desk, SYSTEM, files / stock.file, "Places")
+        import_homes(desk, SYSTEM, files / ASHEVILLE, "Looks")
+        import_calendar(desk, SYSTEM, files / CALENDAR, "Looks")
+        with desk.write(SYSTEM, "import", "Repeated the homes") as write:
+            write.change.removes_homes = True
+            script = REPEAT.format(cities=stock.cities, homes=stock.homes, tags=TAGS, revision=write.revision)
+            driver(write.session).execute(script.encode())
+        with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+    done.touch()
