@@ -116,22 +116,11 @@ def list_(
     elif not rows:
         say("There are no forecasts. Run one with: rankdesk forecast run STRATEGY... --market NAME")
     else:
-        lines = (
-            [
-                *(
-                    one.id,
-                    row["market"],
-                    one.plan.kind,
-                    f"{one.progress:.0%}" if one.is_running else one.state,
-                ),
-                *(
-                    one.asked_by,
-                    f"{one.started_at.astimezone():%Y-%m-%d %H:%M}",
-                    ", ".join(row["strategies"]),
-                ),
-            ]
-            for one, row in zip(found, rows, strict=True)
-        )
+        lines = []
+        for one, row in zip(found, rows, strict=True):
+            state = f"{one.progress:.0%}" if one.is_running else one.state
+            started, names = f"{one.started_at.astimezone():%Y-%m-%d %H:%M}", ", ".join(row["strategies"])
+            lines.append([one.id, row["market"], one.plan.kind, state, one.asked_by, started, names])
         print_table([">Id", "Market", "Kind", "State", "Asked by", "Started", "Strategies"], lines)
 
 
@@ -245,7 +234,7 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     elif result is None:
         print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
     else:
-        print_line(f"{market.name}. {scope(forecast.plan, result)}\n")
+        print_line(f"{market.name}, simulated: {scope(forecast.plan, result)}\n")
         for answer in answers:
             print_line(f"{answer['headline']}. {answer['detail']} {answer.get('sureness', '')}".strip())
         rows = figures_table(market, result.outcomes)

@@ -18,7 +18,9 @@ def first_steps() -> None:
             st.switch_page(page_path("imports"))
         if st.button("Add the demo market"):
             from rankdesk.demo import add_demo
+            from rankdesk.demo.forecasts import add_demo_forecasts
 
             with st.spinner("Generating homes"):
                 add_demo(current_desk(), current_actor())
+            add_demo_forecasts(current_desk())
             st.rerun()

@@ -31,6 +31,9 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("strategies", "Strategies", "layers", Right.SEE_INSIDE),
         ("strategy_editor", "Strategy editor", "tune", Right.STEER),
     ],
+    "Compare": [
+        ("forecast", "Forecast", "trending_up", Right.SEE_INSIDE),
+    ],
     "Data": [
         ("imports", "Import", "upload", Right.EDIT_DATA),
         ("health", "Data health", "ecg_heart", Right.SEE_INSIDE),

@@ -26,6 +26,7 @@ from rankdesk.console.result_map import ROUTES
 from rankdesk.console.session import serving_desk
 from rankdesk.console.standing import report
 from rankdesk.demo import add_demo_on_first_start
+from rankdesk.demo.forecasts import add_demo_forecasts
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.jobs.process import worker_beside
@@ -54,6 +55,7 @@ async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
     with serving_desk() as desk:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)
+        add_demo_forecasts(desk)
         with api.serving(desk), worker_beside(desk):
             yield
 

@@ -15,6 +15,7 @@ from rankdesk.forecast.stage import Stage
 from rankdesk.forecast.verdicts import CONFIDENCE, estimate, lead, percent
 from strategies.arrays import Floats
 from strategies.markets import Market
+from strategies.phrases import listing
 from strategies.rings import Onion, Ring
 from strategies.signals import Signal
 from strategies.signals.capacity import CapacitySignal
@@ -57,6 +58,21 @@ def strategy_at(dials: Floats, dear: float) -> Strategy:
         inner = Ring(edge_miles=round(0.2 + 0.7 * core, 2), take=round(2 + 13 * take))
         onion = Onion(rings=(inner, *(Ring(edge_miles=round(width * step, 1)) for step in (1, 2, 3))))
     return Strategy(signals=tuple(one for one in signals if one.weight), onion=onion)
+
+
+def main_settings(strategy: Strategy, market: Market) -> list[str]:
+    """A tried strategy in a few lines."""
+    lines = []
+    for signal in strategy.signals:
+        if isinstance(signal, ClosenessSignal):
+            lines.append(f"Closeness: weight {signal.weight:g}, halved at {market.distance(signal.scale)}")
+        else:
+            label = {"listed_on": "Newly listed", "price": "Higher price"}.get(signal.name, signal.label)
+            lines.append(f"{label}: weight {signal.weight:g}")
+    if not strategy.onion:
+        return [*lines, "No rings"]
+    edges = listing([market.distance(ring.edge_miles) for ring in strategy.onion.rings])
+    return [*lines, f"Rings at {edges}, with {strategy.onion.rings[0].take} a turn from the first"]
 
 
 class Explorer:

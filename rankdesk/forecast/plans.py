@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rankdesk.catalog.library import Version
 from rankdesk.errors import validating
 from rankdesk.forecast.assumptions import Assumptions
+from rankdesk.searches import FIRST_DAY
 from strategies.strategy import Strategy
 
 Kind = Literal["forecast", "frontier"]
@@ -58,7 +59,7 @@ class Plan(Kept):
     runs: int = Field(5, ge=3, le=50, title="Runs", description="Each has other guests. More runs are surer.")
     tries: int = Field(24, ge=4, le=400, title="Strategies to try")
     seed: int = Field(1, ge=0, le=2**31)
-    as_of: date | None = Field(None, ge=date(2000, 1, 1), le=date(2090, 1, 1))
+    as_of: date | None = Field(None, ge=FIRST_DAY, le=date(2090, 1, 1))
     assumed: dict[str, float] = Field(default_factory=dict)
 
     @model_validator(mode="after")

@@ -17,7 +17,7 @@ class Figures(Kept):
     """One month of one run, or all its months. Shares are from 0 to 1, and None where nothing was booked.
 
     `owners_booked` is the share of owners with a booking since the start. `top_share` is the share of
-    bookings that the busiest tenth of homes takes, and `gini` is over the same bookings.
+    bookings that the busiest 1% of homes takes, and `gini` is over the same bookings.
     """
 
     revenue: float

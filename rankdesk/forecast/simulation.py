@@ -7,6 +7,7 @@ and far less noise. What happens next goes by the bookings that were made.
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from strategies.search import PAGE_SIZE, Stay
 from strategies.values import is_new
 
 FOLLOWED = ("active", "rating")
+BUSIEST = 0.01
 
 
 @dataclass
@@ -119,8 +121,9 @@ class Simulation:
         """Each guest's page one: rows, distances, and 1 for each place that holds a home."""
         shape = len(day.guests), PAGE_SIZE
         rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+        page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=PAGE_SIZE))
         for number, guest in enumerate(day.guests):
-            page = rank(self.catalog, self.contender.strategy, guest.search, PAGE_SIZE)
+            page = page_one(guest.search)
             filled = number, slice(len(page.rows))
             rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, 1
         return rows, miles, is_shown
@@ -160,6 +163,6 @@ class Simulation:
             conversion=total / tally.searches,
             owners_booked=min(self._owners_booked / owners, 1),
             new_share=tally.new_bookings / total if total else None,
-            top_share=top_share(bookings) if total else None,
+            top_share=top_share(bookings, BUSIEST) if total else None,
             gini=gini(bookings) if total else None,
         )

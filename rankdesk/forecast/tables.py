@@ -16,16 +16,17 @@ TITLES: dict[Measure, str] = {
     "conversion": "Searches that book",
     "owners_booked": "Owners with a booking",
     "new_share": "New homes' share",
-    "top_share": "Busiest tenth's share",
+    "top_share": "Top 1% of homes' share",
 }
 SOURCES = {"usual": "Assumed", "fitted": "Fitted to the log", "set": "Set by hand"}
 
 
 def scope(plan: Plan, result: Result) -> str:
     return (
-        f"Simulated: {count(plan.months, 'month')} from {long_date(result.first_day)} on "
+        f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
         f"{count(result.homes, 'home')}, with {plan.searches:,} searches a month, "
-        f"run {plan.runs} times with different guests."
+        f"run {plan.runs} times with different guests. "
+        "Go by the differences, not by the amounts."
     )
 
 

@@ -16,6 +16,7 @@ PAGES = {
     "history": (STAFF, [{"kind": "Priorities"}]),
     "strategies": (STAFF, [{"show": STRATEGY}]),
     "strategy_editor": (MANAGERS, [{"edit": DRAFT}]),
+    "forecast": (STAFF, [{}, {"view": "frontier"}]),
     "imports": (MANAGERS, [{}]),
     "health": (STAFF, [{}]),
     "markets": (STAFF, [{}]),

@@ -1,0 +1,51 @@
+"""A finished forecast: its verdicts first, then the months, the figures and what they rest on."""
+
+import streamlit as st
+
+from rankdesk.console.forecast.charts import bars, legend, over_time
+from rankdesk.console.text import plain
+from rankdesk.console.text_table import text_table
+from rankdesk.forecast.results import Measure, Result
+from rankdesk.forecast.tables import TITLES, assumptions_table, figures_table
+from rankdesk.forecast.verdicts import CAVEAT, verdict
+from strategies.markets import Market
+
+JUDGED: tuple[Measure, ...] = ("revenue", "owners_booked", "new_share")
+BY_MONTH: dict[Measure, str] = {
+    "revenue": "What the month's bookings are worth: the nightly price times the nights.",
+    "conversion": "The share of searches that end in a booking.",
+    "new_share": "Of bookings. A new home was listed within 90 days or, with no such date, has no reviews.",
+    "top_share": "The share of bookings that the busiest one home in a hundred takes. Lower is more even.",
+}
+
+
+def show_answers(market: Market, result: Result) -> None:
+    outcomes = result.outcomes
+    if len(outcomes) > 1:
+        cards = st.columns(len(JUDGED), border=True)
+        for card, finding, measure in zip(cards, verdict(outcomes).findings, JUDGED, strict=True):
+            with card, st.container(gap="xsmall"):
+                st.caption(plain(finding.question))
+                st.markdown(f"#### {plain(finding.headline)}", anchors=False)
+                bars(market, outcomes, measure)
+                st.markdown(plain(finding.detail))
+                mark = ":primary[:material/check_circle:]" if finding.is_clear else ":orange[:material/help:]"
+                st.markdown(f"{mark} **{plain(finding.sureness)}**")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        legend(outcomes)
+        st.caption(
+            "Simulated, month by month. Bands go from the lowest run to the highest.", text_alignment="right"
+        )
+    for column, (measure, meaning) in zip(st.columns(len(BY_MONTH)), BY_MONTH.items(), strict=True):
+        with column, st.container(gap=None):
+            unit = f" ({market.currency})" * (measure == "revenue")
+            st.markdown(f"**{TITLES[measure]}{unit}**", help=meaning)
+            over_time(market, outcomes, measure)
+    st.markdown("#### Simulated figures for all the months", anchors=False)
+    text_table(figures_table(market, outcomes), "Each strategy's simulated figures")
+
+
+def show_grounds(result: Result) -> None:
+    st.markdown("#### What this rests on", anchors=False)
+    st.markdown("\n".join(f"- {plain(note)}" for note in (CAVEAT, *result.notes)))
+    text_table(assumptions_table(result), "The assumptions")

@@ -1,0 +1,124 @@
+"""The form that starts a forecast, or a search for a better strategy."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import streamlit as st
+from pydantic import BaseModel
+
+from rankdesk.catalog.library import Library, Version
+from rankdesk.console.feedback import showing_errors
+from rankdesk.console.linked import update_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.forecast.assumptions import Assumptions
+from rankdesk.forecast.fitting import Fit, fit_assumptions
+from rankdesk.forecast.frontier import yardsticks
+from rankdesk.forecast.plans import Kind, Plan, plan_of
+from rankdesk.forecast.runs import start_forecast
+from rankdesk.searches import FIRST_DAY, LAST_DAY
+from strategies.markets import Market
+
+SHOWN = "forecast"
+RIVALS = ("reviews", "distance", "capacity")
+
+
+@st.cache_data(ttl=600, max_entries=50, show_spinner="Reading the log")
+def _fit(market: Market) -> Fit:
+    return fit_assumptions(current_desk(), market, datetime.now(UTC))
+
+
+def ask(market: Market, kind: Kind, last: Plan | None) -> None:
+    """The form opens on `last`, so that one thing can be changed and the rest run again."""
+    title = "New forecast" if kind == "forecast" else "Find a better strategy"
+    st.dialog(title, width="large")(_form)(market, kind, last)
+
+
+def _form(market: Market, kind: Kind, last: Plan | None) -> None:
+    library, now = current_desk().snapshot().library, datetime.now(UTC)
+    with showing_errors():
+        fit = _fit(market)
+        with st.form("new_forecast", border=False):
+            helped: list[Version] = []
+            if kind == "forecast":
+                versions, helped = _strategies(library, library.live(market.id, now), last)
+            else:
+                versions = yardsticks(library, market, now)
+            options = _sizes(kind, last)
+            options["assumed"] = _assumptions(fit, last.assumed if last else {})
+            is_sent = st.form_submit_button("Start", type="primary")
+        if is_sent:
+            if not versions and not helped:
+                raise RankdeskError("Choose at least one strategy.")
+            start_forecast(
+                current_desk(), current_actor(), market, plan_of(versions, helped, kind=kind, **options)
+            )
+            update_link({SHOWN: None})
+            st.rerun()
+
+
+def _strategies(library: Library, live: Version, last: Plan | None) -> tuple[list[Version], list[Version]]:
+    versions = {one.id: one for one in library.versions}
+    chosen = [(one.version_id, one.accepts_suggestions) for one in last.contenders] if last else []
+    chosen = chosen or [(one.id, False) for one in (live, *map(library.find, RIVALS))]
+
+    def choose(label: str, accepts: bool, **words: Any) -> list[Version]:
+        first = [one for one, own in dict.fromkeys(chosen) if own == accepts and one in versions]
+        ids = st.multiselect(
+            label, list(versions), first, format_func=lambda one: versions[one].label, **words
+        )
+        return [versions[one] for one in ids]
+
+    left, right = st.columns([3, 2])
+    with left:
+        alone = choose("Strategies", False)
+    with right:
+        why = "As if someone accepted all the priority suggestions every week. This takes several times as long."
+        return alone, choose("Also, with weekly suggestions", True, placeholder="None", help=why)
+
+
+def _sizes(kind: Kind, last: Plan | None) -> dict[str, Any]:
+    names = ["tries"] * (kind == "frontier") + ["months", "searches", "runs"]
+    with st.container(horizontal=True):
+        sizes = {
+            name: _number(Plan, name, getattr(last, name, Plan.model_fields[name].default)) for name in names
+        }
+        as_of = st.date_input(
+            "First day",
+            last.as_of if last else None,
+            FIRST_DAY,
+            LAST_DAY,
+            format="YYYY-MM-DD",
+            help="Today if empty. For an old export, give the day that it was made.",
+        )
+    return sizes | {"as_of": as_of}
+
+
+def _assumptions(fit: Fit, earlier: dict[str, float]) -> dict[str, float]:
+    """Those that differ from what the log, or else the usual value, gives."""
+    st.markdown("**Assumptions**")
+    columns, changed = st.columns(3), {}
+    for place, (name, field) in enumerate(Assumptions.model_fields.items()):
+        given = fit.values.get(name, field.default)
+        origin = f" {'Fitted to the log' if name in fit.values else 'Usually'}: {given:g}."
+        with columns[place % len(columns)]:
+            step = 0.01 if field.default < 0.1 else 0.05
+            value = _number(
+                Assumptions, name, float(earlier.get(name, given)), origin, step=step, format="%g"
+            )
+        if abs(value - given) > 1e-9:
+            changed[name] = round(value, 9)
+    st.caption(plain(fit.note))
+    return changed
+
+
+def _number(model: type[BaseModel], name: str, value: float, more: str = "", **style: Any) -> Any:
+    """A box with the field's title, meaning and range."""
+    field, kind = model.model_fields[name], type(value)
+    lowest, highest = (
+        kind(next(getattr(rule, edge) for rule in field.metadata if hasattr(rule, edge)))
+        for edge in ("ge", "le")
+    )
+    meaning = plain(field.description + more) if field.description else None
+    return st.number_input(field.title or name, lowest, highest, value, help=meaning, **style)

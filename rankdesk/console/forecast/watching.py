@@ -1,0 +1,42 @@
+"""Forecasts under way. Their progress is read from the database, so a reload loses nothing."""
+
+import streamlit as st
+
+from rankdesk.console.feedback import attempt
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.forecast.runs import NOUNS, Forecast, cancel_forecast, get_forecast, may_cancel
+
+REFRESH_SECONDS = 1
+REFUSAL = "forecast"
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def watch(forecast_id: int) -> None:
+    try:
+        forecast = get_forecast(current_desk(), current_actor(), forecast_id)
+    except RankdeskError:  # its market has been removed, which the whole page must show
+        st.rerun()
+    if not forecast.is_running:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        words = f"{forecast.asked_by}'s {NOUNS[forecast.plan.kind]} is {forecast.progress:.0%} done"
+        st.progress(
+            forecast.progress, plain(f"{words}{_time_left(forecast)}. It goes on if you leave this page.")
+        )
+        if may_cancel(forecast, current_actor()):
+            st.button("Cancel", key=f"cancel_{forecast_id}", on_click=_cancel, args=[forecast_id])
+
+
+def _time_left(forecast: Forecast) -> str:
+    if forecast.progress < 0.1:
+        return ""
+    seconds = forecast.seconds * (1 / forecast.progress - 1)
+    left = f"{round(seconds / 60):,} minutes" if seconds > 90 else f"{5 * (int(seconds / 5) + 1)} seconds"
+    return f", with about {left} to go"
+
+
+def _cancel(forecast_id: int) -> None:
+    with attempt(REFUSAL):
+        cancel_forecast(current_desk(), current_actor(), forecast_id)
