@@ -1,0 +1,150 @@
+"""What the search log, events and kept changes to homes cost, on generated data in a new database.
+
+    python -m benchmarks.events log|import|changes [--size 1000000]
+
+`log` writes a tenth of `size` searches of 50 homes. `import` reads `size` rows, twice. `changes` imports new
+prices for `size` homes, with and without the trigger that keeps the old ones.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rankdesk.actors import SYSTEM
+from rankdesk.desk import Desk
+from rankdesk.events.event import Event
+from rankdesk.events.finding import find_searches
+from rankdesk.events.log import SearchLog, new_search_id
+from rankdesk.events.recording import record_events
+from rankdesk.events.replay import replay
+from rankdesk.imports.events import import_events
+from rankdesk.imports.homes import import_homes
+from rankdesk.searches import parse_search, prepare
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+
+HOMES, SHOWN = 6_000, 20
+random = np.random.default_rng(0)
+
+
+@contextmanager
+def timing(what: str, times: int = 1) -> Iterator[None]:
+    start, own = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = (1000 * spent / times for spent in (time.perf_counter() - start, time.process_time() - own))
+    print(f"{wall:10,.4f} ms ({cpu:,.4f} ms of this process's CPU)  {what}", flush=True)
+
+
+def homes_file(folder: Path, size: int) -> Path:
+    """The same homes each time, at new prices."""
+    same = np.random.default_rng(1)
+    homes = {
+        "id": np.arange(size),
+        "name": [f"Bright loft, number {number}" for number in range(size)],
+        "latitude": same.normal(30.27, 0.1, size).round(6),
+        "longitude": same.normal(-97.74, 0.1, size).round(6),
+        "capacity": same.integers(1, 17, size),
+        "price": random.lognormal(5.2, 0.8, size).round(2),
+    }
+    pd.DataFrame(homes).to_csv(folder / "homes.csv", index=False)
+    return folder / "homes.csv"
+
+
+def log(desk: Desk, folder: Path, size: int) -> None:
+    import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
+    query, searches = prepare(desk, parse_search(lat=30.27, lon=-97.74, guests=4)), size // 10
+    ids = query.run(50).home_ids
+    with timing("a search by the engine", 1000):
+        for _ in range(1000):
+            query.run(50)
+    with SearchLog(desk, searches) as search_log, timing("a search added and written", searches):
+        with timing("a search added, with a new id", searches):
+            for number in range(searches):
+                search_log.add(new_search_id(), query, ids, total=1, latency_ms=1, visitor_id=f"v{number}")
+        search_log.flush()
+    assert search_log.state.written == searches
+    for batch in (1, 500):
+        with timing(f"a committed batch of {batch} events", 100):
+            for _ in range(100):
+                events = [Event(event_id=new_search_id(), type="click", home_id=ids[0]) for _ in range(batch)]
+                record_events(desk, SYSTEM, events)
+    with desk.engine.begin() as connection:
+        connection.exec_driver_sql("ANALYZE")
+        stored = "SELECT pg_total_relation_size('searches') + pg_total_relation_size('search_pages')"
+        print(f"{connection.exec_driver_sql(stored).scalar_one() / searches:10,.0f} bytes a search")
+    never = next(str(number) for number in range(HOMES) if str(number) not in ids)
+    for what, text in {
+        "latest": "",
+        "visitor": "v7",
+        "home often shown": ids[9],
+        "home never shown": never,
+    }.items():
+        with timing(f"finding searches: {what}"):
+            find_searches(desk, SYSTEM, text)
+    latest = find_searches(desk, SYSTEM).searches[0]
+    with timing("what one guest saw"):
+        replay(desk, SYSTEM, latest.id)
+
+
+def history(desk: Desk, folder: Path, size: int) -> None:
+    import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
+    searches = size // SHOWN
+    times = pd.Timestamp(datetime.now(UTC)) - pd.to_timedelta(random.integers(1, 10**7, searches), "s")
+    of_searches = {
+        "search_id": [random.bytes(16).hex() for _ in range(searches)],
+        "visitor_id": random.integers(10**9, 10**9 + searches // 2, searches),
+        "searched_at": times.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "lat": random.normal(30.27, 0.1, searches).round(5),
+        "lon": random.normal(-97.74, 0.1, searches).round(5),
+        "guests": random.integers(1, 9, searches),
+    }
+    rows = pd.DataFrame(of_searches).iloc[np.arange(searches).repeat(SHOWN)]
+    luck = random.random(len(rows))
+    rows.assign(
+        home_id=random.integers(0, HOMES, len(rows)),
+        position=np.tile(np.arange(1, SHOWN + 1), searches),
+        clicked=(luck < 0.05).astype(int),
+        booked=(luck < 0.003).astype(int),
+        revenue=np.where(luck < 0.003, 640.5, np.nan),
+    ).to_csv(folder / "events.csv", index=False)
+    for _ in range(2):
+        with timing(f"importing {len(rows):,} rows"):
+            print(import_events(desk, SYSTEM, folder / "events.csv").summary)
+
+
+def changes(desk: Desk, folder: Path, size: int) -> None:
+    import_homes(desk, SYSTEM, homes_file(folder, size), "Austin")
+    for switch in ("DISABLE", "ENABLE"):
+        with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(f"ALTER TABLE homes {switch} TRIGGER keep_changes")
+            connection.exec_driver_sql("VACUUM ANALYZE homes")
+        run = partial(import_homes, desk, SYSTEM, homes_file(folder, size), "Austin")
+        with timing(f"new prices for {size:,} homes, keeping changes {switch.lower()}d"):
+            run()
+
+
+PARTS: dict[str, Callable[[Desk, Path, int], None]] = {"log": log, "import": history, "changes": changes}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--size", type=int, default=1_000_000)
+    given = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as name,
+        open_desk(Settings(home=Path(name), database_url=None)) as desk,
+    ):
+        PARTS[given.part](desk, Path(name), given.size)
+
+
+if __name__ == "__main__":
+    main()
