@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import signal
 import socket
@@ -21,6 +22,7 @@ USER = "rankdesk"
 SOCKET_NAME = ".s.PGSQL.5432"
 RUN_PREFIX = "rankdesk-postgres-"
 PATIENCE_SECONDS = 120
+DYING_SECONDS = 5
 
 
 class Server(NamedTuple):
@@ -92,6 +94,7 @@ def _running(data: Path) -> Server | None:
 
 def _start(home: Path, data: Path) -> Server:
     if crashed := _recorded(data):
+        _wait_for_end(crashed)
         _remove_run_folder(crashed)
     # Not under TMPDIR: a socket's path is limited to about 100 bytes, and another account may need it.
     run = Path(tempfile.mkdtemp(prefix=RUN_PREFIX, dir="/tmp"))
@@ -121,6 +124,15 @@ def _start(home: Path, data: Path) -> Server:
         ) from None
 
 
+def _wait_for_end(server: Server) -> None:
+    """Postgres will not start while the last one's process id is held, as it is for a moment after a kill."""
+    deadline = time.monotonic() + DYING_SECONDS
+    with suppress(ProcessLookupError, PermissionError):
+        while time.monotonic() < deadline:
+            os.kill(server.pid, 0)
+            time.sleep(0.02)
+
+
 def _create(programs: Programs, data: Path, output: IO[str]) -> None:
     """Make the data folder under another name first, so that an interrupted start leaves no half of one."""
     unfinished = data.with_suffix(".new")
@@ -133,7 +145,7 @@ def _create(programs: Programs, data: Path, output: IO[str]) -> None:
 
 def _last_complaint(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()
-    return next((line for line in lines if "FATAL" in line or "error" in line), f"see {log}")
+    return next((line for line in lines if re.search("FATAL|error|^initdb:", line)), f"see {log}")
 
 
 def _stop(data: Path) -> None:
