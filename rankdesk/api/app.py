@@ -2,13 +2,15 @@
 
 import gc
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from importlib import import_module
 from time import perf_counter
+from typing import Any
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -28,6 +30,13 @@ SMALL_BODY = 20_000
 SWITCH_SECONDS = 0.0001
 
 
+class PlainRoute(APIRoute):
+    """Its endpoint gets the request as it came. Solving dependencies would be a tenth of a search."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
 class Api:
     service: Service
 
@@ -42,9 +51,11 @@ class Api:
             static_url=f"{ROOT}/docs/static",
             swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
             redirect_slashes=False,
+            telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
             lifespan=self._alone,
             exception_handlers=dict.fromkeys((*wire.REFUSED, Exception), _refuse),
         )
+        self.app.router.route_class = PlainRoute
         for route in routes.ROUTES:
             self.app.add_api_route(
                 f"{VERSION}/{route.handle.__name__}", self._endpoint(route), **described(route)

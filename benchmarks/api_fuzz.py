@@ -1,0 +1,31 @@
+"""Schemathesis against every route of the API. It fails on a 5xx, or on an answer unlike its description.
+
+python -m benchmarks.api_fuzz HOMES.csv [--examples N]
+"""
+
+import sys
+
+from benchmarks.served import Client, options_of, stocked
+from tests.api.fuzzing import schemathesis
+from tests.servers import running_api
+
+
+def main() -> None:
+    parser = options_of(__doc__)
+    parser.add_argument("--examples", type=int, default=500, help="for each route")
+    options = parser.parse_args()
+    with stocked(options.homes) as site, running_api(site.folder) as server:
+        phases = "--phases=examples,coverage,fuzzing"
+        run = schemathesis(
+            server, site.token, site.home_ids[:20], phases, f"--max-examples={options.examples}"
+        )
+        print(run.stdout, run.stderr)
+        health = Client(server.port, site.token).json("health")
+        print(f"Afterwards: {health}")
+        if "Traceback" in server.log():
+            sys.exit(server.log())
+        sys.exit(run.returncode or health["status"] != "ok" or health["search_log"]["dropped"] > 0)
+
+
+if __name__ == "__main__":
+    main()
