@@ -4,6 +4,7 @@ import hashlib
 import math
 from datetime import timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
+from typing import cast
 
 from sqlalchemy import and_, delete, func, select
 from sqlalchemy.orm import Session
@@ -41,7 +42,7 @@ def count_guess(desk: Desk, login: str, address: str) -> None:
         session.execute(delete(GuessRow).where(GuessRow.at <= func.now() - WINDOW))
         times_left = select(GuessRow.at + WINDOW - func.now()).order_by(GuessRow.at.desc()).limit(1)
         waits = [session.scalar(times_left.where(which).offset(most - 1)) for which, most in limits]
-        longest: timedelta = max(wait or timedelta() for wait in waits)
+        longest = cast(timedelta, max(wait or timedelta() for wait in waits))
         if longest:
             raise ThrottledError(min(WINDOW, longest))
         session.add(guess)
