@@ -1,17 +1,16 @@
 """What the API's scripts share: a temporary Rankdesk with one market, and a light client."""
 
 import argparse
-import json
 import os
 import random
-import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.peers import client
 from rankdesk.actors import SYSTEM
 from rankdesk.imports.homes import import_homes
 from rankdesk.keys import Scope, create_key
@@ -48,32 +47,18 @@ def stocked(homes: Path) -> Iterator[Site]:
         with open_desk() as desk:
             import_homes(desk, SYSTEM, homes, "Nashville")
             token, snapshot = create_key(desk, SYSTEM, "Benchmark", list(Scope)), desk.snapshot()
-        yield Site(Path(folder), token, snapshot.catalog.homes["id"].tolist(), snapshot.markets[0].centre)
+        yield Site(Path(folder), token, list(snapshot.catalog.homes["id"]), snapshot.markets[0].centre)
 
 
-class Client:
-    """One kept-alive connection. The usual clients take longer than the search that they would time."""
-
+class Client(client.Client):
     def __init__(self, port: int, token: str) -> None:
-        self._socket = socket.create_connection(("127.0.0.1", port), timeout=30)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._reader = self._socket.makefile("rb")
-        self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
+        super().__init__(port, f"Authorization: Bearer {token}\r\n")
 
-    def ask(self, path: str, sent: Any = None) -> tuple[int, bytes]:
-        method, body = ("GET", "") if sent is None else ("POST", json.dumps(sent))
-        head = f"{method} /api/v1/{path} HTTP/1.1\r\n{self._headers}Content-Length: {len(body)}\r\n\r\n"
-        self._socket.sendall((head + body).encode())
-        status, length = self._reader.readline(), 0
-        while (line := self._reader.readline()).strip():
-            if line.startswith(b"content-length:"):
-                length = int(line[15:])
-        answer = self._reader.read(length)
-        if not line or len(answer) < length:
-            raise ConnectionResetError
-        return int(status[9:12]), answer
+    def json(self, path: str, *sent: Any) -> Any:
+        """It raises `RuntimeError` for any status but 200."""
+        return self.ask("POST" if sent else "GET", f"/api/v1/{path}", *sent)
 
-    def json(self, path: str, sent: Any = None) -> Any:
-        status, answer = self.ask(path, sent)
-        assert status == 200, answer
-        return json.loads(answer)
+    def status(self, path: str, *sent: Any) -> int:
+        with suppress(RuntimeError):
+            self.json(path, *sent)
+        return self._status

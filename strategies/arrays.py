@@ -38,3 +38,17 @@ def find_sorted(haystack: Ints, needles: Ints) -> tuple[Ints, Mask]:
         return np.zeros(len(needles), np.int64), np.zeros(len(needles), bool)
     places = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
     return places, haystack[places] == needles
+
+
+def inverse(order: Column) -> NDArray[np.int32]:
+    """Where each number stands in an ordering of the numbers from 0."""
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order), dtype=np.int32)
+    return places
+
+
+def spans(starts: Column, lengths: Column) -> Ints:
+    """Runs of consecutive numbers, one after another."""
+    numbers = np.repeat(starts + (lengths - lengths.cumsum()), lengths)
+    numbers += np.arange(len(numbers))
+    return numbers

@@ -1,17 +1,23 @@
 """Which nights each home is free, and its minimum stay on each. Nights are day numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from strategies.arrays import Floats, Ints, Mask
+from strategies.arrays import Column, Floats, Ints, Mask, spans
+from strategies.fields import objects
 
 WORD = 64  # nights in one word of a bitmap
 NO_END = 2**31 - 1
 NO_CALENDAR = -1
+SLOTS_A_STEP = 1024  # room is made for so many homes at a time, so that adding one seldom copies anything
+
+# A bit for each slot and night: one column for each stretch of 64 nights in which any is set.
+Bitmap = dict[int, NDArray[np.uint64]]
 
 
 class PackedCalendar(NamedTuple):
@@ -29,49 +35,134 @@ class PackedCalendar(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class CalendarBatch:
+    """Many homes' packed calendars as columns. Their bytes are joined, and the sizes are in bytes."""
+
+    home_ids: Column
+    first_nights: Ints
+    last_nights: Ints
+    blocked: bytes
+    blocked_sizes: Ints
+    minimums: bytes
+    minimum_sizes: Ints
+
+    @classmethod
+    def of(cls, by_home: Mapping[str, PackedCalendar]) -> Self:
+        calendars = by_home.values()
+        return cls(
+            objects(by_home),
+            np.array([one.first_night for one in calendars], np.int64),
+            np.array([NO_END if one.last_night is None else one.last_night for one in calendars], np.int64),
+            b"".join(one.blocked for one in calendars),
+            np.array([len(one.blocked) for one in calendars], np.int64),
+            b"".join(one.minimums for one in calendars),
+            np.array([len(one.minimums) for one in calendars], np.int64),
+        )
+
+
+def _with_values(column: Column, size: int, slots: Ints, values: Column, blank: int = 0) -> Column:
+    """The same column where that would change nothing, else a copy of `size` slots."""
+    if len(column) == size and np.array_equal(column.take(slots), values):
+        return column
+    new = np.empty(size, column.dtype)
+    new[: len(column)], new[len(column) :] = column, blank
+    new[slots] = values
+    return new
+
+
+def _with_bits(bitmap: Bitmap, size: int, slots: Ints, counts: Ints, numbers: Column, bits: Column) -> Bitmap:
+    """With all bits of `slots` replaced. Each slot in turn has `counts` of the words `numbers` and `bits`."""
+    kept = sorted({*bitmap, *np.flatnonzero(np.bincount(numbers[bits != 0])).tolist()})
+    starts = np.full(max([int(numbers.max(initial=0)), *kept]) + 1, 0)
+    starts[kept] = np.arange(len(kept)) * len(slots)
+    words = np.zeros((len(kept), len(slots)), np.uint64)
+    if kept:
+        np.add.at(words.reshape(-1), starts.take(numbers) + np.arange(len(slots)).repeat(counts), bits)
+    return {
+        number: _with_values(bitmap.get(number, words[0, :0]), size, slots, own)
+        for number, own in zip(kept, words, strict=True)
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class MinimumStays:
+    """`stays` holds, slot after slot, a 0 and then a minimum for each night flagged in `changes`.
+
+    So counting a home's flags up to a night finds the minimum in force, with no search.
+    """
+
+    size: int = 0
+    changes: Bitmap = field(default_factory=dict)
+    stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(0, np.uint16))
+
+    @cached_property
+    def _lengths(self) -> Column:
+        return sum(map(np.bitwise_count, self.changes.values()), np.ones(self.size, np.uint16))
+
+    def _firsts(self) -> Column:
+        return self._lengths.cumsum(dtype=np.uint32) - self._lengths
+
+    @cached_property
+    def _places(self) -> dict[int, Column]:
+        """The place in `stays` of what is in force before each word of `changes`, and after the last."""
+        places, in_force = {}, self._firsts()
+        for number, flags in self.changes.items():
+            places[number], in_force = in_force, in_force + np.bitwise_count(flags)
+        return places | {NO_END: in_force}
+
+    def on(self, slots: Ints, night: int) -> Column:
+        number, bit = divmod(night, WORD)
+        places = next(column for word, column in self._places.items() if word >= number).take(slots)
+        if number in self.changes:
+            places += np.bitwise_count(self.changes[number].take(slots) << np.uint64(WORD - 1 - bit))
+        return self.stays.take(places)
+
+    def changed(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
+        pairs, counts = np.frombuffer(batch.minimums, "<u2"), batch.minimum_sizes // 4
+        nights, minimums = pairs[0::2], pairs[1::2]
+        flags = np.uint64(1) << nights % WORD
+        changes = _with_bits(self.changes, size, slots, counts, nights // WORD, flags)
+        if size == self.size and all(self.changes.get(number) is changes[number] for number in changes):
+            firsts = next(iter(self._places.values())).take(slots)
+            if np.array_equal(self.stays.take(spans(firsts + 1, counts)), minimums):
+                return self
+        is_kept = np.arange(size) < self.size
+        is_kept[slots] = False
+        total = len(self.stays) + size - self.size + len(minimums)
+        total -= int((self._lengths.take(slots[slots < self.size]) - 1).sum())
+        new = MinimumStays(size, changes, np.zeros(total, np.uint16))
+        new.stays[is_kept.repeat(new._lengths)] = self.stays[is_kept[: self.size].repeat(self._lengths)]
+        new.stays[spans(new._firsts().take(slots) + 1, counts)] = minimums
+        return new
+
+
+@dataclass(frozen=True, eq=False)
 class Calendar:
     """Every home's calendar, by slot."""
 
     first_night: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     last_night: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
-    words: dict[int, NDArray[np.uint64]] = field(default_factory=dict)
-    # Ascending `slot << 32 | night << 16 | minimum`, so one binary search finds the minimum in force.
-    minimums: Ints = field(default_factory=lambda: np.full(1, -1))
+    blocked: Bitmap = field(default_factory=dict)
+    minimums: MinimumStays = field(default_factory=MinimumStays)
 
-    def changed(self, size: int, slots: Ints, calendars: Sequence[PackedCalendar]) -> "Calendar":
-        """This calendar grown to `size` slots, with the calendars of `slots` replaced."""
+    def changed(self, homes: int, slots: Ints, batch: CalendarBatch) -> "Calendar":
+        """With room for so many homes and the calendars of `slots` replaced, sharing all that stays."""
+        size = homes + -homes % SLOTS_A_STEP
         if size == len(self.first_night) and not len(slots):
             return self
-        extra = size - len(self.first_night)
-        first_night = np.pad(self.first_night, (0, extra), constant_values=NO_CALENDAR)
-        last_night = np.pad(self.last_night, (0, extra), constant_values=NO_END)
-        first_night[slots] = [calendar.first_night for calendar in calendars]
-        last_night[slots] = [NO_END if one.last_night is None else one.last_night for one in calendars]
-
-        words = {number: np.pad(column, (0, extra)) for number, column in self.words.items()}
-        for column in words.values():
-            column[slots] = 0
-        bits = np.frombuffer(b"".join(calendar.blocked for calendar in calendars), "<u8")
-        lengths = np.array([len(calendar.blocked) // 8 for calendar in calendars], np.int64)
-        numbers = np.arange(len(bits)) + np.repeat(
-            first_night[slots] // WORD - lengths.cumsum() + lengths, lengths
+        counts, bits = batch.blocked_sizes // 8, np.frombuffer(batch.blocked, "<u8")
+        return Calendar(
+            _with_values(self.first_night, size, slots, batch.first_nights, NO_CALENDAR),
+            _with_values(self.last_night, size, slots, batch.last_nights, NO_END),
+            _with_bits(self.blocked, size, slots, counts, spans(batch.first_nights // WORD, counts), bits),
+            self.minimums.changed(size, slots, batch),
         )
-        owners = np.repeat(slots, lengths)
-        for number in np.unique(numbers[bits != 0]).tolist():
-            here = numbers == number
-            words.setdefault(number, np.zeros(size, np.uint64))[owners[here]] = bits[here]
-
-        pairs = np.frombuffer(b"".join(calendar.minimums for calendar in calendars), "<u2").astype(np.int64)
-        runs = np.repeat(slots, [len(calendar.minimums) // 4 for calendar in calendars]) << 32
-        runs |= pairs[0::2] << 16 | pairs[1::2]
-        kept = self.minimums[~np.isin(self.minimums >> 32, slots)]
-        return Calendar(first_night, last_night, words, np.sort(np.concatenate([kept, runs]), kind="stable"))
 
     def _blocked_bits(self, slots: Ints, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.uint64]]]:
         for number in range(start // WORD, (stop - 1) // WORD + 1):
-            if number in self.words:
+            if number in self.blocked:
                 low, high = max(start - number * WORD, 0), min(stop - number * WORD, WORD)
-                yield number, self.words[number].take(slots) & np.uint64((1 << high) - (1 << low))
+                yield number, self.blocked[number].take(slots) & np.uint64((1 << high) - (1 << low))
 
     def is_free(self, slots: Ints, start: int, stop: int) -> Mask:
         """Whether no night from `start` up to, but not including, `stop` is blocked."""
@@ -90,10 +181,7 @@ class Calendar:
 
     def minimum_stay(self, slots: Ints, night: int) -> Ints:
         """The minimum stay for a check-in on `night`, or 0 where the calendar gives none."""
-        runs = self.minimums.take(
-            self.minimums.searchsorted(slots << 32 | (night << 16 | 0xFFFF), "right") - 1
-        )
-        return np.where(runs >> 32 == slots, runs & 0xFFFF, 0)
+        return self.minimums.on(slots, night).astype(np.int64)
 
     def occupancy(self, slots: Ints, start: int, stop: int) -> Floats:
         """The blocked share of the nights from `start` up to `stop` that the calendar covers; NaN if none."""

@@ -1,6 +1,5 @@
 """Some homes as one search sees them."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -12,27 +11,39 @@ from strategies.search import Search
 from strategies.values import values_of
 
 
-@dataclass(frozen=True, eq=False, slots=True)
 class Candidates:
-    """Ascending rows of the catalog, with each one's distance from the centre of the search."""
+    """Ascending rows of the catalog. What several steps read is worked out when the first one asks."""
 
-    catalog: Catalog
-    search: Search
-    rows: Ints
-    miles: Floats
+    __slots__ = ("_miles", "_slots", "catalog", "rows", "search")
+
+    def __init__(self, catalog: Catalog, search: Search, rows: Ints, miles: Floats | None) -> None:
+        self.catalog, self.search, self.rows, self._miles = catalog, search, rows, miles
+        self._slots: Ints | None = None
 
     @classmethod
     def at(cls, catalog: Catalog, search: Search, rows: Ints) -> Self:
-        x, y, z = catalog.homes.vectors
-        return cls(
-            catalog, search, rows, miles_from(search.centre, (x.take(rows), y.take(rows), z.take(rows)))
-        )
+        return cls(catalog, search, rows, None)
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def miles(self) -> Floats:
+        """Each one's distance from the centre of the search."""
+        if self._miles is None:
+            (x, y, z), rows = self.catalog.homes.vectors, self.rows
+            self._miles = miles_from(self.search.centre, (x.take(rows), y.take(rows), z.take(rows)))
+        return self._miles
+
+    @property
+    def slots(self) -> Ints:
+        if self._slots is None:
+            self._slots = self.catalog.homes["slot"].take(self.rows)
+        return self._slots
+
     def take(self, places: Ints) -> "Candidates":
-        return Candidates(self.catalog, self.search, self.rows.take(places), self.miles.take(places))
+        miles = None if self._miles is None else self._miles.take(places)
+        return Candidates(self.catalog, self.search, self.rows.take(places), miles)
 
     def values(self, name: str) -> Floats:
         """A fresh array of one value for each candidate, NaN where unknown."""
@@ -42,15 +53,17 @@ class Candidates:
         """The priority that applies to each: the dated one set last, else the standing one."""
         catalog = self.catalog
         scores = catalog.homes["priority"].take(self.rows)
-        if not len(catalog.dated.home_ids):
+        if not len(catalog.dated.home_ids) or not len(self):
             return scores
-        places, found = find_sorted(self.rows, catalog.dated_rows)
-        entries = found.nonzero()[0]
-        markets = catalog.homes["market"].take(catalog.dated_rows.take(entries))
+        rows, entries = catalog.dated_by_row
+        near = slice(*rows.searchsorted([self.rows[0], self.rows[-1] + 1]))
+        places, found = find_sorted(self.rows, rows[near])
+        places, entries = places[found], entries[near][found]
+        markets = catalog.homes["market"].take(self.rows.take(places))
         today = np.zeros(len(entries), np.int64)
         for market in set(markets.tolist()):
             today[markets == market] = day_number(catalog.markets[market].today(self.search.now))
-        entries = entries[catalog.dated.apply(entries, today, self.search.stay)]
+        applies = catalog.dated.apply(entries, today, self.search.stay)
         # Where an index repeats, NumPy keeps the last value, which is the priority set last.
-        scores[places.take(entries)] = catalog.dated.table["score"].take(entries)
+        scores[places[applies]] = catalog.dated.table["score"][entries[applies]]
         return scores

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from strategies.arrays import Column, Ints
-from strategies.calendar import Calendar, PackedCalendar
+from strategies.arrays import Column, Floats, Ints
+from strategies.calendar import Calendar, CalendarBatch, PackedCalendar
+from strategies.columns import AnyColumn
 from strategies.fields import objects
-from strategies.geo import Point, miles_to
+from strategies.geo import Point, miles_from, unit_vectors
 from strategies.homes import Homes, column_of
 from strategies.markets import Market
 from strategies.priorities import DatedPriorities, Priority
@@ -26,8 +27,8 @@ class Catalog:
         self,
         *,
         markets: Sequence[Market] | None = None,
-        homes: Mapping[str, Column] | None = None,
-        calendars: Mapping[str, PackedCalendar] | None = None,
+        homes: Mapping[str, AnyColumn] | None = None,
+        calendars: Mapping[str, PackedCalendar] | CalendarBatch | None = None,
         priorities: Mapping[str, Sequence[Priority]] | None = None,
     ) -> "Catalog":
         """A catalog with some things changed, sharing the rest with this one.
@@ -35,11 +36,8 @@ class Catalog:
         `markets` replaces all markets. `homes` updates or adds rows. `calendars` and `priorities` replace
         everything of the homes they name; a home's priorities are in the order they were set.
         """
-        table, dated, calendars = (
-            self.homes.changed(homes) if homes else self.homes,
-            self.dated,
-            calendars or {},
-        )
+        table, dated = self.homes.changed(homes) if homes else self.homes, self.dated
+        batch = calendars if isinstance(calendars, CalendarBatch) else CalendarBatch.of(calendars or {})
         if priorities:
             _rows(table, list(priorities))
             standing = [
@@ -48,11 +46,11 @@ class Catalog:
             ]
             table = table.changed({"id": objects(priorities), "priority": column_of("priority", standing)})
             dated = dated.changed(priorities)
-        slots = table["slot"][_rows(table, list(calendars))]
+        slots = table["slot"][_rows(table, batch.home_ids)]
         return Catalog(
             self.markets if markets is None else {market.id: market for market in markets},
             table,
-            self.calendar.changed(len(table), slots, list(calendars.values())),
+            self.calendar.changed(len(table), slots, batch),
             dated,
         )
 
@@ -60,6 +58,12 @@ class Catalog:
     def dated_rows(self) -> Ints:
         """The home's row for each dated priority."""
         return self.homes.rows_of(self.dated.home_ids)
+
+    @cached_property
+    def dated_by_row(self) -> tuple[Ints, Ints]:
+        """The rows of the dated priorities, ascending, and which priority each is; the one set last, last."""
+        entries = self.dated_rows.argsort(kind="stable")
+        return self.dated_rows.take(entries), entries
 
     @cached_property
     def markets_by_currency(self) -> dict[str, frozenset[int]]:
@@ -72,12 +76,20 @@ class Catalog:
     def market_of(self, row: int) -> Market:
         return self.markets[int(self.homes["market"][row])]
 
+    @cached_property
+    def _market_vectors(self) -> Floats:
+        centres = np.array([market.centre for market in self.markets.values()], np.float64)
+        return np.array(unit_vectors(*centres.T))
+
     def nearest_market(self, point: Point) -> Market:
         markets = list(self.markets.values())
-        return markets[int(np.argmin(miles_to(point, [market.centre for market in markets])))]
+        if len(markets) == 1:
+            return markets[0]
+        x, y, z = self._market_vectors.copy()
+        return markets[miles_from(point, (x, y, z)).argmin()]
 
 
-def _rows(homes: Homes, ids: list[str]) -> Ints:
+def _rows(homes: Homes, ids: list[str] | Column) -> Ints:
     rows = homes.rows_of(ids)
     if (rows < 0).any():
         raise KeyError(ids[int(rows.argmin())])

@@ -13,6 +13,8 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
+ROWS_A_STEP = 32_768  # of a pass over all homes, whose working arrays then stay small
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
@@ -50,20 +52,26 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
         scores = score(strategy, homes)
         keys = [-scores]
 
-    def best(places: Ints, count: int) -> Ints:
-        if count < len(places):
-            # Only those near enough to the last place to tie with it need the full comparison.
-            first = keys[0].take(places)
-            places = places[first <= np.partition(first, count)[count] + 2 * STEP]
+    def shortlist(places: Ints, count: int) -> Ints:
+        """The best `count`, and those near enough to the last of them to tie with it."""
+        if count >= len(places):
+            return places
+        first = keys[0] if len(places) == len(homes) else keys[0].take(places)
+        parted = first.copy()
+        parted.partition(count)
+        return places.compress(first <= parted[count] + 2 * STEP)
+
+    def in_order(places: Ints) -> Ints:
         ids = catalog.homes.id_order.take(homes.rows.take(places))
         rounded = [in_steps(key.take(places)) for key in (homes.miles, *reversed(keys))]
-        return places.take(np.lexsort([ids, *rounded])[:count])
+        return places.take(np.lexsort([ids, *rounded]))
 
     if strategy.onion:
         rings = strategy.onion.rings_of(search, homes.miles)
-        order = strategy.onion.arrange(rings, depth, best)
+        best = in_order(strategy.onion.contenders(rings, depth, shortlist))
+        order = best.take(strategy.onion.arrange(rings.take(best))[:depth])
     else:
-        order = best(np.arange(len(homes)), depth)
+        order = in_order(shortlist(np.arange(len(homes)), depth))[:depth]
     return Ranking(
         catalog,
         strategy,
@@ -72,19 +80,19 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
         homes.rows.take(order),
         homes.miles.take(order),
         None if scores is None else scores.take(order),
-        None if rings is None else rings.take(order),
+        None if rings is None else rings.take(order).astype(np.int64),
     )
 
 
 def find(catalog: Catalog, search: Search) -> Candidates:
     """The homes that pass every filter."""
     homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    for group in filters_of(search):
-        if group:
-            kept = group[0].keeps(homes)
-            for other in group[1:]:
-                kept &= other.keeps(homes)
-            homes = homes.take(kept.nonzero()[0])
+    filters = filters_of(search)
+    for is_quick in (True, False):
+        first, *others = [one.keeps(homes) for one in filters if one.is_quick == is_quick]
+        for kept in others:
+            first &= kept
+        homes = homes.take(first.nonzero()[0])
     return homes
 
 
@@ -94,8 +102,12 @@ def score(strategy: Strategy, homes: Candidates) -> Floats:
     fixed = tuple(signal for signal in strategy.signals if not signal.depends_on_search)
 
     def score_all() -> Floats:
-        everyone = Candidates.at(catalog, search, np.arange(len(catalog.homes)))
-        return sum((signal.points(everyone) for signal in fixed), np.zeros(len(everyone)))
+        scores = np.zeros(len(catalog.homes))
+        for start in range(0, len(scores), ROWS_A_STEP):
+            some = Candidates.at(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
+            for signal in fixed:
+                scores[start : start + ROWS_A_STEP] += signal.points(some)
+        return scores
 
     columns = (column for signal in fixed for name in signal.reads for column in columns_behind(name))
     key = fixed, catalog.markets_by_currency[search.market.currency]

@@ -1,7 +1,6 @@
 """Why a home ranks where it does, why it is missing, and why a search found nothing."""
 
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -92,14 +91,14 @@ def explain(ranking: Ranking, row: int) -> Explanation:
 
 def exclusions(home: Candidates) -> list[Exclusion]:
     """Every filter that one home fails."""
-    failed = [one for one in chain(*filters_of(home.search)) if not one.keeps(home)[0]]
+    failed = [one for one in filters_of(home.search) if not one.keeps(home)[0]]
     return [Exclusion(one.name, one.reason(home)) for one in failed]
 
 
 def why_empty(catalog: Catalog, search: Search) -> Exclusion | None:
     """The filter that removed the last homes, or None if the search has results."""
     homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    in_area, *others = chain(*filters_of(search))
+    in_area, *others = filters_of(search)
     homes = homes.take(in_area.keeps(homes).nonzero()[0])
     if not len(homes):
         return Exclusion(in_area.name, f"No home {in_area.none_left(homes)}.")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from strategies.arrays import Column, day_number, day_of
+from strategies.arrays import Column, Floats, day_number, day_of
 
 Kind = Literal["text", "number", "whole", "money", "date", "flag", "tags"]
 GENDERS = ("women", "men", "any")
@@ -35,13 +35,15 @@ class HomeField:
         if self.kind == "date":
             return np.array([None if day is None else day_number(day) for day in values], np.float64)
         if self.is_numeric:
-            numbers = np.array(values, np.float64)
-            return np.where(numbers == 0, np.nan, numbers) if self.zero_is_unknown else numbers
+            return self.of_numbers(np.array(values, np.float64))
         if self.kind == "flag":
             return np.array([value is not False for value in values], bool)
         if self.kind == "tags":
             return objects(tuple(tags or ()) for tags in values)
         return objects(values)
+
+    def of_numbers(self, numbers: Floats) -> Floats:
+        return np.where(numbers == 0, np.nan, numbers) if self.zero_is_unknown else numbers
 
     def value(self, cell: Any) -> Any:
         """One cell of a column as a plain Python value, None if unknown."""

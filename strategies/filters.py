@@ -5,15 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from strategies.arrays import Floats, Ints, Mask, day_of
+from strategies.arrays import Floats, Mask, day_of
 from strategies.candidates import Candidates
 from strategies.phrases import count, figure, listing, long_date
 from strategies.search import Search, Stay
-from strategies.text import attribute_index, fold, has_term, label_index, word_index, words
+from strategies.text import attribute_index, fold, label_index, word_index, words
 
 
 class Filter(ABC):
     name: ClassVar[str]
+    # A quick one reads a number or two, and is run first so that the others see fewer homes.
+    is_quick: ClassVar[bool] = False
 
     @abstractmethod
     def keeps(self, homes: Candidates) -> Mask:
@@ -50,6 +52,7 @@ class InArea(Filter):
 
 class Active(Filter):
     name = "active"
+    is_quick = True
 
     def keeps(self, homes: Candidates) -> Mask:
         return homes.catalog.homes["active"].take(homes.rows)
@@ -63,6 +66,7 @@ class Active(Filter):
 
 class Guests(Filter):
     name = "guests"
+    is_quick = True
 
     def __init__(self, guests: int) -> None:
         self.guests = guests
@@ -81,6 +85,7 @@ class Guests(Filter):
 
 class Bedrooms(Filter):
     name = "bedrooms"
+    is_quick = True
 
     def __init__(self, bedrooms: int) -> None:
         self.bedrooms = bedrooms
@@ -99,6 +104,7 @@ class Bedrooms(Filter):
 
 class Price(Filter):
     name = "price"
+    is_quick = True
 
     def __init__(self, lowest: float | None, highest: float | None) -> None:
         self.lowest, self.highest = lowest or 0, np.inf if highest is None else highest
@@ -130,19 +136,16 @@ class StayFilter(Filter):
     def __init__(self, stay: Stay) -> None:
         self.stay = stay
 
-    @staticmethod
-    def slots(homes: Candidates) -> Ints:
-        return homes.catalog.homes["slot"].take(homes.rows)
-
 
 class CalendarReaches(StayFilter):
     name = "calendar_end"
+    is_quick = True
 
     def keeps(self, homes: Candidates) -> Mask:
-        return homes.catalog.calendar.last_night.take(self.slots(homes)) >= self.stay.stop - 1
+        return homes.catalog.calendar.last_night.take(homes.slots) >= self.stay.stop - 1
 
     def _end(self, homes: Candidates) -> str:
-        return long_date(day_of(homes.catalog.calendar.last_night.take(self.slots(homes)).max()))
+        return long_date(day_of(homes.catalog.calendar.last_night.take(homes.slots).max()))
 
     def reason(self, home: Candidates) -> str:
         return f"Its calendar ends on {self._end(home)}, so later nights cannot be booked"
@@ -153,14 +156,13 @@ class CalendarReaches(StayFilter):
 
 class Free(StayFilter):
     name = "dates"
+    is_quick = True
 
     def keeps(self, homes: Candidates) -> Mask:
-        return homes.catalog.calendar.is_free(self.slots(homes), self.stay.start, self.stay.stop)
+        return homes.catalog.calendar.is_free(homes.slots, self.stay.start, self.stay.stop)
 
     def reason(self, home: Candidates) -> str:
-        first, *more = home.catalog.calendar.blocked_nights(
-            self.slots(home)[0], self.stay.start, self.stay.stop
-        )
+        first, *more = home.catalog.calendar.blocked_nights(home.slots[0], self.stay.start, self.stay.stop)
         others = f" and {count(len(more), 'more night')} of the stay" if more else ""
         return f"Booked or blocked on {long_date(day_of(first))}{others}"
 
@@ -172,7 +174,7 @@ class LongEnough(StayFilter):
     name = "min_nights"
 
     def _minimum(self, homes: Candidates) -> Floats:
-        nightly = homes.catalog.calendar.minimum_stay(self.slots(homes), self.stay.start)
+        nightly = homes.catalog.calendar.minimum_stay(homes.slots, self.stay.start)
         return np.where(nightly > 0, nightly, homes.values("min_nights"))
 
     def keeps(self, homes: Candidates) -> Mask:
@@ -195,7 +197,7 @@ class HomeType(Filter):
         self.wanted = wanted
 
     def keeps(self, homes: Candidates) -> Mask:
-        return has_term(label_index(homes.catalog.homes, self.name), fold(self.wanted), homes.rows)
+        return label_index(homes.catalog.homes, self.name).has(fold(self.wanted), homes.rows)
 
     def reason(self, home: Candidates) -> str:
         return f"Its {self.noun} is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
@@ -234,7 +236,7 @@ class Tags(AllTerms):
     name = "tags"
 
     def has(self, homes: Candidates, term: str) -> Mask:
-        return has_term(label_index(homes.catalog.homes, "tags"), fold(term), homes.rows)
+        return label_index(homes.catalog.homes, "tags").has(fold(term), homes.rows)
 
     def reason(self, home: Candidates) -> str:
         return f"Not tagged {self.lacking(home)}"
@@ -247,7 +249,7 @@ class Keyword(AllTerms):
     name = "keyword"
 
     def has(self, homes: Candidates, term: str) -> Mask:
-        return has_term(word_index(homes.catalog.homes), term, homes.rows)
+        return word_index(homes.catalog.homes).has(term, homes.rows)
 
     def reason(self, home: Candidates) -> str:
         return f"Its name and tags lack {self.lacking(home)}"
@@ -263,7 +265,7 @@ class Attribute(Filter):
         self.attribute, self.wanted = attribute, wanted
 
     def keeps(self, homes: Candidates) -> Mask:
-        return has_term(attribute_index(homes.catalog.homes, self.attribute), fold(self.wanted), homes.rows)
+        return attribute_index(homes.catalog.homes, self.attribute).has(fold(self.wanted), homes.rows)
 
     def reason(self, home: Candidates) -> str:
         return f"Its {self.attribute} is not “{self.wanted}”"
@@ -272,25 +274,26 @@ class Attribute(Filter):
         return f"has “{self.wanted}” as its {self.attribute}"
 
 
-def filters_of(search: Search) -> tuple[list[Filter], list[Filter]]:
-    """The search's filters in two groups: cheap ones, then those worth running on fewer homes."""
-    cheap: list[Filter] = [InArea(), Active()]
+def filters_of(search: Search) -> list[Filter]:
+    """The search's filters, in the order in which they are explained."""
+    filters: list[Filter] = [InArea(), Active()]
     if search.guests and search.guests > 1:
-        cheap.append(Guests(search.guests))
+        filters.append(Guests(search.guests))
     if search.bedrooms:
-        cheap.append(Bedrooms(search.bedrooms))
+        filters.append(Bedrooms(search.bedrooms))
     if search.min_price is not None or search.max_price is not None:
-        cheap.append(Price(search.min_price, search.max_price))
-    costly: list[Filter] = [Attribute(name, wanted) for name, wanted in search.attributes]
-    if search.home_type:
-        costly.append(HomeType(search.home_type))
-    if search.gender:
-        costly.append(Gender(search.gender))
-    if search.tags:
-        costly.append(Tags(list(search.tags)))
-    if search.keyword:
-        costly.append(Keyword(words(search.keyword)))
+        filters.append(Price(search.min_price, search.max_price))
     if search.stay:
-        cheap += [CalendarReaches(search.stay), Free(search.stay)]
-        costly.append(LongEnough(search.stay))
-    return cheap, costly
+        filters += [CalendarReaches(search.stay), Free(search.stay)]
+    filters += [Attribute(name, wanted) for name, wanted in search.attributes]
+    if search.home_type:
+        filters.append(HomeType(search.home_type))
+    if search.gender:
+        filters.append(Gender(search.gender))
+    if search.tags:
+        filters.append(Tags(list(search.tags)))
+    if search.keyword:
+        filters.append(Keyword(words(search.keyword)))
+    if search.stay:
+        filters.append(LongEnough(search.stay))
+    return filters

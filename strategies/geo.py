@@ -32,9 +32,12 @@ def wrap_longitude(degrees: float) -> float:
 
 
 def unit_vectors(latitudes: Floats, longitudes: Floats) -> Vectors:
-    latitudes, longitudes = np.radians(latitudes), np.radians(longitudes)
-    across = np.cos(latitudes)
-    return across * np.cos(longitudes), across * np.sin(longitudes), np.sin(latitudes)
+    z, y = np.radians(latitudes), np.radians(longitudes)
+    across, x = np.cos(z), np.cos(y)
+    x *= across
+    np.sin(y, out=y)
+    y *= across
+    return x, y, np.sin(z, out=z)
 
 
 def miles_from(centre: Point, vectors: Vectors) -> Floats:

@@ -1,20 +1,47 @@
 """Homes as read-only columns in spatial order, so that a search touches only nearby rows."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from strategies.arrays import Column, Floats, Ints
+from strategies.arrays import Column, Floats, Ints, inverse
+from strategies.columns import AnyColumn, differing, held, joined, reordered, replaced
 from strategies.fields import FIELDS, objects
 from strategies.geo import Bounds, Vectors, unit_vectors
+from strategies.ids import Ids, spelled
 
 T = TypeVar("T")
 
+COLUMNS = (*FIELDS, "market", "priority", "attributes")
 DEFAULT_PRIORITY = 50
 BANDS_PER_DEGREE = 10
 BAND_WIDTH = 512  # any number above the 360 degrees of a band
 MOST_DERIVED = 96
+BLOCK = 2048  # slots that share an index
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """What holds for as long as no row moves."""
+
+    latitudes: Floats
+    longitudes: Floats
+    slots: Ints
+
+    @cached_property
+    def keys(self) -> Floats:
+        return _spatial_keys(self.latitudes, self.longitudes)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return unit_vectors(self.latitudes, self.longitudes)
+
+    @cached_property
+    def rows_by_slot(self) -> Column:
+        return inverse(self.slots)
 
 
 class Homes:
@@ -22,19 +49,27 @@ class Homes:
 
     `market` is the market's id, `priority` the standing priority, `attributes` a dict of further columns
     or None, and `slot` a number that stays with a home when rows move, which the calendar goes by.
+    Ids, texts and tags are `Compact` columns: they can be indexed and iterated, but are not arrays.
     """
 
     def __init__(
-        self, columns: dict[str, Column], derived: dict[Hashable, tuple[frozenset[str], Any]]
+        self,
+        columns: dict[str, Any],
+        layout: _Layout,
+        derived: dict[Hashable, tuple[frozenset[str], Any]],
+        by_block: dict[tuple[Hashable, int], tuple[frozenset[str], Any]],
     ) -> None:
         for column in columns.values():
-            column.flags.writeable = False
+            if isinstance(column, np.ndarray):
+                column.flags.writeable = False
         self.columns = columns
-        self._derived = derived
+        self._layout, self._derived, self._by_block = layout, derived, by_block
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(_blank_columns(0) | {"slot": np.zeros(0, np.int64)}, {})
+        columns = {name: held(name, column_of(name, [])) for name in COLUMNS}
+        slots = np.zeros(0, np.int64)
+        return cls(columns | {"id": Ids(), "slot": slots}, _Layout(np.zeros(0), np.zeros(0), slots), {}, {})
 
     def __len__(self) -> int:
         return len(self.columns["id"])
@@ -52,75 +87,100 @@ class Homes:
         value: T = entry[1]
         return value
 
+    def of_block(self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]) -> T:
+        """Something computed from the rows of `BLOCK` slots, and kept until `fields` change in one of them.
+
+        Homes that are loaded together get neighbouring slots if they are neighbours, so a search meets few.
+        """
+        entry = self._by_block.get((key, block))
+        if entry is None:
+            rows = self._layout.rows_by_slot[block * BLOCK : (block + 1) * BLOCK]
+            entry = self._by_block[key, block] = frozenset(fields), compute(rows)
+        value: T = entry[1]
+        return value
+
     def record(self, row: int) -> dict[str, Any]:
         """The fields of one home as plain values."""
         return {name: field.value(self[name][row]) for name, field in FIELDS.items()}
 
     @property
     def vectors(self) -> Vectors:
-        return self.derived("vectors", (), lambda: unit_vectors(self["latitude"], self["longitude"]))
+        return self._layout.vectors
 
     @property
-    def _by_id(self) -> Ints:
-        return self.derived("by id", (), lambda: np.argsort(self["id"], kind="stable"))
-
-    @property
-    def id_order(self) -> Ints:
+    def id_order(self) -> Column:
         """Each home's place when ids are sorted as text."""
-        return self.derived("id order", (), lambda: np.argsort(self._by_id))
+        return self.columns["id"].order
 
     def rows_of(self, ids: Sequence[str] | Column) -> Ints:
         """The row of each id, or -1 for an id that is not here."""
-        wanted = objects(ids)
-        if not len(self):
-            return np.full(len(wanted), -1)
-        places = np.minimum(self["id"].searchsorted(wanted, sorter=self._by_id), len(self) - 1)
-        rows = self._by_id[places]
-        return np.where(self["id"][rows] == wanted, rows, -1)
+        return self.columns["id"].rows_of(spelled(ids))
 
     def rows_in_market(self, market_id: int) -> Ints:
-        return self.derived(
-            ("market", market_id), ["market"], lambda: np.flatnonzero(self["market"] == market_id)
-        )
+        known: dict[int, Ints] = self.derived("rows by market", ["market"], dict)
+        if market_id not in known:
+            known[market_id] = np.flatnonzero(self["market"] == market_id)
+        return known[market_id]
 
     def rows_near(self, bounds: Bounds) -> Ints:
         """Ascending rows that include every home in the box, and some just north and south of it."""
-        keys = self.derived("keys", (), lambda: _spatial_keys(self["latitude"], self["longitude"]))
         west, east = bounds.west + 180 - 1e-6, bounds.east + 180 + 1e-6
         if bounds.west <= bounds.east:
             edges = [west, east]
         else:
             edges = [-1, east, west, 361] if east < west else [-1, 361]
         first, last = (int((latitude + 90) * BANDS_PER_DEGREE) for latitude in (bounds.south, bounds.north))
-        cuts = keys.searchsorted(
+        cuts = self._layout.keys.searchsorted(
             [band * BAND_WIDTH + edge for band in range(first, last + 1) for edge in edges]
         )
         return np.concatenate([np.arange(start, stop) for start, stop in cuts.reshape(-1, 2).tolist()])
 
-    def changed(self, changes: Mapping[str, Column]) -> "Homes":
+    def changed(self, changes: Mapping[str, AnyColumn]) -> "Homes":
         """These homes with some rows updated or added, sharing every column that stays the same.
 
         `changes` holds `id`, each id once, and any other columns. A new home needs coordinates.
         """
-        rows = self.rows_of(changes["id"])
-        known, added = rows >= 0, int((rows < 0).sum())
-        columns, touched = dict(self.columns), set()
+        ids = spelled(changes["id"][:])
+        rows, changes = self.rows_of(ids), {name: one for name, one in changes.items() if name != "id"}
+        known, added = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        rows, columns = rows.take(known), dict(self.columns)
+        blocks: dict[str, set[int]] = {}  # of each column that changes
         for name, values in changes.items():
-            old, new = self[name][rows[known]], values[known]
-            if not np.array_equal(old, new, equal_nan=old.dtype == np.float64):
-                columns[name] = self[name].copy()
-                columns[name][rows[known]] = new
-                touched.add(name)
-        if not added and touched.isdisjoint(("latitude", "longitude")):
-            kept = {key: entry for key, entry in self._derived.items() if touched.isdisjoint(entry[0])}
-            return Homes(columns, kept)
-        fresh = _blank_columns(added) | {name: values[~known] for name, values in changes.items()}
-        fresh["slot"] = len(self) + np.argsort(
-            np.argsort(_spatial_keys(fresh["latitude"], fresh["longitude"]))
+            new = values[known]
+            if len(places := differing(self[name][rows], new)):
+                columns[name] = replaced(self[name], rows.take(places), new.take(places))
+                blocks[name] = set((self["slot"].take(rows.take(places)) // BLOCK).tolist())
+        growing = len(self) // BLOCK if len(added) else None
+        by_block = {
+            (key, block): entry
+            for (key, block), entry in self._by_block.copy().items()
+            if block != growing and not any(block in blocks.get(name, ()) for name in entry[0])
+        }
+        if not len(added) and blocks.keys().isdisjoint(("latitude", "longitude")):
+            kept = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
+            return Homes(columns, self._layout, kept, by_block)
+        if len(known):
+            changes = {name: values[added] for name, values in changes.items()}
+        return Homes(*self._rearranged(columns, ids.take(added), changes), {}, by_block)
+
+    def _rearranged(
+        self, columns: dict[str, Any], ids: Column, added: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], _Layout]:
+        """The columns with some homes added, all in spatial order again."""
+
+        def fresh(name: str) -> Any:
+            return added[name] if name in added else column_of(name, [None]).repeat(len(ids))
+
+        keys = _spatial_keys(fresh("latitude"), fresh("longitude"))
+        added = {**added, "slot": inverse(np.lexsort([keys, fresh("market")])) + np.int64(len(self))}
+        order = np.append(_spatial_keys(columns["latitude"], columns["longitude"]), keys).argsort(
+            kind="stable"
         )
-        columns = {name: np.concatenate([column, fresh[name]]) for name, column in columns.items()}
-        order = np.argsort(_spatial_keys(columns["latitude"], columns["longitude"]), kind="stable")
-        return Homes({name: column[order] for name, column in columns.items()}, {})
+        grown = (
+            (name, joined([one, held(name, fresh(name))])) for name, one in columns.items() if name != "id"
+        )
+        new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reordered(grown, order)}
+        return new, _Layout(new["latitude"], new["longitude"], new["slot"])
 
 
 def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
@@ -135,12 +195,6 @@ def column_of(name: str, values: Sequence[Any]) -> Column:
     if name == "priority":
         return np.array([DEFAULT_PRIORITY if value is None else value for value in values], np.float64)
     return objects(values) if name == "attributes" else FIELDS[name].column(values)
-
-
-def _blank_columns(count: int) -> dict[str, Column]:
-    return {
-        name: column_of(name, [None]).repeat(count) for name in (*FIELDS, "market", "priority", "attributes")
-    }
 
 
 def _spatial_keys(latitudes: Floats, longitudes: Floats) -> Floats:

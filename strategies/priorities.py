@@ -57,7 +57,7 @@ class DatedPriorities:
 
     def apply(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
         """Whether each entry applies, given the day it is in its home's market."""
-        table = self.table[entries]
+        table = self.table.take(entries)
         live: Mask = (table["live_from"] <= today) & (today <= table["live_until"])
         if stay is None:
             live &= (table["stay_from"] == -ALWAYS) & (table["stay_until"] == ALWAYS)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from strategies.arrays import STEP, Floats, Ints
+from strategies.arrays import STEP, Column, Floats, Ints
 from strategies.markets import Market
 from strategies.search import Search
 from strategies.settings import Settings
@@ -60,22 +60,28 @@ class Onion(Settings):
         scale = reach / self.rings[-1].edge_miles if reach else 1
         return [ring.edge_miles * scale for ring in self.rings]
 
-    def rings_of(self, search: Search, miles: Floats) -> Ints:
+    def rings_of(self, search: Search, miles: Floats) -> Column:
         """The ring that each distance is in, 0 being the innermost. An edge belongs to the ring inside it."""
         rings = np.zeros(len(miles), np.int8)
         for edge in self.edges(search):
             rings += (miles > edge + STEP / 2).view(np.int8)
-        return rings.astype(np.int64)
+        return rings
 
-    def arrange(self, rings: Ints, depth: int, best: Callable[[Ints, int], Ints]) -> Ints:
-        """The first `depth` places, where `best(members, n)` gives the best n of a ring in order."""
-        members = [(rings == ring).nonzero()[0] for ring in range(len(self.rings) + 1)]
+    def contenders(self, rings: Column, depth: int, shortlist: Callable[[Ints, int], Ints]) -> Ints:
+        """All who may reach the first `depth` places, where `shortlist(members, n)` has a ring's best n."""
+        takes = self.takes
+        members = [(rings == ring).nonzero()[0] for ring in range(len(takes))]
         turns = self._turns_to_fill(depth, [len(own) for own in members])
-        picked = [best(own, turns * take) for own, take in zip(members, self.takes, strict=True)]
-        turn = np.concatenate(
-            [np.arange(len(own)) // take for own, take in zip(picked, self.takes, strict=True)]
+        return np.concatenate(
+            [shortlist(own, turns * take) for own, take in zip(members, takes, strict=True)]
         )
-        return np.concatenate(picked).take(turn.argsort(kind="stable")[:depth])
+
+    def arrange(self, rings: Column) -> Ints:
+        """The order in which homes are taken, given their rings from the best home to the worst."""
+        by_ring = rings.argsort(kind="stable")
+        rings = rings.take(by_ring)
+        turns = (np.arange(len(rings)) - rings.searchsorted(rings)) // np.array(self.takes).take(rings)
+        return by_ring.take(turns.argsort(kind="stable"))
 
     def _turns_to_fill(self, depth: int, sizes: list[int]) -> int:
         """Enough turns to place `depth` homes, and fewer than twice as many as needed."""

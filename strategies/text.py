@@ -1,23 +1,25 @@
 """Matching homes by their text, blind to case and accents."""
 
 import re
+import sys
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
-from strategies.arrays import Ints, Mask, find_sorted
-from strategies.homes import Homes
+from strategies.arrays import Column, Ints, Mask
+from strategies.homes import BLOCK, Homes
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Indic and Thai vowel signs are marks, which `\w` leaves out though they are part of a word.
 WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0e4e])+")
 # Folding would spell these out as letters and join them to the word before.
 TRADE_MARKS = re.compile("[™℠]")
-
-Index = dict[str, Ints]
 
 
 def fold(text: str) -> str:
@@ -28,46 +30,72 @@ def words(text: str) -> list[str]:
     return WORD.findall(fold(TRADE_MARKS.sub(" ", text)))
 
 
-def _index(terms_by_row: Iterable[Iterable[str]]) -> Index:
-    rows: defaultdict[str, list[int]] = defaultdict(list)
-    for row, terms in enumerate(terms_by_row):
-        for term in terms:
-            rows[term].append(row)
-    return {term: np.array(own) for term, own in rows.items()}
+class _Postings:
+    """Which homes of one block have each term."""
+
+    def __init__(self, terms_by_home: Iterable[Iterable[str]]) -> None:
+        places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, terms in enumerate(terms_by_home):
+            for term in terms:
+                places[term].append(place)
+        self._terms = tuple(sorted(map(sys.intern, places)))
+        lists = [places[term] for term in self._terms]
+        self._edges = np.cumsum([0, *map(len, lists)], dtype=np.uint32)
+        self._places = np.fromiter(chain.from_iterable(lists), np.uint16)
+
+    def of(self, term: str) -> Column:
+        at = bisect_left(self._terms, term)
+        is_here = self._terms[at : at + 1] == (term,)
+        return self._places[self._edges[at] : self._edges[at + is_here]]
+
+
+@dataclass(frozen=True)
+class Index:
+    """Homes by their terms. It is built a block of homes at a time, when a search first meets the block."""
+
+    homes: Homes
+    key: Hashable
+    fields: tuple[str, ...]
+    terms_of: Callable[..., Iterable[Iterable[str]]]  # given some homes' values of each of the fields
+
+    def _build(self, rows: Ints) -> _Postings:
+        return _Postings(self.terms_of(*(self.homes[name].take(rows) for name in self.fields)))
+
+    def has(self, term: str, rows: Ints) -> Mask:
+        slots = self.homes["slot"].take(rows)
+        blocks = np.bincount(slots // BLOCK)
+        flags = np.zeros((len(blocks), BLOCK), bool)
+        for block in blocks.nonzero()[0].tolist():
+            flags[block].put(self.homes.of_block(self.key, self.fields, block, self._build).of(term), True)
+        return flags.take(slots)
 
 
 def label_index(homes: Homes, field: str) -> Index:
-    """Rows by the whole, folded value of a text field or of a tag."""
+    """By the whole, folded value of a text field or of a tag."""
 
-    def build() -> Index:
+    def labels(values: Column) -> Iterable[Iterable[str]]:
         folded: Callable[[str], str] = cache(fold)
         if field == "tags":
-            return _index(set(map(folded, tags)) for tags in homes["tags"])
-        return _index([folded(text)] if text else [] for text in homes[field])
+            return (map(folded, tags) for tags in values)
+        return ([folded(text)] if text else [] for text in values)
 
-    return homes.derived(("labels", field), [field], build)
+    return Index(homes, ("labels", field), (field,), labels)
 
 
 def attribute_index(homes: Homes, name: str) -> Index:
-    return homes.derived(
-        ("attribute", name),
-        ["attributes"],
-        lambda: _index([fold(str(own[name]))] if own and name in own else [] for own in homes["attributes"]),
-    )
+    def labels(values: Column) -> Iterable[Iterable[str]]:
+        return ([fold(str(own[name]))] if own and name in own else [] for own in values)
+
+    return Index(homes, ("attribute", name), ("attributes",), labels)
 
 
 def word_index(homes: Homes) -> Index:
-    """Rows by each word of the name and tags."""
+    """By each word of the name and tags."""
 
-    def build() -> Index:
+    def all_words(names: Column, tags: Column) -> Iterable[Iterable[str]]:
         tag_words = cache(words)
-        return _index(
-            set(words(name or "")).union(*map(tag_words, tags))
-            for name, tags in zip(homes["name"], homes["tags"], strict=True)
+        return (
+            set(words(name or "")).union(*map(tag_words, own)) for name, own in zip(names, tags, strict=True)
         )
 
-    return homes.derived("words", ["name", "tags"], build)
-
-
-def has_term(index: Index, term: str, rows: Ints) -> Mask:
-    return find_sorted(index.get(term, rows[:0]), rows)[1]
+    return Index(homes, "words", ("name", "tags"), all_words)

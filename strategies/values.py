@@ -90,6 +90,8 @@ def values_of(catalog: Catalog, name: str, currency: str) -> Floats:
         )
     if is_money(name):
         markets = catalog.markets_by_currency[currency]
+        if len(markets) == len(catalog.markets):
+            return homes[name]
         return homes.derived(
             (name, markets),
             columns_behind(name),

@@ -1,26 +1,22 @@
 """Loading what changed since a snapshot was taken."""
 
 from collections import defaultdict
-from typing import Any, cast
+from typing import cast
 
-import numpy as np
-from sqlalchemy import ColumnElement, SQLColumnExpression, and_, func, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
-from models import AreaRow, CalendarRow, ChangeRow, HomeRow, MarketRow, PriorityRow
+from models import AreaRow, CalendarRow, ChangeRow, MarketRow, PriorityRow
+from rankdesk.catalog.columns import calendars_since, homes_since
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches
-from strategies.arrays import Column, day_number
+from strategies.arrays import day_number
 from strategies.calendar import PackedCalendar
-from strategies.fields import FIELDS, objects
 from strategies.geo import Point
-from strategies.homes import column_of
 from strategies.markets import DistanceUnit, Market
 from strategies.priorities import Priority
 
-TAG_SEPARATOR = "\x1f"
-REPEATED_TEXT = ("area", "home_type", "owner_id", "building", "gender")
 # All that the frequent kinds of change can touch. After any other kind, everything is looked at.
 TOUCHES: dict[str, set[str]] = {
     "priority": {"priorities"},
@@ -53,10 +49,11 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         markets = [market_of(row) for row in session.scalars(select(MarketRow))]
     catalog = old.catalog.changed(
         markets=markets,
-        homes=_homes(session, since) if "homes" in touched else None,
-        calendars=calendars_where(session, CalendarRow.revision > since) if "calendars" in touched else None,
+        homes=homes_since(session, since) if "homes" in touched else None,
         priorities=_priorities(session, since) if "priorities" in touched else None,
     )
+    for batch in calendars_since(session, since) if "calendars" in touched else ():
+        catalog = catalog.changed(calendars=batch)
     return Snapshot(revision, catalog, library, outlines)
 
 
@@ -72,37 +69,6 @@ def market_of(row: MarketRow) -> Market:
         cluster_radius=row.cluster_radius,
         cluster_last_zoom=row.cluster_last_zoom,
     )
-
-
-def _homes(session: Session, since: int) -> dict[str, Column]:
-    selected: dict[str, SQLColumnExpression[Any]] = {name: getattr(HomeRow, name) for name in FIELDS}
-    selected |= {
-        "market": HomeRow.market_id,
-        "area": func.coalesce(AreaRow.name, HomeRow.area),
-        # Splitting one string is several times quicker than the driver's reading of an array.
-        "tags": func.array_to_string(HomeRow.tags, TAG_SEPARATOR),
-        "attributes": HomeRow.attributes,
-    }
-    query = (
-        select(*selected.values())
-        .outerjoin_from(
-            HomeRow, AreaRow, and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
-        )
-        .where(HomeRow.revision > since)
-    )
-    shared: dict[Any, Any] = {}  # one copy in memory of each text that homes have in common
-    parts: defaultdict[str, list[Column]] = defaultdict(list)
-    for rows in batches(session, query):
-        for name, values in zip(selected, zip(*rows, strict=True), strict=True):
-            if name == "tags":
-                split = (text.split(TAG_SEPARATOR) if text else () for text in values)
-                column = objects(tuple(map(shared.setdefault, tags, tags)) for tags in split)
-            elif name in REPEATED_TEXT:
-                column = objects(map(shared.setdefault, values, values))
-            else:
-                column = column_of(name, values)
-            parts[name].append(column)
-    return {name: np.concatenate(columns) for name, columns in parts.items()}
 
 
 def calendars_where(session: Session, condition: ColumnElement[bool]) -> dict[str, PackedCalendar]:

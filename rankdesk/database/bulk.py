@@ -1,15 +1,17 @@
 """Moving many rows at a time, below SQLAlchemy's per-row work."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import psycopg
 from psycopg import sql
-from sqlalchemy import ClauseElement, ColumnElement, Text, any_, bindparam
+from sqlalchemy import ClauseElement, ColumnElement, Select, Text, any_, bindparam, func, literal_column, text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import QueryableAttribute, Session
 
 BATCH = 20_000
+BLOCKS_A_STRETCH = 2048  # 16 MB of a table
 
 
 def driver(session: Session) -> psycopg.Connection[Any]:
@@ -34,6 +36,34 @@ def batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, 
         cursor.execute(str(compiled).encode(), compiled.params)
         while rows := cursor.fetchmany(BATCH):
             yield rows
+
+
+def by_stretch(session: Session, table: str, totals: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+    """The one row of a query of aggregates, for each stretch of a table's storage in which it finds rows.
+
+    Postgres works on the next stretch while the caller takes in this one, so leave the session alone meanwhile.
+    """
+    place = literal_column(f"{table}.ctid")
+    span = totals.with_only_columns(func.min(place), func.max(place), maintain_column_froms=True)
+    ends = [int(end.strip("()").partition(",")[0]) for end in session.execute(span).one() if end]
+    if not ends:
+        return
+    within = text(f"{table}.ctid >= CAST(:start AS tid) AND {table}.ctid < CAST(:stop AS tid)")
+    compiled, connection = totals.where(within).compile(session.connection()), driver(session)
+
+    def fetch(block: int) -> Any:
+        given = {"start": f"({block},0)", "stop": f"({block + BLOCKS_A_STRETCH},0)"}
+        values = compiled.construct_params(given)
+        return connection.execute(str(compiled).encode(), values, prepare=False, binary=True).fetchone()
+
+    with ThreadPoolExecutor(1) as ahead:
+        coming = ahead.submit(fetch, ends[0])
+        for block in range(ends[0], ends[1] + 1, BLOCKS_A_STRETCH):
+            row = coming.result()
+            if block + BLOCKS_A_STRETCH <= ends[1]:
+                coming = ahead.submit(fetch, block + BLOCKS_A_STRETCH)
+            if row[0] is not None:
+                yield row
 
 
 def is_among(column: QueryableAttribute[Any], values: Iterable[str]) -> ColumnElement[bool]:

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.imports.columns import Texts
 from strategies.arrays import Ints
+from strategies.packed import TAG_SEPARATOR
 
 SQL_TYPES = {"whole": "integer", "date": "date", "flag": "boolean", "tags": "text[]"} | dict.fromkeys(
     ("number", "money", "latitude", "longitude"), "float8"

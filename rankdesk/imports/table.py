@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.body import Body
 from rankdesk.imports.columns import Parsed, Texts
@@ -17,6 +16,7 @@ from rankdesk.imports.moments import spoken_moment
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, Fault, Problem, Reading
 from strategies.arrays import Floats, Ints, Mask, day_of
+from strategies.packed import TAG_SEPARATOR
 from strategies.phrases import count
 
 EXAMPLES = 5

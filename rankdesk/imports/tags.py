@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankdesk.catalog.loading import TAG_SEPARATOR
 from rankdesk.imports.columns import Texts, matching
 from rankdesk.imports.texts import tidy
 from rankdesk.spreadsheets import FORMULA_START
 from strategies.arrays import Ints
+from strategies.packed import TAG_SEPARATOR
 
 # A JSON list with no quotation mark inside a tag, which can be split without parsing it.
 QUOTED = r'"(?:[^"\\\x00-\x1f]|\\[/\\bfnrt]|\\u[0-9a-fA-F]{4})*"'

@@ -1,7 +1,6 @@
 """Ordering homes that a site has found itself. It is a search whose area is those homes."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,7 +49,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
 
     causes = {-1: "unknown"}
     failed = Candidates.at(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
-    for one in chain(*filters_of(search)):
+    for one in filters_of(search):
         causes = dict.fromkeys(failed.rows[~one.keeps(failed)].tolist(), one.name) | causes
     return {
         "search_id": new_search_id(),

@@ -1,0 +1,101 @@
+"""`rankdesk api`, checking its key and logging every search, against OpenSearch, through the same client.
+
+    python -m benchmarks.peers.over_http FILES FOLDER OPENSEARCH
+
+Milliseconds are of one connection, and searches a second of several at once. Client, servers and Postgres
+share the machine. Each ratio is Rankdesk's figure over OpenSearch's.
+"""
+
+import argparse
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import partial
+
+from sqlalchemy import text
+
+from benchmarks.peers import api
+from benchmarks.peers.bench import Bench, on_each_stock, other_pages, parser_for
+from benchmarks.peers.questions import STRATEGIES, Answerer, Question
+from benchmarks.peers.timing import in_turns, judged, print_head, print_row
+from rankdesk.events.log import EVERY_SECONDS
+
+CONNECTIONS = 8
+TURN = 50
+ROUNDS = 2
+MOST_TIME, LEAST_RATE = 0.5, 2
+
+
+def seconds_for(answerers: Sequence[Answerer], questions: Sequence[Question]) -> float:
+    left = iter(questions)
+    with ThreadPoolExecutor(len(answerers)) as threads:
+        began = time.perf_counter()
+        list(threads.map(lambda answer: sum(1 for _ in map(answer, left)), answerers))
+        return time.perf_counter() - began
+
+
+def rates(
+    servers: Sequence[Sequence[Answerer]], questions: Callable[[], Sequence[Question]]
+) -> Sequence[float]:
+    seconds, count = [0.0] * len(servers), 0
+    for _ in range(ROUNDS):
+        asked = questions()
+        count += len(asked)
+        for place, answerers in enumerate(servers):
+            seconds[place] += seconds_for(answerers, asked)
+            time.sleep(EVERY_SECONDS)  # so that the last of the log is not written in the other's time
+    return [count / own for own in seconds]
+
+
+def logged(bench: Bench) -> int:
+    with bench.desk.read() as session:
+        return session.scalar(text("SELECT count(*) FROM searches"))
+
+
+def compare(options: argparse.Namespace, bench: Bench) -> None:
+    before, sent = logged(bench), []
+    with api.serving(bench.desk, options.workers) as server, ExitStack() as stack:
+
+        def connect() -> Answerer:
+            answer = api.searcher(stack.enter_context(closing(server.client())))
+            return lambda question: sent.append(None) or answer(question)
+
+        ours = [connect() for _ in range(CONNECTIONS)]
+        theirs = [stack.enter_context(bench.opensearch()) for _ in range(CONNECTIONS)]
+        bench.warm(theirs[0], options.mixes, options.warm)
+        for answer in ours:
+            bench.warm(answer, options.mixes, 20)
+        for mix in options.mixes:
+            for strategy in STRATEGIES:
+                questions = partial(bench.questions, mix, strategy, options.searches)
+                asked = questions()
+                entrants = {"Rankdesk": (ours[0], asked), "OpenSearch": (theirs[0], asked)}
+                own, peer = in_turns(entrants, bench.random, TURN).values()
+                own_rate, peer_rate = rates([ours, theirs], questions)
+                medians, tails, rate = own.median / peer.median, own.p99 / peer.p99, own_rate / peer_rate
+                print_row(
+                    bench.name,
+                    mix,
+                    strategy,
+                    f"{own.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MOST_TIME)}",
+                    f"{own.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MOST_TIME)}",
+                    f"{own_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= LEAST_RATE)}",
+                    other_pages(own, {"OpenSearch": peer}),
+                )
+    if (count := logged(bench) - before) != len(sent):
+        raise SystemExit(f"{len(sent):,} searches were sent, but {count:,} were logged.")
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--searches", type=int, default=1000, help="timed for each figure and round")
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    print_head("Homes", "Searches", "Strategy", "Median", "p99", "Searches a second", "Other pages")
+    on_each_stock(options, partial(compare, options))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Reading homes and calendars a column at a time.
+
+Postgres joins each column's values into one string of bytes, so the driver makes no object for any cell.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Double, Integer, LargeBinary, Text, and_, cast, func, literal, select
+from sqlalchemy.orm import Session
+
+from models import AreaRow, CalendarRow, HomeRow
+from rankdesk.database.bulk import by_stretch
+from strategies.arrays import EPOCH, Column, Floats, Ints
+from strategies.calendar import NO_END, CalendarBatch
+from strategies.columns import PACKED, AnyColumn, joined
+from strategies.fields import FIELDS, objects
+from strategies.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
+
+NUMBERS = ("market", "active", *(name for name, field in FIELDS.items() if field.is_numeric))
+
+
+def _bytes(value: Any, separator: bytes = b"") -> ColumnElement[Any]:
+    return func.string_agg(value, literal(separator, LargeBinary))
+
+
+def _numbers(value: Any, unknown: float = np.nan) -> ColumnElement[Any]:
+    return _bytes(func.float8send(func.coalesce(cast(value, Double), float(unknown))))
+
+
+def _texts(value: Any) -> ColumnElement[Any]:
+    return _bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
+
+
+def _floats(data: bytes) -> Floats:
+    return np.frombuffer(data, ">f8").astype(np.float64)
+
+
+def _ints(data: bytes) -> Ints:
+    return _floats(data).astype(np.int64)
+
+
+def _ids(data: bytes) -> Column:
+    return np.array(data.split(END), np.bytes_)
+
+
+def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
+    """The homes written after a revision, as `Homes.changed` takes them."""
+    values: dict[str, Any] = {name: getattr(HomeRow, name) for name in FIELDS}
+    values |= {name: values[name] - EPOCH for name, field in FIELDS.items() if field.kind == "date"}
+    values |= {
+        "market": HomeRow.market_id,
+        "active": cast(HomeRow.active, Integer),
+        "area": func.coalesce(AreaRow.name, HomeRow.area),
+        "tags": func.array_to_string(HomeRow.tags, TAG_SEPARATOR),
+        "attributes": cast(HomeRow.attributes, Text),
+    }
+    query = (
+        select(*((_numbers if name in NUMBERS else _texts)(value) for name, value in values.items()))
+        .outerjoin_from(
+            HomeRow, AreaRow, and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
+        )
+        .where(HomeRow.revision > revision)
+    )
+    parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
+    for row in by_stretch(session, HomeRow.__tablename__, query):
+        for name, data in zip(values, row, strict=True):
+            parts[name].append(_column(name, data))
+    return {name: joined(parts.pop(name)) for name in list(parts)}
+
+
+def _column(name: str, data: bytes) -> AnyColumn:
+    if name == "market":
+        return _ints(data)
+    if name == "active":
+        return _floats(data) > 0
+    if name in NUMBERS:
+        return FIELDS[name].of_numbers(_floats(data))
+    if name == "attributes":
+        return objects(None if text == UNKNOWN else json.loads(text) for text in data.split(END))
+    return _ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
+
+
+def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
+    """The calendars written after a revision."""
+    row = CalendarRow
+    query = select(
+        _texts(row.home_id),
+        _numbers(row.first_night - EPOCH),
+        _numbers(row.last_night - EPOCH, unknown=NO_END),
+        _bytes(row.blocked),
+        _numbers(func.octet_length(row.blocked)),
+        _bytes(row.minimums),
+        _numbers(func.octet_length(row.minimums)),
+    ).where(row.revision > revision)
+    for ids, first, last, blocked, words, minimums, pairs in by_stretch(session, row.__tablename__, query):
+        yield CalendarBatch(
+            _ids(ids), _ints(first), _ints(last), blocked, _ints(words), minimums, _ints(pairs)
+        )
