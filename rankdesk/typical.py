@@ -1,18 +1,23 @@
 """A market's typical searches: what to rank by when one search would mislead.
 
-They are generated, the same for everyone on one day: places in proportion to their homes, with a spread of
-party sizes and of weekends ahead. Whatever judges homes or strategies over many searches gets them here.
+They are the same for everyone on one day: real guests' searches once enough are logged, and until then
+generated ones, with places in proportion to their homes and a spread of party sizes and of weekends ahead.
+Whatever judges homes or strategies over many searches gets them here.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
 
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.desk import Desk
+from rankdesk.events.sampling import DAYS, sample_searches
 from rankdesk.places import Area, areas_of
 from strategies.arrays import Floats, Ints, day_number
 from strategies.catalog import Catalog
-from strategies.geo import Point, median_point
+from strategies.geo import Point, median_point, miles_to
 from strategies.markets import Market
 from strategies.search import Search, Stay
 from strategies.search_areas import Circle
@@ -31,20 +36,47 @@ STRIDES = np.sqrt([2, 3, 5]) % 1
 
 @dataclass(frozen=True)
 class TypicalSearches:
-    """`places` names where each search is centred. `notes` say what the market's data made them leave out."""
+    """`places` names the place nearest each search's centre, and `centres` has where each place is.
+
+    `notes` say what the market's data made them leave out.
+    """
 
     searches: tuple[Search, ...]
     places: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    centres: Mapping[str, Point] = field(default_factory=dict)
+    are_logged: bool = False
 
     def __len__(self) -> int:
         return len(self.searches)
 
 
+def typical_of(desk: Desk, snapshot: Snapshot, market: Market, now: datetime) -> TypicalSearches:
+    """Logged searches if enough different visitors have searched lately, and else generated ones."""
+    generated = typical_searches(snapshot.catalog, market, now)
+    if not generated:
+        return generated
+    logged = sample_searches(desk, snapshot, market, now, USUAL_COUNT)
+    if len(logged) == USUAL_COUNT:
+        return _placed(logged, generated.centres)
+    note = (
+        f"Real searches take over once {USUAL_COUNT} visitors have searched in the {DAYS} days before today; "
+        f"so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
+    )
+    return replace(generated, notes=(*generated.notes, note))
+
+
+def _placed(searches: Sequence[Search], centres: Mapping[str, Point]) -> TypicalSearches:
+    """What a guest typed as the place is not used: owners see these names."""
+    names, spots = list(centres), list(centres.values())
+    places = tuple(names[int(miles_to(search.centre, spots).argmin())] for search in searches)
+    return TypicalSearches(tuple(searches), places, (), centres, are_logged=True)
+
+
 def typical_searches(
     catalog: Catalog, market: Market, now: datetime, count: int = USUAL_COUNT
 ) -> TypicalSearches:
-    """`count` searches as of `now`, or none for a market without an active home."""
+    """`count` generated searches as of `now`, or none for a market without an active home."""
     homes = catalog.homes
     rows = homes.rows_in_market(market.id)
     rows = rows[homes["active"][rows]]
@@ -75,7 +107,8 @@ def typical_searches(
         notes.append("They name no party size, because most homes here do not say how many they sleep.")
     if not fridays:
         notes.append("They name no dates, because most calendars here have run out.")
-    return TypicalSearches(searches, tuple(places[place].name for place in chosen), tuple(notes))
+    centres = {place.name: place.centre for place in places}
+    return TypicalSearches(searches, tuple(places[place].name for place in chosen), tuple(notes), centres)
 
 
 def _pick(weights: list[int], shares: Floats) -> Ints:

@@ -17,7 +17,7 @@ def add_demo_standing(desk: Desk, market: Market, homes: list[dict[str, Any]]) -
     snapshot, now = desk.snapshot(), datetime.now(UTC)
     with desk.write(SYSTEM, "demo", "Simulated a month of ranks") as write:
         for ago in DAYS_AGO:
-            take_snapshot(write.session, snapshot, market, market.today(now) - timedelta(ago), now)
+            take_snapshot(desk, write.session, snapshot, market, market.today(now) - timedelta(ago), now)
     active = [home for home in homes if home["active"]]
     small = next(home for home in active if home["capacity"] <= 2 and home["reviews"])
     asked = ask_for_a_look(

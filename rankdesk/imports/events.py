@@ -15,7 +15,7 @@ from rankdesk.desk import Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.events.event import CLOCK_SLACK
 from rankdesk.imports.columns import Texts
-from rankdesk.imports.event_columns import EVENTS, OF_THE_SEARCH
+from rankdesk.imports.event_columns import EVENTS, OF_THE_SEARCH, OPTIONS
 from rankdesk.imports.event_storage import ONE_SEARCH_SECONDS, Impressions
 from rankdesk.imports.homes import check_currency
 from rankdesk.imports.known_homes import NO_MARKET, markets_of, refuse_demo
@@ -115,12 +115,10 @@ def _lead_rows(table: Table, field: str) -> Ints:
     leads = _first_rows(table, given)
     cells = values.codes if isinstance(values, Texts) else values
     differing = _first_rows(table, given & (cells != cells[leads[searches]]))
-    table.refuse(
-        differing[searches] >= 0,
-        field,
-        f"is not the same on all rows of its search; if it describes the home, leave it out with "
-        f"--column {field}=",
-    )
+    cause = "is not the same on all rows of its search"
+    if any(column.name == field for column in OPTIONS):
+        cause += f"; if it describes the home, leave it out with --column {field}="
+    table.refuse(differing[searches] >= 0, field, cause)
     return leads
 
 

@@ -4,7 +4,7 @@ from strategies.phrases import count
 
 
 def _work(work: Work) -> str:
-    homes = take_snapshot(work.session, work.desk.snapshot(), work.market, work.day, work.now)
+    homes = take_snapshot(work.desk, work.session, work.desk.snapshot(), work.market, work.day, work.now)
     drop_old_snapshots(work.session, work.market, work.now)
     if homes is None:
         return "Kept the snapshot that was taken on that day."

@@ -29,7 +29,7 @@ class History:
 
 
 def standing_of(desk: Desk, subject: Subject) -> Standing:
-    found = survey(subject)
+    found = survey(desk, subject)
     levers = levers_for(subject, subject.live.strategy, found.typical.searches, found.ranks, found.failed)
     return Standing(subject, found, sight(desk, subject, own_search(subject)), levers)
 

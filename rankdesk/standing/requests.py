@@ -38,7 +38,7 @@ class LookRequest:
 def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
     actor.require(Right.SUPPORT_OWNERS)
     note = _checked(note, "Say what the revenue managers should look at.")
-    usual = survey(look_up(desk, actor, home_id)).figures.usual
+    usual = survey(desk, look_up(desk, actor, home_id)).figures.usual
     with desk.write(actor, "support", f"Asked for a look at home {home_id}", note) as write:
         if write.session.get(HomeRow, home_id) is None:
             raise ConflictError("That home has just been removed.")

@@ -14,10 +14,11 @@ from sqlalchemy.orm import Session
 from models import RankSlotRow, RankSnapshotRow
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches, copy_rows
+from rankdesk.desk import Desk
 from rankdesk.searches import moment_on
 from rankdesk.standing.figures import FIGURES, Figures, packed_figures, ranks_over
 from rankdesk.standing.marks import live_at
-from rankdesk.typical import typical_searches
+from rankdesk.typical import typical_of
 from strategies.arrays import Ints
 from strategies.markets import Market
 
@@ -37,7 +38,7 @@ class Day:
 
 
 def take_snapshot(
-    session: Session, snapshot: Snapshot, market: Market, day: date, now: datetime
+    desk: Desk, session: Session, snapshot: Snapshot, market: Market, day: date, now: datetime
 ) -> int | None:
     """Store a day's ranks, and give the number of homes.
 
@@ -50,7 +51,7 @@ def take_snapshot(
         return None
     catalog, moment = snapshot.catalog, moment_on(day, market, now)
     rows = catalog.homes.rows_in_market(market.id)
-    typical = typical_searches(catalog, market, moment)
+    typical = typical_of(desk, snapshot, market, moment)
     strategy = live_at(snapshot.library, market.id, moment).strategy
     figures = packed_figures(ranks_over(catalog, strategy, typical.searches, rows))
     slots = _slots(session, market, catalog.homes["id"][rows].tolist())

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rankdesk.desk import Desk
 from rankdesk.similar import similar_homes
 from rankdesk.standing.figures import Figures, Ranks, ranks_over
 from rankdesk.standing.subjects import Subject
-from rankdesk.typical import TypicalSearches, typical_searches
+from rankdesk.typical import TypicalSearches, typical_of
 from strategies.arrays import Ints
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
@@ -24,6 +25,12 @@ CAUSES = {
     "calendar_end": "its calendar does not reach those dates",
     "min_nights": "the stay is shorter than its minimum",
     "dates": "it is booked or blocked on those dates",
+    "price": "its price is outside the guest's range",
+    "bedrooms": "it is not listed with that many bedrooms",
+    "home_type": "the guest asked for another type of home",
+    "gender": "the guest asked for another gender rule",
+    "tags": "it lacks a tag that the guest asked for",
+    "keyword": "it does not match the guest's keyword",
 }
 
 
@@ -57,7 +64,7 @@ class Survey:
     def places(self) -> list[Place]:
         """Each place searched, from where it ranks best to where it is never found."""
         names = np.array(self.typical.places, object)
-        centres = {name: one.centre for name, one in zip(names, self.typical.searches, strict=True)}
+        centres = {name: self.typical.centres[name] for name in names}
         places = [Place(name, spot, Figures.of(self.ranks[names == name])) for name, spot in centres.items()]
         return sorted(places, key=lambda place: place.figures.usual or np.inf)
 
@@ -69,9 +76,9 @@ class Survey:
         return int((2 * wins > shared.sum(axis=0)).sum()), int(shared.any(axis=0).sum())
 
 
-def survey(subject: Subject) -> Survey:
+def survey(desk: Desk, subject: Subject) -> Survey:
     catalog, row = subject.catalog, subject.row
-    typical = typical_searches(catalog, subject.market, subject.now)
+    typical = typical_of(desk, subject.snapshot, subject.market, subject.now)
     failures = [failures_in(catalog, search, row) for search in typical.searches]
     shown = [number for number, failed in enumerate(failures) if not failed]
     similar = similar_to(subject)
@@ -95,4 +102,6 @@ def failures_in(catalog: Catalog, search: Search, row: int) -> list[Exclusion]:
 
 def _cause(failed: list[Exclusion]) -> str:
     names = {one.filter for one in failed}
-    return next((cause for name, cause in CAUSES.items() if name in names), failed[0].reason)
+    return next(
+        (cause for name, cause in CAUSES.items() if name in names), "it fails another of the guest's filters"
+    )

@@ -18,12 +18,12 @@ def record(desk, days_ago, *, afterwards=False):
     snapshot, now = desk.snapshot(), datetime.now(UTC)
     [market], then = snapshot.markets, now - timedelta(days_ago)
     with desk.unrecorded() as session:
-        return take_snapshot(session, snapshot, market, market.today(then), now if afterwards else then)
+        return take_snapshot(desk, session, snapshot, market, market.today(then), now if afterwards else then)
 
 
 def history(desk, actor=SUPPORT, home_id="mine"):
     subject = look_up(desk, actor, home_id)
-    return history_of(desk, subject, survey(subject).figures)
+    return history_of(desk, subject, survey(desk, subject).figures)
 
 
 def test_history_shows_each_day_and_keeps_priorities_from_the_owner(desk):

@@ -47,7 +47,9 @@ def show_finder(snapshot: Snapshot) -> None:
         st.time_input(
             "Time", None, help=plain(f"In {zone}."), disabled=not day, width=120, **linked("time", hour)
         )
-    until = day and datetime.combine(day, hour or time(23, 59), ZoneInfo(zone)) + timedelta(minutes=1)
+    until = (
+        datetime.combine(day, hour or time(23, 59), ZoneInfo(zone)) + timedelta(minutes=1) if day else None
+    )
     found = find_searches(current_desk(), current_actor(), text, market.id if market else None, until)
     if found.searches:
         _list(snapshot, found)

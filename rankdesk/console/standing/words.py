@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rankdesk.console.search_summary import search_words
+from rankdesk.events.sampling import DAYS
 from rankdesk.results import page_of_rank
 from rankdesk.standing.figures import Figures
 from rankdesk.standing.levers import Lever
@@ -87,6 +88,12 @@ def place_row(place: Place) -> dict[str, str]:
 
 
 def about_typical(survey: Survey, market: Market) -> str:
+    if survey.typical.are_logged:
+        return (
+            f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different guests "
+            f"in the last {DAYS} days, ranked as of today with their dates moved ahead by whole weeks. The usual "
+            "rank is the middle one among those that show the home."
+        )
     return " ".join(
         [
             f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",

@@ -1,0 +1,53 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from rankdesk.console.standing.words import about_typical
+from rankdesk.desk import Desk
+from rankdesk.events.log import SearchLog
+from rankdesk.homes import edit_home
+from rankdesk.standing.overview import standing_of
+from rankdesk.standing.subjects import look_up
+from tests.events.guests import rows
+from tests.stock import query_of
+
+
+def test_real_searches_become_typical_once_enough_visitors_have_searched(town, actor):
+    def standing():
+        desk = Desk(town.engine, town.settings)  # as another process, which has kept no sample
+        return standing_of(desk, look_up(desk, actor, "e"))
+
+    def log_many(name, visitors, days_ago=10, source="search", **options):
+        query = query_of(town, lat=36.17, lon=-86.78, check_in=day, check_out=day + timedelta(2), **options)
+        query = replace(query, search=replace(query.search, now=now - timedelta(days_ago)))
+        with SearchLog(town) as log:
+            for number, visitor in enumerate(visitors):
+                log.add(
+                    f"{name}{number}", query, [], total=0, latency_ms=1, visitor_id=visitor, source=source
+                )
+
+    now = datetime.now(UTC)
+    day = now.date() - timedelta(7)
+    edit_home(town, actor, "e", {"area": "North"})
+    log_many("guest", map(str, range(150)), guests=3)
+    log_many("picky", [None] * 49, keyword="secret")
+    log_many("again", ["1"] * 300, guests=3)
+    log_many("old", [None], days_ago=31)
+    log_many("today", [None], days_ago=0)
+    log_many("rerank", [None], source="rerank")
+    log_many("made up", [None])
+    rows(town, "UPDATE searches SET source = 'simulated' WHERE id = 'made up0'")
+    before = standing()
+    words = about_typical(before.survey, before.subject.market)
+    assert "200 generated searches" in words
+    assert "so far 199 have" in words
+
+    log_many("last", [None], max_price=50)
+    after = standing()
+    assert "200 real searches" in about_typical(after.survey, after.subject.market)
+    assert {search.stay.check_in for search in after.survey.typical.searches} == {day + timedelta(14)}
+    assert after.survey.figures.found == 150
+    assert after.survey.missed == [
+        ("it does not match the guest's keyword", 49),
+        ("its price is outside the guest's range", 1),
+    ]
+    assert len(after.survey.places) == 1
