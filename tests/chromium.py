@@ -12,6 +12,7 @@ FLAGS = [
     "--disable-gpu-compositing",
     "--disable-gpu-rasterization",
     "--disable-accelerated-2d-canvas",
+    "--font-render-hinting=none",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",

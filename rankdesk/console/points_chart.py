@@ -24,7 +24,7 @@ def _specification() -> dict[str, object]:
     points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
     )
-    chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding=0)
+    chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding={"right": 3})
     return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
 
 
