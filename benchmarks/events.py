@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from rankdesk.imports.homes import import_homes
 from rankdesk.searches import parse_search, prepare
 from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
+from rankdesk.typical import typical_of
 
 HOMES, SHOWN = 6_000, 20
 random = np.random.default_rng(0)
@@ -89,6 +90,12 @@ def log(desk: Desk, folder: Path, size: int) -> None:
     }.items():
         with timing(f"finding searches: {what}"):
             find_searches(desk, SYSTEM, text)
+    snapshot = desk.snapshot()
+    for what in ("first", "again"):
+        with timing(f"typical searches from the log, {what}"):
+            assert typical_of(
+                desk, snapshot, query.search.market, datetime.now(UTC) + timedelta(1)
+            ).are_logged
     latest = find_searches(desk, SYSTEM).searches[0]
     with timing("what one guest saw"):
         replay(desk, SYSTEM, latest.id)

@@ -29,7 +29,7 @@ from rankdesk.markets import existing_market, time_zones
 from rankdesk.searches import LONGEST_STAY
 from strategies.arrays import Floats, Ints, Mask, day_of
 from strategies.phrases import count, listing, long_date
-from strategies.text import fold
+from strategies.text import fold, words
 
 LONGEST_WORDS = 300
 PAIRS = (("lat", "lon"), ("check_in", "check_out"), ("experiment", "arm"))
@@ -151,7 +151,9 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
         too_long = table.texts(field).matches(rf"(?s:.{{{LONGEST_WORDS + 1}}}.*)")
         table.refuse(too_long, field, f"is longer than {LONGEST_WORDS} characters")
     if "keyword" in leads:
-        table.refuse(table.texts("keyword").matches(r"[^\pL\pN]+"), "keyword", "has no letters or digits")
+        keywords = table.texts("keyword")
+        wordless = np.array([bool(text) and not words(text) for text in keywords.distinct.to_pylist()])
+        table.refuse(wordless[keywords.codes], "keyword", "has no letters or digits")
 
 
 def _markets(

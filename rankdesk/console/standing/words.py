@@ -90,9 +90,9 @@ def place_row(place: Place) -> dict[str, str]:
 def about_typical(survey: Survey, market: Market) -> str:
     if survey.typical.are_logged:
         return (
-            f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different guests "
-            f"in the last {DAYS} days, ranked as of today with their dates moved ahead by whole weeks. The usual "
-            "rank is the middle one among those that show the home."
+            f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different "
+            f"guests in the last {DAYS} days, ranked as of today with their dates moved ahead by whole "
+            "weeks. The usual rank is the middle one among those that show the home."
         )
     return " ".join(
         [
