@@ -31,9 +31,8 @@ def measure(name: str, client: Client, request: Callable[[], tuple[Any, ...]], r
     times = []
     for asked in [request() for _ in range(rounds)]:
         start = time.perf_counter()
-        status, answer = client.ask(*asked)
+        client.json(*asked)
         times.append(time.perf_counter() - start)
-        assert status == 200, answer
     report(name, times)
 
 

@@ -74,7 +74,7 @@ class Load:
             batch |= {"reason": "Load"} if kind == "priorities" else {}
             try:
                 client = client or Client(self.port, self.site.token)
-                status = client.ask(kind, batch)[0] if numbers else client.ask(self.site.search())[0]
+                status = client.status(kind, batch) if numbers else client.status(self.site.search())
             except OSError:
                 client, status = None, "no answer"
             self.answers[kind, status] += 1

@@ -50,8 +50,6 @@ def query_of(request: Request, model: type[Model]) -> Model:
         raise Refusal(414, "query", f"A query can have {limits}.")
     given: dict[str, Any] = {}
     for name, value in parse_qsl(text.decode(errors="replace")):
-        if "\0" in value:
-            raise FieldError(name, "It holds a NUL character.")
         if name in LISTS:
             given.setdefault(LISTS[name], []).append(value)
         elif name in given:

@@ -43,7 +43,7 @@ def list_(output: FormatOption = Format.table) -> None:
     else:
         rows = (
             [key.name, f"{key.hint}…", ", ".join(key.scopes), key.created_by]
-            + [at and f"{at.astimezone():%Y-%m-%d %H:%M}" for at in (key.created_at, key.revoked_at)]
+            + [f"{at.astimezone():%Y-%m-%d %H:%M}" if at else "" for at in (key.created_at, key.revoked_at)]
             for key in keys
         )
         print_table(["Name", "Key", "Scopes", "Made by", "Made", "Revoked"], rows)

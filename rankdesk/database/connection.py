@@ -50,7 +50,7 @@ def connect(settings: Settings) -> Iterator[Engine]:
         yield engine
 
 
-def _connect_to_embedded(home: Path, options: dict[str, str], *event: Any) -> psycopg.Connection[Any]:
+def _connect_to_embedded(home: Path, options: dict[str, Any], *event: Any) -> psycopg.Connection[Any]:
     """Nobody else looks after the embedded server, so whoever finds it dead starts it again."""
     from rankdesk.database.embedded import revive
 

@@ -50,6 +50,13 @@ class GuestRequest(SearchRequest):
     def _is_for_previews(cls, _: Any) -> None:
         raise ValueError("is for previews only; the API ranks as of now")
 
+    @field_validator("market", "place", "strategy", "home_type", "keyword", "tags", "attributes")
+    @classmethod
+    def _can_be_logged(cls, text: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        if text and "\0" in "".join(text):
+            raise ValueError("holds a NUL character")
+        return text
+
 
 class PageRequest(GuestRequest):
     cursor: str | None = Field(

@@ -83,6 +83,7 @@ def test_bad_input_is_refused_by_the_name_of_its_field(api, desk):
     revision = desk.snapshot().revision
     for field, path, sent in [
         ("home_ids", "rerank", {"market": "Nashville", "home_ids": ["h0"] * 2001}),
+        ("tags", "rerank", {"market": "Nashville", "home_ids": [], "tags": ["a\0"]}),
         ("events", "events", {"events": [EVENT] * 1001}),
         ("events.1.revenue", "events", {"events": [EVENT, EVENT | {"type": "booking"}]}),
         ("homes.1.price", "homes", {"homes": [{"id": "h0", "price": 1}, {"id": "h1", "price": True}]}),
