@@ -41,19 +41,27 @@ def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]
     return sorted((mark for mark in marks if first <= mark.day <= subject.today), key=lambda mark: mark.day)
 
 
-def _strategies(subject: Subject) -> Iterator[Mark]:
-    library, market = subject.snapshot.library, subject.market
-    relevant = [one for one in library.publications if one.market_id in (None, market.id)]
+def strategy_changes(
+    library: Library, market_id: int, now: datetime
+) -> Iterator[tuple[datetime, Version, Version]]:
+    """Each moment at which a publish or a rollback changed what guests get, with the versions before and after."""
+    relevant = [one for one in library.publications if one.market_id in (None, market_id)]
     moments = {one.live_from for one in relevant} | {one.withdrawal.at for one in relevant if one.withdrawal}
     before = None
-    for moment in sorted(one for one in moments if one <= subject.now):
-        live = live_at(library, market.id, moment)
+    for moment in sorted(one for one in moments if one <= now):
+        live = live_at(library, market_id, moment)
         if before and live.id != before.id:
-            named = f"{live.label} went live in place of {before.label}"
-            yield Mark(
-                market.today(moment), "Strategy", named if subject.inside else "How homes are ranked changed"
-            )
+            yield moment, before, live
         before = live
+
+
+def _strategies(subject: Subject) -> Iterator[Mark]:
+    market = subject.market
+    for moment, before, live in strategy_changes(subject.snapshot.library, market.id, subject.now):
+        named = f"{live.label} went live in place of {before.label}"
+        yield Mark(
+            market.today(moment), "Strategy", named if subject.inside else "How homes are ranked changed"
+        )
 
 
 def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> Iterator[Mark]:

@@ -1,0 +1,142 @@
+"""Making a comparison. What is ranked for one snapshot is kept, so that only a further strategy takes time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from rankdesk.actors import Actor, Right
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.comparison.figures import Figures, even_figures, evenness, figures_of
+from rankdesk.comparison.sample import FirstPages, Sample
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.forecast.process import FINISHED, RUNNING
+from rankdesk.forecast.runs import Forecast, changed_since, latest_forecast
+from rankdesk.searches import moment_on
+from rankdesk.typical import typical_searches
+from strategies.arrays import Floats
+from strategies.markets import Market
+from strategies.strategy import Strategy
+
+FEWEST, MOST = 2, 4
+USUAL_SEARCHES = 1_000
+KEPT_SAMPLES, KEPT_STRATEGIES = 3, 16
+
+
+class NothingToCompareError(RankdeskError):
+    """No search shows any home of the market."""
+
+
+@dataclass(frozen=True, eq=False)
+class Showing:
+    """How one strategy does. `redrawn` has some of its figures again, once for each redraw of the searches."""
+
+    pages: FirstPages
+    figures: Figures
+    redrawn: dict[str, Floats]
+
+    @classmethod
+    def of(cls, sample: Sample, strategy: Strategy) -> Self:
+        pages = FirstPages.of(sample, strategy)
+        if not pages.attention.any():
+            raise NothingToCompareError(
+                f"Not enough data: no typical search shows a home of {sample.market.name} on page one."
+            )
+        redrawn = [
+            (evenness(sample, attention), 0 if sample.new is None else attention @ sample.new)
+            for attention in map(pages.attention_if, sample.redraws)
+        ]
+        columns = zip(("evenness", "new_homes_share"), np.array(redrawn).T, strict=True)
+        return cls(pages, figures_of(pages), dict(columns))
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    sample: Sample
+    even: Figures
+    showings: dict[Strategy, Showing] = field(default_factory=dict)
+
+    def showing(self, strategy: Strategy) -> Showing:
+        if (found := self.showings.get(strategy)) is None:
+            if len(self.showings) >= KEPT_STRATEGIES:
+                self.showings.clear()
+            found = self.showings[strategy] = Showing.of(self.sample, strategy)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`showings` are in the order of `versions`. `even` is the yardstick of every home being seen equally.
+
+    `forecast` is the latest finished one that has them all, and `outdated` says what has changed since.
+    """
+
+    snapshot: Snapshot
+    sample: Sample
+    versions: tuple[Version, ...]
+    showings: tuple[Showing, ...]
+    even: Figures
+    forecast: Forecast | None
+    outdated: tuple[str, ...]
+    coming_forecast: Forecast | None
+
+    @property
+    def market(self) -> Market:
+        return self.sample.market
+
+    @property
+    def labels(self) -> list[str]:
+        return [version.label for version in self.versions]
+
+    @property
+    def figures(self) -> list[Figures]:
+        return [showing.figures for showing in self.showings]
+
+    @property
+    def overlaps(self) -> list[list[float]]:
+        return [[one.pages.overlap(other.pages) for other in self.showings] for one in self.showings]
+
+
+def compare(
+    desk: Desk,
+    actor: Actor,
+    market: str,
+    references: Sequence[str],
+    *,
+    as_of: date | None = None,
+    searches: int = USUAL_SEARCHES,
+    snapshot: Snapshot | None = None,
+) -> Comparison:
+    """Each reference is NAME or NAME@VERSION."""
+    actor.require(Right.SEE_INSIDE)
+    snapshot = snapshot or desk.snapshot()
+    place, versions = snapshot.market(market), versions_to_compare(snapshot, references)
+    kept = _kept(desk, snapshot, place, as_of or place.today(datetime.now(UTC)), searches)
+    showings = tuple(kept.showing(version.strategy) for version in versions)
+    # The running one first: if it finishes between the two questions, it is then found by the second.
+    coming, forecast = (latest_forecast(desk, actor, place, versions, state) for state in (RUNNING, FINISHED))
+    outdated = tuple(changed_since(desk, forecast)) if forecast else ()
+    return Comparison(snapshot, kept.sample, versions, showings, kept.even, forecast, outdated, coming)
+
+
+def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[Version, ...]:
+    if not FEWEST <= len(references) <= MOST:
+        raise RankdeskError(f"Name {FEWEST} to {MOST} strategies to compare, not {len(references)}.")
+    versions = tuple(map(snapshot.library.find, references))
+    if twice := next((one for one in versions if versions.count(one) > 1), None):
+        raise RankdeskError(f"{twice.label} is named twice. Name another version as NAME@VERSION.")
+    return versions
+
+
+@lru_cache(maxsize=KEPT_SAMPLES)
+def _kept(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _Kept:
+    now = moment_on(day, market, datetime.now(UTC))
+    sample = Sample(snapshot.catalog, market, now, typical_searches(snapshot.catalog, market, now, searches))
+    if not len(sample.portfolio):
+        raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
+    return _Kept(sample, even_figures(sample))

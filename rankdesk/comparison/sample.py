@@ -1,0 +1,127 @@
+"""A market's typical searches, and the first pages that a strategy gives them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rankdesk.fairness import attention, owner_numbers
+from rankdesk.forecast.guests import active_rows
+from rankdesk.typical import TypicalSearches
+from strategies.arrays import Floats, Ints, Mask, find_sorted
+from strategies.catalog import Catalog
+from strategies.engine import rank
+from strategies.markets import Market
+from strategies.search import PAGE_SIZE, Search
+from strategies.strategy import Strategy
+from strategies.values import is_new
+
+REDRAWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """What all the strategies of a comparison share. The portfolio is the market's own active homes."""
+
+    catalog: Catalog
+    market: Market
+    now: datetime
+    typical: TypicalSearches
+
+    @cached_property
+    def searches(self) -> Counter[Search]:
+        """Each different search, which is ranked once, and how often it was made."""
+        return Counter(self.typical.searches)
+
+    @cached_property
+    def times(self) -> Ints:
+        return np.array(list(self.searches.values()), np.int64)
+
+    @cached_property
+    def redraws(self) -> Ints:
+        """Other values of `times` that luck might have brought: as many searches, drawn from these."""
+        return np.random.default_rng(0).multinomial(self.times.sum(), self.times / self.times.sum(), REDRAWS)
+
+    @cached_property
+    def portfolio(self) -> Ints:
+        return active_rows(self.catalog, self.market)
+
+    @cached_property
+    def owners(self) -> Ints:
+        return owner_numbers(self.catalog.homes, self.portfolio)
+
+    @cached_property
+    def holdings(self) -> Ints:
+        """How many homes each owner has."""
+        return np.bincount(self.owners)
+
+    @cached_property
+    def has_owners(self) -> bool:
+        return any(self.catalog.homes["owner_id"][self.portfolio])
+
+    @cached_property
+    def new(self) -> Mask | None:
+        """Which homes of the portfolio are new. None where no home is, or nothing says which."""
+        homes, rows = self.catalog.homes, self.portfolio
+        new = is_new(homes, rows, self.market.today(self.now))
+        is_unknown = np.isnan(homes["listed_on"][rows]).all() and np.isnan(homes["reviews"][rows]).all()
+        return new if new.any() and not is_unknown else None
+
+
+@dataclass(frozen=True, eq=False)
+class FirstPages:
+    """Every place on every first page, as columns: its search, its place from 0, its home and how far it is."""
+
+    sample: Sample
+    searches: Ints
+    places: Ints
+    rows: Ints
+    miles: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, strategy: Strategy) -> Self:
+        pages = [rank(sample.catalog, strategy, search, PAGE_SIZE) for search in sample.searches]
+        sizes = [len(page.rows) for page in pages]
+        return cls(
+            sample,
+            np.repeat(np.arange(len(pages)), sizes),
+            np.concatenate([np.arange(size) for size in sizes]),
+            np.concatenate([page.rows for page in pages]),
+            np.concatenate([page.miles for page in pages]),
+        )
+
+    @cached_property
+    def times(self) -> Ints:
+        """How often each place was shown."""
+        return self.sample.times[self.searches]
+
+    @cached_property
+    def _own(self) -> tuple[Ints, Ints, Floats]:
+        """Of the places that the portfolio holds: the search, the home's number in it, and the attention."""
+        homes, is_own = find_sorted(self.sample.portfolio, self.rows)
+        return self.searches[is_own], homes[is_own], attention(PAGE_SIZE)[self.places[is_own]]
+
+    @cached_property
+    def appearances(self) -> Floats:
+        """For each home of the portfolio, the share of searches that have it on page one."""
+        (searches, homes, _), times = self._own, self.sample.times
+        return np.bincount(homes, times[searches], len(self.sample.portfolio)) / times.sum()
+
+    @cached_property
+    def attention(self) -> Floats:
+        return self.attention_if(self.sample.times)
+
+    def attention_if(self, times: Ints) -> Floats:
+        """Each home's share of the portfolio's attention, were the searches made so often. 0 if it gets none."""
+        searches, homes, looks = self._own
+        amounts = np.bincount(homes, looks * times[searches], len(self.sample.portfolio))
+        return amounts / (amounts.sum() or 1)
+
+    def overlap(self, other: "FirstPages") -> float:
+        """The share of page one's places whose home the other also has on page one of the same search."""
+        own, theirs = (one.searches * len(self.sample.catalog.homes) + one.rows for one in (self, other))
+        shared = np.isin(own, theirs, assume_unique=True, kind="sort")
+        return float(self.times[shared].sum() / max(self.times.sum(), other.times.sum()))

@@ -1,0 +1,133 @@
+"""The written summary, and the notes on what it rests on. All of it is computed, and plain text."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from rankdesk.comparison.answers import NO_FORECAST, Answer, Answers
+from rankdesk.comparison.comparing import Comparison
+from rankdesk.comparison.sample import REDRAWS
+from rankdesk.comparison.tables import MEASURES
+from rankdesk.forecast import tables
+from rankdesk.forecast.verdicts import percent, verdict
+from rankdesk.publishing.gaps import gaps
+from strategies.phrases import count, listing, long_date
+
+# How page one differs in a figure: the words for the most and the least, and the ratio worth a mention.
+CONTRASTS = {
+    "price": ("dearest", "cheapest", "{} a night", 1.1),
+    "capacity": ("roomiest", "smallest", "sleeps {}", 1.1),
+    "distance_miles": ("furthest out", "closest in", "{}", 1.25),
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    sentences: tuple[str, ...]
+
+
+def summary_of(comparison: Comparison, answers: Answers) -> Summary:
+    sentences = (
+        *_contrasts(comparison),
+        _overlap(comparison),
+        *_second_opinion(comparison, answers.fairness),
+    )
+    return Summary(_headline(answers.earning, answers.fairness), sentences)
+
+
+def scope(comparison: Comparison) -> str:
+    sample = comparison.sample
+    owners = f" of {count(len(sample.holdings), 'owner')}" * sample.has_owners
+    return (
+        f"{len(sample.typical):,} typical searches over {count(len(sample.portfolio), 'home')}{owners}, "
+        f"as of {long_date(sample.market.today(sample.now))}"
+    )
+
+
+def notes_on(comparison: Comparison) -> list[str]:
+    sample, forecast = comparison.sample, comparison.forecast
+    notes = [f"The homes of {sample.market.name} are made up."] * sample.market.is_demo
+    notes.append(" ".join(["The searches are generated.", *sample.typical.notes]))
+    notes.append(
+        "Attention is assumed to fade down page one, and to end there. To see how sure a lead is, the same "
+        f"number of searches is drawn from these {REDRAWS} times. That allows for luck in which searches were "
+        "picked, but not for guests who search differently."
+    )
+    if forecast and forecast.result:
+        caveat = "Real guests may choose differently from the assumed ones."
+        about = [f"Revenue is from forecast {forecast.id}.", tables.scope(forecast.plan, forecast.result)]
+        notes.append(" ".join([*about, caveat, *comparison.outdated]))
+    if sample.has_owners and (
+        unowned := sum(not one for one in sample.catalog.homes["owner_id"][sample.portfolio])
+    ):
+        notes.append(
+            f"A home with no owner counts as an owner of its own. That applies to {count(unowned, 'home')}."
+        )
+    for version in comparison.versions:
+        notes += [
+            f"{version.label}: {gap}" for gap in gaps(sample.catalog, version.strategy, [sample.market])
+        ]
+    return notes
+
+
+def _headline(earning: Answer, fairness: Answer) -> str:
+    if earning.is_clear and earning.leaders == fairness.leaders:
+        return f"{earning.headline} in simulation, and {fairness.headline.removeprefix(f'{earning.leaders[0]} ')}."
+    if earning.is_clear and fairness.is_clear:
+        return f"{earning.headline} in simulation, but {fairness.headline}."
+    if earning.is_clear:
+        earns = f"{earning.headline} in simulation."
+    elif earning.leaders:
+        earns = f"There is no clear difference in simulated revenue between {listing(earning.leaders)}."
+    elif earning.headline == NO_FORECAST:
+        earns = "Which earns more is not known until a forecast has run."
+    else:
+        earns = "There is not enough data to say which earns more."
+    if fairness.is_clear:
+        return f"{fairness.headline}. {earns}"
+    if fairness.leaders:
+        return f"{earns} There is no clear difference in fairness between {listing(fairness.leaders)}."
+    return f"{earns} There is not enough data to say which is fairer to owners."
+
+
+def _contrasts(comparison: Comparison) -> list[str]:
+    sentences = []
+    for name, (most, least, form, ratio) in CONTRASTS.items():
+        values = [getattr(one, name) for one in comparison.figures]
+        if None in values or max(values) <= ratio * min(values):
+            continue
+        high, low = (
+            f"{listing([label for label, own in zip(comparison.labels, values, strict=True) if own == value])} "
+            f"({form.format(MEASURES[name].show(comparison.sample, value))})"
+            for value in (max(values), min(values))
+        )
+        sentences.append(f"{'It' if sentences else 'Page one'} is {most} with {high} and {least} with {low}.")
+    return sentences
+
+
+def _overlap(comparison: Comparison) -> str:
+    labels, pages = comparison.labels, [one.pages for one in comparison.showings]
+    pairs = {
+        (one, other): pages[one].overlap(pages[other]) for one, other in combinations(range(len(labels)), 2)
+    }
+    (one, other), share = max(pairs.items(), key=lambda pair: pair[1])
+    both = f"{labels[one]} and {labels[other]}"
+    if share == 1:
+        return f"In every search, {both} have the same homes on page one."
+    if share == 0:
+        return "They never have a home on page one in common."
+    if len(pairs) == 1:
+        return f"They have {percent(share)} of page one in common."
+    return f"The most alike are {both}, with {percent(share)} of page one in common."
+
+
+def _second_opinion(comparison: Comparison, fairness: Answer) -> list[str]:
+    """The forecast counts owners with a booking, and can come out otherwise."""
+    if not (comparison.forecast and fairness.leaders):
+        return []
+    outcomes = comparison.forecast.outcomes_of(comparison.versions)
+    booked = verdict(outcomes).fairness
+    leader = comparison.labels[outcomes.index(booked.leaders[0])]
+    if booked.is_clear and leader not in fairness.leaders:
+        return [f"In the simulation, however, the most owners get a booking with {leader}."]
+    return []
