@@ -29,7 +29,7 @@ LAST_SEARCH = "last_search"
 MAP_AREA = "Map area"
 
 
-def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
+def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: bool = True) -> Query:
     """Draw the controls and give their search. With no homes, or a refused search, the page ends here."""
     require_homes(snapshot)
     is_staff = current_actor().may(Right.SEE_INSIDE)
@@ -46,6 +46,8 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
     market = query.search.market if query else _named_market(snapshot, options)
     values = _readable(options)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        if with_market:
+            market_box(snapshot, market)
         _where(snapshot, market, values)
         _when(values)
         reason = lacking(snapshot, market, "capacity", values.get("guests"))
@@ -68,6 +70,12 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True) -> Query:
         st.button("Start a new search", on_click=_start_again, args=[market])
         st.stop()
     return query
+
+
+def market_box(snapshot: Snapshot, market: Market, **style: Any) -> None:
+    of_one_market = [*WHERE, *(name for name in FILTERS if name != "as_of"), "page", "home"]
+    names = [one.name for one in snapshot.markets]
+    st.selectbox("Market", names, **style, **linked("market", market.name, resets=of_one_market))
 
 
 def require_homes(snapshot: Snapshot) -> None:
@@ -123,10 +131,6 @@ def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
 
 
 def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
-    of_one_market = [*WHERE, *(name for name in FILTERS if name != "as_of"), "page", "home"]
-    names = [one.name for one in snapshot.markets]
-    st.selectbox("Market", names, **linked("market", market.name, resets=of_one_market))
-
     point = f"{values['lat']:.4f}, {values['lon']:.4f}" if "lat" in values and "lon" in values else None
     place = values.get("place") or point or (MAP_AREA if "box" in values or "polygon" in values else None)
     areas = list(areas_of(snapshot.catalog.homes, market))

@@ -25,6 +25,7 @@ def result_map(
     selected: str | None = None,
     height: int = 560,
     with_list: bool = True,
+    stacked: bool = False,
     show_priority: bool = True,
     earlier_ranks: Ints | None = None,
     extras: Sequence[Row] = (),
@@ -33,6 +34,7 @@ def result_map(
 ) -> None:
     """One page of a whole order as a list, and all of it on a map.
 
+    `stacked` puts the map above the list, for a narrow column.
     `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
     `extras` gives each place a `position` to show instead of its rank, and `marks`, which are short labels.
     Priorities reach the browser only for staff, and only with `show_priority`; scores never do. The callbacks
@@ -49,6 +51,7 @@ def result_map(
         "address": address_of(results),
         "height": height,
         "withList": with_list,
+        "stacked": stacked,
         "canSelect": on_select is not None,
         "canSearchArea": on_search_area is not None,
     }

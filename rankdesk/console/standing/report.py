@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
@@ -15,6 +15,7 @@ from starlette.routing import Route
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.search_bar import REPEATED
 from rankdesk.console.session import current_desk
+from rankdesk.console.sheets import SCRIPT, picture, templates_in
 from rankdesk.console.standing import words
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.publishing.clocks import clock_time
@@ -23,11 +24,9 @@ from rankdesk.standing.links import report_behind
 from rankdesk.standing.overview import History
 from rankdesk.standing.reports import Report, report_on
 from rankdesk.standing.subjects import look_up
-from strategies.phrases import long_date
 
 PRINTABLE, SHARED = "/printable", "/report/"
 MOST_PLACES = 12
-SCRIPT = "document.querySelector('button').onclick = () => print()"
 SCRIPT_DIGEST = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 HEADERS = {
     "Cache-Control": "no-store",
@@ -82,28 +81,12 @@ def _report(report: Report) -> Response:
 def _picture(history: History) -> str | None:
     from rankdesk.console.standing.history_chart import has_a_line, history_rows, history_specification
 
-    if not has_a_line(history):
-        return None
-    import vl_convert
-
-    size = {"width": 540, "height": 150, "config": {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}}
-    svg = vl_convert.vegalite_to_svg(
-        history_specification() | size | {"data": {"values": history_rows(history)}}
-    )
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return picture(history_specification(), history_rows(history), 540, 150) if has_a_line(history) else None
 
 
 @cache
 def _templates() -> Environment:
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.globals |= {
-        "words": words,
-        "long_date": long_date,
-        "script": SCRIPT,
-        "most_places": MOST_PLACES,
-    }
-    return environment
+    return templates_in(Path(__file__).with_name("templates"), words=words, most_places=MOST_PLACES)
 
 
 def _page(template: str, status: int, **values: Any) -> Response:

@@ -35,6 +35,7 @@ class Results {
     for (const [name, colour] of Object.entries(scene.colours)) root.style.setProperty(`--${name}`, colour);
     root.classList.toggle("dark", theme.isDark);
     root.classList.toggle("with-list", scene.withList);
+    root.classList.toggle("stacked", scene.stacked);
     root.classList.toggle("can-select", scene.canSelect);
     if (scene.withList) this.list.show(scene);
     this.map.show(scene, theme);
