@@ -4,6 +4,7 @@ import typer
 
 from rankdesk.cli import (
     accounts,
+    compare,
     demo,
     exports,
     forecast,
@@ -39,6 +40,7 @@ app.command()(serve.api)
 app.command()(jobs.worker)
 app.command()(search.rank)
 app.command()(search.explain)
+app.command()(compare.compare)
 app.command()(demo.demo)
 app.command()(history.history)
 app.command()(history.undo)

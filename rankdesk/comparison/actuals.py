@@ -37,6 +37,7 @@ class Publish:
 class Actuals:
     """By the market's day of booking, without those cancelled since. `simulated` counts the demo's."""
 
+    last_day: date
     period_days: int
     periods: tuple[Period, ...]
     publishes: tuple[Publish, ...]
@@ -87,6 +88,7 @@ def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | No
     changes = strategy_changes(comparison.snapshot.library, market.id, datetime.now(UTC))
     publishes = (Publish(market.today(moment), live.label, before.label) for moment, before, live in changes)
     return Actuals(
+        last,
         step,
         tuple(periods),
         tuple(one for one in publishes if first <= one.day <= last),

@@ -6,6 +6,7 @@ strategy meets the same searches in each redraw, so strategies are judged by the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,8 +50,7 @@ class Answer:
         return len(self.leaders) == 1
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(NamedTuple):
     earning: Answer
     fairness: Answer
     new_homes: Answer

@@ -38,7 +38,7 @@ def comparison_data(comparison: Comparison, actuals: Actuals | None) -> dict[str
         "homes": len(sample.portfolio),
         "owners": len(sample.holdings) if sample.has_owners else None,
         "summary": asdict(summary_of(comparison, answers)),
-        "answers": asdict(answers),
+        "answers": {name: asdict(answer) for name, answer in answers._asdict().items()},
         "forecast": comparison.forecast
         and {"id": comparison.forecast.id, "changed_since": comparison.outdated},
         "distance_band_edges_miles": band_edges(sample.market),

@@ -52,6 +52,11 @@ MEASURES = {
 }
 
 
+def fine_percent(share: float) -> str:
+    """For one home's or one owner's share, which is small."""
+    return "none" if not share else "<0.01%" if share < 0.00005 else f"{share:.2%}"
+
+
 @dataclass(frozen=True)
 class Line:
     """One figure: a cell for each strategy, each cell's size against the largest, and the yardstick's cell."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from rankdesk.actors import Actor, Right
+from rankdesk.actors import Actor, Right, Role
 from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
 from rankdesk.console.feedback import show_confirmations, showing_errors
@@ -32,6 +32,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("strategy_editor", "Strategy editor", "tune", Right.STEER),
     ],
     "Compare": [
+        ("compare", "Compare", "compare_arrows", Right.SEE_INSIDE),
         ("forecast", "Forecast", "trending_up", Right.SEE_INSIDE),
     ],
     "Data": [
@@ -46,6 +47,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     ],
 }
 OWNERS_LANDING = "home"
+LANDINGS = {Role.OWNER: OWNERS_LANDING, Role.EXECUTIVE: "compare"}
 
 
 def page_path(name: str) -> str:
@@ -69,8 +71,8 @@ def show_console() -> None:
     st.set_page_config(page_title=f"{page.title} · Rankdesk")
     is_arriving = "has_arrived" not in st.session_state and not page.url_path and not st.query_params
     st.session_state["has_arrived"] = True
-    if is_arriving and not actor.may(Right.SEE_INSIDE):
-        st.switch_page(page_path(OWNERS_LANDING))
+    if is_arriving and actor.role in LANDINGS:
+        st.switch_page(page_path(LANDINGS[actor.role]))
     if visitor.sign_in:
         own_account_menu(visitor.sign_in.account)
     show_confirmations()

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF
 from tests.access.town import AREA, DRAFT, OWN, SEARCH, STRATEGY
 
+COMPARED = ("summary", "maps", "moves", "spread", "movers", "bookings")
 PAGES = {
     "search": (EVERYONE, [{"home": OWN}, {"place": AREA, "keyword": "nowhere"}]),
     "home": (EVERYONE, [{}, *({"home": OWN, "view": view} for view in ("why", "search", "places"))]),
@@ -16,6 +17,7 @@ PAGES = {
     "history": (STAFF, [{"kind": "Priorities"}]),
     "strategies": (STAFF, [{"show": STRATEGY}]),
     "strategy_editor": (MANAGERS, [{"edit": DRAFT}]),
+    "compare": (STAFF, [{"view": view, "strategies": [STRATEGY, "reviews"]} for view in COMPARED]),
     "forecast": (STAFF, [{}, {"view": "frontier"}]),
     "imports": (MANAGERS, [{}]),
     "health": (STAFF, [{}]),
@@ -28,7 +30,7 @@ PAGES = {
 
 def addresses(name):
     path = "" if name == "search" else name
-    return [f"{path}?{urlencode(parameters)}" for parameters in PAGES[name][1]]
+    return [f"{path}?{urlencode(parameters, doseq=True)}" for parameters in PAGES[name][1]]
 
 
 def pages_of(role):

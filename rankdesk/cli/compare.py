@@ -1,0 +1,81 @@
+"""`rankdesk compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.searches import parse_search
+from rankdesk.startup import open_desk
+
+if TYPE_CHECKING:
+    from rankdesk.comparison.comparing import Comparison
+
+
+def compare(
+    names: Annotated[
+        list[str], typer.Argument(metavar="STRATEGY...", help="Two to four: NAME or NAME@VERSION.")
+    ],
+    market: Annotated[str, typer.Option(metavar="NAME")],
+    searches: Annotated[int, typer.Option(min=1, max=20_000, help="How many typical searches.")] = 1_000,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Rank as if today were this day.")
+    ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Also write a report, as one HTML file."),
+    ] = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """Compare strategies over a market's typical searches."""
+    from rankdesk.comparison import comparing
+    from rankdesk.comparison.actuals import actuals_of
+    from rankdesk.comparison.data import comparison_data
+
+    day = parse_search(market=market, as_of=as_of).as_of
+    with open_desk() as desk:
+        comparison = comparing.compare(desk, local_actor(), market, names, as_of=day, searches=searches)
+        actuals = actuals_of(desk, local_actor(), comparison)
+    if report:
+        from rankdesk.console.comparison.report import report_of
+
+        try:
+            report.write_text(report_of(comparison, actuals), "utf-8")
+        except OSError as error:
+            raise RankdeskError(f"The report could not be written to {report}: {error.strerror}.") from None
+        say(f"Wrote the report to {report}.")
+    if output is Format.json:
+        print_json(comparison_data(comparison, actuals))
+    else:
+        _print(comparison)
+
+
+def _print(comparison: "Comparison") -> None:
+    import shlex
+
+    from rankdesk.comparison.answers import NO_FORECAST, answers_of
+    from rankdesk.comparison.summary import notes_on, scope, summary_of
+    from rankdesk.comparison.tables import YARDSTICK, figure_lines
+    from rankdesk.forecast.verdicts import percent
+
+    answers, labels = answers_of(comparison), comparison.labels
+    summary = summary_of(comparison, answers)
+    print_line(f"{comparison.market.name}: {scope(comparison)}.\n")
+    print_line("\n".join([summary.headline, *summary.sentences, ""]))
+    for answer in answers:
+        question = answer.question + " (Simulated.)" * answer.is_simulated
+        print_line(f"{question} {answer.headline}. {answer.detail} {answer.sureness}".strip())
+    rows = [[line.measure.title, *line.cells, line.even] for line in figure_lines(comparison)]
+    rows += [
+        [f"In common with {label}", *map(percent, own), ""]
+        for label, own in zip(labels, comparison.overlaps, strict=True)
+    ]
+    print_line("")
+    print_table(["", *(f">{label}" for label in (*labels, YARDSTICK))], rows)
+    print_line("\n".join(["", *notes_on(comparison)]))
+    if answers.earning.headline == NO_FORECAST:
+        words = [*(one.reference for one in comparison.versions), "--market", comparison.market.name]
+        say(f"To see which earns more: rankdesk forecast run {shlex.join(words)}")

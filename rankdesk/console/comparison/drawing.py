@@ -1,0 +1,22 @@
+"""Putting the shared cards, tables and charts on the page."""
+
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.comparison.comparing import Comparison
+from rankdesk.console.comparison.charts import Chart
+from rankdesk.console.comparison.parts import render
+from rankdesk.console.text import plain
+
+
+def show(template: str, comparison: Comparison, **values: Any) -> None:
+    st.html(render(template, comparison, **values))
+
+
+def draw(chart: Chart, height: int) -> None:
+    with st.container(gap=None):
+        st.markdown(f"**{plain(chart.title)}**")
+        if chart.caption:
+            st.caption(plain(chart.caption))
+        st.vega_lite_chart(chart.rows, chart.specification, height=height, alt=chart.title)

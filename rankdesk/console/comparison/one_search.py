@@ -1,0 +1,71 @@
+"""One search under each strategy: first pages on maps side by side, and how homes move between them."""
+
+from html import escape
+
+import streamlit as st
+
+from rankdesk.comparison.comparing import Comparison
+from rankdesk.console.comparison.charts import colours_of, moves_chart
+from rankdesk.console.comparison.drawing import draw
+from rankdesk.console.linked import update_link
+from rankdesk.console.result_map import result_map
+from rankdesk.console.search_bar import search_bar
+from rankdesk.console.text import plain
+from rankdesk.searches import Query
+from strategies.engine import Ranking
+from strategies.explain import why_empty
+from strategies.search import PAGE_SIZE
+
+HEIGHT = 620
+
+
+def show_maps(comparison: Comparison) -> None:
+    query, rankings = _search(comparison)
+    selected, first = st.query_params.get("home"), rankings[0]
+    rows = first.catalog.homes.rows_of([selected] if selected else [])
+    columns = zip(
+        st.columns(len(rankings), gap="xsmall"), colours_of(comparison).items(), rankings, strict=True
+    )
+    for place, (column, (label, colour), whole) in enumerate(columns):
+        page = query.run(PAGE_SIZE, whole.strategy)
+        earlier = first.ranks_of(page.rows)
+        words = (
+            f"{int((earlier <= PAGE_SIZE).sum())} of {len(earlier)} in common"
+            if place
+            else "arrows count from here"
+        )
+        if len(rows) and rows[0] >= 0:
+            rank = int(whole.ranks_of(rows)[0])
+            words = f"chosen home is {f'no. {rank:,}' if rank else 'not a result'}"
+        with column, st.container(gap="xxsmall"):
+            st.html(
+                f'<p class="compared column" title="{escape(label)}"><b style="color: {colour}">●</b> '
+                f'<b>{escape(label)}</b> <span class="faint">{words}</span></p>'
+            )
+            result_map(
+                query,
+                page,
+                key=f"compared_{place}",
+                selected=selected,
+                height=HEIGHT,
+                stacked=True,
+                earlier_ranks=earlier,
+                on_select=lambda home_id: update_link({"home": None if home_id == selected else home_id}),
+            )
+
+
+def show_moves(comparison: Comparison) -> None:
+    _, rankings = _search(comparison)
+    draw(moves_chart(comparison, rankings, st.query_params.get("home")), 460)
+
+
+def _search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
+    """Draw the search's controls, and give its whole orders. With no results, the page ends here."""
+    query = search_bar(comparison.snapshot, with_strategy=False, with_market=False)
+    rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
+    if empty := None if rankings[0].total else why_empty(query.snapshot.catalog, query.search):
+        st.markdown(
+            f"**No homes to compare.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
+        )
+        st.stop()
+    return query, rankings

@@ -1,0 +1,85 @@
+"""The first screen: the summary, the three answers and the figures behind them."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rankdesk.comparison.answers import NO_FORECAST, Answer, answers_of
+from rankdesk.comparison.comparing import Comparison
+from rankdesk.comparison.summary import notes_on, summary_of
+from rankdesk.console.comparison.drawing import show
+from rankdesk.console.feedback import attempt, show_refusal
+from rankdesk.console.forecast.asking import SHOWN
+from rankdesk.console.forecast.watching import REFUSAL, watch
+from rankdesk.console.navigation import page_path
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.forecast.plans import plan_of
+from rankdesk.forecast.runs import get_forecast, start_forecast
+
+STARTED = "compared_forecast"
+
+
+def show_overview(comparison: Comparison) -> None:
+    answers = answers_of(comparison)
+    show("summary", comparison, summary=summary_of(comparison, answers))
+    for card, answer in zip(st.columns(len(answers), border=True), answers, strict=True):
+        with card, st.container(gap="xsmall"):
+            show("answer", comparison, answer=answer)
+            if answer is answers.earning:
+                _forecast(comparison, answer)
+    show("figures", comparison)
+    st.markdown("#### What this rests on", anchors=False)
+    st.markdown("\n".join(f"- {plain(note)}" for note in notes_on(comparison)))
+
+
+def _forecast(comparison: Comparison, earning: Answer) -> None:
+    """The way to the forecast behind the answer, or to making one."""
+    if comparison.coming_forecast:
+        st.session_state[STARTED] = comparison.coming_forecast.id
+        watch(comparison.coming_forecast.id)
+        return
+    if STARTED in st.session_state:
+        with attempt(REFUSAL):
+            if failure := get_forecast(
+                current_desk(), current_actor(), st.session_state.pop(STARTED)
+            ).failure:
+                st.warning(plain(f"The forecast did not finish. {failure}"))
+    show_refusal(REFUSAL)
+    if comparison.outdated:
+        st.markdown(f":orange[:material/update:] {plain(' '.join(comparison.outdated))}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if earning.headline == NO_FORECAST:
+            st.button(
+                "Run the forecast",
+                type="primary",
+                icon=":material/play_arrow:",
+                on_click=_start,
+                args=[comparison],
+            )
+        elif comparison.forecast:
+            st.page_link(
+                page_path("forecast"),
+                label="See the forecast",
+                icon=":material/trending_up:",
+                query_params={SHOWN: str(comparison.forecast.id)},
+            )
+            if comparison.outdated:
+                st.button(
+                    "Run it again",
+                    type="tertiary",
+                    icon=":material/refresh:",
+                    on_click=_start,
+                    args=[comparison],
+                )
+
+
+def _start(comparison: Comparison) -> None:
+    """An earlier forecast's size and assumptions are kept."""
+    market, last = comparison.market, comparison.forecast
+    options = last.plan.model_dump(include={"months", "searches", "runs", "assumed", "as_of"}) if last else {}
+    if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
+        options["as_of"] = day
+    with attempt(REFUSAL):
+        plan = plan_of(comparison.versions, **options)
+        st.session_state[STARTED] = start_forecast(current_desk(), current_actor(), market, plan)

@@ -1,0 +1,37 @@
+"""The cards and tables of a comparison as HTML, for the page and the report alike. It knows no Streamlit."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+
+from rankdesk.comparison import tables
+from rankdesk.comparison.comparing import Comparison
+from rankdesk.comparison.movers import home_movers, owner_movers
+from rankdesk.console.comparison.charts import colours_of
+from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.sheets import templates_in
+from rankdesk.forecast.verdicts import percent
+from strategies.phrases import count
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render(template: str, comparison: Comparison, **values: Any) -> str:
+    page = _templates().get_template(f"{template}.html")
+    return page.render(values, comparison=comparison, colours=colours_of(comparison))
+
+
+@cache
+def _templates() -> Environment:
+    return templates_in(
+        TEMPLATES,
+        tables=tables,
+        count=count,
+        percent=percent,
+        home_name=home_name,
+        home_facts=home_facts,
+        home_movers=home_movers,
+        owner_movers=owner_movers,
+    )
