@@ -51,14 +51,16 @@ class TypicalSearches:
         return len(self.searches)
 
 
-def typical_of(desk: Desk, snapshot: Snapshot, market: Market, now: datetime) -> TypicalSearches:
-    """Logged searches if enough different visitors have searched lately, and else generated ones."""
-    generated = typical_searches(snapshot.catalog, market, now)
+def typical_of(
+    desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = USUAL_COUNT
+) -> TypicalSearches:
+    """Up to `count` logged searches if enough different visitors have searched lately, and else generated ones."""
+    generated = typical_searches(snapshot.catalog, market, now, count)
     if not generated:
         return generated
-    logged = sample_searches(desk, snapshot, market, now, USUAL_COUNT)
-    if len(logged) == USUAL_COUNT:
-        return _placed(logged, generated.centres)
+    logged = sample_searches(desk, snapshot, market, now, max(count, USUAL_COUNT))
+    if len(logged) >= USUAL_COUNT:
+        return _placed(logged[:count], generated.centres)
     note = (
         f"Real searches take over once {USUAL_COUNT} visitors have searched in the {DAYS} days before today; "
         f"so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."

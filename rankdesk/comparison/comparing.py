@@ -18,7 +18,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.forecast.process import FINISHED, RUNNING
 from rankdesk.forecast.runs import Forecast, changed_since, latest_forecast
 from rankdesk.searches import moment_on
-from rankdesk.typical import typical_searches
+from rankdesk.typical import typical_of
 from strategies.arrays import Floats
 from strategies.markets import Market
 from strategies.strategy import Strategy
@@ -136,7 +136,7 @@ def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[
 @lru_cache(maxsize=KEPT_SAMPLES)
 def _kept(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _Kept:
     now = moment_on(day, market, datetime.now(UTC))
-    sample = Sample(snapshot.catalog, market, now, typical_searches(snapshot.catalog, market, now, searches))
+    sample = Sample(snapshot.catalog, market, now, typical_of(desk, snapshot, market, now, searches))
     if not len(sample.portfolio):
         raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
     return _Kept(sample, even_figures(sample))

@@ -35,6 +35,7 @@ def comparison_data(comparison: Comparison, actuals: Actuals | None) -> dict[str
         "currency": sample.market.currency,
         "as_of": sample.market.today(sample.now),
         "searches": len(sample.typical),
+        "searches_are_logged": sample.typical.are_logged,
         "homes": len(sample.portfolio),
         "owners": len(sample.holdings) if sample.has_owners else None,
         "summary": asdict(summary_of(comparison, answers)),

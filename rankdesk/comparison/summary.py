@@ -7,6 +7,7 @@ from rankdesk.comparison.answers import NO_FORECAST, Answer, Answers
 from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.sample import REDRAWS
 from rankdesk.comparison.tables import MEASURES
+from rankdesk.events.sampling import DAYS
 from rankdesk.forecast import tables
 from rankdesk.forecast.verdicts import percent, verdict
 from rankdesk.publishing.gaps import gaps
@@ -37,9 +38,10 @@ def summary_of(comparison: Comparison, answers: Answers) -> Summary:
 
 def scope(comparison: Comparison) -> str:
     sample = comparison.sample
+    origin = "logged" if sample.typical.are_logged else "generated"
     owners = f" of {count(len(sample.holdings), 'owner')}" * sample.has_owners
     return (
-        f"{len(sample.typical):,} typical searches over {count(len(sample.portfolio), 'home')}{owners}, "
+        f"{len(sample.typical):,} {origin} searches over {count(len(sample.portfolio), 'home')}{owners}, "
         f"as of {long_date(sample.market.today(sample.now))}"
     )
 
@@ -47,7 +49,12 @@ def scope(comparison: Comparison) -> str:
 def notes_on(comparison: Comparison) -> list[str]:
     sample, forecast = comparison.sample, comparison.forecast
     notes = [f"The homes of {sample.market.name} are made up."] * sample.market.is_demo
-    notes.append(" ".join(["The searches are generated.", *sample.typical.notes]))
+    if sample.typical.are_logged:
+        origin = f"The searches are real guests', from the last {DAYS} days: one for each visitor."
+    else:
+        places = count(len(set(sample.typical.places)), "place")
+        origin = f"The searches are generated, around {places} in proportion to their homes."
+    notes.append(" ".join([origin, *sample.typical.notes]))
     notes.append(
         "Attention is assumed to fade down page one, and to end there. To see how sure a lead is, the same "
         f"number of searches is drawn from these {REDRAWS} times. That allows for luck in which searches were "
