@@ -47,6 +47,11 @@ def inverse(order: Column) -> NDArray[np.int32]:
     return places
 
 
+def narrow(numbers: Column) -> Column:
+    """Whole numbers, none negative, in the smallest type that holds them."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 def spans(starts: Column, lengths: Column) -> Ints:
     """Runs of consecutive numbers, one after another."""
     numbers = np.repeat(starts + (lengths - lengths.cumsum()), lengths)

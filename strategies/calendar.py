@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from strategies.arrays import Column, Floats, Ints, Mask, spans
+from strategies.arrays import Column, Floats, Ints, Mask, narrow, spans
 from strategies.fields import objects
 
 WORD = 64  # nights in one word of a bitmap
@@ -86,54 +86,59 @@ def _with_bits(bitmap: Bitmap, size: int, slots: Ints, counts: Ints, numbers: Co
 
 @dataclass(frozen=True, eq=False)
 class MinimumStays:
-    """`stays` holds, slot after slot, a 0 and then a minimum for each night flagged in `changes`.
+    """A home's part of `stays` starts at its place in `firsts`: a 0, then one for each night in `changes`.
 
-    So counting a home's flags up to a night finds the minimum in force, with no search.
+    So counting a home's bits up to a night finds the minimum in force, with no search. Homes without any
+    minimum share the first 0.
     """
 
-    size: int = 0
     changes: Bitmap = field(default_factory=dict)
-    stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(0, np.uint16))
+    firsts: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(1, np.uint16))
 
     @cached_property
-    def _lengths(self) -> Column:
-        return sum(map(np.bitwise_count, self.changes.values()), np.ones(self.size, np.uint16))
-
-    def _firsts(self) -> Column:
-        return self._lengths.cumsum(dtype=np.uint32) - self._lengths
-
-    @cached_property
-    def _places(self) -> dict[int, Column]:
-        """The place in `stays` of what is in force before each word of `changes`, and after the last."""
-        places, in_force = {}, self._firsts()
-        for number, flags in self.changes.items():
-            places[number], in_force = in_force, in_force + np.bitwise_count(flags)
-        return places | {NO_END: in_force}
+    def _earlier(self) -> dict[int, Column]:
+        """How many changes each home has before each word of `changes`, and in all."""
+        counts, so_far = {}, np.zeros(len(self.firsts), np.uint8)
+        for number, bits in self.changes.items():
+            counts[number], so_far = so_far, narrow(np.add(so_far, np.bitwise_count(bits), dtype=np.uint16))
+        return counts | {NO_END: so_far}
 
     def on(self, slots: Ints, night: int) -> Column:
         number, bit = divmod(night, WORD)
-        places = next(column for word, column in self._places.items() if word >= number).take(slots)
+        places = self.firsts.take(slots)
+        places += next(counts for word, counts in self._earlier.items() if word >= number).take(slots)
         if number in self.changes:
             places += np.bitwise_count(self.changes[number].take(slots) << np.uint64(WORD - 1 - bit))
         return self.stays.take(places)
 
+    def _without(self, slots: Ints) -> tuple[Column, Column]:
+        """`firsts` and `stays` once these homes' parts are cut out."""
+        slots = slots[slots < len(self.firsts)]
+        slots = slots[self.firsts.take(slots) > 0]
+        if not len(slots):
+            return self.firsts, self.stays
+        slots = slots.take(self.firsts.take(slots).argsort())
+        starts, lengths = self.firsts.take(slots), self._earlier[NO_END].take(slots).astype(np.int64) + 1
+        shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
+        firsts = self.firsts - shifts.take(starts.searchsorted(self.firsts))
+        return firsts, np.delete(self.stays, spans(starts, lengths))
+
     def changed(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
         pairs, counts = np.frombuffer(batch.minimums, "<u2"), batch.minimum_sizes // 4
         nights, minimums = pairs[0::2], pairs[1::2]
-        flags = np.uint64(1) << nights % WORD
-        changes = _with_bits(self.changes, size, slots, counts, nights // WORD, flags)
-        if size == self.size and all(self.changes.get(number) is changes[number] for number in changes):
-            firsts = next(iter(self._places.values())).take(slots)
-            if np.array_equal(self.stays.take(spans(firsts + 1, counts)), minimums):
-                return self
-        is_kept = np.arange(size) < self.size
-        is_kept[slots] = False
-        total = len(self.stays) + size - self.size + len(minimums)
-        total -= int((self._lengths.take(slots[slots < self.size]) - 1).sum())
-        new = MinimumStays(size, changes, np.zeros(total, np.uint16))
-        new.stays[is_kept.repeat(new._lengths)] = self.stays[is_kept[: self.size].repeat(self._lengths)]
-        new.stays[spans(new._firsts().take(slots) + 1, counts)] = minimums
-        return new
+        changes = _with_bits(self.changes, size, slots, counts, nights // WORD, np.uint64(1) << nights % WORD)
+        if (
+            size == len(self.firsts)
+            and all(self.changes.get(number) is bits for number, bits in changes.items())
+            and np.array_equal(self.stays.take(spans(self.firsts.take(slots) + 1, counts)), minimums)
+        ):
+            return self
+        firsts, stays = self._without(slots)
+        has_any, starts = counts > 0, counts.cumsum() - counts
+        added = np.insert(minimums, starts[has_any], 0)
+        starts = np.where(has_any, len(stays) + starts + has_any.cumsum() - 1, 0)
+        return MinimumStays(changes, _with_values(firsts, size, slots, starts), np.append(stays, added))
 
 
 @dataclass(frozen=True, eq=False)

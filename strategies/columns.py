@@ -29,8 +29,6 @@ def joined(parts: Sequence[Any]) -> AnyColumn:
     parts = [part for part in parts if len(part)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    if all(map(_is_blank, parts)):
-        return np.broadcast_to(np.nan, sum(map(len, parts)))
     return Packed.joined(parts) if isinstance(parts[0], Packed) else np.concatenate(parts)
 
 
@@ -40,7 +38,7 @@ def reordered(columns: Iterable[tuple[str, AnyColumn]], rows: Ints) -> dict[str,
     blank, places, moved = np.full(len(rows), np.nan), rows[:0], rows[:0]
     for name, column in columns:
         if not isinstance(column, Packed):
-            result[name] = blank if _is_blank(column) else column.take(rows)
+            result[name] = blank if is_blank(column) else column.take(rows)
             continue
         if not np.array_equal(column.places, places):
             places, moved = column.places, column.places.take(rows)
@@ -62,5 +60,6 @@ def differing(old: Column, new: Column) -> Ints:
     return np.flatnonzero(differs & ~(np.isnan(old) & np.isnan(new)) if old.dtype == np.float64 else differs)
 
 
-def _is_blank(column: AnyColumn) -> bool:
-    return not isinstance(column, Packed) and column.dtype == np.float64 and bool(np.isnan(column).all())
+def is_blank(column: Column) -> bool:
+    """Whether it is of numbers, none of them known."""
+    return column.dtype == np.float64 and bool(np.isnan(column).all())

@@ -1,6 +1,8 @@
 """A search from start to end: filter, score, arrange. Every front ranks through `rank`."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
+STAGE = attrgetter("stage")
 ROWS_A_STEP = 32_768  # of a pass over all homes, whose working arrays then stay small
 
 
@@ -87,9 +90,8 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
 def find(catalog: Catalog, search: Search) -> Candidates:
     """The homes that pass every filter."""
     homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    filters = filters_of(search)
-    for is_quick in (True, False):
-        first, *others = [one.keeps(homes) for one in filters if one.is_quick == is_quick]
+    for _, filters in groupby(sorted(filters_of(search), key=STAGE), STAGE):
+        first, *others = [one.keeps(homes) for one in filters]
         for kept in others:
             first &= kept
         homes = homes.take(first.nonzero()[0])

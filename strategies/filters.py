@@ -14,8 +14,8 @@ from strategies.text import attribute_index, fold, label_index, word_index, word
 
 class Filter(ABC):
     name: ClassVar[str]
-    # A quick one reads a number or two, and is run first so that the others see fewer homes.
-    is_quick: ClassVar[bool] = False
+    # Each stage sees only the homes that passed the one before, so the cheapest filters have the lowest.
+    stage: ClassVar[int] = 2
 
     @abstractmethod
     def keeps(self, homes: Candidates) -> Mask:
@@ -52,7 +52,7 @@ class InArea(Filter):
 
 class Active(Filter):
     name = "active"
-    is_quick = True
+    stage = 0
 
     def keeps(self, homes: Candidates) -> Mask:
         return homes.catalog.homes["active"].take(homes.rows)
@@ -66,7 +66,7 @@ class Active(Filter):
 
 class Guests(Filter):
     name = "guests"
-    is_quick = True
+    stage = 0
 
     def __init__(self, guests: int) -> None:
         self.guests = guests
@@ -85,7 +85,7 @@ class Guests(Filter):
 
 class Bedrooms(Filter):
     name = "bedrooms"
-    is_quick = True
+    stage = 0
 
     def __init__(self, bedrooms: int) -> None:
         self.bedrooms = bedrooms
@@ -104,7 +104,7 @@ class Bedrooms(Filter):
 
 class Price(Filter):
     name = "price"
-    is_quick = True
+    stage = 0
 
     def __init__(self, lowest: float | None, highest: float | None) -> None:
         self.lowest, self.highest = lowest or 0, np.inf if highest is None else highest
@@ -139,7 +139,6 @@ class StayFilter(Filter):
 
 class CalendarReaches(StayFilter):
     name = "calendar_end"
-    is_quick = True
 
     def keeps(self, homes: Candidates) -> Mask:
         return homes.catalog.calendar.last_night.take(homes.slots) >= self.stay.stop - 1
@@ -156,7 +155,7 @@ class CalendarReaches(StayFilter):
 
 class Free(StayFilter):
     name = "dates"
-    is_quick = True
+    stage = 1
 
     def keeps(self, homes: Candidates) -> Mask:
         return homes.catalog.calendar.is_free(homes.slots, self.stay.start, self.stay.stop)
@@ -174,8 +173,10 @@ class LongEnough(StayFilter):
     name = "min_nights"
 
     def _minimum(self, homes: Candidates) -> Floats:
-        nightly = homes.catalog.calendar.minimum_stay(homes.slots, self.stay.start)
-        return np.where(nightly > 0, nightly, homes.values("min_nights"))
+        nightly = homes.catalog.calendar.minimums.on(homes.slots, self.stay.start)
+        minimum, unset = nightly.astype(np.float64), (nightly == 0).nonzero()[0]
+        minimum[unset] = homes.catalog.homes["min_nights"].take(homes.rows.take(unset))
+        return minimum
 
     def keeps(self, homes: Candidates) -> Mask:
         return ~(self._minimum(homes) > self.stay.nights)

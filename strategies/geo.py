@@ -57,7 +57,7 @@ def miles_from(centre: Point, vectors: Vectors) -> Floats:
     x += z
     np.sqrt(x, out=x)
     x *= 0.5
-    np.minimum(x, 1.0, out=x)
+    x.clip(0.0, 1.0, out=x)
     np.arcsin(x, out=x)
     x *= 2 * EARTH_RADIUS_MILES
     return x

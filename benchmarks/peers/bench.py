@@ -1,6 +1,7 @@
 """What the comparisons share: their options, OpenSearch, and each stock made ready for every peer."""
 
 import argparse
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -10,12 +11,14 @@ from random import Random
 
 from benchmarks.peers import opensearch, sql, stock
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import MIXES, STRATEGIES, Answerer, Question
+from benchmarks.peers.questions import MIXES, STRATEGIES, Answerer, Question, ranked
 from benchmarks.peers.timing import Timing
 from rankdesk.desk import Desk
 
-# Its scores have 24 bits, so homes within a hundred-thousandth of a point can change places.
-OPENSEARCH_MAY_DIFFER = 0.03
+# OpenSearch keeps 24 bits of a score and rounds coordinates. So homes that nearly tie can change places, and
+# once in a while a home at the very edge of a ring is taken to be across it.
+NEAR_TIE = 1e-4
+MOST_AT_EDGES = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,31 @@ class Bench:
                 for question in self.questions(mix, strategy, count // len(mixes)):
                     answer(question)
 
+    def _is_near_tie(self, asked: Question, ours: list[str], theirs: list[str]) -> bool:
+        whole = ranked(self.desk.snapshot().catalog, asked, None)
+        assert whole.scores is not None
+        scores = dict(zip(whole.home_ids, whole.scores, strict=True))
+        return len(ours) == len(set(theirs)) == len(theirs) and all(
+            abs(scores[own] - scores.get(other, math.inf)) < NEAR_TIE
+            for own, other in zip(ours, theirs, strict=True)
+        )
+
+    def other_pages(self, asked: list[Question], ours: Timing, peers: dict[str, Timing]) -> str:
+        """How many of each peer's pages differ from ours. More than rounding explains stops the run."""
+        if not any(ours.pages):
+            raise SystemExit("No search found a home.")
+        notes = []
+        for name, peer in peers.items():
+            differing = [one for one in zip(asked, ours.pages, peer.pages, strict=True) if one[1] != one[2]]
+            ties = sum(self._is_near_tie(*one) for one in differing) if name == "OpenSearch" else 0
+            others = len(differing) - ties
+            if others > MOST_AT_EDGES * len(asked) * (name == "OpenSearch"):
+                raise SystemExit(f"{name} gave another page for {others} of {len(asked)} searches.")
+            notes += [
+                f"{name} {count} {why}" for count, why in ((ties, "near ties"), (others, "other")) if count
+            ]
+        return ", ".join(notes) or "none"
+
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
@@ -67,14 +95,3 @@ def on_each_stock(options: argparse.Namespace, compare: Callable[[Bench], None])
                     opensearch.index(client, one.name, file)
                 compare(Bench(one.name, desk, file, port, Random(options.seed)))
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-
-
-def other_pages(ours: Timing, peers: dict[str, Timing]) -> str:
-    """How many of each peer's pages differ from ours. More than rounding explains stops the run."""
-    differing = {name: ours.differences(peer) for name, peer in peers.items()}
-    if not any(ours.pages):
-        raise SystemExit("No search found a home.")
-    for name, count in differing.items():
-        if count > (OPENSEARCH_MAY_DIFFER * len(ours.pages) if name == "OpenSearch" else 0):
-            raise SystemExit(f"{name} gave another page for {count} of {len(ours.pages)} searches.")
-    return ", ".join(f"{name} {count}" for name, count in differing.items() if count) or "none"

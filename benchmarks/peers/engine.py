@@ -9,7 +9,7 @@ import argparse
 from functools import partial
 
 from benchmarks.peers import sql
-from benchmarks.peers.bench import Bench, on_each_stock, other_pages, parser_for
+from benchmarks.peers.bench import Bench, on_each_stock, parser_for
 from benchmarks.peers.questions import STRATEGIES, engine, with_stay
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
 
@@ -41,7 +41,7 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
                     own.median,
                     judged(lead, lead >= LEAST_LEAD),
                     judged(for_dates, for_dates <= MOST_FOR_DATES),
-                    other_pages(own, peers),
+                    bench.other_pages(asked, own, peers),
                 )
 
 

@@ -17,7 +17,7 @@ from functools import partial
 from sqlalchemy import text
 
 from benchmarks.peers import api
-from benchmarks.peers.bench import Bench, on_each_stock, other_pages, parser_for
+from benchmarks.peers.bench import Bench, on_each_stock, parser_for
 from benchmarks.peers.questions import STRATEGIES, Answerer, Question
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
 from rankdesk.events.log import EVERY_SECONDS
@@ -82,7 +82,7 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
                     f"{own.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MOST_TIME)}",
                     f"{own.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MOST_TIME)}",
                     f"{own_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= LEAST_RATE)}",
-                    other_pages(own, {"OpenSearch": peer}),
+                    bench.other_pages(asked, own, {"OpenSearch": peer}),
                 )
     if (count := logged(bench) - before) != len(sent):
         raise SystemExit(f"{len(sent):,} searches were sent, but {count:,} were logged.")

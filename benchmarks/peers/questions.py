@@ -7,7 +7,7 @@ from random import Random
 
 from strategies.builtin import BUILT_IN
 from strategies.catalog import Catalog
-from strategies.engine import rank
+from strategies.engine import Ranking, rank
 from strategies.geo import Point
 from strategies.markets import Market
 from strategies.search import PAGE_SIZE, Search, Stay
@@ -65,18 +65,19 @@ def with_stay(random: Random, question: Question) -> Question:
     return replace(question, stay=Stay(check_in, check_in + timedelta(random.randint(2, 7))))
 
 
-def engine(catalog: Catalog) -> Answerer:
-    def answer(asked: Question) -> list[str]:
-        search = Search(
-            asked.market,
-            asked.centre,
-            Circle(asked.miles),
-            datetime.now(UTC),
-            guests=asked.guests,
-            stay=asked.stay,
-            max_price=asked.max_price,
-            bedrooms=asked.bedrooms,
-        )
-        return rank(catalog, BUILT_IN[asked.strategy][1], search, PAGE_SIZE).home_ids
+def ranked(catalog: Catalog, asked: Question, depth: int | None) -> Ranking:
+    search = Search(
+        asked.market,
+        asked.centre,
+        Circle(asked.miles),
+        datetime.now(UTC),
+        guests=asked.guests,
+        stay=asked.stay,
+        max_price=asked.max_price,
+        bedrooms=asked.bedrooms,
+    )
+    return rank(catalog, BUILT_IN[asked.strategy][1], search, depth)
 
-    return answer
+
+def engine(catalog: Catalog) -> Answerer:
+    return lambda asked: ranked(catalog, asked, PAGE_SIZE).home_ids

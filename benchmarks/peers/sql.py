@@ -42,7 +42,8 @@ ORDERS = {
         SELECT id FROM (
             SELECT id, ring, row_number() OVER (PARTITION BY ring ORDER BY score DESC, miles, id) AS place
             FROM (
-                SELECT *, (miles > 0.25)::int + (miles > 5)::int + (miles > 10)::int + (miles > 15)::int AS ring
+                SELECT *,
+                    (miles > 0.25)::int + (miles > 5)::int + (miles > 10)::int + (miles > 15)::int AS ring
                 FROM scored
             )
         ) WHERE place <= 50

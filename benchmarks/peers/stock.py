@@ -43,7 +43,8 @@ STOCKS = {
 REPEAT = """
 SELECT setseed(0.5);
 CREATE TEMPORARY TABLE sources ON COMMIT DROP AS
-    SELECT homes.*, markets.name AS source, row_number() OVER (PARTITION BY market_id ORDER BY homes.id) - 1 AS n
+    SELECT homes.*, markets.name AS source,
+        row_number() OVER (PARTITION BY market_id ORDER BY homes.id) - 1 AS n
     FROM homes JOIN markets ON markets.id = market_id;
 CREATE TEMPORARY TABLE cities ON COMMIT DROP AS
     SELECT n, 'City ' || n AS name, ((n + 6) % 13 - 6) * 1.7 + n / 13 * 0.13 AS north,
@@ -51,21 +52,22 @@ CREATE TEMPORARY TABLE cities ON COMMIT DROP AS
     FROM generate_series(0, {cities} - 1) AS n;
 INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit, cluster_radius,
         cluster_last_zoom)
-    SELECT cities.name, latitude + north, longitude + east, time_zone, currency, distance_unit, cluster_radius,
-        cluster_last_zoom
+    SELECT cities.name, latitude + north, longitude + east, time_zone, currency, distance_unit,
+        cluster_radius, cluster_last_zoom
     FROM cities, markets WHERE markets.name = 'Places' ORDER BY n;
 CREATE TEMPORARY TABLE copies ON COMMIT DROP AS
     SELECT n, (1e18 + floor(random() * 8e11)::numeric * 1e7 + n)::text AS id, n * {cities} / {homes} AS city,
         n % (SELECT count(*) FROM sources WHERE source = 'Places') AS place,
         n % (SELECT count(*) FROM sources WHERE source = 'Looks') AS look
     FROM generate_series(0::bigint, {homes} - 1) AS n;
-INSERT INTO homes (id, market_id, revision, name, area, latitude, longitude, capacity, bedrooms, price, rating,
-        reviews, home_type, tags, owner_id, min_nights, listed_on, photo_url, revenue)
+INSERT INTO homes (id, market_id, revision, name, area, latitude, longitude, capacity, bedrooms, price,
+        rating, reviews, home_type, tags, owner_id, min_nights, listed_on, photo_url, revenue)
     SELECT copies.id, markets.id, {revision}, look.name || ' #' || copies.n % 997, place.area,
         place.latitude + north + (random() - 0.5) / 500, place.longitude + east + (random() - 0.5) / 500,
-        coalesce(place.capacity, look.capacity), look.bedrooms, place.price, coalesce(place.rating, look.rating),
-        place.reviews, place.home_type, look.tags[:{tags}], place.owner_id || city, look.min_nights,
-        look.listed_on, look.photo_url || '?' || copies.n, look.revenue
+        coalesce(place.capacity, look.capacity), look.bedrooms, place.price,
+        coalesce(place.rating, look.rating), place.reviews, place.home_type, look.tags[:{tags}],
+        place.owner_id || city, look.min_nights, look.listed_on, look.photo_url || '?' || copies.n,
+        look.revenue
     FROM copies JOIN cities ON cities.n = city JOIN markets USING (name)
         JOIN sources AS place ON (place.source, place.n) = ('Places', copies.place)
         JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)

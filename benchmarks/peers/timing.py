@@ -23,9 +23,6 @@ class Timing:
     def p99(self) -> float:
         return float(np.percentile(self.milliseconds, 99))
 
-    def differences(self, other: "Timing") -> int:
-        return sum(own != theirs for own, theirs in zip(self.pages, other.pages, strict=True))
-
 
 def in_turns(
     entrants: Mapping[str, tuple[Answerer, Sequence[Question]]], random: Random, turn: int

@@ -16,7 +16,7 @@ from models import AreaRow, CalendarRow, HomeRow
 from rankdesk.database.bulk import by_stretch
 from strategies.arrays import EPOCH, Column, Floats, Ints
 from strategies.calendar import NO_END, CalendarBatch
-from strategies.columns import PACKED, AnyColumn, joined
+from strategies.columns import PACKED, AnyColumn, is_blank, joined
 from strategies.fields import FIELDS, objects
 from strategies.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
 
@@ -35,11 +35,11 @@ def _texts(value: Any) -> ColumnElement[Any]:
     return _bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
 
 
-def _floats(data: bytes) -> Floats:
+def _floats(data: bytes | bytearray) -> Floats:
     return np.frombuffer(data, ">f8").astype(np.float64)
 
 
-def _ints(data: bytes) -> Ints:
+def _ints(data: bytes | bytearray) -> Ints:
     return _floats(data).astype(np.int64)
 
 
@@ -65,20 +65,30 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
         )
         .where(HomeRow.revision > revision)
     )
+    numbers = {name: bytearray() for name in NUMBERS}  # which grow in place, and leave no holes in the heap
     parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
     for row in by_stretch(session, HomeRow.__tablename__, query):
         for name, data in zip(values, row, strict=True):
-            parts[name].append(_column(name, data))
-    return {name: joined(parts.pop(name)) for name in list(parts)}
+            if name in numbers:
+                numbers[name] += data
+            else:
+                parts[name].append(_text_column(name, data))
+    if not parts:
+        return {}
+    columns = {name: joined(parts.pop(name)) for name in list(parts)}
+    return columns | {name: _number_column(name, numbers.pop(name)) for name in NUMBERS}
 
 
-def _column(name: str, data: bytes) -> AnyColumn:
+def _number_column(name: str, data: bytearray) -> Column:
     if name == "market":
         return _ints(data)
     if name == "active":
         return _floats(data) > 0
-    if name in NUMBERS:
-        return FIELDS[name].of_numbers(_floats(data))
+    column = FIELDS[name].of_numbers(_floats(data))
+    return np.broadcast_to(np.nan, len(column)) if is_blank(column) else column
+
+
+def _text_column(name: str, data: bytes) -> AnyColumn:
     if name == "attributes":
         return objects(None if text == UNKNOWN else json.loads(text) for text in data.split(END))
     return _ids(data) if name == "id" else Packed.of(PACKED[name].read(data))

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from models import AreaRow, CalendarRow, ChangeRow, MarketRow, PriorityRow
 from rankdesk.catalog.columns import calendars_since, homes_since
 from rankdesk.catalog.library import Library
+from rankdesk.catalog.memory import release_memory
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches
 from strategies.arrays import day_number
@@ -47,6 +48,7 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     if "settings" in touched:
         library, outlines = Library.load(session), outlines | _outlines(session, since)
         markets = [market_of(row) for row in session.scalars(select(MarketRow))]
+    release_memory()
     catalog = old.catalog.changed(
         markets=markets,
         homes=homes_since(session, since) if "homes" in touched else None,
@@ -54,6 +56,7 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     )
     for batch in calendars_since(session, since) if "calendars" in touched else ():
         catalog = catalog.changed(calendars=batch)
+    release_memory()
     return Snapshot(revision, catalog, library, outlines)
 
 
@@ -84,10 +87,13 @@ def calendars_where(session: Session, condition: ColumnElement[bool]) -> dict[st
 def _priorities(session: Session, since: int) -> dict[str, list[Priority]]:
     """All present priorities of each home whose priorities changed."""
     row = PriorityRow
-    touched = select(row.home_id).where(or_(row.added_in > since, row.removed_in > since))
-    by_home: dict[str, list[Priority]] = {home_id: [] for home_id in session.scalars(touched.distinct())}
     query = select(row.home_id, row.score, row.live_from, row.live_until, row.stay_from, row.stay_until)
-    present = query.where(row.home_id.in_(touched), row.removed_in.is_(None)).order_by(row.set_in, row.id)
+    present = query.where(row.removed_in.is_(None)).order_by(row.set_in, row.id)
+    by_home: defaultdict[str, list[Priority]] = defaultdict(list)
+    if since:
+        touched = select(row.home_id).where(or_(row.added_in > since, row.removed_in > since))
+        by_home.update((home_id, []) for home_id in session.scalars(touched.distinct()))
+        present = present.where(row.home_id.in_(touched))
     for rows in batches(session, present):
         for home_id, *terms in rows:
             by_home[home_id].append(Priority(*terms))

@@ -1,7 +1,6 @@
 """Moving many rows at a time, below SQLAlchemy's per-row work."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import psycopg
@@ -41,7 +40,7 @@ def batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, 
 def by_stretch(session: Session, table: str, totals: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     """The one row of a query of aggregates, for each stretch of a table's storage in which it finds rows.
 
-    Postgres works on the next stretch while the caller takes in this one, so leave the session alone meanwhile.
+    Postgres works on the next while the caller takes in this one, so leave the session alone meanwhile.
     """
     place = literal_column(f"{table}.ctid")
     span = totals.with_only_columns(func.min(place), func.max(place), maintain_column_froms=True)
@@ -49,20 +48,20 @@ def by_stretch(session: Session, table: str, totals: Select[*tuple[Any, ...]]) -
     if not ends:
         return
     within = text(f"{table}.ctid >= CAST(:start AS tid) AND {table}.ctid < CAST(:stop AS tid)")
+    within = within.bindparams(start="", stop="")
     compiled, connection = totals.where(within).compile(session.connection()), driver(session)
 
-    def fetch(block: int) -> Any:
+    def ask(block: int) -> psycopg.Cursor[Any]:
         given = {"start": f"({block},0)", "stop": f"({block + BLOCKS_A_STRETCH},0)"}
-        values = compiled.construct_params(given)
-        return connection.execute(str(compiled).encode(), values, prepare=False, binary=True).fetchone()
+        return connection.execute(str(compiled).encode(), compiled.params | given, prepare=False, binary=True)
 
-    with ThreadPoolExecutor(1) as ahead:
-        coming = ahead.submit(fetch, ends[0])
+    with connection.pipeline():
+        coming = ask(ends[0])
         for block in range(ends[0], ends[1] + 1, BLOCKS_A_STRETCH):
-            row = coming.result()
+            row = coming.fetchone()
             if block + BLOCKS_A_STRETCH <= ends[1]:
-                coming = ahead.submit(fetch, block + BLOCKS_A_STRETCH)
-            if row[0] is not None:
+                coming = ask(block + BLOCKS_A_STRETCH)
+            if row and row[0] is not None:
                 yield row
 
 

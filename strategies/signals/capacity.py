@@ -40,8 +40,9 @@ class CapacitySignal(BaseSignal):
         return min(self.cap, self.per_guest * guests) if guests and self.per_guest else self.cap
 
     def points(self, homes: Candidates) -> Floats:
-        beds = np.fmax(homes.values("capacity"), 0)
-        np.minimum(beds, self._counted(homes), out=beds)
+        beds = homes.values("capacity")
+        beds.clip(0.0, float(self._counted(homes)), out=beds)
+        beds[np.isnan(beds)] = 0
         beds *= self.weight / self.cap
         return beds
 
