@@ -54,7 +54,7 @@ class TypicalSearches:
 def typical_of(
     desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = USUAL_COUNT
 ) -> TypicalSearches:
-    """Up to `count` logged searches if enough different visitors have searched lately, and else generated ones."""
+    """Up to `count` logged searches if enough visitors have searched lately, and else generated ones."""
     generated = typical_searches(snapshot.catalog, market, now, count)
     if not generated:
         return generated

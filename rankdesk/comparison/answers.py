@@ -1,7 +1,7 @@
 """Which strategy earns more, which is fairer, and how sure that is. All words here are plain text.
 
-Page one cannot say what earns more, so that answer is the forecast's. The others come from the figures. Every
-strategy meets the same searches in each redraw, so strategies are judged by their differences redraw by redraw.
+Page one cannot say what earns more, so that answer is the forecast's. The others come from the figures. All
+strategies meet the same searches in each redraw, so they are judged by their differences redraw by redraw.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ from rankdesk.forecast.verdicts import CONFIDENCE, percent, verdict
 from strategies.phrases import count, listing
 
 NOT_ENOUGH = "Not enough data"
-NO_FORECAST = "No forecast yet"
+NO_FORECAST, COMING = "No forecast yet", "A forecast is running"
 FEWEST_SEARCHES = 30
 # A smaller lead can be certain and still not worth a decision.
 LEAST_LEAD = {"evenness": 0.005, "new_homes_share": 0.002}
@@ -34,7 +34,10 @@ class Bar:
 
 @dataclass(frozen=True)
 class Answer:
-    """`leaders` has the best, then any that cannot be told from it; none where there is nothing to go on."""
+    """`leaders` has the best, then any that cannot be told from it; none where there is nothing to go on.
+
+    `doubt` is any evidence that points the other way.
+    """
 
     question: str
     headline: str
@@ -44,6 +47,7 @@ class Answer:
     measure: str = ""
     bars: tuple[Bar, ...] = ()
     is_simulated: bool = False
+    doubt: str = ""
 
     @property
     def is_clear(self) -> bool:
@@ -60,6 +64,11 @@ def answers_of(comparison: Comparison) -> Answers:
     return Answers(_earning(comparison), _fairness(comparison), _new_homes(comparison))
 
 
+def named(labels: Sequence[str]) -> str:
+    """In quotes, because names such as distance and reviews are also words."""
+    return listing([f"“{label}”" for label in labels])
+
+
 def score(evenness: float) -> str:
     """Out of 100."""
     return f"{100 * evenness:.1f}"
@@ -73,7 +82,7 @@ def _earning(comparison: Comparison) -> Answer:
         except RankdeskError as error:
             return Answer(question, NOT_ENOUGH, str(error))
         why = "Page one cannot say what earns more. A forecast sends simulated guests through each strategy."
-        return Answer(question, NO_FORECAST, why)
+        return Answer(question, COMING if comparison.coming_forecast else NO_FORECAST, why)
     outcomes = forecast.outcomes_of(comparison.versions)
     finding = verdict(outcomes).earning
     # A strategy can have been renamed since.
@@ -85,7 +94,7 @@ def _earning(comparison: Comparison) -> Answer:
         finding.detail,
         finding.sureness,
         leaders,
-        f"Revenue in {count(forecast.plan.months, 'month')} of {forecast.plan.searches:,} searches",
+        f"Revenue over {count(forecast.plan.months, 'month')}, at {forecast.plan.searches:,} searches a month",
         _bars(
             comparison,
             [one.mean("revenue") for one in outcomes],
@@ -115,7 +124,19 @@ def _fairness(comparison: Comparison) -> Answer:
         leaders,
         "How evenly owners share guests' attention, out of 100",
         _bars(comparison, [one.evenness or 0 for one in comparison.figures], score),
+        doubt=_second_opinion(comparison, leaders),
     )
+
+
+def _second_opinion(comparison: Comparison, leaders: Sequence[str]) -> str:
+    """The forecast counts owners with a booking, and can come out otherwise."""
+    if not comparison.forecast:
+        return ""
+    outcomes = comparison.forecast.outcomes_of(comparison.versions)
+    booked = [comparison.labels[outcomes.index(one)] for one in verdict(outcomes).fairness.leaders]
+    if set(booked).isdisjoint(leaders):
+        return f"But in simulation, more owners get a booking with {named(booked)}."
+    return ""
 
 
 def _new_homes(comparison: Comparison) -> Answer:
@@ -157,24 +178,23 @@ def _judge(comparison: Comparison, measure: str) -> tuple[tuple[str, ...], int, 
     rival = (close or others)[0]
     if rival in slight:
         sureness = "They are level." if values[best] == values[rival] else "The gap is too small to matter."
+    elif close:
+        sureness = "Not sure: other searches could turn it round."
     else:
-        tally = (
-            f"ahead in {ahead[rival] if close else min(ahead.values())} of {REDRAWS} redraws of the searches"
-        )
-        sureness = f"{'Luck could explain it' if close else 'Clear'}: {tally}."
+        sureness = f"Clear: ahead in {min(ahead.values())} of {REDRAWS} random samples of the searches."
     return tuple(comparison.labels[one] for one in (best, *close)), best, rival, sureness
 
 
 def _headline(comparison: Comparison, leaders: Sequence[str], of_two: str, of_more: str) -> str:
     if len(leaders) > 1:
-        return f"No clear difference between {listing(leaders)}"
-    return f"{leaders[0]} {of_two if len(comparison.versions) == 2 else of_more}"
+        return f"No clear difference between {named(leaders)}"
+    return f"{named(leaders)} {of_two if len(comparison.versions) == 2 else of_more}"
 
 
 def _against(comparison: Comparison, best: int, rival: int, shares: Sequence[float], what: str) -> str:
     own, theirs = map(percent, shares)
     joining = "and as much" if own == theirs else f"against {theirs}"
-    return f"{own} {what} with {comparison.labels[best]}, {joining} with {comparison.labels[rival]}."
+    return f"{own} {what} with “{comparison.labels[best]}”, {joining} with “{comparison.labels[rival]}”."
 
 
 def _bars(comparison: Comparison, values: Sequence[float], show: Callable[[float], str]) -> tuple[Bar, ...]:

@@ -1,4 +1,4 @@
-"""Making a comparison. What is ranked for one snapshot is kept, so that only a further strategy takes time."""
+"""Making a comparison. What is ranked for a snapshot is kept, so only a further strategy takes time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class NothingToCompareError(RankdeskError):
 
 @dataclass(frozen=True, eq=False)
 class Showing:
-    """How one strategy does. `redrawn` has some of its figures again, once for each redraw of the searches."""
+    """How one strategy does. `redrawn` has some of its figures again for each redraw of the searches."""
 
     pages: FirstPages
     figures: Figures

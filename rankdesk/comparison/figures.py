@@ -61,7 +61,7 @@ def evenness(sample: Sample, attention: Floats) -> float:
 
 
 def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
-    """The share of attention that the least-seen 0%, 1%, ... 100% of homes get: singly, and pooled by owner."""
+    """The share of attention that the least-seen 0%, 1%, ... 100% of homes get, singly and by owner."""
 
     def curve(amounts: Floats) -> list[float]:
         return np.interp(np.linspace(0, 1, 101), *lorenz(amounts)).tolist()

@@ -73,7 +73,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class FirstPages:
-    """Every place on every first page, as columns: its search, its place from 0, its home and how far it is."""
+    """Every place on every first page, as columns: its search, place from 0, home and distance."""
 
     sample: Sample
     searches: Ints
@@ -105,17 +105,11 @@ class FirstPages:
         return self.searches[is_own], homes[is_own], attention(PAGE_SIZE)[self.places[is_own]]
 
     @cached_property
-    def appearances(self) -> Floats:
-        """For each home of the portfolio, the share of searches that have it on page one."""
-        (searches, homes, _), times = self._own, self.sample.times
-        return np.bincount(homes, times[searches], len(self.sample.portfolio)) / times.sum()
-
-    @cached_property
     def attention(self) -> Floats:
         return self.attention_if(self.sample.times)
 
     def attention_if(self, times: Ints) -> Floats:
-        """Each home's share of the portfolio's attention, were the searches made so often. 0 if it gets none."""
+        """Each home's share of the portfolio's attention, were the searches made so often."""
         searches, homes, looks = self._own
         amounts = np.bincount(homes, looks * times[searches], len(self.sample.portfolio))
         return amounts / (amounts.sum() or 1)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from rankdesk.comparison.answers import NO_FORECAST, Answer, Answers
+from rankdesk.comparison.answers import NOT_ENOUGH, Answer, Answers, named
 from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.sample import REDRAWS
 from rankdesk.comparison.tables import MEASURES
 from rankdesk.events.sampling import DAYS
 from rankdesk.forecast import tables
-from rankdesk.forecast.verdicts import percent, verdict
+from rankdesk.forecast.verdicts import percent
 from rankdesk.publishing.gaps import gaps
-from strategies.phrases import count, listing, long_date
+from strategies.phrases import count, long_date
 
 # How page one differs in a figure: the words for the most and the least, and the ratio worth a mention.
 CONTRASTS = {
@@ -28,11 +28,7 @@ class Summary:
 
 
 def summary_of(comparison: Comparison, answers: Answers) -> Summary:
-    sentences = (
-        *_contrasts(comparison),
-        _overlap(comparison),
-        *_second_opinion(comparison, answers.fairness),
-    )
+    sentences = (*_contrasts(comparison), _overlap(comparison))
     return Summary(_headline(answers.earning, answers.fairness), sentences)
 
 
@@ -56,8 +52,8 @@ def notes_on(comparison: Comparison) -> list[str]:
         origin = f"The searches are generated, around {places} in proportion to their homes."
     notes.append(" ".join([origin, *sample.typical.notes]))
     notes.append(
-        "Attention is assumed to fade down page one, and to end there. To see how sure a lead is, the same "
-        f"number of searches is drawn from these {REDRAWS} times. That allows for luck in which searches were "
+        "Attention is assumed to fade down page one, and to end there. To see how sure a lead is, the "
+        f"searches are sampled again at random {REDRAWS} times. That allows for luck in which searches were "
         "picked, but not for guests who search differently."
     )
     if forecast and forecast.result:
@@ -72,41 +68,42 @@ def notes_on(comparison: Comparison) -> list[str]:
         )
     for version in comparison.versions:
         notes += [
-            f"{version.label}: {gap}" for gap in gaps(sample.catalog, version.strategy, [sample.market])
+            f"For “{version.label}”: {gap}" for gap in gaps(sample.catalog, version.strategy, [sample.market])
         ]
     return notes
 
 
 def _headline(earning: Answer, fairness: Answer) -> str:
+    fair = fairness.headline + " on page one" * bool(fairness.doubt)
     if earning.is_clear and earning.leaders == fairness.leaders:
-        return f"{earning.headline} in simulation, and {fairness.headline.removeprefix(f'{earning.leaders[0]} ')}."
+        return f"{earning.headline} in simulation, and{fair.removeprefix(named(fairness.leaders))}."
     if earning.is_clear and fairness.is_clear:
-        return f"{earning.headline} in simulation, but {fairness.headline}."
+        return f"{earning.headline} in simulation, but {fair}."
     if earning.is_clear:
         earns = f"{earning.headline} in simulation."
     elif earning.leaders:
-        earns = f"There is no clear difference in simulated revenue between {listing(earning.leaders)}."
-    elif earning.headline == NO_FORECAST:
-        earns = "Which earns more is not known until a forecast has run."
-    else:
+        earns = f"There is no clear difference in simulated revenue between {named(earning.leaders)}."
+    elif earning.headline == NOT_ENOUGH:
         earns = "There is not enough data to say which earns more."
+    else:
+        earns = "Which earns more is not known until a forecast has run."
     if fairness.is_clear:
-        return f"{fairness.headline}. {earns}"
+        return f"{fair}. {earns}"
     if fairness.leaders:
-        return f"{earns} There is no clear difference in fairness between {listing(fairness.leaders)}."
+        return f"There is no clear difference in fairness between {named(fairness.leaders)}. {earns}"
     return f"{earns} There is not enough data to say which is fairer to owners."
 
 
 def _contrasts(comparison: Comparison) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     for name, (most, least, form, ratio) in CONTRASTS.items():
-        values = [getattr(one, name) for one in comparison.figures]
-        if None in values or max(values) <= ratio * min(values):
+        values = dict(zip(comparison.labels, (getattr(one, name) for one in comparison.figures), strict=True))
+        if None in values.values() or max(values.values()) <= ratio * min(values.values()):
             continue
         high, low = (
-            f"{listing([label for label, own in zip(comparison.labels, values, strict=True) if own == value])} "
+            f"{named([label for label, own in values.items() if own == value])} "
             f"({form.format(MEASURES[name].show(comparison.sample, value))})"
-            for value in (max(values), min(values))
+            for value in (max(values.values()), min(values.values()))
         )
         sentences.append(f"{'It' if sentences else 'Page one'} is {most} with {high} and {least} with {low}.")
     return sentences
@@ -118,7 +115,7 @@ def _overlap(comparison: Comparison) -> str:
         (one, other): pages[one].overlap(pages[other]) for one, other in combinations(range(len(labels)), 2)
     }
     (one, other), share = max(pairs.items(), key=lambda pair: pair[1])
-    both = f"{labels[one]} and {labels[other]}"
+    both = named([labels[one], labels[other]])
     if share == 1:
         return f"In every search, {both} have the same homes on page one."
     if share == 0:
@@ -126,15 +123,3 @@ def _overlap(comparison: Comparison) -> str:
     if len(pairs) == 1:
         return f"They have {percent(share)} of page one in common."
     return f"The most alike are {both}, with {percent(share)} of page one in common."
-
-
-def _second_opinion(comparison: Comparison, fairness: Answer) -> list[str]:
-    """The forecast counts owners with a booking, and can come out otherwise."""
-    if not (comparison.forecast and fairness.leaders):
-        return []
-    outcomes = comparison.forecast.outcomes_of(comparison.versions)
-    booked = verdict(outcomes).fairness
-    leader = comparison.labels[outcomes.index(booked.leaders[0])]
-    if booked.is_clear and leader not in fairness.leaders:
-        return [f"In the simulation, however, the most owners get a booking with {leader}."]
-    return []

@@ -59,7 +59,7 @@ def fine_percent(share: float) -> str:
 
 @dataclass(frozen=True)
 class Line:
-    """One figure: a cell for each strategy, each cell's size against the largest, and the yardstick's cell."""
+    """One figure: a cell for each strategy, each one's size against the largest, and the yardstick's."""
 
     measure: Measure
     cells: tuple[str, ...]

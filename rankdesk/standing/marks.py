@@ -44,7 +44,7 @@ def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]
 def strategy_changes(
     library: Library, market_id: int, now: datetime
 ) -> Iterator[tuple[datetime, Version, Version]]:
-    """Each moment at which a publish or a rollback changed what guests get, with the versions before and after."""
+    """Each moment at which a publish or rollback changed what guests get, and from what to what."""
     relevant = [one for one in library.publications if one.market_id in (None, market_id)]
     moments = {one.live_from for one in relevant} | {one.withdrawal.at for one in relevant if one.withdrawal}
     before = None

@@ -10,7 +10,7 @@ from websockets.exceptions import InvalidStatus
 from rankdesk.actors import SYSTEM, Role
 from rankdesk.console import navigation
 from rankdesk.history import changes
-from tests.access.roles import ADMINS, MANAGERS, SUPPORTERS
+from tests.access.roles import ADMINS, MANAGERS, STAFF, SUPPORTERS
 from tests.access.tab import open_tab
 from tests.access.views import PAGES, addresses, pages_of
 from tests.people import add_person, token_for
@@ -28,12 +28,16 @@ CONTROLS = {
     ("strategies", "New strategy"): MANAGERS,
     ("strategies", "Publish"): MANAGERS,
     ("strategies", "Cancel"): MANAGERS,
+    ("compare", "Run the forecast"): STAFF,
+    ("forecast", "New forecast"): STAFF,
+    ("forecast", "Save as a draft"): MANAGERS,
     ("markets", "Save settings"): MANAGERS,
     ("markets", "Save names"): MANAGERS,
     ("jobs", "Run now"): MANAGERS,
     ("accounts", "Add an account"): ADMINS,
     ("keys", "New key"): ADMINS,
 }
+OPEN_TO_ALL_STAFF = {"Run the forecast"}  # pressing these is rightly recorded
 
 
 def test_every_page_has_an_expectation():
@@ -54,7 +58,7 @@ def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, rol
                 offered |= {(name, label) for label in new}
                 if role not in MANAGERS:
                     assert not shown.elements("file_uploader"), address
-                    for label in new:
+                    for label in set(new) - OPEN_TO_ALL_STAFF:
                         assert tab.open(address, shown.buttons[label]).errors == [], (address, label)
                         tab.open(address)
     assert offered & CONTROLS.keys() == {control for control, roles in CONTROLS.items() if role in roles}

@@ -13,8 +13,11 @@ import pytest
 import rankdesk
 from rankdesk.accounts import passwords
 from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.comparison.comparing import compare
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.events.event import Event
+from rankdesk.forecast import process, runs
+from rankdesk.forecast.plans import plan_of
 from rankdesk.history import changes
 from rankdesk.homes import edit_home
 from rankdesk.keys import create_key
@@ -33,6 +36,7 @@ from rankdesk.updates.priorities import PriorityUpdate
 from strategies.priorities import Priority
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
 from tests.events.guests import log_search
+from tests.forecast.kept import store_forecast
 from tests.people import PASSWORD, QUICK_HASHER, add_person
 from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
@@ -40,7 +44,7 @@ from tests.strategies.builders import home
 FRONTS = ("api", "cli", "console")
 PLUMBING = {"desk.begin_change", "imports.running.import_table"}  # reached through the services below
 TODAY, LATER = datetime.now(UTC).date(), date(2099, 1, 1)
-NASHVILLE = "Nashville"
+NASHVILLE, PAIR = "Nashville", ["onion", "reviews"]
 
 
 class Named(dict):
@@ -54,6 +58,10 @@ WRITES = {
     "accounts.managing.set_disabled": (ADMINS, lambda s: [s.login(), True]),
     "accounts.managing.reset_password": (ADMINS, lambda s: [s.login(), PASSWORD]),
     "accounts.managing.remove_account": (ADMINS, lambda s: [s.login()]),
+    "forecast.runs.cancel_forecast": (MANAGERS, lambda s: [s.forecast("running")]),
+    "forecast.runs.forecast_here": (STAFF, lambda s: [s.market, s.forecast_plan()]),
+    "forecast.runs.save_as_draft": (MANAGERS, lambda s: [s.forecast("finished"), "Try 1", s.word()]),
+    "forecast.runs.start_forecast": (STAFF, lambda s: [s.market, s.forecast_plan()]),
     "history.undo": (MANAGERS, lambda s: [s.change()]),
     "homes.edit_home": (MANAGERS, lambda s: ["own", {"name": s.word()}]),
     "imports.areas.import_areas": (MANAGERS, lambda s: [s.outline(), NASHVILLE]),
@@ -107,6 +115,11 @@ WRITES = {
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
+    "comparison.actuals.actuals_of": (
+        STAFF,
+        lambda s: [compare(s.desk, SYSTEM, NASHVILLE, PAIR, searches=5)],
+    ),
+    "comparison.comparing.compare": (STAFF, lambda s: [NASHVILLE, PAIR, Named(searches=5)]),
     "events.finding.find_searches": (STAFF, lambda s: []),
     # A write that makes no revision: each event's own row says who sent it.
     "events.recording.record_events": (
@@ -116,6 +129,9 @@ READS = {
     "events.replay.replay": (STAFF, lambda s: [s.search()]),
     "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
     "exports.homes_workbook": (STAFF, lambda s: []),
+    "forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
+    "forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
+    "forecast.runs.list_forecasts": (STAFF, lambda s: []),
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
     "history.priority_steps": (STAFF, lambda s: [s.change()]),
@@ -229,6 +245,12 @@ class Shop:
         log_search(self.desk, search_id := self.word())
         return search_id
 
+    def forecast(self, state):
+        return store_forecast(self.desk, self.market, state)
+
+    def forecast_plan(self):
+        return plan_of([self.snapshot.library.find("distance")], months=1, searches=30, runs=3)
+
     def link(self):
         make_link(self.desk, SYSTEM, "own")
         return working_links(self.desk, SYSTEM, "own")[0].id
@@ -238,7 +260,8 @@ class Shop:
 def shop(new_database, tmp_path_factory):
     with open_desk(Settings(database_url=new_database())) as desk, pytest.MonkeyPatch.context() as patch:
         patch.setattr(passwords, "_hasher", QUICK_HASHER)
-        add_homes(desk, [home("own", owner_id="o1"), home("other", 2, owner_id="o2")])
+        patch.setattr(runs, "start_child", process.carry_out)  # at once, so that none is left running
+        add_homes(desk, [home("own", owner_id="o1", price=100), home("other", 2, owner_id="o2")])
         add_person(desk, "ada", Role.ADMIN)
         yield Shop(desk, tmp_path_factory.mktemp("files"))
 

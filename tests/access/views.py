@@ -17,7 +17,10 @@ PAGES = {
     "history": (STAFF, [{"kind": "Priorities"}]),
     "strategies": (STAFF, [{"show": STRATEGY}]),
     "strategy_editor": (MANAGERS, [{"edit": DRAFT}]),
-    "compare": (STAFF, [{"view": view, "strategies": [STRATEGY, "reviews"]} for view in COMPARED]),
+    "compare": (
+        STAFF,
+        [{"view": view, "strategies": [STRATEGY, "reviews"], "of": "owner"} for view in COMPARED],
+    ),
     "forecast": (STAFF, [{}, {"view": "frontier"}]),
     "imports": (MANAGERS, [{}]),
     "health": (STAFF, [{}]),

@@ -86,7 +86,7 @@ def moves_chart(comparison: Comparison, rankings: Sequence[Ranking], selected: s
         if rank
     ]
     caption = (
-        f"Each line is a home in some strategy's top {FOLLOWED}, in the colour of the one that ranks it best. "
+        f"Each line is a home in some strategy's top {FOLLOWED}, coloured by the one that ranks it best. "
         "Below the dashed line it is off page one."
     )
     return Chart("How homes move", caption, _moves(), rows)
@@ -226,12 +226,14 @@ def _over_time(measure: str) -> dict[str, Any]:
     base = alt.Chart().encode(x=alt.X("start:T", title=None, scale=alt.Scale(type="utc"), axis=axis))
     periods, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
     return _specification(
-        periods.mark_rect(color=ACCENT, xOffset=1, x2Offset=-1).encode(
+        periods.mark_rect(color=ACCENT, opacity=0.6, xOffset=1, x2Offset=-1).encode(
             x2="stop:T",
             y=alt.Y(
                 f"{measure}:Q",
                 title=None,
-                axis=alt.Axis(format="~s", tickCount=4, tickMinStep=1, minExtent=36),
+                axis=alt.Axis(
+                    labelExpr="format(datum.value, '~s')", tickCount=4, tickMinStep=1, minExtent=36
+                ),
             ),
             y2=alt.datum(0),
             tooltip=[
@@ -240,6 +242,6 @@ def _over_time(measure: str) -> dict[str, Any]:
                 alt.Tooltip("money:N", title="Revenue"),
             ],
         ),
-        marks.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=2),
+        marks.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=2.5),
         marks.mark_text(color=MUTED, fontWeight="bold", dy=-7).encode(y=alt.value(0), text="marks:N"),
     )

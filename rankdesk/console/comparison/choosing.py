@@ -20,7 +20,7 @@ LAST_CHOSEN = "last_compared"
 
 
 def choose(snapshot: Snapshot) -> tuple[Market, list[str]]:
-    """Draw the controls, and give the market and the strategies' references. What a link names wrongly is said."""
+    """Draw the controls, and give the market and the strategies' references. A wrong name is reported."""
     market = _market(snapshot)
     market_box(snapshot, market, label_visibility="collapsed", width=200)
     library = snapshot.library

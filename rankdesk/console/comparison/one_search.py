@@ -29,18 +29,15 @@ def show_maps(comparison: Comparison) -> None:
     for place, (column, (label, colour), whole) in enumerate(columns):
         page = query.run(PAGE_SIZE, whole.strategy)
         earlier = first.ranks_of(page.rows)
-        words = (
-            f"{int((earlier <= PAGE_SIZE).sum())} of {len(earlier)} in common"
-            if place
-            else "arrows count from here"
-        )
+        shared = int(((earlier > 0) & (earlier <= PAGE_SIZE)).sum())
+        words = f"shares {shared} of {len(earlier)} with the first" if place else "large dots are the top ten"
         if len(rows) and rows[0] >= 0:
             rank = int(whole.ranks_of(rows)[0])
             words = f"chosen home is {f'no. {rank:,}' if rank else 'not a result'}"
         with column, st.container(gap="xxsmall"):
             st.html(
                 f'<p class="compared column" title="{escape(label)}"><b style="color: {colour}">●</b> '
-                f'<b>{escape(label)}</b> <span class="faint">{words}</span></p>'
+                f'<b>{escape(label)}</b> <span class="faint">· {words}</span></p>'
             )
             result_map(
                 query,
@@ -48,7 +45,7 @@ def show_maps(comparison: Comparison) -> None:
                 key=f"compared_{place}",
                 selected=selected,
                 height=HEIGHT,
-                stacked=True,
+                dot_colour=colour,
                 earlier_ranks=earlier,
                 on_select=lambda home_id: update_link({"home": None if home_id == selected else home_id}),
             )

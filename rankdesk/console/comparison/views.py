@@ -47,8 +47,17 @@ def _movers(comparison: Comparison) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         before = pick("from", "Going from", list(labels))
         after = pick("to", "to", [one for one in labels if one != before])
+        noun = "owner" if st.query_params.get("of") == "owner" else "home"
+        st.segmented_control(
+            "Of",
+            ["home", "owner"],
+            format_func=lambda one: f"{one.capitalize()}s",
+            required=True,
+            label_visibility="collapsed",
+            **linked("of", noun),
+        )
     places = {"before": list(labels).index(before), "after": list(labels).index(after)}
-    show("movers", comparison, **places, most=MOST_MOVERS, home_page="home")
+    show("movers", comparison, **places, nouns=[noun], most=MOST_MOVERS, home_page="home")
 
 
 def _bookings(comparison: Comparison) -> None:
@@ -58,9 +67,7 @@ def _bookings(comparison: Comparison) -> None:
             draw(chart, 215)
         return
     st.subheader(plain(f"No bookings have been reported in {comparison.market.name}"), anchor=False)
-    st.markdown(
-        "They show here, marked with each publish, once your website sends them or a file of them is imported."
-    )
+    st.markdown("They show here, marked with each publish, once your website sends them or you import them.")
     if current_actor().may(Right.EDIT_DATA):
         st.page_link(page_path("imports"), label="Import past events", icon=":material/upload:")
 

@@ -25,7 +25,7 @@ def result_map(
     selected: str | None = None,
     height: int = 560,
     with_list: bool = True,
-    stacked: bool = False,
+    dot_colour: str | None = None,
     show_priority: bool = True,
     earlier_ranks: Ints | None = None,
     extras: Sequence[Row] = (),
@@ -34,7 +34,7 @@ def result_map(
 ) -> None:
     """One page of a whole order as a list, and all of it on a map.
 
-    `stacked` puts the map above the list, for a narrow column.
+    `dot_colour` is for a narrow column: the map is above the list, with just the page, as dots.
     `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
     `extras` gives each place a `position` to show instead of its rank, and `marks`, which are short labels.
     Priorities reach the browser only for staff, and only with `show_priority`; scores never do. The callbacks
@@ -51,7 +51,7 @@ def result_map(
         "address": address_of(results),
         "height": height,
         "withList": with_list,
-        "stacked": stacked,
+        "dotColour": dot_colour,
         "canSelect": on_select is not None,
         "canSearchArea": on_search_area is not None,
     }

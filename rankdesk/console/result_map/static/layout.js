@@ -9,6 +9,7 @@ export const MARGIN = 140; // pixels laid out beyond each edge, so that a pan ha
 const GAP = 1.5;
 const PIN_REACH = 62;
 const CELL = 64;
+const TOP = 10; // the ranks that get a larger dot
 
 // Offsets in rings of growing radius, nearest first.
 const OFFSETS = [[0, 0, 0]];
@@ -66,6 +67,7 @@ export const lift = ({kind, radius}) => (kind === "cluster" ? 0 : Math.SQRT2 * r
 
 /** Markers with their spot (`x`, `y`), `radius`, and `offset` in pixels from that spot. */
 export function layOut(scene, camera, ground) {
+  if (scene.dotColour) return dots(scene, camera, ground);
   const markers = [];
   const place = (marker, reach) => {
     const [left, top] = camera.project(marker);
@@ -99,6 +101,18 @@ export function layOut(scene, camera, ground) {
   });
   for (const marker of rest.sort((a, b) => b.count - a.count)) place(marker, Infinity);
   return markers;
+}
+
+/** On a small map, pins that make way for each other would hide how close together the homes are. */
+function dots(scene, camera, ground) {
+  return scene.featured.map((row) => {
+    const isSelected = row.id === scene.selected?.id;
+    const pin = rankedPin(row, isSelected);
+    if (isSelected) return {...pin, offset: [0, -lift(pin)]};
+    const radius = row.rank <= TOP ? 6.5 : 4.5;
+    ground.take(...camera.project(row), radius);
+    return {...pin, kind: "dot", text: "", radius, offset: [0, 0]};
+  });
 }
 
 function markerOf(scene, node, count, rows) {

@@ -35,7 +35,8 @@ class Results {
     for (const [name, colour] of Object.entries(scene.colours)) root.style.setProperty(`--${name}`, colour);
     root.classList.toggle("dark", theme.isDark);
     root.classList.toggle("with-list", scene.withList);
-    root.classList.toggle("stacked", scene.stacked);
+    root.classList.toggle("stacked", Boolean(scene.dotColour));
+    root.style.setProperty("--dot", scene.dotColour);
     root.classList.toggle("can-select", scene.canSelect);
     if (scene.withList) this.list.show(scene);
     this.map.show(scene, theme);

@@ -156,8 +156,8 @@ export class ResultMap {
   }
 
   #fitted() {
-    const {frame, selected, isBox} = this.scene;
-    const [padding, closest] = isBox ? [0, Infinity] : [PADDING, CLOSEST_FIT];
+    const {frame, selected, isBox, dotColour} = this.scene;
+    const [padding, closest] = isBox ? [0, Infinity] : [dotColour ? PADDING / 3 : PADDING, CLOSEST_FIT];
     return this.camera.fitting(selected ? widened(frame, selected) : frame, padding, closest);
   }
 

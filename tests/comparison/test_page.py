@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from rankdesk.actors import SYSTEM, Role
+from rankdesk.console.session import COOKIE
+from rankdesk.forecast.plans import plan_of
+from rankdesk.forecast.runs import forecast_here
+from rankdesk.homes import edit_home
+from tests.browsing import settle, visit
+from tests.comparison.paper import HOMES
+from tests.people import add_person, token_for
+from tests.stock import add_homes
+
+
+def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_the_maps(desk, console, page):
+    add_homes(desk, [one | {"area": "Centre"} for one in HOMES[:3]])
+    snapshot = desk.snapshot()
+    versions = [snapshot.library.find(name) for name in ("onion", "reviews", "distance", "capacity")]
+    forecast_here(desk, SYSTEM, snapshot.markets[0], plan_of(versions, months=1, searches=30, runs=3))
+    edit_home(desk, SYSTEM, "a", {"price": 110})
+    add_person(desk, "ada", Role.ADMIN)
+    add_person(desk, "eve", Role.EXECUTIVE)
+    page.context.add_cookies([{"name": COOKIE, "value": token_for(desk, "eve"), "url": console.url}])
+
+    visit(page, console.url)
+    earning, fairness, _ = (page.locator(".verdict").nth(place) for place in range(3))
+    expect(earning).to_contain_text("Simulated")
+    for card in (earning, fairness):
+        expect(card.locator(".clear, .unclear")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Run it again").click()
+    expect(page.get_by_text("eve's forecast is")).to_be_visible()
+    expect(page.get_by_role("link", name="See the forecast")).to_be_visible()
+    expect(page.get_by_text("have changed since")).to_have_count(0)
+
+    page.get_by_role("radio", name="Maps").click()
+    firsts = page.locator(".list .row[data-rank='1']")
+    expect(firsts).to_have_count(4)
+    assert [one.get_attribute("data-home") for one in firsts.all()[2:]] == ["a", "c"]
+    firsts.last.click()
+    expect(page.locator(".compared.column").nth(2)).to_contain_text("chosen home is no. 3")
+    settle(page)
+    assert all(part in page.url for part in ("/compare?", "strategies=capacity", "view=maps", "home=c"))
