@@ -5,6 +5,7 @@ from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
 from models.events import EventRow
+from models.experiments import ArmRow, ExperimentRow
 from models.forecasts import ForecastRow
 from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
@@ -16,15 +17,18 @@ from models.priorities import PriorityRow
 from models.rank_snapshots import RankSlotRow, RankSnapshotRow
 from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
-from models.support import LookRequestRow, ReportLinkRow
+from models.support import ComplaintRow, LookRequestRow, ReportLinkRow
 
 __all__ = [
     "AccountRow",
     "AreaRow",
+    "ArmRow",
     "Base",
     "CalendarRow",
     "ChangeRow",
+    "ComplaintRow",
     "EventRow",
+    "ExperimentRow",
     "ForecastRow",
     "GuessRow",
     "HomeChangeRow",

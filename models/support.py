@@ -33,3 +33,13 @@ class LookRequestRow(Base):
     usual_rank: Mapped[int | None]
     asked_in: Mapped[ChangeId]
     closed_in: Mapped[ChangeId | None]
+
+
+class ComplaintRow(Base):
+    """An owner's complaint about a home's rank. What they said is its change's reason."""
+
+    __tablename__ = "complaints"
+
+    id: Mapped[Key]
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), index=True)
+    made_in: Mapped[ChangeId]

@@ -11,6 +11,7 @@ from rankdesk.history import changes
 KINDS = {
     "Priorities": ["priority"],
     "Strategies": ["strategy", "publish"],
+    "Experiments": ["experiment"],
     "Homes and markets": ["home", "homes", "availability", "market", "areas"],
     "Imports": ["import"],
 }

@@ -45,6 +45,7 @@ WRITES = {
     "priority": Right.STEER,
     "strategy": Right.STEER,
     "publish": Right.STEER,
+    "experiment": Right.STEER,
     "home": Right.EDIT_DATA,
     "homes": Right.EDIT_DATA,
     "availability": Right.EDIT_DATA,

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
 
-from models import ChangeRow, PublicationRow, StrategyRow, VersionRow
+from models import ChangeRow, ExperimentRow, PublicationRow, StrategyRow, VersionRow
+from rankdesk.catalog.experiments import Experiment, load_experiments
 from rankdesk.errors import RankdeskError
 from strategies.strategy import Strategy
 from strategies.text import fold
@@ -62,10 +64,11 @@ class Publication:
 
 @dataclass(frozen=True)
 class Library:
-    """Versions in the order they were saved, and publications in the order they go live."""
+    """Versions as they were saved, publications as they go live, and experiments that are not over."""
 
     versions: tuple[Version, ...] = ()
     publications: tuple[Publication, ...] = ()
+    experiments: tuple[Experiment, ...] = ()
 
     @classmethod
     def load(cls, session: Session) -> Self:
@@ -109,7 +112,14 @@ class Library:
             )
             for row, change, undone in session.execute(published)
         ]
-        return cls(tuple(versions.values()), tuple(publications))
+        unfinished = ExperimentRow.stopped_at.is_(None) & ~ExperimentRow.is_imported
+        experiments = load_experiments(session, versions, unfinished)
+        return cls(tuple(versions.values()), tuple(publications), experiments)
+
+    @cached_property
+    def running(self) -> dict[int | None, Experiment]:
+        """The experiment that is running in a market, by the market's id."""
+        return {one.market_id: one for one in self.experiments if one.state == "running"}
 
     @property
     def latest(self) -> dict[str, Version]:

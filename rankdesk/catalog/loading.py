@@ -26,6 +26,7 @@ TOUCHES: dict[str, set[str]] = {
     "availability": {"calendars"},
     "strategy": {"settings"},
     "publish": {"settings"},
+    "experiment": {"settings"},
     "account": set(),
     "key": set(),
     "support": set(),

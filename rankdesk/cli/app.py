@@ -6,6 +6,7 @@ from rankdesk.cli import (
     accounts,
     compare,
     demo,
+    experiments,
     exports,
     forecast,
     health,
@@ -51,6 +52,7 @@ app.add_typer(imports.commands, name="import")
 app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
 app.add_typer(forecast.commands, name="forecast")
+app.add_typer(experiments.commands, name="experiment")
 app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
 app.add_typer(keys.commands, name="keys")

@@ -87,4 +87,8 @@ def uses_of(snapshot: Snapshot, now: datetime) -> dict[int, list[str]]:
         own = uses.setdefault(version.strategy_id, [])
         if (use := f"{state} {where(market)}{older}") not in own:
             own.append(use)
+    for experiment in library.experiments:
+        state = "tested in" if experiment.state == "running" else "planned for"
+        for strategy_id in {arm.version.strategy_id for arm in experiment.arms if arm.version}:
+            uses.setdefault(strategy_id, []).append(f"{state} the experiment {experiment.name}")
     return uses

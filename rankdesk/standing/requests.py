@@ -37,7 +37,7 @@ class LookRequest:
 
 def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
     actor.require(Right.SUPPORT_OWNERS)
-    note = _checked(note, "Say what the revenue managers should look at.")
+    note = checked_note(note, "Say what the revenue managers should look at.")
     usual = survey(desk, look_up(desk, actor, home_id)).figures.usual
     with desk.write(actor, "support", f"Asked for a look at home {home_id}", note) as write:
         if write.session.get(HomeRow, home_id) is None:
@@ -54,7 +54,7 @@ def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
 
 def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> None:
     actor.require(Right.STEER)
-    answer = _checked(answer, "Say what was done or decided, so that support can tell the owner.")
+    answer = checked_note(answer, "Say what was done or decided, so that support can tell the owner.")
     with desk.write(actor, "support", reason=answer) as write:
         found = _requests(write.session, LookRequestRow.id == request_id)
         if not found:
@@ -98,16 +98,16 @@ def _requests(
         .limit(limit)
     )
     return [
-        LookRequest(one.id, one.home_id, one.usual_rank, _note(asked), _note(closed) if closed else None)
+        LookRequest(one.id, one.home_id, one.usual_rank, note_of(asked), note_of(closed) if closed else None)
         for one, asked, closed in session.execute(query)
     ]
 
 
-def _note(change: ChangeRow) -> Note:
+def note_of(change: ChangeRow) -> Note:
     return Note(change.actor, change.at, change.reason or "")
 
 
-def _checked(text: str, if_empty: str) -> str:
+def checked_note(text: str, if_empty: str) -> str:
     if not (text := text.strip()):
         raise RankdeskError(if_empty)
     if len(text) > LONGEST_NOTE:

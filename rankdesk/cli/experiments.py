@@ -1,0 +1,249 @@
+"""`rankdesk experiment ...`."""
+
+from dataclasses import asdict
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.errors import RankdeskError
+from rankdesk.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
+from rankdesk.startup import open_desk
+
+if TYPE_CHECKING:
+    from rankdesk.experiments.plans import Plan
+    from rankdesk.experiments.readouts import Readout
+
+commands = typer.Typer(help="A/B tests of strategies on real guests.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Strategies = Annotated[
+    list[str], typer.Argument(metavar="STRATEGY...", help="One an arm, the control first: NAME[@VERSION].")
+]
+Market = Annotated[str, typer.Option(metavar="NAME")]
+Split = Annotated[
+    str | None, typer.Option(metavar="90,10", help="The arms' weights, in order. Even unless given.")
+]
+Enrol = Annotated[float, typer.Option(metavar="PERCENT", help="The visitors who take part.")]
+Decider = Annotated[str, typer.Option("--measure", help=f"What decides: {', '.join(MEASURES)}.")]
+Change = Annotated[float, typer.Option(metavar="PERCENT", help="The change that is worth detecting.")]
+Reason = Annotated[str | None, typer.Option(help="Shown in the history.")]
+
+
+@commands.command("list")
+def list_all(output: FormatOption = Format.table) -> None:
+    """Every experiment, imported ones included."""
+    from rankdesk.experiments.finding import list_experiments
+    from rankdesk.publishing.reading import without_homes
+
+    with open_desk() as desk, desk.read() as session:
+        found, markets = list_experiments(desk, local_actor()), without_homes(session).catalog.markets
+    rows = [
+        (one.name, one.state, one.market_id and markets[one.market_id].name, [a.label for a in one.arms])
+        for one in found
+    ]
+    if output is Format.json:
+        print_json([dict(zip(("name", "state", "market", "arms"), row, strict=True)) for row in rows])
+    else:
+        print_table(["Name", "State", "Market", "Arms"], [(*row[:3], "; ".join(row[3])) for row in rows])
+
+
+@commands.command()
+def duration(
+    strategies: Strategies,
+    market: Market,
+    split: Split = None,
+    enrol: Enrol = USUAL_ENROLMENT,
+    measure: Decider = USUAL_MEASURE,
+    change: Change = USUAL_CHANGE,
+    visitors_a_day: Annotated[float | None, typer.Option(help="In place of the logged traffic.")] = None,
+    conversion: Annotated[float | None, typer.Option(metavar="PERCENT", help="Goes with that.")] = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """How long an experiment would take at present traffic."""
+    from rankdesk.experiments.durations import assumed_traffic, plan_words, planned_wait, traffic_of
+    from rankdesk.publishing.reading import without_homes
+
+    plan = _plan("Planned", strategies, market, split, None, enrol, measure, change)
+    is_stated = visitors_a_day is not None or conversion is not None
+    if is_stated and measure != "conversion":
+        raise RankdeskError("Stated traffic can plan for conversion alone.")
+    with open_desk() as desk, desk.read() as session:
+        draft = plan.draft(without_homes(session))
+        traffic = (
+            assumed_traffic(visitors_a_day or 0, conversion or 0)
+            if is_stated
+            else traffic_of(desk, local_actor(), draft.market_id or 0)
+        )
+    wait, words = traffic and planned_wait(draft, traffic), ". ".join(plan_words(draft, traffic))
+    if not wait:
+        raise RankdeskError(f"{words} Give --visitors-a-day and --conversion.")
+    if output is Format.json:
+        print_json(asdict(wait))
+    else:
+        print_line(words)
+
+
+@commands.command()
+def create(
+    name: Name,
+    strategies: Strategies,
+    market: Market,
+    split: Split = None,
+    page_sizes: Annotated[
+        str | None, typer.Option(metavar="50,20", help="The arms' page sizes, in order.")
+    ] = None,
+    enrol: Enrol = USUAL_ENROLMENT,
+    measure: Decider = USUAL_MEASURE,
+    change: Change = USUAL_CHANGE,
+) -> None:
+    """Set up an experiment as a draft, and say how long it will take."""
+    from rankdesk.experiments.durations import plan_words, traffic_of
+    from rankdesk.experiments.finding import find_experiment
+    from rankdesk.experiments.managing import create_experiment
+
+    plan = _plan(name, strategies, market, split, page_sizes, enrol, measure, change)
+    with open_desk() as desk:
+        say(create_experiment(desk, local_actor(), plan))
+        with desk.read() as session:
+            draft = find_experiment(session, plan.name)
+        say(". ".join(plan_words(draft, traffic_of(desk, local_actor(), draft.market_id or 0))))
+
+
+@commands.command()
+def start(name: Name) -> None:
+    """Begin to give visitors their arms."""
+    from rankdesk.experiments.managing import start_experiment
+
+    with open_desk() as desk:
+        say(start_experiment(desk, local_actor(), name))
+
+
+@commands.command()
+def ramp(name: Name, percent: Annotated[float, typer.Argument(metavar="PERCENT")]) -> None:
+    """Enrol more of the visitors. The arms' ratio stays, and nobody changes arm."""
+    from rankdesk.experiments.managing import ramp_experiment
+
+    with open_desk() as desk:
+        say(ramp_experiment(desk, local_actor(), name, percent))
+
+
+@commands.command()
+def stop(name: Name, reason: Reason = None) -> None:
+    """Give everyone the live strategy again. It cannot be restarted."""
+    from rankdesk.experiments.managing import stop_experiment
+
+    with open_desk() as desk:
+        say(stop_experiment(desk, local_actor(), name, reason=reason))
+
+
+@commands.command()
+def publish(
+    name: Name,
+    arm: Annotated[str | None, typer.Option(help="This arm, whatever the verdict.")] = None,
+    reason: Reason = None,
+) -> None:
+    """Make the winner live in the market, and end the experiment."""
+    from rankdesk.experiments.managing import publish_arm
+
+    with open_desk() as desk:
+        if arm is None:
+            from rankdesk.experiments.readouts import read_out
+            from rankdesk.experiments.wording import headline
+
+            readout = read_out(desk, local_actor(), name)
+            if readout.winner is None:
+                raise RankdeskError(f"There is no winner. {headline(readout)}. Choose one with --arm.")
+            arm = readout.winner.name
+            say(f"{headline(readout)}.")
+        say(publish_arm(desk, local_actor(), name, arm, reason=reason))
+
+
+@commands.command()
+def delete(name: Name) -> None:
+    """Remove a draft."""
+    from rankdesk.experiments.managing import delete_experiment
+
+    with open_desk() as desk:
+        say(delete_experiment(desk, local_actor(), name))
+
+
+@commands.command()
+def describe(
+    name: Name,
+    arms: Annotated[list[str], typer.Argument(metavar="ARM=WEIGHT...", help="Every arm, the control first.")],
+    measure: Decider = USUAL_MEASURE,
+    change: Change = USUAL_CHANGE,
+) -> None:
+    """Give the plan of an imported experiment."""
+    from rankdesk.experiments.managing import describe_experiment
+    from rankdesk.experiments.plans import imported_plan_of
+
+    split = {arm: weight for arm, _, weight in (one.rpartition("=") for one in arms)}
+    if "" in split or len(split) < len(arms):
+        raise RankdeskError("Write each arm once, as ARM=WEIGHT.")
+    plan = imported_plan_of(split=split, measure=measure, change=change)
+    with open_desk() as desk:
+        say(describe_experiment(desk, local_actor(), name, plan))
+
+
+@commands.command()
+def report(name: Name, output: FormatOption = Format.table) -> None:
+    """The verdict, its figures and the guardrails."""
+    from rankdesk.experiments.data import readout_data
+    from rankdesk.experiments.readouts import read_out
+
+    with open_desk() as desk:
+        readout = read_out(desk, local_actor(), name)
+    if output is Format.json:
+        print_json(readout_data(readout))
+    else:
+        _print(readout)
+    if readout.is_assumed:
+        say("To give the plan: rankdesk experiment describe NAME ARM=WEIGHT...")
+
+
+def _plan(
+    name: str,
+    strategies: list[str],
+    market: str,
+    split: str | None,
+    page_sizes: str | None,
+    enrol: float,
+    measure: str,
+    change: float,
+) -> "Plan":
+    from rankdesk.experiments.plans import plan_of
+
+    weights, sizes = (text.split(",") if text else [] for text in (split, page_sizes))
+    if {len(weights), len(sizes)} - {0, len(strategies)}:
+        raise RankdeskError(
+            f"--split and --page-sizes take one number for each of the {len(strategies)} arms."
+        )
+    arms = [
+        {"strategy": strategy, "weight": 1 if weight is None else weight, "page_size": size or None}
+        for strategy, weight, size in zip_longest(strategies, weights, sizes)
+    ]
+    return plan_of(name=name, market=market, arms=arms, enrolment=enrol, measure=measure, change=change)
+
+
+def _print(readout: "Readout") -> None:
+    from rankdesk.experiments import tables, wording
+
+    def words(cell: tables.Cell) -> str:
+        one = cell.contrast
+        change = f", {wording.signed(one.change)} ({wording.interval(one)})" if one else ""
+        return cell.text + change + " (warning)" * cell.is_breached
+
+    experiment, simulated = readout.experiment, ", simulated" * readout.market.is_demo
+    print_line(f"{experiment.name} in {readout.market.name}: {experiment.state}{simulated}\n")
+    lines = [f"{wording.headline(readout)}.", wording.explanation(readout), *wording.warnings(readout), ""]
+    print_line("\n".join(lines))
+    rows = tables.count_rows(readout) | tables.measure_rows(readout) | tables.guardrail_rows(readout)
+    print_table(
+        ["", *(f">{arm.label}" for arm in experiment.arms)],
+        [[title, *map(words, cells)] for title, cells in rows.items()],
+    )
+    print_line("\n".join(["", tables.complaints_line(readout), *wording.notes(readout)]))

@@ -1,0 +1,171 @@
+"""Setting up, starting, ramping and stopping. Each function gives a sentence saying what it did."""
+
+import secrets
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from models import ArmRow, ExperimentRow, SearchRow
+from rankdesk.actors import Actor
+from rankdesk.catalog.experiments import Arm, Experiment, State
+from rankdesk.catalog.library import Library
+from rankdesk.desk import Desk, Write
+from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.experiments.finding import all_experiments, find_experiment
+from rankdesk.experiments.plans import ImportedPlan, Plan, arm_named
+from rankdesk.publishing.publications import publish
+from rankdesk.publishing.reading import without_homes
+from strategies.phrases import figure, listing
+from strategies.text import fold
+
+STATES: dict[State, str] = {
+    "draft": "has not started",
+    "running": "is running",
+    "stopped": "has stopped",
+    "imported": "ran elsewhere",
+}
+
+
+def create_experiment(desk: Desk, actor: Actor, plan: Plan, *, start: bool = False) -> str:
+    """Save a draft or, with `start`, start it as well."""
+    with desk.write(actor, "experiment") as write:
+        for taken in all_experiments(write.session):
+            if fold(taken.name) == fold(plan.name):
+                raise ConflictError(f"There is already an experiment called “{taken.name}”.")
+        draft = replace(plan.draft(without_homes(write.session)), salt=secrets.token_hex(16))
+        store_experiment(write, draft)
+        arms = listing([arm.label for arm in draft.arms])
+        write.change.summary = f"Set up the experiment {draft.name} ({arms})"
+        if start:
+            _start(write, draft)
+    return f"{write.change.summary}."
+
+
+def start_experiment(desk: Desk, actor: Actor, name: str) -> str:
+    with desk.write(actor, "experiment") as write:
+        _start(write, _in_state(write, name, "started", "draft"))
+    return f"{write.change.summary}."
+
+
+def _start(write: Write, draft: Experiment) -> None:
+    if other := Library.load(write.session).running.get(draft.market_id):
+        raise ConflictError(
+            f"{other.name} is running in this market, and a market runs one experiment at a time. "
+            "Stop it first."
+        )
+    if write.session.scalar(select(SearchRow.id).filter_by(experiment=draft.name).limit(1)):
+        raise ConflictError(f"Imported searches already belong to {draft.name}. Set up one by another name.")
+    now = datetime.now(UTC)
+    _change(write, draft, started_at=now, ramps={now.isoformat(): draft.enrolment})
+    write.change.summary = f"Started the experiment {draft.name} with {figure(draft.enrolment)}% of visitors"
+
+
+def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float) -> str:
+    """Enrol a larger percentage of visitors. Nobody leaves or changes arm, so it cannot go down."""
+    with desk.write(actor, "experiment") as write:
+        found = _in_state(write, name, "ramped up", "running")
+        if not found.enrolment < enrolment <= 100:
+            raise RankdeskError(
+                f"{found.name} enrols {figure(found.enrolment)}% of visitors. A ramp goes up from there, to "
+                "at most 100%: going down would take visitors out of their arms."
+            )
+        ramps = {at.isoformat(): share for at, share in (*found.ramps, (datetime.now(UTC), enrolment))}
+        _change(write, found, enrolment=enrolment, ramps=ramps)
+        write.change.summary = f"Ramped the experiment {found.name} up to {figure(enrolment)}% of visitors"
+    return f"{write.change.summary}."
+
+
+def stop_experiment(desk: Desk, actor: Actor, name: str, *, reason: str | None = None) -> str:
+    """Give everyone the live strategy again, for good."""
+    with desk.write(actor, "experiment", reason=reason) as write:
+        found = _in_state(write, name, "stopped", "running")
+        _change(write, found, stopped_at=datetime.now(UTC))
+        write.change.summary = f"Stopped the experiment {found.name}"
+    return f"{write.change.summary}."
+
+
+def publish_arm(desk: Desk, actor: Actor, name: str, arm_name: str, *, reason: str | None = None) -> str:
+    """Make an arm's version live in the experiment's market, and then end the experiment."""
+    actor.require_write("experiment")
+    with desk.read() as session:
+        found, markets = find_experiment(session, name), without_homes(session).catalog.markets
+    _require(found, "published", "running", "stopped")
+    arm = arm_named(found, arm_name)
+    if arm.version is None:
+        raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
+    why = reason or f"Arm {arm.name} of the experiment {found.name}"
+    said = [publish(desk, actor, arm.version.reference, markets[found.market_id or 0].name, reason=why)]
+    with desk.write(actor, "experiment", reason=reason) as write:
+        found = find_experiment(write.session, name)
+        _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
+        write.change.summary = f"Ended the experiment {found.name} in favour of arm {arm.name}"
+    said.append(f"{write.change.summary}.")
+    if arm.page_size:
+        said.append(f"A strategy has no page size, so have the website send page_size={arm.page_size}.")
+    return " ".join(said)
+
+
+def delete_experiment(desk: Desk, actor: Actor, name: str) -> str:
+    """Only a draft goes: one that guests have met stays on record."""
+    with desk.write(actor, "experiment") as write:
+        found = _in_state(write, name, "deleted", "draft")
+        write.session.execute(delete(ExperimentRow).filter_by(name=found.name))
+        write.change.summary = f"Deleted the draft experiment {found.name}"
+    return f"{write.change.summary}."
+
+
+def describe_experiment(desk: Desk, actor: Actor, name: str, plan: ImportedPlan) -> str:
+    """Say how an imported experiment was planned, which its searches cannot tell."""
+    with desk.write(actor, "experiment") as write:
+        name = _in_state(write, name, "given another plan", "imported").name
+        logged = select(SearchRow.arm, SearchRow.market_id).filter_by(experiment=name).distinct()
+        seen = write.session.execute(logged).all()
+        if not seen:
+            raise RankdeskError(f"The searches of {name} are gone.")
+        if missing := sorted({arm for arm, _ in seen if arm} - plan.split.keys()):
+            raise RankdeskError(f"The split leaves out {listing(missing)}, which searches of {name} are in.")
+        arms = tuple(Arm(name, arm, weight) for arm, weight in plan.split.items())
+        market_id = min(market_id for _, market_id in seen)
+        write.session.execute(delete(ExperimentRow).filter_by(name=name))
+        store_experiment(
+            write, Experiment(name, market_id, arms, plan.measure, plan.change, is_imported=True)
+        )
+        split = ", ".join(f"{arm.name} {arm.weight}" for arm in arms)
+        write.change.summary = f"Gave the plan of the imported experiment {name} ({split})"
+        write.change.details = plan.model_dump()
+    return f"{write.change.summary}."
+
+
+def store_experiment(write: Write, experiment: Experiment) -> None:
+    own = {name: value for name, value in vars(experiment).items() if name not in ("arms", "ramps")}
+    ramps = {at.isoformat(): share for at, share in experiment.ramps}
+    write.session.add(row := ExperimentRow(**own, ramps=ramps, created_in=write.revision))
+    write.session.flush()
+    write.session.add_all(
+        ArmRow(
+            experiment_id=row.id,
+            name=arm.name,
+            weight=arm.weight,
+            version_id=arm.version.id if arm.version else None,
+            strategy=arm.strategy,
+            page_size=arm.page_size,
+        )
+        for arm in experiment.arms
+    )
+
+
+def _in_state(write: Write, name: str, done: str, state: State) -> Experiment:
+    found = find_experiment(write.session, name)
+    _require(found, done, state)
+    return found
+
+
+def _require(experiment: Experiment, done: str, *states: State) -> None:
+    if experiment.state not in states:
+        raise ConflictError(f"{experiment.name} {STATES[experiment.state]}, so it cannot be {done}.")
+
+
+def _change(write: Write, experiment: Experiment, **values: Any) -> None:
+    write.session.execute(update(ExperimentRow).filter_by(name=experiment.name).values(**values))
