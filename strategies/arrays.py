@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Column = NDArray[Any]
 
 EPOCH = date(1970, 1, 1)
+EPOCH_ORDINAL = EPOCH.toordinal()
 
 # Scores and distances are compared at 9 decimals, so that rounding noise decides nothing.
 STEP = 1e-9
@@ -25,11 +26,11 @@ def in_steps(values: Floats) -> Floats:
 
 def day_number(day: date) -> int:
     """Days since 1970, which is how columns hold dates."""
-    return day.toordinal() - EPOCH.toordinal()
+    return day.toordinal() - EPOCH_ORDINAL
 
 
 def day_of(number: float) -> date:
-    return date.fromordinal(int(number) + EPOCH.toordinal())
+    return date.fromordinal(int(number) + EPOCH_ORDINAL)
 
 
 def find_sorted(haystack: Ints, needles: Ints) -> tuple[Ints, Mask]:
@@ -45,11 +46,6 @@ def inverse(order: Column) -> NDArray[np.int32]:
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order), dtype=np.int32)
     return places
-
-
-def narrow(numbers: Column) -> Column:
-    """Whole numbers, none negative, in the smallest type that holds them."""
-    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 def spans(starts: Column, lengths: Column) -> Ints:

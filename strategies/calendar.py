@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from strategies.arrays import Column, Floats, Ints, Mask, narrow, spans
+from strategies.arrays import Column, Floats, Ints, Mask, spans
 from strategies.fields import objects
 
 WORD = 64  # nights in one word of a bitmap
@@ -97,19 +97,19 @@ class MinimumStays:
     stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(1, np.uint16))
 
     @cached_property
-    def _earlier(self) -> dict[int, Column]:
-        """How many changes each home has before each word of `changes`, and in all."""
-        counts, so_far = {}, np.zeros(len(self.firsts), np.uint8)
+    def _places(self) -> dict[int, Column]:
+        """The place in `stays` of what is in force before each word of `changes`, and after the last."""
+        places, in_force = {}, self.firsts
         for number, bits in self.changes.items():
-            counts[number], so_far = so_far, narrow(np.add(so_far, np.bitwise_count(bits), dtype=np.uint16))
-        return counts | {NO_END: so_far}
+            places[number], in_force = in_force, in_force + np.bitwise_count(bits)
+        return places | {NO_END: in_force}
 
     def on(self, slots: Ints, night: int) -> Column:
         number, bit = divmod(night, WORD)
-        places = self.firsts.take(slots)
-        places += next(counts for word, counts in self._earlier.items() if word >= number).take(slots)
-        if number in self.changes:
-            places += np.bitwise_count(self.changes[number].take(slots) << np.uint64(WORD - 1 - bit))
+        word = number if number in self.changes else next(later for later in self._places if later > number)
+        places = self._places[word].take(slots)
+        if word == number:
+            places += np.bitwise_count(self.changes[number].take(slots) << int(WORD - 1 - bit))
         return self.stays.take(places)
 
     def _without(self, slots: Ints) -> tuple[Column, Column]:
@@ -119,7 +119,8 @@ class MinimumStays:
         if not len(slots):
             return self.firsts, self.stays
         slots = slots.take(self.firsts.take(slots).argsort())
-        starts, lengths = self.firsts.take(slots), self._earlier[NO_END].take(slots).astype(np.int64) + 1
+        starts = self.firsts.take(slots)
+        lengths = (self._places[NO_END].take(slots) - starts).astype(np.int64) + 1
         shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
         firsts = self.firsts - shifts.take(starts.searchsorted(self.firsts))
         return firsts, np.delete(self.stays, spans(starts, lengths))
@@ -167,14 +168,12 @@ class Calendar:
         for number in range(start // WORD, (stop - 1) // WORD + 1):
             if number in self.blocked:
                 low, high = max(start - number * WORD, 0), min(stop - number * WORD, WORD)
-                yield number, self.blocked[number].take(slots) & np.uint64((1 << high) - (1 << low))
+                yield number, self.blocked[number].take(slots) & ((1 << int(high)) - (1 << int(low)))
 
     def is_free(self, slots: Ints, start: int, stop: int) -> Mask:
         """Whether no night from `start` up to, but not including, `stop` is blocked."""
-        free = np.ones(len(slots), bool)
-        for _, bits in self._blocked_bits(slots, start, stop):
-            free &= bits == 0
-        return free
+        words = [bits for _, bits in self._blocked_bits(slots, start, stop)]
+        return reduce(np.bitwise_or, words) == 0 if words else np.ones(len(slots), bool)
 
     def blocked_nights(self, slot: int, start: int, stop: int) -> list[int]:
         return [

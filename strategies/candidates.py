@@ -16,13 +16,14 @@ class Candidates:
 
     __slots__ = ("_miles", "_slots", "catalog", "rows", "search")
 
-    def __init__(self, catalog: Catalog, search: Search, rows: Ints, miles: Floats | None) -> None:
-        self.catalog, self.search, self.rows, self._miles = catalog, search, rows, miles
+    def __init__(self, catalog: Catalog, search: Search, rows: Ints) -> None:
+        self.catalog, self.search, self.rows = catalog, search, rows
+        self._miles: Floats | None = None
         self._slots: Ints | None = None
 
     @classmethod
     def at(cls, catalog: Catalog, search: Search, rows: Ints) -> Self:
-        return cls(catalog, search, rows, None)
+        return cls(catalog, search, rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -42,8 +43,10 @@ class Candidates:
         return self._slots
 
     def take(self, places: Ints) -> "Candidates":
-        miles = None if self._miles is None else self._miles.take(places)
-        return Candidates(self.catalog, self.search, self.rows.take(places), miles)
+        some = Candidates(self.catalog, self.search, self.rows.take(places))
+        if self._miles is not None:
+            some._miles = self._miles.take(places)
+        return some
 
     def values(self, name: str) -> Floats:
         """A fresh array of one value for each candidate, NaN where unknown."""

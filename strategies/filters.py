@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from strategies.arrays import Floats, Mask, day_of
+from strategies.arrays import Column, Mask, day_of
 from strategies.candidates import Candidates
 from strategies.phrases import count, figure, listing, long_date
 from strategies.search import Search, Stay
@@ -172,21 +172,24 @@ class Free(StayFilter):
 class LongEnough(StayFilter):
     name = "min_nights"
 
-    def _minimum(self, homes: Candidates) -> Floats:
+    def _minimum(self, homes: Candidates) -> Column:
+        """The check-in night's minimum, else the home's own, else 0."""
         nightly = homes.catalog.calendar.minimums.on(homes.slots, self.stay.start)
+        if np.count_nonzero(nightly) == len(nightly):
+            return nightly
         minimum, unset = nightly.astype(np.float64), (nightly == 0).nonzero()[0]
-        minimum[unset] = homes.catalog.homes["min_nights"].take(homes.rows.take(unset))
+        minimum[unset] = np.fmax(homes.catalog.homes["min_nights"].take(homes.rows.take(unset)), 0)
         return minimum
 
     def keeps(self, homes: Candidates) -> Mask:
-        return ~(self._minimum(homes) > self.stay.nights)
+        return self._minimum(homes) <= self.stay.nights
 
     def reason(self, home: Candidates) -> str:
-        minimum = figure(self._minimum(home)[0])
+        minimum = figure(float(self._minimum(home)[0]))
         return f"Takes stays of at least {minimum} nights; the search was for {self.stay.nights}"
 
     def none_left(self, homes: Candidates) -> str:
-        shortest = figure(self._minimum(homes).min())
+        shortest = figure(float(self._minimum(homes).min()))
         return f"takes a stay of {count(self.stay.nights, 'night')}: the shortest minimum is {shortest}"
 
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from strategies.arrays import Column, Ints, narrow
+from strategies.arrays import Column, Ints
 from strategies.fields import objects
 
 PAGE = 1024  # values in a page, which is what a change copies
@@ -39,6 +39,11 @@ class Compact(ABC):
         raise TypeError("compare some of its rows, or all with [:]")
 
 
+def _narrow(numbers: Column) -> Column:
+    """Whole numbers, none negative, in the smallest type that holds them."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 def _page_edges(edges: Column) -> Iterator[Column]:
     """Of the places at which values start, followed by the end of the last, those of each page."""
     return (edges[start : start + PAGE + 1] for start in range(0, len(edges) - 1, PAGE))
@@ -62,7 +67,7 @@ class TextPage:
         """From texts in UTF-8, or `UNKNOWN`, with `END` between them."""
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(END))
         edges = np.concatenate([[0], ends + 1, [len(data) + 1]])
-        return [cls(data[own[0] : own[-1] - 1], narrow(own - own[0])) for own in _page_edges(edges)]
+        return [cls(data[own[0] : own[-1] - 1], _narrow(own - own[0])) for own in _page_edges(edges)]
 
     def __len__(self) -> int:
         return len(self.edges) - 1
@@ -83,7 +88,7 @@ class TagPage:
     @classmethod
     def _coded(cls, tags: Column, codes: Column, edges: Column) -> list[Self]:
         return [
-            cls(tags, narrow(codes[own[0] : own[-1]]), narrow(own - own[0])) for own in _page_edges(edges)
+            cls(tags, _narrow(codes[own[0] : own[-1]]), _narrow(own - own[0])) for own in _page_edges(edges)
         ]
 
     @classmethod

@@ -11,7 +11,7 @@ from benchmarks.peers.questions import Answerer, Question
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
 from rankdesk.keys import Scope, create_key
-from tests.servers import RANKDESK, free_port, running
+from tests.servers import running_api
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,10 @@ class Api:
 
 @contextmanager
 def serving(desk: Desk, workers: int) -> Iterator[Api]:
-    key, port = create_key(desk, SYSTEM, f"Benchmark {uuid4().hex[:8]}", list(Scope)), free_port()
-    command = [*RANKDESK, "api", "--port", str(port), "--workers", str(workers)]
+    key = create_key(desk, SYSTEM, f"Benchmark {uuid4().hex[:8]}", list(Scope))
     home, began = desk.settings.home, perf_counter()
-    with running(command, port, home.parent, RANKDESK_HOME=str(home), RANKDESK_DATABASE_URL="") as server:
-        yield Api(port, key, server.process.pid, perf_counter() - began)
+    with running_api(home.parent, workers, RANKDESK_HOME=str(home), RANKDESK_DATABASE_URL="") as server:
+        yield Api(server.port, key, server.process.pid, perf_counter() - began)
 
 
 def searcher(client: Client) -> Answerer:
