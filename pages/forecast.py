@@ -18,10 +18,10 @@ from rankdesk.forecast.tables import scope
 
 VIEWS: dict[Kind, str] = {"forecast": "Strategies", "frontier": "Find a better strategy"}
 INVITATIONS = {
-    "forecast": "**New forecast** sends months of simulated guests through the strategies that you choose, and "
-    "says which earns more and which is fairer to owners.",
-    "frontier": "**New search** tries many weights and rings on simulated guests, looking for the review "
-    "sort's revenue with twice its share of bookings for new homes.",
+    "forecast": "**New forecast** sends months of simulated guests through the strategies that you choose, "
+    "and says which earns more and which is fairer to owners.",
+    "frontier": "**Try strategies** sets many weights and rings before simulated guests, looking for "
+    "the review sort's revenue with twice its share of bookings for new homes.",
 }
 
 desk, actor = current_desk(), current_actor()
@@ -68,9 +68,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
             **linked(SHOWN, shown.id, resets=[CHOSEN]),
         )
     if st.button(
-        "New forecast" if kind == "forecast" else "New search", type="primary", icon=":material/add:"
+        "New forecast" if kind == "forecast" else "Try strategies", type="primary", icon=":material/add:"
     ):
-        ask(market, kind, shown and shown.plan)
+        ask(market, kind, shown.plan if shown else None)
 
 if recent and (recent[0].failure or any(one.is_running for one in recent)):
     with st.container():

@@ -86,7 +86,7 @@ def find(
         _run(
             desk,
             place,
-            plan_of(against, kind="frontier", tries=tries, assumed=_assumed(assume), **sizes),
+            plan_of(against, (), kind="frontier", tries=tries, assumed=_assumed(assume), **sizes),
             output,
         )
 

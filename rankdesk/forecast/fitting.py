@@ -73,6 +73,8 @@ def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
             return Fit(
                 f"Nothing is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from logged first "
                 f"pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
+                + " Its simulated guests do not count."
+                * market.is_demo
             )
         others = _searches(session, market, now, with_booking=False)
         if not others:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rankdesk.catalog.library import Library, Version
-from rankdesk.forecast.plans import MOST_PICKS, Contender
+from rankdesk.forecast.plans import Contender
 from rankdesk.forecast.results import Measure, Outcome, Result
 from rankdesk.forecast.stage import Stage
 from rankdesk.forecast.verdicts import CONFIDENCE, estimate, lead, percent
@@ -49,7 +49,7 @@ def strategy_at(dials: Floats, dear: float) -> Strategy:
         CapacitySignal(weight=round(50 * size)),
         FieldSignal(field="good_reviews", weight=round(15 * reviews, 1), modifier="log1p", cap=99),
         ClosenessSignal(weight=round(40 * closeness), scale=round(1 + 7 * reach, 1)),
-        DecaySignal(field="listed_on", weight=round(30 * newness), offset=60, scale=30),
+        DecaySignal(field="listed_on", weight=round(25 * newness**2, 1), offset=60, scale=30),
         FieldSignal(field="price", weight=round(30 * price), modifier="log1p", cap=dear),
     ]
     onion = None
@@ -113,7 +113,8 @@ def picks(tried: Sequence[Outcome]) -> list[Outcome]:
     """The tries worth confirming, given the yardstick first.
 
     They are: the top earner of those that give new homes the share aimed at; of those that earn what the
-    yardstick does, the best for new homes and the best for owners; and the top earner of all.
+    yardstick does, the best for new homes and the best for owners; and, as a middle way, the best for new
+    homes of those that keep half of the top earner's gain.
     """
     yardstick, tries = tried[0], [one for one in tried if one.contender.version_id is None]
 
@@ -126,9 +127,9 @@ def picks(tried: Sequence[Outcome]) -> list[Outcome]:
         best("revenue", "new_share", TIMES_THE_SHARE * _mean(yardstick, "new_share")),
         best("new_share", "revenue", revenue),
         best("owners_booked", "revenue", revenue),
-        best("revenue", "revenue", 0),
+        best("new_share", "revenue", (revenue + max(one.mean("revenue") for one in tries)) / 2),
     ]
-    return list({one.label: one for one in chosen}.values())[:MOST_PICKS]
+    return list({one.label: one for one in chosen}.values())
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,8 @@ def aim_of(result: Result) -> Aim:
             one.totals("new_share") - TIMES_THE_SHARE * yardstick.totals("new_share"), confidence
         )
         is_clear, is_likely = revenue.low >= 0 and share.low > 0, revenue.mean >= 0 and share.mean > 0
-        return is_clear + is_likely, revenue.mean if share.mean > 0 else -np.inf
+        # Of those that reach it, the best for new homes; of those that miss it, the nearest.
+        return is_clear + is_likely, share.mean if is_likely else revenue.mean if share.mean > 0 else -np.inf
 
     pick = max(chosen, key=standing)
     if not (yardstick.totals("conversion").all() and pick.totals("conversion").all()):

@@ -17,6 +17,7 @@ Kind = Literal["forecast", "frontier"]
 DAYS_A_MONTH = 30
 MOST_CONTENDERS = 8
 MOST_SEARCHES = 20_000_000
+MOST_IN_A_RUN = 500_000  # its guests are all held in memory
 MOST_PICKS = 4
 
 
@@ -68,6 +69,8 @@ class Plan(Kept):
         labels = [one.label for one in self.contenders]
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"{twice} is in it twice")
+        if self.months * self.searches > MOST_IN_A_RUN:
+            raise ValueError(f"months times searches a month should be at most {MOST_IN_A_RUN:,}")
         if self.all_searches > MOST_SEARCHES:
             raise ValueError(
                 f"it would take {self.all_searches:,} searches, and the most is {MOST_SEARCHES:,}; "

@@ -50,7 +50,6 @@ class Simulation:
 
     def __init__(self, world: World, contender: Contender) -> None:
         self.world, self.contender, self.catalog = world, contender, world.catalog
-        self.booked: list[tuple[int, Stay]] = []
         homes = world.catalog.homes
         self._columns = {name: homes[name].copy() for name in (*FOLLOWED, *world.stage.kept_up)}
         self._calendars: dict[str, PackedCalendar] = {}
@@ -133,7 +132,6 @@ class Simulation:
         before = self._calendars.get(home_id) or stage.calendars.get(home_id)
         self._calendars[home_id] = merge(before, Nights(stay.start, np.ones(stay.nights, bool)))
         self._newly_booked.add(home_id)
-        self.booked.append((row, stay))
         self._add(row, "bookings", 1)
         self._add(row, "revenue", self.world.taste.prices[row] * stay.nights)
         if reviews < stage.assumptions.review_chance:

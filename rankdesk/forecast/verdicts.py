@@ -96,25 +96,27 @@ def _finding(outcomes: Sequence[Outcome], measure: Measure, question: str, wins:
     detail = _detail(best, rival, measure)
     if not close:
         sureness = f"Clear: ahead in {ahead} of {runs} runs."
-        return Finding(question, (best,), f"{best.label} {wins}", detail, sureness)
-    names = listing([one.label for one in (best, *close)])
+        return Finding(question, (best,), f"“{best.label}” {wins}", detail, sureness)
+    names = listing([f"“{one.label}”" for one in (best, *close)])
     if np.array_equal(best.totals(measure), rival.totals(measure)):
         sureness = f"Level in all {runs} runs."
     else:
-        sureness = f"Luck could explain it: ahead in {ahead} of {runs} runs. More runs may tell."
+        sureness = "Not sure: luck could explain the gap. More runs may tell."
     return Finding(question, (best, *close), f"Too close to tell: {names}", detail, sureness)
 
 
 def _detail(best: Outcome, rival: Outcome, measure: Measure) -> str:
+    if np.array_equal(best.totals(measure), rival.totals(measure)):
+        return f"“{best.label}” and “{rival.label}” come out the same."
     if measure == "revenue":
         gain = lead(best, rival, measure).over(rival.mean(measure))
         low = f"{percent(-gain.low)} less" if gain.low < 0 else percent(gain.low)
         return (
-            f"{best.label} earns {percent(gain.mean)} more than {rival.label}, "
+            f"“{best.label}” earns {percent(gain.mean)} more than “{rival.label}”, "
             f"most likely between {low} and {percent(gain.high)} more."
         )
     shares = [best.mean(measure), rival.mean(measure)]
     alike = percent(shares[0]) == percent(shares[1])
     own, theirs = (f"{share:.1%}" if alike else percent(share) for share in shares)
     what = "of owners get a booking" if measure == "owners_booked" else "of bookings go to new homes"
-    return f"{own} {what} with {best.label}, against {theirs} with {rival.label}."
+    return f"{own} {what} with “{best.label}”, against {theirs} with “{rival.label}”."

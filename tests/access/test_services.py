@@ -135,6 +135,7 @@ READS = {
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
     "history.priority_steps": (STAFF, lambda s: [s.change()]),
+    "history.recent_imports": (STAFF, lambda s: []),
     "jobs.runs.board": (STAFF, lambda s: []),
     "keys.list_keys": (ADMINS, lambda s: []),
     "priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),

@@ -10,6 +10,7 @@ from rankdesk.publishing.versions import copy_strategy
 from rankdesk.standing.requests import ask_for_a_look, close_request
 from strategies.priorities import Priority
 from tests.events.guests import log_search, send
+from tests.forecast.kept import store_forecast
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -56,6 +57,9 @@ def build_town(desk):
     close_request(desk, staff, ask_for_a_look(desk, staff, OWN, marked("Unsaid")), marked("Unsaid"))
     ask_for_a_look(desk, staff, OWN, marked("Unsaid"))
     run_here(desk, staff, "snapshots", day=today - timedelta(3))
+    market = desk.snapshot().market(MARKET)
+    for kind in ("forecast", "frontier"):
+        store_forecast(desk, market, "finished", kind, rival=DRAFT, asked_by=staff.name)
     asked = {"market": MARKET, "place": AREA, "tags": [marked("Tag")], "home_type": marked("Type")}
     names = {name: marked("Unsaid") for name in ("visitor_id", "experiment", "arm")}
     log_search(desk, SEARCH, asked, size=60, **names)

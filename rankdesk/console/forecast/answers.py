@@ -26,7 +26,7 @@ def show_answers(market: Market, result: Result) -> None:
         for card, finding, measure in zip(cards, verdict(outcomes).findings, JUDGED, strict=True):
             with card, st.container(gap="xsmall"):
                 st.caption(plain(finding.question))
-                st.markdown(f"#### {plain(finding.headline)}", anchors=False)
+                st.markdown(f"### {plain(finding.headline)}", anchors=False)
                 bars(market, outcomes, measure)
                 st.markdown(plain(finding.detail))
                 mark = ":primary[:material/check_circle:]" if finding.is_clear else ":orange[:material/help:]"

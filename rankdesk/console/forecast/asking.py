@@ -74,7 +74,7 @@ def _strategies(library: Library, live: Version, last: Plan | None) -> tuple[lis
     with left:
         alone = choose("Strategies", False)
     with right:
-        why = "As if someone accepted all the priority suggestions every week. This takes several times as long."
+        why = "As if someone accepted all the priority suggestions every week. It is several times slower."
         return alone, choose("Also, with weekly suggestions", True, placeholder="None", help=why)
 
 

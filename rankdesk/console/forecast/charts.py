@@ -13,7 +13,7 @@ from rankdesk.forecast.results import Measure, Outcome
 from rankdesk.forecast.tables import TITLES, shown
 from strategies.markets import Market
 
-BAR_HEIGHT = 21
+BAR_HEIGHT = 22
 COLOUR = alt.Color("colour:N", scale=None)
 
 
@@ -51,13 +51,18 @@ def bars(market: Market, outcomes: Sequence[Outcome], measure: Measure) -> None:
     room = alt.Scale(domain=[0, 1.35 * rows[0]["value"] or 1], nice=False)
     base = alt.Chart(pd.DataFrame(rows)).encode(
         x=alt.X("value:Q", axis=None, scale=room),
-        y=alt.Y("strategy:N", sort=None, title=None, axis=alt.Axis(labelLimit=190, labelColor=ink())),
+        y=alt.Y(
+            "strategy:N",
+            sort=None,
+            title=None,
+            axis=alt.Axis(labelLimit=190, labelOverlap=False, labelFontSize=12, labelColor=ink()),
+        ),
         tooltip=[alt.Tooltip("strategy:N", title="Strategy"), alt.Tooltip("shown:N", title=TITLES[measure])],
     )
     figures = base.mark_text(align="left", dx=5, color=ink()).encode(text="shown:N")
     st.altair_chart(
         (base.mark_bar(cornerRadiusEnd=3).encode(color=COLOUR) + figures).properties(padding=0),
-        height=BAR_HEIGHT * len(rows) + 4,
+        height=BAR_HEIGHT * len(rows) + 20,
         alt=f"{TITLES[measure]}: " + ", ".join(f"{row['strategy']} {row['shown']}" for row in rows),
     )
 

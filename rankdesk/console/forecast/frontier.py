@@ -49,10 +49,10 @@ def show_frontier(forecast_id: int, market: Market, result: Result) -> None:
                     **linked("spread", spread),
                 )
                 st.caption(
-                    "Each dot is a strategy, simulated once; click one. Nothing beats those on the line at both."
+                    "Click a dot: each is a strategy, run once. Nothing beats those on the line at both."
                     + " The shaded corner is the aim." * (SPREADS[spread] == "new_share")
                 )
-            _chart(market, result, SPREADS[spread], chosen, f"frontier_{forecast_id}_{chosen.label}")
+            _chart(market, result, SPREADS[spread], chosen, f"frontier_{forecast_id}_{spread}_{chosen.label}")
         with st.container(width=400, border=True, gap="xsmall"):
             st.selectbox(
                 "Strategy tried", list(tries), label_visibility="collapsed", **linked(CHOSEN, chosen.label)
@@ -66,7 +66,7 @@ def _panel(forecast_id: int, market: Market, result: Result, chosen: Outcome) ->
     confirmed = next((one for one in result.outcomes if one.label == chosen.label), None)
     own, yardstick = (confirmed, result.outcomes[0]) if confirmed else (chosen, result.tried[0])
     st.markdown(
-        ":primary-badge[Run again on other guests]"
+        ":primary-badge[Checked on other guests]"
         if confirmed
         else ":orange-badge[One run only, so luck may flatter it]"
     )
@@ -108,11 +108,11 @@ def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key
             "is_chosen": one is chosen,
         }
 
-    points = pd.DataFrame(map(point, result.tried))
-    corner = TIMES_THE_SHARE * points["x"][0], yardstick.mean("revenue")
+    points = pd.DataFrame(map(point, reversed(result.tried)))  # the yardsticks are drawn last, on top
+    corner = TIMES_THE_SHARE * points["x"].iloc[-1], yardstick.mean("revenue")
     right, top = 1.12 * max(points["x"].max(), corner[0] * (spread == "new_share")), 1.04 * points["y"].max()
     x_scale = alt.Scale(domain=[-right / 50, right], nice=False)
-    y_scale = alt.Scale(domain=[0.95 * points["y"].min(), top], nice=False)
+    y_scale = alt.Scale(domain=[0.95 * points["y"].min(), top], nice=False, zero=False)
     base = alt.Chart(points).encode(
         x=alt.X("x:Q", title=TITLES[spread], axis=alt.Axis(format=".2~%", tickCount=6), scale=x_scale),
         y=alt.Y(
@@ -156,4 +156,4 @@ def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key
     words = (
         f"Revenue against {TITLES[spread].lower()}. On the frontier: {', '.join(one.label for one in best)}"
     )
-    st.altair_chart(alt.layer(*layers), height=HEIGHT, key=f"{key}_{spread}", on_select=choose, alt=words)
+    st.altair_chart(alt.layer(*layers), height=HEIGHT, key=key, on_select=choose, alt=words)

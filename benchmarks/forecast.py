@@ -1,0 +1,60 @@
+"""How long one strategy takes through 50,000 simulated searches, and how much of that is the engine.
+
+    python -m benchmarks.forecast HOMES.csv [STRATEGY...]
+
+The file is imported into a temporary Rankdesk. Each figure includes preparing the market and the guests.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rankdesk.actors import SYSTEM
+from rankdesk.forecast.assumptions import Assumptions
+from rankdesk.forecast.plans import Contender
+from rankdesk.forecast.simulation import Simulation
+from rankdesk.forecast.stage import Stage
+from rankdesk.imports.homes import import_homes
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+from strategies.engine import rank
+from strategies.search import PAGE_SIZE
+
+MONTHS, A_MONTH, TARGET_SECONDS = 5, 10_000, 20
+EVERY = 20  # the engine alone is timed on one day in so many
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("homes", type=Path)
+    parser.add_argument("strategies", nargs="*", default=["onion", "priority", "distance", "reviews"])
+    arguments = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_desk(Settings(home=Path(folder), database_url=None)) as desk,
+    ):
+        import_homes(desk, SYSTEM, arguments.homes, "Market")
+        snapshot = desk.snapshot()
+    print(
+        f"{len(snapshot.catalog.homes):,} homes, {MONTHS * A_MONTH:,} searches, load {os.getloadavg()[0]:.1f}"
+    )
+    for name in arguments.strategies:
+        contender, start = Contender.of(snapshot.library.find(name)), time.perf_counter()
+        stage = Stage(snapshot.catalog, snapshot.market("Market"), datetime.now(UTC), Assumptions(), MONTHS)
+        world = stage.world((1,), A_MONTH)
+        Simulation(world, contender).run()
+        seconds, start = time.perf_counter() - start, time.perf_counter()
+        searches = [guest.search for day in world.days[::EVERY] for guest in day.guests]
+        for search in searches:
+            rank(world.catalog, contender.strategy, search, PAGE_SIZE)
+        alone = (time.perf_counter() - start) * MONTHS * A_MONTH / len(searches)
+        print(
+            f"{name:<10} {seconds:5.1f} s (target {TARGET_SECONDS}), {seconds / alone:.2f} x the engine alone"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+import pytest
+
+from rankdesk.actors import Actor, Role
+from rankdesk.errors import RankdeskError
+from rankdesk.forecast.plans import plan_of
+from rankdesk.forecast.runs import (
+    cancel_forecast,
+    changed_since,
+    forecast_here,
+    get_forecast,
+    latest_forecast,
+    list_forecasts,
+)
+from rankdesk.homes import edit_home
+from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
+from strategies.priorities import Priority
+from tests.events.guests import rows
+from tests.forecast.kept import store_forecast
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+SMALL = {"months": 1, "searches": 30, "runs": 3}
+OPTIONS = ("--market", "Nashville", "--months", 1, "--searches", 30, "--runs", 3)
+
+
+@pytest.fixture
+def market(desk):
+    homes = [home(name, 1, price=100, reviews=30, area="All") for name in ("near", "next door")]
+    add_homes(desk, [*homes, home("far", 2, price=110, reviews=0, area="All")])
+    return desk.snapshot().market("Nashville")
+
+
+def versions(desk, *names):
+    return [desk.snapshot().library.find(name) for name in names]
+
+
+def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(desk, actor, market):
+    mine, distance, reviews = (
+        copy_strategy(desk, actor, "priority", "mine"),
+        *versions(desk, "distance", "reviews"),
+    )
+    done = forecast_here(desk, actor, market, plan_of([mine, distance], **SMALL))
+    assert latest_forecast(desk, actor, market, [distance, mine]) == done
+    assert [one.label for one in done.outcomes_of([distance, mine])] == ["distance", "mine (version 1)"]
+    assert latest_forecast(desk, actor, market, [distance, reviews]) is None
+
+    add_homes(desk, [home("elsewhere")], "Memphis")
+    assert changed_since(desk, done) == []
+    edit_home(desk, actor, "near", {"price": 120})
+    save_priorities(desk, actor, [Edit("far", Priority(80))], "Why")
+    save_version(desk, actor, mine, reviews.strategy)
+    assert changed_since(desk, done) == [
+        "The market's homes and priorities have changed since.",
+        "mine has been changed since, to version 2.",
+    ]
+    delete_strategy(desk, actor, "mine")
+    assert changed_since(desk, get_forecast(desk, actor, done.id))[-1] == "mine has been deleted since."
+
+
+def test_an_executive_can_cancel_their_own_and_the_work_stops(desk, market):
+    eve, shares = Actor("eve", Role.EXECUTIVE), []
+
+    def cancel(share):
+        shares.append(share)
+        cancel_forecast(desk, eve, list_forecasts(desk, eve)[0].id)
+
+    with pytest.raises(RankdeskError, match="eve cancelled it"):
+        forecast_here(
+            desk, eve, market, plan_of(versions(desk, "onion"), months=24, searches=30, runs=50), cancel
+        )
+    (stopped,) = list_forecasts(desk, eve)
+    assert (stopped.state, stopped.result, len(shares)) == ("cancelled", None, 1)
+
+
+def test_two_run_at_once_and_one_that_lost_its_process_frees_its_place(desk, actor, market):
+    plan = plan_of(versions(desk, "distance"), **SMALL)
+    lost, _ = (store_forecast(desk, market, "running") for _ in range(2))
+    with pytest.raises(RankdeskError, match="Only 2 forecasts run at once"):
+        forecast_here(desk, actor, market, plan)
+    rows(desk, f"UPDATE forecasts SET heard_at = now() - interval '3 minutes' WHERE id = {lost}")
+    assert get_forecast(desk, actor, lost).state == "failed"
+    assert forecast_here(desk, actor, market, plan).result
+
+
+def test_commands_run_show_and_save(desk, market, command):
+    ran = command("forecast", "run", "distance", "price-high", *OPTIONS, "--assume", "review_pull=4")
+    assert "simulated" in ran.out and "“distance” earns the most" in ran.out
+    (listed,) = command("forecast", "list", "--format", "json").json
+    shown = command("forecast", "show", listed["id"], "--format", "json").json
+    assert (shown["assumptions"]["review_pull"], shown["sources"]["review_pull"]) == (4, "set")
+    assert shown["verdict"][2]["leaders"][0] == "price-high"
+
+    found = command("forecast", "find", *OPTIONS, "--tries", 4, "--format", "json").json
+    assert command("forecast", "save", found["id"], 4, "--save-as", "found").code == 0
+    (saved,) = versions(desk, "found")
+    assert saved.strategy.model_dump(mode="json") == found["tried"][-1]["contender"]["strategy"]
+
+    for arguments, cause in [
+        (("run", "onion", *OPTIONS, "--assume", "luck=1"), "no assumption “luck”"),
+        (("run", "onion", *OPTIONS, "--assume", "charm=0"), "charm: should be greater than or equal to 1"),
+        (("run", "onion", *OPTIONS, "--assume", "charm=nan"), "finite"),
+        (("run", "onion", "onion", *OPTIONS), "onion is in it twice"),
+        (("run", "onion", *OPTIONS, "--runs", 1), "runs: should be greater than or equal to 3"),
+        (("save", found["id"], 9, "--save-as", "x"), "no strategy called “Try 9”"),
+        (("cancel", found["id"]), "not running any more"),
+        (("show", 10**30), "There is no forecast"),
+    ]:
+        assert cause in command("forecast", *arguments).err

@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from tests.browsing import enter, press, visit
+from tests.forecast.kept import store_forecast
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+
+def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draft(desk, console, page):
+    # Only the review sort shows the well-reviewed home first, and guests much prefer it.
+    plain = [home(name, 1, price=100, reviews=0, area="All") for name in "ab"]
+    add_homes(desk, [*plain, home("loved", 1.1, price=100, reviews=999, rating=5, area="All")])
+    market = desk.snapshot().market("Nashville")
+    store_forecast(desk, market, "finished", "forecast", rival="distance")
+    store_forecast(desk, market, "finished", "frontier")
+    store_forecast(desk, market, "running", "forecast")
+    visit(page, f"{console.url}/forecast")
+    expect(page.get_by_role("heading", name="“distance” earns the most")).to_be_in_viewport()
+
+    press(page, "Cancel")
+    expect(page.get_by_text("The last forecast did not finish")).to_be_visible()
+
+    press(page, "New forecast")
+    enter(page, "Searches a month", 30)
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.reload()
+    expect(page.get_by_role("heading", name="“reviews” earns the most")).to_be_in_viewport()
+    expect(page.get_by_text("Clear: ahead in 3 of 3 runs.").first).to_be_in_viewport()
+
+    page.get_by_text("Find a better strategy").click()
+    expect(page.get_by_role("heading", name="Try 1 reaches the aim")).to_be_visible()
+    page.locator('path[aria-roledescription="point"][aria-label*="Try 2"]').last.click()
+    expect(page.get_by_text("One run only")).to_be_visible()
+    page.get_by_label("Name", exact=True).fill("Found")
+    page.get_by_role("button", name="Save as a draft").click()
+    page.wait_for_url("**/strategy_editor?*")
+    assert desk.snapshot().library.find("Found").note.startswith("Try 2")
