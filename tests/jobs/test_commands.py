@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from rankdesk.actors import SYSTEM
+from rankdesk.jobs.registry import JOBS
 from rankdesk.jobs.runs import board, queue_now
 from rankdesk.standing.snapshots import days_of
 from tests.servers import RANKDESK, running_console
@@ -64,13 +65,15 @@ def test_a_server_and_a_worker_share_the_runs_and_both_stop_cleanly(desk, tmp_pa
     )
     try:
         with running_console(tmp_path, **settings) as server:
-            wait_for(desk, lambda found: found.workers == 2 and found.recent)
-            wait_for(desk, lambda found: found.recent[0].state == "succeeded")
+            wait_for(desk, lambda found: found.workers == 2 and len(found.recent) == len(JOBS))
+            wait_for(desk, lambda found: all(run.state == "succeeded" for run in found.recent))
             queue_now(desk, SYSTEM, "snapshots")
             found = wait_for(desk, lambda found: found.recent[0].state == "succeeded")
     finally:
         worker.terminate()
         log = worker.communicate(timeout=60)[1]
-    assert [(run.asked_by, run.attempts) for run in found.recent] == [(SYSTEM.name, 1), (None, 1)]
+    assert [(run.asked_by, run.attempts) for run in found.recent] == [(SYSTEM.name, 1)] + [(None, 1)] * len(
+        JOBS
+    )
     assert (worker.returncode, board(desk, SYSTEM).workers) == (0, 0)
     assert "Traceback" not in log + server.log()

@@ -7,6 +7,7 @@ from rankdesk.accounts.managing import create_account
 from rankdesk.accounts.sign_ins import sign_in
 from rankdesk.actors import SYSTEM, Role
 from rankdesk.console.session import COOKIE
+from rankdesk.jobs.registry import JOBS
 from rankdesk.jobs.runs import board, run_here
 from tests.browsing import choose, enter, press, settle, visit
 from tests.standing.street import NAME, SECRET, add_street, set_priority, today
@@ -81,11 +82,13 @@ def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk
     visit(page, f"{console.url}/prospect?home_capacity=16")
     choose(page, "Where it is", "Riverside")
     expect(page.get_by_text("Guests would usually find this home at rank")).to_be_visible()
+    for job in JOBS[1:]:
+        run_here(desk, SYSTEM, job.name)
     visit(page, f"{console.url}/jobs")
     expect(page.get_by_text("Every job's last run succeeded.")).to_be_visible()
     press(page, "Run now")
     expect(page.get_by_text("The job snapshots is waiting to run in Nashville.")).to_be_visible()
-    assert [run.state for run in board(desk, SYSTEM).recent] == ["waiting", "succeeded"]
+    assert [run.state for run in board(desk, SYSTEM).recent] == ["waiting"] + ["succeeded"] * len(JOBS)
 
 
 def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, console, page):
