@@ -83,7 +83,7 @@ def _earning(comparison: Comparison) -> Answer:
             return Answer(question, NOT_ENOUGH, str(error))
         why = "Page one cannot say what earns more. A forecast sends simulated guests through each strategy."
         return Answer(question, COMING if comparison.coming_forecast else NO_FORECAST, why)
-    outcomes = forecast.outcomes_of(comparison.versions)
+    plan, outcomes = forecast.plan, forecast.outcomes_of(comparison.versions)
     finding = verdict(outcomes).earning
     # A strategy can have been renamed since.
     labels = {one.label: label for one, label in zip(outcomes, comparison.labels, strict=True)}
@@ -94,7 +94,7 @@ def _earning(comparison: Comparison) -> Answer:
         finding.detail,
         finding.sureness,
         leaders,
-        f"Revenue over {count(forecast.plan.months, 'month')}, at {forecast.plan.searches:,} searches a month",
+        f"Revenue over {count(plan.months, 'month')}, at {plan.searches:,} searches a month",
         _bars(
             comparison,
             [one.mean("revenue") for one in outcomes],

@@ -124,7 +124,7 @@ def test_a_lead_that_rests_on_a_few_searches_is_not_clear_until_there_are_more(c
     ]
     mix = [{"min_price": 100}] * 22 + [{"max_price": 100}] * 18
     few, many = (answers_of(compared(homes=homes, searches=mix * times)).new_homes for times in (1, 50))
-    assert few.bars == many.bars
+    assert [bar.shown for bar in few.bars] == [bar.shown for bar in many.bars] == ["51%", "49%"]
     assert (few.leaders, few.sureness) == (
         ("distance", "capacity"),
         "Not sure: other searches could turn it round.",

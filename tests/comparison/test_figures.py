@@ -26,7 +26,7 @@ def test_one_search_gives_the_figures_on_paper():
     assert figures.new_homes_share == near(THIRD)
     assert figures.top_tenth_share == near(0.4 * FIRST)  # a tenth of four homes is 0.4 of the first
     assert figures.largest_owner_share == figures.most_seen_owner_share == near(FIRST + SECOND)
-    # By owner, the homes get 0, THIRD and twice half of the rest. Evenness is twice the area under their sums.
+    # By owner, the homes get 0, THIRD and twice half of the rest. Evenness is twice the curve's area.
     sums = [0, THIRD, THIRD + (FIRST + SECOND) / 2, 1]
     assert lorenz_curves(pages)["owners"][25::25] == near(sums)
     assert figures.evenness == near(2 * (sums[1] + sums[2] + 1 / 2) / 4) == near(0.656531)

@@ -28,8 +28,8 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
         expect(card.locator(".clear, .unclear")).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Run it again").click()
     expect(page.get_by_text("eve's forecast is")).to_be_visible()
-    expect(page.get_by_role("link", name="See the forecast")).to_be_visible()
-    expect(page.get_by_text("have changed since")).to_have_count(0)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("The forecast did not finish. eve cancelled it.")).to_be_visible()
 
     page.get_by_role("radio", name="Maps").click()
     firsts = page.locator(".list .row[data-rank='1']")

@@ -115,7 +115,7 @@ def test_the_report_needs_nothing_else_and_keeps_text_as_text(desk, command, tmp
     book(desk, "one", (datetime.now(UTC) - timedelta(2)).isoformat(), 1234)
     assert command("compare", "distance", MARKUP, *FEW, "--report", tmp_path / "report.html").code == 0
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert "If “&lt;b&gt;x&lt;/b&gt;” took the place of “distance”" in report
+    assert "If “&lt;b&gt;x&lt;/b&gt; (version 1)” took the place of “distance”" in report
     assert MARKUP not in report
     assert "1 booking worth $1,234" in report
     assert re.findall(r'(?:src|href)="(\w+)', report) == ["data"] * 6  # the icon and five charts

@@ -1,0 +1,127 @@
+"""How long four strategies over 1,000 searches take to compare, and the Compare page to answer a click.
+
+    python -m benchmarks.compare HOMES.csv [--rounds 5]
+
+The file is imported into a temporary Rankdesk. Each round starts with nothing kept, and ends with answers,
+summary and figures. Generated searches repeat, and a repeat is ranked once, so the rounds are run
+again on a log of searches that all differ. "Ranking alone" is the engine's part of that. Clicks are timed in
+Chromium, from the click to the frame that shows the view.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import Page
+from sqlalchemy import text
+
+from rankdesk.actors import SYSTEM
+from rankdesk.comparison.answers import answers_of
+from rankdesk.comparison.comparing import Comparison, compare
+from rankdesk.comparison.summary import summary_of
+from rankdesk.comparison.tables import figure_lines
+from rankdesk.desk import Desk
+from rankdesk.imports.homes import import_homes
+from rankdesk.startup import open_desk
+from strategies.engine import rank
+from strategies.search import PAGE_SIZE
+from tests.browsing import settle, visit
+from tests.chromium import chromium
+from tests.servers import running_console
+
+MARKET, NAMES = "Large", ("onion", "reviews", "distance", "capacity")
+VIEWS = {
+    "Spread": ".st-key-compared_spread .vega-embed .marks",
+    "Gains and losses": ".movers",
+    "How homes move": ".st-key-compared_moves .vega-embed .marks",
+    "Summary": ".figures",
+}
+LOG = """
+    INSERT INTO searches (id, searched_at, market_id, source, latitude, longitude, options)
+    SELECT id, now() - interval '2 days', market_id, 'search', latitude + random() / 1000, longitude,
+        jsonb_build_object('guests', 1 + floor(random() * 6)::int, 'check_in', current_date + 20,
+            'check_out', current_date + 23)
+    FROM homes ORDER BY md5(id) LIMIT 1000
+"""
+STOPWATCH = """(selector) => {
+  let clicked;
+  addEventListener("pointerup", (event) => (clicked = event.timeStamp), {capture: true, once: true});
+  window.shown = new Promise((resolve) => {
+    const look = () => document.querySelector(selector)
+      ? setTimeout(() => resolve(performance.now() - clicked))
+      : requestAnimationFrame(look);
+    look();
+  });
+}"""
+
+
+def in_full(desk: Desk) -> Comparison:
+    comparison = compare(desk, SYSTEM, MARKET, NAMES)
+    summary_of(comparison, answers_of(comparison))
+    figure_lines(comparison)
+    return comparison
+
+
+def rank_alone(comparison: Comparison) -> None:
+    for version in comparison.versions:
+        for search in comparison.sample.searches:
+            rank(comparison.sample.catalog, version.strategy, search, PAGE_SIZE)
+
+
+def seconds(work: Callable[..., object], subject: object) -> float:
+    start = time.perf_counter()
+    work(subject)
+    return time.perf_counter() - start
+
+
+def time_service(opened: Desk, label: str, rounds: int) -> None:
+    times = []
+    for _ in range(rounds):
+        desk = Desk(opened.engine, opened.settings)
+        desk.snapshot()
+        times.append((seconds(in_full, desk), seconds(in_full, desk), seconds(rank_alone, in_full(desk))))
+    first, kept, alone = map(statistics.median, zip(*times, strict=True))
+    sample = in_full(desk).sample
+    print(
+        f"  {label}, {len(sample.searches):,} different of {len(sample.typical):,}: median {first:.2f} s, "
+        f"worst {max(times)[0]:.2f} s, {first / alone:.2f} x ranking alone; once kept {1000 * kept:.0f} ms"
+    )
+
+
+def time_click(page: Page, view: str) -> float:
+    page.wait_for_timeout(300)
+    page.evaluate(STOPWATCH, VIEWS[view])
+    page.get_by_role("radio", name=view).click()
+    milliseconds: float = page.evaluate("shown")
+    settle(page)
+    return milliseconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("homes", type=Path)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ.pop("RANKDESK_DATABASE_URL", None)
+        os.environ |= {"RANKDESK_HOME": f"{name}/home", "RANKDESK_JOBS": "false"}
+        with open_desk() as desk:
+            import_homes(desk, SYSTEM, options.homes, MARKET)
+            print(f"{len(desk.snapshot().catalog.homes):,} homes (target 2 s), load {os.getloadavg()[0]:.1f}")
+            time_service(desk, "generated", options.rounds)
+            with desk.engine.begin() as connection:
+                connection.execute(text(LOG))
+            time_service(desk, "logged", options.rounds)
+            with running_console(Path(name)) as server, chromium() as window:
+                visit(page := window.new_page(), f"{server.url}/compare")
+                clicks = [[time_click(page, view) for view in VIEWS] for _ in range(options.rounds + 1)]
+    for view, (first, *later) in zip(VIEWS, zip(*clicks, strict=True), strict=True):
+        print(f"  click on {view:<17} median {statistics.median(later):4.0f} ms, the first {first:4.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
