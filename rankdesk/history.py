@@ -56,6 +56,15 @@ def changes(
         return [_change(row) for row in session.scalars(query)]
 
 
+def recent_imports(desk: Desk, actor: Actor, limit: int = 10) -> list[Change]:
+    """The latest first. An import of priorities is recorded as a change to priorities."""
+    actor.require(Right.SEE_INSIDE)
+    from_files = ChangeRow.action.in_(("import", "priority")), ChangeRow.details["file"].is_not(None)
+    query = select(ChangeRow).where(*from_files).order_by(ChangeRow.id.desc()).limit(limit)
+    with desk.read() as session:
+        return [_change(row) for row in session.scalars(query)]
+
+
 def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:

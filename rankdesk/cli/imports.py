@@ -186,6 +186,9 @@ def _progress_bar() -> Iterator[Progress]:
 def _print_report(report: Report) -> None:
     print_line(f"{report.summary}.")
     if not report.dry_run:
+        if unused := report.unused_columns:
+            more = f" and {len(unused) - LISTED} more" * (len(unused) > LISTED)
+            say(f"Columns not read: {', '.join(unused[:LISTED])}{more}.")
         return
     print_line(f"\nRead as {report.read_as}.")
     if report.columns:

@@ -98,7 +98,7 @@ def _not_data(row: list[str], header: list[str], key: int, *, is_first: bool) ->
     own_key = cells[key] if key < len(cells) else ""
     if len(filled) == 1 < len(header) and REMARK.match(filled[0]):
         return "comment"
-    if cells[0].startswith("#") and (len(row) != len(header) or cells[0].startswith("# ")):
+    if cells[0].startswith("#") and (len(row) != len(header) or (cells[0].startswith("# ") and not key)):
         return "comment"
     if TOTAL.fullmatch(own_key) or (not own_key and any(map(TOTAL.fullmatch, filled))):
         return "total"

@@ -25,6 +25,7 @@ from rankdesk.calendars import (
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR, CANCELLED, FREE
+from rankdesk.imports.headers import usual_places
 from rankdesk.imports.known_homes import refuse_demo, require_homes
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
@@ -36,7 +37,7 @@ from strategies.calendar import PackedCalendar
 from strategies.phrases import count, listing, long_date
 
 HOMES_A_STEP = 2_000
-JUST_A_NOTE = re.compile("note|reason|comment|guest|name|price|rate|source|channel", re.IGNORECASE)
+JUST_A_NOTE = re.compile("note|reason|comment|guest|name|source|channel", re.IGNORECASE)
 
 
 def import_calendar(
@@ -63,7 +64,7 @@ def import_calendar(
             f"The first and last night must be in order, from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}."
         )
     store = partial(_store, market=market, covers=list(map(day_number, covers)), whole_market=whole_market)
-    return import_table(desk, actor, path, CALENDAR, options, store)
+    return import_table(desk, actor, path, CALENDAR, options, store, preview_writes=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +153,8 @@ def _spans(table: Table) -> _Spans:
     if "status" in table:
         free |= table.texts("status").matches(FREE)
         cancelled |= table.texts("status").matches(CANCELLED)
-    cancelled |= table.floats("cancelled") == 1
+    cancelled |= (table.floats("cancelled") == 1) | np.isfinite(table.floats("cancelled_on"))
+    _refuse_doubtful(table, is_nightly=is_nightly)
     if is_nightly:
         stop = start + 1
         nights = np.where(
@@ -162,14 +164,8 @@ def _spans(table: Table) -> _Spans:
         )
         cause = "is listed more than once for this home, on rows that differ"
         table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
-        told = {"available", "blocked", "status"} & {*table.fields, *table.layout.chosen}
-        if not told and (unread := [one for one in table.layout.unused if not JUST_A_NOTE.search(one)]):
-            unused = listing([f"“{title}”" for title in unread[:8]])
-            raise RankdeskError(
-                f"No column says whether a night is free, and {unused} might. Name it with --column "
-                "available=HEADER or --column blocked=HEADER. If all its nights are blocked, give "
-                "--column available= with no header."
-            )
+        if "status" in table:
+            table.refuse(table.texts("status").blank, "status", "is missing")
     else:
         stop = _check_out(table, start)
     table.settle()
@@ -182,6 +178,23 @@ def _spans(table: Table) -> _Spans:
     ends = is_nightly and bool((free & ~cancelled)[rows].any())
     first, after = start[rows].astype(np.int64), stop[rows].astype(np.int64)
     return _Spans(homes[rows], first, after, ~(free | cancelled)[rows], minimum, is_nightly, ends)
+
+
+def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
+    """Rows that do not say otherwise block their nights, which would be wrong for a sheet of rates."""
+    layout = table.layout
+    if {"available", "blocked", "status"} & {*table.fields, *layout.chosen}:
+        return
+    doubts = [layout.titles[place] for place in usual_places(layout.header, CALENDAR).get("min_nights", [])]
+    if is_nightly:
+        doubts += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
+    if doubts:
+        raise RankdeskError(
+            "No column says whether a night is free, and a file with "
+            f"{listing([f'“{title}”' for title in doubts[:8]])} may list free nights. Name the column with "
+            "--column available=HEADER or --column blocked=HEADER. If all its nights are blocked, give "
+            "--column available= with no header."
+        )
 
 
 def _check_out(table: Table, check_in: Floats) -> Floats:

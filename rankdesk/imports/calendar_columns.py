@@ -14,10 +14,12 @@ STATUSES = {
         TAKEN: "booked, reserved, confirmed, accepted, blocked, block, unavailable, not available, closed, "
         "occupied, busy, hold, on hold, pending, tentative, new, modified, paid, checked in, checked out, "
         "in house, arrived, departed, completed, current, upcoming, owner, owner stay, owner block, "
-        "maintenance, ok, active, past guest, currently hosting",
+        "maintenance, ok, active, past guest, currently hosting, arriving today, arriving tomorrow, "
+        "checking out today, awaiting payment, ownerstay",
         FREE: "free, available, open, vacant",
         CANCELLED: "cancelled, canceled, cancelled by guest, canceled by guest, cancelled by host, "
-        "canceled by host, declined, denied, rejected, expired, void, deleted, inquiry, enquiry, no show",
+        "canceled by host, cancelled by you, canceled by you, cancelled by airbnb, canceled by airbnb, "
+        "declined, denied, rejected, expired, void, deleted, inquiry, enquiry, no show",
     }.items()
     for word in words.split(", ")
 }
@@ -84,11 +86,21 @@ CALENDAR = Format(
             "status",
             "Status",
             "choice",
-            ("reservation status", "booking status", "status"),
+            ("reservation status", "booking status", "res status", "stay status", "status"),
+            ("reservation state", "booking state", "state"),
             words=STATUSES,
             unless=("available", "blocked"),
         ),
         Column("cancelled", "Cancelled", "flag", ("canceled", "is cancelled", "is canceled"), words=IS_FREE),
+        Column(
+            "cancelled_on",
+            "Cancelled on",
+            "date",
+            (
+                *("canceled on", "cancelled at", "canceled at", "date cancelled", "date canceled"),
+                *("cancellation date", "cancel date", "cancelled date", "canceled date"),
+            ),
+        ),
         LINK,
     ),
     (

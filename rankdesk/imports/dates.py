@@ -42,8 +42,11 @@ class Survey:
 
 
 def survey(cells: Texts) -> Survey:
-    both = np.array([_read(text) for text in cells.distinct.to_pylist()], np.float64)
-    return Survey(cells, dict(zip(DateOrder, both.T, strict=True)))
+    day_first, month_first = np.array([_read(text) for text in cells.distinct.to_pylist()], np.float64).T
+    dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
+    if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
+        month_first[dotted] = day_first[dotted]  # 14.03.2026 settles its own kind, and not 3/4/2026
+    return Survey(cells, dict(zip(DateOrder, (day_first, month_first), strict=True)))
 
 
 def orders_in(surveys: Iterable[Survey]) -> set[DateOrder]:

@@ -19,13 +19,15 @@ HEADERS = {
     "latitude": "lat, geo lat, gps lat, location lat, latitud, breitengrad",
     "longitude": "lon, lng, long, geo lon, geo lng, gps lon, location lng, longitud, längengrad",
     "capacity": "accommodates, sleeps, max guests, maximum guests, guests, max occupancy, person capacity, "
-    "num sleep, number of guests",
-    "bedrooms": "bedroom, bedroom count, number of bedrooms, num bedrooms, bdrms",
+    "num sleep, number of guests, no of guests, of guests",
+    "bedrooms": "bedroom, bedroom count, number of bedrooms, num bedrooms, bdrms, "
+    "no of bedrooms, of bedrooms",
     "price": "nightly price, price per night, nightly rate, rate per night, room price, base price, "
     "base rate, daily rate, prices",
     "rating": "review scores rating, average rating, avg rating, overall rating, guest rating, "
     "review score, aggregate rating, review rate number, star rating, stars",
-    "reviews": "number of reviews, review count, reviews count, num reviews, total reviews, votes",
+    "reviews": "number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
+    "of reviews, votes",
     "five_star_reviews": "5 star reviews",
     "home_type": "room type, property type, listing type, unit type, type",
     "tags": "amenities, features, labels",
@@ -33,7 +35,7 @@ HEADERS = {
     "building": "building name, building id, complex",
     "address": "street address, full address, address line 1",
     "min_nights": "minimum nights, min stay, minimum stay",
-    "listed_on": "listed, date listed, listed date, listed at, listing date",
+    "listed_on": "date listed, listed date, listed at, listing date",
     "confirmed_on": "last confirmed, confirmed at",
     "active": "is active, enabled, published",
     "photo_count": "number of photos, picture count, image count",
@@ -70,7 +72,8 @@ PARTICULARS: dict[str, dict[str, Any]] = {
     "owner_id": {"kind": "id"},
     "building": {"kind": "code"},
     "min_nights": {"units": "nights?|days?"},
-    "active": {"words": ACTIVE, "maybe": ("status", "listing status")},
+    "listed_on": {"maybe": ("listed",)},
+    "active": {"words": ACTIVE, "maybe": ("status", "listing status", "listed")},
     "gender": {"kind": "choice", "words": GENDERS},
     "reply_hours": {"units": "h|hrs?|hours?"},
 }

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.database.bulk import batches, is_among
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Column
+from rankdesk.imports.headers import key_of, usual_places
+from rankdesk.imports.layout import Layout
 from rankdesk.imports.table import Table
 from strategies.arrays import Ints
 
@@ -44,6 +46,7 @@ def market_names(session: Session) -> dict[int, str]:
 
 def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
     """Refuse the rows whose home is not stored, or is not in `market`. Gives the other rows' markets."""
+    _refuse_rival_ids(session, table.layout)
     stored, names = markets_of(session, table), market_names(session)
     table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
     if market:
@@ -51,6 +54,20 @@ def require_homes(session: Session, table: Table, market: MarketRow | None) -> l
         table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
     used = np.unique(stored[~table.refused("id")]).tolist()
     return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
+
+
+def _refuse_rival_ids(session: Session, layout: Layout) -> None:
+    """Beside a "Property" that holds homes' ids, a plain "ID" may only number the rows."""
+    own = layout.places["id"]
+    if "id" in layout.chosen or key_of(layout.titles[own]) != "id":
+        return
+    for place in usual_places(layout.header, layout.form, vague=True).get("id", []):
+        ids = layout.examples(place)
+        if ids != layout.examples(own) and session.scalar(select(exists().where(is_among(HomeRow.id, ids)))):
+            raise RankdeskError(
+                f"The columns “{layout.titles[own]}” and “{layout.titles[place]}” could each be the home's "
+                "id. Name one with --column id=HEADER."
+            )
 
 
 def refuse_demo(markets: Sequence[MarketRow]) -> None:

@@ -177,7 +177,7 @@ def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
 
     guessed = {name: [found] for name, found in form.guess(list(map(key_of, layout.header))).items()}
     vague = usual_places(layout.header, form, vague=True)
-    vague = {name: found for name, found in vague.items() if _reads_well(layout, columns[name], found[0])}
+    vague = {name: found for name, found in vague.items() if reads_well(layout, columns[name], found[0])}
     for candidates in (usual_places(layout.header, form), vague, guessed):
         for name, found in candidates.items():
             free = [one for one in found if one not in places.values()]
@@ -204,7 +204,7 @@ def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
         places |= {ATTRIBUTE_PREFIX + titles[found]: found for found in layout.kept if found not in exported}
 
 
-def _reads_well(layout: Layout, column: Column, place: int) -> bool:
+def reads_well(layout: Layout, column: Column, place: int) -> bool:
     examples, name = layout.examples(place), column.name
     if not examples:
         return False

@@ -82,10 +82,12 @@ def _read_marked(found: Survey, place: int, text: str, column: Column) -> bool:
             return False
         found.signs[place] = sign.upper()
     digits = parts["digits"]
-    if IS_EITHER_WAY(digits) and not parts["exponent"]:
+    # Nobody means a dollar and a quarter by $1,250.
+    is_thousands = parts["before"] in ("$", "US$", "£") and "," in digits and IS_EITHER_WAY(digits)
+    if IS_EITHER_WAY(digits) and not parts["exponent"] and not is_thousands:
         found.doubts[digits[-4]][place] = True
         spelled = digits.replace(",", ".")
-    elif shape := UNGROUPED.fullmatch(digits) or GROUPED.fullmatch(digits):
+    elif shape := (not is_thousands and UNGROUPED.fullmatch(digits)) or GROUPED.fullmatch(digits):
         spelled = f"{''.join(filter(str.isdigit, shape['whole']))}.{shape['part'] or 0}"
         if mark := shape["mark"] or OTHER_MARK.get(shape.groupdict().get("group") or ""):
             found.marks.add(mark)

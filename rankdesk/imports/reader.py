@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rankdesk.imports.body import read_body
-from rankdesk.imports.columns import Format
+from rankdesk.imports.columns import Format, matching
 from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping
 from rankdesk.imports.options import DEFAULTS, Options
@@ -56,6 +56,14 @@ def read_table(
             objection = column.objections.pop(0)
             table.refuse(objection.rows, name, objection.cause, objection.option)
 
+    if not (encoding := layout.source.encoding).lower().startswith("utf"):
+        texts = (cells.distinct for cells in body.cells.values())
+        accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
+        if example := next(accented, None):
+            table.warnings.append(
+                f"The file is not UTF-8, and was read as {encoding}. If “{example.as_py()[:80]}” looks "
+                "wrong, save the file as CSV UTF-8 and import that."
+            )
     if layout.remembered:
         table.notes.append("Columns are mapped as they were last time.")
     for what, rows in body.passed_over.items():

@@ -1,11 +1,12 @@
 """What every import does around its importer: read, one transaction, skipped rows, and the record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk, Write
+from rankdesk.desk import Desk, Write, begin_change
 from rankdesk.imports.bad_rows import free_name, write_bad_rows
 from rankdesk.imports.columns import Format
 from rankdesk.imports.layout import Layout, find_layout
@@ -37,15 +38,19 @@ def import_table(
     options: Options,
     store: Callable[[Write, Table], Outcome],
     check: Check = lambda layout: None,
+    *,
+    preview_writes: bool = True,
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
 
-    `store` may write in a dry run too; nothing of it is kept.
+    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, a dry run holds up
+    no other writer, and `store` takes a turn before it writes anything.
     """
     actor.require_write(ACTION)
     table = read_table(path, form, options, _mappings(desk, form), check)
     layout = table.layout
-    with desk.write(actor, ACTION) as write:
+    in_turn = preview_writes or not options.dry_run
+    with desk.write(actor, ACTION) if in_turn else _out_of_turn(desk, actor) as write:
         outcome = store(write, table)
         table.settle()
         outcome.notes += table.notes
@@ -66,11 +71,18 @@ def import_table(
             target = options.bad_rows or free_name(path)
             write_bad_rows(table, target)
             report.bad_rows_file = str(target)
-        if options.columns or options.keep is not None:
+        if (options.columns or options.keep is not None) and not options.dry_run:
             remember(write, form.name, layout.mapping)
         conclude(write, report)
     options.progress("Done", 1)
     return report
+
+
+@contextmanager
+def _out_of_turn(desk: Desk, actor: Actor) -> Iterator[Write]:
+    with desk.unrecorded() as session:
+        yield begin_change(session, actor, ACTION, "")
+        session.rollback()
 
 
 def conclude(write: Write, report: Report) -> None:

@@ -18,19 +18,8 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(
-        "cp1252",
-        "latin-1",
-        "mac-roman",
-        "cp1250",
-        "cp1251",
-        "cp1253",
-        "cp1254",
-        "cp932",
-        "cp949",
-        "gb18030",
-        "big5",
-    ),
+    *("cp1252", "latin-1", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254"),
+    *("cp932", "cp949", "gb18030", "big5"),
 )
 SAMPLED_BYTES = 50_000_000
 ROWS_BETWEEN_REPORTS = 20_000
@@ -46,6 +35,7 @@ class Source:
     rows: Callable[[Callable[[float], None]], Rows]
     sheet: str | None = None
     separator: str = ","
+    encoding: str = "utf-8"
 
 
 def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
@@ -61,6 +51,7 @@ def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
             f"{encoding} text separated by {name}",
             partial(_text_rows, path, encoding, size, mark),
             separator=mark,
+            encoding=encoding,
         )
         for mark, name in SEPARATORS.items()
     ]

@@ -11,8 +11,10 @@ from sqlalchemy.orm import Session
 from models import PriorityRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk, Write
+from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.known_homes import HOME_ID, require_homes
+from rankdesk.imports.layout import Layout, reads_well
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.parsing import LINK
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
@@ -27,8 +29,25 @@ from rankdesk.priorities.wording import describe_dates
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.arrays import day_number
 from strategies.homes import DEFAULT_PRIORITY
-from strategies.phrases import count
+from strategies.phrases import count, listing
 from strategies.priorities import Priority
+from strategies.text import words
+
+EXPIRY = ("valid until", "valid to", "expires on", "expiry", "expiry date", "expiration date")
+BOUNDS = {
+    "from",
+    "start",
+    "starts",
+    "begins",
+    "to",
+    "until",
+    "till",
+    "through",
+    "thru",
+    "end",
+    "ends",
+    "expires",
+}
 
 
 def _day(name: str, label: str, *headers: str) -> Column:
@@ -48,8 +67,19 @@ PRIORITIES = Format(
             highest=100,
         ),
         Column("reason", "Reason", "text", ("why", "comment", "note")),
-        _day("live_from", "First day", "starts on", "start", "start date", "from", "first day"),
-        _day("live_until", "Last day", "last day", "end", "end date", "ends on", "until", "to", "expires"),
+        _day("live_from", "First day", "starts on", "start", "start date", "from", "first day", "valid from"),
+        _day(
+            "live_until",
+            "Last day",
+            "last day",
+            "end",
+            "end date",
+            "ends on",
+            "until",
+            "to",
+            "expires",
+            *EXPIRY,
+        ),
         _day("stay_from", "Only stays from", "stays from", "only stays from"),
         _day("stay_until", "Only stays until", "stays until", "only stays until", "stay to"),
         Column("export_mark", "Export mark", "code"),
@@ -82,6 +112,7 @@ def import_priorities(
         markets = require_homes(
             session, table, existing_market(session, market) if market is not None else None
         )
+        _refuse_unread_dates(table.layout)
         _refuse_bad_rows(table)
         by_row = _edits(session, table)
         notes = conflicts(session, {edit.home_id: edit.seen for edit in by_row.values() if edit.seen})
@@ -107,6 +138,20 @@ def import_priorities(
 
     report = import_table(desk, actor, path, PRIORITIES, options, store)
     return report if edits else replace(report, change=None), edits
+
+
+def _refuse_unread_dates(layout: Layout) -> None:
+    """Without its end, a week's boost would stand for ever."""
+    if layout.chosen.keys().isdisjoint(DATES):
+        for title in layout.unused:
+            if BOUNDS.intersection(words(title)) and reads_well(
+                layout, _day("day", "Day"), layout.titles.index(title)
+            ):
+                raise RankdeskError(
+                    f"The dates in “{title}” would be left out. Name their field, as in --column "
+                    f"live_until=HEADER; the fields are {listing(list(DATES))}. If they are no dates of "
+                    "priorities, give --column live_until= with no header."
+                )
 
 
 def _refuse_bad_rows(table: Table) -> None:

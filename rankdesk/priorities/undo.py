@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from models import PriorityRow
 from rankdesk.desk import Write
-from rankdesk.errors import ConflictError
+from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.priorities import stored
 from rankdesk.priorities.stored import StoredPriority
 from strategies.phrases import count
@@ -49,6 +49,8 @@ def undo_priorities(write: Write, change_id: int, home_ids: Collection[str] | No
     steps = [
         step for step in steps_of(write.session, change_id) if home_ids is None or step.home_id in home_ids
     ]
+    if strangers := set(home_ids or ()) - {step.home_id for step in steps}:
+        raise RankdeskError(f"Change {change_id} did nothing to home {min(strangers)}.")
     standing = [step for step in steps if step.state == "stands"]
     left = sum(step.state == "changed since" for step in steps)
     if not standing:

@@ -54,6 +54,15 @@ def test_cancelled_and_vanished_reservations_free_their_nights(stocked, actor, f
     assert blocked_nights(stocked, "31") == ["03-20"]
 
 
+@pytest.mark.parametrize(
+    ("header", "gone"), [("Cancellation date", "2026-02-20"), ("State", "Canceled by you")]
+)
+def test_other_ways_to_say_cancelled(stocked, actor, file, header, gone):
+    rows = f"31,2026-03-01,2026-03-02,{gone}", "31,2026-03-05,2026-03-06,"
+    import_calendar(stocked, actor, file(f"Unit ID,Arrival,Departure,{header}", *rows))
+    assert blocked_nights(stocked, "31") == ["03-05"]
+
+
 def test_an_export_can_cover_dates_and_homes_without_reservations(stocked, actor, command, file):
     import_calendar(stocked, actor, SAMPLES / "reservations.csv")
     arguments = ("import", "calendar", file(STAYS, "31,2026-03-05,2026-03-06,Paid"), "--market", "Asheville")
@@ -78,6 +87,10 @@ def test_a_doubtful_calendar_changes_nothing(stocked, actor, file, subtests):
         "Row 2.*without a night": [STAYS, "31,2026-03-04,2026-03-04,Paid"],
         "Row 2.*“Maybe” does not say": [STAYS, "31,2026-03-04,2026-03-06,Maybe"],
         "Row 2.*more than once": ["id,date,available", "31,2026-03-01,t", "31,2026-03-01,f"],
+        "whether a night is free.*“price”": ["id,date,price", "31,2026-03-01,120"],
+        "whether a night is free.*“Min stay”": ["id,from,to,Min stay", "31,2026-03-01,2026-03-31,2"],
+        "Row 3.*“status”.*missing": ["id,date,status", "31,2026-03-01,booked", "31,2026-03-02,"],
+        "“ID” and “Property” could each": ["ID,Property,date", "31,007,2026-03-01"],
         "whether a night is free.*“Open”": ["id,date,Open", "31,2026-03-01,t"],
     }.items():
         with subtests.test(cause), pytest.raises(RankdeskError, match=f"(?s){cause}"):

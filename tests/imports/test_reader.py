@@ -40,6 +40,8 @@ def column(tmp_path):
         ("price", ["1.250", "99,50"], {}, [1250, 99.5]),
         ("price", ["1.250", "99"], {"decimal": DecimalMark.comma}, [1250, 99]),
         ("price", ["₹1,25,000", "₹900 per night", "n/a"], {}, [125000, 900, None]),
+        ("price", ["$1,250", "$99"], {}, [1250, 99]),
+        ("listed_on", ["14.03.2026", "3/25/2026"], {}, [date(2026, 3, 14), date(2026, 3, 25)]),
         ("reviews", ["1,125", "3"], {}, [1125, 3]),
         ("bedrooms", ["Studio", "2 bedrooms", "3.0"], {}, [0, 2, 3]),
         ("rating", ["96", "0", "80"], {}, [4.8, None, 4]),
@@ -81,6 +83,7 @@ def test_cells_are_read_by_their_column(column, field, cells, options, values):
         ("rating", ["4.8", "48", "4.5"], "ratings out of 5"),
         ("rating", ["96", "4.5", "80"], "ratings out of 100"),
         ("listed_on", ["2026-01-05", "01/02/2026"], "--date-order"),
+        ("listed_on", ["14.03.2026", "3/4/2026"], "--date-order"),
         ("listed_on", ["2026-01-05", "2026-02-30"], "is not a date"),
         ("active", ["yes", "perhaps"], "neither yes nor no"),
         ("owner_id", ["77", "6.4855E+17"], "rounded by a spreadsheet"),
@@ -140,6 +143,20 @@ def test_an_accent_far_down_a_file_is_read(tmp_path, encoding):
     path = write_rows(tmp_path / "homes.csv", [*rows, ("x", "Café in the old town")], encoding)
     table = read_table(path, HOMES)
     assert table.value("name", 12_000) == "Café in the old town"
+
+
+def test_a_guessed_encoding_is_shown_with_a_cell_to_check(tmp_path):
+    def warnings(name, encoding):
+        path = write_rows(tmp_path / "homes.csv", [("id", "name"), (1, name)], encoding)
+        return read_table(path, HOMES).warnings
+
+    assert "If “Caf" in warnings("Café Zoë", "cp1252")[0]
+    assert warnings("Café Zoë", "utf-8") == warnings("Plain", "cp1252") == []
+
+
+def test_a_home_is_neither_a_comment_by_its_name_nor_refused_for_being_listed(file):
+    path = file("Name,ID,# of Bedrooms,Listed", "# 2 Beach House,B,3,FALSE")
+    assert read(path) == [{"id": "B", "name": "# 2 Beach House", "bedrooms": 3, "active": False}]
 
 
 def test_text_past_the_sampled_start_is_never_misread(tmp_path, monkeypatch):

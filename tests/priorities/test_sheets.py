@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from rankdesk.history import changes, undo
+from rankdesk.history import changes, recent_imports, undo
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import priorities_of
 from strategies.priorities import Priority
@@ -118,3 +118,16 @@ def test_a_bad_row_is_named_and_nothing_changes(desk, command, tmp_path, row, ca
     assert refused.code == 1
     assert "Row 3" in refused.err and cause in refused.err
     assert scores(desk) == [50, 50, 50]
+
+
+def test_the_end_of_a_boost_is_never_left_out(desk, actor, command, tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,priority,Boost ends\nc,70,2090-03-31\n")
+    assert "“Boost ends” would be left out" in command("import", "priorities", path).err
+    path.write_text("id,priority,Expiry date,Built\nc,70,2090-03-31,2001-01-01\n")
+    assert command("import", "priorities", path).code == 0
+    (only,) = priorities_of(desk, actor, "c", date(2027, 1, 1))
+    assert only.priority == Priority(70, None, date(2090, 3, 31))
+    save_priorities(desk, actor, [Edit("007", Priority(20))], "By hand")
+    (recent,) = recent_imports(desk, actor)
+    assert recent.details["file"] == "list.csv"
+    assert "did nothing to home 007" in command("undo", recent.id, "--home", "007").err
