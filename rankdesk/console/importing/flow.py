@@ -1,12 +1,14 @@
 """From an uploaded file to a stored one: the preview, the choices it calls for, and the import."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import RerunException, StopException
 
 from rankdesk.console.feedback import showing_errors
 from rankdesk.console.importing import report as show
@@ -52,6 +54,13 @@ def show_import(name: str, market: str | None, ranking: Ranking | None = None) -
     kind = KINDS[name]
     if upload := upload_box(name, is_table=kind.form is not None):
         st.session_state.pop(FINISHED, None)
+        if upload.storing.locked():
+            with st.spinner("Still importing"), upload.storing:
+                pass
+        if upload.stored:
+            st.session_state[FINISHED] = Finished(upload.stored, upload)
+            clear_upload()
+            st.rerun()
         with showing_errors():
             _preview(upload, kind, market, ranking)
     elif (finished := st.session_state.get(FINISHED)) and finished.report.kind == name:
@@ -97,25 +106,28 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
 def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **extras: Any) -> Report:
     """A preview always goes past bad rows, to show what the good ones would do."""
     bar = st.empty()
+
+    def advance(doing: str, share: float) -> None:
+        # Drawing is where a click stops the page. That may end a preview, but not an import.
+        with suppress(*(() if dry_run else (StopException, RerunException))):
+            bar.progress(min(share, 1.0), doing)
+
     options: Options = replace(
         chosen_options(upload),
         dry_run=dry_run,
         skip_bad_rows=dry_run or bool(st.session_state.get(upload.key("skip"))),
         bad_rows=upload.bad_rows,
-        progress=lambda doing, share: None if share == 1 else _advance(bar, doing, share),
+        progress=advance,
     )
+    run = partial(kind.run, current_desk(), current_actor(), upload.path, market, options, **extras)
     try:
-        report = kind.run(current_desk(), current_actor(), upload.path, market, options, **extras)
-        if not dry_run:  # before anything is drawn, where a click could interrupt the run
-            st.session_state[FINISHED] = Finished(report, upload)
-            clear_upload()
-        return report
+        if dry_run:
+            return run()
+        with upload.storing:
+            upload.stored = upload.stored or run()
+            return upload.stored
     finally:
         bar.empty()
-
-
-def _advance(bar: Any, doing: str, share: float) -> None:
-    bar.progress(min(share, 1.0), doing)
 
 
 def _verdict(upload: Upload, found: Report | RankdeskError, store: Callable[..., Report]) -> None:

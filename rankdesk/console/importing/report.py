@@ -7,12 +7,11 @@ import streamlit as st
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
-from rankdesk.history import changes
+from rankdesk.history import recent_imports
 from rankdesk.imports.columns import Format
 from rankdesk.imports.headers import usual_names
 from rankdesk.imports.layout import Layout
 from rankdesk.imports.report import Listing, Problem, Report
-from rankdesk.imports.running import ACTION
 
 
 def show_messages(report: Report) -> None:
@@ -82,7 +81,7 @@ def show_usual_columns(form: Format) -> None:
 
 
 def show_recent_imports() -> None:
-    if recent := changes(current_desk(), current_actor(), actions=[ACTION], limit=10):
+    if recent := recent_imports(current_desk(), current_actor()):
         st.subheader("Recent imports", anchor=False)
         rows = [
             {

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from rankdesk.errors import RankdeskError
 from rankdesk.imports import limits
+from rankdesk.imports.report import Report
 
 T = TypeVar("T")
 
@@ -32,6 +34,9 @@ class Upload:
         self.path.parent.mkdir()
         with self.path.open("wb") as copy:
             shutil.copyfileobj(file, copy)
+        # A click starts the page again in a new thread, which learns here what became of the import.
+        self.storing = threading.Lock()
+        self.stored: Report | None = None
         self._results: dict[str, tuple[Hashable, Any]] = {}
 
     def key(self, name: str) -> str:
