@@ -18,13 +18,12 @@ from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.places import areas_of
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query, SearchRequest, checked_option, parse_search, prepare
+from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
 from strategies.geo import Bounds
 from strategies.markets import Market
 
 REPEATED = ("tags", "attributes")
 WHERE = ("place", "lat", "lon", "box", "polygon")
-# These would show a draft strategy, a coming priority or a column that guests never see.
-STAFF_OPTIONS = ("strategy", "as_of", "attributes")
 LAST_SEARCH = "last_search"
 MAP_AREA = "Map area"
 
@@ -34,7 +33,7 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
     require_homes(snapshot)
     is_staff = current_actor().may(Right.SEE_INSIDE)
     if not is_staff:
-        update_link(dict.fromkeys(STAFF_OPTIONS))
+        update_link(dict.fromkeys(WITHOUT_STAFF_OPTIONS))
     options = _options_in_link(snapshot)
     if not with_strategy:
         options.pop("strategy", None)

@@ -13,9 +13,13 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 
 from rankdesk.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
 from rankdesk.api.app import Api
+from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.access.single_sign_on import auth_secrets
@@ -39,7 +43,8 @@ USUAL_PORTS = range(8501, 8601)
 
 def app_options() -> dict[str, Any]:
     """What `st.App` takes besides the console itself."""
-    routes = [*access.ROUTES, *report.ROUTES, *ROUTES]  # each needs a line in `access.paths.NEEDS`
+    # Each needs a line in `access.paths.NEEDS`.
+    routes = [*access.ROUTES, *report.ROUTES, *ROUTES, Route("/search", _to_landing)]
     api = Api()
     return {
         "routes": routes,
@@ -48,6 +53,11 @@ def app_options() -> dict[str, Any]:
         "lifespan": partial(_lifespan, api),
         "on_script_error": show_failure,
     }
+
+
+async def _to_landing(request: Request) -> RedirectResponse:
+    """Streamlit gives the landing page no address but "/"."""
+    return RedirectResponse(paths.address_of({**request.scope, "path": "/"}), 303)
 
 
 @asynccontextmanager

@@ -30,6 +30,7 @@ ROUTES = {
     "/sign-in/finish": [("GET", "/sign-in/finish?ticket=made-up", set(), None)],
     "/sign-out": [("POST", "/sign-out", STRANGERS_TOO, 303)],
     "/password": [("GET", "/password", EVERYONE, 200)],
+    "/search": [("GET", "/search?guests=2", EVERYONE, 303)],
     "/printable": [
         ("GET", f"/printable?home={OWN}", EVERYONE, 200),
         ("GET", f"/printable?home={OTHER}", STAFF, 200),

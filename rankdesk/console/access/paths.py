@@ -25,6 +25,7 @@ NEEDS: dict[str, Right | Open] = {
     "/report/": Open.GUARDS_ITSELF,
     "/printable": Right.ENTER,  # it checks whose home it is
     "/result-map/": Right.ENTER,
+    "/search": Right.ENTER,
     SIGN_IN: Open.TO_ANYONE,
     f"{SIGN_IN}/": Open.TO_ANYONE,
     SIGN_OUT: Open.TO_ANYONE,
