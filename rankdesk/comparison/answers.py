@@ -114,7 +114,7 @@ def _fairness(comparison: Comparison) -> Answer:
     leaders, best, rival, sureness = _judge(comparison, "evenness")
     reached = [(comparison.figures[one].owners_reached or 0) / len(sample.holdings) for one in (best, rival)]
     detail = _against(comparison, best, rival, reached, "of owners reach page one")
-    if len(leaders) == 1 and reached[0] < reached[1]:
+    if len(leaders) == 1 and reached[0] < reached[1] and percent(reached[0]) != percent(reached[1]):
         detail = f"It shares attention more evenly, though only {detail}"
     return Answer(
         question,
@@ -193,7 +193,7 @@ def _headline(comparison: Comparison, leaders: Sequence[str], of_two: str, of_mo
 
 def _against(comparison: Comparison, best: int, rival: int, shares: Sequence[float], what: str) -> str:
     own, theirs = map(percent, shares)
-    joining = "and as much" if own == theirs else f"against {theirs}"
+    joining = "the same as" if own == theirs else f"against {theirs}"
     return f"{own} {what} with “{comparison.labels[best]}”, {joining} with “{comparison.labels[rival]}”."
 
 

@@ -28,7 +28,7 @@ class Summary:
 
 
 def summary_of(comparison: Comparison, answers: Answers) -> Summary:
-    sentences = (*_contrasts(comparison), _overlap(comparison))
+    sentences = (*_contrasts(comparison), _overlap(comparison), *_lacking(comparison))
     return Summary(_headline(answers.earning, answers.fairness), sentences)
 
 
@@ -123,3 +123,11 @@ def _overlap(comparison: Comparison) -> str:
     if len(pairs) == 1:
         return f"They have {percent(share)} of page one in common."
     return f"The most alike are {both}, with {percent(share)} of page one in common."
+
+
+def _lacking(comparison: Comparison) -> list[str]:
+    catalog, market = comparison.sample.catalog, comparison.market
+    blind = [one.label for one in comparison.versions if gaps(catalog, one.strategy, [market])]
+    return (
+        [f"Most homes here lack values that matter to {named(blind)}: see the notes below."] if blind else []
+    )

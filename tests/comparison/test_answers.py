@@ -138,6 +138,7 @@ def test_too_few_searches_or_no_owners_or_prices_are_not_enough_data(compared):
     assert "there are 29" in fairness.detail
     bare = compared(homes=[home("a", 1), home("b", 2)])
     assert [one.headline for one in answers_of(bare)] == ["Not enough data"] * 3
+    assert summary(bare).sentences[-1].startswith("Most homes here lack values that matter to “capacity”")
 
 
 def test_the_summary_names_the_large_differences_on_page_one(compared):

@@ -2,6 +2,7 @@
 
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from rankdesk.comparison.comparing import Comparison
@@ -27,10 +28,9 @@ def show_maps(comparison: Comparison) -> None:
         st.columns(len(rankings), gap="xsmall"), colours_of(comparison).items(), rankings, strict=True
     )
     for place, (column, (label, colour), whole) in enumerate(columns):
-        page = query.run(PAGE_SIZE, whole.strategy)
-        earlier = first.ranks_of(page.rows)
-        shared = int(((earlier > 0) & (earlier <= PAGE_SIZE)).sum())
-        words = f"shares {shared} of {len(earlier)} with the first" if place else "large dots are the top ten"
+        page = whole.rows[:PAGE_SIZE]
+        shared = int(np.isin(page, first.rows[:PAGE_SIZE]).sum())
+        words = f"shares {shared} of {len(page)} with the first" if place else "large dots are the top ten"
         if len(rows) and rows[0] >= 0:
             rank = int(whole.ranks_of(rows)[0])
             words = f"chosen home is {f'no. {rank:,}' if rank else 'not a result'}"
@@ -41,12 +41,12 @@ def show_maps(comparison: Comparison) -> None:
             )
             result_map(
                 query,
-                page,
+                whole,
                 key=f"compared_{place}",
                 selected=selected,
                 height=HEIGHT,
                 dot_colour=colour,
-                earlier_ranks=earlier,
+                earlier_ranks=first.ranks_of(whole.rows),
                 on_select=lambda home_id: update_link({"home": None if home_id == selected else home_id}),
             )
 
