@@ -145,7 +145,7 @@ def _role_fields(key: str, role: Role, owner_ids: Sequence[str]) -> tuple[Role, 
     st.caption(DUTIES[role])
     if role is not Role.OWNER:
         return role, []
-    owners = current_desk().snapshot().catalog.homes["owner_id"]
+    owners = current_desk().snapshot().catalog.homes["owner_id"][:]
     known = sorted(set(filter(None, owners)))
     chosen = st.multiselect(
         "Owner ids",
