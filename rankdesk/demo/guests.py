@@ -12,11 +12,13 @@ from pydantic_core import to_json
 
 from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.actors import SYSTEM
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import copy_rows
-from rankdesk.desk import Desk
+from rankdesk.desk import Desk, Write
 from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.guests import Crowd, Taste
-from strategies.engine import rank
+from rankdesk.forecast.guests import Crowd, Guest, Taste
+from strategies.engine import Ranking, rank
 from strategies.markets import Market
 from strategies.search import PAGE_SIZE
 
@@ -26,46 +28,66 @@ SIMULATED = "simulated"
 Row = dict[str, Any]
 
 
-def add_demo_guests(desk: Desk, market: Market) -> None:
-    random, snapshot, now = np.random.default_rng(615), desk.snapshot(), datetime.now(UTC)
-    catalog = snapshot.catalog
-    crowd = Crowd(catalog, market, now)
-    taste = Taste(catalog, crowd.norms, Assumptions(), random)
-    version = snapshot.library.live(market.id, now)
-    searches: list[Row] = []
-    pages: list[Row] = []
-    events: list[Row] = []
-    ages = np.sort(random.uniform(0.02, DAYS, SEARCHES))[::-1]
-    for number, guest in enumerate(crowd.arrivals(random, [now - timedelta(age) for age in ages]), 1):
-        search = guest.search
-        ranking = rank(catalog, version.strategy, search, PAGE_SIZE)
-        search_id, visitor_id = f"demo-search-{number}", f"demo-guest-{random.integers(VISITORS) + 1}"
+class Visits:
+    """Simulated guests' searches and events, gathered as rows. Their ids begin with `prefix`."""
+
+    def __init__(self, snapshot: Snapshot, market: Market, prefix: str) -> None:
+        self.snapshot, self.prefix = snapshot, prefix
+        self.random, self.now = np.random.default_rng(615), datetime.now(UTC)
+        self.crowd = Crowd(snapshot.catalog, market, self.now)
+        self._taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
+        self._searches: list[Row] = []
+        self._pages: list[Row] = []
+        self._events: list[Row] = []
+
+    def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
+        ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
+        return self.crowd.arrivals(self.random, [self.now - timedelta(age) for age in ages])
+
+    def page(self, guest: Guest, version: Version) -> Ranking:
+        return rank(self.snapshot.catalog, version.strategy, guest.search, PAGE_SIZE)
+
+    def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **more: Any) -> None:
+        """`more` holds further columns of the search."""
+        search, number, home_ids = guest.search, len(self._searches) + 1, ranking.home_ids
+        search_id = f"{self.prefix}-search-{number}"
         options = {"place": guest.place, "guests": search.guests, **asdict(guest.stay)}
-        shared = {"visitor_id": visitor_id, "market_id": market.id, "source": SIMULATED}
-        searches.append(
+        shared = {"visitor_id": visitor_id, "market_id": search.market.id, "source": SIMULATED}
+        self._searches.append(
             shared
             | search.centre._asdict()
             | {"id": search_id, "searched_at": search.now, "total": ranking.total}
-            | {"version_id": version.id, "strategy": version.reference, "revision": snapshot.revision}
+            | {"version_id": version.id, "strategy": version.reference, "revision": self.snapshot.revision}
             | {"options": to_json({name: value for name, value in options.items() if value}).decode()}
+            | more
         )
-        pages.append(
-            {
-                "search_id": search_id,
-                "first_position": 1,
-                "shown_at": search.now,
-                "home_ids": ranking.home_ids,
-            }
+        shown = "{" + ",".join(home_ids) + "}"  # the demo's ids need no quoting, and a list is slow to send
+        self._pages.append(
+            {"search_id": search_id, "first_position": 1, "shown_at": search.now, "home_ids": shown}
         )
-        for kind, home_id, seconds, revenue in taste.deeds(random, catalog, guest, ranking.home_ids):
-            if (moment := search.now + timedelta(seconds=seconds)) < now:
-                booking_id = f"demo-booking-{number}" if kind in ("booking", "cancellation") else None
-                events.append(
+        for kind, home_id, seconds, revenue in self._taste.deeds(
+            self.random, self.snapshot.catalog, guest, home_ids
+        ):
+            if (moment := search.now + timedelta(seconds=seconds)) < self.now:
+                is_of_booking = kind in ("booking", "cancellation")
+                self._events.append(
                     shared
-                    | {"id": f"demo-event-{len(events)}", "type": kind, "occurred_at": moment}
-                    | {"search_id": search_id, "home_id": home_id, "sent_by": SYSTEM.name}
-                    | {"revenue": revenue, "booking_id": booking_id}
+                    | {"id": f"{self.prefix}-event-{len(self._events)}", "type": kind, "occurred_at": moment}
+                    | {"search_id": search_id, "home_id": home_id, "sent_by": SYSTEM.name, "revenue": revenue}
+                    | {"booking_id": f"{self.prefix}-booking-{number}" if is_of_booking else None}
                 )
-    with desk.write(SYSTEM, "demo", "Simulated four weeks of guests") as write:
-        for table, rows in ((SearchRow, searches), (SearchPageRow, pages), (EventRow, events)):
+
+    def store(self, write: Write) -> None:
+        tables = ((SearchRow, self._searches), (SearchPageRow, self._pages), (EventRow, self._events))
+        for table, rows in tables:
             copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
+
+
+def add_demo_guests(desk: Desk, market: Market) -> None:
+    visits = Visits(desk.snapshot(), market, "demo")
+    version = visits.snapshot.library.live(market.id, visits.now)
+    for guest in visits.arrivals(SEARCHES, DAYS):
+        visitor_id = f"demo-guest-{visits.random.integers(VISITORS) + 1}"
+        visits.add(guest, version, visits.page(guest, version), visitor_id)
+    with desk.write(SYSTEM, "demo", "Simulated four weeks of guests") as write:
+        visits.store(write)

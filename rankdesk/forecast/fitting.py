@@ -3,7 +3,7 @@
 Each place on a first page, down to the one booked, is a trial of the very chance that simulated guests go by.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from statistics import NormalDist
@@ -16,10 +16,12 @@ from sqlalchemy.orm import Session
 from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.desk import Desk
 from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.guests import BUDGET, BUDGET_SPREAD, PULL_MILES, Norms, doublings_over
+from rankdesk.forecast.guests import BUDGET, BUDGET_SPREAD, KINDS_OF_SEARCH, PULL_MILES, Norms, doublings_over
 from rankdesk.forecast.stage import require_bookable
 from rankdesk.past_homes import homes_as_of
+from rankdesk.typical import TypicalSearches, typical_of
 from strategies.arrays import Floats, Mask
+from strategies.catalog import Catalog
 from strategies.geo import Point, miles_from, unit_vectors
 from strategies.homes import columns_of
 from strategies.markets import Market
@@ -46,10 +48,14 @@ DETAILS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
 
 @dataclass(frozen=True)
 class Fit:
-    """`values` holds the assumptions that the log settles, and `note` says what they rest on."""
+    """`values` holds the assumptions that the log settles, and `note` says what they rest on.
+
+    `typical` has the places and party sizes that guests search for.
+    """
 
     note: str
     values: dict[str, float] = field(default_factory=dict)
+    typical: TypicalSearches | None = None
 
 
 @dataclass(frozen=True)
@@ -64,28 +70,31 @@ class Trials:
 
 def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
     """From the 90 days before `now`. Simulated searches and events are no evidence, so they never count."""
-    catalog = desk.snapshot().catalog
-    require_bookable(catalog, market)
+    snapshot = desk.snapshot()
+    require_bookable(snapshot.catalog, market)
+    typical = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
+    return replace(_fit_choices(desk, snapshot.catalog, market, now), typical=typical)
+
+
+def _fit_choices(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> Fit:
     with desk.read() as session:
         booking = _searches(session, market, now, with_booking=True)
         bookings = booking[0].total if booking else 0
         if bookings < FEWEST_BOOKINGS:
             return Fit(
-                f"Nothing is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from logged first "
+                f"No assumption is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from logged first "
                 f"pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
                 + " Its simulated guests do not count."
                 * market.is_demo
             )
         others = _searches(session, market, now, with_booking=False)
         if not others:
-            return Fit(
-                "Nothing is fitted to real guests: the log holds only searches that ended in a booking."
-            )
+            return Fit("No assumption is fitted to real guests: every logged search ended in a booking.")
         weighted = [(one, kind[0].total / len(kind)) for kind in (booking, others) for one in kind]
         values = fitted(_trials(session, market, Norms(catalog, market), weighted, now))
     evidence = f"{count(bookings, 'booking')} from {bookings + others[0].total:,} logged searches"
     if not values:
-        return Fit(f"Nothing is fitted to real guests: the {evidence} settle none of the assumptions.")
+        return Fit(f"No assumption is fitted to real guests: the {evidence} settle none.")
     titles = [f"“{Assumptions.model_fields[name].title}”" for name in values]
     return Fit(f"Fitted to {evidence}: {listing(titles)}.", values)
 

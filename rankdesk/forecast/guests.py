@@ -14,7 +14,7 @@ from numpy.random import Generator
 
 from rankdesk.fairness import attention
 from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.typical import FRIDAY, STAYS, WEEKS_AHEAD, typical_searches
+from rankdesk.typical import FRIDAY, STAYS, WEEKS_AHEAD, TypicalSearches, typical_searches
 from strategies.arrays import Floats, Ints
 from strategies.catalog import Catalog
 from strategies.geo import miles_from
@@ -93,15 +93,27 @@ def active_rows(catalog: Catalog, market: Market) -> Ints:
 
 
 class Crowd:
-    """Who comes to a market: its typical places and party sizes, with dates and budgets of their own."""
+    """Who comes to a market: its typical places and party sizes, with dates and budgets of their own.
 
-    def __init__(self, catalog: Catalog, market: Market, now: datetime) -> None:
+    Without `typical`, such as a sample of logged searches, the places and sizes are the generated ones.
+    """
+
+    def __init__(
+        self, catalog: Catalog, market: Market, now: datetime, typical: TypicalSearches | None = None
+    ) -> None:
         self.market, self.norms = market, Norms(catalog, market)
-        self._typical = typical_searches(catalog, market, now, KINDS_OF_SEARCH)
+        self._typical = typical or typical_searches(catalog, market, now, KINDS_OF_SEARCH)
 
     @property
-    def has_parties(self) -> bool:
-        return self._typical.searches[0].guests is not None
+    def notes(self) -> list[str]:
+        notes = []
+        if self._typical.are_logged:
+            notes.append(f"Places and party sizes are those of {len(self._typical):,} logged searches.")
+        elif self._typical.searches[0].guests is None:
+            notes.append("Most homes do not say how many they sleep, so guests name no party size.")
+        if self.norms.shortest_stay > 2:
+            notes.append(f"Guests stay at least {self.norms.shortest_stay} nights, the usual minimum here.")
+        return notes
 
     @property
     def furthest_night(self) -> int:

@@ -14,6 +14,7 @@ from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.guests import Crowd, Guest, Taste, active_rows
 from rankdesk.forecast.plans import DAYS_A_MONTH
 from rankdesk.searches import moment_on
+from rankdesk.typical import TypicalSearches
 from strategies.arrays import Column, Floats, Ints, Mask, day_number, day_of
 from strategies.calendar import NO_CALENDAR, PackedCalendar
 from strategies.catalog import Catalog
@@ -69,11 +70,17 @@ class Stage:
     """Calendars keep their blocked nights and minimum stays, and are open beyond their ends."""
 
     def __init__(
-        self, catalog: Catalog, market: Market, now: datetime, assumptions: Assumptions, months: int
+        self,
+        catalog: Catalog,
+        market: Market,
+        now: datetime,
+        assumptions: Assumptions,
+        months: int,
+        typical: TypicalSearches | None = None,
     ) -> None:
         require_bookable(catalog, market)
         self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
-        self.rows, self.crowd = active_rows(catalog, market), Crowd(catalog, market, now)
+        self.rows, self.crowd = active_rows(catalog, market), Crowd(catalog, market, now, typical)
         self.first_night = day_number(market.today(now))
         self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
         self.kept_up = [name for name in EARNED if name == "reviews" or self._has(catalog, name)]
@@ -167,15 +174,10 @@ class Stage:
             notes.append(f"Every night starts free in {count(over, 'home')} whose calendar has run out.")
         if short := int((ends < self.first_night + self.nights - 1).sum()) - over:
             notes.append(f"Nights after the end of the calendar are free in {count(short, 'home')}.")
-        if not self.crowd.has_parties:
-            notes.append("Most homes do not say how many they sleep, so guests name no party size.")
         if not self._has(catalog, "rating"):
             notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
         if not self._has(catalog, "reviews"):
             notes.append("No home says how many reviews it has, so all start with none.")
         if unpriced := int((~(homes["price"][rows] > 0)).sum()):
             notes.append(f"The usual price for its size stands in for {count(unpriced, 'home')} with none.")
-        if self.crowd.norms.shortest_stay > 2:
-            nights = self.crowd.norms.shortest_stay
-            notes.append(f"Guests stay at least {nights} nights, the usual minimum here.")
-        return notes
+        return notes + self.crowd.notes

@@ -30,7 +30,7 @@ def study(
     progress: Callable[[float], None] = lambda _: None,
 ) -> Result:
     assumptions = Assumptions.model_validate(fit.values | plan.assumed)
-    stage = Stage(catalog, market, now, assumptions, plan.months)
+    stage = Stage(catalog, market, now, assumptions, plan.months, fit.typical)
     done = 0
 
     def count(searches: int) -> None:

@@ -25,8 +25,8 @@ def scope(plan: Plan, result: Result) -> str:
     return (
         f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
         f"{count(result.homes, 'home')}, with {plan.searches:,} searches a month, "
-        f"run {plan.runs} times with different guests. "
-        "Go by the differences, not by the amounts."
+        f"run {plan.runs} times. "
+        "Go by the differences, which rest on assumptions about guests."
     )
 
 

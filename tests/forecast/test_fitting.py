@@ -22,14 +22,14 @@ def log_guests(desk, market, now, size):
     catalog, random = desk.snapshot().catalog, np.random.default_rng(1)
     crowd, ids = Crowd(catalog, market, now), catalog.homes["id"]
     taste = Taste(catalog, crowd.norms, Assumptions(charm=1, **TRUE), random)
-    guests = crowd.arrivals(random, [then := now - timedelta(1)] * size)
+    guests = crowd.arrivals(random, [then := now - timedelta(2)] * size)
     shown, centre = random.random((size, len(ids))).argsort()[:, :10], guests[0].search.centre
     miles = miles_from(centre, tuple(axis.copy() for axis in catalog.homes.vectors))
     urges = taste.urges(catalog, np.array([one.budget for one in guests]), shown, miles[shown])
     places = [choice(own, guest.luck) for own, guest in zip(urges, guests, strict=True)]
     tables = {
-        "searches id searched_at market_id source latitude longitude": [
-            (f"s{n}", then, market.id, "search", *centre) for n in range(size)
+        "searches id searched_at market_id source latitude longitude visitor_id": [
+            (f"s{n}", then, market.id, "search", *centre, f"v{n}") for n in range(size)
         ],
         "search_pages search_id first_position shown_at home_ids": [
             (f"s{n}", 1, then, ids[page].tolist()) for n, page in enumerate(shown)
@@ -58,6 +58,8 @@ def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk,
     fit = fit_assumptions(desk, market, now)
     assert fit.values == approx(TRUE, rel=0.15)  # no home has a rating, so its pull is not among them
     assert "from 6,000 logged searches" in fit.note
+    crowd = Crowd(desk.snapshot().catalog, market, now, fit.typical)
+    assert crowd.notes == ["Places and party sizes are those of 1,000 logged searches."]
     assert not fit_assumptions(desk, market, now + timedelta(91)).values
 
     rows(desk, "UPDATE events SET source = 'simulated'")

@@ -24,7 +24,7 @@ SHOWN = "forecast"
 RIVALS = ("reviews", "distance", "capacity")
 
 
-@st.cache_data(ttl=600, max_entries=50, show_spinner="Reading the log")
+@st.cache_resource(ttl=600, max_entries=50, show_spinner="Reading the log")
 def _fit(market: Market) -> Fit:
     return fit_assumptions(current_desk(), market, datetime.now(UTC))
 
