@@ -1,8 +1,9 @@
 """Which nights each home is free, and its minimum stay on each. Nights are day numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,13 +62,17 @@ class CalendarBatch:
 
 
 def _with_values(column: Column, size: int, slots: Ints, values: Column, blank: int = 0) -> Column:
-    """The same column where that would change nothing, else a copy of `size` slots."""
+    """The same column where that would change nothing, else one of `size` slots.
+
+    A change first makes the old columns read-only. Any other is of its own making, and is not copied again.
+    """
     if len(column) == size and np.array_equal(column.take(slots), values):
         return column
-    new = np.empty(size, column.dtype)
-    new[: len(column)], new[len(column) :] = column, blank
-    new[slots] = values
-    return new
+    if len(column) < size or not column.flags.writeable:
+        old, column = column, np.empty(size, column.dtype)
+        column[: len(old)], column[len(old) :] = old, blank
+    column[slots] = values
+    return column
 
 
 def _with_bits(bitmap: Bitmap, size: int, slots: Ints, counts: Ints, numbers: Column, bits: Column) -> Bitmap:
@@ -112,30 +117,31 @@ class MinimumStays:
             places += np.bitwise_count(self.changes[number].take(slots) << int(WORD - 1 - bit))
         return self.stays.take(places)
 
-    def _without(self, slots: Ints) -> tuple[Column, Column]:
-        """`firsts` and `stays` once these homes' parts are cut out."""
+    def _parts(self, slots: Ints) -> tuple[Column, Ints]:
+        """Where in `stays` these homes' parts start, ascending, and their lengths."""
         slots = slots[slots < len(self.firsts)]
         slots = slots[self.firsts.take(slots) > 0]
-        if not len(slots):
-            return self.firsts, self.stays
         slots = slots.take(self.firsts.take(slots).argsort())
-        starts = self.firsts.take(slots)
-        lengths = (self._places[NO_END].take(slots) - starts).astype(np.int64) + 1
-        shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
-        firsts = self.firsts - shifts.take(starts.searchsorted(self.firsts))
-        return firsts, np.delete(self.stays, spans(starts, lengths))
+        counts = (np.bitwise_count(bits.take(slots)) for bits in self.changes.values())
+        return self.firsts.take(slots), sum(counts, np.ones(len(slots), np.int64))
 
     def changed(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
         pairs, counts = np.frombuffer(batch.minimums, "<u2"), batch.minimum_sizes // 4
         nights, minimums = pairs[0::2], pairs[1::2]
+        firsts, stays, (cuts, lengths) = self.firsts, self.stays, self._parts(slots)
         changes = _with_bits(self.changes, size, slots, counts, nights // WORD, np.uint64(1) << nights % WORD)
         if (
-            size == len(self.firsts)
-            and all(self.changes.get(number) is bits for number, bits in changes.items())
-            and np.array_equal(self.stays.take(spans(self.firsts.take(slots) + 1, counts)), minimums)
+            size == len(firsts)
+            and not any(bits.flags.writeable for bits in changes.values())
+            and np.array_equal(stays.take(spans(firsts.take(slots) + 1, counts)), minimums)
         ):
             return self
-        firsts, stays = self._without(slots)
+        if len(cuts):
+            shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
+            firsts, stays = (
+                firsts - shifts.take(cuts.searchsorted(firsts)),
+                np.delete(stays, spans(cuts, lengths)),
+            )
         has_any, starts = counts > 0, counts.cumsum() - counts
         added = np.insert(minimums, starts[has_any], 0)
         starts = np.where(has_any, len(stays) + starts + has_any.cumsum() - 1, 0)
@@ -151,18 +157,26 @@ class Calendar:
     blocked: Bitmap = field(default_factory=dict)
     minimums: MinimumStays = field(default_factory=MinimumStays)
 
-    def changed(self, homes: int, slots: Ints, batch: CalendarBatch) -> "Calendar":
-        """With room for so many homes and the calendars of `slots` replaced, sharing all that stays."""
-        size = homes + -homes % SLOTS_A_STEP
-        if size == len(self.first_night) and not len(slots):
-            return self
-        counts, bits = batch.blocked_sizes // 8, np.frombuffer(batch.blocked, "<u8")
-        return Calendar(
-            _with_values(self.first_night, size, slots, batch.first_nights, NO_CALENDAR),
-            _with_values(self.last_night, size, slots, batch.last_nights, NO_END),
-            _with_bits(self.blocked, size, slots, counts, spans(batch.first_nights // WORD, counts), bits),
-            self.minimums.changed(size, slots, batch),
-        )
+    def changed(self, homes: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
+        """With room for so many homes, and the calendars of each batch's slots replaced.
+
+        It shares with this one every column that stays the same.
+        """
+        bitmaps = chain(self.blocked.values(), self.minimums.changes.values())
+        for column in (self.first_night, self.last_night, self.minimums.firsts, *bitmaps):
+            column.flags.writeable = False
+        size, new = homes + -homes % SLOTS_A_STEP, self
+        if size > len(self.first_night):
+            batches = chain([(np.zeros(0, np.int64), CalendarBatch.of({}))], batches)
+        for slots, batch in batches:
+            counts, bits = batch.blocked_sizes // 8, np.frombuffer(batch.blocked, "<u8")
+            new = Calendar(
+                _with_values(new.first_night, size, slots, batch.first_nights, NO_CALENDAR),
+                _with_values(new.last_night, size, slots, batch.last_nights, NO_END),
+                _with_bits(new.blocked, size, slots, counts, spans(batch.first_nights // WORD, counts), bits),
+                new.minimums.changed(size, slots, batch),
+            )
+        return new
 
     def _blocked_bits(self, slots: Ints, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.uint64]]]:
         for number in range(start // WORD, (stop - 1) // WORD + 1):

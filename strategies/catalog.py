@@ -1,6 +1,6 @@
 """Everything a search reads, as one immutable value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,7 +28,7 @@ class Catalog:
         *,
         markets: Sequence[Market] | None = None,
         homes: Mapping[str, AnyColumn] | None = None,
-        calendars: Mapping[str, PackedCalendar] | CalendarBatch | None = None,
+        calendars: Mapping[str, PackedCalendar] | Iterable[CalendarBatch] | None = None,
         priorities: Mapping[str, Sequence[Priority]] | None = None,
     ) -> "Catalog":
         """A catalog with some things changed, sharing the rest with this one.
@@ -37,7 +37,8 @@ class Catalog:
         everything of the homes they name; a home's priorities are in the order they were set.
         """
         table, dated = self.homes.changed(homes) if homes else self.homes, self.dated
-        batch = calendars if isinstance(calendars, CalendarBatch) else CalendarBatch.of(calendars or {})
+        if isinstance(calendars, Mapping):
+            calendars = [CalendarBatch.of(calendars)] if calendars else []
         if priorities:
             _rows(table, list(priorities))
             standing = [
@@ -46,11 +47,11 @@ class Catalog:
             ]
             table = table.changed({"id": objects(priorities), "priority": column_of("priority", standing)})
             dated = dated.changed(priorities)
-        slots = table["slot"][_rows(table, batch.home_ids)]
+        batches = ((table["slot"][_rows(table, batch.home_ids)], batch) for batch in calendars or ())
         return Catalog(
             self.markets if markets is None else {market.id: market for market in markets},
             table,
-            self.calendar.changed(len(table), slots, batch),
+            self.calendar.changed(len(table), batches),
             dated,
         )
 

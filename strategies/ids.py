@@ -19,6 +19,11 @@ def spelled(ids: Sequence[str] | Column) -> Column:
     return np.array([one.encode("utf-8", "surrogatepass").replace(b"\0", UNKNOWN) for one in ids], np.bytes_)
 
 
+def _roughly_sorted(ids: Column) -> Ints:
+    """An order by the first eight bytes, which takes a tenth of the time that one by all of them does."""
+    return ids.astype("S8").view(">u8").astype(np.uint64).argsort()
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Ids(Compact):
     """`ascending` has all ids, `rows` the row of each of those, and `order` each row's place among them."""
@@ -38,7 +43,7 @@ class Ids(Compact):
         """The row of each spelled id, or -1 for one that is not here."""
         rows = np.full(len(ids), -1)
         if len(self):
-            by_id = ids.argsort()  # neighbouring searches find their way in the processor's cache
+            by_id = _roughly_sorted(ids)  # neighbouring searches find their way in the processor's cache
             ids = ids.take(by_id)
             places = np.minimum(self.ascending.searchsorted(ids.astype(self.ascending.dtype)), len(self) - 1)
             rows[by_id] = np.where(self.ascending.take(places) == ids, self.rows.take(places), -1)
@@ -46,7 +51,9 @@ class Ids(Compact):
 
     def rearranged(self, added: Column, order: Ints) -> "Ids":
         """With spelled ids added after the last row, and all rows then taken in `order`."""
-        old, by_id = self.ascending.astype(np.result_type(self.ascending, added), copy=False), added.argsort()
+        old = self.ascending.astype(np.result_type(self.ascending, added), copy=False)
+        by_id = _roughly_sorted(added)
+        by_id = by_id.take(added.take(by_id).argsort(kind="stable"))
         added = added.take(by_id)
         places = old.searchsorted(added)
         rows = inverse(order).take(np.insert(self.rows, places, by_id + len(old)))

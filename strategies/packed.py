@@ -1,10 +1,12 @@
 """Columns of text in a fraction of the memory that Python's objects take, and quick to load."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
+from os.path import commonprefix
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -13,8 +15,9 @@ from strategies.arrays import Column, Ints
 from strategies.fields import objects
 
 PAGE = 1024  # values in a page, which is what a change copies
-# Neither is valid UTF-8, so no text is spelled with them.
-UNKNOWN, END = b"\xff", b"\xfe"
+# None is valid UTF-8, so no text is spelled with them.
+UNKNOWN, END, USUAL_START = b"\xff", b"\xfe", b"\xfd"
+SAMPLE = 30
 TAG_SEPARATOR = "\x1f"
 
 
@@ -55,6 +58,9 @@ def _decoded(spelling: bytes) -> str | None:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class TextPage:
+    """`start` is what most texts begin with, such as the site of photos, and is held only once."""
+
+    start: bytes
     data: bytes
     edges: Column
 
@@ -65,18 +71,22 @@ class TextPage:
     @classmethod
     def read(cls, data: bytes) -> list[Self]:
         """From texts in UTF-8, or `UNKNOWN`, with `END` between them."""
+        sample = [text for text in data.split(END, SAMPLE)[:SAMPLE] if text != UNKNOWN]
+        if start := commonprefix(sample) or b"":
+            data = (END + data).replace(END + start, END + USUAL_START)[1:]
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(END))
         edges = np.concatenate([[0], ends + 1, [len(data) + 1]])
-        return [cls(data[own[0] : own[-1] - 1], _narrow(own - own[0])) for own in _page_edges(edges)]
+        return [cls(start, data[own[0] : own[-1] - 1], _narrow(own - own[0])) for own in _page_edges(edges)]
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
     def __getitem__(self, place: int) -> str | None:
-        return _decoded(self.data[self.edges.item(place) : self.edges.item(place + 1) - 1])
+        spelling = self.data[self.edges.item(place) : self.edges.item(place + 1) - 1]
+        return _decoded(spelling.replace(USUAL_START, self.start))
 
     def values(self) -> Column:
-        return objects(map(_decoded, self.data.split(END)))
+        return objects(map(_decoded, self.data.replace(USUAL_START, self.start).split(END)))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -104,7 +114,8 @@ class TagPage:
         pieces, codes = _distinct((data + END).replace(END, separator + END + separator).split(separator))
         is_tag = np.array([piece not in (b"", UNKNOWN, END) for piece in pieces]).take(codes)
         edges = np.concatenate([[0], is_tag.cumsum()[codes == pieces.index(END)]])
-        return cls._coded(objects(piece.decode(errors="ignore") for piece in pieces), codes[is_tag], edges)
+        tags = objects(sys.intern(piece.decode(errors="ignore")) for piece in pieces)
+        return cls._coded(tags, codes[is_tag], edges)
 
     def __len__(self) -> int:
         return len(self.edges) - 1

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from rankdesk.database import bulk
+from rankdesk.catalog import columns
 from rankdesk.desk import Desk
 from rankdesk.homes import edit_home
 from strategies.arrays import day_number
@@ -18,7 +18,8 @@ DETAILS = [
 
 
 def test_every_value_arrives_with_its_own_home(desk, actor, monkeypatch):
-    monkeypatch.setattr(bulk, "BLOCKS_A_STRETCH", 1)
+    monkeypatch.setattr(columns, "HOME_BLOCKS", 1)
+    monkeypatch.setattr(columns, "CALENDAR_BLOCKS", 1)
     details = {f"hôme-{number}": DETAILS[number % 3] | {"reviews": number} for number in range(300)}
     nights = {home_id: NIGHT + timedelta(own["reviews"]) for home_id, own in details.items()}
     add_homes(

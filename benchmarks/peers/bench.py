@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -65,9 +66,8 @@ class Bench:
             others = len(differing) - ties
             if others > MOST_AT_EDGES * len(asked) * (name == "OpenSearch"):
                 raise SystemExit(f"{name} gave another page for {others} of {len(asked)} searches.")
-            notes += [
-                f"{name} {count} {why}" for count, why in ((ties, "near ties"), (others, "other")) if count
-            ]
+            counts = {"near ties": ties, "other": others}
+            notes += [f"{name} {count} {why}" for why, count in counts.items() if count]
         return ", ".join(notes) or "none"
 
 
@@ -85,6 +85,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 def on_each_stock(options: argparse.Namespace, compare: Callable[[Bench], None]) -> None:
     folder = options.folder.resolve()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
     with opensearch.running(options.opensearch.resolve(), folder / "opensearch") as port:
         for one in map(stock.STOCKS.__getitem__, options.stocks):
             stock.prepare(one, folder, options.files)

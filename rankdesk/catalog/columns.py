@@ -20,6 +20,8 @@ from strategies.columns import PACKED, AnyColumn, is_blank, joined
 from strategies.fields import FIELDS, objects
 from strategies.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
 
+HOME_BLOCKS = 512  # few enough that both sides use the same memory again for each stretch
+CALENDAR_BLOCKS = 1024
 NUMBERS = ("market", "active", *(name for name, field in FIELDS.items() if field.is_numeric))
 
 
@@ -67,7 +69,7 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
     )
     numbers = {name: bytearray() for name in NUMBERS}  # which grow in place, and leave no holes in the heap
     parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
-    for row in by_stretch(session, HomeRow.__tablename__, query):
+    for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS):
         for name, data in zip(values, row, strict=True):
             if name in numbers:
                 numbers[name] += data
@@ -90,7 +92,7 @@ def _number_column(name: str, data: bytearray) -> Column:
 
 def _text_column(name: str, data: bytes) -> AnyColumn:
     if name == "attributes":
-        return objects(None if text == UNKNOWN else json.loads(text) for text in data.split(END))
+        return objects(json.loads(b"[%s]" % data.replace(UNKNOWN, b"null").replace(END, b",")))
     return _ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
 
 
@@ -106,7 +108,8 @@ def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
         _bytes(row.minimums),
         _numbers(func.octet_length(row.minimums)),
     ).where(row.revision > revision)
-    for ids, first, last, blocked, words, minimums, pairs in by_stretch(session, row.__tablename__, query):
+    stretches = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS)
+    for ids, first, last, blocked, words, minimums, pairs in stretches:
         yield CalendarBatch(
             _ids(ids), _ints(first), _ints(last), blocked, _ints(words), minimums, _ints(pairs)
         )

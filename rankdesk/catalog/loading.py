@@ -55,8 +55,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         homes=homes_since(session, since) if "homes" in touched else None,
         priorities=_priorities(session, since) if "priorities" in touched else None,
     )
-    for batch in calendars_since(session, since) if "calendars" in touched else ():
-        catalog = catalog.changed(calendars=batch)
+    if "calendars" in touched:  # apart, so that the homes as they were read are freed first
+        catalog = catalog.changed(calendars=calendars_since(session, since))
     release_memory()
     return Snapshot(revision, catalog, library, outlines)
 

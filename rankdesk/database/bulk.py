@@ -10,7 +10,6 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import QueryableAttribute, Session
 
 BATCH = 20_000
-BLOCKS_A_STRETCH = 2048  # 16 MB of a table
 
 
 def driver(session: Session) -> psycopg.Connection[Any]:
@@ -37,8 +36,10 @@ def batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, 
             yield rows
 
 
-def by_stretch(session: Session, table: str, totals: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
-    """The one row of a query of aggregates, for each stretch of a table's storage in which it finds rows.
+def by_stretch(
+    session: Session, table: str, totals: Select[*tuple[Any, ...]], blocks: int
+) -> Iterator[tuple[Any, ...]]:
+    """The one row of a query of aggregates, for each stretch of so many 8 kB blocks in which it finds rows.
 
     Postgres works on the next while the caller takes in this one, so leave the session alone meanwhile.
     """
@@ -52,15 +53,15 @@ def by_stretch(session: Session, table: str, totals: Select[*tuple[Any, ...]]) -
     compiled, connection = totals.where(within).compile(session.connection()), driver(session)
 
     def ask(block: int) -> psycopg.Cursor[Any]:
-        given = {"start": f"({block},0)", "stop": f"({block + BLOCKS_A_STRETCH},0)"}
+        given = {"start": f"({block},0)", "stop": f"({block + blocks},0)"}
         return connection.execute(str(compiled).encode(), compiled.params | given, prepare=False, binary=True)
 
     with connection.pipeline():
         coming = ask(ends[0])
-        for block in range(ends[0], ends[1] + 1, BLOCKS_A_STRETCH):
+        for block in range(ends[0], ends[1] + 1, blocks):
             row = coming.fetchone()
-            if block + BLOCKS_A_STRETCH <= ends[1]:
-                coming = ask(block + BLOCKS_A_STRETCH)
+            if block + blocks <= ends[1]:
+                coming = ask(block + blocks)
             if row and row[0] is not None:
                 yield row
 

@@ -1,11 +1,13 @@
 """What only shows once homes fill several pages of text and several blocks of an index."""
 
+from copy import deepcopy
 from random import Random
 
 import numpy as np
 import pytest
 
 from rankdesk.calendars import pack, unpack
+from strategies.calendar import CalendarBatch
 from strategies.catalog import Catalog
 from strategies.homes import BLOCK, columns_of
 from strategies.text import label_index, word_index, words
@@ -20,6 +22,7 @@ def home(random, home_id):
         "latitude": random.uniform(30, 31),
         "longitude": random.uniform(-87, -86),
         "name": random.choice(NAMES),
+        "photo_url": random.choices([f"https://é.example/{home_id}", None, "https", ""], [300, 9, 1, 1])[0],
         "tags": tuple(random.sample(TAGS, random.randrange(3))),
     }
 
@@ -41,7 +44,7 @@ def test_texts_ids_and_indexes_follow_edits_moves_and_additions():
         expected, rows = [stored[home_id] for home_id in homes["id"]], np.arange(len(stored))
         assert homes.rows_of([one["id"] for one in expected]).tolist() == rows.tolist()
         assert homes["id"][homes.id_order.argsort()].tolist() == sorted(stored)
-        for name in ("name", "tags"):
+        for name in ("name", "tags", "photo_url"):
             values = [one[name] for one in expected]
             assert list(homes[name]) == values
             assert (
@@ -61,6 +64,11 @@ def test_only_the_whole_id_finds_a_home(near_miss):
     assert homes.rows_of([near_miss, "12"]).tolist() == [-1, 0]
 
 
+def columns_in(catalog):
+    calendar, minimums = catalog.calendar, catalog.calendar.minimums
+    return calendar.first_night, calendar.blocked, minimums.changes, minimums.firsts, minimums.stays
+
+
 def test_each_night_is_as_its_latest_calendar_says():
     random, start, stop = np.random.default_rng(1), 20_000, 20_700
     catalog, stored = Catalog(), {}
@@ -73,7 +81,10 @@ def test_each_night_is_as_its_latest_calendar_says():
             news[str(number)] = pack(
                 start + random.integers(9, 480), random.random(nights) < 0.3, None, minimums
             )
-        catalog = catalog.changed(homes=columns_of(added), calendars=news)
+        old, old_columns = catalog, deepcopy(columns_in(catalog))
+        batches = (CalendarBatch.of({home_id: one}) for home_id, one in news.items())
+        catalog = catalog.changed(homes=columns_of(added), calendars=batches)
+        np.testing.assert_equal(columns_in(old), old_columns)
         stored |= news
         slots = catalog.homes["slot"][catalog.homes.rows_of(list(stored))]
         blocked, minimums = map(
