@@ -72,7 +72,7 @@ class TextPage:
     def read(cls, data: bytes) -> list[Self]:
         """From texts in UTF-8, or `UNKNOWN`, with `END` between them."""
         sample = [text for text in data.split(END, SAMPLE)[:SAMPLE] if text != UNKNOWN]
-        if start := commonprefix(sample) or b"":
+        if start := commonprefix(sample) or b"":  # noqa: RUF071 (bytes, not paths)
             data = (END + data).replace(END + start, END + USUAL_START)[1:]
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(END))
         edges = np.concatenate([[0], ends + 1, [len(data) + 1]])

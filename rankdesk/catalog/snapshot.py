@@ -1,6 +1,7 @@
 """One consistent view of the database at one revision."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rankdesk.catalog.library import Library
 from rankdesk.errors import RankdeskError
@@ -23,10 +24,13 @@ class Snapshot:
         """In order of name."""
         return sorted(self.catalog.markets.values(), key=lambda market: fold(market.name))
 
+    @cached_property
+    def _markets_by_name(self) -> dict[str, Market]:
+        return {fold(market.name): market for market in reversed(list(self.catalog.markets.values()))}
+
     def market(self, name: str) -> Market:
-        for market in self.catalog.markets.values():
-            if fold(market.name) == fold(name):
-                return market
+        if market := self._markets_by_name.get(fold(name)):
+            return market
         known = ", ".join(market.name for market in self.markets)
         hint = f"There are: {known}." if known else "Import homes to make one."
         raise RankdeskError(f"There is no market “{name}”. {hint}")
