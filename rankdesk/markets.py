@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from models import AreaRow, EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
-from rankdesk.desk import Desk, Write, take_turn
+from rankdesk.desk import Desk, Write
 from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
 from strategies.geo import Point
@@ -94,7 +94,6 @@ def remove_demo_markets(write: Write) -> list[str]:
     """Remove the demo markets with all that belongs to them, and give their names."""
     demos = select(MarketRow.id).where(MarketRow.is_demo)
     if ids := list(write.session.scalars(demos)):
-        take_turn(write.session)  # a preview has not had one
         searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
         write.session.execute(delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)))
         write.session.execute(delete(SearchRow).where(SearchRow.market_id.in_(ids)))

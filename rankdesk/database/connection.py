@@ -43,11 +43,18 @@ def connect(settings: Settings) -> Iterator[Engine]:
             max_overflow=20,
         )
         stack.callback(engine.dispose)
+        event.listen(engine, "connect", _set_up_session, insert=True)  # before SQLAlchemy notes the defaults
         if not settings.database_url:
             reviving = partial(_connect_to_embedded, home, options)
             event.listen(engine, "do_connect", reviving)
             stack.callback(event.remove, engine, "do_connect", reviving)
         yield engine
+
+
+def _set_up_session(connection: psycopg.Connection[Any], _: Any) -> None:
+    """Whatever the server's defaults: psycopg reads only ISO dates, and a writer must see the one before."""
+    connection.execute("SET DateStyle = ISO; SET default_transaction_isolation = 'read committed'")
+    connection.commit()
 
 
 def _connect_to_embedded(home: Path, options: dict[str, Any], *event: Any) -> psycopg.Connection[Any]:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from models import HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.catalog.loading import market_of
-from rankdesk.desk import Desk, Write, take_turn
+from rankdesk.desk import Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.home_storage import Incoming
@@ -52,8 +52,11 @@ def import_homes(
         if market is None and "market" not in layout.places:
             raise NoMarketError("homes")
 
+    with desk.read() as session:
+        named = None if market is None else find_market(session, market)
+        may_make_markets = named is None or named.is_demo
     store = partial(_store, market=market, deactivate_missing=deactivate_missing, move=move)
-    return import_table(desk, actor, path, HOMES, options, store, check, preview_writes=False)
+    return import_table(desk, actor, path, HOMES, options, store, check, preview_writes=may_make_markets)
 
 
 @dataclass(eq=False)
@@ -96,8 +99,7 @@ def _store(
     for one in targets:
         if one.stored is None:
             own = one.rows & good
-            take_turn(session)  # a preview has not had one, and an import may have made the market since
-            one.stored = find_market(session, one.name) or _new_market(write, table, one.name, own, stored_in)
+            one.stored = _new_market(write, table, one.name, own, stored_in)
             notes.append(
                 f"{one.stored.name} is a new market, with the time zone {one.stored.time_zone} and prices in "
                 f"{one.stored.currency}."

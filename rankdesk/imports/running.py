@@ -43,8 +43,8 @@ def import_table(
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
 
-    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, a dry run holds up
-    no other writer, and `store` takes a turn before it writes anything.
+    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, it must not, and a dry
+    run holds up no writer.
     """
     actor.require_write(ACTION)
     table = read_table(path, form, options, _mappings(desk, form), check)
@@ -80,9 +80,8 @@ def import_table(
 
 @contextmanager
 def _out_of_turn(desk: Desk, actor: Actor) -> Iterator[Write]:
-    with desk.unrecorded() as session:
+    with desk.read() as session:
         yield begin_change(session, actor, ACTION, "")
-        session.rollback()
 
 
 def conclude(write: Write, report: Report) -> None:

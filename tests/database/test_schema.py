@@ -1,6 +1,7 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from psycopg.conninfo import make_conninfo
 from sqlalchemy import text
 
 from models import Base
@@ -61,3 +62,13 @@ def test_a_wrong_address_gets_one_line_without_the_password(tmp_path, url, cause
         pass
     assert "hunter2" not in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+def test_the_servers_own_defaults_do_not_matter(postgres):
+    options = "-c DateStyle=German -c default_transaction_isolation=serializable"
+    settings = Settings(database_url=make_conninfo(postgres, options=options))
+    with connect(settings) as engine, engine.connect() as connection:
+        assert connection.scalar(text("SELECT timestamptz '2026-03-04 12:00Z'")).month == 3
+        assert connection.scalar(text("SHOW transaction_isolation")) == "read committed"
+        connection.rollback()
+        assert connection.scalar(text("SHOW transaction_isolation")) == "read committed"
