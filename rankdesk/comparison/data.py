@@ -14,7 +14,7 @@ from rankdesk.comparison.summary import notes_on, summary_of
 def comparison_data(comparison: Comparison, actuals: Actuals | None) -> dict[str, Any]:
     """Gains and losses are against the first strategy."""
     sample, answers, first = comparison.sample, answers_of(comparison), comparison.showings[0].pages
-    strategies = []
+    strategies: list[dict[str, Any]] = []
     for version, showing, overlaps in zip(
         comparison.versions, comparison.showings, comparison.overlaps, strict=True
     ):

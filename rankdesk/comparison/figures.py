@@ -82,7 +82,9 @@ def _figures(sample: Sample, shown: Ints, attention: Floats, miles: Floats | Non
     by_owner, has_owners = np.bincount(sample.owners, attention), sample.has_owners
     largest = by_owner[sample.holdings == sample.holdings.max()].max()
     edges = np.array(band_edges(sample.market)) + STEP / 2
-    bands = [] if miles is None else np.bincount(edges.searchsorted(miles), None, len(edges) + 1) / len(miles)
+    bands = np.zeros(0)
+    if miles is not None:
+        bands = np.bincount(edges.searchsorted(miles), None, len(edges) + 1) / len(miles)
     return Figures(
         price=usual("price"),
         capacity=usual("capacity"),

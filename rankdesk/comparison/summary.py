@@ -82,7 +82,7 @@ def _headline(earning: Answer, fairness: Answer) -> str:
     if earning.is_clear:
         earns = f"{earning.headline} in simulation."
     elif earning.leaders:
-        earns = f"There is no clear difference in simulated revenue between {named(earning.leaders)}."
+        earns = _tie(earning, "simulated revenue", "earn the most in simulation")
     elif earning.headline == NOT_ENOUGH:
         earns = "There is not enough data to say which earns more."
     else:
@@ -90,8 +90,14 @@ def _headline(earning: Answer, fairness: Answer) -> str:
     if fairness.is_clear:
         return f"{fair}. {earns}"
     if fairness.leaders:
-        return f"There is no clear difference in fairness between {named(fairness.leaders)}. {earns}"
+        return f"{_tie(fairness, 'fairness', 'are fairest to owners')} {earns}"
     return f"{earns} There is not enough data to say which is fairer to owners."
+
+
+def _tie(answer: Answer, matter: str, both_win: str) -> str:
+    if len(answer.leaders) < len(answer.bars):
+        return f"{named(answer.leaders)} {both_win}, with no clear difference between them."
+    return f"There is no clear difference in {matter} between {named(answer.leaders)}."
 
 
 def _contrasts(comparison: Comparison) -> list[str]:

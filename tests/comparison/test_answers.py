@@ -115,6 +115,12 @@ def test_the_same_order_is_no_clear_difference(compared):
     )
 
 
+def test_two_that_are_level_can_still_be_ahead_of_a_third(compared):
+    assert summary(compared(("capacity", "distance", "price"))).headline.startswith(
+        "“distance” and “price” are fairest to owners, with no clear difference between them."
+    )
+
+
 def test_a_lead_that_rests_on_a_few_searches_is_not_clear_until_there_are_more(compared):
     # The new home is first by distance in one kind of search, and by capacity in the other.
     homes = [
