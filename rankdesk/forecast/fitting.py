@@ -82,8 +82,8 @@ def _fit_choices(desk: Desk, catalog: Catalog, market: Market, now: datetime) ->
         bookings = booking[0].total if booking else 0
         if bookings < FEWEST_BOOKINGS:
             return Fit(
-                f"No assumption is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from logged first "
-                f"pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
+                f"No assumption is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from "
+                f"logged first pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
                 + " Its simulated guests do not count."
                 * market.is_demo
             )

@@ -24,7 +24,7 @@ SOURCES = {"usual": "Assumed", "fitted": "Fitted to the log", "set": "Set by han
 def scope(plan: Plan, result: Result) -> str:
     return (
         f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
-        f"{count(result.homes, 'home')}, with {plan.searches:,} searches a month, "
+        f"{count(result.homes, 'home')}, with {plan.searches:,} simulated searches a month, "
         f"run {plan.runs} times. "
         "Go by the differences, which rest on assumptions about guests."
     )
