@@ -162,8 +162,8 @@ class Calendar:
 
         It shares with this one every column that stays the same.
         """
-        bitmaps = chain(self.blocked.values(), self.minimums.changes.values())
-        for column in (self.first_night, self.last_night, self.minimums.firsts, *bitmaps):
+        columns: list[Column] = [self.first_night, self.last_night, self.minimums.firsts]
+        for column in (*columns, *self.blocked.values(), *self.minimums.changes.values()):
             column.flags.writeable = False
         size, new = homes + -homes % SLOTS_A_STEP, self
         if size > len(self.first_night):
@@ -182,7 +182,7 @@ class Calendar:
         for number in range(start // WORD, (stop - 1) // WORD + 1):
             if number in self.blocked:
                 low, high = max(start - number * WORD, 0), min(stop - number * WORD, WORD)
-                yield number, self.blocked[number].take(slots) & ((1 << int(high)) - (1 << int(low)))
+                yield number, self.blocked[number].take(slots) & np.uint64((1 << high) - (1 << low))
 
     def is_free(self, slots: Ints, start: int, stop: int) -> Mask:
         """Whether no night from `start` up to, but not including, `stop` is blocked."""

@@ -63,7 +63,7 @@ def running(install: Path, folder: Path) -> Iterator[int]:
         "OPENSEARCH_PATH_CONF": str(config),
         "OPENSEARCH_JAVA_OPTS": "-Xms2g -Xmx2g",
     }
-    command = [home / "bin/opensearch", *(f"-E{name}={value}" for name, value in settings.items())]
+    command = [str(home / "bin/opensearch"), *(f"-E{name}={value}" for name, value in settings.items())]
     with (
         (folder / "output.log").open("w") as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log, **account) as process,
@@ -99,7 +99,9 @@ def index(client: Client, name: str, file: Path) -> None:
         homes = connection.execute(f"SELECT {columns} FROM peer_homes")
         names = [name for name, *_ in homes.description]
         while rows := homes.fetchmany(10_000):
-            lines = (line for row in rows for line in ({"index": {}}, dict(zip(names, row, strict=True))))
+            lines: Iterator[Any] = (
+                line for row in rows for line in ({"index": {}}, dict(zip(names, row, strict=True)))
+            )
             if client.ask("POST", f"/{name}/_bulk?filter_path=errors", *lines)["errors"]:
                 raise RuntimeError(f"OpenSearch refused some homes of {file}")
     for step in ("_refresh", "_forcemerge?max_num_segments=1", "_refresh", "_flush"):
@@ -150,7 +152,7 @@ def searcher(client: Client, name: str) -> Answerer:
             for inner, outer, take in RINGS
             if inner < asked.miles
         ]
-        lines = (line for *ring, _ in rings for line in ({}, _body(asked, *ring)))
+        lines = (line for size, inner, outer, _ in rings for line in ({}, _body(asked, size, inner, outer)))
         path = f"/{name}/_msearch?filter_path=responses.status,responses.hits.hits.fields"
         found = [_ids(response) for response in client.ask("POST", path, *lines)["responses"]]
         places = sorted(

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
 
 from sqlalchemy import text
 
@@ -39,14 +40,14 @@ def seconds_for(answerers: Sequence[Answerer], questions: Sequence[Question]) ->
 def rates(
     servers: Sequence[Sequence[Answerer]], questions: Callable[[], Sequence[Question]]
 ) -> Sequence[float]:
-    seconds, count = [0.0] * len(servers), 0
+    seconds, total = [0.0] * len(servers), 0
     for _ in range(ROUNDS):
         asked = questions()
-        count += len(asked)
+        total += len(asked)
         for place, answerers in enumerate(servers):
             seconds[place] += seconds_for(answerers, asked)
             time.sleep(EVERY_SECONDS)  # so that the last of the log is not written in the other's time
-    return [count / own for own in seconds]
+    return [total / own for own in seconds]
 
 
 def logged(bench: Bench) -> int:
@@ -55,12 +56,17 @@ def logged(bench: Bench) -> int:
 
 
 def compare(options: argparse.Namespace, bench: Bench) -> None:
-    before, sent = logged(bench), []
+    before, sent = logged(bench), count()
     with api.serving(bench.desk, options.workers) as server, ExitStack() as stack:
 
         def connect() -> Answerer:
             answer = api.searcher(stack.enter_context(closing(server.client())))
-            return lambda question: sent.append(None) or answer(question)
+
+            def counted(question: Question) -> list[str]:
+                next(sent)
+                return answer(question)
+
+            return counted
 
         ours = [connect() for _ in range(CONNECTIONS)]
         theirs = [stack.enter_context(bench.opensearch()) for _ in range(CONNECTIONS)]
@@ -84,8 +90,8 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
                     f"{own_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= LEAST_RATE)}",
                     bench.other_pages(asked, own, {"OpenSearch": peer}),
                 )
-    if (count := logged(bench) - before) != len(sent):
-        raise SystemExit(f"{len(sent):,} searches were sent, but {count:,} were logged.")
+    if (stored := logged(bench) - before) != (total := next(sent)):
+        raise SystemExit(f"{total:,} searches were sent, but {stored:,} were logged.")
 
 
 def main() -> None:

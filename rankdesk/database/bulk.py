@@ -43,7 +43,7 @@ def by_stretch(
 
     Postgres works on the next while the caller takes in this one, so leave the session alone meanwhile.
     """
-    place = literal_column(f"{table}.ctid")
+    place: ColumnElement[str] = literal_column(f"{table}.ctid")
     span = totals.with_only_columns(func.min(place), func.max(place), maintain_column_froms=True)
     ends = [int(end.strip("()").partition(",")[0]) for end in session.execute(span).one() if end]
     if not ends:
