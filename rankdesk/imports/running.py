@@ -43,8 +43,8 @@ def import_table(
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
 
-    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, it must not, and a dry
-    run holds up no writer.
+    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, it must not, and a
+    dry run holds up no writer.
     """
     actor.require_write(ACTION)
     table = read_table(path, form, options, _mappings(desk, form), check)

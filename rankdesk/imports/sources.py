@@ -15,10 +15,11 @@ from rankdesk.imports import files, workbooks
 from rankdesk.imports.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# What spreadsheets and booking systems save in. A wider choice makes short files come out in odd scripts.
+# What spreadsheets and booking systems save in. A wider choice makes Western files come out in odd scripts:
+# with Greek and Cyrillic in it, é and à become look-alikes that nobody would spot.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "latin-1", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254"),
+    *("cp1252", "latin-1", "mac-roman", "cp1250", "cp1254"),
     *("cp932", "cp949", "gb18030", "big5"),
 )
 SAMPLED_BYTES = 50_000_000

@@ -150,7 +150,8 @@ def test_a_guessed_encoding_is_shown_with_a_cell_to_check(tmp_path):
         path = write_rows(tmp_path / "homes.csv", [("id", "name"), (1, name)], encoding)
         return read_table(path, HOMES).warnings
 
-    assert "If “Caf" in warnings("Café Zoë", "cp1252")[0]
+    for name in ("Café Zoë", "Città Alta"):
+        assert f"If “{name}” looks wrong" in warnings(name, "cp1252")[0]
     assert warnings("Café Zoë", "utf-8") == warnings("Plain", "cp1252") == []
 
 
