@@ -9,9 +9,9 @@ share the machine. Each ratio is Rankdesk's figure over OpenSearch's.
 import argparse
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from itertools import count
 
@@ -28,24 +28,31 @@ TURN = 50
 ROUNDS = 2
 MOST_TIME, LEAST_RATE = 0.5, 2
 
+Connect = Callable[[], AbstractContextManager[Answerer]]
 
-def seconds_for(answerers: Sequence[Answerer], questions: Sequence[Question]) -> float:
+
+def seconds_for(connect: Connect, questions: Sequence[Question]) -> float:
+    """Connections open while others are busy, so that they spread over a server's workers."""
     left = iter(questions)
-    with ThreadPoolExecutor(len(answerers)) as threads:
+
+    def keep_asking(_: int) -> None:
+        with connect() as answer:
+            for question in left:
+                answer(question)
+
+    with ThreadPoolExecutor(CONNECTIONS) as threads:
         began = time.perf_counter()
-        list(threads.map(lambda answer: sum(1 for _ in map(answer, left)), answerers))
+        list(threads.map(keep_asking, range(CONNECTIONS)))
         return time.perf_counter() - began
 
 
-def rates(
-    servers: Sequence[Sequence[Answerer]], questions: Callable[[], Sequence[Question]]
-) -> Sequence[float]:
+def rates(servers: Sequence[Connect], questions: Callable[[], Sequence[Question]]) -> Sequence[float]:
     seconds, total = [0.0] * len(servers), 0
     for _ in range(ROUNDS):
         asked = questions()
         total += len(asked)
-        for place, answerers in enumerate(servers):
-            seconds[place] += seconds_for(answerers, asked)
+        for place, connect in enumerate(servers):
+            seconds[place] += seconds_for(connect, asked)
             time.sleep(EVERY_SECONDS)  # so that the last of the log is not written in the other's time
     return [total / own for own in seconds]
 
@@ -57,29 +64,29 @@ def logged(bench: Bench) -> int:
 
 def compare(options: argparse.Namespace, bench: Bench) -> None:
     before, sent = logged(bench), count()
-    with api.serving(bench.desk, options.workers) as server, ExitStack() as stack:
+    with api.serving(bench.desk, options.workers) as server:
 
-        def connect() -> Answerer:
-            answer = api.searcher(stack.enter_context(closing(server.client())))
-
+        @contextmanager
+        def connect() -> Iterator[Answerer]:
             def counted(question: Question) -> list[str]:
                 next(sent)
                 return answer(question)
 
-            return counted
+            with closing(server.client()) as client:
+                answer = api.searcher(client)
+                yield counted
 
-        ours = [connect() for _ in range(CONNECTIONS)]
-        theirs = [stack.enter_context(bench.opensearch()) for _ in range(CONNECTIONS)]
-        bench.warm(theirs[0], options.mixes, options.warm)
-        for answer in ours:
-            bench.warm(answer, options.mixes, 20)
+        with bench.opensearch() as theirs:
+            bench.warm(theirs, options.mixes, options.warm)
+        seconds_for(connect, [one for name in STRATEGIES for one in bench.questions("varied", name, 200)])
         for mix in options.mixes:
             for strategy in STRATEGIES:
                 questions = partial(bench.questions, mix, strategy, options.searches)
                 asked = questions()
-                entrants = {"Rankdesk": (ours[0], asked), "OpenSearch": (theirs[0], asked)}
-                own, peer = in_turns(entrants, bench.random, TURN).values()
-                own_rate, peer_rate = rates([ours, theirs], questions)
+                with connect() as ours, bench.opensearch() as theirs:
+                    entrants = {"Rankdesk": (ours, asked), "OpenSearch": (theirs, asked)}
+                    own, peer = in_turns(entrants, bench.random, TURN).values()
+                own_rate, peer_rate = rates([connect, bench.opensearch], questions)
                 medians, tails, rate = own.median / peer.median, own.p99 / peer.p99, own_rate / peer_rate
                 print_row(
                     bench.name,
