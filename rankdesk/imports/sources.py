@@ -15,12 +15,11 @@ from rankdesk.imports import files, workbooks
 from rankdesk.imports.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# What spreadsheets and booking systems save in. A wider choice makes Western files come out in odd scripts:
-# with Greek and Cyrillic in it, é and à become look-alikes that nobody would spot.
+# What spreadsheets and booking systems save in. With more one-byte alphabets to choose from, a short
+# Western file often comes out in one of them, its ñ and à turned into look-alikes that nobody would spot.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "latin-1", "mac-roman", "cp1250", "cp1254"),
-    *("cp932", "cp949", "gb18030", "big5"),
+    *("cp1252", "latin-1", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
 )
 SAMPLED_BYTES = 50_000_000
 ROWS_BETWEEN_REPORTS = 20_000
