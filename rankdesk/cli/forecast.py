@@ -234,7 +234,7 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     elif result is None:
         print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
     else:
-        print_line(f"{market.name}, simulated: {scope(forecast.plan, result)}\n")
+        print_line(f"{market.name}: {scope(forecast.plan, result)}\n")
         for answer in answers:
             print_line(f"{answer['headline']}. {answer['detail']} {answer.get('sureness', '')}".strip())
         rows = figures_table(market, result.outcomes)
