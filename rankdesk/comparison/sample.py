@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from rankdesk.fairness import attention, owner_numbers
 from rankdesk.forecast.guests import active_rows
@@ -99,10 +100,11 @@ class FirstPages:
         return self.sample.times[self.searches]
 
     @cached_property
-    def _own(self) -> tuple[Ints, Ints, Floats]:
-        """Of the places that the portfolio holds: the search, the home's number in it, and the attention."""
+    def _looks(self) -> "csr_array[np.float64]":
+        """The attention that each home of the portfolio gets from each different search."""
         homes, is_own = find_sorted(self.sample.portfolio, self.rows)
-        return self.searches[is_own], homes[is_own], attention(PAGE_SIZE)[self.places[is_own]]
+        looks, where = attention(PAGE_SIZE)[self.places[is_own]], (homes[is_own], self.searches[is_own])
+        return csr_array((looks, where), shape=(len(self.sample.portfolio), len(self.sample.times)))
 
     @cached_property
     def attention(self) -> Floats:
@@ -110,8 +112,7 @@ class FirstPages:
 
     def attention_if(self, times: Ints) -> Floats:
         """Each home's share of the portfolio's attention, were the searches made so often."""
-        searches, homes, looks = self._own
-        amounts = np.bincount(homes, looks * times[searches], len(self.sample.portfolio))
+        amounts: Floats = self._looks @ times.astype(np.float64)
         return amounts / (amounts.sum() or 1)
 
     def overlap(self, other: "FirstPages") -> float:

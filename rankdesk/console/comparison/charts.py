@@ -141,7 +141,9 @@ def _lorenz(title: str) -> dict[str, Any]:
         .mark_line(color=MUTED, strokeDash=[4, 4], strokeWidth=1)
         .encode(y="homes:Q"),
         curves.mark_line().encode(detail="strategy:N"),
-        curves.mark_circle(size=120, opacity=0).encode(tooltip=tooltip),
+        curves.transform_filter("round(100 * datum.homes) % 5 == 0")
+        .mark_circle(size=300, opacity=0)
+        .encode(tooltip=tooltip),
     )
 
 
