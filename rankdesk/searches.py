@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
+from rankdesk.catalog.experiments import Arm
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk
@@ -114,13 +115,17 @@ def _option_type(name: str) -> TypeAdapter[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A search ready to run on one snapshot, with the strategy asked for and the one that guests get."""
+    """A search ready to run on one snapshot, with the strategy asked for and the one that guests get.
+
+    `arm` is that of a guest who is in an experiment.
+    """
 
     snapshot: Snapshot
     request: SearchRequest
     search: Search
     version: Version
     live: Version
+    arm: Arm | None = None
 
     @property
     def is_live(self) -> bool:

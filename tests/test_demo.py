@@ -6,6 +6,8 @@ import pytest
 from rankdesk.demo import DEMO_MARKET, add_demo, add_demo_on_first_start, remove_demo
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.experiments.finding import list_experiments
+from rankdesk.experiments.readouts import read_out
 from rankdesk.settings import Settings
 from tests.events.guests import rows
 from tests.stock import add_homes, query_of
@@ -26,6 +28,10 @@ def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor):
     assert len(ranking.catalog.dated.home_ids)
     assert rows(desk, "SELECT source FROM searches UNION SELECT source FROM events") == [("simulated",)]
     assert {("booking",), ("cancellation",), ("click",)} < set(rows(desk, "SELECT type FROM events"))
+    running, finished = (read_out(desk, actor, one.name) for one in list_experiments(desk, actor))
+    assert (running.experiment.state, finished.experiment.state) == ("running", "stopped")
+    assert running.verdict.outcome != "withheld"
+    assert finished.winner.strategy == "onion"
 
 
 def test_an_external_database_gets_it_only_on_request(desk, command):
@@ -41,7 +47,7 @@ def test_a_removed_demo_does_not_come_back_by_itself(desk, actor):
     remove_demo(desk, actor)
     add_demo_on_first_start(embedded)
     assert not len(desk.snapshot().catalog.homes)
-    for table in ("searches", "search_pages", "events"):
+    for table in ("searches", "search_pages", "events", "experiments"):
         assert rows(desk, f"SELECT count(*) FROM {table}") == [(0,)]
 
 

@@ -17,7 +17,7 @@ from rankdesk.serving.cursors import Cursor
 from rankdesk.serving.readiness import Ready
 from rankdesk.serving.requests import GuestRequest, PageRequest, RerankRequest
 from rankdesk.serving.reranking import reranked
-from rankdesk.serving.searches import Page, guest_query
+from rankdesk.serving.searches import Page, arm_names, guest_query
 from rankdesk.updates.availability import update_availability
 from rankdesk.updates.batches import Updated
 from rankdesk.updates.homes import update_homes
@@ -77,6 +77,7 @@ def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any]
         total=answer["total"],
         latency_ms=1000 * (perf_counter() - call.began),
         visitor_id=request.visitor_id,
+        **arm_names(query),
         **more,
     )
 

@@ -71,6 +71,8 @@ class Ranked(Shape):
     market: str
     strategy: str
     version: int
+    experiment: str | None = Field(None, description="Only there if the guest is in one.")
+    arm: str | None = Field(None, description="The guest's arm of that experiment.")
     total: int
     results: list[Result]
 

@@ -219,9 +219,7 @@ def _plan(
 
     weights, sizes = (text.split(",") if text else [] for text in (split, page_sizes))
     if {len(weights), len(sizes)} - {0, len(strategies)}:
-        raise RankdeskError(
-            f"--split and --page-sizes take one number for each of the {len(strategies)} arms."
-        )
+        raise RankdeskError(f"--split and --page-sizes each take {len(strategies)} numbers, one an arm.")
     arms = [
         {"strategy": strategy, "weight": 1 if weight is None else weight, "page_size": size or None}
         for strategy, weight, size in zip_longest(strategies, weights, sizes)

@@ -34,6 +34,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     "Compare": [
         ("compare", "Compare", "compare_arrows", Right.SEE_INSIDE),
         ("forecast", "Forecast", "trending_up", Right.SEE_INSIDE),
+        ("experiments", "Experiments", "science", Right.SEE_INSIDE),
     ],
     "Data": [
         ("imports", "Import", "upload", Right.EDIT_DATA),

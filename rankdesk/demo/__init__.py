@@ -11,6 +11,7 @@ from rankdesk.calendars import pack, store_calendars
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
 from rankdesk.demo import nashville
+from rankdesk.demo.experiments import add_demo_experiments
 from rankdesk.demo.guests import add_demo_guests
 from rankdesk.demo.priorities import add_demo_priorities
 from rankdesk.demo.standing import add_demo_standing
@@ -44,6 +45,7 @@ def add_demo(desk: Desk, actor: Actor) -> None:
     add_demo_standing(desk, market, homes)
     add_demo_guests(desk, market)
     add_demo_strategies(desk)
+    add_demo_experiments(desk, market)
 
 
 def add_demo_on_first_start(desk: Desk) -> None:

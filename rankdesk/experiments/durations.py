@@ -134,7 +134,8 @@ def _visitors_needed(experiment: Experiment, tally: Tally, information: float) -
     if not (value := value_of(tally, measure)):
         return 0
     control, *rivals = (arm.weight / sum(arm.weight for arm in experiment.arms) for arm in experiment.arms)
-    spread = variance_of(tally, measure) * (1 / control + 1 / min(rivals))
+    # An arm that books more also varies more.
+    spread = variance_of(tally, measure) * (1 / control + (1 + experiment.change / 100) / min(rivals))
     to_judge = FEWEST_BOOKERS * tally.visitors / tally.total("converted") / min(control, *rivals)
     return max(information * spread / (value * experiment.change / 100) ** 2, to_judge)
 

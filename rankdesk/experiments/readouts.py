@@ -122,6 +122,6 @@ def _arms(experiment: Experiment, tallies: Tallies) -> tuple[Arm, ...]:
     if not arms:
         raise RankdeskError(
             f"{experiment.name} cannot be read out, because it has no visitor who stayed in one arm: "
-            f"{tallies.nameless:,} searches have no visitor id, and {tallies.mixed:,} visitors are in several."
+            f"{tallies.nameless:,} searches have no visitor id, and {tallies.mixed:,} visitors met several."
         )
     return arms

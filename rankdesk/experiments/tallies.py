@@ -50,16 +50,17 @@ TALLY = f"""
             AND event.occurred_at >= (SELECT min(first) FROM crowds) - interval '1 day'
             AND (search.is_own OR search.experiment IS NULL)
     ), counted AS MATERIALIZED (
-        SELECT arm, visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
+        SELECT arm, visitors.visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
             undoing.id IS NULL AS stands,
             undoing.occurred_at <= reported.occurred_at + interval '7 days' AS is_cancelled_soon,
             CASE WHEN homes.id IS NULL THEN false
                 WHEN listed_on IS NOT NULL
                 THEN (reported.occurred_at AT TIME ZONE time_zone)::date - listed_on <= {NEW_FOR_DAYS}
                 ELSE coalesce((
-                    SELECT before -> 'reviews' FROM home_changes JOIN changes ON changes.id = revision
-                    WHERE home_id = homes.id AND at > reported.occurred_at AND before ? 'reviews'
-                    ORDER BY revision LIMIT 1
+                    SELECT before -> 'reviews' FROM home_changes AS past
+                    JOIN changes ON changes.id = past.revision
+                    WHERE past.home_id = homes.id AND at > reported.occurred_at AND before ? 'reviews'
+                    ORDER BY past.revision LIMIT 1
                 ), to_jsonb(reviews), 'null') IN ('null', '0')
             END AS is_new
         FROM reported JOIN visitors USING (visitor_id)

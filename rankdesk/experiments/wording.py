@@ -41,21 +41,26 @@ def headline(readout: Readout) -> str:
         return "Not started"
     if verdict.outcome == "too_early":
         if experiment.state != "running":
-            return (
-                f"Too early to tell: {'the data ends' if experiment.is_imported else 'it stopped'} too soon"
-            )
+            return "Too early to tell" + ("" if experiment.is_imported else ": it stopped too soon")
         wait = readout.wait
         return f"Too early to tell: {span(wait.days, 'more ')}" if wait and wait.days else "Too early to tell"
     control, lead = short_name(experiment, 0), short_name(experiment, verdict.lead + 1)
     if verdict.outcome == "level":
         return f"No real difference: {lead} is within {figure(experiment.change)}% of {control}"
-    is_better, several = verdict.outcome == "better", len(experiment.arms) > 2
+    subject = "Every other arm" if verdict.outcome == "worse" and len(experiment.arms) > 2 else lead
+    buts = drawbacks(readout)
+    return f"{subject} is {verdict.outcome} than {control}" + (f", but it {listing(buts)}" if buts else "")
+
+
+def drawbacks(readout: Readout) -> list[str]:
+    """What speaks against a verdict of better or worse."""
+    verdict = readout.verdict
+    is_better = verdict.outcome == "better"
     buts = harms(readout, verdict.lead + 1) if is_better else []
     other = _counterpart(readout)
     if (one := readout.contrast(verdict.lead + 1, other)) and one.is_clear and (one.low > 0) != is_better:
         buts.append(f"{'lowers' if is_better else 'raises'} {other.words}")
-    subject = "Every other arm" if several and not is_better else lead
-    return f"{subject} is {verdict.outcome} than {control}" + (f", but it {listing(buts)}" if buts else "")
+    return buts
 
 
 def harms(readout: Readout, place: int) -> list[str]:
@@ -81,7 +86,8 @@ def explanation(readout: Readout) -> str:
     if verdict.outcomes.count("better") > 1:
         sentences.append("Other arms beat the control too; this one is ahead, but may not be the best.")
     if wait:
-        sentences.append(f"It needs about {count(wait.visitors, 'more visitor')}.")
+        needs = "needs" if experiment.state == "running" else "would have needed"
+        sentences.append(f"It {needs} about {count(wait.visitors, 'more visitor')}.")
         if wait.days_with_everyone and wait.days_with_everyone != wait.days:
             sentences.append(f"Ramped up to everyone, that is {span(wait.days_with_everyone)}.")
     return " ".join(sentences)
@@ -104,7 +110,7 @@ def warnings(readout: Readout) -> list[str]:
         for number, what in ((served.other_order, "sort or strategy"), (served.other_size, "page size")):
             if number > OFTEN_OVERRIDDEN * served.searches:
                 found.append(
-                    f"{number / served.searches:.0%} of arm {arm.name}'s searches asked for their own {what}, "
+                    f"{number / served.searches:.0%} of searches in {arm.name} asked for their own {what}, "
                     "which waters down any difference."
                 )
     return found
@@ -124,9 +130,8 @@ def notes(readout: Readout) -> list[str]:
         found.append(f"Visitors who were in several arms are left out: {tallies.mixed:,}.")
     if not readout.has_one_currency:
         found.append("Its markets have different currencies, so revenue is left out.")
-    if readout.verdict.winner is not None and tallies.first and tallies.last:
-        if (tallies.last - tallies.first).days < 6:
-            found.append("It covers less than a week, and guests on other days may differ.")
+    if readout.winner and tallies.first and tallies.last and (tallies.last - tallies.first).days < 6:
+        found.append("It covers less than a week, and guests on other days may differ.")
     return found
 
 
@@ -152,7 +157,8 @@ def _fault(readout: Readout) -> tuple[str, str]:
         )
     whole = sum(arm.weight for arm in arms)
     shares = [
-        f"“{arm.name}” has {one.visitors:,} ({one.visitors / tallies.visitors:.1%}, not {arm.weight / whole:.1%})"
+        f"“{arm.name}” has {one.visitors:,} "
+        f"({one.visitors / tallies.visitors:.1%}, not {arm.weight / whole:.1%})"
         for arm, one in zip(arms, readout.arms, strict=True)
     ]
     cure = (

@@ -108,7 +108,7 @@ def save_version(
 
 
 def delete_strategy(desk: Desk, actor: Actor, name: str, *, reason: str | None = None) -> str:
-    """Remove a strategy that is not live, scheduled or being tested. The change's record keeps its settings."""
+    """Remove a strategy that is not live, scheduled or tested. The change's record keeps its settings."""
     if "@" in name:
         raise RankdeskError("A version cannot be deleted by itself. Give the strategy's name alone.")
     with desk.write(actor, "strategy", reason=reason) as write:

@@ -1,16 +1,25 @@
-"""Which version of which strategy a guest gets. A draft is never one, and is never named."""
+"""Which version of which strategy a guest gets. A draft is one only as an experiment's arm."""
 
 from datetime import datetime
 
+from rankdesk.catalog.experiments import Arm
 from rankdesk.catalog.library import Library, Version
 from rankdesk.errors import FieldError, RankdeskError
 from rankdesk.serving.requests import GuestRequest
 
 
-def version_for(request: GuestRequest, library: Library, live: Version, now: datetime) -> Version:
-    """The guest's own sort, else the strategy that the site names, else the live one."""
+def arm_for(request: GuestRequest, library: Library, market_id: int) -> Arm | None:
+    """A guest who picks their own order stays in their arm, since the arm may be why they did."""
+    experiment = library.running.get(market_id)
+    return experiment.arm_of(request.visitor_id) if experiment and request.visitor_id else None
+
+
+def version_for(
+    request: GuestRequest, library: Library, live: Version, now: datetime, arm: Arm | None
+) -> Version:
+    """The guest's own sort, else the strategy that the site names, else their arm's, else the live one."""
     if not (request.sort or request.strategy):
-        return live
+        return arm.version if arm and arm.version else live
     public = public_part(library, now)
     try:
         named = public.find(request.strategy) if request.strategy else live

@@ -22,6 +22,7 @@ class Cursor(NamedTuple):
     revision: int
     page: int
     page_size: int
+    arm_id: int | None = None
 
     def signed(self, request: PageRequest, secret: bytes) -> str:
         return _signer(request, secret).sign(base64_encode(orjson.dumps(tuple(self)))).decode()

@@ -22,16 +22,15 @@ class Ready:
     kinds: set[Hashable] = field(default_factory=set)
 
     def advanced(self, snapshot: Snapshot) -> "Ready":
-        """A later snapshot, on which a plain search by each live strategy is quick from the start."""
+        """A later snapshot, on which a plain search by each strategy in use is quick at once."""
         old, new = self.snapshot.catalog, snapshot.catalog
         kinds = self.kinds if new.homes is old.homes and new.markets == old.markets else set()
         now, plain = datetime.now(UTC), {}
         for market in new.markets.values():
-            version, search = (
-                snapshot.library.live(market.id, now),
-                Search(market, market.centre, Circle(0), now),
-            )
-            plain[_kind(version.id, search)] = version.strategy, search
+            search, running = Search(market, market.centre, Circle(0), now), snapshot.library.running
+            tested = [arm.version for arm in running[market.id].arms] if market.id in running else []
+            for version in filter(None, [snapshot.library.live(market.id, now), *tested]):
+                plain[_kind(version.id, search)] = version.strategy, search
         for kind, (strategy, search) in plain.items():
             rank(new, strategy, search, 1)
             kinds.add(kind)

@@ -9,6 +9,7 @@ from rankdesk.events.log import new_search_id
 from rankdesk.results import results_of
 from rankdesk.searches import Query
 from rankdesk.serving.requests import RerankRequest
+from rankdesk.serving.searches import arm_names
 from strategies.arrays import Floats, Ints, Mask
 from strategies.candidates import Candidates
 from strategies.filters import filters_of
@@ -56,6 +57,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
         "market": search.market.name,
         "strategy": query.version.name,
         "version": query.version.number,
+        **arm_names(query),
         "total": ranking.total,
         "results": results_of(ranking, 0, request.fields),
         "left_out": [

@@ -9,7 +9,7 @@ from rankdesk.errors import FieldError
 from rankdesk.events.log import new_search_id
 from rankdesk.results import page_of
 from rankdesk.searches import Query, search_of
-from rankdesk.serving.choice import version_for
+from rankdesk.serving.choice import arm_for, version_for
 from rankdesk.serving.cursors import Cursor
 from rankdesk.serving.markers import markers_of
 from rankdesk.serving.requests import GuestRequest, PageRequest
@@ -26,13 +26,20 @@ def guest_query(
     for name, _ in search.attributes:
         if name not in settings.public_attributes:
             raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
-    live = library.live(search.market.id, now)
+    live, arm = library.live(search.market.id, now), arm_for(request, library, search.market.id)
     if cursor is None:
-        return Query(snapshot, request, search, version_for(request, library, live, now), live)
+        return Query(snapshot, request, search, version_for(request, library, live, now, arm), live, arm)
+    if arm and arm.id != cursor.arm_id:
+        arm = None  # the guest was enrolled after the first page
     for version in library.versions:
         if version.id == cursor.version_id:
-            return Query(snapshot, request, search, version, live)
+            return Query(snapshot, request, search, version, live, arm)
     raise FieldError("cursor", "Its strategy has been deleted. Search again without it.")
+
+
+def arm_names(query: Query) -> dict[str, str]:
+    """What the answer and the log say of a guest's experiment: nothing, if they are in none."""
+    return {"experiment": query.arm.experiment, "arm": query.arm.name} if query.arm else {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +56,8 @@ class Page:
     def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
         if cursor:
             return cls(request, query, cursor.search_id, request.page or cursor.page, cursor.page_size)
-        return cls(request, query, new_search_id(), request.page or 1, request.page_size or PAGE_SIZE)
+        size = request.page_size or (query.arm and query.arm.page_size) or PAGE_SIZE
+        return cls(request, query, new_search_id(), request.page or 1, size)
 
     @property
     def depth(self) -> int:
@@ -59,11 +67,12 @@ class Page:
     def answer(self, secret: bytes) -> dict[str, Any]:
         request, query = self.request, self.query
         ranking = query.run(self.depth)
-        answer: dict[str, Any] = {"search_id": self.search_id, "next_cursor": None}
+        answer: dict[str, Any] = {"search_id": self.search_id, "next_cursor": None, **arm_names(query)}
         answer |= page_of(query, ranking, self.number, self.size, request.fields)
         if self.depth < ranking.total:
             began, revision = query.search.now.timestamp(), query.snapshot.revision
-            cursor = Cursor(self.search_id, query.version.id, began, revision, self.number + 1, self.size)
+            version_id, arm_id = query.version.id, query.arm.id if query.arm else None
+            cursor = Cursor(self.search_id, version_id, began, revision, self.number + 1, self.size, arm_id)
             answer["next_cursor"] = cursor.signed(request, secret)
         if request.cluster_zoom is not None:
             answer["clusters"] = markers_of(query.run(), request.cluster_zoom)

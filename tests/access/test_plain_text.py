@@ -34,6 +34,7 @@ DIALOGS = {
     "search": [":material/edit:"],
     "home": ["Share a link"],
     "strategies": ["Copy", "Publish"],
+    "experiments": ["New experiment", "Publish the winner"],
     "accounts": ["Reset password", "Remove"],
 }
 

@@ -16,6 +16,8 @@ from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.comparison.comparing import compare
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.events.event import Event
+from rankdesk.experiments.managing import create_experiment, stop_experiment
+from rankdesk.experiments.plans import imported_plan_of
 from rankdesk.forecast import process, runs
 from rankdesk.forecast.plans import plan_of
 from rankdesk.history import changes
@@ -36,6 +38,7 @@ from rankdesk.updates.priorities import PriorityUpdate
 from strategies.priorities import Priority
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
 from tests.events.guests import log_search
+from tests.experiments import trials
 from tests.forecast.kept import store_forecast
 from tests.people import PASSWORD, QUICK_HASHER, add_person
 from tests.stock import add_homes, query_of
@@ -58,6 +61,17 @@ WRITES = {
     "accounts.managing.set_disabled": (ADMINS, lambda s: [s.login(), True]),
     "accounts.managing.reset_password": (ADMINS, lambda s: [s.login(), PASSWORD]),
     "accounts.managing.remove_account": (ADMINS, lambda s: [s.login()]),
+    "experiments.complaints.record_complaint": (SUPPORTERS, lambda s: ["own", s.word()]),
+    "experiments.managing.create_experiment": (MANAGERS, lambda s: [trials.plan(s.word())]),
+    "experiments.managing.delete_experiment": (MANAGERS, lambda s: [s.experiment(start=False)]),
+    "experiments.managing.describe_experiment": (
+        MANAGERS,
+        lambda s: [s.imported_experiment(), imported_plan_of(split={"A": 1, "B": 1})],
+    ),
+    "experiments.managing.publish_arm": (MANAGERS, lambda s: [s.experiment(), "A"]),
+    "experiments.managing.ramp_experiment": (MANAGERS, lambda s: [s.experiment(), 50]),
+    "experiments.managing.start_experiment": (MANAGERS, lambda s: [s.experiment(start=False)]),
+    "experiments.managing.stop_experiment": (MANAGERS, lambda s: [s.experiment()]),
     "forecast.runs.cancel_forecast": (MANAGERS, lambda s: [s.forecast("running")]),
     "forecast.runs.forecast_here": (STAFF, lambda s: [s.market, s.forecast_plan()]),
     "forecast.runs.save_as_draft": (MANAGERS, lambda s: [s.forecast("finished"), "Try 1", s.word()]),
@@ -127,6 +141,10 @@ READS = {
         lambda s: [[Event(event_id=s.word(), type="click", home_id="own")]],
     ),
     "events.replay.replay": (STAFF, lambda s: [s.search()]),
+    "experiments.complaints.complaints_about": (STAFF, lambda s: ["own"]),
+    "experiments.durations.traffic_of": (STAFF, lambda s: [s.market.id]),
+    "experiments.finding.list_experiments": (STAFF, lambda s: []),
+    "experiments.readouts.read_out": (STAFF, lambda s: [s.imported_experiment()]),
     "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
     "exports.homes_workbook": (STAFF, lambda s: []),
     "forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
@@ -245,6 +263,16 @@ class Shop:
     def search(self):
         log_search(self.desk, search_id := self.word())
         return search_id
+
+    def experiment(self, start=True):
+        for running in self.snapshot.library.running.values():
+            stop_experiment(self.desk, SYSTEM, running.name)
+        create_experiment(self.desk, SYSTEM, trials.plan(name := self.word(), enrolment=10), start=start)
+        return name
+
+    def imported_experiment(self):
+        trials.crowd(self.desk, "A", 1, 0, experiment=(name := self.word()))
+        return name
 
     def forecast(self, state):
         return store_forecast(self.desk, self.market, state)

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.experiments.complaints import record_complaint
+from rankdesk.experiments.managing import create_experiment
 from rankdesk.jobs.runs import run_here
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.publications import publish
@@ -10,6 +12,7 @@ from rankdesk.publishing.versions import copy_strategy
 from rankdesk.standing.requests import ask_for_a_look, close_request
 from strategies.priorities import Priority
 from tests.events.guests import log_search, send
+from tests.experiments.trials import crowd, plan
 from tests.forecast.kept import store_forecast
 from tests.stock import add_homes
 from tests.strategies.builders import home
@@ -21,6 +24,7 @@ MARKET, AREA, OWNER, STRATEGY, DRAFT, PERSON = (
 )
 OWN, OTHER, HIDDEN = "own", "other", "hidden"
 SEARCH = f"=Search{MARKUP}"
+EXPERIMENTS = [f"=Unsaid{word}{MARKUP}" for word in ("Running", "Draft", "")]
 REVENUE = 7_654_321
 SECRETS = ("Unsaid", "7654321", "7,654,321")
 
@@ -60,6 +64,13 @@ def build_town(desk):
     market = desk.snapshot().market(MARKET)
     for kind in ("forecast", "frontier"):
         store_forecast(desk, market, "finished", kind, rival=DRAFT, asked_by=staff.name)
+    for name in EXPERIMENTS[:2]:
+        create_experiment(
+            desk, staff, plan(name, (STRATEGY, DRAFT), market=MARKET, enrolment=20), start="Running" in name
+        )
+    for arm, bookers in (("A", 20), ("B", 90)):
+        crowd(desk, arm, 100, bookers, [OTHER], experiment=EXPERIMENTS[0], market=MARKET)
+    record_complaint(desk, staff, OWN, marked("Unsaid"))
     asked = {"market": MARKET, "place": AREA, "tags": [marked("Tag")], "home_type": marked("Type")}
     names = {name: marked("Unsaid") for name in ("visitor_id", "experiment", "arm")}
     log_search(desk, SEARCH, asked, size=60, **names)

@@ -3,7 +3,7 @@
 from urllib.parse import urlencode
 
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF
-from tests.access.town import AREA, DRAFT, OWN, SEARCH, STRATEGY
+from tests.access.town import AREA, DRAFT, EXPERIMENTS, OWN, SEARCH, STRATEGY
 
 COMPARED = ("summary", "maps", "moves", "spread", "movers", "bookings")
 PAGES = {
@@ -22,6 +22,7 @@ PAGES = {
         [{"view": view, "strategies": [STRATEGY, "reviews"], "of": "owner"} for view in COMPARED],
     ),
     "forecast": (STAFF, [{}, {"view": "frontier"}]),
+    "experiments": (STAFF, [{"experiment": one} for one in EXPERIMENTS]),
     "imports": (MANAGERS, [{}]),
     "health": (STAFF, [{}]),
     "markets": (STAFF, [{}]),

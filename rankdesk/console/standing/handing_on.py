@@ -1,4 +1,4 @@
-"""What support does next: print a report, share a link, or ask the revenue managers."""
+"""What support does next: print a report, share a link, ask the revenue managers, or record a complaint."""
 
 from urllib.parse import urlencode, urlsplit
 
@@ -11,10 +11,12 @@ from rankdesk.console.feedback import attempt, confirm, show_refusal, showing_er
 from rankdesk.console.session import current_actor, current_desk, own_site
 from rankdesk.console.standing.report import PRINTABLE, SHARED, search_among
 from rankdesk.console.text import plain
+from rankdesk.experiments.complaints import complaints_about, record_complaint
 from rankdesk.searches import SearchRequest
 from rankdesk.standing.links import MOST_DAYS, USUAL_DAYS, make_link, revoke_link, working_links
 from rankdesk.standing.requests import LONGEST_NOTE, Note, ask_for_a_look, closed_requests, open_requests
 from rankdesk.standing.subjects import Subject
+from strategies.phrases import count
 
 
 def actions(subject: Subject) -> None:
@@ -29,6 +31,8 @@ def actions(subject: Subject) -> None:
             _share(subject.id, asked)
         if st.button("Ask for a look", icon=":material/flag:"):
             _ask(subject.id)
+        if st.button("Record a complaint", icon=":material/feedback:"):
+            _complain(subject.id)
 
 
 def signed(note: Note) -> str:
@@ -44,6 +48,11 @@ def requests_about(subject: Subject) -> None:
     for one in closed_requests(desk, actor, subject.id, limit=1):
         assert one.answer
         lines.append(f":primary-badge[Last answer] {plain(one.answer.text)} ({signed(one.answer)})")
+    if complaints := complaints_about(desk, actor, subject.id):
+        last = complaints[0].note
+        lines.append(
+            f":gray-badge[{count(len(complaints), 'complaint')}] {plain(last.text)} ({signed(last)})"
+        )
     if lines:
         st.caption("  \n".join(lines))
 
@@ -90,4 +99,17 @@ def _ask(home_id: str) -> None:
         with showing_errors():
             ask_for_a_look(current_desk(), current_actor(), home_id, note)
             confirm("Sent to the revenue managers.")
+            st.rerun()
+
+
+@st.dialog("Record an owner's complaint")
+def _complain(home_id: str) -> None:
+    with st.form("complain", border=False):
+        text = st.text_area("What did the owner say about this home's rank?", max_chars=LONGEST_NOTE)
+        st.caption("It shows here and beside any experiment running in this market. Owners do not see it.")
+        is_sent = st.form_submit_button("Record it", type="primary")
+    if is_sent:
+        with showing_errors():
+            record_complaint(current_desk(), current_actor(), home_id, text)
+            confirm("Recorded the complaint.")
             st.rerun()

@@ -35,7 +35,7 @@ def strategy_list(snapshot: Snapshot, now: datetime) -> Version:
         if "live" in states:
             return f"{plain(name)} :primary-badge[Live]"
         if states:
-            return f"{plain(name)} :blue-badge[Scheduled]"
+            return f"{plain(name)} :blue-badge[{'Scheduled' if 'scheduled' in states else 'In a test'}]"
         return plain(name) + ("" if latest[name].is_built_in else " :gray-badge[Draft]")
 
     names = [one.name for one in versions]

@@ -1,0 +1,88 @@
+"""The read-out's tables and its chart."""
+
+from html import escape
+from math import isfinite
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from rankdesk.catalog.experiments import Experiment
+from rankdesk.console.colours import MUTED, strategy_colours
+from rankdesk.console.forecast.charts import COLOUR, ink
+from rankdesk.experiments.readouts import Readout
+from rankdesk.experiments.tables import Cell, measure_rows
+from rankdesk.experiments.wording import interval, signed
+
+WIDEST = 3.0  # a range is drawn no further than +300%
+
+
+def arms_table(
+    title: str, experiment: Experiment, rows: dict[str, list[Cell]], *, is_brief: bool = False
+) -> None:
+    """`is_brief` heads the columns with the arms' names alone."""
+    heads = "".join(
+        f'<th scope="col"><span style="color:{colour}">●</span> {escape(arm.name if is_brief else arm.label)}'
+        f"{' <small>control</small>' * (not place)}</th>"
+        for place, (arm, colour) in enumerate(zip(experiment.arms, _colours(experiment), strict=True))
+    )
+    body = "".join(
+        f'<tr><th scope="row">{escape(name)}</th>{"".join(map(_cell, cells))}</tr>'
+        for name, cells in rows.items()
+    )
+    st.html(
+        f'<div class="arms"><table><thead><tr><th scope="col">{title}</th>{heads}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def changes_chart(readout: Readout) -> None:
+    """Each arm's change from the control with its range. One that is clear of zero is not luck."""
+    arms, colours = readout.experiment.arms, _colours(readout.experiment)
+    rows = [
+        {
+            "measure": title,
+            "arm": arm.label,
+            "colour": colour,
+            "change": min(one.change, WIDEST),
+            "low": min(one.low, WIDEST),
+            "high": min(one.high, WIDEST),
+            "shown": f"{signed(one.change)} ({interval(one)})",
+        }
+        for title, cells in measure_rows(readout).items()
+        for arm, colour, (_, one, _) in zip(arms, colours, cells, strict=True)
+        if one
+    ]
+    labels = alt.Axis(labelFontSize=12, labelColor=ink(), labelLimit=160, labelOverlap=False)
+    base = alt.Chart(pd.DataFrame(rows)).encode(
+        y=alt.Y("measure:N", sort=None, title=None, axis=labels),
+        yOffset=alt.YOffset("arm:N", sort=None),
+        color=COLOUR,
+        tooltip=[alt.Tooltip("arm:N", title="Arm"), alt.Tooltip("shown:N", title="Change")],
+    )
+    axis = alt.Axis(format="+.0%", tickCount=5, labelExpr="datum.value ? datum.label : 'No change'")
+    ranges = base.mark_rule(strokeWidth=7, strokeCap="round", opacity=0.45).encode(
+        x=alt.X("low:Q", title=None, axis=axis, scale=alt.Scale(zero=True, padding=12)), x2="high:Q"
+    )
+    points = base.mark_circle(size=110, opacity=1).encode(x="change:Q")
+    zero = alt.Chart(pd.DataFrame({"at": [0]})).mark_rule(color=MUTED, strokeWidth=1.5).encode(x="at:Q")
+    st.altair_chart(
+        (zero + ranges + points).properties(padding=0),
+        height=95 + 14 * len(rows),
+        alt="Change from the control: " + "; ".join(f"{row['measure']} {row['shown']}" for row in rows),
+    )
+
+
+def _colours(experiment: Experiment) -> list[str]:
+    return strategy_colours([arm.version.name if arm.version else arm.label for arm in experiment.arms])
+
+
+def _cell(cell: Cell) -> str:
+    text = escape(cell.text)
+    if cell.is_breached:
+        return f'<td class="down">⚠ {text}</td>'
+    if not (one := cell.contrast) or not isfinite(one.change):
+        return f"<td>{text}</td>"
+    tone = ("up" if one.low > 0 else "down") if one.is_clear else "unclear"
+    change = f'<span class="{tone}">{signed(one.change)}</span> <small>({interval(one)})</small>'
+    return f'<td>{text} <span class="change">{change}</span></td>'
