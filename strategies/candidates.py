@@ -46,6 +46,8 @@ class Candidates:
         some = Candidates(self.catalog, self.search, self.rows.take(places))
         if self._miles is not None:
             some._miles = self._miles.take(places)
+        elif self._slots is not None:
+            some._slots = self._slots.take(places)
         return some
 
     def values(self, name: str) -> Floats:

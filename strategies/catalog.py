@@ -10,7 +10,7 @@ from strategies.arrays import Column, Floats, Ints
 from strategies.calendar import Calendar, CalendarBatch, PackedCalendar
 from strategies.columns import AnyColumn
 from strategies.fields import objects
-from strategies.geo import Point, miles_from, unit_vectors
+from strategies.geo import Point, unit_vector, unit_vectors
 from strategies.homes import Homes, column_of
 from strategies.markets import Market
 from strategies.priorities import DatedPriorities, Priority
@@ -78,16 +78,15 @@ class Catalog:
         return self.markets[int(self.homes["market"][row])]
 
     @cached_property
-    def _market_vectors(self) -> Floats:
-        centres = np.array([market.centre for market in self.markets.values()], np.float64)
-        return np.array(unit_vectors(*centres.T))
+    def _market_centres(self) -> tuple[list[Market], Floats]:
+        markets = list(self.markets.values())
+        return markets, np.column_stack(
+            unit_vectors(*np.array([one.centre for one in markets], np.float64).T)
+        )
 
     def nearest_market(self, point: Point) -> Market:
-        markets = list(self.markets.values())
-        if len(markets) == 1:
-            return markets[0]
-        x, y, z = self._market_vectors.copy()
-        return markets[miles_from(point, (x, y, z)).argmin()]
+        markets, centres = self._market_centres
+        return markets[centres.dot(unit_vector(point)).argmax()]
 
 
 def _rows(homes: Homes, ids: list[str] | Column) -> Ints:

@@ -40,19 +40,22 @@ def unit_vectors(latitudes: Floats, longitudes: Floats) -> Vectors:
     return x, y, np.sin(z, out=z)
 
 
+def unit_vector(point: Point) -> tuple[float, float, float]:
+    """For one point, which NumPy would take ten times as long over."""
+    latitude, longitude = math.radians(point.latitude), math.radians(point.longitude)
+    across = math.cos(latitude)
+    return across * math.cos(longitude), across * math.sin(longitude), math.sin(latitude)
+
+
 def miles_from(centre: Point, vectors: Vectors) -> Floats:
     """Distances to unit vectors, which are overwritten to spare allocations.
 
     It goes by the chord: the dot product is cheaper, but too coarse for 9 decimals at short range.
     """
-    latitude, longitude = math.radians(centre.latitude), math.radians(centre.longitude)
+    for axis, origin in zip(vectors, unit_vector(centre), strict=True):
+        axis -= origin
+        axis *= axis
     x, y, z = vectors
-    x -= math.cos(latitude) * math.cos(longitude)
-    y -= math.cos(latitude) * math.sin(longitude)
-    z -= math.sin(latitude)
-    x *= x
-    y *= y
-    z *= z
     x += y
     x += z
     np.sqrt(x, out=x)

@@ -132,6 +132,8 @@ class Library:
 
     def named(self, name: str) -> Version | None:
         """The newest version of the strategy with this name, whatever its case and accents."""
+        if exact := self.latest.get(name):
+            return exact
         wanted = fold(name)
         return next((one for one in self.latest.values() if fold(one.name) == wanted), None)
 
