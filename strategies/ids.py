@@ -10,6 +10,8 @@ from strategies.arrays import Column, Ints, inverse
 from strategies.fields import objects
 from strategies.packed import UNKNOWN, Compact
 
+BULK_SHARE = 100  # looking for one id in so many pays for a pass over all
+
 
 def spelled(ids: Sequence[str] | Column) -> Column:
     """Ids as an array of UTF-8, which sorts as the text does. One that is so already is given back."""
@@ -19,9 +21,9 @@ def spelled(ids: Sequence[str] | Column) -> Column:
     return np.array([one.encode("utf-8", "surrogatepass").replace(b"\0", UNKNOWN) for one in ids], np.bytes_)
 
 
-def _roughly_sorted(ids: Column) -> Ints:
-    """An order by the first eight bytes, which takes a tenth of the time that one by all of them does."""
-    return ids.astype("S8").view(">u8").astype(np.uint64).argsort()
+def _starts(ids: Column) -> Column:
+    """The first eight bytes as numbers, which NumPy sorts and searches ten times as fast as whole ids."""
+    return ids.astype("S8").view(">u8").astype(np.uint64)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -39,20 +41,29 @@ class Ids(Compact):
         ids = self.ascending[self.order[rows]]
         return objects(map(bytes.decode, ids.tolist())) if isinstance(ids, np.ndarray) else ids.decode()
 
+    def _places(self, ids: Column) -> Ints:
+        """Where each id is in `ascending`, if it is there at all."""
+        places, unsure = np.zeros(len(ids), np.int64), np.arange(len(ids))
+        if len(ids) * BULK_SHARE > len(self):
+            starts = _starts(ids)
+            unsure = starts.argsort()  # neighbouring searches find their way in the processor's cache
+            places[unsure] = _starts(self.ascending).searchsorted(starts.take(unsure))
+            unsure = unsure[self.ascending.take(places.take(unsure), mode="clip") != ids.take(unsure)]
+        places[unsure] = self.ascending.searchsorted(ids.take(unsure).astype(self.ascending.dtype))
+        return places
+
     def rows_of(self, ids: Column) -> Ints:
         """The row of each spelled id, or -1 for one that is not here."""
         rows = np.full(len(ids), -1)
         if len(self):
-            by_id = _roughly_sorted(ids)  # neighbouring searches find their way in the processor's cache
-            ids = ids.take(by_id)
-            places = np.minimum(self.ascending.searchsorted(ids.astype(self.ascending.dtype)), len(self) - 1)
-            rows[by_id] = np.where(self.ascending.take(places) == ids, self.rows.take(places), -1)
+            places = np.minimum(self._places(ids), len(self) - 1)
+            rows = np.where(self.ascending.take(places) == ids, self.rows.take(places), rows)
         return rows
 
     def rearranged(self, added: Column, order: Ints) -> "Ids":
         """With spelled ids added after the last row, and all rows then taken in `order`."""
         old = self.ascending.astype(np.result_type(self.ascending, added), copy=False)
-        by_id = _roughly_sorted(added)
+        by_id = _starts(added).argsort()
         by_id = by_id.take(added.take(by_id).argsort(kind="stable"))
         added = added.take(by_id)
         places = old.searchsorted(added)

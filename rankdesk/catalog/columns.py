@@ -69,7 +69,7 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
     )
     numbers = {name: bytearray() for name in NUMBERS}  # which grow in place, and leave no holes in the heap
     parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
-    for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS):
+    for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS, is_whole=not revision):
         for name, data in zip(values, row, strict=True):
             if name in numbers:
                 numbers[name] += data
@@ -108,7 +108,7 @@ def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
         _bytes(row.minimums),
         _numbers(func.octet_length(row.minimums)),
     ).where(row.revision > revision)
-    stretches = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS)
+    stretches = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
     for ids, first, last, blocked, words, minimums, pairs in stretches:
         yield CalendarBatch(
             _ids(ids), _ints(first), _ints(last), blocked, _ints(words), minimums, _ints(pairs)

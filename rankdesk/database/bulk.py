@@ -5,8 +5,21 @@ from typing import Any
 
 import psycopg
 from psycopg import sql
-from sqlalchemy import ClauseElement, ColumnElement, Select, Text, any_, bindparam, func, literal_column, text
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Integer,
+    Select,
+    Text,
+    any_,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS
 from sqlalchemy.orm import QueryableAttribute, Session
 
 BATCH = 20_000
@@ -37,15 +50,22 @@ def batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, 
 
 
 def by_stretch(
-    session: Session, table: str, totals: Select[*tuple[Any, ...]], blocks: int
+    session: Session, table: str, totals: Select[*tuple[Any, ...]], blocks: int, *, is_whole: bool
 ) -> Iterator[tuple[Any, ...]]:
     """The one row of a query of aggregates, for each stretch of so many 8 kB blocks in which it finds rows.
 
     Postgres works on the next while the caller takes in this one, so leave the session alone meanwhile.
+    `is_whole` says that it reads every row, which spares the look at where its rows lie.
     """
-    place: ColumnElement[str] = literal_column(f"{table}.ctid")
-    span = totals.with_only_columns(func.min(place), func.max(place), maintain_column_froms=True)
-    ends = [int(end.strip("()").partition(",")[0]) for end in session.execute(span).one() if end]
+    if is_whole:
+        size = func.pg_relation_size(cast(table, REGCLASS)) // cast(
+            func.current_setting("block_size"), Integer
+        )
+        ends = [0, int(session.scalar(select(size)) or 0)]
+    else:
+        place: ColumnElement[str] = literal_column(f"{table}.ctid")
+        span = totals.with_only_columns(func.min(place), func.max(place), maintain_column_froms=True)
+        ends = [int(end.strip("()").partition(",")[0]) for end in session.execute(span).one() if end]
     if not ends:
         return
     within = text(f"{table}.ctid >= CAST(:start AS tid) AND {table}.ctid < CAST(:stop AS tid)")
