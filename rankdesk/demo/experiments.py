@@ -14,7 +14,8 @@ from rankdesk.experiments.plans import plan_of
 from strategies.markets import Market
 
 FINISHED, RUNNING = "Demo: onion against largest first", "Demo: a lift for groups and newcomers"
-ALIKE = 12  # guests who make the same search, so that it is ranked once an arm
+RETURNS = 4  # one search in this many is by a guest who has just searched
+ALIKE = 13  # guests who make the same search, so that it is ranked once an arm
 
 
 def add_demo_experiments(desk: Desk, market: Market) -> None:
@@ -44,7 +45,7 @@ def _visit(visits: Visits, experiment: Experiment, searches: int, began: int, en
     for number, like in enumerate(visits.arrivals(searches, began, ended + 0.1)):
         pages = {}
         for nth in range(round(ALIKE * 100 / experiment.enrolment)):
-            visitor_id = f"demo-guest-{began}-{number}-{nth}"
+            visitor_id = f"demo-guest-{began}-{number}-{nth - (nth % RETURNS == 1)}"
             if not (arm := experiment.arm_of(visitor_id)) or not arm.version:
                 continue
             if arm.name not in pages:

@@ -18,6 +18,7 @@ from strategies.phrases import count, figure
 
 USUAL_TRAFFIC = timedelta(days=28)
 DAY = timedelta(days=1)
+LONG_DAYS = 56
 FEWEST_TO_PLAN = 5  # booking visitors
 
 
@@ -82,12 +83,14 @@ def plan_words(experiment: Experiment, traffic: Traffic | None) -> tuple[str, st
             f"The market's last four weeks hold too few bookings to say how soon {aim} would show.",
         )
     sentences = [
-        f"With {count(wait.visitors, 'visitor')} enrolled, it finds such a change at least {POWER:.0%} of "
-        "the time.",
+        f"With about {count(roughly(wait.visitors), 'visitor')} enrolled, it finds such a change "
+        f"{POWER:.0%} of the time.",
         traffic.source,
     ]
     if wait.days_with_everyone != wait.days:
         sentences.append(f"With every visitor enrolled it takes {span(wait.days_with_everyone or 1)}.")
+    if (wait.days_with_everyone or 0) > LONG_DAYS:
+        sentences.append("A change twice as large shows in about a quarter of the time.")
     return f"It takes {span(wait.days or 1)} to detect {aim}", " ".join(sentences)
 
 
@@ -112,6 +115,10 @@ def remaining_wait(
         return None
     more = max(needed - everyone.visitors, everyone.visitors / 20)
     return _wait(experiment, more, _visitors_a_day(experiment, tallies, now))
+
+
+def roughly(number: int) -> int:
+    return round(number, 2 - len(str(number)))
 
 
 def span(days: int, more: str = "") -> str:

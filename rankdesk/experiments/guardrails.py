@@ -13,7 +13,7 @@ from rankdesk.fairness import top_share
 
 ALARM = 0.05
 WORSE_BY = 1.25
-TOP_HOMES, FEWEST_BOOKINGS, DRAWS = 10, 50, 20
+TOP_HOMES, FEWEST_BOOKINGS, DRAWS = 10, 30, 20
 SLOWER_MS, FEWEST_SEARCHES = 10, 500
 
 
@@ -29,7 +29,7 @@ class Guardrail:
 
     def shown(self, place: int) -> str:
         if (value := self.values[place]) is None:
-            return "No data"
+            return "Not enough data"
         return f"{value:,.1f} ms" if self.name == "p99_latency_ms" else f"{value:.1%}"
 
 

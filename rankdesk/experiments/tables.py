@@ -5,7 +5,6 @@ from typing import NamedTuple
 from rankdesk.experiments.contrasts import Contrast
 from rankdesk.experiments.measures import MEASURES
 from rankdesk.experiments.readouts import Readout
-from strategies.phrases import count
 
 
 class Cell(NamedTuple):
@@ -38,5 +37,5 @@ def guardrail_rows(readout: Readout) -> dict[str, list[Cell]]:
 
 
 def complaints_line(readout: Readout) -> str:
-    during = count(len(readout.complaints), "owner complaint")
-    return f"{during} during it, and {readout.complaints_before:,} in as long a time before."
+    during, before = len(readout.complaints), readout.complaints_before
+    return f"Owners' complaints: {during:,} during the experiment, {before:,} in the same time before it."

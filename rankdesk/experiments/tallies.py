@@ -49,6 +49,9 @@ TALLY = f"""
         WHERE event.type = 'booking' AND event.booking_id IS NOT NULL
             AND event.occurred_at >= (SELECT min(first) FROM crowds) - interval '1 day'
             AND (search.is_own OR search.experiment IS NULL)
+    ), reporters AS MATERIALIZED (
+        -- IS TRUE makes Postgres hash the few who booked, and not every visitor.
+        SELECT * FROM visitors WHERE (visitor_id IN (SELECT visitor_id FROM reported)) IS TRUE
     ), counted AS MATERIALIZED (
         SELECT arm, visitors.visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
             undoing.id IS NULL AS stands,
@@ -63,7 +66,7 @@ TALLY = f"""
                     ORDER BY past.revision LIMIT 1
                 ), to_jsonb(reviews), 'null') IN ('null', '0')
             END AS is_new
-        FROM reported JOIN visitors USING (visitor_id)
+        FROM reported JOIN reporters AS visitors USING (visitor_id)
         LEFT JOIN events AS undoing
             ON undoing.booking_id = reported.booking_id AND undoing.type = 'cancellation'
         LEFT JOIN homes ON homes.id = reported.home_id
@@ -195,5 +198,6 @@ def _tally(session: Session, arm: str, own: str, given: Mapping[str, Any]) -> Ta
 
 def _rows(session: Session, query: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     with driver(session).cursor(row_factory=dict_row) as cursor:
-        cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off")
+        # Just after an import Postgres expects few rows, and would join them pair by pair.
+        cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off; SET LOCAL enable_nestloop = off")
         return cursor.execute(query.encode(), given, prepare=False).fetchall()

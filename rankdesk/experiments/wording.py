@@ -4,7 +4,7 @@ from math import isfinite
 
 from rankdesk.catalog.experiments import Experiment
 from rankdesk.experiments.contrasts import FEWEST_BOOKERS, Contrast
-from rankdesk.experiments.durations import span
+from rankdesk.experiments.durations import roughly, span
 from rankdesk.experiments.guardrails import complaints_rose
 from rankdesk.experiments.measures import MEASURES, Measure
 from rankdesk.experiments.plans import are_alike
@@ -16,7 +16,11 @@ OFTEN_OVERRIDDEN = 0.2
 
 
 def signed(share: float) -> str:
-    return f"{share:+.1%}".replace("-", "−") if isfinite(share) else "any rise"
+    return f"{'−' if share < 0 else '+'}{_size(share)}" if isfinite(share) else "any rise"
+
+
+def _size(share: float) -> str:
+    return f"{abs(share):,.{0 if abs(share) >= 0.2 else 1}%}"
 
 
 def interval(one: Contrast) -> str:
@@ -87,7 +91,7 @@ def explanation(readout: Readout) -> str:
         sentences.append("Other arms beat the control too; this one is ahead, but may not be the best.")
     if wait:
         needs = "needs" if experiment.state == "running" else "would have needed"
-        sentences.append(f"It {needs} about {count(wait.visitors, 'more visitor')}.")
+        sentences.append(f"It {needs} about {count(roughly(wait.visitors), 'more visitor')}.")
         if wait.days_with_everyone and wait.days_with_everyone != wait.days:
             sentences.append(f"Ramped up to everyone, that is {span(wait.days_with_everyone)}.")
     return " ".join(sentences)
@@ -140,7 +144,7 @@ def _counterpart(readout: Readout) -> Measure:
 
 
 def _moved(one: Contrast) -> str:
-    size = f"{abs(one.change):.1%} " if isfinite(one.change) else ""
+    size = f"{_size(one.change)} " if isfinite(one.change) else ""
     luck = "" if one.is_clear else ", which could be luck"
     return f"{size}{'higher' if one.change >= 0 else 'lower'} ({interval(one)}){luck}"
 

@@ -14,16 +14,12 @@ from tests.events.guests import rows
 from tests.experiments.trials import NAME, start
 from tests.stock import order_of
 
+OWN = "searches JOIN markets ON markets.id = market_id"  # an earlier test's searches can arrive late
 FIXED_SALT = "UPDATE experiments SET salt = 'fixed'"
 
 
 def logged(desk, number):
-    """An earlier test's searches can arrive late, but their market is gone."""
-    until(
-        lambda: (
-            rows(desk, "SELECT count(*) FROM searches JOIN markets ON markets.id = market_id") == [(number,)]
-        )
-    )
+    until(lambda: rows(desk, f"SELECT count(*) FROM {OWN}") == [(number,)])
 
 
 def test_simulated_guests_come_through_the_api_to_a_verdict(api, desk, actor, command):
@@ -80,7 +76,7 @@ def test_what_an_enrolled_guest_gets(api, desk, actor):
     logged(desk, 7)
     assert rows(
         desk,
-        "SELECT DISTINCT visitor_id, arm FROM searches WHERE arm IS NOT NULL AND market_id IN (SELECT id FROM markets)",
+        f"SELECT DISTINCT visitor_id, arm FROM {OWN} WHERE arm IS NOT NULL",
     ) == [(early, "B")]
     assert "25% of searches in B asked for their own sort" in warnings(read_out(desk, actor, NAME))[0]
     assert got(visitor_id=late) == ("price", 4, "B")
@@ -88,3 +84,4 @@ def test_what_an_enrolled_guest_gets(api, desk, actor):
     stop_experiment(desk, actor, NAME)
     assert got(visitor_id=early) == ("reviews", 50, None)
     assert got(visitor_id=early, cursor=first["next_cursor"]) == ("price", 4, None)
+    logged(desk, 9)

@@ -111,7 +111,8 @@ def test_a_winner_that_starves_new_homes_and_earns_less_says_so_in_its_headline(
         record_complaint(town, SYSTEM, "new", f"No guests, call {number}")
     found = report(town)
     assert found["headline"] == (
-        "“distance” is better than “onion”, but it starves new homes, is slower and lowers revenue per visitor"
+        "“distance” is better than “onion”, "
+        "but it starves new homes, is slower and lowers revenue per visitor"
     )
     assert [arm["guardrails"]["new_homes_share"]["value"] for arm in found["arms"]] == [0.5, 0]
     assert found["complaints"] == {"during": 6, "before": 0, "breached": True}

@@ -14,7 +14,7 @@ from rankdesk.experiments.readouts import Readout
 from rankdesk.experiments.tables import Cell, measure_rows
 from rankdesk.experiments.wording import interval, signed
 
-WIDEST = 3.0  # a range is drawn no further than +300%
+WIDEST = 3.0  # a range that goes beyond +300% ends in an arrow
 
 
 def arms_table(
@@ -47,6 +47,7 @@ def changes_chart(readout: Readout) -> None:
             "change": min(one.change, WIDEST),
             "low": min(one.low, WIDEST),
             "high": min(one.high, WIDEST),
+            "goes_on": one.high > WIDEST,
             "shown": f"{signed(one.change)} ({interval(one)})",
         }
         for title, cells in measure_rows(readout).items()
@@ -65,9 +66,11 @@ def changes_chart(readout: Readout) -> None:
         x=alt.X("low:Q", title=None, axis=axis, scale=alt.Scale(zero=True, padding=12)), x2="high:Q"
     )
     points = base.mark_circle(size=110, opacity=1).encode(x="change:Q")
+    arrows = base.mark_point(shape="triangle-right", size=170, filled=True, opacity=1, xOffset=5)
+    arrows = arrows.encode(x="high:Q").transform_filter("datum.goes_on")
     zero = alt.Chart(pd.DataFrame({"at": [0]})).mark_rule(color=MUTED, strokeWidth=1.5).encode(x="at:Q")
     st.altair_chart(
-        (zero + ranges + points).properties(padding=0),
+        (zero + ranges + arrows + points).properties(padding=0),
         height=95 + 14 * len(rows),
         alt="Change from the control: " + "; ".join(f"{row['measure']} {row['shown']}" for row in rows),
     )

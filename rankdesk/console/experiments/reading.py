@@ -33,7 +33,7 @@ def show_experiment(experiment: Experiment, controls: DeltaGenerator) -> None:
         market = desk.snapshot().catalog.markets[experiment.market_id or 0]
         st.markdown(f"{_badge(experiment)} :gray[{plain(market.name)} · No guest has met it yet]")
         with st.container(border=True):
-            show_plan(experiment, market)
+            show_plan(experiment, market, "draft")
         if actor.may(Right.STEER):
             with controls:
                 draft_controls(experiment)
@@ -79,6 +79,8 @@ def _verdict(readout: Readout) -> None:
         words.markdown(plain(wording.explanation(readout)))
         for warning in wording.warnings(readout):
             words.markdown(f":orange[:material/warning:] {plain(warning)}")
+        if notes := wording.notes(readout):
+            words.caption(plain(" ".join(notes)))
         if picture:
             with picture[0]:
                 changes_chart(readout)
@@ -92,7 +94,7 @@ def _figures(readout: Readout) -> None:
         arms_table("Results", experiment, tables.measure_rows(readout) | tables.count_rows(readout))
         st.caption(
             "Ranges hold the true change 95% of the time, however often you look. Conversion is the share of "
-            f"visitors who book. Cancelled bookings do not count. {plain(' '.join(wording.notes(readout)))}"
+            "visitors who book. Cancelled bookings do not count."
         )
     with right:
         arms_table("Guardrails", experiment, tables.guardrail_rows(readout), is_brief=is_narrow)

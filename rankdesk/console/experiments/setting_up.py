@@ -52,10 +52,10 @@ def new_experiment_dialog() -> None:
     with right, showing_errors():
         plan = plan_of(name=name.strip() or "New", market=market.name, arms=arms, enrolment=enrolment, **aim)
         with st.container(border=True):
-            show_plan(plan.draft(snapshot), market)
+            show_plan(plan.draft(snapshot), market, "new")
         running = snapshot.library.running.get(market.id)
         if running:
-            st.caption(plain(f"It can start once {running.name} has stopped: a market runs one at a time."))
+            st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
         with st.container(horizontal=True):
             start = st.button("Start now", type="primary", disabled=bool(running))
             save = st.button("Save as a draft")
@@ -88,19 +88,21 @@ def aim_inputs(measure: str, change: float) -> dict[str, Any]:
     }
 
 
-def show_plan(draft: Experiment, market: Market) -> None:
+def show_plan(draft: Experiment, market: Market, key: str) -> None:
     """How long it will take, who gets what, and what may spoil it."""
-    answer, traffic = st.container(key="verdict_plan", gap="xsmall"), _traffic(market.id)
+    answer, traffic = st.container(key=f"verdict_{key}"), _traffic(market.id)
     if traffic is None and draft.measure == "conversion":
         with st.container(horizontal=True):
-            visitors = st.number_input("Visitors a day", 1, 10**9, None, placeholder="Your estimate")
-            conversion = st.number_input("Of whom book (%)", 0.01, 99.0, None, 0.5, "%g")
+            visitors = st.number_input(
+                "Visitors a day", 1, 10**9, None, placeholder="Your estimate", key=f"visitors_{key}"
+            )
+            conversion = st.number_input("Of whom book (%)", 0.01, 99.0, None, 0.5, "%g", key=f"book_{key}")
         traffic = assumed_traffic(visitors, conversion) if visitors and conversion else None
     headline, grounds = plan_words(draft, traffic)
     answer.subheader(plain(headline), anchor=False)
     answer.markdown(plain(grounds) + " :orange-badge[Simulated]" * market.is_demo)
     whole = sum(arm.weight for arm in draft.arms)
-    shares = [f"{figure(draft.enrolment * arm.weight / whole)}% get {arm.label}" for arm in draft.arms]
+    shares = [f"{figure(draft.enrolment * arm.weight / whole)}% get “{arm.label}”" for arm in draft.arms]
     rest = " The rest get the live strategy." * (draft.enrolment < 100)
     st.markdown(plain(f"Of all visitors, {listing(shares)}.{rest}"))
     if are_alike(draft):

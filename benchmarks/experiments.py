@@ -1,0 +1,96 @@
+"""How fast a read-out is, and how often its verdict is wrong, on generated data.
+
+    python -m benchmarks.experiments readout [--size 1000000]
+    python -m benchmarks.experiments errors [--size 2000]
+
+`readout` fills a new database with `size` searches of one experiment. `errors` simulates `size` experiments
+of each kind, looked at daily for 28 days.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from rankdesk.actors import SYSTEM
+from rankdesk.experiments.data import readout_data
+from rankdesk.experiments.readouts import read_out
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
+from tests.events.guests import rows
+from tests.experiments.simulated import daily_tallies, first_call, ordinary_test_is_fooled
+from tests.experiments.trials import NAME, start_earlier
+from tests.servers import RANKDESK
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+HOMES = 3_000
+# A visitor searches 2.5 times on average. One search in 50 is booked, and a tenth of those are cancelled.
+FILL = """
+    INSERT INTO searches (id, searched_at, market_id, source, visitor_id, experiment, arm, latency_ms,
+        options)
+    SELECT lpad(n::text, 32, '0'), now() - interval '9 days' * (1 - n::float / {size}),
+        (SELECT id FROM markets), 'search', md5(visitor::text), '{name}', chr(65 + mod(visitor, 2)), random(),
+        jsonb_build_object('lat', 36.16, 'lon', -86.78, 'guests', 4)
+    FROM (SELECT n, (random() * {size} / 2.25)::int AS visitor FROM generate_series(1, {size}) AS n) AS made;
+    INSERT INTO events (id, booking_id, type, occurred_at, home_id, search_id, revenue, source, sent_by)
+    SELECT type || id, CASE WHEN type <> 'click' THEN id END, type, searched_at,
+        'h' || (random() * {homes})::int, id, CASE type WHEN 'booking' THEN 900 * random() END, 'sent', 'site'
+    FROM searches
+    JOIN (VALUES ('click', 0.2), ('booking', 0.02), ('cancellation', 0.002)) AS kinds (type, share)
+        ON latency_ms < share;
+    ANALYZE
+"""
+KINDS = {
+    "no difference, even split": ((1, 1), 0.03, "conversion"),
+    "no difference, 90:10": ((9, 1), 0.03, "conversion"),
+    "no difference, 90:10, by revenue": ((9, 1), 0.03, "revenue_per_visitor"),
+    "no difference, four arms": ((1, 1, 1, 1), 0.03, "conversion"),
+    "a true +15%, even split": ((1, 1), (0.03, 0.0345), "conversion"),
+}
+
+
+def readout(size: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, open_desk(Settings(home=Path(folder))) as desk:
+        add_homes(desk, [home(f"h{number}", reviews=number % 9) for number in range(HOMES)])
+        start_earlier(desk)
+        rows(desk, FILL.format(size=size, name=NAME, homes=HOMES))
+        for _ in range(4):
+            start = time.perf_counter()
+            found = readout_data(read_out(desk, SYSTEM, NAME))
+            print(f"{time.perf_counter() - start:.2f} s  the read-out, as the page makes it", flush=True)
+        print(
+            {name: sum(arm[name] for arm in found["arms"]) for name in ("searches", "visitors", "bookings")}
+        )
+        start, settings = time.perf_counter(), os.environ | {"RANKDESK_HOME": folder}
+        subprocess.run(
+            [*RANKDESK, "experiment", "report", NAME], env=settings, check=True, capture_output=True
+        )
+        print(f"{time.perf_counter() - start:.2f} s  the command, with Python's start and imports")
+
+
+def errors(size: int) -> None:
+    print("5,000 visitors a day, of whom 3% book; looking for a 10% change")
+    for name, (weights, rates, measure) in KINDS.items():
+        calls: Counter[str | None] = Counter()
+        for days in daily_tallies(np.random.default_rng(0), size, 5_000, weights, rates):
+            calls[first_call(days, weights, measure)] += 1
+            calls["ordinary"] += weights == (1, 1) and ordinary_test_is_fooled(days)
+        ordinary = f"; the ordinary test calls {calls['ordinary'] / size:.1%}" * (weights == (1, 1))
+        print(f"{name}: better {calls['better'] / size:.1%}, worse {calls['worse'] / size:.1%}{ordinary}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["readout", "errors"])
+    parser.add_argument("--size", type=int)
+    asked = parser.parse_args()
+    if asked.what == "readout":
+        readout(asked.size or 1_000_000)
+    else:
+        errors(asked.size or 2_000)
