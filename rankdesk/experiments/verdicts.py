@@ -45,7 +45,8 @@ def judge(
     visitors = [one.visitors for one in arms]
     p = split_p(visitors, weights)
     if p < SPLIT_ALPHA or mixed > MOST_MIXED * sum(visitors) or not rivals:
-        return Verdict("withheld", 0, ("withheld",) * len(rivals), (None,) * len(rivals), p)
+        withheld: Outcome = "withheld"
+        return Verdict(withheld, 0, (withheld,) * len(rivals), (None,) * len(rivals), p)
     contrasts = tuple(contrast(control, one, measure, change, len(rivals)) for one in rivals)
     outcomes = tuple(_outcome(one, change) for one in contrasts)
     order: tuple[Outcome, ...] = ("better", "too_early", "level", "worse")

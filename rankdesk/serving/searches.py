@@ -37,7 +37,7 @@ def guest_query(
     raise FieldError("cursor", "Its strategy has been deleted. Search again without it.")
 
 
-def arm_names(query: Query) -> dict[str, str]:
+def arm_names(query: Query) -> dict[str, Any]:
     """What the answer and the log say of a guest's experiment: nothing, if they are in none."""
     return {"experiment": query.arm.experiment, "arm": query.arm.name} if query.arm else {}
 

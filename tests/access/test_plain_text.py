@@ -76,7 +76,8 @@ def test_dialogs_and_hints_escape_them_too(site):
                 assert any(one.delta.add_block.HasField("dialog") for one in shown.messages), label
                 fields = [one for message in shown.messages for one in fields_in(message.delta)]
                 read = [value for _, field, value in fields if field in ("body", "label", "help", "title")]
-                assert [text for text in read if "**zq**" in text and "own-account" not in text] == []
+                read = [text for text in read if "own-account" not in text and 'class="arms"' not in text]
+                assert [text for text in read if "**zq**" in text] == []  # those two are HTML, not Markdown
 
 
 def test_no_download_holds_a_formula(site):

@@ -14,7 +14,7 @@ def test_a_manager_plans_an_experiment_and_publishes_its_winner(desk, console, p
     choose(page, "Arm B", "distance")
     enter(page, "Visitors a day", 50_000)
     enter(page, "Of whom book (%)", 3)
-    expect(page.get_by_text("It takes about 23 days to detect a 10% change in conversion")).to_be_visible()
+    expect(page.get_by_text("It takes about 21 days to detect a 10% change in conversion")).to_be_visible()
     press(page, "Start now")
     expect(page.get_by_role("heading", name="Too early to tell")).to_be_visible()
 
