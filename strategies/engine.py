@@ -16,6 +16,7 @@ from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
 STAGE = attrgetter("stage")
+MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
 ROWS_A_STEP = 32_768  # of a pass over all homes, whose working arrays then stay small
 
 
@@ -55,18 +56,25 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
         scores = score(strategy, homes)
         keys = [-scores]
 
-    def shortlist(places: Ints, count: int) -> Ints:
+    keys.append(homes.miles)
+
+    def shortlist(places: Ints, count: int, level: int = 0) -> Ints:
         """The best `count`, and those near enough to the last of them to tie with it."""
         if count >= len(places):
             return places
-        first = keys[0] if len(places) == len(homes) else keys[0].take(places)
-        parted = first.copy()
+        key = keys[level] if len(places) == len(homes) else keys[level].take(places)
+        parted = key.copy()
         parted.partition(count)
-        return places.compress(first <= parted[count] + 2 * STEP)
+        near = places.compress(key <= parted[count] + 2 * STEP)
+        if len(near) < count + MANY_TIES or level + 1 == len(keys):
+            return near
+        steps, last = in_steps(keys[level].take(near)), in_steps(parted[count])
+        ahead = near.compress(steps < last)
+        return np.concatenate([ahead, shortlist(near.compress(steps == last), count - len(ahead), level + 1)])
 
     def in_order(places: Ints) -> Ints:
         ids = catalog.homes.id_order.take(homes.rows.take(places))
-        rounded = [in_steps(key.take(places)) for key in (homes.miles, *reversed(keys))]
+        rounded = [in_steps(key.take(places)) for key in reversed(keys)]
         return places.take(np.lexsort([ids, *rounded]))
 
     if strategy.onion:

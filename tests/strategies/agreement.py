@@ -15,6 +15,8 @@ def assert_agree(catalog, homes, markets, search):
         expected = reference.in_order(found, name)
         ranking = rank(catalog, BUILT_IN[name][1], search_of(catalog, **search))
         assert ranking.home_ids == [home["id"] for home in expected], (name, search)
+        page = rank(catalog, ranking.strategy, ranking.search, 50)
+        assert page.home_ids == ranking.home_ids[:50], (name, search)
         np.testing.assert_allclose(ranking.miles, [home["miles"] for home in expected], rtol=0, atol=1e-9)
         if ranking.scores is not None:
             np.testing.assert_allclose(
