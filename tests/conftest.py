@@ -17,6 +17,7 @@ from models import Base
 from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.cli import run
 from rankdesk.database.embedded import USER, embedded_postgres
+from rankdesk.demo import add_demo
 from rankdesk.desk import Desk
 from rankdesk.settings import Settings
 from rankdesk.startup import add_built_in_strategies, open_desk
@@ -87,6 +88,22 @@ def desk(_shared_desk):
         write.change.removes_homes = True
         add_built_in_strategies(write)
     return desk
+
+
+@pytest.fixture
+def demo(desk):
+    """The demo market on `desk`. It takes seconds to generate, so later tests get a copy."""
+    tables = [table.name for table in Base.metadata.sorted_tables]
+    with desk.read() as session:
+        is_kept = session.scalar(text("SELECT to_regnamespace('demo') IS NOT NULL"))
+    if is_kept:
+        steps = [f"DELETE FROM {name}" for name in reversed(tables)]
+        steps += [f"INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE demo.{name}" for name in tables]
+    else:
+        add_demo(desk, SYSTEM)
+        steps = ["CREATE SCHEMA demo", *(f"CREATE TABLE demo.{name} AS TABLE {name}" for name in tables)]
+    with desk.engine.begin() as connection:
+        connection.execute(text("; ".join(["LOCK changes", *steps])))
 
 
 @pytest.fixture

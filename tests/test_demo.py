@@ -14,8 +14,7 @@ from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
 
 
-def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor):
-    add_demo(desk, actor)
+def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor, demo):
     ranking = query_of(desk, market=DEMO_MARKET).run()
     homes = ranking.catalog.homes
     sleeps = homes["capacity"][ranking.rows]
@@ -41,11 +40,9 @@ def test_an_external_database_gets_it_only_on_request(desk, command):
     assert "already there" in command("demo").err
 
 
-def test_a_removed_demo_does_not_come_back_by_itself(desk, actor):
-    embedded = Desk(desk.engine, Settings())
-    add_demo_on_first_start(embedded)
+def test_a_removed_demo_does_not_come_back_by_itself(desk, actor, demo):
     remove_demo(desk, actor)
-    add_demo_on_first_start(embedded)
+    add_demo_on_first_start(Desk(desk.engine, Settings()))
     assert not len(desk.snapshot().catalog.homes)
     for table in ("searches", "search_pages", "events", "experiments"):
         assert rows(desk, f"SELECT count(*) FROM {table}") == [(0,)]

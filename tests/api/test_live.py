@@ -93,8 +93,13 @@ def test_with_postgres_away_searches_go_on_writes_fail_clearly_and_all_catches_u
             until(lambda caller=caller: caller.health()["status"] == "ok")
             assert ids(caller.caught_up().search()) == [one for one in before if one != "h0"]
     assert body(api.post("events", json={"events": [BOOKING]}))["recorded"] == 1
+
+    def are_logged():
+        with desk.read() as session:
+            return all(session.get(SearchRow, one["search_id"]) for one in meanwhile)
+
+    until(are_logged)
     with desk.read() as session:
-        assert all(session.get(SearchRow, one["search_id"]) for one in meanwhile)
         assert session.scalar(select(func.count(EventRow.id))) == 1
         assert session.get(HomeRow, "h1").price == 390
 

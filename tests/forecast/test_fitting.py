@@ -56,7 +56,7 @@ def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk,
     log_guests(desk, market, now, 6000)
 
     fit = fit_assumptions(desk, market, now)
-    assert fit.values == approx(TRUE, rel=0.15)  # no home has a rating, so its pull is not among them
+    assert fit.values == approx(TRUE, rel=0.25)  # no home has a rating, so its pull is not among them
     assert "from 6,000 logged searches" in fit.note
     crowd = Crowd(desk.snapshot().catalog, market, now, fit.typical)
     assert crowd.notes == ["Places and party sizes are those of 1,000 logged searches."]

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import func, select
 
 from rankdesk.actors import Actor, Role
-from rankdesk.demo import DEMO_MARKET, add_demo
+from rankdesk.demo import DEMO_MARKET
 from rankdesk.desk import WRITE_LOCK
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.history import changes
@@ -161,8 +161,7 @@ def test_a_home_is_listed_by_its_first_review_or_its_first_appearance(desk, acto
     assert listed == {"a": None, "b": today, "c": date(2020, 5, 1)}
 
 
-def test_only_a_successful_import_removes_the_demo(desk, actor, command, file):
-    add_demo(desk, actor)
+def test_only_a_successful_import_removes_the_demo(desk, actor, command, file, demo):
     strategies = everything(desk)["strategies"]
     demo_home = next(iter(stored_homes(desk)))
     sample = ("import", "homes", SAMPLES / "homes.csv", "--market", "Asheville")

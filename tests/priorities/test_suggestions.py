@@ -3,7 +3,6 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from rankdesk.demo import add_demo
 from rankdesk.priorities.edits import save_priorities
 from rankdesk.priorities.needs import homes_in_need
 from rankdesk.priorities.suggestions import suggest
@@ -91,8 +90,7 @@ def test_a_plain_sort_gets_a_reason_instead_of_suggestions():
     assert "no points for priority" in found.note
 
 
-def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor):
-    add_demo(desk, actor)
+def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor, demo):
     query = query_of(desk, market="Nashville (demo)")
     catalog = query.snapshot.catalog
     proposed = suggest(catalog, query.search.market, ONION, query.search.now).proposed

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from models import ChangeRow
 from rankdesk.actors import Role
-from rankdesk.demo import DEMO_MARKET, add_demo, remove_demo
+from rankdesk.demo import DEMO_MARKET, remove_demo
 from rankdesk.demo.strategies import NAME, add_demo_strategies
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.publishing.publications import publish, roll_back
@@ -129,8 +129,7 @@ def test_a_role_that_only_looks_can_neither_save_nor_publish(desk, actor, summer
         publish(desk, looker, "Summer")
 
 
-def test_the_demo_brings_a_draft_that_outlives_it_and_leaves_no_publication_behind(desk, actor):
-    add_demo(desk, actor)
+def test_the_demo_brings_a_draft_that_outlives_it_and_leaves_no_publication_behind(desk, actor, demo):
     assert (desk.snapshot().library.find(NAME).number, guests_get(desk, DEMO_MARKET)) == (2, "onion@1")
     publish(desk, actor, NAME, DEMO_MARKET)
     publish(desk, actor, f"{NAME}@1", DEMO_MARKET, at=datetime(2090, 7, 1, tzinfo=UTC))

@@ -5,7 +5,7 @@ from sqlalchemy import func, select, update
 
 from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
 from rankdesk.actors import SYSTEM
-from rankdesk.demo import add_demo, remove_demo
+from rankdesk.demo import remove_demo
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.homes import edit_home
 from rankdesk.jobs.runs import queue_now
@@ -75,13 +75,12 @@ def test_other_roles_and_bad_values_are_refused(desk):
         make_link(desk, SUPPORT, "nobody's")
 
 
-def test_removing_the_demo_leaves_nothing_behind(desk, actor):
+def test_removing_the_demo_leaves_nothing_behind(desk, actor, demo):
     def counts():
         tables = (JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow)
         with desk.read() as session:
             return [session.scalar(select(func.count()).select_from(table)) for table in tables]
 
-    add_demo(desk, actor)
     make_link(desk, actor, open_requests(desk, actor)[0].home_id)
     queue_now(desk, actor, "snapshots")
     assert all(counts())

@@ -5,7 +5,6 @@ import pytest
 
 from rankdesk.actors import SYSTEM
 from rankdesk.console.standing import words
-from rankdesk.demo import add_demo
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.homes import edit_home
 from rankdesk.publishing.publications import publish
@@ -88,8 +87,7 @@ def test_one_search_names_every_filter_that_removed_the_home(desk):
     assert (best.change, words.lever_outcome(best, 1)) == ("Sleeping 4 instead of 2", "shown at rank 61")
 
 
-def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled(desk, actor):
-    add_demo(desk, actor)
+def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled(desk, actor, demo):
     [request] = open_requests(desk, actor)
     found = standing(desk, actor, request.home_id)
     subject, figures = found.subject, found.survey.figures
