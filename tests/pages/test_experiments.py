@@ -20,8 +20,7 @@ def test_a_manager_plans_an_experiment_and_publishes_its_winner(desk, console, p
 
     crowd(desk, "A", 1000, 100, ("old", "new"))
     crowd(desk, "B", 1000, 200)
-    press(page, "Ramp up")
-    press(page, "Ramp up now")
+    page.reload()
     verdict = page.get_by_role("heading", name="“distance” is better than “onion”, but it starves new homes")
     expect(verdict).to_be_in_viewport()
     press(page, "Publish the winner")
