@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal")
 
 
 def succeeds(*command: str) -> bool:
@@ -64,7 +65,7 @@ def main(arguments: list[str]) -> None:
         install("dev")
         install_chromium()
         os.chdir(ROOT)
-        command = [PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]]
+        command = [PYTHON, "-m", "pytest", *PARALLEL, *arguments[1:]]
     else:
         install(None)
         command = [PYTHON, "-P", "-m", "rankdesk", *arguments]

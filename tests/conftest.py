@@ -20,11 +20,12 @@ from rankdesk.database.embedded import USER, embedded_postgres
 from rankdesk.demo import add_demo
 from rankdesk.desk import Desk
 from rankdesk.settings import Settings
-from rankdesk.startup import add_built_in_strategies, open_desk
+from rankdesk.startup import open_desk
 from tests.chromium import chromium
 from tests.servers import running_console
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+TABLES = [table.name for table in Base.metadata.sorted_tables]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -48,6 +49,7 @@ def postgres(tmp_path_factory):
         url = make_conninfo(host=str(sockets), user=USER, dbname="postgres")
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute("ALTER SYSTEM SET fsync = off")
+            connection.execute("ALTER SYSTEM SET full_page_writes = off")
             connection.execute("SELECT pg_reload_conf()")
         yield url
 
@@ -68,42 +70,46 @@ def new_database(postgres):
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def keep_copy(desk, schema):
+    with desk.engine.begin() as connection:
+        copies = "".join(f"; CREATE TABLE {schema}.{name} AS TABLE {name}" for name in TABLES)
+        connection.exec_driver_sql(f"CREATE SCHEMA {schema}{copies}")
+
+
+def restore_copy(desk, schema):
+    steps = ["LOCK changes"]  # first, as a running server's catch-up does, or they deadlock
+    steps += [f"DELETE FROM {name}" for name in reversed(TABLES)]
+    steps += [f"INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE {schema}.{name}" for name in TABLES]
+    # A later change, which has running servers forget what they hold.
+    steps += ["INSERT INTO changes (actor, action, summary, removes_homes) VALUES ('', 'setup', '', true)"]
+    with desk.engine.begin() as connection:
+        connection.exec_driver_sql("; ".join(steps))
+
+
 @pytest.fixture(scope="session")
 def _shared_desk(new_database):
     with open_desk(Settings(database_url=new_database())) as desk:
+        keep_copy(desk, "fresh")
         yield desk
 
 
 @pytest.fixture
 def desk(_shared_desk):
     """A desk with nothing but the built-in strategies. `command` and `console` use the same database."""
-    desk = Desk(_shared_desk.engine, _shared_desk.settings)
-    with desk.engine.begin() as connection:
-        connection.execute(
-            text("LOCK changes")
-        )  # first, as a running server's catch-up does, or they deadlock
-        for table in reversed(Base.metadata.sorted_tables):
-            connection.execute(table.delete())
-    with desk.write(SYSTEM, "setup", "Set up the database") as write:
-        write.change.removes_homes = True
-        add_built_in_strategies(write)
-    return desk
+    restore_copy(_shared_desk, "fresh")
+    return Desk(_shared_desk.engine, _shared_desk.settings)
 
 
 @pytest.fixture
 def demo(desk):
     """The demo market on `desk`. It takes seconds to generate, so later tests get a copy."""
-    tables = [table.name for table in Base.metadata.sorted_tables]
     with desk.read() as session:
         is_kept = session.scalar(text("SELECT to_regnamespace('demo') IS NOT NULL"))
     if is_kept:
-        steps = [f"DELETE FROM {name}" for name in reversed(tables)]
-        steps += [f"INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE demo.{name}" for name in tables]
+        restore_copy(desk, "demo")
     else:
         add_demo(desk, SYSTEM)
-        steps = ["CREATE SCHEMA demo", *(f"CREATE TABLE demo.{name} AS TABLE {name}" for name in tables)]
-    with desk.engine.begin() as connection:
-        connection.execute(text("; ".join(["LOCK changes", *steps])))
+        keep_copy(desk, "demo")
 
 
 @pytest.fixture
@@ -166,7 +172,7 @@ def console(desk, _shared_console):
 @pytest.fixture(scope="session")
 def _window():
     expect.set_options(timeout=20_000)
-    with chromium() as window:
+    with chromium(reduced_motion="reduce") as window:
         yield window
 
 

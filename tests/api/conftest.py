@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.api.callers import Caller
+from tests.api.callers import Caller, until
 from tests.servers import running_api
 from tests.stock import add_homes
 from tests.strategies.builders import home
@@ -35,3 +35,4 @@ def api(desk, server):
     add_homes(desk, [*homes, home("closed", active=False)])
     with Caller(server, desk) as caller:
         yield caller.caught_up()
+        until(lambda: not caller.health().get("search_log", {}).get("waiting"))  # not into the next test

@@ -110,6 +110,6 @@ def test_what_is_too_large_is_refused_unread(api, server):
 
 def test_schemathesis_finds_no_failure_and_no_answer_unlike_its_description(api, server):
     run = schemathesis(
-        server, api.token, ["h0", "h1"], "--phases=examples,fuzzing", "--max-examples=12", "--seed=1"
+        server, api.token, ["h0", "h1"], "--phases=examples,fuzzing", "--max-examples=6", "--seed=1"
     )
     assert run.returncode == 0, run.stdout

@@ -20,8 +20,6 @@ from tests.browsing import choose
 from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
 from tests.servers import running_console
 
-pytestmark = pytest.mark.webgl
-
 RED = f"rgb{ImageColor.getrgb(DANGER)}"
 MARKERS = """(nodes) => nodes.map((node) => {
     const {x, y, width} = node.getBoundingClientRect();
@@ -115,6 +113,7 @@ def fill_of(pin):
     return pin.evaluate("(pin) => getComputedStyle(pin, '::before').backgroundColor")
 
 
+@pytest.mark.webgl
 def test_the_first_load_shows_every_result_with_rings_areas_and_a_scale(page, console, desk, town):
     shown = Shown(page, console)
     shown.expect_order(order(desk)[:50])
@@ -154,7 +153,6 @@ def test_the_first_load_shows_every_result_with_rings_areas_and_a_scale(page, co
 
 
 def test_clusters_split_and_add_up_at_every_zoom(page, console, town):
-    page.emulate_media(reduced_motion="reduce")
     shown = Shown(page, console)
     sizes = [len(shown.markers())]
     for _ in range(3):
@@ -235,6 +233,7 @@ def test_homes_on_one_spot_open_as_a_list(page, console, desk, town):
     expect(listed).to_be_hidden()
 
 
+@pytest.mark.webgl
 def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, console, desk, town):
     shown = Shown(page, console)
     shown.drawn("land borders rings")
@@ -280,6 +279,7 @@ def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, consol
 
 
 def test_a_market_across_the_date_line_is_one_map_with_its_own_settings(page, console, desk, actor):
+    page.emulate_media(reduced_motion="no-preference")
     add_town(desk, actor, east=266)
     edit_market(desk, actor, "Town", {"distance_unit": "km", "currency": "EUR"})
     shown = Shown(page, console)
@@ -325,6 +325,7 @@ def tile_server():
         server.shutdown()
 
 
+@pytest.mark.webgl
 def test_street_tiles_show_with_their_attribution_when_reachable(page, desk, town, tile_server, tmp_path):
     address, requests = tile_server
     settings = {

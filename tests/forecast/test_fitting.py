@@ -43,6 +43,7 @@ def log_guests(desk, market, now, size):
     with desk.unrecorded() as session:
         for names, lines in tables.items():
             copy_rows(session, names.split()[0], names.split()[1:], lines)
+    rows(desk, "ANALYZE searches, search_pages, events")  # as Postgres does within a minute
 
 
 def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk, monkeypatch):
