@@ -16,6 +16,7 @@ import numpy as np
 from rankdesk.comparison.actuals import Actuals
 from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.figures import band_edges, lorenz_curves
+from rankdesk.console.axes import days_across
 from rankdesk.console.colours import ACCENT, MUTED, strategy_colours
 from rankdesk.console.home_words import home_name
 from strategies.engine import Ranking
@@ -216,16 +217,7 @@ def _moves() -> dict[str, Any]:
 
 @cache
 def _over_time(measure: str) -> dict[str, Any]:
-    axis = alt.Axis(
-        format="%-d %b",
-        tickCount={"interval": "day", "step": 1},
-        labelOverlap=True,
-        labelSeparation=24,
-        ticks=False,
-        grid=False,
-        labelPadding=6,
-    )
-    base = alt.Chart().encode(x=alt.X("start:T", title=None, scale=alt.Scale(type="utc"), axis=axis))
+    base = alt.Chart().encode(x=days_across("start"))
     periods, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
     return _specification(
         periods.mark_rect(color=ACCENT, opacity=0.6, xOffset=1, x2Offset=-1).encode(

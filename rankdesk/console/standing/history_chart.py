@@ -5,6 +5,7 @@ from typing import Any
 
 import altair as alt
 
+from rankdesk.console.axes import days_across
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.standing.overview import History
 
@@ -37,16 +38,7 @@ def history_rows(history: History) -> list[dict[str, Any]]:
 @cache
 def history_specification() -> dict[str, Any]:
     """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
-    axis = alt.Axis(
-        format="%-d %b",
-        tickCount={"interval": "day", "step": 1},
-        labelOverlap=True,
-        labelSeparation=24,
-        ticks=False,
-        grid=False,
-        labelPadding=6,
-    )
-    base = alt.Chart().encode(x=alt.X("day:T", title=None, scale=alt.Scale(type="utc"), axis=axis))
+    base = alt.Chart().encode(x=days_across("day"))
     days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
 
     scale = alt.Scale(reverse=True, zero=False, nice=False, padding=14)
