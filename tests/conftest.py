@@ -1,5 +1,6 @@
 """Real parts for every test: a Postgres, the command, a running console and a Chromium."""
 
+import gc
 import json
 import os
 import re
@@ -26,6 +27,10 @@ from tests.servers import running_console
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 TABLES = [table.name for table in Base.metadata.sorted_tables]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # spares each collection the walk over every imported library
 
 
 @pytest.fixture(scope="session", autouse=True)
