@@ -15,7 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
-PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal")
+PACKAGES = ("rankdesk", "strategies", "models", "migrations")
+# One more than there are cores, because page tests spend some of their time waiting.
+PARALLEL = (f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=worksteal")
 
 
 def succeeds(*command: str) -> bool:
@@ -40,6 +42,7 @@ def install(group: str | None) -> None:
         and succeeds(PYTHON, "-m", "uv", "pip", "install", "--compile-bytecode", *pinned, *groups, "-e", ".")
     ):
         sys.exit("The installation failed; the cause is above.")
+    succeeds(PYTHON, "-m", "compileall", "-q", *PACKAGES)  # for where Python is told not to on import
     stamp.write_text(wanted)
 
 
