@@ -23,13 +23,13 @@ FLAGS = [
 
 
 @contextmanager
-def chromium(**options):
+def chromium(*flags, **options):
     """A laptop-sized window with a fresh profile. Unlike a private one, it keeps scripts it has compiled."""
     with sync_playwright() as playwright:
         window = playwright.chromium.launch_persistent_context(
             "",
             executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"),
-            args=FLAGS,
+            args=[*FLAGS, *flags],
             **{"viewport": {"width": 1366, "height": 768}} | options,
         )
         yield window

@@ -177,7 +177,8 @@ def console(desk, _shared_console):
 @pytest.fixture(scope="session")
 def _window():
     expect.set_options(timeout=20_000)
-    with chromium(reduced_motion="reduce") as window:
+    # A tab is closed before optimising its scripts would pay.
+    with chromium("--js-flags=--no-turbofan --no-maglev", reduced_motion="reduce") as window:
         yield window
 
 

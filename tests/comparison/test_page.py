@@ -7,6 +7,7 @@ from rankdesk.forecast.runs import forecast_here
 from rankdesk.homes import edit_home
 from tests.browsing import settle, visit
 from tests.comparison.paper import HOMES
+from tests.events.guests import rows
 from tests.people import add_person, token_for
 from tests.stock import add_homes
 
@@ -16,6 +17,8 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
     snapshot = desk.snapshot()
     versions = [snapshot.library.find(name) for name in ("onion", "reviews", "distance", "capacity")]
     forecast_here(desk, SYSTEM, snapshot.markets[0], plan_of(versions, months=1, searches=30, runs=3))
+    # The next one takes its size from this one, and must last until it is cancelled.
+    rows(desk, "UPDATE forecasts SET plan = plan || jsonb_build_object('searches', 20000)")
     edit_home(desk, SYSTEM, "a", {"price": 110})
     add_person(desk, "ada", Role.ADMIN)
     add_person(desk, "eve", Role.EXECUTIVE)
