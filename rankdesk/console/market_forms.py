@@ -97,7 +97,7 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
                 areas[place].name: own["New name"] for place, own in cells.items() if own.get("New name")
             }
             rename_areas(current_desk(), current_actor(), market.name, names)
-            confirm(f"Renamed {count(len(names), 'area')}.")
+            confirm(f"Renamed {count(len(names), 'area')}." if names else "No new name was typed.")
 
     table = pd.DataFrame([(area.name, len(area.rows)) for area in areas], columns=["Area", "Homes"])
     look: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": min(400, 37 + 30 * len(table))}
@@ -105,9 +105,10 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
         st.dataframe(table, **look)
         return
     st.caption("Later imports keep these names. Areas given the same name become one.")
-    with st.form(f"{key}_form", border=False):
-        st.data_editor(table.assign(**{"New name": ""}), key=key, disabled=["Area", "Homes"], **look)
-        st.form_submit_button("Save names", on_click=save)
+    # In a form, the editor holds an edit back for a moment, and a quick click on the button would lose it.
+    editable = table.assign(**{"New name": ""})
+    st.data_editor(editable, key=key, on_change="ignore", disabled=["Area", "Homes"], **look)
+    st.button("Save names", on_click=save)
     show_refusal("areas")
 
 
