@@ -59,7 +59,7 @@ def pick(page: Page, label: str, number: int) -> None:
 
 
 CONTROLS: dict[str, Callable[[Page, int], None]] = {
-    "page": lambda page, _: page.get_by_role("button", name="Next").click(),
+    "page": lambda page, _: page.get_by_role("button", name="Next page").click(),
     "strategy": lambda page, turn: pick(page, "Strategy", (1, 3, 0)[turn % 3]),
     "place": lambda page, turn: pick(page, "Place", turn % 6),
     "selected home": lambda page, turn: page.locator(".list .rows .row").nth(turn % 6).click(),

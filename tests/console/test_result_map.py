@@ -252,7 +252,7 @@ def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, consol
     choose(page, "Strategy", "distance")
     shown.expect_order(order(desk, strategy="distance")[:50])
     shown.drawn("land borders")
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next page").click()
     shown.expect_order(order(desk, strategy="distance")[50:100])
     assert shown.bounds == moved
 
@@ -291,7 +291,7 @@ def test_a_market_across_the_date_line_is_one_map_with_its_own_settings(page, co
     edit_market(desk, actor, "Town", {"cluster_radius": 160})
     shown.press("Zoom out")
     shown.press("Show all results")
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next page").click()
     expect(shown.rows.first).to_have_attribute("data-rank", "51")
     assert len(shown.markers()) - 50 < (len(markers) - 50) / 2
 
