@@ -1,6 +1,7 @@
 """A search from start to end: filter, score, arrange. Every front ranks through `rank`."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -58,20 +59,6 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
 
     keys.append(homes.miles)
 
-    def shortlist(places: Ints, count: int, level: int = 0) -> Ints:
-        """The best `count`, and those near enough to the last of them to tie with it."""
-        if count >= len(places):
-            return places
-        key = keys[level] if len(places) == len(homes) else keys[level].take(places)
-        parted = key.copy()
-        parted.partition(count)
-        near = places.compress(key <= parted[count] + 2 * STEP)
-        if len(near) < count + MANY_TIES or level + 1 == len(keys):
-            return near
-        steps, last = in_steps(keys[level].take(near)), in_steps(parted[count])
-        ahead = near.compress(steps < last)
-        return np.concatenate([ahead, shortlist(near.compress(steps == last), count - len(ahead), level + 1)])
-
     def in_order(places: Ints) -> Ints:
         ids = catalog.homes.id_order.take(homes.rows.take(places))
         rounded = [in_steps(key.take(places)) for key in reversed(keys)]
@@ -79,10 +66,10 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
 
     if strategy.onion:
         rings = strategy.onion.rings_of(search, homes.miles)
-        best = in_order(strategy.onion.contenders(rings, depth, shortlist))
+        best = in_order(strategy.onion.contenders(rings, depth, partial(_shortlist, keys)))
         order = best.take(strategy.onion.arrange(rings.take(best))[:depth])
     else:
-        order = in_order(shortlist(np.arange(len(homes)), depth))[:depth]
+        order = in_order(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
     return Ranking(
         catalog,
         strategy,
@@ -93,6 +80,21 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
         None if scores is None else scores.take(order),
         None if rings is None else rings.take(order).astype(np.int64),
     )
+
+
+def _shortlist(keys: list[Floats], places: Ints, count: int) -> Ints:
+    """The best `count` of ascending places, and those near enough to the last of them to tie with it."""
+    if count >= len(places):
+        return places
+    key = keys[0] if len(places) == len(keys[0]) else keys[0].take(places)
+    parted = key.copy()
+    parted.partition(count)
+    near = places.compress(key <= parted[count] + 2 * STEP)
+    if len(near) < count + MANY_TIES or len(keys) == 1:
+        return near
+    steps, last = in_steps(keys[0].take(near)), in_steps(parted[count])
+    ahead = near.compress(steps < last)
+    return np.concatenate([ahead, _shortlist(keys[1:], near.compress(steps == last), count - len(ahead))])
 
 
 def find(catalog: Catalog, search: Search) -> Candidates:
