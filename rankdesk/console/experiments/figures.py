@@ -21,9 +21,10 @@ def arms_table(
     title: str, experiment: Experiment, rows: dict[str, list[Cell]], *, is_brief: bool = False
 ) -> None:
     """`is_brief` heads the columns with the arms' names alone."""
+    mark = "" if experiment.arms[0].name.casefold() == "control" else " <small>control</small>"
     heads = "".join(
         f'<th scope="col"><span style="color:{colour}">●</span> {escape(arm.name if is_brief else arm.label)}'
-        f"{' <small>control</small>' * (not place)}</th>"
+        f"{mark * (not place)}</th>"
         for place, (arm, colour) in enumerate(zip(experiment.arms, _colours(experiment), strict=True))
     )
     body = "".join(
