@@ -11,7 +11,6 @@ Chromium, from the click to the frame that shows the view.
 import argparse
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +18,7 @@ from pathlib import Path
 from playwright.sync_api import Page
 from sqlalchemy import text
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.comparison.answers import answers_of
 from rankdesk.comparison.comparing import Comparison, compare
@@ -106,19 +106,17 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        os.environ.pop("RANKDESK_DATABASE_URL", None)
-        os.environ |= {"RANKDESK_HOME": f"{name}/home", "RANKDESK_JOBS": "false"}
-        with open_desk() as desk:
-            import_homes(desk, SYSTEM, options.homes, MARKET)
-            print(f"{len(desk.snapshot().catalog.homes):,} homes (target 2 s), load {os.getloadavg()[0]:.1f}")
-            time_service(desk, "generated", options.rounds)
-            with desk.engine.begin() as connection:
-                connection.execute(text(LOG))
-            time_service(desk, "logged", options.rounds)
-            with running_console(Path(name)) as server, chromium() as window:
-                visit(page := window.new_page(), f"{server.url}/compare")
-                clicks = [[time_click(page, view) for view in VIEWS] for _ in range(options.rounds + 1)]
+    os.environ["RANKDESK_JOBS"] = "false"
+    with scratch_home() as folder, open_desk() as desk:
+        import_homes(desk, SYSTEM, options.homes, MARKET)
+        print(f"{len(desk.snapshot().catalog.homes):,} homes (target 2 s), load {os.getloadavg()[0]:.1f}")
+        time_service(desk, "generated", options.rounds)
+        with desk.engine.begin() as connection:
+            connection.execute(text(LOG))
+        time_service(desk, "logged", options.rounds)
+        with running_console(folder) as server, chromium() as window:
+            visit(page := window.new_page(), f"{server.url}/compare")
+            clicks = [[time_click(page, view) for view in VIEWS] for _ in range(options.rounds + 1)]
     for view, (first, *later) in zip(VIEWS, zip(*clicks, strict=True), strict=True):
         print(f"  click on {view:<17} median {statistics.median(later):4.0f} ms, the first {first:4.0f} ms")
 

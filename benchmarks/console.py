@@ -11,13 +11,13 @@ import argparse
 import os
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import Page
 
+from benchmarks.scratch import scratch_home
 from tests.browsing import settle
 from tests.chromium import chromium
 from tests.servers import RANKDESK, running_console
@@ -79,10 +79,10 @@ def time_control(page: Page, change: Callable[[Page, int], None], rounds: int) -
     return f"median {median(whole):4.0f} ms (server {median(server):3.0f}), worst {max(whole):4.0f}"
 
 
-def time_start(page: Page, folder: Path, home: str) -> tuple[float, float]:
+def time_start(page: Page, folder: Path) -> tuple[float, float]:
     """Seconds from the command to the list and markers, and to the areas and rings under them."""
     start = time.perf_counter()
-    with running_console(folder, RANKDESK_HOME=home) as server:
+    with running_console(folder) as server:
         page.goto(f"{server.url}/?market=Large", wait_until="commit")
         page.wait_for_selector(".marker")
         usable = time.perf_counter() - start
@@ -98,19 +98,17 @@ def main() -> None:
     parser.add_argument("small", type=Path)
     parser.add_argument("--rounds", type=int, default=12)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, chromium() as window:
-        folder, home = Path(name), f"{name}/home"
-        os.environ.pop("RANKDESK_DATABASE_URL", None)
+    with scratch_home() as folder, chromium() as window:
         for market, file in (("Large", options.large), ("Small", options.small)):
             command = [*RANKDESK, "import", "homes", str(file), "--market", market]
-            subprocess.run(command, env=os.environ | {"RANKDESK_HOME": home}, check=True, capture_output=True)
+            subprocess.run(command, check=True, capture_output=True)
         page = window.new_page()
         page.add_init_script(STOPWATCH)
 
-        starts = [time_start(page, folder, home) for _ in range(STARTS)][1:]
+        starts = [time_start(page, folder) for _ in range(STARTS)][1:]
         usable, drawn = map(statistics.median, zip(*starts, strict=True))
         print(f"Warm start: usable in {usable:.1f} s (target 5), areas and rings drawn in {drawn:.1f} s")
-        with running_console(folder, RANKDESK_HOME=home) as server:
+        with running_console(folder) as server:
             for market in ("Large", "Small"):
                 page.goto(f"{server.url}/?market={market}")
                 page.wait_for_selector(".map[data-drawn*=borders]")

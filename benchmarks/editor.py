@@ -10,12 +10,12 @@ import argparse
 import os
 import statistics
 import subprocess
-import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page
 
 from benchmarks.console import CONTROLS, REST_MS, STOPWATCH, time_control
+from benchmarks.scratch import scratch_home
 from tests.browsing import press, settle, visit
 from tests.chromium import chromium
 from tests.servers import RANKDESK, running_console
@@ -51,9 +51,7 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     parser.add_argument("--rounds", type=int, default=8)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, chromium() as window:
-        os.environ.pop("RANKDESK_DATABASE_URL", None)
-        os.environ["RANKDESK_HOME"] = f"{name}/home"
+    with scratch_home() as folder, chromium() as window:
         subprocess.run([*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"], check=True)
         page = window.new_page()
         page.add_init_script(STOPWATCH)
@@ -61,7 +59,7 @@ def main() -> None:
         def report(control: str, label: str, values: tuple[int, int], results: str) -> None:
             print(f"  {control:<24}{time_setting(page, label, values, results, options.rounds)}", flush=True)
 
-        with running_console(Path(name)) as server:
+        with running_console(folder) as server:
             visit(page, f"{server.url}/strategy_editor?market=Large")
             print(f"Target 300 ms, load {os.getloadavg()[0]:.1f}")
             report("weight, beside live", "Weight of Closeness", (-10, 10), TABLE)

@@ -7,7 +7,6 @@ prices for `size` homes, with and without the trigger that keeps the old ones.
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
 from rankdesk.events.event import Event
@@ -28,7 +28,6 @@ from rankdesk.events.replay import replay
 from rankdesk.imports.events import import_events
 from rankdesk.imports.homes import import_homes
 from rankdesk.searches import parse_search, prepare
-from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
 from rankdesk.typical import typical_of
 
@@ -146,11 +145,8 @@ def main() -> None:
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--size", type=int, default=1_000_000)
     given = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as name,
-        open_desk(Settings(home=Path(name), database_url=None)) as desk,
-    ):
-        PARTS[given.part](desk, Path(name), given.size)
+    with scratch_home() as folder, open_desk() as desk:
+        PARTS[given.part](desk, folder, given.size)
 
 
 if __name__ == "__main__":

@@ -8,19 +8,16 @@ of each kind, looked at daily for 28 days.
 """
 
 import argparse
-import os
 import subprocess
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.experiments.data import readout_data
 from rankdesk.experiments.readouts import read_out
-from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
 from tests.events.guests import rows
 from tests.experiments.simulated import daily_tallies, first_call, ordinary_test_is_fooled
@@ -56,7 +53,7 @@ KINDS = {
 
 
 def readout(size: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, open_desk(Settings(home=Path(folder))) as desk:
+    with scratch_home(), open_desk() as desk:
         add_homes(desk, [home(f"h{number}", reviews=number % 9) for number in range(HOMES)])
         start_earlier(desk)
         rows(desk, FILL.format(size=size, name=NAME, homes=HOMES))
@@ -67,10 +64,8 @@ def readout(size: int) -> None:
         print(
             {name: sum(arm[name] for arm in found["arms"]) for name in ("searches", "visitors", "bookings")}
         )
-        start, settings = time.perf_counter(), os.environ | {"RANKDESK_HOME": folder}
-        subprocess.run(
-            [*RANKDESK, "experiment", "report", NAME], env=settings, check=True, capture_output=True
-        )
+        start = time.perf_counter()
+        subprocess.run([*RANKDESK, "experiment", "report", NAME], check=True, capture_output=True)
         print(f"{time.perf_counter() - start:.2f} s  the command, with Python's start and imports")
 
 

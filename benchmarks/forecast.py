@@ -7,18 +7,17 @@ The file is imported into a temporary Rankdesk. Each figure includes preparing t
 
 import argparse
 import os
-import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.plans import Contender
 from rankdesk.forecast.simulation import Simulation
 from rankdesk.forecast.stage import Stage
 from rankdesk.imports.homes import import_homes
-from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
 from strategies.engine import rank
 from strategies.search import PAGE_SIZE
@@ -32,10 +31,7 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     parser.add_argument("strategies", nargs="*", default=["onion", "priority", "distance", "reviews"])
     arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        open_desk(Settings(home=Path(folder), database_url=None)) as desk,
-    ):
+    with scratch_home(), open_desk() as desk:
         import_homes(desk, SYSTEM, arguments.homes, "Market")
         snapshot = desk.snapshot()
     print(

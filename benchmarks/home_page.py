@@ -11,7 +11,6 @@ import argparse
 import os
 import statistics
 import subprocess
-import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,6 +18,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.jobs.runs import run_here
 from rankdesk.standing.overview import standing_of
@@ -61,25 +61,23 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     parser.add_argument("--rounds", type=int, default=12)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        os.environ.pop("RANKDESK_DATABASE_URL", None)
-        os.environ |= {"RANKDESK_HOME": f"{name}/home", "RANKDESK_JOBS": "false"}
-        with open_desk() as desk, chromium() as window:
-            command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
-            subprocess.run(command, check=True, capture_output=True)
-            days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
-            jobs = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
-            ids = desk.snapshot().catalog.homes["id"]
-            page = window.new_page()
-            rounds = []
-            with running_console(Path(name)) as server:
-                visit(page, f"{server.url}/home")
-                for chosen in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
-                    times, home_id = time_home(page, chosen[:3])
-                    start = time.perf_counter()
-                    standing_of(desk, look_up(desk, SYSTEM, home_id))
-                    rounds.append([*times, 1000 * (time.perf_counter() - start)])
-                page.goto("about:blank")
+    os.environ["RANKDESK_JOBS"] = "false"
+    with scratch_home() as folder, open_desk() as desk, chromium() as window:
+        command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
+        subprocess.run(command, check=True, capture_output=True)
+        days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
+        jobs = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
+        ids = desk.snapshot().catalog.homes["id"]
+        page = window.new_page()
+        rounds = []
+        with running_console(folder) as server:
+            visit(page, f"{server.url}/home")
+            for chosen in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
+                times, home_id = time_home(page, chosen[:3])
+                start = time.perf_counter()
+                standing_of(desk, look_up(desk, SYSTEM, home_id))
+                rounds.append([*times, 1000 * (time.perf_counter() - start)])
+            page.goto("about:blank")
     first, *later = rounds
     print(f"{len(ids):,} homes (target 1,000 ms), load {os.getloadavg()[0]:.1f}")
     print(f"  first after a start: answer {first[0]:.0f} ms, whole view {first[1]:.0f} ms")

@@ -9,12 +9,11 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from multiprocessing import get_context
 from pathlib import Path
 
-from rankdesk.settings import Settings
+from benchmarks.scratch import scratch_home
 from rankdesk.startup import open_desk
 
 NIGHTS = 365
@@ -67,9 +66,8 @@ def write_files(folder: Path, size: int, tags: int, calendar_rows: int) -> None:
 def measure(folder: Path, kind: str) -> None:
     file = folder / f"{kind}.csv"
     command = [sys.executable, "-m", "rankdesk", "import", kind, str(file), "--market", "Austin"]
-    environment = os.environ | {"RANKDESK_HOME": str(folder / "home"), "RANKDESK_DATABASE_URL": ""}
     start = time.perf_counter()
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         summary = process.stdout.read().strip()
         _, status, usage = os.wait4(process.pid, 0)
@@ -89,15 +87,14 @@ def main() -> None:
     parser.add_argument("--tags", type=int, default=8, help="tags for each home")
     parser.add_argument("--calendar-rows", type=int, default=10_000_000)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch_home() as folder:
         # In a process of its own, because a child's peak memory starts from its parent's.
         writer = get_context("spawn").Process(
             target=write_files, args=(folder, given.homes, given.tags, given.calendar_rows)
         )
         writer.start()
         writer.join()
-        with open_desk(Settings(home=folder / "home", database_url=None)):
+        with open_desk():
             for kind in ("homes", "homes", "calendar")[: 2 + (given.calendar_rows >= NIGHTS)]:
                 measure(folder, kind)
 

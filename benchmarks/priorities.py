@@ -10,11 +10,11 @@ import os
 import random
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
 from rankdesk.priorities.edits import Edit, save_priorities
@@ -74,9 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", type=Path)
     homes = parser.parse_args().homes
-    os.environ.pop("RANKDESK_DATABASE_URL", None)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["RANKDESK_HOME"] = folder
+    with scratch_home():
         report("rankdesk demo, from nothing", lambda: command("demo"), 15_000, rounds=1)
         command("import", "homes", str(homes), "--market", "Market")
         report("rankdesk rank, database stopped", lambda: command("rank", "--market", "Market"), 1500)

@@ -1,9 +1,7 @@
 """What the API's scripts share: a temporary Rankdesk with one market, and a light client."""
 
 import argparse
-import os
 import random
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers import client
+from benchmarks.scratch import scratch_home
 from rankdesk.actors import SYSTEM
 from rankdesk.imports.homes import import_homes
 from rankdesk.keys import Scope, create_key
@@ -41,13 +40,11 @@ def options_of(description: str | None) -> argparse.ArgumentParser:
 @contextmanager
 def stocked(homes: Path) -> Iterator[Site]:
     """It becomes RANKDESK_HOME. Its database is stopped, for a server to start."""
-    os.environ.pop("RANKDESK_DATABASE_URL", None)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["RANKDESK_HOME"] = folder
+    with scratch_home() as folder:
         with open_desk() as desk:
             import_homes(desk, SYSTEM, homes, "Nashville")
             token, snapshot = create_key(desk, SYSTEM, "Benchmark", list(Scope)), desk.snapshot()
-        yield Site(Path(folder), token, list(snapshot.catalog.homes["id"]), snapshot.markets[0].centre)
+        yield Site(folder, token, list(snapshot.catalog.homes["id"]), snapshot.markets[0].centre)
 
 
 class Client(client.Client):
