@@ -1,7 +1,5 @@
 """Some homes as one search sees them."""
 
-from typing import Self
-
 import numpy as np
 
 from strategies.arrays import Floats, Ints, day_number, find_sorted
@@ -20,10 +18,6 @@ class Candidates:
         self.catalog, self.search, self.rows = catalog, search, rows
         self._miles: Floats | None = None
         self._slots: Ints | None = None
-
-    @classmethod
-    def at(cls, catalog: Catalog, search: Search, rows: Ints) -> Self:
-        return cls(catalog, search, rows)
 
     def __len__(self) -> int:
         return len(self.rows)

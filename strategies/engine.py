@@ -99,7 +99,7 @@ def _shortlist(keys: list[Floats], places: Ints, count: int) -> Ints:
 
 def find(catalog: Catalog, search: Search) -> Candidates:
     """The homes that pass every filter."""
-    homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
+    homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
     for _, filters in groupby(sorted(filters_of(search), key=STAGE), STAGE):
         first, *others = [one.keeps(homes) for one in filters]
         for kept in others:
@@ -116,7 +116,7 @@ def score(strategy: Strategy, homes: Candidates) -> Floats:
     def score_all() -> Floats:
         scores = np.zeros(len(catalog.homes))
         for start in range(0, len(scores), ROWS_A_STEP):
-            some = Candidates.at(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
+            some = Candidates(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
             for signal in fixed:
                 scores[start : start + ROWS_A_STEP] += signal.points(some)
         return scores

@@ -60,7 +60,7 @@ def explain(ranking: Ranking, row: int) -> Explanation:
     if len(ranking.rows) < ranking.total:
         raise ValueError("an explanation needs the whole order")
     strategy, search = ranking.strategy, ranking.search
-    home = Candidates.at(ranking.catalog, search, np.array([row]))
+    home = Candidates(ranking.catalog, search, np.array([row]))
     rank = int(ranking.ranks_of(home.rows)[0]) or None
     ring = None
     if rank and strategy.onion and ranking.rings is not None:
@@ -97,7 +97,7 @@ def exclusions(home: Candidates) -> list[Exclusion]:
 
 def why_empty(catalog: Catalog, search: Search) -> Exclusion | None:
     """The filter that removed the last homes, or None if the search has results."""
-    homes = Candidates.at(catalog, search, search.area.rows_near(catalog.homes, search.centre))
+    homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
     in_area, *others = filters_of(search)
     homes = homes.take(in_area.keeps(homes).nonzero()[0])
     if not len(homes):

@@ -65,7 +65,7 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
             firsts.setdefault(home_id, position)
     catalog = _catalog(snapshot.catalog, homes)
     rows = catalog.homes.rows_of(list(firsts))
-    miles = Candidates.at(catalog, search, np.arange(len(rows))).miles[rows]
+    miles = Candidates(catalog, search, np.arange(len(rows))).miles[rows]
     strategy = version.strategy if version else NO_RINGS
     rings = strategy.onion.rings_of(search, miles) if strategy.onion else None
     return Replay(

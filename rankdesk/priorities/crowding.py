@@ -19,7 +19,7 @@ def crowding_warning(ranking: Ranking) -> str | None:
     order = np.argsort(ranking.rows)
     is_boosted = np.zeros(ranking.total, bool)
     is_boosted[order] = (
-        Candidates.at(ranking.catalog, ranking.search, ranking.rows[order]).priorities() > DEFAULT_PRIORITY
+        Candidates(ranking.catalog, ranking.search, ranking.rows[order]).priorities() > DEFAULT_PRIORITY
     )
     boosted, shown = int(is_boosted.sum()), int(is_boosted[:PAGE_SIZE].sum())
     if boosted == shown or (

@@ -134,5 +134,5 @@ def _crowds_its_ring(page: Ranking, row: int) -> bool:
         return False
     rings = np.zeros(len(page.rows)) if page.rings is None else page.rings
     peers = np.sort(page.rows[rings == rings[page.rows == row]])
-    boosted = Candidates.at(page.catalog, page.search, peers).priorities() > DEFAULT_PRIORITY
+    boosted = Candidates(page.catalog, page.search, peers).priorities() > DEFAULT_PRIORITY
     return bool(boosted.sum() > max(1, RING_SHARE * len(peers)))

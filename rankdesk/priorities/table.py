@@ -44,7 +44,7 @@ def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
             "is_new": is_new(homes, rows, search.today),
             "booked": np.round(100 * occupancy_ahead(catalog, search.market, search.now)[rows]),
             "rank": np.where(ranks > 0, ranks, np.nan),
-            "priority": Candidates.at(catalog, search, rows).priorities().astype(int),
+            "priority": Candidates(catalog, search, rows).priorities().astype(int),
             "standing": homes["priority"][rows].astype(int),
         },
         index=rows,

@@ -82,6 +82,4 @@ def overruled(after: Ranking, edits: list[Edit]) -> int:
     """How many of the standing edits a dated priority hides in this search."""
     homes = after.catalog.homes
     rows = np.unique(homes.rows_of([edit.home_id for edit in edits if not edit.priority.is_dated]))
-    return int(
-        (Candidates.at(after.catalog, after.search, rows).priorities() != homes["priority"][rows]).sum()
-    )
+    return int((Candidates(after.catalog, after.search, rows).priorities() != homes["priority"][rows]).sum())

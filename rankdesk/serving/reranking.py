@@ -49,7 +49,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     ranking = replace(query, search=search).run()
 
     causes = {-1: "unknown"}
-    failed = Candidates.at(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
+    failed = Candidates(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
     for one in filters_of(search):
         causes = dict.fromkeys(failed.rows[~one.keeps(failed)].tolist(), one.name) | causes
     return {

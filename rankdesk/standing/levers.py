@@ -96,7 +96,7 @@ def _changes(
             yield change, catalog.changed(homes=columns_of([{"id": subject.id} | details])), reorders
     yield from _calendars(subject, searches, failed)
     if subject.inside and any(signal.name == "priority" for signal in strategy.signals):
-        present = int(Candidates.at(catalog, searches[0], np.array([subject.row])).priorities()[0])
+        present = int(Candidates(catalog, searches[0], np.array([subject.row])).priorities()[0])
         if present < 100:
             raised = Priority(min(present + MORE_PRIORITY, 100), live_from=searches[0].today)
             change = f"A priority of {raised.score} instead of {present} (staff only)"

@@ -63,7 +63,7 @@ def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
 def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -> Method:
     search = Search(market, market.centre, Circle(), now or datetime.now(UTC))
     strategy = snapshot.library.live(market.id, search.now).strategy
-    homes = Candidates.at(snapshot.catalog, search, snapshot.catalog.homes.rows_in_market(market.id))
+    homes = Candidates(snapshot.catalog, search, snapshot.catalog.homes.rows_in_market(market.id))
     factors = _factors(strategy.signals, homes)
     if strategy.sort:
         order = SORTS[strategy.sort].description

@@ -49,7 +49,7 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, ring: RingPla
     strategy = ranking.strategy
     enough = len(similar) >= FEWEST
     home, peers, results = (
-        Candidates.at(ranking.catalog, ranking.search, np.sort(rows))
+        Candidates(ranking.catalog, ranking.search, np.sort(rows))
         for rows in (np.array([subject.row]), similar if enough else similar[:0], ranking.rows)
     )
     compared = _Compared(home, peers, results, _leaders(ranking, subject.row))
@@ -80,7 +80,7 @@ def _leaders(ranking: Ranking, row: int) -> Candidates:
     """Page one, if the home is on a later page."""
     rank = int(ranking.ranks_of(np.array([row]))[0])
     rows = ranking.rows[: PAGE_SIZE if rank and page_of_rank(rank) > 1 else 0]
-    return Candidates.at(ranking.catalog, ranking.search, np.sort(rows))
+    return Candidates(ranking.catalog, ranking.search, np.sort(rows))
 
 
 def _middle(homes: Candidates, keys: Floats) -> Candidates:

@@ -97,7 +97,7 @@ def similar_to(subject: Subject) -> Ints:
 
 
 def failures_in(catalog: Catalog, search: Search, row: int) -> list[Exclusion]:
-    return exclusions(Candidates.at(catalog, search, np.array([row])))
+    return exclusions(Candidates(catalog, search, np.array([row])))
 
 
 def _cause(failed: list[Exclusion]) -> str:

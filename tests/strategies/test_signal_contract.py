@@ -33,7 +33,7 @@ def signal(request):
 
 def everyone(homes=WORLD.homes, **search):
     catalog = catalog_of(homes, WORLD.markets)
-    return Candidates.at(catalog, search_of(catalog, **search), np.arange(len(homes)))
+    return Candidates(catalog, search_of(catalog, **search), np.arange(len(homes)))
 
 
 def test_it_gives_finite_points_and_evidence_for_each_home(signal):
@@ -73,7 +73,7 @@ def test_the_engine_may_keep_its_points_only_if_no_search_changes_them(signal):
     catalog, strategy = everyone().catalog, Strategy(signals=[signal])
     for search in ({}, {"centre": (36.2, -86.7), "guests": 1, "now": NOW - timedelta(days=46)}):
         ranking = rank(catalog, strategy, search_of(catalog, **search))
-        fresh = signal.points(Candidates.at(catalog, ranking.search, np.sort(ranking.rows)))
+        fresh = signal.points(Candidates(catalog, ranking.search, np.sort(ranking.rows)))
         np.testing.assert_array_equal(ranking.scores[ranking.rows.argsort()], fresh)
 
 

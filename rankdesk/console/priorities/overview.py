@@ -14,7 +14,7 @@ from strategies.homes import DEFAULT_PRIORITY
 
 def show_overview(ranking: Ranking) -> None:
     catalog, search = ranking.catalog, ranking.search
-    scores = Candidates.at(catalog, search, catalog.homes.rows_in_market(search.market.id)).priorities()
+    scores = Candidates(catalog, search, catalog.homes.rows_in_market(search.market.id)).priorities()
     dated = timeline(current_desk(), current_actor(), search.market, search.today)
     ending = sum(state_on(search.today, one.priority) == "Ending soon" for one in dated)
     st.markdown(f"**{plain(search.market.name)}**")

@@ -52,7 +52,7 @@ class Results:
         """What there is to say of any homes, results or not. What is unknown is left out."""
         catalog, search = self.ranking.catalog, self.ranking.search
         ascending, places = np.unique(catalog_rows, return_inverse=True)
-        homes = Candidates.at(catalog, search, ascending)
+        homes = Candidates(catalog, search, ascending)
         new, priorities = is_new(catalog.homes, ascending, search.today), homes.priorities()
         rows = []
         for place in places:

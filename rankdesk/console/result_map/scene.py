@@ -108,7 +108,7 @@ def _frame(ranking: Ranking) -> list[int]:
     if isinstance(area, Box | Polygon):
         bounds = (area if isinstance(area, Box) else area.box).bounds
     else:
-        near = Candidates.at(catalog, search, area.rows_near(catalog.homes, centre))
+        near = Candidates(catalog, search, area.rows_near(catalog.homes, centre))
         rows = near.rows[
             area.contains(catalog.homes, near.rows, near.miles) & catalog.homes["active"][near.rows]
         ]
