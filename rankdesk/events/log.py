@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal, Self
 
+import orjson
 import psycopg
 from sqlalchemy import exc
 
@@ -22,7 +23,6 @@ EVERY_SECONDS = 0.5
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
 ROWS_A_TURN = 25
-OPTIONS = {*SearchRequest.model_fields, "sort", "page_size"}
 
 ARRIVING = {
     "id": "text",
@@ -160,8 +160,7 @@ class SearchLog:
         with self._flushing:
             for _ in _taking_turns(range(len(self._added))):
                 page = self._added.popleft()
-                options = page[4].model_dump_json(include=OPTIONS, exclude_defaults=True)
-                self._unwritten.append((*page[:3], "\x1f".join(page[3]), options, *page[5:]))
+                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options(page[4]), *page[5:]))
             try:
                 while self._unwritten:
                     self._write(min(BATCH, len(self._unwritten)))
@@ -223,8 +222,16 @@ class _Refused(Exception):
     """A batch holds a value that Postgres cannot store."""
 
 
+def _options(request: SearchRequest) -> str:
+    """The search's own fields, and the guest's sort, which a request leaves out of its dump."""
+    options = request.model_dump(mode="json", exclude_defaults=True)
+    if sort := getattr(request, "sort", None):
+        options["sort"] = sort
+    return orjson.dumps(options).decode()
+
+
 def _taking_turns(items: Sequence[Any]) -> Iterator[Any]:
-    """Let go of the interpreter every few items: otherwise a search could wait 5 ms for it."""
+    """Let go of the interpreter every few items, so that no search waits for it."""
     for start in range(0, len(items), ROWS_A_TURN):
         yield from items[start : start + ROWS_A_TURN]
         time.sleep(0)

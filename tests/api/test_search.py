@@ -145,3 +145,10 @@ def test_rerank_orders_what_it_is_sent_and_accounts_for_the_rest(api, desk):
     near = api.submit("rerank", home_ids=["h29", "h0"], market="Nashville", radius_miles=1)
     assert near["left_out"] == [{"home_id": "h29", "because": "area"}]
     assert api.submit("rerank", home_ids=[], market="Nashville")["results"] == []
+
+
+def test_a_guests_own_sort_is_logged(api, desk):
+    search_id = api.search(sort="price")["search_id"]
+    until(lambda: not api.health()["search_log"]["waiting"])
+    with desk.read() as session:
+        assert session.get(SearchRow, search_id).options["sort"] == "price"
