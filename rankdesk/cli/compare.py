@@ -38,7 +38,7 @@ def compare(
     day = parse_search(market=market, as_of=as_of).as_of
     with open_desk() as desk:
         comparison = comparing.compare(desk, local_actor(), market, names, as_of=day, searches=searches)
-        actuals = actuals_of(desk, local_actor(), comparison)
+        actuals = actuals_of(desk, local_actor(), comparison) if report or output is Format.json else None
     if report:
         from rankdesk.console.comparison.report import report_of
 
@@ -67,7 +67,8 @@ def _print(comparison: "Comparison") -> None:
     print_line("\n".join([summary.headline, *summary.sentences, ""]))
     for answer in answers:
         question = answer.question + " (Simulated.)" * answer.is_simulated
-        print_line(f"{question} {answer.headline}. {answer.detail} {answer.sureness}".strip())
+        parts = [question, f"{answer.headline}.", answer.detail, answer.sureness, answer.doubt]
+        print_line(" ".join(filter(None, parts)))
     rows = [[line.measure.title, *line.cells, line.even] for line in figure_lines(comparison)]
     rows += [
         [f"In common with {label}", *map(percent, own), ""]

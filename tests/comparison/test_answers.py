@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from rankdesk.cli.compare import _print
 from rankdesk.comparison.answers import answers_of
 from rankdesk.comparison.comparing import Comparison, Showing
 from rankdesk.comparison.figures import even_figures
@@ -99,12 +100,14 @@ def test_revenue_is_the_forecasts_verdict(compared, revenues, headline):
     assert not answers_of(comparison).fairness.doubt
 
 
-def test_a_forecast_that_disagrees_about_owners_is_not_hidden(compared):
+def test_a_forecast_that_disagrees_about_owners_is_not_hidden(compared, capsys):
     comparison = with_forecast(compared(), [(1, 2, 3)] * 2, owners_booked=(0.2, 0.6))
     assert (
         answers_of(comparison).fairness.doubt
         == "But in simulation, more owners get a booking with “capacity”."
     )
+    _print(comparison)
+    assert "But in simulation" in " ".join(capsys.readouterr().out.split())
 
 
 def test_the_same_order_is_no_clear_difference(compared):
