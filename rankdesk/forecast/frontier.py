@@ -149,7 +149,7 @@ def aim_of(result: Result) -> Aim:
     confidence = 1 - (1 - CONFIDENCE) / len(chosen)
 
     def standing(one: Outcome) -> tuple[int, float]:
-        revenue = estimate(one.totals("revenue") - yardstick.totals("revenue"), confidence)
+        revenue = lead(one, yardstick, "revenue", confidence)
         share = estimate(
             one.totals("new_share") - TIMES_THE_SHARE * yardstick.totals("new_share"), confidence
         )
@@ -162,7 +162,7 @@ def aim_of(result: Result) -> Aim:
         return Aim(
             "unsure", pick, "Not enough bookings to tell", "In some runs no guest found a home to book."
         )
-    gain = lead(pick, yardstick, "revenue").over(yardstick.mean("revenue"))
+    gain = lead(pick, yardstick, "revenue", confidence).over(yardstick.mean("revenue"))
     detail = (
         f"{pick.label} earns {percent(abs(gain.mean))} {'less' if gain.mean < 0 else 'more'} than the review "
         f"sort (most likely {gain.low:+.0%} to {gain.high:+.0%}), and gives new homes "

@@ -38,8 +38,8 @@ def estimate(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def lead(one: Outcome, other: Outcome, measure: Measure) -> Estimate:
-    return estimate(one.totals(measure) - other.totals(measure))
+def lead(one: Outcome, other: Outcome, measure: Measure, confidence: float = CONFIDENCE) -> Estimate:
+    return estimate(one.totals(measure) - other.totals(measure), confidence)
 
 
 @dataclass(frozen=True)

@@ -68,3 +68,13 @@ def test_the_frontier_and_its_picks():
 def test_the_aim_is_judged_on_the_confirming_runs_alone(revenue, new_share, state):
     flattering = [outcome("base", [100]), outcome("Try 1", [999], [0.9])]
     assert aim_of(result_of([BASE, outcome("Try 1", revenue, new_share)], flattering)).state == state
+
+
+def test_the_range_shown_is_the_one_that_the_aim_is_judged_by():
+    shares = [0.24, 0.25, 0.26]
+    rivals = [outcome(f"Try {number}", [50, 100, 150], shares) for number in (2, 3, 4)]
+    pick = outcome("Try 1", [107, 210, 313], shares)
+    alone, among = (aim_of(result_of([BASE, pick, *others], [BASE, pick])) for others in ([], rivals))
+    assert (alone.state, among.state) == ("reached", "unsure")
+    assert "most likely +1% to +9%" in alone.detail
+    assert "most likely -3% to +13%" in among.detail
