@@ -72,9 +72,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     ):
         ask(market, kind, shown.plan if shown else None)
 
+show_refusal(REFUSAL)
 if recent and (recent[0].failure or any(one.is_running for one in recent)):
     with st.container():
-        show_refusal(REFUSAL)
         for one in recent:
             if one.is_running:
                 watch(one.id)
