@@ -9,7 +9,7 @@ from rankdesk.console.forecast.asking import SHOWN, ask
 from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
 from rankdesk.console.forecast.watching import REFUSAL, watch
 from rankdesk.console.linked import linked, number_in_link
-from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.forecast.plans import Kind
@@ -28,8 +28,7 @@ desk, actor = current_desk(), current_actor()
 snapshot = desk.snapshot()
 require_homes(snapshot)
 names = [market.name for market in snapshot.markets]
-name = st.query_params.get("market", search_in_link().get("market"))
-market = snapshot.market(name if name in names else names[0])
+market = market_in_link(snapshot, names)
 kind: Kind = "frontier" if st.query_params.get("view") == "frontier" else "forecast"
 shown = None
 if st.query_params.get(SHOWN):

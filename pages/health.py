@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from rankdesk.console.linked import linked
-from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
@@ -19,8 +19,7 @@ COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 names = [market.name for market in snapshot.markets]
-name = st.query_params.get("market", search_in_link().get("market"))
-market = snapshot.market(name if name in names else names[0])
+market = market_in_link(snapshot, names)
 health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
 
 with st.container(horizontal=True, vertical_alignment="center"):

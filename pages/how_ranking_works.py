@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rankdesk.console.linked import linked
-from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.standing.method import markets_of, method_in
@@ -11,8 +11,7 @@ from rankdesk.standing.method import markets_of, method_in
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 names = [market.name for market in markets_of(snapshot, current_actor())]
-name = st.query_params.get("market", search_in_link().get("market"))
-method = method_in(snapshot, snapshot.market(name if name in names else names[0]))
+method = method_in(snapshot, market_in_link(snapshot, names))
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("How ranking works", anchor=False, width="content")

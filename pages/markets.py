@@ -4,14 +4,13 @@ import streamlit as st
 
 from rankdesk.console.linked import linked
 from rankdesk.console.market_forms import area_names_form, demo_notice, settings_form
-from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 names = [market.name for market in snapshot.markets]
-name = st.query_params.get("market", search_in_link().get("market"))
-market = snapshot.market(name if name in names else names[0])
+market = market_in_link(snapshot, names)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Markets", anchor=False, width="content")

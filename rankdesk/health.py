@@ -104,8 +104,7 @@ def check_health(
 ) -> Health:
     actor.require(Right.SEE_INSIDE)
     homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
-    rows = homes.rows_in_market(market.id)
-    rows = rows[homes["active"][rows]]
+    rows = homes.active_in_market(market.id)
     subject = _Subject(
         snapshot.catalog, market, rows, market.today(now), live.name, live.strategy.reads, examples
     )

@@ -14,6 +14,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details, write_details
 from rankdesk.markets import write_settings
 from rankdesk.priorities.undo import Step, steps_of, undo_priorities
+from strategies.phrases import count
 
 UNDOABLE = ("priority", "home", "market")
 
@@ -87,7 +88,7 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
     with desk.write(actor, change.action, reason=change.summary) as write:
         if change.action == "priority":
             undone, left = undo_priorities(write, change_id, home_ids)
-            outcome = f" for {undone:,} {'priority' if undone == 1 else 'priorities'}"
+            outcome = f" for {count(undone, 'priority', 'priorities')}"
             outcome += f"; {left:,} changed since and stayed" if left else ""
         else:
             _undo_fields(write, change)

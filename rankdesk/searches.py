@@ -95,6 +95,10 @@ class SearchRequest(BaseModel):
             raise FieldError("attributes", "write each attribute as COLUMN=VALUE")
         return self
 
+    @property
+    def has_edge(self) -> bool:
+        return bool(self.radius_miles or self.box or self.polygon)
+
 
 def parse_search(**options: Any) -> SearchRequest:
     """A request from loose values, of which None and empty text mean "not given"."""

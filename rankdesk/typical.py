@@ -80,8 +80,7 @@ def typical_searches(
 ) -> TypicalSearches:
     """`count` generated searches as of `now`, or none for a market without an active home."""
     homes = catalog.homes
-    rows = homes.rows_in_market(market.id)
-    rows = rows[homes["active"][rows]]
+    rows = homes.active_in_market(market.id)
     if not len(rows):
         return TypicalSearches((), (), (f"{market.name} has no active homes.",))
     places = _places(catalog, market, rows)

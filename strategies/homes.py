@@ -122,6 +122,10 @@ class Homes:
             known[market_id] = np.flatnonzero(self["market"] == market_id)
         return known[market_id]
 
+    def active_in_market(self, market_id: int) -> Ints:
+        rows = self.rows_in_market(market_id)
+        return rows[self["active"][rows]]
+
     def rows_near(self, bounds: Bounds) -> Ints:
         """Ascending rows that include every home in the box, and some just north and south of it."""
         west, east = bounds.west + 180 - 1e-6, bounds.east + 180 + 1e-6

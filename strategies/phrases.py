@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 
-def count(number: float, noun: str) -> str:
+def count(number: float, noun: str, plural: str | None = None) -> str:
     """Such as "1 night" or "2,852 homes"."""
-    return f"{figure(number)} {noun}{'' if number == 1 else 's'}"
+    return f"{figure(number)} {noun if number == 1 else plural or noun + 's'}"
 
 
 def figure(number: float) -> str:

@@ -30,6 +30,8 @@ TOUCHES: dict[str, set[str]] = {
     "account": set(),
     "key": set(),
     "support": set(),
+    "forecast": set(),
+    "job": set(),
 }
 EVERYTHING = {"homes", "calendars", "priorities", "settings"}
 
@@ -48,7 +50,7 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     since, library, outlines, markets = old.revision, old.library, old.outlines, None
     if "settings" in touched:
         library, outlines = Library.load(session), outlines | _outlines(session, since)
-        markets = [market_of(row) for row in session.scalars(select(MarketRow))]
+        markets = list(load_markets(session).values())
     release_memory()
     catalog = old.catalog.changed(
         markets=markets,
@@ -59,6 +61,10 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         catalog = catalog.changed(calendars=calendars_since(session, since))
     release_memory()
     return Snapshot(revision, catalog, library, outlines)
+
+
+def load_markets(session: Session) -> dict[int, Market]:
+    return {row.id: market_of(row) for row in session.scalars(select(MarketRow))}
 
 
 def market_of(row: MarketRow) -> Market:

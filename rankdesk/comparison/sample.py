@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rankdesk.fairness import attention, owner_numbers
-from rankdesk.forecast.guests import active_rows
 from rankdesk.typical import TypicalSearches
 from strategies.arrays import Floats, Ints, Mask, find_sorted
 from strategies.catalog import Catalog
@@ -48,7 +47,7 @@ class Sample:
 
     @cached_property
     def portfolio(self) -> Ints:
-        return active_rows(self.catalog, self.market)
+        return self.catalog.homes.active_in_market(self.market.id)
 
     @cached_property
     def owners(self) -> Ints:

@@ -5,6 +5,7 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
+from rankdesk.console.charting import ink, without_data
 from rankdesk.console.colours import ACCENT, MUTED
 from strategies.explain import Part
 
@@ -25,7 +26,7 @@ def _specification() -> dict[str, object]:
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
     )
     chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding={"right": 3})
-    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
+    return without_data(chart)
 
 
 def points_chart(parts: list[Part]) -> None:
@@ -33,10 +34,9 @@ def points_chart(parts: list[Part]) -> None:
         {"place": place, "label": f"{part.label}: {part.evidence}", "points": part.points}
         for place, part in enumerate(parts)
     ]
-    ink = "#e8edef" if st.context.theme.type == "dark" else "#1c2529"
     st.vega_lite_chart(
         rows,
-        _specification() | {"config": {"text": {"color": ink}}},
+        _specification() | {"config": {"text": {"color": ink()}}},
         height=ROW_HEIGHT * len(parts),
         alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
     )

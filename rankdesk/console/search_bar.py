@@ -88,6 +88,12 @@ def search_in_link() -> dict[str, Any]:
     return dict(st.session_state.get(LAST_SEARCH, {}))
 
 
+def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
+    """Of the markets named, the one in the address, else that of the last search, else the first."""
+    name = st.query_params.get("market", search_in_link().get("market"))
+    return snapshot.market(name if name in names else names[0])
+
+
 def search_map_area(bounds: Bounds) -> None:
     box = ",".join(f"{edge:.5f}" for edge in bounds)
     update_link(dict.fromkeys([*WHERE, "radius_miles", "page"]) | {"box": box})

@@ -28,6 +28,6 @@ def logged_search(row: SearchRow, snapshot: Snapshot, settings: Settings) -> tup
         spot = {"lat": centre.latitude, "lon": centre.longitude} if centre else {}
         placed = request.model_copy(update={"place": None, **spot})
     search = search_of(placed, snapshot, settings, row.searched_at)
-    if row.source == "rerank" and not (request.radius_miles or request.box or request.polygon):
-        search = replace(search, area=WholeMarket(market.id))  # it had no edge
+    if row.source == "rerank" and not request.has_edge:
+        search = replace(search, area=WholeMarket(market.id))
     return request, replace(search, centre=centre or search.centre)

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import MarketRow
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.experiments import Arm, Experiment
-from rankdesk.catalog.loading import market_of
+from rankdesk.catalog.loading import load_markets
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.experiments.complaints import Complaint, complaints_between
@@ -90,7 +88,7 @@ def read_out(desk: Desk, actor: Actor, name: str) -> Readout:
 
 def _read_out(session: Session, planned: Experiment, now: datetime) -> Readout:
     tallies = tally_experiment(session, planned, now)
-    markets = {row.id: market_of(row) for row in session.scalars(select(MarketRow))}
+    markets = load_markets(session)
     own = [markets[one] for one, _ in tallies.markets.most_common() if one in markets]
     if not (market := own[0] if own and planned.is_imported else markets.get(planned.market_id or 0)):
         raise RankdeskError(f"The market of {planned.name} has been removed.")

@@ -59,7 +59,7 @@ class Norms:
 
     def __init__(self, catalog: Catalog, market: Market) -> None:
         homes, self._currency = catalog.homes, market.currency
-        rows = active_rows(catalog, market)
+        rows = catalog.homes.active_in_market(market.id)
         prices = values_of(catalog, "price", market.currency)[rows]
         self._prices, self._sizes = prices[prices > 0], homes["capacity"][rows][prices > 0]
         self._by_party: dict[int | None, float] = {}
@@ -85,11 +85,6 @@ class Norms:
     def reputation(self, reviews: Floats, ratings: Floats) -> tuple[Floats, Floats]:
         """Tenfolds of reviews beyond 9, and half stars above the usual rating. No rating counts as usual."""
         return np.log10(1 + np.fmax(reviews, 0)) - 1, np.nan_to_num(2 * (ratings - self.rating))
-
-
-def active_rows(catalog: Catalog, market: Market) -> Ints:
-    rows = catalog.homes.rows_in_market(market.id)
-    return rows[catalog.homes["active"][rows]]
 
 
 class Crowd:

@@ -11,7 +11,7 @@ from rankdesk.calendars import pack
 from rankdesk.errors import RankdeskError
 from rankdesk.fairness import owner_numbers
 from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.guests import Crowd, Guest, Taste, active_rows
+from rankdesk.forecast.guests import Crowd, Guest, Taste
 from rankdesk.forecast.plans import DAYS_A_MONTH
 from rankdesk.searches import moment_on
 from rankdesk.typical import TypicalSearches
@@ -30,7 +30,7 @@ REVIEWS_OF_DOUBT = 5
 
 
 def require_bookable(catalog: Catalog, market: Market) -> None:
-    rows = active_rows(catalog, market)
+    rows = catalog.homes.active_in_market(market.id)
     if not len(rows):
         raise RankdeskError(f"{market.name} has no active homes, so there is nothing to forecast.")
     if not (catalog.homes["price"][rows] > 0).any():
@@ -80,7 +80,10 @@ class Stage:
     ) -> None:
         require_bookable(catalog, market)
         self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
-        self.rows, self.crowd = active_rows(catalog, market), Crowd(catalog, market, now, typical)
+        self.rows, self.crowd = (
+            catalog.homes.active_in_market(market.id),
+            Crowd(catalog, market, now, typical),
+        )
         self.first_night = day_number(market.today(now))
         self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
         self.kept_up = [name for name in EARNED if name == "reviews" or self._has(catalog, name)]
@@ -119,7 +122,7 @@ class Stage:
             guests = self.crowd.arrivals(for_guests, [now] * (after - before))
             draws = for_guests.random((len(guests), 2))
             days.append(Day(number, now, guests, draws, joining[joiners["listed_on"] == number]))
-        own = np.concatenate([active_rows(catalog, self.market), joining])
+        own = np.concatenate([catalog.homes.active_in_market(self.market.id), joining])
         owners = np.full(len(homes), -1)
         owners[own] = owner_numbers(homes, own)
         taste = Taste(catalog, self.crowd.norms, self.assumptions, for_taste)

@@ -93,11 +93,9 @@ def _store(
     _warn(table, good & (of_home == NO_MARKET), good & booked, seconds, kept_days, leads)
     total = counts["added"] + counts["changed"] + counts["unchanged"]
     names = sorted(one.name for one in used)
-    return Outcome(subject=f"{_searches(total)} in {listing(names)}", counts=counts, markets=names)
-
-
-def _searches(number: int) -> str:
-    return f"{number:,} {'search' if number == 1 else 'searches'}"
+    return Outcome(
+        subject=f"{count(total, 'search', 'searches')} in {listing(names)}", counts=counts, markets=names
+    )
 
 
 def _first_rows(table: Table, rows: Mask) -> Ints:
@@ -249,7 +247,8 @@ def _warn(
     if "experiment" in leads:
         old &= leads["experiment"][searches] < 0
     if old.any():
+        doomed = count(len(np.unique(searches[old])), "search", "searches")
         table.warnings.append(
-            f"The nightly retention job will delete {_searches(len(np.unique(searches[old])))} of these, "
+            f"The nightly retention job will delete {doomed} of these, "
             f"as older than {count(kept_days, 'day')}. To keep them, raise RANKDESK_RETENTION_DAYS first."
         )

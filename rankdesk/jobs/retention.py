@@ -9,7 +9,7 @@ def _work(work: Work) -> str:
     """It goes by the present, so that a run for a coming day deletes nothing early."""
     days = work.desk.settings.retention_days
     searches, events = purge(work.session, work.market.id, work.now - timedelta(days))
-    deleted = f"{searches:,} {'search' if searches == 1 else 'searches'} and {count(events, 'event')}"
+    deleted = f"{count(searches, 'search', 'searches')} and {count(events, 'event')}"
     return f"Deleted {deleted} older than {count(days, 'day')}."
 
 

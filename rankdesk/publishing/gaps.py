@@ -17,8 +17,8 @@ MOSTLY = 0.5
 
 def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, int]:
     """One value of each of the market's active homes that has it, and how many active homes there are."""
-    rows = catalog.homes.rows_in_market(market.id)
-    values = values_of(catalog, name, market.currency)[rows[catalog.homes["active"][rows]]]
+    rows = catalog.homes.active_in_market(market.id)
+    values = values_of(catalog, name, market.currency)[rows]
     return values[~np.isnan(values)], len(values)
 
 

@@ -1,15 +1,13 @@
 """What publishing reads: strategies and markets, without the cost of loading homes."""
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import MarketRow
 from rankdesk.catalog.library import Library
-from rankdesk.catalog.loading import market_of
+from rankdesk.catalog.loading import load_markets
 from rankdesk.catalog.snapshot import Snapshot
 from strategies.catalog import Catalog
 
 
 def without_homes(session: Session) -> Snapshot:
-    markets = {row.id: market_of(row) for row in session.scalars(select(MarketRow))}
+    markets = load_markets(session)
     return Snapshot(catalog=Catalog(markets), library=Library.load(session))

@@ -43,8 +43,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     """Each id comes back once: as a result, or as left out with the first filter that it fails."""
     catalog, ids = query.snapshot.catalog, list(dict.fromkeys(request.home_ids))
     rows = catalog.homes.rows_of(ids)
-    has_edge = request.radius_miles or request.box or request.polygon
-    area = Listed(np.sort(rows[rows >= 0]), query.search.area if has_edge else None)
+    area = Listed(np.sort(rows[rows >= 0]), query.search.area if request.has_edge else None)
     search = replace(query.search, area=area)
     ranking = replace(query, search=search).run()
 

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field, StringConstraints, create_model
 from sqlalchemy import select
 
-from models import HomeRow, MarketRow
+from models import HomeRow
 from rankdesk.actors import Actor
-from rankdesk.catalog.loading import market_of
+from rankdesk.catalog.loading import load_markets
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk
@@ -53,7 +53,7 @@ def update_homes(
     """Apply updates in order. A home that is not stored yet is added."""
     with desk.write(actor, "homes", reason=reason) as write:
         session, home_ids = write.session, {update.id for update in updates}
-        markets = {row.id: market_of(row) for row in session.scalars(select(MarketRow))}
+        markets = load_markets(session)
         names_in, named = (
             cache(partial(area_names, session)),
             cache(Snapshot(catalog=Catalog(markets)).market),

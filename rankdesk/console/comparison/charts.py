@@ -16,7 +16,7 @@ import numpy as np
 from rankdesk.comparison.actuals import Actuals
 from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.figures import band_edges, lorenz_curves
-from rankdesk.console.axes import days_across
+from rankdesk.console.charting import days_across, without_data
 from rankdesk.console.colours import ACCENT, MUTED, strategy_colours
 from rankdesk.console.home_words import home_name
 from strategies.engine import Ranking
@@ -121,8 +121,7 @@ def actuals_charts(actuals: Actuals, market: Market) -> list[Chart]:
 
 
 def _specification(*layers: alt.Chart) -> dict[str, Any]:
-    whole = alt.layer(*layers, data=alt.NamedData("rows")).to_dict()
-    return {name: part for name, part in whole.items() if name not in ("data", "config")}
+    return without_data(alt.layer(*layers, data=alt.NamedData("rows")))
 
 
 @cache

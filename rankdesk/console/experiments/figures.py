@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.catalog.experiments import Experiment
+from rankdesk.console.charting import ink
 from rankdesk.console.colours import MUTED, strategy_colours
-from rankdesk.console.forecast.charts import COLOUR, ink
+from rankdesk.console.forecast.charts import COLOUR
 from rankdesk.experiments.readouts import Readout
 from rankdesk.experiments.tables import Cell, measure_rows
 from rankdesk.experiments.wording import interval, signed

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from rankdesk.console.charting import ink
 from rankdesk.console.colours import strategy_colours
 from rankdesk.forecast.results import Measure, Outcome
 from rankdesk.forecast.tables import TITLES, shown
@@ -20,11 +21,6 @@ COLOUR = alt.Color("colour:N", scale=None)
 def colours_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
     colours = strategy_colours([one.contender.name for one in outcomes])
     return {one.label: colour for one, colour in zip(outcomes, colours, strict=True)}
-
-
-def ink() -> str:
-    """The colour of text in a chart."""
-    return "#e8edef" if st.context.theme.type == "dark" else "#1c2529"
 
 
 def legend(outcomes: Sequence[Outcome]) -> None:

@@ -9,9 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.console.charting import ink
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.console.feedback import confirm, showing_errors
-from rankdesk.console.forecast.charts import COLOUR, colours_of, ink
+from rankdesk.console.forecast.charts import COLOUR, colours_of
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import open_editor

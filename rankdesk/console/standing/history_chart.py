@@ -5,7 +5,7 @@ from typing import Any
 
 import altair as alt
 
-from rankdesk.console.axes import days_across
+from rankdesk.console.charting import days_across, without_data
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.standing.overview import History
 
@@ -68,4 +68,4 @@ def history_specification() -> dict[str, Any]:
         ),
         data=alt.NamedData("days"),
     )
-    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
+    return without_data(chart)

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import streamlit as st
 
+from rankdesk.console.charting import without_data
 from rankdesk.console.colours import ACCENT, RINGS
 from rankdesk.publishing.curves import curve_of
 from rankdesk.searches import Query
@@ -17,10 +18,6 @@ from strategies.signals.base import BaseSignal
 
 CURVE_HEIGHT = 140
 NO_PADDING = dict.fromkeys(("top", "right", "bottom", "left"), 0)
-
-
-def _without_data(chart: Any) -> dict[str, Any]:
-    return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
 
 
 @st.cache_data(max_entries=100, show_spinner=False)
@@ -40,7 +37,7 @@ def _curve(title: str) -> dict[str, Any]:
             ],
         )
     )
-    return _without_data(chart.properties(padding=NO_PADDING))
+    return without_data(chart.properties(padding=NO_PADDING))
 
 
 def curve_chart(signal: BaseSignal, query: Query) -> None:
@@ -71,7 +68,7 @@ def _turns() -> dict[str, Any]:
         .then(alt.value("black"))
         .otherwise(alt.value("white")),
     )
-    return _without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=NO_PADDING))
+    return without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=NO_PADDING))
 
 
 def turns_chart(ranking: Ranking) -> None:
