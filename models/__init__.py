@@ -18,6 +18,7 @@ from models.rank_snapshots import RankSlotRow, RankSnapshotRow
 from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 from models.support import ComplaintRow, LookRequestRow, ReportLinkRow
+from models.traffic import TrafficRow
 
 __all__ = [
     "AccountRow",
@@ -48,5 +49,6 @@ __all__ = [
     "SecretRow",
     "SignInRow",
     "StrategyRow",
+    "TrafficRow",
     "VersionRow",
 ]

@@ -1,0 +1,18 @@
+from datetime import date
+
+from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from models.base import Base
+from models.homes import HomeId
+
+
+class TrafficRow(Base):
+    """A home's imported views and revenue on one day. The revenue is in its market's currency."""
+
+    __tablename__ = "traffic"
+
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
+    day: Mapped[date] = mapped_column(primary_key=True)
+    views: Mapped[int] = mapped_column(BigInteger)
+    revenue: Mapped[float]
