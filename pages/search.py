@@ -21,7 +21,7 @@ page = number_in_link("page", 1, pages)
 selected = home_in_link(ranking)
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-    if empty := None if ranking.total else why_empty(ranking.catalog, query.search):
+    if empty := why_empty(ranking):
         st.markdown(
             f"**No homes found.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
         )

@@ -6,7 +6,7 @@ from rankdesk.console.search_bar import search_bar
 from rankdesk.console.session import current_desk
 from rankdesk.console.strategies.drafts import draft_bar, open_draft
 from rankdesk.console.strategies.fields import Fields
-from rankdesk.console.strategies.form import order_form, rings_form
+from rankdesk.console.strategies.form import order_form, rings_form, rules_form
 from rankdesk.console.strategies.preview import LISTS, MAP, VIEW, preview
 from rankdesk.publishing.gaps import value_names
 
@@ -27,10 +27,14 @@ def show_what_is_edited() -> None:
 fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog))
 with st.container(horizontal=True, wrap=False):
     with st.container(width=380, height=HEIGHT, border=False):
-        order, rings = st.tabs(["Order", "Rings"], key="editor_tab", on_change=show_what_is_edited)
+        order, rings, rules = st.tabs(
+            ["Order", "Rings", "Page rules"], key="editor_tab", on_change=show_what_is_edited
+        )
         with order, st.container(gap="xsmall"):
             order_form(draft, fields, query)
         with rings, st.container(gap="xsmall"):
             rings_form(draft, fields)
+        with rules, st.container(gap="xsmall"):
+            rules_form(draft, fields)
     with st.container(gap="xsmall"):
         preview(draft, query, HEIGHT - 45)

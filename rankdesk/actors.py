@@ -46,6 +46,7 @@ WRITES = {
     "strategy": Right.STEER,
     "publish": Right.STEER,
     "experiment": Right.STEER,
+    "training": Right.STEER,
     "home": Right.EDIT_DATA,
     "homes": Right.EDIT_DATA,
     "availability": Right.EDIT_DATA,

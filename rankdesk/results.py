@@ -28,7 +28,7 @@ def page_of(
     query: Query, ranking: Ranking, page: int, page_size: int | None, fields: Sequence[str]
 ) -> dict[str, Any]:
     """The page at which a ranking ends. Each result has its rank, id and distance, and then `fields`."""
-    empty = None if ranking.total else why_empty(ranking.catalog, query.search)
+    empty = why_empty(ranking)
     return {
         "market": query.search.market.name,
         "strategy": query.version.name,
@@ -81,4 +81,5 @@ def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
         "parts": [asdict(part) for part in why.parts],
         "sorted_by": [{"label": label, "value": value} for label, value in why.sorted_by],
         "ring": why.ring and asdict(why.ring) | {"ring": why.ring.ring + 1},
+        "moved_by": [asdict(shift) for shift in why.shifts],
     }

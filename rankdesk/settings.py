@@ -2,7 +2,7 @@
 
 from datetime import time, timedelta
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import platformdirs
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
@@ -23,6 +23,14 @@ class Settings(BaseSettings):
     jobs: bool = True
     jobs_at: time = time(3)
     retention_days: int = Field(default=400, ge=1, le=36_500)
+    rpv_source: Literal["auto", "events", "traffic", "clickhouse"] = "auto"
+    clickhouse_url: SecretStr | None = None
+    clickhouse_database: str | None = None
+    clickhouse_table: str = "ecommerce_purchases_item_id_report"
+    clickhouse_id_column: str = "itemId"
+    clickhouse_views_column: str = "itemsViewed"
+    clickhouse_revenue_column: str = "itemRevenue"
+    clickhouse_date_column: str = "date"
     public_url: HttpUrl | None = None
     public_attributes: Annotated[frozenset[str], NoDecode] = frozenset()
     sign_in_hours: float = Field(default=7 * 24, gt=0, le=365 * 24)

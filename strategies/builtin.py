@@ -1,9 +1,13 @@
 """The strategies that every database starts with, each with its description."""
 
 from strategies.rings import Onion, Ring
+from strategies.rules.price_variety import PriceVarietyRule
+from strategies.rules.reposts import RepostsRule
+from strategies.rules.stale import StaleRule
+from strategies.rules.variety import VarietyRule
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal
-from strategies.signals.field import FieldSignal
+from strategies.signals.field import Condition, FieldSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
@@ -17,17 +21,43 @@ _SIGNALS = (
     ClosenessSignal(),
 )
 _RINGS = (Ring(edge_miles=5), Ring(edge_miles=10), Ring(edge_miles=15))
+# A downtown core holds a hundred condos; taking 10 would give them the whole top ten.
+_ONION = Onion(rings=(Ring(edge_miles=0.25, take=3), *_RINGS))
+_REVENUE = (
+    FieldSignal(field="revenue", factor=0.0001, modifier="log1p", weight=200),
+    FieldSignal(field="bookings", factor=0.001, modifier="log1p", weight=100),
+    FieldSignal(field="reviews", factor=0.1, modifier="log1p", weight=150),
+    FieldSignal(field="bayesian_rating", factor=50, when=Condition()),
+    FieldSignal(field="external_or_mean_rating", factor=50, when=Condition(test="below", or_unknown=True)),
+    FieldSignal(field="favorites", factor=0.5, modifier="log1p", weight=50),
+    # One large booking on thin traffic can score 200, hence the cap.
+    FieldSignal(field="rpv_1d", cap=5, weight=75),
+    FieldSignal(field="rpv_7d", cap=5, weight=45),
+    FieldSignal(field="rpv_30d", cap=5, weight=30),
+    ClosenessSignal(weight=150),
+)
 
 BUILT_IN: dict[str, tuple[str, Strategy]] = {
     "onion": (
         "The priority order, taken ring by ring from a quarter-mile core outwards",
-        # A downtown core holds a hundred condos; taking 10 would give them the whole top ten.
-        Strategy(signals=_SIGNALS, onion=Onion(rings=(Ring(edge_miles=0.25, take=3), *_RINGS))),
+        Strategy(signals=_SIGNALS, onion=_ONION),
     ),
     "onion-classic": (
         "The priority order, taken ring by ring at 5, 10 and 15 miles",
         Strategy(signals=_SIGNALS, onion=Onion(rings=_RINGS)),
     ),
     "priority": ("Points for priority, capacity, good reviews and closeness", Strategy(signals=_SIGNALS)),
+    "balanced": (
+        "Onion without stale listings or re-posts, and with a mix of buildings, owners and prices",
+        Strategy(
+            signals=_SIGNALS,
+            onion=_ONION,
+            rules=(StaleRule(), RepostsRule(), VarietyRule(), PriceVarietyRule()),
+        ),
+    ),
+    "revenue": (
+        "Points for revenue, bookings, reviews, ratings, favourites, revenue per view and closeness",
+        Strategy(signals=_REVENUE, keyword_relevance=True),
+    ),
     **{name: (sort.description, Strategy(sort=name)) for name, sort in SORTS.items()},
 }

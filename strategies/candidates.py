@@ -46,7 +46,7 @@ class Candidates:
 
     def values(self, name: str) -> Floats:
         """A fresh array of one value for each candidate, NaN where unknown."""
-        return values_of(self.catalog, name, self.search.market.currency).take(self.rows)
+        return values_of(self.catalog, name, self.search.market.currency, self.search.now).take(self.rows)
 
     def priorities(self) -> Floats:
         """The priority that applies to each: the dated one set last, else the standing one."""

@@ -1,7 +1,9 @@
 """Everything a search reads, as one immutable value."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -48,11 +50,12 @@ class Catalog:
             table = table.changed({"id": objects(priorities), "priority": column_of("priority", standing)})
             dated = dated.changed(priorities)
         batches = ((table["slot"][_rows(table, batch.home_ids)], batch) for batch in calendars or ())
-        return Catalog(
-            self.markets if markets is None else {market.id: market for market in markets},
-            table,
-            self.calendar.changed(len(table), batches),
-            dated,
+        return replace(
+            self,
+            markets=self.markets if markets is None else {market.id: market for market in markets},
+            homes=table,
+            calendar=self.calendar.changed(len(table), batches),
+            dated=dated,
         )
 
     @cached_property
@@ -73,6 +76,18 @@ class Catalog:
             currency: frozenset(market.id for market in markets if market.currency == currency)
             for currency in {market.currency for market in markets}
         }
+
+    @cached_property
+    def _rpv_ends(self) -> tuple[list[datetime], list[int], dict[int, frozenset[int]]]:
+        ends = sorted((one.rpv_until, one.id) for one in self.markets.values() if one.rpv_until)
+        return [end for end, _ in ends], [market for _, market in ends], {}
+
+    def lapsed_markets(self, now: datetime) -> frozenset[int]:
+        """Those whose revenue per view is too old to count."""
+        ends, markets, known = self._rpv_ends
+        if (lapsed := bisect_right(ends, now)) not in known:
+            known[lapsed] = frozenset(markets[:lapsed])
+        return known[lapsed]
 
     def market_of(self, row: int) -> Market:
         return self.markets[int(self.homes["market"][row])]

@@ -1,4 +1,4 @@
-"""A search from start to end: filter, score, arrange. Every front ranks through `rank`."""
+"""A search from start to end: filter, score, arrange, page rules. Every front ranks through `rank`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,23 +7,28 @@ from operator import attrgetter
 
 import numpy as np
 
-from strategies.arrays import STEP, Floats, Ints, in_steps
+from strategies.arrays import STEP, Column, Floats, Ints, in_steps
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.filters import filters_of
+from strategies.rings import Onion
+from strategies.rules.exploration import ExplorationRule
+from strategies.rules.running import Drop, Move, Ruled, run_rules
+from strategies.scores import score
 from strategies.search import Search
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
-from strategies.values import columns_behind
 
 STAGE = attrgetter("stage")
 MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
-ROWS_A_STEP = 32_768  # of a pass over all homes, whose working arrays then stay small
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The first places of an order, as columns: place 0 holds rank 1. `total` counts all results."""
+    """The first places of an order, as columns: place 0 holds rank 1. `total` counts all results.
+
+    `window` has the rows that the costly signals scored, where that is not all of them. They come first.
+    """
 
     catalog: Catalog
     strategy: Strategy
@@ -33,6 +38,15 @@ class Ranking:
     miles: Floats
     scores: Floats | None
     rings: Ints | None
+    window: Ints | None = None
+    drops: tuple[Drop, ...] = ()
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether this is one of the searches that the exploration rule picks."""
+        rules = (rule for rule in self.strategy.rules if isinstance(rule, ExplorationRule))
+        return any(rule.shuffles(self.search.seed, self.total) for rule in rules)
 
     @property
     def home_ids(self) -> list[str]:
@@ -48,38 +62,61 @@ class Ranking:
 
 def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None = None) -> Ranking:
     """The first `depth` places, or the whole order. Ties go by distance, then by id as text."""
-    homes = find(catalog, search)
+    return order_of(find(catalog, search), strategy, depth)
+
+
+def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:
+    """As `rank`, for homes that are taken to have passed the filters."""
+    catalog, search = homes.catalog, homes.search
     depth = len(homes) if depth is None else depth
-    scores = rings = None
+    rings = strategy.onion.rings_of(search, homes.miles) if strategy.onion else None
+    first = partial(_first_places, homes, strategy.onion, rings)
+    scores = window = None
     if strategy.sort:
         keys = SORTS[strategy.sort].keys(homes)
+    elif (size := strategy.window) and size < len(homes):
+        scores, is_behind = score(strategy, homes, roughly=True), np.ones(len(homes))
+        window = np.sort(first([-scores], size))
+        scores[window], is_behind[window] = score(strategy, homes.take(window)), 0
+        keys = [is_behind, -scores]  # or more priority could lift a home into the window and lower its rank
     else:
         scores = score(strategy, homes)
         keys = [-scores]
-
-    keys.append(homes.miles)
-
-    def in_order(places: Ints) -> Ints:
-        ids = catalog.homes.id_order.take(homes.rows.take(places))
-        rounded = [in_steps(key.take(places)) for key in reversed(keys)]
-        return places.take(np.lexsort([ids, *rounded]))
-
-    if strategy.onion:
-        rings = strategy.onion.rings_of(search, homes.miles)
-        best = in_order(strategy.onion.contenders(rings, depth, partial(_shortlist, keys)))
-        order = best.take(strategy.onion.arrange(rings.take(best))[:depth])
+    if strategy.rules:
+        ruled = run_rules(strategy.rules, homes, partial(first, keys), depth)
     else:
-        order = in_order(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
+        ruled = Ruled(first(keys, depth), len(homes), (), ())
+    order = ruled.places
     return Ranking(
         catalog,
         strategy,
         search,
-        len(homes),
+        ruled.total,
         homes.rows.take(order),
         homes.miles.take(order),
         None if scores is None else scores.take(order),
         None if rings is None else rings.take(order).astype(np.int64),
+        None if window is None else homes.rows.take(window),
+        ruled.drops,
+        ruled.moves,
     )
+
+
+def _first_places(
+    homes: Candidates, onion: Onion | None, rings: Column | None, keys: list[Floats], depth: int
+) -> Ints:
+    """By ascending keys, and then in rings if there are any."""
+    keys = [*keys, homes.miles]
+
+    def in_order(places: Ints) -> Ints:
+        ids = homes.catalog.homes.id_order.take(homes.rows.take(places))
+        rounded = [in_steps(key.take(places)) for key in reversed(keys)]
+        return places.take(np.lexsort([ids, *rounded]))
+
+    if onion is None or rings is None:
+        return in_order(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
+    best = in_order(onion.contenders(rings, depth, partial(_shortlist, keys)))
+    return best.take(onion.arrange(rings.take(best))[:depth])
 
 
 def _shortlist(keys: list[Floats], places: Ints, count: int) -> Ints:
@@ -106,25 +143,3 @@ def find(catalog: Catalog, search: Search) -> Candidates:
             first &= kept
         homes = homes.take(first.nonzero()[0])
     return homes
-
-
-def score(strategy: Strategy, homes: Candidates) -> Floats:
-    """The sum of the signals. The part that is the same in every search is kept with the catalog."""
-    catalog, search = homes.catalog, homes.search
-    fixed = tuple(signal for signal in strategy.signals if not signal.depends_on_search)
-
-    def score_all() -> Floats:
-        scores = np.zeros(len(catalog.homes))
-        for start in range(0, len(scores), ROWS_A_STEP):
-            some = Candidates(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
-            for signal in fixed:
-                scores[start : start + ROWS_A_STEP] += signal.points(some)
-        return scores
-
-    columns = (column for signal in fixed for name in signal.reads for column in columns_behind(name))
-    key = fixed, catalog.markets_by_currency[search.market.currency]
-    scores = catalog.homes.derived(key, columns, score_all).take(homes.rows)
-    for signal in strategy.signals:
-        if signal.depends_on_search:
-            scores += signal.points(homes)
-    return scores

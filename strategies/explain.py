@@ -6,13 +6,16 @@ import numpy as np
 
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
-from strategies.engine import Ranking, score
+from strategies.engine import Ranking, find
 from strategies.filters import filters_of
-from strategies.phrases import count
+from strategies.phrases import count, figure
 from strategies.rings import ring_names
+from strategies.rules.running import Drop, dropping
+from strategies.scores import multiplier, score
 from strategies.search import Search
 from strategies.signals.base import shown_value
 from strategies.sorts import SORTS
+from strategies.strategy import Strategy
 from strategies.values import label_of
 
 
@@ -42,6 +45,21 @@ class RingPlace:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """What a page rule did to a home's rank."""
+
+    rule: str
+    label: str
+    before: int
+    after: int
+    summary: str
+
+    def __str__(self) -> str:
+        way = "up" if self.after < self.before else "down"
+        return f"{self.label} moved it {way} from rank {self.before:,} to {self.after:,}. {self.summary}"
+
+
+@dataclass(frozen=True)
 class Explanation:
     """`parts` add up to `score`. A plain sort has neither, and gives `sorted_by`: labels with values."""
 
@@ -53,6 +71,7 @@ class Explanation:
     parts: list[Part]
     sorted_by: list[tuple[str, str]]
     ring: RingPlace | None
+    shifts: list[Shift]
 
 
 def explain(ranking: Ranking, row: int) -> Explanation:
@@ -74,29 +93,72 @@ def explain(ranking: Ranking, row: int) -> Explanation:
     if strategy.sort:
         sorted_by = [(label_of(name), shown_value(home, name)) for name in SORTS[strategy.sort].values]
         sorted_by.append(("Distance", search.market.distance(home.miles[0])))
+    is_in_window = ranking.window is None or row in ranking.window
     return Explanation(
         rank=rank,
         total=ranking.total,
         miles=float(home.miles[0]),
-        excluded_by=exclusions(home),
-        score=None if strategy.sort else float(score(strategy, home)[0]),
-        parts=[
-            Part(one.name, one.label, float(one.points(home)[0]), one.evidence(home))
-            for one in strategy.signals
-        ],
+        excluded_by=_failed_filters(home) or _dropped(ranking.drops, row),
+        score=None if strategy.sort else float(score(strategy, home, roughly=not is_in_window)[0]),
+        parts=_parts(strategy, home, is_in_window),
         sorted_by=sorted_by,
         ring=ring,
+        shifts=_shifts(ranking, row) if rank else [],
     )
 
 
-def exclusions(home: Candidates) -> list[Exclusion]:
-    """Every filter that one home fails."""
+def _parts(strategy: Strategy, home: Candidates, is_in_window: bool) -> list[Part]:
+    estimate = f"an estimate, since only the first {strategy.window or 0:,} are re-ranked"
+    parts = [
+        Part(one.name, one.label, float(one.points(home)[0]), one.evidence(home))
+        if is_in_window or not one.window
+        else Part(one.name, one.label, float(one.rough_points(home)[0]), estimate)
+        for one in strategy.signals
+    ]
+    if (factors := multiplier(strategy, home)) is not None:
+        factor, points = float(factors[0]), sum(part.points for part in parts)
+        evidence = f"multiplies the points by {figure(factor) if factor >= 0.1 else format(factor, '.2g')}"
+        parts.append(Part("keyword", "Keyword relevance", points * (factor - 1), evidence))
+    return parts
+
+
+def _dropped(drops: tuple[Drop, ...], row: int) -> list[Exclusion]:
+    return [
+        Exclusion(drop.rule.kind, drop.rule.reason(drop.homes, int(place)))
+        for drop in drops
+        for place in np.flatnonzero(drop.dropped & (drop.homes.rows == row))
+    ]
+
+
+def _shifts(ranking: Ranking, row: int) -> list[Shift]:
+    shifts = []
+    for move in ranking.moves:
+        before, after = (int((rows == row).argmax()) + 1 for rows in (move.before, move.after))
+        if before != after:
+            shifts.append(Shift(move.rule.kind, move.rule.label, before, after, move.rule.summary))
+    return shifts
+
+
+def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> list[Exclusion]:
+    """Every filter that one home fails, or else the page rule that drops it."""
+    if (failed := _failed_filters(Candidates(catalog, search, np.array([row])))) or not strategy.rules:
+        return failed
+    return _dropped(dropping(strategy.rules, find(catalog, search))[1], row)
+
+
+def _failed_filters(home: Candidates) -> list[Exclusion]:
     failed = [one for one in filters_of(home.search) if not one.keeps(home)[0]]
     return [Exclusion(one.name, one.reason(home)) for one in failed]
 
 
-def why_empty(catalog: Catalog, search: Search) -> Exclusion | None:
-    """The filter that removed the last homes, or None if the search has results."""
+def why_empty(ranking: Ranking) -> Exclusion | None:
+    """The filter or page rule that removed the last homes, or None if the search has results."""
+    catalog, search = ranking.catalog, ranking.search
+    if ranking.total:
+        return None
+    if ranking.drops:
+        rule, found = ranking.drops[-1].rule, count(len(ranking.drops[0].homes), "home")
+        return Exclusion(rule.kind, f"A page rule leaves none of the {found} found. {rule.summary}")
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
     in_area, *others = filters_of(search)
     homes = homes.take(in_area.keeps(homes).nonzero()[0])

@@ -15,7 +15,9 @@ from strategies.ids import Ids, spelled
 
 T = TypeVar("T")
 
-COLUMNS = (*FIELDS, "market", "priority", "attributes")
+RPV_DAYS = {"rpv_1d": 1, "rpv_7d": 7, "rpv_30d": 30}
+WORKED_OUT = (*RPV_DAYS, "repost_group")
+COLUMNS = (*FIELDS, "market", "priority", "attributes", *WORKED_OUT)
 DEFAULT_PRIORITY = 50
 BANDS_PER_DEGREE = 10
 BAND_WIDTH = 512  # any number above the 360 degrees of a band
@@ -45,10 +47,11 @@ class _Layout:
 
 
 class Homes:
-    """One column for each of `FIELDS`, and four more.
+    """One column for each of `FIELDS`, and some more.
 
     `market` is the market's id, `priority` the standing priority, `attributes` a dict of further columns
     or None, and `slot` a number that stays with a home when rows move, which the calendar goes by.
+    Those in `WORKED_OUT` are NaN unless set. Copies of one home share a `repost_group`.
     Ids, texts and tags are `Compact` columns: they can be indexed and iterated, but are not arrays.
     """
 
@@ -98,6 +101,19 @@ class Homes:
             entry = self._by_block[key, block] = frozenset(fields), compute(rows)
         value: T = entry[1]
         return value
+
+    def by_block(self, rows: Ints, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
+        """A value for each row. `fill` gets each block that they are in, and zeros to set for its slots."""
+        slots = self["slot"].take(rows)
+        if not len(slots):
+            return np.zeros(0, dtype)
+        first = int(slots.min()) // BLOCK
+        slots -= first * BLOCK
+        met = np.bincount(slots // BLOCK)
+        values = np.zeros((len(met), BLOCK), dtype)
+        for block in met.nonzero()[0].tolist():
+            fill(first + block, values[block])
+        return values.take(slots)
 
     def record(self, row: int) -> dict[str, Any]:
         """The fields of one home as plain values."""
@@ -198,6 +214,8 @@ def column_of(name: str, values: Sequence[Any]) -> Column:
         return np.array([value or 0 for value in values], np.int64)
     if name == "priority":
         return np.array([DEFAULT_PRIORITY if value is None else value for value in values], np.float64)
+    if name in WORKED_OUT:
+        return np.array(values, np.float64)
     return objects(values) if name == "attributes" else FIELDS[name].column(values)
 
 

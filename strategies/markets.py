@@ -22,6 +22,7 @@ class Market:
     is_demo: bool = False
     cluster_radius: int = 50
     cluster_last_zoom: int = 16
+    rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
 
     def today(self, now: datetime) -> date:
         return now.astimezone(ZoneInfo(self.time_zone)).date()

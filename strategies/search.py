@@ -31,7 +31,10 @@ class Stay:
 
 @dataclass(frozen=True)
 class Search:
-    """A valid search. Prices are in the market's currency, and `bedrooms` is a minimum."""
+    """A valid search. Prices are in the market's currency, and `bedrooms` is a minimum.
+
+    `seed` decides whatever is left to chance. A preview has none, and nothing in it is.
+    """
 
     market: Market
     centre: Point
@@ -47,6 +50,7 @@ class Search:
     tags: tuple[str, ...] = ()
     keyword: str | None = None
     attributes: tuple[tuple[str, str], ...] = ()
+    seed: str | None = None
 
     @property
     def today(self) -> date:

@@ -3,9 +3,10 @@
 import hashlib
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from strategies.rings import Onion
+from strategies.rules import RULE_KINDS, Rule
 from strategies.settings import Settings
 from strategies.signals import Signal
 from strategies.sorts import SORTS, SortName
@@ -14,11 +15,34 @@ MOST_SIGNALS = 30
 
 
 class Strategy(Settings):
-    """Either a plain sort or a sum of signals, optionally arranged in rings."""
+    """Either a plain sort or a sum of signals, optionally arranged in rings and put through page rules."""
 
     sort: SortName | None = None
     signals: tuple[Signal, ...] = Field((), max_length=MOST_SIGNALS)
+    keyword_relevance: bool = Field(
+        False,
+        title="Multiply the points by keyword relevance",
+        description="In a search with a keyword, homes that match it better move up.",
+    )
     onion: Onion | None = None
+    rules: tuple[Rule, ...] = ()
+
+    @field_validator("keyword_relevance")
+    @classmethod
+    def _multiplies_no_negative(cls, is_on: bool, others: ValidationInfo) -> bool:
+        if is_on and others.data.get("sort"):
+            raise ValueError("needs points to multiply, and a plain sort has none")
+        for signal in others.data.get("signals", ()) if is_on else ():
+            if signal.may_be_negative:
+                raise ValueError(f"needs points that are never below 0, and “{signal.label}” can be")
+        return is_on
+
+    @field_validator("rules")
+    @classmethod
+    def _in_running_order(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+        if len({rule.kind for rule in rules}) < len(rules):
+            raise ValueError("should list each rule at most once")
+        return tuple(sorted(rules, key=lambda rule: list(RULE_KINDS).index(rule.kind)))
 
     @model_validator(mode="after")
     def _sorts_or_scores(self) -> Self:
@@ -33,6 +57,11 @@ class Strategy(Settings):
             self.model_dump()
         )  # a default of 1 and a given 1.0 dump alike after this
         return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()
+
+    @property
+    def window(self) -> int | None:
+        """How many first places its costly signals score, if it has any."""
+        return min(filter(None, [signal.window for signal in self.signals]), default=None)
 
     @property
     def reads(self) -> tuple[str, ...]:

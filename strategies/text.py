@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
 
 
 class _Postings:
-    """Which homes of one block have each term."""
+    """Which homes of one block have each term. A home is listed as often as it has it."""
 
     def __init__(self, terms_by_home: Iterable[Iterable[str]]) -> None:
         places: defaultdict[str, list[int]] = defaultdict(list)
@@ -42,6 +42,7 @@ class _Postings:
         lists = [places[term] for term in self._terms]
         self._edges = np.cumsum([0, *map(len, lists)], dtype=np.uint32)
         self._places = np.fromiter(chain.from_iterable(lists), np.uint16)
+        self.lengths = np.bincount(self._places, minlength=BLOCK).astype(np.uint32)
 
     def of(self, term: str) -> Column:
         at = bisect_left(self._terms, term)
@@ -61,13 +62,25 @@ class Index:
     def _build(self, rows: Ints) -> _Postings:
         return _Postings(self.terms_of(*(self.homes[name].take(rows) for name in self.fields)))
 
+    def _of(self, block: int) -> _Postings:
+        return self.homes.of_block(self.key, self.fields, block, self._build)
+
     def has(self, term: str, rows: Ints) -> Mask:
-        slots = self.homes["slot"].take(rows)
-        blocks = np.bincount(slots // BLOCK)
-        flags = np.zeros((len(blocks), BLOCK), bool)
-        for block in blocks.nonzero()[0].tolist():
-            flags[block].put(self.homes.of_block(self.key, self.fields, block, self._build).of(term), True)
-        return flags.take(slots)
+        return self.homes.by_block(rows, bool, lambda block, flags: flags.put(self._of(block).of(term), True))
+
+    def counts(self, term: str, rows: Ints) -> Ints:
+        """How often each home has a term."""
+        return self.homes.by_block(
+            rows,
+            np.int64,
+            lambda block, own: np.copyto(own, np.bincount(self._of(block).of(term), None, BLOCK)),
+        )
+
+    def lengths(self, rows: Ints) -> Column:
+        """How many terms each home has."""
+        return self.homes.by_block(
+            rows, np.uint32, lambda block, own: np.copyto(own, self._of(block).lengths)
+        )
 
 
 def label_index(homes: Homes, field: str) -> Index:
@@ -94,8 +107,6 @@ def word_index(homes: Homes) -> Index:
 
     def all_words(names: Column, tags: Column) -> Iterable[Iterable[str]]:
         tag_words = cache(words)
-        return (
-            set(words(name or "")).union(*map(tag_words, own)) for name, own in zip(names, tags, strict=True)
-        )
+        return (chain(words(name or ""), *map(tag_words, own)) for name, own in zip(names, tags, strict=True))
 
     return Index(homes, "words", ("name", "tags"), all_words)

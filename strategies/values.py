@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from pydantic import AfterValidator
 from strategies.arrays import Floats, Ints, Mask, day_number
 from strategies.catalog import Catalog
 from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
-from strategies.homes import Homes
+from strategies.homes import RPV_DAYS, Homes
+from strategies.phrases import count
 
 NEW_FOR_DAYS = 90
+PRIOR_REVIEWS = 5
+NEUTRAL_RPV = 1.0
 LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
 
 
@@ -31,9 +34,33 @@ def _good_reviews(homes: Homes) -> Floats:
     return np.where(np.isnan(homes["five_star_reviews"]), implied, homes["five_star_reviews"])
 
 
+def _market_mean_rating(homes: Homes) -> Floats:
+    """For each home, the mean over its market's active homes that have a rating."""
+    markets, counted = homes["market"], homes["active"] & ~np.isnan(homes["rating"])
+    sums = np.bincount(markets, np.where(counted, homes["rating"], 0))
+    with np.errstate(invalid="ignore"):
+        return (sums / np.bincount(markets, counted)).take(markets)
+
+
+def _bayesian_rating(homes: Homes) -> Floats:
+    reviews = homes["reviews"]
+    return (PRIOR_REVIEWS * _market_mean_rating(homes) + reviews * homes["rating"]) / (
+        PRIOR_REVIEWS + reviews
+    )
+
+
+def _external_or_mean_rating(homes: Homes) -> Floats:
+    return np.where(np.isnan(homes["external_rating"]), _market_mean_rating(homes), homes["external_rating"])
+
+
+_MEAN = ("rating", "market", "active")
 DERIVED = {
     "good_reviews": DerivedValue("Good reviews", ("five_star_reviews", "reviews", "rating"), _good_reviews),
     "stars": DerivedValue("Stars", ("rating",), lambda homes: np.floor(homes["rating"] * 2 + 0.5 + 1e-9) / 2),
+    "bayesian_rating": DerivedValue("Rating, weighed by reviews", (*_MEAN, "reviews"), _bayesian_rating),
+    "external_or_mean_rating": DerivedValue(
+        "External or average rating", (*_MEAN, "external_rating"), _external_or_mean_rating
+    ),
 }
 
 LABELS = {
@@ -41,6 +68,7 @@ LABELS = {
     for name, field in FIELDS.items()
     if field.is_numeric and name not in ("latitude", "longitude")
 } | {name: value.label for name, value in DERIVED.items()}
+LABELS |= {name: f"Revenue per view, {count(days, 'day')}" for name, days in RPV_DAYS.items()}
 
 
 def _known(name: str) -> str:
@@ -73,12 +101,18 @@ def columns_behind(name: str) -> tuple[str, ...]:
         return DERIVED[name].fields
     if name.startswith(ATTRIBUTE_PREFIX):
         return ("attributes",)
-    return (name, "market") if is_money(name) else (name,)
+    return (name, "market") if is_money(name) or name in RPV_DAYS else (name,)
 
 
-def values_of(catalog: Catalog, name: str, currency: str) -> Floats:
-    """One value for every home, NaN where unknown. Money in another currency counts as unknown."""
+def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None = None) -> Floats:
+    """One value for every home, NaN where unknown. Money in another currency counts as unknown.
+
+    Revenue per view is neutral where there is none, or where it is too old by `now`.
+    """
     homes = catalog.homes
+    if name in RPV_DAYS:
+        lapsed = catalog.lapsed_markets(now) if now else frozenset()
+        return homes.derived((name, lapsed), columns_behind(name), lambda: _rpv(homes, name, lapsed))
     if name in DERIVED:
         return homes.derived(name, columns_behind(name), lambda: DERIVED[name].compute(homes))
     if name.startswith(ATTRIBUTE_PREFIX):
@@ -98,6 +132,10 @@ def values_of(catalog: Catalog, name: str, currency: str) -> Floats:
             lambda: np.where(np.isin(homes["market"], list(markets)), homes[name], np.nan),
         )
     return homes[name]
+
+
+def _rpv(homes: Homes, name: str, lapsed: frozenset[int]) -> Floats:
+    return np.where(np.isnan(homes[name]) | np.isin(homes["market"], list(lapsed)), NEUTRAL_RPV, homes[name])
 
 
 def _number(attributes: dict[str, Any] | None, key: str) -> float:

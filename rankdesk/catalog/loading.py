@@ -27,6 +27,7 @@ TOUCHES: dict[str, set[str]] = {
     "strategy": {"settings"},
     "publish": {"settings"},
     "experiment": {"settings"},
+    "training": {"settings"},
     "account": set(),
     "key": set(),
     "support": set(),

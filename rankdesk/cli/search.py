@@ -9,6 +9,7 @@ from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, pr
 from rankdesk.results import explanation_of, page_of_rank, results_page
 from rankdesk.searches import SearchRequest, prepare
 from rankdesk.startup import open_desk
+from strategies.explain import Shift
 from strategies.phrases import count
 from strategies.search import PAGE_SIZE
 
@@ -76,6 +77,8 @@ def explain(request: SearchRequest, home: HomeArgument, output: FormatOption = F
         print_line(
             f"Ring “{ring['name']}”: place {ring['place']:,} of {ring['size']:,}, {ring['take']} a turn."
         )
+    for shift in why["moved_by"]:
+        print_line(str(Shift(**shift)))
     if why["parts"]:
         parts = [[part["label"], f"{part['points']:.2f}", part["evidence"]] for part in why["parts"]]
         print_table(["Signal", ">Points", "From"], [*parts, ["Score", f"{why['score']:.2f}", ""]])

@@ -87,6 +87,8 @@ def why_it_ranks(why: Explanation, *, with_points: bool = True) -> None:
         return
     if ring := why.ring:
         st.caption(f"Ring “{ring.name}”: place {ring.place:,} of {ring.size:,}, taken {ring.take} at a time.")
+    for shift in why.shifts:
+        st.caption(plain(str(shift)))
     if why.parts:
         points_chart(why.parts)
     else:

@@ -11,11 +11,13 @@ from rankdesk.errors import problems
 from strategies.builtin import BUILT_IN, FIRST_LIVE
 from strategies.engine import Ranking
 from strategies.phrases import count
+from strategies.rules import RULE_KINDS
 from strategies.search import PAGE_SIZE
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
 Place = tuple[int | str, ...]
+LISTS = {("signals",), ("rules",)}
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Draft:
     values: dict[str, Any] = field(init=False)
     strategy: Strategy = field(init=False)
     problems: dict[Place, str] = field(default_factory=dict)
+    _rules: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.strategy = self.start.strategy
@@ -42,18 +45,27 @@ class Draft:
     def is_edited(self) -> bool:
         return bool(self.problems) or self.strategy != self.start.strategy
 
+    def switch_rule(self, kind: str, is_on: bool) -> None:
+        """A rule that is switched on again has the settings that it had."""
+        rules = self.values["rules"]
+        self._rules |= {one["kind"]: one for one in rules}
+        rules[:] = [one for one in rules if one["kind"] != kind]
+        if is_on:
+            rules.append(self._rules.get(kind) or RULE_KINDS[kind].model_validate({}).model_dump(mode="json"))
+
     def check(self) -> None:
         """Bring `strategy` and `problems` up to date with `values`."""
         settings = {name: self.values[name] for name in Strategy.model_fields}
-        del settings["signals" if self.values["is_sorted"] else "sort"]
+        for unused in ("signals", "keyword_relevance") if self.values["is_sorted"] else ("sort",):
+            del settings[unused]
         if not self.values["has_rings"]:
             del settings["onion"]
         try:
             self.strategy, self.problems = Strategy.model_validate(settings), {}
         except ValidationError as error:
-            # Pydantic puts a signal's kind after its number, and a form needs no echo of what was typed.
+            # Pydantic puts the kind after a place in a list, and a form needs no echo of what was typed.
             self.problems = {
-                (place[:2] + place[3:] if place[:1] == ("signals",) else place): rule.partition(", not ")[0]
+                (place[:2] + place[3:] if place[:1] in LISTS else place): rule.partition(", not ")[0]
                 for place, rule in problems(error)
             }
 

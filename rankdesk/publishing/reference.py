@@ -1,4 +1,4 @@
-"""The reference of every signal, made from the signals' settings models."""
+"""The reference of every signal and page rule, made from their settings models."""
 
 import json
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from rankdesk.publishing.settings import Setting, exact, settings_of
+from strategies.rules import RULE_KINDS
 from strategies.settings import Settings
 from strategies.signals import SIGNAL_KINDS
 from strategies.values import LABELS
@@ -15,14 +16,35 @@ UNITS = {"miles": "miles", "value": "the value's unit (days for a date)"}
 
 
 def signal_reference() -> str:
-    """Markdown: each signal's meaning and settings, then the values that a signal can read."""
-    lines = ["# Signals", "", "`rankdesk strategy signals` prints this page from the signals' own settings."]
+    """Markdown: each signal's meaning and settings, the values that a signal can read, and the rules."""
+    lines = [
+        "# Signals and page rules",
+        "",
+        "`rankdesk strategy signals` prints this page from their settings.",
+    ]
     for name, kind in SIGNAL_KINDS.items():
-        lines += ["", f"## {kind.model_config['title']} (`{name}`)", "", str(kind.__doc__), ""]
-        lines += _table(["Setting", "In the editor", "Default", "Allowed", "Meaning"], _rows(kind))
+        lines += _entry("##", name, kind)
     lines += ["", "## Values", "", "A signal can read these, and `attributes.NAME` for a kept column.", ""]
     lines += _table(["Value", "In the editor"], [[f"`{name}`", label] for name, label in LABELS.items()])
+    lines += [
+        "",
+        "## Page rules",
+        "",
+        "They run in this order. [Ranking](ranking.md#page-rules) has the details.",
+    ]
+    for name, rule in RULE_KINDS.items():
+        lines += _entry("###", name, rule)
     return "\n".join(lines) + "\n"
+
+
+def _entry(level: str, name: str, kind: type[Settings]) -> list[str]:
+    lines = ["", f"{level} {kind.model_config['title']} (`{name}`)", "", str(kind.__doc__)]
+    rows = _rows(kind)
+    return (
+        [*lines, "", *_table(["Setting", "In the editor", "Default", "Allowed", "Meaning"], rows)]
+        if rows
+        else lines
+    )
 
 
 def _table(headers: list[str], rows: list[list[str]]) -> list[str]:

@@ -13,6 +13,7 @@ from strategies.strategy import Strategy
 
 # Each part of a strategy by its name, with each of its settings' titles and values.
 Outline = dict[str, dict[str, str]]
+KEYWORD = "Keyword relevance"
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,17 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
     parts: Outline = {}
     if strategy.sort:
         parts["Plain sort"] = {"Order": SORTS[strategy.sort].description}
-    seen = Counter({"Rings": 1})  # an attribute can have any name
+    rules = {f"Page rule “{rule.label}”": _values(rule, unit) or {"On": "yes"} for rule in strategy.rules}
+    seen = Counter(["Rings", KEYWORD, *rules])  # an attribute can have any name
     for signal in strategy.signals:
         seen[signal.label] += 1
         name = signal.label if seen[signal.label] == 1 else f"{signal.label} #{seen[signal.label]}"
         parts[name] = _values(signal, unit)
+    if strategy.keyword_relevance:
+        parts[KEYWORD] = {"Multiplies the points": "yes"}
     if strategy.onion:
         parts["Rings"] = _rings(strategy.onion, unit)
-    return parts
+    return parts | rules
 
 
 def in_one_line(values: dict[str, str]) -> str:

@@ -40,7 +40,7 @@ class Listed(SearchArea):
 
 
 def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
-    """Each id comes back once: as a result, or as left out with the first filter that it fails."""
+    """Each id comes back once: as a result, or as left out with the filter or page rule that removed it."""
     catalog, ids = query.snapshot.catalog, list(dict.fromkeys(request.home_ids))
     rows = catalog.homes.rows_of(ids)
     area = Listed(np.sort(rows[rows >= 0]), query.search.area if request.has_edge else None)
@@ -51,6 +51,8 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     failed = Candidates(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
     for one in filters_of(search):
         causes = dict.fromkeys(failed.rows[~one.keeps(failed)].tolist(), one.name) | causes
+    for drop in ranking.drops:
+        causes |= dict.fromkeys(drop.homes.rows[drop.dropped].tolist(), drop.rule.kind)
     return {
         "search_id": new_search_id(),
         "market": search.market.name,

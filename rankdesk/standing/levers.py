@@ -11,10 +11,10 @@ from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.what_if import with_edits
 from rankdesk.standing.figures import Figures, Ranks, ranks_over
 from rankdesk.standing.subjects import Subject
-from rankdesk.standing.survey import failures_in
 from strategies.calendar import NO_END
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
+from strategies.explain import exclusions
 from strategies.homes import columns_of
 from strategies.phrases import count
 from strategies.priorities import Priority
@@ -60,7 +60,7 @@ def levers_for(
     missing = [search for search, rank in zip(searches, ranks, strict=True) if not rank]
     levers = []
     for change, catalog, reorders in _changes(subject, strategy, searches, failed):
-        opened = [search for search in missing if not failures_in(catalog, search, row)]
+        opened = [search for search in missing if not exclusions(catalog, strategy, search, row)]
         after = before.usual
         if reorders or not before.found:
             tried = _spread([searches[number] for number in shown] or opened)
@@ -122,7 +122,7 @@ def _details(subject: Subject) -> Iterator[tuple[str, dict[str, Any], str | None
         yield "Answering guests within an hour", {"reply_hours": 1}, None
     yield "Ten more photos", {"photo_count": (home["photo_count"] or 0) + 10}, None
     if home["confirmed_on"] != subject.today:
-        yield "Confirming its availability today", {"confirmed_on": subject.today}, None
+        yield "Confirming its availability today", {"confirmed_on": subject.today}, "stale"
 
 
 def _with_five_stars(home: dict[str, Any], more: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.standing.reasons import KEYWORD_COUNTS
 from strategies.candidates import Candidates
 from strategies.markets import Market
 from strategies.phrases import count, figure, listing
@@ -74,9 +75,13 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         summary = f"Homes that fit a search earn points {'mainly ' * (len(factors) > 4)}for {main}."
         ordering = "Each home's points are added up, and more points come first. What is unknown earns none."
     steps = [("Which homes are shown", FILTERING), ("In what order", f"{ordering} {TIES}")]
+    if strategy.keyword_relevance:
+        steps.append(("Keywords", KEYWORD_COUNTS))
     if strategy.onion:
         summary += " The list then takes the best homes from each distance in turn."
         steps.append(("Near and far take turns", _rings(strategy.onion, search)))
+    if strategy.rules:
+        steps.append(("Rules for the page", " ".join(rule.summary for rule in strategy.rules)))
     if any(isinstance(signal, PrioritySignal) and signal.weight for signal in strategy.signals):
         adjusting = (
             "Our staff can move a home up or down, for good or for certain dates. Every such change is "
@@ -141,7 +146,7 @@ def _meaning(signal: BaseSignal, market: Market) -> str:
         return f"The nearer this is to {_amount(signal.field, signal.origin, market)}, the {more} points."
     if isinstance(signal, FieldSignal):
         return _field_meaning(signal, market)
-    return "Homes earn points for this."
+    return str(signal.__doc__)
 
 
 def _field_meaning(signal: FieldSignal, market: Market) -> str:

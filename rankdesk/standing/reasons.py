@@ -11,7 +11,7 @@ from rankdesk.standing.subjects import Subject
 from strategies.arrays import Floats, Ints
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
-from strategies.explain import RingPlace
+from strategies.explain import Explanation, RingPlace
 from strategies.phrases import count, figure
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
@@ -26,8 +26,13 @@ Effect = Literal["helps", "holds back", "neutral"]
 PUBLIC_VALUES = frozenset(
     {"capacity", "bedrooms", "price", "rating", "stars", "external_rating", "min_nights", "listed_on"}
     | {"reviews", "five_star_reviews", "good_reviews", "photo_count", "reply_hours", "confirmed_on"}
+    | {"bayesian_rating", "external_or_mean_rating"}
 )
 SLIGHT = 0.02  # of the spread of a signal's points among the results
+KEYWORD_COUNTS = (
+    "When a guest types words, a home's points are multiplied by how well its name and tags match them. "
+    "A word counts for more where it is rare, and where the name and the list of tags are short."
+)
 STAFF_MAY_ADJUST = "Our staff can also move any home up or down, for example to give a new home a start."
 
 
@@ -44,7 +49,7 @@ def is_public(signal: BaseSignal) -> bool:
     )
 
 
-def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, ring: RingPlace | None) -> list[Reason]:
+def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanation) -> list[Reason]:
     """What holds it back most comes first. `ranking` is a whole order, which need not hold the home."""
     strategy = ranking.strategy
     enough = len(similar) >= FEWEST
@@ -59,8 +64,14 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, ring: RingPla
         told = [signal for signal in strategy.signals if subject.inside or is_public(signal)]
         weighed = sorted((_signal(compared, one, subject.inside) for one in told), key=lambda pair: pair[0])
         reasons = [reason for _, reason in weighed]
-    if ring:
-        reasons.append(_ring(ring))
+    if ranking.search.keyword and strategy.keyword_relevance:
+        reasons.append(Reason("Keyword", KEYWORD_COUNTS))
+    if why.ring:
+        reasons.append(_ring(why.ring))
+    reasons += [
+        Reason(shift.label, str(shift), "helps" if shift.after < shift.before else "holds back")
+        for shift in why.shifts
+    ]
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
     if not subject.inside and any(signal.name == "priority" for signal in strategy.signals):

@@ -44,7 +44,7 @@ def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
     query = prepare(desk, request, subject.snapshot)
     ranking = query.run()
     why = explain(ranking, subject.row)
-    reasons = reasons_for(subject, ranking, similar_to(subject), why.ring)
+    reasons = reasons_for(subject, ranking, similar_to(subject), why)
     if not subject.inside:
         ranking, why = replace(ranking, scores=None), replace(why, score=None, parts=[])
     return Sighting(query, ranking, why, reasons)

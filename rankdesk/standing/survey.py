@@ -11,13 +11,10 @@ from rankdesk.standing.figures import Figures, Ranks, ranks_over
 from rankdesk.standing.subjects import Subject
 from rankdesk.typical import TypicalSearches, typical_of
 from strategies.arrays import Ints
-from strategies.candidates import Candidates
-from strategies.catalog import Catalog
 from strategies.explain import Exclusion, exclusions
 from strategies.geo import Point
-from strategies.search import Search
 
-# Why searches miss a home, by filter. A search that fails several counts under the first.
+# Why searches miss a home, by filter or page rule. A search that fails several counts under the first.
 CAUSES = {
     "active": "it is deactivated",
     "area": "it is too far from the place searched",
@@ -31,6 +28,8 @@ CAUSES = {
     "gender": "the guest asked for another gender rule",
     "tags": "it lacks a tag that the guest asked for",
     "keyword": "it does not match the guest's keyword",
+    "stale": "its availability has not been confirmed lately",
+    "reposts": "an older listing of the same home is shown instead",
 }
 
 
@@ -79,7 +78,7 @@ class Survey:
 def survey(desk: Desk, subject: Subject) -> Survey:
     catalog, row = subject.catalog, subject.row
     typical = typical_of(desk, subject.snapshot, subject.market, subject.now)
-    failures = [failures_in(catalog, search, row) for search in typical.searches]
+    failures = [exclusions(catalog, subject.live.strategy, search, row) for search in typical.searches]
     shown = [number for number, failed in enumerate(failures) if not failed]
     similar = similar_to(subject)
     ranks = np.zeros((len(typical), 1 + len(similar)), np.uint32)
@@ -94,10 +93,6 @@ def survey(desk: Desk, subject: Subject) -> Survey:
 def similar_to(subject: Subject) -> Ints:
     [rows] = similar_homes(subject.catalog, subject.market, np.array([subject.row]))
     return np.sort(rows[rows >= 0])
-
-
-def failures_in(catalog: Catalog, search: Search, row: int) -> list[Exclusion]:
-    return exclusions(Candidates(catalog, search, np.array([row])))
 
 
 def _cause(failed: list[Exclusion]) -> str:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from strategies.arrays import Floats, day_of
@@ -36,6 +37,20 @@ class BaseSignal(Settings):
     def depends_on_search(self) -> bool:
         """False lets the engine work the points out once for all searches."""
         return True
+
+    @property
+    def may_be_negative(self) -> bool:
+        """Whether it can take points away."""
+        return bool(getattr(self, "weight") < 0)  # noqa: B009 - each signal has its own default
+
+    @property
+    def window(self) -> int | None:
+        """A costly signal re-ranks only this many first places of the order by its `rough_points`."""
+        return None
+
+    def rough_points(self, homes: Candidates) -> Floats:
+        """A cheap stand-in for the points. Homes behind the `window` keep it."""
+        return np.zeros(len(homes))
 
     @abstractmethod
     def points(self, homes: Candidates) -> Floats:

@@ -6,9 +6,10 @@ from pydantic import ConfigDict, Field
 
 from strategies.arrays import Floats, Mask
 from strategies.candidates import Candidates
+from strategies.fields import ATTRIBUTE_PREFIX
 from strategies.settings import Settings
 from strategies.signals.base import BaseSignal, Weight, shown_value
-from strategies.values import ValueName, label_of
+from strategies.values import ValueName, is_date, label_of
 
 Modifier = Literal["none", "log", "log1p", "log2p", "ln", "ln1p", "ln2p", "square", "sqrt", "reciprocal"]
 
@@ -88,6 +89,12 @@ class FieldSignal(BaseSignal):
     @property
     def depends_on_search(self) -> bool:
         return False
+
+    @property
+    def may_be_negative(self) -> bool:
+        is_signed = self.field.startswith(ATTRIBUTE_PREFIX) or is_date(self.field) or (self.cap or 0) < 0
+        goes_below = self.modifier in ("log", "ln") or (is_signed and self.modifier not in ("square", "sqrt"))
+        return self.weight < 0 or (self.weight > 0 and goes_below)
 
     def curve(self, values: Floats) -> Floats:
         """weight x modifier(factor x min(value, cap)), or 0 where that is undefined, as for the log of 0."""

@@ -141,7 +141,7 @@ def test_every_missing_home_and_empty_search_has_a_reason(world):
     for row in range(0, len(world.homes), 4):
         explanation = explain(ranking, row)
         assert (explanation.rank is None) == bool(explanation.excluded_by)
-    assert (why_empty(ranking.catalog, ranking.search) is None) == (ranking.total > 0)
+    assert (why_empty(ranking) is None) == (ranking.total > 0)
 
 
 @often

@@ -75,7 +75,7 @@ def test_a_plain_sort_gives_values_in_the_markets_own_units():
 def test_each_filter_says_why(fields, search, name, missing, empty):
     ranking = ranked([home("a", **fields)], **search)
     (exclusion,) = explain(ranking, 0).excluded_by
-    cause = why_empty(ranking.catalog, ranking.search)
+    cause = why_empty(ranking)
     assert exclusion.filter == cause.filter == name
     assert missing in exclusion.reason
     assert empty in cause.reason
@@ -89,7 +89,7 @@ def test_a_missing_home_lists_every_filter_it_fails():
 
 def test_an_empty_result_blames_the_filter_that_took_the_last_homes():
     catalog = catalog_of([home("big", capacity=8, price=900), home("cheap", capacity=2, price=50)])
-    cause = why_empty(catalog, search_of(catalog, guests=6, max_price=100))
+    cause = why_empty(rank(catalog, BUILT_IN["onion"][1], search_of(catalog, guests=6, max_price=100)))
     assert cause.reason == "Of 1 home left by the other filters, none is known to cost at most $100."
 
 

@@ -60,7 +60,7 @@ def _search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
     """Draw the search's controls, and give its whole orders. With no results, the page ends here."""
     query = search_bar(comparison.snapshot, with_strategy=False, with_market=False)
     rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
-    if empty := None if rankings[0].total else why_empty(query.snapshot.catalog, query.search):
+    if empty := None if any(ranking.total for ranking in rankings) else why_empty(rankings[0]):
         st.markdown(
             f"**No homes to compare.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
         )

@@ -1,5 +1,6 @@
-"""The form of a draft: its order, by signals or a plain sort, and its rings."""
+"""The form of a draft: its order, by signals or a plain sort, its rings and its page rules."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,9 +13,10 @@ from rankdesk.publishing.drafts import Draft, Place
 from rankdesk.publishing.settings import settings_of
 from rankdesk.searches import Query
 from strategies.rings import MOST_RINGS, Onion, Ring
+from strategies.rules import RULE_KINDS
 from strategies.signals import SIGNAL_KINDS
 from strategies.sorts import SORTS
-from strategies.strategy import MOST_SIGNALS
+from strategies.strategy import MOST_SIGNALS, Strategy
 
 OPEN_SIGNAL = "open_signal"
 
@@ -63,6 +65,7 @@ def order_form(draft: Draft, fields: Fields, query: Query) -> None:
         on_click=add,
         disabled=len(signals) >= MOST_SIGNALS,
     )
+    fields.grid([one for one in settings_of(Strategy) if one.kind == "flag"], values, ())
 
 
 def _open(signal: dict[str, Any] | None) -> None:
@@ -161,3 +164,17 @@ def rings_form(draft: Draft, fields: Fields) -> None:
     for setting in settings_of(Onion):
         fields.input(setting, onion, ("onion",))
         fields.refusal(("onion", setting.name))
+
+
+def rules_form(draft: Draft, fields: Fields) -> None:
+    rules = draft.values["rules"]
+    for name, kind in RULE_KINDS.items():
+        number = next((number for number, one in enumerate(rules) if one["kind"] == name), None)
+        with st.container(border=True, gap="xsmall", key=f"rule_{name}"):
+            st.toggle(
+                f"**{kind.model_config['title']}**",
+                **bound(f"has_rule_{name}", number is not None, partial(draft.switch_rule, name)),
+            )
+            st.caption(plain(kind.__doc__))
+            if number is not None:
+                fields.grid(settings_of(kind), rules[number], ("rules", number))

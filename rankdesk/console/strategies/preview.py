@@ -22,7 +22,7 @@ def preview(draft: Draft, query: Query, height: int) -> None:
     ):
         if draft.problems:
             st.markdown(":red[**A setting is not valid.**] These are the results from before that change.")
-        elif empty := None if ranking.total else why_empty(ranking.catalog, query.search):
+        elif empty := why_empty(ranking):
             st.markdown(f"**No homes to compare.** {plain(empty.reason)}")
         else:
             st.markdown(f"**{first_page_change(live, ranking)}**")

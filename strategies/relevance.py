@@ -1,0 +1,55 @@
+"""How well homes match a keyword: BM25 over name and tags, in Lucene's form and with its defaults.
+
+How rare a word is, and how long a text usually is, are counted among the active homes of the search's
+market. So neither the other candidates nor a far-off market change a home's relevance.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from strategies.arrays import Floats, Ints
+from strategies.candidates import Candidates
+from strategies.homes import Homes
+from strategies.text import word_index, words
+
+K1, B = 1.2, 0.75
+MOST_WORDS_KEPT = 20_000
+
+
+@dataclass(eq=False)
+class WordStatistics:
+    rows: Ints
+    usual_length: float
+    _rarities: dict[str, float] = field(default_factory=dict)
+
+    def rarity(self, homes: Homes, word: str) -> float:
+        """The inverse document frequency, which is always above 0."""
+        if (rarity := self._rarities.get(word)) is None:
+            having = np.count_nonzero(word_index(homes).has(word, self.rows))
+            if len(self._rarities) >= MOST_WORDS_KEPT:
+                self._rarities = {}
+            rarity = self._rarities[word] = math.log1p((len(self.rows) - having + 0.5) / (having + 0.5))
+        return rarity
+
+
+def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
+    known: dict[int, WordStatistics] = homes.derived("words", ["name", "tags", "market", "active"], dict)
+    if market_id not in known:
+        rows = homes.active_in_market(market_id)
+        total = int(word_index(homes).lengths(rows).sum())
+        known[market_id] = WordStatistics(rows, total / len(rows) if total else 1)
+    return known[market_id]
+
+
+def relevance(homes: Candidates, keyword: str) -> Floats:
+    """Above 0 for a home that has any of the words."""
+    table, index = homes.catalog.homes, word_index(homes.catalog.homes)
+    statistics = word_statistics(table, homes.search.market.id)
+    damping = index.lengths(homes.rows) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    total = np.zeros(len(homes))
+    for word in dict.fromkeys(words(keyword)):
+        counts = index.counts(word, homes.rows)
+        total += statistics.rarity(table, word) * counts / (counts + damping)
+    return total

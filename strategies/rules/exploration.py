@@ -1,0 +1,55 @@
+from hashlib import blake2b
+from typing import Literal
+
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
+
+from strategies.arrays import Ints
+from strategies.phrases import figure
+from strategies.rules.base import Head, Moving
+from strategies.search import PAGE_SIZE
+
+
+class ExplorationRule(Moving):
+    """Shuffles a few places in a small share of guests' searches, to learn what a place itself is worth."""
+
+    model_config = ConfigDict(title="Exploration")
+
+    kind: Literal["exploration"] = "exploration"
+    percent: float = Field(2, gt=0, le=100, title="Percent of searches", description="Never in a preview.")
+    first: int = Field(3, ge=1, lt=PAGE_SIZE, title="From place")
+    last: int = Field(8, ge=2, le=PAGE_SIZE, title="To place", validate_default=True)
+
+    @field_validator("last")
+    @classmethod
+    def _comes_later(cls, last: int, others: ValidationInfo) -> int:
+        if last <= others.data.get("first", 0):
+            raise ValueError("should come after the first place")
+        return last
+
+    @property
+    def summary(self) -> str:
+        return f"In {figure(self.percent)}% of searches, places {self.first} to {self.last} are shuffled."
+
+    @property
+    def depth(self) -> int:
+        return self.last
+
+    def shuffles(self, seed: str | None, total: int) -> bool:
+        """Also where the shuffle happens to leave every home in its place."""
+        return seed is not None and total > self.first and _draw(seed, 0) < self.percent / 100
+
+    def moved(self, head: Head) -> Ints:
+        seed, places = head.homes.search.seed, head.places
+        if seed is None or not self.shuffles(seed, head.total):
+            return places
+        ranks = range(self.first, min(self.last, head.total) + 1)
+        shuffled = places.copy()
+        shuffled[ranks.start - 1 : ranks.stop - 1] = [
+            places[rank - 1] for rank in sorted(ranks, key=lambda rank: _draw(seed, rank))
+        ]
+        return shuffled
+
+
+def _draw(seed: str, number: int) -> float:
+    """Evenly between 0 and 1, and the same in every process and release."""
+    return int.from_bytes(blake2b(f"{number} {seed}".encode(), digest_size=6).digest()) / 2**48

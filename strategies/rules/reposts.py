@@ -1,0 +1,45 @@
+from typing import Literal
+
+import numpy as np
+from pydantic import ConfigDict
+
+from strategies.arrays import Ints, Mask
+from strategies.candidates import Candidates
+from strategies.homes import Homes
+from strategies.rules.base import Dropping
+
+
+class RepostsRule(Dropping):
+    """Shows a home that was listed several times only once. The oldest copy stays, with its reviews."""
+
+    model_config = ConfigDict(title="Re-posts")
+
+    kind: Literal["reposts"] = "reposts"
+
+    @property
+    def summary(self) -> str:
+        return (
+            "Listings with the same address and matching photos count as one, and only the oldest is shown."
+        )
+
+    def drops(self, homes: Candidates) -> Mask:
+        groups = homes.catalog.homes["repost_group"].take(homes.rows)
+        copies, dropped = (groups == groups).nonzero()[0], np.zeros(len(homes), bool)
+        if len(copies) > 1:
+            copies = copies.take(oldest_first(homes.catalog.homes, homes.rows.take(copies)))
+            groups = groups.take(copies)
+            dropped[copies[1:]] = groups[1:] == groups[:-1]
+        return dropped
+
+    def reason(self, homes: Candidates, place: int) -> str:
+        table = homes.catalog.homes
+        groups = table["repost_group"].take(homes.rows)
+        copies = homes.rows[groups == groups[place]]
+        oldest = table["id"][copies[oldest_first(table, copies)[0]]]
+        return f"A re-post of the home with the id {oldest}, which is shown instead"
+
+
+def oldest_first(homes: Homes, rows: Ints) -> Ints:
+    """Places in `rows`, by group and then by who stays: listed first, else most reviewed, else by id."""
+    group, listed, reviews = (homes[name].take(rows) for name in ("repost_group", "listed_on", "reviews"))
+    return np.lexsort([homes.id_order.take(rows), -reviews, listed, group])  # which puts NaN last

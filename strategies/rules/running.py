@@ -1,0 +1,76 @@
+"""Putting an order through its rules, without sorting more of it than they need."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from strategies.arrays import Ints, Mask
+from strategies.candidates import Candidates
+from strategies.rules.base import BaseRule, Dropping, Head, Moving
+
+
+@dataclass(frozen=True, eq=False)
+class Drop:
+    """A rule, the homes that it was given, and which of them it dropped."""
+
+    rule: Dropping
+    homes: Candidates
+    dropped: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """A rule, and the catalog's rows in their order before and after it."""
+
+    rule: Moving
+    before: Ints
+    after: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Ruled:
+    places: Ints
+    total: int
+    drops: tuple[Drop, ...]
+    moves: tuple[Move, ...]
+
+
+def run_rules(
+    rules: tuple[BaseRule, ...], homes: Candidates, first: Callable[[int], Ints], depth: int
+) -> Ruled:
+    """The first `depth` places as the rules leave them. `first(n)` gives the first n places before them."""
+    kept, drops = dropping(rules, homes)
+    total = int(np.count_nonzero(kept))
+    movers = [rule for rule in rules if isinstance(rule, Moving)]
+    needed = min(total, max([depth, *(rule.depth for rule in movers)]))
+    reach = 2 * needed
+    while True:
+        order = first(reach)
+        order = order.compress(kept.take(order))
+        if len(order) >= needed and (moved := _moved(movers, Head(homes, order, total, rules))):
+            return Ruled(moved[0][:depth], total, drops, moved[1])
+        reach *= 6
+
+
+def dropping(rules: tuple[BaseRule, ...], homes: Candidates) -> tuple[Mask, tuple[Drop, ...]]:
+    """Which of a search's homes the rules keep, and how the others went."""
+    kept = np.ones(len(homes), bool)
+    drops: list[Drop] = []
+    for rule in rules:
+        if isinstance(rule, Dropping):
+            left = homes.take(kept.nonzero()[0]) if drops else homes
+            if (dropped := rule.drops(left)).any():
+                drops.append(Drop(rule, left, dropped))
+                kept[kept] = ~dropped
+    return kept, tuple(drops)
+
+
+def _moved(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Move, ...]] | None:
+    moves = []
+    for rule in movers:
+        if (places := rule.moved(head)) is None:
+            return None
+        before, head = head, Head(head.homes, places, head.total, head.rules)
+        moves.append(Move(rule, before.rows, head.rows))
+    return head.places, tuple(moves)
