@@ -1,0 +1,35 @@
+from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from models.base import Base, ChangeId, Revision
+from models.homes import HomeId
+
+
+class PhotosRow(Base):
+    """A home's photos as perceptual hashes, and what matching them found.
+
+    `street` stands for its market and normalised address, and `repost_group` is shared by the copies of one
+    home. A copy has `shared` photos that match the oldest one's. `revision` is that of `repost_group`.
+    """
+
+    __tablename__ = "photos"
+
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
+    hashes: Mapped[list[int]] = mapped_column(ARRAY(BigInteger))
+    street: Mapped[int | None] = mapped_column(BigInteger, index=True)
+    repost_group: Mapped[int | None] = mapped_column(BigInteger)
+    shared: Mapped[int | None]
+    revision: Mapped[Revision]
+
+
+class OverruleRow(Base):
+    """Staff's word that a home is no copy of another, whatever their photos show."""
+
+    __tablename__ = "repost_overrules"
+
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
+    other_id: Mapped[str] = mapped_column(
+        HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    change_id: Mapped[ChangeId]
