@@ -17,6 +17,7 @@ class MarketRow(Base):
     is_demo: Mapped[bool] = mapped_column(server_default=false())
     cluster_radius: Mapped[int]
     cluster_last_zoom: Mapped[int]
+    lets_by: Mapped[str] = mapped_column(server_default="night")
 
 
 class AreaRow(Base):
