@@ -15,6 +15,7 @@ from benchmarks.peers.client import Client
 from benchmarks.peers.questions import MIXES, STRATEGIES, Answerer, Question, ranked
 from benchmarks.peers.timing import Timing
 from rankdesk.desk import Desk
+from tests.services.opensearch_server import running_opensearch
 
 # OpenSearch keeps 24 bits of a score and rounds coordinates. So homes that nearly tie can change places, and
 # once in a while a home at the very edge of a ring is taken to be across it.
@@ -86,7 +87,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 def on_each_stock(options: argparse.Namespace, compare: Callable[[Bench], None]) -> None:
     folder = options.folder.resolve()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
-    with opensearch.running(options.opensearch.resolve(), folder / "opensearch") as port:
+    with running_opensearch(options.opensearch.resolve(), folder / "opensearch", "2g") as port:
         for one in map(stock.STOCKS.__getitem__, options.stocks):
             stock.prepare(one, folder, options.files)
             with stock.opened(one, folder) as desk:

@@ -1,11 +1,6 @@
 """OpenSearch: one merged segment, doc values only, and one number to add to the closeness of a home."""
 
-import os
-import shutil
-import subprocess
-import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +10,7 @@ from benchmarks.peers.client import Client
 from benchmarks.peers.questions import MOST_GUESTS, Answerer, Question
 from benchmarks.peers.sql import load_homes
 from strategies.search import PAGE_SIZE
-from tests.servers import free_port
 
-USER = "nobody"  # in place of root, which OpenSearch refuses
 RINGS = ((0, 0.25, 3), (0.25, 5, 10), (5, 10, 10), (10, 15, 10), (15, float("inf"), 10))
 PARTIES = range(1, MOST_GUESTS + 1)
 MAPPING = {
@@ -31,57 +24,6 @@ MAPPING = {
         **{f"points_{guests}": {"type": "double", "index": False} for guests in PARTIES},
     },
 }
-
-
-@contextmanager
-def running(install: Path, folder: Path) -> Iterator[int]:
-    """Serve the indexes in `folder` on loopback, from a conda-forge install, and give the port."""
-    home, config = install / "libexec/opensearch", folder / "config"
-    for missing in (home / "plugins", home / "extensions", folder / "logs"):
-        missing.mkdir(parents=True, exist_ok=True)
-    shutil.copytree(home / "config", config, dirs_exist_ok=True)
-    options = config / "jvm.options"
-    options.write_text(options.read_text().replace("logs/", f"{folder}/logs/"))
-    account: dict[str, Any] = {}
-    if os.geteuid() == 0:
-        account = {"user": USER, "group": "nogroup", "extra_groups": []}
-        for path in (folder, *folder.rglob("*")):
-            shutil.chown(path, USER)
-    port = free_port()
-    settings = {
-        "discovery.type": "single-node",
-        "network.host": "127.0.0.1",
-        "http.port": port,
-        "transport.port": free_port(),
-        "cluster.routing.allocation.disk.threshold_enabled": "false",
-        "path.data": folder / "data",
-        "path.logs": folder / "logs",
-    }
-    environment = {
-        "PATH": os.defpath,
-        "OPENSEARCH_JAVA_HOME": str(install / "lib/jvm"),
-        "OPENSEARCH_PATH_CONF": str(config),
-        "OPENSEARCH_JAVA_OPTS": "-Xms2g -Xmx2g",
-    }
-    command = [str(home / "bin/opensearch"), *(f"-E{name}={value}" for name, value in settings.items())]
-    with (
-        (folder / "output.log").open("w") as log,
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log, **account) as process,
-    ):
-        try:
-            while not _is_ready(port):
-                if process.poll() is not None:
-                    raise RuntimeError(f"OpenSearch did not start: see {log.name}")
-                time.sleep(0.2)
-            yield port
-        finally:
-            process.terminate()
-
-
-def _is_ready(port: int) -> bool:
-    with suppress(ConnectionError), closing(Client(port)) as client:
-        return bool(client.ask("GET", "/_cluster/health?wait_for_status=green&timeout=120s"))
-    return False
 
 
 def index(client: Client, name: str, file: Path) -> None:
