@@ -1,8 +1,10 @@
 """Time and peak memory of `rankdesk import`, from start to exit, on generated files in a new database.
 
     python -m benchmarks.imports [--homes 1000000] [--tags 8] [--calendar-rows 10000000]
+        [--traffic-homes 100000]
 
-Homes have 20 columns. Memory is the command's own; Postgres runs beside it. Needs Linux or macOS.
+Homes have 20 columns, and traffic has 30 days in the layout of Google Analytics. Each of the two is imported
+a second time, unchanged. Memory is the command's own; Postgres runs beside it. Needs Linux or macOS.
 """
 
 import argparse
@@ -17,10 +19,11 @@ from benchmarks.scratch import scratch_home
 from rankdesk.startup import open_desk
 
 NIGHTS = 365
+TRAFFIC_DAYS = 30
 FIRST_ID = 10**17
 
 
-def write_files(folder: Path, size: int, tags: int, calendar_rows: int) -> None:
+def write_files(folder: Path, size: int, tags: int, calendar_rows: int, traffic_homes: int) -> None:
     import numpy as np
     import pandas as pd
 
@@ -61,6 +64,18 @@ def write_files(folder: Path, size: int, tags: int, calendar_rows: int) -> None:
         "minimum_nights": random.integers(1, 5, len(listed)).repeat(NIGHTS),
     }
     pd.DataFrame(calendar).to_csv(folder / "calendar.csv", index=False)
+    seen = ids[:traffic_homes]
+    rows = len(seen) * TRAFFIC_DAYS
+    past = pd.date_range(end=pd.Timestamp.now() - pd.Timedelta(days=1), periods=TRAFFIC_DAYS)
+    traffic = {
+        "Date": past.strftime("%Y%m%d").to_numpy().repeat(len(seen)),
+        "Item ID": np.tile(seen, TRAFFIC_DAYS),
+        "Items viewed": random.poisson(random.lognormal(2, 1, rows)),
+        "Item revenue": (random.lognormal(6, 0.8, rows) * (random.random(rows) < 0.05)).round(2),
+    }
+    pd.DataFrame(traffic).sort_values("Items viewed", ascending=False).to_csv(
+        folder / "traffic.csv", index=False
+    )
 
 
 def measure(folder: Path, kind: str) -> None:
@@ -86,16 +101,19 @@ def main() -> None:
     parser.add_argument("--homes", type=int, default=1_000_000)
     parser.add_argument("--tags", type=int, default=8, help="tags for each home")
     parser.add_argument("--calendar-rows", type=int, default=10_000_000)
+    parser.add_argument("--traffic-homes", type=int, default=100_000)
     given = parser.parse_args()
     with scratch_home() as folder:
         # In a process of its own, because a child's peak memory starts from its parent's.
         writer = get_context("spawn").Process(
-            target=write_files, args=(folder, given.homes, given.tags, given.calendar_rows)
+            target=write_files,
+            args=(folder, given.homes, given.tags, given.calendar_rows, given.traffic_homes),
         )
         writer.start()
         writer.join()
         with open_desk():
-            for kind in ("homes", "homes", "calendar")[: 2 + (given.calendar_rows >= NIGHTS)]:
+            calendar = ["calendar"] * (given.calendar_rows >= NIGHTS)
+            for kind in ["homes", "homes", *calendar, *["traffic"] * 2 * bool(given.traffic_homes)]:
                 measure(folder, kind)
 
 

@@ -13,6 +13,6 @@ class TrafficRow(Base):
     __tablename__ = "traffic"
 
     home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
-    day: Mapped[date] = mapped_column(primary_key=True)
+    day: Mapped[date] = mapped_column(primary_key=True, index=True)
     views: Mapped[int] = mapped_column(BigInteger)
     revenue: Mapped[float]

@@ -19,3 +19,4 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("home_id", "day", name=op.f("traffic_pkey")),
     )
+    op.create_index(op.f("traffic_day_index"), "traffic", ["day"])

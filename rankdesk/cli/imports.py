@@ -164,6 +164,19 @@ def events(
     return import_events(*job, time_zone=time_zone)
 
 
+@import_command
+def traffic(
+    job: Job,
+    add_up: Annotated[
+        bool, typer.Option("--add-up", help="Add up all rows of one home and day, even equal ones.")
+    ] = False,
+) -> Report:
+    """Add or replace homes' views and revenue by day, from a table or a Google Analytics export."""
+    from rankdesk.imports.traffic import import_traffic
+
+    return import_traffic(*job, add_up=add_up)
+
+
 def _mapped(text: str) -> tuple[str, str]:
     field, equals, header = text.partition("=")
     if not equals:

@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from psycopg.copy import QueuedLibpqWriter
 from psycopg.rows import dict_row
 
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Write
 from rankdesk.imports.report import LISTED, Listing
-from rankdesk.imports.staging import SQL_TYPES, as_csv, cells_of
+from rankdesk.imports.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.imports.table import Table
 from strategies.arrays import Floats, Ints, Mask
 from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
 
 ROWS_A_STEP = 50_000
-ROWS_A_WRITE = 10_000
 LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "market_id": "Market",
     "attributes": "Attributes",
@@ -89,17 +87,15 @@ class Incoming:
         start: float,
         stop: float,
     ) -> None:
-        """Postgres takes in a block while the next is spelled. Progress runs from `start` to `stop`."""
-        if not rows.size:
-            return
-        statement = f"COPY {target} ({', '.join(block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
-        with (
-            self._connection.cursor() as cursor,
-            cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
-        ):
-            for done in range(0, len(rows), ROWS_A_WRITE):
-                self._table.options.progress(doing, start + (stop - start) * done / len(rows))
-                copy.write(as_csv(block(rows[done : done + ROWS_A_WRITE])))
+        """Progress runs from `start` to `stop`."""
+        progress = self._table.options.progress
+        copy_blocks(
+            self._connection,
+            target,
+            rows,
+            block,
+            lambda share: progress(doing, start + (stop - start) * share),
+        )
 
     def _stored_block(self, rows: Ints) -> pa.Table:
         return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null")})

@@ -211,6 +211,6 @@ def check_currency(table: Table, market: MarketRow, field: str) -> None:
         and not same_currency(sign, market.currency)
     ):
         table.warnings.append(
-            f"The prices are marked {sign}, but the currency of {market.name} is {market.currency}. They "
+            f"The amounts are marked {sign}, but the currency of {market.name} is {market.currency}. They "
             "are not converted; change the market's currency if it is wrong."
         )

@@ -46,7 +46,7 @@ def market_names(session: Session) -> dict[int, str]:
 
 def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
     """Refuse the rows whose home is not stored, or is not in `market`. Gives the other rows' markets."""
-    _refuse_rival_ids(session, table.layout)
+    refuse_rival_ids(session, table.layout)
     stored, names = markets_of(session, table), market_names(session)
     table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
     if market:
@@ -56,7 +56,7 @@ def require_homes(session: Session, table: Table, market: MarketRow | None) -> l
     return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
 
 
-def _refuse_rival_ids(session: Session, layout: Layout) -> None:
+def refuse_rival_ids(session: Session, layout: Layout) -> None:
     """Beside a "Property" that holds homes' ids, a plain "ID" may only number the rows."""
     own = layout.places["id"]
     if "id" in layout.chosen or key_of(layout.titles[own]) != "id":

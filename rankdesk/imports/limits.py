@@ -13,6 +13,7 @@ SHEET_CELLS = 50_000_000  # a sheet is held in memory whole, empty cells include
 COLUMNS = 1_000
 HOME_ROWS = 5_000_000
 CALENDAR_ROWS = 50_000_000
+TRAFFIC_ROWS = 20_000_000
 IMPRESSION_ROWS = 20_000_000
 AREAS = 10_000
 CODE_LENGTH = 200  # of ids and area names, which are keys in the database

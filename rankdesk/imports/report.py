@@ -12,6 +12,7 @@ REMEDIES = {
     "decimal": "Give --decimal point or --decimal comma.",
     "rating_scale": "Correct the value or, if the scale is another, give --rating-scale 5, 10 or 100.",
     "move": "To move homes between markets, give --move.",
+    "add_up": "Keep one row for each home and day or, if the rows are parts of the day, give --add-up.",
 }
 PROBLEMS_SHOWN = 8
 LISTED = 200  # the most rows in a listing

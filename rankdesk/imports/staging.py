@@ -1,17 +1,21 @@
 """Turning a table's columns into what Postgres's COPY takes, with no Python for each row."""
 
 import io
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from psycopg.copy import QueuedLibpqWriter
 
 from rankdesk.imports.columns import Texts
 from strategies.arrays import Ints
 from strategies.packed import TAG_SEPARATOR
 
+ROWS_A_WRITE = 10_000
 SQL_TYPES = {"whole": "integer", "date": "date", "flag": "boolean", "tags": "text[]"} | dict.fromkeys(
     ("number", "money", "latitude", "longitude"), "float8"
 )
@@ -29,6 +33,26 @@ def cells_of(values: Any, kind: str, rows: Ints) -> pa.Array:
         return values.take(rows)
     array = pa.array(values[rows], mask=np.isnan(values[rows]))
     return (array.cast(pa.int32()) if kind == "date" else array).cast(ARROW_TYPES.get(kind, array.type))
+
+
+def copy_blocks(
+    connection: psycopg.Connection[Any],
+    target: str,
+    rows: Ints,
+    block: Callable[[Ints], pa.Table],
+    report: Callable[[float], None],
+) -> None:
+    """Postgres takes in a block of the rows while the next is spelled. `report` gets the share done."""
+    if not rows.size:
+        return
+    statement = f"COPY {target} ({', '.join(block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
+    with (
+        connection.cursor() as cursor,
+        cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
+    ):
+        for done in range(0, len(rows), ROWS_A_WRITE):
+            report(done / len(rows))
+            copy.write(as_csv(block(rows[done : done + ROWS_A_WRITE])))
 
 
 def as_csv(block: pa.Table) -> bytes:

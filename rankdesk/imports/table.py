@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -45,6 +45,7 @@ class Table:
         self.warnings: list[str] = []
         self.bad = np.zeros(len(self), bool)
         self.misshapen = np.zeros(len(self), bool)
+        self.left_out = np.zeros(len(self), bool)
         self._repeated = np.zeros(len(self), bool)
         self._cells, self._parsed = body.cells, parsed
         self._refusals: list[_Refusal] = []
@@ -62,8 +63,8 @@ class Table:
 
     @property
     def good(self) -> Mask:
-        """The rows to store: nothing is wrong with them, and they repeat no earlier row."""
-        return ~self.bad & ~self._repeated
+        """The rows to store: nothing is wrong with them, and they are neither left out nor repeats."""
+        return ~(self.bad | self.left_out | self._repeated)
 
     def values(self, field: str) -> Floats | Texts:
         return self._parsed[field].values
@@ -124,14 +125,21 @@ class Table:
         `detail` adds words for one row, and `option` names the option that would settle the matter.
         """
         field = field and self._source_of(field)
-        if (
-            not rows.any()
-            or not (fresh := rows & ~self._refused.get(field, np.False_) & ~self.misshapen).any()
-        ):
+        if not rows.any():
+            return
+        fresh = rows & ~(self._refused.get(field, np.False_) | self.misshapen | self.left_out)
+        if not fresh.any():
             return
         self._refused[field] = self._refused.get(field, False) | fresh
         self.bad |= fresh
         self._refusals.append(_Refusal(np.flatnonzero(fresh), field, cause, option, detail))
+
+    def leave_out(self, rows: Mask) -> None:
+        """Pass over rows that are about something else, whatever is wrong with them."""
+        self.left_out |= rows
+        self.bad &= ~rows
+        refusals = (replace(one, rows=one.rows[~rows[one.rows]]) for one in self._refusals)
+        self._refusals = [one for one in refusals if one.rows.size]
 
     def one_row_each(self, keys: Ints, field: str, cause: str, compared: Sequence[str] | None = None) -> None:
         """Of rows that share a key, keep the first if all agree in the `compared` fields; else refuse all."""
@@ -153,7 +161,7 @@ class Table:
             if (rival := rivals[row]) < 0:
                 return ""
             name = next(name for name in fields if self._differ(name, row, rival))
-            return f"row {self.numbers[rival]:,} has another “{self._title(name)}”"
+            return f"row {self.numbers[rival]:,} has another “{self.title(name)}”"
 
         self.refuse(clashing, field, cause, detail=detail)
         self._repeated[later[~clashing[later]]] = True
@@ -194,7 +202,7 @@ class Table:
             detail = refusal.detail(row) if refusal.detail else ""
             yield Fault(
                 int(self.numbers[row]),
-                field and self._title(field),
+                field and self.title(field),
                 field and _cut(self._cells[field][row]),
                 f"{refusal.cause} ({detail})" if detail else refusal.cause,
             )
@@ -206,13 +214,14 @@ class Table:
             source = self._source_of(field)
             values = parsed.values
             known = ~(values.blank if isinstance(values, Texts) else np.isnan(values)) & ~self.refused(field)
+            known &= ~self.left_out
             row = int(known.argmax())
             column = self.layout.columns.get(field)
             readings.append(
                 Reading(
                     field,
                     column.label if column else field.capitalize(),
-                    self._title(field),
+                    self.title(field),
                     parsed.how,
                     int(known.sum()),
                     _cut(self._cells[source][row]) if known.any() else "",
@@ -227,7 +236,7 @@ class Table:
             return field
         return next((name for name, column in self.layout.columns.items() if column.kind == "point"), field)
 
-    def _title(self, field: str) -> str:
+    def title(self, field: str) -> str:
         return self.layout.titles[self.layout.places[self._source_of(field)]]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import xlsxwriter
 from sqlalchemy import select
 
-from models import Base, HomeRow
+from models import Base, HomeRow, TrafficRow
 from rankdesk.calendars import load_calendars, unpack
 from strategies.arrays import day_number, day_of
 from strategies.fields import FIELDS
@@ -42,6 +42,13 @@ def stored_homes(desk):
             row.id: {name: getattr(row, name) for name in (*FIELDS, "attributes")}
             for row in session.scalars(select(HomeRow))
         }
+
+
+def stored_traffic(desk):
+    """Views and revenue by home and day, as "03-14"."""
+    with desk.read() as session:
+        rows = session.scalars(select(TrafficRow))
+        return {(row.home_id, f"{row.day:%m-%d}"): (row.views, row.revenue) for row in rows}
 
 
 def blocked_nights(desk, home_id):

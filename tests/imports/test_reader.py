@@ -7,9 +7,7 @@ import pytest
 
 from rankdesk.errors import RankdeskError
 from rankdesk.imports import limits, sources
-from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.home_columns import HOMES
-from rankdesk.imports.known_homes import HOME_ID
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.reader import read_table
 from tests.imports.files import LONG_ID, SAMPLES, sample_rows, write_rows, write_workbook
@@ -194,11 +192,3 @@ def test_too_many_rows_are_refused_before_any_is_read(tmp_path):
 def test_a_stray_cell_in_a_sheet_s_far_corner_is_refused(tmp_path):
     rows = [*sample_rows("homes.csv"), *[[]] * 10_000, [None] * 16_000 + ["x"]]
     assert "cells in a sheet" in refusal(write_workbook(tmp_path / "homes.xlsx", Homes=rows))
-
-
-def test_another_kind_of_table_needs_only_its_columns(real_file):
-    columns = (HOME_ID, Column("date", "Day", "date"), Column("views", "Views", "whole", ("items viewed",)))
-    form = Format("traffic", columns, (Need((("id", "date", "views"),), "lacks a column"),), 100)
-    records = read(real_file("as-saved/traffic-ga4-layout.csv"), form)
-    assert records[0] == {"id": "108061", "date": date(2025, 9, 30), "views": 120}
-    assert sum(record["views"] for record in records) == 1470, "the file's own total, which is left out"

@@ -10,10 +10,19 @@ from datetime import date
 import pytest
 from sqlalchemy import delete, select
 
-from models import CalendarRow, HomeRow
+from models import CalendarRow, HomeRow, TrafficRow
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.homes import import_homes
-from tests.imports.files import LONG_ID, SAMPLES, sample_rows, stored_homes, write_rows, write_workbook
+from rankdesk.imports.traffic import import_traffic
+from tests.imports.files import (
+    LONG_ID,
+    SAMPLES,
+    sample_rows,
+    stored_homes,
+    stored_traffic,
+    write_rows,
+    write_workbook,
+)
 
 DAY, DECIMAL, FLAG = r"\d{4}-\d\d-\d\d", r"-?\d+\.\d+", "true|false"
 SWAPPED_MARKS = str.maketrans(".,", ",.")
@@ -187,6 +196,7 @@ def stored_calendars(desk):
         ("homes.csv", import_homes, HomeRow, stored_homes),
         ("nights.csv", import_calendar, CalendarRow, stored_calendars),
         ("reservations.csv", import_calendar, CalendarRow, stored_calendars),
+        ("traffic.csv", import_traffic, TrafficRow, stored_traffic),
     ],
 )
 def test_every_way_of_saving_stores_the_same(

@@ -36,6 +36,8 @@ from strategies.engine import Ranking
 from strategies.phrases import count
 
 FINISHED = "import_finished"
+# By an importer's argument: a box that is offered once it would settle a problem.
+SWITCHES = {"move": "Move homes here from other markets", "add_up": "Add up the rows of one home and day"}
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,7 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
         verdict, details = st.container(gap="xsmall"), st.container()
     with own:
         extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
-    if st.session_state.get(upload.key("moving")):
-        extras["move"] = True
+    extras |= {name: True for name in SWITCHES if st.session_state.get(upload.key(name))}
     run = partial(_run, upload, kind, market, **extras)
     with verdict:
         if layout and not layout.is_readable:
@@ -174,8 +175,9 @@ def _remedies(upload: Upload, problems: list[Problem]) -> None:
     for name in QUESTIONS:
         if name in wanted:
             ask(upload, name, "remedy")
-    if "move" in wanted or st.session_state.get(upload.key("moving")):
-        st.checkbox("Move homes here from other markets", key=upload.key("moving"))
+    for name, label in SWITCHES.items():
+        if name in wanted or st.session_state.get(upload.key(name)):
+            st.checkbox(label, key=upload.key(name))
 
 
 def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskError) -> None:

@@ -18,6 +18,7 @@ from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.homes import import_homes
 from rankdesk.imports.layout import Layout
 from rankdesk.imports.report import Report
+from rankdesk.imports.traffic import TRAFFIC, import_traffic
 from rankdesk.markets import time_zones
 from rankdesk.priorities.edits import LONGEST_REASON, Edit
 from rankdesk.priorities.sheet_import import PRIORITIES, import_priorities
@@ -121,6 +122,13 @@ KINDS = {
         PRIORITIES,
         "An edited workbook of priorities, or any table of home ids and priorities from 0 to 100.",
         choices=_reason,
+    ),
+    "traffic": Kind(
+        "Traffic",
+        import_traffic,
+        TRAFFIC,
+        "Each home's views and revenue by day, for revenue per view. From Google Analytics, export Date, "
+        "Item ID, Items viewed and Item revenue. A day imported twice counts once.",
     ),
     "events": Kind(
         "Events",
