@@ -1,1 +1,6 @@
 """Alembic migrations. `rankdesk.database.schema` applies them."""
+
+
+def is_modelled(table: str) -> bool:
+    """Alembic's own table and those of the job queue have no models."""
+    return table != "alembic_version" and not table.startswith("procrastinate_")

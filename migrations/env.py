@@ -3,12 +3,13 @@
 from alembic import context
 from sqlalchemy import Connection
 
+from migrations import is_modelled
 from models import Base
 
 
 def is_ours(name: str | None, kind: str, _: object) -> bool:
     """The queue's tables have no models, so a generated migration would drop them."""
-    return not (kind == "table" and name and name.startswith("procrastinate_"))
+    return kind != "table" or is_modelled(name or "")
 
 
 def migrate(connection: Connection) -> None:

@@ -1,6 +1,5 @@
 """`rankdesk forecast`."""
 
-import sys
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.startup import open_desk
@@ -187,16 +186,11 @@ def _assumed(pairs: list[str] | None) -> dict[str, str]:
 
 
 def _run(desk: Desk, market: Market, plan: "Plan", output: Format) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
     from rankdesk.forecast.runs import forecast_here
 
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task(f"Simulating {plan.all_searches:,} searches", total=1)
-        done = forecast_here(
-            desk, local_actor(), market, plan, lambda share: bar.update(task, completed=share)
-        )
+    with progress_bar() as progress:
+        doing = f"Simulating {plan.all_searches:,} searches"
+        done = forecast_here(desk, local_actor(), market, plan, lambda share: progress(doing, share))
     say(f"Kept as forecast {done.id}, after {done.seconds:.0f} s.")
     _show(desk, done, output)
 

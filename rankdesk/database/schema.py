@@ -10,7 +10,7 @@ from rankdesk.errors import RankdeskError
 FOLDER = Path(migrations.__file__).parent
 
 
-def _revisions() -> list[str]:
+def revisions() -> list[str]:
     """Read from the file names, which begin with the revision, because importing Alembic is slow."""
     return sorted(path.name.split("_")[0] for path in (FOLDER / "versions").glob("[0-9]*.py"))
 
@@ -18,7 +18,7 @@ def _revisions() -> list[str]:
 def is_current(connection: Connection) -> bool:
     if not connection.scalar(text("SELECT to_regclass('alembic_version') IS NOT NULL")):
         return False
-    revision, known = connection.scalar(text("SELECT version_num FROM alembic_version")), _revisions()
+    revision, known = connection.scalar(text("SELECT version_num FROM alembic_version")), revisions()
     if revision is not None and revision not in known:
         raise RankdeskError(
             f"This database has schema {revision}, from a newer release or another program. Upgrade Rankdesk."

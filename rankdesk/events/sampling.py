@@ -31,7 +31,9 @@ def sample_searches(
     """
     midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
     with desk.read() as session:
-        last_import = session.scalar(select(func.max(ChangeRow.id)).filter_by(action="import"))
+        last_import = session.scalar(
+            select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(("import", "restore")))
+        )
     rows = _rows(desk, market.id, midnight, count, last_import)
     return [_moved(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
 
@@ -40,7 +42,7 @@ def sample_searches(
 def _rows(
     desk: Desk, market_id: int, until: datetime, count: int, last_import: int | None
 ) -> list[SearchRow]:
-    """Kept, because only an import changes earlier days."""
+    """Kept, because only an import or a restore changes earlier days."""
     row = SearchRow
     visitor = func.hashtextextended(func.coalesce(row.visitor_id, row.id), 0)
     chosen = (

@@ -138,7 +138,7 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     checks = {
         "homes": or_(
             exists(homes.where(HomeRow.revision > revision)),
-            exists().where(ChangeRow.id > revision, ChangeRow.removes_homes),
+            exists().where(ChangeRow.id > revision, ChangeRow.removes_homes, ChangeRow.action != "restore"),
         ),
         "calendars": exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
         "priorities": exists().where(
