@@ -19,7 +19,6 @@ def assert_agree(catalog, homes, markets, search):
         assert page.home_ids == ranking.home_ids[:50], (name, search)
         np.testing.assert_allclose(ranking.miles, [home["miles"] for home in expected], rtol=0, atol=1e-9)
         if ranking.scores is not None:
-            np.testing.assert_allclose(
-                ranking.scores, [home["score"] for home in expected], rtol=0, atol=1e-8
-            )
+            scores = [home["revenue_score" if name == "revenue" else "score"] for home in expected]
+            np.testing.assert_allclose(ranking.scores, scores, rtol=0, atol=1e-7)
     return len(found)

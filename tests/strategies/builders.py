@@ -12,7 +12,7 @@ from strategies.catalog import Catalog
 from strategies.engine import rank
 from strategies.fields import FIELDS
 from strategies.geo import Bounds, Point
-from strategies.homes import columns_of
+from strategies.homes import WORKED_OUT, columns_of
 from strategies.markets import Market
 from strategies.priorities import Priority
 from strategies.search import Search, Stay
@@ -63,7 +63,8 @@ def with_homes(catalog, homes):
     """The catalog with these homes added, or replaced whole."""
     market_ids = {market.name: market.id for market in catalog.markets.values()}
     records = [
-        {name: one.get(name) for name in (*FIELDS, "attributes")} | {"market": market_ids[one["market"]]}
+        {name: one.get(name) for name in (*FIELDS, "attributes", *WORKED_OUT)}
+        | {"market": market_ids[one["market"]]}
         for one in homes
     ]
     stored = catalog.homes.rows_of([one["id"] for one in homes]) >= 0

@@ -29,6 +29,17 @@ CHOICES = {
     "gender": [None, "women", "men", "any"],
     "min_nights": [None, 1, 1, 2, 3, 30],
     "listed_on": [None, date(1969, 7, 1), date(2019, 5, 1), date(2026, 1, 15), date(2026, 1, 16)],
+    "revenue": [None, 0, 4_000, 100_000],
+    "bookings": [None, 0, 2_000],
+    "favorites": [None, 0, 20],
+    "external_rating": [None, None, 0, 3.9],
+    "rpv_1d": [None, 0, 1.2, 200],
+    "rpv_7d": [None, 0.4],
+    "rpv_30d": [None, 0.9, 5],
+    "building": [None, None, None, "Tower", "TOWER", "Court"],
+    "owner_id": [None, "big", "big", "big", "small", *map(str, range(8))],
+    "confirmed_on": [None, None, *CLOCK_CHANGES, date(2026, 2, 15), date(2026, 3, 15)],
+    "repost_group": [None] * 15 + [0, 1, 2],
     "active": [True] * 12 + [False],
 }
 FILTERS = {

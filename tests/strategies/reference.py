@@ -11,6 +11,7 @@ It shares no code with the engine. Everything is a dict, and an absent key or No
 
 import math
 import re
+import statistics
 import unicodedata
 from datetime import timedelta
 from zoneinfo import ZoneInfo
@@ -22,6 +23,7 @@ RINGS = {
     "onion": [(0.25, 3), (5, 10), (10, 10), (15, 10)],
     "onion-classic": [(5, 10), (10, 10), (15, 10)],
 }
+RINGS["balanced"] = RINGS["onion"]
 STRATEGIES = [
     "distance",
     "capacity",
@@ -31,6 +33,7 @@ STRATEGIES = [
     "newest",
     "reviews",
     "priority",
+    "revenue",
     *RINGS,
 ]
 
@@ -96,9 +99,17 @@ def can_stay(home, nights):
     return len(nights) >= shortest
 
 
+def word_list(text):
+    letters = unicodedata.normalize("NFKD", re.sub("[™℠]", " ", text).casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
 def words(text):
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return set(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+    return set(word_list(text))
+
+
+def text_of(home):
+    return word_list(" ".join([home.get("name") or "", *(home.get("tags") or ())]))
 
 
 def same_text(one, other):
@@ -120,7 +131,7 @@ def passes(home, search):
         "home_type": lambda kind: same_text(home.get("home_type"), kind),
         "gender": lambda gender: same_text(home.get("gender"), gender),
         "tags": lambda wanted: all(any(same_text(tag, one) for tag in tags) for one in wanted),
-        "keyword": lambda text: words(text) <= words(" ".join([home.get("name") or "", *tags])),
+        "keyword": lambda text: words(text) <= set(text_of(home)),
         "check_in": lambda _: can_stay(home, nights_of(search)),
     }
     return (
@@ -167,6 +178,39 @@ def score_of(home, search, markets):
     return points + 10 * 0.5 ** ((home["miles"] / 5) ** 2)
 
 
+def revenue_score(home, mean):
+    def logged(value, factor, weight):
+        return weight * math.log10(1 + factor * (value or 0))
+
+    reviews, rating = home.get("reviews") or 0, home.get("rating")
+    if reviews >= 5:
+        stars = (5 * mean + reviews * rating) / (5 + reviews) if rating and mean else 0
+    else:
+        stars = home.get("external_rating") or mean or 0
+    points = logged(home["comparable_revenue"], 0.0001, 200) + logged(home.get("bookings"), 0.001, 100)
+    points += logged(reviews, 0.1, 150) + 50 * stars + logged(home.get("favorites"), 0.5, 50)
+    for name, weight in (("rpv_1d", 75), ("rpv_7d", 45), ("rpv_30d", 30)):
+        points += weight * (1 if home.get(name) is None else min(home[name], 5))
+    return points + 150 * 0.5 ** ((home["miles"] / 5) ** 2)
+
+
+def relevance_among(homes, keyword):
+    texts = [text_of(home) for home in homes]
+    usual = sum(map(len, texts)) / len(texts) if any(texts) else 1
+    having = {word: sum(word in text for text in texts) for word in words(keyword)}
+
+    def relevance(home):
+        text = text_of(home)
+        return sum(
+            math.log(1 + (len(texts) - homes + 0.5) / (homes + 0.5))
+            * text.count(word)
+            / (text.count(word) + 1.2 * (0.25 + 0.75 * len(text) / usual))
+            for word, homes in having.items()
+        )
+
+    return relevance
+
+
 def lowest_first(value):
     return (1, 0) if value is None else (0, round(value, 9))
 
@@ -185,6 +229,7 @@ def sort_key(home, strategy):
         "price": lowest_first(home["comparable_price"]),
         "price-high": highest_first(home["comparable_price"]),
         "newest": highest_first(listed),
+        "revenue": highest_first(home["revenue_score"]),
         "reviews": highest_first(stars) + highest_first(good_reviews(home)),
     }
     return (*leading.get(strategy, highest_first(home["score"])), home["miles"], home["id"])
@@ -207,16 +252,89 @@ def results(homes, markets, search):
     """The homes that the search finds, in no order, each with its `miles` and `score`."""
     market = markets[market_of(search, markets)]
     centre = search.get("centre") or market["centre"]
+    active = {name: [h for h in homes if h["market"] == name and h.get("active", True)] for name in markets}
+    ratings = {name: [home["rating"] for home in own if home.get("rating")] for name, own in active.items()}
+    means = {name: statistics.fmean(own) if own else None for name, own in ratings.items()}
+    own = active[market_of(search, markets)]
+    relevance = relevance_among(own, search["keyword"]) if search.get("keyword") else lambda home: 1
+    prices = [home["price"] for home in own if home.get("price") is not None]
+    edges = statistics.quantiles(prices, method="inclusive") if len(prices) > 1 else prices * 3
+    today = search["now"].astimezone(ZoneInfo(market["time_zone"])).date()
     found = []
     for stored in homes:
         home = dict(stored, miles=miles(centre, (stored["latitude"], stored["longitude"])))
         same_currency = markets[home["market"]]["currency"] == market["currency"]
-        home["comparable_price"] = home.get("price") if same_currency else None
+        home["comparable_price"] = price = home.get("price") if same_currency else None
+        home["comparable_revenue"] = home.get("revenue") if same_currency else None
         if passes(home, search):
+            home["band"] = sum(price > edge for edge in edges) if edges and price is not None else None
+            home["is_stale"] = (today - (home.get("confirmed_on") or today)).days > 21
+            home["revenue_score"] = revenue_score(home, means[home["market"]]) * relevance(home)
             found.append(dict(home, score=score_of(home, search, markets)))
     return found
 
 
 def in_order(found, strategy):
     ordered = sorted(found, key=lambda home: sort_key(home, strategy))
-    return in_rings(ordered, RINGS[strategy]) if strategy in RINGS else ordered
+    ordered = in_rings(ordered, RINGS[strategy]) if strategy in RINGS else ordered
+    if strategy == "balanced":
+        return with_other_price(varied(without_reposts([home for home in ordered if not home["is_stale"]])))
+    return ordered
+
+
+def without_reposts(ordered):
+    def age(home):
+        listed = home["listed_on"].toordinal() if home.get("listed_on") else None
+        return lowest_first(listed), highest_first(home.get("reviews")), home["id"]
+
+    def stays(home):
+        group = home.get("repost_group")
+        return group is None or home is min(
+            (one for one in ordered if one.get("repost_group") == group), key=age
+        )
+
+    return list(filter(stays, ordered))
+
+
+def building_of(home):
+    if home.get("building"):
+        return home["market"], home["building"].casefold()
+    return home["latitude"], home["longitude"]
+
+
+def fits_building(home, others):
+    return sum(building_of(one) == building_of(home) for one in others) < 2
+
+
+def fits_owner(home, others):
+    return not home.get("owner_id") or sum(one.get("owner_id") == home["owner_id"] for one in others) < 5
+
+
+def varied(ordered):
+    placed, waiting = [], list(ordered)
+
+    def building(home):
+        return len(placed) >= 10 or fits_building(home, placed)
+
+    def owner(home):
+        return fits_owner(home, placed)
+
+    while waiting and len(placed) < 50:
+        tests = (lambda home: building(home) and owner(home), building, owner, bool)
+        placed.append(next(home for test in tests for home in waiting if test(home)))
+        waiting.remove(placed[-1])
+    return placed + waiting
+
+
+def with_other_price(ordered):
+    bands = {home["band"] for home in ordered[:10]}
+    if len(bands) == 1 and None not in bands:
+        for place, home in enumerate(ordered):
+            is_other = home["band"] is not None and home["band"] not in bands
+            if (
+                is_other
+                and fits_building(home, ordered[:9])
+                and (place < 50 or fits_owner(home, ordered[:49]))
+            ):
+                return [*ordered[:9], home, *ordered[9:place], *ordered[place + 1 :]]
+    return ordered

@@ -12,6 +12,11 @@ from strategies.builtin import BUILT_IN
 from strategies.engine import rank
 from strategies.explain import explain, why_empty
 from strategies.rings import Onion, Ring
+from strategies.rules.exploration import ExplorationRule
+from strategies.rules.price_variety import PriceVarietyRule
+from strategies.rules.reposts import RepostsRule
+from strategies.rules.stale import StaleRule
+from strategies.rules.variety import VarietyRule
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import MODIFIERS, Condition, FieldSignal
@@ -59,13 +64,26 @@ scored = st.builds(
     st.lists(other_signals, max_size=4),
     onions,
 )
+rules = st.lists(
+    st.sampled_from([StaleRule(), RepostsRule()])
+    | st.builds(
+        VarietyRule,
+        building_top=st.integers(1, 12),
+        per_owner=st.integers(1, 3),
+        owner_top=st.integers(1, 12),
+    )
+    | st.builds(PriceVarietyRule, top=st.integers(2, 4))
+    | st.just(ExplorationRule(percent=100)),
+    unique_by=type,
+)
+ruled = st.builds(lambda strategy, rules: Strategy(**dict(strategy) | {"rules": rules}), scored, rules)
 built_in = st.sampled_from([strategy for _, strategy in BUILT_IN.values()])
-strategies = built_in | scored | st.builds(Strategy, sort=st.sampled_from(list(SORTS)), onion=onions)
+strategies = built_in | scored | ruled | st.builds(Strategy, sort=st.sampled_from(list(SORTS)), onion=onions)
 
 
 def run(world, strategy, search, depth=None, catalog=None):
     catalog = catalog or catalog_of(world.homes, world.markets)
-    return rank(catalog, strategy, search_of(catalog, **search), depth)
+    return rank(catalog, strategy, search_of(catalog, seed="any", **search), depth)
 
 
 @often
@@ -73,7 +91,11 @@ def run(world, strategy, search, depth=None, catalog=None):
 def test_each_home_that_passes_the_filters_appears_once(world, strategy):
     search = world.search()
     passing = [home["id"] for home in reference.results(world.homes, world.markets, search)]
-    assert sorted(run(world, strategy, search).home_ids) == sorted(passing)
+    ranking = run(world, strategy, search)
+    dropped = [
+        ranking.catalog.homes["id"][row] for drop in ranking.drops for row in drop.homes.rows[drop.dropped]
+    ]
+    assert sorted(ranking.home_ids + dropped) == sorted(passing)
 
 
 @often
@@ -99,7 +121,7 @@ def test_the_order_of_stored_rows_changes_nothing(world, strategy):
 
 
 @often
-@given(worlds, scored)
+@given(worlds, scored | ruled | st.just(BUILT_IN["revenue"][1]))
 def test_an_explanation_adds_up_to_the_score_that_ranked_the_home(world, strategy):
     ranking = run(world, strategy, world.search())
     for place in range(0, ranking.total, 7):
@@ -137,7 +159,7 @@ def test_a_score_never_depends_on_the_other_candidates(world, strategy):
 @often
 @given(worlds)
 def test_every_missing_home_and_empty_search_has_a_reason(world):
-    ranking = run(world, BUILT_IN["onion"][1], world.search())
+    ranking = run(world, BUILT_IN["balanced"][1], world.search())
     for row in range(0, len(world.homes), 4):
         explanation = explain(ranking, row)
         assert (explanation.rank is None) == bool(explanation.excluded_by)
