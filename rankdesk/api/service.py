@@ -49,6 +49,10 @@ class Service:
     def _refresh_catalog(self) -> None:
         self.ready = self.ready.advanced(self.desk.snapshot())
 
+    async def with_homes(self) -> Ready:
+        """For whatever reads the catalog's homes other than by running a guest's query."""
+        return self.ready
+
     async def aside(self, lane: str, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], work)
 

@@ -1,6 +1,6 @@
 """A guest's search: what it runs on, and a page of its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,9 +20,13 @@ from strategies.search import PAGE_SIZE
 def guest_query(
     request: GuestRequest, snapshot: Snapshot, settings: Settings, cursor: Cursor | None = None
 ) -> Query:
-    """With a cursor, it has the time and the version of the first page, whatever has been published since."""
+    """Its seed is the search's id.
+
+    With a cursor, it has the id, time and version of the first page, whatever has been published since.
+    """
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
     search, library = search_of(request, snapshot, settings, now), snapshot.library
+    search = replace(search, seed=cursor.search_id if cursor else new_search_id())
     for name, _ in search.attributes:
         if name not in settings.public_attributes:
             raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
@@ -48,16 +52,15 @@ class Page:
 
     request: PageRequest
     query: Query
-    search_id: str
     number: int
     size: int
 
     @classmethod
     def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
         if cursor:
-            return cls(request, query, cursor.search_id, request.page or cursor.page, cursor.page_size)
+            return cls(request, query, request.page or cursor.page, cursor.page_size)
         size = request.page_size or (query.arm and query.arm.page_size) or PAGE_SIZE
-        return cls(request, query, new_search_id(), request.page or 1, size)
+        return cls(request, query, request.page or 1, size)
 
     @property
     def depth(self) -> int:
@@ -65,14 +68,14 @@ class Page:
         return self.number * self.size
 
     def answer(self, secret: bytes) -> dict[str, Any]:
-        request, query = self.request, self.query
+        request, query, search_id = self.request, self.query, str(self.query.search.seed)
         ranking = query.run(self.depth)
-        answer: dict[str, Any] = {"search_id": self.search_id, "next_cursor": None, **arm_names(query)}
+        answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
         answer |= page_of(query, ranking, self.number, self.size, request.fields)
         if self.depth < ranking.total:
             began, revision = query.search.now.timestamp(), query.snapshot.revision
             version_id, arm_id = query.version.id, query.arm.id if query.arm else None
-            cursor = Cursor(self.search_id, version_id, began, revision, self.number + 1, self.size, arm_id)
+            cursor = Cursor(search_id, version_id, began, revision, self.number + 1, self.size, arm_id)
             answer["next_cursor"] = cursor.signed(request, secret)
         if request.cluster_zoom is not None:
             answer["clusters"] = markers_of(query.run(), request.cluster_zoom)
