@@ -15,6 +15,7 @@ from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
 from models.rank_snapshots import RankSlotRow, RankSnapshotRow
+from models.reposts import OverruleRow, PhotosRow
 from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 from models.support import ComplaintRow, LookRequestRow, ReportLinkRow
@@ -39,6 +40,8 @@ __all__ = [
     "LookRequestRow",
     "MappingRow",
     "MarketRow",
+    "OverruleRow",
+    "PhotosRow",
     "PriorityRow",
     "PublicationRow",
     "RankSlotRow",

@@ -50,6 +50,7 @@ WRITES = {
     "home": Right.EDIT_DATA,
     "homes": Right.EDIT_DATA,
     "availability": Right.EDIT_DATA,
+    "repost": Right.EDIT_DATA,
     "market": Right.EDIT_DATA,
     "areas": Right.EDIT_DATA,
     "import": Right.EDIT_DATA,

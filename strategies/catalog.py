@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from strategies.columns import AnyColumn
 from strategies.fields import objects
 from strategies.geo import Point, unit_vector, unit_vectors
 from strategies.homes import Homes, column_of
-from strategies.markets import Market
+from strategies.markets import Market, Period
 from strategies.priorities import DatedPriorities, Priority
 
 
@@ -88,6 +89,11 @@ class Catalog:
         if (lapsed := bisect_right(ends, now)) not in known:
             known[lapsed] = frozenset(markets[:lapsed])
         return known[lapsed]
+
+    @cached_property
+    def markets_not_letting_by(self) -> dict[Period, list[int]]:
+        markets = self.markets.values()
+        return {period: [one.id for one in markets if one.lets_by != period] for period in get_args(Period)}
 
     def market_of(self, row: int) -> Market:
         return self.markets[int(self.homes["market"][row])]

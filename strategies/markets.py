@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 from strategies.geo import KM_PER_MILE, Point
 
 DistanceUnit = Literal["mi", "km"]
+Period = Literal["night", "month"]
+NIGHTS_A_MONTH = 30
 CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 
 
@@ -22,10 +24,19 @@ class Market:
     is_demo: bool = False
     cluster_radius: int = 50
     cluster_last_zoom: int = 16
+    lets_by: Period = "night"  # what a home's price is for
     rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
 
     def today(self, now: datetime) -> date:
         return now.astimezone(ZoneInfo(self.time_zone)).date()
+
+    @property
+    def is_monthly(self) -> bool:
+        return self.lets_by == "month"
+
+    @property
+    def nights_a_price(self) -> int:
+        return NIGHTS_A_MONTH if self.is_monthly else 1
 
     @property
     def units_per_mile(self) -> float:
@@ -40,3 +51,7 @@ class Market:
         """An amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
         sign = CURRENCY_SIGNS.get(self.currency, f"{self.currency} ")
         return f"{sign}{amount:,.2f}".removesuffix(".00")
+
+    def price(self, amount: float) -> str:
+        """A home's price, such as "$180" for a night or "₹12,500/month"."""
+        return self.money(amount) + "/month" * self.is_monthly

@@ -1,11 +1,12 @@
 """What a guest asks for."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from typing import Self
 
 from strategies.arrays import day_number
 from strategies.geo import Point
-from strategies.markets import Market
+from strategies.markets import NIGHTS_A_MONTH, Market
 from strategies.search_areas import SearchArea
 
 PAGE_SIZE = 50
@@ -13,8 +14,15 @@ PAGE_SIZE = 50
 
 @dataclass(frozen=True)
 class Stay:
+    """A move-in has no end. It stands for its first month, and meets any minimum stay."""
+
     check_in: date
     check_out: date
+    is_move_in: bool = False
+
+    @classmethod
+    def moving_in(cls, day: date) -> Self:
+        return cls(day, day + timedelta(NIGHTS_A_MONTH), is_move_in=True)
 
     @property
     def start(self) -> int:

@@ -10,12 +10,13 @@ from models import AreaRow, CalendarRow, ChangeRow, MarketRow, PriorityRow
 from rankdesk.catalog.columns import calendars_since, homes_since
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.memory import release_memory
+from rankdesk.catalog.reposts import repost_groups_since
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches
 from strategies.arrays import day_number
 from strategies.calendar import PackedCalendar
 from strategies.geo import Point
-from strategies.markets import DistanceUnit, Market
+from strategies.markets import DistanceUnit, Market, Period
 from strategies.priorities import Priority
 
 # All that the frequent kinds of change can touch. After any other kind, everything is looked at.
@@ -24,6 +25,7 @@ TOUCHES: dict[str, set[str]] = {
     "home": {"homes"},
     "homes": {"homes"},
     "availability": {"calendars"},
+    "repost": {"homes"},
     "strategy": {"settings"},
     "publish": {"settings"},
     "experiment": {"settings"},
@@ -58,6 +60,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         homes=homes_since(session, since) if "homes" in touched else None,
         priorities=_priorities(session, since) if "priorities" in touched else None,
     )
+    if "homes" in touched and (groups := repost_groups_since(session, since)):
+        catalog = catalog.changed(homes=groups)
     if "calendars" in touched:  # apart, so that the homes as they were read are freed first
         catalog = catalog.changed(calendars=calendars_since(session, since))
     release_memory()
@@ -79,6 +83,7 @@ def market_of(row: MarketRow) -> Market:
         is_demo=row.is_demo,
         cluster_radius=row.cluster_radius,
         cluster_last_zoom=row.cluster_last_zoom,
+        lets_by=cast(Period, row.lets_by),
     )
 
 

@@ -4,6 +4,7 @@ import typer
 
 from rankdesk.cli import (
     accounts,
+    backups,
     compare,
     demo,
     experiments,
@@ -46,6 +47,8 @@ app.command()(demo.demo)
 app.command()(history.history)
 app.command()(history.undo)
 app.command()(health.health)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.add_typer(priorities.commands, name="priority")
 app.add_typer(markets.commands, name="market")
 app.add_typer(imports.commands, name="import")

@@ -13,6 +13,7 @@ import pytest
 import rankdesk
 from rankdesk.accounts import passwords
 from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.backups.saving import back_up
 from rankdesk.comparison.comparing import compare
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.events.event import Event
@@ -61,6 +62,7 @@ WRITES = {
     "accounts.managing.set_disabled": (ADMINS, lambda s: [s.login(), True]),
     "accounts.managing.reset_password": (ADMINS, lambda s: [s.login(), PASSWORD]),
     "accounts.managing.remove_account": (ADMINS, lambda s: [s.login()]),
+    "backups.restoring.restore": (ADMINS, lambda s: [s.backup(), Named(overwrite=True)]),
     "experiments.complaints.record_complaint": (SUPPORTERS, lambda s: ["own", s.word()]),
     "experiments.managing.create_experiment": (MANAGERS, lambda s: [trials.plan(s.word())]),
     "experiments.managing.delete_experiment": (MANAGERS, lambda s: [s.experiment(start=False)]),
@@ -83,6 +85,10 @@ WRITES = {
     "imports.events.import_events": (
         MANAGERS,
         lambda s: [s.file(f"search_id,searched_at,home_id,position\n{s.word()},{TODAY},own,1\n")],
+    ),
+    "imports.traffic.import_traffic": (
+        MANAGERS,
+        lambda s: [s.file(f"date,home_id,views,revenue\n{TODAY},own,1,0\n")],
     ),
     "imports.homes.import_homes": (
         MANAGERS,
@@ -129,6 +135,7 @@ WRITES = {
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
+    "backups.saving.back_up": (ADMINS, lambda s: [s.file("", "zip")]),
     "comparison.actuals.actuals_of": (
         STAFF,
         lambda s: [compare(s.desk, SYSTEM, NASHVILLE, PAIR, searches=5)],
@@ -279,6 +286,11 @@ class Shop:
 
     def forecast_plan(self):
         return plan_of([self.snapshot.library.find("distance")], months=1, searches=30, runs=3)
+
+    def backup(self):
+        path = self.file("", "zip")
+        back_up(self.desk, SYSTEM, path)
+        return path
 
     def link(self):
         make_link(self.desk, SYSTEM, "own")
