@@ -21,6 +21,7 @@ class EventRow(Base):
         Index(None, "market_id", "occurred_at"),
         Index(None, "search_id", postgresql_where=text("search_id IS NOT NULL")),
         Index(None, "visitor_id", postgresql_where=text("visitor_id IS NOT NULL")),
+        Index(None, "member_id", "type", "occurred_at", postgresql_where=text("member_id IS NOT NULL")),
         Index(None, "booking_id", "type", unique=True, postgresql_where=text("booking_id IS NOT NULL")),
     )
 
@@ -33,6 +34,7 @@ class EventRow(Base):
     home_id: Mapped[str] = mapped_column(HomeId)
     search_id: Mapped[str | None] = mapped_column(OutsideId)
     visitor_id: Mapped[str | None] = mapped_column(OutsideId)
+    member_id: Mapped[str | None] = mapped_column(OutsideId)
     booking_id: Mapped[str | None] = mapped_column(OutsideId)
     source: Mapped[str]
     sent_by: Mapped[str]

@@ -17,9 +17,12 @@ class SearchRow(Base):
 
     __tablename__ = "searches"
     __table_args__ = (
-        CheckConstraint("source IN ('search', 'rerank', 'import', 'simulated')", name="source"),
+        CheckConstraint(
+            "source IN ('search', 'rerank', 'recommendation', 'import', 'simulated')", name="source"
+        ),
         Index(None, "market_id", "searched_at"),
         Index(None, "visitor_id", postgresql_where=text("visitor_id IS NOT NULL")),
+        Index(None, "member_id", postgresql_where=text("member_id IS NOT NULL")),
         Index(None, "experiment", postgresql_where=text("experiment IS NOT NULL")),
     )
 
@@ -28,9 +31,11 @@ class SearchRow(Base):
     market_id: Mapped[int] = mapped_column(BigInteger)
     source: Mapped[str]
     visitor_id: Mapped[str | None] = mapped_column(OutsideId)
+    member_id: Mapped[str | None] = mapped_column(OutsideId)
     experiment: Mapped[str | None]
     arm: Mapped[str | None]
     randomized: Mapped[bool] = mapped_column(server_default=false())
+    personal: Mapped[bool] = mapped_column(server_default=false())  # ranked with the member's history
     version_id: Mapped[int | None] = mapped_column(BigInteger)
     strategy: Mapped[str | None]  # NAME@VERSION, which outlives the version
     revision: Mapped[int | None] = mapped_column(BigInteger)  # of the catalog that answered

@@ -10,6 +10,7 @@ import typer
 from rankdesk.searches import SearchRequest, parse_search
 
 REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
+NAMES = REPEATED | {"member_id": ("--member", "--member-id")}
 
 
 def with_search(command: Callable[..., None]) -> Callable[..., None]:
@@ -21,7 +22,7 @@ def with_search(command: Callable[..., None]) -> Callable[..., None]:
             default=None,
             annotation=Annotated[
                 list[str] | None if name in REPEATED else str | None,
-                typer.Option(*REPEATED.get(name, ()), help=field.description, metavar="VALUE"),
+                typer.Option(*NAMES.get(name, ()), help=field.description, metavar="VALUE"),
             ],
         )
         for name, field in SearchRequest.model_fields.items()

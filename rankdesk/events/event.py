@@ -24,7 +24,7 @@ MOST_REVENUE = 1e12
 CLOCK_SLACK = timedelta(days=1)
 EARLIEST = datetime(FIRST_DAY.year, FIRST_DAY.month, FIRST_DAY.day, tzinfo=UTC)
 
-# The id of a search, a visitor, a home, an event or a booking, as Postgres can index it.
+# The id of a search, a visitor, a member, a home, an event or a booking, as Postgres can index it.
 Identifier = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_ID, pattern=r"^[^\x00-\x1f]*$"),
@@ -41,6 +41,7 @@ class Event(BaseModel):
     home_id: Identifier
     search_id: Identifier | None = Field(None, description="The search that showed the home, if one did.")
     visitor_id: Identifier | None = Field(None, description="As given with the visitor's searches.")
+    member_id: Identifier | None = Field(None, description="The guest's account, if they are signed in.")
     occurred_at: AwareDatetime | None = Field(None, description="With its time zone. Now unless given.")
     revenue: float | None = Field(
         None, ge=0, le=MOST_REVENUE, description="Of a booking, which needs it, in the home's currency."

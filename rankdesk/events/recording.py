@@ -12,16 +12,17 @@ from rankdesk.errors import ConflictError
 from rankdesk.events.event import Event
 
 SENT = """
-    SELECT event_id, type, home_id, search_id, visitor_id, occurred_at, revenue,
+    SELECT event_id, type, home_id, search_id, visitor_id, member_id, occurred_at, revenue,
         coalesce(booking_id, CASE type WHEN 'booking' THEN event_id END) AS booking_id
     FROM json_to_recordset(%(events)s::json) AS sent (event_id text, type text, home_id text, search_id text,
-        visitor_id text, occurred_at timestamptz, revenue float8, booking_id text)
+        visitor_id text, member_id text, occurred_at timestamptz, revenue float8, booking_id text)
 """
 # In order of id, so that two batches that share events wait for each other and do not deadlock.
 STORE = f"""
     INSERT INTO events (id, type, home_id, search_id, visitor_id, occurred_at, revenue, booking_id,
-        market_id, source, sent_by)
+        member_id, market_id, source, sent_by)
     SELECT event_id, type, home_id, search_id, visitor_id, coalesce(occurred_at, now()), revenue, booking_id,
+        coalesce(member_id, (SELECT member_id FROM searches WHERE id = sent.search_id)),
         coalesce(
             (SELECT market_id FROM homes WHERE id = sent.home_id),
             (SELECT market_id FROM searches WHERE id = sent.search_id)
@@ -37,8 +38,10 @@ FIRST_CLASH = f"""
         ON stored.id = sent.event_id OR (stored.booking_id = sent.booking_id AND stored.type = sent.type)
     WHERE (stored.type, stored.home_id, stored.revenue, stored.booking_id)
             IS DISTINCT FROM (sent.type, sent.home_id, sent.revenue, sent.booking_id)
-        OR (stored.id = sent.event_id
-            AND (stored.search_id <> sent.search_id OR stored.visitor_id <> sent.visitor_id))
+        OR (stored.id = sent.event_id AND (
+            stored.search_id <> sent.search_id OR stored.visitor_id <> sent.visitor_id
+            OR stored.member_id <> sent.member_id
+        ))
     LIMIT 1
 """
 

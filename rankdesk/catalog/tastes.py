@@ -1,0 +1,54 @@
+"""Members' tastes, summed from their events. Searches, previews and training all read them here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from rankdesk.database.bulk import driver
+from strategies.taste import MOST_HOMES, MOST_INTEREST, Taste
+
+# The interest that an event shows, and the days in which that halves.
+INTERESTS = {
+    "click": (1, 30),
+    "long_view": (2, 30),
+    "owner_contact": (4, 60),
+    "visit_request": (4, 60),
+    "favorite": (5, 180),
+    "booking": (8, 365),
+}
+LATEST_EVENTS = 300  # of each type, so that a day of browsing does not push out last year's booking
+
+# An imported event has the time of its search, and was received long after.
+WAS_KNOWN = "CASE {0}.source WHEN 'sent' THEN {0}.received_at ELSE {0}.occurred_at END < asked.moment"
+TASTES = f"""
+    SELECT home_ids, interests
+    FROM unnest(%s::text[], %s::timestamptz[]) WITH ORDINALITY AS asked (member, moment, place), LATERAL (
+        SELECT array_agg(home_id ORDER BY interest DESC, home_id) AS home_ids,
+            array_agg(interest ORDER BY interest DESC, home_id) AS interests
+        FROM (
+            SELECT home_id, round(least(sum(worth * 0.5::float8 ^ least(
+                greatest(date_part('epoch', moment - occurred_at), 0) / 86400 / half_life, 50
+            )), {MOST_INTEREST})::numeric, 2)::float8 AS interest
+            FROM (VALUES {", ".join(str((name, *rest)) for name, rest in INTERESTS.items())})
+                AS kind (type, worth, half_life), LATERAL (
+                SELECT home_id, occurred_at FROM events AS event
+                WHERE member_id = member AND type = kind.type AND {WAS_KNOWN.format("event")}
+                    AND (booking_id IS NULL OR NOT EXISTS (
+                        SELECT FROM events AS undoing
+                        WHERE undoing.booking_id = event.booking_id AND undoing.type = 'cancellation'
+                            AND {WAS_KNOWN.format("undoing")}
+                    ))
+                ORDER BY occurred_at DESC LIMIT {LATEST_EVENTS}
+            ) AS latest
+            GROUP BY home_id ORDER BY interest DESC, home_id LIMIT {MOST_HOMES}
+        ) AS keenest WHERE interest > 0
+    ) AS taste ORDER BY place
+"""
+
+
+def tastes_at(session: Session, asked: Sequence[tuple[str | None, datetime]]) -> list[Taste | None]:
+    """Each member's taste from what was known before that moment. None for no member, or no history."""
+    members, moments = [member for member, _ in asked], [moment for _, moment in asked]
+    found = driver(session).execute(TASTES.encode(), [members, moments])
+    return [Taste(tuple(home_ids), tuple(interests)) if home_ids else None for home_ids, interests in found]

@@ -1,0 +1,49 @@
+from typing import Literal
+
+import numpy as np
+from pydantic import ConfigDict
+
+from strategies.affinity import affinity, likeness
+from strategies.arrays import Floats
+from strategies.candidates import Candidates
+from strategies.phrases import count, listing
+from strategies.signals.base import BaseSignal, Weight
+
+ALIKE = 0.6
+
+
+class TasteSignal(BaseSignal):
+    """Points for being like the homes that a signed-in guest has viewed, saved or booked. Others get none."""
+
+    model_config = ConfigDict(title="Member's taste")
+
+    kind: Literal["taste"] = "taste"
+    weight: Weight = 60
+
+    @property
+    def name(self) -> str:
+        return "taste"
+
+    @property
+    def label(self) -> str:
+        return "Member's taste"
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("price", "capacity")
+
+    @property
+    def is_personal(self) -> bool:
+        return True
+
+    def points(self, homes: Candidates) -> Floats:
+        return self.weight * affinity(homes) if homes.search.taste else np.zeros(len(homes))
+
+    def evidence(self, home: Candidates) -> str:
+        if not (taste := home.search.taste):
+            return "not a member with a history"
+        facets, theirs = likeness(home), f"the member's {count(len(taste.home_ids), 'home')}"
+        if facets.pop("own")[0] > 0:
+            return "a home that the member has viewed, saved or booked"
+        alike = [facet for facet, values in facets.items() if values[0] >= ALIKE]
+        return f"like {theirs} in {listing(alike)}" if alike else f"little like {theirs}"
