@@ -4,19 +4,25 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any, TextIO
 
 from sqlalchemy import Select, SQLColumnExpression, and_, func, select
+from sqlalchemy.orm import Session
 
 from models import AreaRow, HomeRow, MarketRow
+from models.revenue import RevenueScoresRow
 from rankdesk.actors import Actor, Right
+from rankdesk.catalog.scores import unpack_scores
 from rankdesk.database.bulk import batches
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.markets import existing_market
 from rankdesk.spreadsheets import guard, spell_number
 from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.traffic import KEPT, SCORES
+from strategies.values import NEUTRAL_RPV
 
 HEADERS = ("id", "name", "market", *(name for name in FIELDS if name not in ("id", "name")))
 NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
@@ -46,16 +52,28 @@ def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes
 
 
 def _rows(desk: Desk, actor: Actor, market: str | None) -> Iterator[Sequence[Any]]:
-    """The header, then the homes in order of id. After the fields comes each attribute that any home has."""
+    """The header, then the homes in order of id. After the fields come the scores, then the attributes."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         chosen = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
         keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*chosen).distinct()
         attributes = sorted(session.scalars(keys))
-        yield [*HEADERS, *(ATTRIBUTE_PREFIX + name for name in attributes)]
+        scores, neutral = _scores(session), (float(NEUTRAL_RPV),) * len(SCORES)
+        yield [*HEADERS, *SCORES, *(ATTRIBUTE_PREFIX + name for name in attributes)]
         for rows in batches(session, _query().where(*chosen)):
-            for *fields, further in rows:
-                yield [*fields, *map((further or {}).get, attributes)]
+            for *fields, market_id, further in rows:
+                own = scores.get(market_id, {}).get(fields[0].encode(), neutral)
+                yield [*fields, *own, *map((further or {}).get, attributes)]
+
+
+def _scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
+    """Revenue per view by market and home, where it has not lapsed."""
+    scores = {}
+    current = select(RevenueScoresRow).where(RevenueScoresRow.refreshed_at > datetime.now(UTC) - KEPT)
+    for row in session.scalars(current).all():
+        ids, figures = unpack_scores(row)
+        scores[row.market_id] = dict(zip(ids.tolist(), figures[list(SCORES)].tolist(), strict=True))
+    return scores
 
 
 def _query() -> Select[*tuple[Any, ...]]:
@@ -65,7 +83,7 @@ def _query() -> Select[*tuple[Any, ...]]:
     }
     columns = [shown[name] if name in shown else getattr(HomeRow, name) for name in HEADERS]
     named = and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
-    homes = select(*columns, HomeRow.attributes).select_from(HomeRow)
+    homes = select(*columns, HomeRow.market_id, HomeRow.attributes).select_from(HomeRow)
     return homes.join(MarketRow).outerjoin(AreaRow, named).order_by(HomeRow.id)
 
 

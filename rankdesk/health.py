@@ -15,6 +15,7 @@ from strategies.catalog import Catalog
 from strategies.geo import miles_from, unit_vectors
 from strategies.markets import Market
 from strategies.phrases import count, long_date
+from strategies.traffic import SCORES
 from strategies.values import label_of, values_of
 
 Level = Literal["problem", "notice", "fine"]
@@ -72,6 +73,7 @@ class _Subject:
     market: Market
     rows: Ints
     today: date
+    now: datetime
     strategy: str
     reads: tuple[str, ...]
     examples: int
@@ -106,7 +108,7 @@ def check_health(
     homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
     rows = homes.active_in_market(market.id)
     subject = _Subject(
-        snapshot.catalog, market, rows, market.today(now), live.name, live.strategy.reads, examples
+        snapshot.catalog, market, rows, market.today(now), now, live.name, live.strategy.reads, examples
     )
     findings = [finding for check in CHECKS for finding in check(subject)] if len(rows) else []
     findings.sort(key=lambda finding: ("problem", "notice", "fine").index(finding.level))
@@ -199,4 +201,16 @@ def _calendars(subject: _Subject) -> Iterator[Finding]:
     )
 
 
-CHECKS = (_missing_values, _far_off, _wild_prices, _calendars)
+def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
+    is_read = not set(SCORES).isdisjoint(subject.reads)
+    has_lapsed = subject.market.id in subject.catalog.lapsed_markets(subject.now)
+    yield subject.finding(
+        "rpv_lapsed",
+        "Revenue per view has lapsed",
+        "problem" if is_read else "notice",
+        ~np.isnan(subject.catalog.homes["rpv_30d"][subject.rows]) & has_lapsed,
+        "It was not refreshed for two days, so they count as average. Data > Jobs says why.",
+    )
+
+
+CHECKS = (_missing_values, _far_off, _wild_prices, _calendars, _lapsed_scores)

@@ -17,6 +17,7 @@ from rankdesk.priorities.undo import Step, steps_of, undo_priorities
 from strategies.phrases import count
 
 UNDOABLE = ("priority", "home", "market")
+NIGHTLY = "rpv"  # revenue per view, whose runs are listed with the jobs
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def changes(
 ) -> list[Change]:
     """The latest first. `text` finds a home by its id, or words in the summary, the reason or the author."""
     actor.require(Right.SEE_INSIDE)
-    query = select(ChangeRow).order_by(ChangeRow.id.desc()).limit(limit)
+    query = select(ChangeRow).where(ChangeRow.action != NIGHTLY).order_by(ChangeRow.id.desc()).limit(limit)
     if not actor.may(Right.ADMINISTER):
         query = query.where(
             ChangeRow.action.in_(name for name, right in WRITES.items() if right is not Right.ADMINISTER)

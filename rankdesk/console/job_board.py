@@ -33,7 +33,7 @@ def job_board() -> None:
         show_refusal("job")
     for job, statuses in groupby(found.statuses, lambda status: status.job):
         with st.container(border=True):
-            st.markdown(f"**{job.name.capitalize()}** &nbsp; {plain(job.description)}")
+            st.markdown(f"**{job.title or job.name.capitalize()}** &nbsp; {plain(job.description)}")
             for status in statuses:
                 _status(snapshot, status)
     if found.recent:

@@ -21,6 +21,7 @@ class Work:
     market: Market
     day: date
     now: datetime
+    is_scheduled: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Job:
     description: str
     work: Callable[[Work], str]
     at: time | None = None
+    title: str | None = None  # where the name is no word
 
     def due_at(self, settings: Settings, market: Market, day: date) -> datetime:
         """A time that the clocks skip comes as much later as they jump. One that they repeat comes once."""

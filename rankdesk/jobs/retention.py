@@ -2,15 +2,19 @@ from datetime import timedelta
 
 from rankdesk.events.retention import purge
 from rankdesk.jobs.job import Job, Work
-from strategies.phrases import count
+from rankdesk.revenue.retention import purge_traffic
+from strategies.phrases import count, listing
 
 
 def _work(work: Work) -> str:
     """It goes by the present, so that a run for a coming day deletes nothing early."""
     days = work.desk.settings.retention_days
-    searches, events = purge(work.session, work.market.id, work.now - timedelta(days))
-    deleted = f"{count(searches, 'search', 'searches')} and {count(events, 'event')}"
-    return f"Deleted {deleted} older than {count(days, 'day')}."
+    cutoff = work.now - timedelta(days)
+    searches, events = purge(work.session, work.market.id, cutoff)
+    deleted = [count(searches, "search", "searches"), count(events, "event")]
+    if traffic := purge_traffic(work.session, work.market, work.market.today(cutoff)):
+        deleted.append(count(traffic, "row of traffic", "rows of traffic"))
+    return f"Deleted {listing(deleted)} older than {count(days, 'day')}."
 
 
-JOB = Job("retention", "Deletes old searches and events, apart from those of experiments.", _work)
+JOB = Job("retention", "Deletes old searches, events and traffic, apart from those of experiments.", _work)

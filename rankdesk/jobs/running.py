@@ -69,7 +69,8 @@ def _attempt(desk: Desk, session: Session, run: JobRunRow) -> tuple[str, str]:
     try:
         with database_errors():
             market = market_of(session.get_one(MarketRow, run.market_id))
-            outcome = job_named(run.job).work(Work(desk, session, market, run.day, datetime.now(UTC)))
+            work = Work(desk, session, market, run.day, datetime.now(UTC), run.asked_by is None)
+            outcome = job_named(run.job).work(work)
             session.flush()
             return SUCCEEDED, outcome
     except RankdeskError as error:

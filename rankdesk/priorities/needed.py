@@ -22,7 +22,7 @@ SCORES = range(101)
 
 @dataclass(frozen=True)
 class Needed:
-    """`rank` is what `priority` gives or, if no priority is enough, the best that any gives."""
+    """`rank` is what `priority` gives or, if no priority is enough, what the most helpful gives."""
 
     priority: int | None
     rank: int | None
@@ -46,6 +46,8 @@ def rank_at(
 def smallest_priority(
     catalog: Catalog, strategy: Strategy, search: Search, row: int, target: int
 ) -> int | None:
+    """Exact without page rules. With them it is enough, but a smaller one may be too."""
+
     def is_enough(score: int) -> bool:
         return rank_at(catalog, strategy, search, row, score, target) > 0
 
@@ -60,9 +62,14 @@ def priority_needed(present: Ranking, row: int, target: int) -> Needed:
     why = explain(present, row)
     if why.rank is None:
         causes = " ".join(f"{exclusion.reason}." for exclusion in why.excluded_by)
-        return Needed(None, None, None, f"No priority brings back a home that a filter removed. {causes}")
-    score = smallest_priority(catalog, strategy, search, row, target)
+        return Needed(
+            None, None, None, f"No priority brings back a home that a filter or page rule removed. {causes}"
+        )
     counts = priority_weight(strategy) > 0
+    if strategy.rules and priority_weight(strategy):  # more priority can then lower a rank
+        score = next((one for one in SCORES if rank_at(catalog, strategy, search, row, one, target)), None)
+    else:
+        score = smallest_priority(catalog, strategy, search, row, target)
     reached = rank_at(
         catalog, strategy, search, row, (100 if counts else 0) if score is None else score, None
     )

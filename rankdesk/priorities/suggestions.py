@@ -28,7 +28,7 @@ TARGET_RANK = 30
 # Boosted homes may hold this much of a ring's places on page one; the rest are earned.
 RING_SHARE = 0.5
 REASON = "Accepted suggestions"
-DAYS = {"new": 30, "under-booked": 21}
+DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
         note = (
             "The homes that need help are on page one already, or page one has no room for more boosts."
             if needs
-            else "No home is new, or booked well below similar ones nearby, without a dated priority already."
+            else "No home is new, under-booked or hardly seen without a dated priority already."
         )
     return Suggestions(plan.with_final_ranks(), len(needs), note)
 

@@ -41,7 +41,7 @@ def test_a_job_is_run_for_a_day_and_then_listed(desk, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["nothing"], "There is no job “nothing”. There are: snapshots"),
+        (["nothing"], "There is no job “nothing”. There are: rpv, snapshots"),
         (["snapshots", "--as-of", "soon"], "YYYY-MM-DD, not “soon”"),
         (["snapshots", "--as-of", "1900-01-01"], "must be from 2000-01-01"),
         (["snapshots", "--market", "Oz"], "There is no market “Oz”"),
