@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import platformdirs
-from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import Field, FilePath, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rankdesk.errors import validating
@@ -31,6 +31,12 @@ class Settings(BaseSettings):
     clickhouse_views_column: str = "itemsViewed"
     clickhouse_revenue_column: str = "itemRevenue"
     clickhouse_date_column: str = "date"
+    search_backend: Literal["memory", "opensearch"] = "memory"
+    opensearch_url: SecretStr | None = None
+    opensearch_index: str = Field(default="rankdesk-homes", pattern=r"^[a-z0-9][a-z0-9_-]{0,99}$")
+    opensearch_ca_file: FilePath | None = None
+    opensearch_shards: int = Field(default=1, ge=1, le=1024)
+    opensearch_stale_seconds: float = Field(default=900, gt=0)
     public_url: HttpUrl | None = None
     public_attributes: Annotated[frozenset[str], NoDecode] = frozenset()
     sign_in_hours: float = Field(default=7 * 24, gt=0, le=365 * 24)
@@ -72,6 +78,12 @@ class Settings(BaseSettings):
         missing = [f"RANKDESK_{name.upper()}" for name in (*parts, "public_url") if not getattr(self, name)]
         if missing and any(getattr(self, name) for name in parts):
             raise ValueError(f"single sign-on also needs {', '.join(missing)}")
+        return self
+
+    @model_validator(mode="after")
+    def _backend_has_an_address(self) -> Self:
+        if self.search_backend == "opensearch" and not self.opensearch_url:
+            raise ValueError("answering from OpenSearch also needs RANKDESK_OPENSEARCH_URL")
         return self
 
 

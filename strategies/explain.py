@@ -7,9 +7,10 @@ import numpy as np
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, find
-from strategies.filters import filters_of
+from strategies.filters import Filter, filters_of
 from strategies.phrases import count, figure
 from strategies.rings import ring_names
+from strategies.rules.base import BaseRule
 from strategies.rules.running import Drop, dropping
 from strategies.scores import multiplier, score
 from strategies.search import Search
@@ -157,20 +158,27 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
     if ranking.total:
         return None
     if ranking.drops:
-        rule, found = ranking.drops[-1].rule, count(len(ranking.drops[0].homes), "home")
-        return Exclusion(rule.kind, f"A page rule leaves none of the {found} found. {rule.summary}")
+        return emptied_by_rule(ranking.drops[-1].rule, len(ranking.drops[0].homes))
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    in_area, *others = filters_of(search)
-    homes = homes.take(in_area.keeps(homes).nonzero()[0])
-    if not len(homes):
-        return Exclusion(in_area.name, f"No home {in_area.none_left(homes)}.")
-    everyone = len(homes)
-    for one in others:
+    everyone = 0
+    for one in filters_of(search):
         kept = one.keeps(homes)
         if not kept.any():
-            stage = "in this area" if len(homes) == everyone else "left by the other filters"
-            return Exclusion(
-                one.name, f"Of {count(len(homes), 'home')} {stage}, none {one.none_left(homes)}."
-            )
+            return emptied_by(one, homes, len(homes), everyone)
         homes = homes.take(kept.nonzero()[0])
+        everyone = everyone or len(homes)
     return None
+
+
+def emptied_by(one: Filter, homes: Candidates, left: int, everyone: int) -> Exclusion:
+    """A filter removed the `left` last of `everyone` in the area, which is 0 if the area itself is empty."""
+    if not everyone:
+        return Exclusion(one.name, f"No home {one.none_left(homes)}.")
+    stage = "in this area" if left == everyone else "left by the other filters"
+    return Exclusion(one.name, f"Of {count(left, 'home')} {stage}, none {one.none_left(homes)}.")
+
+
+def emptied_by_rule(rule: BaseRule, found: int) -> Exclusion:
+    return Exclusion(
+        rule.kind, f"A page rule leaves none of the {count(found, 'home')} found. {rule.summary}"
+    )

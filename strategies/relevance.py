@@ -18,6 +18,11 @@ K1, B = 1.2, 0.75
 MOST_WORDS_KEPT = 20_000
 
 
+def rarity(homes: int, having: int) -> float:
+    """The inverse document frequency of a word that some of the homes have. It is always above 0."""
+    return math.log1p((homes - having + 0.5) / (having + 0.5))
+
+
 @dataclass(eq=False)
 class WordStatistics:
     rows: Ints
@@ -25,13 +30,12 @@ class WordStatistics:
     _rarities: dict[str, float] = field(default_factory=dict)
 
     def rarity(self, homes: Homes, word: str) -> float:
-        """The inverse document frequency, which is always above 0."""
-        if (rarity := self._rarities.get(word)) is None:
+        if (known := self._rarities.get(word)) is None:
             having = np.count_nonzero(word_index(homes).has(word, self.rows))
             if len(self._rarities) >= MOST_WORDS_KEPT:
                 self._rarities = {}
-            rarity = self._rarities[word] = math.log1p((len(self.rows) - having + 0.5) / (having + 0.5))
-        return rarity
+            known = self._rarities[word] = rarity(len(self.rows), int(having))
+        return known
 
 
 def word_statistics(homes: Homes, market_id: int) -> WordStatistics:

@@ -34,7 +34,7 @@ def _good_reviews(homes: Homes) -> Floats:
     return np.where(np.isnan(homes["five_star_reviews"]), implied, homes["five_star_reviews"])
 
 
-def _market_mean_rating(homes: Homes) -> Floats:
+def market_mean_rating(homes: Homes) -> Floats:
     """For each home, the mean over its market's active homes that have a rating."""
     markets, counted = homes["market"], homes["active"] & ~np.isnan(homes["rating"])
     sums = np.bincount(markets, np.where(counted, homes["rating"], 0))
@@ -44,13 +44,11 @@ def _market_mean_rating(homes: Homes) -> Floats:
 
 def _bayesian_rating(homes: Homes) -> Floats:
     reviews = homes["reviews"]
-    return (PRIOR_REVIEWS * _market_mean_rating(homes) + reviews * homes["rating"]) / (
-        PRIOR_REVIEWS + reviews
-    )
+    return (PRIOR_REVIEWS * market_mean_rating(homes) + reviews * homes["rating"]) / (PRIOR_REVIEWS + reviews)
 
 
 def _external_or_mean_rating(homes: Homes) -> Floats:
-    return np.where(np.isnan(homes["external_rating"]), _market_mean_rating(homes), homes["external_rating"])
+    return np.where(np.isnan(homes["external_rating"]), market_mean_rating(homes), homes["external_rating"])
 
 
 _MEAN = ("rating", "market", "active")
@@ -120,7 +118,7 @@ def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None =
         return homes.derived(
             name,
             ["attributes"],
-            lambda: np.array([_number(own, key) for own in homes["attributes"]], np.float64),
+            lambda: np.array([attribute_number(own, key) for own in homes["attributes"]], np.float64),
         )
     if is_money(name):
         markets = catalog.markets_by_currency[currency]
@@ -138,7 +136,7 @@ def _rpv(homes: Homes, name: str, lapsed: frozenset[int]) -> Floats:
     return np.where(np.isnan(homes[name]) | np.isin(homes["market"], list(lapsed)), NEUTRAL_RPV, homes[name])
 
 
-def _number(attributes: dict[str, Any] | None, key: str) -> float:
+def attribute_number(attributes: dict[str, Any] | None, key: str) -> float:
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         if abs(number := float((attributes or {})[key])) <= LARGEST_ATTRIBUTE:
             return number

@@ -28,6 +28,7 @@ class Question:
     max_price: float | None = None
     bedrooms: int | None = None
     stay: Stay | None = None
+    keyword: str | None = None
 
 
 # Gives the ids of the first page.
@@ -75,6 +76,7 @@ def ranked(catalog: Catalog, asked: Question, depth: int | None) -> Ranking:
         stay=asked.stay,
         max_price=asked.max_price,
         bedrooms=asked.bedrooms,
+        keyword=asked.keyword,
     )
     return rank(catalog, BUILT_IN[asked.strategy][1], search, depth)
 

@@ -32,7 +32,7 @@ class PriceVarietyRule(Moving):
 
     def moved(self, head: Head) -> Ints | None:
         homes, places, last = head.homes, head.places, self.top - 1
-        edges = _quartiles(homes.catalog.homes, homes.search.market.id)
+        edges = quartiles(homes.catalog.homes, homes.search.market.id)
         if head.total <= self.top or not len(edges):
             return places
         prices = homes.values("price")
@@ -55,9 +55,14 @@ def _bands(edges: Floats, prices: Floats) -> Ints:
     return np.where(np.isnan(prices), NO_BAND, edges.searchsorted(prices))
 
 
-def _quartiles(homes: Homes, market_id: int) -> Floats:
+def known_quartiles(homes: Homes) -> dict[int, Floats]:
+    """By market. Whoever holds only some of a market's homes puts the whole market's here."""
+    return homes.derived("price quartiles", ["price", "market", "active"], dict)
+
+
+def quartiles(homes: Homes, market_id: int) -> Floats:
     """Of the prices of a market's active homes. Empty if they have none."""
-    known: dict[int, Floats] = homes.derived("price quartiles", ["price", "market", "active"], dict)
+    known = known_quartiles(homes)
     if market_id not in known:
         prices = homes["price"].take(homes.active_in_market(market_id))
         prices = prices[~np.isnan(prices)]

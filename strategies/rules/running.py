@@ -48,8 +48,8 @@ def run_rules(
     while True:
         order = first(reach)
         order = order.compress(kept.take(order))
-        if len(order) >= needed and (moved := _moved(movers, Head(homes, order, total, rules))):
-            return Ruled(moved[0][:depth], total, drops, moved[1])
+        if len(order) >= needed and (outcome := moved(movers, Head(homes, order, total, rules))):
+            return Ruled(outcome[0][:depth], total, drops, outcome[1])
         reach *= 6
 
 
@@ -66,7 +66,8 @@ def dropping(rules: tuple[BaseRule, ...], homes: Candidates) -> tuple[Mask, tupl
     return kept, tuple(drops)
 
 
-def _moved(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Move, ...]] | None:
+def moved(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Move, ...]] | None:
+    """The places in their final order, and each rule's move. None if the rules need a longer head."""
     moves = []
     for rule in movers:
         if (places := rule.moved(head)) is None:
