@@ -1,28 +1,12 @@
-from datetime import datetime
-from typing import Any
-
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, func
+from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
-from models.base import Base, Key
+from models.tasks import TaskRow
 
 
-class ForecastRow(Base):
-    """A forecast, or a search for a better strategy. `heard_at` is when its process last reported."""
+class ForecastRow(TaskRow):
+    """A forecast, or a search for a better strategy."""
 
     __tablename__ = "forecasts"
-    __table_args__ = (
-        CheckConstraint("state IN ('running', 'finished', 'cancelled', 'failed')", name="state"),
-    )
 
-    id: Mapped[Key]
-    market_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("markets.id", ondelete="CASCADE"))
-    plan: Mapped[dict[str, Any]]
-    asked_by: Mapped[str]
     revision: Mapped[int] = mapped_column(BigInteger)
-    state: Mapped[str] = mapped_column(server_default="running")
-    progress: Mapped[float] = mapped_column(server_default="0")
-    started_at: Mapped[datetime] = mapped_column(server_default=func.clock_timestamp())
-    heard_at: Mapped[datetime] = mapped_column(server_default=func.clock_timestamp())
-    result: Mapped[dict[str, Any] | None]
-    failure: Mapped[str | None]

@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from rankdesk.actors import Actor, Right
+from rankdesk.background.tasks import FINISHED, RUNNING
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.comparison.figures import Figures, even_figures, evenness, figures_of
 from rankdesk.comparison.sample import FirstPages, Sample
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.forecast.process import FINISHED, RUNNING
 from rankdesk.forecast.runs import Forecast, changed_since, latest_forecast
 from rankdesk.searches import moment_on
 from rankdesk.typical import typical_of

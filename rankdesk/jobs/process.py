@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import os
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from rankdesk.background.children import start_child, when_orphaned
 from rankdesk.desk import Desk
 
 HEAD_START_SECONDS = 3  # for the server's first page
@@ -30,14 +29,10 @@ def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
             with suppress(RuntimeError):  # the loop has ended already
                 loop.call_soon_threadsafe(working.cancel)
 
-        def stop_with_parent() -> None:
-            os.read(sys.stdin.fileno(), 1)
-            stop()
-
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop)
         if as_child:
-            threading.Thread(target=stop_with_parent, daemon=True).start()
+            when_orphaned(stop)
         with suppress(asyncio.CancelledError):
             await working
 
@@ -50,7 +45,7 @@ def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
 def worker_beside(desk: Desk) -> Iterator[None]:
     """Keep a child worker alive meanwhile, unless jobs are turned off."""
     leaving = threading.Event()
-    keeper = threading.Thread(target=_keep_child, args=[leaving], name="worker keeper", daemon=True)
+    keeper = threading.Thread(target=_keep_child, args=[desk, leaving], name="worker keeper", daemon=True)
     if desk.settings.jobs:
         keeper.start()
     try:
@@ -61,14 +56,10 @@ def worker_beside(desk: Desk) -> Iterator[None]:
             keeper.join()
 
 
-def _keep_child(leaving: threading.Event) -> None:
+def _keep_child(desk: Desk, leaving: threading.Event) -> None:
     pause = HEAD_START_SECONDS
     while not leaving.wait(pause):
-        command = [sys.executable, "-P", "-m", "rankdesk", "worker", "--as-child"]
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, child.pid, 10)
+        child = start_child(desk.settings, "worker", "--as-child")
         while child.poll() is None and not leaving.wait(1):
             pass
         try:

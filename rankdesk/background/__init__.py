@@ -1,0 +1,1 @@
+"""Work that runs beside a server, whose pages it must not slow."""
