@@ -9,17 +9,15 @@ from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal
 from strategies.signals.field import Condition, FieldSignal
 from strategies.signals.priority import PrioritySignal
+from strategies.signals.taste import TasteSignal
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
 FIRST_LIVE = "onion"
+RECOMMENDED = "recommended"
 
-_SIGNALS = (
-    PrioritySignal(),
-    CapacitySignal(),
-    FieldSignal(field="good_reviews", weight=7.5, modifier="log1p", cap=99),
-    ClosenessSignal(),
-)
+_REVIEWS = FieldSignal(field="good_reviews", weight=7.5, modifier="log1p", cap=99)
+_SIGNALS = (PrioritySignal(), CapacitySignal(), _REVIEWS, ClosenessSignal())
 _RINGS = (Ring(edge_miles=5), Ring(edge_miles=10), Ring(edge_miles=15))
 # A downtown core holds a hundred condos; taking 10 would give them the whole top ten.
 _ONION = Onion(rings=(Ring(edge_miles=0.25, take=3), *_RINGS))
@@ -54,6 +52,14 @@ BUILT_IN: dict[str, tuple[str, Strategy]] = {
             onion=_ONION,
             rules=(StaleRule(), RepostsRule(), VarietyRule(), PriceVarietyRule()),
         ),
+    ),
+    "personal": (
+        "Onion, with points for what a signed-in guest has viewed, saved and booked",
+        Strategy(signals=(*_SIGNALS, TasteSignal()), onion=_ONION),
+    ),
+    RECOMMENDED: (
+        "For recommendations: a member's taste above all, then priority and good reviews",
+        Strategy(signals=(TasteSignal(weight=200), PrioritySignal(), _REVIEWS)),
     ),
     "revenue": (
         "Points for revenue, bookings, reviews, ratings, favourites, revenue per view and closeness",

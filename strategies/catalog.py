@@ -17,6 +17,7 @@ from strategies.geo import Point, unit_vector, unit_vectors
 from strategies.homes import Homes, column_of
 from strategies.markets import Market, Period
 from strategies.priorities import DatedPriorities, Priority
+from strategies.traffic import Traffic
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Catalog:
     homes: Homes = field(default_factory=Homes.empty)
     calendar: Calendar = field(default_factory=Calendar)
     dated: DatedPriorities = field(default_factory=DatedPriorities)
+    traffic: Mapping[int, Traffic] = field(default_factory=dict)  # of the markets that have revenue per view
 
     def changed(
         self,

@@ -8,6 +8,7 @@ from strategies.arrays import day_number
 from strategies.geo import Point
 from strategies.markets import NIGHTS_A_MONTH, Market
 from strategies.search_areas import SearchArea
+from strategies.taste import Taste
 
 PAGE_SIZE = 50
 
@@ -59,6 +60,7 @@ class Search:
     keyword: str | None = None
     attributes: tuple[tuple[str, str], ...] = ()
     seed: str | None = None
+    taste: Taste | None = None  # of a member who has a history
 
     @property
     def today(self) -> date:

@@ -59,6 +59,11 @@ class Strategy(Settings):
         return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()
 
     @property
+    def is_personal(self) -> bool:
+        """Whether a member's history changes the order."""
+        return any(signal.is_personal for signal in self.signals)
+
+    @property
     def window(self) -> int | None:
         """How many first places its costly signals score, if it has any."""
         return min(filter(None, [signal.window for signal in self.signals]), default=None)

@@ -19,8 +19,8 @@ from strategies.geo import Point, miles_to
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 from strategies.text import fold
 
-# These would show an owner a draft, a coming priority, or a column that guests never see.
-WITHOUT_STAFF_OPTIONS = {"strategy": None, "as_of": None, "attributes": ()}
+# These would show an owner a draft, a coming priority, a column that guests never see, or a member.
+WITHOUT_STAFF_OPTIONS = {"strategy": None, "as_of": None, "attributes": (), "member_id": None}
 LONGEST_PLACE = 300
 
 

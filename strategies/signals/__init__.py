@@ -9,8 +9,9 @@ from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import FieldSignal
 from strategies.signals.priority import PrioritySignal
+from strategies.signals.taste import TasteSignal
 
-AnySignal = PrioritySignal | CapacitySignal | ClosenessSignal | FieldSignal | DecaySignal
+AnySignal = PrioritySignal | CapacitySignal | ClosenessSignal | FieldSignal | DecaySignal | TasteSignal
 
 Signal = Annotated[AnySignal, Field(discriminator="kind")]
 SIGNAL_TYPES: tuple[type[BaseSignal], ...] = get_args(AnySignal)

@@ -39,6 +39,11 @@ class BaseSignal(Settings):
         return True
 
     @property
+    def is_personal(self) -> bool:
+        """Whether it reads the search's `taste`, which is looked up only then."""
+        return False
+
+    @property
     def may_be_negative(self) -> bool:
         """Whether it can take points away."""
         return bool(getattr(self, "weight") < 0)  # noqa: B009 - each signal has its own default
