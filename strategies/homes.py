@@ -102,19 +102,6 @@ class Homes:
         value: T = entry[1]
         return value
 
-    def by_block(self, rows: Ints, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
-        """A value for each row. `fill` gets each block that they are in, and zeros to set for its slots."""
-        slots = self["slot"].take(rows)
-        if not len(slots):
-            return np.zeros(0, dtype)
-        first = int(slots.min()) // BLOCK
-        slots -= first * BLOCK
-        met = np.bincount(slots // BLOCK)
-        values = np.zeros((len(met), BLOCK), dtype)
-        for block in met.nonzero()[0].tolist():
-            fill(first + block, values[block])
-        return values.take(slots)
-
     def record(self, row: int) -> dict[str, Any]:
         """The fields of one home as plain values."""
         return {name: field.value(self[name][row]) for name, field in FIELDS.items()}
@@ -201,6 +188,23 @@ class Homes:
         )
         new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reordered(grown, order)}
         return new, _Layout(new["latitude"], new["longitude"], new["slot"])
+
+
+class Blocks:
+    """The blocks that some homes are in, for reading what `Homes.of_block` keeps."""
+
+    def __init__(self, homes: Homes, rows: Ints) -> None:
+        self._slots = homes["slot"].take(rows)
+        self._first = int(self._slots.min()) // BLOCK if len(rows) else 0
+        self._slots -= self._first * BLOCK
+        self._sizes = np.bincount(self._slots // BLOCK)
+
+    def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
+        """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
+        values = np.zeros((len(self._sizes), BLOCK), dtype)
+        for block in self._sizes.nonzero()[0].tolist():
+            fill(self._first + block, values[block])
+        return values.take(self._slots)
 
 
 def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from strategies.arrays import Floats, Ints
 from strategies.candidates import Candidates
-from strategies.homes import Homes
+from strategies.homes import Blocks, Homes
 from strategies.text import word_index, words
 
 K1, B = 1.2, 0.75
@@ -42,7 +42,7 @@ def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
     known: dict[int, WordStatistics] = homes.derived("words", ["name", "tags", "market", "active"], dict)
     if market_id not in known:
         rows = homes.active_in_market(market_id)
-        total = int(word_index(homes).lengths(rows).sum())
+        total = int(word_index(homes).lengths(Blocks(homes, rows)).sum())
         known[market_id] = WordStatistics(rows, total / len(rows) if total else 1)
     return known[market_id]
 
@@ -51,9 +51,11 @@ def relevance(homes: Candidates, keyword: str) -> Floats:
     """Above 0 for a home that has any of the words."""
     table, index = homes.catalog.homes, word_index(homes.catalog.homes)
     statistics = word_statistics(table, homes.search.market.id)
-    damping = index.lengths(homes.rows) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    among = Blocks(table, homes.rows)
+    damping = index.lengths(among) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
     total = np.zeros(len(homes))
     for word in dict.fromkeys(words(keyword)):
-        counts = index.counts(word, homes.rows)
-        total += statistics.rarity(table, word) * counts / (counts + damping)
+        counts = index.counts(word, among).astype(np.float64)
+        counts *= statistics.rarity(table, word) / (counts + damping)
+        total += counts
     return total

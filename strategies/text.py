@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from strategies.arrays import Column, Ints, Mask
-from strategies.homes import BLOCK, Homes
+from strategies.homes import BLOCK, Blocks, Homes
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Indic and Thai vowel signs are marks, which `\w` leaves out though they are part of a word.
@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
 
 
 class _Postings:
-    """Which homes of one block have each term. A home is listed as often as it has it."""
+    """Which homes of one block have each term and how often, and how many terms each home has."""
 
     def __init__(self, terms_by_home: Iterable[Iterable[str]]) -> None:
         places: defaultdict[str, list[int]] = defaultdict(list)
@@ -40,14 +40,18 @@ class _Postings:
                 places[term].append(place)
         self._terms = tuple(sorted(map(sys.intern, places)))
         lists = [places[term] for term in self._terms]
-        self._edges = np.cumsum([0, *map(len, lists)], dtype=np.uint32)
-        self._places = np.fromiter(chain.from_iterable(lists), np.uint16)
-        self.lengths = np.bincount(self._places, minlength=BLOCK).astype(np.uint32)
+        every = np.fromiter(chain.from_iterable(lists), np.int64)
+        self.lengths = np.bincount(every, minlength=BLOCK).astype(np.uint32)
+        starts = np.arange(len(lists) + 1) * BLOCK
+        pairs, counts = np.unique(starts[:-1].repeat(list(map(len, lists))) + every, return_counts=True)
+        self._edges = pairs.searchsorted(starts).astype(np.uint32)
+        self._places, self._counts = (pairs % BLOCK).astype(np.uint16), counts.clip(max=255).astype(np.uint8)
 
-    def of(self, term: str) -> Column:
+    def count(self, term: str, counts: Column) -> None:
         at = bisect_left(self._terms, term)
-        is_here = self._terms[at : at + 1] == (term,)
-        return self._places[self._edges[at] : self._edges[at + is_here]]
+        if self._terms[at : at + 1] == (term,):
+            start, stop = self._edges[at : at + 2].tolist()
+            counts.put(self._places[start:stop], self._counts[start:stop])
 
 
 @dataclass(frozen=True)
@@ -66,21 +70,15 @@ class Index:
         return self.homes.of_block(self.key, self.fields, block, self._build)
 
     def has(self, term: str, rows: Ints) -> Mask:
-        return self.homes.by_block(rows, bool, lambda block, flags: flags.put(self._of(block).of(term), True))
+        return self.counts(term, Blocks(self.homes, rows)) > 0
 
-    def counts(self, term: str, rows: Ints) -> Ints:
-        """How often each home has a term."""
-        return self.homes.by_block(
-            rows,
-            np.int64,
-            lambda block, own: np.copyto(own, np.bincount(self._of(block).of(term), None, BLOCK)),
-        )
+    def counts(self, term: str, among: Blocks) -> Column:
+        """How often each home has a term, up to 255."""
+        return among.gather(np.uint8, lambda block, own: self._of(block).count(term, own))
 
-    def lengths(self, rows: Ints) -> Column:
+    def lengths(self, among: Blocks) -> Column:
         """How many terms each home has."""
-        return self.homes.by_block(
-            rows, np.uint32, lambda block, own: np.copyto(own, self._of(block).lengths)
-        )
+        return among.gather(np.uint32, lambda block, own: np.copyto(own, self._of(block).lengths))
 
 
 def label_index(homes: Homes, field: str) -> Index:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from strategies.arrays import Column, Ints, Mask
-from strategies.homes import Homes
+from strategies.homes import Blocks, Homes
 from strategies.phrases import count
 from strategies.rules.base import Head, Moving
 from strategies.search import PAGE_SIZE
@@ -96,13 +96,14 @@ def _groups(homes: Homes, rows: Ints) -> tuple[Column, Column]:
     def building(market: int, name: str | None, latitude: float, longitude: float) -> int:
         return hash(f"{market} {fold(name)}" if name else f"at {latitude} {longitude}")
 
+    among = Blocks(homes, rows)
     return (
-        _numbers(homes, rows, ("market", "building", "latitude", "longitude"), building),
-        _numbers(homes, rows, ("owner_id",), lambda owner: hash(owner) if owner else NOBODY),
+        _numbers(homes, among, ("market", "building", "latitude", "longitude"), building),
+        _numbers(homes, among, ("owner_id",), lambda owner: hash(owner) if owner else NOBODY),
     )
 
 
-def _numbers(homes: Homes, rows: Ints, fields: tuple[str, ...], number: Callable[..., int]) -> Column:
+def _numbers(homes: Homes, among: Blocks, fields: tuple[str, ...], number: Callable[..., int]) -> Column:
     def compute(own: Ints) -> Column:
         columns: Iterable[list[object]] = (homes[name].take(own).tolist() for name in fields)
         return np.fromiter(map(number, *columns), np.int64)
@@ -111,4 +112,4 @@ def _numbers(homes: Homes, rows: Ints, fields: tuple[str, ...], number: Callable
         known = homes.of_block(("groups", fields), fields, block, compute)
         values[: len(known)] = known
 
-    return homes.by_block(rows, np.int64, fill)
+    return among.gather(np.int64, fill)
