@@ -197,12 +197,14 @@ class Blocks:
         self._slots = homes["slot"].take(rows)
         self._first = int(self._slots.min()) // BLOCK if len(rows) else 0
         self._slots -= self._first * BLOCK
-        self._sizes = np.bincount(self._slots // BLOCK)
+        blocks = self._slots // BLOCK
+        self._met = np.zeros(blocks.max(initial=0) + 1, bool)
+        self._met[blocks] = True
 
     def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
         """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
-        values = np.zeros((len(self._sizes), BLOCK), dtype)
-        for block in self._sizes.nonzero()[0].tolist():
+        values = np.zeros((len(self._met), BLOCK), dtype)
+        for block in self._met.nonzero()[0].tolist():
             fill(self._first + block, values[block])
         return values.take(self._slots)
 

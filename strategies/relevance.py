@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from strategies.arrays import Floats, Ints
+from strategies.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.homes import Blocks, Homes
 from strategies.text import word_index, words
@@ -25,16 +25,17 @@ def rarity(homes: int, having: int) -> float:
 
 @dataclass(eq=False)
 class WordStatistics:
-    rows: Ints
+    size: int
+    among: Blocks
     usual_length: float
     _rarities: dict[str, float] = field(default_factory=dict)
 
     def rarity(self, homes: Homes, word: str) -> float:
         if (known := self._rarities.get(word)) is None:
-            having = np.count_nonzero(word_index(homes).has(word, self.rows))
+            having = np.count_nonzero(word_index(homes).counts(word, self.among))
             if len(self._rarities) >= MOST_WORDS_KEPT:
                 self._rarities = {}
-            known = self._rarities[word] = rarity(len(self.rows), int(having))
+            known = self._rarities[word] = rarity(self.size, int(having))
         return known
 
 
@@ -42,8 +43,9 @@ def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
     known: dict[int, WordStatistics] = homes.derived("words", ["name", "tags", "market", "active"], dict)
     if market_id not in known:
         rows = homes.active_in_market(market_id)
-        total = int(word_index(homes).lengths(Blocks(homes, rows)).sum())
-        known[market_id] = WordStatistics(rows, total / len(rows) if total else 1)
+        among = Blocks(homes, rows)
+        total = int(word_index(homes).lengths(among).sum())
+        known[market_id] = WordStatistics(len(rows), among, total / len(rows) if total else 1)
     return known[market_id]
 
 
