@@ -16,6 +16,7 @@ from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
 from models.rank_snapshots import RankSlotRow, RankSnapshotRow
 from models.reposts import OverruleRow, PhotosRow
+from models.revenue import RevenueScoresRow
 from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 from models.support import ComplaintRow, LookRequestRow, ReportLinkRow
@@ -47,6 +48,7 @@ __all__ = [
     "RankSlotRow",
     "RankSnapshotRow",
     "ReportLinkRow",
+    "RevenueScoresRow",
     "SearchPageRow",
     "SearchRow",
     "SecretRow",

@@ -11,6 +11,7 @@ from rankdesk.catalog.columns import calendars_since, homes_since
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.memory import release_memory
 from rankdesk.catalog.reposts import repost_groups_since
+from rankdesk.catalog.scores import with_scores
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches
 from strategies.arrays import day_number
@@ -30,6 +31,7 @@ TOUCHES: dict[str, set[str]] = {
     "publish": {"settings"},
     "experiment": {"settings"},
     "training": {"settings"},
+    "rpv": {"scores"},
     "account": set(),
     "key": set(),
     "support": set(),
@@ -64,6 +66,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         catalog = catalog.changed(homes=groups)
     if "calendars" in touched:  # apart, so that the homes as they were read are freed first
         catalog = catalog.changed(calendars=calendars_since(session, since))
+    if touched & {"scores", "homes", "settings"}:
+        catalog = with_scores(session, catalog, old.catalog.homes)
     release_memory()
     return Snapshot(revision, catalog, library, outlines)
 
