@@ -12,7 +12,7 @@ snapshot = current_desk().snapshot()
 require_homes(snapshot)
 st.title("A home that is not yet listed", anchor=False)
 market, where, details = prospect_form(snapshot, search_in_link().get("market"))
-st.caption("As if it were listed today, with the standard priority and every night free. Nothing is saved.")
+st.caption("As if it were listed today, with the standard priority and an empty calendar. Nothing is saved.")
 if where:
     show_standing(remembered_standing(prospect(current_desk(), current_actor(), market.name, where, details)))
 else:

@@ -18,7 +18,7 @@ from rankdesk.desk import Desk, Write
 from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
 from strategies.geo import Point
-from strategies.markets import DistanceUnit, Market
+from strategies.markets import DistanceUnit, Market, Period
 from strategies.phrases import listing
 from strategies.text import fold
 
@@ -40,6 +40,7 @@ class MarketSettings(BaseModel):
     time_zone: str
     currency: Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
     distance_unit: DistanceUnit
+    lets_by: Period = "night"
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
 
@@ -138,7 +139,7 @@ def settings_of(market: Market) -> dict[str, Any]:
 
 
 def _label(field: str) -> str:
-    return field.replace("_", " ")
+    return "letting period" if field == "lets_by" else field.replace("_", " ")
 
 
 def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:

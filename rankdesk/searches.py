@@ -1,9 +1,9 @@
 """A search as people and programs write it, checked and turned into what the engine runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
@@ -11,11 +11,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 from rankdesk.catalog.experiments import Arm
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.catalog.tastes import tastes_at
 from rankdesk.desk import Desk
 from rankdesk.errors import FieldError, RankdeskError, about, validating
 from rankdesk.places import find_place
 from rankdesk.settings import Settings
 from strategies.engine import Ranking, rank
+from strategies.filters import GenderFilter
 from strategies.geo import Bounds, Point
 from strategies.markets import Market
 from strategies.search import Search, Stay
@@ -56,17 +58,23 @@ class SearchRequest(BaseModel):
     guests: int | None = Field(None, ge=1, le=10_000, description="How many people stay.")
     check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
     check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
-    min_price: float | None = Field(None, ge=0, description="In the market's currency.")
-    max_price: float | None = Field(None, ge=0, description="In the market's currency.")
+    move_in: Day | None = Field(None, description="For monthly rooms, instead of those two, as YYYY-MM-DD.")
+    min_price: float | None = Field(None, ge=0, description="In the market's currency, a night or a month.")
+    max_price: float | None = Field(None, ge=0, description="The budget, in the same terms.")
     bedrooms: int | None = Field(None, ge=0, le=10_000, description="At least this many.")
     home_type: Words | None = Field(None, description="Exactly this type.")
-    gender: Literal["women", "men", "any"] | None = Field(None, description="women, men or any (mixed).")
+    gender: GenderFilter | None = Field(
+        None, description="women or men (only), open-to-women, open-to-men, or any (open to everyone)."
+    )
     tags: tuple[Words, ...] = Field(
         (), max_length=50, description="A tag the home must have. Repeat for more."
     )
     keyword: Words | None = Field(None, description="Words that must all be in the name or tags.")
     attributes: tuple[Words, ...] = Field((), max_length=50, description="COLUMN=VALUE. Repeat for more.")
     as_of: Day | None = Field(None, description="Rank as if today were this day, as YYYY-MM-DD.")
+    member_id: Words | None = Field(None, description="Rank for the signed-in guest with this id.")
+
+    needs_place: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -74,7 +82,7 @@ class SearchRequest(BaseModel):
             raise FieldError("lat" if self.lat is None else "lon", "give both lat and lon, or neither")
         if self.place and self.lat is not None:
             raise FieldError("place", "give either a place or lat and lon, not both")
-        if not (self.market or self.place or self.box or self.polygon) and self.lat is None:
+        if self.needs_place and not self.has_place:
             raise FieldError("market", "say where, with a market, a place, or lat and lon")
         if sum(map(bool, (self.radius_miles, self.box, self.polygon))) > 1:
             raise FieldError(
@@ -82,6 +90,8 @@ class SearchRequest(BaseModel):
             )
         if self.box and self.box[0] > self.box[2]:
             raise FieldError("box", "the box's south edge is north of its north edge")
+        if self.move_in and (self.check_in or self.check_out):
+            raise FieldError("move_in", "give either a move-in date or check-in and check-out, not both")
         if (self.check_in is None) != (self.check_out is None):
             lacking = "check_out" if self.check_in else "check_in"
             raise FieldError(lacking, "give both check-in and check-out, or neither")
@@ -96,8 +106,18 @@ class SearchRequest(BaseModel):
         return self
 
     @property
+    def has_place(self) -> bool:
+        return bool(self.market or self.place or self.box or self.polygon) or self.lat is not None
+
+    @property
     def has_edge(self) -> bool:
         return bool(self.radius_miles or self.box or self.polygon)
+
+    @property
+    def stay(self) -> Stay | None:
+        if self.move_in:
+            return Stay.moving_in(self.move_in)
+        return Stay(self.check_in, self.check_out) if self.check_in and self.check_out else None
 
 
 def parse_search(**options: Any) -> SearchRequest:
@@ -142,6 +162,9 @@ class Query:
 def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
     snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
     search = search_of(request, snapshot, desk.settings, now)
+    if request.member_id:
+        with desk.read() as session:
+            search = replace(search, taste=tastes_at(session, [(request.member_id, search.now)])[0])
     # An earlier day is for working with an old export, so it still gets today's strategy.
     live = snapshot.library.live(search.market.id, max(now, search.now))
     version = snapshot.library.find(request.strategy) if request.strategy else live
@@ -180,7 +203,7 @@ def search_of(request: SearchRequest, snapshot: Snapshot, settings: Settings, no
         area=area,
         now=moment_on(request.as_of, market, now),
         guests=request.guests,
-        stay=Stay(request.check_in, request.check_out) if request.check_in and request.check_out else None,
+        stay=request.stay,
         min_price=request.min_price,
         max_price=request.max_price,
         bedrooms=request.bedrooms,

@@ -1,15 +1,33 @@
 """Hard filters: nothing brings back a home that fails one. Each can say why it removed a home."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from strategies.arrays import Column, Mask, day_of
 from strategies.candidates import Candidates
+from strategies.fields import GENDERS
 from strategies.phrases import count, figure, listing, long_date
 from strategies.search import Search, Stay
 from strategies.text import attribute_index, fold, label_index, word_index, words
+
+
+class Admitted(NamedTuple):
+    """What a guest asked for, and the gender rules that meet it. None stands for a home with no rule."""
+
+    words: str
+    rules: tuple[str | None, ...]
+
+
+GenderFilter = Literal["women", "men", "open-to-women", "open-to-men", "any"]
+GENDER_FILTERS = {
+    "women": Admitted("women-only", ("women",)),
+    "men": Admitted("men-only", ("men",)),
+    "open-to-women": Admitted("open to women", ("women", "any", None)),
+    "open-to-men": Admitted("open to men", ("men", "any", None)),
+    "any": Admitted("open to everyone", ("any", None)),
+}
 
 
 class Filter(ABC):
@@ -64,6 +82,26 @@ class Active(Filter):
         return "is active"
 
 
+class LetsAlike(Filter):
+    """A night's price and a month's cannot share a budget or an order."""
+
+    name = "lets_by"
+    stage = 0
+
+    def keeps(self, homes: Candidates) -> Mask:
+        kept = np.ones(len(homes), bool)
+        for market_id in homes.catalog.markets_not_letting_by[homes.search.market.lets_by]:
+            kept &= homes.catalog.homes["market"].take(homes.rows) != market_id
+        return kept
+
+    def reason(self, home: Candidates) -> str:
+        own = home.catalog.market_of(int(home.rows[0]))
+        return f"Let by the {own.lets_by}; the search was for homes let by the {home.search.market.lets_by}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is let by the {homes.search.market.lets_by}"
+
+
 class Guests(Filter):
     name = "guests"
     stage = 0
@@ -114,18 +152,15 @@ class Price(Filter):
         return (prices >= self.lowest) & (prices <= self.highest)
 
     def _range(self, search: Search) -> str:
-        money = search.market.money
+        market = search.market
         if self.highest == np.inf:
-            return f"at least {money(self.lowest)}"
-        return (
-            f"{money(self.lowest)} to {money(self.highest)}"
-            if self.lowest
-            else f"at most {money(self.highest)}"
-        )
+            return f"at least {market.price(self.lowest)}"
+        start = f"{market.money(self.lowest)} to" if self.lowest else "at most"
+        return f"{start} {market.price(self.highest)}"
 
     def reason(self, home: Candidates) -> str:
         market, price = home.search.market, home.values("price")[0]
-        costs = f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.money(price)}"
+        costs = f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.price(price)}"
         return f"{costs}; the search was for {self._range(home.search)}"
 
     def none_left(self, homes: Candidates) -> str:
@@ -147,6 +182,8 @@ class CalendarReaches(StayFilter):
         return long_date(day_of(homes.catalog.calendar.last_night.take(homes.slots).max()))
 
     def reason(self, home: Candidates) -> str:
+        if self.stay.is_move_in:
+            return f"Its calendar ends on {self._end(home)}, before the first month does"
         return f"Its calendar ends on {self._end(home)}, so later nights cannot be booked"
 
     def none_left(self, homes: Candidates) -> str:
@@ -161,11 +198,24 @@ class Free(StayFilter):
         return homes.catalog.calendar.is_free(homes.slots, self.stay.start, self.stay.stop)
 
     def reason(self, home: Candidates) -> str:
+        if self.stay.is_move_in:
+            return self._next_free(home)
         first, *more = home.catalog.calendar.blocked_nights(home.slots[0], self.stay.start, self.stay.stop)
         others = f" and {count(len(more), 'more night')} of the stay" if more else ""
         return f"Booked or blocked on {long_date(day_of(first))}{others}"
 
+    def _next_free(self, home: Candidates) -> str:
+        calendar, start = home.catalog.calendar, self.stay.start
+        while blocked := calendar.blocked_nights(home.slots[0], start, start + self.stay.nights):
+            start = blocked[-1] + 1
+        if start + self.stay.nights - 1 > calendar.last_night[home.slots[0]]:
+            return f"Has no free month from {long_date(self.stay.check_in)} to the end of its calendar"
+        wanted = long_date(self.stay.check_in)
+        return f"Available from {long_date(day_of(start))}; the search was to move in on {wanted}"
+
     def none_left(self, homes: Candidates) -> str:
+        if self.stay.is_move_in:
+            return f"is free to move into on {long_date(self.stay.check_in)}"
         return f"is free from {long_date(self.stay.check_in)} to {long_date(self.stay.check_out)}"
 
 
@@ -195,7 +245,6 @@ class LongEnough(StayFilter):
 
 class HomeType(Filter):
     name = "home_type"
-    noun = "home type"
 
     def __init__(self, wanted: str) -> None:
         self.wanted = wanted
@@ -204,15 +253,32 @@ class HomeType(Filter):
         return label_index(homes.catalog.homes, self.name).has(fold(self.wanted), homes.rows)
 
     def reason(self, home: Candidates) -> str:
-        return f"Its {self.noun} is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
+        return f"Its home type is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
 
     def none_left(self, homes: Candidates) -> str:
-        return f"has the {self.noun} “{self.wanted}”"
+        return f"has the home type “{self.wanted}”"
 
 
-class Gender(HomeType):
+class Gender(Filter):
     name = "gender"
-    noun = "gender rule"
+
+    def __init__(self, wanted: str) -> None:
+        self.words, self.rules = GENDER_FILTERS[wanted]
+
+    def keeps(self, homes: Candidates) -> Mask:
+        index, kept = label_index(homes.catalog.homes, "gender"), np.full(len(homes), None in self.rules)
+        for rule in GENDERS:
+            if (rule in self.rules) != (None in self.rules):
+                kept ^= index.has(rule, homes.rows)
+        return kept
+
+    def reason(self, home: Candidates) -> str:
+        rule = _cell(home, "gender")
+        own = f"It is {GENDER_FILTERS[fold(rule)].words}" if rule else "It has no gender rule"
+        return f"{own}; the search was for homes that are {self.words}"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"is {self.words}"
 
 
 class AllTerms(Filter):
@@ -280,7 +346,7 @@ class Attribute(Filter):
 
 def filters_of(search: Search) -> list[Filter]:
     """The search's filters, in the order in which they are explained."""
-    filters: list[Filter] = [InArea(), Active()]
+    filters: list[Filter] = [InArea(), Active(), LetsAlike()]
     if search.guests and search.guests > 1:
         filters.append(Guests(search.guests))
     if search.bedrooms:
@@ -298,6 +364,6 @@ def filters_of(search: Search) -> list[Filter]:
         filters.append(Tags(list(search.tags)))
     if search.keyword:
         filters.append(Keyword(words(search.keyword)))
-    if search.stay:
+    if search.stay and not search.stay.is_move_in:
         filters.append(LongEnough(search.stay))
     return filters

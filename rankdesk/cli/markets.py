@@ -27,9 +27,9 @@ def list_markets(output: FormatOption = Format.table) -> None:
     if output is Format.json:
         print_json(markets)
     else:
-        shown = ("name", "homes", "time_zone", "currency", "distance_unit")
+        shown = ("name", "homes", "time_zone", "currency", "distance_unit", "lets_by")
         print_table(
-            ["Market", ">Homes", "Time zone", "Currency", "Unit"],
+            ["Market", ">Homes", "Time zone", "Currency", "Unit", "Lets by the"],
             ([one[name] for name in shown] for one in markets),
         )
 

@@ -15,7 +15,7 @@ from strategies.phrases import count, long_date
 
 # How page one differs in a figure: the words for the most and the least, and the ratio worth a mention.
 CONTRASTS = {
-    "price": ("dearest", "cheapest", "{} a night", 1.1),
+    "price": ("dearest", "cheapest", "{}", 1.1),
     "capacity": ("roomiest", "smallest", "sleeps {}", 1.1),
     "distance_miles": ("furthest out", "closest in", "{}", 1.25),
 }

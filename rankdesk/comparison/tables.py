@@ -21,9 +21,9 @@ class Measure:
 # By the name of the figure.
 MEASURES = {
     "price": Measure(
-        "Price a night",
+        "Price",
         "the middle one on page one",
-        lambda sample, value: sample.market.money(round(value)),
+        lambda sample, value: f"{sample.market.money(round(value))} a {sample.market.lets_by}",
     ),
     "capacity": Measure("Sleeps", "on average, on page one", lambda _, value: f"{value:.1f}"),
     "rating": Measure("Rating", "on average, of those rated on page one", lambda _, value: f"{value:.2f}"),

@@ -1,11 +1,17 @@
 """A home in a few words, as plain text."""
 
 from strategies.catalog import Catalog
+from strategies.filters import GENDER_FILTERS
 from strategies.phrases import count
 
 
 def home_name(catalog: Catalog, row: int) -> str:
     return catalog.homes["name"][row] or f"Home {catalog.homes['id'][row]}"
+
+
+def gender_limit(rule: str | None) -> str | None:
+    """Such as "women-only", for a home that is not open to everyone."""
+    return GENDER_FILTERS[rule].words if rule in ("women", "men") else None
 
 
 def home_facts(catalog: Catalog, row: int) -> str:
@@ -14,9 +20,10 @@ def home_facts(catalog: Catalog, row: int) -> str:
     facts = [
         home["area"],
         home["home_type"],
+        gender_limit(home["gender"]),
         home["capacity"] and f"sleeps {home['capacity']}",
         home["bedrooms"] and count(home["bedrooms"], "bedroom"),
-        home["price"] and catalog.market_of(row).money(home["price"]),
+        home["price"] and catalog.market_of(row).price(home["price"]),
         home["rating"]
         and f"★\u00a0{home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
     ]

@@ -16,6 +16,7 @@ from rankdesk.places import areas_of
 from strategies.markets import Market
 from strategies.phrases import count
 
+PERIODS = {"night": "The night", "month": "The month"}
 UNITS = {"mi": "Miles", "km": "Kilometres"}
 READ_ONLY = "Revenue managers and admins can change this."
 
@@ -72,6 +73,13 @@ def settings_form(market: Market) -> None:
                 20,
                 help="Closer in, only homes on one spot stay together. Streets show at 16.",
                 **field("cluster_last_zoom"),
+            )
+            st.selectbox(
+                "Homes are let by",
+                PERIODS,
+                format_func=PERIODS.__getitem__,
+                help="By the month, searches have a move-in date, and the stored prices count as monthly.",
+                **field("lets_by"),
             )
         st.form_submit_button(
             "Save settings",

@@ -12,7 +12,7 @@ from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.first_steps import first_steps
 from rankdesk.console.linked import linked, update_link
-from rankdesk.console.search_filters import FILTERS, lacking, more_filters
+from rankdesk.console.search_filters import FILTERS, filter_control, gender_box, more_filters, price_box
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
@@ -24,6 +24,7 @@ from strategies.markets import Market
 
 REPEATED = ("tags", "attributes")
 WHERE = ("place", "lat", "lon", "box", "polygon")
+WHEN = ("check_in", "check_out", "move_in")
 LAST_SEARCH = "last_search"
 MAP_AREA = "Map area"
 
@@ -48,19 +49,16 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         if with_market:
             market_box(snapshot, market)
         _where(snapshot, market, values)
-        _when(values)
-        reason = lacking(snapshot, market, "capacity", values.get("guests"))
-        st.number_input(
-            "Guests",
-            1,
-            10_000,
-            None,
-            placeholder="Any",
-            width=110,
-            disabled=bool(reason),
-            help=reason,
-            **linked("guests", values.get("guests"), resets=["page"]),
-        )
+        # Dates that a link gives keep their own kind of control, so that they can be cleared.
+        if "move_in" in values or (market.is_monthly and "check_in" not in values):
+            _move_in(values)
+        else:
+            _when(values)
+        if market.is_monthly:
+            price_box(snapshot, market, values, "max_price", "Budget", width=135)
+            gender_box(snapshot, market, values, width=180)
+        guests = filter_control(snapshot, market, values, "guests", "capacity")
+        st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
         if with_strategy and is_staff:
             _strategy(snapshot, query, values)
         more_filters(snapshot, market, values, with_as_of=is_staff)
@@ -74,7 +72,14 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
 def market_box(snapshot: Snapshot, market: Market, **style: Any) -> None:
     of_one_market = [*WHERE, *(name for name in FILTERS if name != "as_of"), "page", "home"]
     names = [one.name for one in snapshot.markets]
-    st.selectbox("Market", names, **style, **linked("market", market.name, resets=of_one_market))
+
+    def to_link(name: str) -> dict[str, Any]:
+        keeps_dates = snapshot.market(name).lets_by == market.lets_by
+        return {"market": name} | dict.fromkeys(() if keeps_dates else WHEN)
+
+    st.selectbox(
+        "Market", names, **style, **linked("market", market.name, resets=of_one_market, to_link=to_link)
+    )
 
 
 def require_homes(snapshot: Snapshot) -> None:
@@ -149,6 +154,18 @@ def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
         **linked(
             "place", place, resets=[*WHERE, "page"], to_link=lambda new: {"place": new, "market": market.name}
         ),
+    )
+
+
+def _move_in(values: dict[str, Any]) -> None:
+    st.date_input(
+        "Move-in date",
+        None,
+        FIRST_DAY,
+        LAST_DAY,
+        format="YYYY-MM-DD",
+        width=140,
+        **linked("move_in", values.get("move_in"), resets=["page"]),
     )
 
 

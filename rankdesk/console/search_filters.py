@@ -1,5 +1,6 @@
 """The less usual controls of a search, behind one button."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,7 @@ from rankdesk.console.linked import linked, update_link
 from rankdesk.console.text import plain
 from rankdesk.facets import has_field, labels_in
 from rankdesk.searches import FIRST_DAY, LAST_DAY
-from strategies.fields import GENDERS
+from strategies.filters import GENDER_FILTERS
 from strategies.markets import Market
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 
@@ -26,6 +27,7 @@ FILTERS = (
     "attributes",
     "as_of",
 )
+BESIDE_MOVE_IN = ("max_price", "gender")  # in plain view where homes are let by the month
 MISSING = {
     "capacity": "how many they sleep",
     "price": "a price",
@@ -36,47 +38,83 @@ MISSING = {
 }
 
 
-def lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str | None:
+def _lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str | None:
     """Why a filter is off in this market. One that a link has set stays on, so that it can be cleared."""
     if value or has_field(snapshot.catalog.homes, market, field):
         return None
     return plain(f"Off, because the homes of {market.name} were imported without {MISSING[field]}.")
 
 
+def price_unit(market: Market) -> str:
+    return market.currency + "/month" * market.is_monthly
+
+
+def price_box(
+    snapshot: Snapshot, market: Market, values: dict[str, Any], name: str, label: str, **style: Any
+) -> None:
+    st.number_input(
+        f"{label} ({price_unit(market)})",
+        0.0,
+        None,
+        None,
+        500.0 if market.is_monthly else 10.0,
+        "%.10g",
+        placeholder="Any",
+        **style,
+        **filter_control(snapshot, market, values, name, "price"),
+    )
+
+
+def gender_box(snapshot: Snapshot, market: Market, values: dict[str, Any], **style: Any) -> None:
+    st.selectbox(
+        "Gender rule",
+        GENDER_FILTERS,
+        None,
+        format_func=lambda name: GENDER_FILTERS[name].words.capitalize(),
+        placeholder="All homes",
+        **style,
+        **filter_control(snapshot, market, values, "gender", "gender"),
+    )
+
+
+def filter_control(
+    snapshot: Snapshot,
+    market: Market,
+    values: dict[str, Any],
+    name: str,
+    field: str | None = None,
+    value: Any = None,
+) -> dict[str, Any]:
+    """Arguments for the widget of the option `name`, which is off where no home has `field`."""
+    reason = _lacking(snapshot, market, field, values.get(name)) if field else None
+    shown = values.get(name) if value is None else value
+    return {"disabled": bool(reason), "help": reason} | linked(name, shown, resets=["page"])
+
+
 def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, with_as_of: bool) -> None:
-    used = sum(name in values for name in FILTERS)
+    own = [name for name in FILTERS if not (market.is_monthly and name in BESIDE_MOVE_IN)]
+    used = sum(name in values for name in own)
     panel = filter_panel("Filters", used, icon="tune", key="more_filters")
     if not panel.open:
         return
-
-    def control(name: str, field: str | None = None, value: Any = None) -> dict[str, Any]:
-        reason = lacking(snapshot, market, field, values.get(name)) if field else None
-        shown = values.get(name) if value is None else value
-        return {"disabled": bool(reason), "help": reason} | linked(name, shown, resets=["page"])
+    control = partial(filter_control, snapshot, market, values)
 
     def choices(field: str, chosen: Any) -> list[str]:
         return list(dict.fromkeys([*labels_in(snapshot.catalog.homes, market, field), *filter(None, chosen)]))
 
     with panel, st.container(width=480):
-        left, middle, right = st.columns(3)
-        for column, name, word in ((left, "min_price", "Lowest"), (middle, "max_price", "Highest")):
-            column.number_input(
-                f"{word} price ({market.currency})",
-                0.0,
-                None,
-                None,
-                10.0,
-                "%g",
-                placeholder="Any",
-                **control(name, "price"),
+        with st.container(horizontal=True, wrap=False):
+            for name, label in (("min_price", "Lowest price"), ("max_price", "Highest price")):
+                if name in own:
+                    price_box(snapshot, market, values, name, label)
+            st.number_input(
+                "Bedrooms, at least", 0, 10_000, None, placeholder="Any", **control("bedrooms", "bedrooms")
             )
-        right.number_input(
-            "Bedrooms, at least", 0, 10_000, None, placeholder="Any", **control("bedrooms", "bedrooms")
-        )
-        left, right = st.columns([2, 1])
-        types = choices("home_type", [values.get("home_type")])
-        left.selectbox("Home type", types, None, placeholder="Any", **control("home_type", "home_type"))
-        right.selectbox("Gender rule", GENDERS, None, placeholder="All homes", **control("gender", "gender"))
+        with st.container(horizontal=True, wrap=False):
+            types = choices("home_type", [values.get("home_type")])
+            st.selectbox("Home type", types, None, placeholder="Any", **control("home_type", "home_type"))
+            if "gender" in own:
+                gender_box(snapshot, market, values)
         tags = list(values.get("tags", ()))
         st.multiselect(
             "Tags",
@@ -101,7 +139,7 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
             type="tertiary",
             disabled=not used,
             on_click=update_link,
-            args=[dict.fromkeys(FILTERS)],
+            args=[dict.fromkeys(own)],
         )
 
 

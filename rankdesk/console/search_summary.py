@@ -21,7 +21,9 @@ def search_words(query: Query) -> str:
         ]
     if search.guests:
         parts.append(f"for {count(search.guests, 'guest')}")
-    if search.stay:
+    if search.stay and search.stay.is_move_in:
+        parts.append(f"moving in on {long_date(search.stay.check_in)}")
+    elif search.stay:
         parts.append(f"{count(search.stay.nights, 'night')} from {long_date(search.stay.check_in)}")
     return ", ".join(parts)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from rankdesk.actors import SYSTEM
+from rankdesk.background.tasks import FAILED
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from strategies.markets import Market
@@ -31,7 +32,6 @@ def _add_later(desk: Desk) -> None:
 def _add(desk: Desk, market: Market) -> None:
     from rankdesk.forecast.frontier import yardsticks
     from rankdesk.forecast.plans import plan_of
-    from rankdesk.forecast.process import FAILED
     from rankdesk.forecast.runs import get_forecast, list_forecasts, start_forecast
 
     library = desk.snapshot().library

@@ -5,7 +5,7 @@ the strategy, of scores or of priority. Nothing here reads a database or a clock
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from rankdesk.typical import FRIDAY, STAYS, WEEKS_AHEAD, TypicalSearches, typica
 from strategies.arrays import Floats, Ints
 from strategies.catalog import Catalog
 from strategies.geo import miles_from
-from strategies.markets import Market
+from strategies.markets import NIGHTS_A_MONTH, Market
 from strategies.search import Search, Stay
 from strategies.values import values_of
 
@@ -27,6 +27,7 @@ SHAPES = {shape: share for shape, share in STAYS.items() if shape}
 # The middle budget is this many times the usual price for the party, and the spread is of its logarithm.
 BUDGET, BUDGET_SPREAD = 1.25, 0.4
 FEWEST_PRICES = 5
+TENANCY_MONTHS = 6
 PULL_MILES = 5
 # These shape the events around a booking, and play no part in who books what.
 CLICKS_A_BOOKING = 8
@@ -36,13 +37,21 @@ CANCELS = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Guest:
-    """`budget` is for a night. `luck`, from 0 to 1, settles what they choose, whatever they are shown."""
+    """`budget` is for a night, or a month where homes are let so. `stay` is what they would book.
+
+    `luck`, from 0 to 1, settles what they choose, whatever they are shown.
+    """
 
     search: Search
     stay: Stay
     place: str
     budget: float
     luck: float
+
+    @property
+    def periods(self) -> float:
+        """How many times they would pay the price."""
+        return self.stay.nights / self.search.market.nights_a_price
 
 
 class Deed(NamedTuple):
@@ -66,7 +75,8 @@ class Norms:
         ratings = homes["rating"][rows]
         self.ratings: Floats = ratings[~np.isnan(ratings)]
         self.rating = float(np.median(self.ratings)) if len(self.ratings) else np.nan
-        self.shortest_stay = int(np.median(np.fmax(homes["min_nights"][rows], 1)))
+        shortest = TENANCY_MONTHS * NIGHTS_A_MONTH if market.is_monthly else 1
+        self.shortest_stay = int(np.median(np.fmax(homes["min_nights"][rows], shortest)))
 
     def price_for(self, party: int | None) -> float:
         """The middle price of homes with room for the party and at most two more, else of all homes."""
@@ -106,7 +116,10 @@ class Crowd:
             notes.append(f"Places and party sizes are those of {len(self._typical):,} logged searches.")
         elif self._typical.searches[0].guests is None:
             notes.append("Most homes do not say how many they sleep, so guests name no party size.")
-        if self.norms.shortest_stay > 2:
+        if self.market.is_monthly:
+            months = round(self.norms.shortest_stay / NIGHTS_A_MONTH)
+            notes.append(f"Guests stay {months} months, and a booking is worth the rent of all of them.")
+        elif self.norms.shortest_stay > 2:
             notes.append(f"Guests stay at least {self.norms.shortest_stay} nights, the usual minimum here.")
         return notes
 
@@ -118,7 +131,7 @@ class Crowd:
         )
 
     def arrivals(self, random: Generator, moments: Sequence[datetime]) -> list[Guest]:
-        """One guest for each moment, who wants one of the next eight weekends."""
+        """One guest for each moment, who wants one of the next eight weekends, or to move in by then."""
         size, shapes, shares = len(moments), list(SHAPES), np.array(list(SHAPES.values()))
         draws = zip(
             moments,
@@ -136,6 +149,9 @@ class Crowd:
             stay = Stay(check_in, check_in + timedelta(max(nights, self.norms.shortest_stay)))
             search = Search(self.market, like.centre, like.area, now, like.guests, stay)
             budget = means * self.norms.price_for(like.guests)
+            if self.market.is_monthly:
+                moving = Stay.moving_in(check_in)
+                search = replace(search, stay=moving, max_price=like.max_price, gender=like.gender)
             guests.append(Guest(search, stay, self._typical.places[kind], budget, luck))
         return guests
 
@@ -178,7 +194,7 @@ class Taste:
                 if random.random() < chance:
                     yield Deed(kind, home_ids[place], seconds + after)
         if booked is not None:
-            revenue = float(self.prices[rows[booked]] * guest.stay.nights)
+            revenue = float(self.prices[rows[booked]] * guest.periods)
             yield Deed("booking", home_ids[booked], seconds + 400, revenue)
             if random.random() < CANCELS:
                 yield Deed("cancellation", home_ids[booked], random.uniform(1, 10) * 86_400)

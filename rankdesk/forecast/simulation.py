@@ -14,7 +14,7 @@ import numpy as np
 
 from rankdesk.calendars import Nights, merge
 from rankdesk.fairness import gini, top_share
-from rankdesk.forecast.guests import chances, choice
+from rankdesk.forecast.guests import Guest, chances, choice
 from rankdesk.forecast.plans import DAYS_A_MONTH, Contender
 from rankdesk.forecast.results import Figures, Run
 from rankdesk.forecast.stage import Day, World
@@ -23,7 +23,7 @@ from rankdesk.priorities.what_if import with_edits
 from strategies.arrays import Floats, Ints, day_of
 from strategies.calendar import PackedCalendar
 from strategies.engine import rank
-from strategies.search import PAGE_SIZE, Stay
+from strategies.search import PAGE_SIZE
 from strategies.values import is_new
 
 FOLLOWED = ("active", "rating")
@@ -103,7 +103,7 @@ class Simulation:
             if (place := choice(urges[number], guest.luck)) is None:
                 continue
             row, later = int(rows[number, place]), slice(number + 1, None)
-            self._book(row, guest.stay, *day.reviewing[number])
+            self._book(row, guest, *day.reviewing[number])
             overlaps = (starts[later] < stops[number]) & (starts[number] < stops[later])
             urges[later][(rows[later] == row) & overlaps[:, None]] = 0
             if self._is_waiting[owner := owners[number, place]]:
@@ -112,7 +112,7 @@ class Simulation:
         booked = chances(urges)
         tally.searches += len(guests)
         tally.bookings += np.bincount(rows.ravel(), booked.ravel(), len(tally.bookings))
-        tally.revenue += float((booked * taste.prices[rows]).sum(axis=1) @ (stops - starts))
+        tally.revenue += float((booked * taste.prices[rows]).sum(axis=1) @ [one.periods for one in guests])
         tally.new_bookings += float(booked[is_new(self.catalog.homes, rows, day_of(day.number))].sum())
         self._owners_booked += float(booked[is_first].sum())
 
@@ -127,13 +127,15 @@ class Simulation:
             rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, 1
         return rows, miles, is_shown
 
-    def _book(self, row: int, stay: Stay, reviews: float, stars: float) -> None:
-        stage, home_id = self.world.stage, self.catalog.homes["id"][row]
+    def _book(self, row: int, guest: Guest, reviews: float, stars: float) -> None:
+        stage, home_id, stay = self.world.stage, self.catalog.homes["id"][row], guest.stay
         before = self._calendars.get(home_id) or stage.calendars.get(home_id)
-        self._calendars[home_id] = merge(before, Nights(stay.start, np.ones(stay.nights, bool)))
+        # A room that waits for its tenant is let to nobody else meanwhile.
+        start = stage.first_night if stage.market.is_monthly else stay.start
+        self._calendars[home_id] = merge(before, Nights(start, np.ones(stay.stop - start, bool)))
         self._newly_booked.add(home_id)
         self._add(row, "bookings", 1)
-        self._add(row, "revenue", self.world.taste.prices[row] * stay.nights)
+        self._add(row, "revenue", self.world.taste.prices[row] * guest.periods)
         if reviews < stage.assumptions.review_chance:
             self._reviews_due[stay.stop].append((row, stars))
 

@@ -145,6 +145,7 @@ class Stage:
             "id": objects(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
             "building": objects([None] * size),
             "address": objects([None] * size),
+            "repost_group": np.full(size, np.nan),
             "listed_on": days,
             "active": np.zeros(size, bool),
             "priority": np.full(size, float(DEFAULT_PRIORITY)),
@@ -169,14 +170,17 @@ class Stage:
         slots = homes["slot"][rows]
         without: Mask = catalog.calendar.first_night[slots] == NO_CALENDAR
         ends = catalog.calendar.last_night[slots]
+        period = "day" if self.market.is_monthly else "night"
         if without.all():
-            notes.append("There are no calendars here, so every night starts free.")
+            notes.append(f"There are no calendars here, so every {period} starts free.")
         elif without.any():
-            notes.append(f"Every night starts free in {count(without.sum(), 'home')} with no calendar.")
+            notes.append(f"Every {period} starts free in {count(without.sum(), 'home')} with no calendar.")
         if over := int((ends < self.first_night).sum()):
-            notes.append(f"Every night starts free in {count(over, 'home')} whose calendar has run out.")
+            notes.append(f"Every {period} starts free in {count(over, 'home')} whose calendar has run out.")
         if short := int((ends < self.first_night + self.nights - 1).sum()) - over:
-            notes.append(f"Nights after the end of the calendar are free in {count(short, 'home')}.")
+            notes.append(
+                f"{period.capitalize()}s after the end of the calendar are free in {count(short, 'home')}."
+            )
         if not self._has(catalog, "rating"):
             notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
         if not self._has(catalog, "reviews"):

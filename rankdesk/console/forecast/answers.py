@@ -12,7 +12,7 @@ from strategies.markets import Market
 
 JUDGED: tuple[Measure, ...] = ("revenue", "owners_booked", "new_share")
 BY_MONTH: dict[Measure, str] = {
-    "revenue": "What the month's bookings are worth: the nightly price times the nights.",
+    "revenue": "What the month's bookings are worth: the price times the nights or months let.",
     "conversion": "The share of searches that end in a booking.",
     "new_share": "Of bookings. A new home was listed within 90 days or, with no such date, has no reviews.",
     "top_share": "The share of bookings that the busiest one home in a hundred takes. Lower is more even.",

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from models import SearchRow
 from rankdesk.console.search_summary import search_words
 from rankdesk.searches import Query
+from strategies.filters import GENDER_FILTERS
 from strategies.markets import Market
 from strategies.phrases import count, listing
 
@@ -21,12 +22,11 @@ DID = {
     "long_view": "Read at length",
     "click": "Clicked",
 }
-GENDERS = {"women": "women only", "men": "men only", "any": "mixed"}
 
 
 def asked_for(query: Query) -> str:
     """The search with all its filters, to follow "Homes"."""
-    search, request, money = query.search, query.request, query.search.market.money
+    search, request, money = query.search, query.request, query.search.market.price
     lowest, highest = search.min_price, search.max_price
     prices = [f"from {money(lowest)}"] if lowest is not None else []
     prices += [f"up to {money(highest)}"] if highest is not None else []
@@ -38,7 +38,7 @@ def asked_for(query: Query) -> str:
         " ".join(prices),
         search.bedrooms and f"at least {count(search.bedrooms, 'bedroom')}",
         search.home_type,
-        GENDERS.get(search.gender or ""),
+        search.gender and GENDER_FILTERS[search.gender].words,
         search.tags and f"with {listing(search.tags)}",
         search.keyword and f"matching “{search.keyword}”",
         *(f"{name} is {value}" for name, value in search.attributes),

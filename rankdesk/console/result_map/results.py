@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.home_words import gender_limit
 from rankdesk.outlines import Outline, outlines_of
 from strategies.arrays import Ints
 from strategies.candidates import Candidates
@@ -57,14 +58,14 @@ class Results:
         rows = []
         for place in places:
             home, priority = catalog.homes.record(ascending[place]), int(priorities[place])
-            money = catalog.market_of(ascending[place]).money
+            price = catalog.market_of(ascending[place]).price
             row = {
                 "id": home["id"],
                 "name": (home["name"] or "").strip() or _stand_in_name(home),
                 "area": home["area"],
                 "size": _size(home),
                 "rating": _rating(home),
-                "price": None if home["price"] is None else money(home["price"]),
+                "price": None if home["price"] is None else price(home["price"]),
                 "distance": search.market.distance(float(homes.miles[place])),
                 "isNew": bool(new[place]) or None,
                 "priority": priority if self.show_priority and priority != DEFAULT_PRIORITY else None,
@@ -79,6 +80,8 @@ def _stand_in_name(home: dict[str, Any]) -> str:
 
 def _size(home: dict[str, Any]) -> list[str]:
     size = [] if home["capacity"] is None else [f"Sleeps {home['capacity']:,}"]
+    if limit := gender_limit(home["gender"]):
+        size.insert(0, limit.capitalize())
     if home["bedrooms"] is not None:
         size.append(count(home["bedrooms"], "bedroom") if home["bedrooms"] else "Studio")
     return size

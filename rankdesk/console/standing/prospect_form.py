@@ -7,6 +7,7 @@ import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked, update_link
+from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_desk
 from rankdesk.places import areas_of
 from rankdesk.searches import SearchRequest
@@ -45,8 +46,10 @@ def prospect_form(snapshot: Snapshot, usual_market: str | None) -> tuple[Market,
             **linked("home_at", where, resets=search),
         )
         for field, (label, lowest, highest) in NUMBERS.items():
+            if field == "min_nights" and market.is_monthly:
+                continue
             details[field] = _number(f"home_{field}", lowest, highest)
-            title = f"{label} ({market.currency})" if field == "price" else label
+            title = f"{label} ({price_unit(market)})" if field == "price" else label
             st.number_input(
                 title, lowest, highest, None, width=118, **linked(f"home_{field}", details[field])
             )

@@ -94,10 +94,11 @@ def about_typical(survey: Survey, market: Market) -> str:
             f"guests in the last {DAYS} days, ranked as of today with their dates moved ahead by whole "
             "weeks. The usual rank is the middle one among those that show the home."
         )
+    wishes = ", budgets and move-in dates" if market.is_monthly else " and weekends"
     return " ".join(
         [
             f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",
-            "areas in proportion to their homes, with assumed party sizes and weekends up to eight weeks",
+            f"areas in proportion to their homes, with assumed party sizes{wishes} up to eight weeks",
             "ahead. The usual rank is the middle one among those that show the home.",
             *survey.typical.notes,
         ]
