@@ -57,7 +57,7 @@ DERIVED = {
     "stars": DerivedValue("Stars", ("rating",), lambda homes: np.floor(homes["rating"] * 2 + 0.5 + 1e-9) / 2),
     "bayesian_rating": DerivedValue("Rating, weighed by reviews", (*_MEAN, "reviews"), _bayesian_rating),
     "external_or_mean_rating": DerivedValue(
-        "External or average rating", (*_MEAN, "external_rating"), _external_or_mean_rating
+        "External or mean rating", (*_MEAN, "external_rating"), _external_or_mean_rating
     ),
 }
 

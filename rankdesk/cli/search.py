@@ -36,9 +36,10 @@ def rank(
         market, total = query.search.market, answer["total"]
         pages = "" if everything else f", page {page:,} of {page_of_rank(total, page_size):,}"
         say(f"{count(total, 'home')} in {market.name} by {query.version.label}{pages}")
+        price = ">Price a month" if market.is_monthly else ">Price"
         by_currency = {one.currency: one for one in query.snapshot.markets}
         print_table(
-            [">Rank", "Home", ">Distance", ">Ring", ">Score", ">Sleeps", ">Price", ">Rating", "Name"],
+            [">Rank", "Home", ">Distance", ">Ring", ">Score", ">Sleeps", price, ">Rating", "Name"],
             (
                 [
                     one["rank"],

@@ -21,7 +21,9 @@ def _specification() -> dict[str, object]:
         color=alt.when(alt.datum.points < 0).then(alt.value(MUTED)).otherwise(alt.value(ACCENT)),
     )
     words: dict[str, Any] = {"dy": -6, "fontSize": 12}
-    labels = rows.mark_text(align="left", limit=265, **words).encode(x=alt.value(0), text="label:N")
+    labels = rows.mark_text(align="left", limit=265, **words).encode(
+        x=alt.value(0), text="label:N", tooltip="label:N"
+    )
     points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
     )

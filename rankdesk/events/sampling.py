@@ -14,7 +14,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk
 from rankdesk.events.logged import logged_search
 from strategies.markets import Market
-from strategies.search import Search, Stay
+from strategies.search import Search
 
 DAYS = 28
 FURTHEST_AHEAD = timedelta(730)  # a later check-in is a slip or a crawler
@@ -45,13 +45,14 @@ def _rows(
     """Kept, because only an import or a restore changes earlier days."""
     row = SearchRow
     visitor = func.hashtextextended(func.coalesce(row.visitor_id, row.id), 0)
+    arrivals = (row.options[name].as_string() for name in ("check_in", "move_in"))
     chosen = (
         select(row.id)
         .where(
             row.market_id == market_id, row.searched_at >= until - timedelta(DAYS), row.searched_at < until
         )
         .where(row.source.in_(REAL), row.latitude.is_not(None))
-        .where(func.coalesce(row.options["check_in"].as_string(), "") < f"{until + FURTHEST_AHEAD:%Y-%m-%d}")
+        .where(func.coalesce(*arrivals, "") < f"{until + FURTHEST_AHEAD:%Y-%m-%d}")
         .ext(distinct_on(visitor))
         .order_by(visitor, func.hashtextextended(row.id, 1))
         .limit(count)
@@ -65,4 +66,5 @@ def _moved(search: Search, now: datetime) -> Search:
         return replace(search, now=now)
     behind = search.market.today(now) - min(search.today, stay.check_in)
     shift = timedelta(weeks=math.ceil(behind.days / 7))
-    return replace(search, now=now, stay=Stay(stay.check_in + shift, stay.check_out + shift))
+    moved = replace(stay, check_in=stay.check_in + shift, check_out=stay.check_out + shift)
+    return replace(search, now=now, stay=moved)

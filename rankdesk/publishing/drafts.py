@@ -72,11 +72,20 @@ class Draft:
 
 def first_page_change(live: Ranking, draft: Ranking) -> str:
     """How page one of one search differs between two whole orders."""
+    gone = live.total - draft.total
+    rules = (
+        f" Its page rules show {count(abs(gone), 'home')} {'fewer' if gone > 0 else 'more'}." if gone else ""
+    )
+    return _moves(live, draft) + rules
+
+
+def _moves(live: Ranking, draft: Ranking) -> str:
     earlier = live.ranks_of(draft.rows[:PAGE_SIZE])
     moved = earlier != np.arange(1, len(earlier) + 1)
-    entering = int((earlier > PAGE_SIZE).sum())
+    entering = int(((earlier > PAGE_SIZE) | (earlier == 0)).sum())
     if not moved.any():
-        return "Page one is the same as live."
+        is_shorter = len(earlier) < min(live.total, PAGE_SIZE)
+        return f"Page one is {'shorter than' if is_shorter else 'the same as'} live."
     if not entering:
         return f"The draft keeps the homes of page one, and moves {int(moved.sum())} of them."
     others = int(moved.sum()) - entering

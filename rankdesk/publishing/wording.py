@@ -42,7 +42,9 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
     parts: Outline = {}
     if strategy.sort:
         parts["Plain sort"] = {"Order": SORTS[strategy.sort].description}
-    rules = {f"Page rule “{rule.label}”": _values(rule, unit) or {"On": "yes"} for rule in strategy.rules}
+    rules = {
+        f"Page rule “{rule.label}”": _values(rule, unit) or {"Switched": "on"} for rule in strategy.rules
+    }
     seen = Counter(["Rings", KEYWORD, *rules])  # an attribute can have any name
     for signal in strategy.signals:
         seen[signal.label] += 1

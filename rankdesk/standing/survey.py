@@ -18,6 +18,7 @@ from strategies.geo import Point
 CAUSES = {
     "active": "it is deactivated",
     "area": "it is too far from the place searched",
+    "lets_by": "it is let by another period than the market searched",
     "guests": "it is not listed as sleeping that many",
     "calendar_end": "its calendar does not reach those dates",
     "min_nights": "the stay is shorter than its minimum",

@@ -15,9 +15,9 @@ class ExplorationRule(Moving):
     model_config = ConfigDict(title="Exploration")
 
     kind: Literal["exploration"] = "exploration"
-    percent: float = Field(2, gt=0, le=100, title="Percent of searches", description="Never in a preview.")
     first: int = Field(3, ge=1, lt=PAGE_SIZE, title="From place")
     last: int = Field(8, ge=2, le=PAGE_SIZE, title="To place", validate_default=True)
+    percent: float = Field(2, gt=0, le=100, title="Percent of searches", description="Never in a preview.")
 
     @field_validator("last")
     @classmethod

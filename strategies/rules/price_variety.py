@@ -17,7 +17,7 @@ class PriceVarietyRule(Moving):
     model_config = ConfigDict(title="Price variety")
 
     kind: Literal["price_variety"] = "price_variety"
-    top: int = Field(10, ge=2, le=DEEPEST, title="In the top")
+    top: int = Field(10, ge=2, le=DEEPEST, title="Homes at the top")
 
     @property
     def summary(self) -> str:

@@ -23,11 +23,15 @@ class VarietyRule(Moving):
 
     kind: Literal["variety"] = "variety"
     per_building: int = Field(
-        2, ge=1, le=DEEPEST, title="Most of a building", description="Where none is given, of one coordinate."
+        2,
+        ge=1,
+        le=DEEPEST,
+        title="Most of one building",
+        description="Where none is given, of one coordinate.",
     )
-    building_top: int = Field(10, ge=1, le=DEEPEST, title="Buildings: in the top")
-    per_owner: int = Field(5, ge=1, le=DEEPEST, title="Most of an owner")
-    owner_top: int = Field(PAGE_SIZE, ge=1, le=DEEPEST, title="Owners: in the top")
+    building_top: int = Field(10, ge=1, le=DEEPEST, title="Building limit to rank")
+    per_owner: int = Field(5, ge=1, le=DEEPEST, title="Most of one owner")
+    owner_top: int = Field(PAGE_SIZE, ge=1, le=DEEPEST, title="Owner limit to rank")
 
     @property
     def summary(self) -> str:

@@ -109,5 +109,5 @@ class FieldSignal(BaseSignal):
 
     def evidence(self, home: Candidates) -> str:
         if self.when and not self.when.holds(home)[0]:
-            return f"does not apply: {label_of(self.when.field).lower()} {shown_value(home, self.when.field)}"
+            return f"not used ({label_of(self.when.field).lower()}: {shown_value(home, self.when.field)})"
         return shown_value(home, self.field)

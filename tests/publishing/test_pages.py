@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from rankdesk.homes import edit_home
 from rankdesk.publishing.files import read_file
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import save_version
@@ -135,3 +136,14 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     press(page, "Delete strategy")
     expect(page.get_by_role("heading", name="onion")).to_be_visible()
     assert desk.snapshot().library.named("Été à la plage") is None
+
+
+def test_a_manager_switches_a_page_rule_on_and_sees_whom_it_hides(desk, actor, console, page):
+    edit_home(desk, actor, "Nashville-1", {"confirmed_on": date(2020, 1, 1)})
+    visit(page, f"{console.url}/strategy_editor?market=Nashville")
+    page.get_by_role("tab", name="Page rules").click()
+    page.get_by_text("Stale listings", exact=True).click()
+    expect(page.get_by_text("Its page rules show 1 home fewer.")).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text="by a page rule")).to_contain_text("Home no. 1")
+    enter(page, "Days until stale", 0)
+    expect(page.get_by_text("It should be greater than or equal to 1")).to_be_visible()

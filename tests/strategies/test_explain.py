@@ -33,7 +33,7 @@ FAILURES = [
         "minimum is 7",
     ),
     ({"home_type": "Room"}, {"home_type": "Villa"}, "home_type", "is Room", "“Villa”"),
-    ({}, {"gender": "women"}, "gender", "is unknown", "“women”"),
+    ({}, {"gender": "women"}, "gender", "has no gender rule", "is women-only"),
     ({"tags": ["Pool table", "Wifi"]}, {"tags": ("Pool", "wifi")}, "tags", "Not tagged “Pool”", "“Pool”."),
     ({"name": "Cabin"}, {"keyword": "quiet cabin"}, "keyword", "lack “quiet”", "has “quiet” in"),
     ({"attributes": {"view": "Lake"}}, {"attributes": (("view", "sea"),)}, "attribute", "not “sea”", "“sea”"),

@@ -78,7 +78,12 @@ def moves_chart(comparison: Comparison, rankings: Sequence[Ranking], selected: s
     chosen = catalog.homes.rows_of([selected] if selected else [])
     homes = np.unique(np.concatenate([chosen[chosen >= 0], *(one.rows[:FOLLOWED] for one in rankings)]))
     rows = [
-        {"strategy": label, "place": place, "rank": rank, "colour": colours[int(ranks.argmin())]}
+        {
+            "strategy": label,
+            "place": place,
+            "rank": rank,
+            "colour": colours[np.where(ranks, ranks, np.inf).argmin()],
+        }
         | {"row": row, "home": home_name(catalog, row), "is_chosen": row in chosen}
         for row, ranks in zip(
             homes.tolist(), np.array([one.ranks_of(homes) for one in rankings]).T, strict=True

@@ -1,6 +1,7 @@
 """Page one as guests get it, beside page one under a draft."""
 
 from html import escape
+from itertools import zip_longest
 
 import streamlit as st
 
@@ -17,10 +18,13 @@ def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) ->
         name, facts = escape(home_name(live.catalog, row)), escape(home_facts(live.catalog, row))
         return f'<td title="{name}\n{facts}">{name}<small>{facts}</small></td>'
 
-    places = zip(before, draft.ranks_of(before).tolist(), after, live.ranks_of(after).tolist(), strict=True)
+    left = (
+        home(before[place]) + _goes_to(place + 1, new) for place, new in enumerate(draft.ranks_of(before))
+    )
+    right = (home(after[place]) + _move(old, place + 1) for place, old in enumerate(live.ranks_of(after)))
     rows = "".join(
-        f'<tr><th scope="row">{rank}</th>{home(was)}{_goes_to(rank, new)}{home(now)}{_move(old, rank)}</tr>'
-        for rank, (was, new, now, old) in enumerate(places, 1)
+        f'<tr><th scope="row">{rank}</th>{was}{now}</tr>'
+        for rank, (was, now) in enumerate(zip_longest(left, right, fillvalue="<td></td><td></td>"), 1)
     )
     titles = ("Rank", f"Live: {escape(live_label)}", "Goes to", "Draft", "Moves")
     head = "".join(f'<th scope="col">{title}</th>' for title in titles)
@@ -33,12 +37,16 @@ def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) ->
 
 
 def _goes_to(rank: int, new: int) -> str:
+    if not new:
+        return '<td class="down">hidden <small>by a page rule</small></td>'
     if new > PAGE_SIZE:
         return f'<td class="down">{new:,} <small>off page one</small></td>'
     return f'<td class="quiet">{"stays" if new == rank else new}</td>'
 
 
 def _move(old: int, rank: int) -> str:
+    if not old:
+        return '<td class="up">added <small>hidden when live</small></td>'
     if old == rank:
         return '<td class="quiet">–</td>'
     if old < rank:
