@@ -1,9 +1,7 @@
 """`rankdesk import`: a command for each kind of file, all with the same options and the same report."""
 
 import inspect
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -12,10 +10,10 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from rankdesk.actors import Actor, local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.imports.options import DateOrder, DecimalMark, Options, Progress, RatingScale
+from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.report import Report, describe
 from rankdesk.startup import open_desk
 
@@ -60,7 +58,7 @@ def _run(
     decimal: Annotated[DecimalMark | None, typer.Option(help="The mark that starts decimals.")] = None,
     output: FormatOption = Format.table,
 ) -> None:
-    with open_desk() as desk, _progress_bar() as progress:
+    with open_desk() as desk, progress_bar() as progress:
         options = Options(
             dry_run=dry_run,
             skip_bad_rows=skip_bad_rows,
@@ -182,18 +180,6 @@ def _mapped(text: str) -> tuple[str, str]:
     if not equals:
         raise RankdeskError(f"--column takes FIELD=HEADER, such as id=osm_id, not “{text}”.")
     return field.strip(), header.strip()
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda doing, share: bar.update(task, description=doing, completed=share)
 
 
 def _print_report(report: Report) -> None:

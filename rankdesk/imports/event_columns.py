@@ -47,6 +47,7 @@ OPTIONS = (
 )
 OF_THE_SEARCH = (
     _column("visitor_id", "Visitor id", "id", "visitor, user id, user pseudo id, client id, anonymous id"),
+    _column("member_id", "Member id", "id", "member, account id, customer id"),
     _column("experiment", "Experiment", "code", "experiment name, experiment id"),
     _column("arm", "Arm", "code", "variant, variation, experiment arm"),
     _column("randomized", "Shuffled", "flag", "randomised, is randomized, random bool"),

@@ -32,7 +32,8 @@ OTHER_SEARCHES = f"""
     SELECT search FROM file_searches AS new JOIN searches AS old USING (id)
     WHERE abs(extract(epoch FROM old.searched_at) - new.seconds) > {ONE_SEARCH_SECONDS}
         OR (old.market_id <> new.market_id AND old.source = 'import')
-        OR old.visitor_id <> new.visitor_id OR old.experiment <> new.experiment OR old.arm <> new.arm
+        OR old.visitor_id <> new.visitor_id OR old.member_id <> new.member_id
+        OR old.experiment <> new.experiment OR old.arm <> new.arm
 """
 STORED_ROWS = """
     CREATE TEMPORARY TABLE stored_rows ON COMMIT DROP AS
@@ -45,7 +46,7 @@ STORED_ROWS = """
 # A place is another way to give the centre, so a search has only one of the two.
 AS_STORED = f"""(
     SELECT search, id, to_timestamp(seconds) AS searched_at, market_id, 'import' AS source, visitor_id,
-        experiment, arm, strategy, lat AS latitude, lon AS longitude,
+        member_id, experiment, arm, strategy, lat AS latitude, lon AS longitude,
         coalesce(randomized, false) AS randomized,
         jsonb_strip_nulls(jsonb_build_object(
             {", ".join(f"'{one.name}', {one.name}" for one in OPTIONS if one.name != "place")},
@@ -55,7 +56,8 @@ AS_STORED = f"""(
 ) AS new"""
 # A later file can say more of an imported search, but replaces nothing.
 FILLED = {
-    name: f"coalesce(old.{name}, new.{name})" for name in ("visitor_id", "experiment", "arm", "strategy")
+    name: f"coalesce(old.{name}, new.{name})"
+    for name in ("visitor_id", "member_id", "experiment", "arm", "strategy")
 }
 FILLED["randomized"] = "old.randomized OR new.randomized"
 FILLED |= {
@@ -95,15 +97,15 @@ ADD_EVENTS = """
         SELECT DISTINCT ON (search, home_id, type)
             search, home_id, type, CASE type WHEN 'booking' THEN revenue END AS revenue,
             concat_ws(':', 'import', type, position, id) AS event_id,
-            id AS search_id, visitor_id, market_id, seconds
+            id AS search_id, visitor_id, member_id, market_id, seconds
         FROM file_rows JOIN file_searches USING (search)
         JOIN (VALUES ('click'), ('booking')) AS types (type)
             ON CASE type WHEN 'click' THEN clicked ELSE booked END
         WHERE clicked OR booked ORDER BY search, home_id, type, revenue DESC NULLS LAST, position
     ), written AS (
-        INSERT INTO events AS old (id, type, home_id, search_id, visitor_id, occurred_at, revenue,
-            booking_id, market_id, source, sent_by)
-        SELECT event_id, type, home_id, search_id, visitor_id, to_timestamp(seconds), revenue,
+        INSERT INTO events AS old (id, type, home_id, search_id, visitor_id, member_id, occurred_at,
+            revenue, booking_id, market_id, source, sent_by)
+        SELECT event_id, type, home_id, search_id, visitor_id, member_id, to_timestamp(seconds), revenue,
             CASE type WHEN 'booking' THEN event_id END,
             coalesce((SELECT market_id FROM homes WHERE id = done.home_id), market_id), 'import', %(sender)s
         FROM done WHERE NOT EXISTS (
@@ -113,9 +115,12 @@ ADD_EVENTS = """
         )
         ON CONFLICT (id) DO UPDATE
         SET revenue = coalesce(excluded.revenue, old.revenue),
-            visitor_id = coalesce(old.visitor_id, excluded.visitor_id)
-        WHERE (old.revenue, old.visitor_id) IS DISTINCT FROM
-            (coalesce(excluded.revenue, old.revenue), coalesce(old.visitor_id, excluded.visitor_id))
+            visitor_id = coalesce(old.visitor_id, excluded.visitor_id),
+            member_id = coalesce(old.member_id, excluded.member_id)
+        WHERE (old.revenue, old.visitor_id, old.member_id) IS DISTINCT FROM (
+            coalesce(excluded.revenue, old.revenue), coalesce(old.visitor_id, excluded.visitor_id),
+            coalesce(old.member_id, excluded.member_id)
+        )
         RETURNING id, received_at = now() AS is_new
     )
     SELECT search, type, is_new FROM written JOIN done ON event_id = written.id
@@ -173,7 +178,7 @@ class Impressions:
         """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""
         table = self._table
         others = np.isin(self._searches.codes, self._column(OTHER_SEARCHES))
-        cause = "is already the id of a stored search with another day, market, visitor or arm"
+        cause = "is already the id of a stored search with another day, market, visitor, member or arm"
         table.refuse(others, "search_id", cause)
         self._connection.execute(STORED_ROWS)
         taken = np.isin(np.arange(len(table)), self._column("SELECT line FROM stored_rows WHERE NOT is_same"))
