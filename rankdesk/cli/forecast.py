@@ -169,10 +169,10 @@ def assumptions(market: MarketName, output: FormatOption = Format.table) -> None
 
 @commands.command(hidden=True)
 def as_child(forecast_id: Id) -> None:
-    from rankdesk.forecast.process import carry_out_as_child
+    from rankdesk.forecast.process import FORECASTING
 
     with open_desk() as desk:
-        carry_out_as_child(desk, forecast_id)
+        FORECASTING.carry_out_as_child(desk, forecast_id)
 
 
 def _assumed(pairs: list[str] | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from models import ForecastRow
-from rankdesk.background.tasks import CANCELLED, FAILED, FINISHED, RUNNING, NoLongerWantedError, Task, Watcher
+from rankdesk.background.tasks import NoLongerWantedError, Task, Watcher
 from rankdesk.desk import Desk
 from rankdesk.forecast.plans import Plan
 from rankdesk.searches import moment_on
@@ -26,5 +26,3 @@ def _work(desk: Desk, forecast_id: int, progress: Watcher) -> dict[str, Any]:
 
 FORECASTING = Task(ForecastRow, ("forecast", "as-child"), _work)
 start_child, carry_out = FORECASTING.start_child, FORECASTING.carry_out
-carry_out_as_child = FORECASTING.carry_out_as_child
-__all__ = ["CANCELLED", "FAILED", "FINISHED", "RUNNING", "Watcher", "carry_out", "start_child"]

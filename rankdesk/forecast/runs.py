@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Select, exists, func, or_, select, update
@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 
 from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow
 from rankdesk.actors import Actor, Right
+from rankdesk.background.tasks import CANCELLED, FINISHED, RUNNING, Watcher, standing_of
 from rankdesk.catalog.library import Version
 from rankdesk.desk import Desk
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.forecast.plans import Kind, Plan
-from rankdesk.forecast.process import CANCELLED, FAILED, FINISHED, RUNNING, Watcher, carry_out, start_child
+from rankdesk.forecast.process import carry_out, start_child
 from rankdesk.forecast.results import Outcome, Result
 from rankdesk.forecast.stage import require_bookable
 from rankdesk.publishing.versions import create_strategy
@@ -23,8 +24,6 @@ from strategies.phrases import listing
 
 MOST_AT_ONCE = 2
 MOST_LISTED = 30
-# A run reports twice a second, so one that is silent for this long has lost its process.
-SILENCE = timedelta(minutes=2)
 NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
 
 
@@ -198,17 +197,17 @@ def _load(session: Session, query: Select[Any]) -> list[Forecast]:
 
 
 def _forecast(row: ForecastRow, now: datetime) -> Forecast:
-    is_lost = row.state == RUNNING and now - row.heard_at > SILENCE
+    state, failure = standing_of(row, now)
     return Forecast(
         id=row.id,
         market_id=row.market_id,
         plan=Plan.model_validate(row.plan),
-        state=FAILED if is_lost else row.state,
+        state=state,
         progress=row.progress,
         asked_by=row.asked_by,
         started_at=row.started_at,
         seconds=(row.heard_at - row.started_at).total_seconds(),
         revision=row.revision,
         result=Result.model_validate(row.result) if row.result else None,
-        failure="Its process stopped before it was done." if is_lost else row.failure,
+        failure=failure,
     )

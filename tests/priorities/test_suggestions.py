@@ -7,9 +7,9 @@ from rankdesk.priorities.edits import save_priorities
 from rankdesk.priorities.needs import homes_in_need
 from rankdesk.priorities.suggestions import suggest
 from rankdesk.priorities.what_if import with_edits
-from rankdesk.similar import similar_homes
 from strategies.builtin import BUILT_IN
 from strategies.engine import rank
+from strategies.similar import similar_homes
 from tests.stock import query_of
 from tests.strategies.builders import NOW, catalog_of, home
 

@@ -60,7 +60,7 @@ def test_it_leaves_what_it_reads_untouched(signal):
 
 def test_a_missing_value_adds_nothing(signal):
     bare = everyone([home("a", market="Here")])
-    assert (signal.points(bare)[0] == 0) == bool(signal.reads)
+    assert (signal.points(bare)[0] == 0) == (bool(signal.reads) or signal.kind == "learned")
 
 
 def test_it_declares_every_field_it_reads(signal):

@@ -1,0 +1,118 @@
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from strategies.arrays import Floats, Ints
+from strategies.candidates import Candidates
+from strategies.learned.features import feature_named, features_of
+from strategies.learned.model import KEY_LENGTH, Model, scored
+from strategies.learned.remembering import remembered
+from strategies.phrases import listing
+from strategies.signals.base import BaseSignal, Weight
+
+IS_MODEL_KEY = "the key of a trained model"
+MOST_NAMED = 3  # of what raised a home, and of what lowered it
+SLIGHT = 0.005  # of the weight
+
+
+class LearnedSignal(BaseSignal):
+    """Points from a model trained on bookings: up to the weight, and half of it for a typical home."""
+
+    model_config = ConfigDict(title="Learned from bookings")
+
+    kind: Literal["learned"] = "learned"
+    model: Annotated[str, IS_MODEL_KEY] = Field("", max_length=KEY_LENGTH, title="Model")
+    weight: Weight = 100
+    top: int = Field(
+        600,
+        ge=50,
+        le=10_000,
+        title="Homes re-ranked",
+        description="In a larger search, a quick estimate picks this many, and orders the rest.",
+    )
+
+    @property
+    def name(self) -> str:
+        return "learned"
+
+    @property
+    def label(self) -> str:
+        return "Learned from bookings"
+
+    @property
+    def is_personal(self) -> bool:
+        return True
+
+    @property
+    def window(self) -> int:
+        return self.top
+
+    def points(self, homes: Candidates) -> Floats:
+        if (model := homes.catalog.learned.models.get(self.model)) is None:
+            return np.zeros(len(homes))
+        return self.weight * model.share(model.output(scored(model.inputs, _values(model, homes))))
+
+    def rough_points(self, homes: Candidates) -> Floats:
+        """The home in a typical search, plus what each feature of this search does to a typical home."""
+        if (model := homes.catalog.learned.models.get(self.model)) is None:
+            return np.zeros(len(homes))
+        output = _in_a_typical_search(model, homes)
+        varying = [
+            pair for pair in zip(model.inputs, model.curves, strict=True) if not _columns(pair[0].feature)
+        ]
+        table = features_of(homes, [one.feature for one, _ in varying])
+        for (one, (effects, if_unknown)), values in zip(varying, table.T, strict=True):
+            output += np.where(np.isnan(values), if_unknown, np.interp(values, one.values, effects))
+        return self.weight * model.share(output)
+
+    def evidence(self, home: Candidates) -> str:
+        if (model := home.catalog.learned.models.get(self.model)) is None:
+            return "no model is chosen"
+        values = _values(model, home)
+        scores = scored(model.inputs, values)
+        output = model.output(scores)
+        gains = self.weight * (model.share(output) - model.share(output - model.effects(scores)[0]))
+
+        def words(place: int) -> str:
+            feature, value = feature_named(model.inputs[place].feature), float(values[0, place])
+            shown = "unknown" if np.isnan(value) else feature.words(value, home.search.market)
+            return f"{feature.label[0].lower()}{feature.label[1:]} ({shown})"
+
+        parts = []
+        for verb, sizes in (("raised", gains), ("lowered", -gains)):
+            most = [
+                place for place in (-sizes).argsort()[:MOST_NAMED] if sizes[place] > SLIGHT * abs(self.weight)
+            ]
+            parts += [f"{verb} by {listing([words(place) for place in most])}"] * bool(most)
+        return "; ".join(parts) or "typical in all that the model reads"
+
+
+def _columns(feature: str) -> tuple[str, ...]:
+    return feature_named(feature).columns
+
+
+def _values(model: Model, homes: Candidates) -> Floats:
+    return features_of(homes, [one.feature for one in model.inputs])
+
+
+def _in_a_typical_search(model: Model, homes: Candidates) -> Floats:
+    catalog, search = homes.catalog, homes.search
+    own = [place for place, one in enumerate(model.inputs) if _columns(one.feature)]
+    inputs = [model.inputs[place] for place in own]
+
+    def outputs(rows: Ints) -> Floats:
+        scores = np.tile(model.usual, (len(rows), 1))
+        values = features_of(Candidates(catalog, search, rows), [one.feature for one in inputs])
+        for place, one, column in zip(own, inputs, values.T, strict=True):
+            scores[:, place] = one.scored(column)
+        return model.output(scores)
+
+    market = search.market
+    stamp = (
+        search.today,
+        catalog.learned.engagement_in(market.id),
+        catalog.markets_by_currency[market.currency],
+    )
+    columns = (column for one in inputs for column in _columns(one.feature))
+    return remembered(catalog.homes, (model.key, market.id), stamp, columns, homes.rows, outputs)
