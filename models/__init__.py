@@ -11,6 +11,7 @@ from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
 from models.keys import KeyRow, SecretRow
+from models.learning import EngagementRow, LearningRunRow, ModelRow
 from models.mappings import MappingRow
 from models.markets import AreaRow, MarketRow
 from models.priorities import PriorityRow
@@ -30,6 +31,7 @@ __all__ = [
     "CalendarRow",
     "ChangeRow",
     "ComplaintRow",
+    "EngagementRow",
     "EventRow",
     "ExperimentRow",
     "ForecastRow",
@@ -38,9 +40,11 @@ __all__ = [
     "HomeRow",
     "JobRunRow",
     "KeyRow",
+    "LearningRunRow",
     "LookRequestRow",
     "MappingRow",
     "MarketRow",
+    "ModelRow",
     "OverruleRow",
     "PhotosRow",
     "PriorityRow",

@@ -24,7 +24,8 @@ def show_what_is_edited() -> None:
     st.session_state[VIEW] = MAP if st.session_state["editor_tab"] == "Rings" else LISTS
 
 
-fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog))
+models = {key: model.label for key, model in snapshot.catalog.learned.models.items()}
+fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog), models)
 with st.container(horizontal=True, wrap=False):
     with st.container(width=380, height=HEIGHT, border=False):
         order, rings, rules = st.tabs(

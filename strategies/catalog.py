@@ -15,6 +15,7 @@ from strategies.columns import AnyColumn
 from strategies.fields import objects
 from strategies.geo import Point, unit_vector, unit_vectors
 from strategies.homes import Homes, column_of
+from strategies.learned.model import Learned
 from strategies.markets import Market, Period
 from strategies.priorities import DatedPriorities, Priority
 from strategies.traffic import Traffic
@@ -26,6 +27,7 @@ class Catalog:
     homes: Homes = field(default_factory=Homes.empty)
     calendar: Calendar = field(default_factory=Calendar)
     dated: DatedPriorities = field(default_factory=DatedPriorities)
+    learned: Learned = field(default_factory=Learned)
     traffic: Mapping[int, Traffic] = field(default_factory=dict)  # of the markets that have revenue per view
 
     def changed(

@@ -1,6 +1,7 @@
 """Loading what changed since a snapshot was taken."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import cast
 
 from sqlalchemy import ColumnElement, func, or_, select
@@ -8,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from models import AreaRow, CalendarRow, ChangeRow, MarketRow, PriorityRow
 from rankdesk.catalog.columns import calendars_since, homes_since
+from rankdesk.catalog.learned import learned_since
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.memory import release_memory
 from rankdesk.catalog.reposts import repost_groups_since
@@ -64,6 +66,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     )
     if "homes" in touched and (groups := repost_groups_since(session, since)):
         catalog = catalog.changed(homes=groups)
+    if "settings" in touched:
+        catalog = replace(catalog, learned=learned_since(session, catalog.learned, since))
     if "calendars" in touched:  # apart, so that the homes as they were read are freed first
         catalog = catalog.changed(calendars=calendars_since(session, since))
     if touched & {"scores", "homes", "settings"}:

@@ -3,12 +3,15 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
+from strategies.learned.model import Model
 
 from rankdesk.actors import Actor
+from rankdesk.catalog.learned import check_carried, model_keys
 from rankdesk.catalog.library import Library, Version
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError, problems
@@ -16,12 +19,13 @@ from rankdesk.publishing.versions import Identity, create_strategy, require_edit
 from strategies.strategy import Strategy
 
 FORMAT = 1
-LARGEST_FILE = 1_000_000
+LARGEST_FILE = 10_000_000
 
 
 class StrategyFile(Identity):
     format: int
     settings: Strategy
+    models: tuple[Model, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,16 @@ class ImportPlan:
         return f"version {self.present.number + self.changes_settings} of {self.present.name}"
 
 
-def export_text(version: Version) -> str:
+def export_text(version: Version, models: Mapping[str, Model] | None = None) -> str:
     """Every setting is written out, so that a later change of defaults cannot change what a file means."""
-    file = {
+    file: dict[str, Any] = {
         "format": FORMAT,
         "name": version.name,
         "description": version.description,
         "settings": version.strategy.model_dump(mode="json"),
     }
+    if keys := model_keys(version.strategy):
+        file["models"] = [(models or {})[key].model_dump(mode="json") for key in keys]
     return json.dumps(file, indent=2) + "\n"
 
 
@@ -60,7 +66,7 @@ def file_name(version: Version) -> str:
 def read_file(content: bytes, name: str | None = None) -> StrategyFile:
     """The strategy in a file, under `name` if one is given."""
     if len(content) > LARGEST_FILE:
-        raise RankdeskError("The file is over 1 MB, far larger than any strategy.")
+        raise RankdeskError("The file is over 10 MB, far larger than any strategy.")
     try:
         file = json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -103,6 +109,7 @@ def _fault(place: tuple[int | str, ...], rule: str) -> str:
 
 
 def plan_import(library: Library, file: StrategyFile) -> ImportPlan:
+    check_carried(file.settings, file.models)
     plan = ImportPlan(file, library.named(file.name))
     if plan.present and plan.changes_settings:
         require_editable(plan.present)
@@ -114,11 +121,19 @@ def import_strategy(desk: Desk, actor: Actor, plan: ImportPlan) -> Version:
     actor.require_write("strategy")
     file, note = plan.file, "Imported from a file"
     if not plan.present:
-        return create_strategy(desk, actor, file.name, file.settings, description=file.description, note=note)
+        return create_strategy(
+            desk, actor, file.name, file.settings, description=file.description, note=note, models=file.models
+        )
     if not plan.changes_settings:
         return plan.present
     return save_version(
-        desk, actor, plan.present, file.settings, description=file.description or None, note=note
+        desk,
+        actor,
+        plan.present,
+        file.settings,
+        description=file.description or None,
+        note=note,
+        models=file.models,
     )
 
 

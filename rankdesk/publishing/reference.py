@@ -63,7 +63,7 @@ def _rows(model: type[Settings], prefix: str = "") -> list[list[str]]:
 
 
 def _code(value: Any) -> str:
-    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+    return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
 
 
 def _allowed(setting: Setting, field: FieldInfo) -> str:
@@ -81,6 +81,7 @@ def _allowed(setting: Setting, field: FieldInfo) -> str:
         "flag": "`true` or `false`",
         "text": "text",
         "value": "one of the [values](#values)",
+        "model": "the key of a [trained model](learning.md)",
         "group": "the settings below",
     }[setting.kind]
     unit = f"in {UNITS[setting.unit]}" if setting.unit else ""

@@ -6,12 +6,14 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from strategies.signals.learned import IS_MODEL_KEY
+
 from strategies.geo import KM_PER_MILE
 from strategies.markets import DistanceUnit
 from strategies.settings import Settings, Unit
 from strategies.values import IS_VALUE_NAME, is_date, label_of
 
-Kind = Literal["number", "whole", "flag", "text", "choice", "value", "group"]
+Kind = Literal["number", "whole", "flag", "text", "choice", "value", "model", "group"]
 UNSET = "none"
 PLAIN_KINDS: dict[Any, Kind] = {float: "number", int: "whole", bool: "flag", str: "text"}
 
@@ -76,6 +78,7 @@ def settings_of(model: type[Settings]) -> tuple[Setting, ...]:
         options = get_args(held) if get_origin(held) is Literal else ()
         is_group = isinstance(held, type) and issubclass(held, Settings)
         kind: Kind = "choice" if options else "group" if is_group else PLAIN_KINDS[held]
+        kind = "model" if IS_MODEL_KEY in field.metadata else kind
         settings.append(
             Setting(
                 name=name,

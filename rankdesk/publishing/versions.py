@@ -1,13 +1,16 @@
 """Creating, saving and deleting strategies. Nothing here changes what guests get."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import delete, update
+from strategies.learned.model import Model
 
 from models import PublicationRow, StrategyRow, VersionRow
 from rankdesk.actors import Actor
+from rankdesk.catalog.learned import require_models, store_model
 from rankdesk.catalog.library import Library, Version
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import ConflictError, RankdeskError, validating
@@ -48,16 +51,28 @@ def identity_of(name: str, description: str = "") -> Identity:
 
 
 def create_strategy(
-    desk: Desk, actor: Actor, name: str, strategy: Strategy, *, description: str = "", note: str | None = None
+    desk: Desk,
+    actor: Actor,
+    name: str,
+    strategy: Strategy,
+    *,
+    description: str = "",
+    note: str | None = None,
+    models: Iterable[Model] = (),
 ) -> Version:
+    """`models` are any that the strategy uses and that may not be stored yet."""
     identity = identity_of(name, description)
     with desk.write(actor, "strategy", f"Created the strategy {identity.name}", note) as write:
-        if taken := Library.load(write.session).named(identity.name):
-            raise ConflictError(f"There is already a strategy called “{taken.name}”. Choose another name.")
-        row = StrategyRow(name=identity.name, description=identity.description)
-        write.session.add(row)
-        write.session.flush()
-        return _add_version(write, row.id, 1, strategy)
+        return add_strategy(write, identity, strategy, models)
+
+
+def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: Iterable[Model]) -> Version:
+    if taken := Library.load(write.session).named(identity.name):
+        raise ConflictError(f"There is already a strategy called “{taken.name}”. Choose another name.")
+    row = StrategyRow(name=identity.name, description=identity.description)
+    write.session.add(row)
+    write.session.flush()
+    return add_version(write, row.id, 1, strategy, models)
 
 
 def copy_strategy(desk: Desk, actor: Actor, reference: str, name: str) -> Version:
@@ -75,6 +90,7 @@ def save_version(
     *,
     description: str | None = None,
     note: str | None = None,
+    models: Iterable[Model] = (),
 ) -> Version:
     """Add a version after `newest`, unless someone else has. The same settings again add none."""
     require_editable(newest)
@@ -101,7 +117,7 @@ def save_version(
             write.change.summary = f"Changed the description of {last.name}"
         if strategy != last.strategy:
             write.change.summary = f"Saved version {last.number + 1} of {last.name}"
-            return _add_version(write, last.strategy_id, last.number + 1, strategy)
+            return add_version(write, last.strategy_id, last.number + 1, strategy, models)
         if not write.change.summary:
             write.discard()
         return Library.load(write.session).find(last.reference)
@@ -133,7 +149,12 @@ def require_editable(version: Version) -> None:
         raise RankdeskError(f"{version.name} is built in and never changes. Save yours under another name.")
 
 
-def _add_version(write: Write, strategy_id: int, number: int, strategy: Strategy) -> Version:
+def add_version(
+    write: Write, strategy_id: int, number: int, strategy: Strategy, models: Iterable[Model]
+) -> Version:
+    for model in models:
+        store_model(write.session, write.revision, model)
+    require_models(write.session, strategy)
     settings = strategy.model_dump(mode="json")
     write.session.add(
         VersionRow(strategy_id=strategy_id, number=number, settings=settings, change_id=write.revision)

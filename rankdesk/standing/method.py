@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
+from strategies.signals.learned import LearnedSignal
 
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
@@ -116,7 +117,7 @@ def _reach(signal: BaseSignal, homes: Candidates) -> float:
     """The most points it can put between two homes. It never depends on the priorities that are set."""
     if isinstance(signal, PrioritySignal):
         return 100 * abs(signal.weight)
-    if isinstance(signal, CapacitySignal | Fading):
+    if isinstance(signal, CapacitySignal | Fading | LearnedSignal):
         return abs(signal.weight)
     if isinstance(signal, FieldSignal) and signal.cap is not None:
         return float(np.ptp(np.append(signal.curve(np.linspace(0, signal.cap, 101)), 0)))
@@ -130,6 +131,11 @@ def _meaning(signal: BaseSignal, market: Market) -> str:
     if isinstance(signal, PrioritySignal):
         return (
             "Every home starts level. Staff can raise or lower one, for example to give a new home a start."
+        )
+    if isinstance(signal, LearnedSignal):
+        return (
+            f"Homes like those that guests went on to book earn {more} points. It can weigh price against "
+            "similar homes, reviews, photos, reply time, recent interest and how well a home fits the search."
         )
     if isinstance(signal, CapacitySignal):
         per_guest = f", and up to {figure(signal.per_guest)} for each guest" if signal.per_guest else ""

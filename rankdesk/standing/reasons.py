@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from strategies.similar import FEWEST
 
 from rankdesk.results import page_of_rank
-from rankdesk.similar import FEWEST
 from rankdesk.standing.subjects import Subject
 from strategies.arrays import Floats, Ints
 from strategies.candidates import Candidates

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from strategies.similar import similar_homes
 
 from rankdesk.desk import Desk
-from rankdesk.similar import similar_homes
 from rankdesk.standing.figures import Figures, Ranks, ranks_over
 from rankdesk.standing.subjects import Subject
 from rankdesk.typical import TypicalSearches, typical_of

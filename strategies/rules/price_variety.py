@@ -36,7 +36,7 @@ class PriceVarietyRule(Moving):
         if head.total <= self.top or not len(edges):
             return places
         prices = homes.values("price")
-        bands = _bands(edges, prices.take(places))
+        bands = price_bands(edges, prices.take(places))
         if bands[0] == NO_BAND or (bands[: self.top] != bands[0]).any():
             return places
         others = (bands != bands[0]) & (bands != NO_BAND)
@@ -46,11 +46,11 @@ class PriceVarietyRule(Moving):
         if others.any():
             best = int(others.argmax())
             return np.insert(np.delete(places, best), last, places[best])
-        extremes = _bands(edges, np.array([np.nanmin(prices), np.nanmax(prices)]))
+        extremes = price_bands(edges, np.array([np.nanmin(prices), np.nanmax(prices)]))
         return places if head.is_whole or extremes[0] == extremes[1] else None
 
 
-def _bands(edges: Floats, prices: Floats) -> Ints:
+def price_bands(edges: Floats, prices: Floats) -> Ints:
     """An edge belongs to the band below it."""
     return np.where(np.isnan(prices), NO_BAND, edges.searchsorted(prices))
 

@@ -51,6 +51,12 @@ class Shown:
         return alerts + [one.message for one in self.elements("exception")]
 
     @property
+    def has_progress(self):
+        return bool(
+            self.elements("progress") or any(one.delta.HasField("new_transient") for one in self.messages)
+        )
+
+    @property
     def buttons(self):
         """Those that can be pressed, by their label."""
         return {one.label: one for one in self.elements("button") if not one.disabled}

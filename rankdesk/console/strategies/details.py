@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.catalog.learned import model_keys
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
-from rankdesk.console.session import current_actor
+from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import SHOWN, delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.words import show_differences, show_settings
@@ -81,7 +82,8 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
 
 
 def _export(version: Version, key: str, **look: Any) -> None:
-    content, name = export_text(version), file_name(version)
+    models = current_desk().snapshot().catalog.learned.models if model_keys(version.strategy) else None
+    content, name = export_text(version, models), file_name(version)
     st.download_button("Export", content, name, "application/json", key=key, on_click="ignore", **look)
 
 

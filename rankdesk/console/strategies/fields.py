@@ -1,7 +1,7 @@
 """Inputs for any settings model. They show a dict's values, write into it, and carry their own refusals."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
@@ -22,17 +22,18 @@ def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any
 
 @dataclass(frozen=True)
 class Fields:
-    """`value_names` are the values of a home that a setting can name."""
+    """`value_names` are the values of a home that a setting can name, and `models` labels by key."""
 
     problems: dict[Place, str]
     distance_unit: DistanceUnit
     value_names: list[str]
+    models: dict[str, str] = field(default_factory=dict)
 
     def grid(self, settings: Iterable[Setting], values: dict[str, Any], place: Place) -> None:
         """Numbers and choices two to a row, and anything else on a row of its own."""
         free: list[Any] = []
         for setting in settings:
-            if setting.kind in ("flag", "group"):
+            if setting.kind in ("flag", "model", "group"):
                 free = [st.container()]
             free = free or list(st.columns(2, gap="xsmall"))
             with free.pop(0):
@@ -70,6 +71,15 @@ class Fields:
             offered = (name for name in self.value_names if setting.offers_dates or not is_date(name))
             names = list(dict.fromkeys([*offered, value]))
             st.selectbox(options=names, format_func=label_of, **look, **bound(key, value, store))
+        elif setting.kind == "model":
+            st.selectbox(
+                options=list(reversed(self.models)),
+                index=None,
+                format_func=self.models.__getitem__,
+                placeholder="Choose a model" if self.models else "None yet: train one under Learning",
+                **look,
+                **bound(key, value if value in self.models else None, lambda new: store(new or "")),
+            )
         elif setting.kind == "whole":
             st.number_input(value=blank, step=1, **look, **bound(key, value, store))
         else:
