@@ -8,6 +8,7 @@ from rankdesk.console.linked import linked
 from rankdesk.console.priorities.draft import draft, draft_panel, redraw_table
 from rankdesk.console.priorities.homes_table import show_homes_table
 from rankdesk.console.priorities.overview import show_overview
+from rankdesk.console.priorities.remedies import show_remedies
 from rankdesk.console.priorities.spreadsheet import show_spreadsheet
 from rankdesk.console.priorities.suggestions import show_suggestions
 from rankdesk.console.priorities.timeline import show_timeline
@@ -15,7 +16,7 @@ from rankdesk.console.search_bar import search_bar
 from rankdesk.console.search_summary import search_summary
 from rankdesk.console.session import current_desk
 
-VIEWS = ("Homes", "Suggestions", "Timeline", "Spreadsheet")
+VIEWS = ("Homes", "Suggestions", "Seen, not booked", "Timeline", "Spreadsheet")
 HEIGHT = 570
 
 query = search_bar(current_desk().snapshot())
@@ -40,6 +41,8 @@ if view == "Homes":
                 show_overview(ranking)
 elif view == "Suggestions":
     show_suggestions(query, ranking, HEIGHT)
+elif view == "Seen, not booked":
+    show_remedies(query, HEIGHT)
 elif view == "Timeline":
     show_timeline(query)
 else:

@@ -125,8 +125,9 @@ def suggest(
     accept: Annotated[bool, typer.Option("--accept", help="Save them all.")] = False,
     output: FormatOption = Format.table,
 ) -> None:
-    """Propose boosts for new and under-booked homes, as a set that works together."""
+    """Propose boosts for new, under-booked and hardly seen homes, as a set that works together."""
     from rankdesk.priorities import suggestions
+    from rankdesk.priorities.remedies import remedies
 
     with open_desk() as desk:
         query = prepare(desk, parse_search(market=market, as_of=as_of))
@@ -141,6 +142,9 @@ def suggest(
             )
     if found.note:
         say(found.note)
+    if unbooked := remedies(query.snapshot.catalog, query.search.market, query.search.now):
+        homes = count(len(unbooked), "home")
+        say(f"No boost would help the {homes} that guests see and do not book: rankdesk priority remedies")
     if output is Format.json:
         print_json(
             [
@@ -175,6 +179,27 @@ def suggest(
                 for one in found.proposed
             ),
         )
+
+
+@commands.command()
+def remedies(market: MarketOption, as_of: AsOf = None, output: FormatOption = Format.table) -> None:
+    """List homes that guests see and do not book, with what to check instead of a boost."""
+    from rankdesk.priorities.remedies import remedies
+    from rankdesk.revenue.status import status_of
+
+    with open_desk() as desk:
+        query = prepare(desk, parse_search(market=market, as_of=as_of))
+        about = query.snapshot.catalog, query.search.market, query.search.now
+        found = remedies(*about)
+        say(status_of(desk, *about).text)
+    if output is Format.json:
+        print_json([asdict(one) for one in found])
+    elif found:
+        print_table(
+            ["Home", "Evidence", "Remedy"], ([one.home_id, one.evidence, one.advice] for one in found)
+        )
+    else:
+        say("No home is seen often and booked little.")
 
 
 def _as_json(priority: Priority) -> dict[str, Any]:

@@ -33,6 +33,11 @@ OLD_EVENTS = f"""
         AND (other.occurred_at >= %(cutoff)s OR {SPARED.format("other")})
     )
 """
+# What is spared no longer counts towards a member's taste.
+OLD_MEMBERS = [
+    f"UPDATE {table} SET member_id = NULL WHERE member_id IS NOT NULL AND {time} < %(cutoff)s AND {HERE}"
+    for table, time in (("searches", "searched_at"), ("events", "occurred_at"))
+]
 
 
 def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]:
@@ -44,6 +49,8 @@ def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]
     connection, given = driver(session), {"market": market_id, "cutoff": cutoff}
     [(searches,)] = connection.execute(OLD_SEARCHES, given)
     events = connection.execute(OLD_EVENTS, given).rowcount
+    for statement in OLD_MEMBERS:
+        connection.execute(statement, given)
     first = select(func.min(SearchRow.searched_at)).where(SearchRow.market_id == MarketRow.id)
     oldest = session.scalar(select(func.min(first.scalar_subquery())).select_from(MarketRow))
     forget_before(session, min(cutoff, oldest or cutoff) - CATALOG_LAG)

@@ -1,4 +1,4 @@
-"""Which homes need help: new ones, and those booked well below similar ones nearby."""
+"""Which homes need help: new ones, those booked well below similar ones nearby, and those hardly seen."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,12 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from rankdesk.similar import similar_homes, usual_among
+from rankdesk.priorities.exposure import exposure_of
 from strategies.arrays import Floats, Mask, day_number
 from strategies.catalog import Catalog
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.markets import Market
 from strategies.phrases import count
+from strategies.similar import similar_homes, usual_among
 from strategies.values import is_new
 
 NIGHTS_AHEAD = 60
@@ -21,11 +22,13 @@ FULL = 0.75
 POOR_RATING = 4.0
 DEAR = 1.3
 
+Kind = Literal["new", "under-booked", "unseen"]
+
 
 @dataclass(frozen=True)
 class Need:
     row: int
-    kind: Literal["new", "under-booked"]
+    kind: Kind
     evidence: str
 
 
@@ -36,10 +39,10 @@ def occupancy_ahead(catalog: Catalog, market: Market, now: datetime) -> Floats:
 
 
 def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]:
-    """The neediest first, the two kinds taking turns.
+    """The neediest first, the kinds taking turns.
 
-    Left out are homes that staff have lowered or given a dated priority, that guests rate poorly, or that
-    have few nights left to sell.
+    Left out are homes that staff have lowered or given a dated priority, that guests rate poorly, that
+    have few nights left to sell, or that guests see often and do not book.
     """
     homes, today = catalog.homes, market.today(now)
     rows = homes.rows_in_market(market.id)
@@ -48,7 +51,8 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     is_unsteered = (homes["priority"][rows] >= DEFAULT_PRIORITY) & ~_has_dated(catalog, day_number(today))[
         rows
     ]
-    is_worthy = ~(occupancy[rows] > FULL) & ~(homes["rating"][rows] < POOR_RATING)
+    exposure = exposure_of(catalog, market, now)
+    is_worthy = ~((occupancy > FULL) | (homes["rating"] < POOR_RATING) | exposure.is_passed_over)[rows]
     # A calendar with no night free is a home taken off the market, not one that sells well.
     on_sale = rows[~(occupancy[rows] == 1)]
     rows = rows[homes["active"][rows] & is_bookable & is_unsteered & is_worthy]
@@ -61,23 +65,34 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     )
     new = is_new(homes, rows, today)
     behind = ~new & (usual - own >= SMALLEST_GAP) & (own <= usual / 2)
+    is_unseen = exposure.is_unseen[rows]
+    kinds: dict[Kind, Mask] = {
+        "under-booked": behind,
+        "new": new,
+        "unseen": is_unseen & ~behind & ~new & ~(own >= usual),
+    }
 
-    def need(place: int) -> Need:
+    def need(kind: Kind, place: int) -> Need:
         row = int(rows[place])
         facts = [_age_words(catalog, row, day_number(today))] if new[place] else []
         if not np.isnan(own[place]):
             peers = "" if np.isnan(usual[place]) else f", against {usual[place]:.0%} for similar homes nearby"
             facts.append(f"{own[place]:.0%} booked over the next {NIGHTS_AHEAD} nights{peers}.")
         if homes["price"][row] > DEAR * usual_price[place]:
-            prices = (
-                f"{market.money(homes['price'][row])} against their {market.money(round(usual_price[place]))}"
+            facts.append(
+                f"Check its price too: {price_words(market, homes['price'][row], usual_price[place])}."
             )
-            facts.append(f"Check its price too: {prices}.")
-        return Need(row, "new" if new[place] else "under-booked", " ".join(facts))
+        if is_unseen[place]:
+            facts.append(exposure.words(row))
+        return Need(row, kind, " ".join(facts))
 
-    order = np.lexsort([homes.id_order[rows], np.nan_to_num(own - usual)])
-    turns = zip_longest(order[behind[order]].tolist(), order[new[order]].tolist())
-    return [need(place) for place in chain.from_iterable(turns) if place is not None]
+    order = np.lexsort([homes.id_order[rows], np.nan_to_num(own - usual), ~is_unseen])
+    queues = ([need(kind, place) for place in order[is_of[order]].tolist()] for kind, is_of in kinds.items())
+    return [one for one in chain.from_iterable(zip_longest(*queues)) if one]
+
+
+def price_words(market: Market, own: float, usual: float) -> str:
+    return f"{market.money(own)} against their {market.money(round(usual))}"
 
 
 def _has_dated(catalog: Catalog, today: int) -> Mask:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from rankdesk.actors import Actor, Right
+from rankdesk.priorities.exposure import exposure_of
 from rankdesk.priorities.needs import occupancy_ahead
 from strategies.arrays import day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.text import fold
-from strategies.values import is_new
+from strategies.traffic import SCORES
+from strategies.values import is_new, values_of
 
 FIELDS_SHOWN = ("id", "name", "area", "owner_id", "capacity", "price", "rating", "reviews", "active")
 
@@ -31,18 +33,22 @@ def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
     """Every home of the search's market, in order of rank, indexed by its row in the catalog.
 
     `rank` is NaN outside the results, `booked` is a percentage, and `priority` the one that applies.
+    `views` are those of 30 days, and NaN while revenue per view is neutral throughout.
     """
     actor.require(Right.SEE_INSIDE)
     catalog, search = ranking.catalog, ranking.search
     homes = catalog.homes
     rows = homes.rows_in_market(search.market.id)
-    ranks = ranking.ranks_of(rows)
+    ranks, exposure = ranking.ranks_of(rows), exposure_of(catalog, search.market, search.now)
     table = pd.DataFrame(
         {
             **{name: homes[name][rows] for name in FIELDS_SHOWN},
             "age": np.maximum(day_number(search.today) - homes["listed_on"][rows], 0),
             "is_new": is_new(homes, rows, search.today),
             "booked": np.round(100 * occupancy_ahead(catalog, search.market, search.now)[rows]),
+            **{name: values_of(catalog, name, search.market.currency, search.now)[rows] for name in SCORES},
+            "views": exposure.views[rows],
+            "is_passed_over": exposure.is_passed_over[rows],
             "rank": np.where(ranks > 0, ranks, np.nan),
             "priority": Candidates(catalog, search, rows).priorities().astype(int),
             "standing": homes["priority"][rows].astype(int),

@@ -79,7 +79,7 @@ def _connected(settings: Settings) -> Iterator["Client"]:
             yield client
     except (ClickHouseError, TypeError) as error:  # the second for an unknown option in the address
         cause = str(error).replace(password, "***") if password else str(error)
-        cause = cause.partition("\n")[0][:400].rstrip(". ")
+        cause = cause.partition("\n")[0].partition(" In scope ")[0][:400].rstrip(". ")
         raise UnavailableError(f"ClickHouse could not be read: {cause}.") from None
 
 

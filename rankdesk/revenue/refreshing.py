@@ -1,5 +1,6 @@
 """Scoring a market's homes again, and storing the result."""
 
+import shlex
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from itertools import compress
@@ -60,7 +61,7 @@ def refresh_after_import(
         elif last_day < min(first_days(today)):
             notes.append(
                 f"This traffic is over {DAYS} days old, so revenue per view stays as it is. To rank by it, "
-                f"run: rankdesk jobs run {JOB} --as-of {as_of}"
+                f"run: rankdesk jobs run {JOB} --as-of {as_of} --market {shlex.quote(market.name)}"
             )
         else:
             source, totals = _read(session, settings, market, today)

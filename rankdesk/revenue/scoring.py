@@ -44,5 +44,5 @@ def scores_of(views: Floats, revenue: Floats) -> Floats:
         return np.ones(len(views))
     median, usual = np.median(views[is_seen]), revenue[is_seen].sum() / views[is_seen].sum()
     if usual == 0:
-        return np.zeros(len(views))
+        return np.where(is_seen | (revenue > 0), 0.0, 1.0)
     return (median + revenue / usual) / (median + views)

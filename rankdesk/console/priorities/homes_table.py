@@ -16,8 +16,10 @@ from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import Narrowing, homes_table, narrowed
 from rankdesk.searches import Query
 from strategies.engine import Ranking
+from strategies.homes import RPV_DAYS
 from strategies.phrases import count
 from strategies.priorities import Priority
+from strategies.traffic import DAYS
 
 _editor_numbers = counting()
 
@@ -72,7 +74,7 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> list[str]:
     if may_edit:
         with controls:
             _set_many(sheet)
-    columns = _columns(query, may_edit)
+    columns = _columns(query, may_edit, bool(sheet.rows["views"].notna().any()))
     st.data_editor(
         sheet.rows,
         key=sheet.key,
@@ -95,16 +97,18 @@ def _sheet(query: Query, ranking: Ranking, by: Narrowing) -> Sheet:
     if sheet is None or sheet.drawn_for != drawn_for or sheet.key not in st.session_state:
         rows = narrowed(homes_table(current_actor(), ranking), ranking, by).reset_index(drop=True)
         scores = {home_id: edit.priority.score for home_id, edit in draft().items()}
-        is_dated = rows["priority"] != rows["standing"]
         notes = (
-            pd.Series("", rows.index).mask(is_dated, "Dated priority").mask(rows["is_new"] & ~is_dated, "New")
+            pd.Series("", rows.index)
+            .mask(rows["is_new"], "New")
+            .mask(rows["is_passed_over"], "Seen, not booked")
+            .mask(rows["priority"] != rows["standing"], "Dated priority")
         )
         rows = rows.assign(
             tick=False,
             name=rows["name"].fillna("Home " + rows["id"]),
             new=rows["id"].map(scores).astype(float),
             note=notes.mask(~rows["active"], "Deactivated"),
-        ).drop(columns=["standing", "is_new", "active"])
+        ).drop(columns=["standing", "is_new", "is_passed_over", "active"])
         sheet = st.session_state["homes_sheet"] = Sheet(drawn_for, query.snapshot.revision, rows)
     return sheet
 
@@ -126,12 +130,25 @@ def _set_many(sheet: Sheet) -> None:
         st.caption("Nothing is saved until you have seen what it does.")
 
 
-def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
+def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
+    """Revenue per view comes last while it is neutral throughout."""
     column = st.column_config
 
     def number(label: str, width: int, style: str = "localized", **more: Any) -> Any:
         return column.NumberColumn(label, width=width, format=style, **more)
 
+    traffic = {
+        "views": number("Views", 56, help=f"In {DAYS} days. Empty while they are not known."),
+        **{
+            name: number(
+                f"RPV {days}d",
+                68,
+                "%.2f",
+                help=f"Revenue per view over {count(days, 'day')}, where 1 is the market's average.",
+            )
+            for name, days in reversed(RPV_DAYS.items())
+        },
+    }
     columns = {
         "tick": column.CheckboxColumn("", width=34, pinned=True),
         "name": column.TextColumn("Home", width=250),
@@ -150,14 +167,15 @@ def _columns(query: Query, may_edit: bool) -> dict[str, Any]:
             help=f"Booked or blocked over the next {NIGHTS_AHEAD} nights. Empty where the calendar does "
             "not say.",
         ),
+        **(traffic if has_views else {}),
         "area": column.TextColumn("Area", width=128),
         "capacity": number("Sleeps", 58),
         "age": number("Days listed", 82),
-        "note": column.TextColumn("Note", width=95),
+        "note": column.TextColumn("Note", width=115),
         "price": number(f"Price, {query.search.market.currency}", 78),
         "rating": number("Rating", 58, "%.2f"),
         "reviews": number("Reviews", 66),
         "owner_id": column.TextColumn("Owner", width=95),
         "id": column.TextColumn("Id", width=160),
     }
-    return {name: one for name, one in columns.items() if may_edit or name != "new"}
+    return {name: one for name, one in (columns | traffic).items() if may_edit or name != "new"}

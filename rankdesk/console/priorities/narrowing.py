@@ -12,11 +12,14 @@ from rankdesk.places import areas_of
 from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import Narrowing
 from strategies.engine import Ranking
+from strategies.traffic import DAYS
 
 RANGES = {
     "capacity": "Sleeps",
     "age": "Days listed",
     "booked": f"% booked, next {NIGHTS_AHEAD} nights",
+    "views": f"Views, {DAYS} days",
+    "rpv_30d": f"Revenue per view, {DAYS} days",
     "rank": "Rank",
     "priority": "Priority",
 }

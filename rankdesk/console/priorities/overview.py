@@ -3,6 +3,7 @@
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.priorities.crowding import crowding_warning
@@ -25,6 +26,7 @@ def show_overview(ranking: Ranking) -> None:
         st.metric(f"Ending in {ENDING_WITHIN_DAYS} days", f"{ending:,}")
     if warning := crowding_warning(ranking):
         st.warning(plain(warning))
+    show_revenue_status(catalog, search)
     st.caption(
         f"Priorities run from 0 to 100, and are {DEFAULT_PRIORITY} unless set. Tick one home to see why "
         "it ranks where it does."

@@ -15,6 +15,11 @@ from strategies.engine import Ranking
 from strategies.phrases import count, long_date
 
 KEPT = "suggestions"
+BADGES = {
+    "new": ":blue-badge[New]",
+    "under-booked": ":orange-badge[Under-booked]",
+    "unseen": ":violet-badge[Hardly seen]",
+}
 
 
 def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
@@ -34,9 +39,9 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
                 chosen.append(one.edit(revision))
     with panel:
         st.markdown(
-            f"**{count(len(found.proposed), 'boost')}** for the {found.in_need:,} new or under-booked "
-            "homes. Each puts its "
-            "home on page one of its own area's search, also if you accept them all."
+            f"**{count(len(found.proposed), 'boost')}** for the {found.in_need:,} new, under-booked "
+            "or hardly seen homes. Each puts its home "
+            "on page one of its own area's search, also if you accept them all."
         )
         with st.container(horizontal=True, gap="xsmall"):
             if may_accept:
@@ -71,8 +76,7 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
         is_ticked = st.checkbox(f"Include {plain(one.home_id)}", True, key=key, label_visibility="collapsed")
         with st.container(gap=None):
-            badge = ":blue-badge[New]" if one.need.kind == "new" else ":orange-badge[Under-booked]"
-            st.markdown(f"**{plain(home_name(catalog, row))}** &nbsp;{badge}")
+            st.markdown(f"**{plain(home_name(catalog, row))}** &nbsp;{BADGES[one.need.kind]}")
             st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.need.evidence)}")
         with st.container(gap=None, width=250):
             assert one.priority.live_until

@@ -1,0 +1,50 @@
+"""Homes that guests see and do not book, each with what to check."""
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.navigation import page_path
+from rankdesk.console.revenue import show_revenue_status
+from rankdesk.console.session import current_actor
+from rankdesk.console.text import plain
+from rankdesk.priorities.exposure import FEWEST_VIEWS, POOR_SCORE
+from rankdesk.priorities.remedies import Remedy, remedies
+from rankdesk.searches import Query
+from strategies.phrases import count
+
+MOST_SHOWN = 30
+
+
+def show_remedies(query: Query, height: int) -> None:
+    current_actor().require(Right.SEE_INSIDE)
+    found = remedies(query.snapshot.catalog, query.search.market, query.search.now)
+    with st.container(horizontal=True, wrap=False):
+        with st.container(height=height, gap="xsmall", border=False):
+            for one in found[:MOST_SHOWN]:
+                _card(query, one)
+            if not found:
+                st.info("No home is known to be seen often and booked little.")
+        with st.container(width=350, height=height, border=True, gap="xsmall"):
+            st.markdown(
+                f"**{count(len(found), 'home')}** that guests see often and book little. More exposure "
+                "will not help such a home, so no boost is suggested for it."
+            )
+            show_revenue_status(query.snapshot.catalog, query.search)
+            st.caption(
+                f"Each has at least the usual number of views, and {FEWEST_VIEWS} or more, but a revenue "
+                f"per view of at most {POOR_SCORE}, where 1 is average."
+                + f" These are the lowest {MOST_SHOWN}; Homes has all."
+                * (len(found) > MOST_SHOWN)
+            )
+
+
+def _card(query: Query, one: Remedy) -> None:
+    catalog, row = query.snapshot.catalog, query.snapshot.row_of(one.home_id)
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
+        with st.container(gap=None):
+            st.markdown(f"**{plain(home_name(catalog, row))}**")
+            st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.evidence)}")
+        st.markdown(plain(one.advice), width=300)
+        link = {"market": query.search.market.name, "home": one.home_id}
+        st.page_link(page_path("search"), label=":primary[Open]", query_params=link)
