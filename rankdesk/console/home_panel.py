@@ -14,6 +14,7 @@ from rankdesk.console.linked import update_link
 from rankdesk.console.navigation import page_path
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.priorities.form import priority_form
+from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.search_bar import search_in_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -22,6 +23,7 @@ from rankdesk.searches import Query, prepare
 from strategies.arrays import Ints
 from strategies.engine import Ranking
 from strategies.explain import Explanation, explain
+from strategies.homes import RPV_DAYS
 
 BEFORE_SAVE = "order_before_save"
 
@@ -66,6 +68,8 @@ def home_panel(
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)
         why_it_ranks(why, with_points=actor.may(Right.SEE_INSIDE))
+        if actor.may(Right.SEE_INSIDE) and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
+            show_revenue_status(ranking.catalog, ranking.search)
         if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
             link = search_in_link() | {"home": home_id, "view": "search"}
             st.page_link(

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
-from strategies.learned.model import Model
 
 from rankdesk.actors import Actor
 from rankdesk.catalog.learned import check_carried, model_keys
@@ -16,6 +15,7 @@ from rankdesk.catalog.library import Library, Version
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError, problems
 from rankdesk.publishing.versions import Identity, create_strategy, require_editable, save_version
+from strategies.learned.model import Model
 from strategies.strategy import Strategy
 
 FORMAT = 1

@@ -6,11 +6,10 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from strategies.signals.learned import IS_MODEL_KEY
-
 from strategies.geo import KM_PER_MILE
 from strategies.markets import DistanceUnit
 from strategies.settings import Settings, Unit
+from strategies.signals.learned import IS_MODEL_KEY
 from strategies.values import IS_VALUE_NAME, is_date, label_of
 
 Kind = Literal["number", "whole", "flag", "text", "choice", "value", "model", "group"]

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import delete, update
-from strategies.learned.model import Model
 
 from models import PublicationRow, StrategyRow, VersionRow
 from rankdesk.actors import Actor
@@ -17,6 +16,7 @@ from rankdesk.errors import ConflictError, RankdeskError, validating
 from rankdesk.publishing.reading import without_homes
 from rankdesk.publishing.standing import uses_of
 from rankdesk.publishing.wording import differences
+from strategies.learned.model import Model
 from strategies.phrases import listing
 from strategies.strategy import Strategy
 from strategies.text import words

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-from strategies.signals.learned import LearnedSignal
 
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
@@ -20,6 +19,7 @@ from strategies.signals.base import BaseSignal
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal, DecaySignal, Fading
 from strategies.signals.field import FieldSignal
+from strategies.signals.learned import LearnedSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.sorts import SORTS
 from strategies.values import is_date, is_money, label_of

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from strategies.similar import FEWEST
 
 from rankdesk.results import page_of_rank
 from rankdesk.standing.subjects import Subject
@@ -16,6 +15,7 @@ from strategies.phrases import count, figure
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
 from strategies.signals.decay import ClosenessSignal
+from strategies.similar import FEWEST
 from strategies.sorts import SORTS
 from strategies.values import label_of
 

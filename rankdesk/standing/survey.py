@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from strategies.similar import similar_homes
 
 from rankdesk.desk import Desk
 from rankdesk.standing.figures import Figures, Ranks, ranks_over
@@ -13,6 +12,7 @@ from rankdesk.typical import TypicalSearches, typical_of
 from strategies.arrays import Ints
 from strategies.explain import Exclusion, exclusions
 from strategies.geo import Point
+from strategies.similar import similar_homes
 
 # Why searches miss a home, by filter or page rule. A search that fails several counts under the first.
 CAUSES = {
