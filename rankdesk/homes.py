@@ -14,6 +14,7 @@ from rankdesk.actors import Actor
 from rankdesk.desk import Desk, Write
 from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
+from rankdesk.reposts.storing import follow_homes
 from strategies.fields import FIELDS, GENDERS, HomeField
 from strategies.phrases import listing
 
@@ -93,6 +94,7 @@ def write_details(
         write.discard()
         return []
     home.revision = write.revision
+    follow_homes(write)
     write.change.summary = _summary(home_id, changed)
     write.change.details = {
         "home": home_id,

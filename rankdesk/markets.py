@@ -65,7 +65,9 @@ def find_market(session: Session, name: str) -> MarketRow | None:
     return next((row for row in session.scalars(select(MarketRow)) if fold(row.name) == fold(name)), None)
 
 
-def create_market(write: Write, name: str, centre: Point, *, is_demo: bool = False) -> MarketRow:
+def create_market(
+    write: Write, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
+) -> MarketRow:
     """A new market with the time zone, currency and distance unit of the place it is in."""
     from babel.numbers import get_territory_currencies
     from tzfpy import get_tz
@@ -82,6 +84,7 @@ def create_market(write: Write, name: str, centre: Point, *, is_demo: bool = Fal
             latitude=centre.latitude,
             longitude=centre.longitude,
             time_zone=zone,
+            lets_by=lets_by,
             currency=next(iter(get_territory_currencies(country)), "USD"),
             distance_unit="mi" if country in MILE_COUNTRIES else "km",
         )

@@ -19,6 +19,7 @@ from rankdesk.demo.strategies import add_demo_strategies
 from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.markets import create_market, remove_demo_markets
+from rankdesk.revenue.refreshing import refresh
 from strategies.arrays import day_number
 
 DEMO_MARKET = "Nashville (demo)"
@@ -46,6 +47,8 @@ def add_demo(desk: Desk, actor: Actor) -> None:
     add_demo_guests(desk, market)
     add_demo_strategies(desk)
     add_demo_experiments(desk, market)
+    with desk.write(SYSTEM, "demo", "Scored the simulated guests' views and bookings") as write:
+        refresh(write.session, desk.settings, market, today, datetime.now(UTC))
 
 
 def add_demo_on_first_start(desk: Desk) -> None:

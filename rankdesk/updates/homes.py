@@ -19,6 +19,7 @@ from rankdesk.errors import FieldError, about
 from rankdesk.events.event import Identifier
 from rankdesk.homes import Text, area_names, as_stored, details_fields, set_details
 from rankdesk.places import look_swapped
+from rankdesk.reposts.storing import follow_homes
 from rankdesk.updates.batches import Strict, Updated, which
 from strategies.catalog import Catalog
 from strategies.markets import Market
@@ -84,6 +85,7 @@ def update_homes(
             write.discard()
             return Updated(None, 0, 0, len(homes))
         session.add_all(homes[home_id] for home_id in sorted(added))
+        follow_homes(write)
         write.change.summary = f"{'Added' if changed == added else 'Updated'} {which(changed)}"
         return Updated(write.revision, len(added), len(changed - added), len(homes) - len(changed))
 

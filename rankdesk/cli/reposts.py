@@ -1,0 +1,76 @@
+"""`rankdesk reposts`, and `rankdesk import photos`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.imports import Job
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.imports.report import Report
+from rankdesk.startup import open_desk
+
+commands = typer.Typer(help="List homes that are posted more than once, and overrule.", no_args_is_help=True)
+
+Home = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
+
+
+def photos(job: Job) -> Report:
+    """Replace homes' photos, to find re-posts: from a table of perceptual hashes, or a folder of images."""
+    if job.path.is_dir():
+        from rankdesk.imports.photo_folder import import_photo_folder
+
+        return import_photo_folder(*job)
+    from rankdesk.imports.photos import import_photos
+
+    return import_photos(*job)
+
+
+@commands.command("list")
+def list_(
+    market: Annotated[str, typer.Option(help="The market.")], output: FormatOption = Format.table
+) -> None:
+    """Show the matches, which copy stays and why, and those that staff have overruled."""
+    from rankdesk.reposts.matches import reposts_in
+
+    with open_desk() as desk:
+        found = reposts_in(desk, local_actor(), desk.snapshot().market(market))
+    say(f"{found.summary}.")
+    if output is Format.json:
+        matches = [{"stays": one.homes[0].id, "why": one.why, **asdict(one)} for one in found.matches]
+        print_json(asdict(found) | {"matches": matches})
+        return
+    if found.matches:
+        rows = (
+            [one.homes[0].id, ", ".join(home.id for home in one.homes[1:]), one.why, one.homes[0].address]
+            for one in found.matches
+        )
+        print_table(["Stays", "Copies", "Because", "Address"], rows)
+    if found.overruled:
+        print_line("\nOverruled:")
+        rows = (
+            [one.home_id, ", ".join(one.other_ids), one.actor, f"{one.at.astimezone():%Y-%m-%d}", one.reason]
+            for one in found.overruled
+        )
+        print_table(["Home", "Is no copy of", "Who", "When", "Why"], rows)
+
+
+@commands.command()
+def overrule(
+    home: Home, reason: Annotated[str, typer.Option(help="Why. It is kept with your name.")]
+) -> None:
+    """Rule that a home is no copy of those it was matched with."""
+    from rankdesk.reposts import matches
+
+    with open_desk() as desk:
+        say(matches.overrule(desk, local_actor(), home, reason))
+
+
+@commands.command()
+def take_back(home: Home, reason: Annotated[str, typer.Option(help="Why, for the history.")] = "") -> None:
+    """Take an overruling back, so that the home can be matched again."""
+    from rankdesk.reposts import matches
+
+    with open_desk() as desk:
+        say(matches.take_back(desk, local_actor(), home, reason))
