@@ -18,6 +18,7 @@ from rankdesk.cli import (
     markets,
     priorities,
     priority_files,
+    reposts,
     search,
     serve,
     strategies,
@@ -50,6 +51,7 @@ app.command()(health.health)
 app.command()(backups.backup)
 app.command()(backups.restore)
 app.add_typer(priorities.commands, name="priority")
+app.add_typer(reposts.commands, name="reposts")
 app.add_typer(markets.commands, name="market")
 app.add_typer(imports.commands, name="import")
 app.add_typer(exports.commands, name="export")
@@ -59,5 +61,6 @@ app.add_typer(experiments.commands, name="experiment")
 app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
 app.add_typer(keys.commands, name="keys")
+imports.import_command(reposts.photos)
 imports.import_command(priority_files.priorities)
 exports.commands.command("priorities")(priority_files.workbook)

@@ -39,6 +39,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     "Data": [
         ("imports", "Import", "upload", Right.EDIT_DATA),
         ("health", "Data health", "ecg_heart", Right.SEE_INSIDE),
+        ("reposts", "Re-posts", "content_copy", Right.SEE_INSIDE),
         ("markets", "Markets", "location_city", Right.SEE_INSIDE),
         ("jobs", "Jobs", "schedule", Right.SEE_INSIDE),
     ],

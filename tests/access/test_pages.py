@@ -39,6 +39,8 @@ CONTROLS = {
     ("experiments", "Stop"): MANAGERS,
     ("experiments", "Publish the winner"): MANAGERS,
     ("experiments", "Give its plan"): MANAGERS,
+    ("reposts", "Not a re-post"): MANAGERS,
+    ("reposts", "Take back"): MANAGERS,
     ("markets", "Save settings"): MANAGERS,
     ("markets", "Save names"): MANAGERS,
     ("jobs", "Run now"): MANAGERS,

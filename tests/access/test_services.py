@@ -29,6 +29,7 @@ from rankdesk.priorities.timeline import priorities_of
 from rankdesk.publishing.files import export_text, plan_import, read_file
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import copy_strategy
+from rankdesk.reposts.matches import overrule
 from rankdesk.settings import Settings
 from rankdesk.standing.links import make_link, working_links
 from rankdesk.standing.requests import ask_for_a_look
@@ -42,6 +43,7 @@ from tests.events.guests import log_search
 from tests.experiments import trials
 from tests.forecast.kept import store_forecast
 from tests.people import PASSWORD, QUICK_HASHER, add_person
+from tests.reposts.photos import add_copy, photo_folder
 from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
 
@@ -94,6 +96,11 @@ WRITES = {
         MANAGERS,
         lambda s: [s.file(f"id,latitude,longitude\n{s.word()},36.16,-86.78\n"), NASHVILLE],
     ),
+    "imports.photo_folder.import_photo_folder": (
+        MANAGERS,
+        lambda s: [photo_folder(s.folder / s.word(), "own")],
+    ),
+    "imports.photos.import_photos": (MANAGERS, lambda s: [s.file(f"id,hash\nown,{s.number():016x}\n")]),
     "jobs.runs.queue_now": (MANAGERS, lambda s: ["snapshots"]),
     "jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
     "keys.create_key": (ADMINS, lambda s: [s.word()]),
@@ -117,6 +124,8 @@ WRITES = {
         lambda s: [s.strategy(), s.strategy().strategy, Named(description=s.word())],
     ),
     "publishing.versions.delete_strategy": (MANAGERS, lambda s: [s.strategy().name]),
+    "reposts.matches.overrule": (MANAGERS, lambda s: [add_copy(s.desk, s.word()), "Why"]),
+    "reposts.matches.take_back": (MANAGERS, lambda s: [s.overruled()]),
     "standing.links.make_link": (SUPPORTERS, lambda s: ["own"]),
     "standing.links.revoke_link": (SUPPORTERS, lambda s: [s.link()]),
     "standing.requests.ask_for_a_look": (SUPPORTERS, lambda s: ["own", s.word()]),
@@ -134,6 +143,7 @@ WRITES = {
 # Beside real homes these have nothing to do, so those who get through change nothing either.
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
+    "reposts.matches.reposts_in": (STAFF, lambda s: [s.market]),
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
     "backups.saving.back_up": (ADMINS, lambda s: [s.file("", "zip")]),
     "comparison.actuals.actuals_of": (
@@ -291,6 +301,10 @@ class Shop:
         path = self.file("", "zip")
         back_up(self.desk, SYSTEM, path)
         return path
+
+    def overruled(self):
+        overrule(self.desk, SYSTEM, copy := add_copy(self.desk, self.word()), "Why")
+        return copy
 
     def link(self):
         make_link(self.desk, SYSTEM, "own")

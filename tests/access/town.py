@@ -9,11 +9,13 @@ from rankdesk.jobs.runs import run_here
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import copy_strategy
+from rankdesk.reposts.matches import overrule
 from rankdesk.standing.requests import ask_for_a_look, close_request
 from strategies.priorities import Priority
 from tests.events.guests import log_search, send
 from tests.experiments.trials import crowd, plan
 from tests.forecast.kept import store_forecast
+from tests.reposts.photos import add_photos
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -50,6 +52,8 @@ def build_town(desk):
         one("new", 2, reviews=0, listed_on=today),
     ]
     add_homes(desk, homes + [one(f"h{number}", 1 + number / 50) for number in range(56)], MARKET)
+    add_photos(desk, {home_id: [1] for home_id in ("h53", "h54", "h55")})
+    overrule(desk, staff, "h55", marked("Unsaid"))
     set_priorities(desk, 97, 3, staff)
     coming = Priority(80, today + timedelta(300), today + timedelta(310))
     save_priorities(desk, staff, [Edit(OWN, coming)], marked("Unsaid"))

@@ -25,6 +25,7 @@ PAGES = {
     "experiments": (STAFF, [{"experiment": one} for one in EXPERIMENTS]),
     "imports": (MANAGERS, [{}]),
     "health": (STAFF, [{}]),
+    "reposts": (STAFF, [{}, {"view": "overruled"}]),
     "markets": (STAFF, [{}]),
     "jobs": (STAFF, [{}]),
     "accounts": (ADMINS, [{"find": "owner"}]),
