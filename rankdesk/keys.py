@@ -32,6 +32,7 @@ class Scope(StrEnum):
     HOMES = "homes"
     AVAILABILITY = "availability"
     PRIORITIES = "priorities"
+    MEMBERS = "members"
 
 
 WEBSITE = (Scope.SEARCH, Scope.EVENTS)

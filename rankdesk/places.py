@@ -41,7 +41,10 @@ def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
             areas[name] = Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
         return areas
 
-    return homes.derived(("areas", market.id), ["area", "market"], gather)
+    known: dict[int, dict[str, Area]] = homes.derived("areas by market", ["area", "market"], dict)
+    if market.id not in known:
+        known[market.id] = gather()
+    return known[market.id]
 
 
 def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
@@ -62,8 +65,19 @@ def find_place(
     for one in markets:
         if fold(one.name) == wanted:
             return one.centre, one
+    if found := find_area(snapshot, text, markets):
+        return found[0].centre, found[1]
+    if not settings.geocoder:
+        within = f"an area of {market.name}" if market else "a market or one of its areas"
+        raise RankdeskError(f"“{text}” is not {within}. To search by address, set RANKDESK_GEOCODER.")
+    return _geocode(settings.geocoder, json.dumps(settings.geocoder_options), text.strip()), market
+
+
+def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Area, Market] | None:
+    """By its name, alone or as "Downtown, Nashville"."""
+    wanted = fold(text)
     found = [
-        (area.centre, one)
+        (area, one)
         for one in markets
         for name, area in areas_of(snapshot.catalog.homes, one).items()
         if wanted in (fold(name), fold(f"{name}, {one.name}"))
@@ -71,12 +85,7 @@ def find_place(
     if len({one.id for _, one in found}) > 1:
         names = ", ".join(one.name for _, one in found)
         raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
-    if found:
-        return found[0]
-    if not settings.geocoder:
-        within = f"an area of {market.name}" if market else "a market or one of its areas"
-        raise RankdeskError(f"“{text}” is not {within}. To search by address, set RANKDESK_GEOCODER.")
-    return _geocode(settings.geocoder, json.dumps(settings.geocoder_options), text.strip()), market
+    return found[0] if found else None
 
 
 @lru_cache(maxsize=1024)

@@ -1,29 +1,45 @@
 """What each address does. A function's docstring is its text in the OpenAPI pages."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from rankdesk.api import shapes
 from rankdesk.api.service import Service
+from rankdesk.errors import RankdeskError
 from rankdesk.events.recording import Receipt, record_events
 from rankdesk.keys import Key, Scope
+from rankdesk.members import Erased, erase_member, present_taste
 from rankdesk.searches import Query
 from rankdesk.serving.cursors import Cursor
 from rankdesk.serving.readiness import Ready
-from rankdesk.serving.requests import GuestRequest, PageRequest, RerankRequest
+from rankdesk.serving.recommendations import recommended
+from rankdesk.serving.requests import (
+    GuestRequest,
+    PageRequest,
+    RecommendationRequest,
+    RerankRequest,
+    SuggestRequest,
+)
 from rankdesk.serving.reranking import reranked
 from rankdesk.serving.searches import Page, arm_names, guest_query
+from rankdesk.serving.suggestions import suggested
 from rankdesk.updates.availability import update_availability
 from rankdesk.updates.batches import Updated
 from rankdesk.updates.homes import update_homes
 from rankdesk.updates.priorities import update_priorities
+from strategies.taste import Taste
+
+T = TypeVar("T")
 
 QUICK_DEPTH = 500
+TASTE_SECONDS = 0.5
 
 
 @dataclass(slots=True)
@@ -46,7 +62,7 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     ready = service.ready
     query = await _query(service, ready, request, cursor)
     page = Page.asked(request, query, cursor)
-    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None
+    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None or bool(query.search.taste)
     answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
     _log(call, request, query, answer, first_position=page.depth - page.size + 1)
     return answer
@@ -56,20 +72,61 @@ async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
     service, ready = call.service, call.service.ready
     query = await _query(service, ready, request)
-    is_long = len(request.home_ids) > QUICK_DEPTH
+    is_long = len(request.home_ids) > QUICK_DEPTH or bool(query.search.taste)
     answer = await service.rank(ready, query, partial(reranked, request, query), is_long=is_long)
     _log(call, request, query, answer, source="rerank")
     return answer
+
+
+async def suggest(call: Call, request: SuggestRequest) -> dict[str, Any]:
+    """Complete places and the names of homes as a guest types.
+
+    It needs only `q`. A `market` confines it, and `lat` and `lon` put what is near first. It is not logged.
+    """
+    return await _beside_search(call, request, suggested)
+
+
+async def recommendations(call: Call, request: RecommendationRequest) -> dict[str, Any]:
+    """Homes for a guest who has not searched.
+
+    With nothing else it fills a front page. It can be for an `area`, for `tags`, or like one `home_id`.
+    """
+    query, answer = await _beside_search(call, request, recommended)
+    _log(call, request, query, answer, source="recommendation")
+    return answer
+
+
+async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:
+    """Always in a thread: which indexes it needs, and whether they are built, shows only on the way."""
+    service, ready = call.service, await call.service.with_homes()
+    given = request, ready.snapshot, service.desk.settings, await _taste(service, request)
+    return await service.aside("places" if request.place else work.__name__, partial(work, *given))
 
 
 async def _query(
     service: Service, ready: Ready, request: GuestRequest, cursor: Cursor | None = None
 ) -> Query:
     make = partial(guest_query, request, ready.snapshot, service.desk.settings, cursor)
-    return await service.aside("places", make) if request.place else make()
+    query = await service.aside("places", make) if request.place else make()
+    if request.member_id and query.version.strategy.is_personal:
+        taste = cursor.taste if cursor else await _taste(service, request)
+        return replace(query, search=replace(query.search, taste=taste))
+    return query
+
+
+async def _taste(service: Service, request: GuestRequest) -> Taste | None:
+    """While the database is away or slow, a member gets the common order."""
+    if request.member_id and not service.follower.problem:
+        with suppress(RankdeskError, TimeoutError):
+            async with asyncio.timeout(TASTE_SECONDS):
+                return await service.aside("tastes", partial(present_taste, service.desk, request.member_id))
+    return None
 
 
 def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any], **more: Any) -> None:
+    """It also completes the answer, from which it takes what is only for the log."""
+    if request.member_id:
+        answer.setdefault("personal", bool(query.search.taste))
     call.service.log.add(
         answer["search_id"],
         query,
@@ -77,6 +134,9 @@ def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any]
         total=answer["total"],
         latency_ms=1000 * (perf_counter() - call.began),
         visitor_id=request.visitor_id,
+        member_id=request.member_id,
+        randomized=answer.pop("randomized", False),
+        personal=answer.get("personal", False),
         **arm_names(query),
         **more,
     )
@@ -87,6 +147,16 @@ async def events(call: Call, batch: shapes.EventBatch) -> Receipt:
     return await call.service.write(
         "events", partial(record_events, call.service.desk, call.key.actor, batch.events)
     )
+
+
+async def erase(call: Call, member: shapes.Member) -> Erased:
+    """Delete a member's searches and events for good. Their bookings then count in no figure."""
+
+    def with_what_is_waiting() -> Erased:
+        call.service.log.flush()
+        return erase_member(call.service.desk, call.key.actor, member.member_id)
+
+    return await call.service.write("updates", with_what_is_waiting)
 
 
 async def homes(call: Call, batch: shapes.HomeBatch) -> Updated:
@@ -141,8 +211,11 @@ class Route:
 ROUTES = (
     Route("GET", search, Scope.SEARCH, PageRequest, shapes.SearchAnswer),
     Route("POST", rerank, Scope.SEARCH, RerankRequest, shapes.RerankAnswer),
+    Route("GET", suggest, Scope.SEARCH, SuggestRequest, shapes.Suggestions),
+    Route("GET", recommendations, Scope.SEARCH, RecommendationRequest, shapes.Ranked),
     Route("POST", events, Scope.EVENTS, shapes.EventBatch, Receipt),
     Route("POST", homes, Scope.HOMES, shapes.HomeBatch, Updated),
     Route("POST", availability, Scope.AVAILABILITY, shapes.AvailabilityBatch, Updated),
     Route("POST", priorities, Scope.PRIORITIES, shapes.PriorityBatch, Updated),
+    Route("POST", erase, Scope.MEMBERS, shapes.Member, Erased),
 )

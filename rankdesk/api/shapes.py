@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rankdesk.events.event import Event
+from rankdesk.events.event import Event, Identifier
 from rankdesk.updates.availability import NightsUpdate
 from rankdesk.updates.batches import Reason
 from rankdesk.updates.homes import HomeUpdate
@@ -45,6 +45,12 @@ class PriorityBatch(Shape):
     reason: Reason = Field(description="Shown in the history, and beside each priority.")
 
 
+class Member(Shape):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    member_id: Identifier = Field(examples=["m1"])
+
+
 class Result(Shape):
     """Those after the first three are there if `fields` names them, and null where unknown."""
 
@@ -71,10 +77,14 @@ class Ranked(Shape):
     market: str
     strategy: str
     version: int
-    experiment: str | None = Field(None, description="Only there if the guest is in one.")
-    arm: str | None = Field(None, description="The guest's arm of that experiment.")
+    personal: bool = Field(False, description="Whether a member's history counted. Absent for other guests.")
     total: int
     results: list[Result]
+
+
+class Searched(Ranked):
+    experiment: str | None = Field(None, description="Only there if the guest is in one.")
+    arm: str | None = Field(None, description="The guest's arm of that experiment.")
 
 
 class EmptyBecause(Shape):
@@ -96,7 +106,7 @@ class Clusters(Shape):
     markers: list[Marker]
 
 
-class SearchAnswer(Ranked):
+class SearchAnswer(Searched):
     page: int
     page_size: int
     next_cursor: str | None = Field(description="Null on the last page.")
@@ -106,11 +116,32 @@ class SearchAnswer(Ranked):
 
 class LeftOut(Shape):
     home_id: str
-    because: str = Field(description="unknown, or the first filter that it fails, such as active or dates.")
+    because: str = Field(description="unknown, or the filter or page rule that removed it, such as dates.")
 
 
-class RerankAnswer(Ranked):
+class RerankAnswer(Searched):
     left_out: list[LeftOut]
+
+
+class Place(Shape):
+    """To search from it, send its `market`, and its `name` as the place."""
+
+    kind: Literal["market", "area"]
+    name: str
+    market: str
+    latitude: float
+    longitude: float
+    homes: int = Field(description="How many active homes it has.")
+
+
+class SuggestedHome(Result):
+    name: str
+    market: str
+
+
+class Suggestions(Shape):
+    places: list[Place]
+    homes: list[SuggestedHome]
 
 
 class WaitingLog(Shape):

@@ -10,7 +10,7 @@ import typer
 from rankdesk.searches import SearchRequest, parse_search
 
 REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
-NAMES = REPEATED | {"member_id": ("--member", "--member-id")}
+NAMES = REPEATED | {"member_id": ("--member", "--member-id"), "max_price": ("--max-price", "--budget")}
 
 
 def with_search(command: Callable[..., None]) -> Callable[..., None]:

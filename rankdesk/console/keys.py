@@ -19,6 +19,7 @@ DUTIES = {
     Scope.HOMES: "Add and change homes",
     Scope.AVAILABILITY: "Block and free nights",
     Scope.PRIORITIES: "Set priorities",
+    Scope.MEMBERS: "Erase a member's history",
 }
 WIDTHS = (3, 1.3, 4, 3, 1.2)
 

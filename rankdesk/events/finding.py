@@ -1,4 +1,4 @@
-"""Finding logged searches by a search's id, a visitor's id, a home's id or the time."""
+"""Finding logged searches by the id of a search, a visitor, a member or a home, or by the time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class Found:
 def find_searches(
     desk: Desk, actor: Actor, text: str = "", market_id: int | None = None, until: datetime | None = None
 ) -> Found:
-    """Those before `until` that have `text` as their id, their visitor or a home they showed.
+    """Those before `until` that have `text` as their id, their visitor or member, or a home they showed.
 
     A search's id is found whatever the market and time. Unless a market is given, a home is looked for in
     its own.
@@ -49,13 +49,14 @@ def find_searches(
             rows = _rows(session, _latest(market_id, within, LISTED))
             return Found(rows, _did(session, rows))
         in_market = [SearchRow.market_id == market_id] if market_id else []
-        of_visitor = select(SearchRow).where(SearchRow.visitor_id == text, *within, *in_market)
+        is_theirs = (SearchRow.visitor_id == text) | (SearchRow.member_id == text)
+        of_visitor = select(SearchRow).where(is_theirs, *within, *in_market)
         named = _rows(session, select(SearchRow).filter_by(id=text))
         rows = _rows(session, of_visitor.order_by(SearchRow.searched_at.desc()).limit(LISTED))
         home_market = session.scalar(select(HomeRow.market_id).filter_by(id=text))
         positions: dict[str, int] = {}
         edge = None
-        # Small whole numbers can be ids of all three kinds at once.
+        # Small whole numbers can be ids of several kinds at once.
         if home_market or not (named or rows):
             showing, positions, edge = _showing(session, text, market_id or home_market, within)
             rows = sorted({*rows, *showing}, key=lambda row: row.searched_at, reverse=True)[:LISTED]

@@ -163,7 +163,7 @@ def _searches(session: Session, market: Market, now: datetime, *, with_booking: 
         .select_from(SearchRow)
         .join(SearchPageRow, (SearchPageRow.search_id == SearchRow.id) & (SearchPageRow.first_position == 1))
         .outerjoin(booked, true())
-        .where(SearchRow.market_id == market.id, SearchRow.source != "simulated")
+        .where(SearchRow.market_id == market.id, SearchRow.source.not_in(("simulated", "recommendation")))
         .where(SearchRow.searched_at.between(now - timedelta(DAYS), now))
         .where(booked.c.home_id.is_not(None) if with_booking else booked.c.home_id.is_(None))
         .order_by(func.md5(SearchRow.id))

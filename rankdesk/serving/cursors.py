@@ -1,20 +1,25 @@
-"""What later pages need to know of the first, signed so that only this search can use it."""
+"""What later pages need to know of the first, sealed so that only this search can use it."""
 
-import hashlib
 import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from typing import NamedTuple, Self
 
 import orjson
-from itsdangerous import BadData, Signer, base64_decode, base64_encode
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from rankdesk.errors import FieldError
 from rankdesk.serving.requests import PageRequest
+from strategies.taste import Taste
 
 LIFE_HOURS = 24
 
 
 class Cursor(NamedTuple):
-    """`began` is the search's time as a Unix timestamp, and `revision` that of the catalog that answered."""
+    """`began` is the search's time as a Unix timestamp, and `revision` that of the catalog that answered.
+
+    It carries the member's `taste`, which their next click would change, and is encrypted for that reason.
+    """
 
     search_id: str
     version_id: int
@@ -23,27 +28,29 @@ class Cursor(NamedTuple):
     page: int
     page_size: int
     arm_id: int | None = None
+    taste: Taste | None = None
 
     def signed(self, request: PageRequest, secret: bytes) -> str:
-        return _signer(request, secret).sign(base64_encode(orjson.dumps(tuple(self)))).decode()
+        sealed = AESSIV(secret).encrypt(orjson.dumps(self, default=tuple), _bound_to(request))
+        return urlsafe_b64encode(sealed).decode().rstrip("=")
 
     @classmethod
     def of(cls, request: PageRequest, secret: bytes) -> Self | None:
         if request.cursor is None:
             return None
         try:
-            cursor = cls(*orjson.loads(base64_decode(_signer(request, secret).unsign(request.cursor))))
-        except BadData:
+            opened = AESSIV(secret).decrypt(urlsafe_b64decode(f"{request.cursor}=="), _bound_to(request))
+        except (InvalidTag, ValueError):
             cause = "It was not made for this search. Send it unchanged, with the first page's parameters."
             raise FieldError("cursor", cause) from None
+        cursor = cls(*orjson.loads(opened))
         if time.time() - cursor.began > LIFE_HOURS * 3600:
             raise FieldError("cursor", f"It is over {LIFE_HOURS} hours old. Search again without it.")
         if request.page_size not in (None, cursor.page_size):
             raise FieldError("page_size", f"This cursor's search has pages of {cursor.page_size}.")
-        return cursor
+        return cursor._replace(taste=Taste._make(map(tuple, cursor.taste))) if cursor.taste else cursor
 
 
-def _signer(request: PageRequest, secret: bytes) -> Signer:
-    search = request.model_dump_json(exclude_defaults=True).encode()
-    salt = search + orjson.dumps([request.visitor_id, request.sort])
-    return Signer(secret, salt, key_derivation="hmac", digest_method=hashlib.sha256)
+def _bound_to(request: PageRequest) -> list[bytes]:
+    guest = orjson.dumps([request.visitor_id, request.member_id, request.sort])
+    return [request.model_dump_json(exclude_defaults=True).encode(), guest]

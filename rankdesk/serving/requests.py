@@ -1,20 +1,24 @@
 """What a website can ask. The fields added here stay out of a request's dump, which is the search alone."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from rankdesk.clusters import MAX_ZOOM
+from rankdesk.errors import FieldError
 from rankdesk.events.event import Identifier
 from rankdesk.results import SHOWN_FIELDS
 from rankdesk.searches import SearchRequest, Words
+from strategies.geo import Point
 from strategies.search import PAGE_SIZE
 from strategies.sorts import SortName
 
 LARGEST_PAGE = 500
 LAST_PAGE = 100_000
 MOST_RERANKED = 2_000
+MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
+LONGEST_CURSOR = 24_000  # a member's holds the ids of their homes
 PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "home_type", "photo_url")
 
 
@@ -37,6 +41,11 @@ class GuestRequest(SearchRequest):
     as_of: SkipJsonSchema[None] = None
     visitor_id: Identifier | None = Field(
         None, exclude=True, description="Your own lasting id for the guest. Give the same with their events."
+    )
+    member_id: Identifier | None = Field(
+        None,
+        exclude=True,
+        description="The guest's account, if they are signed in. Their history then counts.",
     )
     sort: SortName | None = Field(
         None, exclude=True, description="The guest's own choice of order, which replaces the strategy."
@@ -62,7 +71,7 @@ class PageRequest(GuestRequest):
     cursor: str | None = Field(
         None,
         exclude=True,
-        max_length=500,
+        max_length=LONGEST_CURSOR,
         description="An answer's next_cursor. Send it with the same search to get the next page.",
     )
     page: int | None = Field(
@@ -93,3 +102,40 @@ class RerankRequest(GuestRequest):
 
     radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
     home_ids: list[Identifier] = Field(exclude=True, max_length=MOST_RERANKED)
+
+
+class SuggestRequest(GuestRequest):
+    needs_place = False
+
+    q: str = Field("", exclude=True, max_length=300, description="What the guest has typed so far.")
+    limit: int = Field(
+        5, exclude=True, ge=1, le=MOST_SUGGESTED, description="The most places, and homes. 5 unless given."
+    )
+    market: Words | None = Field(None, description="Suggest only this market's homes and areas.")
+    radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
+
+    @property
+    def position(self) -> Point | None:
+        return None if self.lat is None or self.lon is None else Point(self.lat, self.lon)
+
+    @model_validator(mode="after")
+    def _has_a_centre_for_its_radius(self) -> Self:
+        if self.radius_miles and not self.has_place:
+            raise FieldError("radius_miles", "needs a market, a place, or lat and lon")
+        return self
+
+
+class RecommendationRequest(GuestRequest):
+    """The log keeps its home and its area with the search."""
+
+    needs_place = False
+
+    home_id: Identifier | None = Field(None, description="Recommend other homes like this one.")
+    area: Words | None = Field(None, description="Only homes of this area of a market.")
+    limit: int = Field(12, exclude=True, ge=1, le=MOST_RECOMMENDED, description="12 unless given.")
+
+    @model_validator(mode="after")
+    def _says_where_once(self) -> Self:
+        if self.area and (self.place or self.has_edge or self.lat is not None):
+            raise FieldError("area", "goes with a market, but with no other way of saying where")
+        return self

@@ -19,7 +19,7 @@ def before_call(context, case, kwargs):
     given = case.query if case.method == "GET" else case.body
     if not isinstance(given, dict):
         return
-    if case.path.endswith(("search", "rerank")):
+    if case.path.endswith(("search", "rerank", "suggest", "recommendations")):
         _steer_search(given, luck)
     for batch in ("homes", "nights", "priorities", "events"):
         for place, item in enumerate(given[batch] if isinstance(given.get(batch), list) else ()):
@@ -28,13 +28,15 @@ def before_call(context, case, kwargs):
 
 
 def _steer_search(search, luck):
-    for name in ("place", "strategy", "cursor", "attributes", "box", "polygon", "max_price"):
+    for name in ("place", "strategy", "cursor", "area", "attributes", "box", "polygon", "max_price"):
         search.pop(name, None)
     search["market"] = "Nashville"
     if luck % 2 or None in (search.get("lat"), search.get("lon")):
         search |= {"lat": 36.16, "lon": -86.78}
     if search.keys() & {"check_in", "check_out"}:
         search |= _stay(luck)
+    if "home_id" in search:
+        search["home_id"] = HOME_IDS[0]
     if isinstance(search.get("home_ids"), list):
         search["home_ids"] += HOME_IDS
 

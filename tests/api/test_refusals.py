@@ -14,6 +14,9 @@ from tests.people import add_person, token_for
 NEEDS = {
     "search": ("GET", "search"),
     "rerank": ("POST", "search"),
+    "suggest": ("GET", "search"),
+    "recommendations": ("GET", "search"),
+    "erase": ("POST", "members"),
     "events": ("POST", "events"),
     "homes": ("POST", "homes"),
     "availability": ("POST", "availability"),
@@ -28,7 +31,9 @@ def test_a_key_reaches_its_own_scopes_alone(api, desk, server, actor):
     for scope in Scope:
         with Caller(server, desk, create_key(desk, actor, scope, [scope])) as caller:
             caller.caught_up()
-            statuses = {path: caller.request(method, path).status_code for path, (method, _) in NEEDS.items()}
+            statuses = {
+                path: caller.request(method, f"{path}?x=1").status_code for path, (method, _) in NEEDS.items()
+            }
         assert statuses == {path: 422 if needs == scope else 403 for path, (_, needs) in NEEDS.items()}
 
 

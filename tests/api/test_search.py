@@ -63,7 +63,7 @@ def test_pages_keep_to_one_order_across_a_publish_and_are_logged_as_one_search(a
 
     cursor, (search_id,) = pages[0]["next_cursor"], {page["search_id"] for page in pages}
     assert ids(api.search(**asked, cursor=cursor, page=4)) == before[24:]
-    for other in ({"guests": 2}, {"visitor_id": "v2"}, {"sort": "price"}, {"cursor": f"X{cursor[1:]}"}):
+    for other in ({"guests": 2}, {"visitor_id": "v2"}, {"sort": "price"}, {"cursor": cursor[::-1]}):
         assert fault(api.ask(**asked | {"cursor": cursor} | other)) == (422, "cursor")
     assert fault(api.ask(**asked, cursor=cursor, page_size=9)) == (422, "page_size")
 

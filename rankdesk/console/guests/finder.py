@@ -19,7 +19,15 @@ from rankdesk.publishing.clocks import clock_time, zones_of
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
 from strategies.phrases import count
 
-WIDTHS = {"When": 175, "Visitor": 130, "Market": 110, "Position": 70, "Strategy": 130, "The guest": 250}
+WIDTHS = {
+    "When": 175,
+    "Visitor": 130,
+    "Member": 110,
+    "Market": 110,
+    "Position": 70,
+    "Strategy": 130,
+    "The guest": 250,
+}
 WIDTHS["With this home"] = 200
 ROW_HEIGHT = 30
 
@@ -34,7 +42,7 @@ def show_finder(snapshot: Snapshot) -> None:
         st.title("Guests' searches", anchor=False, width="content")
         st.text_input(
             "Find",
-            placeholder="The id of a search, a visitor or a home",
+            placeholder="The id of a search, a visitor, a member or a home",
             icon=":material/search:",
             **linked("find", text),
         )
@@ -118,8 +126,11 @@ def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object
     return {
         "When": words.exact_time(row.searched_at, search.market),
         "Visitor": row.visitor_id,
+        "Member": row.member_id,
         "Market": search.market.name if len(snapshot.catalog.markets) > 1 else None,
-        "Search": asked[0].upper() + asked[1:],
+        "Search": f"Recommendations {asked}"
+        if row.source == "recommendation"
+        else asked[0].upper() + asked[1:],
         "Position": found.positions.get(row.id),
         "Strategy": words.strategy_words(row),
         "With this home" if found.positions else "The guest": did.capitalize(),

@@ -18,6 +18,7 @@ BADGES = {
     "simulated": ":gray-badge[Demo: a simulated guest]",
     "import": ":gray-badge[Imported]",
     "rerank": ":gray-badge[The website chose the homes; Rankdesk ordered them]",
+    "recommendation": ":gray-badge[Recommendations, not a search]",
 }
 NAMED = 10
 MARKS = 2  # as many as fit in a row
@@ -74,16 +75,20 @@ def back_button() -> None:
 
 def _facts(seen: Replay) -> None:
     row, market = seen.row, seen.query.search.market
-    strategy = words.strategy_words(row)
+    strategy, options = words.strategy_words(row), row.options or {}
     facts = {
         "When": words.exact_time(row.searched_at, market),
         "Market": market.name,
         "Strategy": f"{strategy} (since deleted)" if row.version_id and not seen.version else strategy,
-        "Sort": "chosen by the guest" if "sort" in (row.options or {}) else None,
+        "Sort": "chosen by the guest" if "sort" in options else None,
+        "Only the area": options.get("area"),
+        "Like the home": options.get("home_id"),
         "Experiment": row.experiment and f"{row.experiment}, arm {row.arm}",
         "Order": "partly shuffled, to explore" if row.randomized else None,
         "Answered in": row.latency_ms and f"{row.latency_ms:,.1f} ms",
         "Visitor": row.visitor_id or "not known",
+        "Member": row.member_id
+        and f"{row.member_id}, whose history {'counted' if row.personal else 'did not count'}",
         "Search": row.id,
     }
     st.markdown("  \n".join(f":gray[{label}:] {plain(fact)}" for label, fact in facts.items() if fact))
