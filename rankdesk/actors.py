@@ -55,6 +55,7 @@ WRITES = {
     "areas": Right.EDIT_DATA,
     "import": Right.EDIT_DATA,
     "events": Right.EDIT_DATA,
+    "member": Right.EDIT_DATA,
     "demo": Right.EDIT_DATA,
     "support": Right.SUPPORT_OWNERS,
     "job": Right.EDIT_DATA,

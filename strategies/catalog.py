@@ -109,9 +109,12 @@ class Catalog:
             unit_vectors(*np.array([one.centre for one in markets], np.float64).T)
         )
 
+    def market_closeness(self, point: Point) -> Floats:
+        """For each of `markets`, a number that is higher the nearer its centre is."""
+        return self._market_centres[1].dot(unit_vector(point))
+
     def nearest_market(self, point: Point) -> Market:
-        markets, centres = self._market_centres
-        return markets[centres.dot(unit_vector(point)).argmax()]
+        return self._market_centres[0][self.market_closeness(point).argmax()]
 
 
 def _rows(homes: Homes, ids: list[str] | Column) -> Ints:

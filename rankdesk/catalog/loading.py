@@ -36,6 +36,7 @@ TOUCHES: dict[str, set[str]] = {
     "rpv": {"scores"},
     "account": set(),
     "key": set(),
+    "member": set(),
     "support": set(),
     "forecast": set(),
     "job": set(),

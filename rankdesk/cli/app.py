@@ -16,6 +16,7 @@ from rankdesk.cli import (
     jobs,
     keys,
     markets,
+    members,
     priorities,
     priority_files,
     reposts,
@@ -60,6 +61,7 @@ app.add_typer(forecast.commands, name="forecast")
 app.add_typer(experiments.commands, name="experiment")
 app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
+app.add_typer(members.commands, name="members")
 app.add_typer(keys.commands, name="keys")
 imports.import_command(reposts.photos)
 imports.import_command(priority_files.priorities)

@@ -107,6 +107,7 @@ WRITES = {
     "keys.revoke_key": (ADMINS, lambda s: [s.key()]),
     "markets.edit_market": (MANAGERS, lambda s: [NASHVILLE, {"latitude": 36 + s.number() / 1e5}]),
     "markets.rename_areas": (MANAGERS, lambda s: [NASHVILLE, {s.area(): s.word()}]),
+    "members.erase_member": (MANAGERS, lambda s: [s.member()]),
     "priorities.edits.save_priorities": (MANAGERS, lambda s: [[s.edit()], "A reason"]),
     "priorities.edits.end_priorities": (MANAGERS, lambda s: [s.dated(), "A reason"]),
     "priorities.sheet_import.import_priorities": (
@@ -224,6 +225,10 @@ class Shop:
 
     def word(self):
         return f"word{self.number()}"
+
+    def member(self):
+        log_search(self.desk, self.word(), member_id="m")
+        return "m"
 
     def file(self, text, ending="csv"):
         path = self.folder / f"{self.word()}.{ending}"
