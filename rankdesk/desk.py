@@ -18,6 +18,12 @@ from rankdesk.settings import Settings
 
 WRITE_LOCK = int.from_bytes(b"rankdesk")
 CHANNEL = "rankdesk_changes"
+UNAVAILABLE = (
+    psycopg.OperationalError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,  # a standby, or a hosted database that has filled its disk
+    psycopg.errors.InternalError_,  # such as a quota that is reached
+)
 
 
 @dataclass
@@ -104,7 +110,9 @@ def database_errors() -> Iterator[None]:
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
         line = str(cause).strip().partition("\n")[0]
-        if isinstance(cause, psycopg.OperationalError | psycopg.errors.InsufficientPrivilege):
+        if isinstance(cause, psycopg.errors.DiskFull):
+            raise UnavailableError(f"The database is not available: its disk is full ({line}).") from None
+        if isinstance(cause, UNAVAILABLE):
             raise UnavailableError(f"The database is not available: {line}") from None
         if isinstance(cause, psycopg.DataError):
             raise RankdeskError(f"The database refused a value: {line}") from None

@@ -1,6 +1,7 @@
 """The API as an ASGI application, alone or in front of the console."""
 
 import gc
+import logging
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -19,15 +20,20 @@ from starlette.types import Scope as Connection
 
 from rankdesk.api import routes, shapes, wire
 from rankdesk.api.description import INTRODUCTION, complete_description, described
+from rankdesk.api.metrics import CONTENT_TYPE, Metrics
 from rankdesk.api.service import Service
 from rankdesk.desk import Desk
-from rankdesk.keys import Key
+from rankdesk.keys import Key, Scope
 from rankdesk.startup import open_desk
+from strategies.phrases import count
 
 ROOT, VERSION = "/api", "/api/v1"
 SMALL_BODY = 20_000
 # NumPy lets go of the interpreter dozens of times a search. Beside a busy thread, each costs this long.
 SWITCH_SECONDS = 0.0001
+SLOW_SECONDS = 2
+
+log = logging.getLogger(__name__)
 
 
 class PlainRoute(APIRoute):
@@ -39,6 +45,7 @@ class PlainRoute(APIRoute):
 
 class Api:
     service: Service
+    metrics: Metrics
 
     def __init__(self) -> None:
         self.app = FastAPIOffline(
@@ -69,6 +76,7 @@ class Api:
             responses={200: {"model": shapes.Health, "description": "Searches can be served."}},
             openapi_extra={"security": [{}, {"key": []}]},
         )
+        self.app.add_route(f"{VERSION}/metrics", self._metrics, include_in_schema=False)
         for path in (ROOT, f"{ROOT}/"):
             self.app.add_route(path, lambda _: RedirectResponse(f"{ROOT}/docs"), include_in_schema=False)
         complete_description(self.app)
@@ -78,8 +86,13 @@ class Api:
         import_module("shapely")  # or the first polygon would wait for it
         sys.setswitchinterval(SWITCH_SECONDS)
         with Service.opened(desk) as self.service:
+            self.metrics, snapshot = Metrics(self.service), self.service.ready.snapshot
+            log.info(
+                "Serving %s, as of change %d.", count(len(snapshot.catalog.homes), "home"), snapshot.revision
+            )
             gc.freeze()  # spares later collections the walk over every imported module
-            yield
+            with self.metrics.watching():
+                yield
 
     @asynccontextmanager
     async def _alone(self, _: FastAPI) -> AsyncIterator[None]:
@@ -96,25 +109,46 @@ class Api:
         return divide
 
     def _endpoint(self, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
+        name = route.handle.__name__
+
         async def endpoint(request: Request) -> Response:
-            began, service, key = perf_counter(), self.service, self._key(request)
-            if key is None:
-                cause = "Send a key that works, as Authorization: Bearer KEY."
-                raise wire.Refusal(401, "Authorization", cause)
-            if route.scope not in key.scopes:
-                raise wire.Refusal(403, "Authorization", f"This key lacks the scope “{route.scope}”.")
-            if route.method == "GET":
-                given = wire.query_of(request, route.takes)
-            else:
-                body = await wire.body_of(request)
-                parse = partial(route.takes.model_validate_json, body)
-                given = parse() if len(body) <= SMALL_BODY else await service.aside("bodies", parse)
-            return wire.answer(await route.handle(routes.Call(service, key, began), given))
+            began, status = perf_counter(), 500
+            try:
+                call = routes.Call(self.service, self._key_for(request, route.scope), began)
+                if route.method == "GET":
+                    given = wire.query_of(request, route.takes)
+                else:
+                    body = await wire.body_of(request)
+                    parse = partial(route.takes.model_validate_json, body)
+                    given = parse() if len(body) <= SMALL_BODY else await call.service.aside("bodies", parse)
+                response = wire.answer(await route.handle(call, given))
+                status = response.status_code
+            except wire.REFUSED as error:
+                response = wire.refusal_of(request, error)
+                status = response.status_code
+            finally:
+                seconds = perf_counter() - began
+                self.metrics.observe(name, status, seconds)
+            if seconds > SLOW_SECONDS:
+                log.warning("%s took %.1f s, and was answered with %d.", name, seconds, status)
+            return response
 
         return endpoint
 
     async def _health(self, request: Request) -> Response:
         return wire.answer(routes.health(self.service, self._key(request)))
+
+    async def _metrics(self, request: Request) -> Response:
+        self._key_for(request, Scope.METRICS)
+        return Response(await self.service.aside("metrics", self.metrics.text), media_type=CONTENT_TYPE)
+
+    def _key_for(self, request: Request, scope: Scope) -> Key:
+        key = self._key(request)
+        if key is None:
+            raise wire.Refusal(401, "Authorization", "Send a key that works, as Authorization: Bearer KEY.")
+        if scope not in key.scopes:
+            raise wire.Refusal(403, "Authorization", f"This key lacks the scope “{scope}”.")
+        return key
 
     def _key(self, request: Request) -> Key | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -4,11 +4,15 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from rankdesk.logs import start_logging
 from rankdesk.ports import address_of, free_port
 from rankdesk.startup import open_desk
 
@@ -18,8 +22,9 @@ GRACE_SECONDS = 20
 
 def run_api(host: str, port: int, workers: int) -> None:
     # Opened here first, so that a database that is away is reported in one line, and is migrated once.
-    with open_desk():
+    with open_desk(), _shared_metrics():
         address = address_of(host, free_port(host, [port]))
+        start_logging()
         print(
             f"The API is at {address}/api/v1, described at {address}/api/docs (Ctrl-C stops it)",
             file=sys.stderr,
@@ -30,6 +35,7 @@ def run_api(host: str, port: int, workers: int) -> None:
             host=host,
             port=port,
             workers=workers,
+            log_config=None,
             log_level="warning",
             access_log=False,
             server_header=False,
@@ -42,9 +48,22 @@ def run_api(host: str, port: int, workers: int) -> None:
         )
 
 
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """Workers map files in this folder, and would die of a full disk under it, so it is in memory."""
+    in_memory = "/dev/shm" if sys.platform == "linux" else None
+    with tempfile.TemporaryDirectory(prefix="rankdesk-metrics-", dir=in_memory) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        try:
+            yield
+        finally:
+            del os.environ["PROMETHEUS_MULTIPROC_DIR"]
+
+
 def worker() -> ASGIApp:
     from rankdesk.api.app import Api
 
+    start_logging()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=[parent], name="orphan watch", daemon=True).start()
     return Api().app

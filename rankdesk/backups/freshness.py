@@ -9,5 +9,5 @@ from rankdesk.actors import SYSTEM
 
 def holds_work(session: Session) -> bool:
     """Whether there is more than the built-in strategies and a demo that nobody has changed."""
-    by_a_person = exists().where(ChangeRow.actor != SYSTEM.name, ChangeRow.action != "demo")
+    by_a_person = exists().where(ChangeRow.actor != SYSTEM.name, ChangeRow.action.not_in(("setup", "demo")))
     return bool(session.scalar(select(or_(by_a_person, exists().where(~MarketRow.is_demo)))))

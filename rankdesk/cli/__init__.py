@@ -1,5 +1,6 @@
 """The `rankdesk` command. Results go to standard output; messages and progress to standard error."""
 
+import errno
 import os
 import signal
 import sys
@@ -7,6 +8,8 @@ import sys
 from rankdesk.cli.app import app
 from rankdesk.cli.shared import say
 from rankdesk.errors import RankdeskError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run(arguments: list[str]) -> None:
@@ -24,6 +27,14 @@ def main() -> None:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
-        run(sys.argv[1:])
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        try:
+            run(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, *NO_ROOM):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would try to write again
+        if error.errno in NO_ROOM:
+            say(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+            sys.exit(1)

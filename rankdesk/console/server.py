@@ -34,6 +34,7 @@ from rankdesk.demo.forecasts import add_demo_forecasts
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.jobs.process import worker_beside
+from rankdesk.logs import start_logging
 from rankdesk.ports import address_of, free_port
 from rankdesk.settings import load_settings
 
@@ -62,6 +63,7 @@ async def _to_landing(request: Request) -> RedirectResponse:
 
 @asynccontextmanager
 async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
+    start_logging()
     with serving_desk() as desk:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)
@@ -71,10 +73,11 @@ async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
 
 
 def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
-    # Opened here first, so that a database that is away is reported in one line.
+    # What the lifespan will do is done here first, so that a failure is reported in one line.
     with serving_desk() as desk:
         _check_address(desk, host)
         port = free_port(host, [port] if port else USUAL_PORTS)
+        add_demo_on_first_start(desk)
         address = address_of(host, port)
         config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
         config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}

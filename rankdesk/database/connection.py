@@ -11,6 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Engine, create_engine, event
 
+from rankdesk.database import USE_ANOTHER
 from rankdesk.errors import RankdeskError
 from rankdesk.settings import Settings
 
@@ -30,7 +31,7 @@ def connect(settings: Settings) -> Iterator[Engine]:
         if settings.database_url:
             options = _options(settings.database_url.get_secret_value())
         elif sys.platform == "win32":
-            raise RankdeskError("The embedded Postgres does not run on Windows. Set RANKDESK_DATABASE_URL.")
+            raise RankdeskError(f"The embedded Postgres does not run on Windows. {USE_ANOTHER}")
         else:
             from rankdesk.database.embedded import USER, embedded_postgres
 
@@ -41,6 +42,7 @@ def connect(settings: Settings) -> Iterator[Engine]:
             connect_args=PATIENCE | {"client_encoding": "utf8"} | options,
             pool_pre_ping=True,
             max_overflow=20,
+            hide_parameters=True,  # a failed statement is logged, and its values may be secrets
         )
         stack.callback(engine.dispose)
         event.listen(engine, "connect", _set_up_session, insert=True)  # before SQLAlchemy notes the defaults

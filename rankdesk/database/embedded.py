@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from rankdesk.database import USE_ANOTHER
 from rankdesk.database.programs import Programs
 from rankdesk.errors import RankdeskError, UnavailableError
 
@@ -23,6 +24,7 @@ SOCKET_NAME = ".s.PGSQL.5432"
 RUN_PREFIX = "rankdesk-postgres-"
 PATIENCE_SECONDS = 120
 DYING_SECONDS = 5
+LEAST_ROOM = 50_000_000  # a new database takes about this much
 
 
 class Server(NamedTuple):
@@ -118,10 +120,11 @@ def _start(home: Path, data: Path) -> Server:
         raise subprocess.SubprocessError
     except (OSError, subprocess.SubprocessError) as error:
         shutil.rmtree(run)
-        cause = str(error) or _last_complaint(log)
-        raise UnavailableError(
-            f"The embedded Postgres did not start: {cause}. Set RANKDESK_DATABASE_URL to use another one."
-        ) from None
+        if shutil.disk_usage(home).free < LEAST_ROOM:
+            cause = f"the disk of {home} is full. Free some space, and try again."
+        else:
+            cause = f"{str(error) or _last_complaint(log)}. {USE_ANOTHER}"
+        raise UnavailableError(f"The embedded Postgres did not start: {cause}") from None
 
 
 def _wait_for_end(server: Server) -> None:

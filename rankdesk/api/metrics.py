@@ -1,0 +1,122 @@
+"""What Prometheus reads. Several workers keep their figures in one folder, so any of them answers for all."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily
+from sqlalchemy import func, select
+
+from models import JobRunRow, MarketRow
+from rankdesk.api.service import Service
+from rankdesk.errors import UnavailableError
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+EVERY_SECONDS = 1
+
+
+class Metrics:
+    def __init__(self, service: Service) -> None:
+        self._service, self._own = service, CollectorRegistry()
+        requests = Histogram(
+            "rankdesk_api_request_seconds",
+            "The time from a request's arrival at its route until its answer is ready.",
+            ["route", "status"],
+            buckets=BUCKETS,
+            registry=self._own,
+        )
+        self._requests = cache(requests.labels)
+        self._pages = Counter(
+            "rankdesk_search_log_pages",
+            "Pages written to the log, or dropped.",
+            ["outcome"],
+            registry=self._own,
+        )
+        self._counted = {"written": 0, "dropped": 0}
+        self._workers = self._gauge("api_workers", "livesum", "Processes that serve the API.")
+        self._memory = self._gauge("api_memory_bytes", "livesum", "Their resident memory.")
+        self._database = self._gauge("database_up", "livemin", "1 while every worker reaches Postgres.")
+        self._homes = self._gauge("homes", "livemin", "Homes in the catalog.")
+        self._behind = self._gauge("revisions_behind", "livemax", "Changes that searches do not yet reflect.")
+        self._waiting = self._gauge("search_log_waiting_pages", "livesum", "Pages that are not yet logged.")
+
+    def _gauge(self, name: str, mode: Literal["livesum", "livemin", "livemax"], meaning: str) -> Gauge:
+        return Gauge(f"rankdesk_{name}", meaning, registry=self._own, multiprocess_mode=mode)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Note the worker's state every second, for whichever worker is asked."""
+        leaving = threading.Event()
+
+        def watch() -> None:
+            while not leaving.wait(EVERY_SECONDS):
+                self._note_state()
+
+        self._note_state()
+        threading.Thread(target=watch, name="metrics", daemon=True).start()
+        try:
+            yield
+        finally:
+            leaving.set()
+
+    def observe(self, route: str, status: int, seconds: float) -> None:
+        self._requests(route, status).observe(seconds)
+
+    def text(self) -> bytes:
+        registry = self._own
+        if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+            for pid in {int(path.stem.rpartition("_")[2]) for path in Path(folder).glob("gauge_live*.db")}:
+                if not psutil.pid_exists(pid):
+                    with suppress(FileNotFoundError):  # another worker is doing the same
+                        multiprocess.mark_process_dead(pid)
+            multiprocess.MultiProcessCollector(registry := CollectorRegistry())
+        return generate_latest(registry) + generate_latest(JobMetrics(self._service))
+
+    def _note_state(self) -> None:
+        follower, snapshot, log = (
+            self._service.follower,
+            self._service.ready.snapshot,
+            self._service.log.state,
+        )
+        self._workers.set(1)
+        self._memory.set(psutil.Process().memory_info().rss)
+        self._database.set(not follower.problem)
+        self._homes.set(len(snapshot.catalog.homes))
+        self._behind.set(max((follower.revision or 0) - snapshot.revision, 0))
+        self._waiting.set(log.waiting)
+        for outcome, before in self._counted.items():
+            self._counted[outcome] = getattr(log, outcome)
+            self._pages.labels(outcome).inc(self._counted[outcome] - before)
+
+
+class JobMetrics:
+    """Read from the database, since jobs run in other processes. They are left out while it is away."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        if self._service.follower.problem:
+            return
+        successes = GaugeMetricFamily(
+            "rankdesk_job_last_success_timestamp_seconds",
+            "When a job last succeeded in a market.",
+            labels=["name", "market"],
+        )
+        latest = (
+            select(JobRunRow.job, MarketRow.name, func.max(JobRunRow.finished_at))
+            .join(MarketRow)
+            .where(JobRunRow.state == "succeeded")
+            .group_by(JobRunRow.job, MarketRow.name)
+        )
+        with suppress(UnavailableError), self._service.desk.read() as session:
+            for job, market, at in session.execute(latest):
+                successes.add_metric([job, market], at.timestamp())
+        yield successes
