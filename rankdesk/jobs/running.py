@@ -47,7 +47,10 @@ def carry_out(desk: Desk, run_id: int) -> None:
                 session.execute(select(func.pg_advisory_lock(lock_of(run))))
                 session.commit()
                 if started := _start(session, run_id):
-                    _finish(session, run_id, *_attempt(desk, session, started))
+                    what = f"{started.job} in market {started.market_id} for {started.day}"
+                    state, outcome = _attempt(desk, session, started)
+                    _finish(session, run_id, state, outcome)
+                    log.info("The job %s %s. %s", what, state, outcome)
         finally:
             connection.invalidate()  # closed rather than pooled, which frees the lock whatever happened
 

@@ -51,7 +51,7 @@ def test_an_export_imports_into_an_empty_database_as_it_was(stocked, actor, comm
 def test_an_export_has_every_field_and_no_formula(stocked, actor, command, tmp_path):
     import_homes(stocked, actor, write_rows(tmp_path / "homes.csv", AWKWARD), "Nashville")
     rows = list(csv.DictReader(io.StringIO(command("export", "homes", "--market", "Nashville").out)))
-    assert rows[0].keys() == {*FIELDS, "market"}
+    assert rows[0].keys() == {*FIELDS, "market", "rpv_1d", "rpv_7d", "rpv_30d"}
     assert {row["id"]: row["name"] for row in rows} == {"'-1": """'=HYPERLINK("x")""", "#2": "Two\nlines"}
     with pytest.raises(AccessError):
         export_homes(stocked, Actor("Olive", Role.OWNER), io.StringIO())

@@ -13,7 +13,7 @@ from strategies.strategy import Strategy
 from tests.strategies.builders import catalog_of, home, ranked, search_of
 
 STRATEGIES = {
-    **{name: BUILT_IN[name][1] for name in ("onion", "onion-classic", "priority", "reviews")},
+    **{name: BUILT_IN[name][1] for name in ("onion", "onion-classic", "balanced", "priority", "reviews")},
     "light": Strategy(signals=(PrioritySignal(weight=0.05), ClosenessSignal())),
     "negative": Strategy(signals=(PrioritySignal(weight=-1), ClosenessSignal())),
     "none": Strategy(signals=(ClosenessSignal(),)),
@@ -30,6 +30,8 @@ def test_it_agrees_with_trying_every_priority(name):
             capacity=chance.choice([2, 4, 8, None]),
             five_star_reviews=chance.choice([0, 9, 99]),
             priority=chance.choice([50, 50, 50, 0, 70, 100]),
+            owner_id=f"o{number % 7}",
+            price=100 + number % 2 * number,
         )
         for number in range(120)
     ]
@@ -65,5 +67,7 @@ def test_it_says_why_no_priority_can_do_it():
     homes = [*core, home("x", 7, capacity=2)]
     assert "Sleeps 2; the search was for 4" in reason(homes, "onion", 1, guests=4)
     assert "“5–10 mi”, gets no place before rank 4" in reason(homes, "onion", 3)
+    stale = [*core, home("x", confirmed_on=date(2020, 1, 1))]
+    assert "a filter or page rule removed" in reason(stale, "balanced", 3)
     assert "plain sort" in reason(homes, "distance", 3)
     assert "Even priority 100 only gets it to rank 6" in reason(homes, "priority", 3)
