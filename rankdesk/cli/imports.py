@@ -54,6 +54,9 @@ def _run(
         ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="A text file's encoding, such as cp1250, where it is in doubt.")
+    ] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2026.")] = None,
     decimal: Annotated[DecimalMark | None, typer.Option(help="The mark that starts decimals.")] = None,
     output: FormatOption = Format.table,
@@ -65,6 +68,7 @@ def _run(
             bad_rows=bad_rows,
             columns=dict(map(_mapped, column or [])),
             sheet=sheet,
+            encoding=encoding,
             date_order=date_order,
             decimal=decimal,
             progress=progress,

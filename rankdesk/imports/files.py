@@ -21,7 +21,10 @@ def file_errors(path: Path) -> Iterator[None]:
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError) as error:
         raise RankdeskError(f"{path.name} is damaged or cut short ({error}). Save it again.") from None
     except UnicodeError:
-        raise RankdeskError(f"{path.name} is not all in one encoding. Save it as CSV UTF-8.") from None
+        raise RankdeskError(
+            f"{path.name} is not all in the encoding that it is read in. Name its own with --encoding, "
+            "or save it as CSV UTF-8."
+        ) from None
     except OSError as error:
         raise RankdeskError(f"{path} cannot be read: {error.strerror or error}.") from None
 

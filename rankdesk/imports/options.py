@@ -39,6 +39,7 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     keep: tuple[str, ...] | None = None
     sheet: str | None = None
+    encoding: str | None = None
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     rating_scale: RatingScale | None = None

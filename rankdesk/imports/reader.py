@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rankdesk.imports.body import read_body
-from rankdesk.imports.columns import Format, matching
+from rankdesk.imports.columns import Format, Texts, matching
+from rankdesk.imports.encodings import ENCODINGS, WESTERN
 from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping
 from rankdesk.imports.options import DEFAULTS, Options
@@ -16,6 +17,8 @@ from strategies.phrases import listing
 
 # The shares of the progress bar at which the rows, and then their values, have been read.
 ROWS_READ, VALUES_READ = 0.35, 0.45
+# As in CafÃ© or Momâ€™s.
+UTF_8_AS_WESTERN = r"(?s).*(?:[ÂÃ][\x{a1}-\x{bf}]|â€).*"
 
 Check = Callable[[Layout], None]
 
@@ -56,14 +59,8 @@ def read_table(
             objection = column.objections.pop(0)
             table.refuse(objection.rows, name, objection.cause, objection.option)
 
-    if not (encoding := layout.source.encoding).lower().startswith("utf"):
-        texts = (cells.distinct for cells in body.cells.values())
-        accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
-        if example := next(accented, None):
-            table.warnings.append(
-                f"The file is not UTF-8, and was read as {encoding}. If “{example.as_py()[:80]}” looks "
-                "wrong, save the file as CSV UTF-8 and import that."
-            )
+    if not layout.source.encoding.startswith("utf"):
+        _check_accents(table, body.cells)
     if layout.remembered:
         table.notes.append("Columns are mapped as they were last time.")
     for what, rows in body.passed_over.items():
@@ -71,3 +68,19 @@ def read_table(
         table.notes.append(f"Left out as not data: {what} in row{'s' * (len(rows) > 1)} {listing(shown)}.")
     options.progress("Comparing with what is stored", VALUES_READ)
     return table
+
+
+def _check_accents(table: Table, columns: dict[str, Texts]) -> None:
+    """Say how a file that is not UTF-8 was read, and refuse the rows that were pasted in from one that is."""
+    encoding = table.layout.source.encoding
+    if encoding in WESTERN:
+        for name, cells in columns.items():
+            table.refuse(
+                cells.matches(UTF_8_AS_WESTERN), name, "is in UTF-8, and the rest of the file is not"
+            )
+    texts = (cells.distinct for cells in columns.values())
+    accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
+    if example := next(accented, None):
+        table.notes.append(
+            f"The text is read as {ENCODINGS[encoding]} ({encoding}): “{example.as_py()[:80]}”."
+        )

@@ -8,20 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import chardet
-
 from rankdesk.errors import RankdeskError
 from rankdesk.imports import files, workbooks
+from rankdesk.imports.encodings import encoding_of
 from rankdesk.imports.options import Options
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# What spreadsheets and booking systems save in. With more one-byte alphabets to choose from, a short
-# Western file often comes out in one of them, its ñ and à turned into look-alikes that nobody would spot.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "latin-1", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
-)
-SAMPLED_BYTES = 50_000_000
 ROWS_BETWEEN_REPORTS = 20_000
 
 Rows = Generator[list[str], None, None]
@@ -45,7 +37,7 @@ def sources_of(path: Path, most_rows: int, options: Options) -> list[Source]:
             for sheet in workbooks.sheet_names(path, options.sheet)
         ]
     size = files.measure(path, most_rows)
-    encoding = _encoding(path)
+    encoding = encoding_of(path, options)
     return [
         Source(
             f"{encoding} text separated by {name}",
@@ -63,19 +55,6 @@ def _is_workbook(path: Path) -> bool:
         return start == files.OLD_EXCEL
     with files.file_errors(path), zipfile.ZipFile(path) as archive:
         return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
-
-
-def _encoding(path: Path) -> str:
-    with files.unpacked(path) as stream:
-        found = chardet.detect(
-            stream.read(SAMPLED_BYTES + 1),
-            include_encodings=ENCODINGS,
-            max_bytes=SAMPLED_BYTES,
-            no_match_encoding=None,
-        )
-    if not found["encoding"]:
-        raise RankdeskError(f"{path.name} is not a table: it is not text. Save it as CSV or xlsx.")
-    return found["encoding"]
 
 
 class BrokenRowError(RankdeskError):

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from rankdesk.errors import RankdeskError
-from rankdesk.imports import limits, sources
+from rankdesk.imports import limits
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.reader import read_table
@@ -135,34 +135,9 @@ def test_a_damaged_file_is_refused_with_its_cause(tmp_path, content, cause):
     assert cause in refusal(path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_an_accent_far_down_a_file_is_read(tmp_path, encoding):
-    rows = [("id", "name"), *((number, "A plain name of some length") for number in range(12_000))]
-    path = write_rows(tmp_path / "homes.csv", [*rows, ("x", "Café in the old town")], encoding)
-    table = read_table(path, HOMES)
-    assert table.value("name", 12_000) == "Café in the old town"
-
-
-def test_a_guessed_encoding_is_shown_with_a_cell_to_check(tmp_path):
-    def warnings(name, encoding):
-        path = write_rows(tmp_path / "homes.csv", [("id", "name"), (1, name)], encoding)
-        return read_table(path, HOMES).warnings
-
-    for name in ("Café Zoë", "Città Alta"):
-        assert f"If “{name}” looks wrong" in warnings(name, "cp1252")[0]
-    assert warnings("Café Zoë", "utf-8") == warnings("Plain", "cp1252") == []
-
-
 def test_a_home_is_neither_a_comment_by_its_name_nor_refused_for_being_listed(file):
     path = file("Name,ID,# of Bedrooms,Listed", "# 2 Beach House,B,3,FALSE")
     assert read(path) == [{"id": "B", "name": "# 2 Beach House", "bedrooms": 3, "active": False}]
-
-
-def test_text_past_the_sampled_start_is_never_misread(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "SAMPLED_BYTES", 100)
-    rows = [("id", "name"), *((number, "A plain name") for number in range(20)), ("x", "Café")]
-    assert read(write_rows(tmp_path / "homes.csv", rows))[-1]["name"] == "Café"
-    assert "Save it as CSV UTF-8" in refusal(write_rows(tmp_path / "homes.csv", rows, "cp1252"))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from python_calamine import CalamineWorkbook
 from rankdesk.history import changes
 from rankdesk.imports.homes import import_homes
 from tests.browsing import cell, choose, enter, settle, visit
-from tests.imports.files import SAMPLES, stored_homes, write_rows, write_workbook
+from tests.imports.files import SAMPLES, stored_homes, stored_traffic, write_rows, write_workbook
 from tests.stock import order_of
 
 
@@ -66,6 +66,20 @@ def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, co
     visit(page, f"{console.url}/health")
     expect(page.get_by_text("Far-off coordinates")).to_be_visible()
     expect(page.get_by_text("in the 3 active homes of Asheville")).to_be_visible()
+
+
+def test_traffic_in_a_doubtful_encoding_is_settled_and_imported(page, console, desk, actor, tmp_path):
+    import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
+    rows = [("Date", "Item ID", "Item name", "Items viewed", "Item revenue")]
+    rows += [("20260314", "31", "Pied-à-terre élégant", views, 40) for views in (5, 7)]
+
+    visit(page, f"{console.url}/imports?kind=traffic")
+    upload(page, write_rows(tmp_path / "items.csv", rows, "cp1252"))
+    tick(page, "Pied-à-terre élégant")
+    tick(page, "Add up the rows of one home and day")
+    import_button(page).click()
+    expect(page.get_by_text("Imported the traffic of 1 home in Asheville: 1 added.")).to_be_visible()
+    assert stored_traffic(desk) == {("31", "03-14"): (12, 80)}
 
 
 def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, actor, tmp_path):

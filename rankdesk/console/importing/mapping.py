@@ -10,6 +10,7 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Format
+from rankdesk.imports.encodings import ENCODINGS, WhichEncodingError
 from rankdesk.imports.layout import Layout, WhichSheetError
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.running import inspect
@@ -71,28 +72,55 @@ def pick_column(upload: Upload, field: str, label: str, titles: list[str], prese
     )
 
 
+def _starting_over(upload: Upload, name: str, place: str, present: str | None = None) -> dict[str, Any]:
+    """A widget's arguments, for a choice that changes the headers and so undoes all others."""
+    key = upload.key(f"{name}_{place}")
+    st.session_state[key] = getattr(chosen_options(upload), name) or present
+
+    def start_over() -> None:
+        st.session_state[upload.key("options")] = Options(**{name: st.session_state[key]})
+
+    return {"index": None, "key": key, "on_change": start_over}
+
+
+def _pick_encoding(upload: Upload, present: str) -> None:
+    st.selectbox(
+        "Encoding",
+        list(ENCODINGS),
+        format_func=ENCODINGS.__getitem__,
+        width=245,
+        **_starting_over(upload, "encoding", "form", present),
+    )
+
+
 def read_layout(upload: Upload, form: Format) -> Layout | None:
-    """The file's layout; None while a sheet has to be chosen."""
+    """The file's layout; None while a sheet or an encoding has to be chosen."""
 
     def layout(options: Options) -> Layout | RankdeskError:
-        name = "layout" if options.sheet else "layout of any sheet"
+        name = "layout" if options.sheet or options.encoding else "layout as found"
         return upload.once(name, repr(options), lambda: inspect(current_desk(), upload.path, form, options))
 
     options = chosen_options(upload)
-    found = layout(Options() if options.sheet else options)
+    found = layout(Options() if options.sheet or options.encoding else options)
     if isinstance(found, WhichSheetError):
-
-        def start_over() -> None:
-            st.session_state[upload.key("options")] = Options(sheet=st.session_state[upload.key("sheet")])
-
         label = "Several sheets could be meant. Which one?"
-        st.selectbox(
-            label, found.sheets, index=None, key=upload.key("sheet"), on_change=start_over, width=400
+        st.selectbox(label, found.sheets, width=400, **_starting_over(upload, "sheet", "question"))
+    elif isinstance(found, WhichEncodingError) and not options.encoding:
+        readings = found.readings
+        st.radio(
+            "The file's letters could be read in several ways. Which is right?",
+            list(readings),
+            format_func=lambda name: plain(readings[name]),
+            captions=[ENCODINGS[name] for name in readings],
+            **_starting_over(upload, "encoding", "question"),
         )
-        if not options.sheet:
-            return None
+    if options.sheet or options.encoding:
         found = layout(options)
+    elif isinstance(found, WhichSheetError | WhichEncodingError):
+        return None
     if isinstance(found, RankdeskError):
+        if options.encoding:
+            _pick_encoding(upload, options.encoding)
         raise found
     return found
 
@@ -121,3 +149,5 @@ def mapping_form(upload: Upload, layout: Layout) -> None:
         for name in QUESTIONS:
             if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):
                 ask(upload, name, "form")
+        if layout.source.sheet is None:
+            _pick_encoding(upload, layout.source.encoding)
