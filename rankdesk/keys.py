@@ -33,6 +33,7 @@ class Scope(StrEnum):
     AVAILABILITY = "availability"
     PRIORITIES = "priorities"
     MEMBERS = "members"
+    METRICS = "metrics"
 
 
 WEBSITE = (Scope.SEARCH, Scope.EVENTS)

@@ -20,6 +20,7 @@ DUTIES = {
     Scope.AVAILABILITY: "Block and free nights",
     Scope.PRIORITIES: "Set priorities",
     Scope.MEMBERS: "Erase a member's history",
+    Scope.METRICS: "Read metrics, for Prometheus",
 }
 WIDTHS = (3, 1.3, 4, 3, 1.2)
 
