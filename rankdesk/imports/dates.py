@@ -1,10 +1,11 @@
 """Reading dates in their common spellings, never guessing between day and month."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
+from types import MappingProxyType
 
 import numpy as np
 
@@ -41,8 +42,10 @@ class Survey:
         return {order for order, cells in zip(DateOrder, alone, strict=True) if cells.any()}
 
 
-def survey(cells: Texts) -> Survey:
-    day_first, month_first = np.array([_read(text) for text in cells.distinct.to_pylist()], np.float64).T
+def survey(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> Survey:
+    """`words` stand for dates."""
+    texts = (words.get(text.casefold(), text) for text in cells.distinct.to_pylist())
+    day_first, month_first = np.array([_read(text) for text in texts], np.float64).T
     dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
     if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
         month_first[dotted] = day_first[dotted]  # 14.03.2026 settles its own kind, and not 3/4/2026

@@ -38,11 +38,17 @@ OPTIONS = (
     _column("guests", "Guests", "whole", "party size, number of guests", lowest=1, highest=10_000),
     _column("check_in", "Check-in", "date", "check in date, arrival, arrival date"),
     _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
+    _column("move_in", "Move-in date", "date", "move in date, moving date"),
     _column("min_price", "Lowest price", "money", "price min"),
     _column("max_price", "Highest price", "money", "price max"),
     _column("bedrooms", "Bedrooms, at least", "whole", "min bedrooms, bedrooms", highest=10_000),
     _column("home_type", "Home type", "text"),
-    _column("gender", "Gender rule", "choice", words=GENDERS),
+    _column(
+        "gender",
+        "Gender rule",
+        "choice",
+        words=GENDERS | {"open to women": "open-to-women", "open to men": "open-to-men"},
+    ),
     _column("keyword", "Keyword", "text", "keywords, search term"),
 )
 OF_THE_SEARCH = (

@@ -141,6 +141,7 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
             table.refuse(
                 has(one) & ~has(other) & ~table.refused(other), one, f"comes with no {labels[other]}"
             )
+    table.refuse(has("move_in") & has("check_in"), "move_in", "comes with a check-in too")
     nights = floats("check_out") - floats("check_in")
     cause = f"is not 1 to {LONGEST_STAY:,} days after check-in"
     table.refuse((nights < 1) | (nights > LONGEST_STAY), "check_out", cause)

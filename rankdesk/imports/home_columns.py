@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rankdesk.imports import limits
+from rankdesk.imports.available_from import AVAILABLE_FROM
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.known_homes import ID_HEADERS
 from rankdesk.imports.parsing import LINK
@@ -23,7 +24,7 @@ HEADERS = {
     "bedrooms": "bedroom, bedroom count, number of bedrooms, num bedrooms, bdrms, "
     "no of bedrooms, of bedrooms",
     "price": "nightly price, price per night, nightly rate, rate per night, room price, base price, "
-    "base rate, daily rate, prices",
+    "base rate, daily rate, prices, monthly rent, rent per month, rent, price per month",
     "rating": "review scores rating, average rating, avg rating, overall rating, guest rating, "
     "review score, aggregate rating, review rate number, star rating, stars",
     "reviews": "number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
@@ -38,6 +39,7 @@ HEADERS = {
     "listed_on": "date listed, listed date, listed at, listing date",
     "confirmed_on": "last confirmed, confirmed at",
     "active": "is active, enabled, published",
+    "gender": "gender rule, gender preference, preferred gender, pg for",
     "photo_count": "number of photos, picture count, image count",
     "photo_url": "picture url, image url",
     "reply_hours": "response hours",
@@ -54,7 +56,7 @@ GENDERS = (
         ("women", "woman", "female", "f", "w", "girls", "ladies", "women only", "female only"), "women"
     )
     | dict.fromkeys(("men", "man", "male", "m", "boys", "gents", "men only", "male only"), "men")
-    | dict.fromkeys(("any", "all", "both", "mixed", "unisex", "coed", "co ed"), "any")
+    | dict.fromkeys(("any", "all", "both", "mixed", "unisex", "coed", "co ed", "anyone", "co living"), "any")
 )
 STARS = r"stars?|★|%|(?:/|out of) ?(?:5|10|100)"
 PARTICULARS: dict[str, dict[str, Any]] = {
@@ -65,7 +67,7 @@ PARTICULARS: dict[str, dict[str, Any]] = {
     "longitude": {"kind": "longitude"},
     "capacity": {"units": "guests?|people|persons?|pax"},
     "bedrooms": {"units": "bedrooms?|br|bd", "words": {"studio": 0}},
-    "price": {"units": "(?:/|per|a) ?night"},
+    "price": {"units": r"(?:/|per|a) ?(?:night|month|mo)|p\.?m\.?|/-"},
     "rating": {"kind": "rating", "units": STARS},
     "external_rating": {"kind": "rating", "units": STARS},
     "reviews": {"units": "reviews?"},
@@ -125,6 +127,7 @@ HOMES = Format(
         ),
         Column("market", "Market", "text"),
         Column("first_review", "First review", "date", ("date first review", "first review date")),
+        AVAILABLE_FROM,
         LINK,
     ),
     (HAS_ID, HAS_PLACE),

@@ -13,6 +13,7 @@ from rankdesk.actors import Actor
 from rankdesk.catalog.loading import market_of
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import RankdeskError
+from rankdesk.imports.available_from import has_rents, store_availability
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.home_storage import Incoming
 from rankdesk.imports.known_homes import NO_MARKET, market_names, markets_of
@@ -24,6 +25,7 @@ from rankdesk.imports.report import LISTED, Listing, NoMarketError, Outcome, Rep
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import create_market, find_market, remove_demo_markets
+from rankdesk.reposts.storing import follow_homes
 from strategies.arrays import Floats, Ints, Mask, day_number
 from strategies.geo import median_point
 from strategies.phrases import count, listing
@@ -102,7 +104,7 @@ def _store(
             one.stored = _new_market(write, table, one.name, own, stored_in)
             notes.append(
                 f"{one.stored.name} is a new market, with the time zone {one.stored.time_zone} and prices in "
-                f"{one.stored.currency}."
+                f"{one.stored.currency} a {one.stored.lets_by}."
             )
         markets[one.rows] = one.stored.id
         check_currency(table, one.stored, "price")
@@ -118,6 +120,10 @@ def _store(
     added, total = np.flatnonzero(good & is_new), int(good.sum())
     if not dry_run:
         incoming.store(changed=bool(difference.changed))
+        follow_homes(write)
+    for one in targets:
+        assert one.stored is not None
+        store_availability(write, table, one.stored, one.rows & good)
 
     market_list = [one.stored.name for one in targets if one.stored]
     into = listing(market_list) if len(market_list) <= 3 else count(len(market_list), "market")
@@ -181,7 +187,7 @@ def _new_market(write: Write, table: Table, name: str, rows: Mask, stored_in: In
         centre = median_point(table.floats("latitude")[rows], table.floats("longitude")[rows])
     else:  # stored homes that move
         centre = market_of(write.session.get_one(MarketRow, int(stored_in[rows][0]))).centre
-    return create_market(write, name, centre)
+    return create_market(write, name, centre, lets_by="month" if has_rents(table) else "night")
 
 
 def _earliest_listing(write: Write, table: Table, targets: list[_Target], is_new: Mask) -> Floats | None:

@@ -33,7 +33,7 @@ def parse(
         if column.kind in NUMERIC:
             counted[name] = numbers.survey(cells[name], column)
         elif column.kind == "date":
-            dated[name] = dates.survey(cells[name])
+            dated[name] = dates.survey(cells[name], column.words)
         elif column.kind == "moment":
             timed[name] = moments.survey(cells[name])
             dated[name] = timed[name].days

@@ -30,6 +30,8 @@ from rankdesk.imports.table import Table
 from rankdesk.imports.texts import UNKNOWN
 from rankdesk.imports.traffic_storage import Days, store_days
 from rankdesk.markets import existing_market
+from rankdesk.revenue.refreshing import refresh_after_import
+from rankdesk.settings import Settings
 from strategies.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.fields import ATTRIBUTE_PREFIX
 from strategies.phrases import count, figure, listing, long_date
@@ -94,11 +96,11 @@ def import_traffic(
     Rows about anything but a stored home (of `market`, if given) are left out. `add_up` takes all rows of one
     home and day for parts of it.
     """
-    store = partial(_store, market=market, add_up=add_up)
+    store = partial(_store, settings=desk.settings, market=market, add_up=add_up)
     return import_table(desk, actor, path, TRAFFIC, options, store, preview_writes=False)
 
 
-def _store(write: Write, table: Table, *, market: str | None, add_up: bool) -> Outcome:
+def _store(write: Write, table: Table, *, settings: Settings, market: str | None, add_up: bool) -> Outcome:
     markets, strangers = _homes_only(write.session, table, market)
     tomorrow = day_number(datetime.now(UTC).date()) + 1  # which has begun in the east
     table.refuse(table.floats("date") > tomorrow, "date", "is in the future")
@@ -108,12 +110,15 @@ def _store(write: Write, table: Table, *, market: str | None, add_up: bool) -> O
     counts, listings = store_days(write, days, table.options)
 
     names = [one.name for one in markets]
-    first, last = (long_date(day_of(edge)) for edge in (days.day.min(), days.day.max()))
+    edges = day_of(days.day.min()), day_of(days.day.max())
+    first, last = map(long_date, edges)
     when = f"on {first}" if first == last else f"from {first} to {last}"
     notes = [
         f"That is {count(days.views.sum(), 'view')} and revenue of {figure(days.revenue.sum())} {when}, "
         "counted by home and day."
     ]
+    if not table.options.dry_run:
+        notes += refresh_after_import(write, settings, [one.id for one in markets], *edges)
     return Outcome(
         subject=f"the traffic of {count(len(np.unique(days.home)), 'home')} in {listing(names)}",
         counts=counts,

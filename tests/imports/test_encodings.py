@@ -34,7 +34,7 @@ def saved(tmp_path):
         ("cp1252", ["Mom’s cottage", "£95", "360° views"]),
         ("mac-roman", ["Gîte rénové", "Studio près de la gare", "Château et forêt"]),
         ("cp850", ["Gemütliche Wohnung", "Schönes Häuschen", "Großes Zimmer"]),
-        ("cp1250", ["Pokój z łazienką", "Słoneczne poddasze", "Apartament przy plaży"]),
+        ("cp1250", ["Pokój z łazienką i balkonem", "Mieszkanie w śródmieściu", "Apartament przy plaży"]),
         ("cp1250", ["Pokoj s výhledem na řeku", "Dům se zahradou", "Slunečné studio"]),
         ("cp1251", ["Уютная квартира", "Студия у метро"]),
         ("cp1253", ["Σπίτι με θέα", "Βίλα με πισίνα"]),

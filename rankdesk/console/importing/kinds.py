@@ -17,6 +17,7 @@ from rankdesk.imports.events import import_events
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.homes import import_homes
 from rankdesk.imports.layout import Layout
+from rankdesk.imports.photos import PHOTOS, import_photos
 from rankdesk.imports.report import Report
 from rankdesk.imports.traffic import TRAFFIC, import_traffic
 from rankdesk.markets import time_zones
@@ -115,6 +116,13 @@ KINDS = {
     ),
     "areas": Kind(
         "Areas", import_areas, None, "GeoJSON outlines of a market's areas, for the map.", "Choose a market"
+    ),
+    "photos": Kind(
+        "Photos",
+        import_photos,
+        PHOTOS,
+        "Perceptual hashes of homes' photos, by which re-posts are found: a home's id and one or more hashes "
+        "on each row. The command `rankdesk import photos FOLDER` hashes a folder of photos.",
     ),
     "priorities": Kind(
         "Priorities",
