@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from rankdesk.console.demos import demo_notice
 from rankdesk.console.linked import linked
-from rankdesk.console.market_forms import area_names_form, demo_notice, settings_form
+from rankdesk.console.market_forms import area_names_form, settings_form
 from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
@@ -16,7 +17,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Markets", anchor=False, width="content")
     st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
 if market.is_demo:
-    demo_notice()
+    demo_notice(market)
 
 left, right = st.columns([3, 2])
 with left.card("Settings"):

@@ -56,6 +56,11 @@ def pack(
     return PackedCalendar(first_night, last_night, bits + bytes(-len(bits) % 8), runs)
 
 
+def free_from(day: int, today: int) -> PackedCalendar:
+    """Blocked from today until `day`, and free for good from then on."""
+    return pack(today, np.ones(max(day - today, 0), bool), None)
+
+
 def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]:
     """Whether each night from `start` up to `stop` is blocked, and its minimum stay (0 for none)."""
     bits = np.unpackbits(np.frombuffer(calendar.blocked, np.uint8), bitorder="little")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, field_validator
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -94,15 +94,17 @@ def create_market(
     return market
 
 
-def remove_demo_markets(write: Write) -> list[str]:
-    """Remove the demo markets with all that belongs to them, and give their names."""
-    demos = select(MarketRow.id).where(MarketRow.is_demo)
+def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
+    """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
+    demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
     if ids := list(write.session.scalars(demos)):
         searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
         write.session.execute(delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)))
         write.session.execute(delete(SearchRow).where(SearchRow.market_id.in_(ids)))
         write.session.execute(delete(EventRow).where(EventRow.market_id.in_(ids)))
-    names = list(write.session.scalars(delete(MarketRow).where(MarketRow.is_demo).returning(MarketRow.name)))
+    names = list(
+        write.session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name))
+    )
     write.change.removes_homes |= bool(names)
     return names
 

@@ -1,5 +1,6 @@
 """`rankdesk demo`."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -7,12 +8,29 @@ import typer
 from rankdesk.actors import local_actor
 from rankdesk.cli.shared import say
 from rankdesk.startup import open_desk
+from strategies.phrases import listing
 
 
-def demo(remove: Annotated[bool, typer.Option("--remove", help="Remove it instead.")] = False) -> None:
-    """Add the generated demo market to a database that has no homes."""
-    from rankdesk.demo import DEMO_MARKET, add_demo, remove_demo
+class City(StrEnum):
+    nashville = "nashville"
+    bengaluru = "bengaluru"
+
+
+def demo(
+    city: Annotated[
+        City | None,
+        typer.Argument(
+            help="nashville (nightly homes) unless given, or bengaluru (monthly rooms).", case_sensitive=False
+        ),
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove it instead; with no city, both.")] = False,
+) -> None:
+    """Add a generated demo market to a database that has no real homes."""
+    from rankdesk.demo import DEMOS, add_demo, remove_demo
 
     with open_desk() as desk:
-        (remove_demo if remove else add_demo)(desk, local_actor())
-    say(f"{'Removed' if remove else 'Added'} {DEMO_MARKET}.")
+        if remove:
+            say(f"Removed {listing(remove_demo(desk, local_actor(), DEMOS[city] if city else None))}.")
+        else:
+            add_demo(desk, local_actor(), chosen := DEMOS[city or City.nashville])
+            say(f"Added {chosen.name}: {chosen.about}, all made up.")

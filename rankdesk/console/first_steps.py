@@ -3,8 +3,9 @@
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.console.demos import demo_buttons
 from rankdesk.console.navigation import page_path
-from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.session import current_actor
 
 
 def first_steps() -> None:
@@ -16,11 +17,4 @@ def first_steps() -> None:
     with st.container(horizontal=True):
         if st.button("Import homes", type="primary", icon=":material/upload:"):
             st.switch_page(page_path("imports"))
-        if st.button("Add the demo market"):
-            from rankdesk.demo import add_demo
-            from rankdesk.demo.forecasts import add_demo_forecasts
-
-            with st.spinner("Generating homes"):
-                add_demo(current_desk(), current_actor())
-            add_demo_forecasts(current_desk())
-            st.rerun()
+        demo_buttons()

@@ -118,19 +118,3 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
     st.data_editor(editable, key=key, on_change="ignore", disabled=["Area", "Homes"], **look)
     st.button("Save names", on_click=save)
     show_refusal("areas")
-
-
-def demo_notice() -> None:
-    def remove() -> None:
-        from rankdesk.demo import remove_demo
-
-        with attempt("demo"):
-            remove_demo(current_desk(), current_actor())
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("These homes are made up. Your first import of real homes removes them.", width="content")
-        if current_actor().may(Right.EDIT_DATA):
-            with st.popover("Remove the demo", type="tertiary"):
-                st.write("This removes the demo's homes, priorities and history. Strategies stay.")
-                st.button("Remove it", on_click=remove)
-    show_refusal("demo")

@@ -1,54 +1,123 @@
-"""A generated market, so that no page is empty on the first run. It never stands beside real homes."""
+"""Generated markets, so that no page is empty on the first run. They never stand beside real homes."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
 
 from models import ChangeRow, HomeRow, MarketRow
 from rankdesk.actors import SYSTEM, Actor
-from rankdesk.calendars import pack, store_calendars
+from rankdesk.calendars import free_from, pack, store_calendars
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
-from rankdesk.demo import nashville
+from rankdesk.demo import bengaluru, nashville
 from rankdesk.demo.experiments import add_demo_experiments
 from rankdesk.demo.guests import add_demo_guests
 from rankdesk.demo.priorities import add_demo_priorities
 from rankdesk.demo.standing import add_demo_standing
-from rankdesk.demo.strategies import add_demo_strategies
-from rankdesk.desk import Desk
+from rankdesk.demo.strategies import add_demo_strategies, publish_exploring
+from rankdesk.demo.tenants import add_demo_tenants
+from rankdesk.desk import Desk, Write
 from rankdesk.errors import ConflictError, RankdeskError
-from rankdesk.markets import create_market, remove_demo_markets
+from rankdesk.markets import create_market, find_market, remove_demo_markets
+from rankdesk.reposts.storing import store_photos
 from rankdesk.revenue.refreshing import refresh
 from strategies.arrays import day_number
+from strategies.geo import Point
+from strategies.markets import Market, Period
+from strategies.phrases import listing
 
 DEMO_MARKET = "Nashville (demo)"
 NIGHTS = 365
 
 
-def add_demo(desk: Desk, actor: Actor) -> None:
-    random = np.random.default_rng(615)
-    with desk.write(actor, "demo", f"Generated {DEMO_MARKET}") as write:
-        if present := write.session.scalars(select(MarketRow)).first():
-            cause = (
-                "The demo is already there" if present.is_demo else "Demo homes never stand beside real ones"
+@dataclass(frozen=True)
+class Demo:
+    """Its market can be renamed, so it is known by its first home.
+
+    `stock` stores the homes, and gives what is left to do once they can be searched.
+    """
+
+    name: str
+    about: str
+    centre: Point
+    lets_by: Period
+    first_home: str
+    stock: Callable[[Desk, Write, Market], Callable[[], None]]
+
+
+def _stock_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
+    random, today = np.random.default_rng(615), market.today(datetime.now(UTC))
+    homes = nashville.generate_homes(random, today)
+    _store_homes(write, market, homes)
+    first = day_number(today)
+    nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
+    store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
+
+    def add_history() -> None:
+        add_demo_priorities(desk, homes, today)
+        add_demo_standing(desk, market, homes)
+        add_demo_guests(desk, market)
+        add_demo_strategies(desk)
+        add_demo_experiments(desk, market)
+
+    return add_history
+
+
+def _stock_bengaluru(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
+    today = market.today(datetime.now(UTC))
+    homes = bengaluru.generate_homes(today)
+    _store_homes(write, market, [{"id": home_id} | home.fields for home_id, home in homes.items()])
+    days = {home_id: day_number(home.available_from) for home_id, home in homes.items()}
+    calendars = {day: free_from(day, day_number(today)) for day in set(days.values())}
+    store_calendars(write, {home_id: calendars[day] for home_id, day in days.items()})
+    store_photos(write, {home_id: home.hashes for home_id, home in homes.items()})
+
+    def add_history() -> None:
+        publish_exploring(desk, market)
+        add_demo_tenants(desk, market)
+
+    return add_history
+
+
+def _store_homes(write: Write, market: Market, homes: list[dict[str, Any]]) -> None:
+    rows = ((market.id, write.revision, *home.values()) for home in homes)
+    copy_rows(write.session, HomeRow.__tablename__, ("market_id", "revision", *homes[0]), rows)
+
+
+DEMOS = {
+    "nashville": Demo(
+        DEMO_MARKET, "2,000 homes let by the night", nashville.CENTRE, "night", "demo-0001", _stock_nashville
+    ),
+    "bengaluru": Demo(
+        "Bengaluru (demo)",
+        "22,000 flats and paying-guest rooms let by the month",
+        bengaluru.CENTRE,
+        "month",
+        "blr-00001",
+        _stock_bengaluru,
+    ),
+}
+
+
+def add_demo(desk: Desk, actor: Actor, demo: Demo = DEMOS["nashville"]) -> None:
+    with desk.write(actor, "demo", f"Generated {demo.name}") as write:
+        if real := write.session.scalars(select(MarketRow).filter_by(is_demo=False)).first():
+            raise ConflictError(
+                f"Demo homes never stand beside real ones: this database has the market “{real.name}”."
             )
-            raise ConflictError(f"{cause}: this database has the market “{present.name}”.")
-        market = market_of(create_market(write, DEMO_MARKET, nashville.CENTRE, is_demo=True))
-        today = market.today(datetime.now(UTC))
-        homes = nashville.generate_homes(random, today)
-        rows = ((market.id, write.revision, *home.values()) for home in homes)
-        copy_rows(write.session, HomeRow.__tablename__, ("market_id", "revision", *homes[0]), rows)
-        first = day_number(today)
-        nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
-        store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
-    add_demo_priorities(desk, homes, today)
-    add_demo_standing(desk, market, homes)
-    add_demo_guests(desk, market)
-    add_demo_strategies(desk)
-    add_demo_experiments(desk, market)
+        if present := _market_of(write.session, demo) or find_market(write.session, demo.name):
+            raise ConflictError(f"The demo is already there: this database has the market “{present.name}”.")
+        market = market_of(create_market(write, demo.name, demo.centre, lets_by=demo.lets_by, is_demo=True))
+        add_history = demo.stock(desk, write, market)
+    add_history()
     with desk.write(SYSTEM, "demo", "Scored the simulated guests' views and bookings") as write:
-        refresh(write.session, desk.settings, market, today, datetime.now(UTC))
+        now = datetime.now(UTC)
+        refresh(write.session, desk.settings, market, market.today(now), now)
 
 
 def add_demo_on_first_start(desk: Desk) -> None:
@@ -62,7 +131,23 @@ def add_demo_on_first_start(desk: Desk) -> None:
             return  # another process, starting at the same time, got there first
 
 
-def remove_demo(desk: Desk, actor: Actor) -> None:
-    with desk.write(actor, "demo", "Removed the demo") as write:
-        if not remove_demo_markets(write):
-            raise RankdeskError("There is no demo market to remove.")
+def remove_demo(desk: Desk, actor: Actor, demo: Demo | None = None) -> list[str]:
+    """Remove one demo market or all, and give their names."""
+    with desk.write(actor, "demo") as write:
+        own = demo and _market_of(write.session, demo)
+        names = remove_demo_markets(write, own) if own or not demo else []
+        if not names:
+            raise RankdeskError(f"There is no {demo.name if demo else 'demo market'} to remove.")
+        write.change.summary = f"Removed {listing(names)}"
+        return names
+
+
+def demos_in(desk: Desk) -> dict[int, Demo]:
+    """The demos that are there, by their market's id."""
+    with desk.read() as session:
+        return {market.id: demo for demo in DEMOS.values() if (market := _market_of(session, demo))}
+
+
+def _market_of(session: Session, demo: Demo) -> MarketRow | None:
+    query = select(MarketRow).join(HomeRow).where(HomeRow.id == demo.first_home, MarketRow.is_demo)
+    return session.scalars(query).first()

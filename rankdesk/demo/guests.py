@@ -3,7 +3,6 @@
 They are the forecast's guests, under its usual assumptions. Every row is marked as simulated.
 """
 
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -35,10 +34,14 @@ class Visits:
         self.snapshot, self.prefix = snapshot, prefix
         self.random, self.now = np.random.default_rng(615), datetime.now(UTC)
         self.crowd = Crowd(snapshot.catalog, market, self.now)
-        self._taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
+        self.taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
         self._searches: list[Row] = []
         self._pages: list[Row] = []
         self._events: list[Row] = []
+
+    @property
+    def next_id(self) -> str:
+        return f"{self.prefix}-search-{len(self._searches) + 1}"
 
     def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
         ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
@@ -50,8 +53,12 @@ class Visits:
     def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **more: Any) -> None:
         """`more` holds further columns of the search."""
         search, number, home_ids = guest.search, len(self._searches) + 1, ranking.home_ids
-        search_id = f"{self.prefix}-search-{number}"
-        options = {"place": guest.place, "guests": search.guests, **asdict(guest.stay)}
+        search_id, stay = self.next_id, guest.stay
+        options: Row = {"place": guest.place, "guests": search.guests}
+        if search.market.is_monthly:
+            options |= {"move_in": stay.check_in, "max_price": search.max_price, "gender": search.gender}
+        else:
+            options |= {"check_in": stay.check_in, "check_out": stay.check_out}
         shared = {"visitor_id": visitor_id, "market_id": search.market.id, "source": SIMULATED}
         self._searches.append(
             shared
@@ -65,7 +72,7 @@ class Visits:
         self._pages.append(
             {"search_id": search_id, "first_position": 1, "shown_at": search.now, "home_ids": shown}
         )
-        for kind, home_id, seconds, revenue in self._taste.deeds(
+        for kind, home_id, seconds, revenue in self.taste.deeds(
             self.random, self.snapshot.catalog, guest, home_ids
         ):
             if (moment := search.now + timedelta(seconds=seconds)) < self.now:

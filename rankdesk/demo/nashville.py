@@ -73,6 +73,8 @@ SELLING_POINTS = tuple(TAGS)[6:]
 
 def generate_homes(random: Generator, today: date) -> list[dict[str, Any]]:
     homes = [home for district in DISTRICTS for home in _homes_in(district, random, today)]
+    for home in homes[::2]:  # so that the demo does not turn stale as a whole while it is kept
+        home["confirmed_on"] = None
     return [{"id": f"demo-{number:04}"} | home for number, home in enumerate(homes, 1)]
 
 

@@ -1,13 +1,17 @@
-"""A strategy of one's own, with two versions and not published."""
+"""Strategies of one's own: a draft with two versions, and one that is live among the monthly rooms."""
 
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
+from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import create_strategy, save_version
 from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.markets import Market
+from strategies.rules.exploration import ExplorationRule
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import DecaySignal
 
 NAME = "Demo: groups and newcomers"
+EXPLORING = "Demo: balanced, exploring"
 
 
 def add_demo_strategies(desk: Desk) -> None:
@@ -29,3 +33,16 @@ def add_demo_strategies(desk: Desk) -> None:
     newcomers = DecaySignal(field="listed_on", weight=15, offset=30, scale=60)
     second = live.model_copy(update={"signals": (*roomy, newcomers)})
     save_version(desk, SYSTEM, first, second, note="New homes have no reviews to earn points with")
+
+
+def publish_exploring(desk: Desk, market: Market) -> None:
+    if not desk.snapshot().library.named(EXPLORING):
+        balanced = BUILT_IN["balanced"][1]
+        create_strategy(
+            desk,
+            SYSTEM,
+            EXPLORING,
+            balanced.model_copy(update={"rules": (*balanced.rules, ExplorationRule(percent=10))}),
+            description="Balanced, with a few places shuffled in one search in ten",
+        )
+    publish(desk, SYSTEM, EXPLORING, market.name, reason="Demo: brokers re-post, and listings go stale")

@@ -32,6 +32,7 @@ PULL_MILES = 5
 # These shape the events around a booking, and play no part in who books what.
 CLICKS_A_BOOKING = 8
 AFTER_A_CLICK = {"long_view": (0.45, 30), "favorite": (0.12, 45), "owner_contact": (0.06, 150)}
+FOR_A_ROOM = AFTER_A_CLICK | {"visit_request": (0.1, 180)}
 CANCELS = 0.1
 
 
@@ -163,7 +164,7 @@ class Taste:
         self.norms, self.assumptions, self.prices = norms, assumptions, norms.prices(catalog)
         spread = np.log(assumptions.charm)
         # It averages 1, so that more charm does not mean more bookings.
-        self._charm = random.lognormal(-(spread**2) / 2, spread, len(catalog.homes))[catalog.homes.id_order]
+        self.charm = random.lognormal(-(spread**2) / 2, spread, len(catalog.homes))[catalog.homes.id_order]
 
     def urges(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
         """The chance that a guest who has not booked yet looks at a place, and books the home there.
@@ -186,11 +187,11 @@ class Taste:
         clicked = random.random(len(rows)) < np.minimum(urges * CLICKS_A_BOOKING, looks)
         if booked is not None:
             clicked[booked], clicked[booked + 1 :] = True, False
-        seconds = 0.0
+        seconds, afterwards = 0.0, FOR_A_ROOM if guest.search.market.is_monthly else AFTER_A_CLICK
         for place in np.flatnonzero(clicked).tolist():
             seconds += random.uniform(5, 200)
             yield Deed("click", home_ids[place], seconds)
-            for kind, (chance, after) in AFTER_A_CLICK.items():
+            for kind, (chance, after) in afterwards.items():
                 if random.random() < chance:
                     yield Deed(kind, home_ids[place], seconds + after)
         if booked is not None:
@@ -208,7 +209,7 @@ class Taste:
             + np.log(assumed.over_budget_pull) * doublings_over(self.prices[rows], budgets[:, None])
             + np.log(assumed.distance_pull) / PULL_MILES * miles
         )
-        return assumed.booking_chance * self._charm[rows] * np.exp(pulls)
+        return assumed.booking_chance * self.charm[rows] * np.exp(pulls)
 
 
 def doublings_over(prices: Floats, budgets: Floats) -> Floats:

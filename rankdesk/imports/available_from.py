@@ -6,7 +6,15 @@ from datetime import UTC, datetime
 import numpy as np
 
 from models import MarketRow
-from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT, load_calendars, pack, store_calendars, unpack
+from rankdesk.calendars import (
+    EARLIEST_NIGHT,
+    LATEST_NIGHT,
+    free_from,
+    load_calendars,
+    pack,
+    store_calendars,
+    unpack,
+)
 from rankdesk.catalog.loading import market_of
 from rankdesk.desk import Write
 from rankdesk.imports.columns import Column
@@ -56,10 +64,6 @@ def store_availability(write: Write, table: Table, market: MarketRow, rows: Mask
     table.notes.append(
         f"A new day from which it is available: {count(len(changed), 'home')} in {market.name}."
     )
-
-
-def free_from(day: int, today: int) -> PackedCalendar:
-    return pack(today, np.ones(max(day - today, 0), bool), None)
 
 
 def _is_same(stored: PackedCalendar | None, wanted: PackedCalendar) -> bool:

@@ -1,6 +1,7 @@
 """One spelling for an address, however it was typed."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from strategies.text import words
@@ -47,19 +48,24 @@ def normalised(address: str) -> Address:
     unit_follows = False
     typed = [word for word in words(HASH.sub(r"\1 unit ", address)) if word not in FILLERS]
     for place, word in enumerate(typed):
-        pieces = [SPELLINGS.get(one, one.lstrip("0") or one) for one in PIECES.findall(ORDINAL.sub("", word))]
         if word in UNITS:
             unit_follows = True
         elif unit_follows and (len(word) == 1 or not word.isalpha()):
-            unit += pieces
+            unit += _pieces(word)
             # "4 B" and "B 4" are one unit, but in "4 12 Main St" the second number is the house's.
             is_first = typed[place - 1] in UNITS
             unit_follows = is_first and _completes(word, "".join(typed[place + 1 : place + 2]))
         else:
-            others += pieces
+            others += _pieces(word)
             unit_follows = False
     end = _end_of_street(others)
     return Address(" ".join(unit + others[:end]), frozenset(others[end:]), bool(unit))
+
+
+@lru_cache(maxsize=10_000)
+def _pieces(word: str) -> tuple[str, ...]:
+    """Its runs of digits and of letters, each in its usual spelling."""
+    return tuple(SPELLINGS.get(one, one.lstrip("0") or one) for one in PIECES.findall(ORDINAL.sub("", word)))
 
 
 def _completes(first: str, second: str) -> bool:
