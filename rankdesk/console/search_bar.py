@@ -61,7 +61,7 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
         if with_strategy and is_staff:
             _strategy(snapshot, query, values)
-        more_filters(snapshot, market, values, with_as_of=is_staff)
+        more_filters(snapshot, market, values, is_staff=is_staff)
     if query is None:
         st.error(plain(refusal), icon=":material/error:")
         st.button("Start a new search", on_click=_start_again, args=[market])
@@ -70,7 +70,12 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
 
 
 def market_box(snapshot: Snapshot, market: Market, **style: Any) -> None:
-    of_one_market = [*WHERE, *(name for name in FILTERS if name != "as_of"), "page", "home"]
+    of_one_market = [
+        *WHERE,
+        *(name for name in FILTERS if name not in ("as_of", "member_id")),
+        "page",
+        "home",
+    ]
     names = [one.name for one in snapshot.markets]
 
     def to_link(name: str) -> dict[str, Any]:

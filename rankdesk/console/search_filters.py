@@ -26,6 +26,7 @@ FILTERS = (
     "keyword",
     "attributes",
     "as_of",
+    "member_id",
 )
 BESIDE_MOVE_IN = ("max_price", "gender")  # in plain view where homes are let by the month
 MISSING = {
@@ -91,7 +92,7 @@ def filter_control(
     return {"disabled": bool(reason), "help": reason} | linked(name, shown, resets=["page"])
 
 
-def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, with_as_of: bool) -> None:
+def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, is_staff: bool) -> None:
     own = [name for name in FILTERS if not (market.is_monthly and name in BESIDE_MOVE_IN)]
     used = sum(name in values for name in own)
     panel = filter_panel("Filters", used, icon="tune", key="more_filters")
@@ -128,12 +129,18 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
             placeholder="Words in the name or tags",
             **control("keyword", None, values.get("keyword", "")),
         )
-        left, right = st.columns(2)
+        left, middle, right = st.columns(3)
         with left:
             _radius(market, values)
-        if with_as_of:
-            with right:
+        if is_staff:
+            with middle:
                 _as_of(values)
+            right.text_input(
+                "As member",
+                placeholder="A member's id",
+                help="Rank for this signed-in guest, with what they have viewed, saved and booked.",
+                **linked("member_id", values.get("member_id", ""), resets=["page"]),
+            )
         st.button(
             "Clear filters",
             type="tertiary",

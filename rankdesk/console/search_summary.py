@@ -28,10 +28,18 @@ def search_words(query: Query) -> str:
     return ", ".join(parts)
 
 
+def _why_common(query: Query) -> str:
+    if not query.search.taste:
+        return ", who has no history"
+    return "" if query.version.strategy.is_personal else ", whom this strategy treats like any guest"
+
+
 def search_summary(query: Query, total: int) -> None:
     badges = []
     if query.request.as_of:
         badges.append(f":blue-badge[As of {long_date(query.request.as_of)}]")
+    if member := query.request.member_id:
+        badges.append(f":blue-badge[As member {plain(member)}{_why_common(query)}]")
     if not query.is_live:
         badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
     if query.search.market.is_demo:
