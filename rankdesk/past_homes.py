@@ -1,17 +1,20 @@
 """Homes' fields as they were. A trigger keeps what each update replaces, whatever code made it."""
 
-from collections.abc import Collection
+from bisect import bisect_right
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from psycopg.rows import dict_row
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from models import ChangeRow, HomeChangeRow
-from rankdesk.database.bulk import driver
+from models import ChangeRow, HomeChangeRow, HomeRow
+from rankdesk.database.bulk import BATCH, driver
 from strategies.fields import FIELDS
+from strategies.values import is_date
 
 # Of two values for one key the last is kept, so each field gets what the first later change replaced.
 AS_THEY_WERE = """
@@ -28,6 +31,21 @@ AS_THEY_WERE = """
     LEFT JOIN areas ON areas.market_id = past.market_id AND areas.code = past.area
     WHERE homes.id = ANY(%(ids)s)
 """
+FIRST_REVISIONS = """
+    SELECT first, array_agg(id) FROM (
+        SELECT id, coalesce((SELECT min(since) FROM home_changes WHERE home_id = id), revision) AS first
+        FROM homes WHERE market_id = ANY(%s)
+    ) AS stored GROUP BY first
+"""
+REPLAYED = {*FIELDS, "attributes"} - {"id", "area"}
+
+
+class Replaced(NamedTuple):
+    """`before` is as `strategies.homes.columns_of` takes it."""
+
+    revision: int
+    home_id: str
+    before: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,34 @@ def homes_as_of(session: Session, home_ids: Collection[str], when: datetime | in
             )
             for row in cursor.execute(AS_THEY_WERE, {"ids": list(home_ids), "revision": revision})
         }
+
+
+def revisions_at(session: Session, moments: Sequence[datetime]) -> list[int]:
+    """`revision_at` for many moments."""
+    changes = session.execute(select(ChangeRow.id, ChangeRow.at).order_by(ChangeRow.id.desc())).all()
+    ids = [0, *(change.id for change in reversed(changes))]
+    began = list(accumulate((change.at for change in changes), min))[::-1]
+    return [ids[bisect_right(began, moment)] for moment in moments]
+
+
+def first_revisions(session: Session, market_ids: Collection[int]) -> list[tuple[int, list[str]]]:
+    """Each revision that brought some of these markets' homes, with their ids. Their past begins there."""
+    return driver(session).execute(FIRST_REVISIONS, [list(market_ids)]).fetchall()
+
+
+def changes_backwards(session: Session, market_ids: Collection[int], last: int) -> Generator[Replaced]:
+    """What updates replaced in these markets' homes, from the revision `last` back. Areas are left out."""
+    row = HomeChangeRow
+    query = select(row.revision, row.home_id, row.before).join(HomeRow, HomeRow.id == row.home_id)
+    query = query.where(HomeRow.market_id.in_(market_ids), row.revision <= last).order_by(row.revision.desc())
+    with session.execute(query.execution_options(yield_per=BATCH)) as changes:
+        for revision, home_id, before in changes:
+            values = {name: _plain(name, value) for name, value in before.items() if name in REPLAYED}
+            yield Replaced(revision, home_id, values)
+
+
+def _plain(name: str, value: Any) -> Any:
+    return date.fromisoformat(value) if value and is_date(name) else value
 
 
 def forget_before(session: Session, moment: datetime) -> None:

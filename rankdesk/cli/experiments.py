@@ -98,6 +98,7 @@ def create(
     enrol: Enrol = USUAL_ENROLMENT,
     measure: Decider = USUAL_MEASURE,
     change: Change = USUAL_CHANGE,
+    start: Annotated[bool, typer.Option("--start", help="Start it as well.")] = False,
 ) -> None:
     """Set up an experiment as a draft, and say how long it will take."""
     from rankdesk.experiments.durations import plan_words, traffic_of
@@ -106,7 +107,7 @@ def create(
 
     plan = _plan(name, strategies, market, split, page_sizes, enrol, measure, change)
     with open_desk() as desk:
-        say(create_experiment(desk, local_actor(), plan))
+        say(create_experiment(desk, local_actor(), plan, start=start))
         with desk.read() as session:
             draft = find_experiment(session, plan.name)
         say(". ".join(plan_words(draft, traffic_of(desk, local_actor(), draft.market_id or 0))))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rankdesk.actors import local_actor
+from rankdesk.catalog.learned import load_models, model_keys
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
@@ -192,7 +193,9 @@ def copy(reference: Reference, name: Annotated[str, typer.Argument(metavar="NEW_
 @commands.command()
 def export(reference: Reference) -> None:
     """A version as JSON, on standard output."""
-    print(files.export_text(_read().library.find(reference)), end="")
+    with open_desk() as desk, desk.read() as session:
+        version = without_homes(session).library.find(reference)
+        print(files.export_text(version, load_models(session, model_keys(version.strategy))), end="")
 
 
 @commands.command("import")

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from rankdesk.background.children import start_child, when_orphaned
 from rankdesk.desk import Desk
+from rankdesk.logs import start_logging
 
 HEAD_START_SECONDS = 3  # for the server's first page
 RESTART_SECONDS = 10
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
     """Until Ctrl-C or SIGTERM or, for a child, until its standard input closes, as when its parent dies."""
     from rankdesk.jobs.worker import work
+
+    start_logging()
 
     async def main() -> None:
         loop, working = asyncio.get_running_loop(), asyncio.create_task(work(desk))

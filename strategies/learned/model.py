@@ -44,12 +44,15 @@ class Model(Settings):
     """`trees` is LightGBM's text. They read the `inputs`, and then the logarithm of the position.
 
     `middle` and `spread` are the median and standard deviation of their output on the homes that were shown.
-    `last_search` is the time and id of the last search that it learned from.
+    `last_search` is the time and id of the last search that it learned from. `without` and
+    `has_propensities` say how it was trained, for its successor.
     """
 
     market: str
     trained_on: date
     last_search: tuple[AwareDatetime, str]
+    without: tuple[str, ...] = ()
+    has_propensities: bool = False
     inputs: tuple[Input, ...] = Field(min_length=1)
     middle: float
     spread: float = Field(gt=0)

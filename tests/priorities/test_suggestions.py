@@ -94,7 +94,7 @@ def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor, demo)
     query = query_of(desk, market="Nashville (demo)")
     catalog = query.snapshot.catalog
     proposed = suggest(catalog, query.search.market, ONION, query.search.now).proposed
-    assert {one.need.kind for one in proposed} == {"new", "under-booked"}
+    assert {one.need.kind for one in proposed} == {"new", "under-booked", "unseen"}
     assert desk.snapshot().revision == query.snapshot.revision
     save_priorities(desk, actor, [one.edit(query.snapshot.revision) for one in proposed], "Monday")
     for one in proposed:

@@ -83,7 +83,7 @@ def test_a_bad_file_names_its_fault_and_saves_nothing(desk, actor, example, old,
         (b"id,name\n1,a\n", "not JSON"),
         ('{"name": "Été"}'.encode("cp1252"), "UTF-8"),
         (b"[" * 100_000, "too deeply"),
-        (b" " * 1_000_001, "over 1 MB"),
+        pytest.param(b" " * 10_000_001, "over 10 MB", id="too large"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,0 +1,127 @@
+"""How well and how fast Rankdesk learns a simulated market from newest-first pages.
+
+    python -m benchmarks.learning [published] [quality] [interactions] [speed] [--seeds 5]
+
+Quality is NDCG@10 against true appeal on 3,000 fresh pages. `published` uses LightGBM as it comes. The
+others import two files into a temporary Rankdesk, train as `rankdesk train` does, and rank the whole market.
+"""
+
+import argparse
+import os
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest.mock import patch
+
+import lightgbm
+import numpy as np
+
+from benchmarks.learning_world import PAGE, World
+from benchmarks.scratch import scratch_home
+from rankdesk.actors import SYSTEM
+from rankdesk.desk import Desk
+from rankdesk.learning import fitting
+from rankdesk.learning.reports import Plan
+from rankdesk.learning.runs import run_here
+from rankdesk.startup import open_desk
+from strategies.engine import rank
+from strategies.search import PAGE_SIZE, Search
+from strategies.search_areas import Circle, WholeMarket
+
+CANDIDATES = 600
+
+
+def published(_desk: Desk, _folder: Path, seeds: range) -> None:
+    found = []
+    for seed in seeds:
+        world = World("published", seed)
+        homes = np.column_stack([world.qualities, world.ages])
+        shown = np.column_stack([homes[world.pages.ravel()], np.tile(np.arange(1, PAGE + 1), world.searches)])
+        served, own = np.column_stack([homes, np.ones(world.homes)]), [world.quality(-world.ages)]
+        for columns in (5, 6):
+            table = lightgbm.Dataset(shown[:, :columns], world.booked.ravel(), group=[PAGE] * world.searches)
+            booster = lightgbm.train({"objective": "lambdarank", "verbose": -1, "num_threads": 1}, table)
+            own.append(world.quality(booster.predict(served[:, :columns], num_threads=1)))
+        found.append(own)
+    names = ("newest first (published 0.491)", "a naive model (0.832)", "with the position (0.985)")
+    for name, scores in zip(names, np.transpose(found), strict=True):
+        _print(name, scores)
+
+
+def quality(desk: Desk, folder: Path, seeds: range) -> None:
+    for as_attributes, name in ((True, "as kept columns"), (False, "as usual fields")):
+        scores = []
+        for seed in seeds:
+            (world := World(f"{name} {seed}", seed)).store(desk, folder, as_attributes=as_attributes)
+            scores.append(_trained(desk, world, world.name))
+        _print(f"Rankdesk, qualities {name} (target 0.993)", scores)
+
+
+def interactions(desk: Desk, folder: Path, seeds: range) -> None:
+    chosen, plain = [], []
+    for seed in seeds:
+        (world := World(f"interactions {seed}", seed, interacts=True)).store(desk, folder, as_attributes=True)
+        chosen.append(_trained(desk, world, world.name))
+        with patch.object(fitting, "SHAPES", fitting.SHAPES[-1:]):
+            plain.append(_trained(desk, world, f"plain {seed}"))
+    _print("with interactions, the shape that was chosen", chosen)
+    _print("with interactions, the plain shape", plain)
+
+
+def speed(desk: Desk, folder: Path, _seeds: range) -> None:
+    """For each shape, since a log decides which is served."""
+    (world := World("speed", 40, interacts=True)).store(desk, folder, as_attributes=False)
+    for shape in fitting.SHAPES:
+        with patch.object(fitting, "SHAPES", [shape]):
+            _trained(desk, world, shape.name)
+        snapshot, whole = desk.snapshot(), _whole_market(desk, world)
+        catalog, strategy = snapshot.catalog, snapshot.library.find(shape.name).strategy
+        radius = np.sort(rank(catalog, strategy, whole).miles)[CANDIDATES - 1]
+        for search in (replace(whole, area=Circle(radius)), whole):
+            times = []
+            for _ in range(300):
+                start = time.thread_time()
+                total = rank(catalog, strategy, search, PAGE_SIZE).total
+                times.append(1000 * (time.thread_time() - start))
+            median, slow = np.percentile(times, [50, 99])
+            print(f"{shape.name}, {total:,} candidates: median {median:.2f} ms, p99 {slow:.2f} ms (target 5)")
+
+
+def _whole_market(desk: Desk, world: World) -> Search:
+    market = desk.snapshot().market(world.name)
+    return Search(market, market.centre, WholeMarket(market.id), datetime.now(UTC))
+
+
+def _trained(desk: Desk, world: World, name: str) -> float:
+    search, start, own_start = _whole_market(desk, world), time.perf_counter(), time.process_time()
+    report = run_here(desk, SYSTEM, search.market, Plan(save_as=name))
+    seconds, own, snapshot = time.perf_counter() - start, time.process_time() - own_start, desk.snapshot()
+    ranking = rank(snapshot.catalog, snapshot.library.find(name).strategy, search)
+    found = world.quality(-ranking.ranks_of(snapshot.catalog.homes.rows_of(world.ids)))
+    print(
+        f"  {name}: {found:.4f}, {report.training.shape}, trained in {seconds:.1f} s (target 30; "
+        f"{own:.1f} s of this process's CPU), leaning on {', '.join(one.feature for one in report.leanings)}",
+        flush=True,
+    )
+    return found
+
+
+def _print(name: str, scores: list[float]) -> None:
+    print(f"{name}: mean {np.mean(scores):.4f}, from {min(scores):.4f} to {max(scores):.4f}", flush=True)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (published, quality, interactions, speed)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--seeds", type=int, default=5)
+    arguments = parser.parse_args()
+    print(f"Simulated. Load {os.getloadavg()[0]:.1f}")
+    for name in arguments.parts:
+        with scratch_home() as folder, open_desk() as desk:
+            parts[name](desk, folder, range(1, arguments.seeds + 1))
+
+
+if __name__ == "__main__":
+    main()

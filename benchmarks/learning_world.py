@@ -1,0 +1,87 @@
+"""A made-up market whose homes' true appeal is known, and a log of newest-first pages in it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rankdesk.actors import SYSTEM
+from rankdesk.desk import Desk
+from rankdesk.imports.events import import_events
+from rankdesk.imports.homes import import_homes
+from rankdesk.imports.options import Options
+from rankdesk.learning.log import Lists
+from rankdesk.learning.ndcg import ndcg, ranks_by
+
+QUALITIES = ("gap", "praise", "pictures", "slowness")
+EFFECTS = (-1, 0.8, 0.3, -0.5)
+PAGE, DAYS = 20, 60
+
+
+@dataclass
+class World:
+    """`pages` has the homes of each search by number, and `fresh` those of the pages that judge an order."""
+
+    name: str
+    seed: int
+    homes: int = 5_000
+    searches: int = 30_000
+    interacts: bool = False
+
+    def __post_init__(self) -> None:
+        self.random = random = np.random.default_rng(self.seed)
+        self.qualities, self.ages = random.normal(size=(self.homes, 4)), random.uniform(0, 365, self.homes)
+        gap, praise, pictures, slowness = self.qualities.T
+        together = 0.8 * gap * praise - 0.6 * pictures * slowness
+        self.appeal = 1 / (1 + np.exp(2 - self.qualities @ EFFECTS - self.interacts * together))
+        self.pages, self.fresh = self._pages(self.searches), self._pages(3_000)
+        self.booked = random.random(self.pages.shape) < self.appeal[self.pages] / np.arange(1, PAGE + 1)
+        self.ids = np.array([f"{self.name}-{number}" for number in range(self.homes)])
+
+    def _pages(self, number: int) -> np.ndarray:
+        pages = np.array([self.random.choice(self.homes, PAGE, replace=False) for _ in range(number)])
+        return np.take_along_axis(pages, self.ages[pages].argsort(axis=1), axis=1)
+
+    def quality(self, scores: np.ndarray) -> float:
+        """NDCG@10 against true appeal, of the order by one score a home."""
+        shown, lists = self.fresh.ravel(), Lists.of(np.full(len(self.fresh), PAGE))
+        return float(ndcg(self.appeal[shown], ranks_by(-scores[shown], lists), lists).mean())
+
+    def store(self, desk: Desk, folder: Path, *, as_attributes: bool) -> None:
+        """Import it as a user would. The qualities are kept columns, or else a home's usual fields.
+
+        Place, size, rating and a serial number come along, with no effect.
+        """
+        random, start = self.random, datetime.now(UTC) - timedelta(DAYS + 1)
+        gap, praise, pictures, slowness = self.qualities.T
+        homes = {
+            "id": self.ids,
+            "latitude": random.normal(36, 0.04, self.homes),
+            "longitude": random.normal(self.seed - 90, 0.05, self.homes),
+            "capacity": random.integers(1, 9, self.homes),
+            "rating": random.uniform(3.5, 5, self.homes).round(2),
+            "listed_on": [start.date() - timedelta(int(age)) for age in self.ages],
+            "serial": random.permutation(self.homes),
+        }
+        kept = dict(zip(QUALITIES, self.qualities.T.round(4), strict=True)) if as_attributes else {}
+        fields = {
+            "price": (150 * np.exp(0.3 * gap)).round(2),
+            "reviews": (40 * np.exp(0.7 * praise)).round().astype(int),
+            "photo_count": (25 + 6 * pictures).clip(0).round().astype(int),
+            "reply_hours": (3 * np.exp(slowness)).round(2),
+        }
+        pd.DataFrame(homes | (kept or fields)).to_csv(folder / "homes.csv", index=False)
+        import_homes(desk, SYSTEM, folder / "homes.csv", self.name, Options(keep=("serial", *kept)))
+        seconds = np.sort(random.uniform(0, DAYS * 86_400, self.searches)) + start.timestamp()
+        events = {
+            "search_id": np.repeat([f"{self.name}-s{number}" for number in range(self.searches)], PAGE),
+            "searched_at": seconds.astype(int).repeat(PAGE),
+            "home_id": self.ids[self.pages.ravel()],
+            "position": np.tile(np.arange(1, PAGE + 1), self.searches),
+            "clicked": self.booked.ravel().astype(int),
+            "booked": self.booked.ravel().astype(int),
+        }
+        pd.DataFrame(events).to_csv(folder / "events.csv", index=False)
+        import_events(desk, SYSTEM, folder / "events.csv", self.name)

@@ -1,0 +1,101 @@
+"""`rankdesk train` and `rankdesk evaluate`."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rankdesk.actors import local_actor
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
+from rankdesk.startup import open_desk
+
+if TYPE_CHECKING:
+    from rankdesk.learning.reports import Plan, Report
+
+MarketName = Annotated[str, typer.Option("--market", metavar="NAME")]
+Propensity = Annotated[
+    bool, typer.Option("--propensity", help="Weigh bookings by the attention that shuffled searches show.")
+]
+
+
+def train(
+    market: MarketName,
+    save_as: Annotated[
+        str, typer.Option(metavar="NAME", help="A new strategy, or a learned one to add a version to.")
+    ],
+    base: Annotated[
+        str | None, typer.Option(metavar="STRATEGY", help="Put the model in a copy of this, such as onion.")
+    ] = None,
+    propensity: Propensity = False,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="FEATURE", help="Leave this out. Repeat for more.")
+    ] = None,
+    output: FormatOption = Format.table,
+) -> None:
+    """Learn a ranking from a market's bookings, and save it as a draft."""
+    from rankdesk.learning.reports import Plan
+
+    plan = Plan(save_as=save_as, strategy=base, propensity=propensity, without=tuple(without or ()))
+    _run("Training", market, plan, output)
+
+
+def evaluate(
+    name: Annotated[str, typer.Argument(metavar="STRATEGY", help="NAME or NAME@VERSION.")],
+    market: MarketName,
+    propensity: Propensity = False,
+    output: FormatOption = Format.table,
+) -> None:
+    """Replay logged searches under any strategy, beside the live one."""
+    from rankdesk.learning.reports import Plan
+
+    _run("Replaying searches", market, Plan(strategy=name, propensity=propensity), output)
+
+
+def learn_as_child(run_id: int) -> None:
+    from rankdesk.learning.process import LEARNING
+
+    with open_desk() as desk:
+        LEARNING.carry_out_as_child(desk, run_id)
+
+
+def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
+    from rankdesk.learning import wording
+    from rankdesk.learning.runs import run_here
+
+    with open_desk() as desk, progress_bar() as progress:
+        place = desk.snapshot().market(market)
+        report = run_here(desk, local_actor(), place, plan, lambda share: progress(doing, share))
+    if output is Format.json:
+        words = {"headline": wording.headline(report), "warnings": wording.warnings(report)}
+        print_json(report.model_dump(mode="json") | words | {"notes": wording.notes(report)})
+    else:
+        _print(report)
+    own, live = report.strategy.reference or "", report.live.reference or ""
+    if report.training:
+        say(f"Saved as the draft {report.strategy.label}. Nothing was published.")
+    if own != live:
+        test = [wording.test_name(report), live, own, "--market", report.market]
+        say(f"To try it on guests: rankdesk experiment create {shlex.join(test)} --start")
+
+
+def _print(report: "Report") -> None:
+    from rankdesk.learning import wording
+
+    simulated = " (Simulated.)" * report.is_simulated
+    print_line(f"{wording.headline(report)}.{simulated} {wording.grounds(report)}\n")
+    print_table(
+        ["Order", ">Allowing for position", ">Plain"],
+        (
+            [label, f"{one.corrected_ndcg:.3f}", f"{one.ndcg:.3f}"]
+            for label, one in wording.scores(report).items()
+        ),
+    )
+    print_line(f"\n{wording.SCALE} {wording.POSITION_BIAS}\n")
+    if report.leanings:
+        rows = (
+            [one.label, f"{one.share:.0%}", wording.WAYS[one.favours], one.feature] for one in report.leanings
+        )
+        print_table(["The model leans on", ">Share", "Which way", "Feature"], rows)
+        print_line("")
+    for line in (*(f"Warning: {one}" for one in wording.warnings(report)), *wording.notes(report)):
+        print_line(line)

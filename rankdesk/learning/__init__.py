@@ -1,0 +1,1 @@
+"""Training a model on the search log, and judging any strategy by it."""

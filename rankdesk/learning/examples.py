@@ -1,0 +1,136 @@
+"""The searches that something came of, with the features that their homes had then."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from rankdesk.learning.attention import POSITION_DOUBTS, position_columns
+from rankdesk.learning.choices import Choices, fit_choices
+from rankdesk.learning.log import BOOKED, Lists, Log
+from rankdesk.learning.replaying import Past, all_shown
+from strategies.arrays import Floats, Ints, Mask
+from strategies.learned.features import feature_named, features_of
+from strategies.learned.model import Input, scored
+
+MOST_PLACES = 750_000  # of the latest searches, those with a booking first
+HELPERS_A_BOOKING = 3  # the most searches with only a lesser step, for each with a booking
+# What each grade is worth: a long view, a contact and a visit request only help.
+GAINS = np.array([0, 1, 2, 4, 20]) / 20
+SCORES = np.arange(-3, 3.1, 0.5)
+FEWEST_KNOWN = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Searches by their numbers in the log, in order of time. `values` has a column for each of `names`."""
+
+    numbers: Ints
+    is_earliest_known: Mask
+    lists: Lists
+    positions: Ints
+    grades: Ints
+    names: Sequence[str]
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
+    def booked(self) -> Ints:
+        """Which of them have a booking."""
+        return np.flatnonzero(self.lists.highest(self.grades) == BOOKED)
+
+    def take(self, chosen: Ints) -> "Examples":
+        places = self.lists.places(chosen)
+        return Examples(
+            self.numbers[chosen],
+            self.is_earliest_known[chosen],
+            Lists.of(self.lists.sizes[chosen]),
+            self.positions[places],
+            self.grades[places],
+            self.names,
+            self.values[places],
+        )
+
+    def inputs(self, without: Sequence[str] = ()) -> list[Input]:
+        """A scale for each feature that varies."""
+        found = []
+        for name, column in zip(self.names, self.values.T, strict=True):
+            known = column[~np.isnan(column)]
+            if name in without or len(known) < FEWEST_KNOWN:
+                continue
+            quantiles = np.quantile(known, ndtr(SCORES), method="inverted_cdf")
+            values, ties = np.unique(quantiles, return_inverse=True)
+            scores = np.bincount(ties, SCORES) / np.bincount(ties)
+            scores -= scores[ties[len(SCORES) // 2]]
+            if len(values) > 1:
+                is_usual = 2 * len(known) > len(column)
+                found.append(
+                    Input(
+                        feature=name,
+                        values=values.tolist(),
+                        scores=scores.tolist(),
+                        is_usually_known=is_usual,
+                    )
+                )
+        return found
+
+    def scores(self, inputs: Sequence[Input]) -> Floats:
+        return scored(inputs, self.values[:, [self.names.index(one.feature) for one in inputs]])
+
+    def trends(self, inputs: Sequence[Input]) -> tuple[Choices, list[list[int]]]:
+        """A linear model of the inputs and the position, and each input's columns in it.
+
+        An input that some homes lack has a second column, which says so.
+        """
+        scores = self.scores(inputs)
+        is_unknown = np.isnan(scores)
+        gappy = np.flatnonzero(is_unknown.any(axis=0)).tolist()
+        table = np.column_stack(
+            [np.nan_to_num(scores), is_unknown[:, gappy], position_columns(self.positions)]
+        )
+        columns = [[place] for place in range(len(inputs))]
+        for column, place in enumerate(gappy, len(inputs)):
+            columns[place].append(column)
+        doubts = np.append(np.ones(len(inputs) + len(gappy)), POSITION_DOUBTS)
+        return fit_choices(table, GAINS[self.grades], self.lists, doubts), columns
+
+
+def telling_searches(log: Log) -> tuple[Ints, Ints]:
+    """The numbers of those with a booking, and of those with only a lesser step, that prefer some home."""
+    if not len(log.lists):
+        return log.rows, log.rows
+    best = log.lists.highest(log.grades)
+    differs = best > -log.lists.highest(-log.grades)
+    return np.flatnonzero(differs & (best == BOOKED)), np.flatnonzero(differs & (best < BOOKED))
+
+
+def examples_of(past: Past, names: Sequence[str], progress: Callable[[float], None]) -> Examples:
+    log = past.log
+    booked, helping = telling_searches(log)
+    wanted = np.concatenate([booked[::-1], helping[::-1][: HELPERS_A_BOOKING * len(booked)]])
+    numbers = np.sort(wanted[log.lists.sizes[wanted].cumsum() <= MOST_PLACES])
+    places = log.lists.places(numbers)
+    values, is_earliest_known = np.empty((len(places), len(names))), np.zeros(len(log.ids), bool)
+    is_own = np.array([bool(feature_named(name).columns) for name in names])
+    own, varying = ([name for name, one in zip(names, is_own, strict=True) if one == side] for side in (1, 0))
+    distance, done = varying.index("distance"), 0
+    for batch in past.replayed(numbers):
+        homes, matches = all_shown(batch), []
+        for search in batch:
+            matches.append(features_of(search.homes, varying))
+            if not search.has_centre:
+                matches[-1][:, distance] = np.nan
+            is_earliest_known[search.number] = search.is_earliest_known
+        rows = homes.rows.searchsorted(np.concatenate([search.homes.rows for search in batch]))
+        here = places.searchsorted(np.concatenate([search.places for search in batch]))
+        values[np.ix_(here, is_own)] = features_of(homes, own)[rows]
+        values[np.ix_(here, ~is_own)] = np.concatenate(matches)
+        progress((done := done + len(batch)) / len(numbers))
+    lists = Lists.of(log.lists.sizes[numbers])
+    return Examples(
+        numbers, is_earliest_known[numbers], lists, log.positions[places], log.grades[places], names, values
+    )

@@ -1,0 +1,141 @@
+"""Growing LambdaRank trees in several shapes, and keeping the one that best foretells later bookings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from lightgbm import Booster, Dataset
+
+from rankdesk.errors import RankdeskError
+from rankdesk.learning.attention import Attention
+from rankdesk.learning.choices import clear_slopes, fit_choices
+from rankdesk.learning.examples import GAINS, Examples
+from rankdesk.learning.log import BOOKED
+from strategies.arrays import Floats
+from strategies.learned.model import Input, at_the_top
+
+ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 2, 20, 3
+VALIDATED = 0.2  # the later share of the bookings, by which shape and rounds are chosen
+SURENESS = 3.0  # standard errors from no effect, for a feature of the additive shape
+CLEAR_GAIN = 3.0  # in log-likelihood, for a later shape to replace a simpler one
+
+EVERY_SHAPE = {
+    "objective": "lambdarank",
+    "label_gain": GAINS.tolist(),
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+_CAREFUL = {"lambdarank_norm": False, "max_bin": 63, "min_data_in_leaf": 200}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`is_choosy` keeps only the features with a clear trend. `sets_position_apart` lets none bend to it."""
+
+    name: str
+    parameters: dict[str, Any]
+    is_choosy: bool = False
+    sets_position_apart: bool = False
+
+
+# From the simplest on. A tree of two leaves reads one feature, so the first shape is a sum of smooth curves.
+SHAPES = (
+    Shape(
+        "additive", _CAREFUL | {"num_leaves": 2, "linear_tree": True, "learning_rate": 0.3}, is_choosy=True
+    ),
+    Shape("interacting", _CAREFUL | {"num_leaves": 12, "learning_rate": 0.15}, sets_position_apart=True),
+    Shape("plain", {}),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`gains` has each shape's log-likelihood on the later bookings, above that of the position alone."""
+
+    shape: str
+    gains: dict[str, float]
+    inputs: list[Input]
+    trees: str
+    outputs: Floats
+
+
+def fit(
+    examples: Examples,
+    without: Sequence[str],
+    propensities: Attention | None,
+    progress: Callable[[float], None],
+) -> Fit:
+    """The best shape is grown again on all the examples, for as many rounds as served it best."""
+    if not (inputs := examples.inputs(without)):
+        raise RankdeskError(
+            "The homes that were shown differ in nothing that a model can read. "
+            "Import homes with prices, reviews or further columns, and train again."
+        )
+    split = examples.booked[round(len(examples.booked) * (1 - VALIDATED))]
+    earlier, later = examples.take(np.arange(split)), examples.take(examples.booked[examples.booked >= split])
+    trends, columns = earlier.trends(inputs)
+    clear = [inputs[place] for place in clear_slopes(trends, columns, SURENESS)]
+    attention = np.log(Attention.of(trends).at(later.positions))
+    chosen = (later.grades == BOOKED).astype(float)
+    by_position = fit_choices(attention[:, None], chosen, later.lists).gain
+
+    def gain_of(outputs: Floats) -> float:
+        """The trees as they are served, with the position as the log has it."""
+        table = np.column_stack([outputs / (outputs.std() or 1), attention])
+        choices = fit_choices(table, chosen, later.lists)
+        return (choices.gain - by_position) * float(np.sign(choices.slopes[0]))
+
+    tried = []
+    for number, shape in enumerate(SHAPES):
+        own, gains = clear if shape.is_choosy else inputs, []
+        scores, outputs = later.scores(own), np.zeros(len(chosen))
+        for step, booster in enumerate(_growing(shape, earlier, own, propensities)):
+            progress((number + step / MOST_STEPS) / (len(SHAPES) + 1))
+            outputs += at_the_top(booster, scores, start_iteration=step * ROUNDS_A_STEP)
+            gains.append(gain_of(outputs) if step + 1 >= FEWEST_STEPS else -np.inf)
+            if step - np.argmax(gains) >= PATIENCE:
+                break
+        tried.append((max(gains), int(np.argmax(gains)) + 1, shape, own))
+    best = tried[0]
+    for other in tried[1:]:
+        best = other if other[0] > best[0] + CLEAR_GAIN else best
+    _, steps, shape, own = best
+    for step, booster in enumerate(islice(_growing(shape, examples, own, propensities), steps)):  # noqa: B007
+        progress((len(SHAPES) + step / steps) / (len(SHAPES) + 1))
+    gains_by_shape = {one.name: gain for gain, _, one, _ in tried}
+    return Fit(
+        shape.name, gains_by_shape, own, booster.model_to_string(), at_the_top(booster, later.scores(own))
+    )
+
+
+def _growing(
+    shape: Shape, examples: Examples, inputs: list[Input], propensities: Attention | None
+) -> Iterator[Booster]:
+    """One booster, with some more trees each time. It always reads the position, on every row."""
+    parameters = EVERY_SHAPE | shape.parameters
+    if shape.sets_position_apart:
+        parameters["interaction_constraints"] = [list(range(len(inputs))), [len(inputs)]]
+    table = np.column_stack([examples.scores(inputs), np.log(examples.positions)])
+    weights = examples.lists.spread(_search_weights(examples, propensities))
+    booster = Booster(
+        parameters,
+        Dataset(table, examples.grades, group=examples.lists.sizes, weight=weights, params=parameters),
+    )
+    for _ in range(MOST_STEPS):
+        for _ in range(ROUNDS_A_STEP):
+            booster.update()
+        yield booster
+
+
+def _search_weights(examples: Examples, propensities: Attention | None) -> Floats:
+    """LambdaRank makes every search count alike, which would set a long view level with a booking."""
+    lists, gains = examples.lists, GAINS[examples.grades]
+    weights = lists.highest(gains)
+    if propensities is None:
+        return weights
+    factors = lists.sums(gains * propensities.weights(examples.positions)) / lists.sums(gains)
+    return weights * factors / factors.mean()

@@ -1,0 +1,111 @@
+"""Starting, watching and cancelling trainings and replays. Their reports are kept."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Select, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from models import LearningRunRow
+from rankdesk.actors import SYSTEM, Actor, Right
+from rankdesk.background.tasks import CANCELLED, RUNNING, Watcher, standing_of
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.learning.drafts import NIGHTLY_KEPT, base_of
+from rankdesk.learning.offered import offered_features
+from rankdesk.learning.process import carry_out, start_child
+from rankdesk.learning.reports import Plan, Report
+from strategies.markets import Market
+
+MOST_AT_ONCE, MOST_KEPT = 2, 30
+
+
+@dataclass(frozen=True)
+class Run:
+    """`progress` is from 0 to 1. A finished one has a `report`, and one that stopped early a `failure`."""
+
+    id: int
+    plan: Plan
+    is_running: bool
+    progress: float
+    asked_by: str
+    started_at: datetime
+    report: Report | None
+    failure: str | None
+
+
+def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
+    """Carry out a plan in a child process, which ends with this one, and give the run's id at once."""
+    run_id = _enter(desk, actor, market, plan)
+    start_child(desk, run_id)
+    return run_id
+
+
+def run_here(desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None) -> Report:
+    run_id = _enter(desk, actor, market, plan)
+    carry_out(desk, run_id, watch)
+    with desk.read() as session:
+        done = _load(session, select(LearningRunRow).filter_by(id=run_id))
+    if not done or done[0].report is None:
+        raise RankdeskError(done[0].failure if done else f"{market.name} has been removed.")
+    return done[0].report
+
+
+def cancel_run(desk: Desk, actor: Actor, run_id: int) -> None:
+    with desk.write(actor, "training", "Cancelled a training or replay") as write:
+        running = update(LearningRunRow).filter_by(id=run_id, state=RUNNING).returning(LearningRunRow.id)
+        if not write.session.scalar(running.values(state=CANCELLED, failure=f"{actor.name} cancelled it.")):
+            raise RankdeskError("It is not running any more.")
+
+
+def list_runs(desk: Desk, actor: Actor, market: Market) -> list[Run]:
+    """The newest first."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return _load(session, select(LearningRunRow).filter_by(market_id=market.id))
+
+
+def add_run(session: Session, row: LearningRunRow) -> int:
+    """The oldest go, the nightly ones apart from people's so that they crowd none out."""
+    session.add(row)
+    session.flush()
+    is_nightly = row.asked_by == SYSTEM.name
+    alike = select(LearningRunRow.id).filter_by(market_id=row.market_id).order_by(LearningRunRow.id.desc())
+    alike = alike.where((LearningRunRow.asked_by == SYSTEM.name) == is_nightly)
+    old = alike.offset(NIGHTLY_KEPT if is_nightly else MOST_KEPT)
+    session.execute(delete(LearningRunRow).where(LearningRunRow.id.in_(old)))
+    return row.id
+
+
+def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
+    """What is wrong with the plan is refused before any work."""
+    actor.require_write("training")
+    snapshot = desk.snapshot()
+    if plan.save_as is None:
+        summary = f"Started a replay of {snapshot.library.find(plan.strategy or '').label} in {market.name}"
+    else:
+        summary = f"Started training in {market.name}"
+        base_of(snapshot.library, market, plan, datetime.now(UTC))
+    offered = offered_features(snapshot.catalog, market)[0] if plan.without else []
+    if unknown := [name for name in plan.without if name not in offered]:
+        raise RankdeskError(
+            f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(offered)}."
+        )
+    with desk.write(actor, "training", summary) as write:
+        running = _load(write.session, select(LearningRunRow).filter_by(state=RUNNING))
+        if sum(one.is_running for one in running) >= MOST_AT_ONCE:
+            raise RankdeskError(f"Only {MOST_AT_ONCE} trainings or replays run at once. Wait for one to end.")
+        row = LearningRunRow(market_id=market.id, plan=plan.model_dump(mode="json"), asked_by=actor.name)
+        return add_run(write.session, row)
+
+
+def _load(session: Session, query: Select[Any]) -> list[Run]:
+    now, runs = session.scalars(select(func.clock_timestamp())).one(), []
+    for row in session.scalars(query.order_by(LearningRunRow.id.desc())):
+        (state, failure), report = standing_of(row, now), row.result and Report.model_validate(row.result)
+        plan = Plan.model_validate(row.plan)
+        runs.append(
+            Run(row.id, plan, state == RUNNING, row.progress, row.asked_by, row.started_at, report, failure)
+        )
+    return runs
