@@ -15,6 +15,7 @@ from rankdesk.cli import (
     imports,
     jobs,
     keys,
+    learning,
     markets,
     members,
     priorities,
@@ -45,6 +46,9 @@ app.command()(jobs.worker)
 app.command()(search.rank)
 app.command()(search.explain)
 app.command()(compare.compare)
+app.command()(learning.train)
+app.command()(learning.evaluate)
+app.command(hidden=True)(learning.learn_as_child)
 app.command()(demo.demo)
 app.command()(history.history)
 app.command()(history.undo)

@@ -1,12 +1,13 @@
 """Every job, by name."""
 
 from rankdesk.errors import RankdeskError
-from rankdesk.jobs import retention, rpv, snapshots
+from rankdesk.jobs import retention, rpv, snapshots, training
 from rankdesk.jobs.job import Job
 
 JOBS: list[Job] = [
     rpv.JOB,  # first, since ranks can rest on it
     snapshots.JOB,
+    training.JOB,
     retention.JOB,
 ]
 
