@@ -45,8 +45,10 @@ class Places:
         found = sorted((one for one in found if one[1]["homes"]), key=lambda one: -one[1]["homes"])
         self._groups = np.array([group for group, _ in found], np.int64)
         self._places = [place for _, place in found]
-        names = Worded.of(f"{place['name']} {place['market']}" for place in self._places)
-        self._names = Completions([names], self._groups)
+        self._alone, self._with_market = (
+            Completions([Worded.of(map(form.format_map, self._places))], self._groups)
+            for form in ("{name}", "{name} {market}")
+        )
 
     @classmethod
     def of(cls, catalog: Catalog, market_id: int | None) -> "Places":
@@ -56,9 +58,10 @@ class Places:
         return known[market_id]
 
     def completing(self, typed: list[str], markets: Ints, limit: int) -> list[dict[str, Any]]:
-        """Markets, and then the areas of each of these markets in turn."""
+        """Markets, then the areas of each of these in turn. A single word must be of the place's own name."""
         groups = np.concatenate([[OF_MARKETS], markets])
-        if not len(found := self._names.find(typed, groups)):
+        names = self._with_market if len(typed) > 1 else self._alone
+        if not len(found := names.find(typed, groups)):
             return []
         order = _turns(groups, self._groups.take(found)).argsort(kind="stable")
         return [self._places[number] for number in found.take(order[:limit]).tolist()]

@@ -6,7 +6,7 @@ from pydantic import ConfigDict
 from strategies.affinity import affinity, likeness
 from strategies.arrays import Floats
 from strategies.candidates import Candidates
-from strategies.phrases import count, listing
+from strategies.phrases import listing
 from strategies.signals.base import BaseSignal, Weight
 
 ALIKE = 0.6
@@ -40,10 +40,10 @@ class TasteSignal(BaseSignal):
         return self.weight * affinity(homes) if homes.search.taste else np.zeros(len(homes))
 
     def evidence(self, home: Candidates) -> str:
-        if not (taste := home.search.taste):
-            return "not a member with a history"
-        facets, theirs = likeness(home), f"the member's {count(len(taste.home_ids), 'home')}"
+        if not home.search.taste:
+            return "no member's history"
+        facets = likeness(home)
         if facets.pop("own")[0] > 0:
-            return "a home that the member has viewed, saved or booked"
+            return "viewed, saved or booked before"
         alike = [facet for facet, values in facets.items() if values[0] >= ALIKE]
-        return f"like {theirs} in {listing(alike)}" if alike else f"little like {theirs}"
+        return f"similar {listing(alike)}" if alike else "unlike their homes"

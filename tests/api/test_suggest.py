@@ -28,6 +28,7 @@ def suggest(api, desk):
 def test_it_completes_the_last_word_whatever_the_case_and_accents(api, suggest):
     assert suggest("N") == (["Nashville", "North Nashville", "Núñez Lake"], [])
     assert suggest("nunez au") == (["Núñez Lake"], [])
+    assert suggest("au") == (["Austin"], [])
     assert suggest("LOFT cafe") == suggest("café l") == ([], ["h1"])
     for nothing in ("caf lo", "pool", "nowhere", "", "?!"):
         assert suggest(nothing) == ([], [])

@@ -66,7 +66,7 @@ def test_personal_is_onion_for_a_stranger_and_is_explained_for_a_member():
     assert ranking.home_ids[:2] == ["booked", "twin"]
     why = explain(ranking, int(ranking.rows[1]))
     assert sum(part.points for part in why.parts) == pytest.approx(ranking.scores[1])
-    assert why.parts[-1].evidence == "like the member's 2 homes in price, size, place, type and tags"
+    assert why.parts[-1].evidence == "similar price, size, place, type and tags"
 
 
 def test_one_home_leads_whatever_the_history():
