@@ -16,7 +16,7 @@ from rankdesk.learning.log import BOOKED
 from strategies.arrays import Floats
 from strategies.learned.model import Input, at_the_top
 
-ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 2, 20, 3
+ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 2, 12, 3
 VALIDATED = 0.2  # the later share of the bookings, by which shape and rounds are chosen
 SURENESS = 3.0  # standard errors from no effect, for a feature of the additive shape
 CLEAR_GAIN = 3.0  # in log-likelihood, for a later shape to replace a simpler one
@@ -47,7 +47,7 @@ SHAPES = (
     Shape(
         "additive", _CAREFUL | {"num_leaves": 2, "linear_tree": True, "learning_rate": 0.3}, is_choosy=True
     ),
-    Shape("interacting", _CAREFUL | {"num_leaves": 12, "learning_rate": 0.15}, sets_position_apart=True),
+    Shape("interacting", _CAREFUL | {"num_leaves": 12, "learning_rate": 0.2}, sets_position_apart=True),
     Shape("plain", {}),
 )
 
