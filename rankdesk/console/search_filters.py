@@ -129,7 +129,7 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
             placeholder="Words in the name or tags",
             **control("keyword", None, values.get("keyword", "")),
         )
-        left, middle, right = st.columns(3)
+        left, middle, right = st.columns([6, 5, 4])
         with left:
             _radius(market, values)
         if is_staff:
@@ -137,7 +137,7 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
                 _as_of(values)
             right.text_input(
                 "As member",
-                placeholder="A member's id",
+                placeholder="Their id",
                 help="Rank for this signed-in guest, with what they have viewed, saved and booked.",
                 **linked("member_id", values.get("member_id", ""), resets=["page"]),
             )

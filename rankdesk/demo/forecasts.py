@@ -12,6 +12,7 @@ from rankdesk.errors import RankdeskError
 from strategies.markets import Market
 
 STRATEGIES = ("onion", "reviews", "distance", "capacity")
+FOR_ROOMS = ("balanced", "onion", "reviews")
 HEAD_START_SECONDS = 2  # for the server's first page
 
 
@@ -36,10 +37,13 @@ def _add(desk: Desk, market: Market) -> None:
 
     library = desk.snapshot().library
     against = yardsticks(library, market, datetime.now(UTC))
-    for plan in (
+    plans = [
         plan_of([library.find(name) for name in STRATEGIES], searches=300, runs=4),
         plan_of(against, kind="frontier", tries=16, months=3, searches=400, runs=4),
-    ):
+    ]
+    if market.is_monthly:  # it has ten times the homes, so it gets one short forecast
+        plans = [plan_of([library.find(name) for name in FOR_ROOMS], months=3, searches=300, runs=4)]
+    for plan in plans:
         if all(one.state == FAILED for one in list_forecasts(desk, SYSTEM, market, plan.kind)):
             forecast_id = start_forecast(desk, SYSTEM, market, plan)
             while get_forecast(desk, SYSTEM, forecast_id).is_running:

@@ -8,11 +8,11 @@ import numpy as np
 from rankdesk.actors import SYSTEM
 from rankdesk.demo.guests import DAYS, Visits
 from rankdesk.desk import Desk
-from rankdesk.similar import similar_homes, usual_among
 from strategies.arrays import Floats, Ints
 from strategies.catalog import Catalog
 from strategies.markets import Market
 from strategies.rules.exploration import ExplorationRule
+from strategies.similar import similar_homes, usual_among
 
 SEARCHES, VISITORS = 700, 3_000
 ALIKE = 8  # guests who make the same search, so that it is ranked once unless it is shuffled

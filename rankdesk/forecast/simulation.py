@@ -20,10 +20,13 @@ from rankdesk.forecast.results import Figures, Run
 from rankdesk.forecast.stage import Day, World
 from rankdesk.priorities.suggestions import suggest
 from rankdesk.priorities.what_if import with_edits
-from strategies.arrays import Floats, Ints, day_of
+from strategies.arrays import Column, Floats, Ints, day_of
 from strategies.calendar import PackedCalendar
 from strategies.engine import rank
+from strategies.homes import Homes
+from strategies.rules.stale import StaleRule
 from strategies.search import PAGE_SIZE
+from strategies.strategy import Strategy
 from strategies.values import is_new
 
 FOLLOWED = ("active", "rating")
@@ -45,6 +48,13 @@ class Tally:
         )
 
 
+def _confirmations(homes: Homes, strategy: Strategy) -> dict[str, Column]:
+    """The dates to move on each day, so that each keeps its age; none if the strategy ignores them."""
+    rows = np.flatnonzero(~np.isnan(homes["confirmed_on"]))
+    minds = "confirmed_on" in strategy.reads or any(isinstance(rule, StaleRule) for rule in strategy.rules)
+    return {name: homes[name][rows] for name in ("id", "confirmed_on")} if minds and len(rows) else {}
+
+
 class Simulation:
     """The engine gets a fresh catalog each morning. A home taken during a day is passed over."""
 
@@ -58,6 +68,7 @@ class Simulation:
         self._reviews_due: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
         self._is_waiting = np.ones(world.owners.max() + 1, bool)
         self._owners_booked = 0.0
+        self._confirmed = _confirmations(homes, contender.strategy)
 
     def run(self, on_searches: Callable[[int], None] = lambda _: None) -> Run:
         days, size = self.world.days, len(self.catalog.homes)
@@ -87,6 +98,11 @@ class Simulation:
             calendars={home_id: self._calendars[home_id] for home_id in self._newly_booked},
         )
         self._touched, self._newly_booked = set(), set()
+        if self._confirmed:
+            passed = day.number - self.world.stage.first_night
+            self.catalog = self.catalog.changed(
+                homes=self._confirmed | {"confirmed_on": self._confirmed["confirmed_on"] + passed}
+            )
 
     def _accept_suggestions(self, day: Day) -> None:
         found = suggest(self.catalog, self.world.stage.market, self.contender.strategy, day.now)
