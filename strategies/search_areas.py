@@ -63,7 +63,7 @@ class Box(SearchArea):
         return Point((south + north) / 2, wrap_longitude((west + east + (360 if west > east else 0)) / 2))
 
     @property
-    def _covered(self) -> Bounds:
+    def covered(self) -> Bounds:
         """A box that ends on the date line is taken to cross it, since 180 and -180 are one meridian."""
         south, west, north, east = self.bounds
         if west == -180 and east < 180:
@@ -71,10 +71,10 @@ class Box(SearchArea):
         return Bounds(south, west, north, -180) if east == 180 and west > -180 else self.bounds
 
     def rows_near(self, homes: Homes, centre: Point) -> Ints:
-        return homes.rows_near(self._covered)
+        return homes.rows_near(self.covered)
 
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
-        south, west, north, east = self._covered
+        south, west, north, east = self.covered
         latitudes, longitudes = homes["latitude"].take(rows), homes["longitude"].take(rows)
         across = (np.logical_and if west <= east else np.logical_or)(longitudes >= west, longitudes <= east)
         inside: Mask = across & (latitudes >= south) & (latitudes <= north)

@@ -1,11 +1,12 @@
 """What one process serves from, and where its slow work goes so that the event loop never waits."""
 
 import asyncio
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -14,6 +15,9 @@ from rankdesk.errors import UnavailableError
 from rankdesk.events.log import SearchLog
 from rankdesk.following import Follower
 from rankdesk.keys import Keyring
+from rankdesk.opensearch.answering import IndexedQuery
+from rankdesk.opensearch.backend import Backend
+from rankdesk.opensearch.cluster import CONNECTIONS
 from rankdesk.searches import Query
 from rankdesk.serving.readiness import Ready, is_wide, kind_of
 
@@ -24,19 +28,25 @@ CATCH_UP_SECONDS = 1
 
 
 class Service:
-    def __init__(self, desk: Desk, log: SearchLog) -> None:
-        self.desk, self.log = desk, log
-        self.keyring, self.ready = Keyring(), Ready()
-        self.follower = Follower(desk, self._refresh_keys, self._refresh_catalog)
+    """With a `backend`, OpenSearch answers the searches, and homes are loaded only if something else asks."""
+
+    def __init__(self, desk: Desk, log: SearchLog, backend: Backend | None = None) -> None:
+        self.desk, self.log, self.backend = desk, log, backend
+        self.keyring, self._in_memory = Keyring(), Ready()
+        self._wants_homes, self._loading = backend is None, threading.Lock()
+        wakes = [backend.wake] if backend else []
+        self.follower = Follower(desk, self._refresh_keys, self._refresh_catalog, *wakes)
         # Apart, so that writes queued behind an import hold up neither events nor searches.
         self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
+        self._lanes["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
         self._first_of_kind: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     @classmethod
     @contextmanager
     def opened(cls, desk: Desk) -> Iterator["Service"]:
-        with SearchLog(desk) as log:
-            service = cls(desk, log)
+        is_indexed = desk.settings.search_backend == "opensearch"
+        with SearchLog(desk) as log, Backend.watching(desk) if is_indexed else nullcontext() as backend:
+            service = cls(desk, log, backend)
             with service.follower:
                 yield service
                 for lane in service._lanes.values():
@@ -47,11 +57,25 @@ class Service:
             self.keyring = Keyring.load(session)
 
     def _refresh_catalog(self) -> None:
-        self.ready = self.ready.advanced(self.desk.snapshot())
+        with self._loading:
+            if self._wants_homes:
+                self._in_memory = self._in_memory.advanced(self.desk.snapshot())
+
+    @property
+    def ready(self) -> Ready:
+        """What guests' queries are made from."""
+        return Ready(self.backend.snapshot) if self.backend else self._in_memory
+
+    @property
+    def homes(self) -> int:
+        return self.backend.homes if self.backend else len(self._in_memory.snapshot.catalog.homes)
 
     async def with_homes(self) -> Ready:
         """For whatever reads the catalog's homes other than by running a guest's query."""
-        return self.ready
+        if not self._in_memory.snapshot.revision:
+            self._wants_homes = True
+            await self.aside("indexes", self._refresh_catalog)
+        return self._in_memory
 
     async def aside(self, lane: str, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], work)
@@ -63,6 +87,8 @@ class Service:
 
     async def rank(self, ready: Ready, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
         """Run work on a query: at once if it is sure to be quick, which a hop to a thread is not."""
+        if isinstance(query, IndexedQuery):
+            return await self.aside("opensearch", work)
         kind = kind_of(query)
         if kind not in ready.kinds:
             async with self._first_of_kind.setdefault(kind, asyncio.Lock()):

@@ -15,6 +15,7 @@ from rankdesk.desk import Desk, Write
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.experiments.finding import all_experiments, find_experiment
 from rankdesk.experiments.plans import ImportedPlan, Plan, arm_named
+from rankdesk.opensearch.servable import require_servable
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.reading import without_homes
 from strategies.phrases import figure, listing
@@ -39,17 +40,18 @@ def create_experiment(desk: Desk, actor: Actor, plan: Plan, *, start: bool = Fal
         arms = listing([arm.label for arm in draft.arms])
         write.change.summary = f"Set up the experiment {draft.name} ({arms})"
         if start:
-            _start(write, draft)
+            _start(desk, write, draft)
     return f"{write.change.summary}."
 
 
 def start_experiment(desk: Desk, actor: Actor, name: str) -> str:
     with desk.write(actor, "experiment") as write:
-        _start(write, _in_state(write, name, "started", "draft"))
+        _start(desk, write, _in_state(write, name, "started", "draft"))
     return f"{write.change.summary}."
 
 
-def _start(write: Write, draft: Experiment) -> None:
+def _start(desk: Desk, write: Write, draft: Experiment) -> None:
+    require_servable(write.session, desk.settings, *(arm.version for arm in draft.arms))
     if other := Library.load(write.session).running.get(draft.market_id):
         raise ConflictError(
             f"{other.name} is running in this market, and a market runs one experiment at a time. "

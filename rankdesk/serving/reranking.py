@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rankdesk.events.log import new_search_id
+from rankdesk.opensearch.answering import IndexedQuery
 from rankdesk.results import results_of
 from rankdesk.searches import Query
 from rankdesk.serving.requests import RerankRequest
 from rankdesk.serving.searches import arm_names
 from strategies.arrays import Floats, Ints, Mask
 from strategies.candidates import Candidates
+from strategies.engine import Ranking
 from strategies.filters import filters_of
 from strategies.geo import Point
 from strategies.homes import Homes
@@ -41,29 +42,44 @@ class Listed(SearchArea):
 
 def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     """Each id comes back once: as a result, or as left out with the filter or page rule that removed it."""
-    catalog, ids = query.snapshot.catalog, list(dict.fromkeys(request.home_ids))
-    rows = catalog.homes.rows_of(ids)
-    area = Listed(np.sort(rows[rows >= 0]), query.search.area if request.has_edge else None)
-    search = replace(query.search, area=area)
-    ranking = replace(query, search=search).run()
-
-    causes = {-1: "unknown"}
-    failed = Candidates(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
-    for one in filters_of(search):
-        causes = dict.fromkeys(failed.rows[~one.keeps(failed)].tolist(), one.name) | causes
+    ids, within = list(dict.fromkeys(request.home_ids)), query.search.area if request.has_edge else None
+    if isinstance(query, IndexedQuery):
+        listed = replace(query, search=replace(query.search, area=Listed(np.zeros(0, np.int64), within)))
+        listed = listed.among(ids, within)
+        ranking, causes = listed.run(), listed.first_failed(ids)
+    else:
+        ranking, causes = _from_memory(query, ids, within)
     for drop in ranking.drops:
-        causes |= dict.fromkeys(drop.homes.rows[drop.dropped].tolist(), drop.rule.kind)
+        dropped = ranking.catalog.homes["id"].take(drop.homes.rows[drop.dropped])
+        causes |= dict.fromkeys(dropped.tolist(), drop.rule.kind)
+    shown = set(ranking.home_ids)
     return {
-        "search_id": new_search_id(),
-        "market": search.market.name,
+        "search_id": query.search.seed,
+        "market": query.search.market.name,
         "strategy": query.version.name,
         "version": query.version.number,
         **arm_names(query),
         "total": ranking.total,
+        "randomized": ranking.is_shuffled,  # for the log, which takes it out
         "results": results_of(ranking, 0, request.fields),
         "left_out": [
-            {"home_id": home_id, "because": causes[row]}
-            for home_id, row in zip(ids, rows.tolist(), strict=True)
-            if row in causes
+            {"home_id": home_id, "because": causes.get(home_id, "unknown")}
+            for home_id in ids
+            if home_id not in shown
         ],
     }
+
+
+def _from_memory(query: Query, ids: list[str], within: SearchArea | None) -> tuple[Ranking, dict[str, str]]:
+    """With the first filter that each home fails, if it fails one."""
+    catalog = query.snapshot.catalog
+    rows = catalog.homes.rows_of(ids)
+    area = Listed(np.sort(rows[rows >= 0]), within)
+    search = replace(query.search, area=area)
+    ranking = replace(query, search=search).run()
+    causes: dict[str, str] = {}
+    failed = Candidates(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
+    for one in filters_of(search):
+        failing = catalog.homes["id"].take(failed.rows[~one.keeps(failed)])
+        causes = dict.fromkeys(failing.tolist(), one.name) | causes
+    return ranking, causes

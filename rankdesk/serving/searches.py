@@ -1,12 +1,13 @@
 """A guest's search: what it runs on, and a page of its results."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError
 from rankdesk.events.log import new_search_id
+from rankdesk.opensearch.answering import IndexedQuery, IndexedSnapshot
 from rankdesk.results import page_of
 from rankdesk.searches import Query, search_of
 from rankdesk.serving.choice import arm_for, version_for
@@ -24,8 +25,17 @@ def guest_query(
 
     With a cursor, it has the id, time and version of the first page, whatever has been published since.
     """
+    if not isinstance(snapshot, IndexedSnapshot):
+        return _query(request, snapshot, snapshot, settings, cursor)
+    places = snapshot.knowing(request.place) if request.place else snapshot
+    return snapshot.query(_query(request, snapshot, places, settings, cursor), request.fields)
+
+
+def _query(
+    request: GuestRequest, snapshot: Snapshot, places: Snapshot, settings: Settings, cursor: Cursor | None
+) -> Query:
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
-    search, library = search_of(request, snapshot, settings, now), snapshot.library
+    search, library = search_of(request, places, settings, now), snapshot.library
     search = replace(search, seed=cursor.search_id if cursor else new_search_id())
     for name, _ in search.attributes:
         if name not in settings.public_attributes:
@@ -68,14 +78,19 @@ class Page:
         return self.number * self.size
 
     def answer(self, secret: bytes) -> dict[str, Any]:
+        """Its `randomized` is for the log, which takes it out."""
         request, query, search_id = self.request, self.query, str(self.query.search.seed)
         ranking = query.run(self.depth)
         answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
         answer |= page_of(query, ranking, self.number, self.size, request.fields)
+        answer["randomized"] = ranking.is_shuffled
+        if isinstance(query, IndexedQuery) and not ranking.total:
+            answer["empty_because"] = asdict(query.why_empty())
         if self.depth < ranking.total:
             began, revision = query.search.now.timestamp(), query.snapshot.revision
             version_id, arm_id = query.version.id, query.arm.id if query.arm else None
-            cursor = Cursor(search_id, version_id, began, revision, self.number + 1, self.size, arm_id)
+            taste = query.search.taste
+            cursor = Cursor(search_id, version_id, began, revision, self.number + 1, self.size, arm_id, taste)
             answer["next_cursor"] = cursor.signed(request, secret)
         if request.cluster_zoom is not None:
             answer["clusters"] = markers_of(query.run(), request.cluster_zoom)

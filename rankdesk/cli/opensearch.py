@@ -1,0 +1,87 @@
+"""`rankdesk opensearch`."""
+
+import json
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rankdesk.cli.search_options import with_search
+from rankdesk.cli.shared import print_line, progress_bar, say
+from rankdesk.errors import RankdeskError
+from rankdesk.searches import SearchRequest, prepare
+from rankdesk.startup import open_desk
+from strategies.phrases import count
+from strategies.search import PAGE_SIZE
+
+if TYPE_CHECKING:
+    from rankdesk.opensearch.syncing import Synced
+
+commands = typer.Typer(help="Keep an OpenSearch index current, and compile strategies.", no_args_is_help=True)
+
+
+@commands.command()
+def sync(
+    follow: Annotated[bool, typer.Option("--follow", help="Go on with every change, until stopped.")] = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from a new index.")] = False,
+) -> None:
+    """Bring the index at RANKDESK_OPENSEARCH_URL up to date."""
+    from rankdesk.opensearch import syncing
+
+    with open_desk() as desk:
+        if rebuild or not follow:
+            with progress_bar() as show:
+                synced = syncing.sync(desk, rebuild=rebuild, progress=lambda share: show("Indexing", share))
+            say(_said(synced))
+        if follow:
+            say("Following changes (Ctrl-C stops it).")
+            was_failing = False
+            for outcome in syncing.follow(desk):
+                if isinstance(outcome, RankdeskError):
+                    if not was_failing:
+                        say(f"Failed, and will be tried again. {outcome}")
+                elif was_failing or outcome.written:
+                    say(_said(outcome))
+                was_failing = isinstance(outcome, RankdeskError)
+
+
+def _said(synced: "Synced") -> str:
+    homes = count(synced.homes, "home")
+    if synced.is_rebuilt:
+        return f"Built {synced.index} with {homes}, up to change {synced.revision}."
+    return f"Updated {synced.written:,} of {homes} in {synced.index}, up to change {synced.revision}."
+
+
+@commands.command()
+def status() -> None:
+    """Say whether the index is current and can serve the strategies in use. If not, it exits with 1."""
+    from rankdesk.opensearch.backend import Backend
+    from rankdesk.opensearch.cluster import Cluster
+
+    with open_desk() as desk, closing(Cluster(desk.settings)) as cluster:
+        backend = Backend(desk, cluster)
+        backend.look()
+    standing = backend.standing
+    print_line(f"{standing.condition}: {standing.why}")
+    raise typer.Exit(standing.condition != "ok")
+
+
+@commands.command()
+@with_search
+def query(
+    request: SearchRequest,
+    size: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Homes a ring.")] = PAGE_SIZE,
+    msearch: Annotated[bool, typer.Option("--msearch", help="Print it as the body of _msearch.")] = False,
+    without_rules: Annotated[bool, typer.Option("--without-rules", help="Leave page rules out.")] = False,
+) -> None:
+    """Print the requests that rank a search, one for each ring. It needs no cluster."""
+    from rankdesk.opensearch.queries import exported
+
+    with open_desk() as desk:
+        asked, index = prepare(desk, request), desk.settings.opensearch_index
+    rings = exported(asked, size, without_rules=without_rules)
+    if msearch:
+        for ring in rings:
+            print(json.dumps({"index": index}), json.dumps(ring["body"]), sep="\n")
+    else:
+        print(json.dumps({"index": index, "strategy": asked.version.reference, "requests": rings}, indent=2))

@@ -1,0 +1,1 @@
+"""Strategies on OpenSearch: an index kept current, and queries compiled from the same strategy data."""

@@ -1,0 +1,74 @@
+"""A snapshot with no homes, and its queries, which the index answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.errors import FieldError, UnavailableError
+from rankdesk.opensearch import exclusions
+from rankdesk.opensearch.clauses import all_of, in_area, labelled
+from rankdesk.opensearch.cluster import Cluster, Json
+from rankdesk.opensearch.hits import BY_ID, catalog_of, fetch
+from rankdesk.opensearch.queries import clauses_of
+from rankdesk.opensearch.ranking import Index, rank
+from rankdesk.opensearch.servable import refusal
+from rankdesk.searches import Query
+from strategies.catalog import Catalog
+from strategies.engine import Ranking
+from strategies.explain import Exclusion
+from strategies.search_areas import SearchArea
+from strategies.strategy import Strategy
+
+PLACES_KEPT = 128
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndexedSnapshot(Snapshot):
+    """`index` raises `UnavailableError` while the index must not be searched."""
+
+    index: Callable[[], Index]
+
+    def knowing(self, place: str) -> Snapshot:
+        """With the homes of each area of that name, which is all that finding the place takes."""
+        index = self.index()
+        version = index.state.areas_revision
+        return Snapshot(catalog=_homes_of_place(index.cluster, index.markets, version, place))
+
+    def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
+        if cause := refusal(query.version):
+            raise FieldError("strategy", cause) if query.request.strategy else UnavailableError(cause)
+        return IndexedQuery(**vars(query), index=self.index(), shown=shown)
+
+
+@lru_cache(PLACES_KEPT)
+def _homes_of_place(cluster: Cluster, markets: Catalog, version: int, place: str) -> Catalog:
+    (found,) = fetch(cluster, [({"query": labelled("area", place), "sort": BY_ID}, None)], ["area"])
+    return catalog_of(markets, found.hits)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndexedQuery(Query):
+    """Its rankings know of each home only its place and what is `shown`."""
+
+    index: Index
+    shown: tuple[str, ...]
+    area: Json | None = None
+
+    @property
+    def _clauses(self) -> list[Json]:
+        return clauses_of(self.search, self.index.markets, self.area)
+
+    def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
+        strategy = strategy or self.version.strategy
+        return rank(self.index, strategy, self.search, self._clauses, depth, self.shown)
+
+    def why_empty(self) -> Exclusion:
+        return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
+
+    def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
+        edge = [in_area(within, self.search.centre)] if within else []
+        return replace(self, area=all_of({"terms": {"id": ids}}, *edge))
+
+    def first_failed(self, ids: list[str]) -> dict[str, str]:
+        return exclusions.first_failed(self.index, self.search, self._clauses, ids)

@@ -1,0 +1,107 @@
+"""A strategy and a search as OpenSearch requests: one for each ring, giving its best homes in order."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from rankdesk.errors import RankdeskError
+from rankdesk.opensearch import scripts
+from rankdesk.opensearch.clauses import all_of, between, clause_of
+from rankdesk.opensearch.cluster import Json
+from rankdesk.opensearch.documents import MONEY, number_field
+from rankdesk.opensearch.servable import require_compilable
+from rankdesk.opensearch.state import mean_ratings
+from rankdesk.searches import Query
+from strategies.arrays import day_number
+from strategies.catalog import Catalog
+from strategies.filters import filters_of
+from strategies.phrases import listing
+from strategies.relevance import word_statistics
+from strategies.rings import ring_names
+from strategies.search import PAGE_SIZE, Search
+from strategies.search_areas import Circle
+from strategies.strategy import Strategy
+from strategies.text import words
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What scores need to know of whole markets. The last two are of the search's market and keyword."""
+
+    mean_ratings: dict[int, float]
+    usual_length: float = 1
+    rarities: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, catalog: Catalog, search: Search) -> Self:
+        if not search.keyword:
+            return cls(mean_ratings(catalog))
+        own = word_statistics(catalog.homes, search.market.id)
+        rarities = {word: own.rarity(catalog.homes, word) for word in words(search.keyword)}
+        return cls(mean_ratings(catalog), own.usual_length, rarities)
+
+
+def is_multiplied(strategy: Strategy, search: Search) -> bool:
+    return bool(strategy.keyword_relevance and search.keyword)
+
+
+def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> list[Json]:
+    """One for each of the search's filters, the area's first. `area` stands in for the search's own."""
+    in_area, *others = filters_of(search)
+    return [area or clause_of(in_area, search, catalog), *(clause_of(one, search, catalog) for one in others)]
+
+
+def ring_bodies(
+    strategy: Strategy, search: Search, clauses: list[Json], statistics: Statistics
+) -> list[Json]:
+    """From the inside out, as far as the area reaches; one in all for a strategy with no rings.
+
+    A hit's `sort` holds its score or sort values, its distance in miles, and its id.
+    """
+    params: dict[str, Any] = {
+        "lat": search.centre.latitude,
+        "lon": search.centre.longitude,
+        "now": search.now.timestamp(),
+        "today": day_number(search.today),
+        "guests": search.guests,
+        "stay": search.stay and [search.stay.start, search.stay.stop],
+        **{f"{name}_field": number_field(name, search.market.currency) for name in MONEY},
+        "mean_ratings": {str(market): mean for market, mean in statistics.mean_ratings.items()},
+    }
+    is_relevant = is_multiplied(strategy, search)
+    sort = [
+        {"_script": {"type": "number", "order": order, "script": scripts.script(key, params)}}
+        for key, order in scripts.sort_keys(strategy, is_relevant)
+    ]
+    queries = [all_of(*clauses, *ring) for ring in _rings(strategy, search)]
+    if is_relevant:
+        given = {"usual_length": statistics.usual_length, "rarities": statistics.rarities}
+        relevance = {"source": scripts.RELEVANCE, "params": given}
+        queries = [{"script_score": {"query": query, "script": relevance}} for query in queries]
+    # Without `track_scores`, a sort's script would read every `_score` as 0.
+    return [{"query": one, "sort": [*sort, {"id": "asc"}], "track_scores": is_relevant} for one in queries]
+
+
+def _rings(strategy: Strategy, search: Search) -> list[list[Json]]:
+    if not strategy.onion:
+        return [[]]
+    radius = search.area.radius_miles if isinstance(search.area, Circle) else float("inf")
+    edges = [edge for edge in strategy.onion.edges(search) if edge < radius]
+    return [[between(search.centre, *ends)] for ends in zip([None, *edges], [*edges, None], strict=True)]
+
+
+def exported(query: Query, size: int = PAGE_SIZE, *, without_rules: bool = False) -> list[Json]:
+    """For a team that calls OpenSearch itself: each ring's name, take and request. It needs no cluster."""
+    strategy, search, catalog = query.version.strategy, query.search, query.snapshot.catalog
+    require_compilable(query.version)
+    if strategy.rules and not without_rules:
+        raise RankdeskError(
+            f"No query can hold the page rules of {query.version.label}: "
+            f"{listing([rule.label for rule in strategy.rules])}. Rankdesk's API runs them on the hits."
+        )
+    bodies = ring_bodies(strategy, search, clauses_of(search, catalog), Statistics.of(catalog, search))
+    bodies = [{"size": size, "track_total_hits": True, "_source": False, **body} for body in bodies]
+    if not strategy.onion:
+        return [{"ring": None, "take": None, "body": bodies[0]}]
+    names = ring_names(strategy.onion.edges(search), search.market)
+    rings = zip(names, strategy.onion.takes, bodies, strict=False)
+    return [{"ring": name, "take": take, "body": body} for name, take, body in rings]

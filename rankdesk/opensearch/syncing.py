@@ -1,0 +1,182 @@
+"""Bringing the index up to date: the homes that changed, or a whole new index behind the alias."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+from sqlalchemy import exists, func, or_, select, union
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, ChangeRow, HomeRow, PriorityRow
+from models.reposts import PhotosRow
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError, UnavailableError
+from rankdesk.following import Follower
+from rankdesk.opensearch.cluster import WRITE_SECONDS, Cluster, Json, cluster_errors
+from rankdesk.opensearch.documents import HOMES_A_STEP, MAPPING, documents
+from rankdesk.opensearch.state import STATE_ID, State, changed_at, market_states
+from strategies.arrays import Ints
+
+SYNC_LOCK = int.from_bytes(b"ossync")
+CHECK_SECONDS = 5  # with no change to hear of, a follower still looks this often whether the index is there
+MOST_FIELDS = 10_000
+
+Progress = Callable[[float], object]
+
+
+@dataclass(frozen=True)
+class Synced:
+    index: str
+    revision: int
+    homes: int
+    written: int
+    is_rebuilt: bool
+
+
+def sync(desk: Desk, *, rebuild: bool = False, progress: Progress = lambda _: None) -> Synced:
+    """`progress` is told what share of the homes is written."""
+    with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster:
+        return _Sync(desk, cluster, progress).run(rebuild)
+
+
+def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
+    """Sync after every change, without end. It outlasts a database or a cluster that is away."""
+    due = threading.Event()
+    with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster, Follower(desk, due.set):
+        while True:
+            due.wait(CHECK_SECONDS)
+            due.clear()
+            try:
+                yield _Sync(desk, cluster, lambda _: None).run(rebuild=False)
+            except UnavailableError as error:
+                yield error
+
+
+class _Sync:
+    """Nothing that it writes is searched before its last step, since the index never refreshes by itself."""
+
+    def __init__(self, desk: Desk, cluster: Cluster, progress: Progress) -> None:
+        self.desk, self.cluster, self.progress = desk, cluster, progress
+        self.indices, self.alias = cluster.client.indices, cluster.alias
+
+    def run(self, rebuild: bool) -> Synced:
+        with self.desk.unrecorded() as session, cluster_errors():
+            session.execute(select(func.pg_advisory_xact_lock(SYNC_LOCK)))  # syncs take turns
+            born = session.scalars(select(ChangeRow.at).order_by(ChangeRow.id).limit(1)).one()
+            database = born.astimezone(UTC).isoformat()
+            live = self._tidied(database)
+            snapshot = self.desk.snapshot()
+            old = None if rebuild or not live else State.read(self.cluster, as_searched=False)
+            if live and old and _continues(session, old, snapshot):
+                return self._update(session, snapshot, live, old)
+            return self._rebuild(session, snapshot, live, database)
+
+    def _tidied(self, database: str) -> str | None:
+        """The index behind the alias, once those that unfinished syncs left behind are deleted."""
+        found = self.indices.get(index=f"{self.alias},{self.alias}-*", ignore_unavailable=True)
+        named = [name for name, one in found.items() if self.alias in (name, *one["aliases"])]
+        own = [
+            name for name, one in found.items() if one["mappings"].get("_meta") == self._mark(name, database)
+        ]
+        for name in set(named) - set(own):
+            raise RankdeskError(
+                f"“{self.alias}” is taken by the index {name}, which this Rankdesk did not make. "
+                "Set RANKDESK_OPENSEARCH_INDEX to another name."
+            )
+        for name in set(own) - set(named[:1]):
+            self.indices.delete(index=name)
+        return next(iter(named), None)
+
+    def _mark(self, index: str, database: str) -> Json:
+        """With the index's own name in it, so that somebody's copy does not count as ours."""
+        return {"rankdesk": {"database": database, "alias": self.alias, "index": index}}
+
+    def _rebuild(self, session: Session, snapshot: Snapshot, live: str | None, database: str) -> Synced:
+        index = f"{self.alias}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        settings = {
+            "number_of_shards": self.desk.settings.opensearch_shards,
+            "auto_expand_replicas": "0-1",
+            "refresh_interval": -1,
+            "mapping.total_fields.limit": MOST_FIELDS,
+        }
+        mappings = MAPPING | {"_meta": self._mark(index, database)}
+        self.indices.create(
+            index=index, body={"settings": settings, "mappings": mappings, "aliases": {_writer(index): {}}}
+        )
+        rows = np.arange(len(snapshot.catalog.homes))
+        self._write(index, snapshot, rows, _state(session, snapshot, snapshot.revision))
+        swap: list[Json] = [{"remove": {"index": live, "alias": self.alias}}] if live else []
+        self.indices.update_aliases(body={"actions": [{"add": {"index": index, "alias": self.alias}}, *swap]})
+        if live:  # apart, or searches would still be sent to it while its shards close
+            self.indices.delete(index=live)
+        return Synced(index, snapshot.revision, len(rows), len(rows), is_rebuilt=True)
+
+    def _update(self, session: Session, snapshot: Snapshot, index: str, old: State) -> Synced:
+        homes, new = snapshot.catalog.homes, _state(session, snapshot, old.areas_revision)
+        signatures = {market: one.signature for market, one in old.markets.items()}
+        kept = {market: one for market, one in new.markets.items() if signatures.get(market) == one.signature}
+        whole = [homes.rows_in_market(market) for market in new.markets.keys() - kept.keys()]
+        if whole:  # so that they are written again if this is cut short, even if their settings go back
+            self._put(index, old.model_copy(update={"markets": kept}))
+        if whole or session.scalar(select(exists().where(HomeRow.revision > old.revision))):
+            new = new.model_copy(update={"areas_revision": snapshot.revision})
+        rows = np.unique(np.concatenate([homes.rows_of(_changed_since(session, old.revision)), *whole]))
+        rows = rows[rows >= 0]  # one added since the snapshot is for the next round
+        self._write(index, snapshot, rows, None if new == old else new)
+        return Synced(index, snapshot.revision, len(homes), len(rows), is_rebuilt=False)
+
+    def _write(self, index: str, snapshot: Snapshot, rows: Ints, state: State | None) -> None:
+        def counted() -> Iterator[tuple[str, Json]]:
+            for done, one in enumerate(documents(snapshot.catalog, rows)):
+                if not done % HOMES_A_STEP:
+                    self.progress(done / len(rows))
+                yield one
+
+        self.cluster.write(_writer(index), snapshot.revision, counted())
+        if state:
+            self._put(index, state)
+        if self.indices.refresh(index=index)["_shards"]["failed"]:
+            raise UnavailableError("OpenSearch could not refresh every shard of the index.")
+
+    def _put(self, index: str, state: State) -> None:
+        self.cluster.write(
+            _writer(index), state.revision, [(STATE_ID, {"state": state.model_dump(mode="json")})]
+        )
+
+
+def _writer(index: str) -> str:
+    return f"{index}-writer"
+
+
+def _state(session: Session, snapshot: Snapshot, areas_revision: int) -> State:
+    if (at := changed_at(session, snapshot.revision)) is None:
+        raise UnavailableError("The database was restored during the sync. Run it again.")
+    return State(
+        revision=snapshot.revision,
+        changed_at=at,
+        areas_revision=areas_revision,
+        homes=len(snapshot.catalog.homes),
+        markets=market_states(snapshot.catalog),
+    )
+
+
+def _continues(session: Session, old: State, snapshot: Snapshot) -> bool:
+    """Whether the rows stamped since tell all that has changed, as they do unless homes were removed."""
+    later = ChangeRow.id > old.revision, ChangeRow.id <= snapshot.revision, ChangeRow.removes_homes
+    return old.is_of(session) and not session.scalar(select(exists().where(*later)))
+
+
+def _changed_since(session: Session, revision: int) -> list[str]:
+    priorities = or_(PriorityRow.added_in > revision, PriorityRow.removed_in > revision)
+    changed = union(
+        select(HomeRow.id).where(HomeRow.revision > revision),
+        select(CalendarRow.home_id).where(CalendarRow.revision > revision),
+        select(PhotosRow.home_id).where(PhotosRow.revision > revision),
+        select(PriorityRow.home_id).where(priorities),
+    )
+    return list(session.scalars(changed))

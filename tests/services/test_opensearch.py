@@ -1,0 +1,387 @@
+"""The index, the compiled queries and the API against a real OpenSearch.
+
+RANKDESK_TEST_OPENSEARCH names the folder that conda-forge's package is installed in.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+from random import Random
+from typing import get_args
+from uuid import uuid4
+
+import pytest
+from pydantic import SecretStr
+
+from benchmarks.peers.client import Client
+from rankdesk.actors import SYSTEM
+from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.calendar import import_calendar
+from rankdesk.imports.homes import import_homes
+from rankdesk.markets import edit_market, remove_demo_markets
+from rankdesk.opensearch import hits
+from rankdesk.opensearch.backend import Backend
+from rankdesk.opensearch.syncing import sync
+from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.publishing.publications import publish
+from rankdesk.publishing.versions import create_strategy
+from rankdesk.updates.availability import NightsUpdate, update_availability
+from rankdesk.updates.homes import HomeUpdate, update_homes
+from strategies.builtin import BUILT_IN
+from strategies.filters import GENDER_FILTERS
+from strategies.priorities import Priority
+from strategies.rings import Onion, Ring
+from strategies.rules.exploration import ExplorationRule
+from strategies.rules.price_variety import PriceVarietyRule
+from strategies.rules.stale import StaleRule
+from strategies.rules.variety import VarietyRule
+from strategies.search import Stay
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import ClosenessSignal, DecaySignal
+from strategies.signals.field import Condition, FieldSignal, Modifier
+from strategies.signals.priority import PrioritySignal
+from strategies.strategy import Strategy
+from tests.api.callers import Caller, ids, until
+from tests.events.guests import rows
+from tests.servers import RANKDESK, running_api
+from tests.services.indexed import ODD, add_traffic, add_world, assert_same
+from tests.services.opensearch_server import running_opensearch
+from tests.stock import add_homes
+from tests.strategies.builders import home, search_of
+from tests.strategies.generated import PLACES, World
+
+STRATEGIES = {name: one for name, (_, one) in BUILT_IN.items() if not one.is_personal}
+STRATEGIES["every curve"] = Strategy(
+    signals=(
+        *(
+            FieldSignal(field=field, modifier=modifier, factor=0.5, weight=weight)
+            for modifier in get_args(Modifier)
+            for field, weight in (("bedrooms", 3), (f"attributes.{ODD}", -2))
+            if modifier != "square" or field == "bedrooms"
+        ),
+        FieldSignal(field="price", cap=120, weight=-0.3, when=Condition(field="rating", value=4.5)),
+        FieldSignal(field="stars", when=Condition(field="price", test="below", value=100, or_unknown=True)),
+        FieldSignal(field="attributes.that no home has"),
+        DecaySignal(field="listed_on", shape="exp", scale=60, offset=10, origin=-3),
+        DecaySignal(field="price", shape="linear", origin=100, scale=40, decay=0.2),
+        DecaySignal(field="rating", origin=5, scale=0.5),
+        ClosenessSignal(shape="linear", offset=1, weight=-20),
+        CapacitySignal(per_guest=None, cap=5),
+        PrioritySignal(weight=-0.5),
+    ),
+    onion=Onion(rings=(Ring(edge_miles=1, take=2), Ring(edge_miles=3, take=7)), scale_with_area=True),
+)
+STRATEGIES["every rule"] = STRATEGIES["balanced"].model_copy(
+    update={"rules": (*STRATEGIES["balanced"].rules, ExplorationRule(percent=50))}
+)
+STRATEGIES["cheap but varied"] = Strategy(
+    sort="price", rules=(StaleRule(days=1), VarietyRule(per_owner=1, owner_top=8), PriceVarietyRule(top=3))
+)
+STAY = {"check_in": date(2090, 3, 1), "check_out": date(2090, 3, 3)}
+
+
+@pytest.fixture(scope="module")
+def port():
+    install = os.environ.get("RANKDESK_TEST_OPENSEARCH")
+    assert install, "Set RANKDESK_TEST_OPENSEARCH, as .ci/run does."
+    # Not pytest's folder, which is closed to the account that OpenSearch runs under.
+    with tempfile.TemporaryDirectory() as folder, running_opensearch(Path(install), Path(folder)) as port:
+        yield port
+
+
+@pytest.fixture
+def cluster(port):
+    with closing(Client(port)) as client:
+        yield client
+
+
+@pytest.fixture
+def desk(desk, port, monkeypatch):
+    """With an index name of its own, which commands and servers get too."""
+    url, name = f"http://127.0.0.1:{port}", f"homes-{uuid4().hex}"
+    monkeypatch.setenv("RANKDESK_OPENSEARCH_URL", url)
+    monkeypatch.setenv("RANKDESK_OPENSEARCH_INDEX", name)
+    monkeypatch.setenv("RANKDESK_DATABASE_URL", desk.settings.database_url.get_secret_value())
+    own = {"opensearch_url": SecretStr(url), "opensearch_index": name}
+    return Desk(desk.engine, desk.settings.model_copy(update=own))
+
+
+@contextmanager
+def searchable(desk):
+    with Backend.watching(desk) as backend:
+        yield backend.snapshot.index()
+
+
+def indexes(cluster, desk):
+    return set(cluster.ask("GET", f"/{desk.settings.opensearch_index}*/_alias"))
+
+
+def visible(cluster, desk):
+    path = f"/{desk.settings.opensearch_index}/_count"
+    return cluster.ask("POST", path, {"query": {"exists": {"field": "id"}}})["count"]
+
+
+def town(size=30):
+    return [
+        home(
+            f"h{n}", 0.1 + n * 13 / size, 37 * n, capacity=2 + n % 7, price=400 - n % 40, area=f"Área {n % 3}"
+        )
+        | {"name": f"Loft {n}", "rating": 4 + n % 10 / 10, "reviews": n % 9, "owner_id": f"o{n % 4}"}
+        for n in range(size)
+    ]
+
+
+def test_generated_homes_rank_as_in_the_engine(desk):
+    worlds = {place: World(Random(place), place, 150) for place in PLACES}
+    for place, world in worlds.items():
+        add_world(desk, world, place)
+    edit_market(desk, SYSTEM, "null-island Next door", {"lets_by": "month"})
+    desk.settings = desk.settings.model_copy(update={"opensearch_shards": 2})
+    sync(desk)
+    catalog, totals = desk.snapshot().catalog, []
+    with searchable(desk) as index:
+        for place, world in worlds.items():
+            random = world.random
+            for number in range(22):
+                asked = world.search()
+                if "market" in asked:
+                    asked["market"] = f"{place} {asked['market']}"
+                more = [
+                    {"attributes": ((ODD, random.choice(["LARGE", "12.5", "none"])),)},
+                    {"gender": random.choice(list(GENDER_FILTERS))},
+                    {"stay": Stay.moving_in(world.day)},
+                    {"keyword": random.choice(["pool", "Pool table pool", "pool nowhere"])},
+                    *[{}] * 5,
+                ]
+                search = replace(search_of(catalog, **asked), seed=str(number), **random.choice(more))
+                for name in random.sample(list(STRATEGIES), 4):
+                    depth = random.choice([None, 3, 20])
+                    totals.append(assert_same(index, catalog, STRATEGIES[name], search, depth))
+    assert sum(total > 20 for total in totals) > 100
+    assert totals.count(0) > 20
+
+
+def test_asheville_ranks_as_in_the_engine(desk, real_file, monkeypatch):
+    import_homes(desk, SYSTEM, real_file("markets/asheville-2025-09.csv.gz"), "Asheville")
+    import_calendar(desk, SYSTEM, real_file("markets/asheville-2025-09-calendar.csv.gz"), "Asheville")
+    now = datetime(2025, 9, 25, 12, tzinfo=UTC)
+    add_traffic(desk, "Asheville", Random(0), now)
+    sync(desk)
+    catalog = desk.snapshot().catalog
+    for name in ("price", "rating", "bedrooms", "revenue", "listed_on", "rpv_7d"):
+        assert 0 < sum(value != value for value in catalog.homes[name]) < len(catalog.homes), name
+    downtown = {"centre": (35.5951, -82.5515)}
+    searches = [
+        {"market": "Asheville"},
+        downtown | {"check_in": date(2026, 3, 6), "check_out": date(2026, 3, 9), "guests": 4},
+        downtown | {"radius": 6, "tags": ("wifi",), "keyword": "HOT tub", "bedrooms": 2, "max_price": 400},
+        downtown | {"keyword": "mountain view"},
+    ]
+    with searchable(desk) as index:
+        for asked in searches:
+            search = search_of(catalog, now=now, seed="1", **asked)
+            for strategy in STRATEGIES.values():
+                assert assert_same(index, catalog, strategy, search, 100) > 20
+            assert_same(index, catalog, STRATEGIES["revenue"], search)  # every home's score
+            assert_same(index, catalog, STRATEGIES["onion"], search)
+        too_late = search_of(catalog, check_in=date(2026, 9, 19), check_out=date(2026, 9, 23), **downtown)
+        assert assert_same(index, catalog, STRATEGIES["onion"], too_late) == 0
+        monkeypatch.setattr(hits, "MOST_HITS", 2000)
+        with pytest.raises(RankdeskError, match="needs over 2,000 homes"):
+            assert_same(index, catalog, STRATEGIES["onion"], search_of(catalog, market="Asheville"))
+
+
+def test_homes_on_an_edge_are_inside_and_the_last_filter_is_named(desk):
+    corners = [(36.0, -87.0), (36.0, -86.5), (36.5, -86.5), (36.25, -86.75), (36.5, -87.0)]
+    spots = [*corners, (36.25, -86.5), (36.375, -86.625), (36.375, -86.75), (36.25, -86.5 + 1e-9)]
+    homes = [home(f"c{n}") | {"latitude": lat, "longitude": lon} for n, (lat, lon) in enumerate(spots)]
+    homes += [home("on", 5, tags=["Pool"]), home("past", 5 + 1e-7, tags=["Sauna"]), home("é" * 300, 3)]
+    add_homes(desk, [one | {"min_nights": 3 + len(one["id"])} for one in homes])
+    sync(desk)
+    catalog = desk.snapshot().catalog
+    with searchable(desk) as index:
+        for asked, total in (
+            ({"polygon": corners}, 10),
+            ({"box": (36.0, -87.0, 36.5, -86.5)}, 11),
+            ({"radius": 5}, 2),
+            ({"radius": 5, "tags": ("pool", "sauna")}, 0),
+            ({"tags": ("pool", "sauna")}, 0),
+            (STAY, 0),
+            ({"centre": (0, 0)}, 0),
+        ):
+            assert assert_same(index, catalog, STRATEGIES["onion"], search_of(catalog, **asked)) == total, (
+                asked
+            )
+
+
+def test_a_sync_writes_only_what_changed(desk, cluster):
+    add_homes(desk, town())
+    add_homes(desk, [home("demo", 2)], "Demo")
+    assert (sync(desk).written, sync(desk).written) == (31, 0)
+    (first,) = indexes(cluster, desk)
+
+    def synced():
+        written, catalog = sync(desk).written, desk.snapshot().catalog
+        with searchable(desk) as index:
+            for name in ("revenue", "onion", "price"):
+                assert_same(
+                    index, catalog, STRATEGIES[name], search_of(catalog, now=datetime.now(UTC), **STAY)
+                )
+        return written
+
+    added = {"id": "new", "market": "Nashville", "latitude": 36.17, "longitude": -86.77}
+    update_homes(desk, SYSTEM, [HomeUpdate(id="h1", rating=1, price=None), HomeUpdate(**added)])
+    assert synced() == 2
+    update_availability(desk, SYSTEM, [NightsUpdate(home_id="h2", available=False, **STAY)])
+    save_priorities(desk, SYSTEM, [Edit("h9", Priority(100, stay_from=date(2090, 3, 2)))], "A fair")
+    assert synced() == 2
+    add_traffic(desk, "Nashville", Random(0), datetime.now(UTC))
+    assert synced() == 31
+    edit_market(desk, SYSTEM, "Demo", {"currency": "EUR"})
+    assert synced() == 1
+    assert indexes(cluster, desk) == {first}
+
+    rows(desk, "UPDATE markets SET is_demo = (name = 'Demo')")
+    with desk.write(SYSTEM, "import") as write:
+        remove_demo_markets(write)
+    assert synced() == visible(cluster, desk) == 31
+    assert first not in indexes(cluster, desk)
+
+
+def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
+    add_homes(desk, town(10))
+    sync(desk)
+    add_homes(desk, town(6000)[10:])
+
+    def cut_short(share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sync(desk, progress=cut_short)
+    assert visible(cluster, desk) == 10
+
+    live = indexes(cluster, desk)
+    with subprocess.Popen([*RANKDESK, "opensearch", "sync", "--rebuild"]) as killed:
+        until(lambda: indexes(cluster, desk) > live, 60)
+        killed.kill()
+    assert (visible(cluster, desk), len(indexes(cluster, desk))) == (10, 2)
+
+    with ThreadPoolExecutor() as threads:
+        both, seen = [threads.submit(sync, desk, rebuild=True) for _ in range(2)], set()
+        with Backend.watching(desk) as backend:
+            while not all(one.done() for one in both):
+                everyone = {"query": {"exists": {"field": "id"}}, "size": 0}
+                seen.add(backend.snapshot.index().cluster.search([everyone])[0]["hits"]["total"]["value"])
+                time.sleep(0.02)
+    assert [one.result().homes for one in both] == [6000, 6000]
+    assert seen == {10, 6000}
+    assert len(indexes(cluster, desk)) == 1
+
+
+def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command):
+    name = desk.settings.opensearch_index
+    add_homes(desk, town())
+    cluster.ask("PUT", f"/{name}")
+    assert f"taken by the index {name}," in command("opensearch", "sync").err
+    cluster.ask("DELETE", f"/{name}")
+    cluster.ask("PUT", f"/{name}-theirs", {"aliases": {name: {}}})
+    assert f"taken by the index {name}-theirs," in command("opensearch", "sync").err
+    cluster.ask("DELETE", f"/{name}-theirs/_alias/{name}")
+
+    own = sync(desk).index
+    cluster.ask("PUT", f"/{name}-copy", cluster.ask("GET", f"/{own}/_mapping")[own])
+    own = sync(desk, rebuild=True).index
+    assert indexes(cluster, desk) == {own, f"{name}-theirs", f"{name}-copy"}
+    assert command("opensearch", "status")[:2] == (0, "ok: The index is current.\n")
+
+    rows(desk, "UPDATE changes SET at = at + interval '1 s'")  # as in another database
+    assert f"taken by the index {own}," in command("opensearch", "sync").err
+    assert command("opensearch", "status")[:2] == (1, "missing: " + MISSING)
+
+
+MISSING = "OpenSearch has no index of these homes: run rankdesk opensearch sync.\n"
+
+
+def test_the_printed_query_gives_the_same_homes(desk, cluster, command):
+    add_homes(desk, town())
+    sync(desk)
+    search = "--market", "Nashville", "--keyword", "loft", "--guests", 3, "--strategy", "revenue"
+    lines = map(json.loads, command("opensearch", "query", *search, "--msearch").out.splitlines())
+    (answer,) = cluster.ask("POST", "/_msearch", *lines)["responses"]
+    results = command("rank", *search, "--format", "json").json["results"]
+    assert len(results) == 25
+    assert [hit["sort"] for hit in answer["hits"]["hits"]] == [
+        [pytest.approx(one["score"]), pytest.approx(one["distance_miles"]), one["home_id"]] for one in results
+    ]
+
+
+def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
+    add_homes(desk, [*town(), home("closed", active=False), home("stale", confirmed_on=date(2020, 1, 1))])
+    create_strategy(desk, SYSTEM, "curious", Strategy(sort="price", rules=(ExplorationRule(percent=100),)))
+    for reference in ("curious", "personal", "balanced"):
+        publish(desk, SYSTEM, reference)
+    on_opensearch = {"RANKDESK_SEARCH_BACKEND": "opensearch", "RANKDESK_OPENSEARCH_STALE_SECONDS": "2"}
+    with (
+        running_api(tmp_path) as plain,
+        running_api(tmp_path, **on_opensearch) as server,
+        Caller(plain, desk) as memory,
+        Caller(server, desk, memory.token) as api,
+    ):
+        assert api.health()["opensearch"] == "missing"
+        sync(desk)
+        memory.caught_up(), api.caught_up()
+
+        def same(ask):
+            first, second = (ask(one) | {"search_id": None, "next_cursor": None} for one in (memory, api))
+            assert first == second
+            return first
+
+        for options in (
+            {"fields": "ring,name,area,price,currency,capacity,home_type", "cluster_zoom": 11},
+            {"market": None, "place": "area 1, nashville", "radius_miles": 9, "sort": "price"},
+            {"page": 3, "page_size": 7, "strategy": "onion"},
+        ):
+            assert same(lambda one, options=options: one.search(**options))["results"]
+        assert same(lambda one: one.search(guests=50))["empty_because"]["filter"] == "guests"
+        sent = {"home_ids": ["h29", "h0", "closed", "nobody", "stale", "h7"], "market": "Nashville"}
+        assert len(same(lambda one: one.submit("rerank", **sent))["left_out"]) == 3
+        assert same(lambda one: one.submit("rerank", radius_miles=5, max_price=399, **sent))["total"] == 1
+        assert same(lambda one: one.get("suggest", params={"q": "lo"}).json())["homes"]
+
+        pages = [api.search(strategy="curious", page_size=5)]
+        while pages[-1]["next_cursor"]:
+            pages.append(api.search(strategy="curious", page_size=5, cursor=pages[-1]["next_cursor"]))
+        assert len({one for page in pages for one in ids(page)}) == pages[0]["total"] == 31
+        logged = f"SELECT randomized FROM searches WHERE id = '{pages[0]['search_id']}'"
+        assert until(lambda: rows(desk, logged)) == [(True,)]
+
+        assert "cannot run the signal “Member's taste” of personal" in api.ask(strategy="personal").text
+        with pytest.raises(RankdeskError, match="The API answers from OpenSearch"):
+            publish(desk, SYSTEM, "personal")  # by a process that was not told so
+
+        booking = {"home_id": "h0", "available": False} | {name: str(day) for name, day in STAY.items()}
+        api.submit("availability", nights=[booking])
+        until(lambda: api.health()["opensearch"] == "stale")
+        assert (api.health()["status"], api.ask().status_code) == ("degraded", 503)
+        with subprocess.Popen([*RANKDESK, "opensearch", "sync", "--follow"]) as follower:
+            try:
+                until(lambda: api.health()["status"] == "ok", 60)
+                assert "h0" not in ids(api.search(**STAY))
+                api.submit("availability", nights=[booking | {"available": True}])
+                assert "h0" in ids(api.caught_up().search(**STAY))
+            finally:
+                follower.terminate()
+
+        cluster.ask("POST", f"/{desk.settings.opensearch_index}/_close")
+        assert api.ask().status_code == 503
+        until(lambda: api.health()["opensearch"] == "away")
+        assert "Traceback" not in server.log()
