@@ -18,6 +18,7 @@ from rankdesk.cli import (
     learning,
     markets,
     members,
+    opensearch,
     priorities,
     priority_files,
     reposts,
@@ -63,6 +64,7 @@ app.add_typer(exports.commands, name="export")
 app.add_typer(strategies.commands, name="strategy")
 app.add_typer(forecast.commands, name="forecast")
 app.add_typer(experiments.commands, name="experiment")
+app.add_typer(opensearch.commands, name="opensearch")
 app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
 app.add_typer(members.commands, name="members")

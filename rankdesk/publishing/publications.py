@@ -9,6 +9,7 @@ from rankdesk.actors import Actor
 from rankdesk.catalog.library import Publication
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.opensearch.servable import require_servable
 from rankdesk.publishing.clocks import clock_time, moment_of, zones_of
 from rankdesk.publishing.reading import without_homes
 from rankdesk.publishing.standing import plan_words, standing_of, what_and_where, where
@@ -33,6 +34,7 @@ def publish(
         market = None if market_name is None else snapshot.market(market_name)
         if not (version or market):
             raise RankdeskError("Name the market that is to follow the default.")
+        require_servable(write.session, desk.settings, version or snapshot.library.live(None, now))
         market_id, subject = market.id if market else None, what_and_where(version, market)
         if at is None:
             present = snapshot.library.in_force(market_id, now)
@@ -85,6 +87,7 @@ def roll_back(
                 if market
                 else f"There is nothing to roll back to: no default came before {standing.live.label}."
             )
+        require_servable(write.session, desk.settings, standing.previous)
         _withdraw(write, standing.undone)
         write.change.summary = (
             f"Rolled back from {standing.live.label} to {standing.previous.label} {where(market)}"
