@@ -23,6 +23,10 @@ class Plan(Frozen):
     propensity: bool = False
     without: tuple[str, ...] = ()
 
+    @property
+    def noun(self) -> str:
+        return "replay" if self.save_as is None else "training"
+
 
 class Score(Frozen):
     """NDCG@10 of the bookings: as they were logged, and with each weighed up for its position."""

@@ -1,0 +1,57 @@
+"""One report: the verdict first, then what it rests on."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.catalog.library import Library
+from rankdesk.console.learning.asking import test_dialog
+from rankdesk.console.learning.charts import attention_chart, leaning_bars, score_bars
+from rankdesk.console.navigation import page_path
+from rankdesk.console.session import current_actor
+from rankdesk.console.text import plain
+from rankdesk.learning import wording
+from rankdesk.learning.reports import Report
+from strategies.markets import Market
+
+
+def show_report(library: Library, market: Market, report: Report) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            st.subheader(plain(wording.headline(report)), anchor=False)
+            st.markdown(":orange-badge[Simulated] " * report.is_simulated + plain(wording.grounds(report)))
+        _next_steps(library, market, report)
+    for warning in wording.warnings(report):
+        st.warning(plain(warning), icon=":material/warning:")
+    scores, *leanings, attention = st.columns(3 if report.leanings else 2, border=True)
+    with scores, st.container(gap="xxsmall"):
+        st.markdown("**How high booked homes come**", help=wording.SCALE)
+        st.caption("Allowing for position")
+        score_bars(report, "corrected_ndcg")
+        st.caption("Plain, which favours what was shown")
+        score_bars(report, "ndcg")
+    for column in leanings:
+        with column, st.container(gap="xsmall"):
+            st.markdown("**What the model leans on**")
+            leaning_bars(report)
+    with attention, st.container(gap="xsmall"):
+        st.markdown(
+            "**Attention by position**",
+            help="How often the same home would be booked in each position, as a share of the top's.",
+        )
+        attention_chart(report)
+    st.caption(plain(wording.POSITION_BIAS))
+    st.caption(plain(" ".join(wording.notes(report))))
+
+
+def _next_steps(library: Library, market: Market, report: Report) -> None:
+    version = next((one for one in library.versions if one.reference == report.strategy.reference), None)
+    if version is None:
+        st.caption("This strategy has been deleted since.", width="content")
+    elif current_actor().may(Right.STEER):
+        link = {"edit": version.reference, "market": market.name}
+        st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
+        is_live = version == library.live(market.id, datetime.now(UTC))
+        if not is_live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
+            test_dialog(market, report)

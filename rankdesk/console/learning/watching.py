@@ -1,0 +1,32 @@
+"""A training or a replay under way. Its progress is read from the database, so a reload loses nothing."""
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.console.feedback import attempt
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.learning.runs import cancel_run, list_runs
+from strategies.markets import Market
+
+REFRESH_SECONDS = 1
+REFUSAL = "learning"
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def watch(market: Market, run_id: int) -> None:
+    runs = list_runs(current_desk(), current_actor(), market)
+    if (run := next((one for one in runs if one.id == run_id and one.is_running), None)) is None:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        words = (
+            f"{run.asked_by}'s {run.plan.noun} is {run.progress:.0%} done. It goes on if you leave this page."
+        )
+        st.progress(run.progress, plain(words))
+        if current_actor().may(Right.STEER):
+            st.button("Cancel", key=f"cancel_{run_id}", on_click=_cancel, args=[run_id])
+
+
+def _cancel(run_id: int) -> None:
+    with attempt(REFUSAL):
+        cancel_run(current_desk(), current_actor(), run_id)
