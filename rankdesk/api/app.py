@@ -87,9 +87,7 @@ class Api:
         sys.setswitchinterval(SWITCH_SECONDS)
         with Service.opened(desk) as self.service:
             self.metrics, snapshot = Metrics(self.service), self.service.ready.snapshot
-            log.info(
-                "Serving %s, as of change %d.", count(len(snapshot.catalog.homes), "home"), snapshot.revision
-            )
+            log.info("Serving %s, as of change %d.", count(self.service.homes, "home"), snapshot.revision)
             gc.freeze()  # spares later collections the walk over every imported module
             with self.metrics.watching():
                 yield

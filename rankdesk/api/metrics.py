@@ -88,7 +88,7 @@ class Metrics:
         self._workers.set(1)
         self._memory.set(psutil.Process().memory_info().rss)
         self._database.set(not follower.problem)
-        self._homes.set(len(snapshot.catalog.homes))
+        self._homes.set(self._service.homes)
         self._behind.set(max((follower.revision or 0) - snapshot.revision, 0))
         self._waiting.set(log.waiting)
         for outcome, before in self._counted.items():
