@@ -10,9 +10,10 @@ import argparse
 import os
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from random import Random
-from time import perf_counter
+from time import process_time
 from typing import Any
 from urllib.parse import urlencode
 
@@ -28,6 +29,7 @@ from rankdesk.serving.requests import PageRequest, SuggestRequest
 from rankdesk.serving.searches import Page, guest_query
 from rankdesk.serving.suggestions import suggested
 from strategies.catalog import Catalog
+from strategies.homes import columns_of
 
 MOST = 2
 LONGEST_TEXT = 25
@@ -64,6 +66,19 @@ def compare(title: str, answer: Callable[[Any], Any], asked: dict[str, list[Any]
         print_row(title, name, timing.median, timing.p99, shown)
 
 
+def time_indexing(name: str, desk: Desk) -> None:
+    """In milliseconds of the processor's time."""
+    snapshot = desk.snapshot()
+    market = snapshot.markets[0]
+    new = {"id": "new", "name": "A new home", "market": market.id, **market.centre._asdict()}
+    for when in ("The first", "After a new home"):
+        for where, given in (("with a market", {"market": market.name}), ("text alone", {})):
+            began = process_time()
+            suggested(SuggestRequest(q="a", **given), snapshot, desk.settings, None)
+            print_row(name, f"{when}, {where}", round(1000 * (process_time() - began)), "", "")
+        snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([new])))
+
+
 def measure(name: str, desk: Desk, count: int) -> None:
     random, snapshot = Random(), desk.snapshot()
     homes, markets = snapshot.catalog.homes, list(snapshot.catalog.markets)
@@ -83,12 +98,7 @@ def measure(name: str, desk: Desk, count: int) -> None:
             return suggested(request, snapshot, desk.settings, None)
         return Page.asked(request, guest_query(request, snapshot, desk.settings), None).answer(bytes(32))
 
-    for first in ({"market": snapshot.markets[0].name}, {}):
-        began = perf_counter()
-        here(SuggestRequest(q="a", **first))
-        print_row(
-            name, f"The first, with {'a' if first else 'no'} market", 1000 * (perf_counter() - began), "", ""
-        )
+    time_indexing(name, desk)
     models = {"search": PageRequest, "suggest": SuggestRequest}
     checked = {kind: [models[path](**given) for path, given in asked[kind]] for kind in list(asked)[:4]}
     compare(f"{name}, in the process", here, checked)

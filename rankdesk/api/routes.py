@@ -187,9 +187,12 @@ def health(service: Service, key: Key | None) -> dict[str, Any]:
         "status": "degraded" if is_away or log.problem or service.follower.is_failing else "ok",
         "database": "away" if is_away else "ok",
     }
+    if service.backend:
+        answer["opensearch"] = service.backend.standing.condition
+        answer["status"] = answer["status"] if answer["opensearch"] == "ok" else "degraded"
     if key:
         answer |= {
-            "homes": len(snapshot.catalog.homes),
+            "homes": service.homes,
             "revision": snapshot.revision,
             "database_revision": service.follower.revision,
             "search_log": asdict(log) | {"problem": log.problem and log.problem.partition(":")[0]},

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from rankdesk.events.event import Event, Identifier
+from rankdesk.opensearch.backend import Condition
 from rankdesk.updates.availability import NightsUpdate
 from rankdesk.updates.batches import Reason
 from rankdesk.updates.homes import HomeUpdate
@@ -152,10 +153,13 @@ class WaitingLog(Shape):
 
 
 class Health(Shape):
-    """Of the process that answered. The fields after the first two come only with a key."""
+    """Of the process that answered. The fields from `homes` on come only with a key."""
 
     status: Literal["ok", "degraded"]
     database: Literal["ok", "away"] = Field(description="While it is away, searches work and writes do not.")
+    opensearch: Condition | None = Field(
+        None, description="Only if searches run there. While it is stale, missing or away, they get 503."
+    )
     homes: int | None = None
     revision: int | None = Field(None, description="The last change that searches here reflect.")
     database_revision: int | None = None

@@ -131,7 +131,12 @@ def test_an_owner_reaches_only_their_own_homes_and_only_what_guests_get(desk):
     for home_id in ("h1", "no such home"):
         with pytest.raises(AccessError, match="None of your homes"):
             look_up(desk, OWNER, home_id)
-    for option in ({"strategy": "price"}, {"as_of": today()}, {"attributes": ["margin=high"]}):
+    for option in (
+        {"strategy": "price"},
+        {"as_of": today()},
+        {"attributes": ["margin=high"]},
+        {"member_id": "m"},
+    ):
         with pytest.raises(AccessError):
             sight(desk, look_up(desk, OWNER, "mine"), parse_search(place="Riverside", **option))
     with pytest.raises(AccessError):
