@@ -26,10 +26,11 @@ class Api:
 
 
 @contextmanager
-def serving(desk: Desk, workers: int) -> Iterator[Api]:
+def serving(desk: Desk, workers: int, **settings: str) -> Iterator[Api]:
     key = create_key(desk, SYSTEM, f"Benchmark {uuid4().hex[:8]}", list(Scope))
     home, began = desk.settings.home, perf_counter()
-    with running_api(home.parent, workers, RANKDESK_HOME=str(home), RANKDESK_DATABASE_URL="") as server:
+    settings |= {"RANKDESK_HOME": str(home), "RANKDESK_DATABASE_URL": ""}
+    with running_api(home.parent, workers, **settings) as server:
         yield Api(server.port, key, server.process.pid, perf_counter() - began)
 
 

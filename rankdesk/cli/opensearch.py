@@ -75,13 +75,12 @@ def query(
     without_rules: Annotated[bool, typer.Option("--without-rules", help="Leave page rules out.")] = False,
 ) -> None:
     """Print the requests that rank a search, one for each ring. It needs no cluster."""
-    from rankdesk.opensearch.queries import exported
+    from rankdesk.opensearch.queries import exported, msearch_text
 
     with open_desk() as desk:
         asked, index = prepare(desk, request), desk.settings.opensearch_index
     rings = exported(asked, size, without_rules=without_rules)
     if msearch:
-        for ring in rings:
-            print(json.dumps({"index": index}), json.dumps(ring["body"]), sep="\n")
+        print(msearch_text(index, rings), end="")
     else:
         print(json.dumps({"index": index, "strategy": asked.version.reference, "requests": rings}, indent=2))

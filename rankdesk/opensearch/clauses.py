@@ -24,7 +24,13 @@ MINIMUM_STAY = "minimum(doc, params.night)"
 
 
 def all_of(*clauses: Json) -> Json:
-    return {"bool": {"filter": list(clauses)}}
+    """With no level of nesting that changes nothing."""
+    parts: dict[str, list[Json]] = {"filter": [], "must_not": []}
+    for clause in clauses:
+        own = clause.get("bool", {})
+        for name, more in (own if own and own.keys() <= parts.keys() else {"filter": [clause]}).items():
+            parts[name] += more
+    return {"bool": {name: own for name, own in parts.items() if own} or {"filter": []}}
 
 
 def any_of(*clauses: Json) -> Json:
@@ -55,7 +61,8 @@ def clause_of(one: filters.Filter, search: Search, catalog: Catalog) -> Json:
         case filters.Active():
             return {"term": {"active": True}}
         case filters.LetsAlike():
-            return none_of({"terms": {"market": catalog.markets_not_letting_by[search.market.lets_by]}})
+            others = catalog.markets_not_letting_by[search.market.lets_by]
+            return none_of({"terms": {"market": others}}) if others else all_of()
         case filters.Guests():
             return in_range("capacity", gte=one.guests)
         case filters.Bedrooms():

@@ -1,5 +1,6 @@
 """A strategy and a search as OpenSearch requests: one for each ring, giving its best homes in order."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -105,3 +106,7 @@ def exported(query: Query, size: int = PAGE_SIZE, *, without_rules: bool = False
     names = ring_names(strategy.onion.edges(search), search.market)
     rings = zip(names, strategy.onion.takes, bodies, strict=False)
     return [{"ring": name, "take": take, "body": body} for name, take, body in rings]
+
+
+def msearch_text(index: str, rings: list[Json]) -> str:
+    return "".join(f"{json.dumps(line)}\n" for one in rings for line in ({"index": index}, one["body"]))

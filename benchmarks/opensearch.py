@@ -1,0 +1,149 @@
+"""What syncing to OpenSearch takes, and the API that answers from it beside one that answers from memory.
+
+    python -m benchmarks.opensearch FILES FOLDER OPENSEARCH
+
+The arguments are those of benchmarks.peers. Both APIs get the same searches in turn, and a page that differs
+between them is counted. OpenSearch has one node and a heap of 2 GB.
+"""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from random import Random
+from time import perf_counter
+from urllib.parse import urlencode
+
+import numpy as np
+import psutil
+
+from benchmarks.peers import stock
+from benchmarks.peers.api import Api, serving
+from benchmarks.peers.bench import parser_for
+from benchmarks.peers.client import Client
+from benchmarks.peers.questions import FIRST_NIGHT
+from rankdesk.desk import Desk
+from strategies.markets import Market
+from tests.servers import RANKDESK
+from tests.services.opensearch_server import running_opensearch
+
+STAY = {"check_in": str(FIRST_NIGHT + timedelta(100)), "check_out": str(FIRST_NIGHT + timedelta(103))}
+SEARCHES = {
+    "onion": {},
+    "onion, dated": STAY,
+    "onion, with name and price": {"fields": "name,price"},
+    "priority": {"strategy": "priority"},
+    "price": {"strategy": "price"},
+    "revenue, with a keyword": {"strategy": "revenue", "keyword": "cozy"},
+    "balanced": {"strategy": "balanced"},
+}
+ROUNDS, BOOKINGS = 200, 20
+
+
+def search(markets: list[Market], random: Random, options: dict[str, str]) -> str:
+    lat, lon = (degrees + random.uniform(-0.05, 0.05) for degrees in random.choice(markets).centre)
+    return f"/api/v1/search?{urlencode({'lat': lat, 'lon': lon, 'guests': random.randint(2, 6)} | options)}"
+
+
+def time_sync(name: str, *options: str) -> None:
+    began = perf_counter()
+    process = subprocess.Popen([*RANKDESK, "opensearch", "sync", *options], stderr=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit("The sync failed.")
+    own = f"{used.ru_utime + used.ru_stime:.1f} s of its own CPU"
+    print(f"{name}: {perf_counter() - began:.1f} s, {own}", flush=True)
+
+
+def time_searches(memory: Client, indexed: Client, markets: list[Market], random: Random, warm: int) -> None:
+    for name, options in SEARCHES.items():
+        for _ in range(warm):
+            indexed.ask("GET", search(markets, random, options))
+        times, differing = np.zeros((2, ROUNDS)), 0
+        for turn in range(ROUNDS):
+            path, pages = search(markets, random, options), []
+            for row, client in enumerate((memory, indexed)):
+                began = perf_counter()
+                pages.append(client.ask("GET", path)["results"])
+                times[row, turn] = 1000 * (perf_counter() - began)
+            differing += pages[0] != pages[1]
+        (own, median), p99 = np.median(times, axis=1), np.percentile(times[1], 99)
+        figures = f"median {median:5.1f} ms, p99 {p99:5.1f}; from memory {own:4.1f}"
+        print(f"{name:<28} {figures}; {differing} of {ROUNDS} pages differ", flush=True)
+
+
+def time_bookings(client: Client, path: str) -> None:
+    times = []
+    for _ in range(BOOKINGS):
+        nights = {"home_id": client.ask("GET", path)["results"][0]["home_id"], **STAY}
+        began = perf_counter()
+        client.ask("POST", "/api/v1/availability", {"nights": [nights | {"available": False}]})
+        while client.ask("GET", path)["results"][0]["home_id"] == nights["home_id"]:
+            time.sleep(0.002)
+        times.append(1000 * (perf_counter() - began))
+        client.ask("POST", "/api/v1/availability", {"nights": [nights | {"available": True}]})
+    print(f"A booking, until gone from the results: median {np.median(times):.0f} ms")
+
+
+def megabytes(process_id: int) -> str:
+    return f"{psutil.Process(process_id).memory_info().rss / 1e6:,.0f} MB"
+
+
+def describe(name: str, api: Api) -> None:
+    print(f"A worker {name}: ready in {api.seconds_to_start:.1f} s, {megabytes(api.process_id)} afterwards")
+
+
+def measure(desk: Desk, cluster: Client, random: Random, warm: int) -> None:
+    time_sync("The first sync")
+    time_sync("A sync with nothing to do")
+    sizes = cluster.ask("GET", f"/{os.environ['RANKDESK_OPENSEARCH_INDEX']}/_stats/store")["_all"][
+        "primaries"
+    ]
+    print(f"The index: {sizes['store']['size_in_bytes'] / 1e6:,.0f} MB")
+    markets = desk.snapshot().markets
+    with (
+        serving(desk, 1) as memory,
+        serving(desk, 1, RANKDESK_SEARCH_BACKEND="opensearch") as indexed,
+        subprocess.Popen(
+            [*RANKDESK, "opensearch", "sync", "--follow"], stderr=subprocess.DEVNULL
+        ) as follower,
+    ):
+        try:
+            time_searches(memory.client(), indexed.client(), markets, random, warm)
+            time_bookings(indexed.client(), search(markets, random, STAY))
+            describe("on OpenSearch", indexed)
+            describe("from memory", memory)
+            print(f"sync --follow: {megabytes(follower.pid)}")
+        finally:
+            follower.terminate()
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.set_defaults(stocks=["6k", "1m"], warm=300)
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        running_opensearch(options.opensearch.resolve(), Path(scratch), "2g") as port,
+        closing(Client(port)) as cluster,
+    ):
+        for one in map(stock.STOCKS.__getitem__, options.stocks):
+            stock.prepare(one, options.folder.resolve(), options.files)
+            with stock.opened(one, options.folder.resolve()) as desk:
+                print(f"\n{one.homes:,} homes, load {os.getloadavg()[0]:.1f}")
+                os.environ |= {
+                    "RANKDESK_HOME": str(desk.settings.home),
+                    "RANKDESK_DATABASE_URL": "",
+                    "RANKDESK_OPENSEARCH_URL": f"http://127.0.0.1:{port}",
+                    "RANKDESK_OPENSEARCH_INDEX": f"homes-{one.name}",
+                }
+                measure(desk, cluster, Random(options.seed), options.warm)
+
+
+if __name__ == "__main__":
+    main()

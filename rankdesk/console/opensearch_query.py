@@ -1,0 +1,45 @@
+"""A strategy as OpenSearch requests, for engineers whose site calls OpenSearch itself."""
+
+import json
+import shlex
+
+import streamlit as st
+
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.opensearch.queries import exported, msearch_text
+from rankdesk.opensearch.servable import refusal
+from rankdesk.searches import parse_search, prepare
+from strategies.phrases import listing
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+
+
+def opensearch_query(snapshot: Snapshot, version: Version) -> None:
+    if cause := refusal(version):
+        st.info(plain(cause), icon=":material/block:")
+        return
+    if not snapshot.markets:
+        st.info("Import homes to see this strategy as an OpenSearch query.")
+        return
+    desk, rules = current_desk(), version.strategy.rules
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Around the centre of", [one.name for one in snapshot.markets], width=240)
+        request = parse_search(market=name, radius_miles=DEFAULT_RADIUS_MILES, strategy=version.reference)
+        rings = exported(prepare(desk, request, snapshot), without_rules=True)
+        bodies = {one["ring"]: one["body"] for one in rings}
+        ring = st.selectbox("Ring", list(bodies), width=200) if version.strategy.onion else None
+        content = msearch_text(desk.settings.opensearch_index, rings)
+        st.download_button(
+            "Download for \\_msearch", content, "query.ndjson", icon=":material/download:", on_click="ignore"
+        )
+    if rules:
+        labels = listing([rule.label for rule in rules])
+        st.warning(
+            plain(f"No query can hold its page rules: {labels}. Rankdesk's API runs them on the hits.")
+        )
+    st.code(json.dumps(bodies[ring], indent=2), "json", height=260)
+    options = ["--market", name, "--strategy", version.reference, *["--without-rules"] * bool(rules)]
+    st.caption("For any other search, add its options to this command:")
+    st.code(f"rankdesk opensearch query {shlex.join(options)}", "sh")
