@@ -11,6 +11,7 @@ from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
+from rankdesk.console.opensearch_query import opensearch_query
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import SHOWN, delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.publish import publish_dialog
@@ -69,9 +70,18 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
     about = [newest.description.rstrip("."), "Built in" if newest.is_built_in else f"Version {newest.number}"]
     st.caption(plain(". ".join([*filter(None, about), state])))
     versions = snapshot.library.versions_of(newest)
-    settings, compare, *history = st.tabs(
-        ["Settings", "Compare", *([] if newest.is_built_in else [f"Versions ({len(versions)})"])]
+    settings, compare, *history, opensearch = st.tabs(
+        [
+            "Settings",
+            "Compare",
+            *([] if newest.is_built_in else [f"Versions ({len(versions)})"]),
+            "OpenSearch",
+        ],
+        on_change="rerun",
     )
+    if opensearch.open:
+        with opensearch:
+            opensearch_query(snapshot, newest)
     with settings:
         show_settings(snapshot, newest.strategy)
     with compare:
