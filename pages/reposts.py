@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
+from rankdesk.actors import Right
 from rankdesk.console.feedback import show_refusal
 from rankdesk.console.linked import linked, number_in_link
+from rankdesk.console.photo_upload import photos_dialog
 from rankdesk.console.reposts import match_card, overrule_card
 from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
@@ -32,12 +34,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.selectbox("Market", names, label_visibility="collapsed", width=300, **choice)
     if market.is_demo:
         st.badge("Demo: these homes are made up", color="gray")
+    elif current_actor().may(Right.EDIT_DATA) and st.button(
+        "Add photos", icon=":material/add_photo_alternate:"
+    ):
+        photos_dialog(market)
 st.subheader(found.summary, anchor=False)
 show_refusal("overrule")
 if not (found.compared or found.overruled):
     st.markdown(
         "Re-posts are homes with the same address and matching photos. Give the homes addresses, then "
-        "import their photos' hashes under **Import**, or a folder of photos with `rankdesk import photos`."
+        "choose a folder with **Add photos**, or bring a file of the photos' hashes to **Import**."
     )
     st.stop()
 

@@ -3,9 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from rankdesk.demo import DEMO_MARKET, add_demo, add_demo_on_first_start, remove_demo
+from rankdesk.actors import SYSTEM
+from rankdesk.demo import DEMO_MARKET, add_demo, add_demo_on_first_start, bengaluru, remove_demo, tenants
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.events.replay import replay
 from rankdesk.experiments.finding import list_experiments
 from rankdesk.experiments.readouts import read_out
 from rankdesk.settings import Settings
@@ -52,3 +54,24 @@ def test_it_never_joins_real_homes(desk, actor):
     add_homes(desk, [home("a")])
     with pytest.raises(RankdeskError, match="never stand beside real"):
         add_demo(desk, actor)
+
+
+def test_bengaluru_gives_every_rule_work_and_comes_and_goes_beside_nashville(
+    desk, demo, command, monkeypatch
+):
+    monkeypatch.setattr(bengaluru, "HOMES", 2_000)
+    monkeypatch.setattr(bengaluru, "REPOSTS", 100)
+    monkeypatch.setattr(tenants, "SEARCHES", 30)
+    assert command("demo", "bengaluru").code == 0
+    here = {"market": "Bengaluru (demo)", "strategy": "balanced"}
+    assert command("reposts", "list", "--market", here["market"]).err.startswith("100 re-posts")
+    rankings = [query_of(desk, **here, place=one.name).run() for one in bengaluru.LOCALITIES]
+    worked = {one.rule.kind for ranking in rankings for one in ranking.drops}
+    worked |= {one.rule.kind for own in rankings for one in own.moves if (one.before != one.after).any()}
+    assert worked == {rule.kind for rule in rankings[0].strategy.rules}
+    [(shuffled,), *_] = rows(desk, "SELECT id FROM searches WHERE randomized")
+    asked = replay(desk, SYSTEM, shuffled).query.search
+    assert (asked.market.currency, asked.market.distance_unit, asked.stay.is_move_in) == ("INR", "km", True)
+    assert "Removed Bengaluru (demo)." in command("demo", "bengaluru", "--remove").err
+    assert [market.name for market in desk.snapshot().markets] == [DEMO_MARKET]
+    assert rows(desk, "SELECT count(DISTINCT market_id) FROM searches") == [(1,)]

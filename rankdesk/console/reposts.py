@@ -1,11 +1,12 @@
 """A match of re-posted homes, and an overruled one, each as a card."""
 
+from urllib.parse import urlencode
+
 import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.changes import local_time
 from rankdesk.console.feedback import attempt, confirm, showing_errors
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.reposts.matches import LONGEST_REASON, Match, Overrule, Posted, overrule, take_back
@@ -26,7 +27,7 @@ def match_card(match: Match, market: Market, first: list[Posted]) -> None:
             badge = ":green-badge[Stays]" if home is stays else ":orange-badge[Re-post]"
             state.markdown(badge if home.active else ":gray-badge[Inactive]")
             with what.container(gap=None):
-                st.page_link(page_path("home"), label=_title(home), query_params={"home": home.id})
+                st.markdown(f"[{_title(home)}](home?{urlencode({'home': home.id})})")
                 st.caption(plain(f"{home.id} · {home.address}"))
             with facts.container(gap=None):
                 st.markdown(plain(f"Because {match.why}" if home is stays else _evidence(home, stays)))

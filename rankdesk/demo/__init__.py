@@ -134,7 +134,7 @@ def add_demo_on_first_start(desk: Desk) -> None:
 def remove_demo(desk: Desk, actor: Actor, demo: Demo | None = None) -> list[str]:
     """Remove one demo market or all, and give their names."""
     with desk.write(actor, "demo") as write:
-        own = demo and _market_of(write.session, demo)
+        own = _market_of(write.session, demo) if demo else None
         names = remove_demo_markets(write, own) if own or not demo else []
         if not names:
             raise RankdeskError(f"There is no {demo.name if demo else 'demo market'} to remove.")

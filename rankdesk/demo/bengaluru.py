@@ -146,11 +146,11 @@ def _building(random: Random, locality: Locality, today: date) -> Iterator[Gener
         _, capacity, rent = kinds[kind]
         what = f"{kind} in" if is_pg else f"{random.choice(MOODS)} {f'{kind} BHK' if kind else 'studio'} in"
         unit = f"{'Room' if is_pg else 'Flat'} {number // 4 + 1}0{number % 4 + 1}"
-        fields = shared | {
+        fields: dict[str, Any] = shared | {
             "name": f"{what} {name}",
             "address": f"{unit}, {street}, {locality.name}, Bengaluru",
             "home_type": "Paying guest" if is_pg else "Flat",
-            "bedrooms": 1 if is_pg else kind,
+            "bedrooms": None if is_pg else kind,
             "capacity": capacity,
             "price": round(rent * level * random.lognormvariate(0, 0.1) / 250) * 250,
             "owner_id": owner if is_pg or size < 8 else _landlord(random),
@@ -162,7 +162,7 @@ def _building(random: Random, locality: Locality, today: date) -> Iterator[Gener
         }
         wait = 0 if random.random() < 0.55 else int(random.expovariate(1 / 35))
         hashes = [lobby, *(_hash(random) for _ in range(photos - 1))]
-        record = _track_record(random, today, fields["price"], 4 if is_pg else 1)
+        record = _track_record(random, today, fields["price"], 3 if is_pg else 1)
         fields["confirmed_on"] = fields["confirmed_on"] and max(fields["confirmed_on"], record["listed_on"])
         yield Generated(fields | record, hashes, today + timedelta(wait))
 

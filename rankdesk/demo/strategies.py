@@ -11,7 +11,7 @@ from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import DecaySignal
 
 NAME = "Demo: groups and newcomers"
-EXPLORING = "Demo: balanced, exploring"
+EXPLORING = "Demo: exploring"
 
 
 def add_demo_strategies(desk: Desk) -> None:

@@ -16,7 +16,7 @@ from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.limits import MEGABYTE
-from rankdesk.imports.options import DEFAULTS, Options
+from rankdesk.imports.options import DEFAULTS, Options, Progress
 from rankdesk.imports.photos import MOST_PHOTOS, PHOTOS, replace_photos
 from rankdesk.imports.report import LISTED, PROBLEMS_SHOWN, Listing, Report
 from rankdesk.imports.running import ACTION, conclude
@@ -32,34 +32,31 @@ ENOUGH = (256, 256)  # a JPEG is decoded at the smallest scale that gives this; 
 NUMBERED = re.compile(r"(?:[-_ ]\d+| ?\(\d+\))$")
 
 
+class BadPhotosError(RankdeskError):
+    def __init__(self, folder: str, faults: dict[Path, str], photos: int) -> None:
+        bad = f"{len(faults):,} of {count(photos, 'photo')} in {folder}"
+        self.lines = [f"{bad} cannot be used, so nothing was imported.", *_lines(faults)]
+        way_on = ["--skip-bad-rows imports the others."] * (len(faults) < photos)
+        super().__init__("\n".join([*self.lines, *way_on]))
+
+
 def import_photo_folder(
     desk: Desk, actor: Actor, folder: Path, market: str | None = None, options: Options = DEFAULTS
 ) -> Report:
     """Replace the photos of each home that has a folder `ID/`, or files such as `ID.jpg` and `ID_2.jpg`."""
     actor.require_write(ACTION)
+    name = _shown(folder.resolve().name)
     visible = (one.relative_to(folder) for one in folder.rglob("*") if one.is_file())
     files = sorted(one for one in visible if not any(part.startswith(".") for part in one.parts))
     photos = [one for one in files if one.suffix.lower() in ENDINGS]
     if not photos:
-        raise RankdeskError(f"There are no photos in {folder}.")
+        raise RankdeskError(f"There are no photos in {name}.")
     homes, faults = _homes_of(desk, photos, market)
-    _settle(folder, faults, len(photos), options)
+    _settle(name, faults, len(photos), options)
 
-    hashes: defaultdict[str, list[str]] = defaultdict(list)
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow's, about sizes and odd metadata
-            for done, (photo, task) in enumerate(
-                {one: pool.submit(_hash, folder / one) for one in homes}.items()
-            ):
-                options.progress("Reading photos", 0.9 * done / len(homes))
-                if error := task.exception():
-                    faults[photo] = _cause(error)
-                else:
-                    hashes[homes[photo]].append(task.result())
-    finally:
-        pool.shutdown(cancel_futures=True)
-    _settle(folder, faults, len(photos), options)
+    hashes, unreadable = _hash_all(folder, homes, options.progress)
+    faults |= unreadable
+    _settle(name, faults, len(photos), options)
 
     with desk.write(actor, ACTION) as write:
         used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
@@ -78,7 +75,7 @@ def import_photo_folder(
         report = Report(
             **vars(outcome),
             kind=PHOTOS.name,
-            file=folder.resolve().name,
+            file=name,
             dry_run=options.dry_run,
             rows=len(photos),
             read_as=f"a folder of {count(len(photos), 'photo')}",
@@ -108,6 +105,26 @@ def _homes_of(desk: Desk, photos: list[Path], market: str | None) -> tuple[dict[
     return homes, faults
 
 
+def _hash_all(
+    folder: Path, homes: dict[Path, str], progress: Progress
+) -> tuple[dict[str, list[str]], dict[Path, str]]:
+    """The hashes by home, and what is wrong with the photos that gave none."""
+    hashes: defaultdict[str, list[str]] = defaultdict(list)
+    faults, pool = {}, ThreadPoolExecutor(THREADS)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow's, about sizes and odd metadata
+            tasks = {photo: pool.submit(_hash, folder / photo) for photo in homes}
+            for done, (photo, task) in enumerate(tasks.items()):
+                progress("Reading photos", 0.9 * done / len(homes))
+                if error := task.exception():
+                    faults[photo] = _cause(error)
+                else:
+                    hashes[homes[photo]].append(task.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return hashes, faults
+
+
 def _hash(path: Path) -> str:
     if path.stat().st_size > MOST_BYTES:
         raise RankdeskError(f"is larger than {MOST_BYTES // MEGABYTE} MB")
@@ -133,12 +150,10 @@ def _cause(error: BaseException) -> str:
             return f"is damaged: {error}"
 
 
-def _settle(folder: Path, faults: dict[Path, str], photos: int, options: Options) -> None:
+def _settle(name: str, faults: dict[Path, str], photos: int, options: Options) -> None:
     """Stop if there are bad photos, unless they are to be skipped and some good ones are left."""
     if faults and not (options.skip_bad_rows and len(faults) < photos):
-        headline = f"{len(faults):,} of {count(photos, 'photo')} in {folder} cannot be used"
-        way_on = ["--skip-bad-rows imports the others."] * (len(faults) < photos)
-        raise RankdeskError("\n".join([f"{headline}, so nothing was imported.", *_lines(faults), *way_on]))
+        raise BadPhotosError(name, faults, photos)
 
 
 def _lines(faults: dict[Path, str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The matches as staff read them, and their word against one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby
@@ -68,10 +69,10 @@ class Match:
 @dataclass(frozen=True)
 class Overrule:
     home_id: str
-    other_ids: list[str]
+    other_ids: Sequence[str]
     actor: str
     at: datetime
-    reason: str
+    reason: str | None
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import ARRAY, BigInteger, ColumnElement, any_, bindparam, delete, select, text
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, any_, bindparam, delete, exists, select, text
+from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
-from models import HomeRow, OverruleRow, PhotosRow
+from models import HomeChangeRow, HomeRow, OverruleRow, PhotosRow
 from rankdesk.database.bulk import batches, copy_rows, is_among
 from rankdesk.desk import Write
 from rankdesk.reposts.addresses import normalised
 from rankdesk.reposts.matching import Listing, find_copies
 
+MATCHED_BY = ("market_id", "address", "bedrooms", "gender", "listed_on")
 OLDEST_FIRST = (HomeRow.listed_on.nulls_last(), HomeRow.reviews.desc().nulls_last(), HomeRow.id)
 # A row's revision moves only with its group, since every process loads the rows whose revision has.
 UPDATE = """
@@ -31,9 +33,15 @@ Match = tuple[int | None, int | None, int | None]  # a row's street, group and s
 
 
 def follow_homes(write: Write) -> None:
-    """Match again wherever this write has changed a home that has photos."""
+    """Match again wherever this write has changed something that matching goes by."""
     write.session.flush()
-    _rematch(write, HomeRow.revision == write.revision)
+    change = HomeChangeRow
+    matters = exists().where(
+        change.home_id == HomeRow.id,
+        change.revision == write.revision,
+        change.before.has_any(array(MATCHED_BY)),
+    )
+    _rematch(write, (HomeRow.revision == write.revision) & matters)
 
 
 def rematch(write: Write, home_ids: Collection[str]) -> None:

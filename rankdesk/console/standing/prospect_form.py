@@ -50,8 +50,9 @@ def prospect_form(snapshot: Snapshot, usual_market: str | None) -> tuple[Market,
                 continue
             details[field] = _number(f"home_{field}", lowest, highest)
             title = f"{label} ({price_unit(market)})" if field == "price" else label
+            width = 145 if field == "price" and market.is_monthly else 118
             st.number_input(
-                title, lowest, highest, None, width=118, **linked(f"home_{field}", details[field])
+                title, lowest, highest, None, width=width, **linked(f"home_{field}", details[field])
             )
     return market, where, details
 
