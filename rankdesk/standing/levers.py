@@ -112,7 +112,7 @@ def _details(subject: Subject) -> Iterator[tuple[str, dict[str, Any], str | None
     good = values_of(subject.catalog, "good_reviews", subject.market.currency)
     if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
         yield "Ten more five-star reviews", _with_five_stars(home, 10), None
-    if capacity := home["capacity"]:
+    if (capacity := home["capacity"]) and not subject.market.is_monthly:  # a tenancy takes no extra beds
         yield f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2}, "guests"
     if price := home["price"]:
         lower = round(price * 0.9, 0 if price >= 20 else 2)
