@@ -17,7 +17,7 @@ from rankdesk.learning.ndcg import ndcg, ranks_by
 
 QUALITIES = ("gap", "praise", "pictures", "slowness")
 EFFECTS = (-1, 0.8, 0.3, -0.5)
-PAGE, DAYS = 20, 60
+PAGE = 20
 
 
 @dataclass
@@ -28,6 +28,7 @@ class World:
     seed: int
     homes: int = 5_000
     searches: int = 30_000
+    days: int = 60
     interacts: bool = False
 
     def __post_init__(self) -> None:
@@ -54,7 +55,7 @@ class World:
 
         Place, size, rating and a serial number come along, with no effect.
         """
-        random, start = self.random, datetime.now(UTC) - timedelta(DAYS + 1)
+        random, start = self.random, datetime.now(UTC) - timedelta(self.days + 1)
         gap, praise, pictures, slowness = self.qualities.T
         homes = {
             "id": self.ids,
@@ -74,7 +75,7 @@ class World:
         }
         pd.DataFrame(homes | (kept or fields)).to_csv(folder / "homes.csv", index=False)
         import_homes(desk, SYSTEM, folder / "homes.csv", self.name, Options(keep=("serial", *kept)))
-        seconds = np.sort(random.uniform(0, DAYS * 86_400, self.searches)) + start.timestamp()
+        seconds = np.sort(random.uniform(0, self.days * 86_400, self.searches)) + start.timestamp()
         events = {
             "search_id": np.repeat([f"{self.name}-s{number}" for number in range(self.searches)], PAGE),
             "searched_at": seconds.astype(int).repeat(PAGE),

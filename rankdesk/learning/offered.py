@@ -14,7 +14,7 @@ from strategies.markets import Market
 
 MOST_ATTRIBUTES, MOST_TYPES = 30, 4
 NAMES_ONE = re.compile(
-    r"(^|[^a-z])(id|uid|uuid|key|index|row|ref|sku|code|zip|zipcode|postcode|pincode|phone|licen[cs]e"
+    r"(^|[^a-z])(id|uid|uuid|ref|sku|code|zip|zipcode|postcode|pincode|phone|licen[cs]e"
     r"|lat|latitude|lon|lng|longitude)[^a-z]*$"
 )
 MOSTLY_DISTINCT = 0.95

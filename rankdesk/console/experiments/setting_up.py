@@ -39,15 +39,7 @@ def new_experiment_dialog() -> None:
             number = st.number_input("Arms", 2, MOST_ARMS, width=120)
         arms = [_arm(snapshot, market, place) for place in range(number)]
         with st.container(horizontal=True):
-            enrolment = st.number_input(
-                "Visitors who take part (%)",
-                0.1,
-                100.0,
-                USUAL_ENROLMENT,
-                5.0,
-                "%g",
-                help="The others get the live strategy. You can ramp this up later.",
-            )
+            enrolment = enrolment_input()
             aim = aim_inputs(USUAL_MEASURE, USUAL_CHANGE)
     with right, showing_errors():
         plan = plan_of(name=name.strip() or "New", market=market.name, arms=arms, enrolment=enrolment, **aim)
@@ -65,6 +57,18 @@ def new_experiment_dialog() -> None:
             confirm(create_experiment(current_desk(), current_actor(), plan, start=start))
             update_link({SHOWN: plan.name})
             st.rerun()
+
+
+def enrolment_input() -> float:
+    return st.number_input(
+        "Visitors who take part (%)",
+        0.1,
+        100.0,
+        USUAL_ENROLMENT,
+        5.0,
+        "%g",
+        help="The others get the live strategy. You can ramp this up later.",
+    )
 
 
 def aim_inputs(measure: str, change: float) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from rankdesk.catalog.learned import model_keys
 from rankdesk.console.experiments.setting_up import SHOWN as SHOWN_EXPERIMENT
-from rankdesk.console.experiments.setting_up import show_plan
+from rankdesk.console.experiments.setting_up import enrolment_input, show_plan
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.linked import update_link
 from rankdesk.console.navigation import page_path
@@ -95,9 +95,11 @@ def test_dialog(market: Market, report: Report) -> None:
     snapshot = current_desk().snapshot()
     live = snapshot.library.live(market.id, datetime.now(UTC))
     with showing_errors():
-        name = st.text_input("Name", wording.test_name(report), max_chars=LONGEST_TEST_NAME)
+        with st.container(horizontal=True):
+            name = st.text_input("Name", wording.test_name(report), max_chars=LONGEST_TEST_NAME)
+            enrolment = enrolment_input()
         arms = [{"strategy": live.reference}, {"strategy": report.strategy.reference}]
-        plan = plan_of(name=name, market=market.name, arms=arms)
+        plan = plan_of(name=name, market=market.name, arms=arms, enrolment=enrolment)
         show_plan(plan.draft(snapshot), market, "learned")
         if running := snapshot.library.running.get(market.id):
             st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))

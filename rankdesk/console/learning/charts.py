@@ -11,8 +11,8 @@ from rankdesk.console.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
 from rankdesk.learning import wording
 from rankdesk.learning.reports import Report
 
-HEIGHT, ROW_HEIGHT = 250, 35
-MOST_LEANINGS = HEIGHT // ROW_HEIGHT
+HEIGHT, ROW_HEIGHT = 290, 34
+MOST_LEANINGS = 8
 SERIES = {
     "attention": ("Attention", ACCENT),
     "bookings": ("Bookings as logged", MUTED),
@@ -59,7 +59,7 @@ def _bars(rows: list[dict[str, Any]], form: str, highest: float) -> None:
             labels.encode(x=alt.value(0), text="label:N", tooltip="label:N"),
             figures.encode(x=alt.value("width"), text=alt.Text("value:Q", format=form)),
         ).properties(padding={"right": 3}),
-        height=ROW_HEIGHT * len(rows),
+        height=ROW_HEIGHT * len(rows) + 20,
         alt="; ".join(f"{row['label']} {row['value']:{form}}" for row in rows),
     )
 
@@ -74,7 +74,7 @@ def attention_chart(report: Report) -> None:
     drawn = {
         title: colour for title, colour in SERIES.values() if any(row["series"] == title for row in rows)
     }
-    legend = alt.Legend(orient="top-right", title=None, labelLimit=200, offset=0)
+    legend = alt.Legend(orient="top-right", title=None, labelLimit=200, offset=0, symbolType="circle")
     last = report.attention[-1]
     ticks = [1, *range(5, last.position + 1, 5)]
     base = alt.Chart(pd.DataFrame(rows)).encode(
@@ -95,7 +95,7 @@ def attention_chart(report: Report) -> None:
     is_line = alt.datum.series == SERIES["attention"][0]
     points = base.transform_filter(~is_line).mark_point(filled=True, size=45, opacity=1)
     st.altair_chart(
-        base.transform_filter(is_line).mark_line() + points.encode(shape=alt.Shape("series:N", legend=None)),
+        base.transform_filter(is_line).mark_line() + points,
         height=HEIGHT,
         alt=f"Position {last.position} gets {last.attention:.0%} of the attention that the top gets",
     )

@@ -50,7 +50,8 @@ def _next_steps(library: Library, market: Market, report: Report) -> None:
     if version is None:
         st.caption("This strategy has been deleted since.", width="content")
     elif current_actor().may(Right.STEER):
-        link = {"edit": version.reference, "market": market.name}
+        is_newest = version == library.versions_of(version)[-1]
+        link = {"edit": version.name if is_newest else version.reference, "market": market.name}
         st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
         is_live = version == library.live(market.id, datetime.now(UTC))
         if not is_live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
