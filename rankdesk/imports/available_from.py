@@ -33,12 +33,16 @@ AVAILABLE_FROM = Column(
     highest=day_number(LATEST_NIGHT),
     words=dict.fromkeys(AT_ONCE, EARLIEST_NIGHT.isoformat()),
 )
+MONTHLY_CELL = re.compile(r"(?:month|mo|p\.?m\.?)$", re.IGNORECASE)
 MONTHLY_HEADER = re.compile(r"month|(?<![a-z])rent(?![a-z])(?!.*(?:night|day))", re.IGNORECASE)
 
 
 def has_rents(table: Table) -> bool:
-    """Whether the header of its prices says that they are for a month."""
-    return "price" in table and bool(MONTHLY_HEADER.search(table.title("price")))
+    """Whether its prices say, in their header or their first cells, that they are for a month."""
+    if "price" not in table:
+        return False
+    cells = table.layout.examples(table.layout.places["price"])
+    return bool(MONTHLY_HEADER.search(table.title("price")) or any(map(MONTHLY_CELL.search, cells)))
 
 
 def store_availability(write: Write, table: Table, market: MarketRow, rows: Mask) -> None:
