@@ -109,11 +109,11 @@ def explain(ranking: Ranking, row: int) -> Explanation:
 
 
 def _parts(strategy: Strategy, home: Candidates, is_in_window: bool) -> list[Part]:
-    estimate = f"an estimate, since only the first {strategy.window or 0:,} are re-ranked"
+    estimate = f"the points are an estimate, since only the first {strategy.window or 0:,} are re-ranked"
     parts = [
         Part(one.name, one.label, float(one.points(home)[0]), one.evidence(home))
         if is_in_window or not one.window
-        else Part(one.name, one.label, float(one.rough_points(home)[0]), estimate)
+        else Part(one.name, one.label, float(one.rough_points(home)[0]), f"{one.evidence(home)}; {estimate}")
         for one in strategy.signals
     ]
     if (factors := multiplier(strategy, home)) is not None:

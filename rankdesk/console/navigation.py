@@ -30,6 +30,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("history", "History", "history", Right.SEE_INSIDE),
         ("strategies", "Strategies", "layers", Right.SEE_INSIDE),
         ("strategy_editor", "Strategy editor", "tune", Right.STEER),
+        ("learning", "Learning", "model_training", Right.SEE_INSIDE),
     ],
     "Compare": [
         ("compare", "Compare", "compare_arrows", Right.SEE_INSIDE),

@@ -9,7 +9,7 @@ from rankdesk.console.charting import ink, without_data
 from rankdesk.console.colours import ACCENT, MUTED
 from strategies.explain import Part
 
-ROW_HEIGHT = 34
+ROW_HEIGHT = 30
 
 
 @st.cache_resource
@@ -39,6 +39,6 @@ def points_chart(parts: list[Part]) -> None:
     st.vega_lite_chart(
         rows,
         _specification() | {"config": {"text": {"color": ink()}}},
-        height=ROW_HEIGHT * len(parts),
+        height=ROW_HEIGHT * len(parts) + 20,
         alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
     )

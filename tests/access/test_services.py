@@ -42,6 +42,7 @@ from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
 from tests.events.guests import log_search
 from tests.experiments import trials
 from tests.forecast.kept import store_forecast
+from tests.learning.kept import REPLAY, finish_run, store_run
 from tests.people import PASSWORD, QUICK_HASHER, add_person
 from tests.reposts.photos import add_copy, photo_folder
 from tests.stock import add_homes, query_of
@@ -77,6 +78,9 @@ WRITES = {
     "experiments.managing.start_experiment": (MANAGERS, lambda s: [s.experiment(start=False)]),
     "experiments.managing.stop_experiment": (MANAGERS, lambda s: [s.experiment()]),
     "forecast.runs.cancel_forecast": (MANAGERS, lambda s: [s.forecast("running")]),
+    "learning.runs.cancel_run": (MANAGERS, lambda s: [store_run(s.desk, s.market)]),
+    "learning.runs.run_here": (MANAGERS, lambda s: [s.market, REPLAY]),
+    "learning.runs.start_run": (MANAGERS, lambda s: [s.market, REPLAY]),
     "forecast.runs.forecast_here": (STAFF, lambda s: [s.market, s.forecast_plan()]),
     "forecast.runs.save_as_draft": (MANAGERS, lambda s: [s.forecast("finished"), "Try 1", s.word()]),
     "forecast.runs.start_forecast": (STAFF, lambda s: [s.market, s.forecast_plan()]),
@@ -167,6 +171,7 @@ READS = {
     "exports.homes_workbook": (STAFF, lambda s: []),
     "forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
     "forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
+    "learning.runs.list_runs": (STAFF, lambda s: [s.market]),
     "forecast.runs.list_forecasts": (STAFF, lambda s: []),
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
@@ -321,6 +326,8 @@ def shop(new_database, tmp_path_factory):
     with open_desk(Settings(database_url=new_database())) as desk, pytest.MonkeyPatch.context() as patch:
         patch.setattr(passwords, "_hasher", QUICK_HASHER)
         patch.setattr(runs, "start_child", process.carry_out)  # at once, so that none is left running
+        for name in ("start_child", "carry_out"):
+            patch.setattr(f"rankdesk.learning.runs.{name}", finish_run)
         add_homes(desk, [home("own", owner_id="o1", price=100), home("other", 2, owner_id="o2")])
         add_person(desk, "ada", Role.ADMIN)
         yield Shop(desk, tmp_path_factory.mktemp("files"))

@@ -15,6 +15,7 @@ from strategies.priorities import Priority
 from tests.events.guests import log_search, send
 from tests.experiments.trials import crowd, plan
 from tests.forecast.kept import store_forecast
+from tests.learning.kept import report_on, store_run
 from tests.reposts.photos import add_photos
 from tests.stock import add_homes
 from tests.strategies.builders import home
@@ -68,6 +69,7 @@ def build_town(desk):
     market = desk.snapshot().market(MARKET)
     for kind in ("forecast", "frontier"):
         store_forecast(desk, market, "finished", kind, rival=DRAFT, asked_by=staff.name)
+    store_run(desk, market, report_on(DRAFT, marked("Unsaid")), staff.name)
     for name in EXPERIMENTS[:2]:
         create_experiment(
             desk, staff, plan(name, (STRATEGY, DRAFT), market=MARKET, enrolment=20), start="Running" in name

@@ -17,6 +17,7 @@ PAGES = {
     "history": (STAFF, [{"kind": "Priorities"}]),
     "strategies": (STAFF, [{"show": STRATEGY}]),
     "strategy_editor": (MANAGERS, [{"edit": DRAFT}]),
+    "learning": (STAFF, [{}]),
     "compare": (
         STAFF,
         [{"view": view, "strategies": [STRATEGY, "reviews"], "of": "owner"} for view in COMPARED],
