@@ -1,6 +1,6 @@
 from datetime import date
 
-from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base
@@ -12,7 +12,8 @@ class TrafficRow(Base):
 
     __tablename__ = "traffic"
 
-    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
+    # No foreign key: it would double the time to store, and only demo homes, which have none, are deleted.
+    home_id: Mapped[str] = mapped_column(HomeId, primary_key=True)
     day: Mapped[date] = mapped_column(primary_key=True, index=True)
     views: Mapped[int] = mapped_column(BigInteger)
     revenue: Mapped[float]

@@ -14,9 +14,6 @@ def upgrade() -> None:
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("views", sa.BigInteger(), nullable=False),
         sa.Column("revenue", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["home_id"], ["homes.id"], name=op.f("traffic_home_id_fkey"), ondelete="CASCADE"
-        ),
         sa.PrimaryKeyConstraint("home_id", "day", name=op.f("traffic_pkey")),
     )
     op.create_index(op.f("traffic_day_index"), "traffic", ["day"])

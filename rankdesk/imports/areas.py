@@ -186,8 +186,9 @@ def _name_key(path: Path, features: list[dict[str, Any]], codes: set[str], optio
 def _outline(feature: dict[str, Any], market: MarketRow) -> shapely.Geometry | str:
     """A feature's valid outline, or why it has none."""
     try:
-        shape = shapely.force_2d(shapely.geometry.shape(feature["geometry"]))
-    except (shapely.errors.ShapelyError, AttributeError, LookupError, TypeError, ValueError):
+        with np.errstate(invalid="ignore"):  # NaN is refused below
+            shape = shapely.force_2d(shapely.geometry.shape(feature["geometry"]))
+    except (shapely.errors.ShapelyError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return "has no outline that can be read"
     if not (np.abs(shapely.get_coordinates(shape)) <= 180).all():
         return "is not in longitude and latitude; save the file in WGS 84 (EPSG:4326)"

@@ -19,8 +19,8 @@ TIME = re.compile(
     r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[-+][\d:]+)?$"
 )
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d\d?)\2(\d\d?)")
-YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+YEAR_FIRST = re.compile(r"(\d{4})(\. |[-/. ]?)(\d\d?)\2(\d\d?)\.?")
+YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:(?<=\d{4})\.)?")
 SERIAL = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")
 SERIAL_ZERO = date(1899, 12, 30)
 LANGUAGES = ("nl", "it", "pt", "de", "fr", "es", "en")

@@ -51,7 +51,8 @@ def _pair(text: str, step: int) -> list[str]:
     if point := WELL_KNOWN_TEXT.fullmatch(text):
         return [point[2], point[1]]
     if not re.fullmatch(r"\d+,\d+", text):  # more likely one number than two whole degrees
+        inside = " ".join(text.strip("()[] ").split())
         for between in BETWEEN:
-            if len(halves := between.split(text.strip("()[] "))) == 2:
+            if len(halves := between.split(inside)) == 2:
                 return halves[::step]
     return [text and f"{text} alone"] * 2

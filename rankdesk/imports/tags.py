@@ -84,7 +84,7 @@ def _split(text: str) -> list[str]:
     """The tags in a JSON, Python or Postgres list, or in plain text with one kind of separator."""
     if text[:1] + text[-1:] == "[]":
         for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return [str(tag) for tag in parse(text) if tag is not None]
     if text[:1] + text[-1:] in ("[]", "{}"):
         text = text[1:-1]

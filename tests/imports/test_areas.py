@@ -34,6 +34,7 @@ def test_outlines_are_stored_by_name(stocked, command):
     [
         (lambda x, y: [y, x], "latitude before longitude"),
         (lambda x, y: [x * 1e5, y * 1e5], "WGS 84"),
+        (lambda x, y: [10**400, y], "no outline that can be read"),
         (lambda x, y: [x + 90, y], "far from Asheville"),
     ],
 )
