@@ -1,6 +1,6 @@
 from datetime import date
 
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey
+from sqlalchemy import CheckConstraint, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base, ChangeId, Key
@@ -24,6 +24,6 @@ class PriorityRow(Base):
     stay_from: Mapped[date | None]
     stay_until: Mapped[date | None]
     reason: Mapped[str]
-    set_in: Mapped[int] = mapped_column(BigInteger, ForeignKey("changes.id"))
+    set_in: Mapped[ChangeId]
     added_in: Mapped[ChangeId]
     removed_in: Mapped[ChangeId | None]

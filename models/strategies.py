@@ -43,4 +43,4 @@ class PublicationRow(Base):
     version_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("strategy_versions.id"))
     live_from: Mapped[datetime]
     change_id: Mapped[ChangeId]
-    withdrawn_in: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("changes.id"))
+    withdrawn_in: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("changes.id"), index=True)

@@ -96,7 +96,7 @@ def _running(data: Path) -> Server | None:
 
 def _start(home: Path, data: Path) -> Server:
     if crashed := _recorded(data):
-        _wait_for_end(crashed)
+        _wait_for_end(crashed, data)
         _remove_run_folder(crashed)
     # Not under TMPDIR: a socket's path is limited to about 100 bytes, and another account may need it.
     run = Path(tempfile.mkdtemp(prefix=RUN_PREFIX, dir="/tmp"))
@@ -127,13 +127,24 @@ def _start(home: Path, data: Path) -> Server:
         raise UnavailableError(f"The embedded Postgres did not start: {cause}") from None
 
 
-def _wait_for_end(server: Server) -> None:
-    """Postgres will not start while the last one's process id is held, as it is for a moment after a kill."""
-    deadline = time.monotonic() + DYING_SECONDS
-    with suppress(ProcessLookupError, PermissionError):
-        while time.monotonic() < deadline:
-            os.kill(server.pid, 0)
-            time.sleep(0.02)
+def _wait_for_end(server: Server, data: Path) -> None:
+    """Postgres will not start while anything is left of the last one.
+
+    Its process id is held for a moment after a kill, and a child that is busy first finishes its statement.
+    """
+    import psutil
+
+    def has_children() -> bool:
+        child = {"name": "postgres", "cwd": str(data.resolve())}
+        return any(process.info == child for process in psutil.process_iter(list(child)))
+
+    began = time.monotonic()
+    while psutil.pid_exists(server.pid):
+        if time.monotonic() - began > DYING_SECONDS:
+            return
+        time.sleep(0.02)
+    while has_children() and time.monotonic() - began < PATIENCE_SECONDS:
+        time.sleep(0.1)
 
 
 def _create(programs: Programs, data: Path, output: IO[str]) -> None:

@@ -205,6 +205,16 @@ def test_a_new_database_does_not_replace_last_nights_backup(command, tmp_path):
     assert last.read_bytes() == OLD.read_bytes()
 
 
+def test_references_to_large_tables_are_indexed(desk):
+    """Or removing each of their rows would scan a whole table."""
+    unindexed = """
+        SELECT conname FROM pg_constraint
+        WHERE confrelid::regclass::text IN ('homes', 'changes', 'searches')
+            AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = conrelid AND indkey[0] = conkey[1])
+    """
+    assert rows(desk, unindexed) == []
+
+
 def test_no_tables_refer_to_each_other_in_a_circle():
     """A restore fills them one after another."""
     names = [table.name for table in Base.metadata.sorted_tables]

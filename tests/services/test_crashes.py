@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -62,8 +63,12 @@ def held(engine, folder, arguments, table, trigger):
         yield process, until(waiter, 60)[0]
 
 
+def server_of(folder):
+    return psutil.Process(int((folder / "postgres" / "postmaster.pid").read_text().split()[0]))
+
+
 def kill_postgres(folder):
-    server = psutil.Process(int((folder / "postgres" / "postmaster.pid").read_text().split()[0]))
+    server = server_of(folder)
     server.suspend()  # or it would start new ones
     for process in [*server.children(), server]:
         with suppress(psutil.NoSuchProcess):
@@ -109,3 +114,16 @@ def test_a_killed_write_is_absent_or_whole(name, tmp_path):
         after = contents(engine)
         assert {table: len(after[table]) for table in sizes} == sizes
         assert after["alembic_version"] == [f"({schema.revisions()[-1]})"]
+
+
+def test_postgres_starts_again_once_a_busy_child_of_the_killed_one_has_ended(tmp_path):
+    busy = "DO $$ BEGIN WHILE clock_timestamp() < now() + interval '3 s' LOOP END LOOP; END $$"
+    with connect(Settings(home=tmp_path)) as engine, engine.connect() as one, ThreadPoolExecutor() as threads:
+        threads.submit(one.exec_driver_sql, busy)
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as other:
+            until(lambda: other.exec_driver_sql("SELECT 1 FROM pg_stat_activity WHERE query ~ '^DO'").all())
+        (killed := server_of(tmp_path)).kill()
+        until(lambda: not killed.is_running())
+        engine.dispose()
+        assert contents(engine) == {}
+        one.invalidate()
