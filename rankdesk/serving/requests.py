@@ -18,7 +18,6 @@ LARGEST_PAGE = 500
 LAST_PAGE = 100_000
 MOST_RERANKED = 2_000
 MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
-LONGEST_CURSOR = 24_000  # a member's holds the ids of their homes
 PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "home_type", "photo_url")
 
 
@@ -71,7 +70,6 @@ class PageRequest(GuestRequest):
     cursor: str | None = Field(
         None,
         exclude=True,
-        max_length=LONGEST_CURSOR,
         description="An answer's next_cursor. Send it with the same search to get the next page.",
     )
     page: int | None = Field(
