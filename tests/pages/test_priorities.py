@@ -38,7 +38,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     click_away(page)
     press(page, "Narrow")
     enter(page, "Sleeps from", 10)
-    enter(page, "% booked, next 60 nights to", 25)
+    enter(page, "% booked, next 60 days to", 25)
     click_away(page)
     press(page, "Set all")
     enter(page, "New priority", 80)
