@@ -12,7 +12,7 @@ from strategies.fields import FIELDS
 from strategies.search import PAGE_SIZE
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
-IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency")
+IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
 def page_of_rank(rank: int, page_size: int = PAGE_SIZE) -> int:
@@ -59,8 +59,10 @@ def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
         return repeat(None) if ranking.scores is None else ranking.scores[start:].tolist()
     if name == "ring":
         return repeat(None) if ranking.rings is None else (ranking.rings[start:] + 1).tolist()
-    if name == "currency":
-        return (catalog.markets[market].currency for market in catalog.homes["market"].take(rows).tolist())
+    if name in ("currency", "lets_by"):
+        return (
+            getattr(catalog.markets[market], name) for market in catalog.homes["market"].take(rows).tolist()
+        )
     return map(FIELDS[name].value, catalog.homes[name].take(rows).tolist())
 
 

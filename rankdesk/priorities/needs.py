@@ -77,7 +77,7 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
         facts = [_age_words(catalog, row, day_number(today))] if new[place] else []
         if not np.isnan(own[place]):
             peers = "" if np.isnan(usual[place]) else f", against {usual[place]:.0%} for similar homes nearby"
-            facts.append(f"{own[place]:.0%} booked over the next {NIGHTS_AHEAD} nights{peers}.")
+            facts.append(f"{own[place]:.0%} booked over the next {NIGHTS_AHEAD} days{peers}.")
         if homes["price"][row] > DEAR * usual_price[place]:
             facts.append(
                 f"Check its price too: {price_words(market, homes['price'][row], usual_price[place])}."

@@ -22,7 +22,7 @@ COLUMNS = (
     ("Area", "area", 18),
     ("Owner", "owner_id", 13),
     ("Sleeps", "capacity", 9),
-    (f"% booked, {NIGHTS_AHEAD} nights", "booked", 20),
+    (f"% booked, {NIGHTS_AHEAD} days", "booked", 20),
     ("Rank", "rank", 8),
     ("Overruled by a dated", "dated", 21),
     ("Priority", "standing", 10),

@@ -164,7 +164,7 @@ def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
             min_value=0,
             max_value=100,
             color="primary",
-            help=f"Booked or blocked over the next {NIGHTS_AHEAD} nights. Empty where the calendar does "
+            help=f"Booked or blocked over the next {NIGHTS_AHEAD} days. Empty where the calendar does "
             "not say.",
         ),
         **(traffic if has_views else {}),

@@ -17,7 +17,7 @@ from strategies.traffic import DAYS
 RANGES = {
     "capacity": "Sleeps",
     "age": "Days listed",
-    "booked": f"% booked, next {NIGHTS_AHEAD} nights",
+    "booked": f"% booked, next {NIGHTS_AHEAD} days",
     "views": f"Views, {DAYS} days",
     "rpv_30d": f"Revenue per view, {DAYS} days",
     "rank": "Rank",
