@@ -55,7 +55,7 @@ def test_homes_in_need_are_the_new_and_those_far_behind_similar_ones():
     )
     assert {name: need.kind for name, need in needs.items()} == {"behind": "under-booked", "new": "new"}
     assert needs["behind"].evidence == (
-        "10% booked over the next 60 nights, against 60% for similar homes nearby. "
+        "10% booked over the next 60 days, against 60% for similar homes nearby. "
         "Check its price too: $200 against their $100."
     )
 
