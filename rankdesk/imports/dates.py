@@ -22,6 +22,8 @@ WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 YEAR_FIRST = re.compile(r"(\d{4})(\. |[-/. ]?)(\d\d?)\2(\d\d?)\.?")
 YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:(?<=\d{4})\.)?")
 SERIAL = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")
+# 20260314, after a spreadsheet has shown it as a number.
+AS_NUMBER = re.compile(r"(20)([,. ]?)(\d{3})\2(\d{3})(?:[.,]0+)?")
 SERIAL_ZERO = date(1899, 12, 30)
 LANGUAGES = ("nl", "it", "pt", "de", "fr", "es", "en")
 EARLIEST, LATEST = day_number(date(1900, 1, 1)), day_number(date(2199, 12, 31))
@@ -86,6 +88,8 @@ def settle(found: Survey, column: Column, file_orders: set[DateOrder], options: 
 def _read(text: str) -> tuple[int | None, int | None]:
     """The day number if the day comes first, and if the month does."""
     text = WEEKDAY.sub("", TIME.sub("", fold(text))).strip()
+    if parts := AS_NUMBER.fullmatch(text):
+        text = parts.expand(r"\1\3\4")
     if parts := YEAR_LAST.fullmatch(text):
         return _day(parts[4], parts[3], parts[1]), _day(parts[4], parts[1], parts[3])
     if (parts := YEAR_FIRST.fullmatch(text)) and (parts[2] or len(text) == 8):
