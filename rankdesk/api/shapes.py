@@ -67,6 +67,7 @@ class Result(Shape):
     bedrooms: int | None = None
     price: float | None = None
     currency: str | None = None
+    lets_by: str | None = Field(None, description="What the price is for: night or month.")
     rating: float | None = None
     reviews: int | None = None
     home_type: str | None = None

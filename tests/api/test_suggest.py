@@ -1,6 +1,8 @@
 import pytest
 
 from rankdesk.publishing.publications import publish
+from rankdesk.serving.requests import SuggestRequest
+from rankdesk.serving.suggestions import suggested
 from tests.api.callers import body, fault
 from tests.stock import add_homes, order_of
 from tests.strategies.builders import home
@@ -64,3 +66,11 @@ def test_a_market_confines_it_and_a_position_or_a_history_puts_the_near_first(ap
     api.submit("events", events=[{"event_id": "f", "type": "favorite", "home_id": "h9", "member_id": "m"}])
     asked = {"strategy": "personal", "limit": 1}
     assert suggest("cab", **asked, member_id="m")[1] == ["h9"] != suggest("cab", **asked)[1]
+
+
+def test_with_no_homes_or_none_active_and_named_there_is_nothing_to_suggest(desk):
+    for homes in ([], [home("closed", active=False)]):
+        if homes:
+            add_homes(desk, homes)
+        answer = suggested(SuggestRequest(q="n"), desk.snapshot(), desk.settings, None)
+        assert answer == {"places": [], "homes": []}
