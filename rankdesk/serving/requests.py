@@ -18,7 +18,7 @@ LARGEST_PAGE = 500
 LAST_PAGE = 100_000
 MOST_RERANKED = 2_000
 MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
-PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "home_type", "photo_url")
+PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "lets_by", "home_type", "photo_url")
 
 
 def _at_commas(names: Any) -> Any:
