@@ -49,11 +49,11 @@ def list_(
         print_table(["Stays", "Copies", "Because", "Address"], rows)
     if found.overruled:
         print_line("\nOverruled:")
-        rows = (
+        rulings = (
             [one.home_id, ", ".join(one.other_ids), one.actor, f"{one.at.astimezone():%Y-%m-%d}", one.reason]
             for one in found.overruled
         )
-        print_table(["Home", "Is no copy of", "Who", "When", "Why"], rows)
+        print_table(["Home", "Is no copy of", "Who", "When", "Why"], rulings)
 
 
 @commands.command()
