@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -15,7 +16,7 @@ from rankdesk.errors import UnavailableError
 from rankdesk.events.log import SearchLog
 from rankdesk.following import Follower
 from rankdesk.keys import Keyring
-from rankdesk.opensearch.answering import IndexedQuery
+from rankdesk.opensearch.answering import IndexedQuery, undisturbed
 from rankdesk.opensearch.backend import Backend
 from rankdesk.opensearch.cluster import CONNECTIONS
 from rankdesk.searches import Query
@@ -88,7 +89,7 @@ class Service:
     async def rank(self, ready: Ready, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
         """Run work on a query: at once if it is sure to be quick, which a hop to a thread is not."""
         if isinstance(query, IndexedQuery):
-            return await self.aside("opensearch", work)
+            return await self.aside("opensearch", partial(undisturbed, work))
         kind = kind_of(query)
         if kind not in ready.kinds:
             async with self._first_of_kind.setdefault(kind, asyncio.Lock()):

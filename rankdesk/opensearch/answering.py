@@ -1,15 +1,17 @@
 """A snapshot with no homes, and its queries, which the index answers."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeVar
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError, UnavailableError
 from rankdesk.opensearch import exclusions
 from rankdesk.opensearch.clauses import all_of, in_area, labelled
 from rankdesk.opensearch.cluster import Cluster, Json
-from rankdesk.opensearch.hits import BY_ID, catalog_of, fetch
+from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, catalog_of, fetch
 from rankdesk.opensearch.queries import clauses_of
 from rankdesk.opensearch.ranking import Index, rank
 from rankdesk.opensearch.servable import refusal
@@ -20,7 +22,18 @@ from strategies.explain import Exclusion
 from strategies.search_areas import SearchArea
 from strategies.strategy import Strategy
 
+T = TypeVar("T")
+
 PLACES_KEPT = 128
+TRIES = 3
+
+
+def undisturbed(work: Callable[[], T]) -> T:
+    """Work on a query is begun again if a sync gets in between its requests."""
+    for _ in range(TRIES - 1):
+        with suppress(ChangedMeanwhile):
+            return work()
+    return work()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

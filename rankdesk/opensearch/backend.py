@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, Self
@@ -109,13 +109,20 @@ class Backend:
     def look(self, *, has_changed: bool = True) -> None:
         """Ask the index how it stands, and the database too if either has changed."""
         try:
-            state, self._away = State.read(self._cluster), None
+            state, self._away = self._read(), None
         except UnavailableError as error:
             state, self._away = self._last_read, str(error)
         if has_changed or state != self._last_read:
             with self._desk.read() as session:
                 self._compare(session, state)
             self._last_read = state
+
+    def _read(self) -> State | None:
+        """It asks again before it stops all searches, as it may only have met a rebuilt index taking over."""
+        with suppress(UnavailableError):
+            if state := State.read(self._cluster):
+                return state
+        return State.read(self._cluster)
 
     def _compare(self, session: Session, state: State | None) -> None:
         snapshot, latest = self.snapshot, session.scalar(select(func.max(ChangeRow.id))) or 0

@@ -10,7 +10,7 @@ from typing import Any
 from rankdesk.errors import RankdeskError
 from rankdesk.opensearch.cluster import Json
 from rankdesk.opensearch.documents import label, number_field
-from rankdesk.opensearch.scripts import MILES, script
+from rankdesk.opensearch.scripts import LAST, MILES, script
 from strategies import filters
 from strategies.arrays import STEP
 from strategies.catalog import Catalog
@@ -115,17 +115,13 @@ def in_area(area: SearchArea, centre: Point) -> Json:
 
 def between(centre: Point, inner: float | None, outer: float | None) -> Json:
     """Further than `inner` miles from the centre, and no further than `outer`."""
-    clauses = [] if outer is None else [_within(centre, outer)]
-    return all_of(*clauses, *([] if inner is None else [none_of(_within(centre, inner))]))
-
-
-def _within(centre: Point, miles: float) -> Json:
-    """The script is run only for the homes that are within a few metres of the edge."""
     lat, lon = centre
 
     def about(miles: float) -> Json:
         return {"geo_distance": {"distance": f"{miles:.6f}mi", "location": {"lat": lat, "lon": lon}}}
 
-    exactly = _holds(f"{MILES} <= params.miles", lat=lat, lon=lon, miles=miles + STEP / 2)
-    nearly = all_of(about(miles + SLACK_MILES), exactly)
-    return any_of(about(miles - SLACK_MILES), nearly) if miles > 2 * SLACK_MILES else nearly
+    clauses = [] if outer is None else [about(outer + SLACK_MILES)]
+    if inner is not None and inner > 2 * SLACK_MILES:
+        clauses.append(none_of(about(inner - SLACK_MILES)))
+    edges = [-1 if inner is None else inner + STEP / 2, LAST if outer is None else outer + STEP / 2]
+    return all_of(*clauses, _holds(f"between({MILES}, params.edges)", lat=lat, lon=lon, edges=edges))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from rankdesk.settings import Settings
 
 Json = dict[str, Any]
 
+PORTS = {"http": 80, "https": 443}
 CONNECTIONS = 16
 SEARCH_SECONDS = 10
 WRITE_SECONDS = 120
@@ -85,21 +86,15 @@ class Cluster:
 
 
 def _checked(url: str) -> str:
-    """The client would fill in a missing host with one of its own."""
-    try:
+    """The client would fill in a missing host or port with one of its own."""
+    with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url if parts.port or parts.scheme == "https" else _on_port_80(url)
-    except ValueError:
-        pass
+        if parts.scheme in PORTS and parts.hostname:
+            port = "" if parts.port else f":{PORTS[parts.scheme]}"
+            return parts._replace(netloc=parts.netloc.removesuffix(":") + port).geturl()
     raise RankdeskError(
         "RANKDESK_OPENSEARCH_URL should be an address such as https://USER:PASSWORD@HOST:9200"
     )
-
-
-def _on_port_80(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=f"{parts.netloc.rstrip(':')}:80").geturl()
 
 
 def _fault(answer: Json) -> str | None:

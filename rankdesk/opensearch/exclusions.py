@@ -5,7 +5,7 @@ import numpy as np
 from rankdesk.calendars import pack
 from rankdesk.opensearch.clauses import MINIMUM_STAY, all_of, term_clauses
 from rankdesk.opensearch.cluster import Json
-from rankdesk.opensearch.hits import BY_ID, changed_meanwhile, id_of
+from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, id_of
 from rankdesk.opensearch.ranking import Index
 from rankdesk.opensearch.scripts import script
 from strategies.candidates import Candidates
@@ -36,7 +36,7 @@ def why_empty(index: Index, strategy: Strategy, search: Search, clauses: list[Js
     if left[-1] and strategy.rules:
         return emptied_by_rule(strategy.rules[0], left[-1])  # only stale homes can all go
     if left[-1]:
-        raise changed_meanwhile()
+        raise ChangedMeanwhile
     place = left.index(0)
     one = filters_of(search)[place]
     catalog = _stand_in(index, one, search, all_of(*clauses[:place]))
@@ -56,7 +56,7 @@ def _stand_in(index: Index, one: Filter, search: Search, left: Json) -> Catalog:
     def extreme(measure: Json) -> int:
         (answer,) = index.cluster.search([{"size": 0, "query": left, "aggs": {"it": measure}}])
         if (value := answer["aggregations"]["it"]["value"]) is None:
-            raise changed_meanwhile()
+            raise ChangedMeanwhile
         return int(value)
 
     home: Json = {"id": "any", "market": search.market.id, "latitude": 0, "longitude": 0}

@@ -16,6 +16,13 @@ MOST_HITS = 50_000
 BY_ID = [{"id": "asc"}]
 
 
+class ChangedMeanwhile(UnavailableError):
+    """A sync became visible between the requests of one search, whose answers therefore do not fit."""
+
+    def __init__(self) -> None:
+        super().__init__("The index changed during the search.")
+
+
 @dataclass(frozen=True)
 class Found:
     """The first hits of a request, and how many homes match it. A hit's last sort value is its id."""
@@ -49,13 +56,9 @@ def fetch(
         while len(one.hits) < size:
             after = {"size": min(size - len(one.hits), STEP), "search_after": one.hits[-1]["sort"]}
             if not (more := cluster.search([body | after])[0]["hits"].get("hits")):
-                raise changed_meanwhile()
+                raise ChangedMeanwhile
             one.hits.extend(more)
     return found
-
-
-def changed_meanwhile() -> UnavailableError:
-    return UnavailableError("The index changed during the search.")
 
 
 def id_of(hit: Json) -> str:

@@ -73,7 +73,7 @@ def ring_bodies(
         {"_script": {"type": "number", "order": order, "script": scripts.script(key, params)}}
         for key, order in scripts.sort_keys(strategy, is_relevant)
     ]
-    queries = [all_of(*clauses, *ring) for ring in _rings(strategy, search)]
+    queries = _rings(strategy, search, clauses)
     if is_relevant:
         given = {"usual_length": statistics.usual_length, "rarities": statistics.rarities}
         relevance = {"source": scripts.RELEVANCE, "params": given}
@@ -82,12 +82,15 @@ def ring_bodies(
     return [{"query": one, "sort": [*sort, {"id": "asc"}], "track_scores": is_relevant} for one in queries]
 
 
-def _rings(strategy: Strategy, search: Search) -> list[list[Json]]:
+def _rings(strategy: Strategy, search: Search, clauses: list[Json]) -> list[Json]:
     if not strategy.onion:
-        return [[]]
-    radius = search.area.radius_miles if isinstance(search.area, Circle) else float("inf")
-    edges = [edge for edge in strategy.onion.edges(search) if edge < radius]
-    return [[between(search.centre, *ends)] for ends in zip([None, *edges], [*edges, None], strict=True)]
+        return [all_of(*clauses)]
+    edges, radius = strategy.onion.edges(search), None
+    if isinstance(search.area, Circle):  # its own clause would only repeat the rings' work
+        radius, clauses = search.area.radius_miles, clauses[1:]
+        edges = [edge for edge in edges if edge < radius]
+    rings = zip([None, *edges], [*edges, radius], strict=True)
+    return [all_of(between(search.centre, inner, outer), *clauses) for inner, outer in rings]
 
 
 def exported(query: Query, size: int = PAGE_SIZE, *, without_rules: bool = False) -> list[Json]:

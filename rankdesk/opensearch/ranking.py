@@ -8,7 +8,7 @@ import numpy as np
 from rankdesk.opensearch.clauses import all_of, in_range, none_of
 from rankdesk.opensearch.cluster import Cluster, Json
 from rankdesk.opensearch.documents import number_field
-from rankdesk.opensearch.hits import BY_ID, Found, catalog_of, changed_meanwhile, fetch, id_of
+from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, Found, catalog_of, fetch, id_of
 from rankdesk.opensearch.queries import Statistics, is_multiplied, ring_bodies
 from rankdesk.opensearch.servable import RULE_COLUMNS
 from rankdesk.opensearch.state import State
@@ -20,7 +20,7 @@ from strategies.relevance import rarity
 from strategies.rules.base import Head, Moving
 from strategies.rules.price_variety import PriceVarietyRule, known_quartiles
 from strategies.rules.reposts import RepostsRule
-from strategies.rules.running import dropping, moved
+from strategies.rules.running import Drop, dropping, moved
 from strategies.rules.stale import StaleRule
 from strategies.search import Search
 from strategies.strategy import Strategy
@@ -54,43 +54,58 @@ def rank(
     reach, besides = needed and needed * (2 if strategy.rules else 1), _besides(strategy, search, clauses)
     while True:
         found = fetch(index.cluster, [*((body, reach) for body in bodies), *besides], columns)
-        catalog = catalog_of(index.markets, (hit for one in found for hit in one.hits))
-        homes = Candidates(catalog, search, np.arange(len(catalog.homes)))
-        if own := index.state.markets.get(search.market.id):
-            known_quartiles(catalog.homes)[search.market.id] = np.array(own.price_quartiles)
-        rings = found[: len(bodies)]
-        hits = _arranged(strategy, rings)[:reach]
-        rows = catalog.homes.rows_of([id_of(hit) for hit, _ in hits])
-        by_row = dict(zip(rows.tolist(), hits, strict=True))
-
+        homes, rings = _candidates(index, search, found), found[: len(bodies)]
+        placed = _arranged(strategy, rings, homes.catalog, reach)
         kept, drops = dropping(strategy.rules, homes)
-        order, total = rows.compress(kept.take(rows)), sum(one.total for one in rings)
-        is_whole = len(rows) == total
-        if besides:
-            total = found[len(bodies)].total
-            total -= sum(int(drop.dropped.sum()) for drop in drops if isinstance(drop.rule, RepostsRule))
-        if len(by_row) < len(rows) or len(order) > total or (is_whole and len(order) < total):
-            raise changed_meanwhile()
-        if len(order) >= min(total, needed or total) and (
-            outcome := moved(movers, Head(homes, order, total, strategy.rules))
-        ):
-            rows = outcome[0][:depth]
-            hits = [by_row[row] for row in rows.tolist()]
-            scores = None if strategy.sort else np.array([hit["sort"][0] for hit, _ in hits], np.float64)
-            numbers = np.array([ring for _, ring in hits], np.int64) if strategy.onion else None
-            miles = homes.miles.take(rows)
-            return Ranking(
-                catalog, strategy, search, total, rows, miles, scores, numbers, None, drops, outcome[1]
-            )
+        order, results = np.fromiter(placed, np.int64), sum(one.total for one in rings)
+        order = order.compress(kept.take(order))
+        total = found[len(bodies)].total - _copies(drops) if besides else results
+        if len(order) > total or (len(placed) == results and len(order) < total):
+            raise ChangedMeanwhile
+        is_enough = len(order) >= min(total, needed or total)
+        if is_enough and (outcome := moved(movers, Head(homes, order, total, strategy.rules))):
+            break
         reach = reach and reach * GROWTH
+    rows = outcome[0][:depth]
+    page = [placed[row] for row in rows.tolist()]
+    return Ranking(
+        homes.catalog,
+        strategy,
+        search,
+        total,
+        rows,
+        homes.miles.take(rows),
+        None if strategy.sort else np.array([hit["sort"][0] for hit, _ in page], np.float64),
+        np.array([ring for _, ring in page], np.int64) if strategy.onion else None,
+        drops=drops,
+        moves=outcome[1],
+    )
 
 
-def _arranged(strategy: Strategy, rings: list[Found]) -> list[tuple[Json, int]]:
-    """Each hit with its ring. The order is right for as many places as each ring was asked for."""
+def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:
+    """Every row of a catalog of the hits, so that a place among them is a row too."""
+    catalog = catalog_of(index.markets, (hit for one in found for hit in one.hits))
+    if own := index.state.markets.get(search.market.id):
+        known_quartiles(catalog.homes)[search.market.id] = np.array(own.price_quartiles)
+    return Candidates(catalog, search, np.arange(len(catalog.homes)))
+
+
+def _arranged(
+    strategy: Strategy, rings: list[Found], catalog: Catalog, reach: int | None
+) -> dict[int, tuple[Json, int]]:
+    """The rows of the first places in order, each with its hit and ring. Each ring gave its best `reach`."""
     hits = [(hit, ring) for ring, one in enumerate(rings) for hit in one.hits]
-    if not strategy.onion:
-        return hits
-    return [hits[place] for place in strategy.onion.arrange(np.array([ring for _, ring in hits], np.int64))]
+    if strategy.onion:
+        order = strategy.onion.arrange(np.array([ring for _, ring in hits], np.int64))
+        hits = [hits[place] for place in order[:reach]]
+    placed = dict(zip(catalog.homes.rows_of([id_of(hit) for hit, _ in hits]).tolist(), hits, strict=True))
+    if len(placed) < len(hits):
+        raise ChangedMeanwhile
+    return placed
+
+
+def _copies(drops: tuple[Drop, ...]) -> int:
+    return sum(int(drop.dropped.sum()) for drop in drops if isinstance(drop.rule, RepostsRule))
 
 
 def _besides(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tuple[Json, int | None]]:

@@ -27,7 +27,7 @@ from strategies.strategy import Strategy
 from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS, is_date
 
 MILES = "miles(doc, params.lat, params.lon)"
-LAST = 1e200  # where an unknown value sorts, as JSON has no infinity
+LAST = 1e200  # beyond every value, as JSON has no infinity
 
 # Each may call those above it.
 FUNCTIONS = {
@@ -48,6 +48,7 @@ FUNCTIONS = {
           double chord = Math.sqrt(north * north + across * east * east);
           return {2 * EARTH_RADIUS_MILES!r} * Math.asin(Math.min(1.0, chord));
         }}""",
+    "between": "boolean between(double x, List edges) { return x > edges[0] && x <= edges[1]; }",
     "part": f"long part(List dated, int at) {{ return (long) dated.get(at) & {2**DATED_BITS - 1}L; }}",
     "priority": f"""
         double priority(Map doc, double now, def stay) {{

@@ -21,6 +21,7 @@ from rankdesk.opensearch.cluster import WRITE_SECONDS, Cluster, Json, cluster_er
 from rankdesk.opensearch.documents import HOMES_A_STEP, MAPPING, documents
 from rankdesk.opensearch.state import STATE_ID, State, changed_at, market_states
 from strategies.arrays import Ints
+from strategies.catalog import Catalog
 
 SYNC_LOCK = int.from_bytes(b"ossync")
 CHECK_SECONDS = 5  # with no change to hear of, a follower still looks this often whether the index is there
@@ -57,24 +58,35 @@ def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
                 yield error
 
 
+@dataclass(frozen=True)
+class _Changes:
+    """`has_details` is false if only calendars, priorities or re-posts are among them."""
+
+    home_ids: list[str]
+    has_details: bool
+
+
 class _Sync:
-    """Nothing that it writes is searched before its last step, since the index never refreshes by itself."""
+    """Syncs take turns. An index never refreshes by itself, so nothing is searched before the last step."""
 
     def __init__(self, desk: Desk, cluster: Cluster, progress: Progress) -> None:
         self.desk, self.cluster, self.progress = desk, cluster, progress
         self.indices, self.alias = cluster.client.indices, cluster.alias
 
     def run(self, rebuild: bool) -> Synced:
-        with self.desk.unrecorded() as session, cluster_errors():
-            session.execute(select(func.pg_advisory_xact_lock(SYNC_LOCK)))  # syncs take turns
-            born = session.scalars(select(ChangeRow.at).order_by(ChangeRow.id).limit(1)).one()
-            database = born.astimezone(UTC).isoformat()
-            live = self._tidied(database)
+        # The turn's transaction reads no table, or a restore would have to wait for a whole rebuild.
+        with self.desk.unrecorded() as turn, cluster_errors():
+            turn.execute(select(func.pg_advisory_xact_lock(SYNC_LOCK)))
             snapshot = self.desk.snapshot()
+            with self.desk.read() as session:
+                database, new = _database(session), _state(session, snapshot)
+            live = self._tidied(database)
             old = None if rebuild or not live else State.read(self.cluster, as_searched=False)
-            if live and old and _continues(session, old, snapshot):
-                return self._update(session, snapshot, live, old)
-            return self._rebuild(session, snapshot, live, database)
+            with self.desk.read() as session:
+                changes = old and _changes(session, old, snapshot)
+            if live and old and changes:
+                return self._update(snapshot.catalog, live, old, new, changes)
+            return self._rebuild(snapshot.catalog, live, new, database)
 
     def _tidied(self, database: str) -> str | None:
         """The index behind the alias, once those that unfinished syncs left behind are deleted."""
@@ -86,7 +98,7 @@ class _Sync:
         for name in set(named) - set(own):
             raise RankdeskError(
                 f"“{self.alias}” is taken by the index {name}, which this Rankdesk did not make. "
-                "Set RANKDESK_OPENSEARCH_INDEX to another name."
+                "Set RANKDESK_OPENSEARCH_INDEX to another name, or delete that index if nobody needs it."
             )
         for name in set(own) - set(named[:1]):
             self.indices.delete(index=name)
@@ -96,7 +108,7 @@ class _Sync:
         """With the index's own name in it, so that somebody's copy does not count as ours."""
         return {"rankdesk": {"database": database, "alias": self.alias, "index": index}}
 
-    def _rebuild(self, session: Session, snapshot: Snapshot, live: str | None, database: str) -> Synced:
+    def _rebuild(self, catalog: Catalog, live: str | None, state: State, database: str) -> Synced:
         index = f"{self.alias}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         settings = {
             "number_of_shards": self.desk.settings.opensearch_shards,
@@ -108,37 +120,35 @@ class _Sync:
         self.indices.create(
             index=index, body={"settings": settings, "mappings": mappings, "aliases": {_writer(index): {}}}
         )
-        rows = np.arange(len(snapshot.catalog.homes))
-        self._write(index, snapshot, rows, _state(session, snapshot, snapshot.revision))
+        self._write(index, catalog, np.arange(state.homes), state, has_new_state=True)
         swap: list[Json] = [{"remove": {"index": live, "alias": self.alias}}] if live else []
         self.indices.update_aliases(body={"actions": [{"add": {"index": index, "alias": self.alias}}, *swap]})
         if live:  # apart, or searches would still be sent to it while its shards close
             self.indices.delete(index=live)
-        return Synced(index, snapshot.revision, len(rows), len(rows), is_rebuilt=True)
+        return Synced(index, state.revision, state.homes, state.homes, is_rebuilt=True)
 
-    def _update(self, session: Session, snapshot: Snapshot, index: str, old: State) -> Synced:
-        homes, new = snapshot.catalog.homes, _state(session, snapshot, old.areas_revision)
+    def _update(self, catalog: Catalog, index: str, old: State, new: State, changes: _Changes) -> Synced:
         signatures = {market: one.signature for market, one in old.markets.items()}
         kept = {market: one for market, one in new.markets.items() if signatures.get(market) == one.signature}
-        whole = [homes.rows_in_market(market) for market in new.markets.keys() - kept.keys()]
+        whole = [catalog.homes.rows_in_market(market) for market in new.markets.keys() - kept.keys()]
         if whole:  # so that they are written again if this is cut short, even if their settings go back
             self._put(index, old.model_copy(update={"markets": kept}))
-        if whole or session.scalar(select(exists().where(HomeRow.revision > old.revision))):
-            new = new.model_copy(update={"areas_revision": snapshot.revision})
-        rows = np.unique(np.concatenate([homes.rows_of(_changed_since(session, old.revision)), *whole]))
+        elif not changes.has_details:
+            new = new.model_copy(update={"areas_revision": old.areas_revision})
+        rows = np.unique(np.concatenate([catalog.homes.rows_of(changes.home_ids), *whole]))
         rows = rows[rows >= 0]  # one added since the snapshot is for the next round
-        self._write(index, snapshot, rows, None if new == old else new)
-        return Synced(index, snapshot.revision, len(homes), len(rows), is_rebuilt=False)
+        self._write(index, catalog, rows, new, has_new_state=new != old)
+        return Synced(index, new.revision, new.homes, len(rows), is_rebuilt=False)
 
-    def _write(self, index: str, snapshot: Snapshot, rows: Ints, state: State | None) -> None:
+    def _write(self, index: str, catalog: Catalog, rows: Ints, state: State, *, has_new_state: bool) -> None:
         def counted() -> Iterator[tuple[str, Json]]:
-            for done, one in enumerate(documents(snapshot.catalog, rows)):
+            for done, one in enumerate(documents(catalog, rows)):
                 if not done % HOMES_A_STEP:
                     self.progress(done / len(rows))
                 yield one
 
-        self.cluster.write(_writer(index), snapshot.revision, counted())
-        if state:
+        self.cluster.write(_writer(index), state.revision, counted())
+        if has_new_state:
             self._put(index, state)
         if self.indices.refresh(index=index)["_shards"]["failed"]:
             raise UnavailableError("OpenSearch could not refresh every shard of the index.")
@@ -153,30 +163,35 @@ def _writer(index: str) -> str:
     return f"{index}-writer"
 
 
-def _state(session: Session, snapshot: Snapshot, areas_revision: int) -> State:
+def _database(session: Session) -> str:
+    """A database is known by the moment of its first change, which a backup keeps."""
+    born = session.scalars(select(ChangeRow.at).order_by(ChangeRow.id).limit(1)).one()
+    return born.astimezone(UTC).isoformat()
+
+
+def _state(session: Session, snapshot: Snapshot) -> State:
     if (at := changed_at(session, snapshot.revision)) is None:
         raise UnavailableError("The database was restored during the sync. Run it again.")
     return State(
         revision=snapshot.revision,
         changed_at=at,
-        areas_revision=areas_revision,
+        areas_revision=snapshot.revision,
         homes=len(snapshot.catalog.homes),
         markets=market_states(snapshot.catalog),
     )
 
 
-def _continues(session: Session, old: State, snapshot: Snapshot) -> bool:
-    """Whether the rows stamped since tell all that has changed, as they do unless homes were removed."""
-    later = ChangeRow.id > old.revision, ChangeRow.id <= snapshot.revision, ChangeRow.removes_homes
-    return old.is_of(session) and not session.scalar(select(exists().where(*later)))
-
-
-def _changed_since(session: Session, revision: int) -> list[str]:
-    priorities = or_(PriorityRow.added_in > revision, PriorityRow.removed_in > revision)
+def _changes(session: Session, old: State, snapshot: Snapshot) -> _Changes | None:
+    """None if the rows stamped since do not tell all, as when homes were removed."""
+    since = old.revision
+    removal = ChangeRow.id > since, ChangeRow.id <= snapshot.revision, ChangeRow.removes_homes
+    if not old.is_of(session) or session.scalar(select(exists().where(*removal))):
+        return None
+    details = select(HomeRow.id).where(HomeRow.revision > since)
     changed = union(
-        select(HomeRow.id).where(HomeRow.revision > revision),
-        select(CalendarRow.home_id).where(CalendarRow.revision > revision),
-        select(PhotosRow.home_id).where(PhotosRow.revision > revision),
-        select(PriorityRow.home_id).where(priorities),
+        details,
+        select(CalendarRow.home_id).where(CalendarRow.revision > since),
+        select(PhotosRow.home_id).where(PhotosRow.revision > since),
+        select(PriorityRow.home_id).where(or_(PriorityRow.added_in > since, PriorityRow.removed_in > since)),
     )
-    return list(session.scalars(changed))
+    return _Changes(list(session.scalars(changed)), bool(session.scalar(select(details.exists()))))

@@ -33,6 +33,7 @@ from rankdesk.opensearch.syncing import sync
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import create_strategy
+from rankdesk.serving.requests import PUBLIC_FIELDS
 from rankdesk.updates.availability import NightsUpdate, update_availability
 from rankdesk.updates.homes import HomeUpdate, update_homes
 from strategies.builtin import BUILT_IN
@@ -135,6 +136,7 @@ def town(size=30):
             f"h{n}", 0.1 + n * 13 / size, 37 * n, capacity=2 + n % 7, price=400 - n % 40, area=f"Área {n % 3}"
         )
         | {"name": f"Loft {n}", "rating": 4 + n % 10 / 10, "reviews": n % 9, "owner_id": f"o{n % 4}"}
+        | {"photo_url": f"/{n}.jpg", "home_type": "Flat", "bedrooms": n % 3, "gender": "any"}
         for n in range(size)
     ]
 
@@ -305,10 +307,8 @@ def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command):
 
     rows(desk, "UPDATE changes SET at = at + interval '1 s'")  # as in another database
     assert f"taken by the index {own}," in command("opensearch", "sync").err
-    assert command("opensearch", "status")[:2] == (1, "missing: " + MISSING)
-
-
-MISSING = "OpenSearch has no index of these homes: run rankdesk opensearch sync.\n"
+    code, said, _ = command("opensearch", "status")
+    assert (code, said.partition(":")[0]) == (1, "missing")
 
 
 def test_the_printed_query_gives_the_same_homes(desk, cluster, command):
@@ -346,7 +346,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
             return first
 
         for options in (
-            {"fields": "ring,name,area,price,currency,capacity,home_type", "cluster_zoom": 11},
+            {"fields": ",".join(PUBLIC_FIELDS), "cluster_zoom": 11},
             {"market": None, "place": "area 1, nashville", "radius_miles": 9, "sort": "price"},
             {"page": 3, "page_size": 7, "strategy": "onion"},
         ):
@@ -384,4 +384,6 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         cluster.ask("POST", f"/{desk.settings.opensearch_index}/_close")
         assert api.ask().status_code == 503
         until(lambda: api.health()["opensearch"] == "away")
+        sync(desk, rebuild=True)
+        until(lambda: api.ask().status_code == 200)
         assert "Traceback" not in server.log()
