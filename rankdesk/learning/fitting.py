@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from lightgbm import Booster, Dataset
@@ -16,9 +15,11 @@ from rankdesk.learning.log import BOOKED
 from strategies.arrays import Floats
 from strategies.learned.model import Input, at_the_top
 
-ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 2, 12, 3
+ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 4, 12, 2
 VALIDATED = 0.2  # the later share of the bookings, by which shape and rounds are chosen
-SURENESS = 3.0  # standard errors from no effect, for a feature of the additive shape
+# By the number of bookings, how many standard errors from no effect make a trend clear. Few bookings can
+# make nothing sure, and then a real effect that is missed costs more than a false one that is kept.
+SURENESS = ((1_000, 10_000), (1.5, 3.0))
 CLEAR_GAIN = 3.0  # in log-likelihood, for a later shape to replace a simpler one
 
 EVERY_SHAPE = {
@@ -63,6 +64,12 @@ class Fit:
     outputs: Floats
 
 
+class _Choice(NamedTuple):
+    shape: Shape
+    inputs: list[Input]
+    steps: int
+
+
 def fit(
     examples: Examples,
     without: Sequence[str],
@@ -78,7 +85,8 @@ def fit(
     split = examples.booked[round(len(examples.booked) * (1 - VALIDATED))]
     earlier, later = examples.take(np.arange(split)), examples.take(examples.booked[examples.booked >= split])
     trends, columns = earlier.trends(inputs)
-    clear = [inputs[place] for place in clear_slopes(trends, columns, SURENESS)]
+    sureness = float(np.interp(len(earlier.booked), *SURENESS))
+    clear = [inputs[place] for place in clear_slopes(trends, columns, sureness)]
     attention = np.log(Attention.of(trends).at(later.positions))
     chosen = (later.grades == BOOKED).astype(float)
     by_position = fit_choices(attention[:, None], chosen, later.lists).gain
@@ -89,27 +97,29 @@ def fit(
         choices = fit_choices(table, chosen, later.lists)
         return (choices.gain - by_position) * float(np.sign(choices.slopes[0]))
 
-    tried = []
+    best, gains = None, {}
     for number, shape in enumerate(SHAPES):
-        own, gains = clear if shape.is_choosy else inputs, []
-        scores, outputs = later.scores(own), np.zeros(len(chosen))
-        for step, booster in enumerate(_growing(shape, earlier, own, propensities)):
-            progress((number + step / MOST_STEPS) / (len(SHAPES) + 1))
-            outputs += at_the_top(booster, scores, start_iteration=step * ROUNDS_A_STEP)
-            gains.append(gain_of(outputs) if step + 1 >= FEWEST_STEPS else -np.inf)
-            if step - np.argmax(gains) >= PATIENCE:
-                break
-        tried.append((max(gains), int(np.argmax(gains)) + 1, shape, own))
-    best = tried[0]
-    for other in tried[1:]:
-        best = other if other[0] > best[0] + CLEAR_GAIN else best
-    _, steps, shape, own = best
-    for step, booster in enumerate(islice(_growing(shape, examples, own, propensities), steps)):  # noqa: B007
-        progress((len(SHAPES) + step / steps) / (len(SHAPES) + 1))
-    gains_by_shape = {one.name: gain for gain, _, one, _ in tried}
-    return Fit(
-        shape.name, gains_by_shape, own, booster.model_to_string(), at_the_top(booster, later.scores(own))
-    )
+        own, by_steps = clear if shape.is_choosy else inputs, {}
+        scores = later.scores(own)
+        for steps, booster in enumerate(_growing(shape, earlier, own, propensities), 1):
+            progress((number + steps / MOST_STEPS) / (len(SHAPES) + 1))
+            if steps >= FEWEST_STEPS:
+                by_steps[steps] = gain_of(at_the_top(booster, scores))
+                if steps - (best_steps := max(by_steps, key=by_steps.__getitem__)) >= PATIENCE:
+                    break
+        gains[shape.name] = by_steps[best_steps]
+        lead = gains[shape.name] - gains[best.shape.name] if best else np.inf
+        if lead > CLEAR_GAIN:
+            best = _Choice(shape, own, best_steps)
+        elif lead < -CLEAR_GAIN:
+            break  # more freedom only fitted noise, and the next shape has still more
+    assert best is not None
+    growing = _growing(best.shape, examples, best.inputs, propensities)
+    for step in range(best.steps):
+        booster = next(growing)
+        progress((len(SHAPES) + step / best.steps) / (len(SHAPES) + 1))
+    outputs = at_the_top(booster, later.scores(best.inputs))
+    return Fit(best.shape.name, gains, best.inputs, booster.model_to_string(), outputs)
 
 
 def _growing(

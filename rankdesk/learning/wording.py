@@ -54,7 +54,7 @@ def scores(report: Report) -> dict[str, Score]:
     return own | {f"{report.live.label} (live)": report.live, report.logged.label: report.logged}
 
 
-def test_name(report: Report) -> str:
+def experiment_name(report: Report) -> str:
     return f"{report.strategy.reference} in {report.market}"[:LONGEST_NAME].strip()
 
 

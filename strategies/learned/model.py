@@ -108,12 +108,12 @@ def scored(inputs: Sequence[Input], values: Floats) -> Floats:
     return np.column_stack([one.scored(column) for one, column in zip(inputs, values.T, strict=True)])
 
 
-def at_the_top(booster: "Booster", scores: Floats, **options: int) -> Floats:
+def at_the_top(booster: "Booster", scores: Floats) -> Floats:
     """The trees' output with every home in first place, so that no home keeps the luck of its position."""
     if not len(scores):
         return np.zeros(0)
     table = np.column_stack([scores, np.zeros(len(scores))])
-    return np.asarray(booster.predict(table, num_threads=1, **options))  # type: ignore[arg-type]
+    return np.asarray(booster.predict(table, num_threads=1))
 
 
 @dataclass(frozen=True, eq=False)

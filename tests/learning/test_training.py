@@ -54,7 +54,7 @@ def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_fil
     ranked = order(command, "learned")
     assert town.quality(-np.array([ranked.index(one) for one in town.ids])) > 0.96
     assert desk.snapshot().library.live(None, datetime.now(UTC)).name == "onion"
-    assert {one["feature"] for one in report["leanings"]} <= {f"attributes.{name}" for name in QUALITIES}
+    assert {one["feature"] for one in report["leanings"][:3]} <= {f"attributes.{name}" for name in QUALITIES}
     assert report["training"]["stand_ins"] == ["attributes.serial"] and not report["warnings"]
     assert "earliest known values" in " ".join(report["notes"])
     assert report["attention"][9]["attention"] == pytest.approx(1 / 10, rel=0.3)

@@ -90,13 +90,13 @@ def _start(market: Market, plan: Plan) -> None:
 
 
 @st.dialog("Start an A/B test", width="medium")
-def test_dialog(market: Market, report: Report) -> None:
+def experiment_dialog(market: Market, report: Report) -> None:
     """Against what is live now, which may no longer be what the report compared with."""
     snapshot = current_desk().snapshot()
     live = snapshot.library.live(market.id, datetime.now(UTC))
     with showing_errors():
         with st.container(horizontal=True):
-            name = st.text_input("Name", wording.test_name(report), max_chars=LONGEST_TEST_NAME)
+            name = st.text_input("Name", wording.experiment_name(report), max_chars=LONGEST_TEST_NAME)
             enrolment = enrolment_input()
         arms = [{"strategy": live.reference}, {"strategy": report.strategy.reference}]
         plan = plan_of(name=name, market=market.name, arms=arms, enrolment=enrolment)

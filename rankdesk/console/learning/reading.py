@@ -6,7 +6,7 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.catalog.library import Library
-from rankdesk.console.learning.asking import test_dialog
+from rankdesk.console.learning.asking import experiment_dialog
 from rankdesk.console.learning.charts import attention_chart, leaning_bars, score_bars
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
@@ -55,4 +55,4 @@ def _next_steps(library: Library, market: Market, report: Report) -> None:
         st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
         is_live = version == library.live(market.id, datetime.now(UTC))
         if not is_live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
-            test_dialog(market, report)
+            experiment_dialog(market, report)
