@@ -41,7 +41,7 @@ class Cluster:
         try:
             from opensearchpy import OpenSearch
         except ImportError:
-            raise RankdeskError("OpenSearch needs an extra: pip install 'rankdesk[opensearch]'") from None
+            raise RankdeskError("Run pip install opensearch-py in Rankdesk's environment first.") from None
 
         logging.getLogger("opensearch").setLevel(logging.ERROR)  # or it logs a traceback for each failure
         self.alias = settings.opensearch_index

@@ -3,6 +3,7 @@
 The state is one more document, so it becomes visible together with the homes that it speaks of.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -21,6 +22,7 @@ from strategies.rules.price_variety import quartiles
 from strategies.values import market_mean_rating
 
 STATE_ID = " state"  # no home's id starts with a space
+READ_SECONDS = 3
 NOT_INDEXED = [action for action, parts in TOUCHES.items() if parts <= {"settings"}]
 
 
@@ -48,13 +50,15 @@ class State(BaseModel, frozen=True):
     @classmethod
     def read(cls, cluster: Cluster, *, as_searched: bool = True) -> Self | None:
         """None if there is no index that this release can use. Searches see it only after a refresh."""
-        with cluster_errors():
-            found = cluster.client.get(index=cluster.alias, id=STATE_ID, realtime=not as_searched, ignore=404)
-        try:
+        from opensearchpy import NotFoundError
+
+        with cluster_errors(), suppress(NotFoundError, ValidationError):
+            found = cluster.client.get(
+                index=cluster.alias, id=STATE_ID, realtime=not as_searched, request_timeout=READ_SECONDS
+            )
             state = cls.model_validate(found.get("_source", {}).get("state"))
-        except ValidationError:
-            return None
-        return state if state.layout == LAYOUT else None
+            return state if state.layout == LAYOUT else None
+        return None
 
     def is_of(self, session: Session) -> bool:
         """False for an index of another database, or of a history that a restore has replaced."""

@@ -73,7 +73,7 @@ def test_a_missing_extra_and_a_cluster_that_is_away_take_one_line(command, monke
     assert line.startswith("Error: OpenSearch is not available: ")
     assert "secret" not in line
     monkeypatch.setitem(sys.modules, "opensearchpy", None)
-    assert "rankdesk[opensearch]" in command("opensearch", "status").err
+    assert "pip install opensearch-py" in command("opensearch", "status").err
 
 
 def test_while_the_cluster_is_away_nothing_is_answered(indexed, homes):

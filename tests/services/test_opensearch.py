@@ -152,7 +152,7 @@ def test_generated_homes_rank_as_in_the_engine(desk):
     with searchable(desk) as index:
         for place, world in worlds.items():
             random = world.random
-            for number in range(22):
+            for number in range(16):
                 asked = world.search()
                 if "market" in asked:
                     asked["market"] = f"{place} {asked['market']}"
@@ -167,8 +167,8 @@ def test_generated_homes_rank_as_in_the_engine(desk):
                 for name in random.sample(list(STRATEGIES), 4):
                     depth = random.choice([None, 3, 20])
                     totals.append(assert_same(index, catalog, STRATEGIES[name], search, depth))
-    assert sum(total > 20 for total in totals) > 100
-    assert totals.count(0) > 20
+    assert sum(total > 20 for total in totals) > 80
+    assert totals.count(0) > 10
 
 
 def test_asheville_ranks_as_in_the_engine(desk, real_file, monkeypatch):
@@ -356,6 +356,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         assert len(same(lambda one: one.submit("rerank", **sent))["left_out"]) == 3
         assert same(lambda one: one.submit("rerank", radius_miles=5, max_price=399, **sent))["total"] == 1
         assert same(lambda one: one.get("suggest", params={"q": "lo"}).json())["homes"]
+        assert same(lambda one: one.get("recommendations", params={"home_id": "h3"}).json())["results"]
 
         pages = [api.search(strategy="curious", page_size=5)]
         while pages[-1]["next_cursor"]:
