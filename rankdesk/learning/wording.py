@@ -22,18 +22,18 @@ POSITION_BIAS = (
 )
 
 
-def is_clear(report: Report) -> bool:
+def _is_clear(report: Report) -> bool:
     return abs(report.strategy.corrected_ndcg - report.live.corrected_ndcg) > report.margin
 
 
 def headline(report: Report) -> str:
     own, live = report.strategy, report.live
     if own.reference == live.reference:
-        return f"{own.label} is the live strategy"
-    if not is_clear(report):
-        return f"Too close to call between {own.label} and the live {live.label}"
+        return f"“{own.label}” is the live strategy"
+    if not _is_clear(report):
+        return f"Too close to call between “{own.label}” and the live “{live.label}”"
     way = "higher" if own.corrected_ndcg > live.corrected_ndcg else "lower"
-    return f"{own.label} puts booked homes {way} than the live {live.label}"
+    return f"“{own.label}” puts booked homes {way} than the live “{live.label}”"
 
 
 def grounds(report: Report) -> str:

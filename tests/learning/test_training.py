@@ -58,7 +58,7 @@ def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_fil
     assert report["training"]["stand_ins"] == ["attributes.serial"] and not report["warnings"]
     assert "earliest known values" in " ".join(report["notes"])
     assert report["attention"][9]["attention"] == pytest.approx(1 / 10, rel=0.3)
-    assert report["headline"] == "learned (version 1) puts booked homes higher than the live onion"
+    assert report["headline"] == "“learned (version 1)” puts booked homes higher than the live “onion”"
     again = command("evaluate", "learned", "--market", "Town", "--format", "json").json
     assert (again["searches"], again["strategy"]) == (report["searches"], report["strategy"])
     assert report["searches"] + report["training"]["booked_searches"] == town.booked.any(axis=1).sum()

@@ -11,7 +11,7 @@ def test_training_runs_beside_the_page_and_a_report_leads_to_a_test(desk, consol
     market = desk.snapshot().market("Nashville")
     store_run(desk, market, report_on("reviews"))
     visit(page, f"{console.url}/learning")
-    expect(page.get_by_role("heading", name="reviews puts booked homes higher")).to_be_in_viewport()
+    expect(page.get_by_role("heading", name="“reviews” puts booked homes higher")).to_be_in_viewport()
     expect(page.get_by_text("It may only be repeating the old order")).to_be_in_viewport()
 
     press(page, "Train a model")

@@ -13,6 +13,7 @@ from rankdesk.learning.reports import Report
 
 HEIGHT, ROW_HEIGHT = 290, 34
 MOST_LEANINGS = 8
+FAINT = f"{MUTED}66"  # apart from a strategy that is grey
 SERIES = {
     "attention": ("Attention", ACCENT),
     "bookings": ("Bookings as logged", MUTED),
@@ -26,7 +27,7 @@ def score_bars(report: Report, measure: str) -> None:
     names = [one.reference.partition("@")[0] for one in scores.values() if one.reference]
     rows = [
         {"label": label, "value": getattr(one, measure), "colour": colour}
-        for (label, one), colour in zip(scores.items(), [*strategy_colours(names), MUTED], strict=True)
+        for (label, one), colour in zip(scores.items(), [*strategy_colours(names), FAINT], strict=True)
     ]
     _bars(rows, ".3f", max(max(one.ndcg, one.corrected_ndcg) for one in scores.values()))
 
