@@ -75,8 +75,9 @@ class Metrics:
             for pid in {int(path.stem.rpartition("_")[2]) for path in Path(folder).glob("gauge_live*.db")}:
                 if not psutil.pid_exists(pid):
                     with suppress(FileNotFoundError):  # another worker is doing the same
-                        multiprocess.mark_process_dead(pid)
-            multiprocess.MultiProcessCollector(registry := CollectorRegistry())
+                        multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
+            registry = CollectorRegistry()
+            multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry) + generate_latest(JobMetrics(self._service))
 
     def _note_state(self) -> None:
@@ -111,12 +112,12 @@ class JobMetrics:
             labels=["name", "market"],
         )
         latest = (
-            select(JobRunRow.job, MarketRow.name, func.max(JobRunRow.finished_at))
+            select(JobRunRow.job, MarketRow.name, func.extract("epoch", func.max(JobRunRow.finished_at)))
             .join(MarketRow)
             .where(JobRunRow.state == "succeeded")
             .group_by(JobRunRow.job, MarketRow.name)
         )
         with suppress(UnavailableError), self._service.desk.read() as session:
             for job, market, at in session.execute(latest):
-                successes.add_metric([job, market], at.timestamp())
+                successes.add_metric([job, market], float(at))
         yield successes

@@ -20,12 +20,12 @@ from rankdesk.jobs.running import lock_of
 from rankdesk.jobs.runs import queue_now
 from rankdesk.keys import create_key
 from strategies.builtin import BUILT_IN
-from tests.database.contents import contents
+from tests.database.contents import OLD_BACKUP, contents
+from tests.events.guests import rows
 from tests.people import PASSWORD
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
-OLD = Path(__file__).with_name("format-1-schema-0008.zip")
 AWKWARD = 'Tab\there\n\\.\n\\N "Café" \'); DROP TABLE homes; --\r🏠'
 BUT_RESTORES = {"changes": "action <> 'restore'"}
 
@@ -37,12 +37,6 @@ def saved(desk, actor, tmp_path):
     create_key(desk, actor, "website")
     back_up(desk, actor, path := tmp_path / "backup.zip")
     return path
-
-
-def rows(desk, statement):
-    with desk.unrecorded() as session:
-        result = session.execute(text(statement))
-        return result.all() if result.returns_rows else None
 
 
 def rewritten(path, change):
@@ -78,14 +72,14 @@ def test_every_table_comes_back_and_only_when_told_to(desk, actor, saved, comman
 def test_a_demo_is_replaced_unasked_until_somebody_changes_it(desk, demo, actor):
     edit_home(desk, actor, order_of(desk, market="Nashville (demo)")[0], {"capacity": 19})
     with pytest.raises(RankdeskError, match="in use"):
-        restore(desk, actor, OLD)
+        restore(desk, actor, OLD_BACKUP)
     rows(desk, f"DELETE FROM changes WHERE actor = '{actor.name}'")
-    restore(desk, actor, OLD)
+    restore(desk, actor, OLD_BACKUP)
     assert [market.name for market in desk.snapshot().markets] == ["Asheville"]
 
 
 def test_a_backup_of_an_earlier_release_opens_whole(desk, actor):
-    manifest, stored = restore(desk, actor, OLD), contents(desk.engine)
+    manifest, stored = restore(desk, actor, OLD_BACKUP), contents(desk.engine)
     assert all(len(stored[name]) >= table.rows > 0 for name, table in manifest.tables.items())
     assert order_of(desk, market="Asheville") == ["31", "33", "007", "1234567890123456789", "32"]
     assert all(desk.snapshot().library.named(name) for name in ["Ours", *BUILT_IN])
@@ -152,7 +146,7 @@ def test_a_file_that_is_cut_or_damaged_anywhere_is_refused_or_reads_the_same(tmp
         except RankdeskError:
             return None
 
-    whole = OLD.read_bytes()
+    whole = OLD_BACKUP.read_bytes()
     places, sound = range(0, len(whole), 53), read(whole)
     assert sound and not any(read(whole[:place]) for place in places)
     for place in places:
@@ -200,9 +194,9 @@ def test_a_backup_is_private_and_replaces_only_a_backup_and_only_when_whole(desk
 
 
 def test_a_new_database_does_not_replace_last_nights_backup(command, tmp_path):
-    (last := tmp_path / "backup.zip").write_bytes(OLD.read_bytes())
+    (last := tmp_path / "backup.zip").write_bytes(OLD_BACKUP.read_bytes())
     assert "newly installed" in command("backup", last).err
-    assert last.read_bytes() == OLD.read_bytes()
+    assert last.read_bytes() == OLD_BACKUP.read_bytes()
 
 
 def test_references_to_large_tables_are_indexed(desk):

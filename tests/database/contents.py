@@ -1,5 +1,8 @@
-"""What a database holds, as Postgres itself lists it."""
+"""What a database holds, as Postgres itself lists it, and a backup with a row in each table of its day."""
 
+from pathlib import Path
+
+OLD_BACKUP = Path(__file__).parents[1] / "backups" / "format-1-schema-0008.zip"
 TABLES = """
     SELECT tablename FROM pg_tables
     WHERE schemaname = current_schema() AND tablename NOT LIKE 'procrastinate%%' ORDER BY 1

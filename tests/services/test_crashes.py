@@ -4,7 +4,6 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import psutil
 import psycopg
@@ -15,12 +14,11 @@ from rankdesk.database.connection import connect
 from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
 from tests.api.callers import until
-from tests.database.contents import contents
+from tests.database.contents import OLD_BACKUP, contents
 from tests.servers import RANKDESK
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
-OLD_BACKUP = Path(__file__).parents[1] / "backups" / "format-1-schema-0008.zip"
 HOMES = 300
 # The command, the table at whose new rows it is held, and some tables' sizes once it is whole.
 WRITES = {

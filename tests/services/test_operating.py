@@ -5,7 +5,6 @@ import resource
 import subprocess
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import psutil
 import psycopg
@@ -17,12 +16,10 @@ from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
 from tests.api.callers import Caller, until
 from tests.api.scraping import figure
-from tests.database.contents import contents
+from tests.database.contents import OLD_BACKUP, contents
 from tests.servers import RANKDESK, free_port, running_api
 from tests.stock import add_homes
 from tests.strategies.builders import home
-
-OLD_BACKUP = Path(__file__).parents[1] / "backups" / "format-1-schema-0008.zip"
 
 
 def rankdesk(*arguments, largest_file=resource.RLIM_INFINITY, output=subprocess.PIPE, **settings):
