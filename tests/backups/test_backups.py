@@ -1,6 +1,7 @@
 import json
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from rankdesk.jobs.running import lock_of
 from rankdesk.jobs.runs import queue_now
 from rankdesk.keys import create_key
 from strategies.builtin import BUILT_IN
+from tests.api.callers import until
 from tests.database.contents import OLD_BACKUP, contents
 from tests.events.guests import rows
 from tests.people import PASSWORD
@@ -135,6 +137,21 @@ def test_a_restore_waits_for_a_running_job_and_queues_those_that_waited(desk, ac
     restoring.join()
     assert detail(desk, "a", "capacity") == 9
     assert rows(desk, "SELECT args FROM procrastinate_jobs") == [({"run_id": run_id},)]
+
+
+def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk, actor, saved):
+    first, *_, last = (table.name for table in Base.metadata.sorted_tables)
+    with ThreadPoolExecutor() as threads:
+        with desk.unrecorded() as writer:
+            writer.execute(text(f"LOCK {last} IN ROW EXCLUSIVE MODE"))
+            restoring = threads.submit(restore, desk, actor, saved, overwrite=True)
+            until(
+                lambda: rows(
+                    desk, f"SELECT 1 FROM pg_locks WHERE relation = '{last}'::regclass AND NOT granted"
+                )
+            )
+            writer.execute(text(f"LOCK {first} IN ROW EXCLUSIVE MODE"))
+        assert restoring.result().tables["homes"].rows == 2
 
 
 def test_a_file_that_is_cut_or_damaged_anywhere_is_refused_or_reads_the_same(tmp_path):
