@@ -8,13 +8,10 @@ a second time, unchanged. Memory is the command's own; Postgres runs beside it. 
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.commands import measure_command
 from benchmarks.scratch import scratch_home
 from rankdesk.startup import open_desk
 
@@ -78,24 +75,6 @@ def write_files(folder: Path, size: int, tags: int, calendar_rows: int, traffic_
     )
 
 
-def measure(folder: Path, kind: str) -> None:
-    file = folder / f"{kind}.csv"
-    command = [sys.executable, "-m", "rankdesk", "import", kind, str(file), "--market", "Austin"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        summary = process.stdout.read().strip()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"The import of {kind} failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(
-        f"{time.perf_counter() - start:5.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of its own CPU), "
-        f"{megabytes:,.0f} MB at most, for a file of {file.stat().st_size / 1e6:,.0f} MB. {summary}",
-        flush=True,
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--homes", type=int, default=1_000_000)
@@ -114,7 +93,8 @@ def main() -> None:
         with open_desk():
             calendar = ["calendar"] * (given.calendar_rows >= NIGHTS)
             for kind in ["homes", "homes", *calendar, *["traffic"] * 2 * bool(given.traffic_homes)]:
-                measure(folder, kind)
+                file = folder / f"{kind}.csv"
+                measure_command(file, "import", kind, file, "--market", "Austin")
 
 
 if __name__ == "__main__":

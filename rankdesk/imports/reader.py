@@ -7,7 +7,7 @@ import numpy as np
 
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Format, Texts, matching
-from rankdesk.imports.encodings import ENCODINGS, WESTERN
+from rankdesk.imports.encodings import ENCODINGS
 from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping
 from rankdesk.imports.options import DEFAULTS, Options
@@ -17,8 +17,6 @@ from strategies.phrases import listing
 
 # The shares of the progress bar at which the rows, and then their values, have been read.
 ROWS_READ, VALUES_READ = 0.35, 0.45
-# As in CafÃ© or Momâ€™s.
-UTF_8_AS_WESTERN = r"(?s).*(?:[ÂÃ][\x{a1}-\x{bf}]|â€).*"
 
 Check = Callable[[Layout], None]
 
@@ -60,7 +58,7 @@ def read_table(
             table.refuse(objection.rows, name, objection.cause, objection.option)
 
     if not layout.source.encoding.startswith("utf"):
-        _check_accents(table, body.cells)
+        _show_accents(table, body.cells)
     if layout.remembered:
         table.notes.append("Columns are mapped as they were last time.")
     for what, rows in body.passed_over.items():
@@ -70,17 +68,13 @@ def read_table(
     return table
 
 
-def _check_accents(table: Table, columns: dict[str, Texts]) -> None:
-    """Say how a file that is not UTF-8 was read, and refuse the rows that were pasted in from one that is."""
+def _show_accents(table: Table, columns: dict[str, Texts]) -> None:
+    """Say how a file that is not UTF-8 was read."""
     encoding = table.layout.source.encoding
-    if encoding in WESTERN:
-        for name, cells in columns.items():
-            table.refuse(
-                cells.matches(UTF_8_AS_WESTERN), name, "is in UTF-8, and the rest of the file is not"
-            )
     texts = (cells.distinct for cells in columns.values())
     accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
     if example := next(accented, None):
-        table.notes.append(
-            f"The text is read as {ENCODINGS[encoding]} ({encoding}): “{example.as_py()[:80]}”."
+        table.warnings.append(
+            f"The file is not UTF-8, and is read as {ENCODINGS[encoding]} ({encoding}). If "
+            f"“{example.as_py()[:80]}” looks wrong, choose another with --encoding."
         )

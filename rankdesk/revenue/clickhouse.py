@@ -69,7 +69,7 @@ def _connected(settings: Settings) -> Iterator["Client"]:
         from clickhouse_connect.driver.exceptions import ClickHouseError
     except ImportError:
         raise RankdeskError(
-            "Reading ClickHouse takes its extra: pip install 'rankdesk[clickhouse]'"
+            "Reading ClickHouse takes a library in Rankdesk's environment: pip install clickhouse-connect"
         ) from None
     url = settings.clickhouse_url.get_secret_value()
     scheme, password = _scheme_and_password(url)

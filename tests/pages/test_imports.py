@@ -68,14 +68,13 @@ def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, co
     expect(page.get_by_text("in the 3 active homes of Asheville")).to_be_visible()
 
 
-def test_traffic_in_a_doubtful_encoding_is_settled_and_imported(page, console, desk, actor, tmp_path):
+def test_traffic_with_a_doubt_is_settled_and_imported(page, console, desk, actor, tmp_path):
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
     rows = [("Date", "Item ID", "Item name", "Items viewed", "Item revenue")]
-    rows += [("20260314", "31", "Pied-à-terre élégant", views, 40) for views in (5, 7)]
+    rows += [("20260314", "31", "Pokój z łazienką w śródmieściu", views, 40) for views in (5, 7)]
 
     visit(page, f"{console.url}/imports?kind=traffic")
-    upload(page, write_rows(tmp_path / "items.csv", rows, "cp1252"))
-    tick(page, "Pied-à-terre élégant")
+    upload(page, write_rows(tmp_path / "items.csv", rows, "cp1250"))
     tick(page, "Add up the rows of one home and day")
     import_button(page).click()
     expect(page.get_by_text("Imported the traffic of 1 home in Asheville: 1 added.")).to_be_visible()

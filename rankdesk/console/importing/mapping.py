@@ -10,7 +10,7 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Format
-from rankdesk.imports.encodings import ENCODINGS, WhichEncodingError
+from rankdesk.imports.encodings import ENCODINGS
 from rankdesk.imports.layout import Layout, WhichSheetError
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.running import inspect
@@ -94,7 +94,7 @@ def _pick_encoding(upload: Upload, present: str) -> None:
 
 
 def read_layout(upload: Upload, form: Format) -> Layout | None:
-    """The file's layout; None while a sheet or an encoding has to be chosen."""
+    """The file's layout; None while a sheet has to be chosen."""
 
     def layout(options: Options) -> Layout | RankdeskError:
         name = "layout" if options.sheet or options.encoding else "layout as found"
@@ -105,18 +105,9 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
     if isinstance(found, WhichSheetError):
         label = "Several sheets could be meant. Which one?"
         st.selectbox(label, found.sheets, width=400, **_starting_over(upload, "sheet", "question"))
-    elif isinstance(found, WhichEncodingError) and not options.encoding:
-        readings = found.readings
-        st.radio(
-            "The file's letters could be read in several ways. Which is right?",
-            list(readings),
-            format_func=lambda name: plain(readings[name]),
-            captions=[ENCODINGS[name] for name in readings],
-            **_starting_over(upload, "encoding", "question"),
-        )
     if options.sheet or options.encoding:
         found = layout(options)
-    elif isinstance(found, WhichSheetError | WhichEncodingError):
+    elif isinstance(found, WhichSheetError):
         return None
     if isinstance(found, RankdeskError):
         if options.encoding:
