@@ -112,6 +112,6 @@ def test_any_worker_gives_the_metrics_of_all_even_after_one_has_died(desk, tmp_p
         assert figure(caller(), "api_workers") == 2
         until(lambda: figure(caller(), "search_log_pages_total", outcome="written") == 2)
         workers[0].kill()
-        until(lambda: server.log().count("Serving 1 home") == 3, 60)
+        until(lambda: server.log().count("Serving 1 home") == 3, 120)  # one killed in a health check takes 60
         until(lambda: figure(caller(), "api_workers") == 2)
         assert figure(caller(), "api_request_seconds_count", route="search", status="200") == 2
