@@ -33,5 +33,5 @@ def views(random: Random, snapshot: Snapshot, market: Market) -> dict[str, str]:
 
 PLAIN_PAGES = (
     *("requests", "guest_searches", "prospect", "how_ranking_works", "history", "strategies", "forecast"),
-    *("experiments", "imports", "health", "markets", "jobs", "accounts", "keys"),
+    *("experiments", "learning", "reposts", "imports", "health", "markets", "jobs", "accounts", "keys"),
 )
