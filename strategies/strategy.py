@@ -10,6 +10,7 @@ from strategies.rules import RULE_KINDS, Rule
 from strategies.settings import Settings
 from strategies.signals import Signal
 from strategies.sorts import SORTS, SortName
+from strategies.values import is_value
 
 MOST_SIGNALS = 30
 
@@ -70,7 +71,7 @@ class Strategy(Settings):
 
     @property
     def reads(self) -> tuple[str, ...]:
-        """The values of a home that the order rests on."""
+        """The numbers about a home that the order rests on."""
         if self.sort:
             return SORTS[self.sort].values
-        return tuple(dict.fromkeys(name for signal in self.signals for name in signal.reads))
+        return tuple(dict.fromkeys(filter(is_value, (name for one in self.signals for name in one.reads))))

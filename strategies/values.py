@@ -69,8 +69,12 @@ LABELS = {
 LABELS |= {name: f"Revenue per view, {count(days, 'day')}" for name, days in RPV_DAYS.items()}
 
 
+def is_value(name: str) -> bool:
+    return name in LABELS or (name.startswith(ATTRIBUTE_PREFIX) and name != ATTRIBUTE_PREFIX)
+
+
 def _known(name: str) -> str:
-    if name not in LABELS and not (name.startswith(ATTRIBUTE_PREFIX) and name != ATTRIBUTE_PREFIX):
+    if not is_value(name):
         raise ValueError(
             f"{name!r} is not a number that homes have; use {', '.join(LABELS)} or attributes.NAME"
         )

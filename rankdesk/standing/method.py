@@ -152,7 +152,7 @@ def _meaning(signal: BaseSignal, market: Market) -> str:
         return f"The nearer this is to {_amount(signal.field, signal.origin, market)}, the {more} points."
     if isinstance(signal, FieldSignal):
         return _field_meaning(signal, market)
-    return str(signal.__doc__)
+    return str(signal.__doc__) + " Here they are taken away." * (more == "fewer")
 
 
 def _field_meaning(signal: FieldSignal, market: Market) -> str:

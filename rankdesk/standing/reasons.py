@@ -26,7 +26,7 @@ Effect = Literal["helps", "holds back", "neutral"]
 PUBLIC_VALUES = frozenset(
     {"capacity", "bedrooms", "price", "rating", "stars", "external_rating", "min_nights", "listed_on"}
     | {"reviews", "five_star_reviews", "good_reviews", "photo_count", "reply_hours", "confirmed_on"}
-    | {"bayesian_rating", "external_or_mean_rating"}
+    | {"bayesian_rating", "external_or_mean_rating", "name", "area", "home_type", "tags"}
 )
 SLIGHT = 0.02  # of the spread of a signal's points among the results
 KEYWORD_COUNTS = (

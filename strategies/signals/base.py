@@ -30,7 +30,7 @@ class BaseSignal(Settings):
 
     @property
     def reads(self) -> tuple[str, ...]:
-        """The values of a home that it uses."""
+        """The values of a home that it uses, and any other fields, such as "tags"."""
         return ()
 
     @property

@@ -26,9 +26,8 @@ def opened(model, unit="mi"):
 @pytest.mark.parametrize("model", SIGNAL_TYPES)
 def test_every_setting_of_every_signal_has_an_input(model):
     app = opened(model, "km")
-    labels = [
-        one.label for kind in ("number_input", "selectbox", "toggle", "checkbox") for one in app.get(kind)
-    ]
+    widgets = ("number_input", "text_input", "selectbox", "toggle", "checkbox")
+    labels = [one.label for kind in widgets for one in app.get(kind)]
     titles = [field.title for name, field in model.model_fields.items() if name != "kind"]
     assert sorted(label.partition(" (")[0] for label in labels) == sorted(titles)
     assert model.model_validate(app.run().session_state["values"]) == model()

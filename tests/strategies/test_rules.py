@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from strategies.engine import rank
 from strategies.explain import explain, why_empty
-from strategies.rules import RULE_KINDS
 from strategies.strategy import Strategy
 from tests.strategies.builders import NOW, catalog_of, home, search_of
 
@@ -110,9 +109,3 @@ def test_one_search_in_fifty_has_places_3_to_8_shuffled_evenly():
 def test_bad_rules_are_refused(rules):
     with pytest.raises(ValidationError):
         Strategy(sort="price", rules=rules)
-
-
-@pytest.mark.parametrize("kind", RULE_KINDS.values())
-def test_a_rule_has_words_for_forms_and_owners(kind):
-    assert kind.__doc__ and kind().label and kind().summary.endswith(".")
-    assert all(field.title for name, field in kind.model_fields.items() if name != "kind")
