@@ -12,6 +12,7 @@ from models import Base, JobRunRow
 from rankdesk.actors import Actor
 from rankdesk.backups.archive import Manifest, checked_archive
 from rankdesk.backups.freshness import holds_work
+from rankdesk.backups.revocations import Revocations
 from rankdesk.backups.tables import Progress, load, lock, quietly
 from rankdesk.backups.upgrading import up_to_date
 from rankdesk.desk import Desk, begin_change, take_turn
@@ -38,10 +39,13 @@ def restore(
                 progress(cause, 0)
                 time.sleep(PAUSE_SECONDS)
             _check_room(session, overwrite)
+            revocations = Revocations.read(session) if holds_work(session) else None
             load(session, Base.metadata.sorted_tables, archive, progress)
             made_at = given.manifest.made_at.astimezone(UTC)
             write = begin_change(session, actor, ACTION, f"Restored a backup of {made_at:%Y-%m-%d %H:%M} UTC")
             write.change.removes_homes = True  # so that every process loads everything again
+            if revocations:
+                revocations.repeat(write)
             add_built_in_strategies(write)
             for run_id in session.scalars(select(JobRunRow.id).filter_by(state=WAITING)).all():
                 enqueue(session, run_id)

@@ -8,8 +8,9 @@ import pytest
 from sqlalchemy import text
 
 from models import Base, JobRunRow
-from rankdesk.accounts.sign_ins import sign_in
-from rankdesk.actors import SYSTEM
+from rankdesk.accounts.managing import set_disabled
+from rankdesk.accounts.sign_ins import sign_in, sign_in_of, sign_out
+from rankdesk.actors import SYSTEM, Role
 from rankdesk.backups.archive import MANIFEST, checked_archive, member
 from rankdesk.backups.restoring import restore
 from rankdesk.backups.saving import back_up
@@ -19,12 +20,13 @@ from rankdesk.forecast.runs import get_forecast
 from rankdesk.homes import edit_home
 from rankdesk.jobs.running import lock_of
 from rankdesk.jobs.runs import queue_now
-from rankdesk.keys import create_key
+from rankdesk.keys import create_key, revoke_key
+from rankdesk.standing.links import make_link, revoke_link, working_links
 from strategies.builtin import BUILT_IN
 from tests.api.callers import until
 from tests.database.contents import OLD_BACKUP, contents
 from tests.events.guests import rows
-from tests.people import PASSWORD
+from tests.people import PASSWORD, add_person, token_for
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
@@ -103,6 +105,24 @@ def test_a_running_process_follows_a_restore_to_an_earlier_revision(desk, actor,
     restore(desk, actor, saved, overwrite=True, progress=meanwhile)
     assert (sorted(order_of(running)), detail(running, "a", "capacity")) == (["a", "b"], 9)
     assert running.snapshot().revision > seen
+
+
+def test_access_that_was_taken_away_stays_away(desk, actor, saved):
+    for login in ("ada", "bo", "cy"):
+        add_person(desk, login, Role.ADMIN)
+    staying, leaving = token_for(desk, "ada"), token_for(desk, "cy")
+    create_key(desk, actor, "kept")
+    make_link(desk, actor, "a")
+    back_up(desk, actor, saved)
+    revoke_key(desk, actor, "website")
+    revoke_link(desk, actor, working_links(desk, actor, "a")[0].id)
+    set_disabled(desk, actor, "bo", True)
+    sign_out(desk, leaving)
+    restore(desk, actor, saved, overwrite=True)
+    assert rows(desk, "SELECT name FROM api_keys WHERE revoked_at IS NULL") == [("kept",)]
+    assert rows(desk, "SELECT login FROM accounts WHERE is_disabled") == [("bo",)]
+    assert not working_links(desk, actor, "a")
+    assert sign_in_of(desk, staying) and not sign_in_of(desk, leaving)
 
 
 def test_ids_go_on_from_those_in_the_backup(desk, actor, saved):

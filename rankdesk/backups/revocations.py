@@ -1,0 +1,39 @@
+"""Access that was taken away since a backup was made, which restoring it must not give back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from models import AccountRow, KeyRow, ReportLinkRow, SignInRow
+from rankdesk.database.bulk import is_among
+from rankdesk.desk import Write
+
+
+@dataclass(frozen=True)
+class Revocations:
+    """Keys and links go by digest, and accounts by login. `sign_ins` are those that have not ended."""
+
+    keys: list[bytes]
+    links: list[bytes]
+    logins: list[str]
+    sign_ins: list[str]
+
+    @classmethod
+    def read(cls, session: Session) -> Self:
+        return cls(
+            list(session.scalars(select(KeyRow.digest).where(KeyRow.revoked_at.is_not(None)))),
+            list(session.scalars(select(ReportLinkRow.digest).where(ReportLinkRow.revoked_in.is_not(None)))),
+            list(session.scalars(select(AccountRow.login).where(AccountRow.is_disabled))),
+            list(session.scalars(select(SignInRow.digest))),
+        )
+
+    def repeat(self, write: Write) -> None:
+        keys = update(KeyRow).where(KeyRow.digest.in_(self.keys)).filter_by(revoked_at=None)
+        links = update(ReportLinkRow).where(ReportLinkRow.digest.in_(self.links)).filter_by(revoked_in=None)
+        accounts = update(AccountRow).where(is_among(AccountRow.login, self.logins))
+        write.session.execute(keys.values(revoked_at=func.now()))
+        write.session.execute(links.values(revoked_in=write.revision))
+        write.session.execute(accounts.values(is_disabled=True, identity=None))
+        write.session.execute(delete(SignInRow).where(~is_among(SignInRow.digest, self.sign_ins)))
