@@ -20,6 +20,7 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
 STAGE = attrgetter("stage")
+LONG_ORDER = 400  # from here on, it is quicker to sort by the first key, and only its ties by the others
 MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
 
 
@@ -108,10 +109,21 @@ def _first_places(
     """By ascending keys, and then in rings if there are any."""
     keys = [*keys, homes.miles]
 
-    def in_order(places: Ints) -> Ints:
+    def by_all_keys(places: Ints) -> Ints:
         ids = homes.catalog.homes.id_order.take(homes.rows.take(places))
         rounded = [in_steps(key.take(places)) for key in reversed(keys)]
         return places.take(np.lexsort([ids, *rounded]))
+
+    def in_order(places: Ints) -> Ints:
+        if len(places) < LONG_ORDER:
+            return by_all_keys(places)
+        first = in_steps(keys[0].take(places))
+        order = first.argsort()
+        first, places, is_tied = first.take(order), places.take(order), np.zeros(len(places), bool)
+        is_tied[1:] = first[1:] == first[:-1]
+        is_tied[:-1] |= is_tied[1:]
+        places[is_tied] = by_all_keys(places[is_tied])
+        return places
 
     if onion is None or rings is None:
         return in_order(_shortlist(keys, np.arange(len(homes)), depth))[:depth]

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -39,6 +39,15 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("", total=1)
         yield lambda doing, share: bar.update(task, description=doing, completed=share)
+
+
+@contextmanager
+def waiting(doing: str) -> Iterator[None]:
+    """Show a terminal that work of unknown length is going on."""
+    from rich.console import Console
+
+    with Console(stderr=True).status(doing) if sys.stderr.isatty() else nullcontext():
+        yield
 
 
 def print_line(text: str) -> None:

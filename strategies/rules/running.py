@@ -21,7 +21,7 @@ class Drop:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """A rule, and the catalog's rows in their order before and after it."""
+    """A rule, and the catalog's rows in the first places before and after it. The others stay."""
 
     rule: Moving
     before: Ints
@@ -43,14 +43,17 @@ def run_rules(
     kept, drops = dropping(rules, homes)
     total = int(np.count_nonzero(kept))
     movers = [rule for rule in rules if isinstance(rule, Moving)]
-    needed = min(total, max([depth, *(rule.depth for rule in movers)]))
-    reach = 2 * needed
+    size = 2 * max((rule.depth for rule in movers), default=0)
+    order, reach = homes.rows[:0], 0
     while True:
-        order = first(reach)
-        order = order.compress(kept.take(order))
-        if len(order) >= needed and (outcome := moved(movers, Head(homes, order, total, rules))):
-            return Ruled(outcome[0][:depth], total, drops, outcome[1])
-        reach *= 6
+        needed = min(total, max(depth, size))
+        while len(order) < needed:
+            reach = max(needed + needed // 4, 4 * reach)
+            order = first(reach)
+            order = order.compress(kept.take(order))
+        if outcome := moved(movers, Head(homes, order[:size], total, rules)):
+            return Ruled(np.concatenate([outcome[0], order[size:]])[:depth], total, drops, outcome[1])
+        size *= 6
 
 
 def dropping(rules: tuple[BaseRule, ...], homes: Candidates) -> tuple[Mask, tuple[Drop, ...]]:
