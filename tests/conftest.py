@@ -11,7 +11,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 from playwright.sync_api import expect
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import text
 
 from models import Base
@@ -61,12 +61,13 @@ def postgres(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def new_database(postgres):
-    """A function that makes a database with no tables, and gives its address."""
+    """A function that makes a database with no tables, or a copy of one, and gives its address."""
     names = []
 
-    def create():
+    def create(original=None):
         names.append(f"rankdesk_test_{uuid4().hex}")
-        connection.execute(f"CREATE DATABASE {names[-1]}")
+        template = f"TEMPLATE {conninfo_to_dict(original)['dbname']}" if original else ""
+        connection.execute(f"CREATE DATABASE {names[-1]} {template}")
         return make_conninfo(postgres, dbname=names[-1])
 
     with psycopg.connect(postgres, autocommit=True) as connection:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from rankdesk.api import shapes
 from rankdesk.api.service import Service
 from rankdesk.errors import RankdeskError
+from rankdesk.events.log import WRITTEN_WITHIN_SECONDS
 from rankdesk.events.recording import Receipt, record_events
 from rankdesk.keys import Key, Scope
 from rankdesk.members import Erased, erase_member, present_taste
@@ -156,6 +157,7 @@ async def erase(call: Call, member: shapes.Member) -> Erased:
         call.service.log.flush()
         return erase_member(call.service.desk, call.key.actor, member.member_id)
 
+    await asyncio.sleep(WRITTEN_WITHIN_SECONDS)  # or another worker would log their last search afterwards
     return await call.service.write("updates", with_what_is_waiting)
 
 

@@ -1,10 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 from rankdesk.catalog.tastes import tastes_at
+from rankdesk.events.log import SearchLog
 from rankdesk.imports.events import import_events
 from rankdesk.members import present_taste
 from strategies.taste import Taste
-from tests.events.guests import log_search, rows, send
+from tests.events.guests import log_search, rows, send, show
+from tests.stock import query_of
 
 
 def ago(days):
@@ -44,12 +46,13 @@ def test_imported_history_counts_for_later_searches_and_in_previews(town, actor,
 
 def test_erasing_takes_all_of_one_member_and_names_them_nowhere(town, command):
     send(town, "before the log had it", search_id="own")
-    log_search(town, "own", member_id="secret", experiment="test", arm="A")
     log_search(town, "other's", member_id="other")
     send(town, "booking", "booking", member_id="secret", revenue=1)
     send(town, "cancellation", "cancellation", booking_id="booking")
     send(town, "of a shared link", search_id="own", member_id="other")
-    assert command("members", "erase", "secret").err == "Erased 1 search and 3 events.\n"
+    with SearchLog(town) as log:  # a server's, which has not written their search yet
+        show(log, query_of(town), "own", member_id="secret", experiment="test", arm="A")
+        assert command("members", "erase", "secret").err == "Erased 1 search and 3 events.\n"
     assert rows(town, "SELECT id FROM events") == [("of a shared link",)]
     assert rows(town, "SELECT id FROM searches UNION SELECT search_id FROM search_pages") == [("other's",)]
     history = command("history").out

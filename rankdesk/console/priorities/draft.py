@@ -8,6 +8,7 @@ from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.priorities.dates import chosen_dates, priority_dates
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.unsaved import PRIORITY_DRAFT
 from rankdesk.priorities.edits import Edit, PriorityConflictError, save_priorities
 from strategies.engine import Ranking
 from strategies.phrases import count
@@ -16,7 +17,7 @@ from strategies.priorities import Priority
 
 def draft() -> dict[str, Edit]:
     """By home id. It outlasts filters, searches and visits to other pages."""
-    edits: dict[str, Edit] = st.session_state.setdefault("priority_draft", {})
+    edits: dict[str, Edit] = st.session_state.setdefault(PRIORITY_DRAFT, {})
     return edits
 
 

@@ -10,6 +10,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
+from rankdesk.console.unsaved import STRATEGY_DRAFTS
 from rankdesk.publishing.drafts import Draft
 from rankdesk.publishing.versions import LONGEST_DESCRIPTION, LONGEST_NAME, create_strategy, save_version
 from rankdesk.searches import Query
@@ -19,7 +20,7 @@ PARAMETER = "edit"
 
 def _drafts() -> dict[str, Draft]:
     """By the name, or name and version, that each was opened with."""
-    drafts: dict[str, Draft] = st.session_state.setdefault("strategy_drafts", {})
+    drafts: dict[str, Draft] = st.session_state.setdefault(STRATEGY_DRAFTS, {})
     return drafts
 
 
