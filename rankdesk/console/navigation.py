@@ -19,23 +19,23 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("search", "Search", "search", Right.ENTER),
         ("home", "Home rank", "home_pin", Right.ENTER),
     ],
-    "Support": [
-        ("requests", "Requests", "flag", Right.SEE_INSIDE),
-        ("guest_searches", "Guests' searches", "manage_search", Right.SEE_INSIDE),
-        ("prospect", "Not yet listed", "add_home", Right.SEE_INSIDE),
-        ("how_ranking_works", "How ranking works", "help", Right.ENTER),
-    ],
     "Steer": [
         ("priorities", "Priorities", "low_priority", Right.SEE_INSIDE),
-        ("history", "History", "history", Right.SEE_INSIDE),
         ("strategies", "Strategies", "layers", Right.SEE_INSIDE),
         ("strategy_editor", "Strategy editor", "tune", Right.STEER),
         ("learning", "Learning", "model_training", Right.SEE_INSIDE),
+        ("history", "History", "history", Right.SEE_INSIDE),
     ],
     "Compare": [
         ("compare", "Compare", "compare_arrows", Right.SEE_INSIDE),
         ("forecast", "Forecast", "trending_up", Right.SEE_INSIDE),
         ("experiments", "Experiments", "science", Right.SEE_INSIDE),
+    ],
+    "Support": [
+        ("requests", "Requests", "flag", Right.SEE_INSIDE),
+        ("guest_searches", "Guests' searches", "manage_search", Right.SEE_INSIDE),
+        ("prospect", "Not yet listed", "add_home", Right.SEE_INSIDE),
+        ("how_ranking_works", "How ranking works", "help", Right.ENTER),
     ],
     "Data": [
         ("imports", "Import", "upload", Right.EDIT_DATA),
@@ -49,6 +49,7 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("keys", "API keys", "key", Right.ADMINISTER),
     ],
 }
+OFF_MENU = ("strategy_editor", "prospect")  # opened from Strategies and from Home rank
 OWNERS_LANDING = "home"
 LANDINGS = {Role.OWNER: OWNERS_LANDING, Role.EXECUTIVE: "compare"}
 
@@ -86,7 +87,12 @@ def show_console() -> None:
 def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.ADMINISTER) -> st.Page:
     """A page that is closed to them keeps its address, where a refusal stands in for it."""
     if actor.may(right):
-        return st.Page(page_path(name), title=title, icon=f":material/{icon}:")
+        return st.Page(
+            page_path(name),
+            title=title,
+            icon=f":material/{icon}:",
+            visibility="hidden" if name in OFF_MENU else "visible",
+        )
 
     def refuse() -> None:
         st.title("This page is not for your role", anchor=False)

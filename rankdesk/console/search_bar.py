@@ -98,10 +98,26 @@ def search_in_link() -> dict[str, Any]:
     return dict(st.session_state.get(LAST_SEARCH, {}))
 
 
+def usual_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
+    """The market last chosen on any page, else the oldest. With `names`, only those count."""
+    markets = [one for one in snapshot.markets if names is None or one.name in names]
+    last = search_in_link().get("market")
+    return min(markets, key=lambda one: (one.name != last, one.id))
+
+
 def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
-    """Of the markets named, the one in the address, else that of the last search, else the first."""
-    name = st.query_params.get("market", search_in_link().get("market"))
-    return snapshot.market(name if name in names else names[0])
+    """Of the markets named, the one in the address, which other pages then follow; else the usual one."""
+    name = st.query_params.get("market")
+    if name not in names:
+        return usual_market(snapshot, names)
+    remember_market(name)
+    return snapshot.market(name)
+
+
+def remember_market(name: str) -> None:
+    """The last search is dropped with its market, whose places and prices mean nothing in another."""
+    if search_in_link().get("market") != name:
+        st.session_state[LAST_SEARCH] = {"market": name}
 
 
 def search_map_area(bounds: Bounds) -> None:
@@ -122,10 +138,8 @@ def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
         }
 
     if read().keys().isdisjoint(("market", *WHERE)):
-        last = search_in_link()
-        if last.get("market") not in [market.name for market in snapshot.markets]:
-            last = {"market": snapshot.markets[0].name}
-        update_link(last | read())
+        remember_market(usual_market(snapshot).name)
+        update_link(search_in_link() | read())
     st.session_state[LAST_SEARCH] = read()
     return read()
 
@@ -142,7 +156,7 @@ def _readable(options: dict[str, Any]) -> dict[str, Any]:
 def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
     with suppress(RankdeskError):
         return snapshot.market(options.get("market", ""))
-    return snapshot.markets[0]
+    return usual_market(snapshot)
 
 
 def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:

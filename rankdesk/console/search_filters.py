@@ -104,6 +104,11 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
         return list(dict.fromkeys([*labels_in(snapshot.catalog.homes, market, field), *filter(None, chosen)]))
 
     with panel, st.container(width=480):
+        st.text_input(
+            "Keyword",
+            placeholder="Words in the name or tags",
+            **control("keyword", None, values.get("keyword", "")),
+        )
         with st.container(horizontal=True, wrap=False):
             for name, label in (("min_price", "Lowest price"), ("max_price", "Highest price")):
                 if name in own:
@@ -123,11 +128,6 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
             placeholder="Any",
             select_all=False,
             **control("tags", "tags", tags),
-        )
-        st.text_input(
-            "Keyword",
-            placeholder="Words in the name or tags",
-            **control("keyword", None, values.get("keyword", "")),
         )
         left, middle, right = st.columns([6, 5, 4])
         with left:

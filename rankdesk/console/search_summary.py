@@ -44,4 +44,5 @@ def search_summary(query: Query, total: int) -> None:
         badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
     if query.search.market.is_demo:
         badges.append(":gray-badge[Demo: these homes are made up]")
-    st.markdown(f"**{count(total, 'home')}** {plain(search_words(query))} &nbsp; {' '.join(badges)}")
+    words = search_words(query) + f", matching “{query.search.keyword}”" * bool(query.search.keyword)
+    st.markdown(f"**{count(total, 'home')}** {plain(words)} &nbsp; {' '.join(badges)}")

@@ -8,7 +8,7 @@ import numpy as np
 from strategies.arrays import Floats, Mask
 from strategies.catalog import Catalog
 from strategies.markets import Market
-from strategies.phrases import count, figure
+from strategies.phrases import count
 from strategies.traffic import DAYS
 
 FEWEST_VIEWS = 30  # for a lack of bookings to mean anything
@@ -24,13 +24,23 @@ class Exposure:
     views: Floats
     revenue: Floats
     score: Floats
+    price: Floats
     usual_views: float
 
     @property
     def is_passed_over(self) -> Mask:
-        """Seen at least as often as is usual, and earning little for it where others earn more."""
+        """Seen at least as often as is usual, and earning little for it where others earn more.
+
+        A cheap home earns little however well it sells, so it must also sell few nights or months a view.
+        """
         is_seen = self.views >= max(self.usual_views, FEWEST_VIEWS)
-        return is_seen & (self.score <= POOR_SCORE) & (self.score > 0)
+        return is_seen & (self.score <= POOR_SCORE) & (self.score > 0) & ~self._sells_well
+
+    @property
+    def _sells_well(self) -> Mask:
+        sold = self.revenue / np.where(self.price > 0, self.price, np.nan)
+        is_known = np.isfinite(sold)
+        return sold * self.views[is_known].sum() > POOR_SCORE * sold[is_known].sum() * self.views
 
     @property
     def is_unseen(self) -> Mask:
@@ -42,7 +52,7 @@ class Exposure:
             views += f" and {self.market.money(round(self.revenue[row]))} of revenue"
         elif self.views[row]:
             views += " and no revenue"
-        return f"{views} in {DAYS} days; homes that are seen usually get {figure(self.usual_views)}."
+        return f"{views} in {DAYS} days; homes that are seen usually get {count(self.usual_views, 'view')}."
 
 
 def exposure_of(catalog: Catalog, market: Market, now: datetime) -> Exposure:
@@ -53,4 +63,4 @@ def exposure_of(catalog: Catalog, market: Market, now: datetime) -> Exposure:
         views[rows], revenue[rows] = traffic.of(catalog.homes, rows)
     seen = views[views > 0]
     usual = float(np.median(seen)) if len(seen) else np.nan
-    return Exposure(market, views, revenue, catalog.homes["rpv_30d"], usual)
+    return Exposure(market, views, revenue, catalog.homes["rpv_30d"], catalog.homes["price"], usual)

@@ -61,7 +61,10 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
     needs = homes_in_need(catalog, market, now)
     if priority_weight(strategy) <= 0:
         return Suggestions(
-            [], len(needs), "The strategy gives no points for priority, so no boost would help."
+            [],
+            len(needs),
+            "The strategy gives no points for priority, so no boost would help. "
+            "Choose one that does, or add the Priority signal to it.",
         )
     plan = _Plan(catalog, strategy)
     for need in needs[:MOST_TRIED]:

@@ -73,10 +73,9 @@ class Draft:
 def first_page_change(live: Ranking, draft: Ranking) -> str:
     """How page one of one search differs between two whole orders."""
     gone = live.total - draft.total
-    rules = (
-        f" Its page rules show {count(abs(gone), 'home')} {'fewer' if gone > 0 else 'more'}." if gone else ""
-    )
-    return _moves(live, draft) + rules
+    if gone < 0:
+        return f"{_moves(live, draft)} It shows {count(-gone, 'home')} that the live page rules hide."
+    return _moves(live, draft) + f" Its page rules show {count(gone, 'home')} fewer." * bool(gone)
 
 
 def _moves(live: Ranking, draft: Ranking) -> str:

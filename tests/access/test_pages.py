@@ -66,7 +66,7 @@ def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, rol
             for address in addresses(name):
                 shown = tab.open(address)
                 assert (shown.is_refused, shown.errors) == (role not in roles, []), address
-                assert shown.menu == set(pages_of(role))
+                assert shown.menu == set(pages_of(role)) - set(navigation.OFF_MENU)
                 new = [label for label in shown.buttons if (name, label) not in offered]
                 offered |= {(name, label) for label in new}
                 if role not in MANAGERS:

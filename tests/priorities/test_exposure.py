@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.priorities.exposure import POOR_SCORE
 from rankdesk.priorities.needs import homes_in_need
 from rankdesk.priorities.remedies import remedies
 from rankdesk.priorities.table import homes_table
@@ -49,7 +50,9 @@ def test_a_home_that_is_seen_gets_a_remedy_and_one_that_is_not_a_boost(street, a
     now = datetime.now(UTC)
     needs, _ = advice(now)
     assert {name: need.kind for name, need in needs.items()} == {"hidden": "under-booked", "quiet": "unseen"}
-    assert needs["hidden"].evidence.endswith("No views in 30 days; homes that are seen usually get 100.")
+    assert needs["hidden"].evidence.endswith(
+        "No views in 30 days; homes that are seen usually get 100 views."
+    )
     lapsed, none = advice(now + timedelta(3))
     assert (lapsed.keys(), none) == ({"hidden", "dear", "plain"}, {})
 
@@ -64,6 +67,19 @@ def test_a_home_that_is_seen_gets_a_remedy_and_one_that_is_not_a_boost(street, a
     ]
     table = homes_table(actor, query_of(street).run()).set_index("id")
     assert table.loc["dear", ["views", "rpv_1d", "rpv_30d"]].tolist() == [900, 1, 0.1]
+
+
+def test_a_cheap_home_that_sells_as_often_as_the_others_is_not_passed_over(desk, tmp_path):
+    usual = [f"usual{number}" for number in range(7)]
+    cheap = [booked(name, 2, price=10) for name in ("sells", "sits")]
+    add_homes(desk, [*(booked(name, 30) for name in usual), *cheap])
+    traffic = [(name, 100, 1000) for name in usual] + [("sells", 900, 900), ("sits", 900, 90)]
+    add_traffic(desk, tmp_path, [(TODAY - timedelta(3), *row) for row in traffic])
+    query = query_of(desk)
+    homes = query.snapshot.catalog.homes
+    assert homes["rpv_30d"][homes.rows_of(["sells"])] < POOR_SCORE
+    found = remedies(query.snapshot.catalog, query.search.market, query.search.now)
+    assert [one.home_id for one in found] == ["sits"]
 
 
 def test_the_page_shows_scores_and_remedies(street, page, console):

@@ -30,7 +30,7 @@ def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console,
     name = "**Groups** <b>:red[x]"
     visit(page, f"{console.url}/strategies?show=priority")
     expect(page.get_by_text("All guests get onion.")).to_be_visible()
-    press(page, "Copy to edit")
+    press(page, "Copy")
     page.get_by_label("Name", exact=True).fill(name)
     press(page, "Create and edit")
     expect(page.get_by_label("Weight of Capacity")).to_be_visible()

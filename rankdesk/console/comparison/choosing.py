@@ -1,6 +1,5 @@
 """Which market and strategies the page compares. Both are in its address."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import streamlit as st
@@ -10,7 +9,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.comparison.comparing import MOST
 from rankdesk.console.forecast.asking import RIVALS
 from rankdesk.console.linked import linked, update_link
-from rankdesk.console.search_bar import market_box, search_in_link
+from rankdesk.console.search_bar import market_box, remember_market, usual_market
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from strategies.markets import Market
@@ -22,6 +21,7 @@ LAST_CHOSEN = "last_compared"
 def choose(snapshot: Snapshot) -> tuple[Market, list[str]]:
     """Draw the controls, and give the market and the strategies' references. A wrong name is reported."""
     market = _market(snapshot)
+    remember_market(market.name)
     market_box(snapshot, market, label_visibility="collapsed", width=200)
     library = snapshot.library
     live = library.live(market.id, datetime.now(UTC))
@@ -67,6 +67,4 @@ def _market(snapshot: Snapshot) -> Market:
             return snapshot.market(name)
         except RankdeskError as error:
             st.toast(plain(error), icon=":material/error:", duration="long")
-    with suppress(RankdeskError):
-        return snapshot.market(search_in_link().get("market", ""))
-    return snapshot.markets[0]
+    return usual_market(snapshot)

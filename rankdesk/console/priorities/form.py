@@ -11,7 +11,7 @@ from rankdesk.console.priorities.dates import chosen_dates, priority_dates
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
-from rankdesk.priorities.needed import priority_needed
+from rankdesk.priorities.needed import priority_needed, priority_weight
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.timeline import priorities_of
 from rankdesk.priorities.what_if import what_if
@@ -51,6 +51,7 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
         reason = state[f"{key}_reason"] or "Ended early"
         saving(lambda: end_priorities(current_desk(), current_actor(), [one], reason))
 
+    show_if_priority_is_idle(ranking)
     with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
         score = st.number_input("Priority", 0, 100, step=1, key=f"{key}_score", width=110)
         st.text_input("Reason", placeholder="Why it changes", key=f"{key}_reason")
@@ -69,6 +70,11 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
             st.caption(plain(f"{kind} {describe(one.priority)}. “{one.reason}”, by {one.author}."))
             if one.priority.is_dated:
                 st.button("End", type="tertiary", key=f"end_{one.id}", on_click=end, args=[one])
+
+
+def show_if_priority_is_idle(ranking: Ranking) -> None:
+    if not priority_weight(ranking.strategy):
+        st.caption(":orange[:material/info:] This strategy ignores priority, so a boost moves nothing here.")
 
 
 def _outcome_words(ranking: Ranking, edit: Edit) -> str:

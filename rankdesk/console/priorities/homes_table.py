@@ -10,6 +10,7 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.console.priorities.draft import draft, draft_round, redraw_table
 from rankdesk.console.priorities.narrowing import narrowing_controls
+from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_actor
 from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.needs import NIGHTS_AHEAD
@@ -172,7 +173,9 @@ def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
         "capacity": number("Sleeps", 58),
         "age": number("Days listed", 82),
         "note": column.TextColumn("Note", width=115),
-        "price": number(f"Price, {query.search.market.currency}", 78),
+        "price": number(
+            f"Price, {price_unit(query.search.market)}", 78 + 44 * query.search.market.is_monthly
+        ),
         "rating": number("Rating", 58, "%.2f"),
         "reviews": number("Reviews", 66),
         "owner_id": column.TextColumn("Owner", width=95),

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.console.priorities.form import show_if_priority_is_idle
 from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -24,6 +25,7 @@ def show_overview(ranking: Ranking) -> None:
         st.metric("Boosted", f"{(scores > DEFAULT_PRIORITY).sum():,}")
         st.metric("Lowered", f"{(scores < DEFAULT_PRIORITY).sum():,}")
         st.metric(f"Ending in {ENDING_WITHIN_DAYS} days", f"{ending:,}")
+    show_if_priority_is_idle(ranking)
     if warning := crowding_warning(ranking):
         st.warning(plain(warning))
     show_revenue_status(catalog, search)

@@ -19,12 +19,16 @@ MOST_SHOWN = 30
 def show_remedies(query: Query, height: int) -> None:
     current_actor().require(Right.SEE_INSIDE)
     found = remedies(query.snapshot.catalog, query.search.market, query.search.now)
+    if not found:
+        st.info("No home is known to be seen often and booked little.")
+        show_revenue_status(query.snapshot.catalog, query.search)
+        if query.search.market.id not in query.snapshot.catalog.traffic:
+            st.caption("Views come from the website's logged clicks, or a traffic file under Data > Import.")
+        return
     with st.container(horizontal=True, wrap=False):
         with st.container(height=height, gap="xsmall", border=False):
             for one in found[:MOST_SHOWN]:
                 _card(query, one)
-            if not found:
-                st.info("No home is known to be seen often and booked little.")
         with st.container(width=350, height=height, border=True, gap="xsmall"):
             st.markdown(
                 f"**{count(len(found), 'home')}** that guests see often and book little. More exposure "
@@ -33,7 +37,7 @@ def show_remedies(query: Query, height: int) -> None:
             show_revenue_status(query.snapshot.catalog, query.search)
             st.caption(
                 f"Each has at least the usual number of views, and {FEWEST_VIEWS} or more, but a revenue "
-                f"per view of at most {POOR_SCORE}, where 1 is average."
+                f"per view of at most {POOR_SCORE}, where 1 is average, and not just because it is cheap."
                 + f" These are the lowest {MOST_SHOWN}; Homes has all."
                 * (len(found) > MOST_SHOWN)
             )

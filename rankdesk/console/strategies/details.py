@@ -51,18 +51,18 @@ def strategy_list(snapshot: Snapshot, now: datetime) -> Version:
 def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None:
     uses = uses_of(snapshot, now).get(newest.strategy_id, [])
     may_steer = current_actor().may(Right.STEER)
-    may_edit = may_steer and not newest.is_built_in
+    may_delete = may_steer and not newest.is_built_in
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.subheader(plain(newest.name), anchor=False, width="stretch")
-        if may_edit and st.button("Edit", icon=":material/edit:"):
+        if may_steer and st.button("Edit", icon=":material/edit:"):
             open_editor(newest.name)
-        if may_steer and st.button("Copy" if may_edit else "Copy to edit", icon=":material/content_copy:"):
+        if may_steer and st.button("Copy", icon=":material/content_copy:"):
             new_dialog(newest)
         if st.button("Preview", icon=":material/search:"):
             st.switch_page(page_path("search"), query_params={"strategy": newest.name})
         _export(newest, "export", icon=":material/download:")
         hint = plain(f"It cannot be deleted while it is {listing(uses)}.") if uses else None
-        if may_edit and st.button("Delete", icon=":material/delete:", disabled=bool(uses), help=hint):
+        if may_delete and st.button("Delete", icon=":material/delete:", disabled=bool(uses), help=hint):
             delete_dialog(newest)
         if may_steer and st.button("Publish", icon=":material/publish:", type="primary"):
             publish_dialog(newest)
