@@ -23,10 +23,18 @@ def lorenz(amounts: Floats) -> tuple[Floats, Floats]:
     return np.linspace(0, 1, len(held)), held / held[-1] if held[-1] > 0 else np.full(len(held), np.nan)
 
 
-def gini(amounts: Floats) -> float:
-    """0 when all hold the same, and 1 - 1 / n when one of n holds everything; NaN if there is nothing."""
-    holders, held = lorenz(amounts)
-    return float(1 - 2 * np.trapezoid(held, holders)) if len(amounts) else np.nan
+def gini(amounts: Floats, sizes: Ints | None = None) -> float:
+    """0 when all hold the same, and 1 - 1 / n when one of n holds everything; NaN if there is nothing.
+
+    With `sizes`, each amount is shared out equally among that many holders.
+    """
+    sizes = np.ones(len(amounts), np.int64) if sizes is None else sizes
+    having = amounts.nonzero()[0]  # the others add no area under the Lorenz curve
+    if not len(having):
+        return np.nan
+    having = having[np.argsort(amounts[having] / sizes[having])]
+    held = amounts[having].cumsum()
+    return float(1 - (sizes[having] * (2 * held - amounts[having])).sum() / (sizes.sum() * held[-1]))
 
 
 def top_share(amounts: Floats, top: float = TOP) -> float:

@@ -57,7 +57,7 @@ def pooled(sample: Sample, attention: Floats) -> Floats:
 
 def evenness(sample: Sample, attention: Floats) -> float:
     """1 when every owner gets attention in proportion to their homes; near 0 when a few get it all."""
-    return 1 - gini(pooled(sample, attention))
+    return 1 - gini(np.bincount(sample.owners, attention), sample.holdings)
 
 
 def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
