@@ -2,7 +2,7 @@
 
     python -m benchmarks.learning [published] [quality] [interactions] [speed] [--seeds 5]
 
-Quality is NDCG@10 against true appeal on 3,000 fresh pages. `published` uses LightGBM as it comes. The
+Quality is NDCG@10 against true appeal on 3,000 fresh pages. `published` calls LightGBM directly. The
 others import two files into a temporary Rankdesk, train as `rankdesk train` does, and rank the whole market.
 """
 
@@ -30,6 +30,8 @@ from strategies.search import PAGE_SIZE, Search
 from strategies.search_areas import Circle, WholeMarket
 
 CANDIDATES = 600
+# The published figures name no settings. With the position, the default of 31 leaves reaches only about 0.96.
+SMALL_TREES = {"objective": "lambdarank", "num_leaves": 7, "verbose": -1, "num_threads": 1}
 
 
 def published(_desk: Desk, _folder: Path, seeds: range) -> None:
@@ -41,7 +43,7 @@ def published(_desk: Desk, _folder: Path, seeds: range) -> None:
         served, own = np.column_stack([homes, np.ones(world.homes)]), [world.quality(-world.ages)]
         for columns in (5, 6):
             table = lightgbm.Dataset(shown[:, :columns], world.booked.ravel(), group=[PAGE] * world.searches)
-            booster = lightgbm.train({"objective": "lambdarank", "verbose": -1, "num_threads": 1}, table)
+            booster = lightgbm.train(SMALL_TREES, table, 150)
             own.append(world.quality(booster.predict(served[:, :columns], num_threads=1)))
         found.append(own)
     names = ("newest first (published 0.491)", "a naive model (0.832)", "with the position (0.985)")
