@@ -20,11 +20,12 @@ snapshot = current_desk().snapshot()
 require_homes(snapshot)
 names = [market.name for market in snapshot.markets]
 market = market_in_link(snapshot, names)
-health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data health", anchor=False, width="content")
     st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
+with st.spinner("Checking the homes"):
+    health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
 st.subheader(plain(health.summary), anchor=False)
 
 for finding in health.findings:
@@ -46,4 +47,4 @@ for finding in health.findings:
         text_table(rows, "Examples", most_rows=3, columns=COLUMNS)
 
 if passed := [finding.title for finding in health.findings if not finding.homes]:
-    st.caption(plain(f"Checked and not found: {'; '.join(passed)}."))
+    st.caption(plain(f"Also checked, and true of no home: {' · '.join(passed)}"))

@@ -11,10 +11,15 @@ from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
 from strategies.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.calendar import NO_CALENDAR
+from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.geo import miles_from, unit_vectors
 from strategies.markets import Market
 from strategies.phrases import count, long_date
+from strategies.rules.base import BaseRule
+from strategies.rules.stale import StaleRule
+from strategies.search import Search
+from strategies.search_areas import Circle
 from strategies.traffic import SCORES
 from strategies.values import label_of, values_of
 
@@ -76,6 +81,7 @@ class _Subject:
     now: datetime
     strategy: str
     reads: tuple[str, ...]
+    rules: tuple[BaseRule, ...]
     examples: int
 
     def values(self, name: str) -> Floats:
@@ -108,7 +114,15 @@ def check_health(
     homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
     rows = homes.active_in_market(market.id)
     subject = _Subject(
-        snapshot.catalog, market, rows, market.today(now), now, live.name, live.strategy.reads, examples
+        snapshot.catalog,
+        market,
+        rows,
+        market.today(now),
+        now,
+        live.name,
+        live.strategy.reads,
+        live.strategy.rules,
+        examples,
     )
     findings = [finding for check in CHECKS for finding in check(subject)] if len(rows) else []
     findings.sort(key=lambda finding: ("problem", "notice", "fine").index(finding.level))
@@ -122,10 +136,13 @@ def _missing_values(subject: _Subject) -> Iterator[Finding]:
             missing &= subject.values("reviews") != 0
         effects = []
         if name in subject.reads:
-            effects.append(f"The live strategy, {subject.strategy}, uses it, and they rank lower without it.")
+            result = "but no home has it" if missing.all() else "and they rank lower without it"
+            effects.append(f"The live strategy, {subject.strategy}, uses it, {result}.")
         if name in FILTERED:
             effects.append("A search that filters on it leaves them out.")
-        level: Level = "problem" if missing.mean() >= MOST_MISSING else "notice"
+        # A bed in a shared room has no bedrooms to count.
+        is_expected = name == "bedrooms" and subject.market.is_monthly and name not in subject.reads
+        level: Level = "problem" if missing.mean() >= MOST_MISSING and not is_expected else "notice"
         title = f"“{label_of(name)}” is missing"
         yield subject.finding(f"missing:{name}", title, level, missing, " ".join(effects))
 
@@ -213,4 +230,28 @@ def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
     )
 
 
-CHECKS = (_missing_values, _far_off, _wild_prices, _calendars, _lapsed_scores)
+def _stale(subject: _Subject) -> Iterator[Finding]:
+    market, confirmed = subject.market, subject.values("confirmed_on")
+    homes = Candidates(subject.catalog, Search(market, market.centre, Circle(), subject.now), subject.rows)
+    for rule in subject.rules:
+        if isinstance(rule, StaleRule):
+            hidden = rule.drops(homes)
+            yield subject.finding(
+                "stale",
+                "Hidden as stale",
+                "problem" if hidden.mean() >= MOST_MISSING else "notice",
+                hidden,
+                f"{rule.summary} Ask their owners to confirm it, or import newer dates.",
+                lambda place: f"confirmed {long_date(day_of(confirmed[place]))}",
+                -confirmed,
+            )
+
+
+CHECKS = (
+    _calendars,
+    _stale,
+    _missing_values,
+    _far_off,
+    _wild_prices,
+    _lapsed_scores,
+)  # what hides homes first

@@ -9,6 +9,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import attempt, show_refusal
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.jobs.registry import JOBS
 from rankdesk.jobs.running import FAILED, RUNNING, SUCCEEDED, WAITING
 from rankdesk.jobs.runs import Board, Run, Status, board, queue_now
 from rankdesk.publishing.clocks import clock_time
@@ -33,7 +34,7 @@ def job_board() -> None:
         show_refusal("job")
     for job, statuses in groupby(found.statuses, lambda status: status.job):
         with st.container(border=True):
-            st.markdown(f"**{job.title or job.name.capitalize()}** &nbsp; {plain(job.description)}")
+            st.markdown(f"**{_title(job.name)}** &nbsp; {plain(job.description)}")
             for status in statuses:
                 _status(snapshot, status)
     if found.recent:
@@ -48,12 +49,16 @@ def job_board() -> None:
         )
 
 
+def _title(name: str) -> str:
+    return next((job.title for job in JOBS if job.name == name and job.title), name.capitalize())
+
+
 def _summary(found: Board) -> str:
     lasts = [status.last for status in found.statuses if status.last]
     for state, verb in ((FAILED, "failed"), (RUNNING, "is running"), (WAITING, "is waiting to run")):
         if runs := [run for run in lasts if run.state == state]:
             more = f", and {len(runs) - 1:,} more" * (len(runs) > 1)
-            return f"The job {runs[0].job} {verb} in {runs[0].market.name}{more}."
+            return f"The job “{_title(runs[0].job)}” {verb} in {runs[0].market.name}{more}."
     if len(lasts) < len(found.statuses):
         return "Some jobs have not run yet." if lasts else "No job has run yet."
     return "Every job's last run succeeded."
@@ -96,7 +101,7 @@ def _run_now(status: Status) -> None:
 def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:
     return {
         "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
-        "Job": run.job,
+        "Job": _title(run.job),
         "Market": run.market.name,
         "For the day": long_date(run.day),
         "Asked by": run.asked_by or "The schedule",

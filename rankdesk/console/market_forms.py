@@ -11,6 +11,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text_table import COUNT
 from rankdesk.markets import edit_market, rename_areas, settings_of, time_zones
 from rankdesk.places import areas_of
 from strategies.markets import Market
@@ -109,6 +110,7 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
 
     table = pd.DataFrame([(area.name, len(area.rows)) for area in areas], columns=["Area", "Homes"])
     look: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": min(400, 37 + 30 * len(table))}
+    look["column_config"] = {"Homes": COUNT}
     if not current_actor().may(Right.EDIT_DATA):
         st.dataframe(table, **look)
         return

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 ROW_HEIGHT = 30
+COUNT = st.column_config.NumberColumn(format="localized")
 
 
 def text_table(

@@ -202,7 +202,7 @@ def _seconds(table: Table, markets: dict[int, MarketRow], of_row: Ints, time_zon
                 moments.tz_convert(None).to_numpy("datetime64[s]").astype(float) + seconds[rows] % 1
             )
     if zones:
-        remedy = "" if time_zone else " If they are in another, name it with --time-zone."
+        remedy = "" if time_zone else " If they are in another, name it (by command, --time-zone)."
         table.notes.append(f"Times that name no zone are read as {listing(sorted(zones))}.{remedy}")
     table.refuse(seconds > time.time() + CLOCK_SLACK.total_seconds(), "searched_at", "is in the future")
     searches = table.texts("search_id").codes

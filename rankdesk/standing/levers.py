@@ -16,14 +16,18 @@ from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.explain import exclusions
 from strategies.homes import columns_of
+from strategies.learned.features import feature_named
 from strategies.phrases import count
 from strategies.priorities import Priority
 from strategies.search import Search
+from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, values_of
 
 MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
 MORE_PRIORITY = 10
+# A model's features that vary by search name no columns. These are the ones that a change here can alter.
+MATCHED = {"spare_beds": ("capacity",), "budget_share": ("price",)}
 
 
 @dataclass(frozen=True)
@@ -89,11 +93,14 @@ def _changes(
 ) -> Iterator[tuple[str, Catalog, bool]]:
     """Each change in words, the catalog with it made, and whether it can alter the order."""
     catalog = subject.catalog
-    read = {column for name in strategy.reads for column in columns_behind(name)}
+    read = _columns_read(strategy, catalog)
     for change, details, opens in _details(subject):
         reorders = not read.isdisjoint(details)
         if reorders or opens in failed:
             yield change, catalog.changed(homes=columns_of([{"id": subject.id} | details])), reorders
+    if "reposts" in failed:
+        apart = catalog.changed(homes=columns_of([{"id": subject.id, "repost_group": np.nan}]))
+        yield "If it is a different home, having our staff overrule the match", apart, False
     yield from _calendars(subject, searches, failed)
     if subject.inside and any(signal.name == "priority" for signal in strategy.signals):
         present = int(Candidates(catalog, searches[0], np.array([subject.row])).priorities()[0])
@@ -101,6 +108,15 @@ def _changes(
             raised = Priority(min(present + MORE_PRIORITY, 100), live_from=searches[0].today)
             change = f"A priority of {raised.score} instead of {present} (staff only)"
             yield change, with_edits(catalog, [Edit(subject.id, raised)]), True
+
+
+def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
+    read = {column for name in strategy.reads for column in columns_behind(name)}
+    for signal in strategy.signals:
+        if isinstance(signal, LearnedSignal) and (model := catalog.learned.models.get(signal.model)):
+            for one in model.inputs:
+                read.update(MATCHED.get(one.feature) or feature_named(one.feature).columns)
+    return read
 
 
 def _details(subject: Subject) -> Iterator[tuple[str, dict[str, Any], str | None]]:

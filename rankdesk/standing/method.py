@@ -1,6 +1,5 @@
 """How ranking works, in plain words, generated from a market's live strategy. Anyone may read all of it."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -9,7 +8,9 @@ import numpy as np
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.standing.reasons import KEYWORD_COUNTS
+from rankdesk.standing.topics import Topic, topics_of
 from strategies.candidates import Candidates
+from strategies.homes import RPV_DAYS
 from strategies.markets import Market
 from strategies.phrases import count, figure, listing
 from strategies.rings import Onion, ring_names
@@ -21,6 +22,7 @@ from strategies.signals.decay import ClosenessSignal, DecaySignal, Fading
 from strategies.signals.field import FieldSignal
 from strategies.signals.learned import LearnedSignal
 from strategies.signals.priority import PrioritySignal
+from strategies.signals.taste import TasteSignal
 from strategies.sorts import SORTS
 from strategies.values import is_date, is_money, label_of
 
@@ -31,6 +33,17 @@ FILTERING = (
     "brings back a home that fails one of these."
 )
 TIES = f"Of two homes that are level, the nearer comes first. A page holds {PAGE_SIZE} homes."
+IN_A_SENTENCE = {"Learned from bookings": "being like the homes that guests book"}
+MORE_OF = {
+    "good_reviews": "more five-star reviews",
+    "reviews": "more reviews",
+    "bookings": "more bookings",
+    "favorites": "more guests have saved a home",
+    "revenue": "more a home earned in the last 12 months",
+    "bayesian_rating": "higher its rating, trusted more as reviews add up",
+    "external_or_mean_rating": "higher its rating on another site, or else the market's mean",
+    **dict.fromkeys(RPV_DAYS, "more a home earned lately for each view of its page"),
+}
 GROWING_EVER_SLOWER = ("log", "log1p", "log2p", "ln", "ln1p", "ln2p", "sqrt")
 
 
@@ -72,9 +85,9 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         summary = f"Homes that fit a search are listed in one plain order: {order[0].lower()}{order[1:]}."
         ordering = f"{order}. Homes for which this is unknown come last."
     else:
-        main = listing([factor.name.lower() for factor in factors[:4]])
+        main = listing([IN_A_SENTENCE.get(factor.name, factor.name.lower()) for factor in factors[:4]])
         summary = f"Homes that fit a search earn points {'mainly ' * (len(factors) > 4)}for {main}."
-        ordering = "Each home's points are added up, and more points come first. What is unknown earns none."
+        ordering = "Each home's points are added up, and more points come first."
     steps = [("Which homes are shown", FILTERING), ("In what order", f"{ordering} {TIES}")]
     if strategy.keyword_relevance:
         steps.append(("Keywords", KEYWORD_COUNTS))
@@ -97,10 +110,11 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
 
 
 def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]:
-    groups: defaultdict[str, list[BaseSignal]] = defaultdict(list)
-    for signal in signals:
-        groups[STAFF_FACTOR if isinstance(signal, PrioritySignal) else signal.label].append(signal)
-    reach = {name: sum(_reach(signal, homes) for signal in own) for name, own in groups.items()}
+    groups = {
+        STAFF_FACTOR if isinstance(topic.signals[0], PrioritySignal) else topic.name: topic
+        for topic in topics_of(signals)
+    }
+    reach = {name: _reach(topic, homes) for name, topic in groups.items()}
     names = sorted(groups, key=lambda name: -reach[name])
     shares = np.array([reach[name] for name in names]) * 100 / (sum(reach.values()) or 1)
     percents = np.floor(shares).astype(int)
@@ -108,22 +122,35 @@ def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]
     percents[np.argsort(percents - shares, kind="stable")[: round(shares.sum()) - percents.sum()]] += 1
     market = homes.search.market
     return [
-        Factor(name, percent, " ".join(dict.fromkeys(_meaning(signal, market) for signal in groups[name])))
+        Factor(name, percent, _meanings(groups[name], market, reach[name]))
         for name, percent in zip(names, percents.tolist(), strict=True)
     ]
 
 
-def _reach(signal: BaseSignal, homes: Candidates) -> float:
+def _reach(topic: Topic, homes: Candidates) -> float:
     """The most points it can put between two homes. It never depends on the priorities that are set."""
+    limits = [None if topic.is_track_record else _limit(signal) for signal in topic.signals]
+    reach = sum(limit or 0 for limit in limits)
+    measured = Topic(
+        topic.name, tuple(one for one, limit in zip(topic.signals, limits, strict=True) if limit is None)
+    )
+    # What is open-ended is measured on the market, leaving out the extremes, which are someone's figures.
+    return reach + (float(np.ptp(np.percentile(measured.points(homes), [1, 99]))) if len(homes) else 0)
+
+
+def _limit(signal: BaseSignal) -> float | None:
     if isinstance(signal, PrioritySignal):
         return 100 * abs(signal.weight)
-    if isinstance(signal, CapacitySignal | Fading | LearnedSignal):
+    if isinstance(signal, CapacitySignal | Fading | LearnedSignal | TasteSignal):
         return abs(signal.weight)
     if isinstance(signal, FieldSignal) and signal.cap is not None:
         return float(np.ptp(np.append(signal.curve(np.linspace(0, signal.cap, 101)), 0)))
-    # An open-ended signal is measured on the market, leaving out the extremes, which are someone's figures.
-    low, high = np.percentile(np.append(signal.points(homes), 0), [1, 99])
-    return float(max(high, 0) - min(low, 0))
+    return None
+
+
+def _meanings(topic: Topic, market: Market, reach: float) -> str:
+    sentences = dict.fromkeys(_meaning(signal, market) for signal in topic.signals)
+    return " ".join(sentences) + " In this market it makes next to no difference today." * (not reach)
 
 
 def _meaning(signal: BaseSignal, market: Market) -> str:
@@ -136,6 +163,11 @@ def _meaning(signal: BaseSignal, market: Market) -> str:
         return (
             f"Homes like those that guests went on to book earn {more} points. It can weigh price against "
             "similar homes, reviews, photos, reply time, recent interest and how well a home fits the search."
+        )
+    if isinstance(signal, TasteSignal):
+        return (
+            f"For a signed-in guest, homes like those they viewed, saved or booked earn {more} points. For "
+            "other guests it counts for nothing."
         )
     if isinstance(signal, CapacitySignal):
         per_guest = f", and up to {figure(signal.per_guest)} for each guest" if signal.per_guest else ""
@@ -157,16 +189,21 @@ def _meaning(signal: BaseSignal, market: Market) -> str:
 
 def _field_meaning(signal: FieldSignal, market: Market) -> str:
     more = "more" if (signal.weight >= 0) != (signal.modifier == "reciprocal") else "fewer"
-    higher = "more five-star reviews" if signal.field == "good_reviews" else "higher this is"
+    higher = MORE_OF.get(signal.field, "higher this is")
     text = f"The {'later this date' if is_date(signal.field) else higher}, the {more} points"
     if signal.cap is not None and not is_date(signal.field):
         text += f", up to {_amount(signal.field, signal.cap, market)}"
-    text += ". The first few count the most." if signal.modifier in GROWING_EVER_SLOWER else "."
-    if when := signal.when:
+        text += " times the average" * (signal.field in RPV_DAYS)
+    text += ". Each further step counts for less." if signal.modifier in GROWING_EVER_SLOWER else "."
+    if (when := signal.when) and when.field == "reviews":
+        test = "at least" if when.test == "at_least" else "fewer than"
+        unknown = ", or an unknown number" * when.or_unknown
+        text += f" That applies with {test} {count(when.value, 'review')}{unknown}."
+    elif when:
         test = (
             f"{'at least' if when.test == 'at_least' else 'below'} {_amount(when.field, when.value, market)}"
         )
-        text += f" It applies where “{label_of(when.field)}” is {test}{' or unknown' * when.or_unknown}."
+        text += f" That applies where “{label_of(when.field)}” is {test}{' or unknown' * when.or_unknown}."
     return text
 
 

@@ -1,37 +1,48 @@
 """Why a home ranks where it does, in sentences that compare it with similar homes and with page one."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from rankdesk.results import page_of_rank
 from rankdesk.standing.subjects import Subject
+from rankdesk.standing.topics import PUBLIC_VALUES, Topic, topics_of
 from strategies.arrays import Floats, Ints
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
-from strategies.explain import Explanation, RingPlace
-from strategies.phrases import count, figure
+from strategies.explain import Explanation, RingPlace, Shift
+from strategies.homes import RPV_DAYS
+from strategies.phrases import count, figure, listing
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
-from strategies.signals.decay import ClosenessSignal
+from strategies.signals.field import FieldSignal
+from strategies.signals.learned import LearnedSignal
+from strategies.signals.priority import PrioritySignal
+from strategies.signals.taste import TasteSignal
 from strategies.similar import FEWEST
 from strategies.sorts import SORTS
 from strategies.values import label_of
 
-Effect = Literal["helps", "holds back", "neutral"]
+Effect = Literal["holds back", "neutral", "helps"]
 
-# What guests can see of any home. An owner is told about no other value, since a comparison would give
-# away a neighbour's; nor about a signal that does not say what it reads, such as priority.
-PUBLIC_VALUES = frozenset(
-    {"capacity", "bedrooms", "price", "rating", "stars", "external_rating", "min_nights", "listed_on"}
-    | {"reviews", "five_star_reviews", "good_reviews", "photo_count", "reply_hours", "confirmed_on"}
-    | {"bayesian_rating", "external_or_mean_rating", "name", "area", "home_type", "tags"}
-)
+# Of a model's features, those that rest on what guests can see.
+PUBLIC_FEATURES = PUBLIC_VALUES | {"price_gap", "price_level", "age", "distance"}
+PUBLIC_FEATURES |= {"spare_beds", "spare_bedrooms", "budget_share"}
+MOST_FEATURES = 6
+FEWEST_TO_HIDE_AMONG = 50
 SLIGHT = 0.02  # of the spread of a signal's points among the results
 KEYWORD_COUNTS = (
     "When a guest types words, a home's points are multiplied by how well its name and tags match them. "
     "A word counts for more where it is rare, and where the name and the list of tags are short."
+)
+LEARNED = (
+    "Homes like those that guests went on to book come higher. That can include how often guests chose a "
+    "home lately, which is private and not compared here."
+)
+FOR_NO_MEMBER = (
+    "These ranks are for a guest who is not signed in. For one who is, homes like those they viewed, saved "
+    "or booked come higher."
 )
 STAFF_MAY_ADJUST = "Our staff can also move any home up or down, for example to give a new home a start."
 
@@ -41,12 +52,6 @@ class Reason:
     topic: str
     text: str
     effect: Effect = "neutral"
-
-
-def is_public(signal: BaseSignal) -> bool:
-    return isinstance(signal, ClosenessSignal) or (
-        bool(signal.reads) and PUBLIC_VALUES.issuperset(signal.reads)
-    )
 
 
 def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanation) -> list[Reason]:
@@ -61,20 +66,16 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
     if strategy.sort:
         reasons = _sorted_by(compared, strategy.sort)
     else:
-        told = [signal for signal in strategy.signals if subject.inside or is_public(signal)]
-        weighed = sorted((_signal(compared, one, subject.inside) for one in told), key=lambda pair: pair[0])
-        reasons = [reason for _, reason in weighed]
+        reasons = _scored_by(compared, topics_of(strategy.signals), subject)
     if ranking.search.keyword and strategy.keyword_relevance:
         reasons.append(Reason("Keyword", KEYWORD_COUNTS))
     if why.ring:
         reasons.append(_ring(why.ring))
-    reasons += [
-        Reason(shift.label, str(shift), "helps" if shift.after < shift.before else "holds back")
-        for shift in why.shifts
-    ]
+    for shift in why.shifts:
+        reasons.insert(0 if shift.after > shift.before else len(reasons), _shift(shift))
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
-    if not subject.inside and any(signal.name == "priority" for signal in strategy.signals):
+    if not subject.inside and any(isinstance(signal, PrioritySignal) for signal in strategy.signals):
         reasons.append(Reason("Placement", STAFF_MAY_ADJUST))
     return reasons
 
@@ -88,9 +89,9 @@ class _Compared:
 
 
 def _leaders(ranking: Ranking, row: int) -> Candidates:
-    """Page one, if the home is on a later page."""
+    """The homes of page one that are above it."""
     rank = int(ranking.ranks_of(np.array([row]))[0])
-    rows = ranking.rows[: PAGE_SIZE if rank and page_of_rank(rank) > 1 else 0]
+    rows = ranking.rows[: min(max(rank - 1, 0), PAGE_SIZE)]
     return Candidates(ranking.catalog, ranking.search, np.sort(rows))
 
 
@@ -99,16 +100,41 @@ def _middle(homes: Candidates, keys: Floats) -> Candidates:
     return homes.take(np.argsort(keys, kind="stable")[[len(keys) // 2]])
 
 
-def _signal(compared: _Compared, signal: BaseSignal, with_points: bool) -> tuple[float, Reason]:
+def _scored_by(compared: _Compared, topics: list[Topic], subject: Subject) -> list[Reason]:
+    weighed: list[tuple[float, Reason]] = []
+    notes, search = [], compared.home.search
+    market = Candidates(
+        compared.home.catalog, search, compared.home.catalog.homes.active_in_market(search.market.id)
+    )
+    for topic in topics:
+        signal = topic.signals[0]
+        if isinstance(signal, LearnedSignal):
+            weighed += _learned(compared.home, signal, subject.inside)
+            notes += [Reason(topic.name, LEARNED)] * (not subject.inside)
+        elif isinstance(signal, TasteSignal) and not search.taste:
+            notes.append(Reason(topic.name, FOR_NO_MEMBER))
+        elif topic.is_track_record and not np.ptp(
+            np.append(topic.points(market), topic.points(compared.home))
+        ):
+            continue  # the market has no such figures
+        elif subject.inside or topic.is_public:
+            weighed.append(_topic(compared, topic, subject.inside))
+        elif topic.is_track_record:
+            weighed.append(_track_record(compared.home, market, topic))
+    weighed.sort(key=lambda pair: (get_args(Effect).index(pair[1].effect), pair[0]))
+    return [reason for _, reason in weighed] + notes
+
+
+def _topic(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float, Reason]:
     """A reason, with the points that the home has over similar homes."""
-    own = float(signal.points(compared.home)[0])
-    slight = SLIGHT * float(np.ptp(np.append(signal.points(compared.results), own))) + 1e-9
+    own = float(topic.points(compared.home)[0])
+    slight = SLIGHT * float(np.ptp(np.append(topic.points(compared.results), own))) + 1e-9
 
     def versus(homes: Candidates) -> tuple[float, str]:
-        usual = _middle(homes, signal.points(homes))
-        return own - float(signal.points(usual)[0]), _evidence(signal, usual)
+        usual = _middle(homes, topic.points(homes))
+        return own - float(topic.points(usual)[0]), _evidence(topic, usual)
 
-    sentences, gap = [f"{_upper_first(_evidence(signal, compared.home))}."], 0.0
+    sentences, gap = [f"{_upper_first(_evidence(topic, compared.home))}."], 0.0
     effect: Effect = "neutral"
     if len(compared.similar):
         gap, theirs = versus(compared.similar)
@@ -116,22 +142,72 @@ def _signal(compared: _Compared, signal: BaseSignal, with_points: bool) -> tuple
             sentences.append("Similar homes nearby do about the same.")
         else:
             effect = "helps" if gap > 0 else "holds back"
-            points = f" by {count(round(abs(gap), 1), 'point')}" if with_points else ""
-            sentences.append(
-                f"That puts it {'ahead of' if gap > 0 else 'behind'} similar homes nearby ({theirs}){points}."
-            )
+            sentences.append(_puts(gap, f"similar homes nearby ({theirs})", with_points))
     if len(compared.leaders):
         lead, theirs = versus(compared.leaders)
         if lead < -5 * slight:
-            sentences.append(f"Homes on page one do better here ({theirs}).")
-    return gap, Reason(signal.label, " ".join(sentences), effect)
+            where = "on page one" if len(compared.leaders) == PAGE_SIZE else "above it"
+            sentences.append(f"Homes {where} do better here ({theirs}).")
+            effect = "holds back" if effect == "neutral" else effect
+    return gap, Reason(topic.name, " ".join(sentences), effect)
 
 
-def _evidence(signal: BaseSignal, home: Candidates) -> str:
+def _puts(gap: float, others: str, with_points: bool) -> str:
+    points = f" by {count(round(abs(gap), 1), 'point')}" if with_points else ""
+    return f"That puts it {'ahead of' if gap > 0 else 'behind'} {others}{points}."
+
+
+def _track_record(home: Candidates, market: Candidates, topic: Topic) -> tuple[float, Reason]:
+    """In tenths of the whole market, which no search can narrow down to a neighbour."""
+    if len(market) < FEWEST_TO_HIDE_AMONG:
+        return 0, Reason(
+            topic.name, "It counts too. Other homes' figures are private, so it is not compared."
+        )
+    gaps = topic.points(home)[0] - topic.points(market)
+    better, worse = (round(10 * float(side.mean())) for side in (gaps < 0, gaps > 0))
+    share = {0: "Few or no", 10: "Nearly all"}.get(better, f"About {better} in 10")
+    effect: Effect = "neutral" if better == worse else "holds back" if better > worse else "helps"
+    return 0, Reason(topic.name, f"{share} homes in {market.search.market.name} do better here.", effect)
+
+
+def _learned(home: Candidates, signal: LearnedSignal, inside: bool) -> list[tuple[float, Reason]]:
+    told = [one for one in signal.influences(home) if inside or one.feature in PUBLIC_FEATURES]
+    return [
+        (
+            one.points,
+            Reason(
+                one.label,
+                f"{_upper_first(one.own)}. {_puts(one.points, f'a typical result ({one.usual})', inside)}",
+                "helps" if one.points > 0 else "holds back",
+            ),
+        )
+        for one in told[:MOST_FEATURES]
+    ]
+
+
+def _evidence(topic: Topic, home: Candidates) -> str:
+    used = [one for one in topic.signals if _applies(one, home)] or topic.signals
+    if all(one.name in RPV_DAYS and _applies(one, home) for one in used):
+        days = [str(RPV_DAYS[one.name]) for one in used]
+        times = listing([shown_value(home, one.name) for one in used])
+        return f"{times} times the average, over {listing(days)} day{'s' * (days != ['1'])}"
+    return listing(list(dict.fromkeys(_signal_evidence(one, home) for one in used)))
+
+
+def _applies(signal: BaseSignal, home: Candidates) -> bool:
+    return not (isinstance(signal, FieldSignal) and signal.when) or bool(signal.when.holds(home)[0])
+
+
+def _signal_evidence(signal: BaseSignal, home: Candidates) -> str:
     if signal.reads == ("good_reviews",):
         return _good_reviews(home)
     if signal.reads == ("capacity",) and not np.isnan(capacity := home.values("capacity")[0]):
         return f"sleeps {figure(capacity)}"
+    if signal.name == "bayesian_rating" and _applies(signal, home):
+        return f"{signal.evidence(home)}, weighed by reviews"
+    if signal.name == "external_or_mean_rating" and _applies(signal, home):
+        source = "the market's mean" if np.isnan(home.values("external_rating")[0]) else "from another site"
+        return f"counted as {signal.evidence(home)}, {source}"
     return signal.evidence(home)
 
 
@@ -172,6 +248,12 @@ def _sorted_by(compared: _Compared, name: str) -> list[Reason]:
                 text += f" That puts it {side} similar homes nearby ({shown(usual, value)})."
         reasons.append(Reason(label_of(value) if value else "Distance", text, effect))
     return reasons
+
+
+def _shift(shift: Shift) -> Reason:
+    way = "up" if shift.after < shift.before else "down"
+    text = f"This rule moved it {way} from rank {shift.before:,} to {shift.after:,}. {shift.summary}"
+    return Reason(shift.label, text, "helps" if way == "up" else "holds back")
 
 
 def _ring(ring: RingPlace) -> Reason:

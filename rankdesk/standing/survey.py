@@ -26,12 +26,13 @@ CAUSES = {
     "price": "its price is outside the guest's range",
     "bedrooms": "it is not listed with that many bedrooms",
     "home_type": "the guest asked for another type of home",
-    "gender": "the guest asked for another gender rule",
+    "gender": "it is not for the gender that the guest asked for",
     "tags": "it lacks a tag that the guest asked for",
     "keyword": "it does not match the guest's keyword",
     "stale": "its availability has not been confirmed lately",
     "reposts": "an older listing of the same home is shown instead",
 }
+HIDING_RULES = ("stale", "reposts")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Survey:
     @property
     def figures(self) -> Figures:
         return Figures.of(self.ranks)
+
+    @property
+    def hidden_by(self) -> str | None:
+        """The cause, if a page rule takes the home out of most of the searches that it fits."""
+        hiding = [(cause, number) for cause, number in self.missed if cause in map(CAUSES.get, HIDING_RULES)]
+        return hiding[0][0] if sum(dict(hiding).values()) > self.figures.found else None
 
     @property
     def places(self) -> list[Place]:

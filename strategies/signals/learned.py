@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -14,6 +14,16 @@ from strategies.signals.base import BaseSignal, Weight
 IS_MODEL_KEY = "the key of a trained model"
 MOST_NAMED = 3  # of what raised a home, and of what lowered it
 SLIGHT = 0.005  # of the weight
+
+
+class Influence(NamedTuple):
+    """The points that one feature gives a home over its usual value, with both values in words."""
+
+    feature: str
+    label: str
+    points: float
+    own: str
+    usual: str
 
 
 class LearnedSignal(BaseSignal):
@@ -66,25 +76,36 @@ class LearnedSignal(BaseSignal):
             output += np.where(np.isnan(values), if_unknown, np.interp(values, one.values, effects))
         return self.weight * model.share(output)
 
-    def evidence(self, home: Candidates) -> str:
+    def influences(self, home: Candidates) -> list[Influence]:
+        """The features that raise or lower one home more than slightly, the strongest first."""
         if (model := home.catalog.learned.models.get(self.model)) is None:
-            return "no model is chosen"
+            return []
         values = _values(model, home)
         scores = scored(model.inputs, values)
         output = model.output(scores)
         gains = self.weight * (model.share(output) - model.share(output - model.effects(scores)[0]))
+        found = []
+        for one, gain, value in zip(model.inputs, gains.tolist(), values[0], strict=True):
+            if abs(gain) > SLIGHT * abs(self.weight):
+                feature = feature_named(one.feature)
+                own, usual = (
+                    "unknown" if np.isnan(number) else feature.words(float(number), home.search.market)
+                    for number in (value, np.interp(one.usual, one.scores, one.values))
+                )
+                found.append(Influence(one.feature, feature.label, gain, own, usual))
+        return sorted(found, key=lambda one: -abs(one.points))
 
-        def words(place: int) -> str:
-            feature, value = feature_named(model.inputs[place].feature), float(values[0, place])
-            shown = "unknown" if np.isnan(value) else feature.words(value, home.search.market)
-            return f"{feature.label[0].lower()}{feature.label[1:]} ({shown})"
-
-        parts = []
-        for verb, sizes in (("raised", gains), ("lowered", -gains)):
-            most = [
-                place for place in (-sizes).argsort()[:MOST_NAMED] if sizes[place] > SLIGHT * abs(self.weight)
+    def evidence(self, home: Candidates) -> str:
+        if self.model not in home.catalog.learned.models:
+            return "no model is chosen"
+        influences, parts = self.influences(home), []
+        for verb, sign in (("raised", 1), ("lowered", -1)):
+            named = [
+                f"{one.label[0].lower()}{one.label[1:]} ({one.own})"
+                for one in influences
+                if one.points * sign > 0
             ]
-            parts += [f"{verb} by {listing([words(place) for place in most])}"] * bool(most)
+            parts += [f"{verb} by {listing(named[:MOST_NAMED])}"] * bool(named)
         return "; ".join(parts) or "typical in all that the model reads"
 
 

@@ -87,7 +87,7 @@ def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk
     visit(page, f"{console.url}/jobs")
     expect(page.get_by_text("Every job's last run succeeded.")).to_be_visible()
     press(page, "Run now")
-    expect(page.get_by_text("The job snapshots is waiting to run in Nashville.")).to_be_visible()
+    expect(page.get_by_text("The job “Snapshots” is waiting to run in Nashville.")).to_be_visible()
     assert [run.state for run in board(desk, SYSTEM).recent] == ["waiting"] + ["succeeded"] * len(JOBS)
 
 

@@ -20,12 +20,12 @@ from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
 from strategies.phrases import count
 
 WIDTHS = {
-    "When": 175,
+    "When": 170,
     "Visitor": 130,
     "Member": 110,
-    "Market": 110,
+    "Market": 120,
     "Position": 70,
-    "Strategy": 130,
+    "Strategy": 150,
     "The guest": 250,
 }
 WIDTHS["With this home"] = 200
@@ -95,6 +95,8 @@ def _nothing(text: str, found: Found, *, is_narrowed: bool) -> None:
 def _list(snapshot: Snapshot, found: Found) -> None:
     rows = [row for row in found.searches if row.market_id in snapshot.catalog.markets]
     table = pd.DataFrame([_cells(snapshot, found, row) for row in rows]).dropna(axis="columns", how="all")
+    if st.query_params.get("market"):
+        table = table.drop(columns="Market", errors="ignore")
     total = f"The latest {LISTED}" if len(rows) >= LISTED else f"{len(rows)} found"
     badge = ":gray-badge[Demo: simulated guests]" * any(row.source == "simulated" for row in rows)
     st.markdown(f"**{total}.** Click a search to see what that guest saw. &nbsp; {badge}")

@@ -76,6 +76,7 @@ def back_button() -> None:
 def _facts(seen: Replay) -> None:
     row, market = seen.row, seen.query.search.market
     strategy, options = words.strategy_words(row), row.options or {}
+    history = f", whose history {'counted' if row.personal else 'did not count'}"
     facts = {
         "When": words.exact_time(row.searched_at, market),
         "Market": market.name,
@@ -87,8 +88,7 @@ def _facts(seen: Replay) -> None:
         "Order": "partly shuffled, to explore" if row.randomized else None,
         "Answered in": row.latency_ms and f"{row.latency_ms:,.1f} ms",
         "Visitor": row.visitor_id or "not known",
-        "Member": row.member_id
-        and f"{row.member_id}, whose history {'counted' if row.personal else 'did not count'}",
+        "Member": row.member_id and row.member_id + history * (row.source != "import"),
         "Search": row.id,
     }
     st.markdown("  \n".join(f":gray[{label}:] {plain(fact)}" for label, fact in facts.items() if fact))

@@ -6,7 +6,7 @@ import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.console.text_table import text_table
+from rankdesk.console.text_table import COUNT, text_table
 from rankdesk.history import recent_imports
 from rankdesk.imports.columns import Format
 from rankdesk.imports.headers import usual_names
@@ -18,7 +18,8 @@ def show_messages(report: Report) -> None:
     for warning in report.warnings:
         st.warning(plain(warning), icon=":material/warning:")
     if report.notes:
-        st.caption(" ".join(map(plain, report.notes)))
+        # A note that ends in a command has no full stop to set it off from the next.
+        st.caption("".join(plain(note) + (" " if note.endswith(".") else "  \n") for note in report.notes))
 
 
 def show_readings(report: Report) -> None:
@@ -36,7 +37,7 @@ def show_readings(report: Report) -> None:
     if not report.changed_fields:
         rows = [{name: cell for name, cell in row.items() if name != "Changed"} for row in rows]
     if rows:
-        text_table(rows, "How each column was read")
+        text_table(rows, "How each column was read", columns={"Rows filled": COUNT, "Changed": COUNT})
     unused = report.unused_columns
     others = f" Not read: {', '.join(unused[:12])}{f' and {len(unused) - 12} more' * (len(unused) > 12)}."
     st.caption(plain(f"Read as {report.read_as}.{others * bool(unused)}"))

@@ -5,15 +5,17 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.linked import update_link
+from rankdesk.console.linked import linked, number_in_link, update_link
+from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
 from rankdesk.console.text import plain
+from rankdesk.results import page_of_rank
 from rankdesk.standing.finding import Found, find_homes
 from strategies.catalog import Catalog
 from strategies.phrases import count
 
 FIND, LAST_HOME = "find_home", "last_home"
-LISTED = 10
+LISTED, MOST_LISTED = 10, 1000
 
 
 def chosen_home(snapshot: Snapshot) -> str | None:
@@ -35,11 +37,15 @@ def chosen_home(snapshot: Snapshot) -> str | None:
                 label_visibility="collapsed",
                 live=True,
                 key=FIND,
+                on_change=update_link,
+                args=[{"list": None}],
             ).strip()
             if own and home_id:
                 st.button("All your homes", on_click=_open, args=[None])
+        if is_staff:
+            st.page_link(page_path("prospect"), label="A home not yet listed", icon=":material/add_home:")
     if text or not home_id:
-        found = find_homes(catalog, actor, text, LISTED)
+        found = find_homes(catalog, actor, text, MOST_LISTED)
         if found.total != 1:
             _matches(catalog, found, text, is_staff)
             return None
@@ -77,14 +83,17 @@ def _matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
         else:
             st.info("No home is linked to your account yet. Ask support to link yours.")
         return
-    more = f" The first {LISTED} are below; type{' more' * bool(text)} to narrow them." * (
-        found.total > LISTED
-    )
-    st.markdown(f"**{count(found.total, 'home')}**{' found' * bool(text)}.{more or ' Choose one.'}")
-    for row in found.rows.tolist():
+    pages = page_of_rank(len(found.rows), LISTED)
+    page = number_in_link("list", 1, pages)
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        narrow = f", or type{' more' * bool(text)} to narrow them" * (pages > 1)
+        st.markdown(f"**{count(found.total, 'home')}**{' found' * bool(text)}. Choose one{narrow}.")
+        if pages > 1:
+            st.pagination(pages, width=320, **linked("list", page))
+    for row in found.rows[(page - 1) * LISTED : page * LISTED].tolist():
         home_id = catalog.homes["id"][row]
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(gap=None):
             label = f":primary[**{plain(home_name(catalog, row))}**]"
-            st.button(label, type="tertiary", key=f"open_{row}", on_click=_open, args=[home_id])
+            st.button(label, type="tertiary", size="small", key=f"open_{row}", on_click=_open, args=[home_id])
             hidden = "" if catalog.homes["active"][row] else ":gray-badge[Deactivated] "
-            st.caption(hidden + plain(identity(catalog, row)), width="content")
+            st.caption(hidden + plain(identity(catalog, row)))

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.console.linked import linked, update_link
+from rankdesk.console.navigation import page_path
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.result_map import result_map
 from rankdesk.console.search_bar import WHERE, search_bar, search_map_area
@@ -35,7 +36,8 @@ def remembered_standing(subject: Subject) -> Standing:
     home = subject.catalog.homes.record(subject.row)
     key = (home, subject.inside, subject.snapshot.revision, subject.today, subject.live.id)
     if st.session_state.get("standing", [None])[0] != key:
-        st.session_state["standing"] = (key, standing_of(current_desk(), subject))
+        with st.spinner("Ranking it in typical searches"):
+            st.session_state["standing"] = (key, standing_of(current_desk(), subject))
     return st.session_state["standing"][1]
 
 
@@ -52,16 +54,36 @@ def show_standing(standing: Standing) -> None:
         with st.container(horizontal=True, width="content", key="answer_figures"):
             for label, value in words.key_figures(standing.survey.figures).items():
                 st.metric(label, value, width="content")
-    st.segmented_control(
-        "View",
-        VIEWS,
-        format_func=VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **linked("view", view),
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.segmented_control(
+            "View",
+            VIEWS,
+            format_func=VIEWS.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **linked("view", view),
+        )
+        if subject.inside and subject.is_listed:
+            _onward(standing)
     with st.container(key=f"view_{view}"):
         {"why": _why, "search": _one_search, "places": _places}[view](standing)
+
+
+def _onward(standing: Standing) -> None:
+    link = {"market": standing.subject.market.name, "find": standing.subject.id}
+    st.page_link(
+        page_path("guest_searches"),
+        label="Guests who saw it",
+        icon=":material/manage_search:",
+        query_params=link,
+    )
+    if "reposts" in standing.survey.failed:
+        st.page_link(
+            page_path("reposts"),
+            label="Its match on Re-posts",
+            icon=":material/content_copy:",
+            query_params=link,
+        )
 
 
 def _headline(answer: words.Answer) -> None:
@@ -166,6 +188,7 @@ def _places(standing: Standing) -> None:
             height=min(HEIGHT, 38 + 30 * len(rows)),
             column_config={
                 "Usual rank": st.column_config.NumberColumn(format="localized"),
+                "Best to worst": st.column_config.TextColumn(alignment="right"),
                 "On page one": percent,
                 "Shown at all": percent,
             },

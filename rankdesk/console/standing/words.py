@@ -29,8 +29,12 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
         return Answer("No search shows this home, because it is deactivated.", [], True)
     details = []
     if missed:
-        causes = listing([f"{cause} ({number:,})" for cause, number in missed])
-        details.append(f"Of {figures.searches:,} searches, {sum(dict(missed).values()):,} miss it: {causes}.")
+        total, causes = sum(dict(missed).values()), [f"{cause} ({number:,})" for cause, number in missed]
+        because = f": {listing(causes)}" if len(missed) > 1 else f", because {missed[0][0]}"
+        details.append(f"Of {figures.searches:,} searches, {total:,} miss it{because}.")
+    if cause := survey.hidden_by:
+        headline = f"This home is {'mostly ' * bool(figures.found)}hidden from guests, because {cause}."
+        return Answer(headline, details, True)
     if figures.usual is None:
         mostly = "mostly because" if len(missed) > 1 else "because"
         return Answer(f"No typical search shows this home, {mostly} {missed[0][0]}.", details, True)
