@@ -48,7 +48,7 @@ class Showing:
                 f"Not enough data: no typical search shows a home of {sample.market.name} on page one."
             )
         redrawn = [
-            (evenness(sample, attention), 0 if sample.new is None else attention @ sample.new)
+            (evenness(sample, attention), 0 if sample.new is None else attention[sample.new].sum())
             for attention in map(pages.attention_if, sample.redraws)
         ]
         columns = zip(("evenness", "new_homes_share"), np.array(redrawn).T, strict=True)

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from strategies.candidates import Candidates
 from strategies.engine import rank
+from strategies.fields import FIELDS
 from strategies.signals import SIGNAL_TYPES
 from strategies.strategy import Strategy
-from strategies.values import LABELS, columns_behind
+from strategies.values import columns_behind, is_value
 from tests.strategies.builders import NOW, catalog_of, home, search_of
 from tests.strategies.generated import CHOICES, World
 
@@ -65,7 +66,7 @@ def test_a_missing_value_adds_nothing(signal):
 
 def test_it_declares_every_field_it_reads(signal):
     declared = {column for name in signal.reads for column in columns_behind(name)}
-    blanked = [one | dict.fromkeys(CHOICES.keys() - declared) for one in WORLD.homes]
+    blanked = [one | dict.fromkeys({*CHOICES, "tags"} - declared) for one in WORLD.homes]
     np.testing.assert_array_equal(signal.points(everyone(blanked)), signal.points(everyone()))
 
 
@@ -106,4 +107,4 @@ def test_it_has_words_for_forms_and_explanations(signal):
     kind = type(signal)
     assert kind.model_config["title"] and kind.__doc__ and signal.label
     assert all(field.title for name, field in kind.model_fields.items() if name != "kind")
-    assert all(name in LABELS or name.startswith("attributes.") for name in signal.reads)
+    assert all(is_value(name) or name in FIELDS for name in signal.reads)

@@ -10,7 +10,7 @@ from rankdesk.catalog.experiments import Experiment
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.linked import update_link
-from rankdesk.console.search_bar import search_in_link
+from rankdesk.console.search_bar import usual_market
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
@@ -30,12 +30,12 @@ SHOWN = "experiment"
 @st.dialog("New experiment", width="large")
 def new_experiment_dialog() -> None:
     snapshot = current_desk().snapshot()
-    names, last = [one.name for one in snapshot.markets], search_in_link().get("market")
+    names, last = [one.name for one in snapshot.markets], usual_market(snapshot).name
     left, right = st.columns([3, 2], gap="medium")
     with left:
         with st.container(horizontal=True):
             name = st.text_input("Name", max_chars=LONGEST_NAME, placeholder="What is being tried")
-            market = snapshot.market(st.selectbox("Market", names, names.index(last) if last in names else 0))
+            market = snapshot.market(st.selectbox("Market", names, names.index(last)))
             number = st.number_input("Arms", 2, MOST_ARMS, width=120)
         arms = [_arm(snapshot, market, place) for place in range(number)]
         with st.container(horizontal=True):
