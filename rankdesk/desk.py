@@ -107,6 +107,8 @@ def database_errors() -> Iterator[None]:
         yield
     except exc.TimeoutError:
         raise UnavailableError("The database is not available: every connection is in use.") from None
+    except UnicodeEncodeError as error:  # as a command's argument can be, and psycopg finds
+        raise RankdeskError(f"{error.object[:60]!a} is not valid text.") from None
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
         line = str(cause).strip().partition("\n")[0]

@@ -18,7 +18,7 @@ def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
         counts = Counter(chain.from_iterable(values) if field == "tags" else filter(None, values))
         return [label for label, _ in counts.most_common()]
 
-    return homes.derived(("labels in", market.id, field), [field, "market"], gather)
+    return homes.of_market(("labels in", field), [field], market.id, gather)
 
 
 def has_field(homes: Homes, market: Market, field: str) -> bool:

@@ -41,10 +41,7 @@ def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
             areas[name] = Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
         return areas
 
-    known: dict[int, dict[str, Area]] = homes.derived("areas by market", ["area", "market"], dict)
-    if market.id not in known:
-        known[market.id] = gather()
-    return known[market.id]
+    return homes.of_market("areas", ["area"], market.id, gather)
 
 
 def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:

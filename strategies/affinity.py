@@ -118,9 +118,9 @@ def _having(homes: Candidates, field: str, shares: dict[str, float]) -> Floats:
 
 
 def _tag_shares(table: Homes, market_id: int) -> dict[str, float]:
-    known: dict[int, dict[str, float]] = table.derived("tag shares", ["tags", "market"], dict)
-    if market_id not in known:
+    def compute() -> dict[str, float]:
         rows = table.rows_in_market(market_id)
         counts = Counter(chain.from_iterable(table["tags"].take(rows)))
-        known[market_id] = {tag: count / len(rows) for tag, count in counts.items()}
-    return known[market_id]
+        return {tag: count / len(rows) for tag, count in counts.items()}
+
+    return table.of_market("tag shares", ["tags"], market_id, compute)

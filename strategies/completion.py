@@ -93,12 +93,13 @@ def _differs_from_last(values: Ints) -> Column:
 
 def home_names(homes: Homes, market_id: int | None) -> Completions:
     """The rows of one market's homes, or of all, grouped by market. A change re-reads only its own block."""
-    known: dict[int | None, Completions] = homes.derived("completions", ["name", "market"], dict)
-    if market_id not in known:
+
+    def compute() -> Completions:
         slots = homes["slot"] if market_id is None else homes["slot"].take(homes.rows_in_market(market_id))
         rows_by_slot, parts = inverse(homes["slot"]), []
         for block in np.bincount(slots // BLOCK).nonzero()[0].tolist():
             part = homes.of_block("name words", ["name"], block, lambda rows: Worded.of(homes["name"][rows]))
             parts.append(part._replace(places=rows_by_slot[block * BLOCK :].take(part.places)))
-        known[market_id] = Completions(parts, homes["market"])
-    return known[market_id]
+        return Completions(parts, homes["market"])
+
+    return homes.of_market("completions", ["name"], market_id, compute)

@@ -89,10 +89,11 @@ class LetsAlike(Filter):
     stage = 0
 
     def keeps(self, homes: Candidates) -> Mask:
-        kept = np.ones(len(homes), bool)
-        for market_id in homes.catalog.markets_not_letting_by[homes.search.market.lets_by]:
-            kept &= homes.catalog.homes["market"].take(homes.rows) != market_id
-        return kept
+        if others := homes.catalog.markets_not_letting_by[homes.search.market.lets_by]:
+            is_alike = np.ones(max(homes.catalog.markets) + 1, bool)
+            is_alike[others] = False
+            return is_alike.take(homes.catalog.homes["market"].take(homes.rows))
+        return np.ones(len(homes), bool)
 
     def reason(self, home: Candidates) -> str:
         own = home.catalog.market_of(int(home.rows[0]))

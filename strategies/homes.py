@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -90,6 +91,15 @@ class Homes:
         value: T = entry[1]
         return value
 
+    def of_market(
+        self, key: Hashable, fields: Iterable[str], market_id: int | None, compute: Callable[[], T]
+    ) -> T:
+        """As `derived`, for each market. All share one entry, so that many markets crowd nothing out."""
+        known: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
+        if market_id not in known:
+            known[market_id] = compute()
+        return known[market_id]
+
     def of_block(self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]) -> T:
         """Something computed from the rows of `BLOCK` slots, and kept until `fields` change in one of them.
 
@@ -120,10 +130,7 @@ class Homes:
         return self.columns["id"].rows_of(spelled(ids))
 
     def rows_in_market(self, market_id: int) -> Ints:
-        known: dict[int, Ints] = self.derived("rows by market", ["market"], dict)
-        if market_id not in known:
-            known[market_id] = np.flatnonzero(self["market"] == market_id)
-        return known[market_id]
+        return self.of_market("rows", [], market_id, lambda: np.flatnonzero(self["market"] == market_id))
 
     def active_in_market(self, market_id: int) -> Ints:
         rows = self.rows_in_market(market_id)

@@ -40,13 +40,13 @@ class WordStatistics:
 
 
 def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
-    known: dict[int, WordStatistics] = homes.derived("words", ["name", "tags", "market", "active"], dict)
-    if market_id not in known:
+    def compute() -> WordStatistics:
         rows = homes.active_in_market(market_id)
         among = Blocks(homes, rows)
         total = int(word_index(homes).lengths(among).sum())
-        known[market_id] = WordStatistics(len(rows), among, total / len(rows) if total else 1)
-    return known[market_id]
+        return WordStatistics(len(rows), among, total / len(rows) if total else 1)
+
+    return homes.of_market("words", ["name", "tags", "active"], market_id, compute)
 
 
 def relevance(homes: Candidates, keyword: str) -> Floats:

@@ -17,7 +17,7 @@ from strategies.homes import BLOCK, Blocks, Homes
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Indic and Thai vowel signs are marks, which `\w` leaves out though they are part of a word.
-WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0e4e])+")
+WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0e4e]+")
 # Folding would spell these out as letters and join them to the word before.
 TRADE_MARKS = re.compile("[™℠]")
 
@@ -27,7 +27,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(TRADE_MARKS.sub(" ", text)))
+    return WORD.findall(fold(TRADE_MARKS.sub(" ", text)).replace("_", " "))
 
 
 class _Postings:

@@ -59,7 +59,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     if "settings" in touched:
         library, outlines = Library.load(session), outlines | _outlines(session, since)
         markets = list(load_markets(session).values())
-    release_memory()
+    if moves_memory := bool(touched - {"settings"}):
+        release_memory()
     catalog = old.catalog.changed(
         markets=markets,
         homes=homes_since(session, since) if "homes" in touched else None,
@@ -73,7 +74,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         catalog = catalog.changed(calendars=calendars_since(session, since))
     if touched & {"scores", "homes", "settings"}:
         catalog = with_scores(session, catalog, old.catalog.homes)
-    release_memory()
+    if moves_memory:
+        release_memory()
     return Snapshot(revision, catalog, library, outlines)
 
 

@@ -116,10 +116,8 @@ def _contrasts(comparison: Comparison) -> list[str]:
 
 
 def _overlap(comparison: Comparison) -> str:
-    labels, pages = comparison.labels, [one.pages for one in comparison.showings]
-    pairs = {
-        (one, other): pages[one].overlap(pages[other]) for one, other in combinations(range(len(labels)), 2)
-    }
+    labels, overlaps = comparison.labels, comparison.overlaps
+    pairs = {(one, other): overlaps[one][other] for one, other in combinations(range(len(labels)), 2)}
     (one, other), share = max(pairs.items(), key=lambda pair: pair[1])
     both = named([labels[one], labels[other]])
     if share == 1:

@@ -19,6 +19,7 @@ from strategies.search import Search
 DAYS = 28
 FURTHEST_AHEAD = timedelta(730)  # a later check-in is a slip or a crawler
 REAL = ("search", "import")  # a reranking says nothing of which homes the guest's search would find
+REWRITING = ("import", "restore", "member")  # the changes that reach earlier days of the log
 
 
 def sample_searches(
@@ -31,18 +32,16 @@ def sample_searches(
     """
     midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
     with desk.read() as session:
-        last_import = session.scalar(
-            select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(("import", "restore")))
-        )
-    rows = _rows(desk, market.id, midnight, count, last_import)
+        last_rewrite = session.scalar(select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(REWRITING)))
+    rows = _rows(desk, market.id, midnight, count, last_rewrite)
     return [_moved(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
 
 
 @lru_cache(maxsize=64)
 def _rows(
-    desk: Desk, market_id: int, until: datetime, count: int, last_import: int | None
+    desk: Desk, market_id: int, until: datetime, count: int, last_rewrite: int | None
 ) -> list[SearchRow]:
-    """Kept, because only an import or a restore changes earlier days."""
+    """Kept, because little changes earlier days."""
     row = SearchRow
     visitor = func.hashtextextended(func.coalesce(row.visitor_id, row.id), 0)
     arrivals = (row.options[name].as_string() for name in ("check_in", "move_in"))

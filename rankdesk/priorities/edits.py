@@ -54,11 +54,14 @@ class Saved:
 
 def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str) -> Saved:
     with desk.write(actor, "priority", reason=reason.strip() or None) as write:
-        return write_priorities(write, edits)
+        saved = write_priorities(write, edits)
+        if not saved.homes:
+            write.discard()
+        return saved
 
 
 def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
-    """Save edits as the whole of a change, whose reason goes to those that have none of their own."""
+    """Save edits in a change, whose reason goes to those that have none of their own."""
     for edit in edits:
         check_priority(edit.priority)
     by_slot = {slot_of(edit.home_id, edit.priority): edit for edit in edits}
@@ -83,7 +86,6 @@ def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
 
     changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, present.get(slot))}
     if not changed:
-        write.discard()
         return Saved(None, 0)
     reasons = [_checked_reason(edit.reason or write.change.reason) for edit in changed.values()]
     stored.remove(write, [present[slot] for slot in changed if slot in present])

@@ -128,7 +128,8 @@ def import_priorities(
         listed = _listing(session, edits)
         write.change.action = "priority"
         write.change.reason = reason.strip() or f"From {path.name.encode(errors='replace').decode()}"
-        write_priorities(write, edits)
+        if not write_priorities(write, edits).homes:
+            write.discard()
         return Outcome(
             subject=f"priorities from {count(len(table), 'row')}",
             counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},

@@ -59,7 +59,7 @@ def _events(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
     """A booking counts on the day it was made, unless it has been cancelled since."""
     event, undoing, zone = EventRow, aliased(EventRow), ZoneInfo(market.time_zone)
     *starts, end = (datetime.combine(day, time(), zone) for day in (*first_days(as_of), as_of))
-    here = select(event.home_id, event.occurred_at, event.revenue).where(
+    here = select(event.home_id, event.type, event.occurred_at, event.revenue).where(
         or_(event.market_id == market.id, event.market_id.is_(None)),  # it may have come before its home
         event.occurred_at >= min(starts),
         event.occurred_at < end,
@@ -70,6 +70,6 @@ def _events(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
     clicks = here.where(event.type == "click")
     bookings = here.where(event.type == "booking", event.booking_id.is_not(None), ~is_cancelled)
     both = union_all(clicks, bookings).subquery().c
-    views = (func.count().filter(both.occurred_at >= start, both.revenue.is_(None)) for start in starts)
+    views = (func.count().filter(both.occurred_at >= start, both.type == "click") for start in starts)
     revenue = (func.coalesce(func.sum(both.revenue).filter(both.occurred_at >= start), 0) for start in starts)
     return select(both.home_id, *views, *revenue).group_by(both.home_id)

@@ -27,7 +27,8 @@ from strategies.text import words
 NEAR_MARKETS = 8
 OF_MARKETS = 0  # the group of the markets' own names; no market has this id
 
-_building = threading.Lock()  # or each of a guest's first keystrokes would build the same index
+# By market, or each of a guest's first keystrokes would build the same index.
+_building: dict[int | None, threading.Lock] = {}
 
 
 class Places:
@@ -82,7 +83,7 @@ def suggested(
         return {"places": [], "homes": []}
     only = query.search.market.id if query else None
     markets = np.array([only]) if only else likeliest_markets(catalog, request.position, taste)
-    with _building:
+    with _building.setdefault(only, threading.Lock()):
         places, names = Places.of(catalog, only), home_names(catalog.homes, only)
 
     homes = []

@@ -59,5 +59,7 @@ def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate
         added = stored.priorities_where(write.session, PriorityRow.added_in == write.revision)
         changed = {one.home_id for one in (*added, *ended)}
         if ended:
-            write.discarded, write.change.summary = False, f"Updated the priorities of {which(changed)}"
+            write.change.summary = f"Updated the priorities of {which(changed)}"
+        if not changed:
+            write.discard()
         return Updated(write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed))

@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from rankdesk.publishing.publications import publish
 from rankdesk.serving.requests import SuggestRequest
 from rankdesk.serving.suggestions import suggested
+from strategies.completion import home_names
 from tests.api.callers import body, fault
 from tests.stock import add_homes, order_of
 from tests.strategies.builders import home
@@ -74,3 +77,20 @@ def test_with_no_homes_or_none_active_and_named_there_is_nothing_to_suggest(desk
             add_homes(desk, homes)
         answer = suggested(SuggestRequest(q="n"), desk.snapshot(), desk.settings, None)
         assert answer == {"places": [], "homes": []}
+
+
+def test_a_market_does_not_wait_while_all_markets_are_indexed(desk, monkeypatch):
+    add_homes(desk, [home("a", name="Cabin")])
+    snapshot, meanwhile = desk.snapshot(), []
+
+    def ask(**where):
+        return suggested(SuggestRequest(q="cab", **where), snapshot, desk.settings, None)["homes"]
+
+    def interrupted(homes, market_id):
+        if market_id is None:
+            meanwhile.append(pool.submit(ask, market="Nashville").result(timeout=5))
+        return home_names(homes, market_id)
+
+    monkeypatch.setattr("rankdesk.serving.suggestions.home_names", interrupted)
+    with ThreadPoolExecutor() as pool:
+        assert [ask()] == meanwhile

@@ -1,4 +1,5 @@
 import re
+import weakref
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -39,6 +40,9 @@ def test_what_was_ranked_is_kept_until_the_data_changes(desk):
     assert compared(desk, ("reviews", "distance")).showings[1] is first.showings[0]
     edit_home(desk, SYSTEM, "a", {"active": False})
     assert (first.figures[0].homes_reached, compared(desk).figures[0].homes_reached) == (3, 2)
+    replaced = weakref.ref(first.sample.catalog)
+    del first
+    assert replaced() is None
 
 
 def test_logged_searches_are_used_once_there_are_enough(desk):

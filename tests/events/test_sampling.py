@@ -1,10 +1,15 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from rankdesk.console.standing.words import about_typical
 from rankdesk.desk import Desk
+from rankdesk.errors import RankdeskError
 from rankdesk.events.log import SearchLog
+from rankdesk.events.sampling import sample_searches
 from rankdesk.homes import edit_home
+from rankdesk.members import erase_member
 from rankdesk.standing.overview import standing_of
 from rankdesk.standing.subjects import look_up
 from tests.events.guests import rows
@@ -51,3 +56,13 @@ def test_real_searches_become_typical_once_enough_visitors_have_searched(town, a
         ("its price is outside the guest's range", 1),
     ]
     assert len(after.survey.places) == 1
+
+    def sample():
+        return sample_searches(town, town.snapshot(), after.subject.market, now, 200)
+
+    rows(town, "UPDATE searches SET member_id = 'm' WHERE id = 'last0'")
+    assert len(sample()) == 200
+    erase_member(town, actor, "m")
+    assert len(sample()) == 199
+    with pytest.raises(RankdeskError, match="is not valid text"):
+        erase_member(town, actor, "\udcff")

@@ -180,7 +180,7 @@ def test_weekly_suggestions_bring_a_new_home_onto_page_one():
 
 def test_a_search_is_confirmed_on_other_guests():
     result = studied(town(20), contender("reviews"), kind="frontier", tries=4)
-    assert len({one.contender.strategy.digest for one in result.tried}) == 5
+    assert len({one.contender.strategy for one in result.tried}) == 5
     for confirmed in result.outcomes:
         (first,) = (one for one in result.tried if one.contender == confirmed.contender)
         assert first.mean("revenue") not in confirmed.totals("revenue")

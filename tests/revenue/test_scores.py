@@ -143,6 +143,8 @@ def test_events_go_by_the_markets_clock_without_repeats_or_cancelled_bookings(to
     send(town, "before its home", "click", "d", occurred_at=week - timedelta(seconds=1))
     send(town, "made up", "click", "c", occurred_at=late)
     rows(town, "UPDATE events SET source = 'simulated' WHERE id = 'made up'")
+    send(town, "of no known worth", "booking", "c", occurred_at=late, revenue=1)
+    rows(town, "UPDATE events SET source = 'import', revenue = NULL WHERE id = 'of no known worth'")
     add_homes(town, [home("d")])
     assert "3 homes from guests' clicks" in run(town).outcome
     assert exported(town) == {

@@ -197,6 +197,8 @@ def test_how_ranking_works_follows_the_live_strategy(desk):
         for staff, beds, near in ((67, 17, 6), (67, 16, 7), (66, 17, 7))
     ]
     assert "3 homes within 0.25 mi" in dict(method().steps)["Near and far take turns"]
+    publish(desk, SYSTEM, "personal")
+    assert {factor.name: factor.percent for factor in method().factors}["Member's taste"] in (28, 29)
     publish(desk, SYSTEM, "price")
     assert (method().factors, method().summary.rpartition(": ")[2]) == ([], "cheapest first.")
     assert "no effect" in dict(method().steps)["Staff can adjust placement"]

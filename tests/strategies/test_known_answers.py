@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from strategies.builtin import BUILT_IN
 from strategies.geo import median_point
 from strategies.rings import Onion, Ring
 from strategies.signals.decay import ClosenessSignal, DecaySignal
@@ -193,11 +192,6 @@ def test_occupancy_counts_only_the_nights_a_calendar_covers():
 
 def test_a_market_across_the_date_line_has_its_centre_there():
     assert median_point(np.zeros(4), np.array([179, 179.5, -179, -178])) == (0, -179.75)
-
-
-def test_equal_settings_have_one_digest():
-    assert len({strategy.digest for _, strategy in BUILT_IN.values()}) == len(BUILT_IN)
-    assert Strategy(signals=[FieldSignal()]).digest == Strategy(signals=[FieldSignal(weight=1.0)]).digest
 
 
 @pytest.mark.parametrize(
