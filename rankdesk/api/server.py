@@ -1,23 +1,27 @@
 """The API as a server of its own."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from rankdesk.errors import UnavailableError
 from rankdesk.logs import start_logging
 from rankdesk.ports import address_of, free_port
 from rankdesk.startup import open_desk
 
 IDLE_SECONDS = 75  # longer than a load balancer keeps a connection, or it would send on one that is closing
 GRACE_SECONDS = 20
+RETRY_SECONDS = 5
 
 
 def run_api(host: str, port: int, workers: int) -> None:
@@ -66,7 +70,19 @@ def worker() -> ASGIApp:
     start_logging()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=[parent], name="orphan watch", daemon=True).start()
+        _leave_if_the_database_is_away()
     return Api().app
+
+
+def _leave_if_the_database_is_away() -> None:
+    """uvicorn replaces a worker that leaves, but stops all of them for one that fails to start."""
+    try:
+        with open_desk():
+            return
+    except UnavailableError as error:
+        logging.getLogger(__name__).warning("A new worker will try again. %s", error)
+    time.sleep(RETRY_SECONDS)
+    sys.exit(1)
 
 
 def _stop_with(parent: multiprocessing.process.BaseProcess) -> None:

@@ -6,10 +6,11 @@ import subprocess
 from contextlib import ExitStack
 from functools import partial
 
+import httpx
 import psutil
 import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from rankdesk.database.embedded import USER, embedded_postgres
 from rankdesk.settings import Settings
@@ -115,3 +116,23 @@ def test_any_worker_gives_the_metrics_of_all_even_after_one_has_died(desk, tmp_p
         until(lambda: server.log().count("Serving 1 home") == 3, 120)  # one killed in a health check takes 60
         until(lambda: figure(caller(), "api_workers") == 2)
         assert figure(caller(), "api_request_seconds_count", route="search", status="200") == 2
+
+
+def test_a_worker_that_dies_in_an_outage_stops_no_other_and_is_replaced_after_it(
+    postgres, new_database, tmp_path
+):
+    url = new_database()
+    allow = f"ALTER DATABASE {conninfo_to_dict(url)['dbname']} ALLOW_CONNECTIONS "
+    with (
+        running_api(tmp_path, 2, RANKDESK_DATABASE_URL=url) as server,
+        psycopg.connect(postgres, autocommit=True) as admin,
+    ):
+        until(lambda: server.log().count("Serving 0 homes") == 2, 60)
+        admin.execute(allow + "false")
+        children = psutil.Process(server.process.pid).children()
+        next(one for one in children if f"[{one.pid}]" in server.log()).kill()
+        until(lambda: "not available" in server.log(), 120)
+        assert httpx.get(f"{server.url}/api/v1/health", trust_env=False).status_code == 200
+        admin.execute(allow + "true")
+        until(lambda: server.log().count("Serving 0 homes") == 3 or server.process.poll() is not None, 120)
+        assert server.process.poll() is None, server.log()
