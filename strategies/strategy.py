@@ -1,6 +1,5 @@
 """A strategy: frozen data that names the parts of a search's one straight line."""
 
-import hashlib
 from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -50,14 +49,6 @@ class Strategy(Settings):
         if bool(self.sort) == bool(self.signals):
             raise ValueError("a strategy needs either a plain sort or at least one signal, and not both")
         return self
-
-    @property
-    def digest(self) -> str:
-        """Equal for strategies with the same settings."""
-        settings = self.model_validate(
-            self.model_dump()
-        )  # a default of 1 and a given 1.0 dump alike after this
-        return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()
 
     @property
     def is_personal(self) -> bool:

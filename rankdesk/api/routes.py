@@ -63,7 +63,7 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     ready = service.ready
     query = await _query(service, ready, request, cursor)
     page = Page.asked(request, query, cursor)
-    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None or bool(query.search.taste)
+    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None or _is_costly(query)
     answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
     _log(call, request, query, answer, first_position=page.depth - page.size + 1)
     return answer
@@ -73,7 +73,7 @@ async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
     service, ready = call.service, call.service.ready
     query = await _query(service, ready, request)
-    is_long = len(request.home_ids) > QUICK_DEPTH or bool(query.search.taste)
+    is_long = len(request.home_ids) > QUICK_DEPTH or _is_costly(query)
     answer = await service.rank(ready, query, partial(reranked, request, query), is_long=is_long)
     _log(call, request, query, answer, source="rerank")
     return answer
@@ -97,11 +97,17 @@ async def recommendations(call: Call, request: RecommendationRequest) -> dict[st
     return answer
 
 
+def _is_costly(query: Query) -> bool:
+    """A taste or a model first has to learn of each market that it meets, and a model again each day."""
+    return bool(query.search.taste or query.version.strategy.window)
+
+
 async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:
     """Always in a thread: which indexes it needs, and whether they are built, shows only on the way."""
     service, ready = call.service, await call.service.with_homes()
     given = request, ready.snapshot, service.desk.settings, await _taste(service, request)
-    return await service.aside("places" if request.place else work.__name__, partial(work, *given))
+    lane = f"{work.__name__} {'in a market' if request.market else 'anywhere'}"  # the second indexes them all
+    return await service.aside("places" if request.place else lane, partial(work, *given))
 
 
 async def _query(
