@@ -24,14 +24,19 @@ commands = typer.Typer(help="Keep an OpenSearch index current, and compile strat
 def sync(
     follow: Annotated[bool, typer.Option("--follow", help="Go on with every change, until stopped.")] = False,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from a new index.")] = False,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace the index of a database that this one replaces.")
+    ] = False,
 ) -> None:
     """Bring the index at RANKDESK_OPENSEARCH_URL up to date."""
     from rankdesk.opensearch import syncing
 
     with open_desk() as desk:
-        if rebuild or not follow:
+        if rebuild or take_over or not follow:
             with progress_bar() as show:
-                synced = syncing.sync(desk, rebuild=rebuild, progress=lambda share: show("Indexing", share))
+                synced = syncing.sync(
+                    desk, rebuild=rebuild, take_over=take_over, progress=lambda share: show("Indexing", share)
+                )
             say(_said(synced))
         if follow:
             say("Following changes (Ctrl-C stops it).")

@@ -144,12 +144,12 @@ class Backend:
         has_changed, holder = True, None
         while not self._is_closing:
             try:
-                with database_errors():
-                    if has_changed:
+                self.look(has_changed=has_changed)
+                if has_changed:
+                    with database_errors():
                         holder = holder or self._desk.engine.connect()
                         with holder.begin():  # which connects again if the connection was lost
                             holder.execute(select(func.pg_advisory_lock_shared(SERVING_LOCK)))
-                    self.look(has_changed=has_changed)
                 has_changed = False
             except Exception as error:
                 if not isinstance(error, UnavailableError):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-from sqlalchemy import exists, func, or_, select, union
+from sqlalchemy import exists, func, or_, select, text, union
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, ChangeRow, HomeRow, PriorityRow
@@ -39,10 +39,12 @@ class Synced:
     is_rebuilt: bool
 
 
-def sync(desk: Desk, *, rebuild: bool = False, progress: Progress = lambda _: None) -> Synced:
-    """`progress` is told what share of the homes is written."""
+def sync(
+    desk: Desk, *, rebuild: bool = False, take_over: bool = False, progress: Progress = lambda _: None
+) -> Synced:
+    """`take_over` replaces an index of another database. `progress` is told what share is written."""
     with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster:
-        return _Sync(desk, cluster, progress).run(rebuild)
+        return _Sync(desk, cluster, progress).run(rebuild=rebuild, take_over=take_over)
 
 
 def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
@@ -53,7 +55,7 @@ def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
             due.wait(CHECK_SECONDS)
             due.clear()
             try:
-                yield _Sync(desk, cluster, lambda _: None).run(rebuild=False)
+                yield _Sync(desk, cluster, lambda _: None).run()
             except UnavailableError as error:
                 yield error
 
@@ -73,40 +75,43 @@ class _Sync:
         self.desk, self.cluster, self.progress = desk, cluster, progress
         self.indices, self.alias = cluster.client.indices, cluster.alias
 
-    def run(self, rebuild: bool) -> Synced:
+    def run(self, *, rebuild: bool = False, take_over: bool = False) -> Synced:
         # The turn's transaction reads no table, or a restore would have to wait for a whole rebuild.
         with self.desk.unrecorded() as turn, cluster_errors():
             turn.execute(select(func.pg_advisory_xact_lock(SYNC_LOCK)))
             snapshot = self.desk.snapshot()
             with self.desk.read() as session:
                 database, new = _database(session), _state(session, snapshot)
-            live = self._tidied(database)
-            old = None if rebuild or not live else State.read(self.cluster, as_searched=False)
+            live = self._tidied(database, take_over)
+            old = None if rebuild or take_over or not live else State.read(self.cluster, as_searched=False)
             with self.desk.read() as session:
                 changes = old and _changes(session, old, snapshot)
             if live and old and changes:
                 return self._update(snapshot.catalog, live, old, new, changes)
             return self._rebuild(snapshot.catalog, live, new, database)
 
-    def _tidied(self, database: str) -> str | None:
+    def _tidied(self, database: str, take_over: bool) -> str | None:
         """The index behind the alias, once those that unfinished syncs left behind are deleted."""
         found = self.indices.get(index=f"{self.alias},{self.alias}-*", ignore_unavailable=True)
         named = [name for name, one in found.items() if self.alias in (name, *one["aliases"])]
-        own = [
-            name for name, one in found.items() if one["mappings"].get("_meta") == self._mark(name, database)
-        ]
+        marks = {name: one["mappings"].get("_meta", {}) for name, one in found.items()}
+        made = [name for name, mark in marks.items() if mark.get("rankdesk") == self._mark(name)]
+        own = [name for name in made if take_over or marks[name].get("database") == database]
         for name in set(named) - set(own):
+            maker = "another Rankdesk database made" if name in made else "Rankdesk did not make"
             raise RankdeskError(
-                f"“{self.alias}” is taken by the index {name}, which this Rankdesk did not make. "
-                "Set RANKDESK_OPENSEARCH_INDEX to another name, or delete that index if nobody needs it."
+                f"“{self.alias}” is taken by the index {name}, which {maker}. "
+                "Set RANKDESK_OPENSEARCH_INDEX to another name."
+                + " If this database replaces that one, add --take-over."
+                * (name in made)
             )
         for name in set(own) - set(named[:1]):
             self.indices.delete(index=name)
         return next(iter(named), None)
 
-    def _mark(self, index: str, database: str) -> Json:
+    def _mark(self, index: str) -> Json:
         """With the index's own name in it, so that somebody's copy does not count as ours."""
-        return {"rankdesk": {"database": database, "alias": self.alias, "index": index}}
+        return {"alias": self.alias, "index": index}
 
     def _rebuild(self, catalog: Catalog, live: str | None, state: State, database: str) -> Synced:
         index = f"{self.alias}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
@@ -116,7 +121,7 @@ class _Sync:
             "refresh_interval": -1,
             "mapping.total_fields.limit": MOST_FIELDS,
         }
-        mappings = MAPPING | {"_meta": self._mark(index, database)}
+        mappings = MAPPING | {"_meta": {"rankdesk": self._mark(index), "database": database}}
         self.indices.create(
             index=index, body={"settings": settings, "mappings": mappings, "aliases": {_writer(index): {}}}
         )
@@ -164,9 +169,9 @@ def _writer(index: str) -> str:
 
 
 def _database(session: Session) -> str:
-    """A database is known by the moment of its first change, which a backup keeps."""
-    born = session.scalars(select(ChangeRow.at).order_by(ChangeRow.id).limit(1)).one()
-    return born.astimezone(UTC).isoformat()
+    """What tells a database from any other, a restored copy of it too. A standby that takes over has it."""
+    both = "SELECT system_identifier || '/' || oid FROM pg_control_system(), pg_database"
+    return str(session.scalar(text(f"{both} WHERE datname = current_database()")))
 
 
 def _state(session: Session, snapshot: Snapshot) -> State:

@@ -19,7 +19,7 @@ from rankdesk.publishing.versions import create_strategy
 from rankdesk.serving.requests import PageRequest
 from rankdesk.serving.searches import guest_query
 from rankdesk.settings import Settings
-from strategies.rules import RULE_KINDS
+from strategies.builtin import BUILT_IN
 from strategies.signals.field import FieldSignal
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
@@ -51,10 +51,10 @@ def indexed(desk, silent_url):
     return Desk(desk.engine, Settings(**given, search_backend="opensearch", opensearch_url=silent_url))
 
 
-def test_every_value_and_rule_can_run_and_a_model_cannot():
+def test_every_value_and_built_in_rule_can_run_and_a_model_cannot():
     for name in LABELS:
         assert not uncompiled(Strategy(signals=(FieldSignal(field=name),))), name
-    assert set(RULE_COLUMNS) == set(RULE_KINDS.values())
+    assert {type(rule) for _, strategy in BUILT_IN.values() for rule in strategy.rules} <= set(RULE_COLUMNS)
     assert uncompiled(Strategy(signals=(FieldSignal(), LearnedSignal()))) == [LearnedSignal().label]
 
 

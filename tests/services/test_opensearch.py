@@ -289,14 +289,14 @@ def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
     assert len(indexes(cluster, desk)) == 1
 
 
-def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command):
+def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command, new_database, monkeypatch):
     name = desk.settings.opensearch_index
     add_homes(desk, town())
     cluster.ask("PUT", f"/{name}")
     assert f"taken by the index {name}," in command("opensearch", "sync").err
     cluster.ask("DELETE", f"/{name}")
     cluster.ask("PUT", f"/{name}-theirs", {"aliases": {name: {}}})
-    assert f"taken by the index {name}-theirs," in command("opensearch", "sync").err
+    assert f"taken by the index {name}-theirs," in command("opensearch", "sync", "--take-over").err
     cluster.ask("DELETE", f"/{name}-theirs/_alias/{name}")
 
     own = sync(desk).index
@@ -305,10 +305,15 @@ def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command):
     assert indexes(cluster, desk) == {own, f"{name}-theirs", f"{name}-copy"}
     assert command("opensearch", "status")[:2] == (0, "ok: The index is current.\n")
 
-    rows(desk, "UPDATE changes SET at = at + interval '1 s'")  # as in another database
-    assert f"taken by the index {own}," in command("opensearch", "sync").err
+    monkeypatch.setenv("RANKDESK_DATABASE_URL", new_database())
+    assert f"{own}, which another Rankdesk database made" in command("opensearch", "sync", "--rebuild").err
     code, said, _ = command("opensearch", "status")
     assert (code, said.partition(":")[0]) == (1, "missing")
+    assert "with 0 homes" in command("opensearch", "sync", "--take-over").err
+    assert indexes(cluster, desk) & {own, f"{name}-theirs", f"{name}-copy"} == {
+        f"{name}-theirs",
+        f"{name}-copy",
+    }
 
 
 def test_the_printed_query_gives_the_same_homes(desk, cluster, command):
