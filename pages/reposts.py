@@ -81,7 +81,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 shown = slice((page - 1) * A_PAGE, page * A_PAGE)
 if not total:
-    st.info("Nothing has those words. Clear them to see all." if text else "There are none.")
+    st.info(
+        f"Nothing under **{VIEWS[view]}** has those words. Clear them to see all."
+        if text
+        else "There are none."
+    )
 elif view == "matches":
     for match, hits in matches[shown]:
         match_card(match, market, hits)

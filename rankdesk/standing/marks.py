@@ -38,7 +38,9 @@ def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]
     """The marks from the first of some snapshots, given as when each day's was taken, until today."""
     marks = [*_strategies(subject), *(_priorities(session, subject, taken) if subject.inside else ())]
     first = min(taken, default=subject.today)
-    return sorted((mark for mark in marks if first <= mark.day <= subject.today), key=lambda mark: mark.day)
+    marks = [mark for mark in marks if first <= mark.day <= subject.today]
+    # To an owner, several changes of strategy on one day read alike.
+    return sorted(marks if subject.inside else set(marks), key=lambda mark: mark.day)
 
 
 def strategy_changes(

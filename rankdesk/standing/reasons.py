@@ -13,6 +13,7 @@ from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.explain import Explanation, RingPlace, Shift
 from strategies.homes import RPV_DAYS
+from strategies.learned.features import TYPE_PREFIX
 from strategies.phrases import count, figure, listing
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
@@ -171,7 +172,11 @@ def _track_record(home: Candidates, market: Candidates, topic: Topic) -> tuple[f
 
 
 def _learned(home: Candidates, signal: LearnedSignal, inside: bool) -> list[tuple[float, Reason]]:
-    told = [one for one in signal.influences(home) if inside or one.feature in PUBLIC_FEATURES]
+    told = [
+        one
+        for one in signal.influences(home)
+        if inside or one.feature in PUBLIC_FEATURES or one.feature.startswith(TYPE_PREFIX)
+    ]
     return [
         (
             one.points,

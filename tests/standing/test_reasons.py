@@ -62,6 +62,14 @@ def test_a_page_rule_is_the_cause_though_filters_remove_the_home_more_often(desk
     assert [one.home_id for one in stale.examples] == ["mine"]
 
 
+def test_a_rule_that_moved_a_home_down_is_the_first_reason(desk):
+    add_street(desk)
+    publish(desk, SYSTEM, "balanced")
+    first = standing_of(desk, look_up(desk, SUPPORT, "h65")).nearby.reasons[0]
+    assert (first.topic, first.effect) == ("Variety", "holds back")
+    assert first.text.startswith("This rule moved it down from rank 6 to 7.")  # bob has had his five
+
+
 def test_a_repost_is_told_what_overruling_would_do(desk):
     add_street(desk)
     subject = mine(desk, "balanced")

@@ -18,6 +18,7 @@ from rankdesk.events.logged import logged_search
 from rankdesk.publishing.clocks import clock_time, zones_of
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
 from strategies.phrases import count
+from strategies.search_areas import DEFAULT_RADIUS_MILES
 
 WIDTHS = {
     "When": 170,
@@ -62,7 +63,7 @@ def show_finder(snapshot: Snapshot) -> None:
     if found.searches:
         _list(snapshot, found)
     else:
-        _nothing(text, found, is_narrowed=bool(text or day or market))
+        _nothing(snapshot, text, found, is_narrowed=bool(text or day or market))
     if found.looked_back_to:
         edge = clock_time(found.looked_back_to, snapshot, market)
         st.caption(f"The home was looked for as far back as {edge}. Choose that day to look further back.")
@@ -76,11 +77,13 @@ def _time_in_link() -> tuple[date | None, time | None]:
     return day, hour
 
 
-def _nothing(text: str, found: Found, *, is_narrowed: bool) -> None:
+def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) -> None:
     if found.stray_events:
         message = (
             f"No search here matches “{text}”, though it is named in {count(found.stray_events, 'event')}."
         )
+    elif snapshot.catalog.homes.rows_of([text.strip()])[0] >= 0:
+        message = "No logged search showed this home. Only the pages that guests opened are logged."
     elif is_narrowed:
         kept = count(current_desk().settings.retention_days, "day")
         message = f"No logged search matches. An id must be given whole, and searches are kept for {kept}."
@@ -124,15 +127,17 @@ def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object
     request, search = logged_search(row, snapshot, current_desk().settings)
     live = snapshot.library.live(row.market_id, row.searched_at)
     asked = words.asked_for(Query(snapshot, request, search, live, live))
+    if row.source == "recommendation":
+        asked = f"recommendations {asked}"
+    # The usual radius would push what sets a search apart out of its column.
+    asked = asked.removeprefix(f"within {search.market.distance(DEFAULT_RADIUS_MILES)} of ")
     did = ", ".join(words.deeds(found.did.get(row.id, ())))
     return {
         "When": words.exact_time(row.searched_at, search.market),
         "Visitor": row.visitor_id,
         "Member": row.member_id,
         "Market": search.market.name if len(snapshot.catalog.markets) > 1 else None,
-        "Search": f"Recommendations {asked}"
-        if row.source == "recommendation"
-        else asked[0].upper() + asked[1:],
+        "Search": asked[0].upper() + asked[1:],
         "Position": found.positions.get(row.id),
         "Strategy": words.strategy_words(row),
         "With this home" if found.positions else "The guest": did.capitalize(),

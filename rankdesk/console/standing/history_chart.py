@@ -61,9 +61,9 @@ def history_specification() -> dict[str, Any]:
         marks.mark_rule(color=MUTED, strokeDash=[4, 3]),
         marks.mark_text(color=MUTED, fontWeight="bold", dy=-7).encode(y=alt.value(0), text="marks:N"),
         days.mark_line(color=ACCENT).encode(y=rank),
-        days.mark_point(color=ACCENT, opacity=1, size=36).encode(
+        days.mark_point(color=ACCENT, opacity=1, size=50).encode(
             y=rank,
-            fill=simulated.then(alt.value("white")).otherwise(alt.value(ACCENT)),
+            fill=simulated.then(alt.value("transparent")).otherwise(alt.value(ACCENT)),
             tooltip=tooltip,
         ),
         data=alt.NamedData("days"),

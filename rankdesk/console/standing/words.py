@@ -34,13 +34,16 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
         details.append(f"Of {figures.searches:,} searches, {total:,} miss it{because}.")
     if cause := survey.hidden_by:
         headline = f"This home is {'mostly ' * bool(figures.found)}hidden from guests, because {cause}."
-        return Answer(headline, details, True)
+        hidden = dict(missed)[cause]
+        fits = f"It fits {hidden + figures.found:,} of {figures.searches:,} typical searches"
+        return Answer(headline, [f"{fits}, and is left out of {hidden if figures.found else 'all'}."], True)
     if figures.usual is None:
         mostly = "mostly because" if len(missed) > 1 else "because"
         return Answer(f"No typical search shows this home, {mostly} {missed[0][0]}.", details, True)
     ahead, compared = survey.against_similar
     if compared:
-        details.append(f"It mostly ranks ahead of {ahead} of the {compared} most similar homes nearby.")
+        share = {0: "none", compared: "all"}.get(ahead, ahead)
+        details.append(f"It mostly ranks ahead of {share} of the {compared} most similar homes nearby.")
     place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual):,}"
     if 2 * figures.found < figures.searches:
         miss = "miss" if is_listed else "would miss"
