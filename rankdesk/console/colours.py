@@ -12,7 +12,18 @@ MUTED = "#8a969c"
 RINGS = ("#9558d6", "#2a7fd4", "#d99000", "#c7639c", "#5aa9d6", "#8c7a2b", "#5b6bb5", "#77848a")
 
 STRATEGIES = (ACCENT, "#d99000", "#2a7fd4", "#c7639c", "#8c7a2b", "#9558d6", "#5aa9d6", "#77848a")
-BUILT_IN = {"onion": 0, "reviews": 1, "distance": 2, "capacity": 3, "priority": 4}
+# Those that share a colour are seldom compared. The colours after theirs are for people's own strategies.
+BUILT_IN = {
+    "onion": 0,
+    "reviews": 1,
+    "distance": 2,
+    "personal": 2,
+    "capacity": 3,
+    "revenue": 3,
+    "priority": 4,
+    "balanced": 4,
+}
+FIRST_OWN = max(BUILT_IN.values()) + 1
 
 
 def strategy_colours(names: Sequence[str]) -> list[str]:
@@ -20,6 +31,6 @@ def strategy_colours(names: Sequence[str]) -> list[str]:
 
     Then the later one, such as a second version of the same strategy, takes a colour that is free.
     """
-    usual = [BUILT_IN.get(name, len(BUILT_IN) + crc32(name.encode()) % 3) for name in names]
+    usual = [BUILT_IN.get(name, FIRST_OWN + crc32(name.encode()) % 3) for name in names]
     free = cycle([place for place in reversed(range(len(STRATEGIES))) if place not in usual] or usual)
     return [STRATEGIES[next(free) if place in usual[:seen] else place] for seen, place in enumerate(usual)]

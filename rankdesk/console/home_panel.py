@@ -95,9 +95,6 @@ def why_it_ranks(why: Explanation, *, with_points: bool = True) -> None:
         st.caption(plain(str(shift)))
     if why.parts:
         points_chart(why.parts)
-        for part in why.parts:
-            if part.name == "learned":  # too long for its line of the chart
-                st.caption(plain(f"{part.label}: {part.evidence}."))
     else:
         st.caption(
             "Sorted by "

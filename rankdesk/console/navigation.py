@@ -9,6 +9,7 @@ from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
 from rankdesk.console.feedback import show_confirmations, showing_errors
 from rankdesk.console.session import current_actor, current_visitor
+from rankdesk.console.unsaved import guard_unsaved
 
 PAGES = Path(__file__).parents[2] / "pages"
 
@@ -82,6 +83,7 @@ def show_console() -> None:
     show_confirmations()
     with showing_errors():
         page.run()
+    guard_unsaved()
 
 
 def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.ADMINISTER) -> st.Page:

@@ -7,9 +7,11 @@ import streamlit as st
 
 from rankdesk.console.charting import ink, without_data
 from rankdesk.console.colours import ACCENT, MUTED
+from rankdesk.console.text import plain
 from strategies.explain import Part
 
 ROW_HEIGHT = 30
+LONGEST_LINE = 56
 
 
 @st.cache_resource
@@ -32,9 +34,11 @@ def _specification() -> dict[str, object]:
 
 
 def points_chart(parts: list[Part]) -> None:
+    """Evidence that is too long for its line follows the chart."""
+    lines = [f"{part.label}: {part.evidence}" for part in parts]
     rows = [
-        {"place": place, "label": f"{part.label}: {part.evidence}", "points": part.points}
-        for place, part in enumerate(parts)
+        {"place": place, "label": part.label if len(line) > LONGEST_LINE else line, "points": part.points}
+        for place, (part, line) in enumerate(zip(parts, lines, strict=True))
     ]
     st.vega_lite_chart(
         rows,
@@ -42,3 +46,6 @@ def points_chart(parts: list[Part]) -> None:
         height=ROW_HEIGHT * len(parts) + 20,
         alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
     )
+    for line in lines:
+        if len(line) > LONGEST_LINE:
+            st.caption(plain(f"{line}."))

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
+from rankdesk.catalog.learned import model_keys
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.fitting import Fit
 from rankdesk.forecast.frontier import Explorer, picks
@@ -81,6 +82,13 @@ def _blind_spots(stage: Stage, contenders: Sequence[Contender]) -> list[str]:
         ]
         if lacking:
             notes.append(f"{one.label} ranks by {listing(lacking)}, which no home here has at the start.")
+        if model_keys(one.strategy):
+            notes.append(
+                f"{one.label} learned what logged guests like, which the simulated ones may not: "
+                "an experiment judges it better."
+            )
+        if one.strategy.is_personal:
+            notes.append(f"No simulated guest is a member, so {one.label} gets no credit for members' taste.")
         if one.accepts_suggestions and priority_weight(one.strategy) <= 0:
             notes.append(f"{one.name} gives no points for priority, so it gets no suggestions to accept.")
     return notes

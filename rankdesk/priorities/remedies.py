@@ -60,6 +60,10 @@ def remedies(catalog: Catalog, market: Market, now: datetime) -> list[Remedy]:
         return words + " Its boost is not paying off." * bool(priorities[place] > DEFAULT_PRIORITY)
 
     return [
-        Remedy(homes["id"][row], exposure.words(row), advice(place))
+        Remedy(
+            homes["id"][row],
+            f"{exposure.words(row)} Revenue per view: {exposure.score[row]:.2f}.",
+            advice(place),
+        )
         for place, row in enumerate(rows.tolist())
     ]

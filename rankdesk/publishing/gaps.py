@@ -1,14 +1,15 @@
-"""Where a strategy leans on values that a market's homes lack."""
+"""Where a strategy leans on values that a market's homes lack, or on another market's guests."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
+from rankdesk.catalog.learned import model_keys
 from strategies.arrays import Floats
 from strategies.catalog import Catalog
 from strategies.fields import ATTRIBUTE_PREFIX
 from strategies.markets import Market
-from strategies.phrases import count
+from strategies.phrases import count, listing
 from strategies.strategy import Strategy
 from strategies.values import LABELS, label_of, values_of
 
@@ -22,7 +23,22 @@ def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, i
     return values[~np.isnan(values)], len(values)
 
 
-def gaps(catalog: Catalog, strategy: Strategy, markets: Iterable[Market]) -> list[str]:
+def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
+    """Sentences on why a strategy may not suit these markets."""
+    notes = missing_values(catalog, strategy, markets)
+    for origin in trained_in(catalog, strategy):
+        if others := [market.name for market in markets if market.name != origin]:
+            notes.append(f"Its model learned from the guests of {origin}, not of {listing(others)}.")
+    return notes
+
+
+def trained_in(catalog: Catalog, strategy: Strategy) -> list[str]:
+    """The names of the markets whose guests its models learned from."""
+    models = catalog.learned.models
+    return list(dict.fromkeys(models[key].market for key in model_keys(strategy) if key in models))
+
+
+def missing_values(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
     """Sentences on the values that the order rests on and that most homes of a market lack."""
     notes = []
     for market in markets:

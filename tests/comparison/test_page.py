@@ -39,6 +39,6 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
     expect(firsts).to_have_count(4)
     assert [one.get_attribute("data-home") for one in firsts.all()[2:]] == ["a", "c"]
     firsts.last.click()
-    expect(page.locator(".compared.column").nth(2)).to_contain_text("chosen home is no. 3")
+    expect(page.locator(".compared.column").nth(2)).to_contain_text("Chosen home is no. 3")
     settle(page)
     assert all(part in page.url for part in ("/compare?", "strategies=capacity", "view=maps", "home=c"))

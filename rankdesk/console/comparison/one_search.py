@@ -37,7 +37,7 @@ def show_maps(comparison: Comparison) -> None:
         with column, st.container(gap="xxsmall"):
             st.html(
                 f'<p class="compared column" title="{escape(label)}"><b style="color: {colour}">●</b> '
-                f'<b>{escape(label)}</b> <span class="faint">· {words}</span></p>'
+                f'<b>{escape(label)}</b><br><span class="faint">{words.capitalize()}</span></p>'
             )
             result_map(
                 query,

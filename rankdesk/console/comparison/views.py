@@ -45,7 +45,8 @@ def _movers(comparison: Comparison) -> None:
         return chosen
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        before = pick("from", "Going from", list(labels))
+        live = comparison.snapshot.library.live(comparison.market.id, comparison.sample.now).reference
+        before = pick("from", "Going from", sorted(labels, key=lambda one: one != live))
         after = pick("to", "to", [one for one in labels if one != before])
         noun = "owner" if st.query_params.get("of") == "owner" else "home"
         st.segmented_control(

@@ -97,8 +97,8 @@ def _sizes(kind: Kind, last: Plan | None) -> dict[str, Any]:
 
 def _assumptions(fit: Fit, earlier: dict[str, float]) -> dict[str, float]:
     """Those that differ from what the log, or else the usual value, gives."""
-    st.markdown("**Assumptions**")
-    columns, changed = st.columns(3), {}
+    panel = st.expander("Assumptions about guests", expanded=bool(earlier))
+    columns, changed = panel.columns(3), {}
     for place, (name, field) in enumerate(Assumptions.model_fields.items()):
         given = fit.values.get(name, field.default)
         origin = f" {'Fitted to the log' if name in fit.values else 'Usually'}: {given:g}."

@@ -30,7 +30,7 @@ def watch(forecast_id: int) -> None:
 
 
 def _time_left(forecast: Forecast) -> str:
-    if forecast.progress < 0.1:
+    if forecast.progress < (0.01 if forecast.seconds > 30 else 0.1):
         return ""
     seconds = forecast.seconds * (1 / forecast.progress - 1)
     left = f"{round(seconds / 60):,} minutes" if seconds > 90 else f"{5 * (int(seconds / 5) + 1)} seconds"

@@ -22,6 +22,7 @@ from strategies.phrases import count
 from strategies.priorities import Priority
 from strategies.traffic import DAYS
 
+OPTIONAL = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
 _editor_numbers = counting()
 
 
@@ -36,6 +37,7 @@ class Sheet:
     drawn_for: tuple[Any, ...]
     revision: int
     rows: pd.DataFrame
+    blank: set[str]  # the columns for which no home of the market has a value
     key: str = field(default_factory=lambda: f"homes_table_{next(_editor_numbers)}")
     typed_in: set[int] = field(default_factory=set)
 
@@ -75,7 +77,7 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> list[str]:
     if may_edit:
         with controls:
             _set_many(sheet)
-    columns = _columns(query, may_edit, bool(sheet.rows["views"].notna().any()))
+    columns = _columns(query, may_edit, sheet.blank)
     st.data_editor(
         sheet.rows,
         key=sheet.key,
@@ -96,7 +98,9 @@ def _sheet(query: Query, ranking: Ranking, by: Narrowing) -> Sheet:
     drawn_for = (query.request, by, draft_round())
     sheet: Sheet | None = st.session_state.get("homes_sheet")
     if sheet is None or sheet.drawn_for != drawn_for or sheet.key not in st.session_state:
-        rows = narrowed(homes_table(current_actor(), ranking), ranking, by).reset_index(drop=True)
+        whole = homes_table(current_actor(), ranking)
+        blank = {name for name in OPTIONAL if whole[name].isna().all()}
+        rows = narrowed(whole, ranking, by).reset_index(drop=True)
         scores = {home_id: edit.priority.score for home_id, edit in draft().items()}
         notes = (
             pd.Series("", rows.index)
@@ -110,7 +114,7 @@ def _sheet(query: Query, ranking: Ranking, by: Narrowing) -> Sheet:
             new=rows["id"].map(scores).astype(float),
             note=notes.mask(~rows["active"], "Deactivated"),
         ).drop(columns=["standing", "is_new", "is_passed_over", "active"])
-        sheet = st.session_state["homes_sheet"] = Sheet(drawn_for, query.snapshot.revision, rows)
+        sheet = st.session_state["homes_sheet"] = Sheet(drawn_for, query.snapshot.revision, rows, blank)
     return sheet
 
 
@@ -131,8 +135,8 @@ def _set_many(sheet: Sheet) -> None:
         st.caption("Nothing is saved until you have seen what it does.")
 
 
-def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
-    """Revenue per view comes last while it is neutral throughout."""
+def _columns(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
+    """Blank columns come last, as does revenue per view while it is neutral throughout."""
     column = st.column_config
 
     def number(label: str, width: int, style: str = "localized", **more: Any) -> Any:
@@ -168,7 +172,7 @@ def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
             help=f"Booked or blocked over the next {NIGHTS_AHEAD} days. Empty where the calendar does "
             "not say.",
         ),
-        **(traffic if has_views else {}),
+        **traffic,
         "area": column.TextColumn("Area", width=128),
         "capacity": number("Sleeps", 58),
         "age": number("Days listed", 82),
@@ -181,4 +185,7 @@ def _columns(query: Query, may_edit: bool, has_views: bool) -> dict[str, Any]:
         "owner_id": column.TextColumn("Owner", width=95),
         "id": column.TextColumn("Id", width=160),
     }
-    return {name: one for name, one in (columns | traffic).items() if may_edit or name != "new"}
+    last = blank | (traffic.keys() if "views" in blank else set())
+    return {
+        name: columns[name] for name in sorted(columns, key=last.__contains__) if may_edit or name != "new"
+    }

@@ -1,5 +1,7 @@
 """Suggested boosts, to accept singly or together."""
 
+from datetime import UTC, datetime
+
 import streamlit as st
 
 from rankdesk.actors import Right
@@ -43,6 +45,7 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
             "or hardly seen homes. Each puts its home "
             "on page one of its own area's search, also if you accept them all."
         )
+        _show_doubts(query, found.proposed)
         with st.container(horizontal=True, gap="xsmall"):
             if may_accept:
                 st.button(
@@ -55,6 +58,15 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
             st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[KEPT, None])
         if chosen:
             show_outcome(ranking, chosen)
+
+
+def _show_doubts(query: Query, proposed: list[Suggestion]) -> None:
+    """Why accepting may not do for guests what the cards say."""
+    today = query.search.market.today(datetime.now(UTC))
+    if all(one.priority.live_until and one.priority.live_until < today for one in proposed):
+        st.warning("They end before today, so no guest will see them. Clear **As of** under Filters.")
+    elif not query.is_live:
+        st.warning(plain(f"They are sized for {query.version.label}, but guests get {query.live.label}."))
 
 
 def _suggestions(query: Query) -> tuple[int, Suggestions]:

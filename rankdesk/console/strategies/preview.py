@@ -35,6 +35,11 @@ def preview(draft: Draft, query: Query, height: int) -> None:
         if notes := gaps(ranking.catalog, draft.strategy, [query.search.market]):
             st.warning(plain(" ".join(notes)), icon=":material/data_alert:")
             height -= 60
+        if draft.strategy.is_personal and not query.request.member_id:
+            st.caption(
+                "This is for an anonymous guest. To see a member's order, set **As member** under Filters."
+            )
+            height -= 30
         if view == MAP and draft.strategy.onion:
             turns_chart(ranking)
             height -= 40

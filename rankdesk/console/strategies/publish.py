@@ -13,7 +13,7 @@ from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing.clocks import moment_of, zones_of
-from rankdesk.publishing.gaps import gaps
+from rankdesk.publishing.gaps import gaps, trained_in
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings
 from strategies.markets import Market
@@ -27,9 +27,7 @@ def publish_dialog(version: Version, suggested: Market | None = None) -> None:
     snapshot, now = current_desk().snapshot(), datetime.now(UTC)
     st.markdown(f"Give guests **{plain(version.label)}**.")
     places = {DEFAULT: "As the default"} | {one.id: f"Only in {one.name}" for one in snapshot.markets}
-    if not suggested:
-        own = (one for one in standings(snapshot, now) if not one.follows_default)
-        suggested = next((one.market for one in own if one.live.strategy_id == version.strategy_id), None)
+    suggested = suggested or _own_market(snapshot, version, now)
     first = list(places).index(suggested.id) if suggested and suggested.id in places else 0
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = st.selectbox("Where", list(places), first, format_func=places.__getitem__)
@@ -51,6 +49,14 @@ def publish_dialog(version: Version, suggested: Market | None = None) -> None:
                 )
             )
             st.rerun()
+
+
+def _own_market(snapshot: Snapshot, version: Version, now: datetime) -> Market | None:
+    """The market that has this strategy to itself, else the one that its model learned from."""
+    own = (one for one in standings(snapshot, now) if not one.follows_default)
+    live_in = [one.market for one in own if one.live.strategy_id == version.strategy_id]
+    origins = trained_in(snapshot.catalog, version.strategy)
+    return next(iter(live_in or [one for one in snapshot.markets if one.name in origins]), None)
 
 
 def _time_input(zones: list[str]) -> tuple[datetime | None, str]:

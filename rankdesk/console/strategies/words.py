@@ -11,13 +11,24 @@ from strategies.strategy import Strategy
 
 def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
     for part, values in outline(strategy, usual_unit(snapshot)).items():
-        pairs = [f":gray[{plain(title)}] {plain(value)}" for title, value in values.items() if value != UNSET]
+        pairs = [
+            f":gray[{plain(title)}] {_words(snapshot, value)}"
+            for title, value in values.items()
+            if value != UNSET
+        ]
         with st.container(horizontal=True, wrap=False):
-            st.markdown(f"**{plain(part)}**", width=130)
+            st.markdown(f"**{plain(part)}**", width=190)
             # A line breaks between settings, never within one.
             st.markdown("&emsp; ".join(pair.replace(" ", "\u00a0") for pair in pairs), width="stretch")
 
 
 def show_differences(snapshot: Snapshot, before: Strategy, after: Strategy) -> None:
     found = differences(before, after, usual_unit(snapshot))
-    st.markdown("\n".join(f"- {plain(one)}" for one in found) or "The settings are the same.")
+    st.markdown("\n".join(f"- {_words(snapshot, str(one))}" for one in found) or "The settings are the same.")
+
+
+def _words(snapshot: Snapshot, text: str) -> str:
+    """A model goes by its market and day, in place of its key."""
+    for key, model in snapshot.catalog.learned.models.items():
+        text = text.replace(key, model.label)
+    return plain(text)

@@ -1,0 +1,13 @@
+from tests.access.tab import open_tab
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+
+def test_the_oldest_market_comes_first_and_one_chosen_on_any_page_follows(desk, console):
+    add_homes(desk, [home("a")])
+    add_homes(desk, [home("b")], market="Basel")
+    with open_tab(console) as tab:
+        assert b"Nashville has no report yet" in tab.open("learning").content
+        tab.open("forecast?market=Basel")
+        assert b"Basel has no report yet" in tab.open("learning").content
+        assert b"**1 home** in Basel" in tab.open("priorities").content
