@@ -63,8 +63,8 @@ def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | No
         return Peers(homes, active, kinds_of(homes, active))
 
     if among is None:
-        peers = homes.derived(
-            ("peers", market.id), LIKENESS, lambda: peers_in(homes.rows_in_market(market.id))
+        peers = homes.of_market(
+            "peers", LIKENESS, market.id, lambda: peers_in(homes.rows_in_market(market.id))
         )
     else:
         peers = peers_in(among)

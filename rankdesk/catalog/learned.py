@@ -11,7 +11,7 @@ from models import EngagementRow, ModelRow, VersionRow
 from rankdesk.errors import RankdeskError
 from strategies.ids import spelled
 from strategies.learned.features import feature_named
-from strategies.learned.model import Engagement, Learned, Model
+from strategies.learned.model import Engagement, Learned, Model, scored
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 
@@ -71,6 +71,17 @@ def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
                     f"The model in the file reads “{one.feature[:60]}”, which this Rankdesk does not know. "
                     "If a newer Rankdesk wrote it, upgrade this one."
                 ) from None
+        _try_out(model)
+
+
+def _try_out(model: Model) -> None:
+    """Or the first to find that it cannot be run would be a guest's search."""
+    from lightgbm.basic import LightGBMError
+
+    try:
+        model.output(scored(model.inputs, np.zeros((1, len(model.inputs)))))
+    except (LightGBMError, ValueError):
+        raise RankdeskError("A model in the file is damaged, and cannot be run. Export again.") from None
 
 
 def drop_unused_models(session: Session) -> None:

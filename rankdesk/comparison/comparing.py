@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import lru_cache
+from functools import cached_property
+from itertools import combinations
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -97,9 +99,12 @@ class Comparison:
     def figures(self) -> list[Figures]:
         return [showing.figures for showing in self.showings]
 
-    @property
+    @cached_property
     def overlaps(self) -> list[list[float]]:
-        return [[one.pages.overlap(other.pages) for other in self.showings] for one in self.showings]
+        table = np.ones((len(self.showings), len(self.showings)))
+        for (row, one), (column, other) in combinations(enumerate(self.showings), 2):
+            table[row, column] = table[column, row] = one.pages.overlap(other.pages)
+        return table.tolist()
 
 
 def compare(
@@ -133,10 +138,18 @@ def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[
     return versions
 
 
-@lru_cache(maxsize=KEPT_SAMPLES)
+# A sample holds a whole catalog, so it goes when its snapshot does.
+_samples: WeakKeyDictionary[Snapshot, dict[tuple[int, date, int], _Kept]] = WeakKeyDictionary()
+
+
 def _kept(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _Kept:
+    own, key = _samples.get(snapshot, {}), (market.id, day, searches)
+    if key in own:
+        return own[key]
     now = moment_on(day, market, datetime.now(UTC))
     sample = Sample(snapshot.catalog, market, now, typical_of(desk, snapshot, market, now, searches))
     if not len(sample.portfolio):
         raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
-    return _Kept(sample, even_figures(sample))
+    kept = _Kept(sample, even_figures(sample))
+    _samples[snapshot] = dict([*own.items(), (key, kept)][-KEPT_SAMPLES:])
+    return kept

@@ -3,7 +3,7 @@
 Each place on a first page, down to the one booked, is a trial of the very chance that simulated guests go by.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
 from statistics import NormalDist
@@ -16,12 +16,11 @@ from sqlalchemy.orm import Session
 from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.desk import Desk
 from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.guests import BUDGET, BUDGET_SPREAD, KINDS_OF_SEARCH, PULL_MILES, Norms, doublings_over
+from rankdesk.forecast.guests import BUDGET, BUDGET_SPREAD, PULL_MILES, Norms, doublings_over
 from rankdesk.forecast.stage import require_bookable
 from rankdesk.past_homes import homes_as_of
-from rankdesk.typical import TypicalSearches, typical_of
+from rankdesk.typical import TypicalSearches
 from strategies.arrays import Floats, Mask
-from strategies.catalog import Catalog
 from strategies.geo import Point, miles_from, unit_vectors
 from strategies.homes import columns_of
 from strategies.markets import Market
@@ -50,7 +49,7 @@ DETAILS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
 class Fit:
     """`values` holds the assumptions that the log settles, and `note` says what they rest on.
 
-    `typical` has the places and party sizes that guests search for.
+    `typical` has the places and party sizes that guests search for. Only a forecast needs it, and adds it.
     """
 
     note: str
@@ -70,13 +69,8 @@ class Trials:
 
 def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
     """From the 90 days before `now`. Simulated searches and events are no evidence, so they never count."""
-    snapshot = desk.snapshot()
-    require_bookable(snapshot.catalog, market)
-    typical = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
-    return replace(_fit_choices(desk, snapshot.catalog, market, now), typical=typical)
-
-
-def _fit_choices(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> Fit:
+    catalog = desk.snapshot().catalog
+    require_bookable(catalog, market)
     with desk.read() as session:
         booking = _searches(session, market, now, with_booking=True)
         bookings = booking[0].total if booking else 0

@@ -1,5 +1,6 @@
 """Carrying out a stored plan: here, or in a child of the server, whose pages it must not slow."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +13,9 @@ from rankdesk.searches import moment_on
 
 def _work(desk: Desk, forecast_id: int, progress: Watcher) -> dict[str, Any]:
     from rankdesk.forecast.fitting import fit_assumptions
+    from rankdesk.forecast.guests import KINDS_OF_SEARCH
     from rankdesk.forecast.study import study
+    from rankdesk.typical import typical_of
 
     snapshot = desk.snapshot()
     with desk.read() as session:
@@ -20,7 +23,9 @@ def _work(desk: Desk, forecast_id: int, progress: Watcher) -> dict[str, Any]:
             raise NoLongerWantedError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
     now = moment_on(plan.as_of, market, datetime.now(UTC))
-    result = study(snapshot.catalog, market, now, plan, fit_assumptions(desk, market, now), progress)
+    typical = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
+    fit = replace(fit_assumptions(desk, market, now), typical=typical)
+    result = study(snapshot.catalog, market, now, plan, fit, progress)
     return {"result": result.model_dump(mode="json")}
 
 

@@ -105,7 +105,8 @@ class Model(Settings):
 
 def scored(inputs: Sequence[Input], values: Floats) -> Floats:
     """A table of features' values, with a column for each input, as the trees read it."""
-    return np.column_stack([one.scored(column) for one, column in zip(inputs, values.T, strict=True)])
+    columns = [one.scored(column) for one, column in zip(inputs, values.T, strict=True)]
+    return np.column_stack(columns) if columns else values
 
 
 def at_the_top(booster: "Booster", scores: Floats) -> Floats:

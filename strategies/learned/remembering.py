@@ -9,9 +9,11 @@ from strategies.arrays import Floats, Ints
 from strategies.homes import Homes
 
 
-def kept(homes: Homes, key: Hashable, stamp: object, columns: Iterable[str], make: Callable[[], Any]) -> Any:
-    """As `Homes.derived`, but a new `stamp`, such as another day, replaces what an earlier one made."""
-    slot: list[Any] = homes.derived(key, columns, lambda: [None])
+def kept(
+    homes: Homes, key: tuple[Hashable, int], stamp: object, columns: Iterable[str], make: Callable[[], Any]
+) -> Any:
+    """By a name and a market's id. A new `stamp`, such as another day, replaces what an earlier one made."""
+    slot: list[Any] = homes.of_market(key[0], columns, key[1], lambda: [None])
     entry = slot[0]
     if entry is None or entry[0] != stamp:
         entry = slot[0] = stamp, make()
@@ -20,7 +22,7 @@ def kept(homes: Homes, key: Hashable, stamp: object, columns: Iterable[str], mak
 
 def remembered(
     homes: Homes,
-    key: Hashable,
+    key: tuple[Hashable, int],
     stamp: object,
     columns: Iterable[str],
     rows: Ints,

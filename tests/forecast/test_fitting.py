@@ -8,6 +8,7 @@ from rankdesk.forecast import fitting
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.fitting import fit_assumptions
 from rankdesk.forecast.guests import Crowd, Taste, choice
+from rankdesk.typical import typical_of
 from strategies.geo import miles_from
 from tests.events.guests import rows
 from tests.stock import add_homes
@@ -59,7 +60,7 @@ def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk,
     fit = fit_assumptions(desk, market, now)
     assert fit.values == approx(TRUE, rel=0.25)  # no home has a rating, so its pull is not among them
     assert "from 6,000 logged searches" in fit.note
-    crowd = Crowd(desk.snapshot().catalog, market, now, fit.typical)
+    crowd = Crowd(desk.snapshot().catalog, market, now, typical_of(desk, desk.snapshot(), market, now, 1000))
     assert crowd.notes == ["Places and party sizes are those of 1,000 logged searches."]
     assert not fit_assumptions(desk, market, now + timedelta(91)).values
 

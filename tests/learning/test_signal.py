@@ -7,13 +7,16 @@ import lightgbm
 import numpy as np
 import pytest
 
+from rankdesk.catalog.learned import check_carried
+from rankdesk.errors import RankdeskError
 from strategies.builtin import BUILT_IN
 from strategies.candidates import Candidates
 from strategies.engine import rank
 from strategies.explain import explain
-from strategies.homes import columns_of
+from strategies.homes import MOST_DERIVED, columns_of
 from strategies.learned.features import features_of
 from strategies.learned.model import Engagement, Input, Learned, Model
+from strategies.learned.remembering import kept
 from strategies.signals.learned import LearnedSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
@@ -133,3 +136,18 @@ def test_nothing_remembered_outlives_a_change_of_price():
     after, expected = (rank(one, learned(50), search_of(one)) for one in (changed, fresh))
     assert after.home_ids == expected.home_ids != before.home_ids
     assert after.scores == pytest.approx(expected.scores)
+
+
+def test_a_search_in_each_of_many_markets_forgets_none_of_them():
+    homes, made = catalog_of(HOMES).homes, []
+    for market_id in [*range(2 * MOST_DERIVED)] * 2:
+        kept(homes, ("history", market_id), "today", ["price"], lambda: made.append(1))
+    assert len(made) == 2 * MOST_DERIVED
+
+
+def test_a_model_that_cannot_be_run_is_refused_even_under_its_own_key():
+    short = model().inputs[0].model_copy(update={"scores": (0,)})
+    for edit in ({"trees": "junk"}, {"inputs": model().inputs[1:]}, {"inputs": (short, *model().inputs[1:])}):
+        edited = Model(**model().model_dump() | edit)
+        with pytest.raises(RankdeskError, match="cannot be run"):
+            check_carried(Strategy(signals=[LearnedSignal(model=edited.key)]), [edited])

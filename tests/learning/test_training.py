@@ -80,6 +80,12 @@ def test_a_replay_of_the_logged_sort_scores_as_the_log_and_position_flatters_it(
     assert report.strategy.corrected_ndcg == pytest.approx(report.live.corrected_ndcg, abs=0.1)
 
 
+def test_a_replay_needs_no_feature_to_vary(town, desk, monkeypatch):
+    monkeypatch.setattr("rankdesk.learning.examples.FEWEST_KNOWN", 10**9)
+    rows(desk, "DELETE FROM searches WHERE substr(id, 7)::int > 100")
+    assert run_here(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest")).strategy.ndcg > 0.3
+
+
 @pytest.mark.usefixtures("_one_shape")
 def test_a_model_that_repeats_the_old_order_gets_a_warning(town, desk, command):
     # So far down the page, the positions explain little, and age takes the credit for them.

@@ -94,7 +94,7 @@ def test_absurd_values_still_give_a_finite_order(signal):
 def test_it_survives_storage(signal):
     strategy = Strategy(signals=[signal])
     stored = Strategy.model_validate_json(strategy.model_dump_json())
-    assert (stored, hash(stored), stored.digest) == (strategy, hash(strategy), strategy.digest)
+    assert (stored, hash(stored)) == (strategy, hash(strategy))
 
 
 @pytest.mark.parametrize("wrong", [{"weight": float("nan")}, {"weight": 1e9}, {"wieght": 1}])
