@@ -43,11 +43,14 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     if miles.min() > DEFAULT_RADIUS_MILES:
         raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
     named = next((name for name in areas_of(homes, market) if fold(name) == fold(where)), None)
+    nearest = homes.record(int(rows[np.argmin(miles)]))
     assumed = {
         "name": "A home not yet listed",
-        "area": named or homes["area"][rows[np.argmin(miles)]],
+        "area": named or nearest["area"],
         "listed_on": market.today(datetime.now(UTC)),
         "reviews": 0,
+        # Similar homes share a length of let, which some monthly markets state and others do not.
+        "min_nights": nearest["min_nights"] if market.is_monthly else None,
     }
     record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
     snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([record])))

@@ -19,10 +19,10 @@ CAUSES = {
     "active": "it is deactivated",
     "area": "it is too far from the place searched",
     "lets_by": "it is let by another period than the market searched",
-    "guests": "it is not listed as sleeping that many",
-    "calendar_end": "its calendar does not reach those dates",
+    "guests": "it is not listed as large enough for the party",
+    "calendar_end": "its calendar does not reach the dates searched",
     "min_nights": "the stay is shorter than its minimum",
-    "dates": "it is booked or blocked on those dates",
+    "dates": "it is booked or blocked on the dates searched",
     "price": "its price is outside the guest's range",
     "bedrooms": "it is not listed with that many bedrooms",
     "home_type": "the guest asked for another type of home",
@@ -32,6 +32,7 @@ CAUSES = {
     "stale": "its availability has not been confirmed lately",
     "reposts": "an older listing of the same home is shown instead",
 }
+NO_PRICE = "it has no price, and the guest set a limit"
 HIDING_RULES = ("stale", "reposts")
 
 
@@ -93,7 +94,8 @@ def survey(desk: Desk, subject: Subject) -> Survey:
     ranks[shown] = ranks_over(
         catalog, subject.live.strategy, [typical.searches[one] for one in shown], np.append(row, similar)
     )
-    missed = Counter(_cause(failed) for failed in failures if failed)
+    causes = CAUSES | ({"price": NO_PRICE} if np.isnan(catalog.homes["price"][row]) else {})
+    missed = Counter(_cause(failed, causes) for failed in failures if failed)
     failed = frozenset(one.filter for own in failures for one in own)
     return Survey(typical, ranks[:, 0], similar, ranks[:, 1:], missed.most_common(), failed)
 
@@ -103,8 +105,8 @@ def similar_to(subject: Subject) -> Ints:
     return np.sort(rows[rows >= 0])
 
 
-def _cause(failed: list[Exclusion]) -> str:
+def _cause(failed: list[Exclusion], causes: dict[str, str]) -> str:
     names = {one.filter for one in failed}
     return next(
-        (cause for name, cause in CAUSES.items() if name in names), "it fails another of the guest's filters"
+        (cause for name, cause in causes.items() if name in names), "it fails another of the guest's filters"
     )

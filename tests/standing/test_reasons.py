@@ -6,16 +6,21 @@ from datetime import timedelta
 from rankdesk.actors import SYSTEM
 from rankdesk.console.standing import words
 from rankdesk.health import check_health
+from rankdesk.markets import edit_market
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import create_strategy
 from rankdesk.standing.method import method_in
 from rankdesk.standing.overview import standing_of
+from rankdesk.standing.prospects import prospect
 from rankdesk.standing.subjects import look_up
+from rankdesk.standing.survey import survey
 from strategies.homes import columns_of
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 from tests.learning.test_signal import model
 from tests.standing.street import OWNER, SUPPORT, add_street, today
+from tests.stock import add_homes
+from tests.strategies.builders import home
 
 
 def mine(desk, strategy, actor=OWNER):
@@ -53,7 +58,7 @@ def test_a_page_rule_is_the_cause_though_filters_remove_the_home_more_often(desk
     add_street(desk, capacity=1, confirmed_on=today() - timedelta(30))
     subject = mine(desk, "balanced")
     found = standing_of(desk, subject)
-    assert "sleeping" in found.survey.missed[0][0]
+    assert "large enough" in found.survey.missed[0][0]
     assert words.usual_answer(found.survey).headline == (
         "This home is hidden from guests, because its availability has not been confirmed lately."
     )
@@ -68,6 +73,14 @@ def test_a_rule_that_moved_a_home_down_is_the_first_reason(desk):
     first = standing_of(desk, look_up(desk, SUPPORT, "h65")).nearby.reasons[0]
     assert (first.topic, first.effect) == ("Variety", "holds back")
     assert first.text.startswith("This rule moved it down from rank 6 to 7.")  # bob has had his five
+
+
+def test_a_room_not_yet_listed_is_compared_with_its_neighbours_and_has_no_price_to_blame(desk):
+    add_homes(desk, [home(f"h{n}", area="Riverside", capacity=2, price=900, min_nights=90) for n in range(8)])
+    edit_market(desk, SYSTEM, "Nashville", {"lets_by": "month"})
+    found = survey(desk, prospect(desk, SUPPORT, "Nashville", "Riverside", {"capacity": 2}))
+    assert len(found.similar) == 8
+    assert "it has no price, and the guest set a limit" in dict(found.missed)
 
 
 def test_a_repost_is_told_what_overruling_would_do(desk):

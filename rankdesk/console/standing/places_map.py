@@ -101,7 +101,7 @@ def _spot(place: Place, is_numbered: bool) -> dict[str, Any]:
     return {
         "at": place.centre[::-1],
         "text": text * is_numbered,
-        "radius": max(10, 3 * len(text) + 3) if is_numbered else 4.5,
+        "radius": max(10, 3.5 * len(text) + 3) if is_numbered else 4.5,
         "fill": _rgb(ACCENT if usual <= PAGE_SIZE else LATER) if usual else [0, 0, 0, 0],
         "line": [255] * 3 if usual else _rgb(MUTED),
         "tip": f"From {place.name}: {f'usually rank {text}' if usual else 'never shown'}",
@@ -136,6 +136,5 @@ def _street_style() -> str:
     }
     faded = {"raster-opacity": 0.45, "raster-saturation": -1}
     layer = {"id": "streets", "type": "raster", "source": "streets", "paint": faded}
-    return "data:application/json," + quote(
-        json.dumps({"version": 8, "sources": {"streets": tiles}, "layers": [layer]})
-    )
+    style = {"version": 8, "sources": {"streets": tiles}, "layers": [layer] * ("{z}" in settings.tile_url)}
+    return "data:application/json," + quote(json.dumps(style))

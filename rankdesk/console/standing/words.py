@@ -42,8 +42,8 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
         return Answer(f"No typical search shows this home, {mostly} {missed[0][0]}.", details, True)
     ahead, compared = survey.against_similar
     if compared:
-        share = {0: "none", compared: "all"}.get(ahead, ahead)
-        details.append(f"It mostly ranks ahead of {share} of the {compared} most similar homes nearby.")
+        share = {0: "behind all", compared: "ahead of all"}.get(ahead, f"ahead of {ahead}")
+        details.append(f"It mostly ranks {share} of the {compared} most similar homes nearby.")
     place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual):,}"
     if 2 * figures.found < figures.searches:
         miss = "miss" if is_listed else "would miss"
