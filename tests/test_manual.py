@@ -64,7 +64,7 @@ def test_the_readme_leads_to_every_page_and_image():
     for page in reached:
         reached += {target for target, _ in links(page)} - set(reached) if page in PAGES else []
     files = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.*")}
-    assert not files - set(reached)
+    assert sorted(files - set(reached)) == []
 
 
 def test_every_setting_is_described_and_none_is_made_up():
