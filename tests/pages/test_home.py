@@ -82,12 +82,13 @@ def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk
     visit(page, f"{console.url}/prospect?home_capacity=16")
     choose(page, "Where it is", "Riverside")
     expect(page.get_by_text("Guests would usually find this home at rank")).to_be_visible()
-    for job in JOBS[1:]:
-        run_here(desk, SYSTEM, job.name)
+    for job in JOBS:
+        if job.name != "snapshots":  # which has run
+            run_here(desk, SYSTEM, job.name)
     visit(page, f"{console.url}/jobs")
     expect(page.get_by_text("Every job's last run succeeded.")).to_be_visible()
     press(page, "Run now")
-    expect(page.get_by_text("The job “Snapshots” is waiting to run in Nashville.")).to_be_visible()
+    expect(page.get_by_text("The job “Revenue per view” is waiting to run in Nashville.")).to_be_visible()
     assert [run.state for run in board(desk, SYSTEM).recent] == ["waiting"] + ["succeeded"] * len(JOBS)
 
 
