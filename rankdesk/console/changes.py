@@ -39,7 +39,7 @@ def changes_table(changes: list[Change]) -> Change:
         [(local_time(one.at), one.actor, one.summary, one.reason) for one in changes],
         columns=["When", "Who", "What", "Why"],
     )
-    widths = {"When": 125, "Who": 90, "What": 330, "Why": 230}
+    widths = {"When": 125, "Who": 90, "What": 390, "Why": 170}
     st.dataframe(
         table,
         key=key,

@@ -55,7 +55,8 @@ def scores(report: Report) -> dict[str, Score]:
 
 
 def experiment_name(report: Report) -> str:
-    return f"{report.strategy.reference} in {report.market}"[:LONGEST_NAME].strip()
+    label = report.strategy.label
+    return (label if report.market in label else f"{label} in {report.market}")[:LONGEST_NAME].strip()
 
 
 def warnings(report: Report) -> list[str]:

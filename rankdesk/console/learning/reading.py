@@ -49,10 +49,16 @@ def _next_steps(library: Library, market: Market, report: Report) -> None:
     version = next((one for one in library.versions if one.reference == report.strategy.reference), None)
     if version is None:
         st.caption("This strategy has been deleted since.", width="content")
-    elif current_actor().may(Right.STEER):
+        return
+    live = library.live(market.id, datetime.now(UTC))
+    if version != live:
+        both = {"market": market.name, "strategies": [live.reference, version.reference]}
+        st.page_link(
+            page_path("compare"), label="Compare", icon=":material/compare_arrows:", query_params=both
+        )
+    if current_actor().may(Right.STEER):
         is_newest = version == library.versions_of(version)[-1]
         link = {"edit": version.name if is_newest else version.reference, "market": market.name}
         st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
-        is_live = version == library.live(market.id, datetime.now(UTC))
-        if not is_live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
+        if version != live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
             experiment_dialog(market, report)

@@ -26,8 +26,8 @@ def show_spreadsheet(query: Query, ranking: Ranking) -> None:
             on_click="ignore",
         )
         st.caption(
-            "One row a home of this market, with its rank in this search. Edit the teal columns; rows that "
-            "you leave alone change nothing."
+            "One row a home of this market, with its rank in this search."
+            + " Edit the teal columns; rows that you leave alone change nothing." * actor.may(Right.STEER)
         )
     if actor.may(Right.STEER):
         show_import("priorities", market.name, ranking)
