@@ -15,7 +15,9 @@ BAND_EDGES = {"mi": (1, 2, 5, 10), "km": (1, 3, 8, 15)}
 
 @dataclass(frozen=True)
 class Figures:
-    """Price and distance are medians over page one's places, capacity and rating means. Shares are 0 to 1.
+    """Price is the median over page one's places; capacity, rating and distance are means. Shares are 0 to 1.
+
+    A median distance would jump from one ring to the next on the smallest change.
 
     `distance_bands` are shares of the places. The largest owner is the one with the most homes.
     """
@@ -57,7 +59,7 @@ def pooled(sample: Sample, attention: Floats) -> Floats:
 
 def evenness(sample: Sample, attention: Floats) -> float:
     """1 when every owner gets attention in proportion to their homes; near 0 when a few get it all."""
-    return 1 - gini(np.bincount(sample.owners, attention), sample.holdings)
+    return 1 - gini(np.bincount(sample.owners, attention).astype(np.float64), sample.holdings)
 
 
 def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
@@ -96,6 +98,6 @@ def _figures(sample: Sample, shown: Ints, attention: Floats, miles: Floats | Non
         evenness=evenness(sample, attention) if has_owners else None,
         homes_reached=int(np.count_nonzero(attention)),
         owners_reached=int(np.count_nonzero(by_owner)) if has_owners else None,
-        distance_miles=None if miles is None else float(np.median(miles)),
+        distance_miles=None if miles is None else float(miles.mean()),
         distance_bands=tuple(map(float, bands)),
     )

@@ -29,7 +29,7 @@ MEASURES = {
     "rating": Measure("Rating", "on average, of those rated on page one", lambda _, value: f"{value:.2f}"),
     "distance_miles": Measure(
         "Distance",
-        "the middle one on page one, from the place searched",
+        "on average, on page one, from the place searched",
         lambda sample, value: sample.market.distance(value),
     ),
     "homes_reached": Measure(

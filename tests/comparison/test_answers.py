@@ -155,6 +155,6 @@ def test_the_summary_names_the_large_differences_on_page_one(compared):
     large = [home(f"large {number}", 4, price=105, capacity=8) for number in range(40)]
     assert summary(compared(homes=small + large)).sentences == (
         "Page one is roomiest with “capacity” (sleeps 6.8) and smallest with “distance” (sleeps 2.0).",
-        "It is furthest out with “capacity” (4 mi) and closest in with “distance” (1 mi).",
+        "It is furthest out with “capacity” (3.4 mi) and closest in with “distance” (1 mi).",
         "They have 20% of page one in common.",
     )

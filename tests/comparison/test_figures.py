@@ -20,7 +20,7 @@ def test_one_search_gives_the_figures_on_paper():
     [pages] = pages_of(sample_of(), "distance")
     figures = figures_of(pages)
     assert (figures.price, figures.capacity, figures.rating) == (200, 4, 4.5)
-    assert figures.distance_miles == near(1.5)
+    assert figures.distance_miles == near(5 / 3)
     assert figures.distance_bands == near((1 / 3, 1 / 3, 1 / 3, 0, 0))
     assert (figures.homes_reached, figures.owners_reached) == (3, 2)
     assert figures.new_homes_share == near(THIRD)

@@ -48,12 +48,12 @@ def test_the_usual_rank_is_said_with_what_misses_the_home(desk):
         ),
         (
             {"capacity": 1},
-            "mainly because it is not listed as sleeping that many.",
+            "mainly because it is not listed as large enough for the party.",
             "Sleeping 3 instead of 1",
         ),
         (
             {"last_night": today()},
-            "its calendar does not reach those dates.",
+            "its calendar does not reach the dates searched.",
             "Opening its calendar further ahead",
         ),
     ],
