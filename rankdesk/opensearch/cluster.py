@@ -18,6 +18,7 @@ CONNECTIONS = 16
 SEARCH_SECONDS = 10
 WRITE_SECONDS = 120
 BULK_BYTES = 5 << 20
+SOMETHING_ELSE = "OpenSearch is not available: what answers there is something else."
 ANSWERED = ",".join(
     f"responses.{part}" for part in ("error", "timed_out", "_shards", "aggregations", "hits.total.value")
 ) + "".join(f",responses.hits.hits.{part}" for part in ("fields", "sort", "_source", "matched_queries"))
@@ -130,4 +131,4 @@ def cluster_errors() -> Iterator[None]:
         cause = _cause(error.info.get("error") if isinstance(error.info, dict) else error.error)
         raise UnavailableError(f"OpenSearch refused the request: {error.status_code}, {cause}") from None
     except (exceptions.SerializationError, orjson.JSONDecodeError):
-        raise UnavailableError("OpenSearch is not available: what answers there is something else.") from None
+        raise UnavailableError(SOMETHING_ELSE) from None

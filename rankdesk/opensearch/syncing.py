@@ -17,7 +17,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.following import Follower
-from rankdesk.opensearch.cluster import WRITE_SECONDS, Cluster, Json, cluster_errors
+from rankdesk.opensearch.cluster import SOMETHING_ELSE, WRITE_SECONDS, Cluster, Json, cluster_errors
 from rankdesk.opensearch.documents import HOMES_A_STEP, MAPPING, documents
 from rankdesk.opensearch.state import STATE_ID, State, changed_at, market_states
 from strategies.arrays import Ints
@@ -93,6 +93,11 @@ class _Sync:
     def _tidied(self, database: str, take_over: bool) -> str | None:
         """The index behind the alias, once those that unfinished syncs left behind are deleted."""
         found = self.indices.get(index=f"{self.alias},{self.alias}-*", ignore_unavailable=True)
+        if not (
+            isinstance(found, dict)
+            and all(isinstance(one, dict) and "aliases" in one for one in found.values())
+        ):
+            raise UnavailableError(SOMETHING_ELSE)
         named = [name for name, one in found.items() if self.alias in (name, *one["aliases"])]
         marks = {name: one["mappings"].get("_meta", {}) for name, one in found.items()}
         made = [name for name, mark in marks.items() if mark.get("rankdesk") == self._mark(name)]
