@@ -10,7 +10,7 @@ from rankdesk.comparison.tables import MEASURES
 from rankdesk.events.sampling import DAYS
 from rankdesk.forecast import tables
 from rankdesk.forecast.verdicts import percent
-from rankdesk.publishing.gaps import gaps
+from rankdesk.publishing.gaps import gaps, missing_values
 from strategies.phrases import count, long_date
 
 # How page one differs in a figure: the words for the most and the least, and the ratio worth a mention.
@@ -28,7 +28,12 @@ class Summary:
 
 
 def summary_of(comparison: Comparison, answers: Answers) -> Summary:
-    sentences = (*_contrasts(comparison), _overlap(comparison), *_lacking(comparison))
+    sentences = (
+        *_contrasts(comparison),
+        _overlap(comparison),
+        *_lacking(comparison),
+        *_anonymous(comparison),
+    )
     return Summary(_headline(answers.earning, answers.fairness), sentences)
 
 
@@ -129,9 +134,16 @@ def _overlap(comparison: Comparison) -> str:
     return f"The most alike are {both}, with {percent(share)} of page one in common."
 
 
+def _anonymous(comparison: Comparison) -> list[str]:
+    personal = [one.label for one in comparison.versions if one.strategy.is_personal]
+    if not personal:
+        return []
+    return [f"These guests are anonymous, so what members get from {named(personal)} is not counted."]
+
+
 def _lacking(comparison: Comparison) -> list[str]:
     catalog, market = comparison.sample.catalog, comparison.market
-    blind = [one.label for one in comparison.versions if gaps(catalog, one.strategy, [market])]
+    blind = [one.label for one in comparison.versions if missing_values(catalog, one.strategy, [market])]
     return (
         [f"Most homes here lack values that matter to {named(blind)}: see the notes below."] if blind else []
     )
