@@ -12,6 +12,7 @@ from strategies.signals.priority import PrioritySignal
 from strategies.signals.taste import TasteSignal
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
+from strategies.values import RPV_CAP
 
 FIRST_LIVE = "onion"
 RECOMMENDED = "recommended"
@@ -28,10 +29,9 @@ _REVENUE = (
     FieldSignal(field="bayesian_rating", factor=50, when=Condition()),
     FieldSignal(field="external_or_mean_rating", factor=50, when=Condition(test="below", or_unknown=True)),
     FieldSignal(field="favorites", factor=0.5, modifier="log1p", weight=50),
-    # One large booking on thin traffic can score 200, hence the cap.
-    FieldSignal(field="rpv_1d", cap=5, weight=75),
-    FieldSignal(field="rpv_7d", cap=5, weight=45),
-    FieldSignal(field="rpv_30d", cap=5, weight=30),
+    FieldSignal(field="rpv_1d", cap=RPV_CAP, weight=75),
+    FieldSignal(field="rpv_7d", cap=RPV_CAP, weight=45),
+    FieldSignal(field="rpv_30d", cap=RPV_CAP, weight=30),
     ClosenessSignal(weight=150),
 )
 

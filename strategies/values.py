@@ -18,6 +18,7 @@ from strategies.phrases import count
 NEW_FOR_DAYS = 90
 PRIOR_REVIEWS = 5
 NEUTRAL_RPV = 1.0
+RPV_CAP = 5  # one large booking on thin traffic can score 200
 LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
 
 

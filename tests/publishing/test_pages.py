@@ -138,7 +138,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     assert desk.snapshot().library.named("Été à la plage") is None
 
 
-def test_a_manager_switches_a_page_rule_on_and_sees_whom_it_hides(desk, actor, console, page):
+def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor, console, page):
     edit_home(desk, actor, "Nashville-1", {"confirmed_on": date(2020, 1, 1)})
     visit(page, f"{console.url}/strategy_editor?market=Nashville")
     page.get_by_role("tab", name="Page rules").click()
@@ -147,3 +147,9 @@ def test_a_manager_switches_a_page_rule_on_and_sees_whom_it_hides(desk, actor, c
     expect(page.get_by_role("row").filter(has_text="by a page rule")).to_contain_text("Home no. 1")
     enter(page, "Days until stale", 0)
     expect(page.get_by_text("It should be greater than or equal to 1")).to_be_visible()
+
+    page.get_by_role("tab", name="Order").click()
+    press(page, "Add a signal")
+    page.get_by_text("More of a value").click()
+    choose(page, "Value", "Revenue per view, 7 days")
+    expect(page.get_by_label("Cap", exact=True)).to_have_value("5")

@@ -9,8 +9,9 @@ import streamlit as st
 from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Place
 from rankdesk.publishing.settings import Setting, settings_of
+from strategies.homes import RPV_DAYS
 from strategies.markets import DistanceUnit
-from strategies.values import is_date, label_of
+from strategies.values import RPV_CAP, is_date, label_of
 
 
 def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any]:
@@ -51,6 +52,8 @@ class Fields:
 
         def store(new: Any) -> None:
             values[setting.name] = new
+            if setting.kind == "value" and new in RPV_DAYS and values.get("cap", 0) is None:
+                values["cap"] = RPV_CAP
 
         if model := setting.model:
             st.toggle(
