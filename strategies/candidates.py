@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from strategies.arrays import Floats, Ints, day_number, find_sorted
+from strategies.arrays import Column, Floats, Ints, day_number, find_sorted
 from strategies.catalog import Catalog
 from strategies.geo import miles_from
+from strategies.homes import Blocks
 from strategies.search import Search
+from strategies.text import word_index
 from strategies.values import values_of
 
 
 class Candidates:
     """Ascending rows of the catalog. What several steps read is worked out when the first one asks."""
 
-    __slots__ = ("_miles", "_slots", "catalog", "rows", "search")
+    __slots__ = ("_miles", "_slots", "_word_counts", "catalog", "rows", "search")
 
     def __init__(self, catalog: Catalog, search: Search, rows: Ints) -> None:
         self.catalog, self.search, self.rows = catalog, search, rows
         self._miles: Floats | None = None
         self._slots: Ints | None = None
+        self._word_counts: dict[str, Column] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -42,7 +45,16 @@ class Candidates:
             some._miles = self._miles.take(places)
         elif self._slots is not None:
             some._slots = self._slots.take(places)
+        for word, counts in self._word_counts.items():
+            some._word_counts[word] = counts.take(places)
         return some
+
+    def word_counts(self, word: str) -> Column:
+        """How often each has a word in its name and tags."""
+        if word not in self._word_counts:
+            homes = self.catalog.homes
+            self._word_counts[word] = word_index(homes).counts(word, Blocks(homes, self.rows))
+        return self._word_counts[word]
 
     def values(self, name: str) -> Floats:
         """A fresh array of one value for each candidate, NaN where unknown."""

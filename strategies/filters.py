@@ -10,7 +10,7 @@ from strategies.candidates import Candidates
 from strategies.fields import GENDERS
 from strategies.phrases import count, figure, listing, long_date
 from strategies.search import Search, Stay
-from strategies.text import attribute_index, fold, label_index, word_index, words
+from strategies.text import attribute_index, fold, label_index, words
 
 
 class Admitted(NamedTuple):
@@ -320,7 +320,7 @@ class Keyword(AllTerms):
     name = "keyword"
 
     def has(self, homes: Candidates, term: str) -> Mask:
-        return word_index(homes.catalog.homes).has(term, homes.rows)
+        return homes.word_counts(term) > 0
 
     def reason(self, home: Candidates) -> str:
         return f"Its name and tags lack {self.lacking(home)}"

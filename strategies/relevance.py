@@ -53,11 +53,10 @@ def relevance(homes: Candidates, keyword: str) -> Floats:
     """Above 0 for a home that has any of the words."""
     table, index = homes.catalog.homes, word_index(homes.catalog.homes)
     statistics = word_statistics(table, homes.search.market.id)
-    among = Blocks(table, homes.rows)
-    damping = index.lengths(among) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    damping = index.lengths(Blocks(table, homes.rows)) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
     total = np.zeros(len(homes))
     for word in dict.fromkeys(words(keyword)):
-        counts = index.counts(word, among).astype(np.float64)
+        counts = homes.word_counts(word).astype(np.float64)
         counts *= statistics.rarity(table, word) / (counts + damping)
         total += counts
     return total

@@ -43,8 +43,8 @@ class Showing:
     redrawn: dict[str, Floats]
 
     @classmethod
-    def of(cls, sample: Sample, strategy: Strategy) -> Self:
-        pages = FirstPages.of(sample, strategy)
+    def of(cls, pages: FirstPages) -> Self:
+        sample = pages.sample
         if not pages.attention.any():
             raise NothingToCompareError(
                 f"Not enough data: no typical search shows a home of {sample.market.name} on page one."
@@ -63,12 +63,14 @@ class _Kept:
     even: Figures
     showings: dict[Strategy, Showing] = field(default_factory=dict)
 
-    def showing(self, strategy: Strategy) -> Showing:
-        if (found := self.showings.get(strategy)) is None:
-            if len(self.showings) >= KEPT_STRATEGIES:
-                self.showings.clear()
-            found = self.showings[strategy] = Showing.of(self.sample, strategy)
-        return found
+    def showings_of(self, strategies: Sequence[Strategy]) -> tuple[Showing, ...]:
+        known = self.showings.copy()  # which other threads may clear
+        lacking = [one for one in strategies if one not in known]
+        new = dict(zip(lacking, map(Showing.of, FirstPages.of_each(self.sample, lacking)), strict=True))
+        if len(known) + len(new) > KEPT_STRATEGIES:
+            self.showings.clear()
+        self.showings.update(new)
+        return tuple((known | new)[one] for one in strategies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,7 @@ def compare(
     snapshot = snapshot or desk.snapshot()
     place, versions = snapshot.market(market), versions_to_compare(snapshot, references)
     kept = _kept(desk, snapshot, place, as_of or place.today(datetime.now(UTC)), searches)
-    showings = tuple(kept.showing(version.strategy) for version in versions)
+    showings = kept.showings_of([version.strategy for version in versions])
     # The running one first: if it finishes between the two questions, it is then found by the second.
     coming, forecast = (latest_forecast(desk, actor, place, versions, state) for state in (RUNNING, FINISHED))
     outdated = tuple(changed_since(desk, forecast)) if forecast else ()

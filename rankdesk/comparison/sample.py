@@ -1,7 +1,8 @@
 """A market's typical searches, and the first pages that a strategy gives them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -12,8 +13,9 @@ from scipy.sparse import csr_array
 from rankdesk.fairness import attention, owner_numbers
 from rankdesk.typical import TypicalSearches
 from strategies.arrays import Floats, Ints, Mask, find_sorted
+from strategies.candidates import Candidates
 from strategies.catalog import Catalog
-from strategies.engine import rank
+from strategies.engine import Ranking, find, order_of
 from strategies.markets import Market
 from strategies.search import PAGE_SIZE, Search
 from strategies.strategy import Strategy
@@ -82,8 +84,14 @@ class FirstPages:
     miles: Floats
 
     @classmethod
-    def of(cls, sample: Sample, strategy: Strategy) -> Self:
-        pages = [rank(sample.catalog, strategy, search, PAGE_SIZE) for search in sample.searches]
+    def of_each(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
+        """The filters, which take the most time, run once for all the strategies."""
+        found = (find(sample.catalog, search) for search in sample.searches if strategies)
+        pages = [[_page(homes, strategy) for strategy in strategies] for homes in found]
+        return [cls._of(sample, own) for own in zip(*pages, strict=True)]
+
+    @classmethod
+    def _of(cls, sample: Sample, pages: Sequence[Ranking]) -> Self:
         sizes = [len(page.rows) for page in pages]
         return cls(
             sample,
@@ -119,3 +127,8 @@ class FirstPages:
         own, theirs = (one.searches * len(self.sample.catalog.homes) + one.rows for one in (self, other))
         shared = np.isin(own, theirs, assume_unique=True, kind="sort")
         return float(self.times[shared].sum() / max(self.times.sum(), other.times.sum()))
+
+
+def _page(homes: Candidates, strategy: Strategy) -> Ranking:
+    """Without the record of what rules dropped, which holds all the search's homes."""
+    return replace(order_of(homes, strategy, PAGE_SIZE), drops=())

@@ -7,6 +7,7 @@ from rankdesk.cli.compare import _print
 from rankdesk.comparison.answers import answers_of
 from rankdesk.comparison.comparing import Comparison, Showing
 from rankdesk.comparison.figures import even_figures
+from rankdesk.comparison.sample import FirstPages
 from rankdesk.comparison.summary import summary_of
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.plans import plan_of
@@ -24,7 +25,7 @@ def compared(_shared_desk):
 
     def make(names=("distance", "capacity"), homes=HOMES, searches=FORTY):
         sample, versions = sample_of(homes, searches), tuple(map(snapshot.library.find, names))
-        showings = tuple(Showing.of(sample, one.strategy) for one in versions)
+        showings = tuple(map(Showing.of, FirstPages.of_each(sample, [one.strategy for one in versions])))
         return Comparison(snapshot, sample, versions, showings, even_figures(sample), None, (), None)
 
     return make

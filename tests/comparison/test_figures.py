@@ -13,7 +13,7 @@ def near(value):
 
 
 def pages_of(sample, *names):
-    return [FirstPages.of(sample, BUILT_IN[name][1]) for name in names]
+    return FirstPages.of_each(sample, [BUILT_IN[name][1] for name in names])
 
 
 def test_one_search_gives_the_figures_on_paper():
