@@ -86,8 +86,8 @@ class Api:
         import_module("shapely")  # or the first polygon would wait for it
         sys.setswitchinterval(SWITCH_SECONDS)
         with Service.opened(desk) as self.service:
-            self.metrics, snapshot = Metrics(self.service), self.service.ready.snapshot
-            log.info("Serving %s, as of change %d.", count(self.service.homes, "home"), snapshot.revision)
+            self.metrics, revision = Metrics(self.service), self.service.ready.snapshot.revision
+            log.info("Serving %s, as of change %d.", count(self.service.homes, "home"), revision)
             gc.freeze()  # spares later collections the walk over every imported module
             with self.metrics.watching():
                 yield

@@ -1,5 +1,6 @@
 """Two servers on one database: `rankdesk api`, and the API inside `rankdesk serve`."""
 
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from sqlalchemy import func, select
 
 from models import EventRow, HomeRow, SearchRow
 from rankdesk.actors import SYSTEM
+from rankdesk.api.app import Api
 from rankdesk.following import Follower
 from rankdesk.history import changes
 from rankdesk.homes import edit_home
@@ -132,3 +134,13 @@ def test_a_small_change_leaves_the_rest_of_a_snapshot_as_it_is(desk, actor):
     publish(desk, actor, "price")
     assert desk.snapshot().catalog.homes is second.catalog.homes
     assert len(desk.snapshot().library.publications) == 2
+
+
+def test_a_server_lets_go_of_the_catalog_that_it_started_with(desk, monkeypatch):
+    monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
+    add_homes(desk, [home("first")])
+    api = Api()
+    with api.serving(desk):
+        first = weakref.ref(api.service.ready.snapshot.catalog)
+        add_homes(desk, [home("second")])
+        until(lambda: first() is None)
