@@ -39,7 +39,8 @@ WebSocket.prototype.send = function (message) {
 };
 window.watch = (results) => {
   times.asked = times.answered = undefined;
-  window.shown = new Promise((resolve) => {
+  window.shown = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The list did not change.")), 20000);
     const observer = new MutationObserver(() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => {
@@ -60,7 +61,7 @@ def pick(page: Page, label: str, number: int) -> None:
 
 CONTROLS: dict[str, Callable[[Page, int], None]] = {
     "page": lambda page, _: page.get_by_role("button", name="Next page").click(),
-    "strategy": lambda page, turn: pick(page, "Strategy", (1, 3, 0)[turn % 3]),
+    "strategy": lambda page, turn: pick(page, "Strategy", (2, 1, 0)[turn % 3]),
     "place": lambda page, turn: pick(page, "Place", turn % 6),
     "selected home": lambda page, turn: page.locator(".list .rows .row").nth(turn % 6).click(),
 }
