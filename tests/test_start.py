@@ -7,6 +7,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import visit
@@ -22,6 +23,7 @@ def listening_on(port):
     return [row[1].split(":")[0] for row in rows if row[3] == "0A" and row[1].endswith(f":{port:04X}")]
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_starts_with_the_demo_from_any_folder(tmp_path, page):
     folder, port = tmp_path / "my apps", free_port()
     venv.create(folder, symlinks=True)
@@ -47,6 +49,7 @@ def test_an_installed_wheel_starts_with_the_demo_from_any_folder(tmp_path, page)
     assert not (home / "postgres" / "postmaster.pid").exists()
 
 
+@pytest.mark.slow
 def test_streamlit_run_works_too_and_says_what_to_do_with_no_homes(tmp_path, page, desk):
     port, url = free_port(), desk.settings.database_url.get_secret_value()
     command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port", str(port)]

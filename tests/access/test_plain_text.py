@@ -4,6 +4,7 @@ import csv
 import io
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.actors import SYSTEM, Role
@@ -47,6 +48,7 @@ def assert_plain(page):
     assert (broken, found["made"]) == ([], []), page.url
 
 
+@pytest.mark.slow
 def test_every_page_and_report_shows_them_as_they_are(site, page):
     page.context.add_cookies([{"name": COOKIE, "value": site.tokens[Role.ADMIN], "url": site.server.url}])
     visit(page, f"{site.server.url}/{addresses('search')[0]}")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.accounts.managing import create_account, set_disabled
@@ -29,6 +30,7 @@ def sign_out(page):
     expect(page.get_by_text("You are signed out.")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_first_admin_adds_an_owner_who_signs_in_and_is_later_disabled(page, console, desk):
     add_homes(desk, [home("a", name="Olga's loft", owner_id="o1"), home("b", 2, owner_id="o2")])
     visit(page, f"{console.url}/accounts")

@@ -1,6 +1,7 @@
 import http.client
 
 import httpx
+import pytest
 from sqlalchemy import text
 
 from rankdesk.actors import Role
@@ -113,6 +114,7 @@ def test_what_is_too_large_is_refused_unread(api, server):
     assert fault(api.ask(keyword="a" * 32_000)) == (414, "query")
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_failure_and_no_answer_unlike_its_description(api, server):
     run = schemathesis(
         server, api.token, ["h0", "h1"], "--phases=examples,fuzzing", "--max-examples=6", "--seed=1"

@@ -234,6 +234,7 @@ def test_homes_on_one_spot_open_as_a_list(page, console, desk, town):
 
 
 @pytest.mark.webgl
+@pytest.mark.slow
 def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, console, desk, town):
     shown = Shown(page, console)
     shown.drawn("land borders rings")
@@ -278,6 +279,7 @@ def test_the_view_stays_until_the_place_changes_and_can_be_searched(page, consol
     assert page.locator(".map iframe").evaluate("(frame) => frame.contentWindow.isFirstLoad")
 
 
+@pytest.mark.slow
 def test_a_market_across_the_date_line_is_one_map_with_its_own_settings(page, console, desk, actor):
     page.emulate_media(reduced_motion="no-preference")
     add_town(desk, actor, east=266)
@@ -326,6 +328,7 @@ def tile_server():
 
 
 @pytest.mark.webgl
+@pytest.mark.slow
 def test_street_tiles_show_with_their_attribution_when_reachable(page, desk, town, tile_server, tmp_path):
     address, requests = tile_server
     settings = {

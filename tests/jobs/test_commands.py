@@ -54,6 +54,7 @@ def test_a_wrong_argument_is_named(desk, command, arguments, cause):
     assert cause in result.err
 
 
+@pytest.mark.slow
 def test_a_server_and_a_worker_share_the_runs_and_both_stop_cleanly(desk, tmp_path):
     add_street(desk)
     settings = {

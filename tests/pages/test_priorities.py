@@ -1,5 +1,6 @@
 from datetime import date
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.history import changes
@@ -15,6 +16,7 @@ def type_priority(page, row, score):
     type_in_cell(page.get_by_test_id("stDataFrame").first, row, SET_TO, score)
 
 
+@pytest.mark.slow
 def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, asheville):
     search = {"market": "Asheville", "as_of": "2025-09-22"}
     before = order_of(desk, **search)
@@ -69,6 +71,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     assert order_of(desk, **search) == unsaved
 
 
+@pytest.mark.slow
 def test_two_editors_lose_nothing(page, console, desk, actor):
     add_homes(desk, [home(f"h{n}", 1 + n / 4) for n in range(5)])
     other = page.context.new_page()

@@ -103,6 +103,7 @@ def test_rings_are_drawn_as_they_change_and_a_second_editor_loses_nothing(desk, 
     assert library.find("Summer@3").strategy.onion.rings[0].edge_miles == pytest.approx(2 / 1.609344)
 
 
+@pytest.mark.slow
 def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor, example, console, page):
     publish(desk, actor, "distance", "Basel")
     visit(page, f"{console.url}/strategies")
