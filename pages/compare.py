@@ -9,7 +9,7 @@ from rankdesk.console.comparison.choosing import choose
 from rankdesk.console.comparison.parts import TEMPLATES
 from rankdesk.console.comparison.report import report_of
 from rankdesk.console.comparison.views import OF_TYPICAL_SEARCHES, VIEWS
-from rankdesk.console.linked import linked
+from rankdesk.console.linked import view_switch
 from rankdesk.console.search_bar import require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -30,14 +30,7 @@ if len(references) < FEWEST:
 
 view = asked if (asked := st.query_params.get("view", "")) in VIEWS else "summary"
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.segmented_control(
-        "View",
-        VIEWS,
-        format_func=lambda one: VIEWS[one][0],
-        required=True,
-        label_visibility="collapsed",
-        **linked("view", view),
-    )
+    view_switch({name: title for name, (title, _) in VIEWS.items()}, view)
     as_of = parse_search(market=market.name, as_of=st.query_params.get("as_of")).as_of
     with st.spinner("Ranking the typical searches"):
         comparison = compare(desk, actor, market.name, references, as_of=as_of, snapshot=snapshot)

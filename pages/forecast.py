@@ -8,7 +8,7 @@ from rankdesk.console.forecast.answers import show_answers, show_grounds
 from rankdesk.console.forecast.asking import SHOWN, ask
 from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
 from rankdesk.console.forecast.watching import REFUSAL, watch
-from rankdesk.console.linked import linked, number_in_link
+from rankdesk.console.linked import linked, number_in_link, view_switch
 from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -48,14 +48,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         width=220,
         **linked("market", market.name, to_link=lambda new: here | {"market": new}),
     )
-    st.segmented_control(
-        "View",
-        VIEWS,
-        format_func=VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **linked("view", kind, to_link=lambda new: here | {"view": new}),
-    )
+    view_switch(VIEWS, kind, to_link=lambda new: here | {"view": new})
     st.space("stretch")
     if shown:
         st.selectbox(

@@ -6,7 +6,7 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.feedback import show_refusal
-from rankdesk.console.linked import linked, number_in_link
+from rankdesk.console.linked import linked, number_in_link, view_switch
 from rankdesk.console.photo_upload import photos_dialog
 from rankdesk.console.reposts import match_card, overrule_card
 from rankdesk.console.search_bar import market_in_link, require_homes
@@ -62,14 +62,7 @@ total = len(matches if view == "matches" else overruled)
 pages = page_of_rank(max(total, 1), A_PAGE)
 page = number_in_link("page", 1, pages)
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.segmented_control(
-        "View",
-        VIEWS,
-        format_func=VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **linked("view", view, resets=["page"]),
-    )
+    view_switch(VIEWS, view, resets=["page"])
     st.text_input(
         "Find",
         placeholder="A home's id, name, owner or address" if view == "matches" else "A home's id",

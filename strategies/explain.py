@@ -10,7 +10,7 @@ from strategies.engine import Ranking, find
 from strategies.filters import Filter, filters_of
 from strategies.phrases import count, figure
 from strategies.rings import ring_names
-from strategies.rules.base import BaseRule
+from strategies.rules.base import BaseRule, Dropping
 from strategies.rules.running import Drop, dropping
 from strategies.scores import multiplier, score
 from strategies.search import Search
@@ -142,7 +142,8 @@ def _shifts(ranking: Ranking, row: int) -> list[Shift]:
 
 def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> list[Exclusion]:
     """Every filter that one home fails, or else the page rule that drops it."""
-    if (failed := _failed_filters(Candidates(catalog, search, np.array([row])))) or not strategy.rules:
+    failed = _failed_filters(Candidates(catalog, search, np.array([row])))
+    if failed or not any(isinstance(rule, Dropping) for rule in strategy.rules):
         return failed
     return _dropped(dropping(strategy.rules, find(catalog, search))[1], row)
 

@@ -48,6 +48,18 @@ def linked(
     return {"key": key, "on_change": write}
 
 
+def view_switch(titles: Mapping[str, str], view: str, **linking: Any) -> None:
+    """A page's views by their titles, with `view` chosen. `linking` is as for `linked`."""
+    st.segmented_control(
+        "View",
+        titles,
+        format_func=titles.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **linked("view", view, **linking),
+    )
+
+
 def number_in_link(name: str, default: int, highest: int) -> int:
     """A whole number from 1 to `highest`."""
     text = st.query_params.get(name, "")

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.linked import linked, update_link
+from rankdesk.console.linked import update_link, view_switch
 from rankdesk.console.navigation import page_path
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.result_map import result_map
@@ -55,14 +55,7 @@ def show_standing(standing: Standing) -> None:
             for label, value in words.key_figures(standing.survey.figures).items():
                 st.metric(label, value, width="content")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.segmented_control(
-            "View",
-            VIEWS,
-            format_func=VIEWS.__getitem__,
-            required=True,
-            label_visibility="collapsed",
-            **linked("view", view),
-        )
+        view_switch(VIEWS, view)
         if subject.inside and subject.is_listed:
             _onward(standing)
     with st.container(key=f"view_{view}"):
