@@ -7,7 +7,7 @@ from typing import Any
 
 from rankdesk.searches import Query
 from strategies.engine import Ranking
-from strategies.explain import explain, why_empty
+from strategies.explain import explain
 from strategies.fields import FIELDS
 from strategies.search import PAGE_SIZE
 
@@ -28,7 +28,7 @@ def page_of(
     query: Query, ranking: Ranking, page: int, page_size: int | None, fields: Sequence[str]
 ) -> dict[str, Any]:
     """The page at which a ranking ends. Each result has its rank, id and distance, and then `fields`."""
-    empty = why_empty(ranking)
+    empty = query.why_empty(ranking)
     return {
         "market": query.search.market.name,
         "strategy": query.version.name,

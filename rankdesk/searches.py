@@ -17,6 +17,7 @@ from rankdesk.errors import FieldError, RankdeskError, about, validating
 from rankdesk.places import find_place
 from rankdesk.settings import Settings
 from strategies.engine import Ranking, rank
+from strategies.explain import Exclusion, why_empty
 from strategies.filters import GenderFilter
 from strategies.geo import Bounds, Point
 from strategies.markets import Market
@@ -157,6 +158,9 @@ class Query:
 
     def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
         return rank(self.snapshot.catalog, strategy or self.version.strategy, self.search, depth)
+
+    def why_empty(self, ranking: Ranking) -> Exclusion | None:
+        return why_empty(ranking)
 
 
 def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:

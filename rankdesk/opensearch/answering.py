@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from rankdesk.catalog.snapshot import Snapshot
@@ -68,7 +68,7 @@ class IndexedQuery(Query):
     shown: tuple[str, ...]
     area: Json | None = None
 
-    @property
+    @cached_property
     def _clauses(self) -> list[Json]:
         return clauses_of(self.search, self.index.markets, self.area)
 
@@ -76,7 +76,9 @@ class IndexedQuery(Query):
         strategy = strategy or self.version.strategy
         return rank(self.index, strategy, self.search, self._clauses, depth, self.shown)
 
-    def why_empty(self) -> Exclusion:
+    def why_empty(self, ranking: Ranking) -> Exclusion | None:
+        if ranking.total:
+            return None
         return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
 
     def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":

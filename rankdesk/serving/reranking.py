@@ -46,7 +46,9 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     if isinstance(query, IndexedQuery):
         listed = replace(query, search=replace(query.search, area=Listed(np.zeros(0, np.int64), within)))
         listed = listed.among(ids, within)
-        ranking, causes = listed.run(), listed.first_failed(ids)
+        ranking = listed.run()
+        absent = list(set(ids).difference(ranking.home_ids))
+        causes = listed.first_failed(absent) if absent else {}
     else:
         ranking, causes = _from_memory(query, ids, within)
     for drop in ranking.drops:

@@ -1,13 +1,13 @@
 """A guest's search: what it runs on, and a page of its results."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError
 from rankdesk.events.log import new_search_id
-from rankdesk.opensearch.answering import IndexedQuery, IndexedSnapshot
+from rankdesk.opensearch.answering import IndexedSnapshot
 from rankdesk.results import page_of
 from rankdesk.searches import Query, search_of
 from rankdesk.serving.choice import arm_for, version_for
@@ -84,8 +84,6 @@ class Page:
         answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
         answer |= page_of(query, ranking, self.number, self.size, request.fields)
         answer["randomized"] = ranking.is_shuffled
-        if isinstance(query, IndexedQuery) and not ranking.total:
-            answer["empty_because"] = asdict(query.why_empty())
         if self.depth < ranking.total:
             began, revision = query.search.now.timestamp(), query.snapshot.revision
             version_id, arm_id = query.version.id, query.arm.id if query.arm else None
