@@ -26,10 +26,6 @@ FEWEST_REPLAYED, MOST_REPLAYED = 20, 3_000
 DRAWN_POSITIONS = 30
 
 
-class TooLittleDataError(RankdeskError):
-    """The log has too few bookings, so far."""
-
-
 def evaluate(
     past: Past,
     examples: Examples,
@@ -96,7 +92,7 @@ def _unseen(log: Log, numbers: Ints, models: list[Model]) -> Ints:
     last = max((model.last_search for model in models), default=None)
     later = np.flatnonzero([not last or time_and_id(log, number) > last for number in numbers.tolist()])
     if last and len(later) < FEWEST_REPLAYED:
-        raise TooLittleDataError(
+        raise RankdeskError(
             f"A model is judged only on searches after those that it learned from, which end on "
             f"{long_date(log.market.today(last[0]))}. {log.market.name} has "
             f"{count(len(later), 'such search', 'such searches')} with a booking, "

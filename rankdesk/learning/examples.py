@@ -108,10 +108,12 @@ def telling_searches(log: Log) -> tuple[Ints, Ints]:
     return np.flatnonzero(differs & (best == BOOKED)), np.flatnonzero(differs & (best < BOOKED))
 
 
-def examples_of(past: Past, names: Sequence[str], progress: Callable[[float], None]) -> Examples:
+def examples_of(
+    past: Past, names: Sequence[str], progress: Callable[[float], None], helpers: int = HELPERS_A_BOOKING
+) -> Examples:
     log = past.log
     booked, helping = telling_searches(log)
-    wanted = np.concatenate([booked[::-1], helping[::-1][: HELPERS_A_BOOKING * len(booked)]])
+    wanted = np.concatenate([booked[::-1], helping[::-1][: helpers * len(booked)]])
     numbers = np.sort(wanted[log.lists.sizes[wanted].cumsum() <= MOST_PLACES])
     places = log.lists.places(numbers)
     values, is_earliest_known = np.empty((len(places), len(names))), np.zeros(len(log.ids), bool)

@@ -1,20 +1,20 @@
 """From a market's log to a model and a report on it, or to a report alone. Nothing here writes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 from sqlalchemy.orm import Session
 
+from rankdesk.background.tasks import Watcher
 from rankdesk.catalog.learned import model_keys
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.errors import RankdeskError
 from rankdesk.learning.attention import Attention, Shuffles
 from rankdesk.learning.drafts import with_model
 from rankdesk.learning.evaluation import (
     FEWEST_REPLAYED,
-    TooLittleDataError,
     day_of_search,
     evaluate,
     time_and_id,
@@ -33,8 +33,6 @@ from strategies.strategy import Strategy
 
 FEWEST_TRAINED = 100
 
-Progress = Callable[[float], None]
-
 
 @dataclass(frozen=True, eq=False)
 class Trained:
@@ -46,14 +44,14 @@ class Trained:
 
 
 def read_past(
-    session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: Progress
+    session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: Watcher
 ) -> Past:
     return Past(
         session, snapshot, settings, read_log(session, snapshot.catalog, market, lambda: progress(0.05))
     )
 
 
-def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Progress) -> Trained:
+def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Watcher) -> Trained:
     """The latest searches are held back, to judge the model by."""
     log, snapshot = past.log, past.snapshot
     _require_bookings(log, FEWEST_TRAINED, "Training")
@@ -64,7 +62,7 @@ def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Progr
     earlier = examples.take(np.arange(examples.booked[-held_back]))
     fitted = fit(earlier, plan.without, propensities, _between(0.4, 0.85, progress))
     if not (spread := float(fitted.outputs.std())) > 1e-9:
-        raise TooLittleDataError(
+        raise RankdeskError(
             f"The bookings in {log.market.name} show no pattern yet, apart from the position on the page."
         )
     model = Model(
@@ -97,13 +95,13 @@ def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Progr
     return Trained(model, strategy, report.model_copy(update={"training": training}))
 
 
-def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: Progress) -> Report:
+def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: Watcher) -> Report:
     log, catalog = past.log, past.snapshot.catalog
     _require_bookings(log, FEWEST_REPLAYED, "A replay")
     propensities = _propensities(past, plan)
     read = (one.feature for key in model_keys(version.strategy) for one in catalog.learned.models[key].inputs)
     names = list(dict.fromkeys([*offered_features(catalog, log.market)[0], *read]))
-    examples = examples_of(past, names, _between(0.1, 0.6, progress))
+    examples = examples_of(past, names, _between(0.1, 0.6, progress), helpers=0)
     live = past.snapshot.library.live(log.market.id, now)
     report = evaluate(past, examples, version.strategy, live, propensities, _between(0.6, 1, progress))
     return report.about(version)
@@ -115,12 +113,12 @@ def _propensities(past: Past, plan: Plan) -> Attention | None:
 
 def _require_bookings(log: Log, fewest: int, work: str) -> None:
     if (booked := len(telling_searches(log)[0])) < fewest:
-        raise TooLittleDataError(
+        raise RankdeskError(
             f"{work} needs at least {fewest} searches that ended in a booking, and {log.market.name} has "
             f"{booked:,} among {count(round(log.weights.sum()), 'logged search', 'logged searches')}. "
             "Send bookings with their search_id, or import past searches with: rankdesk import events FILE"
         )
 
 
-def _between(start: float, stop: float, progress: Progress) -> Progress:
+def _between(start: float, stop: float, progress: Watcher) -> Watcher:
     return lambda share: progress(start + share * (stop - start))
