@@ -1,6 +1,7 @@
 """Matching a file's ids, and a market's name, with what is stored."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sqlalchemy import exists, select
@@ -52,8 +53,12 @@ def require_homes(session: Session, table: Table, market: MarketRow | None) -> l
     if market:
         cause = f"is a home of another market than {market.name}"
         table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
-    used = np.unique(stored[~table.refused("id")]).tolist()
-    return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
+    return markets_among(session, np.unique(stored[~table.refused("id")]).tolist())
+
+
+def markets_among(session: Session, ids: Any) -> list[MarketRow]:
+    """In order of name. `ids` is a list, or a query that gives them."""
+    return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(ids)).order_by(MarketRow.name)))
 
 
 def refuse_rival_ids(session: Session, layout: Layout) -> None:

@@ -10,11 +10,12 @@ import imagehash
 from PIL import Image, ImageOps, UnidentifiedImageError
 from sqlalchemy import select
 
-from models import HomeRow, MarketRow
+from models import HomeRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.imports.known_homes import markets_among
 from rankdesk.imports.limits import MEGABYTE
 from rankdesk.imports.options import DEFAULTS, Options, Progress
 from rankdesk.imports.photos import MOST_PHOTOS, PHOTOS, replace_photos
@@ -60,10 +61,7 @@ def import_photo_folder(
 
     with desk.write(actor, ACTION) as write:
         used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
-        markets = write.session.scalars(
-            select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)
-        )
-        outcome = replace_photos(write, hashes, list(markets))
+        outcome = replace_photos(write, hashes, markets_among(write.session, used))
         if len(files) > len(photos):
             outcome.notes.append(f"Left out as not photos: {count(len(files) - len(photos), 'file')}.")
         if faults:

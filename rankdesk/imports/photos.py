@@ -13,6 +13,7 @@ from models import HomeRow, MarketRow, PhotosRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk, Write
+from rankdesk.imports import limits
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.known_homes import HOME_ID, refuse_demo, require_homes
 from rankdesk.imports.options import DEFAULTS, Options
@@ -24,7 +25,6 @@ from rankdesk.markets import existing_market
 from rankdesk.reposts.storing import store_photos, stored_hashes
 from strategies.phrases import count, listing
 
-MOST_ROWS = 20_000_000
 MOST_PHOTOS = 500  # of one home
 HASH, BETWEEN = r"(?:0x)?([0-9a-fA-F]{16})", r"""[\s,;|\[\]{}'"]"""
 HEADERS = (
@@ -45,7 +45,7 @@ PHOTOS = Format(
         Need((("id",),), "has no column with the home's id"),
         Need((("photo_hash",),), "has no column with the photos' hashes"),
     ),
-    MOST_ROWS,
+    limits.PHOTO_ROWS,
 )
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import MarketRow
@@ -21,7 +20,14 @@ from rankdesk.imports.bad_rows import EXTRA_HEADERS
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Column, Format, Need, Texts, matching
 from rankdesk.imports.homes import check_currency
-from rankdesk.imports.known_homes import HOME_ID, NO_MARKET, markets_of, refuse_demo, refuse_rival_ids
+from rankdesk.imports.known_homes import (
+    HOME_ID,
+    NO_MARKET,
+    markets_among,
+    markets_of,
+    refuse_demo,
+    refuse_rival_ids,
+)
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.parsing import LINK
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
@@ -157,8 +163,7 @@ def _homes_only(session: Session, table: Table, market: str | None) -> tuple[lis
             f"Left out as not {a_home}: {count(len(others), 'id')} with {count(views.sum(), 'view')}, "
             f"such as {examples}."
         )
-    used = np.unique(stored[is_ours]).tolist()
-    markets = list(session.scalars(select(MarketRow).where(MarketRow.id.in_(used)).order_by(MarketRow.name)))
+    markets = markets_among(session, np.unique(stored[is_ours]).tolist())
     refuse_demo(markets)
     return markets, Listing("Left out", len(others), rows)
 
