@@ -48,7 +48,7 @@ def linked(
     return {"key": key, "on_change": write}
 
 
-def view_switch(titles: Mapping[str, str], view: str, **linking: Any) -> None:
+def view_switch(titles: Mapping[Any, str], view: str, **linking: Any) -> None:
     """A page's views by their titles, with `view` chosen. `linking` is as for `linked`."""
     st.segmented_control(
         "View",

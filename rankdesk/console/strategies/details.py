@@ -6,13 +6,12 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.catalog.learned import model_keys
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
 from rankdesk.console.opensearch_query import opensearch_query
-from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.session import current_actor
 from rankdesk.console.strategies.dialogs import SHOWN, delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.words import show_differences, show_settings
@@ -60,7 +59,7 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
             new_dialog(newest)
         if st.button("Preview", icon=":material/search:"):
             st.switch_page(page_path("search"), query_params={"strategy": newest.name})
-        _export(newest, "export", icon=":material/download:")
+        _export(snapshot, newest, "export", icon=":material/download:")
         hint = plain(f"It cannot be deleted while it is {listing(uses)}.") if uses else None
         if may_delete and st.button("Delete", icon=":material/delete:", disabled=bool(uses), help=hint):
             delete_dialog(newest)
@@ -91,9 +90,8 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
             _versions(snapshot, versions, now)
 
 
-def _export(version: Version, key: str, **look: Any) -> None:
-    models = current_desk().snapshot().catalog.learned.models if model_keys(version.strategy) else None
-    content, name = export_text(version, models), file_name(version)
+def _export(snapshot: Snapshot, version: Version, key: str, **look: Any) -> None:
+    content, name = export_text(version, snapshot.catalog.learned.models), file_name(version)
     st.download_button("Export", content, name, "application/json", key=key, on_click="ignore", **look)
 
 
@@ -136,7 +134,7 @@ def _versions(snapshot: Snapshot, versions: list[Version], now: datetime) -> Non
                     and st.button("Edit from here", type="tertiary", key=f"edit_{version.id}")
                 ):
                     open_editor(version.reference)
-                _export(version, f"export_{version.id}", type="tertiary")
+                _export(snapshot, version, f"export_{version.id}", type="tertiary")
                 if may_steer and st.button("Publish", type="tertiary", key=f"publish_{version.id}"):
                     publish_dialog(version)
             if version.number > 1:
