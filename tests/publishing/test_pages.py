@@ -142,6 +142,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
 def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor, console, page):
     edit_home(desk, actor, "Nashville-1", {"confirmed_on": date(2020, 1, 1)})
     visit(page, f"{console.url}/strategy_editor?market=Nashville")
+    expect(page.get_by_role("combobox", name="Market")).to_have_value("Nashville")
     page.get_by_role("tab", name="Page rules").click()
     page.get_by_text("Stale listings", exact=True).click()
     expect(page.get_by_text("Its page rules show 1 home fewer.")).to_be_visible()
