@@ -9,6 +9,8 @@ from typing import Any
 
 import streamlit as st
 
+from rankdesk.console.bound import bound
+
 
 def update_link(changes: Mapping[str, Any]) -> None:
     """Change some of the address's parameters in one step. An empty value removes its parameter."""
@@ -35,17 +37,11 @@ def linked(
 
     A change also removes the parameters in `resets`. `to_link` gives the parameters for a value.
     """
-    key = f"linked_{name}"
-    # On another page the same key is a new widget, which shows its default unless it is given the value.
-    pages = st.session_state.setdefault("pages_of_linked", {})
-    if key not in st.session_state or st.session_state[key] != value or pages.get(key) != st.context.url:
-        st.session_state[key], pages[key] = value, st.context.url
 
-    def write() -> None:
-        new = st.session_state[key]
+    def write(new: Any) -> None:
         update_link(dict.fromkeys(resets) | dict(to_link(new) if to_link else {name: new}))
 
-    return {"key": key, "on_change": write}
+    return bound(f"linked_{name}", value, write)
 
 
 def view_switch(titles: Mapping[Any, str], view: str, **linking: Any) -> None:

@@ -141,9 +141,13 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
 
 def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor, console, page):
     edit_home(desk, actor, "Nashville-1", {"confirmed_on": date(2020, 1, 1)})
+    held = []  # as on a slow connection, where the page runs again before a box's script arrives
+    page.route(re.compile("Selectbox.*js"), lambda route: held.append(route))
     visit(page, f"{console.url}/strategy_editor?market=Nashville")
-    expect(page.get_by_role("combobox", name="Market")).to_have_value("Nashville")
     page.get_by_role("tab", name="Page rules").click()
+    expect(page.get_by_text("Stale listings", exact=True)).to_be_visible()
+    held.pop().continue_()
+    expect(page.get_by_role("combobox", name="Market")).to_have_value("Nashville")
     page.get_by_text("Stale listings", exact=True).click()
     expect(page.get_by_text("Its page rules show 1 home fewer.")).to_be_visible()
     expect(page.get_by_role("row").filter(has_text="by a page rule")).to_contain_text("Home no. 1")

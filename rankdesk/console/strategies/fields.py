@@ -1,24 +1,18 @@
 """Inputs for any settings model. They show a dict's values, write into it, and carry their own refusals."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
+from rankdesk.console.bound import bound
 from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Place
 from rankdesk.publishing.settings import Setting, settings_of
 from strategies.homes import RPV_DAYS
 from strategies.markets import DistanceUnit
 from strategies.values import RPV_CAP, is_date, label_of
-
-
-def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that make a widget show a value that is kept elsewhere, and hand over a new one."""
-    if key not in st.session_state or st.session_state[key] != shown:
-        st.session_state[key] = shown
-    return {"key": key, "on_change": lambda: store(st.session_state[key])}
 
 
 @dataclass(frozen=True)

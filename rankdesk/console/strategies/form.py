@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from rankdesk.console.bound import bound
 from rankdesk.console.colours import RINGS
 from rankdesk.console.strategies.charts import CURVE_HEIGHT, curve_chart
-from rankdesk.console.strategies.fields import Fields, bound
+from rankdesk.console.strategies.fields import Fields
 from rankdesk.console.text import plain
 from rankdesk.publishing.drafts import Draft, Place
 from rankdesk.publishing.settings import settings_of
