@@ -5,7 +5,7 @@
 The file is imported into a temporary Rankdesk. Each round starts with nothing kept, and ends with answers,
 summary and figures. Generated searches repeat, and a repeat is ranked once, so the rounds are run
 again on a log of searches that all differ. "Ranking alone" is the engine's part of that. Clicks are timed in
-Chromium, from the click to the frame that shows the view.
+Chromium, from the click to the frame that shows the view. "One search" is shown as "How homes move".
 """
 
 import argparse
@@ -37,7 +37,7 @@ MARKET, NAMES = "Large", ("onion", "reviews", "distance", "capacity")
 VIEWS = {
     "Spread": ".st-key-compared_spread .vega-embed .marks",
     "Gains and losses": ".movers",
-    "How homes move": ".st-key-compared_moves .vega-embed .marks",
+    "One search": ".st-key-compared_search .vega-embed .marks",
     "Summary": ".figures",
 }
 LOG = """
@@ -115,7 +115,7 @@ def main() -> None:
             connection.execute(text(LOG))
         time_service(desk, "logged", options.rounds)
         with running_console(folder) as server, chromium() as window:
-            visit(page := window.new_page(), f"{server.url}/compare")
+            visit(page := window.new_page(), f"{server.url}/compare?as=moves")
             clicks = [[time_click(page, view) for view in VIEWS] for _ in range(options.rounds + 1)]
     for view, (first, *later) in zip(VIEWS, zip(*clicks, strict=True), strict=True):
         print(f"  click on {view:<17} median {statistics.median(later):4.0f} ms, the first {first:4.0f} ms")

@@ -24,14 +24,17 @@ def views(random: Random, snapshot: Snapshot, market: Market) -> dict[str, str]:
     asked |= {f"home, {one}": ("home", {"home": home, "view": one}) for one in ("why", "search", "places")}
     for one in ("Homes", "Suggestions", "Timeline", "Spreadsheet"):
         asked[f"priorities, {one.lower()}"] = "priorities", {"view": one}
-    for one in ("summary", "maps", "moves", "spread", "movers", "bookings"):
+    for one in ("summary", "search", "spread", "movers", "forecast", "frontier", "bookings"):
         asked[f"compare, {one}"] = "compare", {"view": one}
+    asked["compare, moves"] = "compare", {"view": "search", "as": "moves"}
+    asked["health, reposts"] = "health", {"view": "reposts"}
+    asked["access, keys"] = "access", {"view": "keys"}
     for page in PLAIN_PAGES:
         asked[page.replace("_", " ")] = page, {}
     return {name: f"{page}?{urlencode({'market': market.name} | own)}" for name, (page, own) in asked.items()}
 
 
 PLAIN_PAGES = (
-    *("requests", "guest_searches", "prospect", "how_ranking_works", "history", "strategies", "forecast"),
-    *("experiments", "learning", "reposts", "imports", "health", "markets", "jobs", "accounts", "keys"),
+    *("requests", "guest_searches", "prospect", "how_ranking_works", "history", "strategies"),
+    *("experiments", "learning", "imports", "health", "markets", "jobs", "access"),
 )

@@ -13,7 +13,7 @@ from rankdesk.api.routes import ROUTES, Route
 from rankdesk.api.wire import LARGEST_BODY, LONGEST_QUERY
 
 INTRODUCTION = f"""
-Send `Authorization: Bearer KEY` with every request. An admin makes keys on the console's API keys page,
+Send `Authorization: Bearer KEY` with every request. An admin makes keys on the console's Access page,
 or with `rankdesk keys create NAME`.
 
 A body can have {LARGEST_BODY:,} bytes, a batch {shapes.LARGEST_BATCH:,} items

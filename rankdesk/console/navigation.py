@@ -27,9 +27,8 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
         ("learning", "Learning", "model_training", Right.SEE_INSIDE),
         ("history", "History", "history", Right.SEE_INSIDE),
     ],
-    "Compare": [
+    "Evaluate": [
         ("compare", "Compare", "compare_arrows", Right.SEE_INSIDE),
-        ("forecast", "Forecast", "trending_up", Right.SEE_INSIDE),
         ("experiments", "Experiments", "science", Right.SEE_INSIDE),
     ],
     "Support": [
@@ -41,13 +40,11 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     "Data": [
         ("imports", "Import", "upload", Right.EDIT_DATA),
         ("health", "Data health", "ecg_heart", Right.SEE_INSIDE),
-        ("reposts", "Re-posts", "content_copy", Right.SEE_INSIDE),
+    ],
+    "Settings": [
         ("markets", "Markets", "location_city", Right.SEE_INSIDE),
         ("jobs", "Jobs", "schedule", Right.SEE_INSIDE),
-    ],
-    "Admin": [
-        ("accounts", "Accounts", "group", Right.ADMINISTER),
-        ("keys", "API keys", "key", Right.ADMINISTER),
+        ("access", "Access", "key", Right.ADMINISTER),
     ],
 }
 OFF_MENU = ("strategy_editor", "prospect")  # opened from Strategies and from Home rank

@@ -33,8 +33,8 @@ CONTROLS = {
     ("learning", "Replay a strategy"): MANAGERS,
     ("learning", "Start an A/B test"): MANAGERS,
     ("compare", "Run the forecast"): STAFF,
-    ("forecast", "New forecast"): STAFF,
-    ("forecast", "Save as a draft"): MANAGERS,
+    ("compare", "New forecast"): STAFF,
+    ("compare", "Save as a draft"): MANAGERS,
     ("experiments", "New experiment"): MANAGERS,
     ("experiments", "Start"): MANAGERS,
     ("experiments", "Delete"): MANAGERS,
@@ -42,13 +42,13 @@ CONTROLS = {
     ("experiments", "Stop"): MANAGERS,
     ("experiments", "Publish the winner"): MANAGERS,
     ("experiments", "Give its plan"): MANAGERS,
-    ("reposts", "Not a re-post"): MANAGERS,
-    ("reposts", "Take back"): MANAGERS,
+    ("health", "Not a re-post"): MANAGERS,
+    ("health", "Take back"): MANAGERS,
     ("markets", "Save settings"): MANAGERS,
     ("markets", "Save names"): MANAGERS,
     ("jobs", "Run now"): MANAGERS,
-    ("accounts", "Add an account"): ADMINS,
-    ("keys", "New key"): ADMINS,
+    ("access", "Add an account"): ADMINS,
+    ("access", "New key"): ADMINS,
 }
 OPEN_TO_ALL_STAFF = {"Run the forecast"}  # pressing these is rightly recorded
 

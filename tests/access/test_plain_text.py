@@ -36,7 +36,7 @@ DIALOGS = {
     "home": ["Share a link"],
     "strategies": ["Copy", "Publish"],
     "experiments": ["New experiment", "Publish the winner"],
-    "accounts": ["Reset password", "Remove"],
+    "access": ["Reset password", "Remove"],
 }
 
 

@@ -122,17 +122,17 @@ def test_with_no_accounts_only_this_machine_gets_in(console, desk):
         {"X-Forwarded-For": "192.0.2.1"},
     ]
     with httpx.Client(base_url=console.url, trust_env=False) as client:
-        assert client.get("/accounts").status_code == 200
-        assert client.get("/accounts", headers={"Host": f"localhost:{console.port}"}).status_code == 200
+        assert client.get("/access").status_code == 200
+        assert client.get("/access", headers={"Host": f"localhost:{console.port}"}).status_code == 200
         for headers in foreign:
-            for path in ("/", "/accounts", "/_stcore/health", "/sign-in", "/report/x"):
+            for path in ("/", "/access", "/_stcore/health", "/sign-in", "/report/x"):
                 answer = client.get(path, headers=headers)
                 assert (answer.status_code, FIRST_ADMIN in answer.text) == (403, True), (headers, path)
         with pytest.raises(InvalidStatus, match="403"), open_tab(console, Origin="https://other.invalid"):
             pass
 
         add_person(desk, "ada", Role.ADMIN)
-        assert client.get("/accounts").status_code == 303
+        assert client.get("/access").status_code == 303
         assert client.get("/sign-in", headers=foreign[0]).status_code == 200
 
 

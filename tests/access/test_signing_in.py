@@ -33,7 +33,7 @@ def sign_out(page):
 @pytest.mark.slow
 def test_the_first_admin_adds_an_owner_who_signs_in_and_is_later_disabled(page, console, desk):
     add_homes(desk, [home("a", name="Olga's loft", owner_id="o1"), home("b", 2, owner_id="o2")])
-    visit(page, f"{console.url}/accounts")
+    visit(page, f"{console.url}/access")
     first = {"Email or username": "ada", "Password": PASSWORD, "Password again": PASSWORD}
     submit(page, "Create the first admin", first)
     sign_in(page, "ada", "not the password")

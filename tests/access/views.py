@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from tests.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF
 from tests.access.town import AREA, DRAFT, EXPERIMENTS, OWN, SEARCH, STRATEGY
 
-COMPARED = ("summary", "maps", "moves", "spread", "movers", "bookings")
+COMPARED = ("summary", "search", "spread", "movers", "forecast", "frontier", "bookings")
 PAGES = {
     "search": (EVERYONE, [{"home": OWN}, {"place": AREA, "keyword": "nowhere"}]),
     "home": (EVERYONE, [{}, *({"home": OWN, "view": view} for view in ("why", "search", "places"))]),
@@ -20,17 +20,18 @@ PAGES = {
     "learning": (STAFF, [{}]),
     "compare": (
         STAFF,
-        [{"view": view, "strategies": [STRATEGY, "reviews"], "of": "owner"} for view in COMPARED],
+        [
+            *({"view": view, "strategies": [STRATEGY, "reviews"], "of": "owner"} for view in COMPARED),
+            {"view": "search", "strategies": [STRATEGY, "reviews"], "as": "moves"},
+            {"view": "forecast", "strategies": "reviews"},
+        ],
     ),
-    "forecast": (STAFF, [{}, {"view": "frontier"}]),
     "experiments": (STAFF, [{"experiment": one} for one in EXPERIMENTS]),
     "imports": (MANAGERS, [{}]),
-    "health": (STAFF, [{}]),
-    "reposts": (STAFF, [{}, {"view": "overruled"}]),
+    "health": (STAFF, [{}, {"view": "reposts"}, {"view": "reposts", "list": "overruled"}]),
     "markets": (STAFF, [{}]),
     "jobs": (STAFF, [{}]),
-    "accounts": (ADMINS, [{"find": "owner"}]),
-    "keys": (ADMINS, [{}]),
+    "access": (ADMINS, [{"find": "owner"}, {"view": "keys"}]),
 }
 
 

@@ -34,11 +34,11 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("The forecast did not finish. eve cancelled it.")).to_be_visible()
 
-    page.get_by_role("radio", name="Maps").click()
+    page.get_by_role("radio", name="One search").click()
     firsts = page.locator(".list .row[data-rank='1']")
     expect(firsts).to_have_count(4)
     assert [one.get_attribute("data-home") for one in firsts.all()[2:]] == ["a", "c"]
     firsts.last.click()
     expect(page.locator(".compared.column").nth(2)).to_contain_text("Chosen home is no. 3")
     settle(page)
-    assert all(part in page.url for part in ("/compare?", "strategies=capacity", "view=maps", "home=c"))
+    assert all(part in page.url for part in ("/compare?", "strategies=capacity", "view=search", "home=c"))

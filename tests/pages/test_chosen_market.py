@@ -8,6 +8,6 @@ def test_the_oldest_market_comes_first_and_one_chosen_on_any_page_follows(desk, 
     add_homes(desk, [home("b")], market="Basel")
     with open_tab(console) as tab:
         assert b"Nashville has no report yet" in tab.open("learning").content
-        tab.open("forecast?market=Basel")
+        tab.open("compare?view=forecast&market=Basel")
         assert b"Basel has no report yet" in tab.open("learning").content
         assert b"**1 home** in Basel" in tab.open("priorities").content

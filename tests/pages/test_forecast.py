@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browsing import enter, press, visit
+from tests.browsing import choose, enter, press, visit
 from tests.forecast.kept import store_forecast
 from tests.stock import add_homes
 from tests.strategies.builders import home
@@ -14,7 +14,9 @@ def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draf
     store_forecast(desk, market, "finished", "forecast", rival="distance")
     store_forecast(desk, market, "finished", "frontier")
     store_forecast(desk, market, "running", "forecast")
-    visit(page, f"{console.url}/forecast")
+    visit(page, f"{console.url}/compare?view=forecast")
+    choose(page, "Kept results", "reviews, distance")
+    assert "strategies=reviews&strategies=distance&" in f"{page.url}&"
     expect(page.get_by_role("heading", name="“distance” earns the most")).to_be_in_viewport()
 
     press(page, "Cancel")

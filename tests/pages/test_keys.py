@@ -11,7 +11,7 @@ from tests.strategies.builders import home
 
 def test_a_new_key_is_shown_once_with_a_request_that_works_until_it_is_revoked(desk, console, page):
     add_homes(desk, [home("a")], "St. John's & Co")
-    visit(page, f"{console.url}/keys")
+    visit(page, f"{console.url}/access?view=keys")
     press(page, "New key")
     enter(page, "Who uses it", "**Web**")
     press(page, "Make the key")

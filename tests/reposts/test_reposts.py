@@ -129,7 +129,7 @@ def test_an_overruled_match_outlasts_new_photos_until_it_is_taken_back(desk, act
 
 
 def test_staff_add_a_folder_overrule_and_take_back_in_the_console(desk, street, console, page, folder):
-    visit(page, f"{console.url}/reposts")
+    visit(page, f"{console.url}/health?view=reposts")
     press(page, "Add photos")
     page.locator("input[type=file]").set_input_files(folder)
     expect(page.get_by_role("dialog").get_by_text("old/2.jpg")).to_be_attached()

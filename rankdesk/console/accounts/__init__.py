@@ -1,1 +1,1 @@
-"""The parts of the accounts page."""
+"""The parts of the Access page: accounts and API keys."""

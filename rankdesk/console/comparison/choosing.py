@@ -1,25 +1,39 @@
 """Which market and strategies the page compares. Both are in its address."""
 
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
 
 import streamlit as st
 
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.comparison.comparing import MOST
-from rankdesk.console.forecast.asking import RIVALS
+from rankdesk.console.forecast.asking import SHOWN
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_bar import market_box, remember_market, usual_market
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
+from rankdesk.searches import parse_search
 from strategies.markets import Market
 
 CHOSEN = "strategies"
 LAST_CHOSEN = "last_compared"
+RIVALS = ("reviews", "distance", "capacity")
 
 
-def choose(snapshot: Snapshot) -> tuple[Market, list[str]]:
-    """Draw the controls, and give the market and the strategies' references. A wrong name is reported."""
+@dataclass(frozen=True)
+class Choice:
+    """`as_of` is None for today."""
+
+    snapshot: Snapshot
+    market: Market
+    versions: list[Version]
+    as_of: date | None
+
+
+def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
+    """Draw the controls. A wrong name is reported. `is_used` is whether the view goes by the strategies."""
     market = _market(snapshot)
     remember_market(market.name)
     market_box(snapshot, market, label_visibility="collapsed", width=200)
@@ -51,9 +65,16 @@ def choose(snapshot: Snapshot) -> tuple[Market, list[str]]:
         select_all=False,
         placeholder="Two to four strategies",
         label_visibility="collapsed",
-        **linked(CHOSEN, references, to_link=to_link),
+        disabled=not is_used,
+        **linked(CHOSEN, references, resets=[SHOWN], to_link=to_link),
     )
-    return market, references
+    as_of = parse_search(market=market.name, as_of=st.query_params.get("as_of")).as_of
+    return Choice(snapshot, market, [versions[one] for one in references], as_of)
+
+
+def link_to(versions: list[Version]) -> dict[str, Any]:
+    """The parameters that choose these, or as many as can be compared."""
+    return {CHOSEN: [_reference(one) for one in versions[:MOST]]}
 
 
 def _reference(version: Version) -> str:

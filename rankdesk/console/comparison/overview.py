@@ -9,9 +9,8 @@ from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.summary import notes_on, summary_of
 from rankdesk.console.comparison.drawing import show
 from rankdesk.console.feedback import attempt, show_refusal
-from rankdesk.console.forecast.asking import SHOWN
 from rankdesk.console.forecast.watching import REFUSAL, watch
-from rankdesk.console.navigation import page_path
+from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.forecast.plans import plan_of
@@ -58,11 +57,12 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
                 args=[comparison],
             )
         elif comparison.forecast:
-            st.page_link(
-                page_path("forecast"),
-                label="See the forecast",
+            st.button(
+                "See the forecast",
+                type="tertiary",
                 icon=":material/trending_up:",
-                query_params={SHOWN: str(comparison.forecast.id)},
+                on_click=update_link,
+                args=[{"view": "forecast"}],
             )
             if comparison.outdated:
                 st.button(

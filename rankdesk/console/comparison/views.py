@@ -1,24 +1,92 @@
-"""The page's views, by their name in its address."""
+"""The page's views, by their name in its address. Each may put something beside the switch."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from rankdesk.actors import Right
+from rankdesk.actors import Actor, Right
 from rankdesk.comparison.actuals import actuals_of
-from rankdesk.comparison.comparing import Comparison
+from rankdesk.comparison.comparing import FEWEST, Comparison, compare
 from rankdesk.comparison.movers import MOST_MOVERS
+from rankdesk.comparison.summary import scope
 from rankdesk.console.comparison.charts import actuals_charts, spread_charts
+from rankdesk.console.comparison.choosing import Choice
 from rankdesk.console.comparison.drawing import draw, show
+from rankdesk.console.comparison.forecasts import show_forecasts
 from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
+from rankdesk.console.comparison.report import report_of
 from rankdesk.console.linked import linked
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 
+ONE_SEARCH = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}
 
-def _spread(comparison: Comparison) -> None:
+
+def report_button(choice: Choice) -> None:
+    """The comparison is made when it is pressed, which is outside the page's run."""
+    actor, day = current_actor(), choice.as_of or choice.market.today(datetime.now(UTC))
+
+    def report() -> str:
+        comparison = _compare(choice, actor)
+        return report_of(comparison, actuals_of(current_desk(), actor, comparison))
+
+    st.download_button(
+        "Report",
+        report,
+        f"comparison-{day}.html",
+        "text/html",
+        help="One file with the summary, figures and charts, to send on or print.",
+        icon=":material/download:",
+        on_click="ignore",
+        disabled=len(choice.versions) < FEWEST,
+    )
+
+
+def _compare(choice: Choice, actor: Actor) -> Comparison:
+    names, market = [one.reference for one in choice.versions], choice.market.name
+    return compare(current_desk(), actor, market, names, as_of=choice.as_of, snapshot=choice.snapshot)
+
+
+def _compared(choice: Choice, beside: DeltaGenerator, *, with_scope: bool = True) -> Comparison:
+    """With too few strategies, the page ends here."""
+    if len(choice.versions) < FEWEST:
+        st.markdown(
+            "**Choose two to four strategies** to see which earns more and which is fairer to owners."
+        )
+        st.stop()
+    with beside:
+        with st.spinner("Ranking the typical searches"):
+            comparison = _compare(choice, current_actor())
+        demo = " &nbsp; :gray-badge[Made-up homes]" * choice.market.is_demo
+        st.caption(plain(scope(comparison)) * with_scope + demo, text_alignment="right")
+    return comparison
+
+
+def _summary(choice: Choice, beside: DeltaGenerator) -> None:
+    show_overview(_compared(choice, beside))
+
+
+def _one_search(choice: Choice, beside: DeltaGenerator) -> None:
+    comparison = _compared(choice, beside, with_scope=False)
+    form = asked if (asked := st.query_params.get("as", "")) in ONE_SEARCH else "maps"
+    beside.segmented_control(
+        "Shown as",
+        ONE_SEARCH,
+        format_func=lambda one: ONE_SEARCH[one][0],
+        required=True,
+        label_visibility="collapsed",
+        **linked("as", form),
+    )
+    ONE_SEARCH[form][1](comparison)
+
+
+def _spread(choice: Choice, beside: DeltaGenerator) -> None:
+    comparison = _compared(choice, beside)
     show("legend", comparison)
     charts = spread_charts(comparison)
     for column, chart in zip(st.columns(len(charts), gap="medium"), charts, strict=True):
@@ -28,7 +96,8 @@ def _spread(comparison: Comparison) -> None:
         show("overlap", comparison)
 
 
-def _movers(comparison: Comparison) -> None:
+def _movers(choice: Choice, beside: DeltaGenerator) -> None:
+    comparison = _compared(choice, beside)
     labels = {one.reference: one.label for one in comparison.versions}
 
     def pick(name: str, title: str, options: list[str]) -> str:
@@ -61,7 +130,8 @@ def _movers(comparison: Comparison) -> None:
     show("movers", comparison, **places, nouns=[noun], most=MOST_MOVERS, home_page="home")
 
 
-def _bookings(comparison: Comparison) -> None:
+def _bookings(choice: Choice, beside: DeltaGenerator) -> None:
+    comparison = _compared(choice, beside, with_scope=False)
     if actuals := actuals_of(current_desk(), current_actor(), comparison):
         show("actuals", comparison, actuals=actuals)
         for chart in actuals_charts(actuals, comparison.market):
@@ -73,12 +143,12 @@ def _bookings(comparison: Comparison) -> None:
         st.page_link(page_path("imports"), label="Import past events", icon=":material/upload:")
 
 
-VIEWS: dict[str, tuple[str, Callable[[Comparison], None]]] = {
-    "summary": ("Summary", show_overview),
-    "maps": ("Maps", show_maps),
-    "moves": ("How homes move", show_moves),
+VIEWS: dict[str, tuple[str, Callable[[Choice, DeltaGenerator], None]]] = {
+    "summary": ("Summary", _summary),
+    "search": ("One search", _one_search),
     "spread": ("Spread", _spread),
     "movers": ("Gains and losses", _movers),
+    "forecast": ("Forecast", partial(show_forecasts, "forecast")),
+    "frontier": ("Find a better strategy", partial(show_forecasts, "frontier")),
     "bookings": ("Actual bookings", _bookings),
 }
-OF_TYPICAL_SEARCHES = ("summary", "spread", "movers")

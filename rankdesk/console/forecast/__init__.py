@@ -1,1 +1,1 @@
-"""The parts of the Forecast page."""
+"""Starting, watching and reading a forecast, for the Compare page."""

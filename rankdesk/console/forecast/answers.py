@@ -1,11 +1,13 @@
 """A finished forecast: its verdicts first, then the months, the figures and what they rest on."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from rankdesk.console.forecast.charts import bars, legend, over_time
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
-from rankdesk.forecast.results import Measure, Result
+from rankdesk.forecast.results import Measure, Outcome, Result
 from rankdesk.forecast.tables import TITLES, assumptions_table, figures_table
 from rankdesk.forecast.verdicts import CAVEAT, verdict
 from strategies.markets import Market
@@ -19,8 +21,7 @@ BY_MONTH: dict[Measure, str] = {
 }
 
 
-def show_answers(market: Market, result: Result) -> None:
-    outcomes = result.outcomes
+def show_answers(market: Market, outcomes: Sequence[Outcome]) -> None:
     if len(outcomes) > 1:
         cards = st.columns(len(JUDGED), border=True)
         for card, finding, measure in zip(cards, verdict(outcomes).findings, JUDGED, strict=True):

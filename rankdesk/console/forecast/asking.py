@@ -6,12 +6,11 @@ from typing import Any
 import streamlit as st
 from pydantic import BaseModel
 
-from rankdesk.catalog.library import Library, Version
+from rankdesk.catalog.library import Version
 from rankdesk.console.feedback import showing_errors
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.fitting import Fit, fit_assumptions
 from rankdesk.forecast.frontier import yardsticks
@@ -19,9 +18,9 @@ from rankdesk.forecast.plans import Kind, Plan, plan_of
 from rankdesk.forecast.runs import start_forecast
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.markets import Market
+from strategies.phrases import listing
 
 SHOWN = "forecast"
-RIVALS = ("reviews", "distance", "capacity")
 
 
 @st.cache_resource(ttl=600, max_entries=50, show_spinner="Reading the log")
@@ -29,28 +28,29 @@ def _fit(market: Market) -> Fit:
     return fit_assumptions(current_desk(), market, datetime.now(UTC))
 
 
-def ask(market: Market, kind: Kind, last: Plan | None) -> None:
-    """The form opens on `last`, so that one thing can be changed and the rest run again."""
+def ask(market: Market, kind: Kind, versions: list[Version], last: Plan | None) -> None:
+    """The form opens on `last`, so that one thing can be changed and the rest run again.
+
+    A search for a better strategy has yardsticks of its own, in place of `versions`.
+    """
     title = "New forecast" if kind == "forecast" else "Find a better strategy"
-    st.dialog(title, width="large")(_form)(market, kind, last)
+    st.dialog(title, width="large")(_form)(market, kind, versions, last)
 
 
-def _form(market: Market, kind: Kind, last: Plan | None) -> None:
+def _form(market: Market, kind: Kind, versions: list[Version], last: Plan | None) -> None:
     library, now = current_desk().snapshot().library, datetime.now(UTC)
     with showing_errors():
         fit = _fit(market)
         with st.form("new_forecast", border=False):
             helped: list[Version] = []
             if kind == "forecast":
-                versions, helped = _strategies(library, library.live(market.id, now), last)
+                helped = _with_suggestions(market, versions, last)
             else:
                 versions = yardsticks(library, market, now)
             options = _sizes(kind, last)
             options["assumed"] = _assumptions(fit, last.assumed if last else {})
             is_sent = st.form_submit_button("Start", type="primary")
         if is_sent:
-            if not versions and not helped:
-                raise RankdeskError("Choose at least one strategy.")
             start_forecast(
                 current_desk(), current_actor(), market, plan_of(versions, helped, kind=kind, **options)
             )
@@ -58,24 +58,19 @@ def _form(market: Market, kind: Kind, last: Plan | None) -> None:
             st.rerun()
 
 
-def _strategies(library: Library, live: Version, last: Plan | None) -> tuple[list[Version], list[Version]]:
-    versions = {one.id: one for one in library.versions}
-    chosen = [(one.version_id, one.accepts_suggestions) for one in last.contenders] if last else []
-    chosen = chosen or [(one.id, False) for one in (live, *map(library.find, RIVALS))]
-
-    def choose(label: str, accepts: bool, **words: Any) -> list[Version]:
-        first = [one for one, own in dict.fromkeys(chosen) if own == accepts and one in versions]
-        ids = st.multiselect(
-            label, list(versions), first, format_func=lambda one: versions[one].label, **words
-        )
-        return [versions[one] for one in ids]
-
-    left, right = st.columns([3, 2])
-    with left:
-        alone = choose("Strategies", False)
-    with right:
-        why = "As if someone accepted all the priority suggestions every week. It is several times slower."
-        return alone, choose("Also, with weekly suggestions", True, placeholder="None", help=why)
+def _with_suggestions(market: Market, versions: list[Version], last: Plan | None) -> list[Version]:
+    st.markdown(f"Of **{plain(listing([one.label for one in versions]))}** in {plain(market.name)}.")
+    by_id = {one.id: one for one in versions}
+    earlier = [one.version_id for one in last.contenders if one.accepts_suggestions] if last else []
+    ids = st.multiselect(
+        "Also, with weekly suggestions",
+        list(by_id),
+        [one for one in by_id if one in earlier],
+        format_func=lambda one: by_id[one].label,
+        placeholder="None",
+        help="As if someone accepted all the priority suggestions every week. It is several times slower.",
+    )
+    return [by_id[one] for one in ids]
 
 
 def _sizes(kind: Kind, last: Plan | None) -> dict[str, Any]:

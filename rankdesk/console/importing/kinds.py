@@ -122,7 +122,7 @@ KINDS = {
         import_photos,
         PHOTOS,
         "Perceptual hashes of homes' photos, by which re-posts are found: a home's id and one or more hashes "
-        "on each row. A folder of photos goes to **Add photos**, under **Re-posts**.",
+        "on each row. A folder of photos goes to **Add photos**, under **Data health > Re-posts**.",
     ),
     "priorities": Kind(
         "Priorities",

@@ -72,10 +72,10 @@ def _onward(standing: Standing) -> None:
     )
     if "reposts" in standing.survey.failed:
         st.page_link(
-            page_path("reposts"),
-            label="Its match on Re-posts",
+            page_path("health"),
+            label="Its re-post match",
             icon=":material/content_copy:",
-            query_params=link,
+            query_params=link | {"view": "reposts"},
         )
 
 

@@ -4,13 +4,15 @@ import shlex
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.console.changes import local_time
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.session import current_actor, current_desk, own_site
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
-from rankdesk.keys import WEBSITE, Key, Scope, create_key, revoke_key
+from rankdesk.keys import WEBSITE, Key, Scope, create_key, list_keys, revoke_key
+from strategies.phrases import count
 
 NEW_KEY = "key_to_hand_over"
 DUTIES = {
@@ -25,8 +27,33 @@ DUTIES = {
 WIDTHS = (3, 1.3, 4, 3, 1.2)
 
 
+def show_keys(beside: DeltaGenerator) -> None:
+    """`beside` is the room next to the title."""
+    keys = list_keys(current_desk(), current_actor())
+    working, revoked = [one for one in keys if not one.revoked_at], [one for one in keys if one.revoked_at]
+
+    with beside:
+        st.link_button("API reference", f"{own_site()}/api/docs", icon=":material/open_in_new:")
+        if st.button("New key", type="primary", icon=":material/add:"):
+            _new_key_dialog()
+
+    if working:
+        st.markdown(f"**{count(len(working), 'key')}** can use the API. Give each program a key of its own.")
+    else:
+        st.info(
+            "No key works yet, so the API answers nobody. "
+            "Make one for your website to get its order from here."
+        )
+    _show_new_key(working)
+    if working:
+        _keys_table(working)
+    if revoked:
+        with st.expander(count(len(revoked), "revoked key")):
+            _revoked_table(revoked)
+
+
 @st.dialog("New key")
-def new_key_dialog() -> None:
+def _new_key_dialog() -> None:
     name = st.text_input("Who uses it", placeholder="Such as Website, or Booking system", autocomplete="off")
     with st.container(gap="xsmall"):
         st.markdown("It may")
@@ -40,7 +67,7 @@ def new_key_dialog() -> None:
             st.rerun()
 
 
-def show_new_key(working: list[Key]) -> None:
+def _show_new_key(working: list[Key]) -> None:
     name, token = st.session_state.get(NEW_KEY, ("", ""))
     key = next((one for one in working if one.name == name and token.startswith(one.hint)), None)
     if key is None:
@@ -63,7 +90,7 @@ def _first_request(key: Key, token: str) -> str:
     return shlex.join(["curl", "-H", f"Authorization: Bearer {token}", f"{own_site()}/api/v1/{path}"])
 
 
-def keys_table(keys: list[Key]) -> None:
+def _keys_table(keys: list[Key]) -> None:
     with st.container(border=True, gap="xsmall"):
         for column, title in zip(st.columns(WIDTHS), ("Used by", "Key", "Scopes", "Made"), strict=False):
             column.caption(title)
@@ -77,7 +104,7 @@ def keys_table(keys: list[Key]) -> None:
                 _revoke_dialog(key)
 
 
-def revoked_table(keys: list[Key]) -> None:
+def _revoked_table(keys: list[Key]) -> None:
     rows = [
         {
             "Used by": key.name,

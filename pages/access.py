@@ -1,0 +1,17 @@
+"""Who may get in: people with their roles, and programs with their API keys."""
+
+import streamlit as st
+
+from rankdesk.console.accounts.keys import show_keys
+from rankdesk.console.accounts.people import show_people
+from rankdesk.console.linked import view_switch
+
+VIEWS = {"accounts": "Accounts", "keys": "API keys"}
+
+view = asked if (asked := st.query_params.get("view", "")) in VIEWS else "accounts"
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Access", anchor=False, width="content")
+    view_switch(VIEWS, view)
+    beside = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
+with st.container(key=f"access_{view}"):
+    (show_people if view == "accounts" else show_keys)(beside)

@@ -1,0 +1,43 @@
+"""Who may sign in, and in which role."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from rankdesk.accounts.account import list_accounts
+from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form, show_handover
+from rankdesk.console.accounts.table import accounts_table, matching, roles_summary
+from rankdesk.console.linked import linked
+from rankdesk.console.session import current_actor, current_desk
+
+
+def show_people(beside: DeltaGenerator) -> None:
+    """`beside` is the room next to the title."""
+    accounts = list_accounts(current_desk(), current_actor())
+    if not accounts:
+        first_admin_form()
+        return
+
+    text = st.query_params.get("find", "")
+    with beside:
+        st.text_input(
+            "Find",
+            placeholder="A name, an email, a role or an owner id",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            **linked("find", text),
+        )
+        if st.button("Add an account", type="primary", icon=":material/person_add:"):
+            add_account_dialog()
+    st.markdown(roles_summary(accounts))
+    show_handover()
+
+    found = matching(accounts, text)
+    if not found:
+        st.info("No account matches. Clear the words to see them all.")
+        return
+
+    with st.container(horizontal=True, wrap=False):
+        with st.container():
+            chosen = accounts_table(found)
+        with st.container(width=400, border=True):
+            account_panel(chosen)

@@ -1,0 +1,129 @@
+"""The two simulated views: the chosen strategies' forecast, and the search for a better strategy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from rankdesk.console.changes import local_time
+from rankdesk.console.comparison.choosing import Choice, link_to
+from rankdesk.console.feedback import show_refusal
+from rankdesk.console.forecast.answers import show_answers, show_grounds
+from rankdesk.console.forecast.asking import SHOWN, ask
+from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
+from rankdesk.console.forecast.watching import REFUSAL, watch
+from rankdesk.console.linked import linked, number_in_link, update_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.forecast.plans import Kind
+from rankdesk.forecast.results import Result
+from rankdesk.forecast.runs import (
+    NOUNS,
+    Forecast,
+    changed_since,
+    get_forecast,
+    latest_forecast,
+    list_forecasts,
+)
+from rankdesk.forecast.tables import scope
+from strategies.phrases import count
+
+STARTS = {"forecast": "New forecast", "frontier": "Try strategies"}
+INVITATIONS = {
+    "forecast": "**New forecast** sends months of simulated guests through the strategies chosen above, "
+    "and says which earns more and which is fairer to owners.",
+    "frontier": "**Try strategies** sets many weights and rings before simulated guests, looking for "
+    "the review sort's revenue with twice its share of bookings for new homes.",
+}
+
+
+def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
+    """A result that the address names is shown whole. Else it is the latest, for the chosen strategies."""
+    desk, actor, market = current_desk(), current_actor(), choice.market
+    recent = list_forecasts(desk, actor, market, kind)
+    named, finished = _named(kind, choice), [one for one in recent if one.result]
+    if kind == "frontier":
+        shown = named or next(iter(finished), None)
+    else:
+        shown = named or (latest_forecast(desk, actor, market, choice.versions) if choice.versions else None)
+    with beside:
+        _kept_results(choice, finished, shown)
+        lacks_strategies = kind == "forecast" and not choice.versions
+        if st.button(STARTS[kind], type="primary", icon=":material/add:", disabled=lacks_strategies):
+            last = shown or next(iter(recent), None)
+            ask(market, kind, choice.versions, last.plan if last else None)
+    _under_way(recent)
+    if shown and shown.result:
+        _result(choice, shown, shown.result, is_whole=shown is named)
+    elif not any(one.is_running for one in recent):
+        of_these = " of these strategies" * bool(finished)
+        st.subheader(plain(f"{market.name} has no {NOUNS[kind]}{of_these} yet"), anchor=False)
+        st.markdown(INVITATIONS[kind])
+
+
+def _named(kind: Kind, choice: Choice) -> Forecast | None:
+    if st.query_params.get(SHOWN):
+        found = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
+        if found.result and (found.market_id, found.plan.kind) == (choice.market.id, kind):
+            return found
+        update_link({SHOWN: None, CHOSEN: None})
+    return None
+
+
+def _kept_results(choice: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
+    kept = {one.id: one for one in (*finished, shown) if one}
+
+    def to_link(number: int | None) -> dict[str, Any]:
+        """A forecast's strategies become the chosen ones, so that the other views are of them too."""
+        if number is None or kept[number].plan.kind == "frontier":
+            return {SHOWN: number}
+        versions = {one.id: one for one in choice.snapshot.library.versions}
+        ids = dict.fromkeys(one.version_id for one in kept[number].plan.contenders)
+        return {SHOWN: number} | link_to([versions[one] for one in ids if one in versions])
+
+    if kept:
+        st.selectbox(
+            "Kept results",
+            kept,
+            index=0 if shown else None,
+            format_func=lambda one: _label(kept[one]),
+            placeholder="Earlier forecasts",
+            label_visibility="collapsed",
+            width=300,
+            **linked(SHOWN, shown and shown.id, resets=[CHOSEN], to_link=to_link),
+        )
+
+
+def _label(forecast: Forecast) -> str:
+    names = ", ".join(one.label for one in forecast.plan.contenders)
+    what = names if forecast.plan.kind == "forecast" else count(forecast.plan.tries, "try", "tries")
+    return f"No. {forecast.id} · {local_time(forecast.started_at)} · {what}"
+
+
+def _under_way(recent: Sequence[Forecast]) -> None:
+    show_refusal(REFUSAL)
+    if recent and (recent[0].failure or any(one.is_running for one in recent)):
+        with st.container():
+            for one in recent:
+                if one.is_running:
+                    watch(one.id)
+            if recent[0].failure:
+                st.warning(
+                    plain(f"The last {NOUNS[recent[0].plan.kind]} did not finish. {recent[0].failure}")
+                )
+
+
+def _result(choice: Choice, forecast: Forecast, result: Result, *, is_whole: bool) -> None:
+    about = f"{scope(forecast.plan, result)} Run by {forecast.asked_by}."
+    st.markdown(f":orange-badge[Simulated] :gray[{plain(about)}]")
+    if changes := changed_since(current_desk(), forecast):
+        st.markdown(f":orange[:material/update:] {plain(' '.join(changes))} Run it again to catch up.")
+    if forecast.plan.kind == "frontier":
+        show_frontier(forecast.id, choice.market, result)
+    else:
+        chosen = {one.id for one in choice.versions}
+        show_answers(
+            choice.market, [one for one in result.outcomes if is_whole or one.contender.version_id in chosen]
+        )
+    show_grounds(result)

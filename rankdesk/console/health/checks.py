@@ -1,0 +1,46 @@
+"""What is wrong with a market's data, and which homes it affects."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.session import current_actor
+from rankdesk.console.text import plain
+from rankdesk.console.text_table import text_table
+from rankdesk.health import check_health
+from strategies.markets import Market
+from strategies.phrases import count
+
+EXAMPLES = 100
+COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60)}
+
+
+def show_checks(snapshot: Snapshot, market: Market) -> None:
+    with st.spinner("Checking the homes"):
+        health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
+    st.subheader(plain(health.summary), anchor=False)
+
+    for finding in health.findings:
+        if not finding.homes:
+            continue
+        with st.container(border=True, horizontal=True, wrap=False):
+            with st.container(width=420, gap="xsmall"):
+                badge = ":red-badge[Problem]" if finding.level == "problem" else ":gray-badge[Notice]"
+                st.markdown(f"{badge} **{plain(finding.title)}**")
+                share = finding.homes / health.homes
+                st.markdown(
+                    f"{count(finding.homes, 'home')} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})"
+                )
+                st.caption(plain(finding.effect))
+            rows = [
+                {"Id": one.home_id, "Name": one.name}
+                | ({"Found": one.detail} if one.detail else {})
+                | {"Home": f"./?{urlencode({'market': market.name, 'home': one.home_id})}"}
+                for one in finding.examples
+            ]
+            text_table(rows, "Examples", most_rows=3, columns=COLUMNS)
+
+    if passed := [finding.title for finding in health.findings if not finding.homes]:
+        st.caption(plain(f"Also checked, and true of no home: {' · '.join(passed)}"))

@@ -1,0 +1,89 @@
+"""Homes that are listed more than once: which copy stays and why, and staff's word against a match."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from rankdesk.actors import Right
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.feedback import show_refusal
+from rankdesk.console.health.cards import match_card, overrule_card
+from rankdesk.console.health.photo_upload import photos_dialog
+from rankdesk.console.linked import linked, number_in_link
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+from rankdesk.reposts.matches import Reposts, reposts_in
+from rankdesk.results import page_of_rank
+from strategies.markets import Market
+from strategies.rules.reposts import RepostsRule
+from strategies.text import fold
+
+A_PAGE = 8
+LISTS = {"matches": "Matches", "overruled": "Overruled"}
+
+
+def show_reposts(snapshot: Snapshot, market: Market) -> None:
+    found = reposts_in(current_desk(), current_actor(), market)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(found.summary, anchor=False, width="stretch")
+        may_add = current_actor().may(Right.EDIT_DATA) and not market.is_demo
+        if may_add and st.button("Add photos", icon=":material/add_photo_alternate:"):
+            photos_dialog(market)
+    show_refusal("overrule")
+    if not (found.compared or found.overruled):
+        st.markdown(
+            "Re-posts are homes with the same address and matching photos. Give the homes addresses, then "
+            "choose a folder with **Add photos**, or bring a file of the photos' hashes to **Import**."
+        )
+        return
+
+    live = snapshot.library.live(market.id, datetime.now(UTC))
+    if any(isinstance(rule, RepostsRule) for rule in live.strategy.rules):
+        st.caption(f"The live strategy, {plain(live.label)}, shows only the oldest copy that a search finds.")
+    else:
+        st.caption(
+            f"Guests see every copy, because the live strategy, {plain(live.label)}, has no re-posts rule."
+        )
+    _cards(found, market)
+
+
+def _cards(found: Reposts, market: Market) -> None:
+    text = st.query_params.get("find", "")
+    listed = "overruled" if st.query_params.get("list") == "overruled" else "matches"
+    wanted = fold(text)
+    matches = [(one, hits) for one in found.matches if (hits := one.homes_with(wanted))]
+    overruled = [one for one in found.overruled if wanted in fold(" ".join([one.home_id, *one.other_ids]))]
+    total = len(matches if listed == "matches" else overruled)
+    pages = page_of_rank(max(total, 1), A_PAGE)
+    page = number_in_link("page", 1, pages)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.segmented_control(
+            "List",
+            LISTS,
+            format_func=LISTS.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **linked("list", listed, resets=["page"]),
+        )
+        st.text_input(
+            "Find",
+            placeholder="A home's id, name, owner or address" if listed == "matches" else "A home's id",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            **linked("find", text, resets=["page"]),
+        )
+        st.pagination(pages, width=420, **linked("page", page))
+
+    shown = slice((page - 1) * A_PAGE, page * A_PAGE)
+    if not total:
+        st.info(
+            f"Nothing under **{LISTS[listed]}** has those words. Clear them to see all."
+            if text
+            else "There are none."
+        )
+    elif listed == "matches":
+        for match, hits in matches[shown]:
+            match_card(match, market, hits)
+    else:
+        for ruling in overruled[shown]:
+            overrule_card(ruling)
