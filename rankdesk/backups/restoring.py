@@ -13,12 +13,13 @@ from rankdesk.actors import Actor
 from rankdesk.backups.archive import Manifest, checked_archive
 from rankdesk.backups.freshness import holds_work
 from rankdesk.backups.revocations import Revocations
-from rankdesk.backups.tables import Progress, load, lock, quietly
+from rankdesk.backups.tables import load, lock
 from rankdesk.backups.upgrading import up_to_date
 from rankdesk.desk import Desk, begin_change, take_turn
 from rankdesk.errors import ConflictError
 from rankdesk.jobs.queue import enqueue
 from rankdesk.jobs.running import RUNNING, WAITING, is_abandoned
+from rankdesk.progress import Progress, quietly
 from rankdesk.startup import add_built_in_strategies
 
 ACTION = "restore"

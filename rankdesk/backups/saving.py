@@ -12,10 +12,11 @@ from models import Base
 from rankdesk.actors import Actor, Right
 from rankdesk.backups.archive import Manifest, is_backup
 from rankdesk.backups.freshness import holds_work
-from rankdesk.backups.tables import Progress, dump, lock, quietly
+from rankdesk.backups.tables import dump, lock
 from rankdesk.database import schema
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.progress import Progress, quietly
 
 HOW = "Choose another name, or replace it with --overwrite."
 

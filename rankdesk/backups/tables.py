@@ -2,7 +2,7 @@
 
 import io
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import IO
@@ -16,8 +16,7 @@ from rankdesk.backups.archive import CHUNK, MANIFEST, Archive, Contents, Manifes
 from rankdesk.database import schema
 from rankdesk.database.bulk import driver
 from rankdesk.errors import RankdeskError
-
-Progress = Callable[[str, float], None]
+from rankdesk.progress import Progress
 
 # Whatever the server's defaults: numbers keep every digit, and long work is not cut off.
 SET_UP = """
@@ -30,10 +29,6 @@ SEQUENCES = """
     JOIN pg_class ON oid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass
     WHERE attrelid = quote_ident(%s)::regclass AND attnum > 0 AND NOT attisdropped
 """
-
-
-def quietly(doing: str, share: float) -> None:
-    """The progress of work that nobody watches."""
 
 
 def lock(session: Session, tables: Sequence[Table], mode: str) -> None:

@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 from migrations import is_modelled
 from models import Base
 from rankdesk.backups.archive import Archive
-from rankdesk.backups.tables import SET_UP, Progress, dump, load
+from rankdesk.backups.tables import SET_UP, dump, load
 from rankdesk.database import schema
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.progress import Progress
 
 SCRATCH = "rankdesk_old_backup"
 

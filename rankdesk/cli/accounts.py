@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rankdesk.actors import Role, local_actor
+from rankdesk.cli.progress import stop_spinner
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.startup import open_desk
@@ -146,6 +147,7 @@ def _new_password(temporary: bool) -> str:
     if temporary:
         return temporary_password()
     if sys.stdin.isatty():
+        stop_spinner()
         prompt = f"Password ({SHORTEST} characters or more)"
         return typer.prompt(prompt, hide_input=True, confirmation_prompt="Again", err=True)
     if password := sys.stdin.readline().rstrip("\r\n"):

@@ -26,6 +26,7 @@ from rankdesk.cli import (
     serve,
     strategies,
 )
+from rankdesk.cli.progress import spinner
 
 app = typer.Typer(
     help="A search-ranking console for rental homes. With no command, it runs the console.",
@@ -36,9 +37,11 @@ app = typer.Typer(
 
 
 @app.callback(invoke_without_command=True)
-def _serve_by_default(context: typer.Context) -> None:
+def _begin(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         serve.serve()
+    elif context.invoked_subcommand not in ("serve", "api", "worker"):
+        context.with_resource(spinner())
 
 
 app.command()(serve.serve)

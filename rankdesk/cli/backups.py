@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import progress_bar, say
+from rankdesk.cli.progress import progress_bar
+from rankdesk.cli.shared import say
 from rankdesk.startup import open_desk
 from strategies.phrases import count
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say, waiting
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.searches import parse_search
 from rankdesk.startup import open_desk
@@ -36,7 +36,7 @@ def compare(
     from rankdesk.comparison.data import comparison_data
 
     day = parse_search(market=market, as_of=as_of).as_of
-    with waiting("Ranking the typical searches"), open_desk() as desk:
+    with open_desk() as desk:
         comparison = comparing.compare(desk, local_actor(), market, names, as_of=day, searches=searches)
         actuals = actuals_of(desk, local_actor(), comparison) if report or output is Format.json else None
     if report:

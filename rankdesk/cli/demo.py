@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import say, waiting
+from rankdesk.cli.shared import say
 from rankdesk.startup import open_desk
 from strategies.phrases import listing
 
@@ -28,7 +28,7 @@ def demo(
     """Add a generated demo market to a database that has no real homes."""
     from rankdesk.demo import DEMOS, add_demo, remove_demo
 
-    with waiting("Removing" if remove else "Generating homes and guests"), open_desk() as desk:
+    with open_desk() as desk:
         if remove:
             say(f"Removed {listing(remove_demo(desk, local_actor(), DEMOS[city] if city else None))}.")
         else:

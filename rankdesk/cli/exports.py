@@ -1,12 +1,15 @@
 """`rankdesk export`: stored data, written out."""
 
 import io
+import os
+import stat
 import sys
 from typing import Annotated
 
 import typer
 
 from rankdesk.actors import local_actor
+from rankdesk.cli.progress import stop_spinner
 from rankdesk.errors import RankdeskError
 from rankdesk.exports import export_homes, homes_workbook
 from rankdesk.startup import open_desk
@@ -26,6 +29,8 @@ def homes(
         raise RankdeskError("Send the workbook to a file: rankdesk export homes --xlsx > homes.xlsx")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale and the platform
+    if not (xlsx or stat.S_ISREG(os.fstat(1).st_mode)):  # a pipe may end on the terminal too
+        stop_spinner()
     with open_desk() as desk:
         if xlsx:
             sys.stdout.buffer.write(homes_workbook(desk, local_actor(), market))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
+from rankdesk.cli.progress import progress_bar
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.startup import open_desk

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say, waiting
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.health import Health, check_health
 from rankdesk.startup import open_desk
 
@@ -17,7 +17,7 @@ def health(
     output: FormatOption = Format.table,
 ) -> None:
     """Check for missing values, far-off coordinates, wild prices and calendars that have run out."""
-    with waiting("Reading the homes"), open_desk() as desk:
+    with open_desk() as desk:
         snapshot = desk.snapshot()
     markets = snapshot.markets if market is None else [snapshot.market(market)]
     results = [check_health(snapshot, local_actor(), one, datetime.now(UTC)) for one in markets]

@@ -10,7 +10,8 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from rankdesk.actors import Actor, local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
+from rankdesk.cli.progress import progress_bar
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say, waiting
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.startup import open_desk
 from strategies.markets import Market
@@ -34,7 +34,7 @@ def run_job(
         day = date.fromisoformat(as_of) if as_of else None
     except ValueError:
         raise RankdeskError(f"--as-of takes a day as YYYY-MM-DD, not “{as_of}”.") from None
-    with waiting("Running the job"), open_desk() as desk:
+    with open_desk() as desk:
         runs = run_here(desk, local_actor(), name, market, day)
     if output is Format.json:
         print_json([_as_data(run) for run in runs])

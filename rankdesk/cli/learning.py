@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rankdesk.actors import local_actor
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, progress_bar, say
+from rankdesk.cli.progress import progress_bar
+from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.startup import open_desk
 
 if TYPE_CHECKING:

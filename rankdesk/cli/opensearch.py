@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.search_options import with_search
-from rankdesk.cli.shared import print_line, progress_bar, say
+from rankdesk.cli.shared import print_exactly, print_line, say
 from rankdesk.errors import RankdeskError
 from rankdesk.searches import SearchRequest, prepare
 from rankdesk.startup import open_desk
@@ -33,10 +34,8 @@ def sync(
 
     with open_desk() as desk:
         if rebuild or take_over or not follow:
-            with progress_bar() as show:
-                synced = syncing.sync(
-                    desk, rebuild=rebuild, take_over=take_over, progress=lambda share: show("Indexing", share)
-                )
+            with progress_bar() as progress:
+                synced = syncing.sync(desk, rebuild=rebuild, take_over=take_over, progress=progress)
             say(_said(synced))
         if follow:
             say("Following changes (Ctrl-C stops it).")
@@ -86,6 +85,7 @@ def query(
         asked, index = prepare(desk, request), desk.settings.opensearch_index
     rings = exported(asked, size, without_rules=without_rules)
     if msearch:
-        print(msearch_text(index, rings), end="")
+        print_exactly(msearch_text(index, rings))
     else:
-        print(json.dumps({"index": index, "strategy": asked.version.reference, "requests": rings}, indent=2))
+        whole = {"index": index, "strategy": asked.version.reference, "requests": rings}
+        print_exactly(json.dumps(whole, indent=2) + "\n")

@@ -7,7 +7,6 @@ import typer
 
 from rankdesk.actors import local_actor
 from rankdesk.cli.imports import Job
-from rankdesk.cli.shared import waiting
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.report import Report
 from rankdesk.searches import parse_search, prepare
@@ -33,7 +32,7 @@ def workbook(
 
     if file.suffix.lower() != ".xlsx":
         raise RankdeskError("Name a file that ends in .xlsx: Excel damages long ids in any other kind.")
-    with waiting("Making the workbook"), open_desk() as desk:
+    with open_desk() as desk:
         content = export_priorities(
             desk, local_actor(), prepare(desk, parse_search(market=market, as_of=as_of))
         )

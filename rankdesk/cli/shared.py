@@ -3,12 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
+
+from rankdesk.cli.progress import stop_spinner
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -27,35 +28,23 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
+    stop_spinner()
     print(printable(message), file=sys.stderr)
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A function that shows a terminal what is being done, and what share of the work is behind."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda doing, share: bar.update(task, description=doing, completed=share)
-
-
-@contextmanager
-def waiting(doing: str) -> Iterator[None]:
-    """Show a terminal that work of unknown length is going on."""
-    from rich.console import Console
-
-    with Console(stderr=True).status(doing) if sys.stderr.isatty() else nullcontext():
-        yield
+def print_exactly(text: str) -> None:
+    """For the content of a file, which ends its own lines."""
+    stop_spinner()
+    sys.stdout.write(text)
 
 
 def print_line(text: str) -> None:
-    print(printable(text))
+    print_exactly(printable(text) + "\n")
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, default=str, allow_nan=False, indent=2 if sys.stdout.isatty() else None))
+    indent = 2 if sys.stdout.isatty() else None
+    print_exactly(json.dumps(value, default=str, allow_nan=False, indent=indent) + "\n")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -72,4 +61,4 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         for header, cell, width in zip(headers, line, widths, strict=True):
             gap = " " * (width - cell_len(cell))
             cells.append(gap + cell if header.startswith(">") else cell + gap)
-        print("  ".join(cells).rstrip())
+        print_exactly("  ".join(cells).rstrip() + "\n")

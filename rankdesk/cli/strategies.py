@@ -9,7 +9,7 @@ import typer
 from rankdesk.actors import local_actor
 from rankdesk.catalog.learned import load_models, model_keys
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
+from rankdesk.cli.shared import Format, FormatOption, print_exactly, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing import files, publications, versions
 from rankdesk.publishing.clocks import clock_time
@@ -180,7 +180,7 @@ def diff(
 @commands.command()
 def signals() -> None:
     """Every kind of signal with its settings, defaults and limits, as Markdown."""
-    print(signal_reference(), end="")
+    print_exactly(signal_reference())
 
 
 @commands.command()
@@ -195,7 +195,7 @@ def export(reference: Reference) -> None:
     """A version as JSON, on standard output."""
     with open_desk() as desk, desk.read() as session:
         version = without_homes(session).library.find(reference)
-        print(files.export_text(version, load_models(session, model_keys(version.strategy))), end="")
+        print_exactly(files.export_text(version, load_models(session, model_keys(version.strategy))))
 
 
 @commands.command("import")

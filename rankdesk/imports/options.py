@@ -1,12 +1,11 @@
 """What a person can settle about an import. This module is light, because every command loads it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-# Called with what is being done, and the share of the whole import that is finished.
-Progress = Callable[[str, float], None]
+from rankdesk.progress import Progress, quietly
 
 
 class DateOrder(StrEnum):
@@ -43,7 +42,7 @@ class Options:
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     rating_scale: RatingScale | None = None
-    progress: Progress = lambda doing, share: None
+    progress: Progress = quietly
 
 
 DEFAULTS = Options()

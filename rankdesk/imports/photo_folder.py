@@ -17,11 +17,12 @@ from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.known_homes import markets_among
 from rankdesk.imports.limits import MEGABYTE
-from rankdesk.imports.options import DEFAULTS, Options, Progress
+from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.photos import MOST_PHOTOS, PHOTOS, replace_photos
 from rankdesk.imports.report import LISTED, PROBLEMS_SHOWN, Listing, Report
 from rankdesk.imports.running import ACTION, conclude
 from rankdesk.markets import existing_market
+from rankdesk.progress import Progress
 from strategies.phrases import count
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,14 +20,13 @@ from rankdesk.following import Follower
 from rankdesk.opensearch.cluster import SOMETHING_ELSE, WRITE_SECONDS, Cluster, Json, cluster_errors
 from rankdesk.opensearch.documents import HOMES_A_STEP, MAPPING, documents
 from rankdesk.opensearch.state import STATE_ID, State, changed_at, market_states
+from rankdesk.progress import Progress, quietly
 from strategies.arrays import Ints
 from strategies.catalog import Catalog
 
 SYNC_LOCK = int.from_bytes(b"ossync")
 CHECK_SECONDS = 5  # with no change to hear of, a follower still looks this often whether the index is there
 MOST_FIELDS = 10_000
-
-Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,9 @@ class Synced:
 
 
 def sync(
-    desk: Desk, *, rebuild: bool = False, take_over: bool = False, progress: Progress = lambda _: None
+    desk: Desk, *, rebuild: bool = False, take_over: bool = False, progress: Progress = quietly
 ) -> Synced:
-    """`take_over` replaces an index of another database. `progress` is told what share is written."""
+    """`take_over` replaces an index of another database."""
     with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster:
         return _Sync(desk, cluster, progress).run(rebuild=rebuild, take_over=take_over)
 
@@ -55,7 +54,7 @@ def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
             due.wait(CHECK_SECONDS)
             due.clear()
             try:
-                yield _Sync(desk, cluster, lambda _: None).run()
+                yield _Sync(desk, cluster, quietly).run()
             except UnavailableError as error:
                 yield error
 
@@ -154,7 +153,7 @@ class _Sync:
         def counted() -> Iterator[tuple[str, Json]]:
             for done, one in enumerate(documents(catalog, rows)):
                 if not done % HOMES_A_STEP:
-                    self.progress(done / len(rows))
+                    self.progress("Indexing", done / len(rows))
                 yield one
 
         self.cluster.write(_writer(index), state.revision, counted())

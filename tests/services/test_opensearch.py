@@ -263,7 +263,7 @@ def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
     sync(desk)
     add_homes(desk, town(6000)[10:])
 
-    def cut_short(share):
+    def cut_short(_, share):
         if share > 0.5:
             raise KeyboardInterrupt
 

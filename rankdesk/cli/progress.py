@@ -1,0 +1,51 @@
+"""Showing a terminal that a command is at work. Anything else is shown nothing."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+SPIN_AFTER_SECONDS = 0.2
+
+_spinning = ExitStack()
+
+
+@contextmanager
+def spinner() -> Iterator[None]:
+    """It turns from a moment after the start until the command has something of its own to show."""
+    if sys.stderr.isatty():
+        is_over = threading.Event()
+        thread = threading.Thread(target=_spin_until, args=[is_over], daemon=True)
+        thread.start()
+        _spinning.callback(thread.join)
+        _spinning.callback(is_over.set)
+    with _spinning:
+        yield
+
+
+def stop_spinner() -> None:
+    """Call it before anything is written that may reach the terminal."""
+    _spinning.close()
+
+
+def _spin_until(is_over: threading.Event) -> None:
+    if not is_over.wait(SPIN_AFTER_SECONDS):
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+
+        turning = Spinner("dots", "Working")
+        with Live(turning, console=Console(stderr=True), transient=True, redirect_stdout=False):
+            is_over.wait()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A function that shows what is being done, and what share of the work is behind."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    stop_spinner()
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda doing, share: bar.update(task, description=doing, completed=share)
