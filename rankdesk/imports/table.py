@@ -91,22 +91,28 @@ class Table:
 
     def value(self, field: str, row: int) -> Any:
         """One cell as a plain Python value, None if unknown."""
-        cell, column = self.values(field)[row], self.layout.columns.get(field)
-        if cell == "" or cell != cell:
-            return None
-        plain: dict[str, Callable[[Any], Any]] = {
-            "date": day_of,
-            "moment": lambda seconds: spoken_moment(seconds, is_local=self.local(field)[row]),
-            "whole": int,
-            "flag": bool,
-            "tags": lambda tags: tags.split(TAG_SEPARATOR),
-        }
-        return plain.get(column.kind if column else "", str if isinstance(cell, str) else float)(cell)
+        return self._plain(field, np.array([row]))[0]
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The good rows as plain values. Large files are quicker to take a column at a time."""
-        for row in np.flatnonzero(self.good).tolist():
-            yield {field: self.value(field, row) for field in self._parsed}
+        """The good rows as plain values."""
+        columns = [self._plain(field, np.flatnonzero(self.good)) for field in self._parsed]
+        return (dict(zip(self._parsed, cells, strict=True)) for cells in zip(*columns, strict=True))
+
+    def _plain(self, field: str, rows: Ints) -> list[Any]:
+        values, column = self.values(field), self.layout.columns.get(field)
+        cells = values.take(rows).to_pylist() if isinstance(values, Texts) else values[rows].tolist()
+        by_kind: dict[str, Callable[[Any, int], Any]] = {
+            "date": lambda day, _: day_of(day),
+            "moment": lambda seconds, row: spoken_moment(seconds, is_local=self.local(field)[row]),
+            "whole": lambda number, _: int(number),
+            "flag": lambda number, _: bool(number),
+            "tags": lambda tags, _: tags.split(TAG_SEPARATOR),
+        }
+        plain = by_kind.get(column.kind if column else "")
+        return [
+            None if cell is None or cell != cell else plain(cell, row) if plain else cell
+            for cell, row in zip(cells, rows.tolist(), strict=True)
+        ]
 
     def refused(self, field: str) -> Mask:
         """The rows in which this field cannot be relied on."""

@@ -14,6 +14,8 @@ NEAR_MILES = 1 / KM_PER_MILE
 # A home's own history counts half once an average home would have had so many clicks, and bookings, from it.
 HALF_SURE = np.array([10.0, 3.0])
 COLUMNS = (*LIKENESS, "price")
+# Which homes are active counts only through the edges of the price bands, and those seldom move.
+BESIDE_THE_EDGES = tuple(name for name in COLUMNS if name != "active")
 
 
 def engagement_rates(homes: Candidates) -> Floats:
@@ -25,11 +27,12 @@ def engagement_rates(homes: Candidates) -> Floats:
     """
     catalog, table, market = homes.catalog, homes.catalog.homes, homes.search.market
     engagement = catalog.learned.engagement_in(market.id)
-    stamp = engagement, catalog.markets_by_currency[market.currency]
+    edges = quartiles(table, market.id)
+    stamp = engagement, catalog.markets_by_currency[market.currency], edges.tolist()
 
     def kinds(rows: Ints) -> Ints:
         prices = values_of(catalog, "price", market.currency).take(rows)
-        return kinds_of(table, rows) * 5 + price_bands(quartiles(table, market.id), prices)
+        return kinds_of(table, rows) * 5 + price_bands(edges, prices)
 
     def history() -> tuple[Floats, Peers]:
         rows = table.rows_of(engagement.home_ids)
@@ -38,7 +41,7 @@ def engagement_rates(homes: Candidates) -> Floats:
         return counts, Peers(table, rows[rows >= 0], kinds(rows[rows >= 0]))
 
     def rates(rows: Ints) -> Floats:
-        counts, peers = kept(table, ("history", market.id), stamp, COLUMNS, history)
+        counts, peers = kept(table, ("history", market.id), stamp, BESIDE_THE_EDGES, history)
         near, miles = peers.nearest(table, rows, kinds(rows))
         reach = NEAR_MILES * 2 ** np.ceil(np.log2(np.maximum(miles[:, :1] / NEAR_MILES, 1)))
         lent = counts[np.where(miles <= reach, near, -1)].sum(axis=1)
@@ -47,7 +50,7 @@ def engagement_rates(homes: Candidates) -> Floats:
 
     if not len(engagement.counts):
         return np.full((len(homes), 2), np.nan)
-    return remembered(table, ("engagement", market.id), stamp, COLUMNS, homes.rows, rates, (2,))
+    return remembered(table, ("engagement", market.id), stamp, BESIDE_THE_EDGES, homes.rows, rates, (2,))
 
 
 def _blended(counts: Floats, start: Floats | float) -> Floats:

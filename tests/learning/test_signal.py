@@ -105,6 +105,17 @@ def test_a_new_home_borrows_from_like_homes_within_a_kilometre_and_less_as_its_h
     assert never_booked == pytest.approx([1, 0.02], abs=0.01)
 
 
+def test_a_new_home_borrows_anew_when_homes_that_leave_move_the_price_bands():
+    cheap = [home(f"c{n}", 9, price=10 + n, capacity=12) for n in range(20)]
+    catalog = catalog_of(
+        [home("new", 1, price=100, capacity=2), home("near", 1, price=300, capacity=2), *cheap]
+    )
+    catalog = replace(catalog, learned=Learned({}, {1: Engagement(["near"], np.array([[0, 600, 0, 300.0]]))}))
+    assert features(catalog, "new", "booking_rate") == pytest.approx([2], abs=0.02)
+    fewer = catalog.changed(homes=columns_of([{"id": one["id"], "active": False} for one in cheap]))
+    assert features(fewer, "new", "booking_rate") == [1]
+
+
 def test_points_stay_within_the_weight_and_say_what_raised_and_lowered_a_home():
     catalog = with_model([*HOMES, home("own", 0.1, price=200, reviews=98)])
     ranking = rank(catalog, learned(), search_of(catalog))
