@@ -1,102 +1,125 @@
-"""Every view of the console and the everyday commands, on one market and on ten times its homes.
+"""Every command, view of the console and route of the API, on one market and on ten times its homes.
 
-    python -m benchmarks.fronts HOMES.csv [--times 1 10] [--slowest 12]
+    python -m benchmarks.fronts HOMES.csv [--times 1 10] [--slowest 12] [--opensearch PREFIX]
 
-A view is timed from the request to the end of its script, with no browser: the first time after a start, and
-then about other homes and areas. A command is timed whole, with the database running.
+The commands go first, and import a made-up past. Each is timed whole, with the database running. A view is
+timed from the request to the end of its script, with no browser. Views and routes are timed the first time
+after a start, and then about other homes and areas. OpenSearch's commands need its installation's prefix.
 """
 
-import csv
-import subprocess
+import io
+import os
+import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks.served import options_of, stocked
+import pandas as pd
+
+from benchmarks.calls import calls
+from benchmarks.errands import ERRANDS, LAST_ERRANDS, time_errand
+from benchmarks.past import write_past
+from benchmarks.served import Client, Site, options_of, stocked
 from benchmarks.tour import views
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
-from rankdesk.imports.homes import import_homes
+from rankdesk.exports import export_homes
+from rankdesk.history import changes
 from rankdesk.startup import open_desk
 from tests.access.tab import open_tab
-from tests.servers import RANKDESK, running_console
+from tests.servers import running_api, running_console
+from tests.services.opensearch_server import running_opensearch
 
 VISITS = 4
-COMMANDS = (
-    "rank --market {market}",
-    "rank --market {market} --strategy revenue --keyword home",
-    "rank --market {market} --strategy balanced --all --format json",
-    "explain {home} --market {market}",
-    "priority set {home} 80 --reason Timing",
-    "priority needed {home} --market {market} --rank 10",
-    "strategy publish priority",
-    "compare onion revenue balanced --market {market}",
-    "health",
-    "history",
-    "export homes",
-    "export priorities {folder}/priorities.xlsx --market {market}",
-    "jobs run rpv",
-    "jobs run snapshots",
-    "backup {folder}/backup",
-)
+NEED_OPENSEARCH = ("opensearch sync", "opensearch status")
+
+Times = dict[str, list[float]]
 
 
-def multiply(desk: Desk, folder: Path, times: int) -> None:
-    """Add copies of every home, each up to 300 m away."""
-    random, file = Random(0), folder / "more.csv"
-    exported = subprocess.run([*RANKDESK, "export", "homes"], check=True, capture_output=True, text=True)
-    homes = csv.DictReader(exported.stdout.removeprefix("\ufeff").splitlines(keepends=True))
-    with file.open("w", newline="") as stream:
-        writer = csv.DictWriter(stream, homes.fieldnames or ())
-        writer.writeheader()
-        for home in homes:
-            for copy in range(1, times):
-                moved = {
-                    name: float(home[name]) + random.uniform(-0.002, 0.002)
-                    for name in ("latitude", "longitude")
-                }
-                writer.writerow(home | moved | {"id": f"{home['id']}-{copy}"})
-    import_homes(desk, SYSTEM, file)
+def exported_homes(desk: Desk) -> pd.DataFrame:
+    export_homes(desk, SYSTEM, text := io.StringIO(), None)
+    text.seek(0)
+    return pd.read_csv(text, dtype={"id": str, "owner_id": str, "area": str})
+
+
+def time_commands(lines: list[str], desk: Desk, site: Site, market: str, random: Random) -> Times:
+    found, home = {}, random.choice(site.home_ids)
+    for number, line in enumerate(lines):
+        if "RANKDESK_OPENSEARCH_URL" in os.environ or not line.startswith(NEED_OPENSEARCH):
+            filled = line.format(market=market, home=home, change=changes(desk, SYSTEM, limit=1)[0].id)
+            found[line + ", again" * (line in lines[:number])] = list(time_errand(filled, site.folder))
+    return found
+
+
+def time_views(desk: Desk, site: Site, random: Random) -> Times:
+    found, snapshot = defaultdict(list), desk.snapshot()
+    with running_console(site.folder, RANKDESK_JOBS="false") as console, open_tab(console) as tab:
+        for _ in range(VISITS):
+            for name, address in views(random, snapshot, snapshot.markets[0]).items():
+                began = time.perf_counter()
+                shown = tab.open(address)
+                found[name + " *" * shown.has_progress].append(time.perf_counter() - began)
+                if shown.errors:
+                    raise SystemExit(f"{address}: {shown.errors}")
+    return found
+
+
+def time_routes(site: Site, market: str, random: Random) -> Times:
+    found = defaultdict(list)
+    with running_api(site.folder) as api, closing(Client(api.port, site.token)) as client:
+        for _ in range(VISITS):
+            for name, request in calls(random, site, market).items():
+                began = time.perf_counter()
+                client.json(*request)
+                found[name].append(time.perf_counter() - began)
+    return found
+
+
+def show(title: str, found: Times, slowest: int) -> None:
+    print(f"{len(found)} {title}")
+    for name, own in sorted(found.items(), key=lambda item: -max(item[1]))[:slowest]:
+        print(f"  {own[0]:7.3f} {median(own[1:] or own):7.3f}  {name}", flush=True)
 
 
 def time_all(homes: Path, times: int, slowest: int) -> None:
-    random, pages, commands = Random(), defaultdict(list), {}
+    random = Random()
     with stocked(homes) as site, open_desk() as desk:
-        if times > 1:
-            multiply(desk, site.folder, times)
-        snapshot = desk.snapshot()
-        (market,) = snapshot.markets
-        with running_console(site.folder, RANKDESK_JOBS="false") as console, open_tab(console) as tab:
-            for _ in range(VISITS):
-                for name, address in views(random, snapshot, market).items():
-                    began = time.perf_counter()
-                    shown = tab.open(address)
-                    pages[name + " *" * shown.has_progress].append(time.perf_counter() - began)
-                    if shown.errors:
-                        raise SystemExit(f"{address}: {shown.errors}")
-        for line in COMMANDS:
-            words = line.format(market=market.name, home=random.choice(site.home_ids), folder=site.folder)
-            began = time.perf_counter()
-            subprocess.run(
-                [*RANKDESK, *words.split()], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-            )
-            commands[line] = time.perf_counter() - began
-    print(f"\n{len(snapshot.catalog.homes):,} homes. Seconds: first, then the median. * shows progress.")
-    for name, own in sorted(pages.items(), key=lambda item: -max(item[1]))[:slowest]:
-        print(f"  {own[0]:6.2f} {median(own[1:] or own):6.2f}  {name}")
-    for line, seconds in sorted(commands.items(), key=lambda item: -item[1])[:slowest]:
-        print(f"  {seconds:6.2f}         rankdesk {line}")
+        os.environ["RANKDESK_OPENSEARCH_INDEX"] = f"homes-{times}"
+        market = desk.snapshot().markets[0].name
+        write_past(site.folder, exported_homes(desk), times)
+        print(f"\nAbout {times * len(site.home_ids):,} homes, in seconds")
+        commands = time_commands(ERRANDS, desk, site, market, random)
+        show("views: first, and then the median. * shows progress", time_views(desk, site, random), slowest)
+        show("calls: first, and then the median", time_routes(site, market, random), slowest)
+        commands |= time_commands(LAST_ERRANDS, desk, site, market, random)
+        show("commands: whole, and the longest silence", commands, slowest)
+        quietest = max(commands, key=lambda line: commands[line][1])
+        print(f"  The longest silence of all is {commands[quietest][1]:.2f}, in {quietest}")
+
+
+@contextmanager
+def opensearch_at(install: Path) -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, running_opensearch(install, Path(folder), "2g") as port:
+        os.environ["RANKDESK_OPENSEARCH_URL"] = f"http://127.0.0.1:{port}"
+        yield
 
 
 def main() -> None:
     parser = options_of(__doc__)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--slowest", type=int, default=12)
+    parser.add_argument("--opensearch", type=Path, metavar="PREFIX")
     options = parser.parse_args()
-    for times in options.times:
-        time_all(options.homes, times, options.slowest)
+    os.environ.pop("RANKDESK_OPENSEARCH_URL", None)  # so that no real cluster is written to
+    with ExitStack() as servers:
+        if options.opensearch:
+            servers.enter_context(opensearch_at(options.opensearch.resolve()))
+        for times in options.times:
+            time_all(options.homes, times, options.slowest)
 
 
 if __name__ == "__main__":

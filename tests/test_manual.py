@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 import typer
 
+from benchmarks.errands import ERRANDS, LAST_ERRANDS
 from rankdesk.cli.app import app
 from rankdesk.settings import Settings
 from tests.manual import NOT_RUN, PAGES, ROOT, blocks, call_of, is_run, shell_lines, tokens
@@ -98,6 +99,16 @@ def test_commands_that_are_not_run_are_parsed(program):
         command, rest = descend(program, arguments)
         command.make_context("rankdesk", rest)
     assert not [pattern for pattern in NOT_RUN if not any(re.match(pattern, line) for line in lines)]
+
+
+def test_the_benchmark_of_commands_has_all_but_the_servers_the_demo_and_cancelling_a_forecast(program):
+    def leaves(command):
+        below = getattr(command, "commands", {}).values()
+        return [leaf for one in below for leaf in leaves(one)] or [command]
+
+    timed = [descend(program, line.split())[0] for line in ERRANDS + LAST_ERRANDS]
+    untimed = {one.name for one in leaves(program) if not (one.hidden or one in timed)}
+    assert untimed == {"serve", "api", "worker", "demo", "cancel"}
 
 
 def test_no_command_is_outside_a_shell_block():
