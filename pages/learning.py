@@ -55,7 +55,7 @@ show_refusal(REFUSAL)
 running = [run for run in runs if run.is_running]
 with st.container():
     for run in running:
-        watch(market, run.id)
+        watch(run.id)
     if runs and runs[0].failure:
         st.warning(plain(f"The last {runs[0].plan.noun} did not finish. {runs[0].failure}"))
     if asked and asked != shown:

@@ -63,7 +63,7 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     ready = service.ready
     query = await _query(service, ready, request, cursor)
     page = Page.asked(request, query, cursor)
-    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None or _is_costly(query)
+    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None
     answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
     _log(call, request, query, answer, first_position=page.depth - page.size + 1)
     return answer
@@ -73,7 +73,7 @@ async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
     service, ready = call.service, call.service.ready
     query = await _query(service, ready, request)
-    is_long = len(request.home_ids) > QUICK_DEPTH or _is_costly(query)
+    is_long = len(request.home_ids) > QUICK_DEPTH
     answer = await service.rank(ready, query, partial(reranked, request, query), is_long=is_long)
     _log(call, request, query, answer, source="rerank")
     return answer
@@ -95,11 +95,6 @@ async def recommendations(call: Call, request: RecommendationRequest) -> dict[st
     query, answer = await _beside_search(call, request, recommended)
     _log(call, request, query, answer, source="recommendation")
     return answer
-
-
-def _is_costly(query: Query) -> bool:
-    """A taste or a model first has to learn of each market that it meets, and a model again each day."""
-    return bool(query.search.taste or query.version.strategy.window)
 
 
 async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:

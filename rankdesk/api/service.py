@@ -20,7 +20,7 @@ from rankdesk.opensearch.answering import IndexedQuery, undisturbed
 from rankdesk.opensearch.backend import Backend
 from rankdesk.opensearch.cluster import CONNECTIONS
 from rankdesk.searches import Query
-from rankdesk.serving.readiness import Ready, is_wide, kind_of
+from rankdesk.serving.readiness import Ready, kind_of, may_be_slow
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class Service:
                     answer = await self.aside("indexes", work)
                     ready.kinds.add(kind)
                     return answer
-        return await self.aside("searches", work) if is_long or is_wide(query) else work()
+        return await self.aside("searches", work) if is_long or may_be_slow(query) else work()
 
     async def reach(self, revision: int) -> None:
         """Give this process a moment to catch up with a change that is known to be committed."""

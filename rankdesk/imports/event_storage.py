@@ -1,19 +1,16 @@
 """Comparing a file's searches with the stored ones, and adding what is new, inside Postgres."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Write
 from rankdesk.imports.event_columns import OF_THE_SEARCH, OPTIONS
-from rankdesk.imports.staging import SQL_TYPES, as_csv, cells_of
+from rankdesk.imports.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.imports.table import Table
 from strategies.arrays import Floats, Ints, Mask
 
 ONE_SEARCH_SECONDS = 86_400
-ROWS_A_STEP = 100_000
 
 # `search` numbers the file's searches, and `line` its rows.
 STAGE = f"""
@@ -157,12 +154,9 @@ class Impressions:
                     table.values(column.name), SQL_TYPES.get(column.kind, "text"), lead[lead >= 0]
                 )
                 of_searches[column.name] = cells.take(pa.array((lead >= 0).cumsum() - 1, mask=lead < 0))
-        self._connection.execute(STAGE.encode())
-        self._copy("file_searches", of_searches)
-        for start in range(0, len(rows), ROWS_A_STEP):
-            table.options.progress("Comparing with what is stored", 0.5 + 0.2 * start / len(rows))
-            some = rows[start : start + ROWS_A_STEP]
-            of_rows = {
+
+        def of_rows(some: Ints) -> pa.Table:
+            columns = {
                 "line": some,
                 "search": codes[some],
                 "position": positions[some].astype(np.int32),
@@ -171,7 +165,14 @@ class Impressions:
                 "revenue": cells_of(table.floats("revenue"), "float8", some),
                 "home_id": table.texts("id").take(some),
             }
-            self._copy("file_rows", of_rows)
+            return pa.table(columns)
+
+        def report(share: float) -> None:
+            table.options.progress("Comparing with what is stored", 0.5 + 0.2 * share)
+
+        self._connection.execute(STAGE.encode())
+        copy_blocks(self._connection, "file_searches", np.arange(len(searches)), pa.table(of_searches).take)
+        copy_blocks(self._connection, "file_rows", rows, of_rows, report)
         self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
 
     def refuse_clashes(self) -> None:
@@ -208,8 +209,3 @@ class Impressions:
 
     def _column(self, query: str) -> list[int]:
         return [value for (value,) in self._connection.execute(query.encode(), prepare=False)]
-
-    def _copy(self, name: str, columns: dict[str, Any]) -> None:
-        statement = f"COPY {name} ({', '.join(columns)}) FROM STDIN (FORMAT csv)"
-        with self._connection.cursor() as cursor, cursor.copy(statement.encode()) as copy:
-            copy.write(as_csv(pa.table(columns)))

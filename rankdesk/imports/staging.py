@@ -40,7 +40,7 @@ def copy_blocks(
     target: str,
     rows: Ints,
     block: Callable[[Ints], pa.Table],
-    report: Callable[[float], None],
+    report: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Postgres takes in a block of the rows while the next is spelled. `report` gets the share done."""
     if not rows.size:
@@ -52,10 +52,10 @@ def copy_blocks(
     ):
         for done in range(0, len(rows), ROWS_A_WRITE):
             report(done / len(rows))
-            copy.write(as_csv(block(rows[done : done + ROWS_A_WRITE])))
+            copy.write(_as_csv(block(rows[done : done + ROWS_A_WRITE])))
 
 
-def as_csv(block: pa.Table) -> bytes:
+def _as_csv(block: pa.Table) -> bytes:
     out = io.BytesIO()
     pyarrow.csv.write_csv(block, out, pyarrow.csv.WriteOptions(include_header=False))
     return out.getvalue()

@@ -66,6 +66,13 @@ def list_runs(desk: Desk, actor: Actor, market: Market) -> list[Run]:
         return _load(session, select(LearningRunRow).filter_by(market_id=market.id))
 
 
+def run_under_way(desk: Desk, actor: Actor, run_id: int) -> Run | None:
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        found = _load(session, select(LearningRunRow).filter_by(id=run_id))
+    return next((one for one in found if one.is_running), None)
+
+
 def add_run(session: Session, row: LearningRunRow) -> int:
     """The oldest go, the nightly ones apart from people's so that they crowd none out."""
     session.add(row)

@@ -53,8 +53,13 @@ def _kind(version_id: int, search: Search) -> Hashable:
     )
 
 
-def is_wide(query: Query) -> bool:
-    """Whether it may cover more homes than a city has."""
+def may_be_slow(query: Query) -> bool:
+    """Whether it may cover more homes than a city has, or needs a taste or a model.
+
+    Those first have to learn of each market that they meet, and a model again each day.
+    """
+    if query.search.taste or query.version.strategy.window:
+        return True
     if len(query.snapshot.catalog.homes) <= SMALL_CATALOG:
         return False
     reach = query.search.area.reach_miles(query.search.centre)

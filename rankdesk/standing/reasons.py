@@ -14,6 +14,7 @@ from strategies.engine import Ranking
 from strategies.explain import Explanation, RingPlace, Shift
 from strategies.homes import RPV_DAYS
 from strategies.learned.features import TYPE_PREFIX
+from strategies.markets import Market
 from strategies.phrases import count, figure, listing
 from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
@@ -114,14 +115,16 @@ def _scored_by(compared: _Compared, topics: list[Topic], subject: Subject) -> li
             notes += [Reason(topic.name, LEARNED)] * (not subject.inside)
         elif isinstance(signal, TasteSignal) and not search.taste:
             notes.append(Reason(topic.name, FOR_NO_MEMBER))
-        elif topic.is_track_record and not np.ptp(
-            np.append(topic.points(market), topic.points(compared.home))
-        ):
-            continue  # the market has no such figures
+        elif topic.is_track_record:
+            gaps = topic.points(compared.home)[0] - topic.points(market)
+            if not gaps.any():
+                continue  # the market has no such figures
+            if subject.inside:
+                weighed.append(_topic(compared, topic, with_points=True))
+            else:
+                weighed.append(_track_record(gaps, topic, search.market))
         elif subject.inside or topic.is_public:
             weighed.append(_topic(compared, topic, subject.inside))
-        elif topic.is_track_record:
-            weighed.append(_track_record(compared.home, market, topic))
     weighed.sort(key=lambda pair: (get_args(Effect).index(pair[1].effect), pair[0]))
     return [reason for _, reason in weighed] + notes
 
@@ -158,17 +161,16 @@ def _puts(gap: float, others: str, with_points: bool) -> str:
     return f"That puts it {'ahead of' if gap > 0 else 'behind'} {others}{points}."
 
 
-def _track_record(home: Candidates, market: Candidates, topic: Topic) -> tuple[float, Reason]:
-    """In tenths of the whole market, which no search can narrow down to a neighbour."""
-    if len(market) < FEWEST_TO_HIDE_AMONG:
+def _track_record(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Reason]:
+    """From its lead over each home, in tenths of the whole market, which no search can narrow down."""
+    if len(gaps) < FEWEST_TO_HIDE_AMONG:
         return 0, Reason(
             topic.name, "It counts too. Other homes' figures are private, so it is not compared."
         )
-    gaps = topic.points(home)[0] - topic.points(market)
     better, worse = (round(10 * float(side.mean())) for side in (gaps < 0, gaps > 0))
     share = {0: "Few or no", 10: "Nearly all"}.get(better, f"About {better} in 10")
     effect: Effect = "neutral" if better == worse else "holds back" if better > worse else "helps"
-    return 0, Reason(topic.name, f"{share} homes in {market.search.market.name} do better here.", effect)
+    return 0, Reason(topic.name, f"{share} homes in {market.name} do better here.", effect)
 
 
 def _learned(home: Candidates, signal: LearnedSignal, inside: bool) -> list[tuple[float, Reason]]:

@@ -6,17 +6,15 @@ from rankdesk.actors import Right
 from rankdesk.console.feedback import attempt
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.learning.runs import cancel_run, list_runs
-from strategies.markets import Market
+from rankdesk.learning.runs import cancel_run, run_under_way
 
 REFRESH_SECONDS = 1
 REFUSAL = "learning"
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def watch(market: Market, run_id: int) -> None:
-    runs = list_runs(current_desk(), current_actor(), market)
-    if (run := next((one for one in runs if one.id == run_id and one.is_running), None)) is None:
+def watch(run_id: int) -> None:
+    if (run := run_under_way(current_desk(), current_actor(), run_id)) is None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         words = (
