@@ -27,6 +27,7 @@ from strategies.builtin import BUILT_IN
 from strategies.catalog import Catalog
 from strategies.engine import rank
 from strategies.geo import Point, miles_from, unit_vectors
+from strategies.homes import Blocks
 from strategies.search import PAGE_SIZE
 from strategies.search_areas import Circle
 from strategies.text import fold, label_index
@@ -54,7 +55,7 @@ def utility(random: np.random.Generator, catalog: Catalog, *, has_wishes: bool) 
         -2 * gap("capacity"),
         -0.3 * miles_from(spot_of(catalog, ideal), unit_vectors(homes["latitude"], homes["longitude"])),
         1.0 * (homes["home_type"][:] == homes["home_type"][ideal]),
-        1.0 * label_index(homes, "tags").has(fold(tag), rows),
+        1.0 * label_index(homes, "tags").has(fold(tag), Blocks(homes, rows)),
     ]
     quality = 0.2 * np.log1p(np.nan_to_num(homes["reviews"]))
     return (

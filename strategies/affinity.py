@@ -30,8 +30,11 @@ TELLING_TAGS = 3
 
 def likeness(homes: Candidates) -> dict[str, Floats]:
     """Each of `FACETS`, from 0 to 1. NaN where the home or the member's homes do not say."""
+    return _likeness(homes, *_liked(homes))
+
+
+def _likeness(homes: Candidates, liked: Ints, interests: Floats) -> dict[str, Floats]:
     table, market = homes.catalog.homes, homes.search.market
-    liked, interests = _liked(homes)
     if not len(liked):
         return {facet: np.full(len(homes), np.nan) for facet in FACETS}
 
@@ -39,6 +42,13 @@ def likeness(homes: Candidates) -> dict[str, Floats]:
         values = values_of(homes.catalog, name, market.currency)
         own, theirs = (np.log(values.take(rows).clip(1))[None] for rows in (homes.rows, liked))
         return _bell(own, theirs, interests, np.log(ratio))
+
+    def having(field: str, shares: dict[str, float]) -> Floats:
+        """The sum of the shares of the labels that each home has."""
+        index, total = label_index(table, field), np.full(len(homes), 0.0 if shares else np.nan)
+        for label, share in shares.items():
+            total += share * index.has(fold(label), homes.blocks)
+        return total
 
     is_here = table["market"].take(liked) == market.id
     spots = (np.array([axis.take(rows) for axis in table.vectors]) for rows in (homes.rows, liked[is_here]))
@@ -49,26 +59,25 @@ def likeness(homes: Candidates) -> dict[str, Floats]:
         "price": in_ratio("price", PRICE_RATIO),
         "size": in_ratio("capacity", SIZE_RATIO),
         "place": _bell(next(spots), next(spots), interests[is_here], MILES / EARTH_RADIUS_MILES),
-        "type": _having(homes, "home_type", _types(table, liked, interests)),
-        "tags": _having(homes, "tags", telling_tags(homes)),
+        "type": having("home_type", _types(table, liked, interests)),
+        "tags": having("tags", _telling_tags(table, market.id, liked, interests)),
         "own": own,
     }
 
 
 def affinity(homes: Candidates) -> Floats:
     """The facets in one number from 0 to 1, which grows with what is known of the member. 0 for no member."""
-    total = np.zeros(len(homes))
-    if known := _liked(homes)[1].sum():
-        for facet, values in likeness(homes).items():
+    total, (liked, interests) = np.zeros(len(homes)), _liked(homes)
+    if known := interests.sum():
+        for facet, values in _likeness(homes, liked, interests).items():
             total += SHARES[facet] * np.fmax(values, 0)
         total *= known / (known + HALF_SURE)
     return total
 
 
-def telling_tags(homes: Candidates) -> dict[str, float]:
+def _telling_tags(table: Homes, market_id: int, liked: Ints, interests: Floats) -> dict[str, float]:
     """The tags that the member's homes have most often beyond the market's, with shares that add up to 1."""
-    table, (liked, interests) = homes.catalog.homes, _liked(homes)
-    usual = _tag_shares(table, homes.search.market.id)
+    usual = _tag_shares(table, market_id)
     theirs: defaultdict[str, float] = defaultdict(float)
     for tags, share in zip(table["tags"].take(liked), (interests / interests.sum()).tolist(), strict=True):
         for tag in tags:
@@ -107,14 +116,6 @@ def _types(table: Homes, liked: Ints, interests: Floats) -> dict[str, float]:
         if name:
             shares[name] += share
     return shares
-
-
-def _having(homes: Candidates, field: str, shares: dict[str, float]) -> Floats:
-    """The sum of the shares of the labels that each home has."""
-    index, total = label_index(homes.catalog.homes, field), np.full(len(homes), 0.0 if shares else np.nan)
-    for label, share in shares.items():
-        total += share * index.has(fold(label), homes.rows)
-    return total
 
 
 def _tag_shares(table: Homes, market_id: int) -> dict[str, float]:

@@ -14,12 +14,13 @@ from strategies.values import values_of
 class Candidates:
     """Ascending rows of the catalog. What several steps read is worked out when the first one asks."""
 
-    __slots__ = ("_miles", "_slots", "_word_counts", "catalog", "rows", "search")
+    __slots__ = ("_blocks", "_miles", "_slots", "_word_counts", "catalog", "rows", "search")
 
     def __init__(self, catalog: Catalog, search: Search, rows: Ints) -> None:
         self.catalog, self.search, self.rows = catalog, search, rows
         self._miles: Floats | None = None
         self._slots: Ints | None = None
+        self._blocks: Blocks | None = None
         self._word_counts: dict[str, Column] = {}
 
     def __len__(self) -> int:
@@ -39,12 +40,20 @@ class Candidates:
             self._slots = self.catalog.homes["slot"].take(self.rows)
         return self._slots
 
+    @property
+    def blocks(self) -> Blocks:
+        if self._blocks is None:
+            self._blocks = Blocks(self.catalog.homes, self.rows)
+        return self._blocks
+
     def take(self, places: Ints) -> "Candidates":
         some = Candidates(self.catalog, self.search, self.rows.take(places))
         if self._miles is not None:
             some._miles = self._miles.take(places)
         elif self._slots is not None:
             some._slots = self._slots.take(places)
+        if self._blocks is not None:
+            some._blocks = self._blocks.take(places)
         for word, counts in self._word_counts.items():
             some._word_counts[word] = counts.take(places)
         return some
@@ -52,8 +61,7 @@ class Candidates:
     def word_counts(self, word: str) -> Column:
         """How often each has a word in its name and tags."""
         if word not in self._word_counts:
-            homes = self.catalog.homes
-            self._word_counts[word] = word_index(homes).counts(word, Blocks(homes, self.rows))
+            self._word_counts[word] = word_index(self.catalog.homes).counts(word, self.blocks)
         return self._word_counts[word]
 
     def values(self, name: str) -> Floats:

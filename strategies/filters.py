@@ -251,7 +251,7 @@ class HomeType(Filter):
         self.wanted = wanted
 
     def keeps(self, homes: Candidates) -> Mask:
-        return label_index(homes.catalog.homes, self.name).has(fold(self.wanted), homes.rows)
+        return label_index(homes.catalog.homes, self.name).has(fold(self.wanted), homes.blocks)
 
     def reason(self, home: Candidates) -> str:
         return f"Its home type is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
@@ -270,7 +270,7 @@ class Gender(Filter):
         index, kept = label_index(homes.catalog.homes, "gender"), np.full(len(homes), None in self.rules)
         for rule in GENDERS:
             if (rule in self.rules) != (None in self.rules):
-                kept ^= index.has(rule, homes.rows)
+                kept ^= index.has(rule, homes.blocks)
         return kept
 
     def reason(self, home: Candidates) -> str:
@@ -307,7 +307,7 @@ class Tags(AllTerms):
     name = "tags"
 
     def has(self, homes: Candidates, term: str) -> Mask:
-        return label_index(homes.catalog.homes, "tags").has(fold(term), homes.rows)
+        return label_index(homes.catalog.homes, "tags").has(fold(term), homes.blocks)
 
     def reason(self, home: Candidates) -> str:
         return f"Not tagged {self.lacking(home)}"
@@ -336,7 +336,7 @@ class Attribute(Filter):
         self.attribute, self.wanted = attribute, wanted
 
     def keeps(self, homes: Candidates) -> Mask:
-        return attribute_index(homes.catalog.homes, self.attribute).has(fold(self.wanted), homes.rows)
+        return attribute_index(homes.catalog.homes, self.attribute).has(fold(self.wanted), homes.blocks)
 
     def reason(self, home: Candidates) -> str:
         return f"Its {self.attribute} is not “{self.wanted}”"

@@ -208,6 +208,12 @@ class Blocks:
         self._met = np.zeros(blocks.max(initial=0) + 1, bool)
         self._met[blocks] = True
 
+    def take(self, places: Ints) -> "Blocks":
+        """For some of these homes. It goes on reading every block that any of them is in."""
+        some = object.__new__(Blocks)
+        some._slots, some._first, some._met = self._slots.take(places), self._first, self._met
+        return some
+
     def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
         """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
         values = np.zeros((len(self._met), BLOCK), dtype)

@@ -53,7 +53,7 @@ def relevance(homes: Candidates, keyword: str) -> Floats:
     """Above 0 for a home that has any of the words."""
     table, index = homes.catalog.homes, word_index(homes.catalog.homes)
     statistics = word_statistics(table, homes.search.market.id)
-    damping = index.lengths(Blocks(table, homes.rows)) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    damping = index.lengths(homes.blocks) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
     total = np.zeros(len(homes))
     for word in dict.fromkeys(words(keyword)):
         counts = homes.word_counts(word).astype(np.float64)

@@ -69,8 +69,8 @@ class Index:
     def _of(self, block: int) -> _Postings:
         return self.homes.of_block(self.key, self.fields, block, self._build)
 
-    def has(self, term: str, rows: Ints) -> Mask:
-        return self.counts(term, Blocks(self.homes, rows)) > 0
+    def has(self, term: str, among: Blocks) -> Mask:
+        return self.counts(term, among) > 0
 
     def counts(self, term: str, among: Blocks) -> Column:
         """How often each home has a term, up to 255."""

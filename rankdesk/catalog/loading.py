@@ -55,6 +55,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     touched = {part for action, _ in kinds for part in TOUCHES.get(action, EVERYTHING)}
     if not old.revision or revision < old.revision or any(removes for _, removes in kinds):
         old, touched = Snapshot(), EVERYTHING
+    if not touched:
+        return replace(old, revision=revision)
     since, library, outlines, markets = old.revision, old.library, old.outlines, None
     if "settings" in touched:
         library, outlines = Library.load(session), outlines | _outlines(session, since)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from models.revenue import RevenueScoresRow
 from strategies.arrays import Column, inverse
@@ -32,7 +32,8 @@ def unpack_scores(row: RevenueScoresRow) -> tuple[Column, Column]:
 
 def with_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
     """A catalog with the stored scores. `before` are its homes as they were when it last got them."""
-    stored = {row.market_id: row for row in session.scalars(select(RevenueScoresRow))}
+    read_on_use = defer(RevenueScoresRow.home_ids), defer(RevenueScoresRow.figures)
+    stored = {row.market_id: row for row in session.scalars(select(RevenueScoresRow).options(*read_on_use))}
     held = catalog.traffic
     if not (stored or held):
         return catalog

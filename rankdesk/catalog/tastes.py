@@ -23,7 +23,7 @@ LATEST_EVENTS = 300  # of each type, so that a day of browsing does not push out
 WAS_KNOWN = "CASE {0}.source WHEN 'sent' THEN {0}.received_at ELSE {0}.occurred_at END < asked.moment"
 TASTES = f"""
     SELECT home_ids, interests
-    FROM unnest(%s::text[], %s::timestamptz[]) WITH ORDINALITY AS asked (member, moment, place), LATERAL (
+    FROM {{}} AS asked (member, moment, place), LATERAL (
         SELECT array_agg(home_id ORDER BY interest DESC, home_id) AS home_ids,
             array_agg(interest ORDER BY interest DESC, home_id) AS interests
         FROM (
@@ -45,10 +45,14 @@ TASTES = f"""
         ) AS keenest WHERE interest > 0
     ) AS taste ORDER BY place
 """
+OF_MANY = TASTES.format("unnest(%s::text[], %s::timestamptz[]) WITH ORDINALITY").encode()
+# Postgres would plan the other anew for each array's length, which takes longer than running it for one.
+OF_ONE = TASTES.format("(VALUES (%s::text, %s::timestamptz, 1))").encode()
 
 
 def tastes_at(session: Session, asked: Sequence[tuple[str | None, datetime]]) -> list[Taste | None]:
     """Each member's taste from what was known before that moment. None for no member, or no history."""
     members, moments = [member for member, _ in asked], [moment for _, moment in asked]
-    found = driver(session).execute(TASTES.encode(), [members, moments])
+    statement = (OF_ONE, asked[0]) if len(asked) == 1 else (OF_MANY, [members, moments])
+    found = driver(session).execute(*statement)
     return [Taste(tuple(home_ids), tuple(interests)) if home_ids else None for home_ids, interests in found]

@@ -67,7 +67,7 @@ def _age(homes: Candidates) -> Floats:
 
 
 def _is_type(kind: str, homes: Candidates) -> Floats:
-    return label_index(homes.catalog.homes, "home_type").has(kind, homes.rows).astype(float)
+    return label_index(homes.catalog.homes, "home_type").has(kind, homes.blocks).astype(float)
 
 
 def _given(number: float | None) -> float:

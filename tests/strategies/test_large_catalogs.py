@@ -9,7 +9,7 @@ import pytest
 from rankdesk.calendars import pack, unpack
 from strategies.calendar import CalendarBatch
 from strategies.catalog import Catalog
-from strategies.homes import BLOCK, columns_of
+from strategies.homes import BLOCK, Blocks, columns_of
 from strategies.text import label_index, word_index, words
 
 NAMES = [None, "", "Café Loft", "Villa ☀ \0 Sol", "Big loft", "x" * 300]
@@ -50,10 +50,10 @@ def test_texts_ids_and_indexes_follow_edits_moves_and_additions():
             assert (
                 homes[name][rows[::50]].tolist() == [homes[name][row] for row in rows[::50]] == values[::50]
             )
-        assert word_index(homes).has("loft", rows).tolist() == [
+        assert word_index(homes).has("loft", Blocks(homes, rows)).tolist() == [
             "loft" in words(one["name"] or "") for one in expected
         ]
-        assert label_index(homes, "tags").has("pool", rows).tolist() == [
+        assert label_index(homes, "tags").has("pool", Blocks(homes, rows)).tolist() == [
             not {"Pool", "pool"}.isdisjoint(one["tags"]) for one in expected
         ]
 
