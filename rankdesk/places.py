@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.settings import Settings
@@ -12,7 +14,7 @@ from strategies.arrays import Floats, Ints, Mask
 from strategies.geo import Point, median_point, miles_from, unit_vectors
 from strategies.homes import Homes
 from strategies.markets import Market
-from strategies.text import fold
+from strategies.text import fold, text_numbers
 
 # No home of a market is expected further than this from its centre.
 FAR_MILES = 200
@@ -32,14 +34,14 @@ def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
 
     def gather() -> dict[str, Area]:
         rows = homes.rows_in_market(market.id)
-        names, areas = homes["area"][rows], {}
-        members: dict[str, list[int]] = {}
-        for place, name in enumerate(names):
-            members.setdefault(name, []).append(place)
-        for name in sorted(filter(None, members), key=fold):
-            own = rows[members[name]]
-            areas[name] = Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
-        return areas
+        numbers = text_numbers(homes, "area", rows)
+        order = numbers.argsort(kind="stable")
+        groups = np.split(rows.take(order), np.flatnonzero(np.diff(numbers.take(order))) + 1)
+        members = {name: own for own in groups if len(own) and (name := homes["area"][own[0]])}
+        return {
+            name: Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
+            for name, own in sorted(members.items(), key=lambda item: (fold(item[0]), item[0]))
+        }
 
     return homes.of_market("areas", ["area"], market.id, gather)
 

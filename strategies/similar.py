@@ -1,15 +1,15 @@
 """Similar homes nearby: the fair thing to compare a home with."""
 
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
-from strategies.arrays import Column, Floats, Ints
+from strategies.arrays import Floats, Ints
 from strategies.catalog import Catalog
 from strategies.geo import EARTH_RADIUS_MILES
-from strategies.homes import Blocks, Homes
+from strategies.homes import Homes
 from strategies.markets import Market
+from strategies.text import text_numbers
 
 NEIGHBOURS = 12
 FEWEST = 5
@@ -84,16 +84,5 @@ def kinds_of(homes: Homes, rows: Ints) -> Ints:
     sizes = np.searchsorted(SIZE_BANDS, capacity)
     unknown = np.isnan(capacity)
     if unknown.any():
-        sizes[unknown] = -1 - _type_numbers(homes, rows[unknown])
+        sizes[unknown] = -1 - text_numbers(homes, "home_type", rows[unknown])
     return sizes * 2 + (homes["min_nights"][rows] >= MONTHLY_NIGHTS)
-
-
-def _type_numbers(homes: Homes, rows: Ints) -> Ints:
-    def numbers(own: Ints) -> Column:
-        return np.array([crc32((name or "").encode()) for name in homes["home_type"][own]], np.uint32)
-
-    def fill(block: int, values: Column) -> None:
-        own = homes.of_block("type numbers", ["home_type"], block, numbers)
-        values[: len(own)] = own
-
-    return Blocks(homes, rows).gather(np.int64, fill)

@@ -23,6 +23,8 @@ TRADE_MARKS = re.compile("[™℠]")
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower().strip()
     return ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().strip()
 
 
@@ -79,6 +81,19 @@ class Index:
     def lengths(self, among: Blocks) -> Column:
         """How many terms each home has."""
         return among.gather(np.uint32, lambda block, own: np.copyto(own, self._of(block).lengths))
+
+
+def text_numbers(homes: Homes, field: str, rows: Ints) -> Ints:
+    """For grouping by a text without reading it: 56 bits of its hash, which holds only in this process."""
+
+    def numbers(own: Ints) -> Ints:
+        return np.array([hash(text or "") for text in homes[field][own]], np.int64) & (2**56 - 1)
+
+    def fill(block: int, values: Column) -> None:
+        own = homes.of_block(("numbers", field), [field], block, numbers)
+        values[: len(own)] = own
+
+    return Blocks(homes, rows).gather(np.int64, fill)
 
 
 def label_index(homes: Homes, field: str) -> Index:
