@@ -35,7 +35,7 @@ from tests.servers import running_console
 
 MARKET, NAMES = "Large", ("onion", "reviews", "distance", "capacity")
 VIEWS = {
-    "Spread": ".st-key-compared_spread .vega-embed .marks",
+    "Spread": ".st-key-compared_spread .stColumn .vega-embed .marks",
     "Gains and losses": ".movers",
     "One search": ".st-key-compared_search .vega-embed .marks",
     "Summary": ".figures",

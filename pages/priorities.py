@@ -19,12 +19,14 @@ from rankdesk.console.session import current_desk
 VIEWS = ("Homes", "Suggestions", "Seen, not booked", "Timeline", "Spreadsheet")
 HEIGHT = 570
 
-query = search_bar(current_desk().snapshot())
-ranking = query.run()
 view = st.query_params.get("view")
 view = view if view in VIEWS else VIEWS[0]
-with st.container(horizontal=True, vertical_alignment="center"):
+with (top := st.container(horizontal=True, vertical_alignment="center")):
+    st.title("Priorities", anchor=False, width="content")
     st.segmented_control("View", VIEWS, required=True, label_visibility="collapsed", **linked("view", view))
+query = search_bar(current_desk().snapshot())
+ranking = query.run()
+with top:
     search_summary(query, ranking.total)
 
 if view == "Homes":

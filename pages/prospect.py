@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rankdesk.console.search_bar import require_homes, search_in_link
+from rankdesk.console.search_bar import require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.standing.prospect_form import prospect_form
 from rankdesk.console.standing.views import remembered_standing, show_standing
@@ -11,7 +11,7 @@ from rankdesk.standing.prospects import prospect
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 st.title("A home that is not yet listed", anchor=False)
-market, where, details = prospect_form(snapshot, search_in_link().get("market"))
+market, where, details = prospect_form(snapshot)
 st.caption("As if it were listed today, with the standard priority and an empty calendar. Nothing is saved.")
 if where:
     show_standing(remembered_standing(prospect(current_desk(), current_actor(), market.name, where, details)))

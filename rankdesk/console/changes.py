@@ -18,6 +18,8 @@ from rankdesk.priorities.wording import describe_dates
 from strategies.fields import FIELDS
 from strategies.homes import DEFAULT_PRIORITY
 
+ROW_HEIGHT = 57  # the least at which Streamlit wraps a cell's text
+
 
 def local_time(moment: datetime) -> str:
     """On the reader's own clock."""
@@ -39,7 +41,7 @@ def changes_table(changes: list[Change]) -> Change:
         [(local_time(one.at), one.actor, one.summary, one.reason) for one in changes],
         columns=["When", "Who", "What", "Why"],
     )
-    widths = {"When": 125, "Who": 90, "What": 390, "Why": 170}
+    widths = {"When": 90, "Who": 135, "What": 310, "Why": 245}
     st.dataframe(
         table,
         key=key,
@@ -48,8 +50,8 @@ def changes_table(changes: list[Change]) -> Change:
         selection_default={"selection": {"rows": [place]}},
         hide_index=True,
         placeholder="",
-        row_height=30,
-        height=min(590, 37 + 30 * len(table)),
+        row_height=ROW_HEIGHT,
+        height=37 + ROW_HEIGHT * min(len(table), 10),
         column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
     )
     return changes[place]
@@ -107,6 +109,11 @@ def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:
     if table.empty:
         st.caption("Its homes have been removed.")
         return None, False
+    # What the panel already says of them all would only push the other columns out of sight.
+    said = f"{change.summary} {change.reason}"
+    for name in ("Dates", "Reason"):
+        if len(values := set(table[name].fillna(""))) == 1 and values.pop() in said:
+            del table[name]
     key = f"steps_{change.id}"
     st.dataframe(
         table,

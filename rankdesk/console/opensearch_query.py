@@ -7,6 +7,7 @@ import streamlit as st
 
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.search_bar import usual_market
 from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
 from rankdesk.opensearch.queries import exported, msearch_text
@@ -25,7 +26,10 @@ def opensearch_query(snapshot: Snapshot, version: Version) -> None:
         return
     desk, rules = current_desk(), version.strategy.rules
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Around the centre of", [one.name for one in snapshot.markets], width=240)
+        names = [one.name for one in snapshot.markets]
+        name = st.selectbox(
+            "Around the centre of", names, names.index(usual_market(snapshot).name), width=240
+        )
         request = parse_search(market=name, radius_miles=DEFAULT_RADIUS_MILES, strategy=version.reference)
         rings = exported(prepare(desk, request, snapshot), without_rules=True)
         bodies = {one["ring"]: one["body"] for one in rings}

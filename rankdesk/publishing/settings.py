@@ -56,7 +56,9 @@ class Setting:
         if isinstance(value, str):
             return label_of(value) if self.kind == "value" else self.choices.get(value, value)
         unit = self.unit_name(siblings, distance_unit)
-        return exact(value * self.per_stored(distance_unit)) + (f" {unit}" if unit else "")
+        times = self.per_stored(distance_unit)
+        shown = value if times == 1 else round(value * times, 3)  # kilometres, to the metre
+        return exact(shown) + (f" {unit}" if unit else "")
 
 
 def exact(number: float) -> str:

@@ -29,6 +29,8 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
     expect(earning).to_contain_text("Simulated")
     for card in (earning, fairness):
         expect(card.locator(".clear, .unclear")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".st-key-unseen .vega-embed .marks")).to_be_attached()
+    expect(page.get_by_text("Attention among owners", exact=True)).to_be_hidden()
     page.get_by_role("button", name="Run it again").click()
     expect(page.get_by_text("eve's forecast is")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.access.tab import open_tab
 from tests.browsing import choose, enter, press, visit
 from tests.forecast.kept import store_forecast
 from tests.stock import add_homes
@@ -38,3 +39,23 @@ def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draf
     page.get_by_role("button", name="Save as a draft").click()
     page.wait_for_url("**/strategy_editor?*")
     assert desk.snapshot().library.find("Found").note.startswith("Try 2")
+
+
+def test_the_latest_forecast_is_cut_to_the_chosen_strategies_and_a_named_one_is_whole(desk, console):
+    add_homes(desk, [home("a", price=100)])
+    add_homes(desk, [home("b", price=100)], market="Basel")
+    number = store_forecast(
+        desk, desk.snapshot().market("Nashville"), "finished", "forecast", rival="distance"
+    )
+    with open_tab(console) as tab:
+
+        def shown(more):
+            return tab.open(f"compare?view=forecast&strategies=reviews&{more}").content.decode(
+                errors="ignore"
+            )
+
+        assert "“distance” earns the most" in shown("strategies=distance")
+        assert "Simulated figures" in (alone := shown("")) and "earns the most" not in alone
+        assert "no forecast of these strategies" in shown("strategies=onion")
+        assert "“distance” earns the most" in shown(f"forecast={number}")
+        assert "Basel has no forecast yet" in shown(f"forecast={number}&market=Basel")

@@ -52,6 +52,9 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
     expect(report.locator("main")).to_contain_text("Sleeps 4; the search was for 6.")
     assert report.get_by_role("img").evaluate("(picture) => picture.naturalWidth") > 0
     assert not re.search(f"(?i)priorit|{SECRET}|987", report.locator("main").inner_text())
+    for media, paper in (("screen", "rgb(17, 23, 26)"), ("print", "rgb(255, 255, 255)")):
+        report.emulate_media(media=media, color_scheme="dark")
+        expect(report.locator("main")).to_have_css("background-color", paper)
     press(page, "Revoke")
     expect(page.get_by_role("button", name="Revoke")).to_have_count(0)
     assert report.reload().status == 404

@@ -49,7 +49,7 @@ def test_a_change_to_any_one_setting_shows_however_small(example):
 
 def test_differences_read_as_plain_words():
     assert changes(ONION, with_setting(ONION, "signals", 3, "scale", 10), "km") == [
-        "Closeness, fades over: 8.04672 km → 16.09344 km"
+        "Closeness, fades over: 8.047 km → 16.093 km"
     ]
     assert changes(ONION, with_setting(ONION, "signals", 2, "when", {"or_unknown": True})) == [
         "Good reviews, only when: none → reviews at least 5 or is unknown"

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.comparison.comparing import Comparison
-from rankdesk.console.comparison.charts import Chart
+from rankdesk.console.comparison.charts import Chart, spread_charts
 from rankdesk.console.comparison.parts import render
 from rankdesk.console.text import plain
 
@@ -20,3 +20,11 @@ def draw(chart: Chart, height: int) -> None:
         if chart.caption:
             st.caption(plain(chart.caption))
         st.vega_lite_chart(chart.rows, chart.specification, height=height, alt=chart.title)
+
+
+def warm_charts(comparison: Comparison) -> None:
+    """Draw a chart unseen, once, so that the browser loads their script while the summary is being read."""
+    if not st.session_state.get("has_warm_charts"):
+        st.session_state["has_warm_charts"] = True
+        with st.container(key="unseen"):
+            draw(spread_charts(comparison)[0], 100)

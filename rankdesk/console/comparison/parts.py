@@ -19,8 +19,11 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, comparison: Comparison, **values: Any) -> str:
-    page = _templates().get_template(f"{template}.html")
-    return page.render(values, comparison=comparison, colours=colours_of(comparison))
+    return filled(template, comparison=comparison, colours=colours_of(comparison), **values)
+
+
+def filled(template: str, **values: Any) -> str:
+    return _templates().get_template(f"{template}.html").render(values)
 
 
 @cache

@@ -14,7 +14,7 @@ from rankdesk.comparison.movers import MOST_MOVERS
 from rankdesk.comparison.summary import scope
 from rankdesk.console.comparison.charts import actuals_charts, spread_charts
 from rankdesk.console.comparison.choosing import Choice
-from rankdesk.console.comparison.drawing import draw, show
+from rankdesk.console.comparison.drawing import draw, show, warm_charts
 from rankdesk.console.comparison.forecasts import show_forecasts
 from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
@@ -68,7 +68,9 @@ def _compared(choice: Choice, beside: DeltaGenerator, *, with_scope: bool = True
 
 
 def _summary(choice: Choice, beside: DeltaGenerator) -> None:
-    show_overview(_compared(choice, beside))
+    comparison = _compared(choice, beside)
+    show_overview(comparison)
+    warm_charts(comparison)
 
 
 def _one_search(choice: Choice, beside: DeltaGenerator) -> None:

@@ -2,17 +2,24 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import streamlit as st
 
-from rankdesk.console.forecast.charts import bars, legend, over_time
+from rankdesk.comparison.answers import Answer, Bar
+from rankdesk.console.comparison.parts import filled
+from rankdesk.console.forecast.charts import colours_of, over_time
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
 from rankdesk.forecast.results import Measure, Outcome, Result
-from rankdesk.forecast.tables import TITLES, assumptions_table, figures_table
-from rankdesk.forecast.verdicts import CAVEAT, verdict
+from rankdesk.forecast.tables import TITLES, assumptions_table, figures_table, shown
+from rankdesk.forecast.verdicts import CAVEAT, Finding, verdict
 from strategies.markets import Market
 
-JUDGED: tuple[Measure, ...] = ("revenue", "owners_booked", "new_share")
+JUDGED: dict[Measure, str] = {
+    "revenue": "Revenue over all the months",
+    "owners_booked": "Share of owners who get a booking",
+    "new_share": "New homes' share of bookings",
+}
 BY_MONTH: dict[Measure, str] = {
     "revenue": "What the month's bookings are worth: the price times the nights or months let.",
     "conversion": "The share of searches that end in a booking.",
@@ -22,18 +29,13 @@ BY_MONTH: dict[Measure, str] = {
 
 
 def show_answers(market: Market, outcomes: Sequence[Outcome]) -> None:
+    colours = colours_of(outcomes)
     if len(outcomes) > 1:
         cards = st.columns(len(JUDGED), border=True)
         for card, finding, measure in zip(cards, verdict(outcomes).findings, JUDGED, strict=True):
-            with card, st.container(gap="xsmall"):
-                st.caption(plain(finding.question))
-                st.markdown(f"### {plain(finding.headline)}", anchors=False)
-                bars(market, outcomes, measure)
-                st.markdown(plain(finding.detail))
-                mark = ":primary[:material/check_circle:]" if finding.is_clear else ":orange[:material/help:]"
-                st.markdown(f"{mark} **{plain(finding.sureness)}**")
+            card.html(filled("answer", answer=_answer(market, outcomes, finding, measure), colours=colours))
     with st.container(horizontal=True, vertical_alignment="center"):
-        legend(outcomes)
+        st.html(filled("legend", colours=colours), width="content")
         st.caption(
             "Simulated, month by month. Bands go from the lowest run to the highest.", text_alignment="right"
         )
@@ -44,6 +46,20 @@ def show_answers(market: Market, outcomes: Sequence[Outcome]) -> None:
             over_time(market, outcomes, measure)
     st.markdown("#### Simulated figures for all the months", anchors=False)
     text_table(figures_table(market, outcomes), "Each strategy's simulated figures")
+
+
+def _answer(market: Market, outcomes: Sequence[Outcome], finding: Finding, measure: Measure) -> Answer:
+    means = {one.label: one.mean(measure) for one in outcomes}
+    bars = [Bar(label, np.nan_to_num(mean), shown(market, measure, mean)) for label, mean in means.items()]
+    return Answer(
+        finding.question,
+        finding.headline,
+        finding.detail,
+        finding.sureness,
+        tuple(one.label for one in finding.leaders),
+        JUDGED[measure],
+        tuple(sorted(bars, key=lambda bar: -bar.value)),
+    )
 
 
 def show_grounds(result: Result) -> None:

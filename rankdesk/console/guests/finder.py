@@ -21,12 +21,12 @@ from strategies.phrases import count
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 
 WIDTHS = {
-    "When": 170,
-    "Visitor": 130,
+    "When": 160,
+    "Visitor": 120,
     "Member": 110,
     "Market": 120,
     "Position": 70,
-    "Strategy": 150,
+    "Strategy": 210,
     "The guest": 250,
 }
 WIDTHS["With this home"] = 200

@@ -20,6 +20,10 @@ from strategies.text import fold
 
 A_PAGE = 8
 LISTS = {"matches": "Matches", "overruled": "Overruled"}
+NONE = {
+    "matches": "No two listings have the same address and matching photos.",
+    "overruled": "No match has been overruled. **Not a re-post**, under **Matches**, does that.",
+}
 
 
 def show_reposts(snapshot: Snapshot, market: Market) -> None:
@@ -79,7 +83,7 @@ def _cards(found: Reposts, market: Market) -> None:
         st.info(
             f"Nothing under **{LISTS[listed]}** has those words. Clear them to see all."
             if text
-            else "There are none."
+            else NONE[listed]
         )
     elif listed == "matches":
         for match, hits in matches[shown]:

@@ -1,9 +1,8 @@
 """Showing what an import would do, what it did, and what is wrong with a file."""
 
-from datetime import UTC
-
 import streamlit as st
 
+from rankdesk.console.changes import local_time
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import COUNT, text_table
@@ -86,7 +85,7 @@ def show_recent_imports() -> None:
         st.subheader("Recent imports", anchor=False)
         rows = [
             {
-                "When (UTC)": f"{one.at.astimezone(UTC):%d %b %Y, %H:%M}".lstrip("0"),
+                "When": local_time(one.at),
                 "Who": one.actor,
                 "File": one.details.get("file"),
                 "Result": one.summary,

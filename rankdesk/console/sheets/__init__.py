@@ -9,6 +9,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from strategies.phrases import long_date
 
 SCRIPT = "document.querySelector('button').onclick = () => print()"
+# A picture cannot follow the page's colours, so it has those that read on white and on black.
+INK, FAINT = "#707d83", "rgba(112, 125, 131, 0.2)"
+LOOK = {
+    "background": None,
+    "view": {"stroke": None},
+    "axis": {"gridColor": FAINT}
+    | dict.fromkeys(("domainColor", "tickColor", "labelColor", "titleColor"), INK),
+}
 
 
 def templates_in(folder: Path, **shared: Any) -> Environment:
@@ -23,8 +31,7 @@ def picture(specification: dict[str, Any], rows: list[dict[str, Any]], width: in
     """A Vega-Lite chart as the address of an image."""
     import vl_convert
 
-    config = {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}
-    whole = specification | {"width": width, "height": height, "config": config, "data": {"values": rows}}
+    whole = specification | {"width": width, "height": height, "config": LOOK, "data": {"values": rows}}
     return (
         f"data:image/svg+xml;base64,{base64.b64encode(vl_convert.vegalite_to_svg(whole).encode()).decode()}"
     )

@@ -56,6 +56,9 @@ def places_map(subject: Subject, places: list[Place]) -> None:
         ),
         pydeck.Layer("ScatterplotLayer", spots, id="places", **circles),
         pydeck.Layer(
+            "ScatterplotLayer", [own], id="home", filled=False, **circles | {"line_width_min_pixels": 3}
+        ),
+        pydeck.Layer(
             "TextLayer",
             spots,
             id="ranks",
@@ -65,9 +68,6 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             get_color=[255] * 3,
             font_family="'sans-serif'",
             font_weight=700,
-        ),
-        pydeck.Layer(
-            "ScatterplotLayer", [own], id="home", filled=False, **circles | {"line_width_min_pixels": 3}
         ),
     ]
     deck = pydeck.Deck(

@@ -7,6 +7,7 @@ import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.linked import linked, update_link
+from rankdesk.console.search_bar import usual_market
 from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_desk
 from rankdesk.places import areas_of
@@ -24,11 +25,11 @@ NUMBERS: dict[str, tuple[str, Any, Any]] = {
 }
 
 
-def prospect_form(snapshot: Snapshot, usual_market: str | None) -> tuple[Market, str | None, dict[str, Any]]:
+def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
     """Its market, where it is, and its other details."""
     names = [market.name for market in snapshot.markets]
-    name = st.query_params.get("home_market", usual_market)
-    market = snapshot.market(name if name in names else names[0])
+    name = st.query_params.get("home_market", "")
+    market = snapshot.market(name) if name in names else usual_market(snapshot)
     update_link({"home_market": market.name})
     areas, where = list(areas_of(snapshot.catalog.homes, market)), st.query_params.get("home_at")
     search, details = list(SearchRequest.model_fields), {}

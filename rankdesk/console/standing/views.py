@@ -1,6 +1,7 @@
 """The answer to where a home ranks, and the three views under it."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.standing import words
 from rankdesk.console.standing.history_chart import has_a_line, history_rows, history_specification
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import COUNT
 from rankdesk.standing.figures import Figures
 from rankdesk.standing.levers import Lever
 from rankdesk.standing.overview import Standing, history_of, standing_of
@@ -30,15 +32,23 @@ EFFECTS = {
 }
 MAP_HEIGHT = 480
 
+Result = TypeVar("Result")
+
 
 def remembered_standing(subject: Subject) -> Standing:
     """Worked out once for a home, and again when anything that it rests on changes."""
-    home = subject.catalog.homes.record(subject.row)
-    key = (home, subject.inside, subject.snapshot.revision, subject.today, subject.live.id)
-    if st.session_state.get("standing", [None])[0] != key:
-        with st.spinner("Ranking it in typical searches"):
-            st.session_state["standing"] = (key, standing_of(current_desk(), subject))
-    return st.session_state["standing"][1]
+    # A home that is not listed is put in a catalog of its own on every run.
+    homes = subject.catalog if subject.is_listed else subject.snapshot.revision
+    key = (homes, subject.catalog.homes.record(subject.row), subject.inside, subject.today, subject.live.id)
+    with st.spinner("Ranking it in typical searches"):
+        return _remembered("standing", key, lambda: standing_of(current_desk(), subject))
+
+
+def _remembered(name: str, key: object, work: Callable[[], Result]) -> Result:
+    """The result for the latest key, which is kept for this tab."""
+    if st.session_state.get(name, [None])[0] != key:
+        st.session_state[name] = (key, work())
+    return st.session_state[name][1]
 
 
 def show_standing(standing: Standing) -> None:
@@ -136,7 +146,9 @@ def _one_search(standing: Standing) -> None:
     subject = standing.subject
     if not any(name in st.query_params for name in ("market", *WHERE)):
         update_link(own_search(subject).model_dump(exclude_defaults=True))
-    sighting = sight(current_desk(), subject, search_bar(subject.snapshot).request)
+    query = search_bar(subject.snapshot)
+    key = (standing, query.request, query.version.id)
+    sighting = _remembered("sighting", key, lambda: sight(current_desk(), subject, query.request))
     answer = words.search_answer(sighting)
     with st.container(gap=None, key="search_answer"):
         _headline(answer)
@@ -160,7 +172,7 @@ def _one_search(standing: Standing) -> None:
             _reasons(sighting.reasons)
             if sighting.why.parts:
                 points_chart(sighting.why.parts)
-        _levers(levers_in(subject, sighting), 1)
+        _levers(_remembered("levers", sighting, lambda: levers_in(subject, sighting)), 1)
 
 
 def _places(standing: Standing) -> None:
@@ -180,7 +192,7 @@ def _places(standing: Standing) -> None:
             row_height=30,
             height=min(HEIGHT, 38 + 30 * len(rows)),
             column_config={
-                "Usual rank": st.column_config.NumberColumn(format="localized"),
+                "Usual rank": COUNT,
                 "Best to worst": st.column_config.TextColumn(alignment="right"),
                 "On page one": percent,
                 "Shown at all": percent,

@@ -36,7 +36,9 @@ def strategy_list(snapshot: Snapshot, now: datetime) -> Version:
         if "live" in states:
             return f"{plain(name)} :primary-badge[Live]"
         if states:
-            return f"{plain(name)} :blue-badge[{'Scheduled' if 'scheduled' in states else 'In a test'}]"
+            return (
+                f"{plain(name)} :blue-badge[{'Scheduled' if 'scheduled' in states else 'In an experiment'}]"
+            )
         return plain(name) + ("" if latest[name].is_built_in else " :gray-badge[Draft]")
 
     names = [one.name for one in versions]
@@ -69,10 +71,10 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
     about = [newest.description.rstrip("."), "Built in" if newest.is_built_in else f"Version {newest.number}"]
     st.caption(plain(". ".join([*filter(None, about), state])))
     versions = snapshot.library.versions_of(newest)
-    settings, compare, *history, opensearch = st.tabs(
+    settings, differences, *history, opensearch = st.tabs(
         [
             "Settings",
-            "Compare",
+            "Differences",
             *([] if newest.is_built_in else [f"Versions ({len(versions)})"]),
             "OpenSearch",
         ],
@@ -83,8 +85,8 @@ def strategy_details(snapshot: Snapshot, newest: Version, now: datetime) -> None
             opensearch_query(snapshot, newest)
     with settings:
         show_settings(snapshot, newest.strategy)
-    with compare:
-        _compare(snapshot, newest, now)
+    with differences:
+        _differences(snapshot, newest, now)
     for tab in history:
         with tab:
             _versions(snapshot, versions, now)
@@ -95,7 +97,7 @@ def _export(snapshot: Snapshot, version: Version, key: str, **look: Any) -> None
     st.download_button("Export", content, name, "application/json", key=key, on_click="ignore", **look)
 
 
-def _compare(snapshot: Snapshot, newest: Version, now: datetime) -> None:
+def _differences(snapshot: Snapshot, newest: Version, now: datetime) -> None:
     versions = {one.id: one for one in reversed(snapshot.library.versions)}
     ids, chosen = list(versions), []
     earlier = snapshot.library.live(None, now)

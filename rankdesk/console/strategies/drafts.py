@@ -51,10 +51,12 @@ def draft_bar(draft: Draft, query: Query) -> None:
     snapshot, start, reference = query.snapshot, draft.start, _reference()
     library = snapshot.library
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.title("Editor", anchor=False, width="content")
+        st.space("xsmall")
         unsaved = [name for name, one in _drafts().items() if one.is_edited]
         names = list(dict.fromkeys([*library.latest, *unsaved, reference]))
         st.selectbox(
-            "Strategy", names, label_visibility="collapsed", width=380, **linked(PARAMETER, reference)
+            "Strategy", names, label_visibility="collapsed", width=290, **linked(PARAMETER, reference)
         )
         if draft.is_edited:
             st.badge("Unsaved changes", color="orange")

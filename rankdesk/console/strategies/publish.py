@@ -80,7 +80,7 @@ def _consequences(snapshot: Snapshot, version: Version, market: Market | None, n
             )
         else:
             st.markdown(f"**Changes from {plain(live.label)}.** No market follows the default at present.")
-        show_differences(snapshot, live.strategy, version.strategy)
+        show_differences(snapshot, live.strategy, version.strategy, market=market)
     for note in gaps(snapshot.catalog, version.strategy, reached):
         st.warning(plain(note), icon=":material/data_alert:")
     for plan in snapshot.library.scheduled(now):

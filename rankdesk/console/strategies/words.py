@@ -3,14 +3,16 @@
 import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.search_bar import usual_market
 from rankdesk.console.text import plain
 from rankdesk.publishing.settings import UNSET
 from rankdesk.publishing.wording import differences, outline, usual_unit
+from strategies.markets import DistanceUnit, Market
 from strategies.strategy import Strategy
 
 
 def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
-    for part, values in outline(strategy, usual_unit(snapshot)).items():
+    for part, values in outline(strategy, _unit(snapshot)).items():
         pairs = [
             f":gray[{plain(title)}] {_words(snapshot, value)}"
             for title, value in values.items()
@@ -22,9 +24,16 @@ def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
             st.markdown("&emsp; ".join(pair.replace(" ", "\u00a0") for pair in pairs), width="stretch")
 
 
-def show_differences(snapshot: Snapshot, before: Strategy, after: Strategy) -> None:
-    found = differences(before, after, usual_unit(snapshot))
+def show_differences(
+    snapshot: Snapshot, before: Strategy, after: Strategy, *, market: Market | None = None
+) -> None:
+    found = differences(before, after, market.distance_unit if market else _unit(snapshot))
     st.markdown("\n".join(f"- {_words(snapshot, str(one))}" for one in found) or "The settings are the same.")
+
+
+def _unit(snapshot: Snapshot) -> DistanceUnit:
+    """That of the market last looked at."""
+    return usual_market(snapshot).distance_unit if snapshot.markets else usual_unit(snapshot)
 
 
 def _words(snapshot: Snapshot, text: str) -> str:
