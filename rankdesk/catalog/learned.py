@@ -12,6 +12,7 @@ from rankdesk.errors import RankdeskError
 from strategies.ids import spelled
 from strategies.learned.features import feature_named
 from strategies.learned.model import Engagement, Learned, Model, scored
+from strategies.learned.trees import are_sound
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 
@@ -71,17 +72,21 @@ def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
                     f"The model in the file reads “{one.feature[:60]}”, which this Rankdesk does not know. "
                     "If a newer Rankdesk wrote it, upgrade this one."
                 ) from None
-        _try_out(model)
+        if not _can_be_run(model):
+            raise RankdeskError("A model in the file is damaged, and cannot be run. Export again.")
 
 
-def _try_out(model: Model) -> None:
+def _can_be_run(model: Model) -> bool:
     """Or the first to find that it cannot be run would be a guest's search."""
     from lightgbm.basic import LightGBMError
 
+    if not are_sound(model.trees, len(model.inputs) + 1):
+        return False
     try:
         model.output(scored(model.inputs, np.zeros((1, len(model.inputs)))))
     except (LightGBMError, ValueError):
-        raise RankdeskError("A model in the file is damaged, and cannot be run. Export again.") from None
+        return False
+    return True
 
 
 def drop_unused_models(session: Session) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import AwareDatetime, Field
 
 from strategies.arrays import Column, Floats
+from strategies.learned.trees import runnable
 from strategies.phrases import long_date
 from strategies.settings import Settings
 
@@ -71,7 +72,7 @@ class Model(Settings):
     def booster(self) -> "Booster":
         from lightgbm import Booster
 
-        return Booster(model_str=self.trees)
+        return Booster(model_str=runnable(self.trees))
 
     @cached_property
     def usual(self) -> Floats:
