@@ -4,11 +4,11 @@ import streamlit as st
 
 from rankdesk.console.accounts.keys import show_keys
 from rankdesk.console.accounts.people import show_people
-from rankdesk.console.linked import view_switch
+from rankdesk.console.linked import choice_in_link, view_switch
 
 VIEWS = {"accounts": "Accounts", "keys": "API keys"}
 
-view = asked if (asked := st.query_params.get("view", "")) in VIEWS else "accounts"
+view = choice_in_link("view", VIEWS)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Access", anchor=False, width="content")
     view_switch(VIEWS, view)

@@ -7,14 +7,14 @@ from rankdesk.console.comparison.parts import TEMPLATES
 from rankdesk.console.comparison.views import VIEWS, report_button
 from rankdesk.console.forecast.asking import SHOWN
 from rankdesk.console.forecast.frontier import CHOSEN
-from rankdesk.console.linked import view_switch
+from rankdesk.console.linked import choice_in_link, view_switch
 from rankdesk.console.search_bar import require_homes
 from rankdesk.console.session import current_desk
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 st.html(TEMPLATES / "parts.css")
-view = asked if (asked := st.query_params.get("view", "")) in VIEWS else "summary"
+view = choice_in_link("view", VIEWS)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Compare", anchor=False, width="content")

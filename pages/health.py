@@ -4,7 +4,7 @@ import streamlit as st
 
 from rankdesk.console.health.checks import show_checks
 from rankdesk.console.health.reposts import show_reposts
-from rankdesk.console.linked import linked, view_switch
+from rankdesk.console.linked import choice_in_link, linked, view_switch
 from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
@@ -14,7 +14,7 @@ snapshot = current_desk().snapshot()
 require_homes(snapshot)
 names = [market.name for market in snapshot.markets]
 market = market_in_link(snapshot, names)
-view = asked if (asked := st.query_params.get("view", "")) in VIEWS else "checks"
+view = choice_in_link("view", VIEWS)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data health", anchor=False, width="content")

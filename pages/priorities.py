@@ -4,7 +4,7 @@ import streamlit as st
 
 from rankdesk.console.feedback import show_refusal
 from rankdesk.console.home_panel import home_panel
-from rankdesk.console.linked import linked
+from rankdesk.console.linked import choice_in_link, linked
 from rankdesk.console.priorities.draft import draft, draft_panel, redraw_table
 from rankdesk.console.priorities.homes_table import show_homes_table
 from rankdesk.console.priorities.overview import show_overview
@@ -19,8 +19,7 @@ from rankdesk.console.session import current_desk
 VIEWS = ("Homes", "Suggestions", "Seen, not booked", "Timeline", "Spreadsheet")
 HEIGHT = 570
 
-view = st.query_params.get("view")
-view = view if view in VIEWS else VIEWS[0]
+view = choice_in_link("view", VIEWS)
 with (top := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Priorities", anchor=False, width="content")
     st.segmented_control("View", VIEWS, required=True, label_visibility="collapsed", **linked("view", view))

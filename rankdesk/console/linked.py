@@ -4,7 +4,7 @@ Streamlit's own binding leaves defaults out of the address, and drops a value it
 either would make a link show some other search.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -54,6 +54,11 @@ def view_switch(titles: Mapping[Any, str], view: str, **linking: Any) -> None:
         label_visibility="collapsed",
         **linked("view", view, **linking),
     )
+
+
+def choice_in_link(name: str, choices: Collection[str]) -> str:
+    """The one that the parameter names, or else the first."""
+    return asked if (asked := st.query_params.get(name, "")) in choices else next(iter(choices))
 
 
 def number_in_link(name: str, default: int, highest: int) -> int:

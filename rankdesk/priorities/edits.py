@@ -15,12 +15,12 @@ from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.priorities import stored
 from rankdesk.priorities.stored import StoredPriority, slot_of
 from rankdesk.priorities.wording import describe
+from rankdesk.reasons import checked_reason
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.phrases import count
 from strategies.priorities import Priority
 
-LONGEST_REASON = 500
 NAMED_IN_MESSAGES = 5
 
 
@@ -87,7 +87,7 @@ def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
     changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, present.get(slot))}
     if not changed:
         return Saved(None, 0)
-    reasons = [_checked_reason(edit.reason or write.change.reason) for edit in changed.values()]
+    reasons = [_required_reason(edit.reason or write.change.reason) for edit in changed.values()]
     stored.remove(write, [present[slot] for slot in changed if slot in present])
     revision = write.revision
     stored.add(
@@ -118,7 +118,7 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
         if len(priorities) == 1
         else f"{len(priorities):,} priorities of {count(len(homes), 'home')}"
     )
-    with desk.write(actor, "priority", f"Ended {what}", _checked_reason(reason)) as write:
+    with desk.write(actor, "priority", f"Ended {what}", _required_reason(reason)) as write:
         present = {one.id for one in stored.present_by_slot(write.session, homes).values()}
         if gone := [one for one in priorities if one.id not in present]:
             _refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
@@ -144,12 +144,9 @@ def check_priority(priority: Priority) -> None:
             )
 
 
-def _checked_reason(reason: str | None) -> str:
-    reason = (reason or "").strip()
-    if not reason:
+def _required_reason(reason: str | None) -> str:
+    if not (reason := checked_reason(reason)):
         raise RankdeskError("Give a reason, so that others can tell why the priority changed.")
-    if len(reason) > LONGEST_REASON:
-        raise RankdeskError(f"A reason can have {LONGEST_REASON} characters; this one has {len(reason):,}.")
     return reason
 
 

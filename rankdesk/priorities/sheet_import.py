@@ -22,10 +22,11 @@ from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import existing_market
 from rankdesk.priorities import stored
-from rankdesk.priorities.edits import LONGEST_REASON, Edit, conflicts, write_priorities
+from rankdesk.priorities.edits import Edit, conflicts, write_priorities
 from rankdesk.priorities.sheet_export import MOST_ROWS, export_mark
 from rankdesk.priorities.stored import DATES, slot_of
 from rankdesk.priorities.wording import describe_dates
+from rankdesk.reasons import LONGEST_REASON
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.arrays import day_number
 from strategies.homes import DEFAULT_PRIORITY

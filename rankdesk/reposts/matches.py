@@ -14,12 +14,11 @@ from models import ChangeRow, HomeRow, OverruleRow, PhotosRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.reasons import checked_reason
 from rankdesk.reposts.storing import OLDEST_FIRST, rematch
 from strategies.markets import Market
 from strategies.phrases import count, listing
 from strategies.text import fold
-
-LONGEST_REASON = 500
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def _overruled(session: Session, market: Market) -> list[Overrule]:
 
 def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
     """Take a home out of its match for good, whatever photos or addresses follow, and say what was done."""
-    with desk.write(actor, "repost", reason=_checked(reason)) as write:
+    with desk.write(actor, "repost", reason=checked_reason(reason)) as write:
         session = write.session
         _require_home(session, home_id)
         if not write.change.reason:
@@ -147,7 +146,7 @@ def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
 
 def take_back(desk: Desk, actor: Actor, home_id: str, reason: str = "") -> str:
     """Let a home match again, and say what was done. Either side of an overruled match can be named."""
-    with desk.write(actor, "repost", reason=_checked(reason)) as write:
+    with desk.write(actor, "repost", reason=checked_reason(reason)) as write:
         session, row = write.session, OverruleRow
         _require_home(session, home_id)
         is_own = session.scalars(select(row).filter_by(home_id=home_id)).first()
@@ -159,12 +158,6 @@ def take_back(desk: Desk, actor: Actor, home_id: str, reason: str = "") -> str:
         others = sorted({one for pair in pairs for one in pair} - {home_id})
         write.change.summary = f"Took back the ruling that home {home_id} is no copy of {_named(others)}"
         return f"{write.change.summary}."
-
-
-def _checked(reason: str) -> str | None:
-    if len(reason) > LONGEST_REASON:
-        raise RankdeskError(f"A reason can have at most {LONGEST_REASON} characters.")
-    return reason.strip() or None
 
 
 def _require_home(session: Session, home_id: str) -> None:

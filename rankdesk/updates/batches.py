@@ -11,7 +11,8 @@ from models import HomeRow
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Write
 from rankdesk.errors import FieldError
-from rankdesk.priorities.edits import LONGEST_REASON, NAMED_IN_MESSAGES
+from rankdesk.priorities.edits import NAMED_IN_MESSAGES
+from rankdesk.reasons import LONGEST_REASON
 from strategies.phrases import count, listing
 
 Reason = Annotated[

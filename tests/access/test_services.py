@@ -172,6 +172,7 @@ READS = {
     "forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
     "forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
     "learning.runs.list_runs": (STAFF, lambda s: [s.market]),
+    "learning.runs.run_under_way": (STAFF, lambda s: [1]),
     "forecast.runs.list_forecasts": (STAFF, lambda s: []),
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),

@@ -19,7 +19,7 @@ from rankdesk.console.comparison.forecasts import show_forecasts
 from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
 from rankdesk.console.comparison.report import report_of
-from rankdesk.console.linked import linked
+from rankdesk.console.linked import choice_in_link, linked
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -75,7 +75,7 @@ def _summary(choice: Choice, beside: DeltaGenerator) -> None:
 
 def _one_search(choice: Choice, beside: DeltaGenerator) -> None:
     comparison = _compared(choice, beside, with_scope=False)
-    form = asked if (asked := st.query_params.get("as", "")) in ONE_SEARCH else "maps"
+    form = choice_in_link("as", ONE_SEARCH)
     beside.segmented_control(
         "Shown as",
         ONE_SEARCH,
@@ -103,7 +103,7 @@ def _movers(choice: Choice, beside: DeltaGenerator) -> None:
     labels = {one.reference: one.label for one in comparison.versions}
 
     def pick(name: str, title: str, options: list[str]) -> str:
-        chosen = asked if (asked := st.query_params.get(name, "")) in options else options[0]
+        chosen = choice_in_link(name, options)
         st.markdown(title, width="content")
         st.selectbox(
             title,
@@ -119,7 +119,7 @@ def _movers(choice: Choice, beside: DeltaGenerator) -> None:
         live = comparison.snapshot.library.live(comparison.market.id, comparison.sample.now).reference
         before = pick("from", "Going from", sorted(labels, key=lambda one: one != live))
         after = pick("to", "to", [one for one in labels if one != before])
-        noun = "owner" if st.query_params.get("of") == "owner" else "home"
+        noun = choice_in_link("of", ["home", "owner"])
         st.segmented_control(
             "Of",
             ["home", "owner"],

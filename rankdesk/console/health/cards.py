@@ -9,7 +9,8 @@ from rankdesk.console.changes import local_time
 from rankdesk.console.feedback import attempt, confirm, showing_errors
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.reposts.matches import LONGEST_REASON, Match, Overrule, Posted, overrule, take_back
+from rankdesk.reasons import LONGEST_REASON
+from rankdesk.reposts.matches import Match, Overrule, Posted, overrule, take_back
 from strategies.markets import Market
 from strategies.phrases import count, listing, long_date
 

@@ -9,7 +9,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import show_refusal
 from rankdesk.console.health.cards import match_card, overrule_card
 from rankdesk.console.health.photo_upload import photos_dialog
-from rankdesk.console.linked import linked, number_in_link
+from rankdesk.console.linked import choice_in_link, linked, number_in_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.reposts.matches import Reposts, reposts_in
@@ -53,7 +53,7 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
 
 def _cards(found: Reposts, market: Market) -> None:
     text = st.query_params.get("find", "")
-    listed = "overruled" if st.query_params.get("list") == "overruled" else "matches"
+    listed = choice_in_link("list", ["matches", "overruled"])
     wanted = fold(text)
     matches = [(one, hits) for one in found.matches if (hits := one.homes_with(wanted))]
     overruled = [one for one in found.overruled if wanted in fold(" ".join([one.home_id, *one.other_ids]))]

@@ -21,8 +21,9 @@ from rankdesk.imports.photos import PHOTOS, import_photos
 from rankdesk.imports.report import Report
 from rankdesk.imports.traffic import TRAFFIC, import_traffic
 from rankdesk.markets import time_zones
-from rankdesk.priorities.edits import LONGEST_REASON, Edit
+from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.sheet_import import PRIORITIES, import_priorities
+from rankdesk.reasons import LONGEST_REASON
 
 
 @dataclass(frozen=True)

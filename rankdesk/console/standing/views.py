@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from rankdesk.console.linked import update_link, view_switch
+from rankdesk.console.linked import choice_in_link, update_link, view_switch
 from rankdesk.console.navigation import page_path
 from rankdesk.console.points_chart import points_chart
 from rankdesk.console.result_map import result_map
@@ -53,8 +53,7 @@ def _remembered(name: str, key: object, work: Callable[[], Result]) -> Result:
 
 def show_standing(standing: Standing) -> None:
     subject = standing.subject
-    view = st.query_params.get("view", "")
-    view = view if view in VIEWS else "why"
+    view = choice_in_link("view", VIEWS)
     answer = words.usual_answer(standing.survey, is_listed=subject.is_listed)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="answer"):
         with st.container(gap=None, key="answer_words"):
