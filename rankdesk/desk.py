@@ -14,6 +14,7 @@ from rankdesk.actors import Actor
 from rankdesk.catalog.loading import catch_up
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import RankdeskError, UnavailableError
+from rankdesk.reasons import checked_reason
 from rankdesk.settings import Settings
 
 WRITE_LOCK = int.from_bytes(b"rankdesk")
@@ -66,6 +67,7 @@ class Desk:
         Writers take turns, so what a writer reads stays true until it commits, and revisions commit in order.
         """
         actor.require_write(action)
+        reason = checked_reason(reason)
         with database_errors(), Session(self.engine, expire_on_commit=False) as session:
             take_turn(session)
             write = begin_change(session, actor, action, summary, reason)

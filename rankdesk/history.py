@@ -86,7 +86,8 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
             "Only changes to priorities, a home or a market's settings can be undone; this is: "
             f"{change.summary}."
         )
-    with desk.write(actor, change.action, reason=change.summary) as write:
+    with desk.write(actor, change.action) as write:
+        write.change.reason = change.summary
         if change.action == "priority":
             undone, left = undo_priorities(write, change_id, home_ids)
             outcome = f" for {count(undone, 'priority', 'priorities')}"

@@ -77,7 +77,7 @@ def edit_home(
     `seen` holds the details that the editor was shown. Those left as they were shown are not written, and
     one that somebody else has changed since stops the save.
     """
-    with desk.write(actor, "home", reason=(reason or "").strip() or None) as write:
+    with desk.write(actor, "home", reason=reason) as write:
         return write_details(write, home_id, changes, seen or {})
 
 

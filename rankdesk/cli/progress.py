@@ -1,5 +1,6 @@
 """Showing a terminal that a command is at work. Anything else is shown nothing."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ _spinning = ExitStack()
 @contextmanager
 def spinner() -> Iterator[None]:
     """It turns from a moment after the start until the command has something of its own to show."""
-    if sys.stderr.isatty():
+    if _is_watched():
         is_over = threading.Event()
         thread = threading.Thread(target=_spin_until, args=[is_over], daemon=True)
         thread.start()
@@ -26,6 +27,16 @@ def spinner() -> Iterator[None]:
 def stop_spinner() -> None:
     """Call it before anything is written that may reach the terminal."""
     _spinning.close()
+
+
+def _is_watched() -> bool:
+    """A server's child and a job in the background have the terminal too, but it is not theirs to draw on."""
+    if sys.platform == "win32":
+        return sys.stderr.isatty()
+    try:
+        return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
+    except OSError:
+        return False
 
 
 def _spin_until(is_over: threading.Event) -> None:
@@ -46,6 +57,6 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     from rich.progress import Progress
 
     stop_spinner()
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(console=Console(stderr=True), transient=True, disable=not _is_watched()) as bar:
         task = bar.add_task("", total=1)
         yield lambda doing, share: bar.update(task, description=doing, completed=share)

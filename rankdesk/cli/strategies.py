@@ -9,6 +9,7 @@ import typer
 from rankdesk.actors import local_actor
 from rankdesk.catalog.learned import load_models, model_keys
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.cli.progress import stop_spinner
 from rankdesk.cli.shared import Format, FormatOption, print_exactly, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing import files, publications, versions
@@ -209,6 +210,8 @@ def import_file(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and save nothing.")] = False,
 ) -> None:
     """Save a file as a new strategy, or as the next version of one. It is not published."""
+    if file.isatty():
+        stop_spinner()
     content = files.read_file(file.read(files.LARGEST_FILE + 1), name)
     with open_desk() as desk:
         with desk.read() as session:

@@ -22,7 +22,8 @@ class Complaint:
 def record_complaint(desk: Desk, actor: Actor, home_id: str, text: str) -> None:
     actor.require(Right.SUPPORT_OWNERS)
     text = checked_note(text, "Say what the owner complained of.")
-    with desk.write(actor, "support", f"Recorded a complaint about home {home_id}", text) as write:
+    with desk.write(actor, "support", f"Recorded a complaint about home {home_id}") as write:
+        write.change.reason = text
         if write.session.get(HomeRow, home_id) is None:
             raise RankdeskError(f"There is no home with the id “{home_id}”.")
         write.session.add(ComplaintRow(home_id=home_id, made_in=write.revision))

@@ -53,7 +53,7 @@ class Saved:
 
 
 def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str) -> Saved:
-    with desk.write(actor, "priority", reason=reason.strip() or None) as write:
+    with desk.write(actor, "priority", reason=reason) as write:
         saved = write_priorities(write, edits)
         if not saved.homes:
             write.discard()

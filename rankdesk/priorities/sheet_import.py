@@ -26,7 +26,7 @@ from rankdesk.priorities.edits import Edit, conflicts, write_priorities
 from rankdesk.priorities.sheet_export import MOST_ROWS, export_mark
 from rankdesk.priorities.stored import DATES, slot_of
 from rankdesk.priorities.wording import describe_dates
-from rankdesk.reasons import LONGEST_REASON
+from rankdesk.reasons import LONGEST_REASON, checked_reason
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.arrays import day_number
 from strategies.homes import DEFAULT_PRIORITY
@@ -128,7 +128,7 @@ def import_priorities(
         edits.extend(edit for row, edit in by_row.items() if table.good[row])
         listed = _listing(session, edits)
         write.change.action = "priority"
-        write.change.reason = reason.strip() or f"From {path.name.encode(errors='replace').decode()}"
+        write.change.reason = checked_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
         if not write_priorities(write, edits).homes:
             write.discard()
         return Outcome(

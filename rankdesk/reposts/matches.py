@@ -14,7 +14,6 @@ from models import ChangeRow, HomeRow, OverruleRow, PhotosRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.reasons import checked_reason
 from rankdesk.reposts.storing import OLDEST_FIRST, rematch
 from strategies.markets import Market
 from strategies.phrases import count, listing
@@ -127,7 +126,7 @@ def _overruled(session: Session, market: Market) -> list[Overrule]:
 
 def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
     """Take a home out of its match for good, whatever photos or addresses follow, and say what was done."""
-    with desk.write(actor, "repost", reason=checked_reason(reason)) as write:
+    with desk.write(actor, "repost", reason=reason) as write:
         session = write.session
         _require_home(session, home_id)
         if not write.change.reason:
@@ -146,7 +145,7 @@ def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
 
 def take_back(desk: Desk, actor: Actor, home_id: str, reason: str = "") -> str:
     """Let a home match again, and say what was done. Either side of an overruled match can be named."""
-    with desk.write(actor, "repost", reason=checked_reason(reason)) as write:
+    with desk.write(actor, "repost", reason=reason) as write:
         session, row = write.session, OverruleRow
         _require_home(session, home_id)
         is_own = session.scalars(select(row).filter_by(home_id=home_id)).first()

@@ -13,7 +13,7 @@ from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.standing.subjects import look_up
 from rankdesk.standing.survey import survey
 
-LONGEST_NOTE = 1000
+LONGEST_NOTE = 1000  # it is kept as its change's reason, and may be longer than other reasons
 IS_OPEN = LookRequestRow.closed_in.is_(None)
 
 
@@ -39,7 +39,8 @@ def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
     actor.require(Right.SUPPORT_OWNERS)
     note = checked_note(note, "Say what the revenue managers should look at.")
     usual = survey(desk, look_up(desk, actor, home_id)).figures.usual
-    with desk.write(actor, "support", f"Asked for a look at home {home_id}", note) as write:
+    with desk.write(actor, "support", f"Asked for a look at home {home_id}") as write:
+        write.change.reason = note
         if write.session.get(HomeRow, home_id) is None:
             raise ConflictError("That home has just been removed.")
         for one in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
@@ -55,7 +56,8 @@ def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
 def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> None:
     actor.require(Right.STEER)
     answer = checked_note(answer, "Say what was done or decided, so that support can tell the owner.")
-    with desk.write(actor, "support", reason=answer) as write:
+    with desk.write(actor, "support") as write:
+        write.change.reason = answer
         found = _requests(write.session, LookRequestRow.id == request_id)
         if not found:
             raise RankdeskError(f"There is no request {request_id}.")

@@ -15,7 +15,7 @@ def runnable(text: str) -> str:
 
 def are_sound(text: str, width: int) -> bool:
     """Whether every row of `width` numbers reaches a leaf of every tree, and gets one finite output."""
-    head, *trees = re.split(r"^Tree=\d+\n", runnable(text).removesuffix(END), flags=re.MULTILINE)
+    head, *trees = re.split(r"^Tree=.*\n", runnable(text).removesuffix(END), flags=re.MULTILINE)
     try:
         about = _fields(head.removeprefix("tree\n"))
         shape = about["num_class"], about["num_tree_per_iteration"], about["max_feature_idx"]

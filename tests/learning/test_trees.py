@@ -38,6 +38,11 @@ def test_a_loop_a_stray_index_or_no_number_is_not_sound(line):
     assert not are_sound(re.sub(rf"(?m)^{name}=.*", line, trained(SHAPES[0]).model_to_string()), 3)
 
 
+def test_a_tree_cannot_hide_in_the_head():
+    text = trained(SHAPES[0]).model_to_string()
+    assert not are_sound(text.replace("tree_sizes=", "Tree=x\nleft_child=0\ntree_sizes="), 3)
+
+
 @pytest.mark.parametrize("shape", SHAPES[:2], ids=lambda shape: shape.name)
 def test_whatever_passes_after_damage_gives_finite_outputs(shape):
     text, random, passed = runnable(trained(shape).model_to_string()), Random(0), 0

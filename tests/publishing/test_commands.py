@@ -67,3 +67,8 @@ def test_a_refusal_names_its_cause(command, desk, arguments, cause):
     result = command("strategy", *arguments)
     assert result.code and cause in result.err and not result.out
     assert guests_get(desk) == "onion@1"
+
+
+def test_a_reason_that_is_too_long_publishes_nothing(command):
+    assert "can have 500 characters" in command("strategy", "publish", "newest", "--reason", "x" * 501).err
+    assert "newest" not in command("strategy", "live").out
