@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
 
-from models import AccountRow
+from models import AccountRow, ChangeRow
 from rankdesk.accounts.account import Account, account_of, any_account, row_named, usual_form
 from rankdesk.accounts.passwords import hash_new
 from rankdesk.accounts.sign_ins import end_sign_ins
@@ -16,6 +17,7 @@ from rankdesk.errors import RankdeskError
 from strategies.phrases import listing
 
 LONGEST_TEXT = 254
+REMOVED = "Removed the account "  # in the history, which is all that remembers one
 
 
 def create_account(
@@ -97,8 +99,17 @@ def reset_password(desk: Desk, actor: Actor, login: str, password: str, *, tempo
 
 def remove_account(desk: Desk, actor: Actor, login: str) -> None:
     with _changing(desk, actor, login) as (write, row):
-        write.change.summary = f"Removed the account {row.login}"
+        write.change.summary = REMOVED + row.login
         write.session.delete(row)
+
+
+def removed_logins(session: Session) -> set[str]:
+    """Those of removed accounts that no account has now."""
+    removals = (
+        select(ChangeRow.summary).filter_by(action="account").where(ChangeRow.summary.startswith(REMOVED))
+    )
+    removed = {summary.removeprefix(REMOVED) for summary in session.scalars(removals)}
+    return removed.difference(session.scalars(select(AccountRow.login)))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 DATABASE = "google_analytics"
+TABLE = "{database:Identifier}.{table:Identifier}"
 SUMS = ", ".join(
     f"ifNull(sumIf({value}, rpv_day >= {{first_{days}:Date}} AND isFinite({value})), 0)"
     for value in ("rpv_views", "rpv_revenue")
@@ -27,10 +28,14 @@ QUERY = f"""
         toFloat64({{views:Identifier}}) AS rpv_views, toFloat64({{revenue:Identifier}}) AS rpv_revenue
     SELECT trimBoth(toString({{id:Identifier}})) AS rpv_id, {SUMS},
         anyIf(toNullable(rpv_date), rpv_day IS NULL)
-    FROM {{database:Identifier}}.{{table:Identifier}}
+    FROM {TABLE}
     WHERE rpv_id NOT IN ('', '(not set)')
         AND (rpv_day IS NULL OR (rpv_day >= {{first_{DAYS}:Date}} AND rpv_day < {{as_of:Date}}))
     GROUP BY rpv_id
+"""
+IS_REPLACING = """
+    SELECT 1 FROM system.tables
+    WHERE database = {database:String} AND name = {table:String} AND engine LIKE '%ReplacingMergeTree'
 """
 
 
@@ -47,16 +52,22 @@ def clickhouse_rows(settings: Settings, as_of: date) -> list[Sequence[Any]]:
             "as_of": as_of,
         }
         given |= {f"first_{days}": first for days, first in zip(WINDOWS, first_days(as_of), strict=True)}
-        # Without it, a day that was synced twice into a ReplacingMergeTree counts twice until a merge.
-        final = client.server_settings.get("final")
-        options = {"final": 1} if final and not final.readonly else {}
-        rows = client.query(QUERY, given, settings=options).result_rows
+        rows = _read_final(client, given)
     if unread := next((row[-1] for row in rows if row[-1]), None):
         raise RankdeskError(
             f"ClickHouse's column {settings.clickhouse_date_column} holds “{unread[:40]}”, which is not a "
             "day as YYYYMMDD or YYYY-MM-DD."
         )
     return [row[:-1] for row in rows]
+
+
+def _read_final(client: "Client", given: dict[str, Any]) -> Sequence[Sequence[Any]]:
+    """Otherwise a day that was synced twice into a ReplacingMergeTree counts twice until a merge."""
+    setting = client.server_settings.get("final")
+    if setting and not setting.readonly:  # which also reaches the tables behind a view
+        return client.query(QUERY, given, settings={"final": 1}).result_rows
+    is_replacing = client.query(IS_REPLACING, given).result_rows  # a plain table refuses FINAL
+    return client.query(QUERY.replace(TABLE, f"{TABLE} FINAL") if is_replacing else QUERY, given).result_rows
 
 
 @contextmanager

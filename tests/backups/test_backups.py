@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import text
 
 from models import Base, JobRunRow
-from rankdesk.accounts.managing import set_disabled
+from rankdesk.accounts.managing import change_account, remove_account, reset_password, set_disabled
 from rankdesk.accounts.sign_ins import sign_in, sign_in_of, sign_out
 from rankdesk.actors import SYSTEM, Role
 from rankdesk.backups.archive import MANIFEST, checked_archive, member
@@ -123,6 +123,25 @@ def test_access_that_was_taken_away_stays_away(desk, actor, saved):
     assert rows(desk, "SELECT login FROM accounts WHERE is_disabled") == [("bo",)]
     assert not working_links(desk, actor, "a")
     assert sign_in_of(desk, staying) and not sign_in_of(desk, leaving)
+
+
+def test_a_removed_account_a_former_role_and_an_old_password_open_nothing(desk, actor, saved):
+    for login in ("ada", "bo", "cy", "di"):
+        add_person(desk, login, Role.ADMIN)
+    back_up(desk, actor, saved)
+    remove_account(desk, actor, "bo")
+    change_account(desk, actor, "cy", role=Role.OWNER, owner_ids=["7"])
+    reset_password(desk, actor, "ada", "walrus pencil thunder", temporary=True)
+    remove_account(desk, actor, "di")
+    add_person(desk, "di", Role.SUPPORT)
+    enabled = (
+        "SELECT login, role, owner_ids, password_hash, password_is_temporary FROM accounts "
+        "WHERE NOT is_disabled ORDER BY login"
+    )
+    before = rows(desk, enabled)
+    restore(desk, actor, saved, overwrite=True)
+    assert rows(desk, enabled) == before
+    assert rows(desk, "SELECT login FROM accounts WHERE is_disabled") == [("bo",)]
 
 
 def test_ids_go_on_from_those_in_the_backup(desk, actor, saved):

@@ -85,7 +85,7 @@ def over_http(clickhouse, url):
             self.wfile.write(answer)
 
     with Session(url.removeprefix("chdb://")) as session, HTTPServer(("127.0.0.1", 0), Front) as server:
-        server.queries = []
+        server.queries, server.session = [], session
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -137,6 +137,20 @@ def test_rows_synced_twice_or_without_an_id_do_not_count(desk, from_file, clickh
     clickhouse.command(f"INSERT INTO {TABLE} SELECT {columns} FROM given")
     clickhouse.command(f"INSERT INTO {TABLE} VALUES ('(not set)', 900, 5, '20250930'), ('', 9, 9, 'total')")
     assert run(desk, clickhouse_url=url).state == "succeeded"
+    assert exported(desk) == from_file
+
+
+@pytest.mark.parametrize("engine", ["ReplacingMergeTree", "MergeTree"])
+def test_a_user_who_may_change_no_setting_gets_the_same(desk, from_file, clickhouse, over_http, engine):
+    columns = "i itemId, v itemsViewed, r itemRevenue, d date"
+    create(clickhouse, columns, f"{engine} ORDER BY (date, itemId)")
+    if "Replacing" in engine:
+        clickhouse.command(f"SYSTEM STOP MERGES {TABLE}")
+        clickhouse.command(f"INSERT INTO {TABLE} SELECT {columns} FROM given")
+        clickhouse.command(f"INSERT INTO {TABLE} SELECT {columns} FROM given WHERE i = '{IDS[1]}'")
+    over_http.session.query("SET readonly = 1")
+    done = run(desk, clickhouse_url=f"http://me:p%2Fss@127.0.0.1:{over_http.server_port}")
+    assert done.state == "succeeded", done.outcome
     assert exported(desk) == from_file
 
 
