@@ -170,9 +170,8 @@ def _shared_console(_shared_desk, tmp_path_factory):
 @pytest.fixture
 def console(desk, _shared_console):
     """A running console, at `console.url`, on `desk`'s database. A traceback in its log fails the test."""
-    before = len(_shared_console.log())
-    yield _shared_console
-    assert "Traceback" not in _shared_console.log()[before:]
+    with _shared_console.without_tracebacks():
+        yield _shared_console
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,12 @@ class Server:
     def log(self):
         return self.log_file.read_text()
 
+    @contextmanager
+    def without_tracebacks(self):
+        before = len(self.log())
+        yield self
+        assert "Traceback" not in self.log()[before:]
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as holder:

@@ -58,7 +58,8 @@ def test_neighbouring_areas_share_a_border_and_hold_their_homes():
 
 def test_a_home_filed_under_the_wrong_area_makes_no_island():
     homes = [*district("West", 36, -86.04), *district("Middle", 36, -86), ("West", 36, -85.995)]
-    for outline in outlines_of(*market_with(homes)):
+    middle, west = outlines_of(*market_with(homes))
+    for outline in (middle, west):
         [piece] = outline.shape.geoms
         assert not piece.interiors
 

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import func, update
+from sqlalchemy.orm import Session
 
 from models.tasks import TaskRow
 from rankdesk.background.children import start_child, when_orphaned
@@ -90,11 +91,18 @@ class Task:
             self._report(desk, task_id, state=CANCELLED, failure="It was interrupted.")
             raise
 
+    def cancel(self, session: Session, task_id: int, who: str) -> bool:
+        """Whether it was still running. Its process stops at its next report."""
+        return self._update(session, task_id, state=CANCELLED, failure=f"{who} cancelled it.")
+
     def _report(self, desk: Desk, task_id: int, **values: Any) -> bool:
+        with desk.unrecorded() as session:
+            return self._update(session, task_id, heard_at=func.clock_timestamp(), **values)
+
+    def _update(self, session: Session, task_id: int, **values: Any) -> bool:
         """Whether it was still running. One that has ended stays as it is."""
         running = update(self.table).filter_by(id=task_id, state=RUNNING).returning(self.table.id)
-        with desk.unrecorded() as session:
-            return session.scalar(running.values(heard_at=func.clock_timestamp(), **values)) is not None
+        return session.scalar(running.values(**values)) is not None
 
 
 def standing_of(row: TaskRow, now: datetime) -> tuple[str, str | None]:

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, exists, func, or_, select, update
+from sqlalchemy import Select, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow
 from rankdesk.actors import Actor, Right
-from rankdesk.background.tasks import CANCELLED, FINISHED, RUNNING, Watcher, standing_of
+from rankdesk.background.tasks import FINISHED, RUNNING, Watcher, standing_of
 from rankdesk.catalog.library import Version
 from rankdesk.desk import Desk
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.forecast.plans import Kind, Plan
-from rankdesk.forecast.process import carry_out, start_child
+from rankdesk.forecast.process import FORECASTING, carry_out, start_child
 from rankdesk.forecast.results import Outcome, Result
 from rankdesk.forecast.stage import require_bookable
 from rankdesk.publishing.versions import create_strategy
@@ -78,8 +78,7 @@ def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
         found = _find(write.session, forecast_id)
         if not may_cancel(found, actor):
             raise AccessError(f"Only {found.asked_by}, a revenue manager or an admin may cancel it.")
-        running = update(ForecastRow).filter_by(id=forecast_id, state=RUNNING).returning(ForecastRow.id)
-        if not write.session.scalar(running.values(state=CANCELLED, failure=f"{actor.name} cancelled it.")):
+        if not FORECASTING.cancel(write.session, forecast_id, actor.name):
             raise RankdeskError(f"Forecast {forecast_id} is not running any more.")
 
 

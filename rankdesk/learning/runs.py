@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Select, delete, func, select, update
+from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from models import LearningRunRow
 from rankdesk.actors import SYSTEM, Actor, Right
-from rankdesk.background.tasks import CANCELLED, RUNNING, Watcher, standing_of
+from rankdesk.background.tasks import RUNNING, Watcher, standing_of
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.drafts import NIGHTLY_KEPT, base_of
 from rankdesk.learning.offered import offered_features
-from rankdesk.learning.process import carry_out, start_child
+from rankdesk.learning.process import LEARNING, carry_out, start_child
 from rankdesk.learning.reports import Plan, Report
 from strategies.markets import Market
 
@@ -54,8 +54,7 @@ def run_here(desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watche
 
 def cancel_run(desk: Desk, actor: Actor, run_id: int) -> None:
     with desk.write(actor, "training", "Cancelled a training or replay") as write:
-        running = update(LearningRunRow).filter_by(id=run_id, state=RUNNING).returning(LearningRunRow.id)
-        if not write.session.scalar(running.values(state=CANCELLED, failure=f"{actor.name} cancelled it.")):
+        if not LEARNING.cancel(write.session, run_id, actor.name):
             raise RankdeskError("It is not running any more.")
 
 

@@ -66,6 +66,5 @@ def _site(new_database, tmp_path_factory):
 
 @pytest.fixture
 def site(_site):
-    before = len(_site.server.log())
-    yield _site
-    assert "Traceback" not in _site.server.log()[before:]
+    with _site.server.without_tracebacks():
+        yield _site

@@ -19,9 +19,8 @@ def _shared_api(_shared_desk, tmp_path_factory):
 @pytest.fixture
 def server(desk, _shared_api):
     """`rankdesk api` on `desk`'s database. A traceback in its log fails the test."""
-    before = len(_shared_api.log())
-    yield _shared_api
-    assert "Traceback" not in _shared_api.log()[before:]
+    with _shared_api.without_tracebacks():
+        yield _shared_api
 
 
 @pytest.fixture

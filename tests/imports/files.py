@@ -28,7 +28,8 @@ def write_rows(path, rows, encoding="utf-8", **dialect):
 
 
 def write_workbook(path, **sheets):
-    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yyyy"}) as book:
+    options = {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}
+    with xlsxwriter.Workbook(path, options) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):

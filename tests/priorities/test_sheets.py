@@ -2,13 +2,13 @@ import zipfile
 from datetime import date
 
 import pytest
-import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from rankdesk.history import changes, recent_imports, undo
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import priorities_of
 from strategies.priorities import Priority
+from tests.imports.files import write_workbook
 from tests.stock import add_homes, detail
 from tests.strategies.builders import home
 
@@ -38,13 +38,7 @@ def rows_of(path):
 def edit_workbook(path, cells):
     """Save a workbook again as Excel would, with new values by home id and header."""
     rows = [row | cells.get(row["Home id"], {}) for row in rows_of(path)]
-    with xlsxwriter.Workbook(
-        path, {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}
-    ) as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate([list(rows[0]), *(row.values() for row in rows)]):
-            sheet.write_row(number, 0, row)
-    return path
+    return write_workbook(path, Sheet1=[list(rows[0]), *(row.values() for row in rows)])
 
 
 def scores(desk):
