@@ -1,9 +1,11 @@
 """The commands, in an order in which each finds what it needs, and how to time one. Needs Linux or macOS."""
 
+import fcntl
 import os
 import pty
 import shlex
 import subprocess
+import termios
 import time
 from contextlib import suppress
 from itertools import pairwise
@@ -132,6 +134,8 @@ def time_errand(line: str, folder: Path) -> Timed:
             stdout=output,
             stderr=terminal,
             env=os.environ | {"TERM": "xterm"},
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(terminal, termios.TIOCSCTTY),  # so that it is in the foreground
         )
     os.close(terminal)
     with suppress(OSError), os.fdopen(screen, "rb", 0) as reading:  # it fails once the command has ended

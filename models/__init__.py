@@ -4,6 +4,7 @@ from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base
 from models.calendars import CalendarRow
 from models.changes import ChangeRow
+from models.erasures import ErasureRow
 from models.events import EventRow
 from models.experiments import ArmRow, ExperimentRow
 from models.forecasts import ForecastRow
@@ -32,6 +33,7 @@ __all__ = [
     "ChangeRow",
     "ComplaintRow",
     "EngagementRow",
+    "ErasureRow",
     "EventRow",
     "ExperimentRow",
     "ForecastRow",

@@ -21,11 +21,12 @@ from rankdesk.homes import edit_home
 from rankdesk.jobs.running import lock_of
 from rankdesk.jobs.runs import queue_now
 from rankdesk.keys import create_key, revoke_key
+from rankdesk.members import erase_member
 from rankdesk.standing.links import make_link, revoke_link, working_links
 from strategies.builtin import BUILT_IN
 from tests.api.callers import until
 from tests.database.contents import OLD_BACKUP, contents
-from tests.events.guests import rows
+from tests.events.guests import rows, send
 from tests.people import PASSWORD, add_person, token_for
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
@@ -123,6 +124,20 @@ def test_access_that_was_taken_away_stays_away(desk, actor, saved):
     assert rows(desk, "SELECT login FROM accounts WHERE is_disabled") == [("bo",)]
     assert not working_links(desk, actor, "a")
     assert sign_in_of(desk, staying) and not sign_in_of(desk, leaving)
+
+
+def test_a_member_erased_since_the_backup_stays_erased_and_one_who_came_back_before_it_stays(
+    desk, actor, saved
+):
+    send(desk, "before", "click", "a", member_id="back")
+    erase_member(desk, actor, "back")
+    for member_id in ("back", "Zoë", "other"):
+        send(desk, member_id, "click", "a", member_id=member_id)
+    back_up(desk, actor, saved)
+    erase_member(desk, actor, "Zoë")
+    for _ in range(2):
+        restore(desk, actor, saved, overwrite=True)
+        assert rows(desk, "SELECT id FROM events ORDER BY id") == [("back",), ("other",)]
 
 
 def test_a_removed_account_a_former_role_and_an_old_password_open_nothing(desk, actor, saved):
