@@ -11,6 +11,7 @@ from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import HEADER_HEIGHT
 from rankdesk.history import Change, priority_steps, undo
 from rankdesk.markets import time_zones
 from rankdesk.priorities.stored import StoredPriority
@@ -51,7 +52,7 @@ def changes_table(changes: list[Change]) -> Change:
         hide_index=True,
         placeholder="",
         row_height=ROW_HEIGHT,
-        height=37 + ROW_HEIGHT * min(len(table), 10),
+        height=HEADER_HEIGHT + ROW_HEIGHT * min(len(table), 10),
         column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
     )
     return changes[place]

@@ -3,7 +3,8 @@
 from typing import Any
 
 import altair as alt
-import streamlit as st
+
+INK = "currentColor"  # The page's own, since a change of theme does not run the page again.
 
 
 def days_across(field: str) -> alt.X:
@@ -23,8 +24,3 @@ def days_across(field: str) -> alt.X:
 def without_data(chart: Any) -> dict[str, Any]:
     """A chart's specification, to which Streamlit adds the rows and its theme."""
     return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}
-
-
-def ink() -> str:
-    """The colour of text in a chart."""
-    return "#e8edef" if st.context.theme.type == "dark" else "#1c2529"

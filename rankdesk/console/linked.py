@@ -11,6 +11,24 @@ import streamlit as st
 
 from rankdesk.console.bound import bound
 
+# Streamlit adds to the browser's history at every change of the address, also when a page only completes
+# its own. Back would then seem to do nothing.
+ONE_STEP_BACK = """<span id="one-step-back" hidden></span><script>
+if (!Object.hasOwn(history, "pushState")) {
+  let hasActed = true;
+  for (const act of ["pointerdown", "click", "keydown"]) addEventListener(act, () => hasActed = true, true);
+  history.pushState = (...entry) => {
+    History.prototype[hasActed ? "pushState" : "replaceState"].apply(history, entry);
+    hasActed = false;
+  };
+}
+</script>"""
+
+
+def keep_one_step_back() -> None:
+    """Whatever one click or key press does to the address, one press of Back undoes."""
+    st.html(ONE_STEP_BACK, unsafe_allow_javascript=True)
+
 
 def update_link(changes: Mapping[str, Any]) -> None:
     """Change some of the address's parameters in one step. An empty value removes its parameter."""

@@ -8,6 +8,7 @@ from rankdesk.actors import Actor, Right, Role
 from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
 from rankdesk.console.feedback import show_confirmations, showing_errors
+from rankdesk.console.linked import keep_one_step_back
 from rankdesk.console.session import current_actor, current_visitor
 from rankdesk.console.unsaved import guard_unsaved
 
@@ -77,6 +78,7 @@ def show_console() -> None:
         st.switch_page(page_path(LANDINGS[actor.role]))
     if visitor.sign_in:
         own_account_menu(visitor.sign_in.account)
+    keep_one_step_back()
     show_confirmations()
     with showing_errors():
         page.run()

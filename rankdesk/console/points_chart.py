@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
-from rankdesk.console.charting import ink, without_data
+from rankdesk.console.charting import INK, without_data
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.console.text import plain
 from strategies.explain import Part
@@ -42,7 +42,7 @@ def points_chart(parts: list[Part]) -> None:
     ]
     st.vega_lite_chart(
         rows,
-        _specification() | {"config": {"text": {"color": ink()}}},
+        _specification() | {"config": {"text": {"color": INK}}},
         height=ROW_HEIGHT * len(parts) + 20,
         alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
     )

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 ROW_HEIGHT = 30
+HEADER_HEIGHT = 35  # with the borders
 COUNT = st.column_config.NumberColumn(format="localized")
 
 
@@ -19,7 +20,7 @@ def text_table(
         hide_index=True,
         placeholder="",
         row_height=ROW_HEIGHT,
-        height=38 + ROW_HEIGHT * min(len(rows), most_rows),
+        height=HEADER_HEIGHT + ROW_HEIGHT * min(len(rows), most_rows),
         column_config=columns,
         alt=alt,
     )

@@ -41,6 +41,11 @@ class Setting:
         """What a stored number is multiplied by to be shown."""
         return KM_PER_MILE if (self.unit, distance_unit) == ("miles", "km") else 1
 
+    def shown(self, number: float, distance_unit: DistanceUnit) -> float:
+        """A stored number in the market's unit. Kilometres are given to the metre."""
+        times = self.per_stored(distance_unit)
+        return number if times == 1 else round(number * times, 3)
+
     def words(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str:
         """This setting's value, among those of its model, as people read it."""
         value = siblings[self.name]
@@ -56,9 +61,7 @@ class Setting:
         if isinstance(value, str):
             return label_of(value) if self.kind == "value" else self.choices.get(value, value)
         unit = self.unit_name(siblings, distance_unit)
-        times = self.per_stored(distance_unit)
-        shown = value if times == 1 else round(value * times, 3)  # kilometres, to the metre
-        return exact(shown) + (f" {unit}" if unit else "")
+        return exact(self.shown(value, distance_unit)) + (f" {unit}" if unit else "")
 
 
 def exact(number: float) -> str:

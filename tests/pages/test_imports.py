@@ -90,7 +90,7 @@ def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, acto
         rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False).to_python()
     next(row for row in rows if row[0] == last)[rows[0].index("Priority")] = 100
     upload(page, write_workbook(tmp_path / "edited.xlsx", Priorities=rows))
-    expect(cell(page.locator(".st-key-outcome_edited"), 0, 1)).to_have_text("▲ 5 → 1")
+    expect(page.locator(".st-key-outcome_edited td").nth(1)).to_have_text("▲ 5 → 1")
     enter(page, "Reason", "Empty in March")
     import_button(page).click()
     expect(page.get_by_test_id("stAlert")).to_contain_text("1 changed, 5 unchanged")

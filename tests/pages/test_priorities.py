@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from rankdesk.history import changes
 from rankdesk.priorities.timeline import timeline
-from tests.browsing import cell, choose, click_away, click_row, enter, press, type_days, type_in_cell, visit
+from tests.browsing import choose, click_away, click_row, enter, press, type_days, type_in_cell, visit
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
-TICK, SET_TO = 17, 440  # pixels from the table's left edge
+TICK, SET_TO = 17, 530  # pixels from the table's left edge
 
 
 def type_priority(page, row, score):
@@ -46,7 +46,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     enter(page, "New priority", 80)
     press(page, "Apply to")
     type_priority(page, 0, 95)
-    expect(cell(page.locator(".st-key-outcome_leaving"), 0, 1)).to_contain_text("▼")
+    expect(page.locator(".st-key-outcome_leaving td").nth(1)).to_contain_text("▼")
     unsaved = order_of(desk, **search)
     enter(page, "Reason", "Empty October")
     press(page, "Dates")

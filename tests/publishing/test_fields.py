@@ -36,8 +36,9 @@ def test_every_setting_of_every_signal_has_an_input(model):
 def test_kilometres_are_typed_and_miles_are_stored():
     app = opened(next(model for model in SIGNAL_TYPES if "miles" in model.units.values()), "km")
     box = next(one for one in app.number_input if one.label == "Fades over (km)")
-    assert box.value == 8.04672
-    box.set_value(16.09344).run()
+    assert box.value == 8.047
+    assert app.run().session_state["values"]["scale"] == 5
+    app.number_input(key=box.key).set_value(16.09344).run()
     assert app.session_state["values"]["scale"] == pytest.approx(10)
 
 

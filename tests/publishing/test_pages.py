@@ -95,7 +95,7 @@ def test_rings_are_drawn_as_they_change_and_a_second_editor_loses_nothing(desk, 
     press(page, "Save")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("Ana saved version 2.*25 → 40", re.S))
     expect(page.get_by_role("button", name="Save version")).to_be_disabled()
-    page.get_by_text("Save mine after it anyway").click()
+    page.get_by_text("Save mine without their changes").click()
     press(page, "Save version")
     expect(page.get_by_text("Version 3", exact=True)).to_be_visible()
     library = desk.snapshot().library

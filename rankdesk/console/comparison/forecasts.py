@@ -90,7 +90,7 @@ def _kept_results(choice: Choice, finished: Sequence[Forecast], shown: Forecast 
             format_func=lambda one: _label(kept[one]),
             placeholder="Earlier forecasts",
             label_visibility="collapsed",
-            width=300,
+            width=400,
             **linked(SHOWN, shown and shown.id, resets=[CHOSEN], to_link=to_link),
         )
 

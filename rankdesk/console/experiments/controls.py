@@ -15,6 +15,7 @@ from rankdesk.experiments import managing
 from rankdesk.experiments.plans import LARGEST_WEIGHT, imported_plan_of
 from rankdesk.experiments.readouts import Readout
 from rankdesk.experiments.wording import harms, headline
+from rankdesk.reasons import LONGEST_REASON
 from strategies.phrases import figure, listing
 
 
@@ -77,7 +78,7 @@ def _ramp(experiment: Experiment) -> None:
 @st.dialog("Stop the experiment")
 def _stop(experiment: Experiment) -> None:
     st.markdown("Every guest gets the live strategy again. The read-out stays, but it cannot be restarted.")
-    reason = st.text_input("Why (optional)", max_chars=500)
+    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
     _offer("Stop now", managing.stop_experiment, experiment.name, reason=reason or None)
 
 
@@ -98,7 +99,7 @@ def _publish(readout: Readout) -> None:
     if size := arms[place].page_size:
         st.info(f"A strategy has no page size. Have the website ask for pages of {size}.")
     st.caption(f"You can roll it back under Strategies.{ends}")
-    reason = st.text_input("Why (optional)", max_chars=500)
+    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
     _offer("Publish now", managing.publish_arm, experiment.name, arms[place].name, reason=reason or None)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.catalog.experiments import Experiment
-from rankdesk.console.charting import ink
+from rankdesk.console.charting import INK
 from rankdesk.console.colours import MUTED, strategy_colours
 from rankdesk.console.forecast.charts import COLOUR
 from rankdesk.experiments.readouts import Readout
@@ -56,7 +56,7 @@ def changes_chart(readout: Readout) -> None:
         for arm, colour, (_, one, _) in zip(arms, colours, cells, strict=True)
         if one
     ]
-    labels = alt.Axis(labelFontSize=12, labelColor=ink(), labelLimit=160, labelOverlap=False)
+    labels = alt.Axis(labelFontSize=12, labelColor=INK, labelLimit=160, labelOverlap=False)
     base = alt.Chart(pd.DataFrame(rows)).encode(
         y=alt.Y("measure:N", sort=None, title=None, axis=labels),
         yOffset=alt.YOffset("arm:N", sort=None),

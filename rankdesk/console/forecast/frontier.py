@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.charting import ink
+from rankdesk.console.charting import INK
 from rankdesk.console.colours import ACCENT, MUTED
 from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.forecast.charts import COLOUR, colours_of
@@ -102,7 +102,7 @@ def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key
             "y": one.mean("revenue"),
             "spread": shown(market, spread, one.mean(spread)),
             "revenue": shown(market, "revenue", one.mean("revenue")),
-            "colour": colours.get(one.label, ink() if one in best else MUTED),
+            "colour": colours.get(one.label, INK if one in best else MUTED),
             "shape": "diamond" if one.label in colours else "circle",
             "name": one.label if one.label in picked or one is chosen else "",
             "is_best": one in best,
@@ -137,7 +137,7 @@ def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key
         base.transform_filter("datum.is_chosen").mark_point(
             size=380, color=ACCENT, strokeWidth=2.5, opacity=1
         ),
-        base.mark_text(align="left", dx=12, dy=-8, color=ink()).encode(text="name:N"),
+        base.mark_text(align="left", dx=12, dy=-8, color=INK).encode(text="name:N"),
         dots.add_params(alt.selection_point("point", fields=["label"], toggle=False)),
     ]
     if spread == "new_share":

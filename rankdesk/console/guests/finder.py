@@ -13,6 +13,7 @@ from rankdesk.console.guests import words
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import HEADER_HEIGHT, ROW_HEIGHT
 from rankdesk.events.finding import LISTED, Found, find_searches
 from rankdesk.events.logged import logged_search
 from rankdesk.publishing.clocks import clock_time, zones_of
@@ -30,7 +31,6 @@ WIDTHS = {
     "The guest": 250,
 }
 WIDTHS["With this home"] = 200
-ROW_HEIGHT = 30
 
 
 def show_finder(snapshot: Snapshot) -> None:
@@ -117,7 +117,7 @@ def _list(snapshot: Snapshot, found: Found) -> None:
         hide_index=True,
         placeholder="",
         row_height=ROW_HEIGHT,
-        height=38 + ROW_HEIGHT * min(len(table), 17),
+        height=HEADER_HEIGHT + ROW_HEIGHT * min(len(table), 17),
         column_config={name: st.column_config.Column(width=width) for name, width in WIDTHS.items()},
         alt="Logged searches",
     )

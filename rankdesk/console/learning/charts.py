@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from rankdesk.console.charting import ink
+from rankdesk.console.charting import INK
 from rankdesk.console.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
 from rankdesk.learning import wording
 from rankdesk.learning.reports import Report
@@ -51,7 +51,7 @@ def _bars(rows: list[dict[str, Any]], form: str, highest: float) -> None:
         x=alt.X("value:Q", axis=None, scale=alt.Scale(domain=[0, highest or 1], nice=False)),
         color=alt.Color("colour:N", scale=None),
     )
-    words: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": ink()}
+    words: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": INK}
     labels = base.mark_text(align="left", limit=alt.ExprRef("width - 45"), **words)
     figures = base.mark_text(align="right", fontWeight="bold", **words)
     st.altair_chart(

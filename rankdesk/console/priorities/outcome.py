@@ -1,6 +1,8 @@
 """What unsaved priorities would do to the present search."""
 
-import pandas as pd
+from html import escape
+from itertools import islice
+
 import streamlit as st
 
 from rankdesk.console.home_words import home_name
@@ -11,8 +13,7 @@ from rankdesk.priorities.what_if import Moves, overruled, what_if
 from strategies.engine import Ranking
 from strategies.phrases import count
 
-ROW = 28
-MOST_ROWS_IN_SIGHT = 5
+MOST_ROWS = 500
 
 
 def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
@@ -37,6 +38,8 @@ def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
 
 
 def _moves(ranking: Ranking, moves: Moves, title: str, key: str) -> None:
+    """In HTML, where a long name wraps; Streamlit's table would cut it."""
+
     def words(before: int, after: int) -> str:
         if not before:
             return "not in results"
@@ -46,20 +49,13 @@ def _moves(ranking: Ranking, moves: Moves, title: str, key: str) -> None:
             else f"{'▲' if after < before else '▼'} {before:,} → {after:,}"
         )
 
-    table = pd.DataFrame(
-        {
-            "home": [home_name(ranking.catalog, row) for row in moves.rows],
-            "rank": list(map(words, moves.before.tolist(), moves.after.tolist())),
-        }
+    rows = "".join(
+        f"<tr><td>{escape(home_name(ranking.catalog, row))}</td><td>{words(before, after)}</td></tr>"
+        for row, before, after in islice(zip(moves.rows, moves.before, moves.after, strict=True), MOST_ROWS)
     )
-    with st.container(key=key):
-        st.dataframe(
-            table,
-            hide_index=True,
-            row_height=ROW,
-            height=37 + ROW * min(len(table), MOST_ROWS_IN_SIGHT),
-            column_config={
-                "home": st.column_config.TextColumn(f"{title} ({len(table):,})", width=175),
-                "rank": st.column_config.TextColumn("Rank", width=115),
-            },
-        )
+    if len(moves) > MOST_ROWS:
+        rows += f'<tr><td colspan="2">and {len(moves) - MOST_ROWS:,} more</td></tr>'
+    head = f'<tr><th scope="col">{title} ({len(moves):,})</th><th scope="col">Rank</th></tr>'
+    st.container(key=key).html(
+        f'<div class="moves" tabindex="0"><table><thead>{head}</thead><tbody>{rows}</tbody></table></div>'
+    )

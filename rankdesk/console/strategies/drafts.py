@@ -13,6 +13,7 @@ from rankdesk.console.text import plain
 from rankdesk.console.unsaved import STRATEGY_DRAFTS
 from rankdesk.publishing.drafts import Draft
 from rankdesk.publishing.versions import LONGEST_DESCRIPTION, LONGEST_NAME, create_strategy, save_version
+from rankdesk.reasons import LONGEST_REASON
 from rankdesk.searches import Query
 
 PARAMETER = "edit"
@@ -102,13 +103,14 @@ def _save(draft: Draft) -> None:
             st.warning(plain(f"{theirs.author} saved version {theirs.number} while you were editing:"))
             show_differences(snapshot, newest.strategy, theirs.strategy)
             if st.checkbox(
-                "Save mine after it anyway. Theirs stays in the history.", key=f"overrule_{theirs.id}"
+                "Save mine without their changes. Their version stays in the history.",
+                key=f"overrule_{theirs.id}",
             ):
                 newest = theirs
     st.markdown(f"**Your changes from version {newest.number}**")
     show_differences(snapshot, newest.strategy, draft.strategy)
     with st.form("save_version", border=False):
-        note = st.text_input("Why (optional)", max_chars=500)
+        note = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
         description = st.text_input("Description", theirs.description, max_chars=LONGEST_DESCRIPTION)
         is_sent = st.form_submit_button("Save version", type="primary", disabled=newest.id != theirs.id)
     if is_sent:

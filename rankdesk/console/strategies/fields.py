@@ -81,7 +81,7 @@ class Fields:
             st.number_input(value=blank, step=1, **look, **bound(key, value, store))
         else:
             times = setting.per_stored(self.distance_unit)
-            shown = None if value is None else float(f"{value * times:.{13 if times == 1 else 6}g}")
+            shown = None if value is None else float(f"{setting.shown(value, self.distance_unit):.13g}")
             st.number_input(
                 value=blank,
                 step=float(setting.step),

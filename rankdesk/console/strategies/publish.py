@@ -16,6 +16,7 @@ from rankdesk.publishing.clocks import moment_of, zones_of
 from rankdesk.publishing.gaps import gaps, trained_in
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings
+from rankdesk.reasons import LONGEST_REASON
 from strategies.markets import Market
 from strategies.phrases import listing
 
@@ -37,7 +38,7 @@ def publish_dialog(version: Version, suggested: Market | None = None) -> None:
     market = snapshot.catalog.markets.get(place)
     at, zone = (None, "") if when == "Now" else _time_input(zones_of(snapshot, market))
     _consequences(snapshot, version, market, now)
-    reason = st.text_input("Why (optional)", max_chars=500)
+    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
     if st.button("Publish now" if when == "Now" else "Schedule", type="primary"):
         with showing_errors():
             if when != "Now" and at is None:
