@@ -11,15 +11,13 @@ from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.console.text_table import HEADER_HEIGHT
+from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.history import Change, priority_steps, undo
 from rankdesk.markets import time_zones
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.wording import describe_dates
 from strategies.fields import FIELDS
 from strategies.homes import DEFAULT_PRIORITY
-
-ROW_HEIGHT = 57  # the least at which Streamlit wraps a cell's text
 
 
 def local_time(moment: datetime) -> str:
@@ -51,8 +49,8 @@ def changes_table(changes: list[Change]) -> Change:
         selection_default={"selection": {"rows": [place]}},
         hide_index=True,
         placeholder="",
-        row_height=ROW_HEIGHT,
-        height=HEADER_HEIGHT + ROW_HEIGHT * min(len(table), 10),
+        row_height=TALL_ROW_HEIGHT,
+        height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(table), 10),
         column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
     )
     return changes[place]

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 ROW_HEIGHT = 30
+TALL_ROW_HEIGHT = 57  # the least at which Streamlit wraps a cell's text
 HEADER_HEIGHT = 35  # with the borders
 COUNT = st.column_config.NumberColumn(format="localized")
 

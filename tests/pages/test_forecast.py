@@ -59,3 +59,4 @@ def test_the_latest_forecast_is_cut_to_the_chosen_strategies_and_a_named_one_is_
         assert "no forecast of these strategies" in shown("strategies=onion")
         assert "“distance” earns the most" in shown(f"forecast={number}")
         assert "Basel has no forecast yet" in shown(f"forecast={number}&market=Basel")
+        assert "There is no forecast" in (gone := shown(f"forecast={number + 1}")) and "New forecast" in gone

@@ -34,7 +34,14 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
     visit(page, f"{console.url}/home")
     page.get_by_label("Find a home").press_sequentially("olive")
     expect(page.get_by_text(USUAL)).to_be_in_viewport()
-    for text in (NAME, "37 of 100", f"Priority 37 (“{SECRET}”)", "rank 70 to", "Hollow points are simulated"):
+    for text in (
+        NAME,
+        "37 of 100",
+        f"Priority 37 (“{SECRET}”)",
+        "rank 70 to",
+        "no dates or filters",
+        "Hollow points are simulated",
+    ):
         expect(shown(page, text)).to_be_visible()
 
     page.get_by_text("One search").click()

@@ -9,7 +9,7 @@ from tests.browsing import choose, click_away, click_row, enter, press, type_day
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
-TICK, SET_TO = 17, 530  # pixels from the table's left edge
+TICK, SET_TO = 17, 540  # pixels from the table's left edge
 
 
 def type_priority(page, row, score):

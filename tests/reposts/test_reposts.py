@@ -140,6 +140,7 @@ def test_staff_add_a_folder_overrule_and_take_back_in_the_console(desk, street, 
     press(page, "Overrule the match")
     expect(page.get_by_text("No re-posts among 4 listings")).to_be_visible()
     page.get_by_text("Overruled", exact=True).click()
+    expect(page.get_by_text("The copy flat (copy) is no copy of The old flat (old)")).to_be_visible()
     expect(page.get_by_text("Twin flats ·")).to_be_visible()
     press(page, "Take back")
     expect(page.get_by_text("1 re-post of 1 home")).to_be_visible()

@@ -16,6 +16,7 @@ from rankdesk.console.forecast.watching import REFUSAL, watch
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
 from rankdesk.forecast.plans import Kind
 from rankdesk.forecast.results import Result
 from rankdesk.forecast.runs import (
@@ -64,9 +65,12 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
 
 def _named(kind: Kind, choice: Choice) -> Forecast | None:
     if st.query_params.get(SHOWN):
-        found = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
-        if found.result and (found.market_id, found.plan.kind) == (choice.market.id, kind):
-            return found
+        try:
+            found = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
+            if found.result and (found.market_id, found.plan.kind) == (choice.market.id, kind):
+                return found
+        except RankdeskError as error:  # a link can outlast its forecast
+            st.toast(plain(error), icon=":material/error:", duration="long")
         update_link({SHOWN: None, CHOSEN: None})
     return None
 

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.changes import local_time
 from rankdesk.console.feedback import attempt, confirm, showing_errors
 from rankdesk.console.session import current_actor, current_desk
@@ -79,7 +80,15 @@ def _overrule_dialog(home: Posted, stays: Posted) -> None:
                 st.rerun()
 
 
-def overrule_card(ruling: Overrule) -> None:
+def ruled_names(snapshot: Snapshot, ruling: Overrule) -> list[str]:
+    """The home that is no copy, then the others, each by name and id."""
+    homes, ids = snapshot.catalog.homes, [ruling.home_id, *ruling.other_ids]
+    names = (homes["name"][row] if row >= 0 else None for row in homes.rows_of(ids))
+    return [f"{name} ({one})" if name else one for name, one in zip(names, ids, strict=True)]
+
+
+def overrule_card(snapshot: Snapshot, ruling: Overrule) -> None:
+    own, *others = ruled_names(snapshot, ruling)
     key = f"take back {ruling.home_id} {ruling.at}"
 
     def undo() -> None:
@@ -88,7 +97,7 @@ def overrule_card(ruling: Overrule) -> None:
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            st.markdown(f"**{plain(ruling.home_id)}** is no copy of {plain(listing(ruling.other_ids))}")
+            st.markdown(f"**{plain(own)}** is no copy of {plain(listing(others))}")
             st.caption(plain(f"{ruling.reason} · {ruling.actor}, {local_time(ruling.at)}"))
         if current_actor().may(Right.EDIT_DATA):
             st.button("Take back", icon=":material/undo:", key=key, on_click=undo)

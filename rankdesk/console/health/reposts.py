@@ -7,7 +7,7 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import show_refusal
-from rankdesk.console.health.cards import match_card, overrule_card
+from rankdesk.console.health.cards import match_card, overrule_card, ruled_names
 from rankdesk.console.health.photo_upload import photos_dialog
 from rankdesk.console.linked import choice_in_link, linked, number_in_link
 from rankdesk.console.session import current_actor, current_desk
@@ -48,15 +48,15 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
         st.caption(
             f"Guests see every copy, because the live strategy, {plain(live.label)}, has no re-posts rule."
         )
-    _cards(found, market)
+    _cards(snapshot, found, market)
 
 
-def _cards(found: Reposts, market: Market) -> None:
+def _cards(snapshot: Snapshot, found: Reposts, market: Market) -> None:
     text = st.query_params.get("find", "")
     listed = choice_in_link("list", ["matches", "overruled"])
     wanted = fold(text)
     matches = [(one, hits) for one in found.matches if (hits := one.homes_with(wanted))]
-    overruled = [one for one in found.overruled if wanted in fold(" ".join([one.home_id, *one.other_ids]))]
+    overruled = [one for one in found.overruled if wanted in fold(" ".join(ruled_names(snapshot, one)))]
     total = len(matches if listed == "matches" else overruled)
     pages = page_of_rank(max(total, 1), A_PAGE)
     page = number_in_link("page", 1, pages)
@@ -71,7 +71,9 @@ def _cards(found: Reposts, market: Market) -> None:
         )
         st.text_input(
             "Find",
-            placeholder="A home's id, name, owner or address" if listed == "matches" else "A home's id",
+            placeholder="A home's id, name, owner or address"
+            if listed == "matches"
+            else "A home's id or name",
             icon=":material/search:",
             label_visibility="collapsed",
             **linked("find", text, resets=["page"]),
@@ -90,4 +92,4 @@ def _cards(found: Reposts, market: Market) -> None:
             match_card(match, market, hits)
     else:
         for ruling in overruled[shown]:
-            overrule_card(ruling)
+            overrule_card(snapshot, ruling)

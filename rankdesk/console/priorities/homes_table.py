@@ -156,7 +156,7 @@ def _columns(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
     }
     columns = {
         "tick": column.CheckboxColumn("", width=34, pinned=True),
-        "name": column.TextColumn("Home", width=340),
+        "name": column.TextColumn("Home", width=350),
         "rank": number("Rank", 56, help="In the search above. Empty if a filter removes the home."),
         "priority": number("Priority", 62, help="The one that applies to the search above."),
         "new": number(

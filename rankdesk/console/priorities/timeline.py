@@ -11,6 +11,7 @@ from rankdesk.console.colours import ACCENT, MUTED, RINGS
 from rankdesk.console.feedback import attempt, confirm, show_refusal
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.priorities.edits import end_priorities
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
@@ -56,7 +57,12 @@ def show_timeline(query: Query) -> None:
     may_end = current_actor().may(Right.STEER)
     key = f"timeline_{hash(tuple(one.id for one in dated))}"
     st.dataframe(
-        table, hide_index=True, row_height=30, height=280, key=key, on_select="rerun" if may_end else "ignore"
+        table,
+        hide_index=True,
+        row_height=TALL_ROW_HEIGHT,
+        height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(table), 6),
+        key=key,
+        on_select="rerun" if may_end else "ignore",
     )
     if may_end:
         chosen = [dated[place] for place in st.session_state[key]["selection"]["rows"]]

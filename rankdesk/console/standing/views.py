@@ -98,7 +98,7 @@ def _why(standing: Standing) -> None:
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
         st.markdown("#### Why", anchors=False)
-        st.markdown(plain(words.described_answer(nearby)))
+        st.markdown(plain(words.described_answer(nearby, is_bare=True)))
         _reasons(nearby.reasons)
     with right, st.container(gap="xsmall"):
         _levers(standing.levers, len(standing.survey.typical))

@@ -64,9 +64,12 @@ def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
     )
 
 
-def described_answer(sighting: Sighting) -> str:
-    """For where the search's controls are not in sight."""
-    described = search_words(sighting.query)
+def described_answer(sighting: Sighting, *, is_bare: bool = False) -> str:
+    """For where the search's controls are not in sight.
+
+    A bare search says so, because it has more results than the typical ones and so may give a worse rank.
+    """
+    described = search_words(sighting.query) + ", with no dates or filters" * is_bare
     answer = search_answer(sighting, f"A search {described}{',' * (', ' in described)}")
     return " ".join([answer.headline, *answer.details])
 
