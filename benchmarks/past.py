@@ -51,7 +51,7 @@ def _by_day(ids: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
 
 
 def _impressions(random: np.random.Generator, homes: pd.DataFrame, searches: int) -> pd.DataFrame:
-    """Guests like reviews and low prices, and look most at the top."""
+    """Guests search where the first home is, like reviews and low prices, and look most at the top."""
     search, place = np.arange(searches).repeat(SHOWN), np.tile(np.arange(SHOWN), searches)
     shown = homes.iloc[(random.integers(len(homes), size=searches)[search] + place) % len(homes)]
     appeal = (shown["reviews"].rank(pct=True) + 1 - shown["price"].rank(pct=True)).fillna(1).to_numpy()
@@ -62,6 +62,8 @@ def _impressions(random: np.random.Generator, homes: pd.DataFrame, searches: int
         "visitor_id": np.char.add("v", (search // 2).astype(str)),
         "member_id": np.where(search < 10 * MEMBERS, np.char.add("m", (search // 10).astype(str)), ""),
         "searched_at": (pd.Timestamp.now(UTC) - ages).strftime("%Y-%m-%dT%H:%M:%SZ")[search],
+        "search_lat": shown["latitude"].to_numpy()[search * SHOWN],
+        "search_lon": shown["longitude"].to_numpy()[search * SHOWN],
         "home_id": shown["id"].to_numpy(),
         "position": place + 1,
         "clicked": luck < 0.15,

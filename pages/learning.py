@@ -45,17 +45,20 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             **linked(SHOWN, shown),
         )
     st.space("stretch")
+    form = None
     if actor.may(Right.STEER):
         if st.button("Replay a strategy", icon=":material/replay:"):
-            replay_dialog(market)
+            form = replay_dialog
         if st.button("Train a model", icon=":material/add:", type="secondary" if shown else "primary"):
-            training_dialog(market)
+            form = training_dialog
+    if form:
+        form(market)
 
 show_refusal(REFUSAL)
 running = [run for run in runs if run.is_running]
 with st.container():
     for run in running:
-        watch(run.id)
+        watch(run.id, is_form_open=form is not None)
     if runs and runs[0].failure:
         st.warning(plain(f"The last {runs[0].plan.noun} did not finish. {runs[0].failure}"))
     if asked and asked != shown:

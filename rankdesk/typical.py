@@ -71,8 +71,8 @@ def typical_of(
     if len(logged) >= USUAL_COUNT:
         return _placed(logged[:count], generated.centres)
     note = (
-        f"Real searches take over once {USUAL_COUNT} visitors have searched in the {DAYS} days before today; "
-        f"so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
+        f"Real searches take over once {USUAL_COUNT} visitors have searched at a known place in the {DAYS} "
+        f"days before today; so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
     )
     return replace(generated, notes=(*generated.notes, note))
 

@@ -9,6 +9,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import attempt, show_refusal
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.jobs.registry import JOBS
 from rankdesk.jobs.running import FAILED, RUNNING, SUCCEEDED, WAITING
 from rankdesk.jobs.runs import Board, Run, Status, board, queue_now
@@ -43,8 +44,12 @@ def job_board() -> None:
             [_row(snapshot, run) for run in found.recent],
             hide_index=True,
             placeholder="",
-            row_height=30,
-            column_config={"Seconds": st.column_config.NumberColumn(format="%.1f")},
+            row_height=TALL_ROW_HEIGHT,
+            height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(found.recent), 8),
+            column_config={
+                "Seconds": st.column_config.NumberColumn(format="%.1f"),
+                "Outcome": st.column_config.TextColumn(width=520),
+            },
             alt="The latest runs",
         )
 

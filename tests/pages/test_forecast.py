@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from rankdesk.actors import SYSTEM
+from rankdesk.forecast.runs import cancel_forecast
 from tests.access.tab import open_tab
 from tests.browsing import choose, enter, press, visit
 from tests.forecast.kept import store_forecast
@@ -14,17 +16,19 @@ def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draf
     market = desk.snapshot().market("Nashville")
     store_forecast(desk, market, "finished", "forecast", rival="distance")
     store_forecast(desk, market, "finished", "frontier")
-    store_forecast(desk, market, "running", "forecast")
+    earlier, _ = (store_forecast(desk, market, "running", "forecast") for _ in range(2))
     visit(page, f"{console.url}/compare?view=forecast")
     choose(page, "Kept results", "reviews, distance")
     assert "strategies=reviews&strategies=distance&" in f"{page.url}&"
     expect(page.get_by_role("heading", name="“distance” earns the most")).to_be_in_viewport()
 
-    press(page, "Cancel")
+    page.get_by_role("button", name="Cancel").first.click()
     expect(page.get_by_text("The last forecast did not finish")).to_be_visible()
 
     press(page, "New forecast")
     enter(page, "Searches a month", 30)
+    cancel_forecast(desk, SYSTEM, earlier)  # which must not close the form
+    expect(page.get_by_text("It goes on if you leave this page")).to_have_count(0)
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_role("dialog")).to_be_hidden()
     page.reload()

@@ -51,10 +51,11 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
     with beside:
         _kept_results(choice, finished, shown)
         lacks_strategies = kind == "forecast" and not choice.versions
-        if st.button(STARTS[kind], type="primary", icon=":material/add:", disabled=lacks_strategies):
+        is_asking = st.button(STARTS[kind], type="primary", icon=":material/add:", disabled=lacks_strategies)
+        if is_asking:
             last = shown or next(iter(recent), None)
             ask(market, kind, choice.versions, last.plan if last else None)
-    _under_way(recent)
+    _under_way(recent, is_form_open=is_asking)
     if shown and shown.result:
         _result(choice, shown, shown.result, is_whole=shown is named)
     elif not any(one.is_running for one in recent):
@@ -105,13 +106,13 @@ def _label(forecast: Forecast) -> str:
     return f"No. {forecast.id} · {local_time(forecast.started_at)} · {what}"
 
 
-def _under_way(recent: Sequence[Forecast]) -> None:
+def _under_way(recent: Sequence[Forecast], *, is_form_open: bool) -> None:
     show_refusal(REFUSAL)
     if recent and (recent[0].failure or any(one.is_running for one in recent)):
         with st.container():
             for one in recent:
                 if one.is_running:
-                    watch(one.id)
+                    watch(one.id, is_form_open=is_form_open)
             if recent[0].failure:
                 st.warning(
                     plain(f"The last {NOUNS[recent[0].plan.kind]} did not finish. {recent[0].failure}")

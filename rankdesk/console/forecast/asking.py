@@ -34,7 +34,7 @@ def ask(market: Market, kind: Kind, versions: list[Version], last: Plan | None) 
     A search for a better strategy has yardsticks of its own, in place of `versions`.
     """
     title = "New forecast" if kind == "forecast" else "Find a better strategy"
-    st.dialog(title, width="large")(_form)(market, kind, versions, last)
+    st.dialog(title, width="large", on_dismiss="rerun")(_form)(market, kind, versions, last)
 
 
 def _form(market: Market, kind: Kind, versions: list[Version], last: Plan | None) -> None:

@@ -13,12 +13,15 @@ REFUSAL = "forecast"
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def watch(forecast_id: int) -> None:
+def watch(forecast_id: int, *, is_form_open: bool = False) -> None:
+    """The page runs again when it ends, unless that would close an open form: closing that runs it."""
     try:
         forecast = get_forecast(current_desk(), current_actor(), forecast_id)
     except RankdeskError:  # its market has been removed, which the whole page must show
         st.rerun()
     if not forecast.is_running:
+        if is_form_open:
+            return
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         words = f"{forecast.asked_by}'s {NOUNS[forecast.plan.kind]} is {forecast.progress:.0%} done"

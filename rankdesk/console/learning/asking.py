@@ -26,7 +26,7 @@ from strategies.markets import Market
 SHOWN = "report"
 
 
-@st.dialog("Train a model")
+@st.dialog("Train a model", on_dismiss="rerun")
 def training_dialog(market: Market) -> None:
     snapshot = current_desk().snapshot()
     scored = [name for name, one in snapshot.library.latest.items() if not one.strategy.sort]
@@ -57,7 +57,7 @@ def training_dialog(market: Market) -> None:
         _start(market, plan)
 
 
-@st.dialog("Replay a strategy")
+@st.dialog("Replay a strategy", on_dismiss="rerun")
 def replay_dialog(market: Market) -> None:
     library = current_desk().snapshot().library
     live = library.live(market.id, datetime.now(UTC))

@@ -13,8 +13,11 @@ REFUSAL = "learning"
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def watch(run_id: int) -> None:
+def watch(run_id: int, *, is_form_open: bool) -> None:
+    """The page runs again when it ends, unless that would close an open form: closing that runs it."""
     if (run := run_under_way(current_desk(), current_actor(), run_id)) is None:
+        if is_form_open:
+            return
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         words = (
