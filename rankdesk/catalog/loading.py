@@ -36,7 +36,7 @@ TOUCHES: dict[str, set[str]] = {
     "rpv": {"scores"},
     "account": set(),
     "key": set(),
-    "member": set(),
+    "member": {"log"},
     "support": set(),
     "forecast": set(),
     "job": set(),
@@ -56,12 +56,12 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     if not old.revision or revision < old.revision or any(removes for _, removes in kinds):
         old, touched = Snapshot(), EVERYTHING
     if not touched:
-        return replace(old, revision=revision)
+        return old.unchanged_at(revision)
     since, library, outlines, markets = old.revision, old.library, old.outlines, None
     if "settings" in touched:
         library, outlines = Library.load(session), outlines | _outlines(session, since)
         markets = list(load_markets(session).values())
-    if moves_memory := bool(touched - {"settings"}):
+    if moves_memory := bool(touched - {"settings", "log"}):
         release_memory()
     catalog = old.catalog.changed(
         markets=markets,

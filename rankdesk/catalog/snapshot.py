@@ -1,7 +1,8 @@
 """One consistent view of the database at one revision."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from rankdesk.catalog.library import Library
 from rankdesk.errors import RankdeskError
@@ -12,12 +13,21 @@ from strategies.text import fold
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`outlines` holds each market's imported area outlines as WKB, with the name that people see."""
+    """`outlines` holds each market's imported area outlines as WKB, with the name that people see.
+
+    `kept` is for what is costly to work out from all this and the search log, and should go when it does.
+    """
 
     revision: int = 0
     catalog: Catalog = field(default_factory=Catalog)
     library: Library = field(default_factory=Library)
     outlines: dict[int, tuple[tuple[str, bytes], ...]] = field(default_factory=dict)
+    kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def unchanged_at(self, revision: int) -> "Snapshot":
+        later = replace(self, revision=revision)
+        later.kept.update(self.kept)
+        return later
 
     @property
     def markets(self) -> list[Market]:

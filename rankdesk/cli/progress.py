@@ -15,11 +15,18 @@ _spinning = ExitStack()
 def spinner() -> Iterator[None]:
     """It turns from a moment after the start until the command has something of its own to show."""
     if _is_watched():
-        is_over = threading.Event()
-        thread = threading.Thread(target=_spin_until, args=[is_over], daemon=True)
-        thread.start()
-        _spinning.callback(thread.join)
-        _spinning.callback(is_over.set)
+        # Not in the timer's thread, where an import would crawl beside a busy command.
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+
+        live = Live(
+            Spinner("dots", "Working"), console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        timer = threading.Timer(SPIN_AFTER_SECONDS, live.start)
+        timer.start()
+        for last_first in (live.stop, timer.join, timer.cancel):
+            _spinning.callback(last_first)
     with _spinning:
         yield
 
@@ -37,17 +44,6 @@ def _is_watched() -> bool:
         return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
     except OSError:
         return False
-
-
-def _spin_until(is_over: threading.Event) -> None:
-    if not is_over.wait(SPIN_AFTER_SECONDS):
-        from rich.console import Console
-        from rich.live import Live
-        from rich.spinner import Spinner
-
-        turning = Spinner("dots", "Working")
-        with Live(turning, console=Console(stderr=True), transient=True, redirect_stdout=False):
-            is_over.wait()
 
 
 @contextmanager

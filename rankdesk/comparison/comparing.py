@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import combinations
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -140,18 +139,14 @@ def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[
     return versions
 
 
-# A sample holds a whole catalog, so it goes when its snapshot does.
-_samples: WeakKeyDictionary[Snapshot, dict[tuple[int, date, int], _Kept]] = WeakKeyDictionary()
-
-
 def _kept(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _Kept:
-    own, key = _samples.get(snapshot, {}), (market.id, day, searches)
-    if key in own:
+    own: dict[tuple[int, date, int], _Kept] = snapshot.kept.get("samples", {})
+    if (key := (market.id, day, searches)) in own:
         return own[key]
     now = moment_on(day, market, datetime.now(UTC))
     sample = Sample(snapshot.catalog, market, now, typical_of(desk, snapshot, market, now, searches))
     if not len(sample.portfolio):
         raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
     kept = _Kept(sample, even_figures(sample))
-    _samples[snapshot] = dict([*own.items(), (key, kept)][-KEPT_SAMPLES:])
+    snapshot.kept["samples"] = dict([*own.items(), (key, kept)][-KEPT_SAMPLES:])
     return kept

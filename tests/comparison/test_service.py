@@ -9,6 +9,7 @@ from rankdesk.comparison.actuals import Period, Publish, actuals_of
 from rankdesk.comparison.comparing import compare
 from rankdesk.comparison.summary import scope
 from rankdesk.homes import edit_home
+from rankdesk.keys import create_key
 from rankdesk.markets import edit_market
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import copy_strategy, save_version
@@ -37,6 +38,7 @@ def book(desk, name, moment, revenue, home_id="a"):
 
 def test_what_was_ranked_is_kept_until_the_data_changes(desk):
     first = compared(desk)
+    create_key(desk, SYSTEM, "Nothing to do with ranking")
     assert compared(desk, ("reviews", "distance")).showings[1] is first.showings[0]
     edit_home(desk, SYSTEM, "a", {"active": False})
     assert (first.figures[0].homes_reached, compared(desk).figures[0].homes_reached) == (3, 2)
