@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rankdesk.catalog.memory import release_memory
 from rankdesk.clusters import cluster
 from strategies.arrays import Floats
 
@@ -70,6 +71,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--homes", type=int, default=22_000)
     options = parser.parse_args()
+    release_memory()  # which sets the allocator, as in every process that has loaded homes
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         subprocess.run(["npm", "install", "--silent", "--prefix", name, "supercluster"], check=True)
