@@ -67,7 +67,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     visit(page, f"{console.url}/history")
     expect(page.get_by_text("“Empty October”")).to_be_visible()
     press(page, "Undo this change")
-    expect(page.get_by_text("Undid change").first).to_be_visible()
+    expect(page.get_by_test_id("stToast")).to_contain_text("Undid change")
     assert order_of(desk, **search) == unsaved
 
 
