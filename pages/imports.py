@@ -7,7 +7,7 @@ import streamlit as st
 from rankdesk.console.importing.flow import show_import
 from rankdesk.console.importing.kinds import KINDS
 from rankdesk.console.importing.report import show_recent_imports
-from rankdesk.console.linked import linked
+from rankdesk.console.linked import linked, switch
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.exports import homes_workbook
 
@@ -22,14 +22,7 @@ if market and market not in markets and name != "homes":
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Import", anchor=False, width="content")
-    st.segmented_control(
-        "Kind of file",
-        list(KINDS),
-        format_func=lambda one: KINDS[one].label,
-        required=True,
-        label_visibility="collapsed",
-        **linked("kind", name),
-    )
+    switch("Kind of file", "kind", {one: KINDS[one].label for one in KINDS}, name)
     st.selectbox(
         "Market",
         list(dict.fromkeys([*markets, *filter(None, [market])])),

@@ -54,8 +54,9 @@ def present_taste(desk: Desk, member_id: str) -> Taste | None:
 
 def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
     """A booking goes with its cancellation. The history records who did it, but not of whom."""
+    member_id = member_id.strip()
     with desk.write(actor, "member") as write:
-        [counts] = driver(write.session).execute(ERASE, {"member": (member_id := member_id.strip())})
+        [counts] = driver(write.session).execute(ERASE, {"member": member_id})
         write.session.merge(
             ErasureRow(digest=sha256(member_id.encode()).digest(), erased_at=datetime.now(UTC))
         )

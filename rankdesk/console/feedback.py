@@ -34,6 +34,11 @@ def show_refusal(name: str) -> None:
         st.error(plain(message), icon=":material/error:")
 
 
+def mention(error: RankdeskError) -> None:
+    """For a fault in a link, which the page goes on without."""
+    st.toast(plain(error), icon=":material/error:", duration="long")
+
+
 def confirm(message: str) -> None:
     """Say, in plain text, that something was done. It shows on the next run, so it survives `st.rerun`."""
     st.session_state.setdefault(PENDING, []).append(message)

@@ -62,16 +62,20 @@ def linked(
     return bound(f"linked_{name}", value, write)
 
 
-def view_switch(titles: Mapping[Any, str], view: str, **linking: Any) -> None:
-    """A page's views by their titles, with `view` chosen. `linking` is as for `linked`."""
+def switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **linking: Any) -> None:
+    """A row of choices by their titles, for the parameter `name`. `linking` is as for `linked`."""
     st.segmented_control(
-        "View",
+        label,
         titles,
         format_func=titles.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **linked("view", view, **linking),
+        **linked(name, chosen, **linking),
     )
+
+
+def view_switch(titles: Mapping[Any, str], view: str, **linking: Any) -> None:
+    switch("View", "view", titles, view, **linking)
 
 
 def choice_in_link(name: str, choices: Collection[str]) -> str:

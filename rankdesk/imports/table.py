@@ -95,7 +95,8 @@ class Table:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The good rows as plain values."""
-        columns = [self._plain(field, np.flatnonzero(self.good)) for field in self._parsed]
+        rows = np.flatnonzero(self.good)
+        columns = [self._plain(field, rows) for field in self._parsed]
         return (dict(zip(self._parsed, cells, strict=True)) for cells in zip(*columns, strict=True))
 
     def _plain(self, field: str, rows: Ints) -> list[Any]:

@@ -9,10 +9,10 @@ import streamlit as st
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.comparison.comparing import MOST
+from rankdesk.console.feedback import mention
 from rankdesk.console.forecast.asking import SHOWN
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_bar import market_box, remember_market, usual_market
-from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.searches import parse_search
 from strategies.markets import Market
@@ -49,7 +49,7 @@ def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
         try:
             references.append(_reference(library.find(asked)))
         except RankdeskError as error:
-            st.toast(plain(error), icon=":material/error:", duration="long")
+            mention(error)
     references = list(dict.fromkeys(references))[:MOST]
     update_link({"market": market.name, CHOSEN: references})
 
@@ -87,5 +87,5 @@ def _market(snapshot: Snapshot) -> Market:
         try:
             return snapshot.market(name)
         except RankdeskError as error:
-            st.toast(plain(error), icon=":material/error:", duration="long")
+            mention(error)
     return usual_market(snapshot)

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.console.changes import local_time
 from rankdesk.console.comparison.choosing import Choice, link_to
-from rankdesk.console.feedback import show_refusal
+from rankdesk.console.feedback import mention, show_refusal
 from rankdesk.console.forecast.answers import show_answers, show_grounds
 from rankdesk.console.forecast.asking import SHOWN, ask
 from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
@@ -71,7 +71,7 @@ def _named(kind: Kind, choice: Choice) -> Forecast | None:
             if found.result and (found.market_id, found.plan.kind) == (choice.market.id, kind):
                 return found
         except RankdeskError as error:  # a link can outlast its forecast
-            st.toast(plain(error), icon=":material/error:", duration="long")
+            mention(error)
         update_link({SHOWN: None, CHOSEN: None})
     return None
 

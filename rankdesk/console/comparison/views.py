@@ -19,11 +19,12 @@ from rankdesk.console.comparison.forecasts import show_forecasts
 from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
 from rankdesk.console.comparison.report import report_of
-from rankdesk.console.linked import choice_in_link, linked
+from rankdesk.console.linked import choice_in_link, linked, switch
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 
+MOVERS = {"home": "Homes", "owner": "Owners"}
 ONE_SEARCH = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}
 
 
@@ -76,14 +77,8 @@ def _summary(choice: Choice, beside: DeltaGenerator) -> None:
 def _one_search(choice: Choice, beside: DeltaGenerator) -> None:
     comparison = _compared(choice, beside, with_scope=False)
     form = choice_in_link("as", ONE_SEARCH)
-    beside.segmented_control(
-        "Shown as",
-        ONE_SEARCH,
-        format_func=lambda one: ONE_SEARCH[one][0],
-        required=True,
-        label_visibility="collapsed",
-        **linked("as", form),
-    )
+    with beside:
+        switch("Shown as", "as", {name: title for name, (title, _) in ONE_SEARCH.items()}, form)
     ONE_SEARCH[form][1](comparison)
 
 
@@ -119,15 +114,8 @@ def _movers(choice: Choice, beside: DeltaGenerator) -> None:
         live = comparison.snapshot.library.live(comparison.market.id, comparison.sample.now).reference
         before = pick("from", "Going from", sorted(labels, key=lambda one: one != live))
         after = pick("to", "to", [one for one in labels if one != before])
-        noun = choice_in_link("of", ["home", "owner"])
-        st.segmented_control(
-            "Of",
-            ["home", "owner"],
-            format_func=lambda one: f"{one.capitalize()}s",
-            required=True,
-            label_visibility="collapsed",
-            **linked("of", noun),
-        )
+        noun = choice_in_link("of", MOVERS)
+        switch("Of", "of", MOVERS, noun)
     places = {"before": list(labels).index(before), "after": list(labels).index(after)}
     show("movers", comparison, **places, nouns=[noun], most=MOST_MOVERS, home_page="home")
 

@@ -79,7 +79,7 @@ def _ramp(experiment: Experiment) -> None:
 def _stop(experiment: Experiment) -> None:
     st.markdown("Every guest gets the live strategy again. The read-out stays, but it cannot be restarted.")
     reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-    _offer("Stop now", managing.stop_experiment, experiment.name, reason=reason or None)
+    _offer("Stop now", managing.stop_experiment, experiment.name, reason=reason)
 
 
 @st.dialog("Publish")
@@ -100,7 +100,7 @@ def _publish(readout: Readout) -> None:
         st.info(f"A strategy has no page size. Have the website ask for pages of {size}.")
     st.caption(f"You can roll it back under Strategies.{ends}")
     reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-    _offer("Publish now", managing.publish_arm, experiment.name, arms[place].name, reason=reason or None)
+    _offer("Publish now", managing.publish_arm, experiment.name, arms[place].name, reason=reason)
 
 
 @st.dialog("How was it planned?")

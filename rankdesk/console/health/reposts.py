@@ -9,7 +9,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import show_refusal
 from rankdesk.console.health.cards import match_card, overrule_card, ruled_names
 from rankdesk.console.health.photo_upload import photos_dialog
-from rankdesk.console.linked import choice_in_link, linked, number_in_link
+from rankdesk.console.linked import choice_in_link, linked, number_in_link, switch
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.reposts.matches import Reposts, reposts_in
@@ -53,7 +53,7 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
 
 def _cards(snapshot: Snapshot, found: Reposts, market: Market) -> None:
     text = st.query_params.get("find", "")
-    listed = choice_in_link("list", ["matches", "overruled"])
+    listed = choice_in_link("list", LISTS)
     wanted = fold(text)
     matches = [(one, hits) for one in found.matches if (hits := one.homes_with(wanted))]
     overruled = [one for one in found.overruled if wanted in fold(" ".join(ruled_names(snapshot, one)))]
@@ -61,14 +61,7 @@ def _cards(snapshot: Snapshot, found: Reposts, market: Market) -> None:
     pages = page_of_rank(max(total, 1), A_PAGE)
     page = number_in_link("page", 1, pages)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.segmented_control(
-            "List",
-            LISTS,
-            format_func=LISTS.__getitem__,
-            required=True,
-            label_visibility="collapsed",
-            **linked("list", listed, resets=["page"]),
-        )
+        switch("List", "list", LISTS, listed, resets=["page"])
         st.text_input(
             "Find",
             placeholder="A home's id, name, owner or address"
