@@ -159,35 +159,36 @@ async def erase(call: Call, member: shapes.Member) -> Erased:
         return erase_member(call.service.desk, call.key.actor, member.member_id)
 
     await asyncio.sleep(WRITTEN_WITHIN_SECONDS)  # or another worker would log their last search afterwards
-    return await call.service.write("updates", with_what_is_waiting)
+    return await call.service.write("erase", with_what_is_waiting)
 
 
 async def homes(call: Call, batch: shapes.HomeBatch) -> Updated:
     """Add homes, or change their details. The batch is saved whole or not at all."""
-    return await _update(call, update_homes, batch.homes, batch.reason)
+    return await _update(call, "updates", update_homes, batch.homes, batch.reason)
 
 
 async def availability(call: Call, batch: shapes.AvailabilityBatch) -> Updated:
     """Block or free nights, or set their minimum stay. The batch is saved whole or not at all."""
-    return await _update(call, update_availability, batch.nights, batch.reason)
+    return await _update(call, "availability", update_availability, batch.nights, batch.reason)
 
 
 async def priorities(call: Call, batch: shapes.PriorityBatch) -> Updated:
     """Set or end priorities. The batch is saved whole or not at all, and the console can undo it."""
-    return await _update(call, update_priorities, batch.priorities, batch.reason)
+    return await _update(call, "updates", update_priorities, batch.priorities, batch.reason)
 
 
-async def _update(call: Call, update: Callable[..., Updated], *arguments: Any) -> Updated:
+async def _update(call: Call, lane: str, update: Callable[..., Updated], *arguments: Any) -> Updated:
     service = call.service
-    updated = await service.write("updates", partial(update, service.desk, call.key.actor, *arguments))
+    updated = await service.write(lane, partial(update, service.desk, call.key.actor, *arguments))
     await service.reach(updated.change or 0)  # so that the caller's next search here sees it
     return updated
 
 
 def health(service: Service, key: Key | None) -> dict[str, Any]:
     snapshot, log, is_away = service.ready.snapshot, service.log.state, service.follower.problem
+    is_degraded = is_away or log.problem or service.follower.is_failing or service.writes.is_stuck
     answer: dict[str, Any] = {
-        "status": "degraded" if is_away or log.problem or service.follower.is_failing else "ok",
+        "status": "degraded" if is_degraded else "ok",
         "database": "away" if is_away else "ok",
     }
     if service.backend:

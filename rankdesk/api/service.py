@@ -11,8 +11,8 @@ from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from rankdesk.api.writes import WriteLanes
 from rankdesk.desk import Desk
-from rankdesk.errors import UnavailableError
 from rankdesk.events.log import SearchLog
 from rankdesk.following import Follower
 from rankdesk.keys import Keyring
@@ -37,7 +37,7 @@ class Service:
         self._wants_homes, self._loading = backend is None, threading.Lock()
         wakes = [backend.wake] if backend else []
         self.follower = Follower(desk, self._refresh_keys, self._refresh_catalog, *wakes)
-        # Apart, so that writes queued behind an import hold up neither events nor searches.
+        self.writes = WriteLanes(self.follower)
         self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
         self._lanes["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
         self._first_of_kind: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
@@ -50,6 +50,7 @@ class Service:
             service = cls(desk, log, backend)
             with service.follower:
                 yield service
+                service.writes.shutdown()
                 for lane in service._lanes.values():
                     lane.shutdown(wait=False, cancel_futures=True)
 
@@ -82,9 +83,7 @@ class Service:
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], work)
 
     async def write(self, lane: str, work: Callable[[], T]) -> T:
-        if self.follower.problem:
-            raise UnavailableError("The database is not available.")
-        return await self.aside(lane, work)
+        return await self.writes.run(lane, work)
 
     async def rank(self, ready: Ready, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
         """Run work on a query: at once if it is sure to be quick, which a hop to a thread is not."""
