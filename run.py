@@ -1,6 +1,6 @@
 """Set Rankdesk up in `.venv` and run it, with nothing but Python installed.
 
-python3 run.py              the console
+python3 run.py              the console; it takes options, such as --port 8610
 python3 run.py test [...]   the tests; further arguments go to pytest
 python3 run.py [...]        any other `rankdesk` command
 """

@@ -61,9 +61,10 @@ def test_streamlit_run_works_too_and_says_what_to_do_with_no_homes(tmp_path, pag
         page.goto("about:blank")
 
 
-def test_a_taken_port_gets_one_line(command):
+@pytest.mark.parametrize("start", [["serve"], [], ["--no-browser", "--host=127.0.0.1"]])
+def test_a_taken_port_gets_one_line_with_or_without_the_commands_name(command, start):
     with socket.create_server(("127.0.0.1", 0)) as holder:
-        result = command("serve", "--port", holder.getsockname()[1])
+        result = command(*start, "--port", holder.getsockname()[1])
     assert result.code == 1
     assert result.err.endswith("Address already in use. Choose another with --port.\n")
 

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from rankdesk.cli.app import app
+from rankdesk.cli.app import app, with_default_command
 from rankdesk.cli.shared import say
 from rankdesk.errors import RankdeskError
 
@@ -15,7 +15,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def run(arguments: list[str]) -> None:
     """Run one command and exit with its status."""
     try:
-        app(arguments, prog_name="rankdesk")
+        app(with_default_command(arguments), prog_name="rankdesk")
     except RankdeskError as error:
         say(f"Error: {error}")
         sys.exit(1)

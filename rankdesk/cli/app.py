@@ -29,18 +29,22 @@ from rankdesk.cli import (
 from rankdesk.cli.progress import spinner
 
 app = typer.Typer(
-    help="A search-ranking console for rental homes. With no command, it runs the console.",
+    help="A search-ranking console for rental homes. With no command, it acts as `serve`.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
 
-@app.callback(invoke_without_command=True)
+def with_default_command(arguments: list[str]) -> list[str]:
+    """Put `serve` before arguments that name no command, so that the console's options work alone."""
+    names_command = bool(arguments) and not arguments[0].startswith("-")
+    return arguments if names_command or arguments[:1] in (["--help"], ["--"]) else ["serve", *arguments]
+
+
+@app.callback()
 def _begin(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        serve.serve()
-    elif context.invoked_subcommand not in ("serve", "api", "worker"):
+    if context.invoked_subcommand not in ("serve", "api", "worker"):
         context.with_resource(spinner())
 
 
