@@ -6,7 +6,15 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    model_validator,
+)
 
 from rankdesk.catalog.experiments import Arm
 from rankdesk.catalog.library import Version
@@ -19,7 +27,7 @@ from rankdesk.settings import Settings
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
 from strategies.filters import GenderFilter
-from strategies.geo import Bounds, Point
+from strategies.geo import Bounds, Point, view_middle, wrap_bounds, wrap_longitude
 from strategies.markets import Market
 from strategies.search import Search, Stay
 from strategies.search_areas import DEFAULT_RADIUS_MILES, Box, Circle, Polygon, SearchArea, WholeMarket
@@ -28,6 +36,7 @@ from strategies.text import words
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
 LONGEST_STAY = 1125
+MOST_DEGREES = 1_000_000  # of a map that is dragged round and round; precision is lost far beyond it
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -35,11 +44,12 @@ def _split(separator: str) -> BeforeValidator:
 
 
 Latitude = Annotated[float, Field(ge=-90, le=90)]
-Longitude = Annotated[float, Field(ge=-180, le=180)]
+MapDegrees = Annotated[float, Field(ge=-MOST_DEGREES, le=MOST_DEGREES)]
+Longitude = Annotated[MapDegrees, AfterValidator(wrap_longitude)]
 Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
 Words = Annotated[str, Field(min_length=1, max_length=300)]
-Edges = Annotated[tuple[Latitude, Longitude, Latitude, Longitude], _split(",")]
-Corner = Annotated[tuple[Latitude, Longitude], _split(",")]
+Edges = Annotated[tuple[MapDegrees, MapDegrees, MapDegrees, MapDegrees], _split(",")]
+Corner = Annotated[tuple[MapDegrees, MapDegrees], _split(",")]
 Corners = Annotated[tuple[Corner, ...], Field(min_length=3, max_length=1000), _split(";")]
 
 
@@ -91,6 +101,8 @@ class SearchRequest(BaseModel):
             )
         if self.box and self.box[0] > self.box[2]:
             raise FieldError("box", "the box's south edge is north of its north edge")
+        if self.box and (self.box[0] > 90 or self.box[2] < -90):
+            raise FieldError("box", "the box lies beyond a pole; write it as SOUTH,WEST,NORTH,EAST")
         if self.move_in and (self.check_in or self.check_out):
             raise FieldError("move_in", "give either a move-in date or check-in and check-out, not both")
         if (self.check_in is None) != (self.check_out is None):
@@ -191,11 +203,11 @@ def search_of(request: SearchRequest, snapshot: Snapshot, settings: Settings, no
             centre, market = find_place(snapshot, settings, request.place, market)
     area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
     if request.box:
-        area = Box(Bounds(*request.box))
-        centre = centre or area.middle
+        view = Bounds(*request.box)
+        area, centre = Box(wrap_bounds(view)), centre or view_middle(view)
     elif request.polygon:
         area = _polygon(request.polygon)
-        centre = centre or area.box.middle
+        centre = centre or view_middle(area.view)
     elif market and not centre:
         centre = market.centre
         area = area if request.radius_miles else WholeMarket(market.id)
@@ -230,6 +242,8 @@ def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
 
 def _polygon(corners: tuple[tuple[float, float], ...]) -> Polygon:
     polygon = Polygon(tuple(Point(*corner) for corner in corners))
+    if polygon.view.south > 90 or polygon.view.north < -90:
+        raise FieldError("polygon", "The search is not valid: the polygon lies beyond a pole. Write LAT,LON.")
     if not polygon.shape.is_valid:
         raise FieldError(
             "polygon", "The search is not valid: the polygon crosses itself or encloses nothing."

@@ -31,6 +31,25 @@ def wrap_longitude(degrees: float) -> float:
     return degrees if -180 <= degrees <= 180 else (degrees + 180) % 360 - 180
 
 
+def wrap_bounds(view: Bounds) -> Bounds:
+    """The part of the globe in a map's view, which may run past the date line or a pole.
+
+    A view that is 360 degrees wide or more has every longitude.
+    """
+    south, north = max(view.south, -90), min(view.north, 90)
+    if view.east - view.west >= 360:
+        return Bounds(south, -180, north, 180)
+    return Bounds(south, wrap_longitude(view.west), north, wrap_longitude(view.east))
+
+
+def view_middle(view: Bounds) -> Point:
+    """The middle of a map's view, on the globe. A view of the whole world keeps its own middle."""
+    south, west, north, east = wrap_bounds(view)
+    if view.east - view.west >= 360:
+        west, east = view.west, view.east
+    return Point((south + north) / 2, wrap_longitude((west + east + (360 if west > east else 0)) / 2))
+
+
 def unit_vectors(latitudes: Floats, longitudes: Floats) -> Vectors:
     z, y = np.radians(latitudes), np.radians(longitudes)
     across, x = np.cos(z), np.cos(y)

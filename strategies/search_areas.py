@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from strategies.arrays import STEP, Floats, Ints, Mask
-from strategies.geo import Bounds, Point, circle_bounds, miles_to, wrap_longitude
+from strategies.geo import Bounds, Point, circle_bounds, miles_to, wrap_bounds
 from strategies.homes import Homes
 from strategies.markets import Market
 
@@ -58,11 +58,6 @@ class Box(SearchArea):
     bounds: Bounds
 
     @property
-    def middle(self) -> Point:
-        south, west, north, east = self.bounds
-        return Point((south + north) / 2, wrap_longitude((west + east + (360 if west > east else 0)) / 2))
-
-    @property
     def covered(self) -> Bounds:
         """A box that ends on the date line is taken to cross it, since 180 and -180 are one meridian."""
         south, west, north, east = self.bounds
@@ -91,7 +86,10 @@ class Box(SearchArea):
 
 @dataclass(frozen=True)
 class Polygon(SearchArea):
-    """Corners joined by straight lines in degrees, each taken the short way round the globe."""
+    """Corners joined by straight lines in degrees, each taken the short way round the globe.
+
+    With a longitude beyond 180, they come from a map that repeats the world, and are joined as drawn there.
+    """
 
     corners: tuple[Point, ...]
 
@@ -101,17 +99,23 @@ class Polygon(SearchArea):
         import shapely
 
         latitudes, longitudes = np.array(self.corners).T
-        longitudes = np.unwrap(longitudes, period=360)
-        shape = shapely.Polygon(
-            np.column_stack([longitudes + (360 if longitudes.min() < -180 else 0), latitudes])
-        )
+        spans_the_world = (np.abs(longitudes) == 180).all()
+        if np.abs(longitudes).max() <= 180 and not spans_the_world:
+            longitudes = np.unwrap(longitudes, period=360)
+        longitudes = longitudes - 360 * ((longitudes.min() + 180) // 360)
+        shape = shapely.Polygon(np.column_stack([longitudes, latitudes]))
         shapely.prepare(shape)
         return shape
 
     @property
-    def box(self) -> Box:
+    def view(self) -> Bounds:
+        """The bounds of `shape`, which may run past the date line or a pole."""
         west, south, east, north = self.shape.bounds
-        return Box(Bounds(south, west, north, wrap_longitude(east)))
+        return Bounds(south, west, north, east)
+
+    @property
+    def box(self) -> Box:
+        return Box(wrap_bounds(self.view))
 
     def rows_near(self, homes: Homes, centre: Point) -> Ints:
         return self.box.rows_near(homes, centre)

@@ -77,7 +77,8 @@ def _edge(centre: Point, area: SearchArea, edges: tuple[float, ...]) -> Path | N
         across = np.linspace(west, east + (360 if west > east else 0), 4).tolist()  # each step the short way
         return [*([x, south] for x in across), *([x, north] for x in reversed(across)), [west, south]]
     if isinstance(area, Polygon):
-        return [[longitude, latitude] for latitude, longitude in (*area.corners, area.corners[0])]
+        outline = area.shape.boundary.segmentize(120)  # so that each step is the short way
+        return [[longitude, min(max(latitude, -90), 90)] for longitude, latitude in outline.coords]
     return None
 
 
