@@ -21,13 +21,15 @@ def page_of_rank(rank: int, page_size: int = PAGE_SIZE) -> int:
 
 def results_page(query: Query, page: int = 1, page_size: int | None = PAGE_SIZE) -> dict[str, Any]:
     """One page, or with no `page_size` the whole order."""
-    return page_of(query, query.run(page * page_size if page_size else None), page, page_size, IN_FULL)
+    ranking = query.run(page * page_size if page_size else None)
+    results = results_of(ranking, (page - 1) * page_size if page_size else 0, IN_FULL)
+    return page_of(query, ranking, page, page_size, results)
 
 
 def page_of(
-    query: Query, ranking: Ranking, page: int, page_size: int | None, fields: Sequence[str]
+    query: Query, ranking: Ranking, page: int, page_size: int | None, results: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """The page at which a ranking ends. Each result has its rank, id and distance, and then `fields`."""
+    """A page of a ranking's results, with what is said of the whole search."""
     empty = query.why_empty(ranking)
     return {
         "market": query.search.market.name,
@@ -37,11 +39,12 @@ def page_of(
         "page": page,
         "page_size": page_size or ranking.total,
         "empty_because": empty and asdict(empty),
-        "results": results_of(ranking, (page - 1) * page_size if page_size else 0, fields),
+        "results": results,
     }
 
 
 def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
+    """The homes from index `start` on. Each has its rank, id and distance, and then `fields`."""
     ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
     results = [
         {"rank": rank, "home_id": home_id, "distance_miles": miles}

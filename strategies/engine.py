@@ -1,6 +1,6 @@
 """A search from start to end: filter, score, arrange, page rules. Every front ranks through `rank`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -53,6 +53,16 @@ class Ranking:
     def home_ids(self) -> list[str]:
         ids: list[str] = self.catalog.homes["id"].take(self.rows).tolist()
         return ids
+
+    def take(self, indexes: Ints) -> "Ranking":
+        """The ranking with only some of its places, in the order given. `total` stays."""
+        return replace(
+            self,
+            rows=self.rows.take(indexes),
+            miles=self.miles.take(indexes),
+            scores=None if self.scores is None else self.scores.take(indexes),
+            rings=None if self.rings is None else self.rings.take(indexes),
+        )
 
     def ranks_of(self, rows: Ints) -> Ints:
         """The rank of each of the catalog's `rows`, or 0 for a home that is not in these places."""

@@ -125,6 +125,10 @@ class Homes:
         """Each home's place when ids are sorted as text."""
         return self.columns["id"].order
 
+    def encoded_ids(self, rows: Ints) -> Column:
+        """The ids of some rows in UTF-8, padded with zeros to one width."""
+        return self.columns["id"].ascending.take(self.id_order.take(rows))
+
     def rows_of(self, ids: Sequence[str] | Column) -> Ints:
         """The row of each id, or -1 for an id that is not here."""
         return self.columns["id"].rows_of(spelled(ids))

@@ -65,7 +65,7 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     page = Page.asked(request, query, cursor)
     is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None
     answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
-    _log(call, request, query, answer, first_position=page.depth - page.size + 1)
+    _log(call, request, query, answer, first_position=page.start + 1)
     return answer
 
 

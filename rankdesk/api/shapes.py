@@ -111,7 +111,7 @@ class Clusters(Shape):
 class SearchAnswer(Searched):
     page: int
     page_size: int
-    next_cursor: str | None = Field(description="Null on the last page.")
+    next_cursor: str | None = Field(description="Null on the last page. It can have 5,500 characters.")
     empty_because: EmptyBecause | None = Field(description="The filter that removed the last homes.")
     clusters: Clusters | None = None
 

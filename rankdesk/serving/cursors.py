@@ -2,6 +2,7 @@
 
 import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import orjson
@@ -13,12 +14,16 @@ from rankdesk.serving.requests import PageRequest
 from strategies.taste import Taste
 
 LIFE_HOURS = 24
+SEPARATOR = b"\0"  # which JSON never holds
+
+_cipher = lru_cache(maxsize=1)(AESSIV)
 
 
 class Cursor(NamedTuple):
     """`began` is the search's time as a Unix timestamp, and `revision` that of the catalog that answered.
 
     It carries the member's `taste`, which their next click would change, and is encrypted for that reason.
+    `pinned` has the packed fingerprints of the homes that have been given ranks, in the order of those.
     """
 
     search_id: str
@@ -29,9 +34,11 @@ class Cursor(NamedTuple):
     page_size: int
     arm_id: int | None = None
     taste: Taste | None = None
+    pinned: bytes = b""
 
     def signed(self, request: PageRequest, secret: bytes) -> str:
-        sealed = AESSIV(secret).encrypt(orjson.dumps(self, default=tuple), _bound_to(request))
+        content = orjson.dumps(self[:-1], default=tuple) + SEPARATOR + self.pinned
+        sealed = _cipher(secret).encrypt(content, _bound_to(request))
         return urlsafe_b64encode(sealed).decode().rstrip("=")
 
     @classmethod
@@ -39,11 +46,12 @@ class Cursor(NamedTuple):
         if request.cursor is None:
             return None
         try:
-            opened = AESSIV(secret).decrypt(urlsafe_b64decode(f"{request.cursor}=="), _bound_to(request))
+            opened = _cipher(secret).decrypt(urlsafe_b64decode(f"{request.cursor}=="), _bound_to(request))
         except (InvalidTag, ValueError):
             cause = "It was not made for this search. Send it unchanged, with the first page's parameters."
             raise FieldError("cursor", cause) from None
-        cursor = cls(*orjson.loads(opened))
+        fields, _, pinned = opened.partition(SEPARATOR)
+        cursor = cls(*orjson.loads(fields))._replace(pinned=pinned)
         if time.time() - cursor.began > LIFE_HOURS * 3600:
             raise FieldError("cursor", f"It is over {LIFE_HOURS} hours old. Search again without it.")
         if request.page_size not in (None, cursor.page_size):

@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 
 from rankdesk.clusters import NEVER, cluster
+from strategies.arrays import Ints
 from strategies.engine import Ranking
 
 MOST_MARKERS = 2_000
 
 
-def markers_of(ranking: Ranking, zoom: int) -> dict[str, Any]:
-    """If that zoom has too many, those of the closest zoom that has not."""
+def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
+    """The markers of a whole order, whose homes have `ranks`.
+
+    If that zoom has too many, they are those of the closest zoom that has not.
+    """
     if not ranking.total:
         return {"zoom": zoom, "markers": []}
     homes, market = ranking.catalog.homes, ranking.search.market
@@ -27,7 +31,7 @@ def markers_of(ranking: Ranking, zoom: int) -> dict[str, Any]:
         "longitude": longitudes.take(stands_on).tolist(),
         "count": markers.counts.tolist(),
         "home_id": homes["id"].take(ranking.rows.take(best)).tolist(),
-        "rank": (best + 1).tolist(),
+        "rank": ranks.take(best).tolist(),
         "splits_at_zoom": [
             None if one == NEVER else one for one in np.minimum.reduceat(hidden, markers.starts).tolist()
         ],

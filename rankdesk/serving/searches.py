@@ -4,18 +4,26 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError
 from rankdesk.events.log import new_search_id
-from rankdesk.opensearch.answering import IndexedSnapshot
-from rankdesk.results import page_of
+from rankdesk.opensearch.answering import IndexedQuery, IndexedSnapshot
+from rankdesk.results import page_of, results_of
 from rankdesk.searches import Query, search_of
 from rankdesk.serving.choice import arm_for, version_for
 from rankdesk.serving.cursors import Cursor
 from rankdesk.serving.markers import markers_of
+from rankdesk.serving.paging import MOST_PINNED, fingerprints, pack, pinned_count, with_pinned
 from rankdesk.serving.requests import GuestRequest, PageRequest
 from rankdesk.settings import Settings
+from strategies.arrays import Ints
+from strategies.engine import Ranking
 from strategies.search import PAGE_SIZE
+
+# OpenSearch gives only so many hits. Of a longer order than the first figure, it is asked for the second.
+WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
 
 
 def guest_query(
@@ -58,19 +66,25 @@ def arm_names(query: Query) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """One page of one search."""
+    """One page of one search. `pinned` is its cursor's: the homes that other pages have given ranks."""
 
     request: PageRequest
     query: Query
     number: int
     size: int
+    pinned: bytes = b""
 
     @classmethod
     def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
         if cursor:
-            return cls(request, query, request.page or cursor.page, cursor.page_size)
+            return cls(request, query, request.page or cursor.page, cursor.page_size, cursor.pinned)
         size = request.page_size or (query.arm and query.arm.page_size) or PAGE_SIZE
         return cls(request, query, request.page or 1, size)
+
+    @property
+    def start(self) -> int:
+        """The number of ranks before the page."""
+        return (self.number - 1) * self.size
 
     @property
     def depth(self) -> int:
@@ -78,18 +92,55 @@ class Page:
         return self.number * self.size
 
     def answer(self, secret: bytes) -> dict[str, Any]:
-        """Its `randomized` is for the log, which takes it out."""
+        """The page as the API gives it. Its `randomized` is for the log, which takes it out."""
         request, query, search_id = self.request, self.query, str(self.query.search.seed)
-        ranking = query.run(self.depth)
+        if self.pinned:
+            ranking, ranks = self._pinned_order()
+            first_new, first, stop = ranks.searchsorted(
+                [pinned_count(self.pinned), self.start, self.depth], "right"
+            )
+            results = results_of(ranking.take(np.arange(first, stop)), 0, request.fields)
+            for result, rank in zip(results, ranks[first:stop].tolist(), strict=True):
+                result["rank"] = rank
+            new_rows, has_more = ranking.rows[first_new:stop], stop < len(ranks)
+        else:
+            ranking = query.run(self.depth)
+            results = results_of(ranking, self.start, request.fields)
+            new_rows, has_more = ranking.rows, self.depth < ranking.total
         answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
-        answer |= page_of(query, ranking, self.number, self.size, request.fields)
+        answer |= page_of(query, ranking, self.number, self.size, results)
         answer["randomized"] = ranking.is_shuffled
-        if self.depth < ranking.total:
-            began, revision = query.search.now.timestamp(), query.snapshot.revision
-            version_id, arm_id = query.version.id, query.arm.id if query.arm else None
-            taste = query.search.taste
-            cursor = Cursor(search_id, version_id, began, revision, self.number + 1, self.size, arm_id, taste)
-            answer["next_cursor"] = cursor.signed(request, secret)
+        if has_more:
+            room = MOST_PINNED - pinned_count(self.pinned)
+            pinned = self.pinned + pack(fingerprints(ranking, new_rows[:room]))
+            answer["next_cursor"] = self._next_cursor(pinned).signed(request, secret)
         if request.cluster_zoom is not None:
-            answer["clusters"] = markers_of(query.run(), request.cluster_zoom)
+            answer["clusters"] = markers_of(*with_pinned(query.run(), self.pinned), request.cluster_zoom)
         return answer
+
+    def _pinned_order(self) -> tuple[Ranking, Ints]:
+        """The page's homes and any before it, with their ranks, and at least one after it if there is one."""
+        count = pinned_count(self.pinned)
+        ranking, ranks = with_pinned(self.query.run(self.depth + 1), self.pinned)
+        # On a page that was given before, a missing home may only have been lowered.
+        own = (ranks > self.start) & (ranks <= min(self.depth, count))
+        is_short = np.count_nonzero(own) < min(self.depth, count) - self.start
+        if is_short and len(ranks) < ranking.total:
+            is_too_long = isinstance(self.query, IndexedQuery) and ranking.total > WHOLE_FROM_INDEX
+            depth = max(self.depth + 1, DEPTH_FROM_INDEX) if is_too_long else None
+            return with_pinned(self.query.run(depth), self.pinned)
+        return ranking, ranks
+
+    def _next_cursor(self, pinned: bytes) -> Cursor:
+        query, search = self.query, self.query.search
+        return Cursor(
+            str(search.seed),
+            query.version.id,
+            search.now.timestamp(),
+            query.snapshot.revision,
+            self.number + 1,
+            self.size,
+            query.arm.id if query.arm else None,
+            search.taste,
+            pinned,
+        )

@@ -124,9 +124,7 @@ def _homes(ranking: Ranking, markets: Ints, request: SuggestRequest) -> list[dic
     catalog = ranking.catalog
     theirs = catalog.homes["market"].take(ranking.rows)
     best = _turns(markets, theirs).argsort(kind="stable")[: request.limit]
-    rings = None if ranking.rings is None else ranking.rings.take(best)
-    shown = replace(ranking, rows=ranking.rows.take(best), miles=ranking.miles.take(best), rings=rings)
-    results = results_of(shown, 0, ("name", *request.fields))
+    results = results_of(ranking.take(best), 0, ("name", *request.fields))
     for result, market in zip(results, theirs.take(best).tolist(), strict=True):
         result["market"] = catalog.markets[market].name
     return results
