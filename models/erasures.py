@@ -6,7 +6,7 @@ from models.base import Base
 
 
 class ErasureRow(Base):
-    """When a member was last erased, by the SHA-256 of their id, so that a restore can do it again."""
+    """A tombstone: when a member, or a search, event or booking of one, was erased, by a hash of its id."""
 
     __tablename__ = "erasures"
 

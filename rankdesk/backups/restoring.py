@@ -17,6 +17,7 @@ from rankdesk.backups.tables import load, lock
 from rankdesk.backups.upgrading import up_to_date
 from rankdesk.desk import Desk, begin_change, take_turn
 from rankdesk.errors import ConflictError
+from rankdesk.events.erasures import erase_again, erasures
 from rankdesk.jobs.queue import enqueue
 from rankdesk.jobs.running import RUNNING, WAITING, is_abandoned
 from rankdesk.progress import Progress, quietly
@@ -41,7 +42,9 @@ def restore(
                 time.sleep(PAUSE_SECONDS)
             _check_room(session, overwrite)
             revocations = Revocations.read(session) if holds_work(session) else None
+            tombstones = erasures(session)
             load(session, Base.metadata.sorted_tables, archive, progress)
+            erase_again(session, tombstones)
             made_at = given.manifest.made_at.astimezone(UTC)
             write = begin_change(session, actor, ACTION, f"Restored a backup of {made_at:%Y-%m-%d %H:%M} UTC")
             write.change.removes_homes = True  # so that every process loads everything again

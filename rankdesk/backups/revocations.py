@@ -1,7 +1,6 @@
-"""Access and members that were taken away since a backup was made, which a restore must not give back."""
+"""Access that was taken away since a backup was made, which a restore must not give back."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Self
 
 from sqlalchemy import delete, func, select, update
@@ -11,7 +10,6 @@ from models import AccountRow, KeyRow, ReportLinkRow, SignInRow
 from rankdesk.accounts.managing import removed_logins
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import Write
-from rankdesk.members import erase_again, erasures
 
 ACCESS = AccountRow.role, AccountRow.owner_ids, AccountRow.password_hash, AccountRow.password_is_temporary
 
@@ -28,7 +26,6 @@ class Revocations:
     logins: list[str]
     sign_ins: list[str]
     accounts: list[dict[str, Any]]
-    erasures: dict[bytes, datetime]
 
     @classmethod
     def read(cls, session: Session) -> Self:
@@ -41,7 +38,6 @@ class Revocations:
             ],
             list(session.scalars(select(SignInRow.digest))),
             [row._asdict() for row in session.execute(select(AccountRow.login, *ACCESS))],
-            erasures(session),
         )
 
     def repeat(self, write: Write) -> None:
@@ -54,4 +50,3 @@ class Revocations:
         write.session.execute(delete(SignInRow).where(~is_among(SignInRow.digest, self.sign_ins)))
         for account in self.accounts:
             write.session.execute(update(AccountRow).filter_by(login=account["login"]).values(account))
-        erase_again(write.session, self.erasures)

@@ -1,6 +1,5 @@
 """`rankdesk members`."""
 
-import time
 from typing import Annotated
 
 import typer
@@ -36,8 +35,5 @@ def show(member: Member, output: FormatOption = Format.table) -> None:
 @commands.command()
 def erase(member: Member) -> None:
     """Delete a member's searches and events for good, bookings included."""
-    from rankdesk.events.log import WRITTEN_WITHIN_SECONDS
-
     with open_desk() as desk:
-        time.sleep(WRITTEN_WITHIN_SECONDS)  # or a server would log their last search afterwards
         say(f"Erased {erase_member(desk, local_actor(), member)}.")

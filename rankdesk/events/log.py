@@ -12,11 +12,11 @@ from typing import Any, Literal, Self
 
 import orjson
 import psycopg
-from sqlalchemy import exc
 
 from rankdesk.database.bulk import copy_rows, driver
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.events.erasures import drop_erased, drop_stragglers
 from rankdesk.searches import Query, SearchRequest
 
 EVERY_SECONDS = 0.5
@@ -24,6 +24,8 @@ WRITTEN_WITHIN_SECONDS = 2 * EVERY_SECONDS  # by every process, unless it has a 
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
 ROWS_A_TURN = 25
+FAILURES_A_FLUSH = 16  # of single pages, which bounds the search for a bad one when all of them fail
+CLOSE_SECONDS = 5  # without a page written, after which closing gives up
 
 ARRIVING = {
     "id": "text",
@@ -65,6 +67,7 @@ STORE = f"""
     ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
     WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
 """
+ARRIVED = "id = ANY(ARRAY(SELECT id FROM arriving_pages))"
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +79,7 @@ def new_search_id() -> str:
 
 @dataclass(frozen=True)
 class LogState:
-    """Counts of pages since the log was opened. `problem` says why nothing can be written just now."""
+    """Counts of pages since the log was opened. `problem` says why some cannot be written just now."""
 
     written: int
     waiting: int
@@ -96,6 +99,8 @@ class SearchLog:
         self._unwritten: deque[tuple[Any, ...]] = deque()
         self._written = self._dropped = self._reported = 0
         self._problem: str | None = None
+        # For each page that failed unexpectedly, by search id and time: how many had been written by then.
+        self._suspects: dict[tuple[str, float], int] = {}
         self._counting, self._flushing = threading.Lock(), threading.Lock()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_flushing, name="search-log", daemon=True)
@@ -163,57 +168,99 @@ class SearchLog:
         return LogState(self._written, len(self._added) + len(self._unwritten), self._dropped, self._problem)
 
     def flush(self) -> None:
-        """Write what is waiting now. If Postgres is away it goes on waiting, and `state` says why."""
+        """Write what is waiting now. What cannot be written goes on waiting, and `state` says why."""
         with self._flushing:
-            for _ in _taking_turns(range(len(self._added))):
-                page = self._added.popleft()
-                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options(page[4]), *page[5:]))
             try:
-                while self._unwritten:
-                    self._write(min(BATCH, len(self._unwritten)))
-            except (RankdeskError, exc.SQLAlchemyError, psycopg.Error) as error:
+                self._encode_added()
+                self._write_waiting()
+            except Exception as error:
+                is_expected = isinstance(error, RankdeskError)
+                problem = str(error) if is_expected else f"The log met an unexpected error: {error!r}"
+                problem = problem.partition("\n")[0]
                 if self._problem is None:
-                    logger.warning("Searches wait in memory until they can be logged. %s", error)
-                self._problem = str(error).partition("\n")[0]
+                    message = "Searches wait in memory until they can be logged. %s"
+                    logger.warning(message, problem, exc_info=not is_expected)
+                self._problem = problem
             else:
                 self._problem = None
+                self._suspects.clear()
                 self._report_drops()
 
     def close(self) -> None:
-        """Write what is waiting, and stop."""
+        """Write what is waiting, and stop. It gives up on a database that has stopped answering."""
         self._closing.set()
-        self._thread.join()
-        self.flush()
-        self._drop(len(self._unwritten))
-        self._unwritten.clear()
+        written = None
+        while self._thread.is_alive() and written != self._written:
+            written = self._written
+            self._thread.join(CLOSE_SECONDS)
+        if self._thread.is_alive():
+            logger.warning("The database does not answer, so %d pages are not logged.", self.state.waiting)
         self._report_drops()
 
     def _keep_flushing(self) -> None:
         while not self._closing.wait(EVERY_SECONDS):
             self.flush()
+        self.flush()
+        with self._flushing:
+            self._drop(len(self._unwritten))
+            self._unwritten.clear()
+
+    def _encode_added(self) -> None:
+        for _ in _taking_turns(range(len(self._added))):
+            page = self._added.popleft()
+            try:
+                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options(page[4]), *page[5:]))
+            except Exception as error:
+                self._drop_page(page, error)
+
+    def _write_waiting(self) -> None:
+        """Try each waiting page, oldest first. One that fails is found by halving, and costs no other.
+
+        After an unexpected error the page goes to the back of the queue, and the error is raised in the end.
+        The fault may not be its own, so it is dropped only if it fails again after others were written.
+        """
+        full, rest = divmod(len(self._unwritten), BATCH)
+        sizes = [size for size in (rest, *[BATCH] * full) if size]
+        failures: list[Exception] = []
+        while sizes and len(failures) < FAILURES_A_FLUSH:
+            size = sizes.pop()
+            try:
+                self._write(size)
+            except RankdeskError:
+                raise
+            except Exception as error:
+                if size > 1:
+                    sizes += [size - size // 2, size // 2]
+                    continue
+                page = self._unwritten.popleft()
+                is_refused = isinstance(error, _Refused)
+                if is_refused or self._suspects.setdefault(page[:2], self._written) < self._written:
+                    self._drop_page(page, error)
+                else:
+                    self._unwritten.append(page)
+                    failures.append(error)
+        if failures:
+            raise failures[0]
 
     def _write(self, count: int) -> None:
-        """Write the oldest pages. One that Postgres refuses is found by halving, and costs no other."""
-        try:
-            with self._desk.unrecorded() as session:
-                try:
-                    driver(session).execute(STAGE.encode())
-                    pages = _taking_turns(list(islice(self._unwritten, count)))
-                    copy_rows(session, "arriving_pages", list(ARRIVING), pages)
-                    driver(session).execute(STORE.encode(), prepare=False)
-                except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
-                    raise _Refused(str(error).partition("\n")[0]) from None
-        except _Refused as refusal:
-            if count > 1:
-                self._write(count // 2)
-                self._write(count - count // 2)
-                return
-            logger.warning("Search %r cannot be logged: %s", self._unwritten.popleft()[0], refusal)
-            self._drop(1)
-        else:
-            for _ in range(count):
-                self._unwritten.popleft()
-            self._written += count
+        """Write the oldest pages in one transaction, apart from those of members who were erased since."""
+        with self._desk.unrecorded() as session:
+            try:
+                driver(session).execute(STAGE.encode())
+                pages = _taking_turns(list(islice(self._unwritten, count)))
+                copy_rows(session, "arriving_pages", list(ARRIVING), pages)
+                driver(session).execute(STORE.encode(), prepare=False)
+            except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
+                raise _Refused(str(error)) from None
+            erased = drop_erased(session, searches=ARRIVED)
+        drop_stragglers(self._desk, erased)
+        for _ in range(count):
+            self._unwritten.popleft()
+        self._written += count
+
+    def _drop_page(self, page: tuple[Any, ...], error: Exception) -> None:
+        logger.warning("Search %r cannot be logged: %s", page[0], str(error).partition("\n")[0])
+        self._drop(1)
 
     def _drop(self, count: int) -> None:
         with self._counting:

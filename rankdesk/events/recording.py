@@ -9,6 +9,7 @@ from rankdesk.actors import Actor
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError
+from rankdesk.events.erasures import drop_erased
 from rankdesk.events.event import Event
 
 SENT = """
@@ -29,7 +30,7 @@ STORE = f"""
         ),
         'sent', %(sender)s
     FROM ({SENT}) AS sent ORDER BY event_id
-    ON CONFLICT DO NOTHING
+    ON CONFLICT DO NOTHING RETURNING id
 """
 FIRST_CLASH = f"""
     SELECT CASE stored.id WHEN sent.event_id THEN 'event_id' ELSE 'booking_id' END,
@@ -48,7 +49,7 @@ FIRST_CLASH = f"""
 
 @dataclass(frozen=True)
 class Receipt:
-    """How many events were new, and how many had been stored before."""
+    """How many events were new, and how many had been stored before or are part of what was erased."""
 
     recorded: int
     repeated: int
@@ -63,9 +64,11 @@ def record_events(desk: Desk, actor: Actor, events: Sequence[Event]) -> Receipt:
     given = {"events": to_json(list(events)).decode(), "sender": actor.name}
     with desk.unrecorded() as session:
         connection = driver(session)
-        recorded = connection.execute(STORE, given).rowcount
-        if recorded < len(events) and (clash := connection.execute(FIRST_CLASH, given).fetchone()):
+        new = [event_id for (event_id,) in connection.execute(STORE, given)]
+        if len(new) < len(events) and (clash := connection.execute(FIRST_CLASH, given).fetchone()):
             raise ConflictError(
                 f"No event was stored, because the {clash[0]} “{clash[1]}” already stands for another."
             )
+        erased = drop_erased(session, events="id = ANY(%(ids)s)", parameters={"ids": new})
+    recorded = len(set(new).difference(erased.event_ids))
     return Receipt(recorded, len(events) - recorded)

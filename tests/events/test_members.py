@@ -50,8 +50,9 @@ def test_erasing_takes_all_of_one_member_and_names_them_nowhere(town, command):
     send(town, "booking", "booking", member_id="secret", revenue=1)
     send(town, "cancellation", "cancellation", booking_id="booking")
     send(town, "of a shared link", search_id="own", member_id="other")
-    with SearchLog(town) as log:  # a server's, which has not written their search yet
+    with SearchLog(town) as log:
         show(log, query_of(town), "own", member_id="secret", experiment="test", arm="A")
+        log.flush()
         assert command("members", "erase", "secret").err == "Erased 1 search and 3 events.\n"
     assert rows(town, "SELECT id FROM events") == [("of a shared link",)]
     assert rows(town, "SELECT id FROM searches UNION SELECT search_id FROM search_pages") == [("other's",)]
