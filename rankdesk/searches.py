@@ -244,7 +244,7 @@ def _polygon(corners: tuple[tuple[float, float], ...]) -> Polygon:
     polygon = Polygon(tuple(Point(*corner) for corner in corners))
     if polygon.view.south > 90 or polygon.view.north < -90:
         raise FieldError("polygon", "The search is not valid: the polygon lies beyond a pole. Write LAT,LON.")
-    if not polygon.shape.is_valid:
+    if not polygon.is_valid:
         raise FieldError(
             "polygon", "The search is not valid: the polygon crosses itself or encloses nothing."
         )

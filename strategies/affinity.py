@@ -8,7 +8,7 @@ import numpy as np
 from strategies.arrays import Floats, Ints, find_sorted
 from strategies.candidates import Candidates
 from strategies.geo import EARTH_RADIUS_MILES
-from strategies.homes import Homes
+from strategies.homes import BLOCK, Homes
 from strategies.taste import MOST_INTEREST
 from strategies.text import fold, label_index
 from strategies.values import values_of
@@ -121,7 +121,9 @@ def _types(table: Homes, liked: Ints, interests: Floats) -> dict[str, float]:
 def _tag_shares(table: Homes, market_id: int) -> dict[str, float]:
     def compute() -> dict[str, float]:
         rows = table.rows_in_market(market_id)
-        counts = Counter(chain.from_iterable(table["tags"].take(rows)))
+        counts = Counter[str]()
+        for start in range(0, len(rows), BLOCK):  # one count of them all would keep other threads waiting
+            counts.update(chain.from_iterable(table["tags"].take(rows[start : start + BLOCK])))
         return {tag: count / len(rows) for tag, count in counts.items()}
 
     return table.of_market("tag shares", ["tags"], market_id, compute)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strategies.arrays import Column, Floats, Ints, Mask, spans
+from strategies.budget import costly_property
 from strategies.fields import objects
 
 WORD = 64  # nights in one word of a bitmap
@@ -101,7 +102,7 @@ class MinimumStays:
     firsts: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
     stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(1, np.uint16))
 
-    @cached_property
+    @costly_property
     def _places(self) -> dict[int, Column]:
         """The place in `stays` of what is in force before each word of `changes`, and after the last."""
         places, in_force = {}, self.firsts

@@ -10,6 +10,7 @@ from typing import get_args
 import numpy as np
 
 from strategies.arrays import Column, Floats, Ints
+from strategies.budget import costly_property
 from strategies.calendar import Calendar, CalendarBatch, PackedCalendar
 from strategies.columns import AnyColumn
 from strategies.fields import objects
@@ -63,12 +64,12 @@ class Catalog:
             dated=dated,
         )
 
-    @cached_property
+    @costly_property
     def dated_rows(self) -> Ints:
         """The home's row for each dated priority."""
         return self.homes.rows_of(self.dated.home_ids)
 
-    @cached_property
+    @costly_property
     def dated_by_row(self) -> tuple[Ints, Ints]:
         """The rows of the dated priorities, ascending, and which priority each is; the one set last, last."""
         entries = self.dated_rows.argsort(kind="stable")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from heapq import merge
 from itertools import chain
 from sys import intern
 from typing import NamedTuple, Self
@@ -13,6 +14,7 @@ from strategies.homes import BLOCK, Homes
 from strategies.text import words
 
 AFTER_ANY_LETTER = "\U0010ffff"
+SORT_STEP = 5_000
 NONE = np.zeros(0, np.int64)
 
 
@@ -43,7 +45,7 @@ class Completions:
     def __init__(self, parts: Sequence[Worded], groups: Ints) -> None:
         """The places of the parts are the names' numbers. `groups` has the group of each number."""
         self._size = len(groups)
-        self._terms = sorted(set().union(*(part.terms for part in parts)))
+        self._terms = _sorted_in_steps({term for part in parts for term in part.terms})
         codes = {term: code for code, term in enumerate(self._terms)}
         keys = [
             groups.take(part.places) * len(codes)
@@ -83,6 +85,14 @@ class Completions:
         if len(starts) == 1:
             return self._numbers[starts[0] : stops[0]].astype(np.int64)
         return self._numbers.take(spans(starts, stops - starts)).astype(np.int64)
+
+
+def _sorted_in_steps(terms: set[str]) -> list[str]:
+    """Terms in order. One sort of a city's would hold the interpreter lock for a tenth of a second."""
+    every = list(terms)
+    return list(
+        merge(*(sorted(every[start : start + SORT_STEP]) for start in range(0, len(every), SORT_STEP)))
+    )
 
 
 def _differs_from_last(values: Ints) -> Column:

@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from strategies.arrays import STEP, Column, Floats, Ints, in_steps
+from strategies.budget import spend
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.filters import filters_of
@@ -21,6 +22,7 @@ from strategies.strategy import Strategy
 
 STAGE = attrgetter("stage")
 LONG_ORDER = 400  # from here on, it is quicker to sort by the first key, and only its ties by the others
+PLACE_COST = 400  # of ordering one home and putting it in an answer, in rows visited
 MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
 
 
@@ -80,6 +82,8 @@ def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) ->
     """As `rank`, for homes that are taken to have passed the filters."""
     catalog, search = homes.catalog, homes.search
     depth = len(homes) if depth is None else depth
+    passes = 1 + len(strategy.signals) + len(strategy.rules)
+    spend(len(homes) * passes + min(depth, len(homes)) * PLACE_COST)
     rings = strategy.onion.rings_of(search, homes.miles) if strategy.onion else None
     first = partial(_first_places, homes, strategy.onion, rings)
     scores = window = None
@@ -160,7 +164,9 @@ def find(catalog: Catalog, search: Search) -> Candidates:
     """The homes that pass every filter."""
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
     for _, filters in groupby(sorted(filters_of(search), key=STAGE), STAGE):
-        first, *others = [one.keeps(homes) for one in filters]
+        stage = list(filters)
+        spend(len(homes) * len(stage))
+        first, *others = [one.keeps(homes) for one in stage]
         for kept in others:
             first &= kept
         homes = homes.take(first.nonzero()[0])

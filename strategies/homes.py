@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from strategies.arrays import Column, Floats, Ints, inverse
+from strategies.budget import before_building, costly_property, spend
 from strategies.columns import AnyColumn, differing, held, joined, reordered, replaced
 from strategies.fields import FIELDS, objects
 from strategies.geo import Bounds, Vectors, unit_vectors
@@ -34,17 +34,24 @@ class _Layout:
     longitudes: Floats
     slots: Ints
 
-    @cached_property
+    @costly_property
     def keys(self) -> Floats:
         return _spatial_keys(self.latitudes, self.longitudes)
 
-    @cached_property
+    @costly_property
     def vectors(self) -> Vectors:
         return unit_vectors(self.latitudes, self.longitudes)
 
-    @cached_property
+    @costly_property
     def rows_by_slot(self) -> Column:
         return inverse(self.slots)
+
+
+@dataclass(eq=False, slots=True)
+class _Cell:
+    """What is cached for one block. All versions of the homes in which the block is unchanged share it."""
+
+    value: Any = None
 
 
 class Homes:
@@ -61,7 +68,7 @@ class Homes:
         columns: dict[str, Any],
         layout: _Layout,
         derived: dict[Hashable, tuple[frozenset[str], Any]],
-        by_block: dict[tuple[Hashable, int], tuple[frozenset[str], Any]],
+        by_block: dict[Hashable, tuple[frozenset[str], list[_Cell]]],
     ) -> None:
         for column in columns.values():
             if isinstance(column, np.ndarray):
@@ -85,6 +92,7 @@ class Homes:
         """Something computed from `fields` once, and kept until one of them changes or rows move."""
         entry = self._derived.get(key)
         if entry is None:
+            before_building(key)
             entry = frozenset(fields), compute()
             # Replaced whole, because other threads are reading it.
             self._derived = dict([*self._derived.items(), (key, entry)][-MOST_DERIVED:])
@@ -97,6 +105,7 @@ class Homes:
         """As `derived`, for each market. All share one entry, so that many markets crowd nothing out."""
         known: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
         if market_id not in known:
+            before_building(key)
             known[market_id] = compute()
         return known[market_id]
 
@@ -105,11 +114,16 @@ class Homes:
 
         Homes that are loaded together get neighbouring slots if they are neighbours, so a search meets few.
         """
-        entry = self._by_block.get((key, block))
+        entry = self._by_block.get(key)
         if entry is None:
-            rows = self._layout.rows_by_slot[block * BLOCK : (block + 1) * BLOCK]
-            entry = self._by_block[key, block] = frozenset(fields), compute(rows)
-        value: T = entry[1]
+            # All cells at once, so that what is built after a change also reaches the changed homes.
+            cells = [_Cell() for _ in range(len(self) // BLOCK + 1)]
+            entry = self._by_block.setdefault(key, (frozenset(fields), cells))
+        cell = entry[1][block]
+        if cell.value is None:
+            before_building(key)
+            cell.value = compute(self._layout.rows_by_slot[block * BLOCK : (block + 1) * BLOCK])
+        value: T = cell.value
         return value
 
     def record(self, row: int) -> dict[str, Any]:
@@ -168,18 +182,26 @@ class Homes:
             if len(places := differing(self[name][rows], new)):
                 columns[name] = replaced(self[name], rows.take(places), new.take(places))
                 blocks[name] = set((self["slot"].take(rows.take(places)) // BLOCK).tolist())
-        growing = len(self) // BLOCK if len(added) else None
-        by_block = {
-            (key, block): entry
-            for (key, block), entry in self._by_block.copy().items()
-            if block != growing and not any(block in blocks.get(name, ()) for name in entry[0])
-        }
+        by_block = self._cells_after(blocks, len(added))
         if not len(added) and blocks.keys().isdisjoint(("latitude", "longitude")):
             kept = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
             return Homes(columns, self._layout, kept, by_block)
         if len(known):
             changes = {name: values[added] for name, values in changes.items()}
         return Homes(*self._rearranged(columns, ids.take(added), changes), {}, by_block)
+
+    def _cells_after(
+        self, changed: Mapping[str, set[int]], added: int
+    ) -> dict[Hashable, tuple[frozenset[str], list[_Cell]]]:
+        """The blocks' caches, emptied where one of their fields has `changed` or homes are `added`."""
+        kept, count = len(self) // BLOCK + (not added), (len(self) + added) // BLOCK + 1
+        by_block = {}
+        for key, (fields, old) in self._by_block.copy().items():
+            cells = old[:kept] + [_Cell() for _ in range(kept, count)]
+            for block in chain.from_iterable(changed.get(name, ()) for name in fields):
+                cells[block] = _Cell()
+            by_block[key] = fields, cells
+        return by_block
 
     def _rearranged(
         self, columns: dict[str, Any], ids: Column, added: Mapping[str, Any]
@@ -220,8 +242,10 @@ class Blocks:
 
     def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
         """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
+        blocks = self._met.nonzero()[0].tolist()
+        spend(len(blocks) * BLOCK)
         values = np.zeros((len(self._met), BLOCK), dtype)
-        for block in self._met.nonzero()[0].tolist():
+        for block in blocks:
             fill(self._first + block, values[block])
         return values.take(self._slots)
 

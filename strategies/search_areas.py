@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from strategies.arrays import STEP, Floats, Ints, Mask
+from strategies.budget import costly_property, spend
 from strategies.geo import Bounds, Point, circle_bounds, miles_to, wrap_bounds
 from strategies.homes import Homes
 from strategies.markets import Market
@@ -93,7 +93,7 @@ class Polygon(SearchArea):
 
     corners: tuple[Point, ...]
 
-    @cached_property
+    @costly_property
     def shape(self) -> "BaseGeometry":
         """The outline in longitude and latitude, running past 180 degrees where it crosses the date line."""
         import shapely
@@ -106,6 +106,13 @@ class Polygon(SearchArea):
         shape = shapely.Polygon(np.column_stack([longitudes, latitudes]))
         shapely.prepare(shape)
         return shape
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether it encloses something and does not cross itself."""
+        import shapely
+
+        return bool(shapely.is_valid([self.shape])[0])  # as an array, for which other threads can run
 
     @property
     def view(self) -> Bounds:
@@ -123,6 +130,7 @@ class Polygon(SearchArea):
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
         import shapely
 
+        spend(len(rows) * len(self.corners))
         longitudes = homes["longitude"].take(rows)
         west, _, east, _ = self.shape.bounds
         longitudes[longitudes > east] -= 360

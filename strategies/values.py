@@ -123,7 +123,7 @@ def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None =
         return homes.derived(
             name,
             ["attributes"],
-            lambda: np.array([attribute_number(own, key) for own in homes["attributes"]], np.float64),
+            lambda: np.fromiter((attribute_number(own, key) for own in homes["attributes"]), np.float64),
         )
     if is_money(name):
         markets = catalog.markets_by_currency[currency]

@@ -13,14 +13,17 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
+from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
 from rankdesk.api import routes, shapes, wire
 from rankdesk.api.description import INTRODUCTION, complete_description, described
 from rankdesk.api.metrics import CONTENT_TYPE, Metrics
+from rankdesk.api.parsing import parse_large_body
 from rankdesk.api.service import Service
 from rankdesk.desk import Desk
 from rankdesk.keys import Key, Scope
@@ -28,7 +31,7 @@ from rankdesk.startup import open_desk
 from strategies.phrases import count
 
 ROOT, VERSION = "/api", "/api/v1"
-SMALL_BODY = 20_000
+SMALL_INPUT = 8_000  # bytes of a query or a body that are parsed on the event loop
 # NumPy lets go of the interpreter dozens of times a search. Beside a busy thread, each costs this long.
 SWITCH_SECONDS = 0.0001
 SLOW_SECONDS = 2
@@ -80,6 +83,8 @@ class Api:
         for path in (ROOT, f"{ROOT}/"):
             self.app.add_route(path, lambda _: RedirectResponse(f"{ROOT}/docs"), include_in_schema=False)
         complete_description(self.app)
+        # Ahead of FastAPI's own route, which would make the description on the event loop.
+        self.app.router.routes.insert(0, Route(f"{ROOT}/openapi.json", self._description))
 
     @contextmanager
     def serving(self, desk: Desk) -> Iterator[None]:
@@ -113,13 +118,7 @@ class Api:
             began, status = perf_counter(), 500
             try:
                 call = routes.Call(self.service, self._key_for(request, route.scope), began)
-                if route.method == "GET":
-                    given = wire.query_of(request, route.takes)
-                else:
-                    body = await wire.body_of(request)
-                    parse = partial(route.takes.model_validate_json, body)
-                    given = parse() if len(body) <= SMALL_BODY else await call.service.aside("bodies", parse)
-                response = wire.answer(await route.handle(call, given))
+                response = wire.answer(await route.handle(call, await self._input(route, request)))
                 status = response.status_code
             except wire.REFUSED as error:
                 response = wire.refusal_of(request, error)
@@ -132,6 +131,18 @@ class Api:
             return response
 
         return endpoint
+
+    async def _input(self, route: routes.Route, request: Request) -> BaseModel:
+        if route.method == "GET":
+            if len(request.scope["query_string"]) <= SMALL_INPUT:
+                return wire.query_of(request, route.takes)
+            return await self.service.aside("bodies", partial(wire.query_of, request, route.takes))
+        if len(body := await wire.body_of(request)) <= SMALL_INPUT:
+            return route.takes.model_validate_json(body)
+        return await self.service.aside("bodies", partial(parse_large_body, route.takes, body))
+
+    async def _description(self, _: Request) -> Response:
+        return wire.answer(await self.service.aside("description", self.app.openapi))
 
     async def _health(self, request: Request) -> Response:
         return wire.answer(routes.health(self.service, self._key(request)))

@@ -39,7 +39,7 @@ from strategies.taste import Taste
 
 T = TypeVar("T")
 
-QUICK_DEPTH = 500
+QUICK_RERANK = 500
 TASTE_SECONDS = 0.5
 
 
@@ -63,8 +63,7 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     ready = service.ready
     query = await _query(service, ready, request, cursor)
     page = Page.asked(request, query, cursor)
-    is_long = page.depth > QUICK_DEPTH or request.cluster_zoom is not None
-    answer = await service.rank(ready, query, partial(page.answer, secret), is_long=is_long)
+    answer = await service.rank(query, partial(page.answer, secret), is_long=request.cluster_zoom is not None)
     _log(call, request, query, answer, first_position=page.start + 1)
     return answer
 
@@ -73,8 +72,8 @@ async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
     service, ready = call.service, call.service.ready
     query = await _query(service, ready, request)
-    is_long = len(request.home_ids) > QUICK_DEPTH
-    answer = await service.rank(ready, query, partial(reranked, request, query), is_long=is_long)
+    is_long = len(request.home_ids) > QUICK_RERANK
+    answer = await service.rank(query, partial(reranked, request, query), is_long=is_long)
     _log(call, request, query, answer, source="rerank")
     return answer
 
@@ -98,18 +97,18 @@ async def recommendations(call: Call, request: RecommendationRequest) -> dict[st
 
 
 async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:
-    """Always in a thread: which indexes it needs, and whether they are built, shows only on the way."""
+    """Run a suggestion or a recommendation in a thread, because it may go through many markets."""
     service, ready = call.service, await call.service.with_homes()
     given = request, ready.snapshot, service.desk.settings, await _taste(service, request)
-    lane = f"{work.__name__} {'in a market' if request.market else 'anywhere'}"  # the second indexes them all
-    return await service.aside("places" if request.place else lane, partial(work, *given))
+    return await service.scheduler.compute(work.__name__, partial(work, *given), request.market, inline=False)
 
 
 async def _query(
     service: Service, ready: Ready, request: GuestRequest, cursor: Cursor | None = None
 ) -> Query:
     make = partial(guest_query, request, ready.snapshot, service.desk.settings, cursor)
-    query = await service.aside("places", make) if request.place else make()
+    lane = "places" if request.place else "shapes"
+    query = await service.scheduler.compute(lane, make, request.market, inline=not request.place)
     if request.member_id and query.version.strategy.is_personal:
         taste = cursor.taste if cursor else await _taste(service, request)
         return replace(query, search=replace(query.search, taste=taste))

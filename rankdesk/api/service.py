@@ -3,14 +3,12 @@
 import asyncio
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TypeVar
-from weakref import WeakValueDictionary
 
+from rankdesk.api.scheduling import Scheduler
 from rankdesk.api.writes import WriteLanes
 from rankdesk.desk import Desk
 from rankdesk.events.log import SearchLog
@@ -18,13 +16,11 @@ from rankdesk.following import Follower
 from rankdesk.keys import Keyring
 from rankdesk.opensearch.answering import IndexedQuery, undisturbed
 from rankdesk.opensearch.backend import Backend
-from rankdesk.opensearch.cluster import CONNECTIONS
 from rankdesk.searches import Query
-from rankdesk.serving.readiness import Ready, kind_of, may_be_slow
+from rankdesk.serving.readiness import Ready
 
 T = TypeVar("T")
 
-THREADS_A_LANE = 4
 CATCH_UP_SECONDS = 1
 
 
@@ -38,9 +34,7 @@ class Service:
         wakes = [backend.wake] if backend else []
         self.follower = Follower(desk, self._refresh_keys, self._refresh_catalog, *wakes)
         self.writes = WriteLanes(self.follower)
-        self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
-        self._lanes["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
-        self._first_of_kind: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self.scheduler = Scheduler()
 
     @classmethod
     @contextmanager
@@ -51,8 +45,7 @@ class Service:
             with service.follower:
                 yield service
                 service.writes.shutdown()
-                for lane in service._lanes.values():
-                    lane.shutdown(wait=False, cancel_futures=True)
+                service.scheduler.shutdown()
 
     def _refresh_keys(self) -> None:
         with self.desk.read() as session:
@@ -61,7 +54,7 @@ class Service:
     def _refresh_catalog(self) -> None:
         with self._loading:
             if self._wants_homes:
-                self._in_memory = self._in_memory.advanced(self.desk.snapshot())
+                self._in_memory = Ready.of(self.desk.snapshot())
 
     @property
     def ready(self) -> Ready:
@@ -80,23 +73,17 @@ class Service:
         return self._in_memory
 
     async def aside(self, lane: str, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], work)
+        return await self.scheduler.run_in_pool(lane, work)
 
     async def write(self, lane: str, work: Callable[[], T]) -> T:
         return await self.writes.run(lane, work)
 
-    async def rank(self, ready: Ready, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
-        """Run work on a query: at once if it is sure to be quick, which a hop to a thread is not."""
+    async def rank(self, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
+        """Run work on a query, on the event loop if it is quick. With a taste or a model it never is."""
         if isinstance(query, IndexedQuery):
             return await self.aside("opensearch", partial(undisturbed, work))
-        kind = kind_of(query)
-        if kind not in ready.kinds:
-            async with self._first_of_kind.setdefault(kind, asyncio.Lock()):
-                if kind not in ready.kinds:
-                    answer = await self.aside("indexes", work)
-                    ready.kinds.add(kind)
-                    return answer
-        return await self.aside("searches", work) if is_long or may_be_slow(query) else work()
+        is_slow = is_long or query.search.taste or query.version.strategy.window
+        return await self.scheduler.compute("searches", work, query.search.market.id, inline=not is_slow)
 
     async def reach(self, revision: int) -> None:
         """Give this process a moment to catch up with a change that is known to be committed."""

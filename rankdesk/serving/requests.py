@@ -99,7 +99,7 @@ class RerankRequest(GuestRequest):
     )
 
     radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
-    home_ids: list[Identifier] = Field(exclude=True, max_length=MOST_RERANKED)
+    home_ids: list[Identifier] = Field(exclude=True, max_length=MOST_RERANKED, fail_fast=True)
 
 
 class SuggestRequest(GuestRequest):

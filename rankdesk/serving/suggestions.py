@@ -1,6 +1,5 @@
 """Completing places and the names of homes as a guest types."""
 
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -16,6 +15,7 @@ from rankdesk.serving.searches import guest_query
 from rankdesk.serving.whereabouts import likeliest_markets, market_sizes
 from rankdesk.settings import Settings
 from strategies.arrays import Ints
+from strategies.budget import before_building
 from strategies.catalog import Catalog
 from strategies.completion import NONE, Completions, Worded, home_names
 from strategies.engine import Ranking, rank
@@ -26,9 +26,6 @@ from strategies.text import words
 
 NEAR_MARKETS = 8
 OF_MARKETS = 0  # the group of the markets' own names; no market has this id
-
-# By market, or each of a guest's first keystrokes would build the same index.
-_building: dict[int | None, threading.Lock] = {}
 
 
 class Places:
@@ -55,6 +52,7 @@ class Places:
     def of(cls, catalog: Catalog, market_id: int | None) -> "Places":
         known: dict[int | None, Places] = catalog.homes.derived("places", ["area", "market", "active"], dict)
         if market_id not in known or known[market_id].markets is not catalog.markets:
+            before_building("places")
             known[market_id] = cls(catalog, market_id)
         return known[market_id]
 
@@ -83,8 +81,7 @@ def suggested(
         return {"places": [], "homes": []}
     only = query.search.market.id if query else None
     markets = np.array([only]) if only else likeliest_markets(catalog, request.position, taste)
-    with _building.setdefault(only, threading.Lock()):
-        places, names = Places.of(catalog, only), home_names(catalog.homes, only)
+    places, names = Places.of(catalog, only), home_names(catalog.homes, only)
 
     homes = []
     for rows in _ever_more(names, typed, markets, request.limit):

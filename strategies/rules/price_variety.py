@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from strategies.arrays import Floats, Ints
+from strategies.budget import before_building
 from strategies.homes import Homes
 from strategies.rules.base import Head, Moving
 from strategies.rules.variety import DEEPEST, VarietyRule
@@ -64,6 +65,7 @@ def quartiles(homes: Homes, market_id: int) -> Floats:
     """Of the prices of a market's active homes. Empty if they have none."""
     known = known_quartiles(homes)
     if market_id not in known:
+        before_building("price quartiles")
         prices = homes["price"].take(homes.active_in_market(market_id))
         prices = prices[~np.isnan(prices)]
         known[market_id] = np.percentile(prices, [25, 50, 75]) if len(prices) else prices

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from strategies.arrays import Ints, Mask
+from strategies.budget import spend
 from strategies.candidates import Candidates
 from strategies.rules.base import BaseRule, Dropping, Head, Moving
+
+HEAD_COST = 100  # of putting one home through the rules that move homes, in rows visited
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ def run_rules(
     order, reach = homes.rows[:0], 0
     while True:
         needed = min(total, max(depth, size))
+        spend(min(total, size) * HEAD_COST)
         while len(order) < needed:
             reach = max(needed + needed // 4, 4 * reach)
             order = first(reach)

@@ -1,0 +1,38 @@
+"""Parsing a large body without holding the interpreter lock for long."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
+
+from rankdesk.api.wire import Model
+from rankdesk.errors import FieldError
+from rankdesk.serving.requests import MOST_RERANKED
+
+MOST_FIELDS, MOST_ITEMS = 200, MOST_RERANKED
+
+
+def parse_large_body(model: type[Model], body: bytes) -> Model:
+    """Validate a body, after refusing any list or object that is longer than a request can have.
+
+    Pydantic would make an error of each of their members, in one call that no other thread can interrupt.
+    """
+    content = None
+    with suppress(ValueError):  # which the model then words
+        content = from_json(body)
+    _check_lengths(content, ())
+    return model.model_validate_json(body)
+
+
+def _check_lengths(content: Any, path: tuple[str | int, ...]) -> None:
+    if isinstance(content, dict):
+        members, most, noun = iter(content.items()), MOST_FIELDS, "fields"
+    elif isinstance(content, list):
+        members, most, noun = enumerate(content), MOST_ITEMS, "items"
+    else:
+        return
+    if len(content) > most:
+        raise FieldError(".".join(map(str, path)) or "body", f"has too many {noun}: {len(content):,}")
+    for name, member in members:
+        if isinstance(member, dict | list):
+            _check_lengths(member, (*path, name))

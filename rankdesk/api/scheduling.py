@@ -1,0 +1,55 @@
+"""Where a request's reading is done, so that no request holds up the others."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from rankdesk.opensearch.cluster import CONNECTIONS
+from strategies.budget import Budget, CacheMiss, OverBudget
+
+T = TypeVar("T")
+
+THREADS_A_LANE = 4
+INLINE_ROWS = 300_000  # about 2 ms
+
+
+class Scheduler:
+    """A thread pool for each lane, and the choice between those and the event loop."""
+
+    def __init__(self) -> None:
+        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
+        self._pools["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
+        self._building: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    async def run_in_pool(self, lane: str, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
+
+    async def compute(self, lane: str, work: Callable[[], T], market: Hashable, *, inline: bool) -> T:
+        """Run work on the catalog that changes nothing, and so can be given up and begun again.
+
+        With `inline` it is tried on the event loop, which is quicker than a hop to a thread, and moves to
+        its lane if it proves long. If it lacks an index, one request for each index and `market` builds that
+        in a lane of its own, and the others wait without taking a thread.
+        """
+        while True:
+            try:
+                if inline:
+                    with suppress(OverBudget):
+                        return Budget(INLINE_ROWS).run(work)
+                return await self.run_in_pool(lane, partial(Budget().run, work))
+            except CacheMiss as miss:
+                lock = self._building.setdefault((miss.key, market), asyncio.Lock())
+            is_first = not lock.locked()
+            async with lock:
+                if is_first:
+                    return await self.run_in_pool("indexes", work)
+
+    def shutdown(self) -> None:
+        """Cancel the work that has not begun, without waiting for the rest."""
+        for pool in self._pools.values():
+            pool.shutdown(wait=False, cancel_futures=True)
