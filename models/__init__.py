@@ -2,7 +2,7 @@
 
 from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base
-from models.calendars import CalendarRow
+from models.calendars import CalendarRow, QueuedNightsRow
 from models.changes import ChangeRow
 from models.erasures import ErasureRow
 from models.events import EventRow
@@ -51,6 +51,7 @@ __all__ = [
     "PhotosRow",
     "PriorityRow",
     "PublicationRow",
+    "QueuedNightsRow",
     "RankSlotRow",
     "RankSnapshotRow",
     "ReportLinkRow",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import REAL, BigInteger, CheckConstraint, Index, Text, false, text
+from sqlalchemy import REAL, BigInteger, CheckConstraint, Index, Text, false, func, text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -28,6 +28,7 @@ class SearchRow(Base):
 
     id: Mapped[str] = mapped_column(OutsideId, primary_key=True)
     searched_at: Mapped[datetime]
+    received_at: Mapped[datetime] = mapped_column(server_default=func.now())
     market_id: Mapped[int] = mapped_column(BigInteger)
     source: Mapped[str]
     visitor_id: Mapped[str | None] = mapped_column(OutsideId)

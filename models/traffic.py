@@ -1,6 +1,6 @@
 from datetime import date
 
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base
@@ -17,3 +17,4 @@ class TrafficRow(Base):
     day: Mapped[date] = mapped_column(primary_key=True, index=True)
     views: Mapped[int] = mapped_column(BigInteger)
     revenue: Mapped[float]
+    received_on: Mapped[date] = mapped_column(server_default=func.current_date())  # its first import

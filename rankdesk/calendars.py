@@ -1,19 +1,14 @@
-"""Packing, merging and storing homes' calendars. Nights are day numbers."""
+"""Packing and merging homes' calendars. Nights are day numbers."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import delete
-from sqlalchemy.orm import Session
 
-from models import CalendarRow
-from rankdesk.catalog.loading import calendars_where
-from rankdesk.database.bulk import copy_rows, is_among
-from rankdesk.desk import Write
 from rankdesk.errors import RankdeskError
-from strategies.arrays import Ints, Mask, day_number, day_of
+from strategies.arrays import Ints, Mask, day_number
 from strategies.calendar import WORD, PackedCalendar
 
 # Nights and minimum stays are stored in 16 bits each.
@@ -38,6 +33,16 @@ class Nights:
     @property
     def stop(self) -> int:
         return self.first + len(self.blocked)
+
+
+class NightsChange(NamedTuple):
+    """A change to a home's nights from check-in up to check-out. A field that is None stays as it is."""
+
+    home_id: str
+    check_in: date
+    check_out: date
+    available: bool | None
+    min_nights: int | None
 
 
 def pack(
@@ -92,25 +97,31 @@ def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
     return pack(start, blocked, last_night, minimums)
 
 
-def load_calendars(session: Session, home_ids: Iterable[str]) -> dict[str, PackedCalendar]:
-    """The calendars of those of these homes that have one."""
-    return calendars_where(session, is_among(CalendarRow.home_id, home_ids))
+def apply_changes(
+    calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange]
+) -> dict[str, PackedCalendar]:
+    """The calendars that differ once the changes are made. Of two that share a night, the later decides."""
+    merged: dict[str, PackedCalendar] = {}
+    for change in changes:
+        calendar = merged.get(change.home_id) or calendars.get(change.home_id)
+        merged[change.home_id] = merge(calendar, _nights_of(change, calendar))
+    return {home: own for home, own in merged.items() if _terms(own) != _terms(calendars.get(home))}
 
 
-def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> None:
-    """Replace the whole calendar of each of these homes, which must be stored already."""
-    replaced = delete(CalendarRow).where(is_among(CalendarRow.home_id, calendars))
-    write.session.execute(replaced, execution_options={"synchronize_session": False})
-    revision = write.revision
-    copy_rows(
-        write.session,
-        CalendarRow.__tablename__,
-        ("home_id", "revision", "first_night", "last_night", "blocked", "minimums"),
-        (
-            (home_id, revision, day_of(first), None if last is None else day_of(last), blocked, minimums)
-            for home_id, (first, last, blocked, minimums) in calendars.items()
-        ),
-    )
+def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
+    start, stop = day_number(change.check_in), day_number(change.check_out)
+    blocked = np.full(stop - start, change.available is False)
+    if change.available is None and calendar:
+        blocked = unpack(calendar, start, stop)[0]
+    minimums = None if change.min_nights is None else np.full(stop - start, change.min_nights)
+    # Freeing nights past a calendar's end moves the end. A calendar that has no end is given none.
+    ends = bool(change.available and calendar and calendar.last_night is not None)
+    return Nights(start, blocked, minimums, ends)
+
+
+def _terms(calendar: PackedCalendar | None) -> PackedCalendar | None:
+    """The calendar, or None if it rules nothing out."""
+    return calendar if calendar and (calendar.blocked or calendar.minimums or calendar.last_night) else None
 
 
 def _origin(calendar: PackedCalendar) -> int:

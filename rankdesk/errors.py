@@ -22,6 +22,15 @@ class UnavailableError(RankdeskError):
     """The database or the geocoder is away, and the same thing may work later."""
 
 
+class BusyError(UnavailableError):
+    """A write gave up waiting for another; nothing was written."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Nothing was saved, because a long change such as an import or a restore is under way."
+        )
+
+
 class FieldError(RankdeskError, ValueError):
     """One value is at fault. `field` is its place in the input, such as "homes.3.price"."""
 

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import or_, select, union
 
 from models import ChangeRow, MarketRow, PriorityRow
 from rankdesk.actors import WRITES, Actor, Right
-from rankdesk.desk import Desk, Write
+from rankdesk.desk import BulkWrite, Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details, write_details
 from rankdesk.markets import write_settings
@@ -86,17 +87,27 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
             "Only changes to priorities, a home or a market's settings can be undone; this is: "
             f"{change.summary}."
         )
+    if change.action == "priority":
+        return desk.bulk_write(
+            actor, change.action, partial(_undo_priorities, change=change, home_ids=home_ids)
+        )
     with desk.write(actor, change.action) as write:
-        write.change.reason = change.summary
-        if change.action == "priority":
-            undone, left = undo_priorities(write, change_id, home_ids)
-            outcome = f" for {count(undone, 'priority', 'priorities')}"
-            outcome += f"; {left:,} changed since and stayed" if left else ""
-        else:
-            _undo_fields(write, change)
-            outcome = f" to home {change.details['home']}" if change.action == "home" else ""
-        write.change.summary = f"Undid change {change_id}{outcome}"
-        return f"{write.change.summary}."
+        _undo_fields(write, change)
+        return _record_undo(
+            write, change, f" to home {change.details['home']}" if change.action == "home" else ""
+        )
+
+
+def _undo_priorities(write: BulkWrite, *, change: Change, home_ids: Collection[str] | None) -> str:
+    undone, left = undo_priorities(write, change.id, home_ids)
+    outcome = f" for {count(undone, 'priority', 'priorities')}"
+    outcome += f"; {left:,} changed since and stayed" if left else ""
+    return _record_undo(write, change, outcome)
+
+
+def _record_undo(write: Write, change: Change, outcome: str) -> str:
+    write.change.summary, write.change.reason = f"Undid change {change.id}{outcome}", change.summary
+    return f"{write.change.summary}."
 
 
 def _undo_fields(write: Write, change: Change) -> None:

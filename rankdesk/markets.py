@@ -7,14 +7,15 @@ from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, field_validator
-from sqlalchemy import delete, select, true, update
+from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from models import AreaRow, EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock, acquire
+from rankdesk.desk import WAIT_SECONDS, BulkWrite, Desk, Write
 from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
 from strategies.geo import Point
@@ -68,7 +69,16 @@ def find_market(session: Session, name: str) -> MarketRow | None:
 def create_market(
     write: Write, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
 ) -> MarketRow:
-    """A new market with the time zone, currency and distance unit of the place it is in."""
+    market = new_market(write.session, name, centre, lets_by=lets_by, is_demo=is_demo)
+    write.session.add(market)
+    write.session.flush()
+    return market
+
+
+def new_market(
+    session: Session, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
+) -> MarketRow:
+    """A market with its place's time zone, currency and distance unit. It has an id, but is not stored."""
     from babel.numbers import get_territory_currencies
     from tzfpy import get_tz
 
@@ -88,16 +98,17 @@ def create_market(
             currency=next(iter(get_territory_currencies(country)), "USD"),
             distance_unit="mi" if country in MILE_COUNTRIES else "km",
         )
-    market = MarketRow(**settings.model_dump(), is_demo=is_demo)
-    write.session.add(market)
-    write.session.flush()
-    return market
+    market_id = session.scalar(
+        select(func.nextval(func.pg_get_serial_sequence(MarketRow.__tablename__, "id")))
+    )
+    return MarketRow(id=market_id, **settings.model_dump(), is_demo=is_demo)
 
 
 def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
     """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
     demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
     if ids := list(write.session.scalars(demos)):
+        acquire(write.session, Lock.PRIORITIES, WAIT_SECONDS)  # they go with their homes
         searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
         write.session.execute(delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)))
         write.session.execute(delete(SearchRow).where(SearchRow.market_id.in_(ids)))
@@ -151,7 +162,8 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
     """Give areas new names, by their present ones. Later imports keep them; areas given one name merge."""
     with validating("An area's name"):
         names = TypeAdapter(dict[str, Name]).validate_python(names)
-    with desk.write(actor, "areas") as write:
+
+    def rename(write: BulkWrite) -> None:
         session, market = write.session, existing_market(write.session, market_name)
         codes = session.scalars(select(HomeRow.area).where(HomeRow.market_id == market.id).distinct())
         shown = {code: code for code in codes if code}
@@ -163,16 +175,20 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         renamed = {code: names[name] for code, name in shown.items() if names.get(name, name) != name}
         if not renamed:
             write.discard()
+        affected = HomeRow.market_id == market.id, is_among(HomeRow.area, renamed)
+        write.expect(session.scalar(select(func.count()).where(*affected)) or 0)
         for code, name in renamed.items():
             values = {"name": name, "revision": write.revision}
             row = insert(AreaRow).values(market_id=market.id, code=code, **values)
             session.execute(row.on_conflict_do_update(index_elements=["market_id", "code"], set_=values))
-        homes = update(HomeRow).where(HomeRow.market_id == market.id, is_among(HomeRow.area, renamed))
+        homes = update(HomeRow).where(*affected)
         session.execute(
             homes.values(revision=write.revision), execution_options={"synchronize_session": False}
         )
         pairs = [f"{old} to {new}" for old, new in names.items() if old != new]
         write.change.summary = f"Renamed areas of {market.name}: {listing(pairs)}"
+
+    desk.bulk_write(actor, "areas", rename)
 
 
 def existing_market(session: Session, name: str) -> MarketRow:

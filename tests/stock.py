@@ -2,7 +2,7 @@
 
 from models import HomeRow
 from rankdesk.actors import SYSTEM
-from rankdesk.calendars import store_calendars
+from rankdesk.availability import store_calendars
 from rankdesk.markets import create_market, find_market
 from rankdesk.searches import parse_search, prepare
 from strategies.fields import FIELDS

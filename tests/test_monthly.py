@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from rankdesk.calendars import pack, store_calendars
+from rankdesk.availability import store_calendars
+from rankdesk.calendars import pack
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.guests import Crowd, Taste
 from rankdesk.markets import edit_market

@@ -15,6 +15,7 @@ from sqlalchemy import func, select
 
 from models import JobRunRow, MarketRow
 from rankdesk.api.service import Service
+from rankdesk.database.locks import count_waiting
 from rankdesk.errors import UnavailableError
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -78,7 +79,7 @@ class Metrics:
                         multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
             registry = CollectorRegistry()
             multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry) + generate_latest(JobMetrics(self._service))
+        return generate_latest(registry) + generate_latest(DatabaseMetrics(self._service))
 
     def _note_state(self) -> None:
         follower, snapshot, log = (
@@ -97,8 +98,8 @@ class Metrics:
             self._pages.labels(outcome).inc(self._counted[outcome] - before)
 
 
-class JobMetrics:
-    """Read from the database, since jobs run in other processes. They are left out while it is away."""
+class DatabaseMetrics:
+    """Figures of all processes together, read from the database. They are left out while it is away."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -120,4 +121,6 @@ class JobMetrics:
         with suppress(UnavailableError), self._service.desk.read() as session:
             for job, market, at in session.execute(latest):
                 successes.add_metric([job, market], float(at))
+            meaning = "Writes, of any process, that are waiting for another to finish."
+            yield GaugeMetricFamily("rankdesk_writes_waiting", meaning, count_waiting(session))
         yield successes

@@ -1,17 +1,23 @@
-"""The thread pools in which the API's writes run."""
+"""The thread pools in which the API's writes run, and the limits on how long one waits."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from rankdesk.errors import UnavailableError
+from rankdesk.database.locks import waiting_until
+from rankdesk.errors import BusyError, UnavailableError
 from rankdesk.following import Follower
 
 T = TypeVar("T")
 
 THREADS_A_LANE = 4
+WAIT_SECONDS = 1.8  # so that a write is stored or refused within 2 s
+LOOK_EVERY_SECONDS = 0.25
+STUCK_SECONDS = 60
+BOOKINGS = "availability"
 
 
 class WriteLanes:
@@ -20,17 +26,43 @@ class WriteLanes:
     def __init__(self, follower: Follower) -> None:
         self._follower = follower
         self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
+        self._stuck_until = 0.0
 
     @property
     def is_stuck(self) -> bool:
-        """Whether a write has waited so long that health is degraded."""
-        return False
+        """Whether the last booking, if it came within a minute, gave up waiting for another writer."""
+        return time.monotonic() < self._stuck_until
 
     async def run(self, lane: str, work: Callable[[], T]) -> T:
-        """Run a write in its lane's pool. It is refused at once while the database is away."""
-        if self._follower.problem:
-            raise UnavailableError("The database is not available.")
-        return await asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
+        """Run a write in its lane's pool. Its time in the pool's queue counts towards its wait for locks."""
+        deadline = time.monotonic() + WAIT_SECONDS
+
+        def work_in_time() -> T:
+            with waiting_until(deadline):
+                return work()
+
+        try:
+            result = await self._unless_database_is_away(lane, work_in_time)
+        except BusyError:
+            if lane == BOOKINGS:
+                self._stuck_until = time.monotonic() + STUCK_SECONDS
+            raise
+        if lane == BOOKINGS:
+            self._stuck_until = 0
+        return result
+
+    async def _unless_database_is_away(self, lane: str, work: Callable[[], T]) -> T:
+        """A write that is given up may still be stored, which is harmless: each is safe to send twice."""
+        if not self._follower.problem:
+            running = asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
+            try:
+                while not self._follower.problem:
+                    await asyncio.wait([running], timeout=LOOK_EVERY_SECONDS)
+                    if running.done():
+                        return running.result()
+            finally:
+                running.cancel()
+        raise UnavailableError("The database is not available.")
 
     def shutdown(self) -> None:
         """Cancel the writes that have not begun, without waiting for the others."""

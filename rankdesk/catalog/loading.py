@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import cast
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from models import AreaRow, CalendarRow, ChangeRow, MarketRow, PriorityRow
+from models import AreaRow, ChangeRow, MarketRow, PriorityRow
+from rankdesk.catalog.calendars import queued_calendars_since
 from rankdesk.catalog.columns import calendars_since, homes_since
 from rankdesk.catalog.learned import learned_since
 from rankdesk.catalog.library import Library
@@ -16,8 +17,8 @@ from rankdesk.catalog.reposts import repost_groups_since
 from rankdesk.catalog.scores import with_scores
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import batches
-from strategies.arrays import day_number
-from strategies.calendar import PackedCalendar
+from rankdesk.database.revisions import latest_revision
+from strategies.calendar import CalendarBatch
 from strategies.geo import Point
 from strategies.markets import DistanceUnit, Market, Period
 from strategies.priorities import Priority
@@ -46,7 +47,7 @@ EVERYTHING = {"homes", "calendars", "priorities", "settings"}
 
 def catch_up(session: Session, old: Snapshot) -> Snapshot:
     """The present snapshot. The session must see one state of the database throughout."""
-    revision = session.scalar(select(func.max(ChangeRow.id))) or 0
+    revision = latest_revision(session)
     if revision == old.revision:
         return old
     kinds = session.execute(
@@ -74,6 +75,8 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         catalog = replace(catalog, learned=learned_since(session, catalog.learned, since))
     if "calendars" in touched:  # apart, so that the homes as they were read are freed first
         catalog = catalog.changed(calendars=calendars_since(session, since))
+        if queued := queued_calendars_since(session, since):
+            catalog = catalog.changed(calendars=[CalendarBatch.of(queued)])
     if touched & {"scores", "homes", "settings"}:
         catalog = with_scores(session, catalog, old.catalog.homes)
     if moves_memory:
@@ -98,16 +101,6 @@ def market_of(row: MarketRow) -> Market:
         cluster_last_zoom=row.cluster_last_zoom,
         lets_by=cast(Period, row.lets_by),
     )
-
-
-def calendars_where(session: Session, condition: ColumnElement[bool]) -> dict[str, PackedCalendar]:
-    row = CalendarRow
-    query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
-    return {
-        home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
-        for rows in batches(session, query.where(condition))
-        for home_id, first, last, blocked, minimums in rows
-    }
 
 
 def _priorities(session: Session, since: int) -> dict[str, list[Priority]]:

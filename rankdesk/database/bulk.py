@@ -86,6 +86,20 @@ def by_stretch(
                 yield row
 
 
+def shadow(session: Session, table: str, condition: str = "true") -> None:
+    """Put a temporary copy of some of a table's rows in its place, until the transaction ends.
+
+    A preview can then run the statements of the real write, and lock none of the real rows.
+    """
+    statements = f"""
+        CREATE TEMPORARY TABLE shadow (LIKE {table} INCLUDING ALL) ON COMMIT DROP;
+        INSERT INTO shadow SELECT * FROM {table} WHERE {condition};
+        ALTER TABLE shadow RENAME TO {table}; ANALYZE {table};
+        DISCARD PLANS
+    """  # the last, or a prepared statement would go on using the real table
+    driver(session).execute(statements.encode(), prepare=False)
+
+
 def is_among(column: QueryableAttribute[Any], values: Iterable[str]) -> ColumnElement[bool]:
     """Like `IN`, for more values than a statement can have parameters."""
     return column == any_(bindparam(None, list(values), ARRAY(Text)))

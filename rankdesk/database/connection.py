@@ -12,6 +12,8 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Engine, create_engine, event
 
 from rankdesk.database import USE_ANOTHER
+from rankdesk.database.poolers import refuse_transaction_pooling
+from rankdesk.database.watchdog import watchdog
 from rankdesk.errors import RankdeskError
 from rankdesk.settings import Settings
 
@@ -21,12 +23,20 @@ PATIENCE = {
     "keepalives_idle": 5,
     "keepalives_interval": 5,
     "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,  # keepalives are not sent while data waits to be acknowledged
 }
+# Whatever the server's defaults: psycopg reads only ISO dates, a writer must see the one before, and the
+# locks of a client whose machine has gone are freed within a minute.
+SESSION_SETTINGS = """
+    SET DateStyle = ISO; SET default_transaction_isolation = 'read committed';
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3
+"""
 
 
 @contextmanager
 def connect(settings: Settings) -> Iterator[Engine]:
     home = settings.home.expanduser().absolute()
+    options: dict[str, Any]
     with ExitStack() as stack:
         if settings.database_url:
             options = _options(settings.database_url.get_secret_value())
@@ -37,16 +47,27 @@ def connect(settings: Settings) -> Iterator[Engine]:
 
             sockets = stack.enter_context(embedded_postgres(home))
             options = {"host": str(sockets), "port": "5432", "user": USER, "dbname": "postgres"}
+        options = PATIENCE | {"client_encoding": "utf8"} | options
         engine = create_engine(
             "postgresql+psycopg://",
-            connect_args=PATIENCE | {"client_encoding": "utf8"} | options,
+            connect_args=options,
             pool_pre_ping=True,
             max_overflow=20,
             hide_parameters=True,  # a failed statement is logged, and its values may be secrets
         )
         stack.callback(engine.dispose)
+
+        def connect_directly() -> psycopg.Connection[Any]:
+            return psycopg.connect(**options)
+
+        def check_pooling(connection: psycopg.Connection[Any], _: Any) -> None:
+            refuse_transaction_pooling(connection, connect_directly)
+
         event.listen(engine, "connect", _set_up_session, insert=True)  # before SQLAlchemy notes the defaults
-        if not settings.database_url:
+        stack.enter_context(watchdog(engine, connect_directly))
+        if settings.database_url:
+            event.listen(engine, "first_connect", check_pooling)
+        else:
             reviving = partial(_connect_to_embedded, home, options)
             event.listen(engine, "do_connect", reviving)
             stack.callback(event.remove, engine, "do_connect", reviving)
@@ -54,8 +75,7 @@ def connect(settings: Settings) -> Iterator[Engine]:
 
 
 def _set_up_session(connection: psycopg.Connection[Any], _: Any) -> None:
-    """Whatever the server's defaults: psycopg reads only ISO dates, and a writer must see the one before."""
-    connection.execute("SET DateStyle = ISO; SET default_transaction_isolation = 'read committed'")
+    connection.execute(SESSION_SETTINGS)
     connection.commit()
 
 
@@ -66,6 +86,8 @@ def _connect_to_embedded(home: Path, options: dict[str, Any], *event: Any) -> ps
     parameters: dict[str, Any] = event[-1]
     try:
         return psycopg.connect(**parameters | options)
+    except psycopg.errors.ConnectionTimeout:
+        raise  # it is frozen, not dead
     except psycopg.OperationalError:
         options["host"] = str(revive(home))
         return psycopg.connect(**parameters | options)

@@ -11,9 +11,11 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow, HomeRow, MarketRow
 from rankdesk.actors import SYSTEM, Actor
-from rankdesk.calendars import free_from, pack, store_calendars
+from rankdesk.availability import store_calendars
+from rankdesk.calendars import free_from, pack
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
+from rankdesk.database.locks import Lock
 from rankdesk.demo import bengaluru, nashville
 from rankdesk.demo.experiments import add_demo_experiments
 from rankdesk.demo.guests import add_demo_guests
@@ -133,13 +135,16 @@ def add_demo_on_first_start(desk: Desk) -> None:
 
 def remove_demo(desk: Desk, actor: Actor, demo: Demo | None = None) -> list[str]:
     """Remove one demo market or all, and give their names."""
-    with desk.write(actor, "demo") as write:
+
+    def remove(write: Write) -> list[str]:
         own = _market_of(write.session, demo) if demo else None
         names = remove_demo_markets(write, own) if own or not demo else []
         if not names:
             raise RankdeskError(f"There is no {demo.name if demo else 'demo market'} to remove.")
         write.change.summary = f"Removed {listing(names)}"
         return names
+
+    return desk.bulk_write(actor, "demo", remove, locks=[Lock.CALENDARS, Lock.HOMES])
 
 
 def demos_in(desk: Desk) -> dict[int, Demo]:

@@ -15,9 +15,12 @@ PURGE_LOCK = int.from_bytes(b"purge")
 
 # Rows of no market, or of one that is gone, go with whichever market comes first.
 HERE = "(market_id = %(market)s OR NOT EXISTS (SELECT FROM markets WHERE markets.id = market_id))"
+# Imported history is as old as its first import, or it would be gone before anyone had learned from it.
+IS_OLD = "({0}.{1} < %(cutoff)s AND ({0}.source <> 'import' OR {0}.received_at < %(cutoff)s))"
 OLD_SEARCHES = f"""
     WITH gone AS (
-        DELETE FROM searches WHERE searched_at < %(cutoff)s AND experiment IS NULL AND {HERE} RETURNING id
+        DELETE FROM searches WHERE {IS_OLD.format("searches", "searched_at")}
+        AND experiment IS NULL AND {HERE} RETURNING id
     ), pages AS (DELETE FROM search_pages WHERE search_id IN (SELECT id FROM gone))
     SELECT count(*) FROM gone
 """
@@ -27,13 +30,13 @@ SPARED = """(
     OR EXISTS (SELECT FROM searches WHERE visitor_id = {0}.visitor_id AND experiment IS NOT NULL)
 )"""
 OLD_EVENTS = f"""
-    DELETE FROM events AS event WHERE occurred_at < %(cutoff)s AND {HERE} AND NOT {SPARED.format("event")}
-    AND NOT EXISTS (
+    DELETE FROM events AS event WHERE {IS_OLD.format("event", "occurred_at")} AND {HERE}
+    AND NOT {SPARED.format("event")} AND NOT EXISTS (
         SELECT FROM events AS other WHERE other.booking_id = event.booking_id
-        AND (other.occurred_at >= %(cutoff)s OR {SPARED.format("other")})
+        AND (NOT {IS_OLD.format("other", "occurred_at")} OR {SPARED.format("other")})
     )
 """
-# What is spared no longer counts towards a member's taste.
+# Whatever stays, spared or imported, loses its member by its own date.
 OLD_MEMBERS = [
     f"UPDATE {table} SET member_id = NULL WHERE member_id IS NOT NULL AND {time} < %(cutoff)s AND {HERE}"
     for table, time in (("searches", "searched_at"), ("events", "occurred_at"))
@@ -43,6 +46,7 @@ OLD_MEMBERS = [
 def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]:
     """Delete a market's searches and events from before `cutoff`, and count each.
 
+    Imported ones go once their first import is before it too.
     A booking and its cancellation go together. Changes to homes stay for as long as any search needs them.
     """
     session.execute(select(func.pg_advisory_xact_lock(PURGE_LOCK)))  # markets share some of the rows

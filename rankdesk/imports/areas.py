@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from sqlalchemy.orm import Session
 
 from models import AreaRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports import files, limits
 from rankdesk.imports.bad_rows import free_name, writing
@@ -21,7 +23,7 @@ from rankdesk.imports.headers import key_of
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.report import BadRowsError, Fault, Listing, NoMarketError, Problem, Report
-from rankdesk.imports.running import ACTION, conclude
+from rankdesk.imports.running import ACTION, conclude, run_import
 from rankdesk.imports.texts import read_code, tidy
 from rankdesk.markets import existing_market
 from rankdesk.places import FAR_MILES
@@ -58,7 +60,9 @@ def import_areas(
     actor.require_write(ACTION)
     options.progress("Reading outlines", 0)
     features = _features(path)
-    with desk.write(actor, ACTION) as write:
+    bad_rows_file = cache(lambda: options.bad_rows or free_name(path, ".geojson"))
+
+    def work(write: BulkWrite) -> Report:
         stored = _market(write.session, market)
         codes = set(
             filter(
@@ -108,15 +112,16 @@ def import_areas(
             shown = listing(bare[:5] + [f"{len(bare) - 5:,} more"] * (len(bare) > 5))
             report.notes.append(f"The file has no outline for these areas of the homes: {shown}.")
         if bad and (options.bad_rows or not options.dry_run):
-            target = options.bad_rows or free_name(path, ".geojson")
+            target = bad_rows_file()
             with writing(target, path, "utf-8") as file:
                 json.dump(
                     {"type": "FeatureCollection", "features": [features[number - 1] for number in bad]}, file
                 )
             report.bad_rows_file = str(target)
         conclude(write, report)
-    options.progress("Done", 1)
-    return report
+        return report
+
+    return run_import(desk, actor, options, [Lock.HOMES], work)
 
 
 def _features(path: Path) -> list[dict[str, Any]]:
@@ -214,14 +219,14 @@ def _has_homes(market: MarketRow, outline: shapely.Geometry) -> bool:
     return session.scalar(select(HomeRow.id).filter_by(market_id=market.id).where(near).limit(1)) is not None
 
 
-def _store(write: Write, market: MarketRow, outlines: dict[str, bytes]) -> dict[str, list[str]]:
+def _store(write: BulkWrite, market: MarketRow, outlines: dict[str, bytes]) -> dict[str, list[str]]:
     stored = {row.code: row for row in write.session.scalars(select(AreaRow).filter_by(market_id=market.id))}
     verdicts: dict[str, list[str]] = {"added": [], "changed": [], "unchanged": []}
     for code, outline in outlines.items():
         area = stored.get(code) or AreaRow(market_id=market.id, code=code, name=code)
         verdict = "added" if area.outline is None else "unchanged" if area.outline == outline else "changed"
         verdicts[verdict].append(area.name)
-        if verdict != "unchanged":
+        if verdict != "unchanged" and not write.is_preview:
             area.outline, area.revision = outline, write.revision
             write.session.add(area)
     return verdicts

@@ -6,17 +6,10 @@ from datetime import UTC, datetime
 import numpy as np
 
 from models import MarketRow
-from rankdesk.calendars import (
-    EARLIEST_NIGHT,
-    LATEST_NIGHT,
-    free_from,
-    load_calendars,
-    pack,
-    store_calendars,
-    unpack,
-)
+from rankdesk.availability import calendars_before, store_calendars
+from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT, free_from, pack, unpack
 from rankdesk.catalog.loading import market_of
-from rankdesk.desk import Write
+from rankdesk.desk import BulkWrite
 from rankdesk.imports.columns import Column
 from rankdesk.imports.table import Table
 from strategies.arrays import Mask, day_number
@@ -45,7 +38,7 @@ def has_rents(table: Table) -> bool:
     return bool(MONTHLY_HEADER.search(table.title("price")) or any(map(MONTHLY_CELL.search, cells)))
 
 
-def store_availability(write: Write, table: Table, market: MarketRow, rows: Mask) -> None:
+def store_availability(write: BulkWrite, table: Table, market: MarketRow, rows: Mask) -> None:
     """Replace the calendar of each home with a day by one that is blocked before it, and free from then."""
     is_monthly, field = market_of(market).is_monthly, AVAILABLE_FROM.name
     remedy = f"{market.name} lets by the night. If that is wrong, change it under Markets and import again."
@@ -60,7 +53,7 @@ def store_availability(write: Write, table: Table, market: MarketRow, rows: Mask
     days = dict(
         zip(table.texts("id").take(dated).to_pylist(), table.floats(field)[dated].tolist(), strict=True)
     )
-    stored = load_calendars(write.session, days)
+    stored = calendars_before(write, days)
     wanted = {home_id: free_from(int(day), today) for home_id, day in days.items()}
     changed = {home_id: one for home_id, one in wanted.items() if not _is_same(stored.get(home_id), one)}
     if not table.options.dry_run:

@@ -13,16 +13,10 @@ from sqlalchemy import select
 
 from models import HomeRow
 from rankdesk.actors import Actor
-from rankdesk.calendars import (
-    EARLIEST_NIGHT,
-    LATEST_NIGHT,
-    Nights,
-    load_calendars,
-    merge,
-    store_calendars,
-    unpack,
-)
-from rankdesk.desk import Desk, Write
+from rankdesk.availability import calendars_before, store_calendars
+from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT, Nights, merge, unpack
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR, CANCELLED, FREE
 from rankdesk.imports.headers import usual_places
@@ -64,7 +58,7 @@ def import_calendar(
             f"The first and last night must be in order, from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}."
         )
     store = partial(_store, market=market, covers=list(map(day_number, covers)), whole_market=whole_market)
-    return import_table(desk, actor, path, CALENDAR, options, store, preview_writes=False)
+    return import_table(desk, actor, path, CALENDAR, options, store, [Lock.CALENDARS])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +75,7 @@ class _Spans:
 
 
 def _store(
-    write: Write, table: Table, *, market: str | None, covers: list[int], whole_market: bool
+    write: BulkWrite, table: Table, *, market: str | None, covers: list[int], whole_market: bool
 ) -> Outcome:
     session = write.session
     named = existing_market(session, market) if market is not None else None
@@ -107,11 +101,12 @@ def _store(
     counts = dict.fromkeys(("added", "changed", "unchanged", "nights_blocked", "nights_freed"), 0)
     examples: list[dict[str, object]] = []
     homes = len(np.unique(spans.home)) + len(others)
+    write.expect(homes)
     news = _news(table, spans, first, stop, others)
     for done in range(0, homes, HOMES_A_STEP):
         table.options.progress("Storing calendars", 0.5 + 0.5 * done / homes)
         some = dict(islice(news, HOMES_A_STEP))
-        stored = load_calendars(session, some)
+        stored = calendars_before(write, some)
         merged = {home: merge(stored.get(home), nights) for home, nights in some.items()}
         for home, nights in some.items():
             blocked, freed, verdict = _compare(stored.get(home), merged[home], nights)

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from rankdesk.database.bulk import driver
-from rankdesk.desk import Write
+from rankdesk.database.bulk import driver, shadow
+from rankdesk.desk import BulkWrite
 from rankdesk.imports.event_columns import OF_THE_SEARCH, OPTIONS
 from rankdesk.imports.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.imports.table import Table
@@ -127,9 +127,9 @@ ADD_EVENTS = """
 class Impressions:
     """The good rows of a file, in temporary tables. Nothing from the file is part of the SQL."""
 
-    def __init__(self, write: Write, table: Table) -> None:
+    def __init__(self, write: BulkWrite, table: Table) -> None:
         self._connection, self._sender, self._table = driver(write.session), write.change.actor, table
-        self._searches = table.texts("search_id")
+        self._write, self._searches = write, table.texts("search_id")
 
     def load(
         self, leads: dict[str, Ints], markets: Ints, seconds: Floats, positions: Floats, booked: Mask
@@ -174,6 +174,9 @@ class Impressions:
         copy_blocks(self._connection, "file_searches", np.arange(len(searches)), pa.table(of_searches).take)
         copy_blocks(self._connection, "file_rows", rows, of_rows, report)
         self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
+        if self._write.is_preview:
+            for name, key in (("searches", "id"), ("search_pages", "search_id"), ("events", "search_id")):
+                shadow(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
 
     def refuse_clashes(self) -> None:
         """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""

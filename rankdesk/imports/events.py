@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from models import MarketRow
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.events.event import CLOCK_SLACK
 from rankdesk.imports.columns import Texts
@@ -51,11 +52,11 @@ def import_events(
     if time_zone is not None and time_zone not in time_zones():
         raise RankdeskError(f"“{time_zone}” is not a time zone such as UTC or America/Chicago.")
     store = partial(_store, market=market, time_zone=time_zone, kept_days=desk.settings.retention_days)
-    return import_table(desk, actor, path, EVENTS, options, store)
+    return import_table(desk, actor, path, EVENTS, options, store, [Lock.HISTORY])
 
 
 def _store(
-    write: Write, table: Table, *, market: str | None, time_zone: str | None, kept_days: int
+    write: BulkWrite, table: Table, *, market: str | None, time_zone: str | None, kept_days: int
 ) -> Outcome:
     markets = {row.id: row for row in write.session.scalars(select(MarketRow))}
     if not markets:
@@ -90,7 +91,7 @@ def _store(
         f"The searches are from {first}{f' to {last}' * (first != last)} (UTC).",
         f"New clicks: {counts['clicks']:,}. New bookings: {counts['bookings']:,}.",
     ]
-    _warn(table, good & (of_home == NO_MARKET), good & booked, seconds, kept_days, leads)
+    _warn(table, good & (of_home == NO_MARKET), good & booked, seconds, kept_days)
     total = counts["added"] + counts["changed"] + counts["unchanged"]
     names = sorted(one.name for one in used)
     return Outcome(
@@ -229,9 +230,7 @@ def _positions(table: Table) -> Floats:
     return positions
 
 
-def _warn(
-    table: Table, strangers: Mask, booked: Mask, seconds: Floats, kept_days: int, leads: dict[str, Ints]
-) -> None:
+def _warn(table: Table, strangers: Mask, booked: Mask, seconds: Floats, kept_days: int) -> None:
     searches = table.texts("search_id").codes
     if strangers.any():
         ids = table.texts("id")
@@ -244,12 +243,10 @@ def _warn(
         table.warnings.append(f"No column was read as {listing(lacking).replace(' and ', ' or ')}.")
     elif unpriced := int((booked & np.isnan(table.floats("revenue"))).sum()):
         table.warnings.append(f"The revenue of {count(unpriced, 'booking')} is not given.")
-    old = table.good & (seconds < time.time() - kept_days * DAY)
-    if "experiment" in leads:
-        old &= leads["experiment"][searches] < 0
-    if old.any():
-        doomed = count(len(np.unique(searches[old])), "search", "searches")
-        table.warnings.append(
-            f"The nightly retention job will delete {doomed} of these, "
-            f"as older than {count(kept_days, 'day')}. To keep them, raise RANKDESK_RETENTION_DAYS first."
-        )
+    if "member_id" in table:
+        old = table.good & ~table.texts("member_id").blank & (seconds < time.time() - kept_days * DAY)
+        if old.any():
+            some = count(len(np.unique(searches[old])), "search", "searches")
+            table.notes.append(
+                f"Member ids are kept for {count(kept_days, 'day')}, so tonight they are dropped from {some}."
+            )

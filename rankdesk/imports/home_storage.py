@@ -43,7 +43,7 @@ class Incoming:
         self, write: Write, table: Table, markets: Ints, is_new: Mask, earliest: Floats | None
     ) -> None:
         """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
-        self._connection, self._revision, self._table = driver(write.session), write.revision, table
+        self._connection, self._write, self._table = driver(write.session), write, table
         self._new, self._stored = np.flatnonzero(table.good & is_new), np.flatnonzero(table.good & ~is_new)
         self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
         self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
@@ -104,7 +104,7 @@ class Incoming:
         arrays = self._arrays(rows, unknown_attribute=None)
         if "active" in arrays:
             arrays["active"] = arrays["active"].fill_null(True)
-        return pa.table({"revision": np.full(len(rows), self._revision), **arrays})
+        return pa.table({"revision": np.full(len(rows), self._write.revision), **arrays})
 
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
         """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
@@ -165,12 +165,15 @@ class Incoming:
             "AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id) "
             "AND NOT EXISTS (SELECT FROM unnest(%(also)s::text[]) AS listed WHERE listed = homes.id)"
         )
-        given = {"markets": markets, "also": also_listed, "revision": self._revision}
+        given = {"markets": markets, "also": also_listed}
         shown = 'id AS "Id", name AS "Name", area AS "Area", count(*) OVER () AS total'
         rows = self._run(f"SELECT {shown} FROM homes WHERE {unlisted} ORDER BY id LIMIT {LISTED}", given)
         totals = [row.pop("total") for row in rows]
         if deactivate and rows:
-            self._run(f"UPDATE homes SET active = false, revision = %(revision)s WHERE {unlisted}", given)
+            self._run(
+                f"UPDATE homes SET active = false, revision = %(revision)s WHERE {unlisted}",
+                given | {"revision": self._write.revision},
+            )
         return Listing("No longer listed", max(totals, default=0), rows)
 
     def store(self, *, changed: bool) -> None:
@@ -180,10 +183,11 @@ class Incoming:
             f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
             f"WHERE new.id = old.id AND line >= %(start)s AND line < %(stop)s AND {self._any_differs}"
         )
+        revision = self._write.revision
         share = 0.4 * len(self._stored) / len(self._table)
         for start in range(0, len(self._table) if changed else 0, ROWS_A_STEP):
             self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
-            self._run(update, {"revision": self._revision, "start": start, "stop": start + ROWS_A_STEP})
+            self._run(update, {"revision": revision, "start": start, "stop": start + ROWS_A_STEP})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
     def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:

@@ -11,7 +11,8 @@ from sqlalchemy import select
 from models import HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.catalog.loading import market_of
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.available_from import has_rents, store_availability
 from rankdesk.imports.home_columns import HOMES
@@ -24,7 +25,7 @@ from rankdesk.imports.placement import check_against_market, check_coordinates
 from rankdesk.imports.report import LISTED, Listing, NoMarketError, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
-from rankdesk.markets import create_market, find_market, remove_demo_markets
+from rankdesk.markets import new_market, remove_demo_markets
 from rankdesk.reposts.storing import follow_homes
 from strategies.arrays import Floats, Ints, Mask, day_number
 from strategies.geo import median_point
@@ -54,16 +55,13 @@ def import_homes(
         if market is None and "market" not in layout.places:
             raise NoMarketError("homes")
 
-    with desk.read() as session:
-        named = None if market is None else find_market(session, market)
-        may_make_markets = named is None or named.is_demo
     store = partial(_store, market=market, deactivate_missing=deactivate_missing, move=move)
-    return import_table(desk, actor, path, HOMES, options, store, check, preview_writes=may_make_markets)
+    return import_table(desk, actor, path, HOMES, options, store, [Lock.CALENDARS, Lock.HOMES], check)
 
 
 @dataclass(eq=False)
 class _Target:
-    """A market that some rows go into. `stored` is None until it has been made."""
+    """A market that some rows go into. `stored` is None while it is not known whether to make one."""
 
     name: str
     rows: Mask
@@ -71,12 +69,14 @@ class _Target:
 
 
 def _store(
-    write: Write, table: Table, *, market: str | None, deactivate_missing: bool, move: bool
+    write: BulkWrite, table: Table, *, market: str | None, deactivate_missing: bool, move: bool
 ) -> Outcome:
     session, dry_run = write.session, table.options.dry_run
-    # First, so that a real home may have a demo home's id, and a real market the demo's name.
-    notes = [f"Real homes replace the demo market {name}." for name in remove_demo_markets(write)]
+    # The demos count as gone, so that a real home may have a demo home's id, and a real market a demo's name.
+    demos = session.scalars(select(MarketRow).filter_by(is_demo=True).order_by(MarketRow.id)).all()
+    notes = [f"Real homes replace the demo market {demo.name}." for demo in demos]
     stored_in = markets_of(session, table)
+    stored_in[np.isin(stored_in, [demo.id for demo in demos])] = NO_MARKET
     is_new = stored_in == NO_MARKET
     targets = _targets(write, table, market)
     _check(table, targets, is_new)
@@ -112,12 +112,17 @@ def _store(
     incoming = Incoming(write, table, markets, is_new, earliest)
     incoming.load()
     difference = incoming.compare()
+    added, total = np.flatnonzero(good & is_new), int(good.sum())
+    write.expect(len(table))
+    if not dry_run:
+        remove_demo_markets(write)
+        session.add_all(one.stored for one in targets)
+        session.flush()
     skipped_ids = table.texts("id").take(np.flatnonzero(table.bad & ~is_new)).to_pylist()
     market_ids = np.unique(markets[good]).tolist()
     missing = incoming.missing(market_ids, skipped_ids, deactivate=deactivate_missing and not dry_run)
     if "active" not in table and (inactive := incoming.inactive()):
         notes.append(f"Still inactive, as the file has no “active” column: {count(inactive, 'listed home')}.")
-    added, total = np.flatnonzero(good & is_new), int(good.sum())
     if not dry_run:
         incoming.store(changed=bool(difference.changed))
         follow_homes(write)
@@ -145,24 +150,25 @@ def _store(
     )
 
 
-def _targets(write: Write, table: Table, market: str | None) -> list[_Target]:
+def _targets(write: BulkWrite, table: Table, market: str | None) -> list[_Target]:
     named = table.texts("market") if "market" in table else None
     spellings: dict[str, list[int]] = {}
     names = named.distinct.to_pylist() if named else []
     for code, name in enumerate(names):
         if name:
             spellings.setdefault(fold(name), []).append(code)
+    real = write.session.scalars(select(MarketRow).filter_by(is_demo=False))
+    stored = {fold(row.name): row for row in real}
     if market is not None:
         if len(spellings) > 1:
             table.warnings.append(
                 f"The file names {len(spellings):,} markets, but all its homes go into {market}."
             )
-        return [_Target(market, np.ones(len(table), bool), find_market(write.session, market))]
+        return [_Target(market, np.ones(len(table), bool), stored.get(fold(market)))]
     assert named is not None
     if len(spellings) > MOST_MARKETS:
         raise RankdeskError(f"The file names more than {MOST_MARKETS:,} markets. Name one with --market.")
     table.refuse(named.blank, "market", "is missing")
-    stored = {fold(row.name): row for row in write.session.scalars(select(MarketRow))}
     return [
         _Target(names[codes[0]], np.isin(named.codes, codes), stored.get(key))
         for key, codes in spellings.items()
@@ -182,15 +188,15 @@ def _check(table: Table, targets: list[_Target], is_new: Mask) -> None:
     table.one_row_each(table.texts("id").codes, "id", "is on several rows that differ")
 
 
-def _new_market(write: Write, table: Table, name: str, rows: Mask, stored_in: Ints) -> MarketRow:
+def _new_market(write: BulkWrite, table: Table, name: str, rows: Mask, stored_in: Ints) -> MarketRow:
     if "latitude" in table:
         centre = median_point(table.floats("latitude")[rows], table.floats("longitude")[rows])
     else:  # stored homes that move
         centre = market_of(write.session.get_one(MarketRow, int(stored_in[rows][0]))).centre
-    return create_market(write, name, centre, lets_by="month" if has_rents(table) else "night")
+    return new_market(write.session, name, centre, lets_by="month" if has_rents(table) else "night")
 
 
-def _earliest_listing(write: Write, table: Table, targets: list[_Target], is_new: Mask) -> Floats | None:
+def _earliest_listing(write: BulkWrite, table: Table, targets: list[_Target], is_new: Mask) -> Floats | None:
     """The earlier of each home's first review and, if it is new to a stocked market, today.
 
     A market's first import says nothing about when its homes were listed. None if the file says it itself.

@@ -13,14 +13,15 @@ from sqlalchemy import select
 from models import HomeRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
-from rankdesk.desk import Desk
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.known_homes import markets_among
 from rankdesk.imports.limits import MEGABYTE
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.photos import MOST_PHOTOS, PHOTOS, replace_photos
 from rankdesk.imports.report import LISTED, PROBLEMS_SHOWN, Listing, Report
-from rankdesk.imports.running import ACTION, conclude
+from rankdesk.imports.running import ACTION, conclude, run_import
 from rankdesk.markets import existing_market
 from rankdesk.progress import Progress
 from strategies.phrases import count
@@ -60,7 +61,7 @@ def import_photo_folder(
     faults |= unreadable
     _settle(name, faults, len(photos), options)
 
-    with desk.write(actor, ACTION) as write:
+    def work(write: BulkWrite) -> Report:
         used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
         outcome = replace_photos(write, hashes, markets_among(write.session, used))
         if len(files) > len(photos):
@@ -80,7 +81,9 @@ def import_photo_folder(
             read_as=f"a folder of {count(len(photos), 'photo')}",
         )
         conclude(write, report)
-    return report
+        return report
+
+    return run_import(desk, actor, options, [Lock.HOMES], work)
 
 
 def _homes_of(desk: Desk, photos: list[Path], market: str | None) -> tuple[dict[Path, str], dict[Path, str]]:

@@ -11,8 +11,9 @@ from sqlalchemy import func, select
 
 from models import HomeRow, MarketRow, PhotosRow
 from rankdesk.actors import Actor
-from rankdesk.database.bulk import is_among
-from rankdesk.desk import Desk, Write
+from rankdesk.database.bulk import is_among, shadow
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.known_homes import HOME_ID, refuse_demo, require_homes
@@ -53,10 +54,10 @@ def import_photos(
     desk: Desk, actor: Actor, path: Path, market: str | None = None, options: Options = DEFAULTS
 ) -> Report:
     """Replace the photos of the homes in a table of hashes, which has one or several on each row."""
-    return import_table(desk, actor, path, PHOTOS, options, partial(_store, market=market))
+    return import_table(desk, actor, path, PHOTOS, options, partial(_store, market=market), [Lock.HOMES])
 
 
-def _store(write: Write, table: Table, *, market: str | None) -> Outcome:
+def _store(write: BulkWrite, table: Table, *, market: str | None) -> Outcome:
     named = existing_market(write.session, market) if market is not None else None
     markets = require_homes(write.session, table, named)
     ids, cells = table.texts("id"), table.texts("photo_hash")
@@ -75,9 +76,14 @@ def _store(write: Write, table: Table, *, market: str | None) -> Outcome:
     return replace_photos(write, hashes, markets)
 
 
-def replace_photos(write: Write, hashes: Mapping[str, Sequence[str]], markets: list[MarketRow]) -> Outcome:
+def replace_photos(
+    write: BulkWrite, hashes: Mapping[str, Sequence[str]], markets: list[MarketRow]
+) -> Outcome:
     """Store some homes' hashes, which are in hexadecimal, and say what matching them found."""
     refuse_demo(markets)
+    write.expect(len(hashes))
+    if write.is_preview:
+        shadow(write.session, PhotosRow.__tablename__)
     session, before = write.session, _copies(write, markets)
     stored, verdicts, differing = stored_hashes(session, hashes), Counter[str](), {}
     for home_id, own in hashes.items():
@@ -104,7 +110,7 @@ def replace_photos(write: Write, hashes: Mapping[str, Sequence[str]], markets: l
     )
 
 
-def _copies(write: Write, markets: list[MarketRow]) -> dict[str, tuple[str | None, str | None]]:
+def _copies(write: BulkWrite, markets: list[MarketRow]) -> dict[str, tuple[str | None, str | None]]:
     """The name and address of each home that is a copy of an older one."""
     query = select(HomeRow.id, HomeRow.name, HomeRow.address).join(PhotosRow)
     query = query.where(PhotosRow.shared.is_not(None), HomeRow.market_id.in_([one.id for one in markets]))

@@ -1,12 +1,13 @@
 """What every import does around its importer: read, one transaction, skipped rows, and the record."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
 
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk, Write, begin_change
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.imports.bad_rows import free_name, write_bad_rows
 from rankdesk.imports.columns import Format
 from rankdesk.imports.layout import Layout, find_layout
@@ -17,6 +18,7 @@ from rankdesk.imports.report import Outcome, Report
 from rankdesk.imports.table import Table
 
 ACTION = "import"
+WAIT_SECONDS = 1800  # for another import of the same subject, or a restore
 RECORDED = ("kind", "file", "rows", "markets", "counts", "changed_fields", "skipped", "notes", "warnings")
 
 
@@ -36,22 +38,22 @@ def import_table(
     path: Path,
     form: Format,
     options: Options,
-    store: Callable[[Write, Table], Outcome],
+    store: Callable[[BulkWrite, Table], Outcome],
+    locks: Collection[Lock],
     check: Check = lambda layout: None,
-    *,
-    preview_writes: bool = True,
 ) -> Report:
-    """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
-
-    `store` may write in a dry run too; nothing of it is kept. Without `preview_writes`, it must not, and a
-    dry run holds up no writer.
-    """
+    """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
     actor.require_write(ACTION)
-    table = read_table(path, form, options, _mappings(desk, form), check)
-    layout = table.layout
-    in_turn = preview_writes or not options.dry_run
-    with desk.write(actor, ACTION) if in_turn else _out_of_turn(desk, actor) as write:
-        outcome = store(write, table)
+    read = cache(partial(read_table, path, form, options, _mappings(desk, form), check))
+    bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
+    # Nobody waits for the calendars' lock but other imports, and with it a booking that arrives while the
+    # file is read is queued, so that the file cannot free its nights. Any other lock is taken after reading.
+    if set(locks) != {Lock.CALENDARS}:
+        read()
+
+    def work(write: BulkWrite) -> Report:
+        table = read().copy()
+        layout, outcome = table.layout, store(write, table)
         table.settle()
         outcome.notes += table.notes
         outcome.warnings += table.warnings
@@ -68,32 +70,39 @@ def import_table(
             problems=table.problems(),
         )
         if report.skipped and (options.bad_rows or not options.dry_run):
-            target = options.bad_rows or free_name(path)
-            write_bad_rows(table, target)
-            report.bad_rows_file = str(target)
+            write_bad_rows(table, bad_rows_file())
+            report.bad_rows_file = str(bad_rows_file())
+        conclude(write, report)
         if (options.columns or options.keep is not None) and not options.dry_run:
             remember(write, form.name, layout.mapping)
-        conclude(write, report)
+        return report
+
+    return run_import(desk, actor, options, locks, work)
+
+
+def run_import(
+    desk: Desk, actor: Actor, options: Options, locks: Collection[Lock], work: Callable[[BulkWrite], Report]
+) -> Report:
+    """Run an import's work as a bulk write or, in a dry run, as a preview. It ends by calling `conclude`."""
+    if options.dry_run:
+        report = desk.preview(actor, ACTION, work)
+    else:
+        on_wait = partial(options.progress, "Waiting for another change to finish", 0)
+        report = desk.bulk_write(actor, ACTION, work, locks=locks, wait_seconds=WAIT_SECONDS, on_wait=on_wait)
     options.progress("Done", 1)
     return report
 
 
-@contextmanager
-def _out_of_turn(desk: Desk, actor: Actor) -> Iterator[Write]:
-    with desk.read() as session:
-        yield begin_change(session, actor, ACTION, "")
-
-
-def conclude(write: Write, report: Report) -> None:
-    """Record the import for the history or, in a dry run, discard it."""
+def conclude(write: BulkWrite, report: Report) -> None:
+    """Record the import for the history, unless it is a dry run. Every other writer waits from here on."""
     if report.dry_run:
-        write.discard()
         return
     # A name that is not valid text, which a file system allows, cannot be stored.
     report.file = report.file.encode("utf-8", "replace").decode()
-    report.change = write.revision
     write.change.summary = report.summary
     everything = asdict(report)
     write.change.details = {name: everything[name] for name in RECORDED} | {
         "columns": {reading.field: reading.header for reading in report.columns}
     }
+    write.take_turn()
+    report.change = write.revision

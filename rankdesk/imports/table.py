@@ -1,5 +1,6 @@
 """A file's rows as typed columns, with what is wrong with which of them."""
 
+import copy
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -50,6 +51,14 @@ class Table:
         self._cells, self._parsed = body.cells, parsed
         self._refusals: list[_Refusal] = []
         self._refused: dict[str | None, Mask] = {}
+
+    def copy(self) -> "Table":
+        """A table of the same cells, whose further refusals and notes leave this one as it is."""
+        other = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, list | dict | np.ndarray) and value is not self.numbers:
+                setattr(other, name, value.copy())
+        return other
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 
 from models import MarketRow
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.events.event import MOST_REVENUE
 from rankdesk.imports import limits
@@ -103,10 +104,12 @@ def import_traffic(
     home and day for parts of it.
     """
     store = partial(_store, settings=desk.settings, market=market, add_up=add_up)
-    return import_table(desk, actor, path, TRAFFIC, options, store, preview_writes=False)
+    return import_table(desk, actor, path, TRAFFIC, options, store, [Lock.HISTORY])
 
 
-def _store(write: Write, table: Table, *, settings: Settings, market: str | None, add_up: bool) -> Outcome:
+def _store(
+    write: BulkWrite, table: Table, *, settings: Settings, market: str | None, add_up: bool
+) -> Outcome:
     markets, strangers = _homes_only(write.session, table, market)
     tomorrow = day_number(datetime.now(UTC).date()) + 1  # which has begun in the east
     table.refuse(table.floats("date") > tomorrow, "date", "is in the future")
@@ -124,6 +127,7 @@ def _store(write: Write, table: Table, *, settings: Settings, market: str | None
         "counted by home and day."
     ]
     if not table.options.dry_run:
+        write.expect(len(days.day))
         notes += refresh_after_import(write, settings, [one.id for one in markets], *edges)
     return Outcome(
         subject=f"the traffic of {count(len(np.unique(days.home)), 'home')} in {listing(names)}",

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from models import ChangeRow, HomeRow, PriorityRow
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
-from rankdesk.desk import Desk, Write
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.priorities import stored
 from rankdesk.priorities.stored import StoredPriority, slot_of
@@ -53,14 +53,16 @@ class Saved:
 
 
 def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str) -> Saved:
-    with desk.write(actor, "priority", reason=reason) as write:
+    def save(write: BulkWrite) -> Saved:
         saved = write_priorities(write, edits)
         if not saved.homes:
             write.discard()
         return saved
 
+    return desk.bulk_write(actor, "priority", save, reason)
 
-def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
+
+def write_priorities(write: BulkWrite, edits: Sequence[Edit]) -> Saved:
     """Save edits in a change, whose reason goes to those that have none of their own."""
     for edit in edits:
         check_priority(edit.priority)
@@ -88,6 +90,10 @@ def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
     if not changed:
         return Saved(None, 0)
     reasons = [_required_reason(edit.reason or write.change.reason) for edit in changed.values()]
+    homes = {edit.home_id for edit in changed.values()}
+    if write.is_preview:
+        return Saved(None, len(homes))
+    write.expect(len(changed))
     stored.remove(write, [present[slot] for slot in changed if slot in present])
     revision = write.revision
     stored.add(
@@ -97,10 +103,7 @@ def write_priorities(write: Write, edits: Sequence[Edit]) -> Saved:
             for edit, why in zip(changed.values(), reasons, strict=True)
         ),
     )
-    homes, priorities = (
-        {edit.home_id for edit in changed.values()},
-        {edit.priority for edit in changed.values()},
-    )
+    priorities = {edit.priority for edit in changed.values()}
     whose = f"home {min(homes)}" if len(homes) == 1 else count(len(homes), "home")
     write.change.summary = f"Set the priority of {whose}" + (
         f" to {describe(priorities.pop())}" if len(priorities) == 1 else ""
@@ -118,13 +121,18 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
         if len(priorities) == 1
         else f"{len(priorities):,} priorities of {count(len(homes), 'home')}"
     )
-    with desk.write(actor, "priority", f"Ended {what}", _required_reason(reason)) as write:
+
+    def end(write: BulkWrite) -> Saved:
         present = {one.id for one in stored.present_by_slot(write.session, homes).values()}
         if gone := [one for one in priorities if one.id not in present]:
             _refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
             raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
+        write.expect(len(priorities))
         stored.remove(write, priorities)
+        write.change.summary = f"Ended {what}"
         return Saved(write.revision, len(homes))
+
+    return desk.bulk_write(actor, "priority", end, _required_reason(reason))
 
 
 def check_priority(priority: Priority) -> None:

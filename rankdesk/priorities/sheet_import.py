@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from models import PriorityRow
 from rankdesk.actors import Actor, Right
-from rankdesk.desk import Desk, Write
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Column, Format, Need
 from rankdesk.imports.known_homes import HOME_ID, require_homes
@@ -108,7 +109,7 @@ def import_priorities(
     actor.require(Right.STEER)
     edits: list[Edit] = []
 
-    def store(write: Write, table: Table) -> Outcome:
+    def store(write: BulkWrite, table: Table) -> Outcome:
         session = write.session
         markets = require_homes(
             session, table, existing_market(session, market) if market is not None else None
@@ -125,7 +126,8 @@ def import_priorities(
             detail=lambda row: notes[by_row[row].home_id],
         )
         table.settle()
-        edits.extend(edit for row, edit in by_row.items() if table.good[row])
+        good = table.good
+        edits[:] = (edit for row, edit in by_row.items() if good[row])
         listed = _listing(session, edits)
         write.change.action = "priority"
         write.change.reason = checked_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
@@ -138,7 +140,7 @@ def import_priorities(
             listings=[listed],
         )
 
-    report = import_table(desk, actor, path, PRIORITIES, options, store)
+    report = import_table(desk, actor, path, PRIORITIES, options, store, [Lock.PRIORITIES])
     return report if edits else replace(report, change=None), edits
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from models import PriorityRow
-from rankdesk.desk import Write
+from rankdesk.desk import BulkWrite
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.priorities import stored
 from rankdesk.priorities.stored import StoredPriority
@@ -41,7 +41,9 @@ def steps_of(session: Session, change_id: int) -> list[Step]:
     return [Step(slot[0], before.get(slot), after.get(slot), present.get(slot)) for slot in slots]
 
 
-def undo_priorities(write: Write, change_id: int, home_ids: Collection[str] | None = None) -> tuple[int, int]:
+def undo_priorities(
+    write: BulkWrite, change_id: int, home_ids: Collection[str] | None = None
+) -> tuple[int, int]:
     """Put back what a change replaced, for all its homes or some.
 
     A priority that has been changed again since is left alone. It gives how many were undone and left.
@@ -58,6 +60,7 @@ def undo_priorities(write: Write, change_id: int, home_ids: Collection[str] | No
             f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
         )
         raise ConflictError(f"There is nothing to undo: {cause}.")
+    write.expect(len(standing))
     stored.remove(write, [step.present for step in standing if step.present])
     restored = [step.before for step in standing if step.before]
     stored.add(write, ((one.home_id, one.priority, one.reason, one.set_in) for one in restored))

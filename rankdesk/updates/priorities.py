@@ -7,7 +7,7 @@ from pydantic import Field
 
 from models import PriorityRow
 from rankdesk.actors import Actor
-from rankdesk.desk import Desk
+from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import FieldError, about
 from rankdesk.events.event import Identifier
 from rankdesk.priorities import stored
@@ -34,7 +34,7 @@ class PriorityUpdate(Strict):
 
 
 def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate], reason: str) -> Updated:
-    with desk.write(actor, "priority", reason=reason) as write:
+    def save(write: BulkWrite) -> Updated:
         by_slot: dict[stored.Slot, PriorityUpdate] = {}
         for place, update in enumerate(updates):
             ends_early = (update.live_until or date.max) < (update.live_from or date.min)
@@ -63,3 +63,5 @@ def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate
         if not changed:
             write.discard()
         return Updated(write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed))
+
+    return desk.bulk_write(actor, "priority", save, reason)

@@ -49,7 +49,8 @@ from tests.stock import add_homes, query_of
 from tests.strategies.builders import home
 
 FRONTS = ("api", "cli", "console")
-PLUMBING = {"desk.begin_change", "imports.running.import_table"}  # reached through the services below
+# These are reached through the services below.
+PLUMBING = {"desk.begin_change", "imports.running.import_table", "imports.running.run_import"}
 TODAY, LATER = datetime.now(UTC).date(), date(2099, 1, 1)
 NASHVILLE, PAIR = "Nashville", ["onion", "reviews"]
 

@@ -106,11 +106,12 @@ def test_bad_rows_are_named_and_can_be_skipped(town, load):
 
 
 def test_positions_from_zero_a_named_zone_and_old_searches_are_spoken_of(town, load):
-    report = load("s,v,2020-01-13 10:00,a,0,0,0,", "s,v,2020-01-13 10:00,b,1,0,0,", time_zone="Asia/Kolkata")
+    lines = "s,v,2020-01-13 10:00,a,0,0,0,,m", "s,v,2020-01-13 10:00,b,1,0,0,,m"
+    report = load(*lines, more=",member_id", time_zone="Asia/Kolkata")
     assert rows(town, PAGES) == [("s", 1, ["a", "b"])]
     assert rows(town, "SELECT searched_at FROM searches") == [(datetime(2020, 1, 13, 4, 30, tzinfo=UTC),)]
     assert "count from 0" in report.notes[1]
-    assert "RANKDESK_RETENTION_DAYS" in report.warnings[0]
+    assert "Member ids are kept for 400 days, so tonight they are dropped from 1 search." in report.notes
     with pytest.raises(RankdeskError, match="not a time zone"):
         load("s,v,@,a,1,0,0,", time_zone="Mars")
 

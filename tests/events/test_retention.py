@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from rankdesk.homes import edit_home
+from rankdesk.imports.events import import_events
 from tests.events.guests import log_search, rows, send
 
 OLD = datetime.now(UTC) - timedelta(401)
@@ -40,3 +41,22 @@ def test_changes_to_homes_stay_while_a_search_needs_them(town, actor, command):
     rows(town, "UPDATE searches SET searched_at = now() - interval '500 days'")
     assert command("jobs", "run", "retention").code == 0
     assert rows(town, "SELECT before FROM home_changes") == [({"price": 1},)]
+
+
+def test_imported_history_is_kept_from_its_first_import_but_its_members_are_not(
+    town, actor, command, tmp_path
+):
+    path = tmp_path / "old.csv"
+    path.write_text(
+        f"search_id,searched_at,home_id,position,booked,member_id\nold,{OLD.date()},a,1,true,m1\n"
+    )
+    import_events(town, actor, path)
+    assert command("jobs", "run", "retention").code == 0
+    left = "SELECT member_id FROM searches UNION ALL SELECT member_id FROM events"
+    assert rows(town, left) == [(None,), (None,)]
+
+    for table in ("searches", "events"):
+        rows(town, f"UPDATE {table} SET received_at = now() - interval '401 days'")
+    import_events(town, actor, path)  # which is not their first import
+    assert command("jobs", "run", "retention").code == 0
+    assert rows(town, left) == []

@@ -8,7 +8,8 @@ import xlsxwriter
 from sqlalchemy import select
 
 from models import Base, HomeRow, TrafficRow
-from rankdesk.calendars import load_calendars, unpack
+from rankdesk.calendars import unpack
+from rankdesk.catalog.calendars import load_calendars
 from strategies.arrays import day_number, day_of
 from strategies.fields import FIELDS
 

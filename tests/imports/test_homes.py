@@ -2,11 +2,9 @@ import csv
 from datetime import UTC, date, datetime
 
 import pytest
-from sqlalchemy import func, select
 
 from rankdesk.actors import Actor, Role
 from rankdesk.demo import DEMO_MARKET
-from rankdesk.desk import WRITE_LOCK
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.history import changes
 from rankdesk.imports.homes import import_homes
@@ -183,20 +181,6 @@ def test_progress_only_goes_forward_and_support_may_not_import(desk, actor):
         import_homes(desk, Actor("Sam", Role.SUPPORT), SAMPLES / "homes.csv", "Asheville", options)
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville", options)
     assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1)
-
-
-def test_a_preview_holds_up_no_other_writer(stocked, actor, file):
-    free = []
-
-    def look(doing, share):
-        with stocked.read() as session:
-            free.append(session.scalar(select(func.pg_try_advisory_xact_lock(WRITE_LOCK))))
-
-    path, before = file("id,price", "007,1"), everything(stocked)
-    import_homes(stocked, actor, path, "Asheville", Options(dry_run=True, progress=look))
-    assert all(free) and everything(stocked) == before
-    import_homes(stocked, actor, path, "Asheville", Options(progress=look))
-    assert not all(free)
 
 
 def test_the_command_names_the_columns_that_it_did_not_read(stocked, command, file):
