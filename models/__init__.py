@@ -8,6 +8,7 @@ from models.erasures import ErasureRow
 from models.events import EventRow
 from models.experiments import ArmRow, ExperimentRow
 from models.forecasts import ForecastRow
+from models.geocoders import GeocoderLimitRow
 from models.home_changes import HomeChangeRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
@@ -37,6 +38,7 @@ __all__ = [
     "EventRow",
     "ExperimentRow",
     "ForecastRow",
+    "GeocoderLimitRow",
     "GuessRow",
     "HomeChangeRow",
     "HomeRow",

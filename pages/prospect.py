@@ -6,6 +6,7 @@ from rankdesk.console.search_bar import require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.standing.prospect_form import prospect_form
 from rankdesk.console.standing.views import remembered_standing, show_standing
+from rankdesk.console.text import plain
 from rankdesk.standing.prospects import prospect
 
 snapshot = current_desk().snapshot()
@@ -14,6 +15,9 @@ st.title("A home that is not yet listed", anchor=False)
 market, where, details = prospect_form(snapshot)
 st.caption("As if it were listed today, with the standard priority and an empty calendar. Nothing is saved.")
 if where:
-    show_standing(remembered_standing(prospect(current_desk(), current_actor(), market.name, where, details)))
+    subject = prospect(current_desk(), current_actor(), market.name, where, details)
+    if subject.attribution:
+        st.caption(plain(subject.attribution))
+    show_standing(remembered_standing(subject))
 else:
     st.info("Choose the home's area, or type its latitude and longitude, to see where it would rank.")

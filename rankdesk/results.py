@@ -40,7 +40,13 @@ def page_of(
         "page_size": page_size or ranking.total,
         "empty_because": empty and asdict(empty),
         "results": results,
+        **attribution_of(query),
     }
+
+
+def attribution_of(query: Query) -> dict[str, str]:
+    """What an answer says of the geocoder: nothing, unless it found the place."""
+    return {"attribution": query.attribution} if query.attribution else {}
 
 
 def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
@@ -87,4 +93,5 @@ def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
         "sorted_by": [{"label": label, "value": value} for label, value in why.sorted_by],
         "ring": why.ring and asdict(why.ring) | {"ring": why.ring.ring + 1},
         "moved_by": [asdict(shift) for shift in why.shifts],
+        **attribution_of(query),
     }

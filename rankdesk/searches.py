@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
@@ -22,7 +22,8 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.catalog.tastes import tastes_at
 from rankdesk.desk import Desk
 from rankdesk.errors import FieldError, RankdeskError, about, validating
-from rankdesk.places import find_place
+from rankdesk.places import Place, find_place
+from rankdesk.places.geocoder import with_geocoding
 from rankdesk.settings import Settings
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
@@ -154,7 +155,7 @@ def _option_type(name: str) -> TypeAdapter[Any]:
 class Query:
     """A search ready to run on one snapshot, with the strategy asked for and the one that guests get.
 
-    `arm` is that of a guest who is in an experiment.
+    `arm` is that of a guest who is in an experiment. `attribution` is the credit for a geocoded place.
     """
 
     snapshot: Snapshot
@@ -163,6 +164,7 @@ class Query:
     version: Version
     live: Version
     arm: Arm | None = None
+    attribution: str | None = None
 
     @property
     def is_live(self) -> bool:
@@ -177,18 +179,28 @@ class Query:
 
 def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
     snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
-    search = search_of(request, snapshot, desk.settings, now)
+    make_search = partial(search_of, request, snapshot, desk.settings, now)
+    search, attribution = with_geocoding(desk.engine, desk.settings, make_search)
     if request.member_id:
         with desk.read() as session:
             search = replace(search, taste=tastes_at(session, [(request.member_id, search.now)])[0])
     # An earlier day is for working with an old export, so it still gets today's strategy.
     live = snapshot.library.live(search.market.id, max(now, search.now))
     version = snapshot.library.find(request.strategy) if request.strategy else live
-    return Query(snapshot, request, search, version, live)
+    return Query(snapshot, request, search, version, live, attribution=attribution)
 
 
-def search_of(request: SearchRequest, snapshot: Snapshot, settings: Settings, now: datetime) -> Search:
-    """What the engine runs. It asks nothing of the database, but a `place` may go to the geocoder."""
+def search_of(
+    request: SearchRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    now: datetime,
+    geocoded: Place | None = None,
+) -> Search:
+    """The search that the engine runs. It asks nothing of the database or the network.
+
+    A `place` that is an address raises `AddressNeeded`, unless the geocoder's answer is given as `geocoded`.
+    """
     if not snapshot.catalog.markets:
         raise RankdeskError(
             "There are no homes yet. Import some with: rankdesk import homes FILE --market NAME"
@@ -200,7 +212,8 @@ def search_of(request: SearchRequest, snapshot: Snapshot, settings: Settings, no
     centre = None if request.lat is None or request.lon is None else Point(request.lat, request.lon)
     if request.place:
         with about("place"):
-            centre, market = find_place(snapshot, settings, request.place, market)
+            place = geocoded or find_place(snapshot, settings, request.place, market)
+        centre, market = place.centre, place.market or market
     area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
     if request.box:
         view = Bounds(*request.box)

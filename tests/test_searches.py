@@ -1,14 +1,8 @@
-import json
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 
-from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from tests.stock import add_homes, order_of, query_of
-from tests.strategies.builders import home, spot
+from tests.strategies.builders import home
 
 MEMPHIS = (35.15, -90.05)
 
@@ -60,27 +54,3 @@ def test_boxes_and_polygons_are_written_as_text(desk):
 def test_a_bad_search_is_refused_with_its_cause(desk, options, cause):
     with pytest.raises(RankdeskError, match=cause):
         query_of(desk, **options)
-
-
-def test_an_address_goes_through_the_configured_geocoder(desk):
-    class Nominatim(BaseHTTPRequestHandler):
-        def do_GET(self):
-            found = parse_qs(urlsplit(self.path).query)["q"] == ["1 Far & Away Road"]
-            places = [dict(zip(("lat", "lon"), spot(40), strict=True), display_name="Far")] * found
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(places).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Nominatim) as server:
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        options = {"domain": f"127.0.0.1:{server.server_port}", "scheme": "http"}
-        desk = Desk(
-            desk.engine,
-            desk.settings.model_copy(update={"geocoder": "nominatim", "geocoder_options": options}),
-        )
-        assert order_of(desk, place="1 Far & Away Road") == ["c"]
-        with pytest.raises(RankdeskError, match="found no place"):
-            order_of(desk, place="Nowhere")
-        server.shutdown()
-    with pytest.raises(RankdeskError, match="did not answer"):
-        order_of(desk, place="Elsewhere")

@@ -27,6 +27,7 @@ from rankdesk.api.parsing import parse_large_body
 from rankdesk.api.service import Service
 from rankdesk.desk import Desk
 from rankdesk.keys import Key, Scope
+from rankdesk.places.rate_limit import RateLimitedError
 from rankdesk.startup import open_desk
 from strategies.phrases import count
 
@@ -123,6 +124,8 @@ class Api:
             except wire.REFUSED as error:
                 response = wire.refusal_of(request, error)
                 status = response.status_code
+                if isinstance(error, RateLimitedError):
+                    response.headers["Retry-After"] = str(error.retry_after)
             finally:
                 seconds = perf_counter() - began
                 self.metrics.observe(name, status, seconds)

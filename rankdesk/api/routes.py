@@ -100,7 +100,7 @@ async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., 
     """Run a suggestion or a recommendation in a thread, because it may go through many markets."""
     service, ready = call.service, await call.service.with_homes()
     given = request, ready.snapshot, service.desk.settings, await _taste(service, request)
-    return await service.scheduler.compute(work.__name__, partial(work, *given), request.market, inline=False)
+    return await service.with_place(work.__name__, partial(work, *given), request, inline=False)
 
 
 async def _query(
@@ -108,7 +108,7 @@ async def _query(
 ) -> Query:
     make = partial(guest_query, request, ready.snapshot, service.desk.settings, cursor)
     lane = "places" if request.place else "shapes"
-    query = await service.scheduler.compute(lane, make, request.market, inline=not request.place)
+    query = await service.with_place(lane, make, request, inline=not request.place)
     if request.member_id and query.version.strategy.is_personal:
         taste = cursor.taste if cursor else await _taste(service, request)
         return replace(query, search=replace(query.search, taste=taste))

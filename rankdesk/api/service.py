@@ -16,7 +16,9 @@ from rankdesk.following import Follower
 from rankdesk.keys import Keyring
 from rankdesk.opensearch.answering import IndexedQuery, undisturbed
 from rankdesk.opensearch.backend import Backend
-from rankdesk.searches import Query
+from rankdesk.places import AddressNeeded, Place
+from rankdesk.places.geocoder import Geocoder
+from rankdesk.searches import Query, SearchRequest
 from rankdesk.serving.readiness import Ready
 
 T = TypeVar("T")
@@ -77,6 +79,16 @@ class Service:
 
     async def write(self, lane: str, work: Callable[[], T]) -> T:
         return await self.writes.run(lane, work)
+
+    async def with_place(
+        self, lane: str, work: Callable[[Place | None], T], request: SearchRequest, *, inline: bool
+    ) -> T:
+        """Run work on a request. If its place is an address, no thread waits while that is looked up."""
+        try:
+            return await self.scheduler.compute(lane, partial(work, None), request.market, inline=inline)
+        except AddressNeeded as address:
+            place = await Geocoder.of(self.desk.engine, self.desk.settings).find_async(address)
+        return await self.scheduler.compute(lane, partial(work, place), request.market, inline=inline)
 
     async def rank(self, query: Query, work: Callable[[], T], *, is_long: bool) -> T:
         """Run work on a query, on the event loop if it is quick. With a taste or a model it never is."""

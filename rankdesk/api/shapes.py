@@ -74,7 +74,13 @@ class Result(Shape):
     photo_url: str | None = None
 
 
-class Ranked(Shape):
+class Attributed(Shape):
+    attribution: str | None = Field(
+        None, description="Only there if a geocoder found the place. Show it with the results."
+    )
+
+
+class Ranked(Attributed):
     search_id: str = Field(description="Send it with the events that follow. All pages of a search share it.")
     market: str
     strategy: str
@@ -141,7 +147,7 @@ class SuggestedHome(Result):
     market: str
 
 
-class Suggestions(Shape):
+class Suggestions(Attributed):
     places: list[Place]
     homes: list[SuggestedHome]
 

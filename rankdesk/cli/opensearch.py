@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rankdesk.cli.progress import progress_bar
-from rankdesk.cli.search_options import with_search
+from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import print_exactly, print_line, say
 from rankdesk.errors import RankdeskError
-from rankdesk.searches import SearchRequest, prepare
+from rankdesk.searches import SearchRequest
 from rankdesk.startup import open_desk
 from strategies.phrases import count
 from strategies.search import PAGE_SIZE
@@ -82,7 +82,7 @@ def query(
     from rankdesk.opensearch.queries import exported, msearch_text
 
     with open_desk() as desk:
-        asked, index = prepare(desk, request), desk.settings.opensearch_index
+        asked, index = prepare_and_credit(desk, request), desk.settings.opensearch_index
     rings = exported(asked, size, without_rules=without_rules)
     if msearch:
         print_exactly(msearch_text(index, rings))

@@ -8,7 +8,7 @@ import typer
 
 from rankdesk.actors import local_actor
 from rankdesk.cli.search import HomeArgument
-from rankdesk.cli.search_options import with_search
+from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
@@ -110,7 +110,7 @@ def needed(
 ) -> None:
     """Find the smallest priority that gets a home to a rank in a search, or why none can."""
     with open_desk() as desk:
-        query = prepare(desk, request)
+        query = prepare_and_credit(desk, request)
     answer = priority_needed(query.run(), query.snapshot.row_of(home), rank)
     if output is Format.json:
         print_json(asdict(answer))

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.cli.search_options import with_search
+from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.results import explanation_of, page_of_rank, results_page
-from rankdesk.searches import SearchRequest, prepare
+from rankdesk.searches import SearchRequest
 from rankdesk.startup import open_desk
 from strategies.explain import Shift
 from strategies.phrases import count
@@ -26,7 +26,7 @@ def rank(
 ) -> None:
     """Rank the homes for a search."""
     with open_desk() as desk:
-        query = prepare(desk, request)
+        query = prepare_and_credit(desk, request)
     answer = results_page(query, 1, None) if everything else results_page(query, page, page_size)
     if answer["empty_because"]:
         say(answer["empty_because"]["reason"])
@@ -61,7 +61,7 @@ def rank(
 def explain(request: SearchRequest, home: HomeArgument, output: FormatOption = Format.table) -> None:
     """Say where a home ranks in a search and why, or which filters removed it."""
     with open_desk() as desk:
-        query = prepare(desk, request)
+        query = prepare_and_credit(desk, request)
     why = explanation_of(query, home)
     if output is Format.json:
         print_json(why)

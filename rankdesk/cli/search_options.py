@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from rankdesk.searches import SearchRequest, parse_search
+from rankdesk.cli.shared import say
+from rankdesk.desk import Desk
+from rankdesk.searches import Query, SearchRequest, parse_search, prepare
 
 REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
 NAMES = REPEATED | {"member_id": ("--member", "--member-id"), "max_price": ("--max-price", "--budget")}
@@ -37,3 +39,11 @@ def with_search(command: Callable[..., None]) -> Callable[..., None]:
     searching.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
     searching.__annotations__ = {one.name: one.annotation for one in (*own, *options)}
     return searching
+
+
+def prepare_and_credit(desk: Desk, request: SearchRequest) -> Query:
+    """The request's query. A geocoder that found its place is credited on standard error."""
+    query = prepare(desk, request)
+    if query.attribution:
+        say(query.attribution)
+    return query

@@ -62,6 +62,9 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         if with_strategy and is_staff:
             _strategy(snapshot, query, values)
         more_filters(snapshot, market, values, is_staff=is_staff)
+        # Within the bar, or the map below would move in the page's layout and load again.
+        if query and query.attribution:
+            st.caption(plain(query.attribution))
     if query is None:
         st.error(plain(refusal), icon=":material/error:")
         st.button("Start a new search", on_click=_start_again, args=[market])

@@ -7,8 +7,8 @@ import numpy as np
 
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError, about
-from rankdesk.places import find_area
-from rankdesk.results import results_of
+from rankdesk.places import Place, find_area
+from rankdesk.results import attribution_of, results_of
 from rankdesk.searches import Query
 from rankdesk.serving.choice import public_part
 from rankdesk.serving.requests import RecommendationRequest
@@ -21,10 +21,14 @@ from strategies.taste import Taste, led_by
 
 
 def recommended(
-    request: RecommendationRequest, snapshot: Snapshot, settings: Settings, taste: Taste | None
+    request: RecommendationRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    taste: Taste | None,
+    geocoded: Place | None = None,
 ) -> tuple[Query, dict[str, Any]]:
     """With no taste to go by it is the live order, and otherwise `recommended` under the live page rules."""
-    query = _placed(request, snapshot, settings, taste)
+    query = _placed(request, snapshot, settings, taste, geocoded)
     search, version = replace(query.search, taste=taste), query.version
     if request.home_id:
         search = replace(search, taste=led_by(request.home_id, taste), area=_others(query, request.home_id))
@@ -43,11 +47,16 @@ def recommended(
         "randomized": ranking.is_shuffled,
         "total": ranking.total,
         "results": results_of(ranking, 0, request.fields),
+        **attribution_of(query),
     }
 
 
 def _placed(
-    request: RecommendationRequest, snapshot: Snapshot, settings: Settings, taste: Taste | None
+    request: RecommendationRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    taste: Taste | None,
+    geocoded: Place | None,
 ) -> Query:
     """The search for where the request says, else around its home, else of the likeliest market."""
     catalog, area, where = snapshot.catalog, None, dict[str, Any]()
@@ -67,7 +76,9 @@ def _placed(
     elif not request.has_place and catalog.markets:
         where = {"market": catalog.markets[likeliest_markets(catalog, None, taste)[0]].name}
     # With no visitor it is in no experiment, whose figures are of searches.
-    query = guest_query(request.model_copy(update=where | {"visitor_id": None}), snapshot, settings)
+    query = guest_query(
+        request.model_copy(update=where | {"visitor_id": None}), snapshot, settings, geocoded=geocoded
+    )
     if area:
         return replace(query, search=replace(query.search, centre=area.centre, area=Listed(area.rows, None)))
     return query

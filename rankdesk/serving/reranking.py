@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rankdesk.opensearch.answering import IndexedQuery
-from rankdesk.results import results_of
+from rankdesk.results import attribution_of, results_of
 from rankdesk.searches import Query
 from rankdesk.serving.requests import RerankRequest
 from rankdesk.serving.searches import arm_names
@@ -61,6 +61,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
         "strategy": query.version.name,
         "version": query.version.number,
         **arm_names(query),
+        **attribution_of(query),
         "total": ranking.total,
         "randomized": ranking.is_shuffled,  # for the log, which takes it out
         "results": results_of(ranking, 0, request.fields),

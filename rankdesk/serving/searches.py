@@ -10,6 +10,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import FieldError
 from rankdesk.events.log import new_search_id
 from rankdesk.opensearch.answering import IndexedQuery, IndexedSnapshot
+from rankdesk.places import Place
 from rankdesk.results import page_of, results_of
 from rankdesk.searches import Query, search_of
 from rankdesk.serving.choice import arm_for, version_for
@@ -27,35 +28,46 @@ WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
 
 
 def guest_query(
-    request: GuestRequest, snapshot: Snapshot, settings: Settings, cursor: Cursor | None = None
+    request: GuestRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    cursor: Cursor | None = None,
+    geocoded: Place | None = None,
 ) -> Query:
-    """Its seed is the search's id.
+    """Build the query for a guest's request. The search's id seeds any shuffling.
 
     With a cursor, it has the id, time and version of the first page, whatever has been published since.
     """
     if not isinstance(snapshot, IndexedSnapshot):
-        return _query(request, snapshot, snapshot, settings, cursor)
-    places = snapshot.knowing(request.place) if request.place else snapshot
-    return snapshot.query(_query(request, snapshot, places, settings, cursor), request.fields)
+        return _query(request, snapshot, snapshot, settings, cursor, geocoded)
+    places = snapshot.knowing(request.place) if request.place and not geocoded else snapshot
+    return snapshot.query(_query(request, snapshot, places, settings, cursor, geocoded), request.fields)
 
 
 def _query(
-    request: GuestRequest, snapshot: Snapshot, places: Snapshot, settings: Settings, cursor: Cursor | None
+    request: GuestRequest,
+    snapshot: Snapshot,
+    places: Snapshot,
+    settings: Settings,
+    cursor: Cursor | None,
+    geocoded: Place | None,
 ) -> Query:
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
-    search, library = search_of(request, places, settings, now), snapshot.library
+    search, library = search_of(request, places, settings, now, geocoded), snapshot.library
     search = replace(search, seed=cursor.search_id if cursor else new_search_id())
     for name, _ in search.attributes:
         if name not in settings.public_attributes:
             raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
     live, arm = library.live(search.market.id, now), arm_for(request, library, search.market.id)
+    attribution = geocoded.attribution if geocoded else None
     if cursor is None:
-        return Query(snapshot, request, search, version_for(request, library, live, now, arm), live, arm)
+        version = version_for(request, library, live, now, arm)
+        return Query(snapshot, request, search, version, live, arm, attribution)
     if arm and arm.id != cursor.arm_id:
         arm = None  # the guest was enrolled after the first page
     for version in library.versions:
         if version.id == cursor.version_id:
-            return Query(snapshot, request, search, version, live, arm)
+            return Query(snapshot, request, search, version, live, arm, attribution)
     raise FieldError("cursor", "Its strategy has been deleted. Search again without it.")
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.places import areas_of
-from rankdesk.results import results_of
+from rankdesk.places import Place, areas_of
+from rankdesk.results import attribution_of, results_of
 from rankdesk.serving.requests import SuggestRequest
 from rankdesk.serving.reranking import Listed
 from rankdesk.serving.searches import guest_query
@@ -71,12 +71,16 @@ def _place(kind: str, name: str, market: Market, centre: Point, homes: float) ->
 
 
 def suggested(
-    request: SuggestRequest, snapshot: Snapshot, settings: Settings, taste: Taste | None
+    request: SuggestRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    taste: Taste | None,
+    geocoded: Place | None = None,
 ) -> dict[str, Any]:
     """Homes are ordered by a search in the first market that has any, and those of later markets follow."""
     catalog, typed, query = snapshot.catalog, words(request.q), None
     if request.market or request.place or request.has_edge:
-        query = guest_query(request, snapshot, settings)
+        query = guest_query(request, snapshot, settings, geocoded=geocoded)
     if not (typed and catalog.markets):
         return {"places": [], "homes": []}
     only = query.search.market.id if query else None
@@ -94,7 +98,8 @@ def suggested(
         homes = _homes(ranking, markets, request)
         if len(homes) == request.limit:
             break
-    return {"places": places.completing(typed, markets, request.limit), "homes": homes}
+    credit = attribution_of(query) if query else {}
+    return {"places": places.completing(typed, markets, request.limit), "homes": homes, **credit}
 
 
 def _ever_more(names: Completions, typed: list[str], markets: Ints, enough: int) -> Iterator[Ints]:

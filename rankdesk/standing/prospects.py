@@ -11,7 +11,8 @@ from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details
-from rankdesk.places import areas_of, find_place
+from rankdesk.places import Place, areas_of, find_place
+from rankdesk.places.geocoder import with_geocoding
 from rankdesk.standing.subjects import Subject
 from strategies.geo import Point, miles_to
 from strategies.homes import columns_of
@@ -32,7 +33,11 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     market, homes = snapshot.market(market_name), snapshot.catalog.homes
     if not where.strip():
         raise RankdeskError("Say where the home is: an area, or its latitude and longitude.")
-    spot = _as_point(where) or find_place(snapshot, desk.settings, where, market)[0]
+
+    def locate(geocoded: Place | None) -> Point:
+        return _as_point(where) or (geocoded or find_place(snapshot, desk.settings, where, market)).centre
+
+    spot, attribution = with_geocoding(desk.engine, desk.settings, locate)
     given = {name: value for name, value in details.items() if value is not None}
     home = checked_details(given | spot._asdict())
 
@@ -54,7 +59,9 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     }
     record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
     snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([record])))
-    return Subject(snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False)
+    return Subject(
+        snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False, attribution=attribution
+    )
 
 
 def _as_point(text: str) -> Point | None:

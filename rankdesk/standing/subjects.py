@@ -21,6 +21,7 @@ class Subject:
     inside: bool
     is_listed: bool = True
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    attribution: str | None = None  # the credit for the geocoder that placed a home which is not listed
 
     @property
     def catalog(self) -> Catalog:

@@ -1,14 +1,12 @@
 """Places to search from: a market's areas, which need no network, and addresses through a geocoder."""
 
-import json
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.errors import RankdeskError, UnavailableError
+from rankdesk.errors import RankdeskError
 from rankdesk.settings import Settings
 from strategies.arrays import Floats, Ints, Mask
 from strategies.geo import Point, median_point, miles_from, unit_vectors
@@ -18,6 +16,25 @@ from strategies.text import fold, text_numbers
 
 # No home of a market is expected further than this from its centre.
 FAR_MILES = 200
+
+
+class Place(NamedTuple):
+    """Where some text says. `market` is the one that it names or is an area of.
+
+    `attribution` is the credit that has to be shown with a geocoder's answer.
+    """
+
+    centre: Point
+    market: Market | None
+    attribution: str | None = None
+
+
+class AddressNeeded(RankdeskError):
+    """Some text is no market or area. The caller is to have it geocoded near `markets`, and call again."""
+
+    def __init__(self, text: str, markets: list[Market]) -> None:
+        super().__init__(f"“{text}” has not been looked up.")
+        self.text, self.markets = text, markets
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +72,19 @@ def look_swapped(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
     return are_far(centre, latitudes, longitudes) & ~are_far(centre, longitudes, latitudes)
 
 
-def find_place(
-    snapshot: Snapshot, settings: Settings, text: str, market: Market | None
-) -> tuple[Point, Market | None]:
-    """Where a place is, and the market it belongs to if it is a market or one of its areas."""
+def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market | None) -> Place:
+    """A market or an area by its name, with no network. For other text it raises `AddressNeeded`."""
     wanted = fold(text)
     markets = [market] if market else snapshot.markets
     for one in markets:
         if fold(one.name) == wanted:
-            return one.centre, one
+            return Place(one.centre, one)
     if found := find_area(snapshot, text, markets):
-        return found[0].centre, found[1]
+        return Place(found[0].centre, found[1])
     if not settings.geocoder:
         within = f"an area of {market.name}" if market else "a market or one of its areas"
         raise RankdeskError(f"“{text}” is not {within}. To search by address, set RANKDESK_GEOCODER.")
-    return _geocode(settings.geocoder, json.dumps(settings.geocoder_options), text.strip()), market
+    raise AddressNeeded(text.strip(), markets)
 
 
 def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Area, Market] | None:
@@ -85,23 +100,3 @@ def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Are
         names = ", ".join(one.name for _, one in found)
         raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
     return found[0] if found else None
-
-
-@lru_cache(maxsize=1024)
-def _geocode(service: str, options_json: str, address: str) -> Point:
-    from geopy.exc import GeopyError
-    from geopy.geocoders import get_geocoder_for_service
-
-    options: dict[str, Any] = {"user_agent": "rankdesk", "timeout": 5} | json.loads(options_json)
-    try:
-        geocoder = get_geocoder_for_service(service)(**options)
-    except (GeopyError, TypeError) as error:
-        raise RankdeskError(f"The geocoder “{service}” is not set up correctly: {error}") from None
-    try:
-        location = geocoder.geocode(address)
-    except GeopyError as error:
-        # Its message can quote the request, key and all.
-        raise UnavailableError(f"The geocoder did not answer ({type(error).__name__}).") from None
-    if location is None:
-        raise RankdeskError(f"The geocoder found no place called “{address}”.")
-    return Point(location.latitude, location.longitude)
