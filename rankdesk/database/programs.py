@@ -19,13 +19,14 @@ class Programs:
     """Runs them as the present user or, for root, as `nobody`, without opening up any folder of root's.
 
     `nobody` gets a copy of the programs in `run`, and reaches the data through its working directory,
-    which it is put in before it loses root's rights.
+    which it is put in before it loses root's rights. They and all their children keep `lock` open.
     """
 
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, lock: IO[str]) -> None:
         spec = importlib.util.find_spec(PACKAGE)
         if not spec or not spec.origin:
             raise RankdeskError(f"There is no embedded Postgres for this platform. {USE_ANOTHER}")
+        self.lock = lock
         self.root = Path(spec.origin).parents[1]
         self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         if self.account:
@@ -53,6 +54,7 @@ class Programs:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
+            pass_fds=[self.lock.fileno()],
             start_new_session=True,  # Ctrl-C in one process must not stop a server that others share
             user=account.pw_uid if account else None,
             group=account.pw_gid if account else None,

@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from sqlalchemy import text
@@ -41,8 +40,8 @@ def test_a_write_survives_a_killed_server_which_has_no_tcp_port_and_is_started_a
         save_priorities(desk, actor, [Edit("a", Priority(80))], "Keep this")
         with desk.read() as session:
             assert session.scalar(text("SHOW listen_addresses")) == ""
-            sockets = Path(session.scalar(text("SHOW unix_socket_directories")))
-            assert sockets.stat().st_mode & 0o077 == 0
+            for sockets in session.scalar(text("SHOW unix_socket_directories")).split(","):
+                assert (tmp_path / "postgres" / sockets).stat().st_mode & 0o077 == 0
         server = int((tmp_path / "postgres" / "postmaster.pid").read_text().split()[0])
         os.killpg(server, signal.SIGKILL)
         desk.engine.dispose()
