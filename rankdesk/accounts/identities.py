@@ -19,6 +19,22 @@ TICKET_LENGTH = timedelta(minutes=1)
 UNFINISHED = "Single sign-on was cancelled or took too long. Try again."
 # Microsoft Entra sends no `email_verified`; its optional `xms_edov` says that the email's domain is proven.
 PROOFS = ("email_verified", "xms_edov")
+USERINFO_FAILED = "rankdesk_userinfo_failed"  # a claim of our own
+
+
+def is_complete(claims: Mapping[str, Any]) -> bool:
+    """Check whether an ID token's claims give an address and say if it is verified."""
+    return bool(claims.get("email")) and any(claims.get(proof) is not None for proof in PROOFS)
+
+
+def with_userinfo(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dict[str, Any]:
+    """Take the address and its proof together from a UserInfo answer, which must be about the same person."""
+    email = userinfo.get("email")
+    if not claims.get("sub") or userinfo.get("sub") != claims["sub"]:
+        raise ValueError("its answer is about another subject than the ID token")
+    if not isinstance(email, str) or str(claims.get("email") or email).lower() != email.lower():
+        return dict(claims)
+    return {**claims, "email": email} | {proof: userinfo.get(proof) for proof in PROOFS}
 
 
 def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
@@ -26,6 +42,8 @@ def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
     issued = claims.get("iat")
     if not isinstance(issued, int | float) or time.time() - issued > TIME_TO_FINISH.total_seconds():
         raise AccessError(UNFINISHED)
+    if claims.get(USERINFO_FAILED):
+        raise AccessError("Your identity provider did not confirm your email address. Try again.")
     email = claims.get("email")
     if not isinstance(email, str) or "@" not in email or not claims.get("sub"):
         raise AccessError("Your identity provider did not give an email address for you.")

@@ -22,7 +22,7 @@ from rankdesk.api.app import Api
 from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access
 from rankdesk.console.access.origins import is_loopback
-from rankdesk.console.access.single_sign_on import auth_secrets
+from rankdesk.console.access.single_sign_on import auth_secrets, providers
 from rankdesk.console.feedback import show_failure
 from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
@@ -64,6 +64,10 @@ async def _to_landing(request: Request) -> RedirectResponse:
 @asynccontextmanager
 async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
     start_logging()
+    if providers():
+        from rankdesk.console.access.userinfo import use_userinfo
+
+        use_userinfo()
     with serving_desk() as desk:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-CLIENT = "rankdesk"
+CLIENT, ACCESS_TOKEN = "rankdesk", "access"
 
 
 class Provider(ThreadingHTTPServer):
@@ -18,6 +18,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.key, self.claims, self.nonce = RSAKey.generate_key(2048, auto_kid=True), {}, None
+        self.userinfo = None  # the answer at /userinfo, which fails if there is none
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,16 +31,21 @@ class Handler(BaseHTTPRequestHandler):
             self.answer({}, 302, Location=back)
         elif address.path == "/keys":
             self.answer({"keys": [self.server.key.as_dict(private=False)]})
+        elif address.path == "/userinfo":
+            is_known = self.server.userinfo and self.headers["Authorization"] == f"Bearer {ACCESS_TOKEN}"
+            self.answer(self.server.userinfo if is_known else {}, 200 if is_known else 401)
         else:
             ends = {"authorization_endpoint": f"{url}/authorize", "token_endpoint": f"{url}/token"}
-            self.answer({"issuer": url, "jwks_uri": f"{url}/keys"} | ends)
+            self.answer(
+                {"issuer": url, "jwks_uri": f"{url}/keys", "userinfo_endpoint": f"{url}/userinfo"} | ends
+            )
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         server, now = self.server, int(time.time())
         claims = {"iss": server.url, "aud": CLIENT, "iat": now, "exp": now + 600, "nonce": server.nonce}
         token = jwt.encode({"alg": "RS256", "kid": server.key.kid}, claims | server.claims, server.key)
-        self.answer({"access_token": "unused", "token_type": "Bearer", "id_token": token})
+        self.answer({"access_token": ACCESS_TOKEN, "token_type": "Bearer", "id_token": token})
 
     def answer(self, body, status=200, **headers):
         self.send_response(status)
