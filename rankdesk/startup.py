@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from models import PublicationRow, StrategyRow, VersionRow
 from rankdesk.actors import SYSTEM
-from rankdesk.database import schema
+from rankdesk.database import privileges, schema
 from rankdesk.database.connection import connect
 from rankdesk.desk import Desk, Write, begin_change, database_errors, take_turn
 from rankdesk.settings import Settings, load_settings
@@ -25,6 +25,9 @@ def open_desk(settings: Settings | None = None) -> Iterator[Desk]:
                 if not schema.is_current(session.connection()):  # another process may have got there first
                     schema.upgrade(session.connection())
                     add_built_in_strategies(begin_change(session, SYSTEM, "setup", "Set up the database"))
+            if privileges.needed_revocations(session.connection()):  # as after a GRANT ON ALL TABLES
+                take_turn(session)
+                privileges.revoke_api_access(session.connection())
         yield Desk(engine, settings)
 
 
