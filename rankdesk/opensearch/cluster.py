@@ -1,6 +1,7 @@
 """The connection to a cluster. Every failure leaves here as one line that names its cause."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -18,6 +19,8 @@ CONNECTIONS = 16
 SEARCH_SECONDS = 10
 WRITE_SECONDS = 120
 BULK_BYTES = 5 << 20
+BULK_RETRIES, FIRST_BACKOFF_SECONDS = 6, 1  # while the cluster is too busy; each wait is twice the last
+UNBALANCED = re.compile(r"multiple of total awareness attributes \[(\d+)]")
 SOMETHING_ELSE = "OpenSearch is not available: what answers there is something else."
 ANSWERED = ",".join(
     f"responses.{part}" for part in ("error", "timed_out", "_shards", "aggregations", "hits.total.value")
@@ -68,22 +71,46 @@ class Cluster:
                 return answers
         raise UnavailableError(f"OpenSearch could not run the search: {fault}")
 
+    def create_index(self, name: str, settings: Json, **parts: Json) -> None:
+        """Create an index with a replica if there is a second node, or one copy a zone if zones are balanced.
+
+        The refusal gives the number of zones. Reading the cluster's settings would take a further right.
+        """
+        from opensearchpy import RequestError
+
+        def create(copies: int) -> None:
+            replicas = {"auto_expand_replicas": f"0-{copies - 1}"}
+            self.client.indices.create(index=name, body={"settings": settings | replicas, **parts})
+
+        with cluster_errors():
+            try:
+                create(2)
+            except RequestError as error:
+                if not (zones := UNBALANCED.search(str(error.info))):
+                    raise
+                create(int(zones[1]))
+
     def write(self, alias: str, version: int, documents: Iterable[tuple[str, Json]]) -> None:
         """None replaces a later version, and an index that has been deleted is not made anew."""
-        from opensearchpy.helpers import bulk
+        from opensearchpy.helpers import streaming_bulk
 
         about = {"_index": alias, "version": version, "version_type": "external_gte"}
         actions = (about | {"_id": name, "_source": document} for name, document in documents)
         with cluster_errors():
-            bulk(
+            for _, failure in streaming_bulk(
                 self.client,
                 actions,
-                stats_only=True,
                 chunk_size=2000,
                 max_chunk_bytes=BULK_BYTES,
-                max_retries=5,  # while the cluster is too busy
+                raise_on_error=False,  # or one document's 429 is raised before it can be retried
+                yield_ok=False,
+                max_retries=BULK_RETRIES,
+                initial_backoff=FIRST_BACKOFF_SECONDS,
                 require_alias="true",
-            )
+            ):
+                (refused,) = failure.values()
+                cause = _cause(refused["error"])
+                raise UnavailableError(f"OpenSearch refused the home “{refused['_id']}”: {cause}")
 
 
 def _checked(url: str) -> str:
@@ -117,14 +144,9 @@ def _cause(error: Any) -> str:
 @contextmanager
 def cluster_errors() -> Iterator[None]:
     from opensearchpy import exceptions
-    from opensearchpy.helpers import BulkIndexError
 
     try:
         yield
-    except BulkIndexError as error:
-        (refused,) = error.errors[0].values()
-        cause = _cause(refused["error"])
-        raise UnavailableError(f"OpenSearch refused the home “{refused['_id']}”: {cause}") from None
     except exceptions.ConnectionError as error:
         raise UnavailableError(f"OpenSearch is not available: {error.info}") from None
     except exceptions.TransportError as error:

@@ -6,13 +6,14 @@ from rankdesk.calendars import pack
 from rankdesk.opensearch.clauses import MINIMUM_STAY, all_of, term_clauses
 from rankdesk.opensearch.cluster import Json
 from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, id_of
-from rankdesk.opensearch.ranking import Index
+from rankdesk.opensearch.ranking import Index, is_counted, rank
 from rankdesk.opensearch.scripts import script
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.explain import Exclusion, emptied_by, emptied_by_rule
 from strategies.filters import AllTerms, CalendarReaches, Filter, LongEnough, filters_of
 from strategies.homes import columns_of
+from strategies.rules.base import Dropping
 from strategies.search import Search
 from strategies.strategy import Strategy
 
@@ -33,8 +34,11 @@ def first_failed(index: Index, search: Search, clauses: list[Json], ids: list[st
 def why_empty(index: Index, strategy: Strategy, search: Search, clauses: list[Json]) -> Exclusion:
     stages = [all_of(*clauses[1:stop]) for stop in range(1, len(clauses) + 1)]
     left = _counts(index, clauses[0], stages)
-    if left[-1] and strategy.rules:
-        return emptied_by_rule(strategy.rules[0], left[-1])  # only stale homes can all go
+    if left[-1] and (dropping := [rule for rule in strategy.rules if isinstance(rule, Dropping)]):
+        if is_counted(strategy):
+            return emptied_by_rule(dropping[0], left[-1])  # of those rules, only stale homes can all go
+        if drops := rank(index, strategy, search, clauses, 1, ()).drops:
+            return emptied_by_rule(drops[-1].rule, left[-1])
     if left[-1]:
         raise ChangedMeanwhile
     place = left.index(0)

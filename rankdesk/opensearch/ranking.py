@@ -17,7 +17,7 @@ from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking
 from strategies.relevance import rarity
-from strategies.rules.base import Head, Moving
+from strategies.rules.base import Dropping, Head, Moving
 from strategies.rules.price_variety import PriceVarietyRule, known_quartiles
 from strategies.rules.reposts import RepostsRule
 from strategies.rules.running import Drop, dropping, moved
@@ -52,6 +52,8 @@ def rank(
     movers: list[Moving] = [rule for rule in strategy.rules if isinstance(rule, Moving)]
     needed = depth and max([depth, *(rule.depth for rule in movers)])
     reach, besides = needed and needed * (2 if strategy.rules else 1), _besides(strategy, search, clauses)
+    if not is_counted(strategy):
+        reach, besides = None, []
     while True:
         found = fetch(index.cluster, [*((body, reach) for body in bodies), *besides], columns)
         homes, rings = _candidates(index, search, found), found[: len(bodies)]
@@ -59,7 +61,10 @@ def rank(
         kept, drops = dropping(strategy.rules, homes)
         order, results = np.fromiter(placed, np.int64), sum(one.total for one in rings)
         order = order.compress(kept.take(order))
-        total = found[len(bodies)].total - _copies(drops) if besides else results
+        if is_counted(strategy):
+            total = found[len(bodies)].total - _copies(drops) if besides else results
+        else:
+            total = len(order)
         if len(order) > total or (len(placed) == results and len(order) < total):
             raise ChangedMeanwhile
         is_enough = len(order) >= min(total, needed or total)
@@ -80,6 +85,12 @@ def rank(
         drops=drops,
         moves=outcome[1],
     )
+
+
+def is_counted(strategy: Strategy) -> bool:
+    """Check whether `_besides` counts all that the rules drop. Any other rule needs every result."""
+    dropping_rules = {type(rule) for rule in strategy.rules if isinstance(rule, Dropping)}
+    return dropping_rules <= {StaleRule, RepostsRule}
 
 
 def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:

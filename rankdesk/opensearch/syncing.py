@@ -121,14 +121,11 @@ class _Sync:
         index = f"{self.alias}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         settings = {
             "number_of_shards": self.desk.settings.opensearch_shards,
-            "auto_expand_replicas": "0-1",
             "refresh_interval": -1,
             "mapping.total_fields.limit": MOST_FIELDS,
         }
         mappings = MAPPING | {"_meta": {"rankdesk": self._mark(index), "database": database}}
-        self.indices.create(
-            index=index, body={"settings": settings, "mappings": mappings, "aliases": {_writer(index): {}}}
-        )
+        self.cluster.create_index(index, settings, mappings=mappings, aliases={_writer(index): {}})
         self._write(index, catalog, np.arange(state.homes), state, has_new_state=True)
         swap: list[Json] = [{"remove": {"index": live, "alias": self.alias}}] if live else []
         self.indices.update_aliases(body={"actions": [{"add": {"index": index, "alias": self.alias}}, *swap]})

@@ -32,6 +32,7 @@ def running_opensearch(install: Path, folder: Path, heap: str = "512m") -> Itera
     port = free_port()
     settings = {
         "discovery.type": "single-node",
+        "node.attr.zone": "a",
         "network.host": "127.0.0.1",
         "http.port": port,
         "transport.port": free_port(),

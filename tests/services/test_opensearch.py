@@ -14,21 +14,24 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from random import Random
-from typing import get_args
+from types import SimpleNamespace
+from typing import ClassVar, get_args
 from uuid import uuid4
 
 import pytest
-from pydantic import SecretStr
+from pydantic import ConfigDict, SecretStr
 
 from benchmarks.peers.client import Client
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.homes import import_homes
 from rankdesk.markets import edit_market, remove_demo_markets
 from rankdesk.opensearch import hits
 from rankdesk.opensearch.backend import Backend
+from rankdesk.opensearch.cluster import BULK_RETRIES
+from rankdesk.opensearch.servable import RULE_COLUMNS
 from rankdesk.opensearch.syncing import sync
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.publications import publish
@@ -40,6 +43,7 @@ from strategies.builtin import BUILT_IN
 from strategies.filters import GENDER_FILTERS
 from strategies.priorities import Priority
 from strategies.rings import Onion, Ring
+from strategies.rules.base import Dropping
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.price_variety import PriceVarietyRule
 from strategies.rules.stale import StaleRule
@@ -393,3 +397,69 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         sync(desk, rebuild=True)
         until(lambda: api.ask().status_code == 200)
         assert "Traceback" not in server.log()
+
+
+@contextmanager
+def cluster_settings(cluster, settings):
+    cluster.ask("PUT", "/_cluster/settings", {"transient": settings})
+    try:
+        yield
+    finally:
+        cluster.ask("PUT", "/_cluster/settings", {"transient": dict.fromkeys(settings)})
+
+
+@pytest.mark.parametrize(("zones", "replicas"), [("a,b", "0-1"), ("a,b,c", "0-2")])
+def test_a_cluster_that_balances_zones_gets_a_copy_for_each(desk, cluster, zones, replicas):
+    add_homes(desk, town())
+    awareness = {"attributes": "zone", "force.zone.values": zones, "balance": True}
+    settings = {f"cluster.routing.allocation.awareness.{name}": value for name, value in awareness.items()}
+    with cluster_settings(cluster, settings):
+        index = sync(desk).index
+    assert visible(cluster, desk) == 30
+    assert cluster.ask("GET", f"/{index}")[index]["settings"]["index"]["auto_expand_replicas"] == replicas
+
+
+def test_homes_that_get_429_are_sent_again_for_a_while(desk, cluster, monkeypatch):
+    add_homes(desk, town())
+    index, waits = sync(desk).index, []
+    add_homes(desk, [home("new")])
+
+    def block(is_blocked):  # as a full disk does: the request gets 200, and each of its items 429
+        cluster.ask("PUT", f"/{index}/_settings", {"index.blocks.read_only_allow_delete": is_blocked})
+
+    def sleep(seconds):
+        waits.append(seconds)
+        block(len(waits) <= BULK_RETRIES)
+
+    block(True)
+    monkeypatch.setattr("opensearchpy.helpers.actions.time", SimpleNamespace(sleep=sleep))
+    with pytest.raises(UnavailableError, match=r"refused the home “new”.*TOO_MANY_REQUESTS"):
+        sync(desk)
+    assert waits == [1, 2, 4, 8, 16, 32]
+    sync(desk)
+    assert visible(cluster, desk) == 31
+
+
+class DearRule(Dropping):
+    model_config = ConfigDict(title="Dear homes")
+    kind: str = "dear"
+    most: int
+    summary: ClassVar[str] = "Dear homes are hidden."
+
+    def drops(self, homes):
+        return homes.catalog.homes["price"].take(homes.rows) > self.most
+
+    def reason(self, homes, place):
+        return "Too dear"
+
+
+@pytest.mark.parametrize(("most", "total"), [(380, 60), (0, 0)])
+@pytest.mark.parametrize("others", [(), (StaleRule(),)])
+def test_a_new_rule_that_drops_homes_gives_the_engines_total(desk, monkeypatch, others, most, total):
+    monkeypatch.setitem(RULE_COLUMNS, DearRule, ("price",))
+    add_homes(desk, town(120))
+    sync(desk)
+    catalog = desk.snapshot().catalog
+    strategy = Strategy(sort="price").model_copy(update={"rules": (*others, DearRule(most=most))})
+    with searchable(desk) as index:
+        assert assert_same(index, catalog, strategy, search_of(catalog, market="Nashville"), 3) == total
