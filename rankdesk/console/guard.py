@@ -14,14 +14,14 @@ from starlette.websockets import WebSocketClose
 from rankdesk.accounts.account import FIRST_ADMIN_COMMAND
 from rankdesk.actors import Right
 from rankdesk.console.access import paths, single_sign_on
-from rankdesk.console.access.origins import is_from_elsewhere, is_local, show_origin_as_host
+from rankdesk.console.access.origins import is_from_elsewhere, is_local, looks_local, show_origin_as_host
 from rankdesk.console.access.screens import unavailable
 from rankdesk.console.access.tabs import Tab, Tabs, reconnecting_to, send_away
 from rankdesk.console.session import COOKIE, Visitor, current_desk, look_up, recall
 from rankdesk.errors import AccessError, RankdeskError
 
 LOCAL_ONLY = (
-    "This console is open to its own machine only, until it has an account. "
+    "This console is open to its own machine only, with no proxy or tunnel, until it has an account. "
     f"Create the first admin with: {FIRST_ADMIN_COMMAND}"
 )
 CROSS_SITE = (
@@ -37,6 +37,7 @@ class Guard:
         self.app = app
         self.need_of = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
         self.tabs = Tabs()
+        self.had_accounts = False  # at the last look
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -55,8 +56,7 @@ class Guard:
     async def _answer(self, request: HTTPConnection) -> ASGIApp:
         path, is_socket = request.scope["path"], request.scope["type"] == "websocket"
         need = self.need_of(path)
-        if not is_local(request) and await asyncio.to_thread(recall, None) is not None:
-            raise AccessError(LOCAL_ONLY)
+        await self._refuse_strangers(request)
         if need is paths.Open.GUARDS_ITSELF and not is_socket:
             return self.app
         if is_from_elsewhere(request, current_desk().settings.public_origin):
@@ -68,15 +68,23 @@ class Guard:
 
         token = request.cookies.get(COOKIE)
         visitor = await asyncio.to_thread(look_up, token)
+        self.had_accounts = visitor is None or visitor.sign_in is not None
         if visitor is None and path in ("/", paths.STREAM) and single_sign_on.is_under_way(request.cookies):
             return Tab(self.app, self.tabs, token, None) if is_socket else self.app
         if visitor is None or visitor.must_choose_password:
             return _turned_away(request, visitor)
-        if visitor.sign_in is None and not is_local(request):
-            raise AccessError(LOCAL_ONLY)  # the answer above may be a second old
+        if visitor.sign_in is None and not await is_local(request):
+            raise AccessError(LOCAL_ONLY)  # the answer above may be out of date
         self._check(visitor, token, path, need)
         request.state.actor = visitor.actor
         return Tab(self.app, self.tabs, token, visitor.actor) if path == paths.STREAM else self.app
+
+    async def _refuse_strangers(self, request: HTTPConnection) -> None:
+        """Refuse what is not local while there are no accounts. With some, no process is looked up."""
+        if not (looks_local(request) if self.had_accounts else await is_local(request)):
+            self.had_accounts = await asyncio.to_thread(_has_accounts)
+            if not self.had_accounts:
+                raise AccessError(LOCAL_ONLY)
 
     def _check(self, visitor: Visitor, token: str | None, path: str, need: Right) -> None:
         visitor.actor.require(need)
@@ -86,6 +94,11 @@ class Guard:
             session_id = path.removeprefix(paths.UPLOAD).partition("/")[0]
             if not self.tabs.holds(token, visitor.actor, session_id):
                 raise AccessError("This upload belongs to another tab. Reload the page.")
+
+
+def _has_accounts() -> bool:
+    """Check for accounts. A cached "no" is asked again, so that the first admin is let in at once."""
+    return recall(None) is None or look_up(None) is None
 
 
 def _turned_away(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:

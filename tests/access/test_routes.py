@@ -120,6 +120,8 @@ def test_with_no_accounts_only_this_machine_gets_in(console, desk):
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
         {"X-Forwarded-For": "192.0.2.1"},
+        {"X-Forwarded-Server": "other.invalid"},
+        {"CF-Connecting-IP": "192.0.2.1"},
     ]
     with httpx.Client(base_url=console.url, trust_env=False) as client:
         assert client.get("/access").status_code == 200

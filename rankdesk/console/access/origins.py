@@ -1,5 +1,7 @@
 """Where a request comes from."""
 
+import asyncio
+import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -7,7 +9,15 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
-PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
+from rankdesk.console.access.relays import Address, is_relayed
+
+PROXY_HEADER = re.compile(
+    r"via|(x-)?forwarded.*|.*-(real|client|connecting)-ip|x-(original|envoy)-.*|cdn-loop"
+)
+MOST_CACHED = 1000
+
+# By the identity of Uvicorn's address object, which lasts for one connection: a port is soon used again.
+_verdicts: dict[int, tuple[Address, bool]] = {}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -17,8 +27,21 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def is_local(request: HTTPConnection) -> bool:
-    """Whether it is this machine's own: not passed on by a proxy here, nor sent by another site's page."""
+async def is_local(request: HTTPConnection) -> bool:
+    """Check that a request is this machine's own: not passed on by a proxy, nor sent by another site."""
+    if not looks_local(request):
+        return False
+    client = request.scope["client"]
+    if not (cached := _verdicts.get(id(client))):
+        cached = client, not await asyncio.to_thread(is_relayed, client, request.scope["server"])
+        if len(_verdicts) >= MOST_CACHED:
+            _verdicts.clear()
+        _verdicts[id(client)] = cached
+    return cached[1]
+
+
+def looks_local(request: HTTPConnection) -> bool:
+    """Check that nothing in a request itself shows a proxy or another site. Older nginx speaks HTTP/1.0."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     try:
         name = urlsplit(f"//{host}").hostname
@@ -28,7 +51,8 @@ def is_local(request: HTTPConnection) -> bool:
         is_loopback(name)
         and is_loopback(client_address(request))
         and (origin is None or _site(origin) == host.lower())
-        and not any(header in request.headers for header in PROXY_HEADERS)
+        and request.scope.get("http_version") != "1.0"
+        and not any(map(PROXY_HEADER.fullmatch, request.headers))
     )
 
 
