@@ -42,6 +42,7 @@ def _run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would happen; store nothing.")
     ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Go ahead with an import that stopped to ask.")] = False,
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Take the good rows, and write the others to a file.")
     ] = False,
@@ -72,6 +73,7 @@ def _run(
             encoding=encoding,
             date_order=date_order,
             decimal=decimal,
+            confirm=lambda concerns: yes,
             progress=progress,
         )
         report = importer(Job(desk, local_actor(), file, market, options))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import IntEnum
+from math import inf
 
 from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
@@ -18,7 +19,7 @@ from rankdesk.database.bulk import driver
 ROW_WAIT_SECONDS = 1
 SHORTEST_WAIT_SECONDS = 0.1  # past a deadline too, so that a write is not lost to one that is about to commit
 
-_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+_deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 
 
 class Lock(IntEnum):
@@ -41,10 +42,10 @@ def waiting_until(deadline: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
-def acquire(session: Session, lock: Lock, seconds: float | None = None) -> None:
+def acquire(session: Session, lock: Lock, seconds: float = inf) -> None:
     """Wait for a lock, and raise `LockNotAvailable` after `seconds`. Later waits have the same limit."""
-    left = max(_deadline.get() - time.monotonic(), SHORTEST_WAIT_SECONDS)
-    limit = 0 if seconds is None else int(1000 * min(seconds, left))
+    seconds = min(seconds, max(_deadline.get() - time.monotonic(), SHORTEST_WAIT_SECONDS))
+    limit = 0 if seconds == inf else int(1000 * seconds)
     _run(session, f"SET LOCAL lock_timeout = {limit}; SELECT pg_advisory_xact_lock({lock.value})")
 
 

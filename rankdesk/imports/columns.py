@@ -22,7 +22,8 @@ class Column:
     `headers` are its usual names, best first, and its own name comes before them unless it is among them.
     `maybe` are vaguer names, taken only if the first rows read well. `words` are values that stand for a
     number, a flag or a choice, and `units` is a pattern for what may follow a number. A column is not looked
-    for when the file has one of the fields in `unless`.
+    for when the file has one of the fields in `unless`. A cell of an `advisory` column that cannot be read is
+    unknown, and does not make its row bad.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Column:
     words: Mapping[str, Any] = field(default_factory=dict)
     units: str = ""
     unless: tuple[str, ...] = ()
+    advisory: bool = False
 
 
 @dataclass(frozen=True)

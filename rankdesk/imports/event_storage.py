@@ -5,10 +5,12 @@ import pyarrow as pa
 
 from rankdesk.database.bulk import driver, shadow
 from rankdesk.desk import BulkWrite
+from rankdesk.events.erasures import Deleted, drop_erased
 from rankdesk.imports.event_columns import OF_THE_SEARCH, OPTIONS
 from rankdesk.imports.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.imports.table import Table
 from strategies.arrays import Floats, Ints, Mask
+from strategies.phrases import count
 
 ONE_SEARCH_SECONDS = 86_400
 
@@ -120,7 +122,7 @@ ADD_EVENTS = """
         )
         RETURNING id, received_at = now() AS is_new
     )
-    SELECT search, type, is_new FROM written JOIN done ON event_id = written.id
+    SELECT search, type, is_new, event_id FROM written JOIN done ON event_id = written.id
 """
 
 
@@ -205,10 +207,28 @@ class Impressions:
         touched.update(self._column(ADD_PAGES))
         progress("Storing clicks and bookings", 0.9)
         events = self._connection.execute(ADD_EVENTS, {"sender": self._sender}).fetchall()
-        changed = len(stored & (touched | {search for search, _, _ in events}))
-        new = [kind for _, kind, is_new in events if is_new]
-        counts = {"added": added, "changed": changed, "unchanged": len(stored) - changed}
+        erased = self._drop_erased()
+        changed = len(stored & (touched | {search for search, *_ in events}))
+        gone = set(erased.event_ids)
+        new = [kind for _, kind, is_new, event_id in events if is_new and event_id not in gone]
+        counts = {
+            "added": max(added - len(erased.search_ids), 0),
+            "changed": changed,
+            "unchanged": len(stored) - changed,
+        }
         return counts | {"clicks": new.count("click"), "bookings": new.count("booking")}
+
+    def _drop_erased(self) -> Deleted:
+        """Take out again what erased members did. A preview does not, since an erasure would wait for it."""
+        if self._write.is_preview:
+            return Deleted()
+        listed = "IN (SELECT id FROM file_searches)"
+        erased = drop_erased(self._write.session, searches=f"id {listed}", events=f"search_id {listed}")
+        if erased.search_ids:
+            self._table.notes.append(
+                f"Left out as erased members': {count(len(erased.search_ids), 'search', 'searches')}."
+            )
+        return erased
 
     def _column(self, query: str) -> list[int]:
         return [value for (value,) in self._connection.execute(query.encode(), prepare=False)]

@@ -1,6 +1,6 @@
 """What a person can settle about an import. This module is light, because every command loads it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -30,6 +30,7 @@ class Options:
 
     `keep` lists further headers to store as attributes; None means those kept last time. `bad_rows` is
     where skipped rows are written: by default a new file in the working folder, and none in a dry run.
+    `confirm` gets the reasons to doubt an import, as sentences, and says whether to store it all the same.
     """
 
     dry_run: bool = False
@@ -42,6 +43,7 @@ class Options:
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     rating_scale: RatingScale | None = None
+    confirm: Callable[[Sequence[str]], bool] = lambda concerns: False
     progress: Progress = quietly
 
 

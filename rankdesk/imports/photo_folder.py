@@ -19,7 +19,8 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports.known_homes import markets_among
 from rankdesk.imports.limits import MEGABYTE
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.photos import MOST_PHOTOS, PHOTOS, replace_photos
+from rankdesk.imports.photo_columns import PHOTOS
+from rankdesk.imports.photos import MOST_PHOTOS, replace_photos
 from rankdesk.imports.report import LISTED, PROBLEMS_SHOWN, Listing, Report
 from rankdesk.imports.running import ACTION, conclude, run_import
 from rankdesk.markets import existing_market

@@ -14,11 +14,9 @@ from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among, shadow
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.imports import limits
-from rankdesk.imports.columns import Column, Format, Need
-from rankdesk.imports.known_homes import HOME_ID, refuse_demo, require_homes
+from rankdesk.imports.known_homes import refuse_demo, require_homes
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.parsing import LINK
+from rankdesk.imports.photo_columns import PHOTOS
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
@@ -28,26 +26,6 @@ from strategies.phrases import count, listing
 
 MOST_PHOTOS = 500  # of one home
 HASH, BETWEEN = r"(?:0x)?([0-9a-fA-F]{16})", r"""[\s,;|\[\]{}'"]"""
-HEADERS = (
-    "photo hashes",
-    "phash",
-    "phashes",
-    "perceptual hash",
-    "image hash",
-    "image hashes",
-    "hash",
-    "hashes",
-)
-
-PHOTOS = Format(
-    "photos",
-    (HOME_ID, Column("photo_hash", "Photo hash", "text", HEADERS), LINK),
-    (
-        Need((("id",),), "has no column with the home's id"),
-        Need((("photo_hash",),), "has no column with the photos' hashes"),
-    ),
-    limits.PHOTO_ROWS,
-)
 
 
 def import_photos(

@@ -52,10 +52,14 @@ def read_table(
         detail=lambda row: f"it has {body.misshapen[row]}",
     )
     table.misshapen = misshapen
+    advisory = {column.name for column in form.columns if column.advisory}
     for name, column in parsed.items():
         while column.objections:
             objection = column.objections.pop(0)
-            table.refuse(objection.rows, name, objection.cause, objection.option)
+            if name in advisory:
+                table.floats(name)[objection.rows] = np.nan
+            else:
+                table.refuse(objection.rows, name, objection.cause, objection.option)
 
     if not layout.source.encoding.startswith("utf"):
         _show_accents(table, body.cells)

@@ -15,14 +15,11 @@ from rankdesk.actors import Actor
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.events.event import MOST_REVENUE
-from rankdesk.imports import limits
 from rankdesk.imports.bad_rows import EXTRA_HEADERS
 from rankdesk.imports.body import read_body
-from rankdesk.imports.columns import Column, Format, Need, Texts, matching
+from rankdesk.imports.columns import Texts, matching
 from rankdesk.imports.homes import check_currency
 from rankdesk.imports.known_homes import (
-    HOME_ID,
     NO_MARKET,
     markets_among,
     markets_of,
@@ -30,11 +27,11 @@ from rankdesk.imports.known_homes import (
     refuse_rival_ids,
 )
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.parsing import LINK
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.imports.texts import UNKNOWN
+from rankdesk.imports.traffic_columns import TRAFFIC
 from rankdesk.imports.traffic_storage import Days, store_days
 from rankdesk.markets import existing_market
 from rankdesk.revenue.refreshing import refresh_after_import
@@ -47,46 +44,6 @@ NO_ID = r"(?i:|\(not set\))"
 # What a device, a channel or a country looks like, and a further count, an amount or a time does not.
 WORDS, AMOUNT = r"(?s)[(/]?\pL.*", r"\pL{1,3}[ .$]*-?\d[\d.,' ]*"
 IN_PARTS = "is on several rows for this day, and no column of words tells them apart"
-
-TRAFFIC = Format(
-    "traffic",
-    (
-        replace(HOME_ID, filled=False),
-        Column("date", "Day", "date", ("event date", "report date"), filled=True),
-        Column(
-            "views",
-            "Views",
-            "whole",
-            (
-                *("items viewed", "item views", "item view events", "views", "page views"),
-                *("screen page views", "listing views", "product detail views"),
-            ),
-            units="views?",
-        ),
-        Column(
-            "revenue",
-            "Revenue",
-            "money",
-            (
-                *("item revenue", "revenue", "booking revenue", "product revenue", "purchase revenue"),
-                *("total revenue", "gross item revenue"),
-            ),
-            lowest=-MOST_REVENUE,  # a day of refunds
-            highest=MOST_REVENUE,
-        ),
-        LINK,
-    ),
-    (
-        Need((("id",),), "has no column with the home's id, which Google Analytics calls “Item ID”"),
-        Need(
-            (("date",),),
-            "has no column with the day; in Google Analytics, add the dimension “Date” and export again",
-        ),
-        Need((("views",),), "has no column with the views"),
-        Need((("revenue",),), "has no column with the revenue"),
-    ),
-    limits.TRAFFIC_ROWS,
-)
 
 
 def import_traffic(

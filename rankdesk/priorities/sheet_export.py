@@ -10,11 +10,11 @@ from models import ChangeRow
 from rankdesk.actors import Actor
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
+from rankdesk.imports.limits import PRIORITY_ROWS
 from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import homes_table
 from rankdesk.searches import Query
 
-MOST_ROWS = 1_048_575
 # Header, column of the table, and width. Those with no column are for the editor to fill in.
 COLUMNS = (
     ("Home id", "id", 22),
@@ -44,8 +44,8 @@ def export_mark(session: Session, revision: int) -> str | None:
 def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
     """One row a home, with its standing priority. Every text is a text cell, never a number or a formula."""
     table = homes_table(actor, query.run())
-    if len(table) > MOST_ROWS:
-        raise RankdeskError(f"A sheet holds {MOST_ROWS:,} homes, and this market has {len(table):,}.")
+    if len(table) > PRIORITY_ROWS:
+        raise RankdeskError(f"A sheet holds {PRIORITY_ROWS:,} homes, and this market has {len(table):,}.")
     with desk.read() as session:
         table["mark"] = export_mark(session, query.snapshot.revision)
     table["dated"] = table["priority"].where(table["priority"] != table["standing"])

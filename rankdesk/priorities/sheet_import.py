@@ -13,29 +13,25 @@ from rankdesk.actors import Actor, Right
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.imports.columns import Column, Format, Need
-from rankdesk.imports.known_homes import HOME_ID, require_homes
+from rankdesk.imports.known_homes import require_homes
 from rankdesk.imports.layout import Layout, reads_well
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.parsing import LINK
+from rankdesk.imports.priority_columns import PRIORITIES, day_column
 from rankdesk.imports.report import LISTED, Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import existing_market
 from rankdesk.priorities import stored
 from rankdesk.priorities.edits import Edit, conflicts, write_priorities
-from rankdesk.priorities.sheet_export import MOST_ROWS, export_mark
+from rankdesk.priorities.sheet_export import export_mark
 from rankdesk.priorities.stored import DATES, slot_of
 from rankdesk.priorities.wording import describe_dates
 from rankdesk.reasons import LONGEST_REASON, checked_reason
-from rankdesk.searches import FIRST_DAY, LAST_DAY
-from strategies.arrays import day_number
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.phrases import count, listing
 from strategies.priorities import Priority
 from strategies.text import words
 
-EXPIRY = ("valid until", "valid to", "expires on", "expiry", "expiry date", "expiration date")
 BOUNDS = {
     "from",
     "start",
@@ -50,46 +46,6 @@ BOUNDS = {
     "ends",
     "expires",
 }
-
-
-def _day(name: str, label: str, *headers: str) -> Column:
-    return Column(name, label, "date", headers, lowest=day_number(FIRST_DAY), highest=day_number(LAST_DAY))
-
-
-PRIORITIES = Format(
-    "priorities",
-    (
-        HOME_ID,
-        Column(
-            "priority",
-            "Priority",
-            "whole",
-            ("new priority", "priority", "priority score"),
-            ("score",),
-            highest=100,
-        ),
-        Column("reason", "Reason", "text", ("why", "comment", "note")),
-        _day("live_from", "First day", "starts on", "start", "start date", "from", "first day", "valid from"),
-        _day(
-            "live_until",
-            "Last day",
-            "last day",
-            "end",
-            "end date",
-            "ends on",
-            "until",
-            "to",
-            "expires",
-            *EXPIRY,
-        ),
-        _day("stay_from", "Only stays from", "stays from", "only stays from"),
-        _day("stay_until", "Only stays until", "stays until", "only stays until", "stay to"),
-        Column("export_mark", "Export mark", "code"),
-        LINK,
-    ),
-    (Need((("id",),), "has no column with the home's id"), Need((("priority",),), "has no priority column")),
-    MOST_ROWS,
-)
 
 
 def import_priorities(
@@ -149,7 +105,7 @@ def _refuse_unread_dates(layout: Layout) -> None:
     if layout.chosen.keys().isdisjoint(DATES):
         for title in layout.unused:
             if BOUNDS.intersection(words(title)) and reads_well(
-                layout, _day("day", "Day"), layout.titles.index(title)
+                layout, day_column("day", "Day"), layout.titles.index(title)
             ):
                 raise RankdeskError(
                     f"The dates in “{title}” would be left out. Name their field, as in --column "

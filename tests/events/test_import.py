@@ -9,6 +9,7 @@ from rankdesk.imports.event_columns import EVENTS
 from rankdesk.imports.events import import_events
 from rankdesk.imports.options import Options
 from rankdesk.imports.reader import read_table
+from rankdesk.members import erase_member
 from tests.events.guests import log_search, rows, send
 from tests.stock import add_homes
 from tests.strategies.builders import home
@@ -140,3 +141,10 @@ def test_times_are_read_in_their_common_spellings(tmp_path):
     assert not table.problems()
     assert set(table.floats("searched_at")) == {datetime(2026, 3, 14, 21, 30, tzinfo=UTC).timestamp()}
     assert table.local("searched_at").tolist() == [False] * len(zoned) + [True] * len(local)
+
+
+def test_a_file_does_not_bring_back_an_erased_member(town, actor, load):
+    erase_member(town, actor, "gone")
+    report = load("theirs,v,@,a,1,1,1,90,gone", "other,w,@,a,1,1,0,,stays", more=",member_id")
+    assert [report.counts[name] for name in ("added", "clicks", "bookings")] == [1, 1, 0]
+    assert (rows(town, PAGES), rows(town, DONE)) == ([("other", 1, ["a"])], [("other", "a", "click", None)])

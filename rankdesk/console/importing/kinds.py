@@ -17,12 +17,15 @@ from rankdesk.imports.events import import_events
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.homes import import_homes
 from rankdesk.imports.layout import Layout
-from rankdesk.imports.photos import PHOTOS, import_photos
+from rankdesk.imports.photo_columns import PHOTOS
+from rankdesk.imports.photos import import_photos
+from rankdesk.imports.priority_columns import PRIORITIES
 from rankdesk.imports.report import Report
-from rankdesk.imports.traffic import TRAFFIC, import_traffic
+from rankdesk.imports.traffic import import_traffic
+from rankdesk.imports.traffic_columns import TRAFFIC
 from rankdesk.markets import time_zones
 from rankdesk.priorities.edits import Edit
-from rankdesk.priorities.sheet_import import PRIORITIES, import_priorities
+from rankdesk.priorities.sheet_import import import_priorities
 from rankdesk.reasons import LONGEST_REASON
 
 
