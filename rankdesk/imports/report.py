@@ -126,6 +126,7 @@ class Report(Outcome):
     read_as: str
     columns: list[Reading] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)
     skipped: int = 0
     problems: list[Problem] = field(default_factory=list)
     bad_rows_file: str | None = None
@@ -134,6 +135,6 @@ class Report(Outcome):
     @property
     def summary(self) -> str:
         figures = {**self.counts, "skipped": self.skipped}
-        shown = ("added", "changed", "unchanged", "deactivated", "skipped")
+        shown = ("added", "changed", "unchanged", "deactivated", "reactivated", "skipped")
         parts = ", ".join(f"{figures[name]:,} {name}" for name in shown if figures.get(name))
         return f"{'Would import' if self.dry_run else 'Imported'} {self.subject}: {parts}"

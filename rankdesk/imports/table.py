@@ -44,6 +44,7 @@ class Table:
         self.numbers = body.numbers
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        self.concerns: list[str] = []  # reasons to store nothing until a person confirms
         self.bad = np.zeros(len(self), bool)
         self.misshapen = np.zeros(len(self), bool)
         self.left_out = np.zeros(len(self), bool)
