@@ -22,7 +22,7 @@ from strategies.strategy import Strategy
 
 STAGE = attrgetter("stage")
 LONG_ORDER = 400  # from here on, it is quicker to sort by the first key, and only its ties by the others
-PLACE_COST = 400  # of ordering one home and putting it in an answer, in rows visited
+PLACE_COST = 1_000  # of ordering one home and putting it in an answer, in rows visited
 MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
 
 
@@ -75,15 +75,15 @@ class Ranking:
 
 def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None = None) -> Ranking:
     """The first `depth` places, or the whole order. Ties go by distance, then by id as text."""
-    return order_of(find(catalog, search), strategy, depth)
+    passes = 1 + len(strategy.signals) + len(strategy.rules)
+    return order_of(find(catalog, search, passes), strategy, depth)
 
 
 def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:
     """As `rank`, for homes that are taken to have passed the filters."""
     catalog, search = homes.catalog, homes.search
     depth = len(homes) if depth is None else depth
-    passes = 1 + len(strategy.signals) + len(strategy.rules)
-    spend(len(homes) * passes + min(depth, len(homes)) * PLACE_COST)
+    spend(min(depth, len(homes)) * PLACE_COST)
     rings = strategy.onion.rings_of(search, homes.miles) if strategy.onion else None
     first = partial(_first_places, homes, strategy.onion, rings)
     scores = window = None
@@ -160,12 +160,16 @@ def _shortlist(keys: list[Floats], places: Ints, count: int) -> Ints:
     return np.concatenate([ahead, _shortlist(keys[1:], near.compress(steps == last), count - len(ahead))])
 
 
-def find(catalog: Catalog, search: Search) -> Candidates:
-    """The homes that pass every filter."""
+def find(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
+    """The homes that pass every filter.
+
+    The caller's `later_passes` over them are charged to any budget now, so that a search which is too long
+    is given up before it has done anything.
+    """
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    for _, filters in groupby(sorted(filters_of(search), key=STAGE), STAGE):
-        stage = list(filters)
-        spend(len(homes) * len(stage))
+    filters = sorted(filters_of(search), key=STAGE)
+    spend(len(homes) * (len(filters) + later_passes))
+    for _, stage in groupby(filters, STAGE):
         first, *others = [one.keeps(homes) for one in stage]
         for kept in others:
             first &= kept

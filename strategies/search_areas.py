@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry
 
 DEFAULT_RADIUS_MILES = 15.0
+POINT_COST = 60  # of testing one home against the simplest polygon, in rows visited
 
 
 class SearchArea(ABC):
@@ -130,7 +131,7 @@ class Polygon(SearchArea):
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
         import shapely
 
-        spend(len(rows) * len(self.corners))
+        spend(len(rows) * (POINT_COST + 2 * len(self.corners)))
         longitudes = homes["longitude"].take(rows)
         west, _, east, _ = self.shape.bounds
         longitudes[longitudes > east] -= 360

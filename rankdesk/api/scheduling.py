@@ -15,7 +15,7 @@ from strategies.budget import Budget, CacheMiss, OverBudget
 T = TypeVar("T")
 
 THREADS_A_LANE = 4
-INLINE_ROWS = 300_000  # about 2 ms
+INLINE_ROWS = 1_000_000  # about 3 ms
 
 
 class Scheduler:

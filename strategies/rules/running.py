@@ -10,7 +10,7 @@ from strategies.budget import spend
 from strategies.candidates import Candidates
 from strategies.rules.base import BaseRule, Dropping, Head, Moving
 
-HEAD_COST = 100  # of putting one home through the rules that move homes, in rows visited
+HEAD_COST = 300  # of putting one home through the rules that move homes, in rows visited
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,12 @@ from rankdesk.serving.paging import MOST_PINNED
 from rankdesk.serving.requests import PageRequest
 from rankdesk.serving.searches import Page, guest_query
 from strategies.homes import columns_of
+from strategies.learned.model import Learned
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.price_variety import PriceVarietyRule
 from strategies.rules.variety import VarietyRule
 from tests.api.callers import ids, until
+from tests.learning.test_signal import learned, model
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -100,21 +102,29 @@ def test_the_last_page_is_the_one_with_the_last_unseen_home(api):
 def city(desk):
     homes = [home(f"{n}é", 0.01 * n, 37 * n, price=50 + n % 90, owner_id=f"o{n // 9}") for n in range(800)]
     add_homes(desk, homes)
-    return desk.snapshot()
+    snapshot = desk.snapshot()
+    return replace(snapshot, catalog=replace(snapshot.catalog, learned=Learned({model().key: model()})))
 
 
-def page_on(snapshot, settings, cursor, rules=(), **asked):
+def page_on(snapshot, settings, cursor, rules=(), is_learned=False, **asked):
     request = PageRequest(market="Nashville", cursor=cursor, **asked)
     opened = Cursor.of(request, SECRET)
     query = guest_query(request, snapshot, settings, opened)
-    strategy = query.version.strategy.model_copy(update={"rules": rules})
+    strategy = learned(top=100) if is_learned else query.version.strategy.model_copy(update={"rules": rules})
     query = replace(query, version=replace(query.version, strategy=strategy))
     return Page.asked(request, query, opened).answer(SECRET), query
 
 
 @pytest.mark.parametrize(
     ("page_size", "order"),
-    [(7, {}), (50, {"sort": "price"}), (50, {"strategy": "priority", "rules": RULES}), (499, {}), (500, {})],
+    [
+        (7, {}),
+        (50, {"sort": "price"}),
+        (50, {"strategy": "priority", "rules": RULES}),
+        (120, {"strategy": "priority", "is_learned": True}),
+        (499, {}),
+        (500, {}),
+    ],
 )
 def test_each_page_is_the_best_unseen_results_while_the_catalog_churns(desk, city, page_size, order):
     random, shown, cursor = Random(page_size), [], None
