@@ -15,6 +15,7 @@ from strategies.budget import Budget, CacheMiss, OverBudget
 T = TypeVar("T")
 
 THREADS_A_LANE = 4
+BUILDS_AT_ONCE = 16  # so that one block's index does not queue behind those of a few whole cities
 INLINE_ROWS = 1_000_000  # about 3 ms
 
 
@@ -24,6 +25,7 @@ class Scheduler:
     def __init__(self) -> None:
         self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
         self._pools["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
+        self._pools["indexes"] = ThreadPoolExecutor(BUILDS_AT_ONCE)
         self._building: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def run_in_pool(self, lane: str, work: Callable[[], T]) -> T:
