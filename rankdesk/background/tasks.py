@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -19,7 +19,8 @@ from rankdesk.errors import RankdeskError
 
 RUNNING, FINISHED, CANCELLED, FAILED = "running", "finished", "cancelled", "failed"
 REPORT_SECONDS = 0.5
-SILENCE = timedelta(minutes=2)  # a task that has not reported for this long has lost its process
+HEARTBEAT_SECONDS = 10
+SILENCE = timedelta(minutes=2)  # a task that has had no heartbeat for this long has lost its process
 LOST = "Its process stopped before it was done."
 
 Watcher = Callable[[float], None]
@@ -77,7 +78,9 @@ class Task:
                     watch(share)
 
         try:
-            self._report(desk, task_id, state=FINISHED, progress=1, **self.work(desk, task_id, progress))
+            with self._heartbeat(desk, task_id):
+                columns = self.work(desk, task_id, progress)
+            self._report(desk, task_id, state=FINISHED, progress=1, **columns)
         except NoLongerWantedError:
             return
         except RankdeskError as error:
@@ -94,6 +97,24 @@ class Task:
     def cancel(self, session: Session, task_id: int, who: str) -> bool:
         """Whether it was still running. Its process stops at its next report."""
         return self._update(session, task_id, state=CANCELLED, failure=f"{who} cancelled it.")
+
+    @contextmanager
+    def _heartbeat(self, desk: Desk, task_id: int) -> Iterator[None]:
+        """Show from another thread that the task is alive, since one query of its work can take minutes."""
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(HEARTBEAT_SECONDS):
+                try:
+                    self._report(desk, task_id)
+                except Exception as error:
+                    log.warning("The heartbeat of number %s will be tried again. %s", task_id, error)
+
+        threading.Thread(target=beat, name="heartbeat", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def _report(self, desk: Desk, task_id: int, **values: Any) -> bool:
         with desk.unrecorded() as session:
