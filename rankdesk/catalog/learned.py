@@ -98,4 +98,5 @@ def drop_unused_models(session: Session) -> None:
 
 def store_engagement(session: Session, revision: int, market_id: int, engagement: Engagement) -> None:
     home_ids, counts = list(engagement.home_ids), engagement.counts.astype(COUNTS).tobytes()
-    session.merge(EngagementRow(market_id=market_id, revision=revision, home_ids=home_ids, counts=counts))
+    session.execute(delete(EngagementRow).filter_by(market_id=market_id))
+    session.add(EngagementRow(market_id=market_id, revision=revision, home_ids=home_ids, counts=counts))

@@ -34,7 +34,7 @@ class Exposure:
         A cheap home earns little however well it sells, so it must also sell few nights or months a view.
         """
         is_seen = self.views >= max(self.usual_views, FEWEST_VIEWS)
-        return is_seen & (self.score <= POOR_SCORE) & (self.score > 0) & ~self._sells_well
+        return is_seen & (self.score <= POOR_SCORE) & ~self._sells_well
 
     @property
     def _sells_well(self) -> Mask:

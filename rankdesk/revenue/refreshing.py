@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import compress
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from models import MarketRow
@@ -15,7 +15,7 @@ from rankdesk.actors import SYSTEM
 from rankdesk.catalog.loading import market_of
 from rankdesk.catalog.scores import FIGURES, pack_scores
 from rankdesk.desk import Write, begin_change, take_turn
-from rankdesk.revenue.scoring import Totals, first_days, scores_of
+from rankdesk.revenue.scoring import Totals, first_days, has_revenue, scores_of
 from rankdesk.revenue.sources import SOURCES, read_totals, source_of
 from rankdesk.settings import Settings
 from strategies.markets import Market
@@ -23,22 +23,22 @@ from strategies.phrases import count, long_date
 from strategies.traffic import DAYS, SCORES, WINDOWS
 
 JOB = ACTION = "rpv"
+MOST_ATTEMPTS = 3
 
 
 def refresh(session: Session, settings: Settings, market: Market, as_of: date, now: datetime) -> str:
     """Score a market in the session's transaction, and say how it went.
 
-    Other writers wait from when the source has been read until that transaction ends.
+    It ends by taking the write lock to store the scores, so commit straight afterwards.
     """
-    before = refreshed_at(session, market)
-    source, totals = _read(session, settings, market, as_of)
-    if before or totals.views.any():
-        take_turn(session)
-        if refreshed_at(session, market) != before:  # by an import, whose rows may have come too late
-            source, totals = _read(session, settings, market, as_of)
-        write = begin_change(session, SYSTEM, ACTION, f"Worked out revenue per view in {market.name}")
-        _store(write, market, source, totals, as_of, now)
-    return _outcome(market, source, totals, as_of)
+    for _ in range(MOST_ATTEMPTS):
+        before = refreshed_at(session, market)
+        source, totals = _read(session, settings, market, as_of)
+        row = _scores_row(market, source, totals, as_of, now)
+        outcome = _outcome(market, source, totals, as_of)
+        if not (before or row) or _store_if_current(session, market, row, before):
+            return outcome
+    return "Kept the scores that imports of traffic worked out meanwhile."
 
 
 def refresh_after_import(
@@ -65,7 +65,8 @@ def refresh_after_import(
             )
         else:
             source, totals = _read(session, settings, market, today)
-            _store(write, market, source, totals, today, now)
+            session.execute(select(func.pg_advisory_xact_lock(_lock_of(market))))
+            _store(write, market, _scores_row(market, source, totals, today, now))
             notes.append(f"Revenue per view in {market.name}: {_outcome(market, source, totals, today)}")
     return list(dict.fromkeys(notes))
 
@@ -81,26 +82,58 @@ def basis(market: Market, source: str, as_of: date) -> str:
     return f"{origin} in the {DAYS} days to {long_date(as_of - timedelta(1))}"
 
 
+def _lock_of(market: Market) -> int:
+    """The advisory lock of whoever stores a market's scores."""
+    return int.from_bytes(b"rpv") << 32 | market.id
+
+
 def _read(session: Session, settings: Settings, market: Market, as_of: date) -> tuple[str, Totals]:
     source = source_of(session, settings, market, as_of)
     return source, read_totals(session, settings, source, market, as_of)
 
 
-def _store(write: Write, market: Market, source: str, totals: Totals, as_of: date, now: datetime) -> None:
-    session = write.session
-    row = session.get(RevenueScoresRow, market.id)
-    if totals.views.any():
-        figures = np.empty(len(totals.home_ids), FIGURES)
-        figures["views"], figures["revenue"] = totals.views[-1], totals.revenue[-1]
-        for name, views, revenue in zip(SCORES, totals.views, totals.revenue, strict=True):
-            figures[name] = scores_of(views, revenue)
-        kept = np.any([figures["views"] > 0, *(figures[name] != 1 for name in SCORES)], axis=0)
-        row = row or RevenueScoresRow(market_id=market.id)
-        row.revision, row.source, row.as_of, row.refreshed_at = write.revision, source, as_of, now
-        pack_scores(row, list(compress(totals.home_ids, kept)), figures[kept])
-        session.add(row)
-    elif row:
-        session.delete(row)
+def _scores_row(
+    market: Market, source: str, totals: Totals, as_of: date, now: datetime
+) -> RevenueScoresRow | None:
+    """The row to store, but for its revision. None if the market has no views."""
+    if not totals.views.any():
+        return None
+    figures = np.empty(len(totals.home_ids), FIGURES)
+    figures["views"], figures["revenue"] = totals.views[-1], totals.revenue[-1]
+    for name, views, revenue in zip(SCORES, totals.views, totals.revenue, strict=True):
+        figures[name] = scores_of(views, revenue)
+    kept = np.any([figures["views"] > 0, *(figures[name] != 1 for name in SCORES)], axis=0)
+    row = RevenueScoresRow(market_id=market.id, source=source, as_of=as_of, refreshed_at=now)
+    pack_scores(row, list(compress(totals.home_ids, kept)), figures[kept])
+    return row
+
+
+def _store_if_current(
+    session: Session, market: Market, row: RevenueScoresRow | None, before: datetime | None
+) -> bool:
+    """Store scores unless an import has stored others since `before`, or is doing so. Say whether it did.
+
+    If not, it lets go of the write lock, and returns once that import has ended.
+    """
+    with session.begin_nested() as attempt:
+        take_turn(session)
+        is_free = session.scalar(select(func.pg_try_advisory_xact_lock(_lock_of(market))))
+        if is_free and refreshed_at(session, market) == before:
+            write = begin_change(session, SYSTEM, ACTION, f"Worked out revenue per view in {market.name}")
+            _store(write, market, row)
+            return True
+        attempt.rollback()
+    with session.begin_nested() as wait:
+        session.execute(select(func.pg_advisory_xact_lock(_lock_of(market))))
+        wait.rollback()
+    return False
+
+
+def _store(write: Write, market: Market, row: RevenueScoresRow | None) -> None:
+    write.session.execute(delete(RevenueScoresRow).filter_by(market_id=market.id))
+    if row:
+        row.revision = write.revision
+        write.session.add(row)
 
 
 def _outcome(market: Market, source: str, totals: Totals, as_of: date) -> str:
@@ -108,7 +141,10 @@ def _outcome(market: Market, source: str, totals: Totals, as_of: date) -> str:
     if not seen.any():
         return f"Every home is neutral: there are no views in {basis(market, source, as_of)}."
     outcome = f"Scored {count(seen[-1], 'home')} from {basis(market, source, as_of)}."
-    if empty := [days for days, homes in zip(WINDOWS, seen, strict=True) if not homes]:
-        span = "day has" if empty[-1] == 1 else f"{empty[-1]} days have"
-        outcome += f" The last {span} no views, so scores over that time are neutral."
+    windows = zip(WINDOWS, totals.views, totals.revenue, strict=True)
+    if neutral := [(days, views) for days, views, revenue in windows if not has_revenue(views, revenue)]:
+        days, views = neutral[-1]
+        span = "day has" if days == 1 else f"{days} days have"
+        lacking = "revenue from viewed homes" if views.any() else "views"
+        outcome += f" The last {span} no {lacking}, so scores over that time are neutral."
     return outcome

@@ -38,11 +38,17 @@ def first_days(as_of: date) -> list[date]:
 
 
 def scores_of(views: Floats, revenue: Floats) -> Floats:
-    """One window's scores: each home's revenue per view, drawn towards the market's and divided by it."""
+    """One window's scores: each home's revenue per view, drawn towards the market's and divided by it.
+
+    They are all neutral unless some home has both views and revenue, since revenue is often reported late.
+    """
     is_seen = views > 0
-    if not is_seen.any():
+    if not has_revenue(views, revenue):
         return np.ones(len(views))
     median, usual = np.median(views[is_seen]), revenue[is_seen].sum() / views[is_seen].sum()
-    if usual == 0:
-        return np.where(is_seen | (revenue > 0), 0.0, 1.0)
     return (median + revenue / usual) / (median + views)
+
+
+def has_revenue(views: Floats, revenue: Floats) -> bool:
+    """Whether the market's revenue per view in one window is above 0."""
+    return bool(revenue[views > 0].any())
