@@ -12,6 +12,7 @@ from rankdesk.errors import RankdeskError
 from strategies.ids import spelled
 from strategies.learned.features import feature_named
 from strategies.learned.model import Engagement, Learned, Model, scored
+from strategies.learned.runtime import lightgbm_problem
 from strategies.learned.trees import are_sound
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
@@ -57,6 +58,11 @@ def require_models(session: Session, strategy: Strategy) -> None:
             )
 
 
+def require_lightgbm() -> None:
+    if problem := lightgbm_problem():
+        raise RankdeskError(problem)
+
+
 def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
     """Refuse a file's models unless the strategy names each, which shows that it is as it was trained."""
     for model in models:
@@ -78,6 +84,7 @@ def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
 
 def _can_be_run(model: Model) -> bool:
     """Or the first to find that it cannot be run would be a guest's search."""
+    require_lightgbm()
     from lightgbm.basic import LightGBMError
 
     if not are_sound(model.trees, len(model.inputs) + 1):

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 
-from rankdesk.catalog.learned import model_keys
+from rankdesk.catalog.learned import model_keys, require_lightgbm
 from rankdesk.catalog.library import Version
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.attention import Attention, Shuffles
@@ -40,6 +40,8 @@ def evaluate(
     """
     log, known = past.log, past.snapshot.catalog.learned.models
     own, others = ([known[key] for key in model_keys(one)] for one in (strategy, live.strategy))
+    if own or others:
+        require_lightgbm()  # or a strategy would be judged without its model
     booked = examples.take(examples.booked)
     later = booked.take(_unseen(log, booked.numbers, own + others))
     attention = propensities or Attention.of(booked.trends(booked.inputs())[0])

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from lightgbm import Booster, Dataset
 
+from rankdesk.catalog.learned import require_lightgbm
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.attention import Attention
 from rankdesk.learning.choices import clear_slopes, fit_choices
@@ -14,6 +14,9 @@ from rankdesk.learning.examples import GAINS, Examples
 from rankdesk.learning.log import BOOKED
 from strategies.arrays import Floats
 from strategies.learned.model import Input, at_the_top
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
 
 ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 4, 12, 2
 VALIDATED = 0.2  # the later share of the bookings, by which shape and rounds are chosen
@@ -124,7 +127,10 @@ def fit(
 
 def _growing(
     shape: Shape, examples: Examples, inputs: list[Input], propensities: Attention | None
-) -> Iterator[Booster]:
+) -> Iterator["Booster"]:
+    require_lightgbm()
+    from lightgbm import Booster, Dataset
+
     """One booster, with some more trees each time. It always reads the position, on every row."""
     parameters = EVERY_SHAPE | shape.parameters
     if shape.sets_position_apart:

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from rankdesk.background.tasks import Watcher
-from rankdesk.catalog.learned import model_keys
+from rankdesk.catalog.learned import model_keys, require_lightgbm
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import RankdeskError
@@ -55,6 +55,7 @@ def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Watch
     """The latest searches are held back, to judge the model by."""
     log, snapshot = past.log, past.snapshot
     _require_bookings(log, FEWEST_TRAINED, "Training")
+    require_lightgbm()  # before the long work
     propensities = _propensities(past, plan)
     names, stand_ins = offered_features(snapshot.catalog, log.market)
     examples = examples_of(past, names, _between(0.1, 0.4, progress))

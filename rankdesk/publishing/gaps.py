@@ -8,6 +8,7 @@ from rankdesk.catalog.learned import model_keys
 from strategies.arrays import Floats
 from strategies.catalog import Catalog
 from strategies.fields import ATTRIBUTE_PREFIX
+from strategies.learned.runtime import lightgbm_problem
 from strategies.markets import Market
 from strategies.phrases import count, listing
 from strategies.strategy import Strategy
@@ -29,6 +30,8 @@ def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> l
     for origin in trained_in(catalog, strategy):
         if others := [market.name for market in markets if market.name != origin]:
             notes.append(f"Its model learned from the guests of {origin}, not of {listing(others)}.")
+    if model_keys(strategy) and (problem := lightgbm_problem()):
+        notes.append(problem)
     return notes
 
 

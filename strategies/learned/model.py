@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import AwareDatetime, Field
 
 from strategies.arrays import Column, Floats
+from strategies.learned.runtime import lightgbm_problem
 from strategies.learned.trees import runnable
 from strategies.phrases import long_date
 from strategies.settings import Settings
@@ -70,6 +71,8 @@ class Model(Settings):
 
     @cached_property
     def booster(self) -> "Booster":
+        if problem := lightgbm_problem():
+            raise ImportError(problem)
         from lightgbm import Booster
 
         return Booster(model_str=runnable(self.trees))

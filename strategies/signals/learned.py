@@ -8,6 +8,7 @@ from strategies.candidates import Candidates
 from strategies.learned.features import feature_named, features_of
 from strategies.learned.model import KEY_LENGTH, Model, scored
 from strategies.learned.remembering import remembered
+from strategies.learned.runtime import lightgbm_problem
 from strategies.phrases import listing
 from strategies.signals.base import BaseSignal, Weight
 
@@ -59,13 +60,13 @@ class LearnedSignal(BaseSignal):
         return self.top
 
     def points(self, homes: Candidates) -> Floats:
-        if (model := homes.catalog.learned.models.get(self.model)) is None:
+        if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
         return self.weight * model.share(model.output(scored(model.inputs, _values(model, homes))))
 
     def rough_points(self, homes: Candidates) -> Floats:
         """The home in a typical search, plus what each feature of this search does to a typical home."""
-        if (model := homes.catalog.learned.models.get(self.model)) is None:
+        if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
         output = _in_a_typical_search(model, homes)
         varying = [
@@ -78,7 +79,7 @@ class LearnedSignal(BaseSignal):
 
     def influences(self, home: Candidates) -> list[Influence]:
         """The features that raise or lower one home more than slightly, the strongest first."""
-        if (model := home.catalog.learned.models.get(self.model)) is None:
+        if (model := self._runnable_model(home)) is None:
             return []
         values = _values(model, home)
         scores = scored(model.inputs, values)
@@ -98,6 +99,8 @@ class LearnedSignal(BaseSignal):
     def evidence(self, home: Candidates) -> str:
         if self.model not in home.catalog.learned.models:
             return "no model is chosen"
+        if lightgbm_problem():
+            return "the model cannot be run on this machine, which lacks OpenMP"
         influences, parts = self.influences(home), []
         for verb, sign in (("raised", 1), ("lowered", -1)):
             named = [
@@ -107,6 +110,11 @@ class LearnedSignal(BaseSignal):
             ]
             parts += [f"{verb} by {listing(named[:MOST_NAMED])}"] * bool(named)
         return "; ".join(parts) or "typical in all that the model reads"
+
+    def _runnable_model(self, homes: Candidates) -> Model | None:
+        """The model, unless none is chosen or LightGBM cannot be loaded. Then the other signals rank."""
+        model = homes.catalog.learned.models.get(self.model)
+        return None if model is None or lightgbm_problem() else model
 
 
 def _columns(feature: str) -> tuple[str, ...]:
