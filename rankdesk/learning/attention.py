@@ -8,7 +8,7 @@ from rankdesk.catalog.library import Library
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.choices import Choices, fit_choices
 from rankdesk.learning.log import Lists, Log
-from strategies.arrays import Floats, Ints
+from strategies.arrays import Floats, Ints, Mask
 from strategies.rules.exploration import ExplorationRule
 
 BAND_STARTS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 16, 21, 31, 51, 101])
@@ -22,9 +22,9 @@ def band_of(positions: Ints) -> Ints:
     return BANDS.take(positions, mode="clip")
 
 
-def position_columns(positions: Ints) -> Floats:
+def position_columns(positions: Ints) -> list[Floats | Mask]:
     """For a linear model: a power of the position, and a step for each band."""
-    return np.column_stack([np.log(positions), band_of(positions)[:, None] == np.arange(len(BAND_STARTS))])
+    return [np.log(positions), band_of(positions)[:, None] == np.arange(len(BAND_STARTS))]
 
 
 POSITION_DOUBTS = np.append(0.1, np.full(len(BAND_STARTS), BAND_DOUBT))
@@ -92,7 +92,7 @@ class Shuffles:
                 f"shuffled place, and the log has {len(self.lists)}. Turn on the page rule Exploration in "
                 "the live strategy, or go without these weights."
             )
-        choices = fit_choices(np.log(self.positions)[:, None], self.taken, self.lists, POSITION_DOUBTS[0])
+        choices = fit_choices([np.log(self.positions)], self.taken, self.lists, POSITION_DOUBTS[0])
         return Attention(np.append(min(choices.slopes[0], 0), np.zeros(len(BAND_STARTS))))
 
     def measured(self, attention: Attention) -> dict[int, float]:

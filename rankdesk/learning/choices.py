@@ -1,5 +1,6 @@
 """Which home of a list a guest chooses, as a conditional logit: a linear model that knows how sure it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rankdesk.learning.log import Lists
-from strategies.arrays import Floats
+from strategies.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,32 +20,46 @@ class Choices:
     gain: float
 
 
-def fit_choices(table: Floats, chosen: Floats, lists: Lists, doubts: Floats | float = 1.0) -> Choices:
-    """`chosen` is how much each row counts as chosen. A slope's prior is normal, with precision `doubts`."""
-    totals, prior = lists.sums(chosen), np.diag(np.broadcast_to(doubts, table.shape[1]))
-    each, seen = lists.spread(totals), chosen @ table
+def fit_choices(
+    columns: Sequence[Floats | Mask], chosen: Floats, lists: Lists, doubts: Floats | float = 1.0
+) -> Choices:
+    """Fit a slope to each of `columns`, which may be blocks of several. They are never copied whole.
 
-    @lru_cache(maxsize=1)
-    def log_chances(slopes: tuple[float, ...]) -> Floats:
-        appeal = table @ np.array(slopes)
-        appeal -= lists.spread(lists.highest(appeal))
-        return appeal - lists.spread(np.log(lists.sums(np.exp(appeal))))
+    `chosen` is how much each row counts as chosen. A slope's prior is normal, with precision `doubts`.
+    """
+    width = np.column_stack([block[:0] for block in columns]).shape[1]
+    totals, prior = lists.sums(chosen), np.diag(np.broadcast_to(doubts, width)).astype(float)
+
+    @lru_cache(maxsize=2)
+    def derivatives(at: tuple[float, ...]) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, and the gradient and curvature of the loss."""
+        slopes = np.array(at)
+        likelihood, gradient, curvature = 0.0, prior @ slopes, prior.copy()
+        for numbers, places, own in lists.chunks():
+            table = np.column_stack([block[places] for block in columns])
+            taken, own_totals = chosen[places], totals[numbers]
+            logs = table @ slopes
+            logs -= own.spread(own.highest(logs))
+            logs -= own.spread(np.log(own.sums(np.exp(logs))))
+            chances, each = np.exp(logs), own.spread(own_totals)
+            likelihood += float(taken @ logs)
+            gradient += (each * chances - taken) @ table
+            weighed = table * chances[:, None]
+            means = own.sums(weighed)
+            weighed *= each[:, None]
+            curvature += weighed.T @ table - (means.T * own_totals) @ means
+        return likelihood, gradient, curvature
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
-        logs = log_chances(tuple(slopes))
-        value = slopes @ prior @ slopes / 2 - chosen @ logs
-        return float(value), (each * np.exp(logs)) @ table - seen + prior @ slopes
+        likelihood, gradient, _ = derivatives(tuple(slopes))
+        return float(slopes @ prior @ slopes / 2 - likelihood), gradient
 
-    def curvature(slopes: Floats) -> Floats:
-        weighed = table * np.exp(log_chances(tuple(slopes)))[:, None]
-        means = lists.sums(weighed)
-        weighed *= each[:, None]
-        return weighed.T @ table - (means.T * totals) @ means + prior
+    def hessian(slopes: Floats) -> Floats:
+        return derivatives(tuple(slopes))[2]
 
-    start = np.zeros(table.shape[1])
-    slopes = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=0.01).x
-    gain = chosen @ log_chances(tuple(slopes)) + totals @ np.log(lists.sizes)
-    return Choices(slopes, np.linalg.inv(curvature(slopes)).astype(float), float(gain))
+    slopes = minimize(loss, np.zeros(width), jac=True, hess=hessian, method="trust-exact", tol=0.01).x
+    gain = derivatives(tuple(slopes))[0] + totals @ np.log(lists.sizes)
+    return Choices(slopes, np.linalg.inv(hessian(slopes)).astype(float), float(gain))
 
 
 def clear_slopes(choices: Choices, groups: list[list[int]], sureness: float) -> list[int]:

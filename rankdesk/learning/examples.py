@@ -11,9 +11,10 @@ from rankdesk.learning.attention import POSITION_DOUBTS, position_columns
 from rankdesk.learning.choices import Choices, fit_choices
 from rankdesk.learning.log import BOOKED, Lists, Log
 from rankdesk.learning.replaying import Past, all_shown
+from rankdesk.learning.spool import SpooledTable
 from strategies.arrays import Floats, Ints, Mask
 from strategies.learned.features import feature_named, features_of
-from strategies.learned.model import Input, scored
+from strategies.learned.model import Input
 
 MOST_PLACES = 750_000  # of the latest searches, those with a booking first
 HELPERS_A_BOOKING = 3  # the most searches with only a lesser step, for each with a booking
@@ -25,7 +26,11 @@ FEWEST_KNOWN = 50
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Searches by their numbers in the log, in order of time. `values` has a column for each of `names`."""
+    """Searches by their numbers in the log, in order of time.
+
+    `table` has a column for each of `names`, and `table_rows` says which of its rows are these searches'
+    homes. It is large, so subsets share it.
+    """
 
     numbers: Ints
     is_earliest_known: Mask
@@ -33,7 +38,8 @@ class Examples:
     positions: Ints
     grades: Ints
     names: Sequence[str]
-    values: Floats
+    table: SpooledTable
+    table_rows: Ints
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -52,13 +58,19 @@ class Examples:
             self.positions[places],
             self.grades[places],
             self.names,
-            self.values[places],
+            self.table,
+            self.table_rows[places],
         )
+
+    def values(self, name: str) -> Floats:
+        """One feature's value for each home."""
+        return self.table.column(self.names.index(name))[self.table_rows]
 
     def inputs(self, without: Sequence[str] = ()) -> list[Input]:
         """A scale for each feature that varies."""
         found = []
-        for name, column in zip(self.names, self.values.T, strict=True):
+        for name in self.names:
+            column = self.values(name)
             known = column[~np.isnan(column)]
             if name in without or len(known) < FEWEST_KNOWN:
                 continue
@@ -78,8 +90,12 @@ class Examples:
                 )
         return found
 
-    def scores(self, inputs: Sequence[Input]) -> Floats:
-        return scored(inputs, self.values[:, [self.names.index(one.feature) for one in inputs]])
+    def scores(self, inputs: Sequence[Input], spare_columns: int = 0) -> Floats:
+        """A column for each input, as the trees read it, and then some for the caller to fill."""
+        scores = np.empty((len(self.table_rows), len(inputs) + spare_columns))
+        for index, model_input in enumerate(inputs):
+            scores[:, index] = model_input.scored(self.values(model_input.feature))
+        return scores
 
     def trends(self, inputs: Sequence[Input]) -> tuple[Choices, list[list[int]]]:
         """A linear model of the inputs and the position, and each input's columns in it.
@@ -89,9 +105,8 @@ class Examples:
         scores = self.scores(inputs)
         is_unknown = np.isnan(scores)
         gappy = np.flatnonzero(is_unknown.any(axis=0)).tolist()
-        table = np.column_stack(
-            [np.nan_to_num(scores), is_unknown[:, gappy], position_columns(self.positions)]
-        )
+        scores[is_unknown] = 0
+        table = [scores, is_unknown[:, gappy], *position_columns(self.positions)]
         columns = [[place] for place in range(len(inputs))]
         for column, place in enumerate(gappy, len(inputs)):
             columns[place].append(column)
@@ -116,7 +131,8 @@ def examples_of(
     wanted = np.concatenate([booked[::-1], helping[::-1][: helpers * len(booked)]])
     numbers = np.sort(wanted[log.lists.sizes[wanted].cumsum() <= MOST_PLACES])
     places = log.lists.places(numbers)
-    values, is_earliest_known = np.empty((len(places), len(names))), np.zeros(len(log.ids), bool)
+    table, table_rows = SpooledTable(len(places)), np.empty(len(places), np.int64)
+    is_earliest_known = np.zeros(len(log.ids), bool)
     is_own = np.array([bool(feature_named(name).columns) for name in names])
     own, varying = ([name for name, one in zip(names, is_own, strict=True) if one == side] for side in (1, 0))
     distance, done = varying.index("distance"), 0
@@ -129,10 +145,19 @@ def examples_of(
             is_earliest_known[search.number] = search.is_earliest_known
         rows = homes.rows.searchsorted(np.concatenate([search.homes.rows for search in batch]))
         here = places.searchsorted(np.concatenate([search.places for search in batch]))
-        values[np.ix_(here, is_own)] = features_of(homes, own)[rows]
-        values[np.ix_(here, ~is_own)] = np.concatenate(matches)
+        values = np.empty((len(here), len(names)))
+        values[:, is_own], values[:, ~is_own] = features_of(homes, own)[rows], np.concatenate(matches)
+        table_rows[here] = table.filled + np.arange(len(here))
+        table.append(values)
         progress((done := done + len(batch)) / len(numbers))
     lists = Lists.of(log.lists.sizes[numbers])
     return Examples(
-        numbers, is_earliest_known[numbers], lists, log.positions[places], log.grades[places], names, values
+        numbers,
+        is_earliest_known[numbers],
+        lists,
+        log.positions[places],
+        log.grades[places],
+        names,
+        table,
+        table_rows,
     )

@@ -92,12 +92,11 @@ def fit(
     clear = [inputs[place] for place in clear_slopes(trends, columns, sureness)]
     attention = np.log(Attention.of(trends).at(later.positions))
     chosen = (later.grades == BOOKED).astype(float)
-    by_position = fit_choices(attention[:, None], chosen, later.lists).gain
+    by_position = fit_choices([attention], chosen, later.lists).gain
 
     def gain_of(outputs: Floats) -> float:
         """The trees as they are served, with the position as the log has it."""
-        table = np.column_stack([outputs / (outputs.std() or 1), attention])
-        choices = fit_choices(table, chosen, later.lists)
+        choices = fit_choices([outputs / (outputs.std() or 1), attention], chosen, later.lists)
         return (choices.gain - by_position) * float(np.sign(choices.slopes[0]))
 
     best, gains = None, {}
@@ -128,19 +127,21 @@ def fit(
 def _growing(
     shape: Shape, examples: Examples, inputs: list[Input], propensities: Attention | None
 ) -> Iterator["Booster"]:
+    """One booster, with some more trees each time. It always reads the position, on every row."""
     require_lightgbm()
     from lightgbm import Booster, Dataset
 
-    """One booster, with some more trees each time. It always reads the position, on every row."""
     parameters = EVERY_SHAPE | shape.parameters
     if shape.sets_position_apart:
         parameters["interaction_constraints"] = [list(range(len(inputs))), [len(inputs)]]
-    table = np.column_stack([examples.scores(inputs), np.log(examples.positions)])
+    table = examples.scores(inputs, spare_columns=1)
+    table[:, -1] = np.log(examples.positions)
     weights = examples.lists.spread(_search_weights(examples, propensities))
     booster = Booster(
         parameters,
         Dataset(table, examples.grades, group=examples.lists.sizes, weight=weights, params=parameters),
     )
+    del table  # LightGBM has binned it
     for _ in range(MOST_STEPS):
         for _ in range(ROUNDS_A_STEP):
             booster.update()

@@ -1,10 +1,10 @@
 """A market's search log as columns: what each search showed, and what came of each home."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from rankdesk.database.bulk import batches
-from strategies.arrays import Floats, Ints, Mask, spans
+from strategies.arrays import Column, Floats, Ints, Mask, spans
 from strategies.catalog import Catalog
 from strategies.markets import Market
 
@@ -23,7 +23,41 @@ PERIOD = timedelta(365)  # back from the latest search
 CREDITED_FOR = timedelta(7)  # to the visitor's last search that showed the home, if an event names none
 MOST_TELLING = 100_000  # searches with a graded event or a shuffle; a log with more is read from later on
 MOST_OTHERS = 100_000  # beyond this, a sample stands for the other searches
+CHUNK_PLACES = 50_000
+# Of a log's rows, positions, grades, click times and booking times, of which it has millions.
+PLACE_TYPES = (np.int32, np.int32, np.int8, np.float64, np.float64)
 
+# Events that name no search, each with the search that it goes to. A visitor's searches are read once, and
+# sorted in among their events by home and time: a look-up for each event would be quadratic for a robot.
+ATTRIBUTED = """
+    WITH loose AS (
+        SELECT id, visitor_id, home_id, occurred_at FROM events
+        WHERE search_id IS NULL AND visitor_id IS NOT NULL AND market_id = :market
+    ), timeline AS (
+        SELECT visitor_id, home_id, occurred_at AS at, id AS event_id, NULL AS search_id FROM loose
+        UNION ALL
+        SELECT visitor_id, home_id, searched_at, NULL, id FROM (
+            SELECT visitor_id, jsonb_object_agg(home_id, true) AS homes,
+                min(occurred_at) AS first, max(occurred_at) AS last
+            FROM loose GROUP BY visitor_id
+        ) AS visitor, LATERAL (
+            SELECT * FROM (
+                SELECT id, searched_at, unnest(home_ids) AS home_id
+                FROM searches JOIN search_pages ON search_id = id
+                WHERE visitor_id = visitor.visitor_id AND source <> 'recommendation'
+                    AND searched_at BETWEEN first - :credited_for AND last
+            ) AS shown WHERE homes ? home_id OFFSET 0
+        ) AS wanted
+    ), runs AS (
+        SELECT *, count(search_id) OVER (
+            PARTITION BY visitor_id, home_id ORDER BY at, search_id NULLS LAST
+        ) AS run FROM timeline
+    )
+    SELECT latest AS search_id, event_id FROM (
+        SELECT event_id, at, max(search_id) OVER same_run AS latest, min(at) OVER same_run AS searched_at
+        FROM runs WHERE run > 0 WINDOW same_run AS (PARTITION BY visitor_id, home_id, run)
+    ) AS paired WHERE event_id IS NOT NULL AND searched_at >= at - :credited_for
+"""
 LOG = f"""
     WITH logged AS (
         SELECT id, searched_at, randomized, version_id FROM searches
@@ -31,15 +65,7 @@ LOG = f"""
             (SELECT max(searched_at) FROM searches WHERE market_id = :market) - :period
     ), credited AS (
         SELECT search_id, id FROM events WHERE search_id IN (SELECT id FROM logged)
-        UNION ALL
-        SELECT latest.id, event.id FROM events AS event, LATERAL (
-            SELECT searches.id FROM searches JOIN search_pages ON search_pages.search_id = searches.id
-            WHERE visitor_id = event.visitor_id AND event.home_id = ANY(home_ids)
-                AND source <> 'recommendation'
-                AND searched_at BETWEEN event.occurred_at - :credited_for AND event.occurred_at
-            ORDER BY searched_at DESC LIMIT 1
-        ) AS latest
-        WHERE event.search_id IS NULL AND event.market_id = :market
+        UNION ALL SELECT search_id, event_id FROM ({ATTRIBUTED}) AS attributed
     ), deeds AS (
         SELECT credited.search_id, bool_or(event.type = ANY(:graded)) AS is_graded,
             json_agg(json_build_array(
@@ -88,6 +114,13 @@ class Lists:
     def places(self, chosen: Ints) -> Ints:
         return spans(self.starts[chosen], self.sizes[chosen])
 
+    def chunks(self) -> Iterator[tuple[slice, slice, "Lists"]]:
+        """Runs of whole lists, small enough to work on at once, each after its numbers and its places."""
+        firsts = self.starts.searchsorted(np.arange(self.starts[0], self.starts[-1], CHUNK_PLACES))
+        for first, stop in pairwise(np.unique([*firsts, len(self)]).tolist()):
+            starts = self.starts[first : stop + 1]
+            yield slice(first, stop), slice(starts[0], starts[-1]), Lists(starts - starts[0])
+
     def sums(self, values: Floats | Mask) -> Floats:
         """No list may be empty."""
         return np.add.reduceat(values, self.starts[:-1], dtype=float)
@@ -129,35 +162,38 @@ class Log:
 def read_log(session: Session, catalog: Catalog, market: Market, pulse: Callable[[], object]) -> Log:
     """Searches that showed no stored home are left out. `pulse` is called now and then."""
     query = text(LOG).bindparams(market=market.id, period=PERIOD, credited_for=CREDITED_FOR, graded=[*GRADES])
-    searches: list[tuple[Any, ...]] = []
-    tables: list[Floats] = [np.zeros((0, 6))]
+    ids: list[str] = []
+    searches, sizes = [np.zeros((0, 4))], [np.zeros(0, np.int64)]
+    pieces: list[list[Column]] = [[np.zeros(0, kind)] for kind in PLACE_TYPES]
     for batch in batches(session, query):
         pulse()
-        tables.append(_shown(catalog, batch, len(searches)))
-        searches += [search[:5] for search in batch]
-    table = np.concatenate(tables)
-    numbers, rows, positions, grades = (column.astype(np.int64) for column in table.T[:4])
-    kept, sizes = np.unique(numbers, return_counts=True)
-    seconds, weights, shuffled, version_ids = (
-        np.array([one[1:] for one in searches], float).reshape(-1, 4)[kept].T
-    )
+        numbers, *columns = _shown(catalog, batch).T
+        kept, own_sizes = np.unique(numbers.astype(np.int64), return_counts=True)
+        ids += [batch[number][0] for number in kept.tolist()]
+        searches.append(np.array([search[1:5] for search in batch], float)[kept])
+        sizes.append(own_sizes)
+        for piece, column, kind in zip(pieces, columns, PLACE_TYPES, strict=True):
+            piece.append(column.astype(kind))
+        batch.clear()  # before the next is fetched
+    rows, positions, grades, clicked_at, booked_at = (np.concatenate(pieces.pop(0)) for _ in PLACE_TYPES)
+    seconds, weights, shuffled, version_ids = np.concatenate(searches).T
     return Log(
         market=market,
-        ids=[searches[number][0] for number in kept.tolist()],
+        ids=ids,
         seconds=seconds.copy(),
         weights=weights,
         is_shuffled=shuffled > 0,
         version_ids=version_ids.astype(np.int64),
-        lists=Lists.of(sizes),
+        lists=Lists.of(np.concatenate(sizes)),
         rows=rows,
         positions=positions,
         grades=grades,
-        clicked_at=table[:, 4].copy(),
-        booked_at=table[:, 5].copy(),
+        clicked_at=clicked_at,
+        booked_at=booked_at,
     )
 
 
-def _shown(catalog: Catalog, searches: list[tuple[Any, ...]], first_number: int) -> Floats:
+def _shown(catalog: Catalog, searches: list[tuple[Any, ...]]) -> Floats:
     """For each stored home that was shown: its search's number, its row and position, and `_outcomes`."""
     home_ids: list[str] = []
     positions: list[int] = []
@@ -173,7 +209,7 @@ def _shown(catalog: Catalog, searches: list[tuple[Any, ...]], first_number: int)
         home_ids += own
         positions += own.values()
         sizes.append(len(own))
-    numbers, rows = np.arange(len(searches)).repeat(sizes) + first_number, catalog.homes.rows_of(home_ids)
+    numbers, rows = np.arange(len(searches)).repeat(sizes), catalog.homes.rows_of(home_ids)
     order = np.lexsort([rows, numbers])
     table: Floats = np.column_stack([numbers, rows, np.array(positions, float), _outcomes(len(rows), deeds)])
     return table[order[rows[order] >= 0]]

@@ -29,6 +29,8 @@ from strategies.homes import column_of
 from strategies.learned.model import Engagement
 from strategies.search import Search
 
+MOST_IN_A_BATCH = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Replayed:
@@ -60,7 +62,7 @@ class Past:
         bookings away. Priorities are today's.
         """
         log, present = self.log, self.snapshot.catalog
-        markets = np.unique(present.homes["market"].take(log.rows)).tolist()
+        markets = np.unique(present.homes["market"].take(np.flatnonzero(np.bincount(log.rows)))).tolist()
         stored_in = np.zeros(len(present.homes) + 1, np.int64)
         for revision, home_ids in first_revisions(self.session, markets):
             stored_in[present.homes.rows_of(home_ids)] = revision
@@ -82,14 +84,14 @@ class Past:
                 absent = np.flatnonzero((stored_in[:-1] > revision) & (stored_in[:-1] <= newest_stored))
                 undone["active"] |= dict.fromkeys(present.homes["id"].take(absent), False)
                 newest_stored = int(stored_in[stored_in <= revision].max(initial=0))
-            if undone or search.today != day:
+            if undone or search.today != day or len(batch) == MOST_IN_A_BATCH:
                 yield from [batch] * bool(batch)
                 batch, catalog = [], _with_values(catalog, undone)
             if search.today != day:
                 day = search.today
                 catalog = _with_engagement(catalog, log.market.id, engagement_before(log, present.homes, day))
             places = np.arange(log.lists.starts[number], log.lists.starts[number + 1])
-            rows = log.rows[places]
+            rows = log.rows[places].astype(np.int64)
             is_earliest_known = bool(stored_in[rows].max() > revision)
             if catalog.homes["slot"] is not present.homes["slot"]:  # a home has moved, and rows with it
                 rows = catalog.homes.rows_of(present.homes["id"].take(rows))
@@ -99,20 +101,19 @@ class Past:
         changes.close()
         yield from [batch] * bool(batch)
 
-    def _searches(self, numbers: Ints) -> list[tuple[int, int, SearchRow, Search]]:
-        """Each with the revision of the catalog at its time, and its number."""
+    def _searches(self, numbers: Ints) -> Iterator[tuple[int, int, SearchRow, Search]]:
+        """The latest first, each with the revision of the catalog at its time, and its number."""
         wanted = {self.log.ids[number]: number for number in numbers.tolist()}
         rows = self.session.scalars(select(SearchRow).where(is_among(SearchRow.id, wanted))).all()
         tastes = tastes_at(self.session, [(row.member_id, row.searched_at) for row in rows if row.member_id])
-        members = iter(tastes)
-        found = []
-        for row, then in zip(
-            rows, revisions_at(self.session, [row.searched_at for row in rows]), strict=True
-        ):
+        taste_of = dict(zip((row.id for row in rows if row.member_id), tastes, strict=True))
+        revisions = revisions_at(self.session, [row.searched_at for row in rows])
+        found = [
+            (row.revision or then, wanted[row.id], row) for row, then in zip(rows, revisions, strict=True)
+        ]
+        for revision, number, row in sorted(found, key=lambda entry: entry[:2], reverse=True):
             search = logged_search(row, self.snapshot, self.settings)[1]
-            search = replace(search, taste=next(members)) if row.member_id else search
-            found.append((row.revision or then, wanted[row.id], row, search))
-        return sorted(found, key=lambda one: one[:2], reverse=True)
+            yield revision, number, row, replace(search, taste=taste_of[row.id]) if row.member_id else search
 
 
 def all_shown(batch: list[Replayed]) -> Candidates:

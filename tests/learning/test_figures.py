@@ -28,6 +28,6 @@ def test_choices_give_back_their_slopes_and_keep_one_of_two_columns_that_say_the
     table[..., 3] = table[..., 0] + 0.01 * table[..., 3]
     utility = table[..., 0] - 0.5 * table[..., 1] + random.gumbel(size=(3000, 5))
     chosen = utility == utility.max(axis=1, keepdims=True)
-    found = fit_choices(table.reshape(-1, 4), chosen.ravel() * 1.0, Lists.of(np.full(3000, 5)))
+    found = fit_choices([table.reshape(-1, 4)], chosen.ravel() * 1.0, Lists.of(np.full(3000, 5)))
     assert [found.slopes[[0, 3]].sum(), *found.slopes[1:3]] == pytest.approx([1, -0.5, 0], abs=0.08)
     assert clear_slopes(found, [[0], [1], [2], [3]], 3) in ([0, 1], [1, 3])

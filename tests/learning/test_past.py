@@ -55,7 +55,8 @@ def test_training_gets_the_features_that_serving_had_whatever_changed_since(desk
     add_homes(desk, [home(f"later{n}", 1, n, price=20, capacity=4) for n in range(9)])
     log, examples, homes = read(desk)
     ids = homes["id"][log.rows].reshape(2, 7)
-    np.testing.assert_array_equal(examples.values, [served[n][one] for n in (0, 1) for one in ids[n]])
+    values = np.column_stack([examples.values(name) for name in STANDARD])
+    np.testing.assert_array_equal(values, [served[n][one] for n in (0, 1) for one in ids[n]])
     assert not examples.is_earliest_known.any()
 
 
@@ -64,9 +65,9 @@ def test_engagement_counts_only_what_was_known_when_the_day_began(desk):
     late = [("first", "booking", "a", 1.01), ("second", "booking", "b", 1), ("third", "booking", "c", 2)]
     store(desk, {"first": 0, "second": 1, "third": 2}, [("first", "click", "c", 0), *late])
     log, examples, homes = read(desk)
-    bookings = examples.values[:, STANDARD.index("booking_rate")].reshape(3, 3)
+    bookings = examples.values("booking_rate").reshape(3, 3)
     assert np.isnan(bookings[:2]).all() and not np.isnan(bookings[2]).any()
-    assert examples.is_earliest_known.all() and np.isnan(examples.values[:, STANDARD.index("distance")]).all()
+    assert examples.is_earliest_known.all() and np.isnan(examples.values("distance")).all()
     found = engagement_before(log, homes, (NOON + timedelta(2)).date())
     counts = dict(zip(found.home_ids, found.counts[:, :2].tolist(), strict=True))
     assert counts == {"a": [0, 1], "b": [0, 1], "c": [1, 0]}

@@ -1,0 +1,112 @@
+"""A large log costs work in proportion to its size, and is worked on in pieces that change no result."""
+
+import tracemalloc
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from sqlalchemy import text
+
+from rankdesk.catalog.tastes import tastes_at
+from rankdesk.learning import log as search_log
+from rankdesk.learning import spool
+from rankdesk.learning.choices import fit_choices
+from rankdesk.learning.engagement import engagement_before
+from rankdesk.learning.log import Lists, read_log
+from tests.events.guests import rows
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+SEARCHES = 400
+START = datetime(2026, 3, 2, tzinfo=UTC)
+ROWS_READ = """
+    SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = CAST(:name AS regclass)
+"""
+
+
+@pytest.fixture
+def robot(desk):
+    """One visitor and member, with a search every six hours, and a click at the time of each."""
+    add_homes(desk, [home(name) for name in "abcde"])
+    every = f"""
+        FROM markets, generate_series(0, {SEARCHES - 1}) AS n,
+        LATERAL (SELECT timestamptz '{START}' + n * interval '6 hours' AS at) AS moment;
+    """
+    rows(
+        desk,
+        f"""
+        INSERT INTO searches (id, searched_at, market_id, source, visitor_id)
+        SELECT n, at, markets.id, 'search', 'robot' {every}
+        INSERT INTO search_pages (search_id, first_position, shown_at, home_ids)
+        SELECT n, 1, at, CASE WHEN n % 50 = 0 THEN ARRAY['a', 'b', 'c'] ELSE ARRAY['d', 'a'] END {every}
+        INSERT INTO events (id, occurred_at, market_id, type, home_id, visitor_id, member_id, source, sent_by)
+        SELECT n, at, markets.id, 'click', CASE n % 50 WHEN 0 THEN 'a' WHEN 28 THEN 'b' WHEN 29 THEN 'c'
+            ELSE 'e' END, 'robot', 'robot', 'import', '' {every}
+        ANALYZE searches, search_pages, events
+        """,
+    )
+    return desk.snapshot()
+
+
+def rows_read(session, table):
+    return session.scalar(text(ROWS_READ), {"name": table})
+
+
+def test_a_visitors_searches_are_not_read_again_for_each_event_that_names_none(desk, robot):
+    with desk.read() as session:
+        before = rows_read(session, "searches")
+        log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
+        assert rows_read(session, "searches") - before < 5 * SEARCHES
+    is_clicked = np.isfinite(log.clicked_at)
+    searches = log.lists.spread(np.array(log.ids, int))[is_clicked]
+    clicked = set(zip(searches, robot.catalog.homes["id"].take(log.rows[is_clicked]), strict=True))
+    # A click at the very time of a search counts, and one seven days later, but none after that.
+    assert clicked == {(number, name) for number in range(0, SEARCHES, 50) for name in "ab"}
+
+
+def test_a_members_later_events_are_not_read_for_an_earlier_taste(desk, robot):
+    moments = [("robot", START + timedelta(minutes=minutes)) for minutes in range(100)]
+    with desk.read() as session:
+        session.execute(text("SET LOCAL enable_seqscan = off"))
+        before = rows_read(session, "events")
+        tastes = tastes_at(session, moments)
+        assert rows_read(session, "events") - before < 5 * SEARCHES
+    assert tastes[0] is None and {taste.home_ids for taste in tastes[1:]} == {("a",)}
+
+
+def test_an_event_from_a_fast_clock_counts_from_when_it_was_received(desk, robot):
+    rows(desk, f"UPDATE events SET source = 'sent', received_at = '{START}' WHERE id = '2'")
+    with desk.read() as session:
+        many = tastes_at(session, [("robot", START + timedelta(hours=1))] * 2)
+    assert set(many[0].home_ids) == {"a", "e"}
+
+
+def test_engagement_is_the_same_in_pieces(desk, robot, monkeypatch):
+    with desk.read() as session:
+        log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
+    day = (START + timedelta(99)).date()
+    whole = engagement_before(log, robot.catalog.homes, day)
+    monkeypatch.setattr(search_log, "CHUNK_PLACES", 7)
+    assert (
+        whole.counts.any() and (engagement_before(log, robot.catalog.homes, day).counts == whole.counts).all()
+    )
+
+
+def test_a_linear_model_is_the_same_in_pieces_and_copies_no_table(monkeypatch):
+    table = np.random.default_rng(1).normal(size=(20_000, 10))
+    chosen, lists = (table[:, 0] > 1) * 1.0, Lists.of(np.full(4_000, 5))
+    whole = fit_choices([table], chosen, lists)
+    monkeypatch.setattr(search_log, "CHUNK_PLACES", 999)
+    tracemalloc.start()
+    pieces = fit_choices([table[:, :3], table[:, 3:]], chosen, lists)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert pieces.slopes == pytest.approx(whole.slopes) and peak < table.nbytes / 2
+
+
+def test_a_spooled_table_gives_back_its_columns_from_disk(monkeypatch):
+    monkeypatch.setattr(spool, "MOST_IN_MEMORY", 100)
+    values, table = np.arange(30.0).reshape(10, 3), spool.SpooledTable(10)
+    for piece in np.split(values, [1, 7]):
+        table.append(piece)
+    assert [table.column(index).tolist() for index in range(3)] == values.T.tolist()
