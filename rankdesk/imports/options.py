@@ -30,6 +30,7 @@ class Options:
 
     `keep` lists further headers to store as attributes; None means those kept last time. `bad_rows` is
     where skipped rows are written: by default a new file in the working folder, and none in a dry run.
+    `statuses` gives the meaning of each status that is not a usual one, such as "booked".
     `confirm` gets the reasons to doubt an import, as sentences, and says whether to store it all the same.
     """
 
@@ -37,6 +38,7 @@ class Options:
     skip_bad_rows: bool = False
     bad_rows: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = field(default_factory=dict)
     keep: tuple[str, ...] | None = None
     sheet: str | None = None
     encoding: str | None = None
@@ -45,6 +47,10 @@ class Options:
     rating_scale: RatingScale | None = None
     confirm: Callable[[Sequence[str]], bool] = lambda concerns: False
     progress: Progress = quietly
+
+    @property
+    def has_choices_to_remember(self) -> bool:
+        return bool(self.columns or self.statuses or self.encoding) or self.keep is not None
 
 
 DEFAULTS = Options()

@@ -73,7 +73,7 @@ def import_table(
             write_bad_rows(table, bad_rows_file())
             report.bad_rows_file = str(bad_rows_file())
         conclude(write, report)
-        if (options.columns or options.keep is not None) and not options.dry_run:
+        if options.has_choices_to_remember and not options.dry_run:
             remember(write, form.name, layout.mapping)
         return report
 
