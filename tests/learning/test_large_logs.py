@@ -20,7 +20,7 @@ from tests.strategies.builders import home
 SEARCHES = 400
 START = datetime(2026, 3, 2, tzinfo=UTC)
 ROWS_READ = """
-    SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = CAST(:name AS regclass)
+    SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname = ANY(:names)
 """
 
 
@@ -48,15 +48,15 @@ def robot(desk):
     return desk.snapshot()
 
 
-def rows_read(session, table):
-    return session.scalar(text(ROWS_READ), {"name": table})
+def rows_read(session, *tables):
+    return session.scalar(text(ROWS_READ), {"names": list(tables)})
 
 
 def test_a_visitors_searches_are_not_read_again_for_each_event_that_names_none(desk, robot):
     with desk.read() as session:
-        before = rows_read(session, "searches")
+        before = rows_read(session, "searches", "search_pages")
         log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
-        assert rows_read(session, "searches") - before < 5 * SEARCHES
+        assert rows_read(session, "searches", "search_pages") - before < 10 * SEARCHES
     is_clicked = np.isfinite(log.clicked_at)
     searches = log.lists.spread(np.array(log.ids, int))[is_clicked]
     clicked = set(zip(searches, robot.catalog.homes["id"].take(log.rows[is_clicked]), strict=True))
