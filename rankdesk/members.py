@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 from rankdesk.actors import Actor
 from rankdesk.catalog.tastes import tastes_at
-from rankdesk.desk import Desk, begin_change, take_turn
+from rankdesk.database.locks import acquire_briefly
+from rankdesk.desk import BULK_IDLE_SECONDS, WAIT_SECONDS, Desk, begin_change
 from rankdesk.events.erasures import add_tombstone, delete_member, drop_stragglers
 from strategies.phrases import count
 from strategies.taste import Taste
@@ -40,7 +41,7 @@ def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
     with desk.unrecorded() as session:
         deleted = delete_member(session, member_id)
         erased = Erased(len(deleted.search_ids), len(deleted.event_ids))
-        take_turn(session)
+        acquire_briefly(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
         begin_change(session, actor, ACTION, f"Erased a member's {erased}")
     drop_stragglers(desk, deleted)
     return erased

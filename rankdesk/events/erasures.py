@@ -17,10 +17,14 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from rankdesk.database.bulk import driver
-from rankdesk.desk import Desk
+from rankdesk.desk import WAIT_SECONDS, Desk
+from rankdesk.errors import BusyError
 
 WRITERS_LOCK = int.from_bytes(b"log")
 POLL_SECONDS = 0.005
+STRAGGLER_SECONDS = (
+    2  # a batch of events commits well within this, and a suspended import must not stop the log
+)
 
 
 def _digest(id_sql: str, kind: str | None = None) -> str:
@@ -110,7 +114,8 @@ def add_tombstone(desk: Desk, member_id: str) -> None:
     """Keep a member's past out of the log. Once it returns, only `delete_member` is left to do."""
     with desk.unrecorded() as session:
         driver(session).execute(ADD_TOMBSTONES.format(f"VALUES ({_digest('%s')}, now())"), [member_id])
-    _wait_for_writers(desk)
+    if not _wait_for_writers(desk, WAIT_SECONDS):
+        raise BusyError
 
 
 def delete_member(session: Session, member_id: str) -> Deleted:
@@ -141,7 +146,7 @@ def drop_erased(
 def drop_stragglers(desk: Desk, deleted: Deleted) -> None:
     """Delete the events of erased searches and bookings that came while their tombstones were uncommitted."""
     if deleted.search_ids or deleted.booking_ids:
-        _wait_for_writers(desk)
+        _wait_for_writers(desk, STRAGGLER_SECONDS)
         with desk.unrecorded() as session:
             drop_erased(
                 session,
@@ -174,13 +179,15 @@ def _delete(session: Session, found: Iterable[tuple[Any, ...]], *, skip_locked: 
     return Deleted(*ids)
 
 
-def _wait_for_writers(desk: Desk) -> None:
-    """Wait for the transactions that have read the tombstones by now.
+def _wait_for_writers(desk: Desk, seconds: float) -> bool:
+    """Wait for the transactions that have read the tombstones by now, and say whether all ended in time.
 
     It polls, because later writers would queue behind a request for the lock.
     """
+    deadline = time.monotonic() + seconds
     with desk.unrecorded() as session:
         writers = set(driver(session).execute(WRITERS))
-        while writers:
+        while writers and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
             writers &= set(driver(session).execute(WRITERS))
+    return not writers

@@ -1,6 +1,7 @@
 """Each night: bring engagement up to date, and train a draft if there is something new to learn from."""
 
 from datetime import datetime
+from math import inf
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,7 +11,8 @@ from rankdesk.actors import SYSTEM
 from rankdesk.background.tasks import FINISHED
 from rankdesk.catalog.learned import model_keys, store_engagement
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.desk import Desk, begin_change, take_turn
+from rankdesk.database.locks import acquire_briefly
+from rankdesk.desk import BULK_IDLE_SECONDS, Desk, begin_change
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.drafts import base_of, drop_old_drafts, save_draft
 from rankdesk.learning.engagement import engagement_before
@@ -43,7 +45,7 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
         except RankdeskError as refusal:
             outcome = f"No draft was made. {refusal}"
     engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
-    take_turn(session)
+    acquire_briefly(session, inf, BULK_IDLE_SECONDS)
     write = begin_change(session, SYSTEM, "training", f"Counted recent clicks and bookings in {market.name}")
     store_engagement(session, write.revision, market.id, engagement)
     if trained is None:

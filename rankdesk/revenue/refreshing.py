@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from itertools import compress
+from math import inf
 
 import numpy as np
 from sqlalchemy import delete, func, select
@@ -14,7 +15,8 @@ from models.revenue import RevenueScoresRow
 from rankdesk.actors import SYSTEM
 from rankdesk.catalog.loading import market_of
 from rankdesk.catalog.scores import FIGURES, pack_scores
-from rankdesk.desk import Write, begin_change, take_turn
+from rankdesk.database.locks import acquire_briefly
+from rankdesk.desk import BULK_IDLE_SECONDS, Write, begin_change
 from rankdesk.revenue.scoring import Totals, first_days, has_revenue, scores_of
 from rankdesk.revenue.sources import SOURCES, read_totals, source_of
 from rankdesk.settings import Settings
@@ -29,7 +31,7 @@ MOST_ATTEMPTS = 3
 def refresh(session: Session, settings: Settings, market: Market, as_of: date, now: datetime) -> str:
     """Score a market in the session's transaction, and say how it went.
 
-    It ends by taking the write lock to store the scores, so commit straight afterwards.
+    It ends by taking the commit lock to store the scores, so commit straight afterwards.
     """
     for _ in range(MOST_ATTEMPTS):
         before = refreshed_at(session, market)
@@ -113,10 +115,10 @@ def _store_if_current(
 ) -> bool:
     """Store scores unless an import has stored others since `before`, or is doing so. Say whether it did.
 
-    If not, it lets go of the write lock, and returns once that import has ended.
+    If not, it lets go of the commit lock, and returns once that import has ended.
     """
     with session.begin_nested() as attempt:
-        take_turn(session)
+        acquire_briefly(session, inf, BULK_IDLE_SECONDS)
         is_free = session.scalar(select(func.pg_try_advisory_xact_lock(_lock_of(market))))
         if is_free and refreshed_at(session, market) == before:
             write = begin_change(session, SYSTEM, ACTION, f"Worked out revenue per view in {market.name}")

@@ -10,6 +10,7 @@ from sqlalchemy import create_engine, text
 from rankdesk.backups.restoring import restore
 from rankdesk.backups.saving import back_up
 from rankdesk.desk import Desk
+from rankdesk.errors import BusyError
 from rankdesk.events import erasures
 from rankdesk.events.erasures import drop_erased
 from rankdesk.events.log import SearchLog
@@ -107,6 +108,20 @@ def test_an_erasure_waits_for_a_write_about_to_commit_and_nothing_waits_for_the_
                 pass
         assert erasing.result() == Erased(0, 1)
     assert stored(town) == {"event", "search"}
+
+
+def test_a_suspended_writer_makes_an_erasure_busy_and_does_not_stop_the_log(town, actor, monkeypatch):
+    monkeypatch.setattr(erasures, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(erasures, "STRAGGLER_SECONDS", 0.05)
+    query = query_of(town)
+    with town.unrecorded() as suspended:
+        drop_erased(suspended)
+        with pytest.raises(BusyError):
+            erase_member(town, actor, "m")
+        with SearchLog(town) as log:
+            show(log, query, "theirs", member_id="m")
+            show(log, query, "another's")
+        assert stored(town) == {"another's"}
 
 
 def test_an_event_that_commits_just_after_its_search_was_dropped_goes_too(town, actor, polling):

@@ -1,4 +1,4 @@
-"""A refresh holds the write lock only to store its scores."""
+"""A refresh holds the commit lock only to store its scores."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -7,6 +7,8 @@ import pytest
 from sqlalchemy import func, select
 
 from rankdesk.actors import SYSTEM
+from rankdesk.database.locks import Lock
+from rankdesk.errors import UnavailableError
 from rankdesk.jobs.runs import run_here
 from rankdesk.revenue import refreshing
 from tests.api.callers import until
@@ -16,7 +18,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 DAY = datetime.now(UTC).date() - timedelta(4)
-IS_FREE = f"SELECT pg_try_advisory_xact_lock({int.from_bytes(b'rankdesk')})"
+IS_FREE = f"SELECT pg_try_advisory_xact_lock({Lock.COMMIT.value})"
 
 
 @pytest.fixture
@@ -40,7 +42,21 @@ def test_other_writers_get_in_while_it_scores_and_while_it_scores_again(town, mo
     assert was_free == [True] * 6
 
 
-def test_it_waits_for_an_import_of_traffic_without_the_write_lock(town):
+def test_postgres_takes_the_commit_lock_back_from_a_refresh_that_is_suspended(town, monkeypatch):
+    store = refreshing._store
+
+    def suspended(*arguments):
+        until(lambda: rows(town, IS_FREE) == [(True,)])
+        store(*arguments)
+
+    monkeypatch.setattr(refreshing, "BULK_IDLE_SECONDS", 0.2)
+    monkeypatch.setattr(refreshing, "_store", suspended)
+    with pytest.raises(UnavailableError), town.unrecorded() as session:
+        now = datetime.now(UTC)
+        refreshing.refresh(session, town.settings, town.snapshot().market("Nashville"), now.date(), now)
+
+
+def test_it_waits_for_an_import_of_traffic_without_the_commit_lock(town):
     lock = refreshing._lock_of(town.snapshot().market("Nashville"))
     with ThreadPoolExecutor() as threads:
         with town.unrecorded() as importing:

@@ -168,13 +168,13 @@ def test_an_import_of_recent_days_scores_at_once_unless_another_source_is_set(to
 
 def test_a_refresh_does_not_undo_an_import_that_came_while_it_read(town, tmp_path, monkeypatch):
     add_traffic(town, tmp_path, [(days_ago(3), "a", 10, 40), (days_ago(3), "b", 10, 0)])
-    take_turn = refreshing.take_turn
+    acquire = refreshing.acquire_briefly
 
-    def after_an_import(session):
+    def after_an_import(*arguments):
         add_traffic(town, tmp_path, [(days_ago(3), "b", 10, 120)])
-        take_turn(session)
+        acquire(*arguments)
 
-    monkeypatch.setattr(refreshing, "take_turn", after_an_import)
+    monkeypatch.setattr(refreshing, "acquire_briefly", after_an_import)
     assert run(town, None).state == "succeeded"
     assert exported(town)["a"] == (1, 0.75, 0.75)
 
