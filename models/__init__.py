@@ -2,7 +2,7 @@
 
 from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base
-from models.calendars import CalendarRow, QueuedNightsRow
+from models.calendars import CalendarChangeRow, CalendarRow, QueuedNightsRow, ReservationRow
 from models.changes import ChangeRow
 from models.erasures import ErasureRow
 from models.events import EventRow
@@ -30,6 +30,7 @@ __all__ = [
     "AreaRow",
     "ArmRow",
     "Base",
+    "CalendarChangeRow",
     "CalendarRow",
     "ChangeRow",
     "ComplaintRow",
@@ -57,6 +58,7 @@ __all__ = [
     "RankSlotRow",
     "RankSnapshotRow",
     "ReportLinkRow",
+    "ReservationRow",
     "RevenueScoresRow",
     "SearchPageRow",
     "SearchRow",

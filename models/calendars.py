@@ -1,6 +1,7 @@
 from datetime import date
+from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base, Key, Revision
@@ -35,3 +36,32 @@ class QueuedNightsRow(Base):
     check_out: Mapped[date]
     available: Mapped[bool | None]
     min_nights: Mapped[int | None]
+
+
+class ReservationRow(Base):
+    """What holds some of a home's nights: a `rankdesk.reservations.Reservation`. It names no guest."""
+
+    __tablename__ = "reservations"
+    __table_args__ = (Index(None, "external_id", postgresql_where=text("external_id IS NOT NULL")),)
+
+    id: Mapped[Key]
+    home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), index=True)
+    external_id: Mapped[str | None]
+    check_in: Mapped[date]
+    check_out: Mapped[date]
+    is_held: Mapped[bool]
+    is_from_api: Mapped[bool]
+
+
+class CalendarChangeRow(Base):
+    """A home that an import gave nights for, kept until that import is undone or too old to undo.
+
+    `rankdesk.imports.calendar_storage` packs `difference`, which is null if the import changed nothing. There
+    is no foreign key, because checking one for each row would slow imports.
+    """
+
+    __tablename__ = "calendar_changes"
+
+    revision: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    home_id: Mapped[str] = mapped_column(HomeId, primary_key=True)
+    difference: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))

@@ -1,7 +1,7 @@
 from datetime import date
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Text, true
+from sqlalchemy import BigInteger, ForeignKey, Text, false, true
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -48,3 +48,7 @@ class HomeRow(Base):
     favorites: Mapped[int | None]
     external_rating: Mapped[float | None]
     attributes: Mapped[dict[str, Any] | None]
+    # The change that added it. Null stands for a file that can no longer be undone, or for the demo.
+    added_in: Mapped[int | None] = mapped_column(BigInteger)
+    # Inactive only because a whole file lacked it, so that the next one to list it brings it back.
+    is_delisted: Mapped[bool] = mapped_column(server_default=false())

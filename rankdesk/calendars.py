@@ -1,5 +1,6 @@
 """Packing and merging homes' calendars. Nights are day numbers."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +15,10 @@ from strategies.calendar import WORD, PackedCalendar
 # Nights and minimum stays are stored in 16 bits each.
 EARLIEST_NIGHT, LATEST_NIGHT = date(2000, 1, 1), date(2099, 12, 31)
 LONGEST_MINIMUM = 2**16 - 1
+
+# Nights as the bits of one integer, counted from `ORIGIN`, so that union and difference are `|` and `& ~`.
+NightSet = int
+ORIGIN = day_number(EARLIEST_NIGHT) // WORD * WORD
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +82,51 @@ def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]
 
 
 def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
-    """The stored calendar with some nights replaced. An end only ever moves later."""
+    """The stored calendar with some nights replaced. What it covers grows only by news that `ends`."""
     last_night = news.stop - 1 if news.ends else None
     if stored is None:
         return pack(news.first, news.blocked, last_night, news.minimums)
     start = min(stored.first_night, news.first)
-    stop = max(_stop(stored), news.stop)
+    stop = max(_stop(stored), stored.first_night, news.stop)
     blocked, minimums = unpack(stored, start, stop)
     if stored.last_night is not None:
         if news.ends:
-            # Nights between the old end and the news could not be booked, and nothing says they now can.
+            # Nights between the calendar and the news could not be booked, and nothing says they now can.
             blocked[stored.last_night + 1 - start : news.first - start] = True
+            blocked[news.stop - start : stored.first_night - start] = True
         last_night = max(stored.last_night, last_night or 0)
     window = slice(news.first - start, news.stop - start)
     known = True if news.unknown is None else ~news.unknown
     np.copyto(blocked[window], news.blocked, where=known)
     if news.minimums is not None:
         np.copyto(minimums[window], news.minimums, where=known)
-    return pack(start, blocked, last_night, minimums)
+    first = start if news.ends or last_night is None else stored.first_night
+    return pack(first, blocked[first - start :], last_night, minimums[first - start :])
+
+
+def night_set(start: int, stop: int) -> NightSet:
+    """The nights from `start` up to `stop`."""
+    return ((1 << stop - start) - 1) << start - ORIGIN
+
+
+def runs_of(nights: NightSet) -> list[tuple[int, int]]:
+    """Each run of consecutive nights, as its first night and the one after its last."""
+    digits = f"{nights:b}"[::-1]
+    return [(ORIGIN + run.start(), ORIGIN + run.end()) for run in re.finditer("1+", digits)]
+
+
+def blocked_in(calendar: PackedCalendar | None) -> NightSet:
+    return int.from_bytes(calendar.blocked, "little") << _origin(calendar) - ORIGIN if calendar else 0
+
+
+def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
+    """The calendar with just these nights blocked. It covers the same nights as before."""
+    first = calendar.first_night
+    if calendar.last_night is None and nights:
+        first = min(first, ORIGIN + (nights & -nights).bit_length() - 1)
+    bits = nights >> first - ORIGIN << first % WORD
+    blocked = bits.to_bytes(-(-bits.bit_length() // WORD) * 8, "little")
+    return PackedCalendar(first, calendar.last_night, blocked, calendar.minimums)
 
 
 def apply_changes(

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import psycopg
 from sqlalchemy import Engine, exc, func, select
@@ -70,13 +70,15 @@ class _OvertakenError(Exception):
 class BulkWrite(Write):
     """A write that takes the commit lock only at its end, or a preview of one, which must write nothing.
 
-    `base_revision` is the last change before it had its subjects to itself.
+    `base_revision` is the last change before it had its subjects to itself. `details` gathers what the
+    work wants kept in the change's details.
     """
 
     base_revision: int = 0
     is_preview: bool = False
     wait_seconds: float = WAIT_SECONDS
     headroom: int = 0
+    details: dict[str, Any] = field(default_factory=dict)
     _has_turn: bool = False
 
     @property

@@ -1,8 +1,8 @@
-"""Who changed what, when and why; and undoing a change to priorities, a home or a market."""
+"""Who changed what, when and why; and undoing a change."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from rankdesk.actors import WRITES, Actor, Right
 from rankdesk.desk import BulkWrite, Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details, write_details
+from rankdesk.imports.undo import LOCKS, undo_import, undo_period
 from rankdesk.markets import write_settings
 from rankdesk.priorities.undo import Step, steps_of, undo_priorities
 from strategies.phrases import count
@@ -33,7 +34,7 @@ class Change:
 
     @property
     def can_be_undone(self) -> bool:
-        return self.action in UNDOABLE
+        return self.action in UNDOABLE or bool(self.details.get("can_be_undone"))
 
 
 def changes(
@@ -84,9 +85,17 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
         change = _change(row)
     if not change.can_be_undone:
         raise RankdeskError(
-            "Only changes to priorities, a home or a market's settings can be undone; this is: "
-            f"{change.summary}."
+            "Only changes to priorities, a home or a market's settings, and imports of homes or calendars, "
+            f"can be undone; this is: {change.summary}."
         )
+    if change.action == "import":
+        if home_ids:
+            raise RankdeskError("An import is undone as a whole, not for some of its homes.")
+        if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
+            raise RankdeskError(
+                f"An import can be undone for {count(period.days, 'day')}, and this one is older."
+            )
+        return desk.bulk_write(actor, change.action, partial(_undo_import, change=change), locks=LOCKS)
     if change.action == "priority":
         return desk.bulk_write(
             actor, change.action, partial(_undo_priorities, change=change, home_ids=home_ids)
@@ -103,6 +112,10 @@ def _undo_priorities(write: BulkWrite, *, change: Change, home_ids: Collection[s
     outcome = f" for {count(undone, 'priority', 'priorities')}"
     outcome += f"; {left:,} changed since and stayed" if left else ""
     return _record_undo(write, change, outcome)
+
+
+def _undo_import(write: BulkWrite, *, change: Change) -> str:
+    return _record_undo(write, change, f": {undo_import(write, change.id, change.details)}")
 
 
 def _record_undo(write: Write, change: Change, outcome: str) -> str:

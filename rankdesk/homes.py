@@ -114,6 +114,8 @@ def set_details(
     for name, value in changed.items():
         stored = {shown: code for code, shown in areas.items()}.get(value, value) if name == "area" else value
         setattr(home, name, stored)
+    if "active" in changed:
+        home.is_delisted = False
     if changed and (home.latitude, home.longitude) == (0, 0):
         raise RankdeskError("Latitude 0 and longitude 0 is a spot in the open sea, not a home's position.")
     return {name: (present[name], value) for name, value in changed.items()}

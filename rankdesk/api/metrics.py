@@ -17,6 +17,7 @@ from models import JobRunRow, MarketRow
 from rankdesk.api.service import Service
 from rankdesk.database.locks import count_waiting
 from rankdesk.errors import UnavailableError
+from rankdesk.logs import logging_failure
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -58,7 +59,8 @@ class Metrics:
 
         def watch() -> None:
             while not leaving.wait(EVERY_SECONDS):
-                self._note_state()
+                with logging_failure("Noting the worker's metrics"):
+                    self._note_state()
 
         self._note_state()
         threading.Thread(target=watch, name="metrics", daemon=True).start()

@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from rankdesk.api import shapes
 from rankdesk.api.service import Service
 from rankdesk.errors import RankdeskError
-from rankdesk.events.log import WRITTEN_WITHIN_SECONDS
 from rankdesk.events.recording import Receipt, record_events
 from rankdesk.keys import Key, Scope
 from rankdesk.members import Erased, erase_member, present_taste
@@ -152,13 +151,9 @@ async def events(call: Call, batch: shapes.EventBatch) -> Receipt:
 
 async def erase(call: Call, member: shapes.Member) -> Erased:
     """Delete a member's searches and events for good. Their bookings then count in no figure."""
-
-    def with_what_is_waiting() -> Erased:
-        call.service.log.flush()
-        return erase_member(call.service.desk, call.key.actor, member.member_id)
-
-    await asyncio.sleep(WRITTEN_WITHIN_SECONDS)  # or another worker would log their last search afterwards
-    return await call.service.write("erase", with_what_is_waiting)
+    return await call.service.write(
+        "erase", partial(erase_member, call.service.desk, call.key.actor, member.member_id)
+    )
 
 
 async def homes(call: Call, batch: shapes.HomeBatch) -> Updated:

@@ -15,7 +15,8 @@ from rankdesk.backups.freshness import holds_work
 from rankdesk.backups.revocations import Revocations
 from rankdesk.backups.tables import load, lock
 from rankdesk.backups.upgrading import up_to_date
-from rankdesk.desk import Desk, begin_change, take_turn
+from rankdesk.database.locks import Lock, acquire
+from rankdesk.desk import Desk, begin_change
 from rankdesk.errors import ConflictError
 from rankdesk.events.erasures import erase_again, erasures
 from rankdesk.jobs.queue import enqueue
@@ -68,7 +69,8 @@ def _keep_writers_out(session: Session) -> str | None:
     """Until the transaction ends. If that has to wait, hold nothing and say why."""
     with session.begin_nested() as attempt:
         try:
-            take_turn(session)
+            for writers in Lock:  # in order, so that bookings go on while it waits for an import
+                acquire(session, writers)
             lock(session, Base.metadata.sorted_tables, "EXCLUSIVE")
         except psycopg.errors.DeadlockDetected:
             attempt.rollback()

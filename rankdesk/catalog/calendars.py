@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import or_, select, true
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, HomeRow, QueuedNightsRow
@@ -17,22 +17,20 @@ def load_calendars(
 ) -> dict[str, PackedCalendar]:
     """The calendars of those of these homes that have one, without changes queued after revision `until`."""
     row, home_ids = CalendarRow, list(home_ids)
-    wanted = [is_among(QueuedNightsRow.home_id, home_ids)]
-    if until is not None:
-        wanted.append(QueuedNightsRow.revision <= until)
     query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
     stored = {
         home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
         for rows in batches(session, query.where(is_among(row.home_id, home_ids)))
         for home_id, first, last, blocked, minimums in rows
     }
-    return stored | apply_changes(stored, _queued_changes(session, *wanted))
+    return stored | apply_changes(stored, queued_changes(session, home_ids, until))
 
 
-def _queued_changes(session: Session, *conditions: ColumnElement[bool]) -> list[NightsChange]:
-    """The queued changes in the order they were made, without those of homes that have been removed since."""
+def queued_changes(session: Session, home_ids: Iterable[str], until: int | None) -> list[NightsChange]:
+    """Some homes' queued changes, in the order they were made. A home that has been removed has none."""
     row = QueuedNightsRow
-    query = select(*(getattr(row, name) for name in NightsChange._fields)).where(*conditions).order_by(row.id)
+    query = select(*(getattr(row, name) for name in NightsChange._fields)).order_by(row.id)
+    query = query.where(is_among(row.home_id, home_ids), true() if until is None else row.revision <= until)
     return list(map(NightsChange._make, session.execute(query.join(HomeRow, HomeRow.id == row.home_id))))
 
 

@@ -15,6 +15,8 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Engine, event
 
+from rankdesk.logs import logging_failure
+
 LOOK_EVERY_SECONDS = 2
 
 Connection = psycopg.Connection[Any]
@@ -37,10 +39,11 @@ def watchdog(engine: Engine, probe: Callable[[], Connection]) -> Iterator[None]:
     def watch() -> None:
         earlier: set[Connection] = set()
         while not leaving.wait(LOOK_EVERY_SECONDS):
-            present = waiting()
-            if present & earlier and _is_frozen(probe):
-                _sever(waiting())
-            earlier = present
+            with logging_failure("Checking whether Postgres answers"):
+                present = waiting()
+                if present & earlier and _is_frozen(probe):
+                    _sever(waiting())
+                earlier = present
 
     event.listen(engine, "connect", note, insert=True)
     threading.Thread(target=watch, name="watchdog", daemon=True).start()

@@ -20,7 +20,6 @@ from rankdesk.events.erasures import drop_erased, drop_stragglers
 from rankdesk.searches import Query, SearchRequest
 
 EVERY_SECONDS = 0.5
-WRITTEN_WITHIN_SECONDS = 2 * EVERY_SECONDS  # by every process, unless it has a backlog
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
 ROWS_A_TURN = 25

@@ -1,34 +1,48 @@
 """Importing availability, from one row a night or one row a reservation."""
 
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
-from models import HomeRow
+from models import HomeRow, MarketRow, ReservationRow
 from rankdesk.actors import Actor
-from rankdesk.availability import calendars_before, store_calendars
-from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT, Nights, merge, unpack
+from rankdesk.calendars import (
+    EARLIEST_NIGHT,
+    LATEST_NIGHT,
+    Nights,
+    NightSet,
+    blocked_in,
+    merge,
+    night_set,
+    with_blocked,
+)
+from rankdesk.catalog.loading import market_of
+from rankdesk.database.bulk import is_among
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_rows import Spans, Status, read_spans
+from rankdesk.imports.calendar_storage import CalendarImport
+from rankdesk.imports.concerns import is_four_fifths, last_export, note_export
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.report import LISTED, Listing, Outcome, Report
+from rankdesk.imports.report import Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import existing_market
-from strategies.arrays import Ints, Mask, day_number, day_of
+from rankdesk.reservations import Availability, Reservation, after_list, held_nights
+from strategies.arrays import day_number, day_of
 from strategies.calendar import PackedCalendar
 from strategies.phrases import count, listing, long_date
 
-HOMES_A_STEP = 2_000
+Wanted = Callable[[str, Availability], Availability]
 
 
 def import_calendar(
@@ -43,10 +57,10 @@ def import_calendar(
     whole_market: bool = False,
     home: str | None = None,
 ) -> Report:
-    """Replace the nights of the file's homes within the file's dates.
+    """Set the nights that a nightly calendar lists, or add, move and cancel the reservations of a list.
 
-    A list of reservations cannot show that it also covers dates or homes on which it has none.
-    `first_night` and `last_night` widen its dates, and `whole_market` makes it cover all of `market`.
+    A list frees a night that it does not mention only where it is declared complete: for its own homes from
+    `first_night` to `last_night`, or with `whole_market` for all homes of `market`.
     """
     if whole_market and market is None:
         raise RankdeskError("Name the market that the file covers in whole with --market.")
@@ -55,120 +69,176 @@ def import_calendar(
         raise RankdeskError(
             f"The first and last night must be in order, from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}."
         )
-    store = partial(
-        _store, market=market, covers=list(map(day_number, covers)), whole_market=whole_market, home=home
-    )
+    if len(covers) == 1 and not whole_market:
+        raise RankdeskError("To say that a list is complete, give both its first night and its last.")
+    declared = _Declaration(first_night, last_night, whole_market)
+    store = partial(_store, market=market, declared=declared, home=home)
     return import_table(desk, actor, path, CALENDAR, options, store, [Lock.CALENDARS])
 
 
+@dataclass(frozen=True)
+class _Declaration:
+    """What a person says that a list covers, beyond its rows."""
+
+    first_night: date | None
+    last_night: date | None
+    whole_market: bool
+
+    @property
+    def is_complete(self) -> bool:
+        return self.whole_market or self.first_night is not None
+
+    def nights(self, spans: Spans) -> tuple[int, int]:
+        """The file's first night, and the one after its last: as declared, or else as listed."""
+        first = day_number(self.first_night) if self.first_night else None
+        stop = day_number(self.last_night) + 1 if self.last_night else None
+        if not (len(spans.start) or (first and stop)):
+            raise RankdeskError("The file lists no nights, so give the first and last night that it covers.")
+        first = first or int(spans.start.min())
+        return first, max(stop or int(spans.stop.max()), first)
+
+
 def _store(
-    write: BulkWrite,
-    table: Table,
-    *,
-    market: str | None,
-    covers: list[int],
-    whole_market: bool,
-    home: str | None,
+    write: BulkWrite, table: Table, *, market: str | None, declared: _Declaration, home: str | None
 ) -> Outcome:
     session = write.session
     named = existing_market(session, market) if market is not None else None
     refuse_demo([named] if named else [])
     spans = read_spans(session, table, named, home)
-    markets = spans.markets
-    if spans.lists_free_nights and (covers or whole_market):
+    if spans.lists_free_nights and declared.is_complete:
         raise RankdeskError("This calendar lists free nights, so it shows by itself what it covers.")
-    first = min([int(spans.start.min()), *covers])
-    stop = max([int(spans.stop.max()), *(night + 1 for night in covers)])
-    others: list[str] = []
-    if named and whole_market:
-        listed = set(spans.home_ids)
-        others = [
-            one
-            for one in session.scalars(select(HomeRow.id).filter_by(market_id=named.id))
-            if one not in listed
-        ]
+    first, stop = declared.nights(spans)
+    codes, edges = np.unique(spans.home, return_index=True)
+    ends = [*edges[1:].tolist(), len(spans.home)]
+    rows = {
+        spans.home_ids[code]: slice(low, high)
+        for code, low, high in zip(codes.tolist(), edges.tolist(), ends, strict=False)
+    }
+    covered = set(rows) | ({home} if home else set())
+    if named and declared.whole_market:
         if spans.has_strays:
             raise RankdeskError("Some rows have no usable id, so the file cannot stand for the whole market.")
+        covered |= set(session.scalars(select(HomeRow.id).filter_by(market_id=named.id))) - spans.doubted
+    # A skipped row may be a reservation, so nothing that such a home's other rows leave unsaid is freed.
+    complete = covered - spans.doubted if declared.is_complete else set()
 
-    counts = dict.fromkeys(("added", "changed", "unchanged", "nights_blocked", "nights_freed"), 0)
-    examples: list[dict[str, object]] = []
-    homes = len(np.unique(spans.home)) + len(others)
-    write.expect(homes)
-    news = _news(table, spans, first, stop, others)
-    for done in range(0, homes, HOMES_A_STEP):
-        table.options.progress("Storing calendars", 0.5 + 0.5 * done / homes)
-        some = dict(islice(news, HOMES_A_STEP))
-        stored = calendars_before(write, some)
-        merged = {home: merge(stored.get(home), nights) for home, nights in some.items()}
-        for home_id, nights in some.items():
-            blocked, freed, verdict = _compare(stored.get(home_id), merged[home_id], nights)
-            counts[verdict] += 1
-            counts["nights_blocked"] += blocked
-            counts["nights_freed"] += freed
-            if verdict == "unchanged":
-                del merged[home_id]
-            elif len(examples) < LISTED:
-                examples.append({"Id": home_id, "Nights newly blocked": blocked, "Nights freed": freed})
-        if not table.options.dry_run:
-            store_calendars(write, merged)
+    if spans.is_nightly:
+        wanted = _from_nights(spans, rows, complete, first, stop)
+    else:
+        wanted = _from_reservations(spans, rows, complete, first, stop)
+        if not home:
+            covered |= _holders(session, spans) - spans.doubted
+    write.expect(len(covered))
+    storing = CalendarImport(write, spans.markets)
+    storing.replace(
+        sorted(covered), wanted, lambda share: table.options.progress("Storing calendars", 0.5 + share / 2)
+    )
+    table.concerns += storing.concerns()
 
+    counts, names = storing.counts, [one.name for one in spans.markets]
     shape = (
         "one row a night" if spans.is_nightly else "one row a reservation, whose check-out night stays free"
     )
-    ending = (
-        "Nights after a home's last one cannot be booked."
-        if spans.lists_free_nights
-        else "Unlisted nights are free."
-    )
-    return Outcome(
-        subject=f"the calendars of {count(homes, 'home')} in {listing([one.name for one in markets])}",
-        counts=counts,
-        markets=[one.name for one in markets],
-        listings=[Listing("Added or changed", counts["added"] + counts["changed"], examples)],
-        notes=[
-            f"The file has {shape}. It covers {long_date(day_of(first))} to {long_date(day_of(stop - 1))}.",
-            f"Nights newly blocked: {counts['nights_blocked']:,}. Nights freed: {counts['nights_freed']:,}.",
-            ending,
-        ],
-    )
-
-
-def _news(
-    table: Table, spans: Spans, first: int, stop: int, others: list[str]
-) -> Iterator[tuple[str, Nights]]:
-    homes, edges = np.unique(spans.home, return_index=True)
-    ends = spans.lists_free_nights
-    for code, low, high in zip(homes.tolist(), edges, [*edges[1:], len(spans.home)], strict=True):
-        home_id = spans.home_ids[code]
-        starts, stops, blocks = (
-            spans.start[low:high],
-            spans.stop[low:high],
-            spans.status[low:high] == Status.HELD,
+    notes = [
+        f"The file has {shape}. It covers {long_date(day_of(first))} to {long_date(day_of(stop - 1))}.",
+        f"Nights newly blocked: {counts['nights_blocked']:,}. Nights freed: {counts['nights_freed']:,}.",
+    ]
+    if spans.lists_free_nights:
+        notes.append("Nights before a home's first one and after its last cannot be booked.")
+        for one in spans.markets:
+            _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
+    else:
+        notes.append(
+            f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
         )
-        begin, end = (int(starts.min()), int(stops.max())) if ends else (first, stop)
-        starts, stops = starts - begin, stops - begin
+    write.details["can_be_undone"] = True
+    return Outcome(
+        subject=f"the calendars of {count(len(covered), 'home')} in {listing(names)}",
+        counts=counts,
+        markets=names,
+        listings=[Listing("Added or changed", counts["added"] + counts["changed"], storing.examples)],
+        notes=notes,
+    )
+
+
+def _from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int) -> Wanted:
+    """What one row a night makes of each home. A cancelled night is freed unless a reservation holds it."""
+    ends = spans.lists_free_nights
+
+    def wanted(home_id: str, stored: Availability) -> Availability:
+        own = rows.get(home_id, slice(0))
+        nights, status = spans.start[own], spans.status[own]
+        edges = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
+        edges += [first, stop] if home_id in complete or not edges else []
+        begin, length = min(edges), max(edges) - min(edges)
+        blocked, unknown, places = np.zeros(length, bool), np.ones(length, bool), nights - begin
+        if home_id in complete:
+            unknown[first - begin : stop - begin] = False
+        unknown[places[status <= Status.FREE]] = False
+        blocked[places[status == Status.HELD]] = True
+        if (status == Status.CANCELLED).any():
+            held = held_nights(stored.reservations)
+            cancelled = nights[status == Status.CANCELLED].tolist()
+            unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
         minimums = None
         if spans.minimum is not None:
-            minimums = np.zeros(end - begin, np.int64)
-            minimums[starts] = spans.minimum[low:high]
-        blocked = _covered(starts[blocks], stops[blocks], end - begin)
-        unknown = ~_covered(starts, stops, end - begin) if home_id in spans.doubted else None
-        yield home_id, Nights(begin, blocked, minimums, ends, unknown)
-    for home_id in others:
-        yield home_id, Nights(first, np.zeros(stop - first, bool))
+            minimums = np.zeros(length, np.int64)
+            minimums[places] = spans.minimum[own]
+        return stored._replace(
+            calendar=merge(stored.calendar, Nights(begin, blocked, minimums, ends, unknown))
+        )
+
+    return wanted
 
 
-def _covered(starts: Ints, stops: Ints, length: int) -> Mask:
-    """The nights that are in at least one of the runs."""
-    steps = np.bincount(starts, minlength=length + 1) - np.bincount(stops, minlength=length + 1)
-    return steps.cumsum()[:length] > 0
+def _from_reservations(
+    spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int
+) -> Wanted:
+    """What a list of reservations makes of each home."""
+    keys = spans.keys or [None] * len(spans.home)
+    listed = list(zip(keys, spans.start.tolist(), spans.stop.tolist(), spans.status.tolist(), strict=True))
+    all_keys, window = set(filter(None, keys)), night_set(first, stop)
+    empty = PackedCalendar(first, None, b"", b"")
+
+    def wanted(home_id: str, stored: Availability) -> Availability:
+        own = listed[rows[home_id]] if home_id in rows else []
+        freed: NightSet = window if home_id in complete else 0
+        news = set()
+        for key, start, end, status in own:
+            if status == Status.FREE:
+                freed |= night_set(start, end)
+            elif status != Status.UNCONFIRMED:
+                news.add(Reservation(key, start, end, status == Status.HELD))
+        known = {key for key, *_ in own if key} if home_id in spans.doubted else all_keys
+        reservations, released = after_list(stored.reservations, frozenset(news), known)
+        blocked = blocked_in(stored.calendar) & ~(freed | released) | held_nights(news)
+        return Availability(with_blocked(stored.calendar or empty, blocked), reservations)
+
+    return wanted
 
 
-def _compare(old: PackedCalendar | None, new: PackedCalendar, news: Nights) -> tuple[int, int, str]:
-    """The nights newly blocked, the nights freed, and whether the calendar is added, changed or unchanged."""
-    if old is None:
-        return int(news.blocked.sum()), 0, "added"
-    if old == new:
-        return 0, 0, "unchanged"
-    before, after = (unpack(calendar, news.first, news.stop)[0] for calendar in (old, new))
-    return int((after & ~before).sum()), int((before & ~after).sum()), "changed"
+def _holders(session: Session, spans: Spans) -> set[str]:
+    """The homes that hold one of the list's reservations now, and so lose it if it has moved."""
+    keys = set(filter(None, spans.keys or ()))
+    query = select(HomeRow.id).join(ReservationRow).where(is_among(ReservationRow.external_id, keys))
+    here = HomeRow.market_id.in_([market.id for market in spans.markets])
+    return set(session.scalars(query.where(here, ReservationRow.is_held))) if keys else set()
+
+
+def _note_whole_calendar(
+    write: BulkWrite, table: Table, market: MarketRow, listed: Collection[str], first: date, last: date
+) -> None:
+    """Doubt a nightly calendar that is older than the market's last, and note one of nearly all homes."""
+    session = write.session
+    before = last_export(session, CALENDAR.name, market.id)
+    if before and first < before[0] and last < before[1]:
+        table.concerns.append(
+            f"It begins on {long_date(first)}, and the last calendar of {market.name} began on "
+            f"{long_date(before[0])}, so it looks like an older export."
+        )
+    figures = select(func.count().filter(is_among(HomeRow.id, listed)), func.count())
+    homes = session.execute(figures.where(HomeRow.market_id == market.id, HomeRow.active)).one()
+    if not is_four_fifths(*homes):
+        return
+    if first <= market_of(market).today(datetime.now(UTC)):  # or it is of a season, not of the present
+        note_export(write.details, CALENDAR.name, market.id, first, last)

@@ -16,9 +16,9 @@ from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.events.event import CLOCK_SLACK
 from rankdesk.imports.columns import Texts
+from rankdesk.imports.concerns import check_currency
 from rankdesk.imports.event_columns import EVENTS, OF_THE_SEARCH, OPTIONS
 from rankdesk.imports.event_storage import ONE_SEARCH_SECONDS, Impressions
-from rankdesk.imports.homes import check_currency
 from rankdesk.imports.known_homes import NO_MARKET, markets_of, refuse_demo
 from rankdesk.imports.moments import DAY
 from rankdesk.imports.options import DEFAULTS, Options

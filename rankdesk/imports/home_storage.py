@@ -1,6 +1,7 @@
 """Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -24,13 +25,43 @@ LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "attributes": "Attributes",
 }
 BOTH = "incoming AS new JOIN homes AS old USING (id)"
+IS_FROM_API = "(added_in IN (SELECT id FROM changes WHERE action = 'homes')) IS TRUE"
+# The homes that a file lists are those in `incoming`, and those of its skipped rows.
+CENSUS = f"""
+    SELECT old.market_id, count(*) AS active, count(*) FILTER (WHERE listed.id IS NULL) AS lacking,
+        count(*) FILTER (WHERE listed.id IS NULL AND {IS_FROM_API}) AS from_api
+    FROM homes AS old
+    LEFT JOIN (SELECT id FROM incoming UNION ALL SELECT unnest(%(skipped)s::text[])) AS listed USING (id)
+    WHERE old.market_id = ANY(%(markets)s) AND old.active GROUP BY 1
+"""
+MISSING = f"""
+    market_id = ANY(%(markets)s) AND active AND NOT {IS_FROM_API}
+    AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id)
+    AND NOT EXISTS (SELECT FROM unnest(%(skipped)s::text[]) AS listed WHERE listed = homes.id)
+"""
 
 
 @dataclass(frozen=True)
 class Difference:
+    """What a file changes in stored homes.
+
+    `losses` counts, by market and field, the active homes that lose a value, or are deactivated.
+    """
+
     changed: int
     by_field: dict[str, int]
     listing: Listing
+    losses: dict[int, dict[str, int]]
+    reactivated: int
+
+
+@dataclass(frozen=True)
+class Census:
+    """A market's active homes, those of them that the file lacks, and those of these that the API added."""
+
+    active: int = 0
+    lacking: int = 0
+    from_api: int = 0
 
 
 class Incoming:
@@ -45,6 +76,9 @@ class Incoming:
         """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
         self._connection, self._write, self._table = driver(write.session), write, table
         self._new, self._stored = np.flatnonzero(table.good & is_new), np.flatnonzero(table.good & ~is_new)
+        ids = table.texts("id")
+        skipped = np.unique(ids.codes[table.bad & ~is_new])
+        self._skipped = ids.distinct.take(skipped[~np.isin(skipped, ids.codes[self._stored])]).to_pylist()
         self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
         self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
         for name, field in FIELDS.items():
@@ -104,7 +138,8 @@ class Incoming:
         arrays = self._arrays(rows, unknown_attribute=None)
         if "active" in arrays:
             arrays["active"] = arrays["active"].fill_null(True)
-        return pa.table({"revision": np.full(len(rows), self._write.revision), **arrays})
+        revisions = np.full(len(rows), self._write.revision)
+        return pa.table({"revision": revisions, "added_in": revisions, **arrays})
 
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
         """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
@@ -131,13 +166,53 @@ class Incoming:
     def _any_differs(self) -> str:
         return f"({' OR '.join(map(self._differs, self._values))})"
 
+    def census(self, markets: list[int]) -> defaultdict[int, Census]:
+        rows = self._run(CENSUS, {"markets": markets, "skipped": self._skipped})
+        return defaultdict(Census, {row.pop("market_id"): Census(**row) for row in rows})
+
+    def bring_back(self, whole_markets: list[int], *, everyone: bool) -> None:
+        """Have listed homes reactivated: `everyone`, or those delisted from a market that the file is all of.
+
+        A cell of an `active` column has the last word.
+        """
+        if everyone or whole_markets:
+            is_whole = f"new.market_id = ANY(ARRAY{list(map(int, whole_markets))}::bigint[])"
+            unsaid = "true" if everyone else f"(old.active OR old.is_delisted AND {is_whole})"
+            self._values["active"] = (
+                f"coalesce(new.active, {unsaid})" if "active" in self._columns else unsaid
+            )
+
     def compare(self) -> Difference:
+        tests = {name: self._differs(name) for name in self._values}
+        lost = {
+            name: f"old.{name} IS NOT NULL AND {self._values[name]} IS NULL" for name in FIELDS.keys() & tests
+        }
+        keys = {f"key{number}": name for number, name in enumerate(self._attributes)}
+        lost |= {
+            name: f"old.attributes ? %({key})s AND new.attributes ->> %({key})s IS NULL"
+            for key, name in keys.items()
+        }
+        active = self._values.get("active", "old.active")
+        lost["active"] = f"NOT {active}"
         counts = ", ".join(
-            f"count(*) FILTER (WHERE {self._differs(name)}) AS {name}" for name in self._values
+            f"count(*) FILTER (WHERE {test})"
+            for test in (
+                "true",
+                f"NOT old.active AND {active}",
+                *tests.values(),
+                *(f"old.active AND {one}" for one in lost.values()),
+            )
         )
-        (totals,) = self._run(f"SELECT count(*) AS homes, {counts} FROM {BOTH} WHERE {self._any_differs}")
-        changed = totals.pop("homes")
-        by_field = {name: number for name, number in totals.items() if number}
+        rows = self._run(
+            f"SELECT old.market_id, ARRAY[{counts}] AS counts FROM {BOTH} "
+            f"WHERE {self._any_differs} GROUP BY 1",
+            {key: name.removeprefix(ATTRIBUTE_PREFIX) for key, name in keys.items()},
+        )
+        losses = {row["market_id"]: dict(zip(lost, row["counts"][-len(lost) :], strict=True)) for row in rows}
+        changed, reactivated, *totals = np.sum(
+            [[0] * (2 + len(tests) + len(lost)), *(row["counts"] for row in rows)], axis=0
+        ).tolist()
+        by_field = {name: number for name, number in zip(tests, totals, strict=False) if number}
         examples: list[dict[str, Any]] = []
         if changed:
             pairs = ", ".join(
@@ -153,32 +228,30 @@ class Incoming:
         by_field = {
             name.removesuffix("_id") if name == "market_id" else name: n for name, n in by_field.items()
         }
-        return Difference(changed, by_field, Listing("Changed", changed, examples))
+        return Difference(changed, by_field, Listing("Changed", changed, examples), losses, reactivated)
 
     def inactive(self) -> int:
-        return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE NOT old.active")[0]["count"])
+        """How many listed homes would stay inactive, though the file does not say that they are."""
+        unsaid = "new.active IS NULL" if "active" in self._columns else "true"
+        stays = f"NOT old.active AND NOT {self._values.get('active', 'false')} AND {unsaid}"
+        return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE {stays}")[0]["count"])
 
-    def missing(self, markets: list[int], also_listed: list[str], *, deactivate: bool) -> Listing:
-        """The active homes of these markets that the file does not list."""
-        unlisted = (
-            "market_id = ANY(%(markets)s) AND active "
-            "AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id) "
-            "AND NOT EXISTS (SELECT FROM unnest(%(also)s::text[]) AS listed WHERE listed = homes.id)"
-        )
-        given = {"markets": markets, "also": also_listed}
-        shown = 'id AS "Id", name AS "Name", area AS "Area", count(*) OVER () AS total'
-        rows = self._run(f"SELECT {shown} FROM homes WHERE {unlisted} ORDER BY id LIMIT {LISTED}", given)
-        totals = [row.pop("total") for row in rows]
-        if deactivate and rows:
-            self._run(
-                f"UPDATE homes SET active = false, revision = %(revision)s WHERE {unlisted}",
-                given | {"revision": self._write.revision},
-            )
-        return Listing("No longer listed", max(totals, default=0), rows)
+    def missing(self, markets: list[int]) -> list[dict[str, Any]]:
+        """The first of these markets' active homes that files added, and that this one does not list."""
+        query = f'SELECT id AS "Id", name AS "Name", area AS "Area" FROM homes WHERE {MISSING} ORDER BY id'
+        return self._run(f"{query} LIMIT {LISTED}", {"markets": markets, "skipped": self._skipped})
+
+    def delist_missing(self, markets: list[int]) -> None:
+        given = {"markets": markets, "skipped": self._skipped, "revision": self._write.revision}
+        values = "(active, is_delisted, revision) = (false, true, %(revision)s)"
+        self._run(f"UPDATE homes SET {values} WHERE {MISSING}", given)
 
     def store(self, *, changed: bool) -> None:
         """Write the homes that differ and the new ones, in steps so that progress shows."""
-        names, values = ", ".join(self._values), ", ".join(self._values.values())
+        stored = dict(self._values)
+        if "active" in stored:
+            stored["is_delisted"] = f"old.is_delisted AND NOT {stored['active']}"
+        names, values = ", ".join(stored), ", ".join(stored.values())
         update = (
             f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
             f"WHERE new.id = old.id AND line >= %(start)s AND line < %(stop)s AND {self._any_differs}"

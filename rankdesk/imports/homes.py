@@ -1,5 +1,6 @@
 """Importing homes: new ids are added, stored ones updated, and priorities never touched."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.actors import Actor
@@ -14,20 +16,27 @@ from rankdesk.catalog.loading import market_of
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.imports.available_from import has_rents, store_availability
+from rankdesk.imports.available_from import has_rents
+from rankdesk.imports.concerns import (
+    check_currency,
+    is_four_fifths,
+    is_from_inside_airbnb,
+    stop_unless_confirmed,
+)
 from rankdesk.imports.home_columns import HOMES
+from rankdesk.imports.home_concerns import check_age, check_losses, check_place, export_day
 from rankdesk.imports.home_storage import Incoming
 from rankdesk.imports.known_homes import NO_MARKET, market_names, markets_of
 from rankdesk.imports.layout import LackingColumnsError, Layout
-from rankdesk.imports.numbers import same_currency
 from rankdesk.imports.options import DEFAULTS, Options
 from rankdesk.imports.placement import check_against_market, check_coordinates
 from rankdesk.imports.report import LISTED, Listing, NoMarketError, Outcome, Report
+from rankdesk.imports.room_calendars import store_available_from
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import new_market, remove_demo_markets
 from rankdesk.reposts.storing import follow_homes
-from strategies.arrays import Floats, Ints, Mask, day_number
+from strategies.arrays import Ints, Mask, day_number
 from strategies.geo import median_point
 from strategies.phrases import count, listing
 from strategies.text import fold
@@ -43,111 +52,170 @@ def import_homes(
     options: Options = DEFAULTS,
     *,
     deactivate_missing: bool = False,
+    keep_missing: bool = False,
+    reactivate: bool = False,
     move: bool = False,
 ) -> Report:
     """Import into `market`, which is made if need be, or into the markets that the file's rows name.
 
-    `deactivate_missing` deactivates those markets' homes that the file does not list. `move` lets a home
-    that is stored in another market change markets.
+    A whole file deactivates the homes that it lacks, unless `keep_missing`, and brings back those that such
+    a file deactivated. `deactivate_missing` declares it whole. `reactivate` brings back every home that it
+    lists, and `move` lets a home that is stored in another market change markets.
     """
+    if deactivate_missing and keep_missing:
+        raise RankdeskError("Give --deactivate-missing or --keep-missing, not both.")
 
     def check(layout: Layout) -> None:
         if market is None and "market" not in layout.places:
             raise NoMarketError("homes")
 
-    store = partial(_store, market=market, deactivate_missing=deactivate_missing, move=move)
-    return import_table(desk, actor, path, HOMES, options, store, [Lock.CALENDARS, Lock.HOMES], check)
+    choices = _Choices(market, deactivate_missing, keep_missing, reactivate, move)
+    locks = [Lock.CALENDARS, Lock.HOMES]
+    return import_table(desk, actor, path, HOMES, options, partial(_store, choices=choices), locks, check)
+
+
+@dataclass(frozen=True)
+class _Choices:
+    market: str | None
+    is_whole: bool
+    keep_missing: bool
+    reactivate: bool
+    move: bool
 
 
 @dataclass(eq=False)
 class _Target:
-    """A market that some rows go into. `stored` is None while it is not known whether to make one."""
+    """A market that some rows go into. `stored` is None for one that is not there yet."""
 
     name: str
     rows: Mask
     stored: MarketRow | None
 
 
-def _store(
-    write: BulkWrite, table: Table, *, market: str | None, deactivate_missing: bool, move: bool
-) -> Outcome:
-    session, dry_run = write.session, table.options.dry_run
+def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
+    session = write.session
     # The demos count as gone, so that a real home may have a demo home's id, and a real market a demo's name.
     demos = session.scalars(select(MarketRow).filter_by(is_demo=True).order_by(MarketRow.id)).all()
     notes = [f"Real homes replace the demo market {demo.name}." for demo in demos]
     stored_in = markets_of(session, table)
     stored_in[np.isin(stored_in, [demo.id for demo in demos])] = NO_MARKET
     is_new = stored_in == NO_MARKET
-    targets = _targets(write, table, market)
+    targets = _targets(write, table, choices.market)
     _check(table, targets, is_new)
-    if not move:
-        names = market_names(session)
-        belongs = np.any(
-            [one.rows & (stored_in == one.stored.id) for one in targets if one.stored] or [is_new], 0
-        )
-        cause = "belongs to another market"
-        table.refuse(~is_new & ~belongs, "id", cause, "move", lambda row: names[stored_in[row]])
+    if not choices.move:
+        _refuse_moves(session, table, targets, stored_in)
     table.settle()
-    if deactivate_missing and table.refused("id")[is_new].any():
+    has_strays = bool(table.refused("id")[is_new].any())
+    if choices.is_whole and has_strays:
         raise RankdeskError(
             "Some rows have no usable id, so there is no telling which homes the file no longer lists. "
             "Correct those rows, or import without deactivating."
         )
 
-    good = table.good
-    targets = [one for one in targets if (one.rows & good).any()]
-    earliest = _earliest_listing(write, table, targets, is_new)
-    markets = np.zeros(len(table), np.int64)
-    for one in targets:
-        if one.stored is None:
-            own = one.rows & good
-            one.stored = _new_market(write, table, one.name, own, stored_in)
+    good, market_ids, new_markets = table.good, np.zeros(len(table), np.int64), []
+    earliest = None if "listed_on" in table else table.floats("first_review").copy()
+    rows_of: dict[MarketRow, Mask] = {}
+    for target in targets:
+        if not (own := target.rows & good).any():
+            continue
+        if (market := target.stored) is None:
+            new_markets.append(market := _new_market(write, table, target.name, own, stored_in))
             notes.append(
-                f"{one.stored.name} is a new market, with the time zone {one.stored.time_zone} and prices in "
-                f"{one.stored.currency} a {one.stored.lets_by}."
+                f"{market.name} is a new market, with the time zone {market.time_zone} and prices in "
+                f"{market.currency} a {market.lets_by}."
             )
-        markets[one.rows] = one.stored.id
-        check_currency(table, one.stored, "price")
+        rows_of[market], market_ids[own] = own, market.id
+        check_currency(table, market, "price", is_new=target.stored is None)
+        if exported_on := export_day(table, own):
+            check_age(write, table, market, exported_on)
+        # A market's first import says nothing about where its homes are, or when they were listed.
+        if session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
+            check_place(session, table, market, own)
+            if earliest is not None:
+                seen_on = exported_on or market_of(market).today(datetime.now(UTC))
+                np.fmin(earliest, day_number(seen_on), out=earliest, where=own & is_new)
 
-    incoming = Incoming(write, table, markets, is_new, earliest)
+    incoming = Incoming(write, table, market_ids, is_new, earliest)
     incoming.load()
+    census = incoming.census([market.id for market in rows_of])
+    looks_whole = is_from_inside_airbnb(table.layout) and not has_strays
+    whole = [
+        market_id
+        for market_id in (market.id for market in rows_of)
+        if choices.is_whole
+        or (
+            looks_whole
+            and is_four_fifths(census[market_id].active - census[market_id].lacking, census[market_id].active)
+        )
+    ]
+    incoming.bring_back(whole, everyone=choices.reactivate)
     difference = incoming.compare()
+    missing = {
+        market_id: own.lacking - own.from_api
+        for market_id, own in census.items()
+        if own.lacking > own.from_api
+    }
+    delisted = (
+        {}
+        if choices.keep_missing
+        else {market_id: missing[market_id] for market_id in missing.keys() & whole}
+    )
+    for market in rows_of:
+        losses = Counter(difference.losses.get(market.id, {})) + Counter(active=delisted.get(market.id, 0))
+        check_losses(table, market, census[market.id].active, losses)
+    stop_unless_confirmed(table)
+
     added, total = np.flatnonzero(good & is_new), int(good.sum())
+    counts = {
+        "added": len(added),
+        "changed": difference.changed,
+        "unchanged": total - len(added) - difference.changed,
+        "missing": sum(missing.values()),
+        "deactivated": sum(delisted.values()),
+        "reactivated": difference.reactivated,
+        "inactive": incoming.inactive(),
+    }
+    unlisted = Listing(
+        "No longer listed", counts["missing"], incoming.missing(list(missing)) if missing else []
+    )
+    if delisted and not choices.is_whole:
+        notes.append("This is a whole export of Inside Airbnb, so the homes that it lacks are deactivated.")
+    if spared := sum(census[market_id].from_api for market_id in whole):
+        notes.append(f"Not listed, but left active since the API added them: {count(spared, 'home')}.")
+
     write.expect(len(table))
-    if not dry_run:
+    if not write.is_preview:
         remove_demo_markets(write)
-        session.add_all(one.stored for one in targets)
+        session.add_all(new_markets)
         session.flush()
-    skipped_ids = table.texts("id").take(np.flatnonzero(table.bad & ~is_new)).to_pylist()
-    market_ids = np.unique(markets[good]).tolist()
-    missing = incoming.missing(market_ids, skipped_ids, deactivate=deactivate_missing and not dry_run)
-    if "active" not in table and (inactive := incoming.inactive()):
-        notes.append(f"Still inactive, as the file has no “active” column: {count(inactive, 'listed home')}.")
-    if not dry_run:
+        if delisted:
+            incoming.delist_missing(list(delisted))
         incoming.store(changed=bool(difference.changed))
         follow_homes(write)
-    for one in targets:
-        assert one.stored is not None
-        store_availability(write, table, one.stored, one.rows & good)
+    for market, own in rows_of.items():
+        store_available_from(write, table, market, own)
+    write.details |= {"can_be_undone": True, "new_markets": [market.id for market in new_markets]}
 
-    market_list = [one.stored.name for one in targets if one.stored]
-    into = listing(market_list) if len(market_list) <= 3 else count(len(market_list), "market")
+    names = [market.name for market in rows_of]
+    into = listing(names) if len(names) <= 3 else count(len(names), "market")
     shown = [name for name in ("id", "name", "area") if name in table]
     examples = [{name.capitalize(): table.value(name, row) for name in shown} for row in added[:LISTED]]
     return Outcome(
         subject=f"{count(total, 'home')} into {into}",
-        counts={
-            "added": len(added),
-            "changed": difference.changed,
-            "unchanged": total - len(added) - difference.changed,
-            "missing": missing.total,
-            "deactivated": missing.total if deactivate_missing else 0,
-        },
-        markets=market_list,
+        counts=counts,
+        markets=names,
         changed_fields=difference.by_field,
-        listings=[Listing("Added", len(added), examples), difference.listing, missing],
+        listings=[Listing("Added", len(added), examples), difference.listing, unlisted],
         notes=notes,
     )
+
+
+def _refuse_moves(session: Session, table: Table, targets: list[_Target], stored_in: Ints) -> None:
+    names, stays = market_names(session), stored_in == NO_MARKET
+    for target in targets:
+        if target.stored:
+            stays |= target.rows & (stored_in == target.stored.id)
+    table.refuse(~stays, "id", "belongs to another market", "move", lambda row: names[stored_in[row]])
 
 
 def _targets(write: BulkWrite, table: Table, market: str | None) -> list[_Target]:
@@ -194,35 +262,3 @@ def _new_market(write: BulkWrite, table: Table, name: str, rows: Mask, stored_in
     else:  # stored homes that move
         centre = market_of(write.session.get_one(MarketRow, int(stored_in[rows][0]))).centre
     return new_market(write.session, name, centre, lets_by="month" if has_rents(table) else "night")
-
-
-def _earliest_listing(write: BulkWrite, table: Table, targets: list[_Target], is_new: Mask) -> Floats | None:
-    """The earlier of each home's first review and, if it is new to a stocked market, today.
-
-    A market's first import says nothing about when its homes were listed. None if the file says it itself.
-    """
-    if "listed_on" in table:
-        return None
-    earliest = table.floats("first_review").copy()
-    for one in targets:
-        if one.stored and write.session.scalar(
-            select(HomeRow.id).filter_by(market_id=one.stored.id).limit(1)
-        ):
-            today = day_number(market_of(one.stored).today(datetime.now(UTC)))
-            np.fmin(earliest, today, out=earliest, where=one.rows & is_new)
-    return earliest
-
-
-def check_currency(table: Table, market: MarketRow, field: str) -> None:
-    sign = table.currency(field)
-    # Inside Airbnb writes $ for every currency, and letters such as kr stand for several.
-    if (
-        sign
-        and sign != "$"
-        and not (sign.isalpha() and len(sign) < 3)
-        and not same_currency(sign, market.currency)
-    ):
-        table.warnings.append(
-            f"The amounts are marked {sign}, but the currency of {market.name} is {market.currency}. They "
-            "are not converted; change the market's currency if it is wrong."
-        )

@@ -10,6 +10,7 @@ from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.imports.bad_rows import free_name, write_bad_rows
 from rankdesk.imports.columns import Format
+from rankdesk.imports.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
 from rankdesk.imports.layout import Layout, find_layout
 from rankdesk.imports.mappings import Mapping, load_mappings, remember
 from rankdesk.imports.options import Options
@@ -19,7 +20,18 @@ from rankdesk.imports.table import Table
 
 ACTION = "import"
 WAIT_SECONDS = 1800  # for another import of the same subject, or a restore
-RECORDED = ("kind", "file", "rows", "markets", "counts", "changed_fields", "skipped", "notes", "warnings")
+RECORDED = (
+    "kind",
+    "file",
+    "rows",
+    "markets",
+    "counts",
+    "changed_fields",
+    "skipped",
+    "notes",
+    "warnings",
+    "concerns",
+)
 
 
 def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
@@ -44,7 +56,15 @@ def import_table(
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
     actor.require_write(ACTION)
-    read = cache(partial(read_table, path, form, options, _mappings(desk, form), check))
+    doubts: list[str] = []
+
+    def check_kind(layout: Layout) -> None:
+        doubts.extend(filter(None, [other_kind(layout)]))
+        if doubts and not options.confirm(doubts):  # a preview too, whose figures would mean nothing
+            raise UnconfirmedError(path.name, doubts)
+        check(layout)
+
+    read = cache(partial(read_table, path, form, options, _mappings(desk, form), check_kind))
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
     # Nobody waits for the calendars' lock but other imports, and with it a booking that arrives while the
     # file is read is queued, so that the file cannot free its nights. Any other lock is taken after reading.
@@ -53,8 +73,10 @@ def import_table(
 
     def work(write: BulkWrite) -> Report:
         table = read().copy()
+        table.concerns += doubts
         layout, outcome = table.layout, store(write, table)
         table.settle()
+        stop_unless_confirmed(table)
         outcome.notes += table.notes
         outcome.warnings += table.warnings
         report = Report(
@@ -66,6 +88,7 @@ def import_table(
             read_as=f"{layout.source.description}, with the header in row {layout.header_row}",
             columns=table.readings(),
             unused_columns=layout.unused,
+            concerns=table.concerns,
             skipped=int(table.bad.sum()),
             problems=table.problems(),
         )
@@ -101,8 +124,8 @@ def conclude(write: BulkWrite, report: Report) -> None:
     report.file = report.file.encode("utf-8", "replace").decode()
     write.change.summary = report.summary
     everything = asdict(report)
-    write.change.details = {name: everything[name] for name in RECORDED} | {
-        "columns": {reading.field: reading.header for reading in report.columns}
-    }
+    recorded = {name: everything[name] for name in RECORDED}
+    recorded["columns"] = {reading.field: reading.header for reading in report.columns}
+    write.change.details = write.details | recorded
     write.take_turn()
     report.change = write.revision

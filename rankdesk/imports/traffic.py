@@ -18,7 +18,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports.bad_rows import EXTRA_HEADERS
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Texts, matching
-from rankdesk.imports.homes import check_currency
+from rankdesk.imports.concerns import check_currency
 from rankdesk.imports.known_homes import (
     NO_MARKET,
     markets_among,

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from rankdesk.background.children import start_child, when_orphaned
 from rankdesk.desk import Desk
-from rankdesk.logs import start_logging
+from rankdesk.logs import logging_failure, start_logging
 
 HEAD_START_SECONDS = 3  # for the server's first page
 RESTART_SECONDS = 10
@@ -62,14 +62,19 @@ def worker_beside(desk: Desk) -> Iterator[None]:
 def _keep_child(desk: Desk, leaving: threading.Event) -> None:
     pause = HEAD_START_SECONDS
     while not leaving.wait(pause):
-        child = start_child(desk.settings, "worker", "--as-child")
-        while child.poll() is None and not leaving.wait(1):
-            pass
-        try:
-            child.communicate(timeout=GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            child.kill()  # its run is taken up again by the next worker
-            child.wait()
-        if not leaving.is_set():
-            log.warning("The worker stopped with status %s, and will be started again.", child.returncode)
+        with logging_failure("Running the worker"):
+            _run_child(desk, leaving)
         pause = RESTART_SECONDS
+
+
+def _run_child(desk: Desk, leaving: threading.Event) -> None:
+    child = start_child(desk.settings, "worker", "--as-child")
+    while child.poll() is None and not leaving.wait(1):
+        pass
+    try:
+        child.communicate(timeout=GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        child.kill()  # its run is taken up again by the next worker
+        child.wait()
+    if not leaving.is_set():
+        log.warning("The worker stopped with status %s, and will be started again.", child.returncode)

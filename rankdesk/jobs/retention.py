@@ -1,7 +1,10 @@
 from datetime import timedelta
 
 from rankdesk.events.retention import purge
+from rankdesk.imports.calendar_storage import forget_calendar_changes
+from rankdesk.imports.undo import undo_period
 from rankdesk.jobs.job import Job, Work
+from rankdesk.past_homes import revision_at
 from rankdesk.revenue.retention import purge_traffic
 from strategies.phrases import count, listing
 
@@ -11,6 +14,9 @@ def _work(work: Work) -> str:
     days = work.desk.settings.retention_days
     cutoff = work.now - timedelta(days)
     searches, events = purge(work.session, work.market.id, cutoff)
+    forget_calendar_changes(
+        work.session, revision_at(work.session, work.now - undo_period(work.desk.settings))
+    )
     deleted = [count(searches, "search", "searches"), count(events, "event")]
     if traffic := purge_traffic(work.session, work.market, work.market.today(cutoff)):
         deleted.append(count(traffic, "row of traffic", "rows of traffic"))

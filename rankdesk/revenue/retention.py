@@ -14,11 +14,12 @@ from strategies.traffic import DAYS
 def purge_traffic(session: Session, market: Market, cutoff: date) -> int:
     """Delete a market's traffic from before `cutoff`, and count the rows.
 
-    The last 30 days that it has stay however old they are, so that they can always be scored.
+    Traffic stays until its first import is before `cutoff` too. The last 30 days that it has stay however
+    old they are, so that they can always be scored.
     """
     row, is_here = TrafficRow, TrafficRow.home_id.in_(home_ids_of(market))
     last = session.scalar(select(func.max(row.day)).where(is_here))
     if last is None:
         return 0
-    old = delete(row).where(is_here, row.day < min(cutoff, last - timedelta(DAYS)))
+    old = delete(row).where(is_here, row.day < min(cutoff, last - timedelta(DAYS)), row.received_on < cutoff)
     return session.connection().execute(old).rowcount

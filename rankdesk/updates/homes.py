@@ -70,6 +70,7 @@ def update_homes(
                 market = named(update.market) if update.market else None
             if update.id not in homes:
                 homes[update.id] = _new_home(at, update.id, market, details)
+                homes[update.id].added_in = write.revision
             home = homes[update.id]
             if market and market.id != home.market_id:
                 cause = f"Home {home.id} is in {markets[home.market_id].name}. Only an import can move it."
@@ -78,7 +79,9 @@ def update_homes(
                 differed = set_details(home, details, {}, names_in(home.market_id))
             if differed.keys() & {"latitude", "longitude"} and _is_swapped(home, markets[home.market_id]):
                 raise FieldError(f"{at}.latitude", "It looks swapped with the longitude.")
-            if _set_attributes(home, update.attributes or {}) or differed:
+            if is_confirmed := "active" in details and home.is_delisted:  # so that no file brings it back
+                home.is_delisted = False
+            if _set_attributes(home, update.attributes or {}) or differed or is_confirmed:
                 home.revision = write.revision
                 changed.add(home.id)
         if not changed:

@@ -42,7 +42,7 @@ def test_a_reservation_leaves_its_check_out_night_free(stocked, actor):
     assert is_found(stocked, "31", "03-02", "03-05"), "that reservation is cancelled"
 
 
-def test_cancelled_and_vanished_reservations_free_their_nights(stocked, actor, file):
+def test_cancelled_reservations_free_their_nights_and_unlisted_ones_stay(stocked, actor, file):
     first, last = "31,2026-03-01,2026-03-02", "31,2026-03-20,2026-03-21"
     import_calendar(
         stocked, actor, file(STAYS, f"{first},Paid", "31,2026-03-10,2026-03-11,Paid", f"{last},Paid")
@@ -51,7 +51,7 @@ def test_cancelled_and_vanished_reservations_free_their_nights(stocked, actor, f
     import_calendar(
         stocked, actor, file(STAYS, f"{first},Cancelled", f"{last},Owner stay", f"{last},Canceled")
     )
-    assert blocked_nights(stocked, "31") == ["03-20"]
+    assert blocked_nights(stocked, "31") == ["03-10", "03-20"]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,8 @@ def test_an_export_can_cover_dates_and_homes_without_reservations(stocked, actor
 def test_a_skipped_reservation_frees_nothing(stocked, actor, file):
     import_calendar(stocked, actor, file(STAYS, "31,2026-03-10,2026-03-11,Paid"))
     path = file(STAYS, "31,2026-03-01,2026-03-02,Paid", "31,2026-03-10,soon,Paid")
-    import_calendar(stocked, actor, path, options=Options(skip_bad_rows=True), last_night=date(2026, 3, 31))
+    march = {"first_night": date(2026, 3, 1), "last_night": date(2026, 3, 31)}
+    import_calendar(stocked, actor, path, options=Options(skip_bad_rows=True), **march)
     assert blocked_nights(stocked, "31") == ["03-01", "03-10"]
 
 

@@ -66,7 +66,7 @@ def test_a_dry_run_shows_the_difference_and_stores_nothing(stocked, command, fil
 def test_unlisted_homes_leave_the_search_only_on_request(stocked, actor, file):
     import_homes(stocked, actor, file(PLACED, "far,36.16,-86.78"), "Nashville")
     path = file("id,price", "007,200", "31,ask")
-    skipping = Options(skip_bad_rows=True)
+    skipping = Options(skip_bad_rows=True, confirm=lambda concerns: True)
     import_homes(stocked, actor, path, "Asheville", skipping)
     assert len(order_of(stocked, market="Asheville")) == 5
     import_homes(stocked, actor, path, "Asheville", skipping, deactivate_missing=True)
@@ -108,7 +108,9 @@ def test_a_new_market_whose_every_row_is_swapped_is_refused(desk, actor, file):
 def test_a_failure_after_the_homes_are_written_keeps_none_of_them(stocked, actor, file, tmp_path):
     before = everything(stocked)
     path = file(PLACED, "007,35.7,-82.5", "new,35.6,-82.5", "bad,0,0")
-    options = Options(skip_bad_rows=True, bad_rows=tmp_path / "no such folder" / "bad.csv")
+    options = Options(
+        skip_bad_rows=True, bad_rows=tmp_path / "no such folder" / "bad.csv", confirm=lambda concerns: True
+    )
     with pytest.raises(RankdeskError, match="nothing was imported"):
         import_homes(stocked, actor, path, "Asheville", options, deactivate_missing=True)
     assert everything(stocked) == before

@@ -137,7 +137,13 @@ def test_a_legacy_encoding(desk, run, real_file):
     }
 
 
-@pytest.mark.parametrize("name", ["no-coordinates", "traffic-ga4-layout"])
-def test_a_file_without_coordinates_says_why_it_cannot_be_ranked(desk, run, real_file, name):
-    assert "a home without a place cannot be ranked" in run("homes", real_file(f"as-saved/{name}.csv")).err
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("no-coordinates", "a home without a place cannot be ranked"),
+        ("traffic-ga4-layout", "those of traffic"),
+    ],
+)
+def test_a_file_without_coordinates_says_why_it_cannot_be_ranked(desk, run, real_file, name, cause):
+    assert cause in run("homes", real_file(f"as-saved/{name}.csv")).err
     assert stored_homes(desk) == {}

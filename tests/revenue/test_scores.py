@@ -227,6 +227,8 @@ def test_retention_spares_the_last_thirty_days_of_traffic(town, tmp_path, comman
     add_traffic(
         town, tmp_path, [(date(2020, 1, day), "a", 1, 1) for day in (1, 2)] + [("2020-02-01", "b", 1, 1)]
     )
+    assert "traffic" not in command("jobs", "run", "retention", "--format", "json").json[0]["outcome"]
+    rows(town, "UPDATE traffic SET received_on = current_date - 402")  # the day of their first import
     assert "1 row of traffic" in command("jobs", "run", "retention", "--format", "json").json[0]["outcome"]
     add_traffic(town, tmp_path, [(days_ago(days), "a", 1, 1) for days in (399, 1)])
     command("jobs", "run", "retention")

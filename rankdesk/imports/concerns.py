@@ -1,0 +1,133 @@
+"""Reasons to doubt an import, which stop it until a person confirms.
+
+An importer adds each to `Table.concerns`, as a sentence with the figures. A preview reports them.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session, aliased
+
+from models import ChangeRow, MarketRow
+from rankdesk.errors import RankdeskError
+from rankdesk.imports.calendar_columns import CALENDAR
+from rankdesk.imports.columns import Format
+from rankdesk.imports.event_columns import EVENTS
+from rankdesk.imports.headers import key_of, usual_places
+from rankdesk.imports.home_columns import HOMES
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.numbers import same_currency
+from rankdesk.imports.photo_columns import PHOTOS
+from rankdesk.imports.priority_columns import PRIORITIES
+from rankdesk.imports.table import Table
+from rankdesk.imports.traffic_columns import TRAFFIC
+
+FORMATS = {
+    "homes": HOMES,
+    "a calendar": CALENDAR,
+    "traffic": TRAFFIC,
+    "past searches": EVENTS,
+    "priorities": PRIORITIES,
+    "photo hashes": PHOTOS,
+}
+# Of Inside Airbnb's full and summary listings alike.
+INSIDE_AIRBNB_HEADERS = {key_of(name) for name in ("id", "host_id", "calculated_host_listings_count")}
+
+
+class UnconfirmedError(RankdeskError):
+    """An import stopped for some concerns, and stored nothing."""
+
+    def __init__(self, file: str, concerns: Sequence[str]) -> None:
+        self.concerns = list(concerns)
+        lines = [f"Nothing was imported from {file}:", *(f"  {concern}" for concern in concerns)]
+        super().__init__("\n".join([*lines, "If this is what you mean, import it again with --yes."]))
+
+
+def stop_unless_confirmed(table: Table) -> None:
+    if table.concerns and not table.options.dry_run and not table.options.confirm(table.concerns):
+        raise UnconfirmedError(table.layout.path.name, table.concerns)
+
+
+def is_over_a_fifth(part: int, whole: int) -> bool:
+    return 5 * part > whole
+
+
+def is_four_fifths(part: int, whole: int) -> bool:
+    return 5 * part >= 4 * whole > 0
+
+
+def is_from_inside_airbnb(layout: Layout) -> bool:
+    return INSIDE_AIRBNB_HEADERS.issubset(map(key_of, layout.header))
+
+
+def other_kind(layout: Layout) -> str | None:
+    """A sentence that names the kind of file that the headers fit better than the kind it is read as."""
+    own = set(layout.places.values())
+    is_complete = all(need.is_met(layout.places) for need in layout.form.needs)
+
+    def fit(form: Format) -> tuple[int, int] | None:
+        """How many columns it needs that are not read now, and how many it would read."""
+        places = usual_places(layout.header, form)
+        if form.name == layout.form.name or not all(need.is_met(places) for need in form.needs):
+            return None
+        needed = {name for need in form.needs for way in need.ways for name in way if name in places}
+        unread = {places[name][0] for name in needed} - own
+        # A spare column of priorities is common in an update of homes; one of days or views is not.
+        is_decisive = not is_complete and (form is not PRIORITIES or "export_mark" in places)
+        return (len(needed), len(places)) if unread and (len(places) > len(own) or is_decisive) else None
+
+    fits = {name: found for name, form in FORMATS.items() if (found := fit(form))}
+    if not fits or layout.chosen:
+        return None
+    best = max(fits, key=fits.__getitem__)
+    read_as = next(name for name, form in FORMATS.items() if form.name == layout.form.name)
+    return f"Its columns are those of {best}, and it is being imported as {read_as}."
+
+
+def check_currency(table: Table, market: MarketRow, field: str, *, is_new: bool = False) -> None:
+    """Doubt amounts that are marked with another currency than the market's. `is_new` is of the market."""
+    sign = table.currency(field)
+    if not sign or same_currency(sign, market.currency):
+        return
+    # Inside Airbnb, and what is made from its files, write $ for every currency.
+    if sign == "$" and (is_new or is_from_inside_airbnb(table.layout)):
+        return
+    if not _is_local_sign(sign, market.currency):
+        table.concerns.append(
+            f"Its amounts are marked {sign}, but those of {market.name} are in {market.currency}. "
+            "They would be stored as they are, not converted."
+        )
+
+
+def _is_local_sign(sign: str, currency: str) -> bool:
+    """Whether a country that pays in a currency writes it so, as Poland does zł and Mexico $."""
+    from babel import Locale, UnknownLocaleError
+    from babel.core import get_global
+
+    for territory in get_global("all_currencies").get(currency, ()):
+        try:
+            own = Locale.parse(f"und_{territory}").currency_symbols.get(currency, "")
+        except (UnknownLocaleError, ValueError):
+            continue
+        if own.rstrip(".").casefold() == sign.rstrip(".").casefold():
+            return True
+    # Letters such as Rs stand for several currencies, and prove nothing unless they are one's usual sign.
+    return sign.isalpha() and len(sign) < 3 and sign.casefold() not in ("zł", "kč", "ft", "kr")
+
+
+def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
+    """The days that the latest import of a kind noted with `note_export`, unless it has been undone."""
+    undoing, noted = aliased(ChangeRow), ChangeRow.details[f"{kind}_export"][str(market_id)]
+    is_undone = exists().where(
+        undoing.action == "import", undoing.details["undoes"].as_integer() == ChangeRow.id
+    )
+    query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)
+    days = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
+    return days and list(map(date.fromisoformat, days))
+
+
+def note_export(details: dict[str, Any], kind: str, market_id: int, *days: date) -> None:
+    """Note in an import's details the days by which a later file of its kind can be seen to be older."""
+    details.setdefault(f"{kind}_export", {})[str(market_id)] = [day.isoformat() for day in days]

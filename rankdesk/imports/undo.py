@@ -1,0 +1,110 @@
+"""Undoing an import of homes or calendars. Whatever has been changed again since stays as it is."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, exists, update
+
+from models import Base, CalendarChangeRow, HomeRow, MarketRow, RankSlotRow
+from rankdesk.database.bulk import driver
+from rankdesk.database.locks import Lock
+from rankdesk.desk import BulkWrite
+from rankdesk.errors import ConflictError
+from rankdesk.imports.calendar_storage import undo_calendars
+from rankdesk.reposts.storing import follow_homes
+from rankdesk.settings import Settings
+from strategies.phrases import count, listing
+
+UNDO_DAYS = 30
+LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)  # a home with none of those is removed
+
+COLUMNS = ", ".join(
+    column.name for column in HomeRow.__table__.columns if column.name not in ("id", "revision")
+)
+# A field stands if no later change replaced it, or if the first that did has been taken back. `is_delisted`
+# goes with `active`, and a home cannot go back to a market that is gone.
+PATCHES = """
+    CREATE TEMPORARY TABLE patches ON COMMIT DROP AS
+    WITH fields AS (
+        SELECT own.home_id, key, value, key IN ('active', 'is_delisted') AS is_paired,
+            value IS NOT DISTINCT FROM present AS is_back,
+            imported IS NOT DISTINCT FROM present
+                AND (key <> 'market_id' OR value IN (SELECT to_jsonb(id) FROM markets)) AS stands
+        FROM home_changes AS own JOIN homes ON homes.id = own.home_id CROSS JOIN jsonb_each(own.before)
+        LEFT JOIN LATERAL (
+            SELECT later.before -> key AS imported, to_jsonb(homes) -> key AS present
+            FROM home_changes AS later
+            WHERE homes.revision > own.revision AND later.home_id = own.home_id
+                AND later.revision > own.revision AND later.before ? key
+            ORDER BY later.revision LIMIT 1
+        ) AS since ON true
+        WHERE own.revision = {revision}
+    ), judged AS (
+        SELECT *, stands AND (NOT is_paired OR bool_and(stands OR NOT is_paired) OVER (PARTITION BY home_id))
+            AS is_restored
+        FROM fields
+    )
+    SELECT home_id AS id, jsonb_object_agg(key, value) FILTER (WHERE is_restored) AS patch,
+        bool_or(NOT is_restored AND NOT is_back) AS is_overwritten
+    FROM judged GROUP BY 1
+"""
+RESTORE = f"""
+    UPDATE homes SET revision = %s, ({COLUMNS}) = (SELECT {COLUMNS} FROM jsonb_populate_record(homes, patch))
+    FROM patches WHERE patches.id = homes.id AND patch IS NOT NULL
+"""
+
+
+def undo_period(settings: Settings) -> timedelta:
+    """For how long an import can be undone. Retention ends what is kept of homes' earlier values."""
+    return timedelta(min(UNDO_DAYS, settings.retention_days))
+
+
+def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> str:
+    """Undo the import of a revision, and say what that did, as in "2 homes put back"."""
+    write.expect(sum(details["counts"].get(name, 0) for name in ("added", "changed", "deactivated")))
+    calendars, calendars_left = undo_calendars(write, revision)
+    restored, homes_left = _restore_fields(write, revision)
+    removed, deactivated = _withdraw_new_homes(write, revision)
+    follow_homes(write)
+    is_empty = ~exists().where(HomeRow.market_id == MarketRow.id)
+    emptied = delete(MarketRow).where(MarketRow.id.in_(details.get("new_markets", [])), is_empty)
+    markets = list(write.session.scalars(emptied.returning(MarketRow.name)))
+    done = {
+        f"{count(restored, 'home')} put back": restored,
+        f"{count(removed, 'new home')} removed": removed,
+        f"{count(deactivated, 'new home')} deactivated, as in use since": deactivated,
+        f"{count(calendars, 'calendar')} put back": calendars,
+        f"the market {listing(markets)} removed": len(markets),
+    }
+    left = max(homes_left, calendars_left)
+    if not any(done.values()):
+        cause = (
+            f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
+        )
+        raise ConflictError(f"There is nothing to undo: {cause}.")
+    write.change.details = {"undoes": revision}
+    outcome = ", ".join(what for what, number in done.items() if number)
+    return f"{outcome}; later changes to {count(left, 'home')} stayed" if left else outcome
+
+
+def _restore_fields(write: BulkWrite, revision: int) -> tuple[int, int]:
+    """Count the homes that got some old value back, and those with a value that was changed again."""
+    connection = driver(write.session)
+    connection.execute(PATCHES.format(revision=revision).encode(), prepare=False)
+    connection.execute("ANALYZE patches")
+    restored = connection.execute(RESTORE.encode(), [write.revision], prepare=False).rowcount
+    [(left,)] = connection.execute("SELECT count(*) FROM patches WHERE is_overwritten", prepare=False)
+    return restored, left
+
+
+def _withdraw_new_homes(write: BulkWrite, revision: int) -> tuple[int, int]:
+    """Remove the homes that an import added, but only deactivate any that something refers to by now."""
+    derived = (RankSlotRow.__table__, CalendarChangeRow.__table__)
+    tables = [one for one in Base.metadata.sorted_tables if "home_id" in one.columns and one not in derived]
+    is_unused = [~exists().where(table.c.home_id == HomeRow.id) for table in tables]
+    connection, is_added = write.session.connection(), HomeRow.added_in == revision
+    removed = connection.execute(delete(HomeRow).where(is_added, *is_unused)).rowcount
+    write.change.removes_homes |= bool(removed)
+    delisting = update(HomeRow).values(active=False, is_delisted=True, revision=write.revision)
+    return removed, connection.execute(delisting.where(is_added, HomeRow.active)).rowcount
