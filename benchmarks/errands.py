@@ -111,6 +111,7 @@ LAST_ERRANDS = """
     accounts list
     accounts remove viewer
     backup backup.zip
+    market delete {market} --yes
     restore backup.zip --overwrite
 """.strip().split("\n    ")
 

@@ -18,6 +18,8 @@ class MarketRow(Base):
     cluster_radius: Mapped[int]
     cluster_last_zoom: Mapped[int]
     lets_by: Mapped[str] = mapped_column(server_default="night")
+    # Null until someone decides, which counts as false. An import may turn only null into true.
+    needs_calendar: Mapped[bool | None]
 
 
 class AreaRow(Base):

@@ -12,7 +12,7 @@ class TrafficRow(Base):
 
     __tablename__ = "traffic"
 
-    # No foreign key: it would double the time to store, and only demo homes, which have none, are deleted.
+    # No foreign key: it would double the time to store. Whatever removes a home removes these rows.
     home_id: Mapped[str] = mapped_column(HomeId, primary_key=True)
     day: Mapped[date] = mapped_column(primary_key=True, index=True)
     views: Mapped[int] = mapped_column(BigInteger)

@@ -1,10 +1,10 @@
-"""A market's settings, and the names of its areas."""
+"""A market's settings, the names of its areas, and deleting it."""
 
 import streamlit as st
 
 from rankdesk.console.demos import demo_notice
 from rankdesk.console.linked import linked
-from rankdesk.console.market_forms import area_names_form, settings_form
+from rankdesk.console.market_forms import area_names_form, delete_button, settings_form
 from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
@@ -16,6 +16,9 @@ market = market_in_link(snapshot, names)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Markets", anchor=False, width="content")
     st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
+    if not market.is_demo:  # a demo has its own way out
+        st.space("stretch")
+        delete_button(market)
 if market.is_demo:
     demo_notice(market)
 

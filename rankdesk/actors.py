@@ -52,6 +52,7 @@ WRITES = {
     "availability": Right.EDIT_DATA,
     "repost": Right.EDIT_DATA,
     "market": Right.EDIT_DATA,
+    "market_deletion": Right.EDIT_DATA,
     "areas": Right.EDIT_DATA,
     "import": Right.EDIT_DATA,
     "events": Right.EDIT_DATA,

@@ -1,5 +1,6 @@
 """Creating markets, editing their settings, and renaming their areas."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
@@ -11,7 +12,17 @@ from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from models import AreaRow, EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
+from models import (
+    AreaRow,
+    CalendarChangeRow,
+    EventRow,
+    HomeRow,
+    MarketRow,
+    QueuedNightsRow,
+    SearchPageRow,
+    SearchRow,
+    TrafficRow,
+)
 from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.database.locks import Lock, acquire
@@ -25,6 +36,7 @@ from strategies.text import fold
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 MILE_COUNTRIES = ("US", "GB", "PR")
+LABELS = {"lets_by": "letting period", "needs_calendar": "calendar requirement"}
 
 
 @cache
@@ -42,6 +54,7 @@ class MarketSettings(BaseModel):
     currency: Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
     distance_unit: DistanceUnit
     lets_by: Period = "night"
+    needs_calendar: bool | None = None
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
 
@@ -107,17 +120,46 @@ def new_market(
 def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
     """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
     demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
-    if ids := list(write.session.scalars(demos)):
-        acquire(write.session, Lock.PRIORITIES, WAIT_SECONDS)  # they go with their homes
-        searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
-        write.session.execute(delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)))
-        write.session.execute(delete(SearchRow).where(SearchRow.market_id.in_(ids)))
-        write.session.execute(delete(EventRow).where(EventRow.market_id.in_(ids)))
-    names = list(
-        write.session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name))
-    )
+    return remove_markets(write, write.session.scalars(demos).all())
+
+
+def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
+    """Remove markets with all that belongs to them, and give their names.
+
+    The write must hold `Lock.CALENDARS` and `Lock.HOMES`. Tables that have foreign keys follow by cascade.
+    """
+    if not ids:
+        return []
+    session = write.session
+    for lock in (Lock.PRIORITIES, Lock.HISTORY):
+        acquire(session, lock, WAIT_SECONDS)
+    homes = select(HomeRow.id).where(HomeRow.market_id.in_(ids))
+    searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
+    for statement in (
+        *(
+            delete(row).where(row.home_id.in_(homes))
+            for row in (TrafficRow, QueuedNightsRow, CalendarChangeRow)
+        ),
+        # An event that arrived before its home and its search has no market.
+        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.home_id.in_(homes)),
+        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.search_id.in_(searches)),
+    ):
+        session.execute(statement, execution_options={"synchronize_session": False})
+    remove_log(session, ids)
+    names = list(session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name)))
     write.change.removes_homes |= bool(names)
     return names
+
+
+def remove_log(session: Session, market_ids: Collection[int]) -> None:
+    """Remove these markets' searches, with their pages, and their events."""
+    searches = select(SearchRow.id).where(SearchRow.market_id.in_(market_ids))
+    for statement in (
+        delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)),
+        delete(SearchRow).where(SearchRow.market_id.in_(market_ids)),
+        delete(EventRow).where(EventRow.market_id.in_(market_ids)),
+    ):
+        session.execute(statement, execution_options={"synchronize_session": False})
 
 
 def edit_market(
@@ -134,7 +176,10 @@ def write_settings(
     before = {field: getattr(market, field) for field in MarketSettings.model_fields}
     with validating("The market"):
         wanted = MarketSettings.model_validate(before | changes).model_dump(include=set(changes))
-    changed = differences(before, wanted, seen, _label)
+    shown = before
+    if seen.get("needs_calendar") is False and wanted.get("needs_calendar") is not None:
+        shown = before | {"needs_calendar": bool(market.needs_calendar)}  # a form shows undecided as off
+    changed = differences(shown, wanted, seen, _label)
     if find_market(write.session, changed.get("name", market.name)) not in (None, market):
         raise RankdeskError(f"There is already a market called “{changed['name']}”.")
     if not changed:
@@ -155,7 +200,7 @@ def settings_of(market: Market) -> dict[str, Any]:
 
 
 def _label(field: str) -> str:
-    return "letting period" if field == "lets_by" else field.replace("_", " ")
+    return LABELS.get(field, field.replace("_", " "))
 
 
 def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:

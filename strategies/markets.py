@@ -25,6 +25,7 @@ class Market:
     cluster_radius: int = 50
     cluster_last_zoom: int = 16
     lets_by: Period = "night"  # what a home's price is for
+    needs_calendar: bool = False  # whether a home of its own with no calendar is unbookable
     rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
 
     def today(self, now: datetime) -> date:

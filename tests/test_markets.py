@@ -1,6 +1,9 @@
 import pytest
+from sqlalchemy import select
 
+from models import MarketRow
 from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.history import undo
 from rankdesk.markets import edit_market, rename_areas, settings_of
 from tests.stock import add_homes, order_of
 from tests.strategies.builders import CENTRE, home
@@ -61,3 +64,25 @@ def test_areas_given_one_name_become_one_place(desk, actor):
     assert sorted(order_of(desk, place="centre", radius_miles=1.1)) == ["a", "b"]
     with pytest.raises(RankdeskError, match="no area “37203”"):
         rename_areas(desk, actor, "Nashville", {"37203": "Again"})
+
+
+def stored_need(desk):
+    with desk.read() as session:
+        return session.scalar(select(MarketRow.needs_calendar))
+
+
+def test_saving_other_settings_leaves_the_need_of_a_calendar_undecided(desk, actor):
+    add_homes(desk, [])
+    seen = settings_of(desk.snapshot().markets[0])
+    assert edit_market(desk, actor, "Nashville", seen | {"currency": "EUR"}, seen) == ["currency"]
+    assert stored_need(desk) is None
+    assert edit_market(desk, actor, "Nashville", seen | {"needs_calendar": True}, seen) == ["needs_calendar"]
+    assert desk.snapshot().markets[0].needs_calendar is True
+    undo(desk, actor, desk.snapshot().revision)
+    assert stored_need(desk) is None
+
+
+def test_a_command_can_decide_that_no_calendar_is_needed(desk, command):
+    add_homes(desk, [])
+    assert command("market", "set", "Nashville", "needs_calendar=false").code == 0
+    assert stored_need(desk) is False

@@ -100,6 +100,7 @@ def market_of(row: MarketRow) -> Market:
         cluster_radius=row.cluster_radius,
         cluster_last_zoom=row.cluster_last_zoom,
         lets_by=cast(Period, row.lets_by),
+        needs_calendar=bool(row.needs_calendar),
     )
 
 

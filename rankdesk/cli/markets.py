@@ -9,7 +9,7 @@ from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, s
 from rankdesk.errors import RankdeskError
 from rankdesk.startup import open_desk
 
-commands = typer.Typer(help="List markets and change their settings.", no_args_is_help=True)
+commands = typer.Typer(help="List markets, change their settings and delete them.", no_args_is_help=True)
 
 
 @commands.command("list")
@@ -49,3 +49,23 @@ def set_settings(
     with open_desk() as desk:
         changed = edit_market(desk, local_actor(), market, dict(one.split("=", 1) for one in settings))
     say(f"Changed {', '.join(changed)}." if changed else "Nothing was different.")
+
+
+@commands.command("delete")
+def delete(
+    market: Annotated[str, typer.Argument(help="The market.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Go ahead. Without it, only say what would go.")] = False,
+) -> None:
+    """Delete a market for good, with its homes, calendars, priorities and search log."""
+    from rankdesk.market_deletion import delete_market, preview_deletion
+    from rankdesk.markets import existing_market
+
+    with open_desk() as desk:
+        with desk.read() as session:
+            market_id = existing_market(session, market).id
+        if not yes:
+            raise RankdeskError(
+                f"Nothing was deleted. This would delete {preview_deletion(desk, local_actor(), market_id)}, "
+                "and cannot be undone. Add --yes to go ahead."
+            )
+        say(f"Deleted {delete_market(desk, local_actor(), market_id)}.")

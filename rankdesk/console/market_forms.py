@@ -1,5 +1,6 @@
-"""The forms for a market's settings and area names."""
+"""The forms for a market's settings and area names, and the dialog that deletes it."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,12 @@ from babel.numbers import get_currency_name, list_currencies
 
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.feedback import attempt, confirm, show_refusal, showing_errors
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
 from rankdesk.console.text_table import COUNT
+from rankdesk.market_deletion import MarketGoneError, delete_market, preview_deletion
 from rankdesk.markets import edit_market, rename_areas, settings_of, time_zones
 from rankdesk.places import areas_of
 from strategies.markets import Market
@@ -82,6 +85,11 @@ def settings_form(market: Market) -> None:
                 help="By the month, searches have a move-in date, and the stored prices count as monthly.",
                 **field("lets_by"),
             )
+        st.checkbox(
+            "Homes with no calendar cannot be booked",
+            help="Searches with dates leave them out. Otherwise they count as free on every night.",
+            **field("needs_calendar"),
+        )
         st.form_submit_button(
             "Save settings",
             type="primary",
@@ -120,3 +128,31 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
     st.data_editor(editable, key=key, on_change="ignore", disabled=["Area", "Homes"], **look)
     st.button("Save names", on_click=save)
     show_refusal("areas")
+
+
+def delete_button(market: Market) -> None:
+    if current_actor().may(Right.EDIT_DATA) and st.button(
+        "Delete this market", icon=":material/delete:", type="tertiary", key=f"delete_market_{market.id}"
+    ):
+        _delete_dialog(market)
+
+
+@st.dialog("Delete this market?")
+def _delete_dialog(market: Market) -> None:
+    """Ask before deleting. It is bound to the market's id, so a repeated click can reach no other market."""
+    desk, actor = current_desk(), current_actor()
+    with showing_errors(), suppress(MarketGoneError):
+        deletion = preview_deletion(desk, actor, market.id)
+        contents = "".join(f"\n- {part}" for part in deletion.contents)
+        st.markdown(f"**{plain(deletion.market)}** will be gone for good, with:\n{contents}")
+        st.caption("Its forecasts and rank history go too. Strategies stay. This cannot be undone.")
+        with st.container(horizontal=True):
+            if st.button("Cancel", type="primary"):
+                st.rerun()
+            if not st.button(plain(f"Delete {deletion.market}"), icon=":material/delete:"):
+                return
+        with st.spinner("Deleting", show_time=True):
+            confirm(f"Deleted {delete_market(desk, actor, market.id).market}.")
+    if market.id not in desk.snapshot().catalog.markets:
+        update_link({"market": None})
+        st.rerun()

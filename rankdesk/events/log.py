@@ -55,7 +55,9 @@ STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
     ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
 """
+# A search is left out if its market has been deleted while it waited.
 STORE = f"""
+    DELETE FROM arriving_pages WHERE market_id NOT IN (SELECT id FROM markets);
     INSERT INTO searches (id, {OF_THE_SEARCH})
     SELECT id, {OF_THE_SEARCH} FROM arriving_pages ORDER BY id COLLATE "C", first_position
     ON CONFLICT DO NOTHING;
