@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from io import BytesIO
+from itertools import chain
 from typing import Any, TextIO
 
 from sqlalchemy import Select, SQLColumnExpression, and_, func, select
@@ -29,8 +30,11 @@ NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
 
 
 def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = None) -> None:
-    """Write all homes, or one market's, as CSV."""
-    csv.writer(out).writerows(map(_cell, row) for row in _rows(desk, actor, market))
+    """Write all homes, or one market's, as CSV. Excel needs its byte-order mark to read it as UTF-8."""
+    rows = _rows(desk, actor, market)
+    header = next(rows)  # so that a refusal writes nothing
+    out.write("\ufeff")
+    csv.writer(out).writerows(map(_cell, row) for row in chain([header], rows))
 
 
 def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes:

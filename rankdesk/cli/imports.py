@@ -57,7 +57,8 @@ def _run(
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="A text file's encoding, such as cp1250, where it is in doubt.")
+        str | None,
+        typer.Option(help="A text file's encoding, such as cp1250, where it is in doubt. Remembered."),
     ] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2026.")] = None,
     decimal: Annotated[DecimalMark | None, typer.Option(help="The mark that starts decimals.")] = None,
@@ -116,7 +117,7 @@ def homes(
     ] = None,
     rating_scale: Annotated[RatingScale | None, typer.Option(help="What ratings are out of.")] = None,
 ) -> Report:
-    """Add homes and update them by id, from CSV, TSV or Excel."""
+    """Add homes and update them by id, from CSV, TSV, Excel or GeoJSON points."""
     from rankdesk.imports.homes import import_homes
 
     options = replace(
@@ -140,12 +141,24 @@ def calendar(
         bool,
         typer.Option("--whole-market", help="The market's homes that are not listed have no reservations."),
     ] = False,
+    home: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The one home that the file is about, as an .ics file is."),
+    ] = None,
+    status: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="STATUS=MEANING",
+            help="What a status means: booked, free, cancelled or inquiry. Remembered.",
+        ),
+    ] = None,
 ) -> Report:
-    """Replace homes' nights, from one row a night or one row a reservation."""
+    """Replace homes' nights, from one row a night, one row a reservation, or an .ics file."""
     from rankdesk.imports.calendar import import_calendar
 
     first, last = (moment.date() if moment else None for moment in (first_night, last_night))
-    return import_calendar(*job, first_night=first, last_night=last, whole_market=whole_market)
+    job = job._replace(options=replace(job.options, statuses=dict(map(_explained, status or []))))
+    return import_calendar(*job, first_night=first, last_night=last, whole_market=whole_market, home=home)
 
 
 @import_command
@@ -187,6 +200,13 @@ def _mapped(text: str) -> tuple[str, str]:
     if not equals:
         raise RankdeskError(f"--column takes FIELD=HEADER, such as id=osm_id, not “{text}”.")
     return field.strip(), header.strip()
+
+
+def _explained(text: str) -> tuple[str, str]:
+    status, equals, meaning = text.rpartition("=")
+    if not equals:
+        raise RankdeskError(f"--status takes STATUS=MEANING, such as Held=booked, not “{text}”.")
+    return status.strip(), meaning.strip()
 
 
 def _print_report(report: Report) -> None:

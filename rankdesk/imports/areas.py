@@ -16,9 +16,10 @@ from rankdesk.actors import Actor
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
-from rankdesk.imports import files, limits
+from rankdesk.imports import limits
 from rankdesk.imports.bad_rows import free_name, writing
 from rankdesk.imports.columns import Texts
+from rankdesk.imports.geojson import read_features
 from rankdesk.imports.headers import key_of
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
@@ -59,7 +60,8 @@ def import_areas(
     """Add or replace outlines by the area's name. Areas that staff renamed keep their names."""
     actor.require_write(ACTION)
     options.progress("Reading outlines", 0)
-    features = _features(path)
+    features = read_features(path)
+    limits.at_most(len(features), limits.AREAS, "areas")
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path, ".geojson"))
 
     def work(write: BulkWrite) -> Report:
@@ -122,22 +124,6 @@ def import_areas(
         return report
 
     return run_import(desk, actor, options, [Lock.HOMES], work)
-
-
-def _features(path: Path) -> list[dict[str, Any]]:
-    with files.unpacked(path) as stream:
-        content = stream.read(limits.OUTLINE_BYTES + 1)
-    limits.at_most(len(content), limits.OUTLINE_BYTES, "bytes of outlines")
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise RankdeskError(f"{path.name} is not GeoJSON: {error}.") from None
-    if isinstance(document, dict):
-        document = [document] if document.get("type") == "Feature" else document.get("features")
-    if not (isinstance(document, list) and document and all(isinstance(one, dict) for one in document)):
-        raise RankdeskError(f"{path.name} holds no GeoJSON features. Save it as a FeatureCollection.")
-    limits.at_most(len(document), limits.AREAS, "areas")
-    return document
 
 
 def _market(session: Session, name: str | None) -> MarketRow:

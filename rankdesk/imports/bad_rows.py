@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from rankdesk.errors import RankdeskError
+from rankdesk.imports.sources import unwrapped
 from rankdesk.imports.table import Table
 from rankdesk.spreadsheets import guard
 
@@ -47,7 +48,8 @@ def write_bad_rows(table: Table, target: Path) -> None:
         writer, numbered = csv.writer(file, delimiter=layout.source.separator), enumerate(rows, 1)
         writer.writerow([*map(_safe, layout.header), *EXTRA_HEADERS])
         for number, faults in groupby(table.faults(), lambda fault: fault.row):
-            row = [_safe(cell) for cell in next(row for place, row in numbered if place == number)]
+            found = next(row for place, row in numbered if place == number + (not layout.source.is_table))
+            row = [_safe(cell) for cell in unwrapped(found, width)]
             why = "; ".join(fault.what for fault in faults)
             # A row of the wrong length stays so, or it would pass for a good one next time.
             writer.writerow([*row[:width], f"row {number}", why, *row[width:]])

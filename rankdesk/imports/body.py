@@ -16,6 +16,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Texts
 from rankdesk.imports.layout import Layout
+from rankdesk.imports.sources import cells_inside, unwrapped
 from rankdesk.imports.tags import TagReader
 from rankdesk.imports.texts import tidy
 from strategies.arrays import Ints
@@ -25,6 +26,8 @@ TOTAL = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average)\b:?(?: \(.*\))?", re.I
 )
 REMARK = re.compile(r"#|//|```|\S+ \S+ \S|.*:|\(?\d+ (?:rows?|records?)", re.I)
+SENTENCE = re.compile(r"#+ ?[^\W\d]+:? \S")
+VALUE = re.compile(r"[-+$€£]?\d[\d.,:/-]*").fullmatch
 ORDINARY_KEY = re.compile(r"[\w.-]*\d[\w.-]*").fullmatch
 
 
@@ -43,7 +46,7 @@ class Body:
 
 def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     width, columns = len(layout.header), layout.columns
-    key = layout.places[layout.form.columns[0].name]
+    key = layout.places[next(iter(columns))]
     named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
     pick = itemgetter(*(layout.places[name] for name in columns), key)  # a tuple even for one field
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
@@ -51,6 +54,7 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     passed_over: defaultdict[str, list[int]] = defaultdict(list)
     # One flat list of cells, because thousands of live rows would keep the garbage collector busy.
     numbers, pending, stride = array("q"), list[str](), len(columns) + 1
+    is_table = layout.source.is_table
     short, long, ends_empty = dict[int, int](), dict[int, int](), False
 
     def flush() -> None:
@@ -66,9 +70,10 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     with closing(layout.source.rows(report)) as rows:
         for number, row in enumerate(islice(rows, layout.header_row, None), layout.header_row + 1):
             if len(row) != width or not (row[key].isdigit() or ORDINARY_KEY(row[key])):
-                if not any(cell.strip(" \t\x1a\xa0") for cell in row):
+                if is_table and not any(cell.strip(" \t\x1a\xa0") for cell in row):
                     continue
-                if what := _not_data(row, layout.header, key, is_first=not numbers):
+                row = unwrapped(row, width)
+                if is_table and (what := _not_data(row, layout.header, key, is_first=not numbers)):
                     passed_over[what].append(number)
                     continue
                 if len(row) < named_width:
@@ -83,7 +88,7 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
                 flush()
             numbers.append(number)
             pending.extend(pick(row))
-    if not numbers:
+    if not numbers and is_table:
         raise RankdeskError(f"{layout.path.name} has a header but no rows below it.")
     flush()
     # Some programs leave out every empty cell at the end of a row. Anywhere else, a short row is damage.
@@ -92,13 +97,26 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     return Body(np.frombuffer(numbers, np.int64), cells, long if trimmed else short | long, dict(passed_over))
 
 
+def _is_comment(cells: list[str], header: list[str]) -> bool:
+    """Whether a row is a remark at the table's left edge. Damaged data is left to be a bad row."""
+    filled = [place for place, cell in enumerate(cells) if cell]
+    left_edge = next(place for place, title in enumerate(header) if title.strip())
+    if not filled or filled[0] > left_edge:
+        return False
+    text, pieces = cells[filled[0]], cells_inside(cells)[0] or cells
+    values = sum(bool(VALUE(piece.strip())) for piece in pieces[1:])
+    if len(filled) == 1:
+        is_row = values > 1 or (values == 1 and bool(ORDINARY_KEY(pieces[0])))
+        return len(header) > 1 and bool(REMARK.match(text)) and not is_row
+    # A sentence that its commas have split may hold a year, but is not a full row with a number.
+    return bool(SENTENCE.match(text)) and values + (len(filled) >= len(header)) <= 1
+
+
 def _not_data(row: list[str], header: list[str], key: int, *, is_first: bool) -> str | None:
     cells = [cell.strip() for cell in row]
     filled = list(filter(None, cells)) or [""]
     own_key = cells[key] if key < len(cells) else ""
-    if len(filled) == 1 < len(header) and REMARK.match(filled[0]):
-        return "comment"
-    if cells[0].startswith("#") and (len(row) != len(header) or (cells[0].startswith("# ") and not key)):
+    if _is_comment(cells, header):
         return "comment"
     if TOTAL.fullmatch(own_key) or (not own_key and any(map(TOTAL.fullmatch, filled))):
         return "total"

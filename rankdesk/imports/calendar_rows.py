@@ -5,19 +5,23 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from models import MarketRow
 from rankdesk.calendars import LATEST_NIGHT
 from rankdesk.errors import RankdeskError
-from rankdesk.imports.calendar_columns import CALENDAR, CANCELLED, FREE
-from rankdesk.imports.columns import Texts
+from rankdesk.imports.calendar_columns import CALENDAR
+from rankdesk.imports.calendar_homes import RowHomes, is_plain_id, match_homes
 from rankdesk.imports.headers import usual_places
-from rankdesk.imports.known_homes import refuse_demo, require_homes
+from rankdesk.imports.known_homes import refuse_demo
+from rankdesk.imports.moments import DAY
+from rankdesk.imports.statuses import CANCELLED, FREE, INQUIRY
 from rankdesk.imports.table import Table
+from rankdesk.imports.texts import EXPONENT, UNKNOWN
 from strategies.arrays import Floats, Ints, day_number
-from strategies.phrases import listing
+from strategies.phrases import count, listing
 
 JUST_A_NOTE = re.compile("note|reason|comment|guest|name|source|channel", re.IGNORECASE)
 
@@ -29,6 +33,9 @@ class Status(IntEnum):
     FREE = 1
     CANCELLED = 2  # it held them once
     UNCONFIRMED = 3  # an inquiry, or a request that was declined or expired: it may never have held them
+
+
+MEANINGS = {FREE: Status.FREE, CANCELLED: Status.CANCELLED, INQUIRY: Status.UNCONFIRMED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,56 +65,126 @@ class Spans:
 
 def read_spans(session: Session, table: Table, market: MarketRow | None, home: str | None = None) -> Spans:
     """Find each row's home, check the rows, and give the good ones. `home` is for a file about one home."""
-    markets = require_homes(session, table, market)
-    refuse_demo(markets)
     is_nightly = "check_in" not in table
-    ids: Texts = table.texts("id")
-    homes = ids.codes
+    status = _statuses(table)
+    if not is_nightly:
+        _leave_out_undated(table, status)
+    homes = match_homes(session, table, market, home)
+    refuse_demo(homes.markets)
+    _put_on_market_clocks(table, homes)
     start = table.floats("date" if is_nightly else "check_in")
-    # A row that says nothing else is a night that is taken.
-    free = (table.floats("available") == 1) | (table.floats("blocked") == 0)
-    cancelled = np.zeros(len(table), bool)
-    if "status" in table:
-        free |= table.texts("status").matches(FREE)
-        cancelled |= table.texts("status").matches(CANCELLED)
-    cancelled |= (table.floats("cancelled") == 1) | np.isfinite(table.floats("cancelled_on"))
     _refuse_doubtful(table, is_nightly=is_nightly)
     if is_nightly:
         stop = start + 1
         nights = np.where(
-            np.isnan(start) | cancelled,
+            np.isnan(start) | (status >= Status.CANCELLED) | (homes.first < 0),
             -1,
-            homes.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
+            homes.first.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
         )
         cause = "is listed more than once for this home, on rows that differ"
         table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
         if "status" in table:
-            table.refuse(table.texts("status").blank, "status", "is missing")
+            table.refuse(table.cells("status").blank, "status", "is missing")
     else:
         stop = _check_out(table, start)
     table.settle()
+    _note_transparent(table, status)
 
-    rows = np.flatnonzero(table.good)
-    rows = rows[np.argsort(homes[rows], kind="stable")]
+    rows, own = homes.pairs(table.good)
+    order = np.argsort(own, kind="stable")
+    rows, own = rows[order], own[order]
     minimum = (
         np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
     )
-    status = np.full(len(table), Status.HELD, np.int8)
-    status[free], status[cancelled] = Status.FREE, Status.CANCELLED
-    home_ids = ids.distinct.to_pylist()
     return Spans(
-        markets,
-        home_ids,
-        homes[rows],
+        homes.markets,
+        homes.ids,
+        own,
         start[rows].astype(np.int64),
         stop[rows].astype(np.int64),
         status[rows],
         minimum,
-        None,
+        None if is_nightly else _keys(table, homes.key_field, rows),
         is_nightly,
-        {home_ids[code] for code in np.unique(homes[table.bad]).tolist()},
-        bool((table.misshapen | ids.blank).any()),
+        {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects,
+        bool((table.misshapen | homes.strays).any()),
     )
+
+
+def _statuses(table: Table) -> NDArray[np.int8]:
+    """What each row says of its nights. A row that says nothing holds them."""
+    status = np.full(len(table), Status.HELD, np.int8)
+    status[(table.floats("available") == 1) | (table.floats("blocked") == 0)] = Status.FREE
+    if "status" in table:
+        for meaning, meant in MEANINGS.items():
+            status[table.texts("status").matches(meaning)] = meant
+    # A request that is declined gets a cancellation date too.
+    cancelled = (table.floats("cancelled") == 1) | np.isfinite(table.floats("cancelled_on"))
+    status[cancelled & (status != Status.UNCONFIRMED)] = Status.CANCELLED
+    return status
+
+
+def _leave_out_undated(table: Table, status: NDArray[np.int8]) -> None:
+    """Pass over inquiries that name no dates, and rows such as payouts that name no stay and no home."""
+    blank = {
+        field: table.cells(field).blank & ~table.misshapen
+        for field in ("check_in", "check_out", "id", "home_name", "reservation")
+        if field in table
+    }
+    undated = (blank["check_in"] & (status == Status.UNCONFIRMED)) | np.all(list(blank.values()), axis=0)
+    if undated.any():
+        table.leave_out(undated)
+        table.notes.append(f"Left out for naming no stay: {count(int(undated.sum()), 'row')}.")
+
+
+def _put_on_market_clocks(table: Table, homes: RowHomes) -> None:
+    """Take the day of each time that has an offset on the clock of its home's market."""
+    zones, moved_midnights = set(), []
+    for field in ("date", "check_in", "check_out", "last_night"):
+        if (instants := table.instants(field)) is None:
+            continue
+        spelled, timed = table.floats(field), np.isfinite(instants) & ~table.refused(field)
+        for market in homes.markets:
+            if (rows := timed & homes.rows_in(market)).any():
+                table.put_on_clock(field, rows, market.time_zone)
+                zones.add(market.time_zone)
+        moved_midnights.append(((table.floats(field) < spelled) & (instants % DAY == 0))[timed].all())
+    if zones:
+        table.notes.append(f"Times with an offset are put on the clock of {listing(sorted(zones))}.")
+        if all(moved_midnights):
+            table.warnings.append(
+                "Every time is midnight in UTC, which is the evening before on the market's clock. If the "
+                "file means whole days, export it with dates alone."
+            )
+
+
+def _note_transparent(table: Table, status: NDArray[np.int8]) -> None:
+    if table.layout.source.is_icalendar and "status" in table:
+        unheld = table.cells("status").matches("transparent") & (status != Status.HELD)
+        if events := int(unheld.sum()):
+            some = count(events, "event")
+            table.notes.append(
+                f"Marked as free time (the status “transparent”), and blocking nothing: {some}."
+            )
+
+
+def _keys(table: Table, field: str | None, rows: Ints) -> list[str | None] | None:
+    """Give these rows' own reservation ids from a field, without any that others could share."""
+    if field is None or (is_plain_id(table.layout, field) and _numbers_the_rows(table, field)):
+        return None
+    keys = table.texts(field)
+    unusable = keys.matches(f"{UNKNOWN}|0|{EXPONENT}")[rows].tolist()
+    return [None if bad else key for key, bad in zip(keys.take(rows).to_pylist(), unusable, strict=True)]
+
+
+def _numbers_the_rows(table: Table, field: str) -> bool:
+    """Whether a column counts from the top, in any order, so that another export would count anew."""
+    ids = table.texts(field)
+    if not ids.matches(r"\d{1,9}").all():
+        return False
+    numbers = ids.distinct.cast(pa.int64()).to_numpy()[ids.codes]
+    counted = np.sort(numbers) - np.arange(len(numbers))
+    return bool((counted == 0).all() or (counted == 1).all() or (numbers == table.numbers).all())
 
 
 def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
@@ -131,6 +208,8 @@ def _check_out(table: Table, check_in: Floats) -> Floats:
     field = next(name for name in ("check_out", "last_night", "nights") if name in table)
     given = table.floats(field)
     stop = {"check_out": given, "last_night": given + 1, "nights": check_in + given}[field]
+    if table.layout.source.is_icalendar:  # an event within one day takes that day
+        stop = np.where(stop == check_in, stop + 1, stop)
     table.refuse(stop <= check_in, field, "leaves the stay without a night")
     table.refuse(stop > day_number(LATEST_NIGHT) + 1, field, f"ends after {LATEST_NIGHT.year}")
     return stop

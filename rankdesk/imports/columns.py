@@ -1,6 +1,6 @@
 """How a kind of file describes its columns, and the forms a column takes as it is read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from strategies.arrays import Floats, Ints, Mask
 
 Kind = Literal[
-    "id", "code", "text", "tags", "choice", "flag", "date", "moment", "attribute",
+    "id", "code", "text", "tags", "choice", "status", "flag", "date", "moment", "attribute",
     "number", "whole", "money", "rating", "latitude", "longitude", "point",
 ]  # fmt: skip
 
@@ -23,7 +23,8 @@ class Column:
     `maybe` are vaguer names, taken only if the first rows read well. `words` are values that stand for a
     number, a flag or a choice, and `units` is a pattern for what may follow a number. A column is not looked
     for when the file has one of the fields in `unless`. A cell of an `advisory` column that cannot be read is
-    unknown, and does not make its row bad.
+    unknown, and does not make its row bad. A `zoned` date keeps its time where that names an offset, for
+    `Table.put_on_clock`.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Column:
     units: str = ""
     unless: tuple[str, ...] = ()
     advisory: bool = False
+    zoned: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,11 @@ class Need:
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of table. The first column is its key, such as a home's id.
+    """A kind of table. The first column that a file has of it is its key, such as a home's id.
 
-    `guess` may name further fields' places from the headers' keys, where no usual name matched.
+    `guess` may name further fields' places from the headers' keys, where no usual name matched. `revise` may
+    then change the places, given the keys and the fields that a person chose. `also_from` names a format
+    other than text and workbooks that the table can come in.
     """
 
     name: str
@@ -68,6 +72,8 @@ class Format:
     most_rows: int
     keeps_attributes: bool = False
     guess: Callable[[Sequence[str]], dict[str, int]] = lambda keys: {}
+    revise: Callable[[dict[str, int], Sequence[str], Collection[str]], None] = lambda *found: None
+    also_from: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,10 +133,12 @@ class Parsed:
     """A column's values, and how they were read. Numbers, day numbers and flags are NaN where unknown.
 
     A moment is seconds since 1970. Those that are `local` name no time zone, and count as if they were UTC.
+    `instants` are the moments of those dates that name one. `currencies` has each amount's sign or code.
     """
 
     values: Floats | Texts
     how: str
     objections: list[Objection] = field(default_factory=list)
-    currency: str | None = None
+    currencies: Texts | None = None
     local: Mask | None = None
+    instants: Floats | None = None

@@ -47,7 +47,7 @@ class Survey:
 def survey(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> Survey:
     """`words` stand for dates."""
     texts = (words.get(text.casefold(), text) for text in cells.distinct.to_pylist())
-    day_first, month_first = np.array([_read(text) for text in texts], np.float64).T
+    day_first, month_first = np.array([_read(text) for text in texts], np.float64).reshape(-1, 2).T
     dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
     if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
         month_first[dotted] = day_first[dotted]  # 14.03.2026 settles its own kind, and not 3/4/2026

@@ -6,6 +6,7 @@ from typing import Any
 from rankdesk.events.event import MOST_REVENUE
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Column, Format, Kind, Need
+from rankdesk.imports.currencies import CURRENCY_COLUMN
 from rankdesk.imports.home_columns import GENDERS
 from rankdesk.imports.known_homes import HOME_ID
 from rankdesk.imports.parsing import LINK
@@ -79,6 +80,7 @@ EVENTS = Format(
         _column("booked", "Booked", "flag", "booking, is booked, booking bool"),
         _column("revenue", "Revenue", "money", "booking revenue, booking value", highest=MOST_REVENUE),
         *OF_THE_SEARCH,
+        CURRENCY_COLUMN,
         LINK,
     ),
     (

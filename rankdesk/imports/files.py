@@ -42,6 +42,14 @@ def signature(path: Path) -> bytes:
             return file.read(4)
 
 
+def is_workbook(path: Path) -> bool:
+    start = signature(path)
+    if start != ZIP:
+        return start == OLD_EXCEL
+    with file_errors(path), zipfile.ZipFile(path) as archive:
+        return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """The bytes of a plain file, a gzip file, or the one file in a zip."""

@@ -7,13 +7,14 @@ from functools import lru_cache
 
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Column, Format
+from rankdesk.imports.currencies import split_header
 from strategies.phrases import listing
 from strategies.text import words
 
-# A remark in a header that does not change what the column is, as in "Price (USD)" or "Rating /10".
+# A remark in a header that does not change what the column is, as in "Price (per night)" or "Rating /10".
 REMARK = re.compile(
-    r"\s*(?:[(\[](?:[A-Z]{3}|usd|eur|gbp|\W+|deg\w*|wgs ?84|y/n|yes/no|(?i:per night|optional|required))[)\]]"
-    r"|(?i:[ _](?:usd|eur|gbp)|[(\[]?(?:/|out of |[01] ?- ?)(?:5|10|100)[)\]]?))$"
+    r"\s*(?:[(\[](?:[A-Z]{3}|\W+|deg\w*|wgs ?84|y/n|yes/no|(?i:per night|optional|required))[)\]]"
+    r"|(?i:[(\[]?(?:/|out of |[01] ?- ?)(?:5|10|100)[)\]]?))$"
 )
 
 
@@ -21,6 +22,12 @@ REMARK = re.compile(
 def key_of(header: str) -> str:
     """A header without its letter case, accents, spacing and punctuation."""
     return "".join(words(header))
+
+
+@lru_cache(maxsize=4096)
+def _bare_key(header: str) -> str:
+    """The key of a header without its currency and its remark."""
+    return key_of(REMARK.sub("", split_header(header.strip())[0]))
 
 
 def titles_of(row: Sequence[str]) -> list[str]:
@@ -45,7 +52,7 @@ def usual_places(row: Sequence[str], form: Format, *, vague: bool = False) -> di
     places: dict[str, list[int]] = {}
     for place, header in enumerate(row):
         if len(header) < 100:
-            places.setdefault(key_of(REMARK.sub("", header.strip())), []).append(place)
+            places.setdefault(_bare_key(header), []).append(place)
     found = {}
     for column in form.columns:
         names = map(key_of, column.maybe if vague else (*usual_names(column), column.label))

@@ -7,26 +7,32 @@ from typing import Any
 from rankdesk.imports import limits
 from rankdesk.imports.available_from import AVAILABLE_FROM
 from rankdesk.imports.columns import Column, Format, Need
+from rankdesk.imports.currencies import CURRENCY_COLUMN
+from rankdesk.imports.geojson import FEATURE_ID
 from rankdesk.imports.known_homes import ID_HEADERS
-from rankdesk.imports.parsing import LINK
+from rankdesk.imports.other_formats import GEOJSON
+from rankdesk.imports.parsing import LINK, OWNER_LINK
 from strategies.fields import FIELDS
 
 # Best first. Inside Airbnb's `host_since`, `last_scraped` and `street` look right and are not.
 HEADERS = {
     "id": ", ".join(ID_HEADERS),
     "name": "title, listing name, property name, home name, unit name, listing title, headline",
-    "area": "neighbourhood cleansed, neighborhood cleansed, area, neighbourhood, neighborhood, district, "
-    "locality, suburb, borough",
+    "area": "neighbourhood cleansed, neighborhood cleansed, area, listing neighbourhood, "
+    "listing neighborhood, neighbourhood, neighborhood, neighbourhood name, neighborhood name, district, "
+    "locality, suburb, borough, neighbourhood full, neighborhood full",
     "latitude": "lat, geo lat, gps lat, location lat, latitud, breitengrad",
     "longitude": "lon, lng, long, geo lon, geo lng, gps lon, location lng, longitud, längengrad",
     "capacity": "accommodates, sleeps, max guests, maximum guests, guests, max occupancy, person capacity, "
-    "num sleep, number of guests, no of guests, of guests",
+    "num sleep, number of guests, no of guests, of guests, max accommodation, max accomodation, "
+    "accomodates, guest capacity, max persons",
     "bedrooms": "bedroom, bedroom count, number of bedrooms, num bedrooms, bdrms, "
     "no of bedrooms, of bedrooms",
     "price": "nightly price, price per night, nightly rate, rate per night, room price, base price, "
     "base rate, daily rate, prices, monthly rent, rent per month, rent, price per month",
     "rating": "review scores rating, average rating, avg rating, overall rating, guest rating, "
-    "review score, aggregate rating, review rate number, star rating, stars",
+    "review score, aggregate rating, review rate number, overall satisfaction, guest satisfaction overall, "
+    "star rating, stars",
     "reviews": "number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
     "of reviews, votes",
     "five_star_reviews": "5 star reviews",
@@ -36,7 +42,7 @@ HEADERS = {
     "building": "building name, building id, complex",
     "address": "street address, full address, address line 1",
     "min_nights": "minimum nights, min stay, minimum stay",
-    "listed_on": "date listed, listed date, listed at, listing date",
+    "listed_on": "date listed, listed date, listed at, listing date, listing added, date added, listed since",
     "confirmed_on": "last confirmed, confirmed at",
     "active": "is active, enabled, published",
     "gender": "gender rule, gender preference, preferred gender, pg for",
@@ -60,7 +66,7 @@ GENDERS = (
 )
 STARS = r"stars?|★|%|(?:/|out of) ?(?:5|10|100)"
 PARTICULARS: dict[str, dict[str, Any]] = {
-    "id": {"kind": "id", "filled": True},
+    "id": {"kind": "id", "filled": True, "maybe": (FEATURE_ID,)},
     "area": {"kind": "code"},
     # A latitude past 90 is let through here, to be told apart from one that is swapped with its longitude.
     "latitude": {"kind": "latitude", "lowest": -180, "highest": 180},
@@ -70,7 +76,7 @@ PARTICULARS: dict[str, dict[str, Any]] = {
     "price": {"units": r"(?:/|per|a) ?(?:night|month|mo)|p\.?m\.?|/-"},
     "rating": {"kind": "rating", "units": STARS},
     "external_rating": {"kind": "rating", "units": STARS},
-    "reviews": {"units": "reviews?"},
+    "reviews": {"units": "reviews?", "words": dict.fromkeys(("no reviews", "no reviews yet", "new"), 0)},
     "owner_id": {"kind": "id"},
     "building": {"kind": "code"},
     "min_nights": {"units": "nights?|days?"},
@@ -136,10 +142,13 @@ HOMES = Format(
         ),
         Column("last_review", "Last review", "date", unless=("exported_on",), advisory=True),
         AVAILABLE_FROM,
+        CURRENCY_COLUMN,
         LINK,
+        OWNER_LINK,
     ),
     (HAS_ID, HAS_PLACE),
     limits.HOME_ROWS,
     keeps_attributes=True,
     guess=_id_and_name_of_anything,
+    also_from=GEOJSON,
 )

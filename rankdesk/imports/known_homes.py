@@ -20,7 +20,7 @@ NO_MARKET = 0
 IDS_A_QUERY = 100_000
 ID_HEADERS = (
     *("home id", "listing id", "property id", "unit id", "room id", "rental id", "accommodation id"),
-    *("apartment id", "item id", "listing number", "property code", "unit code"),
+    *("apartment id", "item id", "listing number", "property code", "unit code", "listing map id"),
 )
 # In a file about homes' nights or priorities, a plain "id" may be the row's own, so it comes last.
 HOME_ID = Column(
@@ -32,13 +32,22 @@ def markets_of(session: Session, table: Table) -> Ints:
     """For each row, the id of the market that its home is stored in, or `NO_MARKET`."""
     ids = table.texts("id")
     markets = np.full(len(ids.distinct), NO_MARKET)
-    if session.scalar(select(HomeRow.id).limit(1)) is not None:
-        for start in range(0, len(markets), IDS_A_QUERY):
-            some = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
-            query = select(HomeRow.id, HomeRow.market_id).where(is_among(HomeRow.id, some))
-            stored = {home_id: market for rows in batches(session, query) for home_id, market in rows}
+    for start in range(0, len(markets), IDS_A_QUERY):  # so that millions of ids are never Python's at once
+        some = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
+        if stored := stored_markets(session, some):
             markets[start : start + len(some)] = [stored.get(home_id, NO_MARKET) for home_id in some]
     return markets[ids.codes]
+
+
+def stored_markets(session: Session, home_ids: list[str]) -> dict[str, int]:
+    """The market's id for each of these homes that is stored."""
+    stored: dict[str, int] = {}
+    if session.scalar(select(HomeRow.id).limit(1)) is not None:
+        for start in range(0, len(home_ids), IDS_A_QUERY):
+            some = is_among(HomeRow.id, home_ids[start : start + IDS_A_QUERY])
+            for rows in batches(session, select(HomeRow.id, HomeRow.market_id).where(some)):
+                stored.update((home_id, market) for home_id, market in rows)
+    return stored
 
 
 def market_names(session: Session) -> dict[int, str]:

@@ -1,25 +1,38 @@
 """Finding the table in a file: its sheet or separator, its header row, and the column of each field."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from rankdesk.errors import RankdeskError
-from rankdesk.imports import limits
+from rankdesk.imports import encodings, limits
 from rankdesk.imports.columns import Column, Format, Texts
 from rankdesk.imports.headers import field_named, key_of, place_of, titles_of, usual_places
 from rankdesk.imports.mappings import Mapping, closest
 from rankdesk.imports.options import DEFAULTS, Options
-from rankdesk.imports.parsing import parse
-from rankdesk.imports.sources import BrokenRowError, Source, sources_of
+from rankdesk.imports.parsing import LINK, parse
+from rankdesk.imports.sources import (
+    BrokenRowError,
+    Source,
+    cells_inside,
+    sources_of,
+    unwrapped,
+    with_rows_unwrapped,
+)
+from rankdesk.imports.statuses import explained
 from strategies.fields import ATTRIBUTE_PREFIX
 from strategies.phrases import listing
 
 SAMPLE_ROWS = 50
+# A cell that links to a page with a number in its address, and the headers of such links to other things.
+NUMBERED_LINK = re.compile(r"(?:https?://|www\.)\S*\d{6}\S*").fullmatch
+OTHER_LINKS = re.compile("host|owner|guest|user|picture|photo|image|thumbnail|ical").search
 
 
 class WhichSheetError(RankdeskError):
@@ -34,7 +47,7 @@ class Layout:
     """Where a file's table is, and which column each field comes from.
 
     `chosen` holds the fields whose column a person chose, now or last time. `doubled` holds those that
-    several columns could be, with their titles.
+    several columns could be, with their titles. `statuses` and `encoding` are a person's answers too.
     """
 
     path: Path
@@ -47,7 +60,10 @@ class Layout:
     chosen: dict[str, int | None] = field(default_factory=dict)
     doubled: dict[str, list[str]] = field(default_factory=dict)
     kept: list[int] = field(default_factory=list)
+    statuses: dict[str, str] = field(default_factory=dict)
+    encoding: str | None = None
     remembered: bool = False
+    encoding_is_answered: bool = False
 
     def __post_init__(self) -> None:
         self.titles = titles_of(self.header)
@@ -55,11 +71,22 @@ class Layout:
     @property
     def columns(self) -> dict[str, Column]:
         """The fields that the file has, with attributes last."""
-        own = {column.name: column for column in self.form.columns if column.name in self.places}
+        own = {
+            column.name: self.explain(column) for column in self.form.columns if column.name in self.places
+        }
         further = (name for name in self.places if name not in own)
         return own | {
             name: Column(name, name.removeprefix(ATTRIBUTE_PREFIX), "attribute") for name in further
         }
+
+    def explain(self, column: Column) -> Column:
+        """A column with the meanings that a person gave to its statuses."""
+        return replace(column, words=self.statuses) if column.kind == "status" else column
+
+    def ask_encoding(self, columns: Iterable[pa.Array]) -> None:
+        """Raise `WhichEncodingError` if these texts depend on an encoding that is in doubt."""
+        if self.source.encoding in encodings.LIKE_WESTERN and not self.encoding_is_answered:
+            encodings.ask_if_unlike_western(self.path, self.source.encoding, columns)
 
     @property
     def unused(self) -> list[str]:
@@ -72,7 +99,7 @@ class Layout:
         keys = [key_of(title) for title in self.titles]
         columns = {name: "" if place is None else keys[place] for name, place in self.chosen.items()}
         headers = sorted(set(filter(None, map(key_of, self.header))))
-        return Mapping(headers, columns, [keys[place] for place in self.kept])
+        return Mapping(headers, columns, [keys[place] for place in self.kept], self.statuses, self.encoding)
 
     def examples(self, place: int) -> list[str]:
         cells = (row[place].strip() for row in self.sample if place < len(row))
@@ -105,8 +132,41 @@ class LackingColumnsError(RankdeskError):
 
 def find_layout(path: Path, form: Format, options: Options, mappings: Sequence[Mapping] = ()) -> Layout:
     """The likeliest table in the file. It may lack fields, which a person can then map."""
+    layout = _likeliest(path, form, options, mappings)
+    if not options.encoding and (answer := _remembered_encoding(layout, mappings)):
+        options = replace(options, encoding=answer)
+        if answer != layout.source.encoding:
+            layout = _likeliest(path, form, options, mappings)
+    layout.encoding_is_answered = bool(options.encoding)
+    layout.ask_encoding([pa.array(layout.header, pa.string())])
+    _assign(layout, options, closest(mappings, list(map(key_of, layout.header))))
+    return layout
+
+
+def _remembered_encoding(layout: Layout, mappings: Sequence[Mapping]) -> str | None:
+    """The encoding that was named for files with these headers, unless this one is plainly in another."""
+    detected = layout.source.encoding
+    if encodings.looks_western(detected):
+        for encoding in dict.fromkeys(mapping.encoding for mapping in mappings if mapping.encoding):
+            keys = [key_of(encodings.reread(header, detected, encoding)) for header in layout.header]
+            if (known := closest(mappings, keys)) and known.encoding == encoding:
+                return encoding
+    return None
+
+
+def _likeliest(path: Path, form: Format, options: Options, mappings: Sequence[Mapping]) -> Layout:
+    layout = _best_of(sources_of(path, form, options), path, form, options, mappings)
+    inside, mark = cells_inside(layout.header)
+    if len(usual_places(inside, form)) > 1:
+        return _best_of([with_rows_unwrapped(layout.source, mark)], path, form, options, mappings)
+    return layout
+
+
+def _best_of(
+    sources: list[Source], path: Path, form: Format, options: Options, mappings: Sequence[Mapping]
+) -> Layout:
     found, broken = [], None
-    for source in sources_of(path, form.most_rows, options):
+    for source in sources:
         rows: list[list[str]] = []
         with closing(source.rows(lambda share: None)) as reading:
             try:
@@ -123,7 +183,6 @@ def find_layout(path: Path, form: Format, options: Options, mappings: Sequence[M
     rivals = [one.source.sheet for (filled, met, *_), one in found if filled and met == len(form.needs)]
     if len(sheets := list(filter(None, rivals))) > 1:
         raise WhichSheetError(path, sheets)
-    _assign(layout, options, closest(mappings, list(map(key_of, layout.header))))
     return layout
 
 
@@ -150,8 +209,8 @@ def _best_header(
         vague = usual_places(row, form, vague=True)
         return sum(need.is_met(fields | vague) for need in form.needs), len(fields), True
 
-    best = max(range(len(fullness)), key=merit)
-    sample = [row for row in rows[best + 1 :] if any(row)][:SAMPLE_ROWS]
+    best = max(range(len(fullness)), key=merit) if source.is_table else 0
+    sample = [unwrapped(row, len(rows[best])) for row in rows[best + 1 :] if any(row)][:SAMPLE_ROWS]
     layout = Layout(path, form, source, best + 1, rows[best], sample)
     alike = sum(len(row) == len(layout.header) > 1 for row in sample)
     return (bool(sample) or not source.sheet, *merit(best), alike, fullness[best]), layout
@@ -171,11 +230,18 @@ def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
     asked = {field_named(name, form): header for name, header in options.columns.items()}
     chosen = {**(known.columns if known else {}), **asked}
     layout.chosen = {name: place(header) if header else None for name, header in chosen.items()}
-    layout.remembered = known is not None and bool(known.columns or known.keep)
+    layout.remembered = known is not None and bool(known.columns or known.keep or known.statuses)
+    layout.statuses = {**(known.statuses if known else {}), **explained(options.statuses)}
+    layout.encoding = known.encoding if known else None
+    if layout.encoding_is_answered and not encodings.is_unicode(layout.source.encoding):
+        layout.encoding = layout.source.encoding
     places = {name: found for name, found in layout.chosen.items() if found is not None}
     columns = {column.name: column for column in form.columns}
 
-    guessed = {name: [found] for name, found in form.guess(list(map(key_of, layout.header))).items()}
+    keys = list(map(key_of, layout.header))
+    guessed = {name: [found] for name, found in form.guess(keys).items()}
+    if LINK.name in columns:
+        guessed[LINK.name] = _links(layout, keys)
     vague = usual_places(layout.header, form, vague=True)
     vague = {name: found for name, found in vague.items() if reads_well(layout, columns[name], found[0])}
     for candidates in (usual_places(layout.header, form), vague, guessed):
@@ -191,6 +257,7 @@ def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
     for name in [name for name in columns if name in places]:
         for rival in set(columns[name].unless) & places.keys():
             places.pop(rival if name in chosen and rival not in chosen else name, None)
+    form.revise(places, keys, chosen)
     layout.places = places
     layout.doubled = {name: doubles for name, doubles in layout.doubled.items() if name in places}
 
@@ -204,10 +271,20 @@ def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
         places |= {ATTRIBUTE_PREFIX + titles[found]: found for found in layout.kept if found not in exported}
 
 
+def _links(layout: Layout, keys: list[str]) -> list[int]:
+    """Find the first column that holds links to listings, whatever its header."""
+    for place, key in enumerate(keys):
+        if not OTHER_LINKS(key) and (examples := layout.examples(place)) and NUMBERED_LINK(examples[0]):
+            return [place]
+    return []
+
+
 def reads_well(layout: Layout, column: Column, place: int) -> bool:
     examples, name = layout.examples(place), column.name
     if not examples:
         return False
+    column = layout.explain(column)
     found = parse({name: column}, {name: Texts.from_list(examples)}, {name: layout.titles[place]}, DEFAULTS)
-    objections = [one.rows for parsed in found.values() for one in parsed.objections if not one.option]
+    every = (objection for parsed in found.values() for objection in parsed.objections)
+    objections = [objection.rows for objection in every if objection.option in (None, "statuses")]
     return bool(np.any([np.zeros(len(examples), bool), *objections], axis=0).mean() < 0.5)

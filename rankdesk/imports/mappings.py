@@ -1,8 +1,8 @@
-"""Remembering which columns a person chose, for the next file that looks the same."""
+"""Remembering the columns, statuses and encoding that a person chose, for the next file like it."""
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,11 +16,13 @@ LEAST_OVERLAP = 0.75
 
 @dataclass(frozen=True)
 class Mapping:
-    """Choices for a file with these headers. All headers are given by their keys."""
+    """Choices for a file with these headers. Headers and statuses are given by their keys."""
 
     headers: list[str]
     columns: dict[str, str]
     keep: list[str]
+    statuses: dict[str, str] = field(default_factory=dict)
+    encoding: str | None = None
 
 
 def load_mappings(session: Session, kind: str) -> list[Mapping]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from rankdesk.imports import dates
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts
 from rankdesk.imports.options import DateOrder, Options
-from strategies.arrays import Floats, Mask
+from strategies.arrays import Floats, Mask, day_number
 
 DAY = 86_400
 PARTS = (
@@ -23,6 +24,7 @@ PARTS = (
 # Since 1970 in seconds, or with three, six or nine more digits; and days as a spreadsheet counts them.
 UNIX = r"^(?P<second>\d{10})(?:(?:\d{3}){0,3}|[.,]\d+)$"
 SERIAL = r"^[2-7]\d{4}(?P<share>[.,]\d+)$"
+ZONED = r"(?i)\d:\d\d.*(?:z|utc|gmt|[-+]\d\d?(?::?\d\d)?)$|^\d{10}(?:\d{3})?$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,11 @@ class Survey:
     days: dates.Survey
     seconds: Floats
     local: Mask
+
+
+def name_zones(cells: Texts) -> bool:
+    """Whether some cell is a time in UTC or with an offset."""
+    return bool(pc.any(pc.match_substring_regex(cells.distinct, ZONED)).as_py())
 
 
 def survey(cells: Texts) -> Survey:
@@ -63,6 +70,24 @@ def settle(found: Survey, column: Column, file_orders: set[DateOrder], options: 
     objections = [*days.objections, Objection(np.isnan(found.seconds), "has a time that no clock shows")]
     how = days.how.replace("dates", "dates and times")
     return Parsed(DAY * days.values + found.seconds, how, objections, local=found.local)
+
+
+def settle_days(found: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+    """Read a column as the dates that it spells, and keep the moments of those that name a time zone."""
+    moments = settle(found, column, file_orders, options)
+    assert isinstance(moments.values, np.ndarray)
+    days = np.round((moments.values - found.seconds) / DAY)
+    return Parsed(
+        days, moments.how, moments.objections, instants=np.where(found.local, np.nan, moments.values)
+    )
+
+
+def days_in(zone: str, seconds: Floats) -> Floats:
+    """The day number that a time zone's clock shows at each moment."""
+    distinct, codes = np.unique(seconds, return_inverse=True)
+    clock = ZoneInfo(zone)
+    days = [day_number(datetime.fromtimestamp(moment, clock).date()) for moment in distinct.tolist()]
+    return np.array(days, np.float64)[codes]
 
 
 def spoken_moment(seconds: float, *, is_local: bool) -> str:

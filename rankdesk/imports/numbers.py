@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,7 +9,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from babel.numbers import is_currency
+from babel.numbers import get_currency_symbol, is_currency, list_currencies
 
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts, matching
 from rankdesk.imports.options import DecimalMark, Options
@@ -21,6 +20,20 @@ from strategies.phrases import figure
 
 PLAIN = r"-?\d+(?:[.,]\d+)?"
 CURRENCY = r"[A-Z]{0,3}[$€£¥₹₩₪₺₽₫฿₱₴₦]|[A-Za-z]{3}|(?i:kr|zł|kč|rs|ft|fr|r|rp|rm)\.?"
+# Signs that several currencies share, or that Babel's English does not use.
+SHARED_SIGNS = {
+    "$": "USD CAD AUD NZD MXN SGD HKD TWD BRL ARS CLP COP UYU DOP JMD BBD BSD BZD BMD KYD TTD XCD FJD NAD",
+    "¥": "JPY CNY", "£": "GBP EGP GIP", "KR": "SEK NOK DKK ISK", "RS": "INR LKR NPR PKR MUR SCR",
+    "FR": "CHF XOF XAF XPF", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "R": "ZAR", "RP": "IDR", "RM": "MYR",
+    "₺": "TRY", "₽": "RUB", "฿": "THB", "₴": "UAH", "₦": "NGN",
+}  # fmt: skip
+# What sites show in place of the rating of a home that has none yet.
+UNRATED = (
+    r"(?i:[★☆(]? ?(?:new(?: listing| to \w+)?|(?:no|0|not enough|too few) (?:reviews?|ratings?|scores?)|"
+    r"un(?:rated|reviewed)|not (?:yet )?(?:rated|reviewed|available|applicable)|nr|tbd|nuevo|novo|novidade|"
+    r"neu|nouveau|nuovo|nieuw|sin (?:reseñas|evaluaciones|valoraciones)|keine bewertung(?:en)?)"
+    r"(?: yet)?[.!)]?)"
+)
 MARKED = re.compile(
     rf"(?P<open>\()?(?P<minus>[-+])? ?(?P<before>{CURRENCY})? ?(?P<inner>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ’]*\d)?)(?P<exponent>[eE][-+]?\d{1,3})?(?:[.,]-|\.)?"
@@ -63,7 +76,8 @@ def survey(cells: Texts, column: Column) -> Survey:
     found.marks = {mark for mark in has if (has[mark] & plain & ~either).any()}
 
     others = np.flatnonzero(~plain)
-    others = others[~matching(texts.take(others), UNKNOWN)]
+    unknown = f"{UNKNOWN}|{UNRATED}" if column.kind == "rating" else UNKNOWN
+    others = others[~matching(texts.take(others), unknown)]
     unit = re.compile(rf"(?<=\S) ?(?:{column.units or '$^'})$", re.IGNORECASE)
     for place, text in zip(others.tolist(), texts.take(others).to_pylist(), strict=True):
         if text.casefold() in column.words:
@@ -78,7 +92,7 @@ def _read_marked(found: Survey, place: int, text: str, column: Column) -> bool:
     if not parts:
         return False
     if sign := parts["before"] or parts["after"]:
-        if column.kind not in ("money", "attribute") or not _is_currency(sign):
+        if column.kind not in ("money", "attribute") or not is_currency_sign(sign):
             return False
         found.signs[place] = sign.upper()
     digits = parts["digits"]
@@ -99,7 +113,7 @@ def _read_marked(found: Survey, place: int, text: str, column: Column) -> bool:
 
 
 @cache
-def _is_currency(sign: str) -> bool:
+def is_currency_sign(sign: str) -> bool:
     return not (len(sign) == 3 and sign.isalpha()) or is_currency(sign.upper())
 
 
@@ -133,7 +147,8 @@ def settle(found: Survey, column: Column, file_marks: set[str], options: Options
         ],
     )
     if found.signs:
-        _check_currency(found, parsed)
+        signs = [found.signs.get(place, "") for place in range(len(numbers))]
+        parsed.currencies = found.cells.renamed(pa.array(signs, pa.large_string()))
     return parsed
 
 
@@ -157,28 +172,22 @@ def _is_decimal(
     return True if file_marks == {mark} and column.kind != "money" else None
 
 
-def _check_currency(found: Survey, parsed: Parsed) -> None:
-    rows = np.bincount(found.cells.codes, minlength=len(found.numbers))
-    signs: Counter[str] = Counter()
-    for place, sign in found.signs.items():
-        signs[sign] += rows[place]
-    usual = parsed.currency = signs.most_common(1)[0][0]
-    other = [place for place, sign in found.signs.items() if not same_currency(sign, usual)]
-    cause = f"is in another currency than the rest of the column ({usual})"
-    parsed.objections.append(Objection(np.isin(found.cells.codes, other), cause))
-    parsed.how += f" in {usual}"
+def same_currency(one: str, other: str) -> bool:
+    """Whether two signs or codes can stand for one currency, as € and EUR do."""
+    return not currency_codes(one).isdisjoint(currency_codes(other))
 
 
 @cache
-def same_currency(one: str, other: str) -> bool:
-    """Whether two signs or codes can stand for one currency, as € and EUR do."""
-    from babel.numbers import get_currency_symbol
-
-    def forms(sign: str) -> set[str]:
-        symbols = (get_currency_symbol(sign, "en"), sign) if is_currency(sign) else (sign,)
-        return {symbol[-1] if not symbol[-1].isalpha() else symbol for symbol in symbols}
-
-    return not forms(one).isdisjoint(forms(other))
+def currency_codes(sign: str) -> frozenset[str]:
+    """The ISO codes that a sign or code, in capitals, can stand for. An unknown one stands for itself."""
+    if shared := SHARED_SIGNS.get(sign.removesuffix(".")):
+        return frozenset(shared.split())
+    if is_currency(sign):
+        return frozenset([sign])
+    codes = {code for code in list_currencies() if get_currency_symbol(code, "en") == sign}
+    # As in US$ and C$, where the letters start the code.
+    codes = codes or {code for code in SHARED_SIGNS.get(sign[-1:], "").split() if code.startswith(sign[:-1])}
+    return frozenset(codes or [sign])
 
 
 def check_range(parsed: Parsed, column: Column) -> Parsed:

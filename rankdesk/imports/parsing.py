@@ -6,14 +6,16 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from rankdesk.imports import dates, degrees, moments, numbers, texts
+from rankdesk.imports import currencies, dates, degrees, moments, numbers, statuses, texts
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts
 from rankdesk.imports.options import Options
 
 NUMERIC = ("number", "whole", "money", "rating", "latitude", "longitude", "attribute")
 COMPASS = {"latitude": "NS", "longitude": "EW"}
-# The column that rounded ids are recovered from.
+# The columns that rounded ids are recovered from.
 LINK = Column("listing_url", "Listing URL", "text", ("url", "urls", "link", "listing link", "property url"))
+OWNER_LINK = Column("owner_url", "Owner URL", "text", ("host url", "host link", "host profile url"))
+LINKS = {"id": LINK.name, "owner_id": OWNER_LINK.name}
 
 
 def parse(
@@ -32,11 +34,11 @@ def parse(
             cells[name] = degrees.as_decimals(cells[name], COMPASS[column.kind])
         if column.kind in NUMERIC:
             counted[name] = numbers.survey(cells[name], column)
-        elif column.kind == "date":
-            dated[name] = dates.survey(cells[name], column.words)
-        elif column.kind == "moment":
+        elif column.kind == "moment" or (column.zoned and moments.name_zones(cells[name])):
             timed[name] = moments.survey(cells[name])
             dated[name] = timed[name].days
+        elif column.kind == "date":
+            dated[name] = dates.survey(cells[name], column.words)
     marks = numbers.marks_in(found for name, found in counted.items() if not found.unreadable.all())
     orders = dates.orders_in(dated.values())
 
@@ -46,7 +48,7 @@ def parse(
             parsed = numbers.settle(counted[name], column, marks, options)
         match column.kind:
             case "id":
-                return texts.read_id(own, cells.get(LINK.name) if name == "id" else None)
+                return texts.read_id(own, cells.get(LINKS.get(name, "")))
             case "code":
                 return texts.read_code(own)
             case "text":
@@ -57,6 +59,10 @@ def parse(
                 return texts.read_flag(own, column)
             case "choice":
                 return texts.read_choice(own, column)
+            case "status":
+                return statuses.read_status(own, column.words)
+            case "date" if name in timed:
+                return moments.settle_days(timed[name], column, orders, options)
             case "date":
                 return dates.settle(dated[name], column, orders, options)
             case "moment":
@@ -65,6 +71,9 @@ def parse(
                 return numbers.out_of_five(parsed, own, headers[name], options)
             case "attribute":
                 return _attribute(parsed, own)
+            case "money":
+                currencies.settle(parsed, headers[name], cells.get("currency"), cells.get("market"))
+                return numbers.check_range(parsed, column)
             case _:
                 return numbers.check_range(parsed, column)
 
@@ -84,6 +93,8 @@ def _attribute(as_numbers: Parsed, cells: Texts) -> Parsed:
     values = as_numbers.values
     assert isinstance(values, np.ndarray)
     is_text = any(one.rows.any() and not one.option for one in as_numbers.objections)
+    if (signs := as_numbers.currencies) is not None:
+        is_text |= currencies.are_mixed(signs)
     if (
         is_text
         or np.isnan(values).all()
@@ -97,4 +108,6 @@ def _attribute(as_numbers: Parsed, cells: Texts) -> Parsed:
     distinct, codes = np.unique(values, return_inverse=True)
     spelled = ["" if number != number else repr(number).removesuffix(".0") for number in distinct.tolist()]
     as_numbers.values = Texts(pa.array(spelled, pa.large_string()), codes)
+    if as_numbers.currencies is not None:
+        as_numbers.how += f" in {currencies.currency_of(as_numbers.currencies, np.arange(len(values)))}"
     return as_numbers

@@ -7,7 +7,7 @@ import numpy as np
 
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Format, Texts, matching
-from rankdesk.imports.encodings import ENCODINGS
+from rankdesk.imports.encodings import ENCODINGS, is_unicode
 from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping
 from rankdesk.imports.options import DEFAULTS, Options
@@ -38,6 +38,7 @@ def read_table(
         raise LackingColumnsError(layout)
     check(layout)
     body = read_body(layout, lambda share: options.progress("Reading rows", share * ROWS_READ))
+    layout.ask_encoding(cells.distinct for cells in body.cells.values())
     options.progress("Checking values", ROWS_READ)
     headers = {name: layout.titles[place] for name, place in layout.places.items()}
     parsed = parse(layout.columns, body.cells, headers, options)
@@ -61,7 +62,7 @@ def read_table(
             else:
                 table.refuse(objection.rows, name, objection.cause, objection.option)
 
-    if not layout.source.encoding.startswith("utf"):
+    if not is_unicode(layout.source.encoding):
         _show_accents(table, body.cells)
     if layout.remembered:
         table.notes.append("Columns are mapped as they were last time.")

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rankdesk.errors import RankdeskError
-from strategies.phrases import count
+from strategies.phrases import count, listing
 
 # What to say on the command line, by the option that settles a problem.
 REMEDIES = {
     "date_order": "Give --date-order day-first or --date-order month-first.",
     "decimal": "Give --decimal point or --decimal comma.",
     "rating_scale": "Correct the value or, if the scale is another, give --rating-scale 5, 10 or 100.",
+    "statuses": 'Say what each means with --status "STATUS=booked", or =free, =cancelled or =inquiry.',
     "move": "To move homes between markets, give --move.",
     "add_up": "Keep one row for each home and day or, if the rows are parts of the day, give --add-up.",
 }
@@ -41,13 +42,17 @@ class Fault:
 
 @dataclass(frozen=True)
 class Problem:
-    """All the faults of one cause in one column. `option` names the option that would settle them."""
+    """All the faults of one cause in one column. `option` names the option that would settle them.
+
+    `values` are the distinct cells, where each needs an answer of its own.
+    """
 
     column: str | None
     cause: str
     option: str | None
     rows: int
     examples: list[Fault]
+    values: list[str] = field(default_factory=list)
 
 
 def describe(problems: list[Problem]) -> list[str]:
@@ -57,6 +62,8 @@ def describe(problems: list[Problem]) -> list[str]:
         lines += map(str, examples)
         if more := problem.rows - len(examples):
             lines[-1] += f" ({more:,} more like this.)"
+        if len(problem.values) > len(examples):
+            lines.append(f"They are {listing([f'“{value}”' for value in problem.values])}.")
         if problem.option:
             lines.append(REMEDIES[problem.option])
     if len(problems) > PROBLEMS_SHOWN:

@@ -12,8 +12,9 @@ import numpy as np
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.body import Body
 from rankdesk.imports.columns import Parsed, Texts
+from rankdesk.imports.currencies import currency_of
 from rankdesk.imports.layout import Layout
-from rankdesk.imports.moments import spoken_moment
+from rankdesk.imports.moments import days_in, spoken_moment
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, Fault, Problem, Reading
 from strategies.arrays import Floats, Ints, Mask, day_of
@@ -22,6 +23,7 @@ from strategies.phrases import count
 
 EXAMPLES = 5
 CELL_SHOWN = 60
+MOST_ASKED = 24  # statuses, in one go
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +92,31 @@ class Table:
         assert isinstance(values, np.ndarray)
         return values
 
-    def currency(self, field: str) -> str | None:
-        return self._parsed[field].currency if field in self else None
+    def cells(self, field: str) -> Texts:
+        """A field as the file spells it."""
+        return self._cells[field]
+
+    def currency(self, field: str, rows: Mask | None = None) -> str | None:
+        """The sign or code that the cells, a currency column or the header give to the good rows' amounts.
+
+        Only a file of several markets can have several, which come as "EUR and PLN". `rows` picks one market.
+        """
+        signs = self._parsed[field].currencies if field in self else None
+        if signs is None:
+            return None
+        counted = self.good & ~np.isnan(self.floats(field))
+        return currency_of(signs, np.flatnonzero(counted if rows is None else counted & rows))
+
+    def instants(self, field: str) -> Floats | None:
+        """The moments of a date column's cells that name a time zone, and NaN for the others."""
+        return self._parsed[field].instants if field in self else None
+
+    def put_on_clock(self, field: str, rows: Mask, zone: str) -> None:
+        """Make each of these rows' dates the day that its moment falls on in a time zone."""
+        instants, days = self.instants(field), self.floats(field).copy()
+        assert instants is not None
+        days[rows] = days_in(zone, instants[rows])
+        self._parsed[field] = replace(self._parsed[field], values=days)
 
     def local(self, field: str) -> Mask:
         """The rows in which a moment names no time zone."""
@@ -194,8 +219,9 @@ class Table:
     def settle(self) -> None:
         """Stop if there are bad rows, unless they are to be skipped and some good ones are left."""
         if self.bad.any() and not (self.options.skip_bad_rows and self.good.any()):
-            raise BadRowsError(self.layout.path.name, int(self.bad.sum()), len(self), self.problems())
-        if not self.good.any():
+            unit = self.layout.source.unit.lower()
+            raise BadRowsError(self.layout.path.name, int(self.bad.sum()), len(self), self.problems(), unit)
+        if len(self) and not self.good.any():
             raise RankdeskError(f"{self.layout.path.name} has no rows to import.")
 
     def faults(self) -> Iterator[Fault]:
@@ -210,18 +236,23 @@ class Table:
             if one.field and not one.detail:
                 rows = np.sort(rows[np.unique(self._cells[one.field].codes[rows], return_index=True)[1]])
             examples = list(islice(self._faults(one, rows if len(rows) > 1 else one.rows), EXAMPLES))
-            problems.append(Problem(examples[0].column, one.cause, one.option, len(one.rows), examples))
+            asked = rows[:MOST_ASKED].tolist() if one.option == "statuses" else []
+            values = [self._cells[one.field][row] for row in asked if one.field]
+            problems.append(
+                Problem(examples[0].column, one.cause, one.option, len(one.rows), examples, values)
+            )
         return problems
 
     def _faults(self, refusal: _Refusal, rows: Ints) -> Iterator[Fault]:
-        field = refusal.field
+        field, source = refusal.field, self.layout.source
         for row in map(int, rows):
             detail = refusal.detail(row) if refusal.detail else ""
             yield Fault(
-                int(self.numbers[row]),
+                int(self.numbers[row]) - (not source.is_table),  # whose header is made up
                 field and self.title(field),
                 field and _cut(self._cells[field][row]),
                 f"{refusal.cause} ({detail})" if detail else refusal.cause,
+                source.unit,
             )
 
     def readings(self) -> list[Reading]:
@@ -232,7 +263,7 @@ class Table:
             values = parsed.values
             known = ~(values.blank if isinstance(values, Texts) else np.isnan(values)) & ~self.refused(field)
             known &= ~self.left_out
-            row = int(known.argmax())
+            row = int(known.argmax()) if len(self) else 0
             column = self.layout.columns.get(field)
             readings.append(
                 Reading(

@@ -1,5 +1,6 @@
 """Reading text, ids, tags, and words from a fixed list."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +18,7 @@ from strategies.text import words
 
 # Ways to write "unknown" where a number, date or flag belongs. As text, they are text.
 UNKNOWN = r"(?i:|na|n/a|n\.a\.|#n/a|nan|nat|null|none|\\n|unknown|-+|–|—|\?)"
-EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+"
+EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d"
 SPREADSHEET_DIGITS = 15
 CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{feff}]"
 
@@ -63,6 +64,9 @@ def read_code(cells: Texts) -> Parsed:
 
 def read_id(cells: Texts, links: Texts | None) -> Parsed:
     """Ids, of which those that a spreadsheet rounded are taken from the row's link, or objected to."""
+    parsed = read_code(cells)
+    assert isinstance(parsed.values, Texts)
+    cells = parsed.values
     certain, likely, possible = _rounded(cells)
     lost, recovered = certain | likely, 0
     if links is not None and (suspects := np.flatnonzero(certain | possible)).size:
@@ -71,13 +75,15 @@ def read_id(cells: Texts, links: Texts | None) -> Parsed:
             if whole := _id_in(links[row], ids[row]):
                 recovered += whole != ids[row]
                 ids[row], lost[row] = whole, False
-        cells = Texts.from_list(ids)
-    parsed = read_code(cells)
+        parsed.values = Texts.from_list(ids)
     cause = (
         "was rounded by a spreadsheet, and its last digits are lost; export the file again without saving "
         "it from Excel, or add a column with each listing's URL"
     )
     parsed.objections.append(Objection(lost, cause))
+    if pc.any(pc.starts_with(cells.distinct, "# ")).as_py():
+        cause = "may start a comment or a row of data; remove the row, or the #"
+        parsed.objections.append(Objection(cells.matches("# .*"), cause))
     if recovered:
         parsed.how += f"; {count(recovered, 'rounded id')} recovered from the listing URL"
     return parsed
@@ -97,11 +103,17 @@ def _rounded(cells: Texts) -> tuple[Mask, Mask, Mask]:
 
 
 def _id_in(link: str, rounded: str) -> str | None:
-    """The number in a link that rounds to this id."""
+    """Find the one number in a link that gives this id, when rounded or cut to the digits that it kept."""
     number = float(rounded.replace(",", "."))
-    digits = len(re.sub(r"\D", "", rounded.lower().partition("e")[0]))
-    tolerance = 10.0 ** (1 - min(digits, SPREADSHEET_DIGITS))
-    close = [run for run in re.findall(r"\d+", link) if abs(float(run) - number) <= float(run) * tolerance]
+    if not 0 < number < math.inf:
+        return None
+    # A workbook pads the digits that a CSV file kept with zeros.
+    kept = len(re.sub(r"\D", "", rounded.lower().partition("e")[0]).rstrip("0"))
+    tolerance = 10.0 ** (math.floor(math.log10(number)) + 1 - min(kept, SPREADSHEET_DIGITS))
+    # The path names the listing, and the query may hold any number.
+    runs = (re.findall(r"\d+", part) for part in (link.partition("?")[0], link))
+    found = ([run for run in some if abs(float(run) - number) < tolerance] for some in runs)
+    close = next(filter(None, found), [])
     return close[0] if len(set(close)) == 1 else None
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from rankdesk.events.event import MOST_REVENUE
 from rankdesk.imports import limits
 from rankdesk.imports.columns import Column, Format, Need
+from rankdesk.imports.currencies import CURRENCY_COLUMN
 from rankdesk.imports.known_homes import HOME_ID
 from rankdesk.imports.parsing import LINK
 
@@ -34,6 +35,7 @@ TRAFFIC = Format(
             lowest=-MOST_REVENUE,  # a day of refunds
             highest=MOST_REVENUE,
         ),
+        CURRENCY_COLUMN,
         LINK,
     ),
     (

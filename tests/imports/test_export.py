@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 
@@ -50,7 +51,10 @@ def test_an_export_imports_into_an_empty_database_as_it_was(stocked, actor, comm
 
 def test_an_export_has_every_field_and_no_formula(stocked, actor, command, tmp_path):
     import_homes(stocked, actor, write_rows(tmp_path / "homes.csv", AWKWARD), "Nashville")
-    rows = list(csv.DictReader(io.StringIO(command("export", "homes", "--market", "Nashville").out)))
+    exported = command("export", "homes", "--market", "Nashville").out.encode()
+    assert exported.startswith(codecs.BOM_UTF8 + b"id,"), "by which Excel knows the encoding"
+    assert command("export", "homes", "--market", "Nowhere").out == ""
+    rows = list(csv.DictReader(io.StringIO(exported.decode("utf-8-sig"))))
     assert rows[0].keys() == {*FIELDS, "market", "rpv_1d", "rpv_7d", "rpv_30d"}
     assert {row["id"]: row["name"] for row in rows} == {"'-1": """'=HYPERLINK("x")""", "#2": "Two\nlines"}
     with pytest.raises(AccessError):

@@ -23,5 +23,5 @@ def add_traffic(desk, folder, rows):
 def exported(desk):
     """Each home's three scores, as `rankdesk export homes` gives them."""
     export_homes(desk, SYSTEM, out := io.StringIO())
-    rows = csv.DictReader(io.StringIO(out.getvalue()))
+    rows = csv.DictReader(io.StringIO(out.getvalue().removeprefix("\ufeff")))
     return {row["id"]: tuple(float(row[name]) for name in SCORES) for row in rows}

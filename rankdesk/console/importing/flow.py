@@ -16,6 +16,8 @@ from rankdesk.console.importing.kinds import KINDS, Kind, PrioritiesReport
 from rankdesk.console.importing.mapping import (
     QUESTIONS,
     ask,
+    ask_encoding,
+    ask_statuses,
     chosen_options,
     mapping_form,
     pick_column,
@@ -28,6 +30,8 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.areas import WhichPropertyError
+from rankdesk.imports.calendar_homes import WhichHomeError
+from rankdesk.imports.encodings import WhichEncodingError
 from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, NoMarketError, Problem, Report
@@ -82,7 +86,7 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     # One slot each, so that the open view stays open while the verdict above it changes.
     with page, st.container():
         own = st.container(horizontal=True, vertical_alignment="bottom")
-        verdict, details = st.container(gap="xsmall"), st.container()
+        questions, verdict, details = st.container(), st.container(gap="xsmall"), st.container()
     with own:
         extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
     extras |= {name: True for name in SWITCHES if st.session_state.get(upload.key(name))}
@@ -94,6 +98,11 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
             choices = repr((market, chosen_options(upload), extras, current_desk().snapshot().revision))
             found = upload.once("preview", choices, partial(run, dry_run=True))
         _verdict(upload, found, partial(run, dry_run=False))
+    if isinstance(found, Report | BadRowsError):
+        with questions:
+            ask_statuses(upload, [status for problem in found.problems for status in problem.values])
+    if isinstance(found, WhichEncodingError):
+        return
     with details:
         _details(upload, layout, found)
     if isinstance(found, PrioritiesReport) and found.edits:
@@ -136,6 +145,15 @@ def _verdict(upload: Upload, found: Report | RankdeskError, store: Callable[...,
         _offer(upload, found, store)
     elif isinstance(found, LackingColumnsError):
         st.warning(plain(f"Choose the file's columns below. {found.lacks}"), icon=":material/table_edit:")
+    elif isinstance(found, WhichEncodingError):
+        ask_encoding(upload, found)
+    elif isinstance(found, WhichHomeError):
+        way_on = (
+            "Choose the home's column below, or the one home above."
+            if found.may_be_column
+            else "Choose it above."
+        )
+        st.warning(plain(f"{found.question} {way_on}"), icon=":material/home:")
     elif isinstance(found, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
     elif isinstance(found, WhichPropertyError) and found.properties:
@@ -197,7 +215,10 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
     key = upload.key("view")
     if st.session_state.get(key) not in views:
         first = next(iter(views))
-        st.session_state[key] = None if isinstance(found, NoMarketError) else first
+        is_asked_above = isinstance(found, NoMarketError) or (
+            isinstance(found, WhichHomeError) and not found.may_be_column
+        )
+        st.session_state[key] = None if is_asked_above else first
     if st.session_state[key]:
         view = st.segmented_control("View", list(views), required=True, key=key, label_visibility="collapsed")
         views[view or next(iter(views))]()

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT
+from rankdesk.console.importing.one_home import pick_home
 from rankdesk.console.importing.upload import Upload
 from rankdesk.imports.areas import import_areas
 from rankdesk.imports.calendar import import_calendar
@@ -90,6 +91,10 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
     return {**covers, "whole_market": whole and market is not None}
 
 
+def _calendar_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    return {"home": pick_home(upload, layout, market), **_coverage(upload, layout, market)}
+
+
 def _time_zone(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
     zone = st.selectbox(
         "Time zone of times that name none",
@@ -107,16 +112,17 @@ KINDS = {
         "Homes",
         import_homes,
         HOMES,
-        "One row a home, with an id and coordinates. New ids are added and stored ones updated; priorities "
-        "are never touched.",
+        "One row a home, or one GeoJSON point, with an id and coordinates. New ids are added and stored ones "
+        "updated; priorities are never touched.",
         "Choose a market, or type a new one",
     ),
     "calendar": Kind(
         "Calendar",
         import_calendar,
         CALENDAR,
-        "One row a night, or one row a reservation. It replaces those homes' nights within its dates.",
-        choices=_coverage,
+        "One row a night, one row a reservation, or one home's .ics file. "
+        "It replaces those homes' nights within its dates.",
+        choices=_calendar_choices,
     ),
     "areas": Kind(
         "Areas", import_areas, None, "GeoJSON outlines of a market's areas, for the map.", "Choose a market"

@@ -10,10 +10,11 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.columns import Format
-from rankdesk.imports.encodings import ENCODINGS
+from rankdesk.imports.encodings import ENCODINGS, WhichEncodingError
 from rankdesk.imports.layout import Layout, WhichSheetError
 from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.imports.running import inspect
+from rankdesk.imports.statuses import BOOKED, CANCELLED, FREE, INQUIRY, meaning_of
 
 # By the field of `Options`: a question, and its answers.
 QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
@@ -23,6 +24,12 @@ QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
         {DecimalMark.point: "A point: 1.5", DecimalMark.comma: "A comma: 1,5"},
     ),
     "rating_scale": ("Ratings are out of", {scale: scale.value for scale in RatingScale}),
+}
+MEANINGS = {
+    BOOKED: "Booked: blocks its nights",
+    CANCELLED: "Cancelled: frees its nights",
+    INQUIRY: "Inquiry: never held nights",
+    FREE: "Free nights",
 }
 
 
@@ -58,6 +65,63 @@ def ask(upload: Upload, name: str, place: str) -> None:
     )
 
 
+def _explain(upload: Upload, status: str, key: str) -> None:
+    options = chosen_options(upload)
+    statuses = {**options.statuses, status: st.session_state[key]}
+    answered = {status: meaning for status, meaning in statuses.items() if meaning}
+    st.session_state[upload.key("options")] = replace(options, statuses=answered)
+
+
+def _pick_meaning(upload: Upload, status: str, place: str, present: str | None) -> None:
+    key = upload.key(f"status_{place}_{status}")
+    st.session_state[key] = present
+    st.selectbox(
+        plain(f"“{status[:60]}” means"),
+        list(MEANINGS),
+        index=None,
+        format_func=MEANINGS.__getitem__,
+        placeholder="Choose a meaning",
+        width=245,
+        key=key,
+        on_change=_explain,
+        args=[upload, status, key],
+    )
+
+
+def ask_statuses(upload: Upload, unknown: list[str]) -> None:
+    """Ask what each unknown status means. A question stays in its place once it is answered."""
+    asked = st.session_state[upload.key("asked")] = list(
+        dict.fromkeys([*st.session_state.get(upload.key("asked"), []), *unknown])
+    )
+    answers = chosen_options(upload).statuses
+    if shown := [status for status in asked if status in unknown or status in answers]:
+        with st.container(horizontal=True, gap="xsmall"):
+            for status in shown:
+                _pick_meaning(upload, status, "question", answers.get(status))
+
+
+def ask_encoding(upload: Upload, doubt: WhichEncodingError) -> None:
+    """Show one cell as each of two encodings reads it, and ask which is right."""
+    st.warning(
+        "The file does not name its encoding, so its accents can be read in two ways. Your answer is "
+        "remembered for files with these headers.",
+        icon=":material/translate:",
+    )
+    key = upload.key("encoding_question")
+    st.session_state[key] = None
+    st.radio(
+        "Which of these is right?",
+        list(doubt.readings),
+        index=None,
+        format_func=lambda encoding: plain(doubt.readings[encoding]),
+        captions=[ENCODINGS[encoding] for encoding in doubt.readings],
+        key=key,
+        on_change=_choose,
+        args=[upload, "encoding", key],
+    )
+    _pick_encoding(upload, None, "If neither, another encoding", "neither")
+
+
 def pick_column(upload: Upload, field: str, label: str, titles: list[str], present: str | None) -> None:
     key = upload.key(f"column_{field}")
     st.session_state[key] = present
@@ -83,18 +147,18 @@ def _starting_over(upload: Upload, name: str, place: str, present: str | None = 
     return {"index": None, "key": key, "on_change": start_over}
 
 
-def _pick_encoding(upload: Upload, present: str) -> None:
+def _pick_encoding(upload: Upload, present: str | None, label: str = "Encoding", place: str = "form") -> None:
     st.selectbox(
-        "Encoding",
+        label,
         list(ENCODINGS),
         format_func=ENCODINGS.__getitem__,
         width=245,
-        **_starting_over(upload, "encoding", "form", present),
+        **_starting_over(upload, "encoding", place, present),
     )
 
 
 def read_layout(upload: Upload, form: Format) -> Layout | None:
-    """The file's layout; None while a sheet has to be chosen."""
+    """The file's layout; None while a sheet or an encoding has to be chosen."""
 
     def layout(options: Options) -> Layout | RankdeskError:
         name = "layout" if options.sheet or options.encoding else "layout as found"
@@ -108,6 +172,9 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
     if options.sheet or options.encoding:
         found = layout(options)
     elif isinstance(found, WhichSheetError):
+        return None
+    if isinstance(found, WhichEncodingError):
+        ask_encoding(upload, found)
         return None
     if isinstance(found, RankdeskError):
         if options.encoding:
@@ -136,9 +203,13 @@ def mapping_form(upload: Upload, layout: Layout) -> None:
             on_change=_choose,
             args=[upload, "keep", key],
         )
+    if "status" in layout.places and layout.columns["status"].kind == "status":
+        with st.container(horizontal=True, gap="xsmall"):
+            for status in dict.fromkeys(layout.examples(layout.places["status"])):
+                _pick_meaning(upload, status, "form", meaning_of(status, layout.statuses))
     with st.container(horizontal=True):
         for name in QUESTIONS:
             if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):
                 ask(upload, name, "form")
-        if layout.source.sheet is None:
+        if layout.source.sheet is None and layout.source.is_table:
             _pick_encoding(upload, layout.source.encoding)

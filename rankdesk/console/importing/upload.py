@@ -18,7 +18,7 @@ from rankdesk.imports.report import Report
 T = TypeVar("T")
 
 UPLOAD, ROUND = "import_upload", "import_round"
-TABLE_TYPES = ["csv", "tsv", "txt", "gz", "zip", "xlsx", "xlsm", "xls", "ods"]
+TABLE_TYPES = ["csv", "tsv", "txt", "gz", "zip", "xlsx", "xlsm", "xls", "ods", "ics", "geojson", "json"]
 OUTLINE_TYPES = ["geojson", "json", "gz", "zip"]
 
 
