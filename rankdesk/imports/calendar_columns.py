@@ -34,9 +34,15 @@ def _night(name: str, label: str, headers: str, unless: tuple[str, ...] = ()) ->
 
 
 def _tell_ids_apart(places: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> None:
-    """Beside a column that names the home, take a plain "id" in a list of reservations for their own."""
+    """Beside a column that names the home, take a plain "id" in a list of reservations for their own.
+
+    A plain "name" is more often the guest's, so it is the home's only if nothing else can be.
+    """
+    if "name" in keys and {"id", "home_name"}.isdisjoint([*places, *chosen]):
+        places["home_name"] = keys.index("name")
     if "check_in" not in places:
-        for field in {"reservation", *["home_name"] * ("id" in places)}.difference(chosen):
+        spare = {"reservation", "home_name"} if "id" in places else {"reservation"}
+        for field in spare.difference(chosen):
             places.pop(field, None)
     elif "home_name" in places and "id" in places and "id" not in chosen and keys[places["id"]] == PLAIN_ID:
         own = places.pop("id")

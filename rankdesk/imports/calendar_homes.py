@@ -149,11 +149,11 @@ def match_homes(session: Session, table: Table, market: MarketRow | None, home: 
     fields, key_field = _home_fields(directory, table, home)
     codes, matches = _matches(directory, table, fields)
     if home is not None:
-        only = _only_home(directory, home)
-        others = np.array([match.homes not in ([], [only]) for match in matches], bool)
+        _require_home(directory, home)
+        others = np.array([match.homes not in ([], [home]) for match in matches], bool)
         if fields:
-            table.refuse(others[codes], fields[0], f"is not home {only}, which the file is said to be about")
-        matches = [_Match([only])] * max(1, len(matches))
+            table.refuse(others[codes], fields[0], f"is not home {home}, which the file is said to be about")
+        matches = [_Match([home])] * max(1, len(matches))
     else:
         _refuse_unmatched(directory, table, fields, codes, matches)
 
@@ -292,16 +292,12 @@ def _matches(directory: _Directory, table: Table, fields: list[str]) -> tuple[In
     return codes, matches
 
 
-def _only_home(directory: _Directory, home: str) -> str:
-    directory.look_up([home])
-    match, market = directory.match(home, by_name=True), directory.market
-    if match.rivals:
-        raise RankdeskError(f"“{home}” is the name of {_several(match.rivals)}. Give the home's id.")
-    if len(match.homes) != 1:
-        raise RankdeskError(f"“{home}” is neither the id nor the name of a stored home.")
-    if market and directory.market_of[match.homes[0]] != market.id:
-        raise RankdeskError(f"“{home}” is a home of another market than {market.name}.")
-    return match.homes[0]
+def _require_home(directory: _Directory, home_id: str) -> None:
+    directory.look_up([home_id])
+    if home_id not in directory.market_of:
+        raise RankdeskError(f"“{home_id}” is not the id of a stored home.")
+    if directory.market and directory.market_of[home_id] != directory.market.id:
+        raise RankdeskError(f"“{home_id}” is a home of another market than {directory.market.name}.")
 
 
 def _several(ids: list[str]) -> str:

@@ -7,10 +7,12 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import MarketRow
+from models import MarketRow, ReservationRow
 from rankdesk.calendars import LATEST_NIGHT
+from rankdesk.database.bulk import is_among
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_homes import RowHomes, is_plain_id, match_homes
@@ -106,9 +108,18 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         minimum,
         None if is_nightly else _keys(table, homes.key_field, rows),
         is_nightly,
-        {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects,
+        _doubted(session, table, homes),
         bool((table.misshapen | homes.strays).any()),
     )
+
+
+def _doubted(session: Session, table: Table, homes: RowHomes) -> set[str]:
+    """Find the homes that a skipped row may be about: by its id, its name, or its stored reservation."""
+    doubted = {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects
+    if keys := set(filter(None, _keys(table, homes.key_field, np.flatnonzero(table.bad)) or ())):
+        holders = select(ReservationRow.home_id).where(is_among(ReservationRow.external_id, keys))
+        doubted.update(session.scalars(holders))
+    return doubted
 
 
 def _statuses(table: Table) -> NDArray[np.int8]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from rankdesk.errors import RankdeskError
+from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_homes import WhichHomeError
 from rankdesk.imports.calendar_rows import Status, read_spans
@@ -116,6 +117,7 @@ EXPORTS = {
         [("201", "203", HELD), ("202", "207", UNCONFIRMED)],
     ),
     "plain ids": (["id,check_in,check_out", f"201,{STAY}"], [("201", None, HELD)]),
+    "plain names": (["name,check_in,check_out", f"Fir Cabin,{STAY}"], [("201", None, HELD)]),
     "several ids": (
         ["Unit ID,check_in,check_out", f'"201,202",{STAY}'],
         [("201", None, HELD), ("202", None, HELD)],
@@ -156,6 +158,13 @@ def test_a_name_must_fit_exactly_one_home_of_the_market(read):
     assert (spans.doubted, spans.has_strays) == ({"205", "206"}, True)
 
 
+def test_a_skipped_room_of_a_reservation_keeps_its_nights(cabins, actor, file):
+    lines = ("Booking ID,Room,check_in,check_out", f"9,Fir Cabin,{STAY}")
+    import_calendar(cabins, actor, file(*lines, f"9,Oak Cabin,{STAY}"))
+    import_calendar(cabins, actor, file(*lines, f"9,Renamed,{STAY}"), options=Options(skip_bad_rows=True))
+    assert blocked_nights(cabins, "202") == NIGHTS
+
+
 def test_an_id_that_may_be_the_reservation_s_is_asked_about(read, subtests):
     for lines in (
         ["ID,Obiekt,check_in,check_out", f"203,Fir Cabin,{STAY}"],
@@ -164,7 +173,7 @@ def test_an_id_that_may_be_the_reservation_s_is_asked_about(read, subtests):
     ):
         with subtests.test(lines[1]), pytest.raises(WhichHomeError, match="may number the reservations"):
             read(*lines, skip_bad_rows=True)
-    assert stays(read(*lines, home="Oak Cabin")) == [("202", "207", HELD), ("202", "208", HELD)]
+    assert stays(read(*lines, home="202")) == [("202", "207", HELD), ("202", "208", HELD)]
     assert stays(read("id,name,check_in,check_out", f"201,Fir Cabin,{STAY}")) == [("201", None, HELD)]
 
 
@@ -224,6 +233,11 @@ def test_an_icalendar_file_is_imported_for_one_home_without_its_guests(cabins, f
     command("import", "calendar", path, "--home", "201")
     assert blocked_nights(cabins, "201") == NIGHTS
     assert not any(detail in repr(everything(cabins)) for detail in ("Zebedee", "555-0199"))
+    command("import", "calendar", file(*icalendar("UID:a@x DTSTART:20260401")), "--home", "201")
+    assert blocked_nights(cabins, "201") == ["04-01"], "the reservation has moved"
+    complete = ("--first-night", "2026-03-01", "--last-night", "2026-05-31")
+    command("import", "calendar", file(*icalendar()), "--home", "201", *complete)
+    assert blocked_nights(cabins, "201") == []
 
 
 def test_each_kind_of_event_gives_its_nights(read, subtests):

@@ -98,9 +98,9 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
             choices = repr((market, chosen_options(upload), extras, current_desk().snapshot().revision))
             found = upload.once("preview", choices, partial(run, dry_run=True))
         _verdict(upload, found, partial(run, dry_run=False))
-    if isinstance(found, Report | BadRowsError):
-        with questions:
-            ask_statuses(upload, [status for problem in found.problems for status in problem.values])
+    with questions:
+        problems = found.problems if isinstance(found, Report | BadRowsError) else []
+        ask_statuses(upload, [status for problem in problems for status in problem.values])
     if isinstance(found, WhichEncodingError):
         return
     with details:

@@ -90,13 +90,12 @@ def _pick_meaning(upload: Upload, status: str, place: str, present: str | None) 
 
 def ask_statuses(upload: Upload, unknown: list[str]) -> None:
     """Ask what each unknown status means. A question stays in its place once it is answered."""
-    asked = st.session_state[upload.key("asked")] = list(
-        dict.fromkeys([*st.session_state.get(upload.key("asked"), []), *unknown])
-    )
-    answers = chosen_options(upload).statuses
-    if shown := [status for status in asked if status in unknown or status in answers]:
+    key, answers = upload.key("asked"), chosen_options(upload).statuses
+    earlier = [status for status in st.session_state.get(key, []) if status in unknown or status in answers]
+    st.session_state[key] = list(dict.fromkeys([*earlier, *unknown]))
+    if st.session_state[key]:
         with st.container(horizontal=True, gap="xsmall"):
-            for status in shown:
+            for status in st.session_state[key]:
                 _pick_meaning(upload, status, "question", answers.get(status))
 
 
@@ -206,7 +205,8 @@ def mapping_form(upload: Upload, layout: Layout) -> None:
     if "status" in layout.places and layout.columns["status"].kind == "status":
         with st.container(horizontal=True, gap="xsmall"):
             for status in dict.fromkeys(layout.examples(layout.places["status"])):
-                _pick_meaning(upload, status, "form", meaning_of(status, layout.statuses))
+                if status not in st.session_state.get(upload.key("asked"), []):
+                    _pick_meaning(upload, status, "form", meaning_of(status, layout.statuses))
     with st.container(horizontal=True):
         for name in QUESTIONS:
             if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):

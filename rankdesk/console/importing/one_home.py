@@ -9,27 +9,28 @@ from rankdesk.console.session import current_desk
 from rankdesk.imports.calendar_homes import is_plain_id
 from rankdesk.imports.layout import Layout
 
-MOST_LISTED = 5_000  # any other home is typed by its id or name
+MOST_LISTED = 5_000  # any other home is typed by its id
 
 
 def pick_home(upload: Upload, layout: Layout, market: str | None) -> str | None:
-    """Draw the choice, unless a column surely names the homes. Gives the id, or the name that was typed."""
+    """Draw the choice, unless a column surely names the homes. Gives the chosen home's id."""
     if "id" in layout.places and not (is_plain_id(layout, "id") and layout.unused):
         return None
     snapshot = current_desk().snapshot()
     catalog, homes = snapshot.catalog, snapshot.catalog.homes
     wanted = [one.id for one in snapshot.markets if not one.is_demo and market in (None, one.name)]
-    rows = np.flatnonzero(np.isin(homes["market"], wanted))[:MOST_LISTED].tolist()
-    labels = {homes["id"][row]: f"{home_name(catalog, row)} · id {homes['id'][row]}" for row in rows}
+    rows = np.flatnonzero(np.isin(homes["market"], wanted))
+    labels = {
+        homes["id"][row]: f"{home_name(catalog, row)} · id {homes['id'][row]}"
+        for row in rows[:MOST_LISTED].tolist()
+    }
     return st.selectbox(
         "The one home that the file is about",
         sorted(labels, key=labels.__getitem__),
         index=None,
         format_func=lambda home_id: labels.get(home_id, home_id),
-        placeholder="Each row names its own"
-        if {"id", "home_name"} & {*layout.places}
-        else "Choose a home, or type its id",
-        accept_new_options=True,
+        placeholder="Each row names its own" if {"id", "home_name"} & {*layout.places} else "Choose a home",
+        accept_new_options=len(rows) > MOST_LISTED,
         key=upload.key("home"),
         width=320,
     )

@@ -1,0 +1,55 @@
+"""What the Import page asks about a file before it can read it."""
+
+from playwright.sync_api import expect
+
+from rankdesk.imports.homes import import_homes
+from tests.browsing import choose, settle, visit
+from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_rows
+from tests.pages.test_imports import import_button, upload
+
+
+def test_an_encoding_in_doubt_is_asked_about_once(page, console, desk, tmp_path):
+    names = ["Pokój z łazienką i balkonem", "Mieszkanie w śródmieściu"]
+    rows = [("id", "name", "lat", "lon"), *((at, name, 50.06, 19.94) for at, name in enumerate(names))]
+    path = write_rows(tmp_path / "homes.csv", rows, "cp1250")
+
+    visit(page, f"{console.url}/imports?market=Kraków")
+    upload(page, path)
+    expect(page.get_by_text("Pokój z ³azienk¹ i balkonem")).to_be_visible()
+    expect(import_button(page)).to_have_count(0)
+    page.get_by_text(names[0]).click()
+    import_button(page).click()
+    expect(page.get_by_text("Imported 2 homes into Kraków")).to_be_visible()
+    assert [home["name"] for _, home in sorted(stored_homes(desk).items())] == names
+
+    settle(page)
+    upload(page, path)
+    expect(page.get_by_text("2 unchanged")).to_be_visible()
+
+
+def test_reservations_get_their_column_statuses_and_home(page, console, desk, actor, tmp_path):
+    import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
+    rows = [
+        ("ID", "Obiekt", "Arrival", "Departure", "Status"),
+        ("31", "Café Müller loft", "2026-03-14", "2026-03-16", "Przyjęta"),
+        ("32", "Café Müller loft", "2026-04-14", "2026-04-16", "Odrzucona"),
+    ]
+    visit(page, f"{console.url}/imports?kind=calendar")
+    upload(page, write_rows(tmp_path / "stays.csv", rows))
+    expect(page.get_by_text("“ID” may number the reservations")).to_be_visible()
+    choose(page, "Home id", "Obiekt")
+    choose(page, "“Przyjęta” means", "Booked")
+    choose(page, "“Odrzucona” means", "Inquiry")
+    import_button(page).click()
+    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    assert blocked_nights(desk, "007") == ["03-14", "03-15"]
+
+    lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:1", "DTSTART:20260501", "END:VEVENT", "END:VCALENDAR"]
+    (path := tmp_path / "feed.ics").write_text("\n".join(lines))
+    settle(page)
+    upload(page, path)
+    expect(page.get_by_text("does not say which")).to_be_visible()
+    choose(page, "The one home", "id 31")
+    import_button(page).click()
+    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    assert blocked_nights(desk, "31") == ["05-01"]
