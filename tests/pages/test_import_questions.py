@@ -37,6 +37,7 @@ def test_reservations_get_their_column_statuses_and_home(page, console, desk, ac
     visit(page, f"{console.url}/imports?kind=calendar")
     upload(page, write_rows(tmp_path / "stays.csv", rows))
     expect(page.get_by_text("“ID” may number the reservations")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Home id")).to_have_value("")
     choose(page, "Home id", "Obiekt")
     choose(page, "“Przyjęta” means", "Booked")
     choose(page, "“Odrzucona” means", "Inquiry")

@@ -208,7 +208,8 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
             if one.total:
                 views[f"{one.title} ({one.total:,})"] = partial(show.show_listing, one)
     if layout:
-        views["Choose columns"] = partial(_columns, upload, layout)
+        in_doubt = ["id"] if isinstance(found, WhichHomeError) else []
+        views["Choose columns"] = partial(_columns, upload, layout, in_doubt)
     if not views:
         return
     # Someone who is choosing columns stays there as the other views appear.
@@ -224,9 +225,9 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
         views[view or next(iter(views))]()
 
 
-def _columns(upload: Upload, layout: Layout) -> None:
+def _columns(upload: Upload, layout: Layout, in_doubt: list[str]) -> None:
     show.show_first_rows(layout)
-    mapping_form(upload, layout)
+    mapping_form(upload, layout, in_doubt)
 
 
 def _download(upload: Upload, report: Report) -> None:

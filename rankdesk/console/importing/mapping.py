@@ -1,5 +1,6 @@
 """Choosing how an uploaded file is read: its sheet, the column of each field, and what is ambiguous."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -182,13 +183,16 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
     return found
 
 
-def mapping_form(upload: Upload, layout: Layout) -> None:
-    """A choice of column for every field, with the fields that the file must have first."""
+def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ()) -> None:
+    """A choice of column for every field, with the fields that the file must have first.
+
+    The fields `in_doubt` start empty, so that choosing even the guessed column is an answer.
+    """
     needed = {name for need in layout.form.needs for way in need.ways for name in way}
     columns = sorted(layout.form.columns, key=lambda one: one.name not in needed)
     with st.container(horizontal=True, gap="xsmall"):
         for column in columns:
-            place = None if column.name in layout.doubled else layout.places.get(column.name)
+            place = None if column.name in {*layout.doubled, *in_doubt} else layout.places.get(column.name)
             with st.container(width=245):
                 title = None if place is None else layout.titles[place]
                 pick_column(upload, column.name, plain(column.label), layout.titles, title)
