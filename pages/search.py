@@ -6,9 +6,8 @@ from rankdesk.console.home_panel import home_in_link, home_panel, moves_since_sa
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.result_map import result_map
 from rankdesk.console.search_bar import search_bar, search_map_area
-from rankdesk.console.search_summary import search_summary
+from rankdesk.console.search_summary import empty_words, search_summary
 from rankdesk.console.session import current_desk
-from rankdesk.console.text import plain
 from rankdesk.results import page_of_rank
 from strategies.explain import why_empty
 
@@ -22,9 +21,7 @@ selected = home_in_link(ranking)
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     if empty := why_empty(ranking):
-        st.markdown(
-            f"**No homes found.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
-        )
+        st.markdown(f"**No homes found.** {empty_words(empty)}")
     else:
         search_summary(query, ranking.total)
         st.pagination(pages, width=420, **linked("page", page))

@@ -1,14 +1,19 @@
 """Checks on a market's data for what would quietly spoil its ranking. Only active homes count."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
 import numpy as np
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
 
+from models import CalendarRow, HomeRow, MarketRow
 from rankdesk.actors import Actor, Right
+from rankdesk.catalog.calendars import load_calendars
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.database.bulk import is_among
 from strategies.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.calendar import NO_CALENDAR
 from strategies.candidates import Candidates
@@ -129,6 +134,16 @@ def check_health(
     return Health(market.name, len(rows), live.name, findings)
 
 
+def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[str]:
+    """Those of these active homes that cannot be booked because they lack a calendar, in the order given."""
+    query = select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), HomeRow.active)
+    has_stored = exists().where(CalendarRow.home_id == HomeRow.id)
+    lacking = set(session.scalars(query.where(is_among(HomeRow.id, home_ids), ~has_stored)))
+    if lacking:  # a queued change may have given them one
+        lacking -= load_calendars(session, lacking).keys()
+    return [home_id for home_id in dict.fromkeys(home_ids) if home_id in lacking]
+
+
 def _missing_values(subject: _Subject) -> Iterator[Finding]:
     for name in dict.fromkeys(subject.reads + FILTERED):
         missing = np.isnan(subject.values(name))
@@ -190,11 +205,12 @@ def _wild_prices(subject: _Subject) -> Iterator[Finding]:
 
 def _calendars(subject: _Subject) -> Iterator[Finding]:
     calendar, slots = subject.catalog.calendar, subject.catalog.homes["slot"][subject.rows]
-    last = calendar.last_night[slots]
-    left = last.astype(np.float64) - day_number(subject.today)
+    first, last = calendar.first_covered(slots), calendar.last_night[slots]
+    today, is_empty = day_number(subject.today), last < first
+    left = np.where(is_empty, -np.inf, last.astype(np.float64) - today)
 
     def ending(place: int) -> str:
-        return f"last night {long_date(day_of(last[place]))}"
+        return "covers no nights" if is_empty[place] else f"last night {long_date(day_of(last[place]))}"
 
     effect = "No search with dates finds them. Import a newer calendar."
     yield subject.finding(
@@ -210,11 +226,23 @@ def _calendars(subject: _Subject) -> Iterator[Finding]:
         -left,
     )
     yield subject.finding(
+        "calendar_not_started",
+        "Calendar starts later",
+        "notice",
+        (first > today) & ~is_empty,
+        "Searches for earlier dates do not find them. If they can be booked sooner, import those nights.",
+        lambda place: f"first night {long_date(day_of(first[place]))}",
+        first.astype(np.float64),
+    )
+    yield subject.finding(
         "no_calendar",
         "No calendar",
-        "notice",
+        "problem" if subject.market.needs_calendar else "notice",
         calendar.first_night[slots] == NO_CALENDAR,
-        "They count as free on every night. If they have bookings, import a calendar.",
+        "No search with dates finds them, because this market requires a calendar. Import theirs, or change "
+        "that under Markets."
+        if subject.market.needs_calendar
+        else "They count as free on every night. If they have bookings, import a calendar.",
     )
 
 

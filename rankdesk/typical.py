@@ -121,7 +121,7 @@ def typical_searches(
     if not parties:
         notes.append("They name no party size, because most homes here do not say how many they sleep.")
     if not fridays:
-        notes.append("They name no dates, because most calendars here have run out.")
+        notes.append(f"They name no dates, because {_why_undated(catalog, rows, market.today(now))}.")
     centres = {place.name: place.centre for place in places}
     return TypicalSearches(searches, tuple(places[place].name for place in chosen), tuple(notes), centres)
 
@@ -180,9 +180,21 @@ def _parties(capacities: Floats, shares: dict[int, int]) -> dict[int, int]:
     return {size: share for size, share in shares.items() if size <= max(known.max(), 1)}
 
 
+def _why_undated(catalog: Catalog, rows: Ints, today: date) -> str:
+    if catalog.lacks_calendar(rows).mean() > 0.5:
+        return "most homes here have no calendar, and need one"
+    if (catalog.bookable_nights(rows)[0] > day_number(today)).mean() > 0.5:
+        return "most calendars here start later"
+    return "most calendars here have run out"
+
+
 def _fridays(catalog: Catalog, rows: Ints, today: date, longest: int) -> list[date]:
-    """The coming Fridays whose `longest` stay the calendars of at least half the homes reach."""
-    ends = np.sort(catalog.calendar.last_night[catalog.homes["slot"][rows]])
+    """The coming Fridays for which half the homes' calendars cover the night before and a `longest` stay."""
+    starts, ends = catalog.bookable_nights(rows)
+
+    def is_covered(night: int) -> bool:
+        return bool(np.mean((starts < night) & (ends >= night + longest - 1)) >= 0.5)
+
     first = today + timedelta((FRIDAY - today.weekday() - 1) % 7 + 1)
     fridays = (first + timedelta(weeks=week) for week in range(WEEKS_AHEAD))
-    return [friday for friday in fridays if day_number(friday) + longest - 1 <= ends[len(ends) // 2]]
+    return [friday for friday in fridays if is_covered(day_number(friday))]

@@ -1,7 +1,7 @@
 """Which nights each home is free, and its minimum stay on each. Nights are day numbers."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from typing import NamedTuple, Self
@@ -27,7 +27,10 @@ class PackedCalendar(NamedTuple):
 
     `blocked` has a bit a night in little-endian 64-bit words, starting at the multiple of 64 at or before
     `first_night`. `minimums` has little-endian 16-bit pairs (night, minimum stay from that night on) in
-    order of night, where a minimum of 0 means none is given. `last_night` is None if there is no end.
+    order of night, where a minimum of 0 means none is given.
+
+    A calendar covers `first_night` to `last_night`, which is no night if the last is before the first. One
+    whose `last_night` is None covers all nights, earlier ones too.
     """
 
     first_night: int
@@ -151,12 +154,19 @@ class MinimumStays:
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    """Every home's calendar, by slot."""
+    """Every home's calendar, by slot.
+
+    `count` homes have one, and all of those cover `latest_start` to `earliest_end`. These three spare most
+    searches from checking each home's own.
+    """
 
     first_night: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     last_night: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     blocked: Bitmap = field(default_factory=dict)
     minimums: MinimumStays = field(default_factory=MinimumStays)
+    count: int = 0
+    latest_start: int = NO_CALENDAR
+    earliest_end: int = NO_END
 
     def changed(self, homes: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
         """With room for so many homes, and the calendars of each batch's slots replaced.
@@ -176,8 +186,22 @@ class Calendar:
                 _with_values(new.last_night, size, slots, batch.last_nights, NO_END),
                 _with_bits(new.blocked, size, slots, counts, spans(batch.first_nights // WORD, counts), bits),
                 new.minimums.changed(size, slots, batch),
+                self.count,
+                self.latest_start,
+                self.earliest_end,
             )
-        return new
+        if new.first_night is self.first_night and new.last_night is self.last_night:
+            return new
+        return replace(
+            new,
+            count=int(np.count_nonzero(new.first_night != NO_CALENDAR)),
+            latest_start=int(new.first_night.max(initial=NO_CALENDAR, where=new.last_night != NO_END)),
+            earliest_end=int(new.last_night.min(initial=NO_END)),
+        )
+
+    def first_covered(self, slots: Ints) -> NDArray[np.int32]:
+        """The first night that each calendar covers; before any night for one with no end, or for none."""
+        return np.where(self.last_night.take(slots) == NO_END, NO_CALENDAR, self.first_night.take(slots))
 
     def _blocked_bits(self, slots: Ints, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.uint64]]]:
         for number in range(start // WORD, (stop - 1) // WORD + 1):
@@ -208,6 +232,6 @@ class Calendar:
         for _, bits in self._blocked_bits(slots, start, stop):
             blocked += np.bitwise_count(bits)
         first, last = self.first_night[slots], self.last_night[slots].astype(np.int64)
-        covered = np.minimum(last + 1, stop) - np.where(last == NO_END, start, np.maximum(first, start))
+        covered = np.minimum(last + 1, stop) - np.maximum(self.first_covered(slots), start)
         known = (first != NO_CALENDAR) & (covered > 0)
         return np.divide(blocked, covered, out=np.full(len(slots), np.nan), where=known)

@@ -9,9 +9,9 @@ from typing import get_args
 
 import numpy as np
 
-from strategies.arrays import Column, Floats, Ints
+from strategies.arrays import Column, Floats, Ints, Mask
 from strategies.budget import costly_property
-from strategies.calendar import Calendar, CalendarBatch, PackedCalendar
+from strategies.calendar import NO_CALENDAR, NO_END, Calendar, CalendarBatch, PackedCalendar
 from strategies.columns import AnyColumn
 from strategies.fields import objects
 from strategies.geo import Point, unit_vector, unit_vectors
@@ -99,6 +99,26 @@ class Catalog:
     def markets_not_letting_by(self) -> dict[Period, list[int]]:
         markets = self.markets.values()
         return {period: [one.id for one in markets if one.lets_by != period] for period in get_args(Period)}
+
+    @cached_property
+    def markets_needing_calendar(self) -> list[int]:
+        return [market.id for market in self.markets.values() if market.needs_calendar]
+
+    def lacks_calendar(self, rows: Ints, slots: Ints | None = None) -> Mask:
+        """Which homes have no calendar where their market requires one. `slots` saves looking theirs up."""
+        slots = self.homes["slot"].take(rows) if slots is None else slots
+        lacking: Mask = self.calendar.first_night.take(slots) == NO_CALENDAR
+        if len(self.markets_needing_calendar) < len(self.markets) and len(some := lacking.nonzero()[0]):
+            is_needed = np.zeros(max(self.markets) + 1, bool)
+            is_needed[self.markets_needing_calendar] = True
+            lacking[some] = is_needed.take(self.homes["market"].take(rows.take(some)))
+        return lacking
+
+    def bookable_nights(self, rows: Ints) -> tuple[Column, Column]:
+        """The first and last night that each home offers, blocked or not. With none, the last is earlier."""
+        slots = self.homes["slot"].take(rows)
+        first = np.where(self.lacks_calendar(rows, slots), NO_END, self.calendar.first_covered(slots))
+        return first, np.where(first == NO_END, NO_CALENDAR, self.calendar.last_night.take(slots))
 
     def market_of(self, row: int) -> Market:
         return self.markets[int(self.homes["market"][row])]

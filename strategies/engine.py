@@ -167,7 +167,7 @@ def find(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
     is given up before it has done anything.
     """
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    filters = sorted(filters_of(search), key=STAGE)
+    filters = sorted([one for one in filters_of(search) if one.can_fail(catalog)], key=STAGE)
     spend(len(homes) * (len(filters) + later_passes))
     for _, stage in groupby(filters, STAGE):
         first, *others = [one.keeps(homes) for one in stage]

@@ -7,7 +7,7 @@ import numpy as np
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, find
-from strategies.filters import Filter, filters_of
+from strategies.filters import Filter, NotPast, filters_of
 from strategies.phrases import count, figure
 from strategies.rings import ring_names
 from strategies.rules.base import BaseRule, Dropping
@@ -150,7 +150,8 @@ def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -
 
 def _failed_filters(home: Candidates) -> list[Exclusion]:
     failed = [one for one in filters_of(home.search) if not one.keeps(home)[0]]
-    return [Exclusion(one.name, one.reason(home)) for one in failed]
+    by_reason = {one.reason(home): one.name for one in failed}  # an empty calendar fails at both ends
+    return [Exclusion(name, reason) for reason, name in by_reason.items()]
 
 
 def why_empty(ranking: Ranking) -> Exclusion | None:
@@ -158,6 +159,8 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
     catalog, search = ranking.catalog, ranking.search
     if ranking.total:
         return None
+    if past := emptied_by_past(search):
+        return past
     if ranking.drops:
         return emptied_by_rule(ranking.drops[-1].rule, len(ranking.drops[0].homes))
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
@@ -168,6 +171,13 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
             return emptied_by(one, homes, len(homes), everyone)
         homes = homes.take(kept.nonzero()[0])
         everyone = everyone or len(homes)
+    return None
+
+
+def emptied_by_past(search: Search) -> Exclusion | None:
+    """Why a stay in the past has no results, whatever homes there are. None for any other search."""
+    if search.stay and search.is_past:
+        return Exclusion(NotPast.name, f"{NotPast(search.stay).cause(search)}.")
     return None
 
 

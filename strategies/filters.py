@@ -7,6 +7,7 @@ import numpy as np
 
 from strategies.arrays import Column, Mask, day_of
 from strategies.candidates import Candidates
+from strategies.catalog import Catalog
 from strategies.fields import GENDERS
 from strategies.phrases import count, figure, listing, long_date
 from strategies.search import Search, Stay
@@ -28,12 +29,17 @@ GENDER_FILTERS = {
     "open-to-men": Admitted("open to men", ("men", "any", None)),
     "any": Admitted("open to everyone", ("any", None)),
 }
+EMPTY_CALENDAR = "Its calendar covers no nights"
 
 
 class Filter(ABC):
     name: ClassVar[str]
     # Each stage sees only the homes that passed the one before, so the cheapest filters have the lowest.
     stage: ClassVar[int] = 2
+
+    def can_fail(self, catalog: Catalog) -> bool:
+        """False where every home of the catalog is known to pass, so that a search can skip the filter."""
+        return True
 
     @abstractmethod
     def keeps(self, homes: Candidates) -> Mask:
@@ -87,6 +93,9 @@ class LetsAlike(Filter):
 
     name = "lets_by"
     stage = 0
+
+    def can_fail(self, catalog: Catalog) -> bool:
+        return len(catalog.markets) > 1
 
     def keeps(self, homes: Candidates) -> Mask:
         if others := homes.catalog.markets_not_letting_by[homes.search.market.lets_by]:
@@ -173,8 +182,77 @@ class StayFilter(Filter):
         self.stay = stay
 
 
+class NotPast(StayFilter):
+    """Fails every home. Only a search whose stay begins before its own day has it."""
+
+    name = "past"
+    stage = 0
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return np.zeros(len(homes), bool)
+
+    def cause(self, search: Search) -> str:
+        day = "The move-in date" if self.stay.is_move_in else "The check-in date"
+        today = f"it is {long_date(search.today)} in {search.market.name}"
+        return f"{day}, {long_date(self.stay.check_in)}, is in the past: {today}"
+
+    def reason(self, home: Candidates) -> str:
+        return self.cause(home.search)
+
+    def none_left(self, homes: Candidates) -> str:
+        return "can be booked in the past"
+
+
+class HasCalendar(Filter):
+    """Fails a home with no calendar, if its own market requires one."""
+
+    name = "no_calendar"
+
+    def can_fail(self, catalog: Catalog) -> bool:
+        return bool(catalog.markets_needing_calendar) and catalog.calendar.count < len(catalog.homes)
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return ~homes.catalog.lacks_calendar(homes.rows, homes.slots)
+
+    def reason(self, home: Candidates) -> str:
+        market = home.catalog.market_of(int(home.rows[0]))
+        return f"Has no calendar, and in {market.name} a home needs one to be booked"
+
+    def none_left(self, homes: Candidates) -> str:
+        return "has a calendar, which a home needs here to be booked"
+
+
+def _covers_nothing(home: Candidates) -> bool:
+    calendar, slot = home.catalog.calendar, home.slots[0]
+    return bool(calendar.last_night[slot] < calendar.first_night[slot])
+
+
+class CalendarBegun(StayFilter):
+    name = "calendar_start"
+
+    def can_fail(self, catalog: Catalog) -> bool:
+        return catalog.calendar.latest_start > self.stay.start
+
+    def keeps(self, homes: Candidates) -> Mask:
+        return homes.catalog.calendar.first_covered(homes.slots) <= self.stay.start
+
+    def _start(self, homes: Candidates) -> str:
+        return long_date(day_of(homes.catalog.calendar.first_covered(homes.slots).min()))
+
+    def reason(self, home: Candidates) -> str:
+        if _covers_nothing(home):
+            return EMPTY_CALENDAR
+        return f"Its calendar starts on {self._start(home)}, so earlier nights cannot be booked"
+
+    def none_left(self, homes: Candidates) -> str:
+        return f"has a calendar that starts by those dates: the first one starts on {self._start(homes)}"
+
+
 class CalendarReaches(StayFilter):
     name = "calendar_end"
+
+    def can_fail(self, catalog: Catalog) -> bool:
+        return catalog.calendar.earliest_end < self.stay.stop - 1
 
     def keeps(self, homes: Candidates) -> Mask:
         return homes.catalog.calendar.last_night.take(homes.slots) >= self.stay.stop - 1
@@ -183,6 +261,8 @@ class CalendarReaches(StayFilter):
         return long_date(day_of(homes.catalog.calendar.last_night.take(homes.slots).max()))
 
     def reason(self, home: Candidates) -> str:
+        if _covers_nothing(home):
+            return EMPTY_CALENDAR
         if self.stay.is_move_in:
             return f"Its calendar ends on {self._end(home)}, before the first month does"
         return f"Its calendar ends on {self._end(home)}, so later nights cannot be booked"
@@ -348,6 +428,8 @@ class Attribute(Filter):
 def filters_of(search: Search) -> list[Filter]:
     """The search's filters, in the order in which they are explained."""
     filters: list[Filter] = [InArea(), Active(), LetsAlike()]
+    if search.stay and search.is_past:
+        filters.insert(1, NotPast(search.stay))
     if search.guests and search.guests > 1:
         filters.append(Guests(search.guests))
     if search.bedrooms:
@@ -355,7 +437,12 @@ def filters_of(search: Search) -> list[Filter]:
     if search.min_price is not None or search.max_price is not None:
         filters.append(Price(search.min_price, search.max_price))
     if search.stay:
-        filters += [CalendarReaches(search.stay), Free(search.stay)]
+        filters += [
+            HasCalendar(),
+            CalendarBegun(search.stay),
+            CalendarReaches(search.stay),
+            Free(search.stay),
+        ]
     filters += [Attribute(name, wanted) for name, wanted in search.attributes]
     if search.home_type:
         filters.append(HomeType(search.home_type))

@@ -65,3 +65,8 @@ class Search:
     @property
     def today(self) -> date:
         return self.market.today(self.now)
+
+    @property
+    def is_past(self) -> bool:
+        """Whether its stay begins before its own day, on the market's clock."""
+        return self.stay is not None and self.stay.check_in < self.today

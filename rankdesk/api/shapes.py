@@ -124,7 +124,9 @@ class SearchAnswer(Searched):
 
 class LeftOut(Shape):
     home_id: str
-    because: str = Field(description="unknown, or the filter or page rule that removed it, such as dates.")
+    because: str = Field(
+        description="unknown, or the filter or page rule that removed it, such as dates, past or no_calendar."
+    )
 
 
 class RerankAnswer(Searched):

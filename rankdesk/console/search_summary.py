@@ -4,8 +4,17 @@ import streamlit as st
 
 from rankdesk.console.text import plain
 from rankdesk.searches import Query
+from strategies.explain import Exclusion
+from strategies.filters import NotPast
 from strategies.phrases import count, long_date
 from strategies.search_areas import Circle, WholeMarket
+
+
+def empty_words(empty: Exclusion) -> str:
+    """Why a search found nothing, and what to do next, as Markdown."""
+    if empty.filter == NotPast.name:
+        return f"{plain(empty.reason)} Choose later dates, or rank as of an earlier day under Filters."
+    return f"{plain(empty.reason)} Loosen that filter, or search somewhere else."
 
 
 def search_words(query: Query) -> str:

@@ -35,6 +35,7 @@ from strategies.phrases import listing
 
 DEMO_MARKET = "Nashville (demo)"
 NIGHTS = 365
+PAST_NIGHTS = 60  # free ones, so that the simulated guests of earlier days find homes
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,11 @@ def _stock_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], N
     _store_homes(write, market, homes)
     first = day_number(today)
     nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
-    store_calendars(write, {home: pack(first, own, first + NIGHTS - 1) for home, own in nights.items()})
+    calendars = {
+        home: pack(first - PAST_NIGHTS, np.pad(own, (PAST_NIGHTS, 0)), first + NIGHTS - 1)
+        for home, own in nights.items()
+    }
+    store_calendars(write, calendars)
 
     def add_history() -> None:
         add_demo_priorities(desk, homes, today)

@@ -133,12 +133,19 @@ def latest_forecast(
 def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     """Sentences on how the market's data and the strategies differ from those that it ran on."""
     homes, revision = select(HomeRow.id).filter_by(market_id=forecast.market_id), forecast.revision
+    later = ChangeRow.id > revision
+    of_market = ChangeRow.action == "market", ChangeRow.details.contains({"market": forecast.market_id})
     checks = {
         "homes": or_(
             exists(homes.where(HomeRow.revision > revision)),
-            exists().where(ChangeRow.id > revision, ChangeRow.removes_homes, ChangeRow.action != "restore"),
+            exists().where(
+                later, ChangeRow.removes_homes, ChangeRow.action.not_in(["restore", "market_deletion"])
+            ),
         ),
-        "calendars": exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
+        "calendars": or_(
+            exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
+            exists().where(later, *of_market, ChangeRow.details["fields"].has_key("needs_calendar")),
+        ),
         "priorities": exists().where(
             or_(PriorityRow.added_in > revision, PriorityRow.removed_in > revision),
             PriorityRow.home_id.in_(homes),

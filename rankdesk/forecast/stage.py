@@ -21,7 +21,7 @@ from strategies.catalog import Catalog
 from strategies.fields import objects
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.markets import Market
-from strategies.phrases import count
+from strategies.phrases import count, long_date
 
 # What a home earns by being let. A field that the whole market lacks stays unknown.
 EARNED = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
@@ -33,6 +33,11 @@ def require_bookable(catalog: Catalog, market: Market) -> None:
     rows = catalog.homes.active_in_market(market.id)
     if not len(rows):
         raise RankdeskError(f"{market.name} has no active homes, so there is nothing to forecast.")
+    if catalog.lacks_calendar(rows).all():
+        raise RankdeskError(
+            f"No home in {market.name} has a calendar, and the market requires one, so nothing can be "
+            "booked. Import a calendar."
+        )
     if not (catalog.homes["price"][rows] > 0).any():
         raise RankdeskError(
             f"No home in {market.name} has a price, so revenue cannot be forecast. Import homes with prices."
@@ -67,7 +72,11 @@ class World:
 
 
 class Stage:
-    """Calendars keep their blocked nights and minimum stays, and are open beyond their ends."""
+    """Calendars keep their blocked nights and minimum stays, and are open beyond their ends.
+
+    Owners extend calendars as the months pass. Nights before a calendar's first stay unbookable, as do all
+    nights of a home that lacks a calendar which it needs.
+    """
 
     def __init__(
         self,
@@ -86,12 +95,19 @@ class Stage:
         )
         self.first_night = day_number(market.today(now))
         self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
+        openings = catalog.bookable_nights(self.rows)[0]
+        if (earliest := int(openings.min())) >= self.first_night + self.nights:
+            raise RankdeskError(
+                f"The calendars of {market.name} start on {long_date(day_of(earliest))}, after this forecast "
+                "ends, so nothing can be booked. Start it on a later day."
+            )
         self.kept_up = [name for name in EARNED if name == "reviews" or self._has(catalog, name)]
         self.notes = self._notes(catalog)
         given = catalog.calendar
         slots, ids = catalog.homes["slot"][self.rows], catalog.homes["id"][self.rows]
         nights = range(self.first_night, self.first_night + self.nights)
         blocked = np.column_stack([~given.is_free(slots, night, night + 1) for night in nights])
+        blocked |= np.array(nights) < openings[:, None]
         minimums = np.column_stack([given.minimum_stay(slots, night) for night in nights])
         self.calendars = {
             home_id: pack(self.first_night, own, None, shortest if shortest.any() else None)
@@ -171,10 +187,17 @@ class Stage:
         without: Mask = catalog.calendar.first_night[slots] == NO_CALENDAR
         ends = catalog.calendar.last_night[slots]
         period = "day" if self.market.is_monthly else "night"
-        if without.all():
+        if self.market.needs_calendar and without.any():
+            notes.append(f"Nothing can be booked in {count(without.sum(), 'home')} with no calendar.")
+        elif without.all():
             notes.append(f"There are no calendars here, so every {period} starts free.")
         elif without.any():
             notes.append(f"Every {period} starts free in {count(without.sum(), 'home')} with no calendar.")
+        if later := int((catalog.calendar.first_covered(slots) > self.first_night).sum()):
+            notes.append(
+                f"{period.capitalize()}s before the start of the calendar cannot be booked in "
+                f"{count(later, 'home')}."
+            )
         if over := int((ends < self.first_night).sum()):
             notes.append(f"Every {period} starts free in {count(over, 'home')} whose calendar has run out.")
         if short := int((ends < self.first_night + self.nights - 1).sum()) - over:

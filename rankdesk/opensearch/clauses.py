@@ -13,6 +13,7 @@ from rankdesk.opensearch.documents import label, number_field
 from rankdesk.opensearch.scripts import LAST, MILES, script
 from strategies import filters
 from strategies.arrays import STEP
+from strategies.calendar import NO_CALENDAR, NO_END
 from strategies.catalog import Catalog
 from strategies.fields import ATTRIBUTE_PREFIX, GENDERS
 from strategies.geo import Point
@@ -69,6 +70,16 @@ def clause_of(one: filters.Filter, search: Search, catalog: Catalog) -> Json:
             return in_range("bedrooms", gte=one.bedrooms)
         case filters.Price():
             return in_range(number_field("price", search.market.currency), gte=one.lowest, lte=one.highest)
+        case filters.NotPast():
+            return {"match_none": {}}
+        case filters.HasCalendar() if needing := catalog.markets_needing_calendar:
+            return none_of(all_of({"term": {"first_night": NO_CALENDAR}}, {"terms": {"market": needing}}))
+        case filters.HasCalendar():
+            return all_of()
+        case filters.CalendarBegun():
+            return none_of(
+                all_of(in_range("first_night", gt=one.stay.start), in_range("last_night", lt=NO_END))
+            )
         case filters.CalendarReaches():
             return in_range("last_night", gte=one.stay.stop - 1)
         case filters.Free():

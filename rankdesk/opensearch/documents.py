@@ -56,6 +56,7 @@ MAPPING: Json = {
         "words": _TERMS | {"index_options": "freqs"},
         "word_count": {"type": "integer", "index": False},
         "blocked": {"type": "integer_range", "doc_values": False},
+        "first_night": {"type": "integer"},
         "last_night": {"type": "integer"},
         "minimums": {"type": "long", "index": False},
         "dated": {"type": "long", "index": False},
@@ -170,6 +171,7 @@ def _calendars(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
     return {
         "blocked": by_home(list(runs), homes[::2]),
         "minimums": by_home(changes.tolist(), owners),
+        "first_night": calendar.first_night.take(slots).tolist(),
         "last_night": calendar.last_night.take(slots).tolist(),
     }
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from rankdesk.calendars import pack
 from rankdesk.opensearch.clauses import MINIMUM_STAY, all_of, term_clauses
 from rankdesk.opensearch.cluster import Json
 from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, id_of
 from rankdesk.opensearch.ranking import Index, is_counted, rank
 from rankdesk.opensearch.scripts import script
+from strategies.calendar import PackedCalendar
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
-from strategies.explain import Exclusion, emptied_by, emptied_by_rule
-from strategies.filters import AllTerms, CalendarReaches, Filter, LongEnough, filters_of
+from strategies.explain import Exclusion, emptied_by, emptied_by_past, emptied_by_rule
+from strategies.filters import AllTerms, CalendarBegun, CalendarReaches, Filter, LongEnough, filters_of
 from strategies.homes import columns_of
 from strategies.rules.base import Dropping
 from strategies.search import Search
@@ -32,6 +32,8 @@ def first_failed(index: Index, search: Search, clauses: list[Json], ids: list[st
 
 
 def why_empty(index: Index, strategy: Strategy, search: Search, clauses: list[Json]) -> Exclusion:
+    if past := emptied_by_past(search):
+        return past
     stages = [all_of(*clauses[1:stop]) for stop in range(1, len(clauses) + 1)]
     left = _counts(index, clauses[0], stages)
     if left[-1] and (dropping := [rule for rule in strategy.rules if isinstance(rule, Dropping)]):
@@ -65,9 +67,10 @@ def _stand_in(index: Index, one: Filter, search: Search, left: Json) -> Catalog:
 
     home: Json = {"id": "any", "market": search.market.id, "latitude": 0, "longitude": 0}
     calendars = {}
-    if isinstance(one, CalendarReaches):
-        last_night = extreme({"max": {"field": "last_night"}})
-        calendars["any"] = pack(last_night, np.zeros(1, bool), last_night)
+    if isinstance(one, CalendarBegun | CalendarReaches):
+        is_start = isinstance(one, CalendarBegun)
+        night = extreme({"min": {"field": "first_night"}} if is_start else {"max": {"field": "last_night"}})
+        calendars["any"] = PackedCalendar(night, night, b"", b"")
     elif isinstance(one, LongEnough):
         home["min_nights"] = extreme({"min": {"script": script(MINIMUM_STAY, {"night": one.stay.start})}})
     elif isinstance(one, AllTerms):

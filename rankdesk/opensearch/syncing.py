@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import exists, func, or_, select, text, union
 from sqlalchemy.orm import Session
 
-from models import CalendarRow, ChangeRow, HomeRow, PriorityRow
+from models import CalendarRow, ChangeRow, HomeRow, PriorityRow, QueuedNightsRow
 from models.reposts import PhotosRow
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk
@@ -197,6 +197,7 @@ def _changes(session: Session, old: State, snapshot: Snapshot) -> _Changes | Non
     changed = union(
         details,
         select(CalendarRow.home_id).where(CalendarRow.revision > since),
+        select(QueuedNightsRow.home_id).where(QueuedNightsRow.revision > since),
         select(PhotosRow.home_id).where(PhotosRow.revision > since),
         select(PriorityRow.home_id).where(or_(PriorityRow.added_in > since, PriorityRow.removed_in > since)),
     )

@@ -47,7 +47,8 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     homes, today = catalog.homes, market.today(now)
     rows = homes.rows_in_market(market.id)
     occupancy = occupancy_ahead(catalog, market, now)
-    is_bookable = catalog.calendar.last_night[homes["slot"][rows]] >= day_number(today)
+    first_nights, last_nights = catalog.bookable_nights(rows)
+    is_bookable = last_nights >= np.maximum(first_nights, day_number(today))
     is_unsteered = (homes["priority"][rows] >= DEFAULT_PRIORITY) & ~_has_dated(catalog, day_number(today))[
         rows
     ]

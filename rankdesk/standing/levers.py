@@ -155,22 +155,27 @@ def _calendars(
 ) -> Iterator[tuple[str, Catalog, bool]]:
     """Changes to its calendar. Nights that are booked stay booked."""
     stays = [search.stay for search in searches if search.stay]
-    if failed.isdisjoint(("min_nights", "calendar_end")):
+    if failed.isdisjoint(("min_nights", "no_calendar", "calendar_start", "calendar_end")):
         return
     catalog, calendar = subject.catalog, subject.catalog.calendar
     slot = catalog.homes["slot"][subject.row : subject.row + 1]
-    nights = np.arange(min(stay.start for stay in stays), max(stay.stop for stay in stays))
-    first, last = int(nights[0]), int(calendar.last_night[slot[0]])
-    blocked = np.isin(nights, calendar.blocked_nights(slot[0], first, first + len(nights)))
+    start, stop = min(stay.start for stay in stays), max(stay.stop for stay in stays)
+    first, last = int(calendar.first_covered(slot)[0].clip(start, stop)), int(calendar.last_night[slot[0]])
+
+    def covering(first: int, last: int, minimum: int | None = None) -> Catalog:
+        nights = range(first, stop)
+        blocked = np.isin(nights, calendar.blocked_nights(slot[0], first, stop))
+        minimums = np.array([minimum or calendar.minimum_stay(slot, night)[0] for night in nights], np.int64)
+        packed = pack(first, blocked, None if last == NO_END else last, minimums)
+        return catalog.changed(calendars={subject.id: packed})
+
+    if "no_calendar" in failed:  # until it has one, no other change to its nights can help
+        yield "Giving it a calendar with its nights free", covering(start, NO_END), False
+        return
     if "min_nights" in failed:
         shortest = min(stay.nights for stay in stays)
-        eased = pack(first, blocked, None if last == NO_END else last, np.full(len(nights), shortest))
-        yield (
-            f"Taking stays of {count(shortest, 'night')}",
-            catalog.changed(calendars={subject.id: eased}),
-            False,
-        )
+        yield f"Taking stays of {count(shortest, 'night')}", covering(first, last, shortest), False
+    if "calendar_start" in failed:
+        yield "Opening its calendar for earlier nights", covering(start, last), False
     if "calendar_end" in failed:
-        minimums = np.concatenate([calendar.minimum_stay(slot, night) for night in nights.tolist()])
-        longer = pack(first, blocked, None, minimums)
-        yield "Opening its calendar further ahead", catalog.changed(calendars={subject.id: longer}), False
+        yield "Opening its calendar further ahead", covering(first, stop - 1), False

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from rankdesk.actors import Actor, Right
+from rankdesk.calendars import free_from
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details
 from rankdesk.places import Place, areas_of, find_place
 from rankdesk.places.geocoder import with_geocoding
 from rankdesk.standing.subjects import Subject
+from strategies.arrays import day_number
 from strategies.geo import Point, miles_to
 from strategies.homes import columns_of
 from strategies.search_areas import DEFAULT_RADIUS_MILES
@@ -49,16 +51,20 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
         raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
     named = next((name for name in areas_of(homes, market) if fold(name) == fold(where)), None)
     nearest = homes.record(int(rows[np.argmin(miles)]))
+    today = market.today(datetime.now(UTC))
     assumed = {
         "name": "A home not yet listed",
         "area": named or nearest["area"],
-        "listed_on": market.today(datetime.now(UTC)),
+        "listed_on": today,
         "reviews": 0,
         # Similar homes share a length of let, which some monthly markets state and others do not.
         "min_nights": nearest["min_nights"] if market.is_monthly else None,
     }
     record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
-    snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([record])))
+    # A market that requires calendars would hide a home with none.
+    calendars = {PROSPECT_ID: free_from(day_number(today), day_number(today))}
+    catalog = snapshot.catalog.changed(homes=columns_of([record]), calendars=calendars)
+    snapshot = replace(snapshot, catalog=catalog)
     return Subject(
         snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False, attribution=attribution
     )

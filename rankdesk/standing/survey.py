@@ -20,6 +20,8 @@ CAUSES = {
     "area": "it is too far from the place searched",
     "lets_by": "it is let by another period than the market searched",
     "guests": "it is not listed as large enough for the party",
+    "no_calendar": "it has no calendar, which a home needs here to be booked",
+    "calendar_start": "its calendar starts after the dates searched",
     "calendar_end": "its calendar does not reach the dates searched",
     "min_nights": "the stay is shorter than its minimum",
     "dates": "it is booked or blocked on the dates searched",

@@ -12,6 +12,8 @@ from rankdesk.forecast.runs import (
     list_forecasts,
 )
 from rankdesk.homes import edit_home
+from rankdesk.market_deletion import delete_market
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
 from strategies.priorities import Priority
@@ -46,12 +48,15 @@ def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(
     assert latest_forecast(desk, actor, market, [distance, reviews]) is None
 
     add_homes(desk, [home("elsewhere")], "Memphis")
+    edit_market(desk, actor, "Memphis", {"needs_calendar": True})
+    delete_market(desk, actor, desk.snapshot().market("Memphis").id)
     assert changed_since(desk, done) == []
+    edit_market(desk, actor, "Nashville", {"needs_calendar": True})
     edit_home(desk, actor, "near", {"price": 120})
     save_priorities(desk, actor, [Edit("far", Priority(80))], "Why")
     save_version(desk, actor, mine, reviews.strategy)
     assert changed_since(desk, done) == [
-        "The market's homes and priorities have changed since.",
+        "The market's homes, calendars and priorities have changed since.",
         "mine has been changed since, to version 2.",
     ]
     delete_strategy(desk, actor, "mine")

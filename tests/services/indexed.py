@@ -33,7 +33,7 @@ def add_world(desk, world, place):
     with desk.write(SYSTEM, "import") as write:
         session, revision = write.session, write.revision
         for name, settings in world.markets.items():
-            own = {key: settings[key] for key in ("time_zone", "currency")}
+            own = {key: settings[key] for key in ("time_zone", "currency", "needs_calendar")}
             session.execute(update(MarketRow).filter_by(name=f"{place} {name}").values(own))
         further = [{"id": one["id"], "attributes": {ODD: random.choice(SIZES)}} for one in world.homes[::2]]
         session.execute(update(HomeRow), [one | {"revision": revision} for one in further])

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -23,10 +23,12 @@ from pydantic import ConfigDict, SecretStr
 
 from benchmarks.peers.client import Client
 from rankdesk.actors import SYSTEM
+from rankdesk.database.locks import Lock, acquire
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.homes import import_homes
+from rankdesk.market_deletion import delete_market
 from rankdesk.markets import edit_market, remove_demo_markets
 from rankdesk.opensearch import hits
 from rankdesk.opensearch.backend import Backend
@@ -226,6 +228,37 @@ def test_homes_on_an_edge_are_inside_and_the_last_filter_is_named(desk):
             assert assert_same(index, catalog, STRATEGIES["onion"], search_of(catalog, **asked)) == total, (
                 asked
             )
+
+
+def test_a_stay_needs_a_calendar_that_covers_it_and_a_market_can_be_deleted(desk, cluster):
+    start, end = STAY["check_in"], STAY["check_out"]
+    late = home("late", 1, first_night=start + timedelta(1), last_night=end, tags=["Late"])
+    empty = home("empty", 2, first_night=start, last_night=start - timedelta(1), tags=["Empty"])
+    add_homes(desk, [late, empty, home("bare", 9), home("open", 12, blocked={end})])
+    sync(desk)
+    for needs_calendar, totals in ((False, [2, 1, 0, 0, 0]), (True, [1, 0, 0, 0, 0])):
+        edit_market(desk, SYSTEM, "Nashville", {"needs_calendar": needs_calendar})
+        assert sync(desk).written == 0
+        catalog, too_late = desk.snapshot().catalog, datetime.combine(end, datetime.min.time(), UTC)
+        searches = [{}, {"radius": 10}, {"radius": 1.5}, {"radius": 3}, {"now": too_late + timedelta(1)}]
+        with searchable(desk) as index:
+            onion = STRATEGIES["onion"]
+            found = [assert_same(index, catalog, onion, search_of(catalog, **STAY | one)) for one in searches]
+        assert found == totals
+
+    delete_market(desk, SYSTEM, desk.snapshot().markets[0].id)
+    assert sync(desk).homes == visible(cluster, desk) == 0
+    add_homes(desk, [home("bare")])
+    assert sync(desk).homes == visible(cluster, desk) == 1
+
+
+def test_a_booking_that_is_queued_behind_an_import_reaches_the_index(desk):
+    add_homes(desk, [home("a"), home("b")])
+    sync(desk)
+    with desk.unrecorded() as importing:
+        acquire(importing, Lock.CALENDARS)
+        update_availability(desk, SYSTEM, [NightsUpdate(home_id="a", available=False, **STAY)])
+    assert sync(desk).written == 1
 
 
 def test_a_sync_writes_only_what_changed(desk, cluster):

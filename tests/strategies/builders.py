@@ -1,6 +1,6 @@
 """Small catalogs and searches from plain dicts, in the shapes that `reference.py` describes."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 from geopy.distance import great_circle
@@ -8,6 +8,7 @@ from geopy.distance import great_circle
 from rankdesk.calendars import pack
 from strategies.arrays import day_number
 from strategies.builtin import BUILT_IN
+from strategies.calendar import NO_CALENDAR, PackedCalendar
 from strategies.catalog import Catalog
 from strategies.engine import rank
 from strategies.fields import FIELDS
@@ -22,6 +23,7 @@ from tests.strategies.reference import EARTH_RADIUS_KM
 CENTRE = (36.16, -86.78)
 MARKETS = {"Nashville": {"centre": CENTRE, "time_zone": "America/Chicago", "currency": "USD"}}
 NOW = datetime(2026, 3, 2, 18, tzinfo=UTC)
+LONG_AGO = date(2026, 1, 1)
 
 
 def spot(miles, bearing=0, centre=CENTRE):
@@ -36,18 +38,18 @@ def home(home_id, miles=1, bearing=0, **fields):
 
 
 def calendar_of(one):
-    nights = [day_number(night) for night in (*one.get("blocked", ()), *one.get("minimums", ()))]
-    last_night = day_number(one["last_night"]) if one.get("last_night") else None
-    if last_night:
-        nights.append(last_night)
-    if not nights:
-        return pack(day_number(NOW.date()), np.zeros(0, bool), None)
-    first, length = min(nights), max(nights) - min(nights) + 1
-    blocked, minimums = np.zeros(length, bool), np.zeros(length, np.int64)
-    blocked[[day_number(night) - first for night in one.get("blocked", ())]] = True
-    for night, shortest in one.get("minimums", {}).items():
-        minimums[day_number(night) - first] = shortest
-    return pack(first, blocked, last_night, minimums)
+    """A calendar with a last night starts at `first_night`, or else long before any test's stay."""
+    if not one.keys() & {"blocked", "minimums", "last_night"}:
+        return PackedCalendar(NO_CALENDAR, None, b"", b"")
+    nights = [*one.get("blocked", ()), *one.get("minimums", ())]
+    if last_night := one.get("last_night"):
+        first = one.get("first_night") or min(LONG_AGO, last_night, *nights)
+    else:
+        first = min(nights, default=NOW.date())
+    days = [first + timedelta(after) for after in range((max(nights, default=first) - first).days + 1)]
+    blocked = np.array([day in one.get("blocked", ()) for day in days], bool)
+    minimums = np.array([one.get("minimums", {}).get(day, 0) for day in days], np.int64)
+    return pack(day_number(first), blocked, last_night and day_number(last_night), minimums)
 
 
 def priorities_of(one):

@@ -63,6 +63,7 @@ class World:
         self.day = random.choice(CLOCK_CHANGES)
         self.markets = {
             name: {"centre": centre, "time_zone": zone, "currency": currency}
+            | {"needs_calendar": random.random() < 0.5}
             for name, centre, (zone, currency) in (
                 ("Here", self.centre, own),
                 ("Next door", spot(8, 90, self.centre), other),
@@ -96,6 +97,7 @@ class World:
             home["blocked"] = {self.some_day(-5, 140) for _ in range(random.choice([0, 3, 30]))}
             home["minimums"] = {self.some_day(0, 12): random.choice([1, 2, 5]) for _ in range(6)}
             home["last_night"] = random.choice([None, self.some_day(3, 15), self.some_day(60, 150)])
+            home["first_night"] = random.choice([None, self.some_day(-5, 0), self.some_day(0, 6)])
         return home
 
     def dated_priority(self):
@@ -140,7 +142,7 @@ class World:
         for name in random.sample(list(FILTERS), random.choice([0, 0, 1, 1, 2])):
             search[name] = random.choice(FILTERS[name])
         if random.random() < 0.5:
-            check_in = self.some_day(0, 12)
+            check_in = self.some_day(-1, 12)
             nights = random.choice([1, 2, 3, 5, 30, 100])
             search |= {"check_in": check_in, "check_out": check_in + timedelta(days=nights)}
         return search

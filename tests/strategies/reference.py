@@ -3,9 +3,9 @@
 It shares no code with the engine. Everything is a dict, and an absent key or None means unknown:
 
     home      the home fields, plus `priority`, `dated` (a list), `blocked` (a set of nights),
-              `minimums` (night -> shortest stay) and `last_night`
+              `minimums` (night -> shortest stay), `first_night` and `last_night`
     dated     `priority`, `set_at`, and any of `first_day`, `last_day`, `first_night`, `last_night`
-    market    `centre`, `time_zone`, `currency`
+    market    `centre`, `time_zone`, `currency`, `needs_calendar`
     search    `now`, `centre` or `market`, one of `radius`, `box`, `polygon`, and the filters
 """
 
@@ -90,10 +90,17 @@ def in_area(home, search):
     return home["miles"] <= search.get("radius", 15)
 
 
-def can_stay(home, nights):
+def can_stay(home, search, markets):
+    nights, zone = nights_of(search), markets[market_of(search, markets)]["time_zone"]
+    if nights[0] < search["now"].astimezone(ZoneInfo(zone)).date():
+        return False
+    has_calendar = any(key in home for key in ("blocked", "minimums", "last_night"))
+    if markets[home["market"]].get("needs_calendar") and not has_calendar:
+        return False
     if any(night in home.get("blocked", ()) for night in nights):
         return False
-    if home.get("last_night") and nights[-1] > home["last_night"]:
+    first, last = home.get("first_night"), home.get("last_night")
+    if last and not all(between(night, first, last) for night in nights):
         return False
     shortest = home.get("minimums", {}).get(nights[0]) or home.get("min_nights") or 1
     return len(nights) >= shortest
@@ -120,7 +127,7 @@ def at_least(value, floor):
     return value is not None and value >= floor
 
 
-def passes(home, search):
+def passes(home, search, markets):
     tags = home.get("tags") or ()
     price = home["comparable_price"]
     checks = {
@@ -132,7 +139,7 @@ def passes(home, search):
         "gender": lambda gender: same_text(home.get("gender"), gender),
         "tags": lambda wanted: all(any(same_text(tag, one) for tag in tags) for one in wanted),
         "keyword": lambda text: words(text) <= set(text_of(home)),
-        "check_in": lambda _: can_stay(home, nights_of(search)),
+        "check_in": lambda _: can_stay(home, search, markets),
     }
     return (
         home.get("active", True)
@@ -266,7 +273,7 @@ def results(homes, markets, search):
         same_currency = markets[home["market"]]["currency"] == market["currency"]
         home["comparable_price"] = price = home.get("price") if same_currency else None
         home["comparable_revenue"] = home.get("revenue") if same_currency else None
-        if passes(home, search):
+        if passes(home, search, markets):
             home["band"] = sum(price > edge for edge in edges) if edges and price is not None else None
             home["is_stale"] = (today - (home.get("confirmed_on") or today)).days > 21
             home["revenue_score"] = revenue_score(home, means[home["market"]]) * relevance(home)

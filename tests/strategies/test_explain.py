@@ -19,6 +19,20 @@ FAILURES = [
     ({}, {"min_price": 5, "max_price": 9}, "price", "Has no price in USD", "$5 to $9"),
     ({"last_night": date(2026, 3, 7)}, STAY, "calendar_end", "ends on 7 March 2026", "ends on 7 March 2026"),
     (
+        {"first_night": date(2026, 3, 7), "last_night": date(2026, 4, 1)},
+        STAY,
+        "calendar_start",
+        "starts on 7 March 2026",
+        "starts on 7 March 2026",
+    ),
+    (
+        {},
+        {"check_in": date(2026, 3, 1), "check_out": date(2026, 3, 4)},
+        "past",
+        "1 March 2026, is in the past",
+        "it is 2 March 2026 in Nashville.",
+    ),
+    (
         {"blocked": {date(2026, 3, day) for day in (5, 7, 8, 9)}},
         STAY,
         "dates",

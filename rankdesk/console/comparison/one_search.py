@@ -11,7 +11,7 @@ from rankdesk.console.comparison.drawing import draw
 from rankdesk.console.linked import update_link
 from rankdesk.console.result_map import result_map
 from rankdesk.console.search_bar import search_bar
-from rankdesk.console.text import plain
+from rankdesk.console.search_summary import empty_words
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import why_empty
@@ -61,8 +61,6 @@ def _search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
     query = search_bar(comparison.snapshot, with_strategy=False, with_market=False)
     rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
     if empty := None if any(ranking.total for ranking in rankings) else why_empty(rankings[0]):
-        st.markdown(
-            f"**No homes to compare.** {plain(empty.reason)} Loosen that filter, or search somewhere else."
-        )
+        st.markdown(f"**No homes to compare.** {empty_words(empty)}")
         st.stop()
     return query, rankings

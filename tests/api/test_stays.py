@@ -1,0 +1,31 @@
+"""What a running server answers about stays that cannot be booked, and once its market is deleted."""
+
+from rankdesk.actors import SYSTEM
+from rankdesk.market_deletion import delete_market
+from rankdesk.markets import edit_market
+from tests.api.callers import ids
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+PAST = {"check_in": "2020-03-06", "check_out": "2020-03-09"}
+LATER = {"check_in": "2090-03-06", "check_out": "2090-03-09"}
+
+
+def test_a_past_stay_and_a_lacking_calendar_are_named_as_the_cause(api, desk):
+    def left_out(stay):
+        answer = api.submit("rerank", home_ids=["h0", "h1"], market="Nashville", **stay)
+        return {one["home_id"]: one["because"] for one in answer["left_out"]}
+
+    assert api.search(**PAST)["empty_because"]["filter"] == "past"
+    assert (left_out(PAST), left_out(LATER)) == ({"h0": "past", "h1": "past"}, {})
+    edit_market(desk, SYSTEM, "Nashville", {"needs_calendar": True})
+    assert ids(api.caught_up().search(**LATER)) == ["h1"]
+    assert left_out(LATER) == {"h0": "no_calendar"}
+
+
+def test_a_server_outlasts_its_last_market(api, desk):
+    assert api.search()["total"] == 30
+    delete_market(desk, SYSTEM, desk.snapshot().markets[0].id)
+    assert api.caught_up().health()["homes"] == 0
+    add_homes(desk, [home("h0")])
+    assert ids(api.caught_up().search()) == ["h0"]
