@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from random import Random
 
+from benchmarks.peers.stock import DAYS_MOVED
 from strategies.builtin import BUILT_IN
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
@@ -15,7 +16,7 @@ from strategies.search_areas import Circle
 
 STRATEGIES = ("onion", "priority")
 MOST_GUESTS = 8
-FIRST_NIGHT = date(2025, 9, 23)  # of the Asheville calendars
+FIRST_NIGHT = date(2025, 9, 23) + timedelta(DAYS_MOVED)  # of the Asheville calendars
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from sqlalchemy import select
+
+from models import CalendarRow
 from rankdesk.actors import SYSTEM
+from rankdesk.availability import store_calendars
+from rankdesk.catalog.calendars import load_calendars
 from rankdesk.database.bulk import driver
 from rankdesk.desk import Desk
 from rankdesk.settings import Settings
 from rankdesk.startup import open_desk
+from strategies.calendar import WORD, PackedCalendar
 
 TAGS = 10
+# Calendars move ahead, since a stay in the past finds nothing. Whole weeks and words leave their bits alone.
+DAYS_MOVED = 40 * 7 * WORD
 NASHVILLE, AUSTIN = "nashville-2021-02.csv.gz", "austin-2023-09-summary.csv.gz"
 ASHEVILLE, CALENDAR = "asheville-2025-09.csv.gz", "asheville-2025-09-calendar.csv.gz"
 
@@ -93,12 +102,18 @@ def opened(stock: Stock, folder: Path) -> Iterator[Desk]:
         yield desk
 
 
+def moved_ahead(calendar: PackedCalendar) -> PackedCalendar:
+    first, last, blocked, minimums = calendar
+    pairs = np.frombuffer(minimums, "<u2").reshape(-1, 2) + np.array([DAYS_MOVED, 0], "<u2")
+    return PackedCalendar(first + DAYS_MOVED, last and last + DAYS_MOVED, blocked, pairs.tobytes())
+
+
 def prepare(stock: Stock, folder: Path, files: Path) -> None:
     """Make a stock's database, unless the folder has it already."""
     from rankdesk.imports.calendar import import_calendar
     from rankdesk.imports.homes import import_homes
 
-    done = folder / stock.name / "prepared"
+    done = folder / stock.name / f"prepared for {DAYS_MOVED} days ahead"
     if done.exists():
         return
     if done.parent.exists():
@@ -109,6 +124,8 @@ def prepare(stock: Stock, folder: Path, files: Path) -> None:
         import_calendar(desk, SYSTEM, files / CALENDAR, "Looks")
         with desk.write(SYSTEM, "import", "Repeated the homes") as write:
             write.change.removes_homes = True
+            calendars = load_calendars(write.session, write.session.scalars(select(CalendarRow.home_id)))
+            store_calendars(write, {home_id: moved_ahead(one) for home_id, one in calendars.items()})
             script = REPEAT.format(cities=stock.cities, homes=stock.homes, tags=TAGS, revision=write.revision)
             driver(write.session).execute(script.encode())
         with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
