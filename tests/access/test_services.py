@@ -110,6 +110,7 @@ WRITES = {
     "jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
     "keys.create_key": (ADMINS, lambda s: [s.word()]),
     "keys.revoke_key": (ADMINS, lambda s: [s.key()]),
+    "market_deletion.delete_market": (MANAGERS, lambda s: [s.spare_market()]),
     "markets.edit_market": (MANAGERS, lambda s: [NASHVILLE, {"latitude": 36 + s.number() / 1e5}]),
     "markets.rename_areas": (MANAGERS, lambda s: [NASHVILLE, {s.area(): s.word()}]),
     "members.erase_member": (MANAGERS, lambda s: [s.member()]),
@@ -149,6 +150,7 @@ WRITES = {
 # Beside real homes these have nothing to do, so those who get through change nothing either.
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
+    "market_deletion.preview_deletion": (MANAGERS, lambda s: [s.spare_market()]),
     "reposts.matches.reposts_in": (STAFF, lambda s: [s.market]),
     "accounts.account.list_accounts": (ADMINS, lambda s: []),
     "backups.saving.back_up": (ADMINS, lambda s: [s.file("", "zip")]),
@@ -232,6 +234,10 @@ class Shop:
 
     def word(self):
         return f"word{self.number()}"
+
+    def spare_market(self):
+        add_homes(self.desk, [], name := self.word(), (40, -100))
+        return self.snapshot.market(name).id
 
     def member(self):
         log_search(self.desk, self.word(), member_id="m")
