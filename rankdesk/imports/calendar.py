@@ -43,6 +43,8 @@ from strategies.calendar import PackedCalendar
 from strategies.phrases import count, listing, long_date
 
 Wanted = Callable[[str, Availability], Availability]
+# As plain numbers, which NumPy and a loop over rows compare several times faster.
+HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED)
 
 
 def import_calendar(
@@ -174,11 +176,11 @@ def _from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first
         blocked, unknown, places = np.zeros(length, bool), np.ones(length, bool), nights - begin
         if home_id in complete:
             unknown[first - begin : stop - begin] = False
-        unknown[places[status <= Status.FREE]] = False
-        blocked[places[status == Status.HELD]] = True
-        if (status == Status.CANCELLED).any():
+        unknown[places[(status == HELD) | (status == FREE)]] = False
+        blocked[places[status == HELD]] = True
+        if (status == CANCELLED).any():
             held = held_nights(stored.reservations)
-            cancelled = nights[status == Status.CANCELLED].tolist()
+            cancelled = nights[status == CANCELLED].tolist()
             unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
         minimums = None
         if spans.minimum is not None:
@@ -205,10 +207,10 @@ def _from_reservations(
         freed: NightSet = window if home_id in complete else 0
         news = set()
         for key, start, end, status in own:
-            if status == Status.FREE:
+            if status == FREE:
                 freed |= night_set(start, end)
-            elif status != Status.UNCONFIRMED:
-                news.add(Reservation(key, start, end, status == Status.HELD))
+            elif status in (HELD, CANCELLED):
+                news.add(Reservation(key, start, end, status == HELD))
         known = {key for key, *_ in own if key} if home_id in spans.doubted else all_keys
         reservations, released = after_list(stored.reservations, frozenset(news), known)
         blocked = blocked_in(stored.calendar) & ~(freed | released) | held_nights(news)

@@ -69,9 +69,10 @@ class CalendarImport:
         blocked, freed = after & ~before, before & ~after
         self.counts["changed" if old.calendar else "added"] += 1
         self.counts["nights_blocked"] += blocked.bit_count()
-        self.counts["nights_freed"] += freed.bit_count()
         self._future_blocked += (blocked & self._future).bit_count()
-        self._future_freed += (freed & self._future).bit_count()
+        if freed:
+            self.counts["nights_freed"] += freed.bit_count()
+            self._future_freed += (freed & self._future).bit_count()
         if len(self.examples) < LISTED:
             figures = {"Nights newly blocked": blocked.bit_count(), "Nights freed": freed.bit_count()}
             self.examples.append({"Id": home_id, **figures})
