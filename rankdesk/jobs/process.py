@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+import os
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from rankdesk.background.children import start_child, when_orphaned
 from rankdesk.desk import Desk
+from rankdesk.errors import UnavailableError
 from rankdesk.logs import logging_failure, start_logging
 
 HEAD_START_SECONDS = 3  # for the server's first page
@@ -29,6 +32,9 @@ def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
         loop, working = asyncio.get_running_loop(), asyncio.create_task(work(desk))
 
         def stop(*_: object) -> None:
+            threading.Thread(
+                target=_leave_without_database, args=[desk], name="stopping", daemon=True
+            ).start()
             with suppress(RuntimeError):  # the loop has ended already
                 loop.call_soon_threadsafe(working.cancel)
 
@@ -42,6 +48,18 @@ def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
     # psycopg cannot use the loop that Windows has by default.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(main())
+
+
+def _leave_without_database(desk: Desk) -> None:
+    """End a stopping worker once Postgres does not answer: its queue would wait for that without limit."""
+    try:
+        while True:
+            time.sleep(GRACE_SECONDS)
+            with desk.read():
+                pass
+    except UnavailableError as error:
+        log.warning("The worker stops now, and the next one takes up its run. %s", error)
+        os._exit(1)
 
 
 @contextmanager

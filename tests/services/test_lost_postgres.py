@@ -44,7 +44,7 @@ def frozen(folder):
                 process.resume()
 
 
-def test_with_postgres_frozen_writes_in_flight_fail_and_a_server_still_stops(tmp_path):
+def test_with_postgres_frozen_writes_in_flight_fail_and_servers_still_stop(tmp_path):
     settings = {"RANKDESK_HOME": str(tmp_path)}
     event = {"event_id": "e", "type": "click", "home_id": "a"}
     with open_desk(Settings(home=tmp_path)) as desk, running_api(tmp_path, **settings) as server:
@@ -59,14 +59,21 @@ def test_with_postgres_frozen_writes_in_flight_fail_and_a_server_still_stops(tmp
                 stderr=subprocess.PIPE,
                 text=True,
             )
+            worker = subprocess.Popen(
+                [*RANKDESK, "worker"], env=os.environ | settings, stderr=subprocess.DEVNULL
+            )
+            workers = "SELECT count(*) FROM procrastinate_workers"
+            until(lambda: driver(holder).execute(workers).fetchone() == (1,), 60)
             sent = pool.submit(api.post, "events", json={"events": [event]})
             waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
-            until(lambda: count_waiting(holder) and driver(holder).execute(waiting).fetchone() == (2,))
+            until(lambda: count_waiting(holder) and driver(holder).execute(waiting).fetchone()[0] >= 2)
             with frozen(tmp_path):
                 assert sent.result().status_code == 503
                 assert api.search()["total"] == 1
-                server.process.terminate()
-                server.process.wait(60)
+                for process in (server.process, worker):
+                    process.terminate()
+                for process in (server.process, worker):
+                    process.wait(90)
                 assert command.communicate(timeout=60)[1].startswith("Error: The database is not available")
     assert "Traceback" not in server.log()
 
