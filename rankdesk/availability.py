@@ -12,8 +12,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, QueuedNightsRow, ReservationRow
-from rankdesk.calendars import NightsChange, apply_changes
-from rankdesk.catalog.calendars import load_calendars, queued_changes
+from rankdesk.calendars import NightsChange
+from rankdesk.catalog.calendars import changed_calendars, load_calendars, queued_changes
 from rankdesk.database.bulk import batches, copy_rows, driver, is_among
 from rankdesk.database.locks import Lock, try_acquire
 from rankdesk.desk import BulkWrite, Write
@@ -40,7 +40,7 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
     has_lock = try_acquire(session, Lock.CALENDARS)  # first, so that what is read next stays true
     before = load_availability(session, {change.home_id for change in changes})
     calendars = {home_id: one.calendar for home_id, one in before.items() if one.calendar}
-    changed = apply_changes(calendars, changes)
+    changed = changed_calendars(session, calendars, changes)
     held = _after_changes({home_id: one.reservations for home_id, one in before.items()}, changes)
     after = {
         home_id: Availability(changed.get(home_id) or calendars.get(home_id), held[home_id])

@@ -1,7 +1,7 @@
 """Packing and merging homes' calendars. Nights are day numbers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -130,12 +130,18 @@ def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
 
 
 def apply_changes(
-    calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange]
+    calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange], unbookable: Container[str] = ()
 ) -> dict[str, PackedCalendar]:
-    """The calendars that differ once the changes are made. Of two that share a night, the later decides."""
+    """The calendars that differ once the changes are made. Of two that share a night, the later decides.
+
+    The `unbookable` homes have no calendar in a market that needs one. A booking gives one a calendar that
+    covers all nights, as a list of reservations does. Any other change covers only the nights that it frees.
+    """
     merged: dict[str, PackedCalendar] = {}
     for change in changes:
         calendar = merged.get(change.home_id) or calendars.get(change.home_id)
+        if not calendar and change.home_id in unbookable and change.available is not False:
+            calendar = PackedCalendar(day_number(change.check_in), day_number(change.check_in) - 1, b"", b"")
         merged[change.home_id] = merge(calendar, _nights_of(change, calendar))
     return {home: own for home, own in merged.items() if _terms(own) != _terms(calendars.get(home))}
 
@@ -146,7 +152,7 @@ def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
     if change.available is None and calendar:
         blocked = unpack(calendar, start, stop)[0]
     minimums = None if change.min_nights is None else np.full(stop - start, change.min_nights)
-    # Freeing nights past a calendar's end moves the end. A calendar that has no end is given none.
+    # Freeing nights past either end of a calendar moves that end. A calendar that has no end is given none.
     ends = bool(change.available and calendar and calendar.last_night is not None)
     return Nights(start, blocked, minimums, ends)
 

@@ -32,7 +32,7 @@ from rankdesk.serving.searches import Page, arm_names, guest_query
 from rankdesk.serving.suggestions import suggested
 from rankdesk.updates.availability import update_availability
 from rankdesk.updates.batches import Updated
-from rankdesk.updates.homes import update_homes
+from rankdesk.updates.homes import HomesUpdated, update_homes
 from rankdesk.updates.priorities import update_priorities
 from strategies.taste import Taste
 
@@ -215,7 +215,7 @@ ROUTES = (
     Route("GET", suggest, Scope.SEARCH, SuggestRequest, shapes.Suggestions),
     Route("GET", recommendations, Scope.SEARCH, RecommendationRequest, shapes.Ranked),
     Route("POST", events, Scope.EVENTS, shapes.EventBatch, Receipt),
-    Route("POST", homes, Scope.HOMES, shapes.HomeBatch, Updated),
+    Route("POST", homes, Scope.HOMES, shapes.HomeBatch, HomesUpdated),
     Route("POST", availability, Scope.AVAILABILITY, shapes.AvailabilityBatch, Updated),
     Route("POST", priorities, Scope.PRIORITIES, shapes.PriorityBatch, Updated),
     Route("POST", erase, Scope.MEMBERS, shapes.Member, Erased),

@@ -1,11 +1,11 @@
 """Reading homes' calendars as they stand: the stored rows, with the queued changes made on top."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import or_, select, true
 from sqlalchemy.orm import Session
 
-from models import CalendarRow, HomeRow, QueuedNightsRow
+from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow
 from rankdesk.calendars import NightsChange, apply_changes
 from rankdesk.database.bulk import batches, is_among
 from strategies.arrays import day_number
@@ -23,7 +23,18 @@ def load_calendars(
         for rows in batches(session, query.where(is_among(row.home_id, home_ids)))
         for home_id, first, last, blocked, minimums in rows
     }
-    return stored | apply_changes(stored, queued_changes(session, home_ids, until))
+    return stored | changed_calendars(session, stored, queued_changes(session, home_ids, until))
+
+
+def changed_calendars(
+    session: Session, calendars: Mapping[str, PackedCalendar], changes: Sequence[NightsChange]
+) -> dict[str, PackedCalendar]:
+    """The calendars that differ once some changes are made to these, by the rules of each home's market."""
+    lacking = {change.home_id for change in changes} - calendars.keys()
+    needing = (
+        select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), is_among(HomeRow.id, lacking))
+    )
+    return apply_changes(calendars, changes, set(session.scalars(needing)) if lacking else ())
 
 
 def queued_changes(session: Session, home_ids: Iterable[str], until: int | None) -> list[NightsChange]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow, ReservationRow
@@ -29,7 +29,7 @@ from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_rows import Spans, Status, read_spans
-from rankdesk.imports.calendar_storage import CalendarImport
+from rankdesk.imports.calendar_storage import CalendarImport, coverage
 from rankdesk.imports.concerns import is_four_fifths, last_export, note_export
 from rankdesk.imports.known_homes import refuse_demo
 from rankdesk.imports.options import DEFAULTS, Options
@@ -149,6 +149,7 @@ def _store(
         notes.append("Nights before a home's first one and after its last cannot be booked.")
         for one in spans.markets:
             _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
+            notes += _require_calendars(write, one, rows)
     else:
         notes.append(
             f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
@@ -244,3 +245,24 @@ def _note_whole_calendar(
         return
     if first <= market_of(market).today(datetime.now(UTC)):  # or it is of a season, not of the present
         note_export(write.details, CALENDAR.name, market.id, first, last)
+
+
+def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[str]) -> list[str]:
+    """Make homes with no calendar unbookable once nearly all have a nightly one, and give notes on it."""
+    is_listed = is_among(HomeRow.id, listed)
+    active, nightly, lacking = coverage(write.session, market.id, is_listed)
+    if market.needs_calendar is None and is_four_fifths(nightly, active):
+        if not write.is_preview:
+            undecided = update(MarketRow).filter_by(id=market.id, needs_calendar=None)
+            write.session.execute(undecided.values(needs_calendar=True))
+        write.details.setdefault("required_calendars", []).append(market.id)
+        return [
+            f"Nearly all homes of {market.name} have a nightly calendar, so from now on one with no calendar "
+            f"cannot be booked: {count(lacking, 'home')} at present. Markets has the setting."
+        ]
+    is_worth_saying = market.needs_calendar and lacking
+    return (
+        [f"Not bookable, for lack of a calendar: {count(lacking, 'home')} in {market.name}."]
+        if is_worth_saying
+        else []
+    )

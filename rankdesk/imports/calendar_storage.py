@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from models import CalendarChangeRow, HomeRow, MarketRow
+from models import CalendarChangeRow, CalendarRow, HomeRow, MarketRow
 from rankdesk.availability import availability_before, store_availability
 from rankdesk.calendars import LATEST_NIGHT, blocked_in, night_set, pack, unpack, with_blocked
 from rankdesk.catalog.calendars import load_calendars
@@ -92,6 +92,24 @@ class CalendarImport:
             return []
         where = listing([market.name for market in self._markets])
         return [f"It would free {freed:,} of the {total:,} blocked future nights in {where}."]
+
+
+def coverage(session: Session, market_id: int, is_listed: ColumnElement[bool]) -> tuple[int, int, int]:
+    """Count a market's active homes, those with a nightly calendar, and those with none at all.
+
+    The homes that are `is_listed` count as having a nightly one.
+    """
+    is_nightly, has_none = CalendarRow.last_night.is_not(None), CalendarRow.home_id.is_(None)
+    figures = (
+        func.count(),
+        func.count().filter(is_nightly | is_listed),
+        func.count().filter(has_none, ~is_listed),
+    )
+    query = select(*figures).outerjoin_from(HomeRow, CalendarRow)
+    active, nightly, lacking = session.execute(
+        query.where(HomeRow.market_id == market_id, HomeRow.active)
+    ).one()
+    return active, nightly, lacking
 
 
 def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:

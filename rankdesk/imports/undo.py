@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, update
+from sqlalchemy import delete, exists, false, update
 
 from models import Base, CalendarChangeRow, HomeRow, MarketRow, RankSlotRow
 from rankdesk.database.bulk import driver
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite
 from rankdesk.errors import ConflictError
-from rankdesk.imports.calendar_storage import undo_calendars
+from rankdesk.imports.calendar_storage import coverage, undo_calendars
+from rankdesk.imports.concerns import is_four_fifths
+from rankdesk.markets import remove_markets
 from rankdesk.reposts.storing import follow_homes
 from rankdesk.settings import Settings
 from strategies.phrases import count, listing
@@ -68,8 +70,13 @@ def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> 
     removed, deactivated = _withdraw_new_homes(write, revision)
     follow_homes(write)
     is_empty = ~exists().where(HomeRow.market_id == MarketRow.id)
-    emptied = delete(MarketRow).where(MarketRow.id.in_(details.get("new_markets", [])), is_empty)
-    markets = list(write.session.scalars(emptied.returning(MarketRow.name)))
+    emptied = select(MarketRow.id).where(MarketRow.id.in_(details.get("new_markets", [])), is_empty)
+    markets = remove_markets(write, write.session.scalars(emptied).all())
+    for market_id in details.get("required_calendars", []):
+        active, nightly, _ = coverage(write.session, market_id, false())
+        if not is_four_fifths(nightly, active):
+            required = update(MarketRow).filter_by(id=market_id, needs_calendar=True)
+            write.session.execute(required.values(needs_calendar=None))
     done = {
         f"{count(restored, 'home')} put back": restored,
         f"{count(removed, 'new home')} removed": removed,

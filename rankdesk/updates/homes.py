@@ -1,6 +1,7 @@
 """Adding homes and changing their details."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -48,9 +49,19 @@ else:
     )
 
 
+@dataclass(frozen=True)
+class HomesUpdated(Updated):
+    """Counts of homes, and the batch's number in the history, or None if it changed nothing.
+
+    `without_calendar` has the new homes that no search with dates finds until they have a calendar.
+    """
+
+    without_calendar: list[str]
+
+
 def update_homes(
     desk: Desk, actor: Actor, updates: Sequence[HomeUpdate], reason: str | None = None
-) -> Updated:
+) -> HomesUpdated:
     """Apply updates in order. A home that is not stored yet is added."""
     with desk.write(actor, "homes", reason=reason) as write:
         session, home_ids = write.session, {update.id for update in updates}
@@ -86,11 +97,12 @@ def update_homes(
                 changed.add(home.id)
         if not changed:
             write.discard()
-            return Updated(None, 0, 0, len(homes))
+            return HomesUpdated(None, 0, 0, len(homes), [])
         session.add_all(homes[home_id] for home_id in sorted(added))
         follow_homes(write)
         write.change.summary = f"{'Added' if changed == added else 'Updated'} {which(changed)}"
-        return Updated(write.revision, len(added), len(changed - added), len(homes) - len(changed))
+        waiting = sorted(home_id for home_id in added if markets[homes[home_id].market_id].needs_calendar)
+        return HomesUpdated(write.revision, len(added), len(changed - added), len(homes) - len(changed), waiting)
 
 
 def _new_home(at: str, home_id: str, market: Market | None, details: Mapping[str, Any]) -> HomeRow:

@@ -14,10 +14,13 @@ from rankdesk.imports.homes import import_homes
 from rankdesk.imports.options import Options
 from rankdesk.imports.traffic import import_traffic
 from rankdesk.jobs.runs import run_here
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.updates.availability import NightsUpdate, update_availability
 from rankdesk.updates.homes import HomeUpdate, update_homes
 from strategies.priorities import Priority
 from tests.imports.files import everything, stored_homes
+from tests.stock import order_of
 
 TODAY = datetime.now(UTC).date()
 YES = Options(confirm=lambda concerns: True)
@@ -186,3 +189,32 @@ def test_an_import_can_be_undone_for_thirty_days(desk, actor, file, export):
     with pytest.raises(RankdeskError, match="for 30 days"):
         undo(desk, actor, old.change)
     assert undo(desk, actor, recent.change).endswith("1 calendar put back.")
+
+
+def test_a_nightly_calendar_of_nearly_all_homes_makes_the_others_unbookable(desk, actor, file, export):
+    def bookable(days_ahead):
+        first = TODAY + timedelta(days_ahead)
+        return sorted(order_of(desk, market="Kraków", check_in=first, check_out=first + timedelta(1)))
+
+    def send(days_ahead, **terms):
+        first = TODAY + timedelta(days_ahead)
+        update_availability(desk, actor, [NightsUpdate(home_id="new", check_in=first, check_out=first + timedelta(2), **terms)])
+
+    export(range(10))
+    import_calendar(desk, actor, nights(file, 0, 9, 9, homes=range(7)))
+    assert len(bookable(2)) == 10
+    report = import_calendar(desk, actor, nights(file, 0, 9, 9, homes=[7]))
+    assert "cannot be booked: 2 homes at present" in report.notes[-1] and len(bookable(2)) == 8
+
+    new = HomeUpdate(id="new", market="Kraków", latitude=50.0, longitude=19.9)
+    assert update_homes(desk, actor, [new]).without_calendar == ["new"]
+    send(20, min_nights=1)
+    assert bookable(20) == bookable(40) == []
+    send(15, available=True)
+    assert (bookable(14), bookable(15), bookable(17)) == ([], ["new"], [])
+
+    undo(desk, actor, report.change)
+    assert len(bookable(2)) == 10
+    edit_market(desk, actor, "Kraków", {"needs_calendar": False})
+    import_calendar(desk, actor, nights(file, 0, 9, 9, homes=range(9)))
+    assert "9" in bookable(2), "a person's decision stands"
