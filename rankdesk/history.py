@@ -13,6 +13,7 @@ from rankdesk.actors import WRITES, Actor, Right
 from rankdesk.desk import BulkWrite, Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details, write_details
+from rankdesk.imports.concerns import undoes
 from rankdesk.imports.undo import LOCKS, undo_import, undo_period
 from rankdesk.markets import write_settings
 from rankdesk.priorities.undo import Step, steps_of, undo_priorities
@@ -73,6 +74,15 @@ def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return steps_of(session, change_id)
+
+
+def undone_by(desk: Desk, actor: Actor, change_id: int) -> Change | None:
+    """The latest change that undid an import, wholly or in part."""
+    actor.require(Right.SEE_INSIDE)
+    query = select(ChangeRow).where(undoes(ChangeRow, change_id)).order_by(ChangeRow.id.desc()).limit(1)
+    with desk.read() as session:
+        row = session.scalar(query)
+        return _change(row) if row else None
 
 
 def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | None = None) -> str:

@@ -32,7 +32,9 @@ def changed_calendars(
     """The calendars that differ once some changes are made to these, by the rules of each home's market."""
     lacking = {change.home_id for change in changes} - calendars.keys()
     needing = (
-        select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), is_among(HomeRow.id, lacking))
+        select(HomeRow.id)
+        .join(MarketRow)
+        .where(MarketRow.needs_calendar.is_(True), is_among(HomeRow.id, lacking))
     )
     return apply_changes(calendars, changes, set(session.scalars(needing)) if lacking else ())
 

@@ -30,12 +30,15 @@ def history(
 
 
 def undo(
-    change: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="Its number in the history.")],
+    change: Annotated[int, typer.Argument(min=1, max=2**63 - 1, help="Its number in the history.")],
     home: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only this home. Repeat for more.")
+        list[str] | None, typer.Option(metavar="ID", help="Only this home's priorities. Repeat for more.")
     ] = None,
 ) -> None:
-    """Undo a change to priorities, a home or a market's settings. Later changes stay."""
+    """Undo an import of homes or calendars, or a change to priorities, a home or a market.
+
+    Later changes stay.
+    """
     from rankdesk.history import undo
 
     with open_desk() as desk:

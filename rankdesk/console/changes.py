@@ -12,12 +12,14 @@ from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
-from rankdesk.history import Change, priority_steps, undo
+from rankdesk.history import Change, priority_steps, undo, undone_by
+from rankdesk.imports.undo import undo_period
 from rankdesk.markets import time_zones
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.wording import describe_dates
 from strategies.fields import FIELDS
 from strategies.homes import DEFAULT_PRIORITY
+from strategies.phrases import count
 
 
 def local_time(moment: datetime) -> str:
@@ -68,9 +70,14 @@ def change_panel(change: Change) -> None:
     if change.action == "priority":
         home_ids, stands = _priorities(change, may_undo)
         may_undo &= stands
+    elif change.action == "import":
+        may_undo &= _import(change)
     elif change.can_be_undone:
         _fields(change)
-    if may_undo:
+    if may_undo and change.action == "import":
+        if buttons.button("Undo this import", icon=":material/undo:"):
+            _ask_to_undo(change)
+    elif may_undo:
         label = f"Undo for {len(home_ids):,} ticked" if home_ids else "Undo this change"
         buttons.button(label, icon=":material/undo:", on_click=_undo, args=[change.id, home_ids])
 
@@ -78,6 +85,45 @@ def change_panel(change: Change) -> None:
 def _undo(change_id: int, home_ids: set[str] | None) -> None:
     with attempt("undo"):
         confirm(undo(current_desk(), current_actor(), change_id, home_ids))
+
+
+def _import(change: Change) -> bool:
+    """Draw what an import said of itself. Give whether any of it may be left to undo."""
+    details, desk = change.details, current_desk()
+    for concern in details.get("concerns", []):
+        st.markdown(plain(f"Confirmed: {concern}"))
+    if file := details.get("file"):
+        st.caption(plain(" ".join([f"From {file}.", *details.get("notes", [])])))
+    if not change.can_be_undone:
+        return False
+    undoing = undone_by(desk, current_actor(), change.id)
+    if undoing:
+        st.info(
+            plain(f"{undoing.summary} ({undoing.actor}, {local_time(undoing.at)})."), icon=":material/undo:"
+        )
+    if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
+        st.caption(f"An import can be undone for {count(period.days, 'day')}.")
+        return False
+    return not undoing or undoing.details["is_partial"]
+
+
+@st.dialog("Undo this import?")
+def _ask_to_undo(change: Change) -> None:
+    st.markdown(f"**{plain(change.summary)}**")
+    st.write(
+        "What it replaced is put back, and homes that it added are removed. Later changes and bookings stay. "
+        "To have it again, you would import the file again."
+    )
+    with st.container(horizontal=True):
+        is_asked = st.button("Undo the import", type="primary")
+        if st.button("Cancel"):
+            st.rerun()
+    if is_asked:
+        undoing = undone_by(current_desk(), current_actor(), change.id)
+        if not undoing or undoing.details["is_partial"]:  # a second click finds it undone, and is no error
+            with st.spinner("Undoing", show_time=True):
+                _undo(change.id, None)
+        st.rerun()
 
 
 def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import BigInteger, ColumnElement, and_, cast, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, MarketRow
@@ -117,11 +117,16 @@ def _is_local_sign(sign: str, currency: str) -> bool:
     return sign.isalpha() and len(sign) < 3 and sign.casefold() not in ("zł", "kč", "ft", "kr")
 
 
+def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
+    """The condition that a change undid an import."""
+    return and_(change.action == "import", cast(change.details["undoes"].astext, BigInteger) == import_id)
+
+
 def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
     """The days that the latest import of a kind noted with `note_export`, unless it has been undone."""
-    undoing, noted = aliased(ChangeRow), ChangeRow.details[f"{kind}_export"][str(market_id)]
-    is_undone = exists().where(
-        undoing.action == "import", undoing.details["undoes"].as_integer() == ChangeRow.id
+    noted, is_undone = (
+        ChangeRow.details[f"{kind}_export"][str(market_id)],
+        exists().where(undoes(aliased(ChangeRow), ChangeRow.id)),
     )
     query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)
     days = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))

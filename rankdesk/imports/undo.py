@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, false, update
+from sqlalchemy import delete, exists, false, select, update
 
 from models import Base, CalendarChangeRow, HomeRow, MarketRow, RankSlotRow
 from rankdesk.database.bulk import driver
@@ -90,7 +90,7 @@ def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> 
             f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
         )
         raise ConflictError(f"There is nothing to undo: {cause}.")
-    write.change.details = {"undoes": revision}
+    write.change.details = {"undoes": revision, "is_partial": bool(left)}
     outcome = ", ".join(what for what, number in done.items() if number)
     return f"{outcome}; later changes to {count(left, 'home')} stayed" if left else outcome
 

@@ -102,7 +102,9 @@ def update_homes(
         follow_homes(write)
         write.change.summary = f"{'Added' if changed == added else 'Updated'} {which(changed)}"
         waiting = sorted(home_id for home_id in added if markets[homes[home_id].market_id].needs_calendar)
-        return HomesUpdated(write.revision, len(added), len(changed - added), len(homes) - len(changed), waiting)
+        return HomesUpdated(
+            write.revision, len(added), len(changed - added), len(homes) - len(changed), waiting
+        )
 
 
 def _new_home(at: str, home_id: str, market: Market | None, details: Mapping[str, Any]) -> HomeRow:

@@ -180,6 +180,7 @@ READS = {
     "health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "history.changes": (STAFF, lambda s: []),
     "history.priority_steps": (STAFF, lambda s: [s.change()]),
+    "history.undone_by": (STAFF, lambda s: [s.change()]),
     "history.recent_imports": (STAFF, lambda s: []),
     "jobs.runs.board": (STAFF, lambda s: []),
     "keys.list_keys": (ADMINS, lambda s: []),

@@ -198,7 +198,11 @@ def test_a_nightly_calendar_of_nearly_all_homes_makes_the_others_unbookable(desk
 
     def send(days_ahead, **terms):
         first = TODAY + timedelta(days_ahead)
-        update_availability(desk, actor, [NightsUpdate(home_id="new", check_in=first, check_out=first + timedelta(2), **terms)])
+        update_availability(
+            desk,
+            actor,
+            [NightsUpdate(home_id="new", check_in=first, check_out=first + timedelta(2), **terms)],
+        )
 
     export(range(10))
     import_calendar(desk, actor, nights(file, 0, 9, 9, homes=range(7)))

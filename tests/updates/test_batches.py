@@ -8,7 +8,7 @@ from rankdesk.markets import rename_areas
 from rankdesk.priorities.timeline import priorities_of
 from rankdesk.updates.availability import NightsUpdate, update_availability
 from rankdesk.updates.batches import Updated
-from rankdesk.updates.homes import HomeUpdate, update_homes
+from rankdesk.updates.homes import HomesUpdated, HomeUpdate, update_homes
 from rankdesk.updates.priorities import PriorityUpdate, update_priorities
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
@@ -33,8 +33,8 @@ def test_homes_are_added_and_changed_and_what_is_left_out_stays(desk, actor):
         HomeUpdate(id="c", **PLACED, area="Gulch", tags=["Pool", "Pool"]),
     ]
     done = update_homes(desk, actor, updates)
-    assert done == Updated(changes(desk, actor, text="a and c")[0].id, added=1, changed=1, unchanged=1)
-    assert update_homes(desk, actor, updates) == Updated(None, 0, 0, 3)
+    assert done == HomesUpdated(changes(desk, actor, text="a and c")[0].id, 1, 1, 1, without_calendar=[])
+    assert update_homes(desk, actor, updates) == HomesUpdated(None, 0, 0, 3, [])
     update_homes(desk, actor, [HomeUpdate(id="a", attributes={"view": None})])
     rename_areas(desk, actor, "Nashville", {"Gulch": "The Gulch"})
     snapshot = desk.snapshot()
