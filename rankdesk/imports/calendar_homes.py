@@ -196,21 +196,36 @@ def _home_fields(directory: _Directory, table: Table, home: str | None) -> tuple
             _refuse_reservation_ids(directory, table)
         elif layout.unused and set(table.texts("id").distinct.to_pylist()) != {home}:
             return [], key_field or "id"
-    elif is_plain_id(layout, "reservation") and _holds_the_homes_ids(directory, table, fields):
+    elif is_plain_id(layout, "reservation") and _holds_the_homes_ids(directory, table, fields, home):
         table.notes.append(f"The column “{table.title('reservation')}” holds the homes' ids.")
         return ["reservation", *fields], None
     return fields, key_field
 
 
-def _holds_the_homes_ids(directory: _Directory, table: Table, fields: list[str]) -> bool:
-    """Whether a plain "id" only repeats, on most rows, the home that another column gives."""
+def _holds_the_homes_ids(directory: _Directory, table: Table, fields: list[str], home: str | None) -> bool:
+    """Whether a plain "id" only repeats, on most rows, the home that another column gives.
+
+    Asks if that column gives no home at all, while the ids are all homes'.
+    """
     if not fields:
         return False
     codes, matches = _matches(directory, table, fields)
-    ids = table.texts("reservation").take(np.arange(len(table))).to_pylist()
+    ids = table.texts("reservation").take(np.arange(len(table))).fill_null("").to_pylist()
+    if home is None and not any(match.homes or match.rivals for match in matches):
+        directory.look_up(ids)
+        if all(key in directory.market_of for key in ids):
+            raise _two_columns(table.title("reservation"), table.title(fields[0]))
     own = (matches[code] for code in codes.tolist())
     agreeing = sum(key in match.homes or key in match.rivals for key, match in zip(ids, own, strict=True))
     return agreeing > len(table) / 2
+
+
+def _two_columns(plain_id: str, other: str) -> WhichHomeError:
+    return WhichHomeError(
+        f"The columns “{plain_id}” and “{other}” could each be the home's: “{plain_id}” may number the "
+        "reservations.",
+        "Name the home's with --column id=HEADER.",
+    )
 
 
 def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
@@ -224,11 +239,7 @@ def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
         directory.look_up(examples)
         are_ids = all(cell in directory.market_of for cell in examples) and not FIGURES(key_of(other))
         if are_ids or _names_other_homes(directory, layout, place):
-            raise WhichHomeError(
-                f"The columns “{title}” and “{other}” could each be the home's: “{title}” may number the "
-                "reservations.",
-                "Name the home's with --column id=HEADER.",
-            )
+            raise _two_columns(title, other)
     distinct = ids.distinct.to_pylist()
     if len(distinct) == len(table) and any(ABOUT_GUESTS(key_of(other)) for other in layout.unused):
         directory.look_up(distinct)

@@ -189,13 +189,17 @@ def _keys(table: Table, field: str | None, rows: Ints) -> list[str | None] | Non
 
 
 def _numbers_the_rows(table: Table, field: str) -> bool:
-    """Whether a column counts from the top, in any order, so that another export would count anew."""
+    """Whether a column counts from the top, so that another export would count anew.
+
+    The rows may have been sorted since, and up to half of them deleted.
+    """
     ids = table.texts(field)
-    if not ids.matches(r"\d{1,9}").all():
+    filled = np.flatnonzero(~ids.blank)
+    if not len(filled) or not ids.matches(r"\d{1,9}")[filled].all():
         return False
-    numbers = ids.distinct.cast(pa.int64()).to_numpy()[ids.codes]
-    counted = np.sort(numbers) - np.arange(len(numbers))
-    return bool((counted == 0).all() or (counted == 1).all() or (numbers == table.numbers).all())
+    numbers = ids.take(filled).cast(pa.int64()).to_numpy()
+    from_the_top = numbers.min() <= 1 and numbers.max() <= 2 * len(table)
+    return bool(from_the_top or (numbers == table.numbers[filled]).all())
 
 
 def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:

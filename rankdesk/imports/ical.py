@@ -1,6 +1,7 @@
 """Reading an iCalendar file as a table of reservations. Only ids, times and statuses are taken."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
@@ -45,8 +46,9 @@ def _calendars(path: Path) -> list[Calendar]:
         content = stream.read(limits.ICALENDAR_BYTES + 1)
     limits.at_most(len(content), limits.ICALENDAR_BYTES, "bytes of iCalendar")
     text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    lines = (line.rstrip() for line in re.split(r"\r\n?|\n", text.strip()))  # as an editor may leave them
     try:
-        calendars = Calendar.from_ical(text.strip().encode(), multiple=True)
+        calendars = Calendar.from_ical("\r\n".join(lines).encode(), multiple=True)
     except EVENT_ERRORS:  # whose message may quote a guest's details
         calendars = []
     if not calendars or len(calendars) < text.upper().count("BEGIN:VCALENDAR"):

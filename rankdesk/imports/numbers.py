@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from babel.numbers import get_currency_symbol, is_currency, list_currencies
+from babel.numbers import get_currency_name, get_currency_symbol, is_currency, list_currencies
 
 from rankdesk.imports.columns import Column, Objection, Parsed, Texts, matching
 from rankdesk.imports.options import DecimalMark, Options
@@ -179,12 +179,16 @@ def same_currency(one: str, other: str) -> bool:
 
 @cache
 def currency_codes(sign: str) -> frozenset[str]:
-    """The ISO codes that a sign or code, in capitals, can stand for. An unknown one stands for itself."""
+    """The ISO codes that a sign, code or name in capitals can stand for. An unknown one stands for itself."""
     if shared := SHARED_SIGNS.get(sign.removesuffix(".")):
         return frozenset(shared.split())
     if is_currency(sign):
         return frozenset([sign])
-    codes = {code for code in list_currencies() if get_currency_symbol(code, "en") == sign}
+    codes = {
+        code
+        for code in list_currencies()
+        if sign in (get_currency_symbol(code, "en"), get_currency_name(code, locale="en").upper())
+    }
     # As in US$ and C$, where the letters start the code.
     codes = codes or {code for code in SHARED_SIGNS.get(sign[-1:], "").split() if code.startswith(sign[:-1])}
     return frozenset(codes or [sign])

@@ -97,6 +97,7 @@ def test_scrapers_headers_are_known(file):
         (["id,Price (zł)", "1,40"], "PLN"),
         (["id,price", "1,40 zł", "2,PLN 50"], "PLN"),
         (["id,price,currency", "1,40,eur", "2,50,", "3,,USD"], "EUR"),
+        (["id,price,currency", "1,40,Euro"], "EUR"),
         (["id,price,currency", "1,$40,EUR"], "EUR"),
         (["id,price,currency", "1,40 kr,DKK"], "DKK"),
     ],

@@ -127,7 +127,7 @@ EXPORTS = {
         [("201", None, HELD), ("206", None, HELD)],
     ),
     "numbered rows": (
-        ["ID,Property,check_in,check_out", f"2,201,{STAY}", f"1,Oak Cabin,{STAY}"],
+        ["ID,Property,check_in,check_out", f"3,201,{STAY}", f"1,Oak Cabin,{STAY}"],
         [("201", None, HELD), ("202", None, HELD)],
     ),
     "ids that others could share": (
@@ -169,6 +169,7 @@ def test_an_id_that_may_be_the_reservation_s_is_asked_about(read, subtests):
     for lines in (
         ["ID,Obiekt,check_in,check_out", f"203,Fir Cabin,{STAY}"],
         ["ID,Obiekt,check_in,check_out", f"203,201,{STAY}"],
+        ["ID,Room,check_in,check_out", f"203,Double,{STAY}"],
         ["ID,Guest,check_in,check_out", f"207,Ann,{STAY}", f"208,Bo,{STAY}"],
     ):
         with subtests.test(lines[1]), pytest.raises(WhichHomeError, match="may number the reservations"):
@@ -224,6 +225,12 @@ def test_times_with_an_offset_go_on_each_market_s_clock(read):
     assert dates(read("id,date", "B1,2026-03-13T23:00:00Z")) == ["2026-03-14 2026-03-15"]
 
 
+def test_days_written_as_midnight_in_utc_are_pointed_out_where_they_move(cabins, actor, file):
+    for home, warnings in (("201", 1), ("B1", 0)):
+        path = file("Unit ID,start,end", f"{home},2026-03-14T00:00:00Z,2026-03-17T00:00:00Z")
+        assert len(import_calendar(cabins, actor, path).warnings) == warnings
+
+
 def test_an_icalendar_file_is_imported_for_one_home_without_its_guests(cabins, file, command):
     event = (
         "UID:a@x DTSTART;VALUE=DATE:20260314 DTEND;VALUE=DATE:20260317 SUMMARY:Zebedee DESCRIPTION:555-0199"
@@ -255,6 +262,10 @@ def test_each_kind_of_event_gives_its_nights(read, subtests):
         with subtests.test(event):
             spans = read(*icalendar(f"UID:7 {event}"), home="B1")
             assert (dates(spans), stays(spans)) == ([nights], [("B1", "7", status)])
+
+
+def test_an_icalendar_file_may_have_any_line_ends_and_trailing_spaces(read):
+    assert stays(read(" \r".join(icalendar("UID:7 DTSTART:20260314")), home="201")) == [("201", "7", HELD)]
 
 
 def test_an_event_that_repeats_gives_each_time_a_key_that_survives_a_move(read):
