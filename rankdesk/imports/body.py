@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from operator import itemgetter
 
 import numpy as np
@@ -22,6 +22,7 @@ from rankdesk.imports.texts import tidy
 from strategies.arrays import Ints
 
 CHUNK_CELLS = 100_000
+BATCH_ROWS = 200  # too few to start the garbage collector
 TOTAL = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average)\b:?(?: \(.*\))?", re.I
 )
@@ -48,12 +49,14 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     width, columns = len(layout.header), layout.columns
     key = layout.places[next(iter(columns))]
     named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
-    pick = itemgetter(*(layout.places[name] for name in columns), key)  # a tuple even for one field
+    picked = [layout.places[name] for name in columns]
+    picked = picked if len(picked) > 1 else [key, key]  # so that `pick` gives a tuple
+    pick = itemgetter(*picked)
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
     tags = {name: TagReader() for name, column in columns.items() if column.kind == "tags"}
     passed_over: defaultdict[str, list[int]] = defaultdict(list)
     # One flat list of cells, because thousands of live rows would keep the garbage collector busy.
-    numbers, pending, stride = array("q"), list[str](), len(columns) + 1
+    numbers, pending, stride = array("q"), list[str](), len(picked)
     is_table = layout.source.is_table
     short, long, ends_empty = dict[int, int](), dict[int, int](), False
 
@@ -67,27 +70,37 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
             chunks[name].append(texts.take(encoded.indices))
         pending.clear()
 
+    def take(number: int, row: list[str]) -> None:
+        nonlocal ends_empty
+        if len(row) != width or not ORDINARY_KEY(row[key]):
+            if is_table and not any(cell.strip(" \t\x1a\xa0") for cell in row):
+                return
+            row = unwrapped(row, width)
+            if is_table and (what := _not_data(row, layout.header, key, is_first=not numbers)):
+                passed_over[what].append(number)
+                return
+            if len(row) < named_width:
+                short[len(numbers)] = len(row)
+            elif any(cell.strip() for cell in row[width:]):
+                long[len(numbers)] = len(row)
+            row = row + [""] * (width - len(row))
+        ends_empty |= len(numbers) not in short and not row[named_width - 1]
+        numbers.append(number)
+        pending.extend(pick(row))
+
     with closing(layout.source.rows(report)) as rows:
-        for number, row in enumerate(islice(rows, layout.header_row, None), layout.header_row + 1):
-            if len(row) != width or not (row[key].isdigit() or ORDINARY_KEY(row[key])):
-                if is_table and not any(cell.strip(" \t\x1a\xa0") for cell in row):
-                    continue
-                row = unwrapped(row, width)
-                if is_table and (what := _not_data(row, layout.header, key, is_first=not numbers)):
-                    passed_over[what].append(number)
-                    continue
-                if len(row) < named_width:
-                    short[len(numbers)] = len(row)
-                elif any(cell.strip() for cell in row[width:]):
-                    long[len(numbers)] = len(row)
-                row = row + [""] * (width - len(row))
-                ends_empty |= len(numbers) not in short and not row[named_width - 1]
-            elif not row[named_width - 1]:
-                ends_empty = True
+        below, first = islice(rows, layout.header_row, None), layout.header_row + 1
+        while batch := list(islice(below, BATCH_ROWS)):
             if len(pending) > CHUNK_CELLS:
                 flush()
-            numbers.append(number)
-            pending.extend(pick(row))
+            if _are_ordinary(batch, width, key):  # nearly all are, and are taken without a loop in Python
+                ends_empty = ends_empty or not all(map(itemgetter(named_width - 1), batch))
+                numbers.extend(range(first, first + len(batch)))
+                pending.extend(chain.from_iterable(map(pick, batch)))
+            else:
+                for number, row in enumerate(batch, first):
+                    take(number, row)
+            first += len(batch)
     if not numbers and is_table:
         raise RankdeskError(f"{layout.path.name} has a header but no rows below it.")
     flush()
@@ -95,6 +108,13 @@ def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
     trimmed = len(short) > 1 and not ends_empty
     cells = {name: (tags[name].column if name in tags else Texts.of)(chunks.pop(name)) for name in columns}
     return Body(np.frombuffer(numbers, np.int64), cells, long if trimmed else short | long, dict(passed_over))
+
+
+def _are_ordinary(rows: list[list[str]], width: int, key: int) -> bool:
+    """Whether all rows have the header's width and a key that looks like an id."""
+    if set(map(len, rows)) != {width}:
+        return False
+    return all(map(ORDINARY_KEY, filterfalse(str.isdigit, set(map(itemgetter(key), rows)))))
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:

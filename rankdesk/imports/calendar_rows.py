@@ -93,8 +93,9 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     _note_transparent(table, status)
 
     rows, own = homes.pairs(table.good)
-    order = np.argsort(own, kind="stable")
-    rows, own = rows[order], own[order]
+    if (own[1:] < own[:-1]).any():
+        order = np.argsort(own, kind="stable")
+        rows, own = rows[order], own[order]
     minimum = (
         np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
     )

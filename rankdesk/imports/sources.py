@@ -2,10 +2,12 @@
 
 import csv
 import io
-from collections.abc import Callable, Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from rankdesk.errors import RankdeskError
@@ -118,15 +120,10 @@ class BrokenRowError(RankdeskError):
 
 def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Callable[[float], None]) -> Rows:
     with files.unpacked(path) as stream:
-        text, line = io.TextIOWrapper(stream, encoding), ""
-
-        def lines() -> Iterator[str]:
-            nonlocal line
-            for line in text:  # noqa: UP028 - keeps the last line at hand
-                yield line
-
+        last: deque[str] = deque([""], maxlen=1)
+        lines = filterfalse(last.append, io.TextIOWrapper(stream, encoding))  # all, with the last one at hand
         split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-        reader, number, lines_before = split(lines(), strict=True), 1, 0
+        reader, number, lines_before = split(lines, strict=True), 1, 0
         while True:
             try:
                 for row in reader:
@@ -136,6 +133,7 @@ def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Cal
                         report(stream.tell() / size)
                 return
             except csv.Error:
+                line = last[0]
                 if (
                     reader.line_num > lines_before + 1
                     or line.count('"') % 2
