@@ -194,7 +194,7 @@ def _home_fields(directory: _Directory, table: Table, home: str | None) -> tuple
             refuse_rival_ids(directory.session, layout)
         elif home is None:
             _refuse_reservation_ids(directory, table)
-        elif layout.unused and set(table.texts("id").distinct.to_pylist()) != {home}:
+        elif layout.unused and home not in table.texts("id").distinct.to_pylist():
             return [], key_field or "id"
     elif is_plain_id(layout, "reservation") and _holds_the_homes_ids(directory, table, fields, home):
         table.notes.append(f"The column “{table.title('reservation')}” holds the homes' ids.")

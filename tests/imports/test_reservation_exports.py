@@ -182,6 +182,8 @@ def test_a_file_about_one_home_may_not_name_others(read):
     lines = ("Listing,check_in,check_out", f"Fir Cabin,{STAY}")
     with pytest.raises(RankdeskError, match="“Fir Cabin” is not home 202"):
         read(*lines, home="202")
+    with pytest.raises(RankdeskError, match="“201” is not home 202"):
+        read("id,check_in,check_out,note", f"201,{STAY},a", f"202,{STAY},b", home="202")
     with pytest.raises(RankdeskError, match="another market than Berlin"):
         read(*lines, home="201", market="Berlin")
 
