@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from io import BytesIO
 from itertools import chain
@@ -31,10 +32,10 @@ NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
 
 def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = None) -> None:
     """Write all homes, or one market's, as CSV. Excel needs its byte-order mark to read it as UTF-8."""
-    rows = _rows(desk, actor, market)
-    header = next(rows)  # so that a refusal writes nothing
-    out.write("\ufeff")
-    csv.writer(out).writerows(map(_cell, row) for row in chain([header], rows))
+    with closing(_rows(desk, actor, market)) as rows:  # at once, if the reader of a pipe has gone
+        header = next(rows)  # so that a refusal writes nothing
+        out.write("\ufeff")
+        csv.writer(out).writerows(map(_cell, row) for row in chain([header], rows))
 
 
 def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes:
@@ -55,7 +56,7 @@ def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes
     return out.getvalue()
 
 
-def _rows(desk: Desk, actor: Actor, market: str | None) -> Iterator[Sequence[Any]]:
+def _rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequence[Any], None, None]:
     """The header, then the homes in order of id. After the fields come the scores, then the attributes."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:

@@ -49,6 +49,14 @@ def test_an_export_imports_into_an_empty_database_as_it_was(stocked, actor, comm
     assert stored_homes(stocked) == before
 
 
+def test_an_export_that_cannot_be_written_gives_back_its_connection(stocked, actor):
+    (out := io.StringIO()).close()
+    before = stocked.engine.pool.checkedout()
+    with pytest.raises(ValueError, match="closed file") as still_held:
+        export_homes(stocked, actor, out)
+    assert stocked.engine.pool.checkedout() == before, still_held
+
+
 def test_an_export_has_every_field_and_no_formula(stocked, actor, command, tmp_path):
     import_homes(stocked, actor, write_rows(tmp_path / "homes.csv", AWKWARD), "Nashville")
     exported = command("export", "homes", "--market", "Nashville").out.encode()
