@@ -12,7 +12,7 @@ KINDS = {
     "Priorities": ["priority"],
     "Strategies": ["strategy", "publish"],
     "Experiments": ["experiment"],
-    "Homes and markets": ["home", "homes", "repost", "availability", "market", "areas"],
+    "Homes and markets": ["home", "homes", "repost", "availability", "market", "market_deletion", "areas"],
     "Imports": ["import"],
 }
 if current_actor().may(Right.ADMINISTER):

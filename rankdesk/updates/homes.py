@@ -18,6 +18,7 @@ from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk
 from rankdesk.errors import FieldError, about
 from rankdesk.events.event import Identifier
+from rankdesk.health import homes_without_calendar
 from rankdesk.homes import Text, area_names, as_stored, details_fields, set_details
 from rankdesk.places import look_swapped
 from rankdesk.reposts.storing import follow_homes
@@ -53,7 +54,7 @@ else:
 class HomesUpdated(Updated):
     """Counts of homes, and the batch's number in the history, or None if it changed nothing.
 
-    `without_calendar` has the new homes that no search with dates finds until they have a calendar.
+    `without_calendar` has the batch's homes that no search with dates finds until they have a calendar.
     """
 
     without_calendar: list[str]
@@ -97,13 +98,16 @@ def update_homes(
                 changed.add(home.id)
         if not changed:
             write.discard()
-            return HomesUpdated(None, 0, 0, len(homes), [])
+            return HomesUpdated(None, 0, 0, len(homes), homes_without_calendar(session, sorted(homes)))
         session.add_all(homes[home_id] for home_id in sorted(added))
         follow_homes(write)
         write.change.summary = f"{'Added' if changed == added else 'Updated'} {which(changed)}"
-        waiting = sorted(home_id for home_id in added if markets[homes[home_id].market_id].needs_calendar)
         return HomesUpdated(
-            write.revision, len(added), len(changed - added), len(homes) - len(changed), waiting
+            write.revision,
+            len(added),
+            len(changed - added),
+            len(homes) - len(changed),
+            homes_without_calendar(session, sorted(homes)),
         )
 
 

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 from rankdesk.history import changes, undo
 from rankdesk.homes import edit_home
 from rankdesk.imports.homes import import_homes
+from rankdesk.imports.options import Options
 from rankdesk.past_homes import homes_as_of
 from tests.events.guests import rows
 
@@ -15,7 +16,14 @@ def past(desk, when, *ids):
 def test_edits_imports_and_undo_can_all_be_looked_behind(town, actor, tmp_path):
     def import_lines(text, **choices):
         (tmp_path / "homes.csv").write_text(text)
-        import_homes(town, actor, tmp_path / "homes.csv", "Nashville", **choices)
+        import_homes(
+            town,
+            actor,
+            tmp_path / "homes.csv",
+            "Nashville",
+            Options(confirm=lambda concerns: True),
+            **choices,
+        )
 
     odd = {"tags": ['a "b"', "c,d\\"], "listed_on": date(2020, 2, 29), "name": "it's\n%s", "price": 0.1 + 0.2}
     steps = [
