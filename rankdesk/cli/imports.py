@@ -106,7 +106,13 @@ def homes(
     job: Job,
     deactivate_missing: Annotated[
         bool,
-        typer.Option("--deactivate-missing", help="Deactivate the market's homes that are not in the file."),
+        typer.Option("--deactivate-missing", help="The file is whole: deactivate the homes that it lacks."),
+    ] = False,
+    keep_missing: Annotated[
+        bool, typer.Option("--keep-missing", help="Keep the homes that a whole export lacks.")
+    ] = False,
+    reactivate: Annotated[
+        bool, typer.Option("--reactivate", help="Make every inactive home that the file lists active.")
     ] = False,
     move: Annotated[
         bool, typer.Option("--move", help="Move homes that are stored in another market.")
@@ -123,7 +129,13 @@ def homes(
     options = replace(
         job.options, keep=tuple(filter(None, keep)) if keep else None, rating_scale=rating_scale
     )
-    return import_homes(*job._replace(options=options), deactivate_missing=deactivate_missing, move=move)
+    return import_homes(
+        *job._replace(options=options),
+        deactivate_missing=deactivate_missing,
+        keep_missing=keep_missing,
+        reactivate=reactivate,
+        move=move,
+    )
 
 
 @import_command
@@ -131,11 +143,11 @@ def calendar(
     job: Job,
     first_night: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="A list of reservations covers from this night."),
+        typer.Option(formats=["%Y-%m-%d"], help="The list is complete for its homes from this night."),
     ] = None,
     last_night: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="A list of reservations covers to this night."),
+        typer.Option(formats=["%Y-%m-%d"], help="The list is complete for its homes to this night."),
     ] = None,
     whole_market: Annotated[
         bool,
@@ -153,7 +165,7 @@ def calendar(
         ),
     ] = None,
 ) -> Report:
-    """Replace homes' nights, from one row a night, one row a reservation, or an .ics file."""
+    """Set homes' nights from a nightly calendar, a list of reservations or an .ics file."""
     from rankdesk.imports.calendar import import_calendar
 
     first, last = (moment.date() if moment else None for moment in (first_night, last_night))
@@ -247,6 +259,10 @@ def _say_messages(report: Report) -> None:
         say(message)
     if kept := report.counts.get("missing", 0) - report.counts.get("deactivated", 0):
         say(f"Stored homes that the file lacks: {kept:,}. --deactivate-missing takes them out of search.")
+    if inactive := report.counts.get("inactive"):
+        say(f"Listed homes that stay inactive: {inactive:,}. --reactivate puts them back in search.")
+    for concern in report.concerns:
+        say(f"{'It would stop to ask' if report.dry_run else 'Confirmed'}: {concern}")
     if report.skipped:
         where = f", written to {report.bad_rows_file}" if report.bad_rows_file else ""
         say(

@@ -23,6 +23,7 @@ from rankdesk.imports.photo_columns import PHOTOS
 from rankdesk.imports.priority_columns import PRIORITIES
 from rankdesk.imports.table import Table
 from rankdesk.imports.traffic_columns import TRAFFIC
+from strategies.arrays import Mask
 
 FORMATS = {
     "homes": HOMES,
@@ -86,35 +87,19 @@ def other_kind(layout: Layout) -> str | None:
     return f"Its columns are those of {best}, and it is being imported as {read_as}."
 
 
-def check_currency(table: Table, market: MarketRow, field: str, *, is_new: bool = False) -> None:
-    """Doubt amounts that are marked with another currency than the market's. `is_new` is of the market."""
-    sign = table.currency(field)
+def check_currency(
+    table: Table, market: MarketRow, field: str, rows: Mask | None = None, *, is_new: bool = False
+) -> None:
+    """Doubt the amounts in some rows if they are marked with another currency than the market's."""
+    sign = table.currency(field, rows)
     if not sign or same_currency(sign, market.currency):
         return
-    # Inside Airbnb, and what is made from its files, write $ for every currency.
-    if sign == "$" and (is_new or is_from_inside_airbnb(table.layout)):
-        return
-    if not _is_local_sign(sign, market.currency):
+    # Inside Airbnb writes $ for every currency, and a new market's first file may be made from its files.
+    if sign != "$" or not (is_new or is_from_inside_airbnb(table.layout)):
         table.concerns.append(
             f"Its amounts are marked {sign}, but those of {market.name} are in {market.currency}. "
             "They would be stored as they are, not converted."
         )
-
-
-def _is_local_sign(sign: str, currency: str) -> bool:
-    """Whether a country that pays in a currency writes it so, as Poland does zł and Mexico $."""
-    from babel import Locale, UnknownLocaleError
-    from babel.core import get_global
-
-    for territory in get_global("all_currencies").get(currency, ()):
-        try:
-            own = Locale.parse(f"und_{territory}").currency_symbols.get(currency, "")
-        except (UnknownLocaleError, ValueError):
-            continue
-        if own.rstrip(".").casefold() == sign.rstrip(".").casefold():
-            return True
-    # Letters such as Rs stand for several currencies, and prove nothing unless they are one's usual sign.
-    return sign.isalpha() and len(sign) < 3 and sign.casefold() not in ("zł", "kč", "ft", "kr")
 
 
 def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:

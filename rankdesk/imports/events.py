@@ -85,7 +85,7 @@ def _store(
     good = table.good
     used = [markets[one] for one in np.unique(of_search[searches[good]]).tolist()]
     for one in used:
-        check_currency(table, one, "revenue")
+        check_currency(table, one, "revenue", of_search[searches] == one.id)
     first, last = (long_date(day_of(edge // DAY)) for edge in (seconds[good].min(), seconds[good].max()))
     table.notes += [
         f"The searches are from {first}{f' to {last}' * (first != last)} (UTC).",

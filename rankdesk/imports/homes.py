@@ -125,7 +125,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
                 f"{market.currency} a {market.lets_by}."
             )
         rows_of[market], market_ids[own] = own, market.id
-        check_currency(table, market, "price", is_new=target.stored is None)
+        check_currency(table, market, "price", own, is_new=target.stored is None)
         if exported_on := export_day(table, own):
             check_age(write, table, market, exported_on)
         # A market's first import says nothing about where its homes are, or when they were listed.

@@ -79,13 +79,14 @@ def import_table(
         stop_unless_confirmed(table)
         outcome.notes += table.notes
         outcome.warnings += table.warnings
+        header = f", with the header in row {layout.header_row}" if layout.source.is_table else ""
         report = Report(
             **vars(outcome),
             kind=form.name,
             file=path.name,
             dry_run=options.dry_run,
             rows=len(table),
-            read_as=f"{layout.source.description}, with the header in row {layout.header_row}",
+            read_as=layout.source.description + header,
             columns=table.readings(),
             unused_columns=layout.unused,
             concerns=table.concerns,

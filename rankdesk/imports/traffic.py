@@ -71,8 +71,6 @@ def _store(
     tomorrow = day_number(datetime.now(UTC).date()) + 1  # which has begun in the east
     table.refuse(table.floats("date") > tomorrow, "date", "is in the future")
     days = _days(table, add_up=add_up)
-    for one in markets:
-        check_currency(table, one, "revenue")
     counts, listings = store_days(write, days, table.options)
 
     names = [one.name for one in markets]
@@ -126,6 +124,8 @@ def _homes_only(session: Session, table: Table, market: str | None) -> tuple[lis
         )
     markets = markets_among(session, np.unique(stored[is_ours]).tolist())
     refuse_demo(markets)
+    for one in markets:
+        check_currency(table, one, "revenue", stored == one.id)
     return markets, Listing("Left out", len(others), rows)
 
 

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from rankdesk.history import changes
+from rankdesk.homes import edit_home
 from rankdesk.imports.homes import import_homes
 from tests.browsing import cell, choose, enter, settle, visit
 from tests.imports.files import SAMPLES, stored_homes, stored_traffic, write_rows, write_workbook
@@ -53,6 +54,9 @@ def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, co
     expect(cell(page.get_by_test_id("stDataFrame").first, 1, 1)).to_have_text("Garden studio")
     tick(page, "Skip the 1 bad row")
     tick(page, "Deactivate the 3 stored homes")
+    expect(page.get_by_text("It would deactivate 3 of the 5 active homes in Asheville.")).to_be_visible()
+    expect(import_button(page)).to_be_disabled()
+    tick(page, "I have checked")
     assert stored_homes(desk) == before
 
     import_button(page).click()
@@ -96,3 +100,44 @@ def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, acto
     expect(page.get_by_test_id("stAlert")).to_contain_text("1 changed, 5 unchanged")
     assert order_of(desk, market="Asheville", strategy="priority")[0] == last
     assert changes(desk, actor)[0].reason == "Empty in March"
+
+
+def test_a_whole_export_is_confirmed_as_it_was_seen_and_undone_from_history(
+    page, console, desk, actor, tmp_path
+):
+    def export(numbers, price):
+        header = "id", "latitude", "longitude", "price", "calculated_host_listings_count", "host_id"
+        return write_rows(
+            tmp_path / "listings.csv", [header, *((n, 35.6, -82.5, price, 1, 7) for n in numbers)]
+        )
+
+    import_homes(desk, actor, export(range(10), 100), "Asheville")
+    before = stored_homes(desk)
+    visit(page, f"{console.url}/imports?market=Asheville")
+    upload(page, SAMPLES / "traffic.csv")
+    expect(page.get_by_text("Its columns are those of traffic")).to_be_visible()
+    expect(import_button(page)).to_have_count(0)
+
+    upload(page, export(range(9), ""))
+    expect(page.get_by_text("9 changed, 1 deactivated")).to_be_visible()
+    tick(page, "Keep the 1 stored home")
+    expect(page.get_by_text("1 deactivated")).to_have_count(0)
+    tick(page, "Keep the 1 stored home")
+    tick(page, "I have checked")
+    edit_home(desk, actor, "0", {"price": None})  # a colleague, which makes it 8 prices
+    import_button(page).click()
+    expect(page.get_by_text("It would clear the price of 8 of the 10")).to_be_visible()
+    expect(import_button(page)).to_be_disabled()
+    tick(page, "I have checked")
+    import_button(page).dblclick()
+    page.get_by_role("link", name="Undo it in History").click()
+
+    page.get_by_role("button", name="Undo this import").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert not stored_homes(desk)["9"]["active"]
+    page.get_by_role("button", name="Undo this import").click()
+    page.get_by_role("button", name="Undo the import").dblclick()
+    expect(page.get_by_test_id("stMain").get_by_text("9 homes put back").first).to_be_attached()
+    expect(page.get_by_text("nothing to undo")).to_have_count(0)
+    assert stored_homes(desk) == before | {"0": before["0"] | {"price": None}}

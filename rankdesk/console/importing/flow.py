@@ -1,6 +1,6 @@
 """From an uploaded file to a stored one: the preview, the choices it calls for, and the import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import RerunException, StopException
 
 from rankdesk.console.feedback import showing_errors
+from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
 from rankdesk.console.importing.kinds import KINDS, Kind, PrioritiesReport
 from rankdesk.console.importing.mapping import (
@@ -31,6 +32,7 @@ from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.areas import WhichPropertyError
 from rankdesk.imports.calendar_homes import WhichHomeError
+from rankdesk.imports.concerns import UnconfirmedError
 from rankdesk.imports.encodings import WhichEncodingError
 from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.options import Options
@@ -40,6 +42,7 @@ from strategies.engine import Ranking
 from strategies.phrases import count
 
 FINISHED = "import_finished"
+UNDOABLE = ("homes", "calendar", "priorities")
 # By an importer's argument: a box that is offered once it would settle a problem.
 SWITCHES = {"move": "Move homes here from other markets", "add_up": "Add up the rows of one home and day"}
 
@@ -90,14 +93,16 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     with own:
         extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
     extras |= {name: True for name in SWITCHES if st.session_state.get(upload.key(name))}
+    extras |= confirming.home_choices(upload, market)
     run = partial(_run, upload, kind, market, **extras)
     with verdict:
         if layout and not layout.is_readable:
             found: Report | RankdeskError = LackingColumnsError(layout)
         else:
-            choices = repr((market, chosen_options(upload), extras, current_desk().snapshot().revision))
-            found = upload.once("preview", choices, partial(run, dry_run=True))
-        _verdict(upload, found, partial(run, dry_run=False))
+            anyway, revision = confirming.is_kind_confirmed(upload), current_desk().snapshot().revision
+            choices = repr((market, chosen_options(upload), extras, anyway, revision))
+            found = upload.once("preview", choices, partial(run, lambda concerns: anyway, dry_run=True))
+        _verdict(upload, market, found, partial(run, dry_run=False))
     with questions:
         problems = found.problems if isinstance(found, Report | BadRowsError) else []
         ask_statuses(upload, [status for problem in problems for status in problem.values])
@@ -113,7 +118,15 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
             show_outcome(ranking, found.edits)
 
 
-def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **extras: Any) -> Report:
+def _run(
+    upload: Upload,
+    kind: Kind,
+    market: str | None,
+    confirm: Callable[[Sequence[str]], bool],
+    *,
+    dry_run: bool,
+    **extras: Any,
+) -> Report:
     """A preview always goes past bad rows, to show what the good ones would do."""
     bar = st.empty()
 
@@ -127,6 +140,7 @@ def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **ext
         dry_run=dry_run,
         skip_bad_rows=dry_run or bool(st.session_state.get(upload.key("skip"))),
         bad_rows=upload.bad_rows,
+        confirm=confirm,
         progress=advance,
     )
     run = partial(kind.run, current_desk(), current_actor(), upload.path, market, options, **extras)
@@ -140,9 +154,13 @@ def _run(upload: Upload, kind: Kind, market: str | None, *, dry_run: bool, **ext
         bar.empty()
 
 
-def _verdict(upload: Upload, found: Report | RankdeskError, store: Callable[..., Report]) -> None:
+def _verdict(
+    upload: Upload, market: str | None, found: Report | RankdeskError, store: Callable[..., Report]
+) -> None:
     if isinstance(found, Report):
-        _offer(upload, found, store)
+        _offer(upload, market, found, store)
+    elif isinstance(found, UnconfirmedError):
+        confirming.ask_about_kind(upload, found)
     elif isinstance(found, LackingColumnsError):
         st.warning(plain(f"Choose the file's columns below. {found.lacks}"), icon=":material/table_edit:")
     elif isinstance(found, WhichEncodingError):
@@ -167,23 +185,32 @@ def _verdict(upload: Upload, found: Report | RankdeskError, store: Callable[...,
         st.error(plain(found), icon=":material/error:")
 
 
-def _offer(upload: Upload, report: Report, store: Callable[..., Report]) -> None:
+def _offer(upload: Upload, market: str | None, report: Report, store: Callable[..., Report]) -> None:
     st.subheader(plain(report.summary), anchor=False)
-    show.show_messages(report)
-    extras, may_go = {}, True
+    with st.container(
+        gap="xsmall"
+    ):  # one slot, so that the boxes below stay in place as messages come and go
+        confirming.show_concerns(report.concerns)
+        show.show_messages(report)
+    why_not = None
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         button = st.container(width="content")
-        if missing := report.counts.get("missing"):
-            label = f"Deactivate the {count(missing, 'stored home')} that the file no longer lists"
-            extras["deactivate_missing"] = st.checkbox(label, key=upload.key(f"deactivate_{report.markets}"))
+        confirming.offer_home_choices(upload, market, report)
         if report.skipped:
-            may_go = st.checkbox(f"Skip the {count(report.skipped, 'bad row')}", key=upload.key("skip"))
+            if not st.checkbox(f"Skip the {count(report.skipped, 'bad row')}", key=upload.key("skip")):
+                why_not = "Correct the bad rows and upload the file again, or choose to skip them."
             _download(upload, report)
         _remedies(upload, report.problems)
-    why_not = None if may_go else "Correct the bad rows and upload the file again, or choose to skip them."
-    if button.button("Import", type="primary", icon=":material/upload:", disabled=not may_go, help=why_not):
+        if not confirming.ask_to_confirm(upload, report.concerns):
+            why_not = why_not or "Tick that you have checked what it would do."
+    label, icon = "Import", ":material/upload:"
+    if button.button(label, type="primary", icon=icon, disabled=bool(why_not), help=why_not) and not why_not:
+        seen = confirming.gist(report.concerns)
         with showing_errors():
-            store(**extras)
+            with suppress(
+                UnconfirmedError
+            ):  # something changed since the preview, and the next one says what
+                store(lambda concerns: confirming.gist(concerns) <= seen)
             st.rerun()
 
 
@@ -251,9 +278,9 @@ def _show_finished(finished: Finished) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         page, label = ("guest_searches", "searches") if report.kind == "events" else ("search", "ranking")
         st.page_link(page_path(page), label=f"See the {label}", icon=":material/search:", query_params=link)
-        if isinstance(report, PrioritiesReport):
+        if report.kind in UNDOABLE:
             st.page_link(page_path("history"), label="Undo it in History", icon=":material/history:")
-        else:
+        if not isinstance(report, PrioritiesReport):
             st.page_link(
                 page_path("health"), label="Check data health", icon=":material/ecg_heart:", query_params=link
             )

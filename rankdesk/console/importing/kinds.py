@@ -68,17 +68,17 @@ def _reason(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any
 
 
 def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
-    """A list of reservations cannot show the dates and homes on which it has none."""
-    if "check_in" not in layout.places:
+    """A list of reservations or blocked nights cannot show the dates and homes on which it has none."""
+    if "check_in" not in layout.places and {"available", "blocked", "status"} & layout.places.keys():
         return {}
     nights = st.date_input(
-        "Nights the export covers, if more than its reservations span",
+        "It has all reservations of its homes for these nights",
         [],
         EARLIEST_NIGHT,
         LATEST_NIGHT,
         key=upload.key("covers"),
         format="YYYY-MM-DD",
-        help="Earlier reservations on these nights are freed, unless the file lists them.",
+        help="Any other reservation on them is freed. Left empty, the file frees only what it cancels.",
         width=420,
     )
     whole = st.checkbox(
@@ -87,7 +87,7 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
         disabled=market is None,
         help=None if market else "Choose the market first.",
     )
-    covers = dict(zip(("first_night", "last_night"), nights, strict=False))
+    covers = dict(zip(("first_night", "last_night"), nights, strict=True)) if len(nights) == 2 else {}
     return {**covers, "whole_market": whole and market is not None}
 
 
@@ -121,7 +121,7 @@ KINDS = {
         import_calendar,
         CALENDAR,
         "One row a night, one row a reservation, or one home's .ics file. "
-        "It replaces those homes' nights within its dates.",
+        "It sets the nights that it lists, or adds, moves and cancels its reservations.",
         choices=_calendar_choices,
     ),
     "areas": Kind(

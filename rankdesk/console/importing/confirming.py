@@ -1,0 +1,65 @@
+"""The choices beside a preview that take homes out or bring them back, and confirming a doubtful import."""
+
+import re
+from collections.abc import Sequence
+
+import streamlit as st
+
+from rankdesk.console.importing.upload import Upload
+from rankdesk.console.text import plain
+from rankdesk.imports.concerns import UnconfirmedError
+from rankdesk.imports.report import Report
+from strategies.phrases import count
+
+HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
+
+
+def home_choices(upload: Upload, market: str | None) -> dict[str, bool]:
+    """The ticked boxes of `offer_home_choices`, as arguments of the importer. Each holds for one market."""
+    return {name: True for name in HOME_CHOICES if st.session_state.get(upload.key(f"{name}_{market}"))}
+
+
+def offer_home_choices(upload: Upload, market: str | None, report: Report) -> None:
+    chosen, counts, labels = home_choices(upload, market), report.counts, {}
+    if missing := counts.get("missing"):
+        if "keep_missing" in chosen or (counts["deactivated"] and "deactivate_missing" not in chosen):
+            labels["keep_missing"] = f"Keep the {count(missing, 'stored home')} that the file no longer lists"
+        else:
+            labels["deactivate_missing"] = (
+                f"Deactivate the {count(missing, 'stored home')} that the file no longer lists"
+            )
+    if inactive := counts.get("reactivated" if "reactivate" in chosen else "inactive"):
+        labels["reactivate"] = f"Reactivate the {count(inactive, 'inactive home')} that it lists"
+    for name, label in labels.items():
+        st.checkbox(label, key=upload.key(f"{name}_{market}"))
+
+
+def ask_about_kind(upload: Upload, stop: UnconfirmedError) -> None:
+    """Ask whether to preview a file that seems to be of another kind."""
+    st.warning(
+        plain(f"{' '.join(stop.concerns)} Choose its kind above, and upload it there."),
+        icon=":material/warning:",
+    )
+    st.button("Preview it all the same", on_click=st.session_state.update, args=[{upload.key("kind"): True}])
+
+
+def is_kind_confirmed(upload: Upload) -> bool:
+    return bool(st.session_state.get(upload.key("kind")))
+
+
+def show_concerns(concerns: Sequence[str]) -> None:
+    if concerns:
+        listed = "".join(f"\n- {plain(concern)}" for concern in concerns)
+        st.error(f"**Check this before you import.**\n{listed}", icon=":material/front_hand:")
+
+
+def ask_to_confirm(upload: Upload, concerns: Sequence[str]) -> bool:
+    """Whether these very concerns are accepted. The box clears when they change."""
+    return not concerns or st.checkbox(
+        "I have checked, and mean this", key=upload.key(f"confirm_{sorted(gist(concerns))}")
+    )
+
+
+def gist(concerns: Sequence[str]) -> set[str]:
+    """Concerns without their totals, as in "170 of the 800", which every booking changes."""
+    return {re.sub(r"(?<=\d of the )[\d,]+", "", concern) for concern in concerns}
