@@ -64,14 +64,15 @@ def export_day(table: Table, rows: Mask) -> date | None:
 
 
 def check_age(write: BulkWrite, table: Table, market: MarketRow, day: date) -> None:
-    """Doubt an export that is older than the market's last one, and note its day for the next."""
+    """Doubt an export that is older than the market's last one, or note its day for the next."""
     before = last_export(write.session, HOMES.name, market.id)
     if before and day + (timedelta() if "exported_on" in table else REVIEW_LAG) < before[0]:
         table.concerns.append(
             f"It is an export of {long_date(day)}, and the homes of {market.name} are from a later one, of "
             f"{long_date(before[0])}."
         )
-    note_export(write.details, HOMES.name, market.id, day)
+    if not before or day > before[0]:
+        note_export(write.details, HOMES.name, market.id, day)
 
 
 def check_losses(table: Table, market: MarketRow, active: int, losses: Mapping[str, int]) -> None:

@@ -122,8 +122,8 @@ class Layout:
 
 
 class LackingColumnsError(RankdeskError):
-    def __init__(self, layout: Layout) -> None:
-        self.lacks = " ".join(layout.lacks())
+    def __init__(self, layout: Layout, other_kind: str | None = None) -> None:
+        self.layout, self.lacks = layout, " ".join(filter(None, [other_kind, *layout.lacks()]))
         super().__init__(
             f"{layout.path.name} cannot be imported. {self.lacks} If it has what is needed, "
             f"name each column with --column FIELD=HEADER. Its headers are: {layout.title_list()}."

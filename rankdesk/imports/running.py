@@ -11,7 +11,7 @@ from rankdesk.desk import BulkWrite, Desk
 from rankdesk.imports.bad_rows import free_name, write_bad_rows
 from rankdesk.imports.columns import Format
 from rankdesk.imports.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
-from rankdesk.imports.layout import Layout, find_layout
+from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
 from rankdesk.imports.mappings import Mapping, load_mappings, remember
 from rankdesk.imports.options import Options
 from rankdesk.imports.reader import Check, read_table
@@ -56,7 +56,7 @@ def import_table(
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
     actor.require_write(ACTION)
-    doubts: list[str] = []
+    mappings, doubts = _mappings(desk, form), list[str]()
 
     def check_kind(layout: Layout) -> None:
         doubts.extend(filter(None, [other_kind(layout)]))
@@ -64,7 +64,13 @@ def import_table(
             raise UnconfirmedError(path.name, doubts)
         check(layout)
 
-    read = cache(partial(read_table, path, form, options, _mappings(desk, form), check_kind))
+    @cache
+    def read() -> Table:
+        try:
+            return read_table(path, form, options, mappings, check_kind)
+        except LackingColumnsError as error:
+            raise LackingColumnsError(error.layout, other_kind(error.layout)) from None
+
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
     # Nobody waits for the calendars' lock but other imports, and with it a booking that arrives while the
     # file is read is queued, so that the file cannot free its nights. Any other lock is taken after reading.

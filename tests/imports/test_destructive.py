@@ -116,6 +116,8 @@ def test_a_preview_gives_the_concerns_and_other_kinds_have_them_too(desk, actor,
     assert [concern.split()[2] for concern in report.concerns] == ["an", "deactivate", "clear"]
     with pytest.raises(UnconfirmedError, match="marked €"):
         import_traffic(desk, actor, file("day,home_id,views,revenue", "2026-03-01,0,5,€70"))
+    with pytest.raises(RankdeskError, match="those of homes, and it is being imported as a calendar"):
+        import_calendar(desk, actor, file(PLAIN, "0,50,20,1"))
 
 
 def test_a_home_of_an_old_export_is_not_the_newest(desk, export):

@@ -32,7 +32,7 @@ from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.areas import WhichPropertyError
 from rankdesk.imports.calendar_homes import WhichHomeError
-from rankdesk.imports.concerns import UnconfirmedError
+from rankdesk.imports.concerns import UnconfirmedError, other_kind
 from rankdesk.imports.encodings import WhichEncodingError
 from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.options import Options
@@ -97,7 +97,7 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     run = partial(_run, upload, kind, market, **extras)
     with verdict:
         if layout and not layout.is_readable:
-            found: Report | RankdeskError = LackingColumnsError(layout)
+            found: Report | RankdeskError = LackingColumnsError(layout, other_kind(layout))
         else:
             anyway, revision = confirming.is_kind_confirmed(upload), current_desk().snapshot().revision
             choices = repr((market, chosen_options(upload), extras, anyway, revision))
