@@ -1,6 +1,7 @@
 """Storing the availability that an import gives, with what it replaces, and undoing that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -45,21 +46,28 @@ class CalendarImport:
         report: Callable[[float], None] = lambda share: None,
     ) -> None:
         """`wanted` gets each home and what is stored of it. Reservations give up any night that it frees."""
-        write = self._write
-        for done in range(0, len(home_ids), HOMES_A_STEP):
-            report(done / len(home_ids))
-            before = availability_before(write, home_ids[done : done + HOMES_A_STEP])
-            after = {home: self._counted(home, old, wanted(home, old)) for home, old in before.items()}
-            if not write.is_preview:
-                store_availability(write, before, after)
-                revision = write.revision
-                rows = ((revision, home, _difference(before[home], own)) for home, own in after.items())
-                copy_rows(
-                    write.session,
-                    CalendarChangeRow.__tablename__,
-                    ("revision", "home_id", "difference"),
-                    rows,
-                )
+        steps = [home_ids[done : done + HOMES_A_STEP] for done in range(0, len(home_ids), HOMES_A_STEP)]
+        # One thread has the session meanwhile, so that Postgres reads and writes while a step is worked out.
+        with ThreadPoolExecutor(1) as database:
+            loads = (database.submit(availability_before, self._write, step) for step in steps)
+            loading, storing = next(loads, None), None
+            for done in range(len(steps)):
+                report(done / len(steps))
+                assert loading
+                before, loading = loading.result(), next(loads, None)
+                after = {home: self._counted(home, old, wanted(home, old)) for home, old in before.items()}
+                if storing:
+                    storing.result()
+                storing = database.submit(self._store, before, after)
+            if storing:
+                storing.result()
+
+    def _store(self, before: Mapping[str, Availability], after: Mapping[str, Availability]) -> None:
+        if not (write := self._write).is_preview:
+            store_availability(write, before, after)
+            revision, columns = write.revision, ("revision", "home_id", "difference")
+            rows = ((revision, home_id, _difference(before[home_id], own)) for home_id, own in after.items())
+            copy_rows(write.session, CalendarChangeRow.__tablename__, columns, rows)
 
     def _counted(self, home_id: str, old: Availability, new: Availability) -> Availability:
         if new.calendar == old.calendar:

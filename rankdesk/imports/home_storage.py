@@ -28,11 +28,13 @@ BOTH = "incoming AS new JOIN homes AS old USING (id)"
 IS_FROM_API = "(added_in IN (SELECT id FROM changes WHERE action = 'homes')) IS TRUE"
 # The homes that a file lists are those in `incoming`, and those of its skipped rows.
 CENSUS = f"""
-    SELECT old.market_id, count(*) AS active, count(*) FILTER (WHERE listed.id IS NULL) AS lacking,
-        count(*) FILTER (WHERE listed.id IS NULL AND {IS_FROM_API}) AS from_api
+    SELECT old.market_id, count(*) FILTER (WHERE old.active) AS active,
+        count(*) FILTER (WHERE old.active AND listed.id IS NULL) AS lacking,
+        count(*) FILTER (WHERE old.active AND listed.id IS NULL AND {IS_FROM_API}) AS from_api,
+        count(*) FILTER (WHERE NOT old.active AND listed.id IS NOT NULL) AS listed_inactive
     FROM homes AS old
     LEFT JOIN (SELECT id FROM incoming UNION ALL SELECT unnest(%(skipped)s::text[])) AS listed USING (id)
-    WHERE old.market_id = ANY(%(markets)s) AND old.active GROUP BY 1
+    WHERE old.market_id = ANY(%(markets)s) GROUP BY 1
 """
 MISSING = f"""
     market_id = ANY(%(markets)s) AND active AND NOT {IS_FROM_API}
@@ -57,11 +59,12 @@ class Difference:
 
 @dataclass(frozen=True)
 class Census:
-    """A market's active homes, those of them that the file lacks, and those of these that the API added."""
+    """A market's homes. `lacking` are the active ones that the file lacks, with those `from_api`."""
 
     active: int = 0
     lacking: int = 0
     from_api: int = 0
+    listed_inactive: int = 0
 
 
 class Incoming:

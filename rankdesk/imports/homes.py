@@ -166,6 +166,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     stop_unless_confirmed(table)
 
     added, total = np.flatnonzero(good & is_new), int(good.sum())
+    has_inactive = choices.move or any(own.listed_inactive for own in census.values())
     counts = {
         "added": len(added),
         "changed": difference.changed,
@@ -173,7 +174,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         "missing": sum(missing.values()),
         "deactivated": sum(delisted.values()),
         "reactivated": difference.reactivated,
-        "inactive": incoming.inactive(),
+        "inactive": incoming.inactive() if has_inactive else 0,
     }
     unlisted = Listing(
         "No longer listed", counts["missing"], incoming.missing(list(missing)) if missing else []
