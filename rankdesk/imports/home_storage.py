@@ -1,7 +1,6 @@
 """Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -169,9 +168,9 @@ class Incoming:
     def _any_differs(self) -> str:
         return f"({' OR '.join(map(self._differs, self._values))})"
 
-    def census(self, markets: list[int]) -> defaultdict[int, Census]:
+    def census(self, markets: list[int]) -> dict[int, Census]:
         rows = self._run(CENSUS, {"markets": markets, "skipped": self._skipped})
-        return defaultdict(Census, {row.pop("market_id"): Census(**row) for row in rows})
+        return dict.fromkeys(markets, Census()) | {row.pop("market_id"): Census(**row) for row in rows}
 
     def bring_back(self, whole_markets: list[int], *, everyone: bool) -> None:
         """Have listed homes reactivated: `everyone`, or those delisted from a market that the file is all of.

@@ -19,10 +19,9 @@ from rankdesk.errors import RankdeskError
 from rankdesk.imports.available_from import has_rents
 from rankdesk.imports.concerns import (
     check_currency,
-    is_four_fifths,
-    is_from_inside_airbnb,
     stop_unless_confirmed,
 )
+from rankdesk.imports.delisting import Delisting
 from rankdesk.imports.home_columns import HOMES
 from rankdesk.imports.home_concerns import check_age, check_losses, check_place, export_day
 from rankdesk.imports.home_storage import Incoming
@@ -36,7 +35,7 @@ from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import new_market, remove_demo_markets
 from rankdesk.reposts.storing import follow_homes
-from strategies.arrays import Ints, Mask, day_number
+from strategies.arrays import Floats, Ints, Mask, day_number
 from strategies.geo import median_point
 from strategies.phrases import count, listing
 from strategies.text import fold
@@ -92,6 +91,16 @@ class _Target:
     stored: MarketRow | None
 
 
+@dataclass(eq=False)
+class _Placement:
+    """Where a file's good rows go. `earliest` is a day by which each was listed, if the file gives none."""
+
+    rows_of: dict[MarketRow, Mask]
+    market_ids: Ints
+    new_markets: list[MarketRow]
+    earliest: Floats | None
+
+
 def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     session = write.session
     # The demos count as gone, so that a real home may have a demo home's id, and a real market a demo's name.
@@ -105,110 +114,91 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     if not choices.move:
         _refuse_moves(session, table, targets, stored_in)
     table.settle()
-    has_strays = bool(table.refused("id")[is_new].any())
-    if choices.is_whole and has_strays:
-        raise RankdeskError(
-            "Some rows have no usable id, so there is no telling which homes the file no longer lists. "
-            "Correct those rows, or import without deactivating."
-        )
-
-    good, market_ids, new_markets = table.good, np.zeros(len(table), np.int64), []
-    earliest = None if "listed_on" in table else table.floats("first_review").copy()
-    rows_of: dict[MarketRow, Mask] = {}
-    for target in targets:
-        if not (own := target.rows & good).any():
-            continue
-        if (market := target.stored) is None:
-            new_markets.append(market := _new_market(write, table, target.name, own, stored_in))
-            notes.append(
-                f"{market.name} is a new market, with the time zone {market.time_zone} and prices in "
-                f"{market.currency} a {market.lets_by}."
-            )
-        rows_of[market], market_ids[own] = own, market.id
-        check_currency(table, market, "price", own, is_new=target.stored is None)
-        if exported_on := export_day(table, own):
-            check_age(write, table, market, exported_on)
-        # A market's first import says nothing about where its homes are, or when they were listed.
-        if session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
-            check_place(session, table, market, own)
-            if earliest is not None:
-                seen_on = exported_on or market_of(market).today(datetime.now(UTC))
-                np.fmin(earliest, day_number(seen_on), out=earliest, where=own & is_new)
-
-    incoming = Incoming(write, table, market_ids, is_new, earliest)
-    incoming.load()
-    census = incoming.census([market.id for market in rows_of])
-    looks_whole = is_from_inside_airbnb(table.layout) and not has_strays
-    whole = [
-        market_id
-        for market_id in (market.id for market in rows_of)
-        if choices.is_whole
-        or (
-            looks_whole
-            and is_four_fifths(census[market_id].active - census[market_id].lacking, census[market_id].active)
-        )
+    placement = _place(write, table, targets, stored_in)
+    notes += [
+        f"{market.name} is a new market, with the time zone {market.time_zone} and prices in "
+        f"{market.currency} a {market.lets_by}."
+        for market in placement.new_markets
     ]
-    incoming.bring_back(whole, everyone=choices.reactivate)
-    difference = incoming.compare()
-    missing = {
-        market_id: own.lacking - own.from_api
-        for market_id, own in census.items()
-        if own.lacking > own.from_api
-    }
-    delisted = (
-        {}
-        if choices.keep_missing
-        else {market_id: missing[market_id] for market_id in missing.keys() & whole}
+
+    incoming = Incoming(write, table, placement.market_ids, is_new, placement.earliest)
+    incoming.load()
+    census, has_strays = (
+        incoming.census([market.id for market in placement.rows_of]),
+        bool(table.refused("id")[is_new].any()),
     )
-    for market in rows_of:
-        losses = Counter(difference.losses.get(market.id, {})) + Counter(active=delisted.get(market.id, 0))
+    delisting = Delisting(
+        table, census, is_declared=choices.is_whole, keep_missing=choices.keep_missing, has_strays=has_strays
+    )
+    incoming.bring_back(delisting.whole_markets, everyone=choices.reactivate)
+    difference = incoming.compare()
+    for market in placement.rows_of:
+        losses = Counter(difference.losses.get(market.id)) + Counter(
+            active=delisting.delisted.get(market.id, 0)
+        )
         check_losses(table, market, census[market.id].active, losses)
     stop_unless_confirmed(table)
-
-    added, total = np.flatnonzero(good & is_new), int(good.sum())
-    has_inactive = choices.move or any(own.listed_inactive for own in census.values())
-    counts = {
-        "added": len(added),
-        "changed": difference.changed,
-        "unchanged": total - len(added) - difference.changed,
-        "missing": sum(missing.values()),
-        "deactivated": sum(delisted.values()),
-        "reactivated": difference.reactivated,
-        "inactive": incoming.inactive() if has_inactive else 0,
-    }
-    unlisted = Listing(
-        "No longer listed", counts["missing"], incoming.missing(list(missing)) if missing else []
-    )
-    if delisted and not choices.is_whole:
-        notes.append("This is a whole export of Inside Airbnb, so the homes that it lacks are deactivated.")
-    if spared := sum(census[market_id].from_api for market_id in whole):
-        notes.append(f"Not listed, but left active since the API added them: {count(spared, 'home')}.")
+    has_inactive = choices.move or any(homes.listed_inactive for homes in census.values())
+    inactive = incoming.inactive() if has_inactive else 0
+    missing = incoming.missing(list(delisting.missing)) if delisting.missing else []
 
     write.expect(len(table))
+    write.details |= {"can_be_undone": True, "new_markets": [market.id for market in placement.new_markets]}
     if not write.is_preview:
         remove_demo_markets(write)
-        session.add_all(new_markets)
+        session.add_all(placement.new_markets)
         session.flush()
-        if delisted:
-            incoming.delist_missing(list(delisted))
+        if delisting.delisted:
+            incoming.delist_missing(list(delisting.delisted))
         incoming.store(changed=bool(difference.changed))
         follow_homes(write)
-    for market, own in rows_of.items():
+    for market, own in placement.rows_of.items():
         store_available_from(write, table, market, own)
-    write.details |= {"can_be_undone": True, "new_markets": [market.id for market in new_markets]}
 
-    names = [market.name for market in rows_of]
+    added, total = np.flatnonzero(table.good & is_new), int(table.good.sum())
+    names = [market.name for market in placement.rows_of]
     into = listing(names) if len(names) <= 3 else count(len(names), "market")
     shown = [name for name in ("id", "name", "area") if name in table]
     examples = [{name.capitalize(): table.value(name, row) for name in shown} for row in added[:LISTED]]
+    unlisted = Listing("No longer listed", sum(delisting.missing.values()), missing)
     return Outcome(
         subject=f"{count(total, 'home')} into {into}",
-        counts=counts,
+        counts={
+            "added": len(added),
+            "changed": difference.changed,
+            "unchanged": total - len(added) - difference.changed,
+            "missing": unlisted.total,
+            "deactivated": sum(delisting.delisted.values()),
+            "reactivated": difference.reactivated,
+            "inactive": inactive,
+        },
         markets=names,
         changed_fields=difference.by_field,
         listings=[Listing("Added", len(added), examples), difference.listing, unlisted],
         notes=notes,
     )
+
+
+def _place(write: BulkWrite, table: Table, targets: list[_Target], stored_in: Ints) -> _Placement:
+    """Give each good row its market, and doubt a file that does not suit one."""
+    earliest = None if "listed_on" in table else table.floats("first_review").copy()
+    placement, good = _Placement({}, np.zeros(len(table), np.int64), [], earliest), table.good
+    for target in targets:
+        if not (own := target.rows & good).any():
+            continue
+        if (market := target.stored) is None:
+            placement.new_markets.append(market := _new_market(write, table, target.name, own, stored_in))
+        placement.rows_of[market], placement.market_ids[own] = own, market.id
+        check_currency(table, market, "price", own, is_new=target.stored is None)
+        if exported_on := export_day(table, own):
+            check_age(write, table, market, exported_on)
+        # A market's first import says nothing about where its homes are, or when they were listed.
+        if write.session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
+            check_place(write.session, table, market, own)
+            if earliest is not None:
+                seen_on = exported_on or market_of(market).today(datetime.now(UTC))
+                np.fmin(earliest, day_number(seen_on), out=earliest, where=own & (stored_in == NO_MARKET))
+    return placement
 
 
 def _refuse_moves(session: Session, table: Table, targets: list[_Target], stored_in: Ints) -> None:
