@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 import httpx
@@ -37,14 +38,21 @@ def client(desk, monkeypatch):
         )
 
 
+def run(scenario):
+    """Run a coroutine in a thread of its own, since Playwright may have a loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, scenario).result()
+
+
 @asynccontextmanager
 async def holding(monkeypatch, owner, name):
     """Make a function wait until the block ends, and give its calls. It must not run on the event loop."""
     function, released, calls = getattr(owner, name), threading.Event(), []
+    event_loop = threading.current_thread()
 
     def held(*arguments, **options):
         calls.append(arguments)
-        assert threading.current_thread() is not threading.main_thread(), "it ran on the event loop"
+        assert threading.current_thread() is not event_loop, "it ran on the event loop"
         assert released.wait(20)
         return function(*arguments, **options)
 
@@ -76,7 +84,7 @@ def test_a_second_citys_index_is_built_once_and_delays_no_other_search(client, m
         assert [body(await answer)["total"] for answer in cold] == [1] * 7
         assert len(builds) == 1
 
-    asyncio.run(scenario())
+    run(scenario())
 
 
 @pytest.mark.parametrize("step", ["is_valid", "intersects_xy"])
@@ -91,7 +99,7 @@ def test_a_polygon_of_many_corners_is_checked_and_searched_off_the_event_loop(cl
             assert not slow.done()
         assert body(await slow)["total"] == BLOCK
 
-    asyncio.run(scenario())
+    run(scenario())
 
 
 def test_a_filter_over_many_homes_runs_off_the_event_loop(client, monkeypatch):
@@ -103,7 +111,7 @@ def test_a_filter_over_many_homes_runs_off_the_event_loop(client, monkeypatch):
             assert body(await client.get("search", params=MEMPHIS))["total"] == 1
         body(await slow)
 
-    asyncio.run(scenario())
+    run(scenario())
 
 
 def test_a_body_with_a_flood_of_mistakes_is_refused_by_one(api):
