@@ -9,7 +9,7 @@ from models.events import EventRow
 from models.experiments import ArmRow, ExperimentRow
 from models.forecasts import ForecastRow
 from models.geocoders import GeocoderLimitRow
-from models.home_changes import HomeChangeRow
+from models.home_changes import HomeChangeRow, ListedHomesRow
 from models.homes import HomeRow
 from models.job_runs import JobRunRow
 from models.keys import KeyRow, SecretRow
@@ -46,6 +46,7 @@ __all__ = [
     "JobRunRow",
     "KeyRow",
     "LearningRunRow",
+    "ListedHomesRow",
     "LookRequestRow",
     "MappingRow",
     "MarketRow",

@@ -22,20 +22,23 @@ class CalendarRow(Base):
 
 
 class QueuedNightsRow(Base):
-    """A change to a home's nights that arrived while an import had the calendars.
+    """A change to a home's nights through the API, kept for a day, and while `is_pending`.
 
     `rankdesk.availability` has the rules. It has no foreign key, so that it waits for no writer of homes.
     """
 
     __tablename__ = "queued_nights"
+    __table_args__ = (Index(None, "home_id", postgresql_where=text("is_pending")),)
 
     id: Mapped[Key]
     revision: Mapped[Revision]
-    home_id: Mapped[str] = mapped_column(HomeId, index=True)
+    home_id: Mapped[str] = mapped_column(HomeId)
     check_in: Mapped[date]
     check_out: Mapped[date]
     available: Mapped[bool | None]
     min_nights: Mapped[int | None]
+    needs_calendar: Mapped[bool]
+    is_pending: Mapped[bool]  # not yet in the home's stored calendar
 
 
 class ReservationRow(Base):

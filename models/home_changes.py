@@ -1,6 +1,7 @@
 from typing import Any
 
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, Text
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base
@@ -20,3 +21,17 @@ class HomeChangeRow(Base):
     revision: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     since: Mapped[int] = mapped_column(BigInteger)
     before: Mapped[dict[str, Any]]
+
+
+class ListedHomesRow(Base):
+    """Stored homes that an import listed, with its columns, kept until it is undone or too old to undo.
+
+    Undoing an earlier import leaves alone what a later one has said again. A large import has several parts.
+    """
+
+    __tablename__ = "listed_homes"
+
+    revision: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True)
+    fields: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    home_ids: Mapped[list[str]] = mapped_column(ARRAY(Text))

@@ -1,21 +1,22 @@
 """Storing homes' calendars and reservations, and the queue that lets a booking in during an import.
 
-A booking that finds `Lock.CALENDARS` taken is queued. Every reader makes the queued changes on top of the
-stored calendars, so the booking counts at once, and the import's older word on its nights never frees them.
-The next writer that has the lock moves the queue into the calendars.
+Every change through the API is noted in `queued_nights`. One that finds `Lock.CALENDARS` taken stays pending
+there, and every reader makes it on top of the stored calendar, so it counts at once. An import ends by making
+all changes since its start again, so that its older word on a night never frees a booking.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, true, update
 from sqlalchemy.orm import Session
 
-from models import CalendarRow, QueuedNightsRow, ReservationRow
-from rankdesk.calendars import NightsChange
-from rankdesk.catalog.calendars import changed_calendars, load_calendars, queued_changes
+from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow, ReservationRow
+from rankdesk.calendars import NightsChange, apply_changes, terms_of
+from rankdesk.catalog.calendars import load_calendars, queued_changes
 from rankdesk.database.bulk import batches, copy_rows, driver, is_among
 from rankdesk.database.locks import Lock, try_acquire
+from rankdesk.database.revisions import latest_revision
 from rankdesk.desk import BulkWrite, Write
 from rankdesk.reservations import Availability, Reservation, Reservations, after_change
 from strategies.arrays import EPOCH, day_of
@@ -38,23 +39,38 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
     """
     session = write.session
     has_lock = try_acquire(session, Lock.CALENDARS)  # first, so that what is read next stays true
-    before = load_availability(session, {change.home_id for change in changes})
+    home_ids = {change.home_id for change in changes}
+    before = load_availability(session, home_ids)
     calendars = {home_id: one.calendar for home_id, one in before.items() if one.calendar}
-    changed = changed_calendars(session, calendars, changes)
+    if lacking := home_ids - calendars.keys():
+        needing = select(HomeRow.id).join(MarketRow).filter_by(needs_calendar=True)
+        unbookable = set(session.scalars(needing.where(is_among(HomeRow.id, lacking))))
+        changes = [change._replace(needs_calendar=change.home_id in unbookable) for change in changes]
+    altered = apply_changes(calendars, changes)
     held = _after_changes({home_id: one.reservations for home_id, one in before.items()}, changes)
-    after = {
-        home_id: Availability(changed.get(home_id) or calendars.get(home_id), held[home_id])
-        for home_id in before
-    }
-    if not has_lock:  # those that alter nothing now too, since the import may say otherwise
-        rows = ((write.revision, *change) for change in changes)
-        copy_rows(session, QueuedNightsRow.__tablename__, ("revision", *NightsChange._fields), rows)
-    elif after != before:
-        _drain_queue(write, write.revision)
-        store_availability(write, before, after)
-    else:
+    after = {home: Availability(altered.get(home) or calendars.get(home), held[home]) for home in home_ids}
+    if has_lock and after == before:  # during an import it is kept even so, since the file may say otherwise
         write.discard()
-    return list(changed)
+        return []
+    if has_lock:
+        _drain_queue(write, write.revision, home_ids)
+        store_availability(write, before, after)
+    rows = ((write.revision, not has_lock, *change) for change in changes)
+    copy_rows(session, QueuedNightsRow.__tablename__, ("revision", "is_pending", *NightsChange._fields), rows)
+    return [home_id for home_id, own in altered.items() if terms_of(own) != terms_of(calendars.get(home_id))]
+
+
+def replay_changes(write: BulkWrite, since: int) -> None:
+    """Make the API's changes after a revision again, on top of what an import has stored, and any pending."""
+    later = update(QueuedNightsRow).where(QueuedNightsRow.revision > since).values(is_pending=True)
+    write.session.connection().execute(later)
+    _drain_queue(write, latest_revision(write.session))
+
+
+def forget_changes(session: Session, revision: int) -> None:
+    """Drop the notes of the changes up to a revision, which no import can still need."""
+    row = QueuedNightsRow
+    session.connection().execute(delete(row).where(row.revision <= revision, ~row.is_pending))
 
 
 def availability_before(write: BulkWrite, home_ids: Collection[str]) -> dict[str, Availability]:
@@ -105,13 +121,16 @@ def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> No
     )
 
 
-def _drain_queue(write: Write, until: int) -> None:
-    """Move the changes queued up to a revision into the stored calendars."""
-    session, is_due = write.session, QueuedNightsRow.revision <= until
-    if home_ids := session.scalars(select(QueuedNightsRow.home_id).where(is_due).distinct()).all():
-        after = load_availability(session, home_ids, until)
-        store_availability(write, load_availability(session, home_ids, 0), after)
-        session.execute(delete(QueuedNightsRow).where(is_due))
+def _drain_queue(write: Write, until: int, only: Collection[str] | None = None) -> None:
+    """Move the pending changes up to a revision into the stored calendars, for all homes or `only` some."""
+    session, row = write.session, QueuedNightsRow
+    is_due = [row.is_pending, row.revision <= until, true() if only is None else is_among(row.home_id, only)]
+    if home_ids := session.scalars(select(row.home_id).where(*is_due).distinct()).all():
+        stored, after = _stored_reservations(session, home_ids), load_availability(session, home_ids, until)
+        # Also where the changes cancel out, since a reader may have seen only the first of them.
+        store_calendars(write, {home_id: own.calendar for home_id, own in after.items() if own.calendar})
+        _store_reservations(session, stored, {home_id: own.reservations for home_id, own in after.items()})
+        session.connection().execute(update(row).where(*is_due).values(is_pending=False))
 
 
 def _after_changes(

@@ -1,7 +1,7 @@
 """Packing and merging homes' calendars. Nights are day numbers."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -41,13 +41,17 @@ class Nights:
 
 
 class NightsChange(NamedTuple):
-    """A change to a home's nights from check-in up to check-out. A field that is None stays as it is."""
+    """A change to a home's nights from check-in up to check-out. A field that is None stays as it is.
+
+    `needs_calendar` is the setting of the home's market when the change was made.
+    """
 
     home_id: str
     check_in: date
     check_out: date
     available: bool | None
     min_nights: int | None
+    needs_calendar: bool = False
 
 
 def pack(
@@ -82,7 +86,7 @@ def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]
 
 
 def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
-    """The stored calendar with some nights replaced. What it covers grows only by news that `ends`."""
+    """The stored calendar with some nights replaced. Only news that `ends` changes what it covers."""
     last_night = news.stop - 1 if news.ends else None
     if stored is None:
         return pack(news.first, news.blocked, last_night, news.minimums)
@@ -100,7 +104,10 @@ def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
     np.copyto(blocked[window], news.blocked, where=known)
     if news.minimums is not None:
         np.copyto(minimums[window], news.minimums, where=known)
-    first = start if news.ends or last_night is None else stored.first_night
+    if stored.last_night is None:
+        first = news.first if news.ends else start
+    else:
+        first = start if news.ends else stored.first_night
     return pack(first, blocked[first - start :], last_night, minimums[first - start :])
 
 
@@ -130,20 +137,21 @@ def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
 
 
 def apply_changes(
-    calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange], unbookable: Container[str] = ()
+    calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange]
 ) -> dict[str, PackedCalendar]:
-    """The calendars that differ once the changes are made. Of two that share a night, the later decides.
+    """The calendars that any of the changes alters. Of two that share a night, the later decides.
 
-    The `unbookable` homes have no calendar in a market that needs one. A booking gives one a calendar that
-    covers all nights, as a list of reservations does. Any other change covers only the nights that it frees.
+    Where a market needs calendars, a booking gives a home without one a calendar that covers all nights, as a
+    list of reservations does. Any other change covers only the nights that it frees.
     """
-    merged: dict[str, PackedCalendar] = {}
+    altered: dict[str, PackedCalendar] = {}
     for change in changes:
-        calendar = merged.get(change.home_id) or calendars.get(change.home_id)
-        if not calendar and change.home_id in unbookable and change.available is not False:
+        old = calendar = altered.get(change.home_id) or calendars.get(change.home_id)
+        if not calendar and change.needs_calendar and change.available is not False:
             calendar = PackedCalendar(day_number(change.check_in), day_number(change.check_in) - 1, b"", b"")
-        merged[change.home_id] = merge(calendar, _nights_of(change, calendar))
-    return {home: own for home, own in merged.items() if _terms(own) != _terms(calendars.get(home))}
+        if terms_of(new := merge(calendar, _nights_of(change, calendar))) != terms_of(old):
+            altered[change.home_id] = new
+    return altered
 
 
 def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
@@ -157,7 +165,7 @@ def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
     return Nights(start, blocked, minimums, ends)
 
 
-def _terms(calendar: PackedCalendar | None) -> PackedCalendar | None:
+def terms_of(calendar: PackedCalendar | None) -> PackedCalendar | None:
     """The calendar, or None if it rules nothing out."""
     return calendar if calendar and (calendar.blocked or calendar.minimums or calendar.last_night) else None
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import psycopg
 from sqlalchemy import Engine, exc, func, select
@@ -97,6 +97,10 @@ class BulkWrite(Write):
         """Say how many rows will be stored, before any is stamped, so that a large write gets headroom."""
         if rows >= MANY_ROWS:
             self.headroom = max(self.headroom, HEADROOM)
+
+    def start_over(self) -> NoReturn:
+        """Roll the work back and have it done again, because another change has undermined it."""
+        raise _OvertakenError(self.headroom)
 
     def take_turn(self) -> None:
         """Take the commit lock. Every other writer waits from here on, so nothing slow may follow."""

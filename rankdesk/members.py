@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from rankdesk.actors import Actor
 from rankdesk.catalog.tastes import tastes_at
-from rankdesk.database.locks import acquire_briefly
+from rankdesk.database.locks import acquire_briefly, limit_waits
 from rankdesk.desk import BULK_IDLE_SECONDS, WAIT_SECONDS, Desk, begin_change
+from rankdesk.errors import BusyError, UnavailableError
 from rankdesk.events.erasures import add_tombstone, delete_member, drop_stragglers
 from strategies.phrases import count
 from strategies.taste import Taste
@@ -37,11 +38,17 @@ def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
     """
     actor.require_write(ACTION)
     member_id = member_id.strip()
-    add_tombstone(desk, member_id)
-    with desk.unrecorded() as session:
-        deleted = delete_member(session, member_id)
-        erased = Erased(len(deleted.search_ids), len(deleted.event_ids))
-        acquire_briefly(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
-        begin_change(session, actor, ACTION, f"Erased a member's {erased}")
+    try:
+        add_tombstone(desk, member_id)
+        with desk.unrecorded() as session:
+            limit_waits(session, WAIT_SECONDS)
+            deleted = delete_member(session, member_id)
+            erased = Erased(len(deleted.search_ids), len(deleted.event_ids))
+            acquire_briefly(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
+            begin_change(session, actor, ACTION, f"Erased a member's {erased}")
+    except BusyError:
+        raise UnavailableError(
+            "The member is not erased yet, because an import or a restore is under way."
+        ) from None
     drop_stragglers(desk, deleted)
     return erased

@@ -4,7 +4,8 @@ A calendar says which nights are blocked, and every held night is. A night can a
 reservation behind it, as by a nightly calendar. Nights are day numbers.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -67,29 +68,50 @@ def after_change(reservations: Reservations, change: NightsChange) -> Reservatio
     return reservations | {Reservation(None, start, stop, is_from_api=True)}
 
 
+@dataclass
+class Listed:
+    """What a list says of one home.
+
+    `rows` are held or cancelled. `unconfirmed` have ids, and held nights only if they are stored as held.
+    `cancelled_twice` has the dates of several cancelled rows with no id, which are different bookings.
+    """
+
+    rows: set[Reservation] = field(default_factory=set)
+    unconfirmed: set[Reservation] = field(default_factory=set)
+    cancelled_twice: set[tuple[int, int]] = field(default_factory=set)
+
+    def add(self, row: Reservation) -> None:
+        if row in self.rows and not (row.key or row.is_held):
+            self.cancelled_twice.add(row.dates)
+        self.rows.add(row)
+
+
 def after_list(
-    stored: Reservations, listed: Reservations, keys: Collection[str]
+    stored: Reservations, listed: Listed, moved: Container[str] = ()
 ) -> tuple[Reservations, NightSet]:
     """A home's reservations once a list has added, moved and cancelled some, and the nights that this frees.
 
-    `listed` are the list's rows for this home. `keys` are the ids on which it has the last word: one that is
-    not among this home's rows has moved to another home, or was never confirmed.
+    `moved` has the ids that the list gives to a home that did not have them.
     """
-    if not stored and all(one.is_held for one in listed):
-        return listed, 0
-    replaced = {one for one in stored if one.key in keys}
-    released = {one.dates for one in replaced - listed if one.is_held}
-    known = {one.key for one in replaced}
+    rows = listed.rows
+    if not stored and all(row.is_held for row in rows):
+        return frozenset(rows | listed.unconfirmed), 0
+    keys = {row.key for row in rows | listed.unconfirmed}
+    replaced = {one for one in stored if one.key and (one.key in keys or one.key in moved)}
+    released = {one.dates for one in replaced - rows if one.is_held}
     # A cancellation of what was never listed is of a booking that came by another road, and counts once.
-    released |= {one.dates for one in listed - stored if not one.is_held and one.key not in known}
+    known = {one.key for one in replaced}
+    cancellations = {row for row in rows - stored if not row.is_held and row.key not in known}
+    by_dates = {row.dates for row in cancellations if row.key is None}
+    released |= {row.dates for row in cancellations}
+    released |= {one.dates for one in stored if one == Reservation(None, *one.dates)} & listed.cancelled_twice
 
-    held = {one.dates for one in listed if one.is_held}
-    by_dates = {one.dates for one in listed - stored if not one.is_held and one.key is None}
-    kept = set()
-    for one in stored - replaced:
-        if one.key is None and one.dates in (released if one.is_held else held):
-            continue  # the same booking, heard of without its id; or a cancellation that a rebooking outdates
-        kept.add(one._replace(is_held=False) if one.dates in by_dates else one)
-    news = {one for one in listed if one.key or one.is_held or one.dates not in held}
-    after = frozenset(kept | news)
+    # A held row with no id takes the place of a cancelled one with its dates, unless the list has both.
+    reinstated = {row.dates for row in rows if row.is_held and row.key is None}
+    kept = {
+        one._replace(is_held=False) if one.dates in by_dates else one
+        for one in stored - replaced
+        if one.key or one.dates not in (released if one.is_held else reinstated)
+    }
+    after = frozenset(kept | rows | listed.unconfirmed)
     return after, reduce(or_, (night_set(*dates) for dates in released), 0) & ~held_nights(after)

@@ -1,4 +1,4 @@
-"""Bookings that arrive while an import has the calendars"""
+"""The API's recent changes to nights, which outrank an import that was under way"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,6 +17,10 @@ def upgrade() -> None:
         sa.Column("check_out", sa.Date, nullable=False),
         sa.Column("available", sa.Boolean),
         sa.Column("min_nights", sa.Integer),
+        sa.Column("needs_calendar", sa.Boolean, nullable=False),
+        sa.Column("is_pending", sa.Boolean, nullable=False),
     )
     op.create_index("queued_nights_revision_index", "queued_nights", ["revision"])
-    op.create_index("queued_nights_home_id_index", "queued_nights", ["home_id"])
+    op.create_index(
+        "queued_nights_home_id_index", "queued_nights", ["home_id"], postgresql_where=sa.text("is_pending")
+    )

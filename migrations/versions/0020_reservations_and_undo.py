@@ -1,4 +1,4 @@
-"""Reservations, what imports of calendars replaced, and how each home came and went"""
+"""Reservations, what undoing an import takes, and how each home came and went"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -41,6 +41,13 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger, primary_key=True),
         sa.Column("home_id", home_id, primary_key=True),
         sa.Column("difference", sa.JSON),
+    )
+    op.create_table(
+        "listed_homes",
+        sa.Column("revision", sa.BigInteger, primary_key=True),
+        sa.Column("part", sa.Integer, primary_key=True),
+        sa.Column("fields", sa.ARRAY(sa.Text), nullable=False),
+        sa.Column("home_ids", sa.ARRAY(sa.Text), nullable=False),
     )
     op.add_column("homes", sa.Column("added_in", sa.BigInteger))
     op.add_column("homes", sa.Column("is_delisted", sa.Boolean, nullable=False, server_default=sa.false()))

@@ -1,11 +1,11 @@
-"""Reading homes' calendars as they stand: the stored rows, with the queued changes made on top."""
+"""Reading homes' calendars as they stand: the stored rows, with the pending changes made on top."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from sqlalchemy import or_, select, true
 from sqlalchemy.orm import Session
 
-from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow
+from models import CalendarRow, HomeRow, QueuedNightsRow
 from rankdesk.calendars import NightsChange, apply_changes
 from rankdesk.database.bulk import batches, is_among
 from strategies.arrays import day_number
@@ -23,34 +23,27 @@ def load_calendars(
         for rows in batches(session, query.where(is_among(row.home_id, home_ids)))
         for home_id, first, last, blocked, minimums in rows
     }
-    return stored | changed_calendars(session, stored, queued_changes(session, home_ids, until))
-
-
-def changed_calendars(
-    session: Session, calendars: Mapping[str, PackedCalendar], changes: Sequence[NightsChange]
-) -> dict[str, PackedCalendar]:
-    """The calendars that differ once some changes are made to these, by the rules of each home's market."""
-    lacking = {change.home_id for change in changes} - calendars.keys()
-    needing = (
-        select(HomeRow.id)
-        .join(MarketRow)
-        .where(MarketRow.needs_calendar.is_(True), is_among(HomeRow.id, lacking))
-    )
-    return apply_changes(calendars, changes, set(session.scalars(needing)) if lacking else ())
+    return stored | apply_changes(stored, queued_changes(session, home_ids, until))
 
 
 def queued_changes(session: Session, home_ids: Iterable[str], until: int | None) -> list[NightsChange]:
-    """Some homes' queued changes, in the order they were made. A home that has been removed has none."""
+    """Some homes' pending changes, in the order they were made. A home that has been removed has none."""
     row = QueuedNightsRow
-    query = select(*(getattr(row, name) for name in NightsChange._fields)).order_by(row.id)
+    query = (
+        select(*(getattr(row, name) for name in NightsChange._fields)).where(row.is_pending).order_by(row.id)
+    )
     query = query.where(is_among(row.home_id, home_ids), true() if until is None else row.revision <= until)
     return list(map(NightsChange._make, session.execute(query.join(HomeRow, HomeRow.id == row.home_id))))
 
 
 def queued_calendars_since(session: Session, revision: int) -> dict[str, PackedCalendar]:
-    """The calendars that have queued changes, and that changed after a revision in either way."""
+    """The calendars that have pending changes, and that changed after a revision in either way."""
     row = QueuedNightsRow
     stored_in = select(CalendarRow.revision).where(CalendarRow.home_id == row.home_id).scalar_subquery()
-    changed = select(row.home_id).where(or_(row.revision > revision, stored_in > revision)).distinct()
+    changed = (
+        select(row.home_id)
+        .where(row.is_pending, or_(row.revision > revision, stored_in > revision))
+        .distinct()
+    )
     home_ids = session.scalars(changed).all()
     return load_calendars(session, home_ids) if home_ids else {}

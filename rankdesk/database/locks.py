@@ -42,11 +42,21 @@ def waiting_until(deadline: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def time_left(seconds: float) -> float:
+    """A wait of `seconds`, cut short by the thread's deadline."""
+    return min(seconds, max(_deadline.get() - time.monotonic(), SHORTEST_WAIT_SECONDS))
+
+
+def limit_waits(session: Session, seconds: float) -> None:
+    """Have each of the transaction's waits for a lock or a row raise `LockNotAvailable` after `seconds`."""
+    seconds = time_left(seconds)
+    _run(session, f"SET LOCAL lock_timeout = {0 if seconds == inf else int(1000 * seconds)}")
+
+
 def acquire(session: Session, lock: Lock, seconds: float = inf) -> None:
     """Wait for a lock, and raise `LockNotAvailable` after `seconds`. Later waits have the same limit."""
-    seconds = min(seconds, max(_deadline.get() - time.monotonic(), SHORTEST_WAIT_SECONDS))
-    limit = 0 if seconds == inf else int(1000 * seconds)
-    _run(session, f"SET LOCAL lock_timeout = {limit}; SELECT pg_advisory_xact_lock({lock.value})")
+    limit_waits(session, seconds)
+    _run(session, f"SELECT pg_advisory_xact_lock({lock.value})")
 
 
 def acquire_briefly(session: Session, seconds: float, idle_seconds: float) -> None:

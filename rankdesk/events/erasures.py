@@ -17,6 +17,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from rankdesk.database.bulk import driver
+from rankdesk.database.locks import time_left
 from rankdesk.desk import WAIT_SECONDS, Desk
 from rankdesk.errors import BusyError
 
@@ -129,15 +130,18 @@ def drop_erased(
     searches: str = "false",
     events: str = "false",
     parameters: Mapping[str, Any] | None = None,
+    is_preview: bool = False,
 ) -> Deleted:
     """Delete what erased members did before their erasure, among the rows that a transaction has written.
 
     Every transaction that writes the log calls this after its last such write, at read committed. `searches`
     and `events` are SQL conditions on those tables that cover its rows, with psycopg's `parameters`. It holds
-    up no other writer, but an erasure waits from here until the transaction ends.
+    up no other writer, but an erasure waits from here until the transaction ends. It does not wait for a
+    preview, which works on copies of the tables.
     """
     connection = driver(session)
-    connection.execute("SELECT pg_advisory_xact_lock_shared(%s)", [WRITERS_LOCK])
+    if not is_preview:
+        connection.execute("SELECT pg_advisory_xact_lock_shared(%s)", [WRITERS_LOCK])
     found = connection.execute(ALREADY_ERASED.format(searches=searches, events=events), parameters)
     # A row that another transaction has locked is not this one's, and is being erased by that one.
     return _delete(session, found, skip_locked=True)
@@ -184,7 +188,7 @@ def _wait_for_writers(desk: Desk, seconds: float) -> bool:
 
     It polls, because later writers would queue behind a request for the lock.
     """
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + time_left(seconds)
     with desk.unrecorded() as session:
         writers = set(driver(session).execute(WRITERS))
         while writers and time.monotonic() < deadline:

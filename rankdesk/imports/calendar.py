@@ -1,6 +1,6 @@
 """Importing availability, from one row a night or one row a reservation."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
@@ -10,17 +10,11 @@ import numpy as np
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from models import HomeRow, MarketRow, ReservationRow
+from models import CalendarRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.calendars import (
     EARLIEST_NIGHT,
     LATEST_NIGHT,
-    Nights,
-    NightSet,
-    blocked_in,
-    merge,
-    night_set,
-    with_blocked,
 )
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import is_among
@@ -28,7 +22,8 @@ from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR
-from rankdesk.imports.calendar_rows import Spans, Status, read_spans
+from rankdesk.imports.calendar_merging import from_nights, from_reservations, moves_of
+from rankdesk.imports.calendar_rows import Spans, read_spans
 from rankdesk.imports.calendar_storage import CalendarImport, coverage
 from rankdesk.imports.concerns import is_four_fifths, last_export, note_export
 from rankdesk.imports.known_homes import refuse_demo
@@ -37,14 +32,8 @@ from rankdesk.imports.report import Listing, Outcome, Report
 from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import existing_market
-from rankdesk.reservations import Availability, Reservation, after_list, held_nights
 from strategies.arrays import day_number, day_of
-from strategies.calendar import PackedCalendar
 from strategies.phrases import count, listing, long_date
-
-Wanted = Callable[[str, Availability], Availability]
-# As plain numbers, which NumPy and a loop over rows compare several times faster.
-HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED)
 
 
 def import_calendar(
@@ -125,11 +114,14 @@ def _store(
     complete = covered - spans.doubted if declared.is_complete else set()
 
     if spans.is_nightly:
-        wanted = _from_nights(spans, rows, complete, first, stop)
+        wanted = from_nights(spans, rows, complete, first, stop)
     else:
-        wanted = _from_reservations(spans, rows, complete, first, stop)
-        if not home:
-            covered |= _holders(session, spans) - spans.doubted
+        moved, losers = moves_of(session, spans) if home is None else (set(), set())
+        wanted = from_reservations(spans, rows, complete, first, stop, moved)
+        covered |= losers - spans.doubted
+    if spans.lists_free_nights:
+        for one in spans.markets:
+            _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
     write.expect(len(covered))
     storing = CalendarImport(write, spans.markets)
     storing.replace(
@@ -148,12 +140,15 @@ def _store(
     if spans.lists_free_nights:
         notes.append("Nights before a home's first one and after its last cannot be booked.")
         for one in spans.markets:
-            _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
             notes += _require_calendars(write, one, rows)
     else:
         notes.append(
             f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
         )
+        if counts["added"] and any(one.needs_calendar for one in spans.markets):
+            notes.append(
+                f"Given a first calendar, and so bookable on any unblocked night: {counts['added']:,}."
+            )
     write.details["can_be_undone"] = True
     return Outcome(
         subject=f"the calendars of {count(len(covered), 'home')} in {listing(names)}",
@@ -164,76 +159,12 @@ def _store(
     )
 
 
-def _from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int) -> Wanted:
-    """What one row a night makes of each home. A cancelled night is freed unless a reservation holds it."""
-    ends = spans.lists_free_nights
-
-    def wanted(home_id: str, stored: Availability) -> Availability:
-        own = rows.get(home_id, slice(0))
-        nights, status = spans.start[own], spans.status[own]
-        edges = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
-        edges += [first, stop] if home_id in complete or not edges else []
-        begin, length = min(edges), max(edges) - min(edges)
-        blocked, unknown, places = np.zeros(length, bool), np.ones(length, bool), nights - begin
-        if home_id in complete:
-            unknown[first - begin : stop - begin] = False
-        unknown[places[(status == HELD) | (status == FREE)]] = False
-        blocked[places[status == HELD]] = True
-        if (status == CANCELLED).any():
-            held = held_nights(stored.reservations)
-            cancelled = nights[status == CANCELLED].tolist()
-            unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
-        minimums = None
-        if spans.minimum is not None:
-            minimums = np.zeros(length, np.int64)
-            minimums[places] = spans.minimum[own]
-        return stored._replace(
-            calendar=merge(stored.calendar, Nights(begin, blocked, minimums, ends, unknown))
-        )
-
-    return wanted
-
-
-def _from_reservations(
-    spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int
-) -> Wanted:
-    """What a list of reservations makes of each home."""
-    keys = spans.keys or [None] * len(spans.home)
-    listed = list(zip(keys, spans.start.tolist(), spans.stop.tolist(), spans.status.tolist(), strict=True))
-    all_keys, window = set(filter(None, keys)), night_set(first, stop)
-    empty = PackedCalendar(first, None, b"", b"")
-
-    def wanted(home_id: str, stored: Availability) -> Availability:
-        own = listed[rows[home_id]] if home_id in rows else []
-        freed: NightSet = window if home_id in complete else 0
-        news = set()
-        for key, start, end, status in own:
-            if status == FREE:
-                freed |= night_set(start, end)
-            elif status in (HELD, CANCELLED):
-                news.add(Reservation(key, start, end, status == HELD))
-        known = {key for key, *_ in own if key} if home_id in spans.doubted else all_keys
-        reservations, released = after_list(stored.reservations, frozenset(news), known)
-        blocked = blocked_in(stored.calendar) & ~(freed | released) | held_nights(news)
-        return Availability(with_blocked(stored.calendar or empty, blocked), reservations)
-
-    return wanted
-
-
-def _holders(session: Session, spans: Spans) -> set[str]:
-    """The homes that hold one of the list's reservations now, and so lose it if it has moved."""
-    keys = set(filter(None, spans.keys or ()))
-    query = select(HomeRow.id).join(ReservationRow).where(is_among(ReservationRow.external_id, keys))
-    here = HomeRow.market_id.in_([market.id for market in spans.markets])
-    return set(session.scalars(query.where(here, ReservationRow.is_held))) if keys else set()
-
-
 def _note_whole_calendar(
     write: BulkWrite, table: Table, market: MarketRow, listed: Collection[str], first: date, last: date
 ) -> None:
     """Doubt a nightly calendar that is older than the market's last, and note one of nearly all homes."""
     session = write.session
-    before = last_export(session, CALENDAR.name, market.id)
+    before = last_export(session, CALENDAR.name, market.id) or _stored_span(session, market)
     if before and first < before[0] and last < before[1]:
         table.concerns.append(
             f"It begins on {long_date(first)}, and the last calendar of {market.name} began on "
@@ -245,6 +176,19 @@ def _note_whole_calendar(
         return
     if first <= market_of(market).today(datetime.now(UTC)):  # or it is of a season, not of the present
         note_export(write.details, CALENDAR.name, market.id, first, last)
+
+
+def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
+    """The nights that a market's calendars span, for one whose last whole calendar noted none."""
+    span = select(func.min(CalendarRow.first_night), func.max(CalendarRow.last_night)).join(HomeRow)
+    first, last = session.execute(
+        span.where(HomeRow.market_id == market.id, CalendarRow.last_night.is_not(None))
+    ).one()
+    return (
+        [first, last]
+        if market.needs_calendar and first and last and first <= datetime.now(UTC).date()
+        else None
+    )
 
 
 def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import IntEnum
 
 import numpy as np
@@ -99,6 +100,13 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     minimum = (
         np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
     )
+    keys = None if is_nightly else _keys(table, homes.key_field, rows)
+    if keys is None and homes.key_field and not is_nightly:
+        title = table.title(homes.key_field)
+        table.notes.append(
+            f"The column “{title}” seems only to number the rows, so reservations are known by home and "
+            "dates. If it holds their ids, choose it as the reservation id."
+        )
     return Spans(
         homes.markets,
         homes.ids,
@@ -107,7 +115,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         stop[rows].astype(np.int64),
         status[rows],
         minimum,
-        None if is_nightly else _keys(table, homes.key_field, rows),
+        keys,
         is_nightly,
         _doubted(session, table, homes),
         bool((table.misshapen | homes.strays).any()),
@@ -130,8 +138,9 @@ def _statuses(table: Table) -> NDArray[np.int8]:
     if "status" in table:
         for meaning, meant in MEANINGS.items():
             status[table.texts("status").matches(meaning)] = meant
-    # A request that is declined gets a cancellation date too.
-    cancelled = (table.floats("cancelled") == 1) | np.isfinite(table.floats("cancelled_on"))
+    # A request that is declined gets a cancellation date too. A date yet to come is a deadline.
+    tomorrow = day_number(datetime.now(UTC).date()) + 1
+    cancelled = (table.floats("cancelled") == 1) | (table.floats("cancelled_on") <= tomorrow)
     status[cancelled & (status != Status.UNCONFIRMED)] = Status.CANCELLED
     return status
 

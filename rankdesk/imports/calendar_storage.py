@@ -75,6 +75,10 @@ class CalendarImport:
             return new
         before, after = blocked_in(old.calendar), blocked_in(new.calendar)
         blocked, freed = after & ~before, before & ~after
+        if freed and new.calendar and new.calendar.last_night is not None:
+            freed &= night_set(
+                new.calendar.first_night, day_number(LATEST_NIGHT) + 1
+            )  # earlier ones are not on sale
         self.counts["changed" if old.calendar else "added"] += 1
         self.counts["nights_blocked"] += blocked.bit_count()
         self._future_blocked += (blocked & self._future).bit_count()
@@ -136,19 +140,8 @@ def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:
         present = availability_before(write, home_ids[done : done + HOMES_A_STEP])
         undone = {home: _undone(now, *map(_unpacked, differences[home])) for home, now in present.items()}
         store_availability(write, present, undone)
-    _forget(session, row.revision == revision, ~is_among(row.home_id, left))
+    session.connection().execute(delete(row).where(row.revision == revision, ~is_among(row.home_id, left)))
     return len(home_ids), len(left)
-
-
-def forget_calendar_changes(session: Session, revision: int) -> None:
-    """Drop what it would take to undo the imports up to a revision."""
-    _forget(session, CalendarChangeRow.revision <= revision)
-
-
-def _forget(session: Session, *conditions: Any) -> None:
-    session.execute(
-        delete(CalendarChangeRow).where(*conditions), execution_options={"synchronize_session": False}
-    )
 
 
 def _difference(before: Availability, after: Availability) -> str | None:

@@ -179,6 +179,7 @@ class Impressions:
         if self._write.is_preview:
             for name, key in (("searches", "id"), ("search_pages", "search_id"), ("events", "search_id")):
                 shadow(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
+            shadow(self._write.session, "erasures")
 
     def refuse_clashes(self) -> None:
         """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""
@@ -219,11 +220,14 @@ class Impressions:
         return counts | {"clicks": new.count("click"), "bookings": new.count("booking")}
 
     def _drop_erased(self) -> Deleted:
-        """Take out again what erased members did. A preview does not, since an erasure would wait for it."""
-        if self._write.is_preview:
-            return Deleted()
+        """Take out again what erased members did."""
         listed = "IN (SELECT id FROM file_searches)"
-        erased = drop_erased(self._write.session, searches=f"id {listed}", events=f"search_id {listed}")
+        erased = drop_erased(
+            self._write.session,
+            searches=f"id {listed}",
+            events=f"search_id {listed}",
+            is_preview=self._write.is_preview,
+        )
         if erased.search_ids:
             self._table.notes.append(
                 f"Left out as erased members': {count(len(erased.search_ids), 'search', 'searches')}."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
@@ -63,15 +63,21 @@ def export_day(table: Table, rows: Mask) -> date | None:
     return min(day_of(np.nanmax(days)), datetime.now(UTC).date())
 
 
-def check_age(write: BulkWrite, table: Table, market: MarketRow, day: date) -> None:
-    """Doubt an export that is older than the market's last one, or note its day for the next."""
-    before = last_export(write.session, HOMES.name, market.id)
-    if before and day + (timedelta() if "exported_on" in table else REVIEW_LAG) < before[0]:
+def check_age(write: BulkWrite, table: Table, market: MarketRow, day: date, *, overwrites: bool) -> None:
+    """Doubt an export that is older than the market's homes, or note its day for the next.
+
+    Where no import has noted one, the homes are no older than the newest reviewed one's listing. That counts
+    only against a file that `overwrites` stored homes.
+    """
+    noted = last_export(write.session, HOMES.name, market.id)
+    newest = select(func.max(HomeRow.listed_on)).where(HomeRow.market_id == market.id, HomeRow.reviews > 0)
+    before = noted[0] if noted else write.session.scalar(newest) if overwrites else None
+    if before and day + (timedelta() if "exported_on" in table else REVIEW_LAG) < before:
         table.concerns.append(
             f"It is an export of {long_date(day)}, and the homes of {market.name} are from a later one, of "
-            f"{long_date(before[0])}."
+            f"{long_date(before)}{'' if noted else ' or after'}."
         )
-    if not before or day > before[0]:
+    if not before or day >= before:
         note_export(write.details, HOMES.name, market.id, day)
 
 

@@ -35,6 +35,10 @@ CENSUS = f"""
     LEFT JOIN (SELECT id FROM incoming UNION ALL SELECT unnest(%(skipped)s::text[])) AS listed USING (id)
     WHERE old.market_id = ANY(%(markets)s) GROUP BY 1
 """
+NOTE_LISTED = f"""
+    INSERT INTO listed_homes (revision, part, fields, home_ids)
+    SELECT %(revision)s, line / {ROWS_A_STEP}, %(fields)s::text[], array_agg(id) FROM incoming GROUP BY 2
+"""
 MISSING = f"""
     market_id = ANY(%(markets)s) AND active AND NOT {IS_FROM_API}
     AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id)
@@ -263,6 +267,8 @@ class Incoming:
         for start in range(0, len(self._table) if changed else 0, ROWS_A_STEP):
             self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
             self._run(update, {"revision": revision, "start": start, "stop": start + ROWS_A_STEP})
+        said = [name for name in self._values if name in self._table or name in ("market_id", "attributes")]
+        self._run(NOTE_LISTED, {"revision": revision, "fields": said})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
     def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:

@@ -191,7 +191,7 @@ def _place(write: BulkWrite, table: Table, targets: list[_Target], stored_in: In
         placement.rows_of[market], placement.market_ids[own] = own, market.id
         check_currency(table, market, "price", own, is_new=target.stored is None)
         if exported_on := export_day(table, own):
-            check_age(write, table, market, exported_on)
+            check_age(write, table, market, exported_on, overwrites=bool((stored_in[own] != NO_MARKET).any()))
         # A market's first import says nothing about where its homes are, or when they were listed.
         if write.session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
             check_place(write.session, table, market, own)

@@ -81,5 +81,5 @@ def _show_accents(table: Table, columns: dict[str, Texts]) -> None:
     if example := next(accented, None):
         table.warnings.append(
             f"The file is not UTF-8, and is read as {ENCODINGS[encoding]} ({encoding}). If "
-            f"“{example.as_py()[:80]}” looks wrong, choose another with --encoding."
+            f"“{example.as_py()[:80]}” looks wrong, choose another encoding (by command, --encoding)."
         )

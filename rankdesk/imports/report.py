@@ -144,4 +144,6 @@ class Report(Outcome):
         figures = {**self.counts, "skipped": self.skipped}
         shown = ("added", "changed", "unchanged", "deactivated", "reactivated", "skipped")
         parts = ", ".join(f"{figures[name]:,} {name}" for name in shown if figures.get(name))
-        return f"{'Would import' if self.dry_run else 'Imported'} {self.subject}: {parts}"
+        return (
+            f"{'Would import' if self.dry_run else 'Imported'} {self.subject}: {parts or 'nothing to store'}"
+        )

@@ -6,13 +6,15 @@ from functools import cache, partial
 from pathlib import Path
 
 from rankdesk.actors import Actor
+from rankdesk.availability import replay_changes
 from rankdesk.database.locks import Lock
+from rankdesk.database.revisions import latest_revision
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.imports.bad_rows import free_name, write_bad_rows
 from rankdesk.imports.columns import Format
 from rankdesk.imports.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
 from rankdesk.imports.layout import LackingColumnsError, Layout, find_layout
-from rankdesk.imports.mappings import Mapping, load_mappings, remember
+from rankdesk.imports.mappings import load_mappings, remember
 from rankdesk.imports.options import Options
 from rankdesk.imports.reader import Check, read_table
 from rankdesk.imports.report import Outcome, Report
@@ -36,12 +38,9 @@ RECORDED = (
 
 def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
     """How a file's columns would be mapped, from its first rows."""
-    return find_layout(path, form, options, _mappings(desk, form))
-
-
-def _mappings(desk: Desk, form: Format) -> list[Mapping]:
     with desk.read() as session:
-        return load_mappings(session, form.name)
+        mappings = load_mappings(session, form.name)
+    return find_layout(path, form, options, mappings)
 
 
 def import_table(
@@ -56,7 +55,9 @@ def import_table(
 ) -> Report:
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
     actor.require_write(ACTION)
-    mappings, doubts = _mappings(desk, form), list[str]()
+    with desk.read() as session:
+        mappings, first_revision = load_mappings(session, form.name), latest_revision(session)
+    doubts: list[str] = []
 
     def check_kind(layout: Layout) -> None:
         doubts.extend(filter(None, [other_kind(layout)]))
@@ -64,21 +65,14 @@ def import_table(
             raise UnconfirmedError(path.name, doubts)
         check(layout)
 
-    @cache
-    def read() -> Table:
-        try:
-            return read_table(path, form, options, mappings, check_kind)
-        except LackingColumnsError as error:
-            raise LackingColumnsError(error.layout, other_kind(error.layout)) from None
-
+    try:
+        unchecked = read_table(path, form, options, mappings, check_kind)
+    except LackingColumnsError as error:
+        raise LackingColumnsError(error.layout, other_kind(error.layout)) from None
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
-    # Nobody waits for the calendars' lock but other imports, and with it a booking that arrives while the
-    # file is read is queued, so that the file cannot free its nights. Any other lock is taken after reading.
-    if set(locks) != {Lock.CALENDARS}:
-        read()
 
     def work(write: BulkWrite) -> Report:
-        table = read().copy()
+        table = unchecked.copy()
         table.concerns += doubts
         layout, outcome = table.layout, store(write, table)
         table.settle()
@@ -102,6 +96,8 @@ def import_table(
         if report.skipped and (options.bad_rows or not options.dry_run):
             write_bad_rows(table, bad_rows_file())
             report.bad_rows_file = str(bad_rows_file())
+        if Lock.CALENDARS in locks and not write.is_preview:
+            replay_changes(write, first_revision)
         conclude(write, report)
         if options.has_choices_to_remember and not options.dry_run:
             remember(write, form.name, layout.mapping)

@@ -4,9 +4,20 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, false, select, update
+from sqlalchemy import column, delete, exists, false, func, select, table, update
+from sqlalchemy.orm import Session
 
-from models import Base, CalendarChangeRow, HomeRow, MarketRow, RankSlotRow
+from models import (
+    Base,
+    CalendarChangeRow,
+    ChangeRow,
+    HomeChangeRow,
+    HomeRow,
+    ListedHomesRow,
+    MarketRow,
+    QueuedNightsRow,
+    RankSlotRow,
+)
 from rankdesk.database.bulk import driver
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite
@@ -20,20 +31,29 @@ from strategies.phrases import count, listing
 
 UNDO_DAYS = 30
 LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)  # a home with none of those is removed
+NOTES = (CalendarChangeRow, ListedHomesRow)
 
-COLUMNS = ", ".join(
-    column.name for column in HomeRow.__table__.columns if column.name not in ("id", "revision")
-)
-# A field stands if no later change replaced it, or if the first that did has been taken back. `is_delisted`
-# goes with `active`, and a home cannot go back to a market that is gone.
+COLUMNS = ", ".join(one.name for one in HomeRow.__table__.columns if one.name not in ("id", "revision"))
+# A field stands if no later file gave it, and if no later change replaced it or the first that did has been
+# taken back. `is_delisted` goes with `active`, and a home cannot go back to a market that is gone.
 PATCHES = """
+    CREATE TEMPORARY TABLE relisted ON COMMIT DROP AS
+    SELECT id COLLATE "C" AS id, array_agg(revision) AS revisions FROM (
+        SELECT unnest(home_ids) AS id, revision FROM listed_homes WHERE revision > {revision}
+    ) AS later GROUP BY 1;
+    ANALYZE relisted;
     CREATE TEMPORARY TABLE patches ON COMMIT DROP AS
     WITH fields AS (
         SELECT own.home_id, key, value, key IN ('active', 'is_delisted') AS is_paired,
             value IS NOT DISTINCT FROM present AS is_back,
             imported IS NOT DISTINCT FROM present
+                AND (revisions IS NULL OR NOT EXISTS (
+                    SELECT FROM listed_homes AS file
+                    WHERE file.revision = ANY(revisions) AND key = ANY(file.fields)
+                ))
                 AND (key <> 'market_id' OR value IN (SELECT to_jsonb(id) FROM markets)) AS stands
         FROM home_changes AS own JOIN homes ON homes.id = own.home_id CROSS JOIN jsonb_each(own.before)
+        LEFT JOIN relisted ON relisted.id = own.home_id
         LEFT JOIN LATERAL (
             SELECT later.before -> key AS imported, to_jsonb(homes) -> key AS present
             FROM home_changes AS later
@@ -65,9 +85,10 @@ def undo_period(settings: Settings) -> timedelta:
 def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> str:
     """Undo the import of a revision, and say what that did, as in "2 homes put back"."""
     write.expect(sum(details["counts"].get(name, 0) for name in ("added", "changed", "deactivated")))
+    is_noted = any(write.session.scalar(select(exists().where(row.revision == revision))) for row in NOTES)
     calendars, calendars_left = undo_calendars(write, revision)
     restored, homes_left = _restore_fields(write, revision)
-    removed, deactivated = _withdraw_new_homes(write, revision)
+    removed, deactivated, relisted = _withdraw_new_homes(write, revision)
     follow_homes(write)
     is_empty = ~exists().where(HomeRow.market_id == MarketRow.id)
     emptied = select(MarketRow.id).where(MarketRow.id.in_(details.get("new_markets", [])), is_empty)
@@ -84,15 +105,28 @@ def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> 
         f"{count(calendars, 'calendar')} put back": calendars,
         f"the market {listing(markets)} removed": len(markets),
     }
-    left = max(homes_left, calendars_left)
-    if not any(done.values()):
+    left = max(homes_left + relisted, calendars_left)
+    if not any(done.values()) and (left or not is_noted):
         cause = (
             f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
         )
         raise ConflictError(f"There is nothing to undo: {cause}.")
     write.change.details = {"undoes": revision, "is_partial": bool(left)}
-    outcome = ", ".join(what for what, number in done.items() if number)
+    write.session.execute(delete(ListedHomesRow).filter_by(revision=revision))
+    write.take_turn()
+    is_gone = ~exists().where(HomeRow.id == QueuedNightsRow.home_id)
+    if removed and write.session.scalar(
+        select(exists().where(QueuedNightsRow.revision > write.base_revision, is_gone))
+    ):
+        write.start_over()  # a home was booked while it was being removed
+    outcome = ", ".join(what for what, number in done.items() if number) or "it had changed nothing"
     return f"{outcome}; later changes to {count(left, 'home')} stayed" if left else outcome
+
+
+def forget_imports(session: Session, revision: int) -> None:
+    """Drop what it would take to undo the imports up to a revision."""
+    for row in NOTES:
+        session.connection().execute(delete(row).where(row.revision <= revision))
 
 
 def _restore_fields(write: BulkWrite, revision: int) -> tuple[int, int]:
@@ -105,13 +139,26 @@ def _restore_fields(write: BulkWrite, revision: int) -> tuple[int, int]:
     return restored, left
 
 
-def _withdraw_new_homes(write: BulkWrite, revision: int) -> tuple[int, int]:
-    """Remove the homes that an import added, but only deactivate any that something refers to by now."""
-    derived = (RankSlotRow.__table__, CalendarChangeRow.__table__)
+def _withdraw_new_homes(write: BulkWrite, revision: int) -> tuple[int, int, int]:
+    """Count the homes of an import that are removed, only deactivated as in use, and kept for a later file.
+
+    A home is in use once a person or the API has changed it, or anything but a rank refers to it.
+    """
+    derived = (RankSlotRow.__table__, CalendarChangeRow.__table__, HomeChangeRow.__table__)
     tables = [one for one in Base.metadata.sorted_tables if "home_id" in one.columns and one not in derived]
-    is_unused = [~exists().where(table.c.home_id == HomeRow.id) for table in tables]
+    edits = select(HomeChangeRow.home_id).join(ChangeRow, ChangeRow.id == HomeChangeRow.revision)
+    uses = [
+        edits.where(
+            ChangeRow.action.not_in(["import", "areas"]), HomeChangeRow.home_id == HomeRow.id
+        ).exists(),
+        *(exists().where(one.c.home_id == HomeRow.id) for one in tables),
+    ]
+    is_relisted = exists().where(table("relisted", column("id")).c.id == HomeRow.id)
     connection, is_added = write.session.connection(), HomeRow.added_in == revision
-    removed = connection.execute(delete(HomeRow).where(is_added, *is_unused)).rowcount
+    removed = connection.execute(
+        delete(HomeRow).where(is_added, ~is_relisted, *(~use for use in uses))
+    ).rowcount
     write.change.removes_homes |= bool(removed)
     delisting = update(HomeRow).values(active=False, is_delisted=True, revision=write.revision)
-    return removed, connection.execute(delisting.where(is_added, HomeRow.active)).rowcount
+    deactivated = connection.execute(delisting.where(is_added, ~is_relisted, HomeRow.active)).rowcount
+    return removed, deactivated, connection.scalar(select(func.count()).where(is_added, is_relisted)) or 0

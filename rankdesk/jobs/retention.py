@@ -1,8 +1,8 @@
 from datetime import timedelta
 
+from rankdesk.availability import forget_changes
 from rankdesk.events.retention import purge
-from rankdesk.imports.calendar_storage import forget_calendar_changes
-from rankdesk.imports.undo import undo_period
+from rankdesk.imports.undo import forget_imports, undo_period
 from rankdesk.jobs.job import Job, Work
 from rankdesk.past_homes import revision_at
 from rankdesk.revenue.retention import purge_traffic
@@ -14,9 +14,8 @@ def _work(work: Work) -> str:
     days = work.desk.settings.retention_days
     cutoff = work.now - timedelta(days)
     searches, events = purge(work.session, work.market.id, cutoff)
-    forget_calendar_changes(
-        work.session, revision_at(work.session, work.now - undo_period(work.desk.settings))
-    )
+    forget_imports(work.session, revision_at(work.session, work.now - undo_period(work.desk.settings)))
+    forget_changes(work.session, revision_at(work.session, work.now - timedelta(1)))
     deleted = [count(searches, "search", "searches"), count(events, "event")]
     if traffic := purge_traffic(work.session, work.market, work.market.today(cutoff)):
         deleted.append(count(traffic, "row of traffic", "rows of traffic"))

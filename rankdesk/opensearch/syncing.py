@@ -197,7 +197,7 @@ def _changes(session: Session, old: State, snapshot: Snapshot) -> _Changes | Non
     changed = union(
         details,
         select(CalendarRow.home_id).where(CalendarRow.revision > since),
-        select(QueuedNightsRow.home_id).where(QueuedNightsRow.revision > since),
+        select(QueuedNightsRow.home_id).where(QueuedNightsRow.revision > since, QueuedNightsRow.is_pending),
         select(PhotosRow.home_id).where(PhotosRow.revision > since),
         select(PriorityRow.home_id).where(or_(PriorityRow.added_in > since, PriorityRow.removed_in > since)),
     )

@@ -10,7 +10,7 @@ from sqlalchemy import create_engine, text
 from rankdesk.backups.restoring import restore
 from rankdesk.backups.saving import back_up
 from rankdesk.desk import Desk
-from rankdesk.errors import BusyError
+from rankdesk.errors import UnavailableError
 from rankdesk.events import erasures
 from rankdesk.events.erasures import drop_erased
 from rankdesk.events.log import SearchLog
@@ -116,7 +116,7 @@ def test_a_suspended_writer_makes_an_erasure_busy_and_does_not_stop_the_log(town
     query = query_of(town)
     with town.unrecorded() as suspended:
         drop_erased(suspended)
-        with pytest.raises(BusyError):
+        with pytest.raises(UnavailableError, match="not erased yet"):
             erase_member(town, actor, "m")
         with SearchLog(town) as log:
             show(log, query, "theirs", member_id="m")

@@ -57,7 +57,10 @@ def blocked_nights(desk, home_id):
     """As "03-14", from March to May 2026."""
     start, stop = day_number(date(2026, 3, 1)), day_number(date(2026, 6, 1))
     with desk.read() as session:
-        blocked = unpack(load_calendars(session, [home_id])[home_id], start, stop)[0]
+        calendar = load_calendars(session, [home_id]).get(home_id)
+    if calendar is None:
+        return []
+    blocked = unpack(calendar, start, stop)[0]
     return [f"{day_of(start + place):%m-%d}" for place in blocked.nonzero()[0]]
 
 

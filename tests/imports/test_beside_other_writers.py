@@ -8,8 +8,11 @@ from sqlalchemy import func, select, text
 
 from models import ChangeRow, QueuedNightsRow
 from rankdesk.actors import SYSTEM
+from rankdesk.availability import replay_changes
+from rankdesk.database.locks import Lock, acquire, waiting_until
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import BusyError
+from rankdesk.errors import BusyError, UnavailableError
+from rankdesk.history import undo
 from rankdesk.homes import edit_home
 from rankdesk.imports.areas import import_areas
 from rankdesk.imports.calendar import import_calendar
@@ -19,6 +22,7 @@ from rankdesk.imports.options import Options
 from rankdesk.imports.photos import import_photos
 from rankdesk.imports.traffic import import_traffic
 from rankdesk.keys import create_key, revoke_key
+from rankdesk.members import erase_member
 from rankdesk.past_homes import homes_as_of
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.sheet_import import import_priorities
@@ -86,7 +90,7 @@ def blocked_in_memory(desk):
 
 def queued(desk):
     with desk.read() as session:
-        return session.scalar(select(func.count(QueuedNightsRow.id)))
+        return session.scalar(select(func.count()).where(QueuedNightsRow.is_pending))
 
 
 @pytest.mark.parametrize("kind", IMPORTS)
@@ -169,7 +173,10 @@ def test_a_short_write_passes_over_the_number_that_an_import_has_reserved(
     assert detail(stocked, "007", "price") == 1
 
 
-def test_a_file_frees_no_night_that_was_booked_while_it_was_imported(stocked, actor, file, before_commit):
+def test_a_file_frees_no_night_that_was_booked_while_it_was_imported(
+    stocked, actor, file, before_commit, monkeypatch
+):
+    monkeypatch.setattr("rankdesk.desk.MANY_ROWS", 1)  # so that it is done once
     book(stocked, 12)
 
     def while_reading(doing, share):
@@ -183,9 +190,9 @@ def test_a_file_frees_no_night_that_was_booked_while_it_was_imported(stocked, ac
         == blocked_in_memory(Desk(stocked.engine, stocked.settings))
         == [11, 12, 13]
     )
-    assert queued(stocked) == 2
-    book(stocked, 20, "31")
-    assert (queued(stocked), blocked_nights(stocked, "007")) == (0, ["03-11", "03-12", "03-13"])
+    assert queued(stocked) == 1
+    book(stocked, 20)
+    assert (queued(stocked), blocked_nights(stocked, "007")) == (0, ["03-11", "03-12", "03-13", "03-20"])
 
 
 def test_a_later_file_overrules_a_booking_that_a_failed_import_left_queued(
@@ -225,3 +232,65 @@ def test_only_writers_of_the_same_subject_wait_for_an_import_and_they_give_up(
         1,
         5,
     ]
+
+
+def test_a_file_of_rooms_frees_no_night_that_was_booked_while_it_was_read(desk, actor, file):
+    header, day = "id,lat,lon,Monthly rent,Available from", day_of(day_number(TODAY) + 9)
+    import_homes(desk, actor, file(header, f"007,12.9,77.6,9000,{day}"), "Bengaluru")
+    stay = {"check_in": day_of(day_number(TODAY) + 40), "check_out": day_of(day_number(TODAY) + 41)}
+
+    def while_reading(doing, share):
+        if doing == "Checking values":
+            update_availability(desk, SYSTEM, [NightsUpdate(home_id="007", available=False, **stay)])
+
+    import_homes(
+        desk, actor, file(header, "007,12.9,77.6,9000,now"), "Bengaluru", Options(progress=while_reading)
+    )
+    assert desk.snapshot().catalog.calendar.blocked_nights(0, 0, 40_000) == [day_number(stay["check_in"])]
+
+
+@pytest.mark.parametrize("is_booked", [True, False])
+def test_a_reader_that_saw_only_the_first_of_two_changes_that_cancel_out_catches_up(is_booked, stocked):
+    if is_booked:
+        book(stocked, 11)
+    prompt, lagging = stocked, Desk(stocked.engine, stocked.settings)
+    with stocked.unrecorded() as importer:
+        acquire(importer, Lock.CALENDARS)
+        book(stocked, 11, available=is_booked)
+        assert blocked_in_memory(prompt) == blocked_in_memory(lagging) == [11] * (not is_booked)
+        book(stocked, 11, available=not is_booked)
+        assert blocked_in_memory(prompt) == [11] * is_booked
+    stocked.bulk_write(SYSTEM, "import", partial(replay_changes, since=2**60), locks=[Lock.CALENDARS])
+    assert (queued(stocked), blocked_in_memory(lagging)) == (0, [11] * is_booked)
+
+
+def test_a_booking_stores_only_its_own_homes_pending_changes(stocked):
+    with stocked.unrecorded() as importer:
+        acquire(importer, Lock.CALENDARS)
+        book(stocked, 11), book(stocked, 11, "31")
+    book(stocked, 12)
+    assert (queued(stocked), blocked_nights(stocked, "31"), blocked_in_memory(stocked)) == (
+        1,
+        ["03-11"],
+        [11, 12],
+    )
+
+
+def test_undo_keeps_a_new_home_that_is_booked_while_it_runs(stocked, actor, file, before_commit):
+    wrong = import_homes(stocked, actor, file("id,lat,lon", "x,35.6,-82.5", "y,35.6,-82.5"), "Asheville")
+    before_commit(lambda: book(stocked, 11, "x"))
+    assert "1 new home removed, 1 new home deactivated" in undo(stocked, actor, wrong.change)
+
+
+def test_an_erasure_gives_up_on_an_import_that_has_its_rows(stocked, actor, file, before_commit):
+    def erase():
+        with waiting_until(0), pytest.raises(UnavailableError, match="not erased yet"):
+            erase_member(stocked, actor, "m")
+
+    path = file("search_id,searched_at,home_id,position,member_id", f"s1,{TODAY},007,1,m")
+    before_commit(erase)
+    import_events(stocked, actor, path)
+    assert erase_member(stocked, actor, "m").searches == 1
+    assert import_events(stocked, actor, path, options=Options(dry_run=True)).summary.endswith(
+        "nothing to store"
+    )

@@ -180,6 +180,26 @@ def test_imports_are_undone_newest_first_down_to_the_market(desk, actor, file, e
     assert [market.name for market in desk.snapshot().markets] == ["Kraków"]
 
 
+def test_what_a_later_file_lists_stays_until_that_is_undone_too(desk, actor, export):
+    first, second, third = (
+        export(range(10)),
+        export(range(1, 11), price="$200"),
+        export(range(1, 11), price="$200"),
+    )
+    assert undo(desk, actor, second.change).endswith("1 home put back; later changes to 10 homes stayed.")
+    assert undo(desk, actor, first.change).endswith("1 new home removed; later changes to 9 homes stayed.")
+    assert {(home["price"], home["active"]) for home in stored_homes(desk).values()} == {(200, True)}
+    for report in (third, second, first):
+        said = undo(desk, actor, report.change)
+    assert said.endswith("9 new homes removed, the market Kraków removed.")
+
+
+def test_an_older_export_is_doubted_where_no_import_noted_its_day(desk, actor, file, export):
+    import_homes(desk, actor, file(f"{PLAIN},reviews,first_review", "0,50.06,19.94,9,3,2025-08-01"), "Kraków")
+    with pytest.raises(UnconfirmedError, match="1 August 2025 or after"):
+        export([0])
+
+
 def test_an_import_can_be_undone_for_thirty_days(desk, actor, file, export):
     export(range(10))
     old = import_calendar(desk, actor, nights(file, 0, 3, 1))

@@ -12,9 +12,10 @@ from rankdesk.calendars import Nights, blocked_in, merge, night_set, pack, runs_
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.history import undo
 from rankdesk.imports.calendar import import_calendar
-from rankdesk.reservations import Reservation, after_list, held_nights
+from rankdesk.reservations import Listed, Reservation, after_list, held_nights
 from rankdesk.updates.availability import NightsUpdate, update_availability
 from tests.imports.files import blocked_nights, everything
+from tests.stock import order_of
 
 MARCH = {"first_night": date(2026, 3, 1), "last_night": date(2026, 3, 31)}
 
@@ -113,6 +114,61 @@ def test_a_declined_request_frees_only_what_it_held(stocked, actor, file, load, 
     assert blocked() == [1]
 
 
+@pytest.mark.parametrize(
+    ("lists", "left"),
+    [
+        (["- 31 1-3", "- 31 1-3 cancelled", "HMA 31 1-3", "- 31 1-3 cancelled"], [1, 2]),
+        (["- 31 1-3 cancelled; - 31 1-3", "- 31 1-3 cancelled"], [1, 2]),
+        (["- 31 1-3 cancelled; - 31 1-3", "- 31 1-3 cancelled; - 31 1-3 cancelled"], []),
+        (["- 31 1-3", "- 31 1-3 cancelled", "- 31 1-3", "- 31 1-3 cancelled"], []),
+        (["HMA 31 1-3; HMA 007 1-3", "HMA 007 1-3 cancelled"], [1, 2]),
+        (["HMA 31 1-3; HMA 007 1-3", "HMA 007 1-3; HMA 33 1-3"], []),
+        (["HMA 31 1-3 inquiry", "- 31 1-3", "HMA 31 1-3 cancelled"], [1, 2]),
+    ],
+)
+def test_overlapping_lists_of_rebookings_groups_and_inquiries(lists, left, load, blocked):
+    for rows in lists:
+        load(*rows.split("; "))
+    assert blocked() == left
+
+
+def test_a_complete_list_ends_the_reservations_that_it_lacks(load, blocked):
+    load("HMA 31 1-5")
+    load("HMB 31 1-5", **MARCH)
+    load("HMB 31 1-5 cancelled")
+    assert blocked() == []
+
+
+def test_a_row_that_holds_nothing_makes_no_calendar(stocked, load):
+    assert load("HMA 31 1-5 inquiry", "HMB 007 1-5 cancelled").counts["unchanged"] == 2
+    assert everything(stocked)["calendars"] == []
+
+
+def test_a_cancellation_date_yet_to_come_is_a_deadline(stocked, actor, file, blocked):
+    import_calendar(
+        stocked, actor, file("id,check_in,check_out,Cancellation date", "31,2026-03-01,2026-03-02,2099-01-01")
+    )
+    assert blocked() == [1]
+
+
+def test_a_first_nightly_calendar_covers_no_earlier_night_and_frees_none(stocked, actor, file, load):
+    load("HMA 31 1-5")
+    assert (
+        import_calendar(stocked, actor, file("id,date,available", "31,2026-03-20,t")).counts["nights_freed"]
+        == 0
+    )
+    assert "31" not in order_of(
+        stocked, market="Asheville", check_in="2026-03-10", check_out="2026-03-13", as_of="2026-01-01"
+    )
+
+
+def test_a_file_imported_twice_is_undone_twice(stocked, actor, load):
+    first, second = load("HMA 31 1-5"), load("HMA 31 1-5")
+    assert undo(stocked, actor, second.change).endswith("it had changed nothing.")
+    undo(stocked, actor, first.change)
+    assert everything(stocked)["calendars"] == []
+
+
 def test_a_complete_list_frees_what_it_lacks_within_its_dates_and_homes(load, blocked):
     load("HMA 31 1-4", "HMB 31 10-12", "HMC 007 10-11")
     load("HMD 31 2-3", "HME 31 20-21", first_night=date(2026, 3, 3), last_night=date(2026, 3, 10))
@@ -178,11 +234,10 @@ RESERVATIONS = st.frozensets(
 
 @given(RESERVATIONS, RESERVATIONS)
 def test_a_list_holds_its_nights_frees_none_that_is_held_and_changes_nothing_the_second_time(stored, listed):
-    keys = {one.key for one in listed if one.key}
-    after, freed = after_list(stored, listed, keys)
+    after, freed = after_list(stored, Listed(set(listed)))
     assert held_nights(listed) & ~held_nights(after) == 0 == freed & held_nights(after)
     assert held_nights(stored) & ~held_nights(after) & ~freed == 0
-    assert after_list(after, listed, keys) == (after, 0)
+    assert after_list(after, Listed(set(listed))) == (after, 0)
 
 
 @given(st.integers(DAY, DAY + 70), st.lists(st.booleans(), min_size=1, max_size=150))

@@ -195,7 +195,7 @@ def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ())
             place = None if column.name in {*layout.doubled, *in_doubt} else layout.places.get(column.name)
             with st.container(width=245):
                 title = None if place is None else layout.titles[place]
-                pick_column(upload, column.name, plain(column.label), layout.titles, title)
+                pick_column(upload, column.name, column.label, layout.titles, title)
     if layout.form.keeps_attributes:
         key, kept = upload.key("keep"), [layout.titles[place] for place in layout.kept]
         st.session_state[key] = kept
