@@ -27,10 +27,16 @@ HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED
 def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int) -> Wanted:
     """What one row a night makes of each home. A cancelled night is freed unless a reservation holds it."""
     ends = spans.lists_free_nights
+    # Most calendars give each home one run of nights in order, free or blocked, which needs no laying out.
+    is_plain, breaks = ends and spans.status.max() <= FREE, np.diff(spans.start) != 1
 
     def wanted(home_id: str, stored: Availability) -> Availability:
         own = rows.get(home_id, slice(0))
         nights, status = spans.start[own], spans.status[own]
+        minimums = None if spans.minimum is None else spans.minimum[own]
+        if is_plain and own.stop and not np.count_nonzero(breaks[own.start : own.stop - 1]):
+            news = Nights(int(nights[0]), status == HELD, minimums, ends)
+            return Availability(merge(stored.calendar, news), stored.reservations)
         edges = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
         edges += [first, stop] if home_id in complete or not edges else []
         begin, length = min(edges), max(edges) - min(edges)
@@ -43,10 +49,9 @@ def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first:
             held = held_nights(stored.reservations)
             cancelled = nights[status == CANCELLED].tolist()
             unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
-        minimums = None
-        if spans.minimum is not None:
-            minimums = np.zeros(length, np.int64)
-            minimums[places] = spans.minimum[own]
+        if minimums is not None:
+            listed, minimums = minimums, np.zeros(length, np.int64)
+            minimums[places] = listed
         if not (stored.calendar or ends or blocked.any() or home_id in complete):
             return stored
         return stored._replace(

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -61,7 +62,7 @@ class Spans:
     doubted: set[str]
     has_strays: bool
 
-    @property
+    @cached_property
     def lists_free_nights(self) -> bool:
         return self.is_nightly and bool((self.status == Status.FREE).any())
 
@@ -78,7 +79,6 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     start = table.floats("date" if is_nightly else "check_in")
     _refuse_doubtful(table, is_nightly=is_nightly)
     if is_nightly:
-        stop = start + 1
         nights = np.where(
             np.isnan(start) | (status >= Status.CANCELLED) | (homes.first < 0),
             -1,
@@ -86,6 +86,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         )
         cause = "is listed more than once for this home, on rows that differ"
         table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
+        del nights  # as large as the file
         if "status" in table:
             table.refuse(table.cells("status").blank, "status", "is missing")
     else:
@@ -107,12 +108,13 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
             f"The column “{title}” seems only to number the rows, so reservations are known by home and "
             "dates. If it holds their ids, choose it as the reservation id."
         )
+    first = start[rows].astype(np.int64)
     return Spans(
         homes.markets,
         homes.ids,
         own,
-        start[rows].astype(np.int64),
-        stop[rows].astype(np.int64),
+        first,
+        first + 1 if is_nightly else stop[rows].astype(np.int64),
         status[rows],
         minimum,
         keys,

@@ -22,6 +22,7 @@ from rankdesk.imports.options import Options
 from rankdesk.imports.photos import import_photos
 from rankdesk.imports.traffic import import_traffic
 from rankdesk.keys import create_key, revoke_key
+from rankdesk.markets import edit_market
 from rankdesk.members import erase_member
 from rankdesk.past_homes import homes_as_of
 from rankdesk.priorities.edits import Edit, save_priorities
@@ -30,7 +31,7 @@ from rankdesk.updates.availability import NightsUpdate, update_availability
 from strategies.arrays import day_number, day_of
 from strategies.priorities import Priority
 from tests.imports.files import SAMPLES, blocked_nights, everything
-from tests.stock import detail
+from tests.stock import detail, order_of
 
 TODAY = datetime.now(UTC).date()
 NIGHTS = ("id,date,available", "007,2026-03-11,true", "007,2026-03-12,true", "007,2026-03-13,false")
@@ -294,3 +295,14 @@ def test_an_erasure_gives_up_on_an_import_that_has_its_rows(stocked, actor, file
     assert import_events(stocked, actor, path, options=Options(dry_run=True)).summary.endswith(
         "nothing to store"
     )
+
+
+def test_a_pending_change_keeps_its_meaning_when_the_market_comes_to_need_calendars(stocked, actor):
+    nights = {"check_in": date(2026, 3, 1), "check_out": date(2026, 3, 2), "min_nights": 2}
+    with stocked.unrecorded() as importer:
+        acquire(importer, Lock.CALENDARS)
+        update_availability(stocked, SYSTEM, [NightsUpdate(home_id="007", **nights)])
+    stocked.snapshot()
+    edit_market(stocked, actor, "Asheville", {"needs_calendar": True})
+    stay = {"market": "Asheville", "check_in": "2026-04-01", "check_out": "2026-04-05", "as_of": "2026-01-01"}
+    assert order_of(stocked, **stay) == order_of(Desk(stocked.engine, stocked.settings), **stay) == ["007"]
