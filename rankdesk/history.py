@@ -93,6 +93,10 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
         if row is None:
             raise RankdeskError(f"There is no change {change_id}.")
         change = _change(row)
+    if not change.can_be_undone and change.details.get("kind") in ("homes", "calendar"):
+        raise RankdeskError(
+            "That import was made by an earlier release, which did not keep what it replaced."
+        )
     if not change.can_be_undone:
         raise RankdeskError(
             "Only changes to priorities, a home or a market's settings, and imports of homes or calendars, "

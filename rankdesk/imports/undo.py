@@ -30,7 +30,8 @@ from rankdesk.settings import Settings
 from strategies.phrases import count, listing
 
 UNDO_DAYS = 30
-LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)  # a home with none of those is removed
+# All of them, so that nothing comes to refer to a home while it is being removed.
+LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)
 NOTES = (CalendarChangeRow, ListedHomesRow)
 
 COLUMNS = ", ".join(one.name for one in HomeRow.__table__.columns if one.name not in ("id", "revision"))
