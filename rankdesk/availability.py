@@ -8,7 +8,7 @@ all changes since its start again, so that its older word on a night never frees
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, select, true, update
+from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow, ReservationRow
@@ -16,7 +16,6 @@ from rankdesk.calendars import NightsChange, apply_changes, terms_of
 from rankdesk.catalog.calendars import load_calendars, queued_changes
 from rankdesk.database.bulk import batches, copy_rows, driver, is_among
 from rankdesk.database.locks import Lock, try_acquire
-from rankdesk.database.revisions import latest_revision
 from rankdesk.desk import BulkWrite, Write
 from rankdesk.reservations import Availability, Reservation, Reservations, after_change
 from strategies.arrays import EPOCH, day_of
@@ -64,7 +63,8 @@ def replay_changes(write: BulkWrite, since: int) -> None:
     """Make the API's changes after a revision again, on top of what an import has stored, and any pending."""
     later = update(QueuedNightsRow).where(QueuedNightsRow.revision > since).values(is_pending=True)
     write.session.connection().execute(later)
-    _drain_queue(write, latest_revision(write.session))
+    # Up to the last one noted so far. The import's own revision lies ahead, past bookings yet to come.
+    _drain_queue(write, write.session.scalar(select(func.max(QueuedNightsRow.revision))) or 0)
 
 
 def forget_changes(session: Session, revision: int) -> None:

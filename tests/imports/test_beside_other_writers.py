@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select, text
 
 from models import ChangeRow, QueuedNightsRow
+from rankdesk import availability
 from rankdesk.actors import SYSTEM
 from rankdesk.availability import replay_changes
 from rankdesk.database.locks import Lock, acquire, waiting_until
@@ -306,3 +307,19 @@ def test_a_pending_change_keeps_its_meaning_when_the_market_comes_to_need_calend
     edit_market(stocked, actor, "Asheville", {"needs_calendar": True})
     stay = {"market": "Asheville", "check_in": "2026-04-01", "check_out": "2026-04-05", "as_of": "2026-01-01"}
     assert order_of(stocked, **stay) == order_of(Desk(stocked.engine, stocked.settings), **stay) == ["007"]
+
+
+def test_a_booking_that_arrives_while_the_others_are_replayed_stays_pending(
+    stocked, actor, file, monkeypatch
+):
+    monkeypatch.setattr("rankdesk.desk.MANY_ROWS", 1)
+    store, days = availability.store_calendars, [20, 21]
+
+    def store_and_book(write, calendars):
+        store(write, calendars)
+        if days:
+            book(stocked, days.pop(0))  # as the file is stored, and then as that booking is replayed
+
+    monkeypatch.setattr(availability, "store_calendars", store_and_book)
+    import_calendar(stocked, actor, file(*NIGHTS))
+    assert blocked_in_memory(stocked) == [13, 20, 21]
