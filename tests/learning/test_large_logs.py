@@ -54,6 +54,7 @@ def rows_read(session, *tables):
 
 def test_a_visitors_searches_are_not_read_again_for_each_event_that_names_none(desk, robot):
     with desk.read() as session:
+        session.execute(text("SET LOCAL enable_seqscan = off"))  # which a table this small may get
         before = rows_read(session, "searches", "search_pages")
         log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
         assert rows_read(session, "searches", "search_pages") - before < 10 * SEARCHES
