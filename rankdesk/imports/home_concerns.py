@@ -35,8 +35,9 @@ def check_place(session: Session, table: Table, market: MarketRow, rows: Mask) -
     places = zip(latitudes[far].tolist(), longitudes[far].tolist(), strict=True)
     if 2 * sum(not _has_home_near(session, market, *place) for place in places) > len(own):
         distance = f"{np.median(miles[far]) * market_of(market).units_per_mile:,.0f} {market.distance_unit}"
+        which = f"Most of its {rows.sum():,} homes" if rows.sum() > 1 else "Its one home"
         table.concerns.append(
-            f"Most of its {count(int(rows.sum()), 'home')} would be about {distance} from the centre of "
+            f"{which} would be about {distance} from the centre of "
             f"{market.name}, and near none of the homes there, so it looks like another place's file."
         )
 
