@@ -46,7 +46,7 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
         unbookable = set(session.scalars(needing.where(is_among(HomeRow.id, lacking))))
         changes = [change._replace(needs_calendar=change.home_id in unbookable) for change in changes]
     altered = apply_changes(calendars, changes)
-    held = _after_changes({home_id: one.reservations for home_id, one in before.items()}, changes)
+    held = _after_changes(_reservations_of(before), changes)
     after = {home: Availability(altered.get(home) or calendars.get(home), held[home]) for home in home_ids}
     if has_lock and after == before:  # during an import it is kept even so, since the file may say otherwise
         write.discard()
@@ -99,10 +99,7 @@ def store_availability(
         write.change.removes_homes = True  # a process learns of a removed row only by loading everything
     if calendars := {home_id: calendar for home_id, calendar in differing.items() if calendar}:
         store_calendars(write, calendars)
-    _store_reservations(
-        write.session,
-        *({home_id: side[home_id].reservations for home_id in after} for side in (before, after)),
-    )
+    _store_reservations(write.session, _reservations_of(before), _reservations_of(after))
 
 
 def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> None:
@@ -129,8 +126,12 @@ def _drain_queue(write: Write, until: int, only: Collection[str] | None = None) 
         stored, after = _stored_reservations(session, home_ids), load_availability(session, home_ids, until)
         # Also where the changes cancel out, since a reader may have seen only the first of them.
         store_calendars(write, {home_id: own.calendar for home_id, own in after.items() if own.calendar})
-        _store_reservations(session, stored, {home_id: own.reservations for home_id, own in after.items()})
+        _store_reservations(session, stored, _reservations_of(after))
         session.connection().execute(update(row).where(*is_due).values(is_pending=False))
+
+
+def _reservations_of(homes: Mapping[str, Availability]) -> dict[str, Reservations]:
+    return {home_id: own.reservations for home_id, own in homes.items()}
 
 
 def _after_changes(

@@ -87,9 +87,7 @@ def other_kind(layout: Layout) -> str | None:
     return f"Its columns are those of {best}, and it is being imported as {read_as}."
 
 
-def check_currency(
-    table: Table, market: MarketRow, field: str, rows: Mask | None = None, *, is_new: bool = False
-) -> None:
+def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, is_new: bool = False) -> None:
     """Doubt the amounts in some rows if they are marked with another currency than the market's."""
     sign = table.currency(field, rows)
     if not sign or same_currency(sign, market.currency):
@@ -109,10 +107,8 @@ def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
 
 def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
     """The days that the latest import of a kind noted with `note_export`, unless it has been undone."""
-    noted, is_undone = (
-        ChangeRow.details[f"{kind}_export"][str(market_id)],
-        exists().where(undoes(aliased(ChangeRow), ChangeRow.id)),
-    )
+    noted = ChangeRow.details[f"{kind}_export"][str(market_id)]
+    is_undone = exists().where(undoes(aliased(ChangeRow), ChangeRow.id))
     query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)
     days = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
     return days and list(map(date.fromisoformat, days))

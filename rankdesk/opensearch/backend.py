@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from models import ChangeRow
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.loading import TOUCHES, load_markets
+from rankdesk.database.revisions import latest_revision
 from rankdesk.desk import Desk, database_errors
 from rankdesk.errors import UnavailableError
 from rankdesk.opensearch.answering import IndexedSnapshot
@@ -125,7 +126,7 @@ class Backend:
         return State.read(self._cluster)
 
     def _compare(self, session: Session, state: State | None) -> None:
-        snapshot, latest = self.snapshot, session.scalar(select(func.max(ChangeRow.id))) or 0
+        snapshot, latest = self.snapshot, latest_revision(session)
         later = ChangeRow.id > self._settings_revision, ChangeRow.action.not_in(NOT_SETTINGS)
         if latest < self._settings_revision or session.scalar(select(exists().where(*later))):
             snapshot = replace(
