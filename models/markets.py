@@ -17,6 +17,7 @@ class MarketRow(Base):
     is_demo: Mapped[bool] = mapped_column(server_default=false())
     cluster_radius: Mapped[int]
     cluster_last_zoom: Mapped[int]
+    page_size: Mapped[int] = mapped_column(server_default="50")
     lets_by: Mapped[str] = mapped_column(server_default="night")
     # Null until someone decides, which counts as false. An import may turn only null into true.
     needs_calendar: Mapped[bool | None]

@@ -55,6 +55,7 @@ class MarketSettings(BaseModel):
     distance_unit: DistanceUnit
     lets_by: Period = "night"
     needs_calendar: bool | None = None
+    page_size: int = Field(Market.page_size, ge=5, le=200)
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
 

@@ -10,6 +10,7 @@ from strategies.geo import KM_PER_MILE, Point
 DistanceUnit = Literal["mi", "km"]
 Period = Literal["night", "month"]
 NIGHTS_A_MONTH = 30
+DEFAULT_PAGE_SIZE = 50
 CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 
 
@@ -24,6 +25,7 @@ class Market:
     is_demo: bool = False
     cluster_radius: int = 50
     cluster_last_zoom: int = 16
+    page_size: int = DEFAULT_PAGE_SIZE  # homes on a page of the website, and so on "page one"
     lets_by: Period = "night"  # what a home's price is for
     needs_calendar: bool = False  # whether a home of its own with no calendar is unbookable
     rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral

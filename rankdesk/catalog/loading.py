@@ -99,6 +99,7 @@ def market_of(row: MarketRow) -> Market:
         is_demo=row.is_demo,
         cluster_radius=row.cluster_radius,
         cluster_last_zoom=row.cluster_last_zoom,
+        page_size=row.page_size,
         lets_by=cast(Period, row.lets_by),
         needs_calendar=bool(row.needs_calendar),
     )

@@ -78,6 +78,13 @@ def settings_form(market: Market) -> None:
                 help="Closer in, only homes on one spot stay together. Streets show at 16.",
                 **field("cluster_last_zoom"),
             )
+            st.number_input(
+                "Homes on a page",
+                5,
+                200,
+                help="As many as your website shows. Every figure about page one uses it.",
+                **field("page_size"),
+            )
             st.selectbox(
                 "Homes are let by",
                 PERIODS,
