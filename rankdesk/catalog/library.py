@@ -17,7 +17,7 @@ from strategies.text import fold
 
 @dataclass(frozen=True)
 class Version:
-    """One immutable version of a named strategy."""
+    """One immutable version of a named strategy. `revision` is the change that saved it."""
 
     id: int
     strategy_id: int
@@ -29,6 +29,7 @@ class Version:
     author: str
     saved_at: datetime
     note: str | None
+    revision: int
 
     @property
     def reference(self) -> str:
@@ -47,6 +48,7 @@ class Withdrawal:
     author: str
     at: datetime
     reason: str | None
+    revision: int
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Publication:
     author: str
     reason: str | None
     withdrawal: Withdrawal | None = None
+    revision: int = 0
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ class Library:
                 author=change.actor,
                 saved_at=change.at,
                 note=change.reason,
+                revision=change.id,
             )
             for row, named, change in session.execute(saved.order_by(VersionRow.id))
         }
@@ -108,7 +112,8 @@ class Library:
                 live_from=row.live_from,
                 author=change.actor,
                 reason=change.reason,
-                withdrawal=Withdrawal(undone.actor, undone.at, undone.reason) if undone else None,
+                withdrawal=Withdrawal(undone.actor, undone.at, undone.reason, undone.id) if undone else None,
+                revision=change.id,
             )
             for row, change, undone in session.execute(published)
         ]

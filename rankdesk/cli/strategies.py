@@ -13,11 +13,12 @@ from rankdesk.cli.progress import stop_spinner
 from rankdesk.cli.shared import Format, FormatOption, print_exactly, print_json, print_line, print_table, say
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing import files, publications, versions
-from rankdesk.publishing.clocks import clock_time
+from rankdesk.publishing.audience import audience_of
+from rankdesk.publishing.clocks import clock_time, moment_of, zones_of
 from rankdesk.publishing.gaps import gaps
 from rankdesk.publishing.reading import without_homes
 from rankdesk.publishing.reference import signal_reference
-from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings, uses_of
+from rankdesk.publishing.standing import market_for, plan_words, standings, uses_of
 from rankdesk.publishing.wording import differences, in_one_line, outline, usual_unit
 from rankdesk.startup import open_desk
 from strategies.phrases import listing
@@ -236,10 +237,10 @@ def publish(
     with open_desk() as desk:
         say(publications.publish(desk, local_actor(), reference, market, at=_time(at), reason=reason))
         snapshot = desk.snapshot()
-    reached = markets_reached(snapshot, snapshot.market(market) if market else None, datetime.now(UTC))
-    if not market and (others := [one.name for one in snapshot.markets if one not in reached]):
-        say(f"Markets with a strategy of their own keep it: {listing(others)}.")
-    for note in gaps(snapshot.catalog, snapshot.library.find(reference).strategy, reached):
+    version, place = snapshot.library.find(reference), snapshot.market(market) if market else None
+    start = moment_of(time, zones_of(snapshot, place)) if (time := _time(at)) else None
+    audience = audience_of(snapshot, version, place, datetime.now(UTC), at=start)
+    for note in [*audience.sentences, *gaps(snapshot.catalog, version.strategy, audience.markets)]:
         say(note)
     _say_what_follows(snapshot, market)
 

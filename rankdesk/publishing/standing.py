@@ -47,13 +47,6 @@ def standings(snapshot: Snapshot, now: datetime) -> list[Standing]:
     return [standing_of(snapshot, market, now) for market in (None, *snapshot.markets)]
 
 
-def markets_reached(snapshot: Snapshot, market: Market | None, now: datetime) -> list[Market]:
-    """The markets whose guests would get what is published for this market, or as the default."""
-    if market:
-        return [market]
-    return [one for one in snapshot.markets if standing_of(snapshot, one, now).follows_default]
-
-
 def market_for(snapshot: Snapshot, publication: Publication) -> Market | None:
     return None if publication.market_id is None else snapshot.catalog.markets[publication.market_id]
 

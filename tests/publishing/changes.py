@@ -1,7 +1,10 @@
 """Small changes to strategies, and what guests get after them."""
 
+from rankdesk.actors import Actor, Role
 from rankdesk.searches import parse_search, prepare
 from strategies.strategy import Strategy
+
+ANA = Actor("Ana", Role.ADMIN)
 
 
 def with_setting(strategy, *path_and_value):

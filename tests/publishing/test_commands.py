@@ -49,7 +49,7 @@ def test_a_schedule_is_listed_with_the_number_that_cancels_it(command):
 def test_publishing_says_whom_it_misses_and_what_a_market_lacks(command, desk):
     command("strategy", "publish", "distance", "--market", "Nashville")
     said = command("strategy", "publish", "price").err
-    assert "keep it: Nashville" in said and "No home in Basel has a value for “Price”" in said
+    assert "Nashville keeps its own" in said and "No home in Basel has a value for “Price”" in said
     command("strategy", "follow-default", "--market", "Nashville")
     assert guests_get(desk) == "price@1"
 

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -5,8 +6,9 @@ import pytest
 from models import PublicationRow
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.publishing.publications import cancel, publish, roll_back
-from rankdesk.publishing.versions import save_version
-from tests.publishing.changes import guests_get, with_capacity_weight
+from rankdesk.publishing.standing import standing_of
+from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
+from tests.publishing.changes import ANA, guests_get, with_capacity_weight
 
 pytestmark = pytest.mark.usefixtures("markets")
 time = datetime.fromisoformat
@@ -68,13 +70,93 @@ def test_each_rollback_goes_one_further_back(desk, actor, market, end):
     ] * 2
 
 
+def seen_in(desk, market=None):
+    snapshot = desk.snapshot()
+    return standing_of(snapshot, market and snapshot.market(market), datetime.now(UTC))
+
+
 def test_a_rollback_from_a_stale_page_is_refused(desk, actor):
     publish(desk, actor, "price")
-    seen = desk.snapshot().library.publications[-1]
+    seen = seen_in(desk)
     publish(desk, actor, "newest")
     with pytest.raises(ConflictError, match="guests now get newest"):
         roll_back(desk, actor, seen=seen)
     assert guests_get(desk) == "newest@1"
+
+
+def test_a_rollback_goes_only_to_the_version_that_it_named(desk, actor):
+    publish(desk, actor, "price", "Basel")
+    seen = seen_in(desk, "Basel")
+    publish(desk, ANA, "newest")
+    with pytest.raises(ConflictError, match="would now get newest, not onion"):
+        roll_back(desk, actor, "Basel", seen=seen)
+    assert guests_get(desk, "Basel") == "price@1"
+
+
+def test_a_rollback_sent_twice_goes_back_once(desk, actor):
+    publish(desk, actor, "price")
+    publish(desk, actor, "newest")
+    seen = seen_in(desk)
+    said = {roll_back(desk, actor, seen=seen) for _ in range(2)}
+    assert (said, guests_get(desk)) == ({"Rolled back from newest to price as the default."}, "price@1")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "cause"),
+    [
+        (("newest", None), ("reviews", None), "Ana has since published newest as the default"),
+        (("newest", "Basel"), ("reviews", "Basel"), "Ana has since published newest in Basel"),
+        (("newest", "Basel"), (None, "Basel"), "Ana has since published newest in Basel"),
+        (("newest", None), (None, "Basel"), "Ana has since published newest as the default"),
+        (("newest", None), ("reviews", "Nashville"), "Ana has since published newest as the default"),
+        ((None, "Basel"), ("reviews", None), "Ana has since published the default strategy in Basel"),
+        (("newest", None), ("reviews", "Basel"), None),
+        (("newest", "Basel"), ("reviews", None), None),
+        (("newest", "Nashville"), ("reviews", "Basel"), None),
+    ],
+)
+@pytest.mark.parametrize("at", [None, time("2090-01-01 00:00Z")])
+def test_a_publication_is_refused_if_a_colleague_has_since_published_for_its_guests(
+    desk, actor, theirs, mine, cause, at
+):
+    publish(desk, actor, "price", "Basel")
+    seen = desk.snapshot().revision
+    publish(desk, ANA, *theirs)
+    before = desk.snapshot().revision
+    with pytest.raises(ConflictError, match=cause) if cause else nullcontext():
+        publish(desk, actor, *mine, at=at, seen=seen)
+    assert (desk.snapshot().revision == before) == bool(cause)
+
+
+def test_a_colleagues_schedule_cancellation_or_rollback_stops_a_publication_too(desk, actor):
+    publish(desk, actor, "price")
+    for theirs, cause in [
+        (
+            lambda: publish(desk, ANA, "newest", at=time("2090-01-01 00:00Z")),
+            "scheduled newest as the default",
+        ),
+        (lambda: cancel(desk, ANA, plans(desk)[0].id), "cancelled newest as the default from 1 January 2090"),
+        (lambda: roll_back(desk, ANA), "rolled back price as the default"),
+    ]:
+        seen = desk.snapshot().revision
+        theirs()
+        with pytest.raises(ConflictError, match=f"Ana has since {cause}"):
+            publish(desk, actor, "reviews", seen=seen)
+
+
+def test_a_new_strategy_of_a_deleted_ones_name_is_not_published_in_its_place(desk, actor, summer):
+    seen = desk.snapshot().revision
+    delete_strategy(desk, ANA, "Summer")
+    copy_strategy(desk, ANA, "price", "Summer")
+    with pytest.raises(ConflictError, match="Ana has since saved other settings"):
+        publish(desk, actor, summer.reference, seen=seen)
+
+
+@pytest.mark.parametrize("at", [None, time("2090-01-01")])
+def test_a_publication_sent_twice_is_made_once_and_confirmed_twice(desk, actor, at):
+    seen = desk.snapshot().revision
+    first, second = (publish(desk, actor, "price", "Basel", at=at, seen=seen) for _ in range(2))
+    assert (first, len(desk.snapshot().library.publications)) == (second, 2)
 
 
 @pytest.mark.parametrize(
@@ -122,10 +204,9 @@ def test_a_schedule_can_be_cancelled_once_and_holds_its_moment_until_then(desk, 
     ):
         publish(desk, actor, "newest", "Basel", at=at)
     (plan,) = plans(desk)
-    cancel(desk, actor, plan.id)
+    assert cancel(desk, actor, plan.id) == cancel(desk, actor, plan.id)
     assert guests_get(desk, "Basel", as_of="2091-01-01") == "onion@1"
-    with pytest.raises(ConflictError, match="No such publication is waiting"):
-        cancel(desk, actor, plan.id)
+    assert cancel(desk, ANA, plan.id).startswith("tester has already cancelled price in Basel")
     publish(desk, actor, "newest", "Basel", at=at)
 
 

@@ -84,7 +84,7 @@ def _row(snapshot: Snapshot, standing: Standing, audience: str) -> None:
             size="medium",
             key=f"roll_back_{publication.id}",
             on_click=_act,
-            args=[partial(roll_back, market_name=name, seen=publication)],
+            args=[partial(roll_back, market_name=name, seen=standing)],
         )
 
 

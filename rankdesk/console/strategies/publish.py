@@ -12,10 +12,11 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
+from rankdesk.publishing.audience import audience_of
 from rankdesk.publishing.clocks import moment_of, zones_of
 from rankdesk.publishing.gaps import gaps, trained_in
 from rankdesk.publishing.publications import publish
-from rankdesk.publishing.standing import market_for, markets_reached, plan_words, standings
+from rankdesk.publishing.standing import market_for, plan_words, standings
 from rankdesk.reasons import LONGEST_REASON
 from strategies.markets import Market
 from strategies.phrases import listing
@@ -71,7 +72,7 @@ def _time_input(zones: list[str]) -> tuple[datetime | None, str]:
 
 def _consequences(snapshot: Snapshot, version: Version, market: Market | None, now: datetime) -> None:
     reached, live = (
-        markets_reached(snapshot, market, now),
+        audience_of(snapshot, version, market, now).markets,
         snapshot.library.live(market.id if market else None, now),
     )
     with st.container(border=True, gap="xsmall"):
