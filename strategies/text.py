@@ -1,4 +1,4 @@
-"""Matching homes by their text, blind to case and accents."""
+"""Matching homes by their text, blind to case, accents and typography."""
 
 import re
 import sys
@@ -20,16 +20,33 @@ ACCENTS = re.compile("[\u0300-\u036f]")
 WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0e4e]+")
 # Folding would spell these out as letters and join them to the word before.
 TRADE_MARKS = re.compile("[™℠]")
+# Joiners, soft hyphens, direction marks and variation selectors, which come along when text is copied.
+INVISIBLE = re.compile("[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
+ZERO_WIDTH_SPACE = "\u200b"  # parts the words of scripts that are written without spaces
+# Phones and word processors put these in place of the marks on a keyboard.
+KEYBOARD_MARKS = str.maketrans(
+    dict.fromkeys("\u00b4\u02b9\u02bb\u02bc\u2018\u2019\u201a\u201b\u2032", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u2033", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+)
+
+
+def without_invisible(text: str) -> str:
+    """Typed or pasted text as it looks, for matching something exact such as an id."""
+    return INVISIBLE.sub("", text).strip()
 
 
 def fold(text: str) -> str:
+    """Text for matching: without case, accents or invisible characters, and with plain quotes and dashes."""
     if text.isascii():
         return text.lower().strip()
-    return ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().strip()
+    plain = INVISIBLE.sub("", text).translate(KEYBOARD_MARKS)
+    return ACCENTS.sub("", unicodedata.normalize("NFKD", plain)).casefold().strip()
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(TRADE_MARKS.sub(" ", text)).replace("_", " "))
+    parted = TRADE_MARKS.sub(" ", text).replace(ZERO_WIDTH_SPACE, " ")
+    return WORD.findall(fold(parted).replace("_", " "))
 
 
 class _Postings:

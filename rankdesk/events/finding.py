@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from models import EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
+from strategies.text import without_invisible
 
 LISTED = 200
 # Homes have no index in the log, which would cost an entry for each home of each search.
@@ -42,7 +43,7 @@ def find_searches(
     its own.
     """
     actor.require(Right.SEE_INSIDE)
-    text = text.replace("\0", "").strip()
+    text = without_invisible(text.replace("\0", ""))
     within = [SearchRow.searched_at < until] if until else []
     with desk.read() as session:
         if not text:

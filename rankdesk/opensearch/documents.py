@@ -63,7 +63,7 @@ MAPPING: Json = {
     },
 }
 # Raise the number when a field's meaning changes. An index of another layout is rebuilt, and never searched.
-LAYOUT = hashlib.sha256(orjson.dumps([1, MAPPING, TEXTS])).hexdigest()[:16]
+LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS])).hexdigest()[:16]
 
 
 def number_field(name: str, currency: str = "") -> str:

@@ -156,6 +156,21 @@ def test_a_home_is_found_by_part_of_its_name_its_id_or_its_owner(desk):
     assert found("%") == []
 
 
+@pytest.mark.parametrize(
+    ("typed", "home_id"),
+    [
+        ("eagle\u2019s nest", "a-1"),
+        ('bear\'s "den"', "b"),
+        ("a\u2060-\u20601\u200b", "a-1"),
+        ("\ufeffden - west", "b"),
+    ],
+)
+def test_a_home_is_found_whatever_marks_a_phone_or_a_paste_puts_in(desk, typed, home_id):
+    add_homes(desk, [home("a-1", name="Eagle's Nest"), home("b", name="Bear\u2019s “Den” – West")])
+    catalog = desk.snapshot().catalog
+    assert catalog.homes["id"][find_homes(catalog, SUPPORT, typed).rows].tolist() == [home_id]
+
+
 def test_a_home_not_yet_listed_ranks_as_it_will_once_listed(desk):
     add_street(desk)
     spot = home("z")

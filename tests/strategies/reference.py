@@ -107,7 +107,9 @@ def can_stay(home, search, markets):
 
 
 def word_list(text):
-    letters = unicodedata.normalize("NFKD", re.sub("[™℠]", " ", text).casefold())
+    parted = re.sub("[™℠\u200b\u02b9\u02bb\u02bc]", " ", text)
+    seen = "".join(c for c in parted if unicodedata.category(c) != "Cf" and not "\ufe00" <= c <= "\ufe0f")
+    letters = unicodedata.normalize("NFKD", seen.casefold())
     return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 

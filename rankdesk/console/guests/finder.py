@@ -20,6 +20,7 @@ from rankdesk.publishing.clocks import clock_time, zones_of
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
 from strategies.phrases import count
 from strategies.search_areas import DEFAULT_RADIUS_MILES
+from strategies.text import without_invisible
 
 WIDTHS = {
     "When": 160,
@@ -35,7 +36,8 @@ WIDTHS["With this home"] = 200
 
 def show_finder(snapshot: Snapshot) -> None:
     markets = {market.name: market for market in snapshot.markets}
-    text, market = st.query_params.get("find", ""), markets.get(st.query_params.get("market", ""))
+    text = without_invisible(st.query_params.get("find", ""))
+    market = markets.get(st.query_params.get("market", ""))
     zones = zones_of(snapshot, market)
     zone = zones[0] if len(zones) == 1 else "UTC"
     day, hour = _time_in_link()
@@ -61,7 +63,7 @@ def show_finder(snapshot: Snapshot) -> None:
     )
     found = find_searches(current_desk(), current_actor(), text, market.id if market else None, until)
     if found.searches:
-        _list(snapshot, found)
+        _list(snapshot, text, found)
     else:
         _nothing(snapshot, text, found, is_narrowed=bool(text or day or market))
     if found.looked_back_to:
@@ -82,7 +84,7 @@ def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) 
         message = (
             f"No search here matches “{text}”, though it is named in {count(found.stray_events, 'event')}."
         )
-    elif snapshot.catalog.homes.rows_of([text.strip()])[0] >= 0:
+    elif snapshot.catalog.homes.rows_of([text])[0] >= 0:
         message = "No logged search showed this home. Only the pages that guests opened are logged."
     elif is_narrowed:
         kept = count(current_desk().settings.retention_days, "day")
@@ -95,7 +97,7 @@ def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) 
     st.info(plain(message), icon=":material/manage_search:")
 
 
-def _list(snapshot: Snapshot, found: Found) -> None:
+def _list(snapshot: Snapshot, text: str, found: Found) -> None:
     rows = [row for row in found.searches if row.market_id in snapshot.catalog.markets]
     table = pd.DataFrame([_cells(snapshot, found, row) for row in rows]).dropna(axis="columns", how="all")
     if st.query_params.get("market"):
@@ -106,7 +108,7 @@ def _list(snapshot: Snapshot, found: Found) -> None:
 
     def open_clicked() -> None:
         if cells := st.session_state["guest_searches"]["selection"]["cells"]:
-            home = st.query_params.get("find", "").strip() if found.positions else None
+            home = text if found.positions else None
             update_link({"search": rows[cells[0][0]].id, "home": home})
 
     st.dataframe(
