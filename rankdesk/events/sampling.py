@@ -27,8 +27,9 @@ def sample_searches(
 ) -> list[Search]:
     """Up to `count` searches from the whole days before today, moved to `now`. All day they are the same.
 
-    Each visitor gives at most one, so that a crawler cannot set the tone. Stays move by whole weeks, which
-    keeps their weekdays and about how far ahead they were.
+    Each visitor gives at most one, so that a crawler cannot set the tone. A stay that is still ahead keeps
+    its dates. One that has begun moves by whole weeks, which keeps its weekdays and about how far ahead
+    it was.
     """
     midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
     with desk.read() as session:
@@ -61,7 +62,7 @@ def _rows(
 
 
 def _moved(search: Search, now: datetime) -> Search:
-    if not (stay := search.stay):
+    if not (stay := search.stay) or stay.check_in >= search.market.today(now):
         return replace(search, now=now)
     behind = search.market.today(now) - min(search.today, stay.check_in)
     shift = timedelta(weeks=math.ceil(behind.days / 7))

@@ -16,6 +16,19 @@ from tests.events.guests import rows
 from tests.stock import query_of
 
 
+@pytest.mark.parametrize(("ahead", "moved"), [(30, 30), (0, 0), (-1, 13)])
+def test_a_logged_stay_is_moved_only_once_it_has_begun(town, ahead, moved):
+    now, snapshot = datetime.now(UTC), town.snapshot()
+    market = snapshot.market("Nashville")
+    day = market.today(now) + timedelta(ahead)
+    query = query_of(town, lat=36.17, lon=-86.78, check_in=day, check_out=day + timedelta(2))
+    with SearchLog(town) as log:
+        then = replace(query, search=replace(query.search, now=now - timedelta(10)))
+        log.add("one", then, [], total=0, latency_ms=1, visitor_id="v")
+    [search] = sample_searches(town, snapshot, market, now, 200)
+    assert (search.stay.check_in, search.stay.nights) == (market.today(now) + timedelta(moved), 2)
+
+
 def test_real_searches_become_typical_once_enough_visitors_have_searched(town, actor):
     def standing():
         desk = Desk(town.engine, town.settings)  # as another process, which has kept no sample
