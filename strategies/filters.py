@@ -46,6 +46,10 @@ class Filter(ABC):
         """Which of the homes pass."""
 
     @abstractmethod
+    def asks_for(self, search: Search) -> str:
+        """What it adds to a search's description, such as "with at least 2 bedrooms"."""
+
+    @abstractmethod
     def reason(self, home: Candidates) -> str:
         """Why one home that failed did so."""
 
@@ -54,11 +58,18 @@ class Filter(ABC):
         """Why all of these homes failed, to follow "none"."""
 
 
+class BasicFilter(Filter):
+    """A filter that every search has, or that follows from its place, party or dates."""
+
+    def asks_for(self, search: Search) -> str:
+        return ""  # a description starts with those three
+
+
 def _cell(home: Candidates, field: str) -> Any:
     return home.catalog.homes.record(int(home.rows[0]))[field]
 
 
-class InArea(Filter):
+class InArea(BasicFilter):
     name = "area"
 
     def keeps(self, homes: Candidates) -> Mask:
@@ -74,7 +85,7 @@ class InArea(Filter):
         return f"is within {homes.search.area.describe(homes.search.market)}"
 
 
-class Active(Filter):
+class Active(BasicFilter):
     name = "active"
     stage = 0
 
@@ -88,7 +99,7 @@ class Active(Filter):
         return "is active"
 
 
-class LetsAlike(Filter):
+class LetsAlike(BasicFilter):
     """A night's price and a month's cannot share a budget or an order."""
 
     name = "lets_by"
@@ -112,7 +123,7 @@ class LetsAlike(Filter):
         return f"is let by the {homes.search.market.lets_by}"
 
 
-class Guests(Filter):
+class Guests(BasicFilter):
     name = "guests"
     stage = 0
 
@@ -141,6 +152,9 @@ class Bedrooms(Filter):
     def keeps(self, homes: Candidates) -> Mask:
         return homes.values("bedrooms") >= self.bedrooms
 
+    def asks_for(self, search: Search) -> str:
+        return f"with at least {count(self.bedrooms, 'bedroom')}"
+
     def reason(self, home: Candidates) -> str:
         bedrooms = _cell(home, "bedrooms")
         has = "Its bedroom count is unknown" if bedrooms is None else f"Has {count(bedrooms, 'bedroom')}"
@@ -168,6 +182,10 @@ class Price(Filter):
         start = f"{market.money(self.lowest)} to" if self.lowest else "at most"
         return f"{start} {market.price(self.highest)}"
 
+    def asks_for(self, search: Search) -> str:
+        ends = {"from": search.min_price, "up to": search.max_price}
+        return " ".join(f"{word} {search.market.price(end)}" for word, end in ends.items() if end is not None)
+
     def reason(self, home: Candidates) -> str:
         market, price = home.search.market, home.values("price")[0]
         costs = f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.price(price)}"
@@ -177,7 +195,7 @@ class Price(Filter):
         return f"is known to cost {self._range(homes.search)}"
 
 
-class StayFilter(Filter):
+class StayFilter(BasicFilter):
     def __init__(self, stay: Stay) -> None:
         self.stay = stay
 
@@ -203,7 +221,7 @@ class NotPast(StayFilter):
         return "can be booked in the past"
 
 
-class HasCalendar(Filter):
+class HasCalendar(BasicFilter):
     """Fails a home with no calendar, if its own market requires one."""
 
     name = "no_calendar"
@@ -333,6 +351,9 @@ class HomeType(Filter):
     def keeps(self, homes: Candidates) -> Mask:
         return label_index(homes.catalog.homes, self.name).has(fold(self.wanted), homes.blocks)
 
+    def asks_for(self, search: Search) -> str:
+        return f"of the type “{self.wanted}”"
+
     def reason(self, home: Candidates) -> str:
         return f"Its home type is {_cell(home, self.name) or 'unknown'}; the search was for {self.wanted}"
 
@@ -352,6 +373,9 @@ class Gender(Filter):
             if (rule in self.rules) != (None in self.rules):
                 kept ^= index.has(rule, homes.blocks)
         return kept
+
+    def asks_for(self, search: Search) -> str:
+        return self.words
 
     def reason(self, home: Candidates) -> str:
         rule = _cell(home, "gender")
@@ -389,6 +413,9 @@ class Tags(AllTerms):
     def has(self, homes: Candidates, term: str) -> Mask:
         return label_index(homes.catalog.homes, "tags").has(fold(term), homes.blocks)
 
+    def asks_for(self, search: Search) -> str:
+        return "tagged " + listing([f"“{term}”" for term in self.terms])
+
     def reason(self, home: Candidates) -> str:
         return f"Not tagged {self.lacking(home)}"
 
@@ -401,6 +428,9 @@ class Keyword(AllTerms):
 
     def has(self, homes: Candidates, term: str) -> Mask:
         return homes.word_counts(term) > 0
+
+    def asks_for(self, search: Search) -> str:
+        return f"matching “{search.keyword}”"
 
     def reason(self, home: Candidates) -> str:
         return f"Its name and tags lack {self.lacking(home)}"
@@ -417,6 +447,9 @@ class Attribute(Filter):
 
     def keeps(self, homes: Candidates) -> Mask:
         return attribute_index(homes.catalog.homes, self.attribute).has(fold(self.wanted), homes.blocks)
+
+    def asks_for(self, search: Search) -> str:
+        return f"whose {self.attribute} is “{self.wanted}”"
 
     def reason(self, home: Candidates) -> str:
         return f"Its {self.attribute} is not “{self.wanted}”"

@@ -5,7 +5,7 @@ import streamlit as st
 from rankdesk.console.text import plain
 from rankdesk.searches import Query
 from strategies.explain import Exclusion
-from strategies.filters import NotPast
+from strategies.filters import NotPast, filters_of
 from strategies.phrases import count, long_date
 from strategies.search_areas import Circle, WholeMarket
 
@@ -18,7 +18,7 @@ def empty_words(empty: Exclusion) -> str:
 
 
 def search_words(query: Query) -> str:
-    """Such as "within 15 mi of Downtown, for 6 guests, 3 nights from 12 March 2026"."""
+    """The whole search, such as "within 15 mi of Downtown, for 6 guests, up to $200"."""
     search, request = query.search, query.request
     market = search.market
     if isinstance(search.area, Circle):
@@ -34,7 +34,8 @@ def search_words(query: Query) -> str:
         parts.append(f"moving in on {long_date(search.stay.check_in)}")
     elif search.stay:
         parts.append(f"{count(search.stay.nights, 'night')} from {long_date(search.stay.check_in)}")
-    return ", ".join(parts)
+    parts += [one.asks_for(search) for one in filters_of(search)]
+    return ", ".join(filter(None, parts))
 
 
 def _why_common(query: Query) -> str:
@@ -53,5 +54,4 @@ def search_summary(query: Query, total: int) -> None:
         badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
     if query.search.market.is_demo:
         badges.append(":gray-badge[Demo: these homes are made up]")
-    words = search_words(query) + f", matching “{query.search.keyword}”" * bool(query.search.keyword)
-    st.markdown(f"**{count(total, 'home')}** {plain(words)} &nbsp; {' '.join(badges)}")
+    st.markdown(f"**{count(total, 'home')}** {plain(search_words(query))} &nbsp; {' '.join(badges)}")

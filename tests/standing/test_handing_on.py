@@ -5,13 +5,15 @@ from sqlalchemy import func, select, update
 
 from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
 from rankdesk.actors import SYSTEM
+from rankdesk.console.search_summary import search_words
 from rankdesk.demo import remove_demo
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.homes import edit_home
 from rankdesk.jobs.runs import queue_now
-from rankdesk.searches import parse_search
+from rankdesk.searches import SearchRequest, parse_search
 from rankdesk.standing.links import make_link, report_behind, revoke_link, working_links
 from rankdesk.standing.requests import ask_for_a_look, close_request, closed_requests, open_requests
+from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
 from tests.standing.street import EXECUTIVE, MANAGER, OWNER, SUPPORT, add_street
 
 
@@ -38,6 +40,38 @@ def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
     end(desk)
     assert report_behind(desk, token) is None
     assert working_links(desk, SUPPORT, "mine") == []
+
+
+EVERY_OPTION = {
+    "radius_miles": 3,
+    "box": "36,-87,37,-86",
+    "polygon": "36,-87;37,-87;37,-86",
+    "guests": 1,
+    "move_in": "2090-03-01",
+    "min_price": 90,
+    "max_price": 150,
+    "bedrooms": 2,
+    "home_type": "Condo",
+    "gender": "women",
+    "tags": ["pool"],
+    "keyword": "cottage",
+}
+
+
+def test_a_shared_report_describes_every_option_of_its_search(desk):
+    add_street(desk)
+
+    def described(**options):
+        token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", **options))
+        return search_words(report_behind(desk, token).asked.query)
+
+    where, stay = {"market", "place", "lat", "lon"}, {"check_in": "2090-03-01", "check_out": "2090-03-03"}
+    assert {*EVERY_OPTION, *where, *stay, *WITHOUT_STAFF_OPTIONS} == set(SearchRequest.model_fields)
+    each = [described(**{name: value}) for name, value in EVERY_OPTION.items()]
+    assert len({described(), described(**stay), *each}) == len(EVERY_OPTION) + 2
+    assert described(max_price=150, bedrooms=2, keyword="cottage") == (
+        "within 15 mi of Riverside, with at least 2 bedrooms, up to $150, matching “cottage”"
+    )
 
 
 def test_a_request_is_asked_once_and_answered_once(desk):

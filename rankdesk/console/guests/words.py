@@ -8,9 +8,8 @@ from zoneinfo import ZoneInfo
 from models import SearchRow
 from rankdesk.console.search_summary import search_words
 from rankdesk.searches import Query
-from strategies.filters import GENDER_FILTERS
 from strategies.markets import Market
-from strategies.phrases import count, listing
+from strategies.phrases import count
 
 # What matters most comes first.
 DID = {
@@ -26,24 +25,10 @@ DID = {
 
 def asked_for(query: Query) -> str:
     """The search with all its filters, to follow "Homes"."""
-    search, request, money = query.search, query.request, query.search.market.price
-    lowest, highest = search.min_price, search.max_price
-    prices = [f"from {money(lowest)}"] if lowest is not None else []
-    prices += [f"up to {money(highest)}"] if highest is not None else []
-    where = search_words(query)
-    if request.place and request.place not in where:  # an imported place with no coordinates
-        where += f", near {request.place}"
-    parts = [
-        where,
-        " ".join(prices),
-        search.bedrooms and f"at least {count(search.bedrooms, 'bedroom')}",
-        search.home_type,
-        search.gender and GENDER_FILTERS[search.gender].words,
-        search.tags and f"with {listing(search.tags)}",
-        search.keyword and f"matching “{search.keyword}”",
-        *(f"{name} is {value}" for name, value in search.attributes),
-    ]
-    return ", ".join(map(str, filter(None, parts)))
+    words, place = search_words(query), query.request.place
+    if place and place not in words:  # an imported place with no coordinates
+        return f"{words}, near {place}"
+    return words
 
 
 def deeds(types: Iterable[str]) -> list[str]:
