@@ -28,7 +28,6 @@ from rankdesk.desk import Desk
 from rankdesk.imports.homes import import_homes
 from rankdesk.startup import open_desk
 from strategies.engine import rank
-from strategies.search import PAGE_SIZE
 from tests.browsing import settle, visit
 from tests.chromium import chromium
 from tests.servers import running_console
@@ -69,7 +68,7 @@ def in_full(desk: Desk) -> Comparison:
 def rank_alone(comparison: Comparison) -> None:
     for version in comparison.versions:
         for search in comparison.sample.searches:
-            rank(comparison.sample.catalog, version.strategy, search, PAGE_SIZE)
+            rank(comparison.sample.catalog, version.strategy, search, search.market.page_size)
 
 
 def seconds(work: Callable[..., object], subject: object) -> float:

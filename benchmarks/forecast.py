@@ -20,7 +20,6 @@ from rankdesk.forecast.stage import Stage
 from rankdesk.imports.homes import import_homes
 from rankdesk.startup import open_desk
 from strategies.engine import rank
-from strategies.search import PAGE_SIZE
 
 MONTHS, A_MONTH, TARGET_SECONDS = 5, 10_000, 20
 EVERY = 20  # the engine alone is timed on one day in so many
@@ -45,7 +44,7 @@ def main() -> None:
         seconds, start = time.perf_counter() - start, time.perf_counter()
         searches = [guest.search for day in world.days[::EVERY] for guest in day.guests]
         for search in searches:
-            rank(world.catalog, contender.strategy, search, PAGE_SIZE)
+            rank(world.catalog, contender.strategy, search, search.market.page_size)
         alone = (time.perf_counter() - start) * MONTHS * A_MONTH / len(searches)
         print(
             f"{name:<10} {seconds:5.1f} s (target {TARGET_SECONDS}), {seconds / alone:.2f} x the engine alone"

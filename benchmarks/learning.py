@@ -26,7 +26,7 @@ from rankdesk.learning.reports import Plan
 from rankdesk.learning.runs import run_here
 from rankdesk.startup import open_desk
 from strategies.engine import rank
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.search_areas import Circle, WholeMarket
 
 CANDIDATES = 600
@@ -84,7 +84,7 @@ def speed(desk: Desk, folder: Path, _seeds: range) -> None:
             times = []
             for _ in range(300):
                 start = time.thread_time()
-                total = rank(catalog, strategy, search, PAGE_SIZE).total
+                total = rank(catalog, strategy, search, search.market.page_size).total
                 times.append(1000 * (time.thread_time() - start))
             median, slow = np.percentile(times, [50, 99])
             print(f"{shape.name}, {total:,} candidates: median {median:.2f} ms, p99 {slow:.2f} ms (target 5)")

@@ -17,7 +17,7 @@ from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, find, order_of
 from strategies.markets import Market
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.strategy import Strategy
 from strategies.values import is_new
 
@@ -87,7 +87,7 @@ class FirstPages:
     def of_each(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
         """The filters, which take the most time, run once for all the strategies."""
         found = (find(sample.catalog, search) for search in sample.searches if strategies)
-        pages = [[_page(homes, strategy) for strategy in strategies] for homes in found]
+        pages = [[_page(homes, one, sample.market.page_size) for one in strategies] for homes in found]
         return [cls._of(sample, own) for own in zip(*pages, strict=True)]
 
     @classmethod
@@ -110,7 +110,8 @@ class FirstPages:
     def _looks(self) -> "csr_array[np.float64]":
         """The attention that each home of the portfolio gets from each different search."""
         homes, is_own = find_sorted(self.sample.portfolio, self.rows)
-        looks, where = attention(PAGE_SIZE)[self.places[is_own]], (homes[is_own], self.searches[is_own])
+        looks = attention(self.sample.market.page_size)[self.places[is_own]]
+        where = homes[is_own], self.searches[is_own]
         return csr_array((looks, where), shape=(len(self.sample.portfolio), len(self.sample.times)))
 
     @cached_property
@@ -129,6 +130,6 @@ class FirstPages:
         return float(self.times[shared].sum() / max(self.times.sum(), other.times.sum()))
 
 
-def _page(homes: Candidates, strategy: Strategy) -> Ranking:
+def _page(homes: Candidates, strategy: Strategy, size: int) -> Ranking:
     """Without the record of what rules dropped, which holds all the search's homes."""
-    return replace(order_of(homes, strategy, PAGE_SIZE), drops=())
+    return replace(order_of(homes, strategy, size), drops=())

@@ -57,9 +57,9 @@ def notes_on(comparison: Comparison) -> list[str]:
         origin = f"The searches are generated, around {places} in proportion to their homes."
     notes.append(" ".join([origin, *sample.typical.notes]))
     notes.append(
-        "Attention is assumed to fade down page one, and to end there. To see how sure a lead is, the "
-        f"searches are sampled again at random {REDRAWS} times. That allows for luck in which searches were "
-        "picked, but not for guests who search differently."
+        f"Page one holds {sample.market.page_size} homes. Attention is assumed to fade down it, and to end "
+        f"there. To see how sure a lead is, the searches are sampled again at random {REDRAWS} times. That "
+        "allows for luck in which searches were picked, but not for guests who search differently."
     )
     if forecast and forecast.result:
         caveat = "Real guests may choose differently from the assumed ones."

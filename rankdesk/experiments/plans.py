@@ -11,7 +11,7 @@ from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.errors import RankdeskError, validating
 from rankdesk.experiments.measures import USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE, MeasureName
 from rankdesk.serving.requests import LARGEST_PAGE
-from strategies.search import PAGE_SIZE
+from strategies.markets import Market
 
 MOST_ARMS, LONGEST_NAME, LARGEST_WEIGHT = 8, 80, 10_000
 
@@ -89,9 +89,9 @@ def imported_plan_of(**given: Any) -> ImportedPlan:
         return ImportedPlan(**given)
 
 
-def are_alike(experiment: Experiment) -> bool:
+def are_alike(experiment: Experiment, market: Market) -> bool:
     """Whether every arm gives guests the same, as in an A/A test."""
-    settings = [(arm.version and arm.version.strategy, arm.page_size or PAGE_SIZE) for arm in experiment.arms]
+    settings = [(arm.version and arm.version.strategy, arm.page_size or market.page_size) for arm in experiment.arms]
     return not experiment.is_imported and all(one == settings[0] for one in settings)
 
 

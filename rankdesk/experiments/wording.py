@@ -126,7 +126,7 @@ def notes(readout: Readout) -> list[str]:
     if readout.is_assumed:
         control = short_name(experiment, 0)
         found.append(f"No plan was given, so the split is taken to be even and {control} to be the control.")
-    if are_alike(experiment):
+    if are_alike(experiment, readout.market):
         found.append("All arms give guests the same, so any difference is luck.")
     if tallies.nameless:
         found.append(f"Searches with no visitor id are left out: {tallies.nameless:,}.")

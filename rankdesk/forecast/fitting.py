@@ -25,7 +25,6 @@ from strategies.geo import Point, miles_from, unit_vectors
 from strategies.homes import columns_of
 from strategies.markets import Market
 from strategies.phrases import count, listing
-from strategies.search import PAGE_SIZE
 
 DAYS = 90
 FEWEST_BOOKINGS = 200
@@ -140,7 +139,7 @@ def _most_likely(trials: Trials, start: Floats, free: Mask) -> tuple[Floats, Flo
 
 def _searches(session: Session, market: Market, now: datetime, *, with_booking: bool) -> list[Row[Any]]:
     """A fixed sample, each with its first page, the home first booked from it and the count of its kind."""
-    shown = SearchPageRow.home_ids[1:PAGE_SIZE]
+    shown = SearchPageRow.home_ids[1 : market.page_size]
     booked = (
         select(EventRow.home_id)
         .where(EventRow.search_id == SearchRow.id, EventRow.type == "booking", EventRow.source != "simulated")

@@ -60,6 +60,7 @@ class Result(Kept):
 
     first_day: date
     homes: int
+    page_size: int = 50  # what every forecast had before results recorded it
     assumptions: Assumptions
     sources: dict[str, Source]
     notes: tuple[str, ...]

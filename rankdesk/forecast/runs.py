@@ -155,7 +155,10 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
         answers = session.execute(select(*checks.values())).one()
     changed = [name for name, answer in zip(checks, answers, strict=True) if answer]
     found = [f"The market's {listing(changed)} have changed since."] if changed else []
-    library = desk.snapshot().library
+    snapshot, result = desk.snapshot(), forecast.result
+    library, market = snapshot.library, snapshot.catalog.markets.get(forecast.market_id)
+    if result and market and result.page_size != market.page_size:
+        found.append(f"Page one held {result.page_size} homes then, and holds {market.page_size} now.")
     for contender in forecast.plan.contenders:
         version = next((one for one in library.versions if one.id == contender.version_id), None)
         if version is None:

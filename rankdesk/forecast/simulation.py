@@ -25,7 +25,6 @@ from strategies.calendar import PackedCalendar
 from strategies.engine import rank
 from strategies.homes import Homes
 from strategies.rules.stale import StaleRule
-from strategies.search import PAGE_SIZE
 from strategies.strategy import Strategy
 from strategies.values import is_new
 
@@ -134,9 +133,10 @@ class Simulation:
 
     def _pages(self, day: Day) -> tuple[Ints, Floats, Floats]:
         """Each guest's page one: rows, distances, and 1 for each place that holds a home."""
-        shape = len(day.guests), PAGE_SIZE
+        size = self.world.stage.market.page_size
+        shape = len(day.guests), size
         rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
-        page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=PAGE_SIZE))
+        page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=size))
         for number, guest in enumerate(day.guests):
             page = page_one(guest.search)
             filled = number, slice(len(page.rows))

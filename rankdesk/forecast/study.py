@@ -61,6 +61,7 @@ def study(
     return Result(
         first_day=market.today(now),
         homes=len(stage.rows),
+        page_size=market.page_size,
         assumptions=assumptions,
         sources=sources,
         notes=(fit.note, *stage.notes, *_blind_spots(stage, plan.contenders)),

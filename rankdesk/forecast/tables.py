@@ -24,8 +24,8 @@ SOURCES = {"usual": "Assumed", "fitted": "Fitted to the log", "set": "Set by han
 def scope(plan: Plan, result: Result) -> str:
     return (
         f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
-        f"{count(result.homes, 'home')}, with {plan.searches:,} simulated searches a month, "
-        f"run {plan.runs} times. "
+        f"{count(result.homes, 'home')}, {result.page_size} to a page, with {plan.searches:,} simulated "
+        f"searches a month, run {plan.runs} times. "
         "Go by the differences, which rest on assumptions about guests."
     )
 

@@ -7,7 +7,7 @@ import pytest
 from rankdesk.actors import SYSTEM
 from rankdesk.comparison.actuals import Period, Publish, actuals_of
 from rankdesk.comparison.comparing import compare
-from rankdesk.comparison.summary import scope
+from rankdesk.comparison.summary import notes_on, scope
 from rankdesk.homes import edit_home
 from rankdesk.keys import create_key
 from rankdesk.markets import edit_market
@@ -125,3 +125,12 @@ def test_the_report_needs_nothing_else_and_keeps_text_as_text(desk, command, tmp
     assert MARKUP not in report
     assert "1 booking worth $1,234" in report
     assert re.findall(r'(?:src|href)="(\w+)', report) == ["data"] * 6  # the icon and five charts
+
+
+def test_page_one_is_as_long_as_the_markets_page(desk):
+    add_homes(desk, [home(f"more {number}", 4, area="Centre", capacity=1) for number in range(9)])
+    before = compared(desk)
+    edit_market(desk, SYSTEM, "Nashville", {"page_size": 5})
+    after = compared(desk)
+    assert [one.showings[0].pages.places.max() + 1 for one in (before, after)] == [12, 5]
+    assert any(note.startswith("Page one holds 5 homes.") for note in notes_on(after))

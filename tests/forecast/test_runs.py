@@ -63,6 +63,18 @@ def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(
     assert changed_since(desk, get_forecast(desk, actor, done.id))[-1] == "mine has been deleted since."
 
 
+def test_guests_see_one_page_of_the_markets_size_and_a_result_says_when_that_has_changed(desk, actor, market):
+    add_homes(desk, [home(f"more {number}", 3, price=100, reviews=30, area="All") for number in range(20)])
+    plan = plan_of(versions(desk, "distance"), **SMALL)
+    long = forecast_here(desk, actor, market, plan)
+    edit_market(desk, actor, "Nashville", {"page_size": 5})
+    short = forecast_here(desk, actor, market, plan)
+    conversions = [one.result.outcomes[0].mean("conversion") for one in (short, long)]
+    assert conversions[0] < 0.8 * conversions[1]
+    assert changed_since(desk, long) == ["Page one held 50 homes then, and holds 5 now."]
+    assert changed_since(desk, short) == []
+
+
 def test_an_executive_can_cancel_their_own_and_the_work_stops(desk, market):
     eve, shares = Actor("eve", Role.EXECUTIVE), []
 

@@ -23,7 +23,6 @@ from strategies.engine import Ranking
 from strategies.markets import Market
 from strategies.phrases import count, long_date
 from strategies.rings import ring_names
-from strategies.search import PAGE_SIZE
 
 FOLLOWED = 10
 COLOUR = alt.Color("colour:N", scale=None)
@@ -95,7 +94,7 @@ def moves_chart(comparison: Comparison, rankings: Sequence[Ranking], selected: s
         f"Each line is a home in some strategy's top {FOLLOWED}, coloured by the one that ranks it best. "
         "Below the dashed line it is off page one."
     )
-    return Chart("How homes move", caption, _moves(), rows)
+    return Chart("How homes move", caption, _moves(comparison.market.page_size), rows)
 
 
 def actuals_charts(actuals: Actuals, market: Market) -> list[Chart]:
@@ -172,12 +171,13 @@ def _bands() -> dict[str, Any]:
 
 
 @cache
-def _moves() -> dict[str, Any]:
+def _moves(page_size: int) -> dict[str, Any]:
     pointed = alt.selection_point(
         "pointed", fields=["row"], on="pointerover", clear="pointerout", empty=False
     )
     stands_out = alt.when(pointed | alt.datum.is_chosen)
-    ticks = [1, 3, 10, PAGE_SIZE, 200, 1_000, 5_000, 25_000]
+    usual = (1, 3, 10, 50, 200, 1_000, 5_000, 25_000)
+    ticks = sorted([page_size, *(tick for tick in usual if not 2 / 3 < tick / page_size < 3 / 2)])
     base = alt.Chart().encode(
         x=alt.X(
             "strategy:N",
@@ -200,9 +200,9 @@ def _moves() -> dict[str, Any]:
     return _specification(
         alt.Chart()
         .transform_aggregate(worst="max(rank)")
-        .transform_filter(f"datum.worst > {PAGE_SIZE}")
+        .transform_filter(f"datum.worst > {page_size}")
         .mark_rule(color=MUTED, strokeDash=[4, 4])
-        .encode(y=alt.datum(PAGE_SIZE)),
+        .encode(y=alt.datum(page_size)),
         base.mark_line(interpolate="monotone").encode(
             strokeWidth=stands_out.then(alt.value(4)).otherwise(alt.value(1.2)),
             opacity=stands_out.then(alt.value(1)).otherwise(alt.value(0.55)),

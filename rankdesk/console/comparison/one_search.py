@@ -15,21 +15,20 @@ from rankdesk.console.search_summary import empty_words
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import why_empty
-from strategies.search import PAGE_SIZE
 
 HEIGHT = 620
 
 
 def show_maps(comparison: Comparison) -> None:
     query, rankings = _search(comparison)
-    selected, first = st.query_params.get("home"), rankings[0]
+    selected, first, size = st.query_params.get("home"), rankings[0], comparison.market.page_size
     rows = first.catalog.homes.rows_of([selected] if selected else [])
     columns = zip(
         st.columns(len(rankings), gap="xsmall"), colours_of(comparison).items(), rankings, strict=True
     )
     for place, (column, (label, colour), whole) in enumerate(columns):
-        page = whole.rows[:PAGE_SIZE]
-        shared = int(np.isin(page, first.rows[:PAGE_SIZE]).sum())
+        page = whole.rows[:size]
+        shared = int(np.isin(page, first.rows[:size]).sum())
         words = f"shares {shared} of {len(page)} with the first" if place else "large dots are the top ten"
         if len(rows) and rows[0] >= 0:
             rank = int(whole.ranks_of(rows)[0])

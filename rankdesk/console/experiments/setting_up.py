@@ -22,7 +22,6 @@ from rankdesk.publishing.gaps import gaps
 from rankdesk.serving.requests import LARGEST_PAGE
 from strategies.markets import Market
 from strategies.phrases import figure, listing
-from strategies.search import PAGE_SIZE
 
 SHOWN = "experiment"
 
@@ -109,7 +108,7 @@ def show_plan(draft: Experiment, market: Market, key: str) -> None:
     shares = [f"{figure(draft.enrolment * arm.weight / whole)}% get “{arm.label}”" for arm in draft.arms]
     rest = " The rest get the live strategy." * (draft.enrolment < 100)
     st.markdown(plain(f"Of all visitors, {listing(shares)}.{rest}"))
-    if are_alike(draft):
+    if are_alike(draft, market):
         st.info("All arms give guests the same, so this can only check the set-up.")
     catalog = current_desk().snapshot().catalog
     for arm in draft.arms[1:]:
@@ -140,6 +139,6 @@ def _arm(snapshot: Snapshot, market: Market, place: int) -> dict[str, Any]:
             f"Weight of {letter}", 1, LARGEST_WEIGHT, width=120, help=None if place else "Such as 90 and 10."
         )
         size = st.number_input(
-            f"Page size of {letter}", 1, LARGEST_PAGE, None, placeholder=str(PAGE_SIZE), width=140
+            f"Page size of {letter}", 1, LARGEST_PAGE, None, placeholder=str(market.page_size), width=140
         )
     return {"strategy": strategy, "weight": weight, "page_size": size}
