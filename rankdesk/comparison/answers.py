@@ -133,7 +133,7 @@ def _second_opinion(comparison: Comparison, leaders: Sequence[str]) -> str:
     if not comparison.forecast:
         return ""
     outcomes = comparison.forecast.outcomes_of(comparison.versions)
-    booked = [comparison.labels[outcomes.index(one)] for one in verdict(outcomes).fairness.leaders]
+    booked = [comparison.labels[outcomes.index(one)] for one in verdict(outcomes).owners.leaders]
     if set(booked).isdisjoint(leaders):
         return f"But in simulation, more owners get a booking with {named(booked)}."
     return ""

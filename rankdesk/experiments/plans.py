@@ -91,7 +91,9 @@ def imported_plan_of(**given: Any) -> ImportedPlan:
 
 def are_alike(experiment: Experiment, market: Market) -> bool:
     """Whether every arm gives guests the same, as in an A/A test."""
-    settings = [(arm.version and arm.version.strategy, arm.page_size or market.page_size) for arm in experiment.arms]
+    settings = [
+        (arm.version and arm.version.strategy, arm.page_size or market.page_size) for arm in experiment.arms
+    ]
     return not experiment.is_imported and all(one == settings[0] for one in settings)
 
 

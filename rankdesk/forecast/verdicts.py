@@ -1,6 +1,7 @@
-"""Which strategy earns more, which is fairer to owners, and how sure that is, in plain words.
+"""Which strategy earns more, which gets more owners a booking, and how sure that is, in plain words.
 
-Strategies meet the same guests in each run, so they are judged by their differences run by run.
+Strategies meet the same guests in each run, so they are judged by their differences run by run. "Fairer" is
+the comparison's word, for evenness among owners, so no finding here uses it.
 """
 
 from collections.abc import Sequence
@@ -60,20 +61,27 @@ class Finding:
 @dataclass(frozen=True)
 class Verdict:
     earning: Finding
-    fairness: Finding
+    owners: Finding
     new_homes: Finding
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return self.earning, self.fairness, self.new_homes
+        return self.earning, self.owners, self.new_homes
 
 
 def verdict(outcomes: Sequence[Outcome]) -> Verdict:
     """On two or more outcomes of one forecast."""
     return Verdict(
         _finding(outcomes, "revenue", "Which earns more?", "earns the most"),
-        _finding(outcomes, "owners_booked", "Which is fairer to owners?", "is fairest to owners"),
-        _finding(outcomes, "new_share", "Which gives new homes a start?", "does most for new homes"),
+        _finding(
+            outcomes, "owners_booked", "Which gets more owners a booking?", "gets the most owners a booking"
+        ),
+        _finding(
+            outcomes,
+            "new_share",
+            "Which gets new homes booked?",
+            "gives new homes the largest share of bookings",
+        ),
     )
 
 

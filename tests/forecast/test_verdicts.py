@@ -23,10 +23,12 @@ def test_a_larger_unsteady_lead_is_too_close_to_tell():
     assert not earning.is_clear
 
 
-def test_the_fairest_need_not_be_the_top_earner():
+def test_the_top_earner_need_not_get_most_owners_a_booking_and_neither_is_called_fairest():
     found = verdict([BASE, outcome("fair", [50, 149, 251], owners_booked=[0.3, 0.31, 0.32])])
-    assert [one.leaders[0].label for one in (found.earning, found.fairness)] == ["base", "fair"]
-    assert found.fairness.detail == "31% of owners get a booking with “fair”, against 10% with “base”."
+    assert [one.leaders[0].label for one in (found.earning, found.owners)] == ["base", "fair"]
+    assert found.owners.headline == "“fair” gets the most owners a booking"
+    assert not any("fairer" in one.question or "fairest" in one.headline for one in found.findings)
+    assert found.owners.detail == "31% of owners get a booking with “fair”, against 10% with “base”."
     assert found.new_homes.sureness == "Level in all 3 runs."
 
 

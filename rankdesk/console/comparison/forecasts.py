@@ -33,7 +33,7 @@ from strategies.phrases import count
 STARTS = {"forecast": "New forecast", "frontier": "Try strategies"}
 INVITATIONS = {
     "forecast": "**New forecast** sends months of simulated guests through the strategies chosen above, "
-    "and says which earns more and which is fairer to owners.",
+    "and says which earns more and which gets more owners a booking.",
     "frontier": "**Try strategies** sets many weights and rings before simulated guests, looking for "
     "the review sort's revenue with twice its share of bookings for new homes.",
 }
