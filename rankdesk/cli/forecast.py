@@ -120,7 +120,8 @@ def list_(
         for one, row in zip(found, rows, strict=True):
             state = f"{one.progress:.0%}" if one.is_running else one.state
             started, names = f"{one.started_at.astimezone():%Y-%m-%d %H:%M}", ", ".join(row["strategies"])
-            lines.append([one.id, row["market"], one.plan.kind, state, one.asked_by, started, names])
+            kind = f"{one.plan.kind}, what-if" if one.plan.is_what_if else one.plan.kind
+            lines.append([one.id, row["market"], kind, state, one.asked_by, started, names])
         print_table([">Id", "Market", "Kind", "State", "Asked by", "Started", "Strategies"], lines)
 
 
@@ -201,6 +202,7 @@ def _heading(forecast: "Forecast", market: Market) -> dict[str, Any]:
     return {name: getattr(forecast, name) for name in names} | {
         "market": market.name,
         "kind": forecast.plan.kind,
+        "what_if": forecast.plan.is_what_if,
         "strategies": [one.label for one in forecast.plan.contenders],
     }
 
@@ -208,7 +210,7 @@ def _heading(forecast: "Forecast", market: Market) -> dict[str, Any]:
 def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     from rankdesk.forecast.frontier import aim_of
     from rankdesk.forecast.runs import changed_since
-    from rankdesk.forecast.tables import figures_table, scope
+    from rankdesk.forecast.tables import figures_table, scope, what_if_warning
     from rankdesk.forecast.verdicts import CAVEAT, verdict
 
     market, result = desk.snapshot().catalog.markets[forecast.market_id], forecast.result
@@ -219,7 +221,7 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     elif result and len(result.outcomes) > 1:
         answers = [
             asdict(one) | {"leaders": [leader.label for leader in one.leaders]}
-            for one in verdict(result.outcomes).findings
+            for one in verdict(result.outcomes, is_what_if=forecast.plan.is_what_if).findings
         ]
     changes = changed_since(desk, forecast)
     if output is Format.json:
@@ -230,6 +232,8 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
         print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
     else:
         print_line(f"{market.name}: {scope(forecast.plan, result)}\n")
+        if warning := what_if_warning(forecast.plan, forecast.asked_by):
+            print_line(f"{warning}\n")
         for answer in answers:
             print_line(f"{answer['headline']}. {answer['detail']} {answer.get('sureness', '')}".strip())
         rows = figures_table(market, result.outcomes)

@@ -16,7 +16,7 @@ from rankdesk.errors import RankdeskError
 from rankdesk.forecast import tables
 from rankdesk.forecast.stage import require_bookable
 from rankdesk.forecast.verdicts import CONFIDENCE, percent, verdict
-from strategies.phrases import count, listing
+from strategies.phrases import count, listing, long_date
 
 NOT_ENOUGH = "Not enough data"
 NO_FORECAST, COMING = "No forecast yet", "A forecast is running"
@@ -88,13 +88,14 @@ def _earning(comparison: Comparison) -> Answer:
     # A strategy can have been renamed since.
     labels = {one.label: label for one, label in zip(outcomes, comparison.labels, strict=True)}
     leaders = tuple(labels[one.label] for one in finding.leaders)
+    start = f" from {long_date(plan.as_of)}" if plan.as_of else ""
     return Answer(
         question,
         _headline(comparison, leaders, "earns more", "earns the most"),
         finding.detail,
         finding.sureness,
         leaders,
-        f"Revenue over {count(plan.months, 'month')}, at {plan.searches:,} searches a month",
+        f"Revenue over {count(plan.months, 'month')}{start}, at {plan.searches:,} searches a month",
         _bars(
             comparison,
             [one.mean("revenue") for one in outcomes],

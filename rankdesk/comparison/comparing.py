@@ -76,7 +76,8 @@ class _Kept:
 class Comparison:
     """`showings` are in the order of `versions`. `even` is the yardstick of every home being seen equally.
 
-    `forecast` is the latest finished one that has them all, and `outdated` says what has changed since.
+    `forecast` is the latest finished one that has them all and no assumption set by hand. `outdated` says
+    what has changed since.
     """
 
     snapshot: Snapshot

@@ -79,6 +79,11 @@ class Plan(Kept):
         return self
 
     @property
+    def is_what_if(self) -> bool:
+        """Whether a person set any assumption. Such a forecast is never the market's answer."""
+        return bool(self.assumed)
+
+    @property
     def all_searches(self) -> int:
         """Over all strategies and runs; at most this many in a search for a better strategy."""
         simulations = len(self.contenders) * self.runs

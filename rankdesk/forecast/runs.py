@@ -25,6 +25,7 @@ from strategies.phrases import listing
 MOST_AT_ONCE = 2
 MOST_LISTED = 30
 NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
+IS_WHAT_IF = ~ForecastRow.plan["assumed"].contained_by({})
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Forecast:
     @property
     def is_running(self) -> bool:
         return self.state == RUNNING
+
+    @property
+    def noun(self) -> str:
+        return f"what-if {NOUNS[self.plan.kind]}" if self.plan.is_what_if else NOUNS[self.plan.kind]
 
     def outcomes_of(self, versions: Sequence[Version]) -> list[Outcome]:
         """Of those of these versions that it has a result for, without weekly suggestions."""
@@ -93,7 +98,8 @@ def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: 
     if label not in tried:
         raise RankdeskError(f"Forecast {forecast_id} tried no strategy called “{label}”.")
     market = desk.snapshot().catalog.markets[found.market_id]
-    description = f"Found by simulating {market.name}"
+    what_if = ", with assumptions set by hand" if found.plan.is_what_if else ""
+    description = f"Found by simulating {market.name}{what_if}"
     note = f"{label} of search {forecast_id} for a better strategy"
     return create_strategy(desk, actor, name, tried[label].strategy, description=description, note=note)
 
@@ -121,13 +127,28 @@ def list_forecasts(
 def latest_forecast(
     desk: Desk, actor: Actor, market: Market, versions: Sequence[Version], state: str = FINISHED
 ) -> Forecast | None:
-    """The newest forecast in that state that has all of these versions in it, and perhaps others."""
+    """The newest forecast in that state that has all of these versions, and perhaps others. No what-if."""
     actor.require(Right.SEE_INSIDE)
-    wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
-    query = select(ForecastRow).filter_by(market_id=market.id, state=state)
-    query = query.where(ForecastRow.plan.contains({"kind": "forecast", "contenders": wanted}))
+    query = _having(market, "forecast", versions).filter_by(state=state).where(~IS_WHAT_IF)
     with desk.read() as session:
         return next((one for one in _load(session, query.limit(1)) if one.state == state), None)
+
+
+def default_forecast(
+    desk: Desk, actor: Actor, market: Market, kind: Kind, versions: Sequence[Version] = ()
+) -> Forecast | None:
+    """The newest result of that kind with all these versions. Colleagues' what-ifs are the last resort."""
+    actor.require(Right.SEE_INSIDE)
+    is_a_colleagues = IS_WHAT_IF & (ForecastRow.asked_by != actor.name)
+    query = _having(market, kind, versions).filter_by(state=FINISHED).order_by(is_a_colleagues)
+    with desk.read() as session:
+        return next(iter(_load(session, query.limit(1))), None)
+
+
+def _having(market: Market, kind: Kind, versions: Sequence[Version]) -> Select[Any]:
+    wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
+    has_them = ForecastRow.plan.contains({"kind": kind, "contenders": wanted})
+    return select(ForecastRow).filter_by(market_id=market.id).where(has_them)
 
 
 def changed_since(desk: Desk, forecast: Forecast) -> list[str]:

@@ -9,7 +9,7 @@ from rankdesk.forecast.plans import Plan
 from rankdesk.forecast.results import Measure, Outcome, Result
 from rankdesk.forecast.verdicts import lead, percent
 from strategies.markets import Market
-from strategies.phrases import count, long_date
+from strategies.phrases import count, listing, long_date
 
 TITLES: dict[Measure, str] = {
     "revenue": "Revenue",
@@ -27,6 +27,19 @@ def scope(plan: Plan, result: Result) -> str:
         f"{count(result.homes, 'home')}, {result.page_size} to a page, with {plan.searches:,} simulated "
         f"searches a month, run {plan.runs} times. "
         "Go by the differences, which rest on assumptions about guests."
+    )
+
+
+def what_if_warning(plan: Plan, asked_by: str) -> str:
+    """Say who set which assumptions by hand. It is empty if nobody did."""
+    if not plan.is_what_if:
+        return ""
+    settings = [
+        f"“{Assumptions.model_fields[name].title}” to {value:g}" for name, value in plan.assumed.items()
+    ]
+    return (
+        f"This is a what-if: {asked_by} set {listing(settings)} by hand. Its verdicts hold only if guests "
+        "behave so, and the summary and its report leave it out."
     )
 
 

@@ -6,6 +6,7 @@ the comparison's word, for evenness among owners, so no finding here uses it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -69,15 +70,13 @@ class Verdict:
         return self.earning, self.owners, self.new_homes
 
 
-def verdict(outcomes: Sequence[Outcome]) -> Verdict:
-    """On two or more outcomes of one forecast."""
+def verdict(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict:
+    """On two or more outcomes of one forecast. A what-if's leads are never called clear."""
+    judge = partial(_finding, outcomes, "If these assumptions hold" if is_what_if else "Clear")
     return Verdict(
-        _finding(outcomes, "revenue", "Which earns more?", "earns the most"),
-        _finding(
-            outcomes, "owners_booked", "Which gets more owners a booking?", "gets the most owners a booking"
-        ),
-        _finding(
-            outcomes,
+        judge("revenue", "Which earns more?", "earns the most"),
+        judge("owners_booked", "Which gets more owners a booking?", "gets the most owners a booking"),
+        judge(
             "new_share",
             "Which gets new homes booked?",
             "gives new homes the largest share of bookings",
@@ -92,7 +91,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if abs(share) >= 0.0995 or share == 0 else f"{share:.1%}"
 
 
-def _finding(outcomes: Sequence[Outcome], measure: Measure, question: str, wins: str) -> Finding:
+def _finding(outcomes: Sequence[Outcome], clear: str, measure: Measure, question: str, wins: str) -> Finding:
     best, *others = sorted(outcomes, key=lambda one: -np.nan_to_num(one.mean(measure)))
     if not all(one.totals("conversion").all() for one in outcomes):
         why = "In some runs no guest found a home to book."
@@ -103,7 +102,7 @@ def _finding(outcomes: Sequence[Outcome], measure: Measure, question: str, wins:
     runs, ahead = len(best.runs), int((best.totals(measure) > rival.totals(measure)).sum())
     detail = _detail(best, rival, measure)
     if not close:
-        sureness = f"Clear: ahead in {ahead} of {runs} runs."
+        sureness = f"{clear}: ahead in {ahead} of {runs} runs."
         return Finding(question, (best,), f"“{best.label}” {wins}", detail, sureness)
     names = listing([f"“{one.label}”" for one in (best, *close)])
     if np.array_equal(best.totals(measure), rival.totals(measure)):

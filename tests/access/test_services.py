@@ -172,6 +172,7 @@ READS = {
     "experiments.readouts.read_out": (STAFF, lambda s: [s.imported_experiment()]),
     "exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
     "exports.homes_workbook": (STAFF, lambda s: []),
+    "forecast.runs.default_forecast": (STAFF, lambda s: [s.market, "forecast"]),
     "forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
     "forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
     "learning.runs.list_runs": (STAFF, lambda s: [s.market]),

@@ -42,7 +42,7 @@ def result_of(outcomes, tried=()):
     )
 
 
-def store_forecast(desk, market, state, kind="frontier", rival="onion", asked_by="someone"):
+def store_forecast(desk, market, state, kind="frontier", rival="onion", asked_by="someone", **plan):
     snapshot = desk.snapshot()
     reviews, other = (Contender.of(snapshot.library.find(name)) for name in ("reviews", rival))
     outcomes, tried = [outcome(reviews, [100, 110, 120]), outcome(other, [120, 131, 142])], []
@@ -52,7 +52,7 @@ def store_forecast(desk, market, state, kind="frontier", rival="onion", asked_by
         tried.append(outcome("Try 2", [70], [0.6]))
     row = ForecastRow(
         market_id=market.id,
-        plan=Plan(kind=kind, contenders=(reviews, other), months=1, runs=3).model_dump(mode="json"),
+        plan=Plan(kind=kind, contenders=(reviews, other), months=1, runs=3, **plan).model_dump(mode="json"),
         asked_by=asked_by,
         revision=snapshot.revision,
         state=state,

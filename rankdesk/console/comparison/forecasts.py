@@ -17,17 +17,17 @@ from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
-from rankdesk.forecast.plans import Kind
+from rankdesk.forecast.plans import Kind, Plan
 from rankdesk.forecast.results import Result
 from rankdesk.forecast.runs import (
     NOUNS,
     Forecast,
     changed_since,
+    default_forecast,
     get_forecast,
-    latest_forecast,
     list_forecasts,
 )
-from rankdesk.forecast.tables import scope
+from rankdesk.forecast.tables import scope, what_if_warning
 from strategies.phrases import count
 
 STARTS = {"forecast": "New forecast", "frontier": "Try strategies"}
@@ -44,17 +44,14 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
     desk, actor, market = current_desk(), current_actor(), choice.market
     recent = list_forecasts(desk, actor, market, kind)
     named, finished = _named(kind, choice), [one for one in recent if one.result]
-    if kind == "frontier":
-        shown = named or next(iter(finished), None)
-    else:
-        shown = named or (latest_forecast(desk, actor, market, choice.versions) if choice.versions else None)
+    versions = choice.versions if kind == "forecast" else []
+    lacks_strategies = kind == "forecast" and not versions
+    shown = named or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
     with beside:
         _kept_results(choice, finished, shown)
-        lacks_strategies = kind == "forecast" and not choice.versions
         is_asking = st.button(STARTS[kind], type="primary", icon=":material/add:", disabled=lacks_strategies)
         if is_asking:
-            last = shown or next(iter(recent), None)
-            ask(market, kind, choice.versions, last.plan if last else None)
+            ask(market, kind, choice.versions, _last_plan(shown or next(iter(recent), None)))
     _under_way(recent, is_form_open=is_asking)
     if shown and shown.result:
         _result(choice, shown, shown.result, is_whole=shown is named)
@@ -62,6 +59,13 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
         of_these = " of these strategies" * bool(finished)
         st.subheader(plain(f"{market.name} has no {NOUNS[kind]}{of_these} yet"), anchor=False)
         st.markdown(INVITATIONS[kind])
+
+
+def _last_plan(last: Forecast | None) -> Plan | None:
+    """What a new forecast starts from. A colleague's hand-set assumptions are not passed on."""
+    if last is None or last.asked_by == current_actor().name:
+        return last.plan if last else None
+    return last.plan.model_copy(update={"assumed": {}})
 
 
 def _named(kind: Kind, choice: Choice) -> Forecast | None:
@@ -103,7 +107,8 @@ def _kept_results(choice: Choice, finished: Sequence[Forecast], shown: Forecast 
 def _label(forecast: Forecast) -> str:
     names = ", ".join(one.label for one in forecast.plan.contenders)
     what = names if forecast.plan.kind == "forecast" else count(forecast.plan.tries, "try", "tries")
-    return f"No. {forecast.id} · {local_time(forecast.started_at)} · {what}"
+    mark = " · What-if" if forecast.plan.is_what_if else ""
+    return f"No. {forecast.id}{mark} · {local_time(forecast.started_at)} · {what}"
 
 
 def _under_way(recent: Sequence[Forecast], *, is_form_open: bool) -> None:
@@ -114,21 +119,20 @@ def _under_way(recent: Sequence[Forecast], *, is_form_open: bool) -> None:
                 if one.is_running:
                     watch(one.id, is_form_open=is_form_open)
             if recent[0].failure:
-                st.warning(
-                    plain(f"The last {NOUNS[recent[0].plan.kind]} did not finish. {recent[0].failure}")
-                )
+                st.warning(plain(f"The last {recent[0].noun} did not finish. {recent[0].failure}"))
 
 
 def _result(choice: Choice, forecast: Forecast, result: Result, *, is_whole: bool) -> None:
     about = f"{scope(forecast.plan, result)} Run by {forecast.asked_by}."
     st.markdown(f":orange-badge[Simulated] :gray[{plain(about)}]")
+    if warning := what_if_warning(forecast.plan, forecast.asked_by):
+        st.warning(plain(warning), icon=":material/edit:")
     if changes := changed_since(current_desk(), forecast):
         st.markdown(f":orange[:material/update:] {plain(' '.join(changes))} Run it again to catch up.")
     if forecast.plan.kind == "frontier":
         show_frontier(forecast.id, choice.market, result)
     else:
         chosen = {one.id for one in choice.versions}
-        show_answers(
-            choice.market, [one for one in result.outcomes if is_whole or one.contender.version_id in chosen]
-        )
+        outcomes = [one for one in result.outcomes if is_whole or one.contender.version_id in chosen]
+        show_answers(choice.market, outcomes, is_what_if=forecast.plan.is_what_if)
     show_grounds(result)

@@ -9,12 +9,13 @@ from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.summary import notes_on, summary_of
 from rankdesk.console.comparison.drawing import show
 from rankdesk.console.feedback import attempt, show_refusal
+from rankdesk.console.forecast.asking import SHOWN
 from rankdesk.console.forecast.watching import REFUSAL, watch
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.forecast.plans import plan_of
-from rankdesk.forecast.runs import get_forecast, start_forecast
+from rankdesk.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
 
 STARTED = "compared_forecast"
 
@@ -61,8 +62,8 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
                 "See the forecast",
                 type="tertiary",
                 icon=":material/trending_up:",
-                on_click=update_link,
-                args=[{"view": "forecast"}],
+                on_click=_open,
+                args=[comparison, comparison.forecast],
             )
             if comparison.outdated:
                 st.button(
@@ -74,10 +75,18 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
                 )
 
 
+def _open(comparison: Comparison, forecast: Forecast) -> None:
+    """Go to the Forecast view, naming the forecast where that would open on the person's own what-if."""
+    default = default_forecast(
+        current_desk(), current_actor(), comparison.market, "forecast", comparison.versions
+    )
+    update_link({"view": "forecast", SHOWN: None if default and default.id == forecast.id else forecast.id})
+
+
 def _start(comparison: Comparison) -> None:
-    """An earlier forecast's size and assumptions are kept."""
+    """An earlier forecast's size is kept."""
     market, last = comparison.market, comparison.forecast
-    options = last.plan.model_dump(include={"months", "searches", "runs", "assumed", "as_of"}) if last else {}
+    options = last.plan.model_dump(include={"months", "searches", "runs", "as_of"}) if last else {}
     if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
         options["as_of"] = day
     with attempt(REFUSAL):

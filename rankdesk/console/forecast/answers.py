@@ -28,12 +28,14 @@ BY_MONTH: dict[Measure, str] = {
 }
 
 
-def show_answers(market: Market, outcomes: Sequence[Outcome]) -> None:
+def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: bool) -> None:
     colours = colours_of(outcomes)
     if len(outcomes) > 1:
         cards = st.columns(len(JUDGED), border=True)
-        for card, finding, measure in zip(cards, verdict(outcomes).findings, JUDGED, strict=True):
-            card.html(filled("answer", answer=_answer(market, outcomes, finding, measure), colours=colours))
+        findings = verdict(outcomes, is_what_if=is_what_if).findings
+        for card, finding, measure in zip(cards, findings, JUDGED, strict=True):
+            answer = _answer(market, outcomes, finding, measure)
+            card.html(filled("answer", answer=answer, colours=colours, is_what_if=is_what_if))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html(filled("legend", colours=colours), width="content")
         st.caption(

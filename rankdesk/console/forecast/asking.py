@@ -104,6 +104,7 @@ def _assumptions(fit: Fit, earlier: dict[str, float]) -> dict[str, float]:
             )
         if abs(value - given) > 1e-9:
             changed[name] = round(value, 9)
+    panel.caption("Changing any makes this a what-if. It is marked as one, and stays out of the summary.")
     st.caption(plain(fit.note))
     return changed
 

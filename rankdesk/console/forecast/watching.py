@@ -6,7 +6,7 @@ from rankdesk.console.feedback import attempt
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
-from rankdesk.forecast.runs import NOUNS, Forecast, cancel_forecast, get_forecast, may_cancel
+from rankdesk.forecast.runs import Forecast, cancel_forecast, get_forecast, may_cancel
 
 REFRESH_SECONDS = 1
 REFUSAL = "forecast"
@@ -24,7 +24,7 @@ def watch(forecast_id: int, *, is_form_open: bool = False) -> None:
             return
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", border=True):
-        words = f"{forecast.asked_by}'s {NOUNS[forecast.plan.kind]} is {forecast.progress:.0%} done"
+        words = f"{forecast.asked_by}'s {forecast.noun} is {forecast.progress:.0%} done"
         st.progress(
             forecast.progress, plain(f"{words}{_time_left(forecast)}. It goes on if you leave this page.")
         )
