@@ -23,6 +23,7 @@ from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.access.single_sign_on import auth_secrets, providers
+from rankdesk.console.downloads import protect_downloads
 from rankdesk.console.feedback import show_failure
 from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
@@ -64,6 +65,7 @@ async def _to_landing(request: Request) -> RedirectResponse:
 @asynccontextmanager
 async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
     start_logging()
+    protect_downloads()
     if providers():
         from rankdesk.console.access.userinfo import use_userinfo
 

@@ -1,0 +1,37 @@
+from types import SimpleNamespace
+
+from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+
+from rankdesk.console import downloads
+from tests.access.tab import open_tab
+from tests.browsing import visit
+from tests.stock import add_homes
+from tests.strategies.builders import home
+
+
+def test_a_report_is_still_there_after_other_tabs_have_run(desk, console, page):
+    add_homes(desk, [home("a", price=100, area="All")])
+    visit(page, f"{console.url}/compare?view=forecast")
+    with page.expect_download() as report:
+        page.get_by_role("button", name="Report").click()
+    with open_tab(console) as colleague:
+        for _ in range(3):
+            colleague.open("compare?view=forecast")
+    assert "Strategies compared in Nashville" in page.request.get(report.value.url).text()
+
+
+def test_a_download_is_deleted_once_its_grace_is_over(monkeypatch):
+    manager = MediaFileManager(MemoryMediaFileStorage("/media"))
+    monkeypatch.setattr(downloads.runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=manager))
+    downloads.protect_downloads()
+    url = manager.execute_deferred(manager.add_deferred(lambda: "text", "text/plain", "1"))
+
+    def survives():
+        for _ in range(3):
+            manager.remove_orphaned_files()
+        return manager.read_file(url.removeprefix("/media/")) is not None
+
+    assert survives()
+    monkeypatch.setattr(downloads, "GRACE_SECONDS", 0)
+    assert not survives()
