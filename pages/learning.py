@@ -65,7 +65,7 @@ with st.container():
         st.warning(f"Report {asked} is not among those that are kept for this market.")
 
 if shown:
-    show_report(desk.snapshot().library, market, reports[shown])
+    show_report(desk.snapshot().library, market, next(run for run in runs if run.id == shown), reports[shown])
 elif not running:
     st.subheader(plain(f"{market.name} has no report yet"), anchor=False)
     st.markdown(

@@ -75,7 +75,13 @@ def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
     if report.training:
         say(f"Saved as the draft {report.strategy.label}. Nothing was published.")
     if own != live:
-        test = [wording.experiment_name(report), live, own, "--market", report.market]
+        test = [
+            wording.experiment_name(report.strategy.label, report.market),
+            live,
+            own,
+            "--market",
+            report.market,
+        ]
         say(f"To try it on guests: rankdesk experiment create {shlex.join(test)} --start")
 
 

@@ -53,15 +53,14 @@ def evaluate(
     # A ratio of sums: to divide search by search would cancel the weight of a lone booking.
     ideal = dcg(weighed, ranks_by(-weighed, later.lists), later.lists)
     corrected = [dcg(weighed, ranks, later.lists) / ideal.mean() for ranks in orders]
-    names = (("", None), (live.label, live.reference), ("The order that guests saw", None))
+    labels = ("", live.label, "The order that guests saw")
     scores = [
         Score(
             label=label,
-            reference=reference,
             ndcg=ndcg(bookings, ranks, later.lists).mean(),
             corrected_ndcg=each.mean(),
         )
-        for (label, reference), ranks, each in zip(names, orders, corrected, strict=True)
+        for label, ranks, each in zip(labels, orders, corrected, strict=True)
     ]
     gaps = corrected[0] - corrected[1]
     return Report(
@@ -73,7 +72,7 @@ def evaluate(
         last_search=log.ids[later.numbers[-1]],
         earliest_known=int(later.is_earliest_known.sum()),
         strategy=scores[0],
-        live=scores[1],
+        live=scores[1].of(live),
         logged=scores[2],
         margin=1.96 * (gaps - gaps.mean() * ideal / ideal.mean()).std(ddof=1) / np.sqrt(len(gaps)),
         propensity=propensities is not None,

@@ -29,12 +29,21 @@ class Plan(Frozen):
 
 
 class Score(Frozen):
-    """NDCG@10 of the bookings: as they were logged, and with each weighed up for its position."""
+    """NDCG@10 of the bookings: as they were logged, and with each weighed up for its position.
+
+    `version_id` is None for the logged order, and in reports that were stored with only a `reference`.
+    """
 
     label: str
     reference: str | None = None
+    version_id: int | None = None
     ndcg: float
     corrected_ndcg: float
+
+    def of(self, version: Version) -> "Score":
+        """The same figures, named as this version's."""
+        names = {"label": version.label, "reference": version.reference, "version_id": version.id}
+        return self.model_copy(update=names)
 
 
 class Place(Frozen):
@@ -97,5 +106,4 @@ class Report(Frozen):
 
     def about(self, version: Version) -> "Report":
         """With the strategy that was judged named as this version."""
-        named = self.strategy.model_copy(update={"label": version.label, "reference": version.reference})
-        return self.model_copy(update={"strategy": named})
+        return self.model_copy(update={"strategy": self.strategy.of(version)})

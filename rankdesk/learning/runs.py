@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session
 from models import LearningRunRow
 from rankdesk.actors import SYSTEM, Actor, Right
 from rankdesk.background.tasks import RUNNING, Watcher, standing_of
+from rankdesk.catalog.library import Library, Version
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.learning.drafts import NIGHTLY_KEPT, base_of
 from rankdesk.learning.offered import offered_features
 from rankdesk.learning.process import LEARNING, carry_out, start_child
-from rankdesk.learning.reports import Plan, Report
+from rankdesk.learning.reports import Plan, Report, Score
 from strategies.markets import Market
 
 MOST_AT_ONCE, MOST_KEPT = 2, 30
@@ -31,8 +32,20 @@ class Run:
     progress: float
     asked_by: str
     started_at: datetime
+    heard_at: datetime
     report: Report | None
     failure: str | None
+
+    def version_of(self, score: Score, library: Library) -> Version | None:
+        """The version that a score of the report is of, or None if it has been deleted.
+
+        A new strategy can take a deleted one's name, so a bare reference must predate the report.
+        """
+        for version in library.versions:
+            is_named = version.reference == score.reference and version.saved_at <= self.heard_at
+            if version.id == score.version_id or (score.version_id is None and is_named):
+                return version
+        return None
 
 
 def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
@@ -107,11 +120,20 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
 
 
 def _load(session: Session, query: Select[Any]) -> list[Run]:
-    now, runs = session.scalars(select(func.clock_timestamp())).one(), []
-    for row in session.scalars(query.order_by(LearningRunRow.id.desc())):
-        (state, failure), report = standing_of(row, now), row.result and Report.model_validate(row.result)
-        plan = Plan.model_validate(row.plan)
-        runs.append(
-            Run(row.id, plan, state == RUNNING, row.progress, row.asked_by, row.started_at, report, failure)
-        )
-    return runs
+    now = session.scalars(select(func.clock_timestamp())).one()
+    return [_run(row, now) for row in session.scalars(query.order_by(LearningRunRow.id.desc()))]
+
+
+def _run(row: LearningRunRow, now: datetime) -> Run:
+    state, failure = standing_of(row, now)
+    return Run(
+        id=row.id,
+        plan=Plan.model_validate(row.plan),
+        is_running=state == RUNNING,
+        progress=row.progress,
+        asked_by=row.asked_by,
+        started_at=row.started_at,
+        heard_at=row.heard_at,
+        report=Report.model_validate(row.result) if row.result else None,
+        failure=failure,
+    )

@@ -117,7 +117,7 @@ def _require_bookings(log: Log, fewest: int, work: str) -> None:
         raise RankdeskError(
             f"{work} needs at least {fewest} searches that ended in a booking, and {log.market.name} has "
             f"{booked:,} among {count(round(log.weights.sum()), 'logged search', 'logged searches')}. "
-            "Send bookings with their search_id, or import past searches with: rankdesk import events FILE"
+            "Have the website report each booking with its search, or import past searches and their events."
         )
 
 

@@ -54,9 +54,8 @@ def scores(report: Report) -> dict[str, Score]:
     return own | {f"{report.live.label} (live)": report.live, report.logged.label: report.logged}
 
 
-def experiment_name(report: Report) -> str:
-    label = report.strategy.label
-    return (label if report.market in label else f"{label} in {report.market}")[:LONGEST_NAME].strip()
+def experiment_name(label: str, market_name: str) -> str:
+    return (label if market_name in label else f"{label} in {market_name}")[:LONGEST_NAME].strip()
 
 
 def warnings(report: Report) -> list[str]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from rankdesk.catalog.learned import model_keys
+from rankdesk.catalog.library import Version
 from rankdesk.console.experiments.setting_up import SHOWN as SHOWN_EXPERIMENT
 from rankdesk.console.experiments.setting_up import enrolment_input, show_plan
 from rankdesk.console.feedback import confirm, showing_errors
@@ -17,7 +18,7 @@ from rankdesk.experiments.plans import LONGEST_NAME as LONGEST_TEST_NAME
 from rankdesk.experiments.plans import plan_of
 from rankdesk.learning import wording
 from rankdesk.learning.offered import offered_features
-from rankdesk.learning.reports import Plan, Report
+from rankdesk.learning.reports import Plan
 from rankdesk.learning.runs import start_run
 from rankdesk.publishing.versions import LONGEST_NAME
 from strategies.learned.features import feature_named
@@ -90,15 +91,17 @@ def _start(market: Market, plan: Plan) -> None:
 
 
 @st.dialog("Start an A/B test", width="medium")
-def experiment_dialog(market: Market, report: Report) -> None:
+def experiment_dialog(market: Market, version: Version) -> None:
     """Against what is live now, which may no longer be what the report compared with."""
     snapshot = current_desk().snapshot()
     live = snapshot.library.live(market.id, datetime.now(UTC))
     with showing_errors():
         with st.container(horizontal=True):
-            name = st.text_input("Name", wording.experiment_name(report), max_chars=LONGEST_TEST_NAME)
+            name = st.text_input(
+                "Name", wording.experiment_name(version.label, market.name), max_chars=LONGEST_TEST_NAME
+            )
             enrolment = enrolment_input()
-        arms = [{"strategy": live.reference}, {"strategy": report.strategy.reference}]
+        arms = [{"strategy": live.reference}, {"strategy": version.reference}]
         plan = plan_of(name=name, market=market.name, arms=arms, enrolment=enrolment)
         show_plan(plan.draft(snapshot), market, "learned")
         if running := snapshot.library.running.get(market.id):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.catalog.library import Library
+from rankdesk.catalog.library import Library, Version
 from rankdesk.console.learning.asking import experiment_dialog
 from rankdesk.console.learning.charts import attention_chart, leaning_bars, score_bars
 from rankdesk.console.navigation import page_path
@@ -13,15 +13,20 @@ from rankdesk.console.session import current_actor
 from rankdesk.console.text import plain
 from rankdesk.learning import wording
 from rankdesk.learning.reports import Report
+from rankdesk.learning.runs import Run
 from strategies.markets import Market
 
 
-def show_report(library: Library, market: Market, report: Report) -> None:
+def show_report(library: Library, market: Market, run: Run, report: Report) -> None:
+    live = library.live(market.id, datetime.now(UTC))
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             st.subheader(plain(wording.headline(report)), anchor=False)
             st.markdown(":orange-badge[Simulated] " * report.is_simulated + plain(wording.grounds(report)))
-        _next_steps(library, market, report)
+        _next_steps(library, market, run.version_of(report.strategy, library), live)
+    if run.version_of(report.live, library) != live:
+        since = f"“{report.live.label}” was live when this report was made. Guests now get “{live.label}”."
+        st.markdown(f":orange[:material/update:] {plain(since)}")
     for warning in wording.warnings(report):
         st.warning(plain(warning), icon=":material/warning:")
     scores, *leanings, attention = st.columns(3 if report.leanings else 2, border=True)
@@ -45,12 +50,10 @@ def show_report(library: Library, market: Market, report: Report) -> None:
     st.caption(plain(" ".join(wording.notes(report))))
 
 
-def _next_steps(library: Library, market: Market, report: Report) -> None:
-    version = next((one for one in library.versions if one.reference == report.strategy.reference), None)
+def _next_steps(library: Library, market: Market, version: Version | None, live: Version) -> None:
     if version is None:
         st.caption("This strategy has been deleted since.", width="content")
         return
-    live = library.live(market.id, datetime.now(UTC))
     if version != live:
         both = {"market": market.name, "strategies": [live.reference, version.reference]}
         st.page_link(
@@ -61,4 +64,4 @@ def _next_steps(library: Library, market: Market, report: Report) -> None:
         link = {"edit": version.name if is_newest else version.reference, "market": market.name}
         st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
         if version != live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
-            experiment_dialog(market, report)
+            experiment_dialog(market, version)
