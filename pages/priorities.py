@@ -34,7 +34,7 @@ if view == "Homes":
             ticked = show_homes_table(query, ranking, HEIGHT - 42)
         with st.container(width=350, height=HEIGHT, border=True, gap="xsmall", key="priority_panel"):
             if draft():
-                draft_panel(ranking)
+                draft_panel(ranking, query.request.as_of)
             elif len(ticked) == 1:
                 home_panel(query, ranking, ticked[0], on_change=redraw_table)
             else:

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from strategies.arrays import Column, Ints, Mask, day_number
+from strategies.arrays import Column, Ints, Mask, day_number, day_of
 from strategies.fields import objects
 from strategies.search import Stay
 
@@ -54,6 +54,10 @@ class DatedPriorities:
             np.concatenate([self.home_ids[kept], objects(home_id for home_id, _ in dated)]),
             np.concatenate([self.table[kept], np.array(rows, TABLE)]),
         )
+
+    def priority_at(self, entry: int) -> Priority:
+        score, *days = self.table[entry].tolist()
+        return Priority(score, *(None if abs(day) == ALWAYS else day_of(day) for day in days))
 
     def apply(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
         """Whether each entry applies, given the day it is in its home's market."""

@@ -59,7 +59,7 @@ def test_undoing_a_batch_leaves_later_changes_and_says_so(desk, actor, set_to):
 
 def test_a_restored_dated_priority_takes_its_old_place_among_the_others(desk, actor):
     save_priorities(desk, actor, [Edit("c", Priority(10, DAY))], "Earlier")
-    save_priorities(desk, actor, [Edit("c", Priority(90, None, DAY))], "Later")
+    save_priorities(desk, actor, [Edit("c", Priority(90, None, DAY))], "Later", as_of=DAY)
     ended = end_priorities(desk, actor, priorities_of(desk, actor, "c", DAY)[:1], "Oops")
     undo(desk, actor, ended.change)
     assert order_of(desk, as_of=DAY)[0] == "c"

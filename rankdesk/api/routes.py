@@ -33,7 +33,7 @@ from rankdesk.serving.suggestions import suggested
 from rankdesk.updates.availability import update_availability
 from rankdesk.updates.batches import Updated
 from rankdesk.updates.homes import HomesUpdated, update_homes
-from rankdesk.updates.priorities import update_priorities
+from rankdesk.updates.priorities import PrioritiesUpdated, update_priorities
 from strategies.taste import Taste
 
 T = TypeVar("T")
@@ -217,6 +217,6 @@ ROUTES = (
     Route("POST", events, Scope.EVENTS, shapes.EventBatch, Receipt),
     Route("POST", homes, Scope.HOMES, shapes.HomeBatch, HomesUpdated),
     Route("POST", availability, Scope.AVAILABILITY, shapes.AvailabilityBatch, Updated),
-    Route("POST", priorities, Scope.PRIORITIES, shapes.PriorityBatch, Updated),
+    Route("POST", priorities, Scope.PRIORITIES, shapes.PriorityBatch, PrioritiesUpdated),
     Route("POST", erase, Scope.MEMBERS, shapes.Member, Erased),
 )

@@ -13,7 +13,8 @@ from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, pr
 from rankdesk.errors import RankdeskError
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.priorities.needed import priority_needed
-from rankdesk.priorities.timeline import market_priorities, priorities_of, state_on
+from rankdesk.priorities.stored import DATES
+from rankdesk.priorities.timeline import last_day, market_priorities, priorities_of, state_on
 from rankdesk.priorities.wording import describe, describe_dates
 from rankdesk.searches import SearchRequest, parse_search, prepare
 from rankdesk.startup import open_desk
@@ -46,11 +47,14 @@ def set_priority(
     """Set a home's standing priority or, with any date, a dated one."""
     priority = Priority(score, live_from, live_until, stay_from, stay_until)
     with open_desk() as desk:
-        saved = save_priorities(desk, local_actor(), [Edit(home, priority)], reason)
+        # Dates that have passed are taken: this is how a priority is tried on an old export, with --as-of.
+        saved = save_priorities(desk, local_actor(), [Edit(home, priority)], reason, as_of=last_day(priority))
         snapshot = desk.snapshot()
         today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
         others = priorities_of(desk, local_actor(), home, today)
     say(f"Home {home} {'now has' if saved.change else 'already had'} priority {describe(priority)}.")
+    for override in saved.overrides:
+        say(str(override))
     if state_on(today, priority) == "Over":
         say("Those dates have passed, so it counts only in previews as of an earlier day.")
     for one in others:
@@ -113,7 +117,8 @@ def needed(
         query = prepare_and_credit(desk, request)
     answer = priority_needed(query.run(), query.snapshot.row_of(home), rank)
     if output is Format.json:
-        print_json(asdict(answer))
+        terms = _as_json(answer.priority) if answer.priority else dict.fromkeys(("priority", *DATES))
+        print_json(asdict(answer) | terms)
     else:
         print_line(answer.reason)
 
@@ -136,10 +141,10 @@ def suggest(
         )
         if accept and found.proposed:
             edits = [one.edit(query.snapshot.revision) for one in found.proposed]
-            say(
-                "Boosted "
-                f"{count(save_priorities(desk, local_actor(), edits, suggestions.REASON).homes, 'home')}."
-            )
+            saved = save_priorities(desk, local_actor(), edits, suggestions.REASON, as_of=query.request.as_of)
+            say(f"Boosted {count(saved.homes, 'home')}.")
+            for override in saved.overrides:
+                say(str(override))
     if found.note:
         say(found.note)
     if unbooked := remedies(query.snapshot.catalog, query.search.market, query.search.now):

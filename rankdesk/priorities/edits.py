@@ -1,24 +1,27 @@
 """Saving and ending priorities, all or nothing, without overwriting what someone else just did."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
 from numbers import Real
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from models import ChangeRow, HomeRow, PriorityRow
-from rankdesk.actors import Actor
+from models import ChangeRow, PriorityRow
+from rankdesk.actors import Actor, Right
 from rankdesk.database.bulk import is_among
 from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.priorities import stored
+from rankdesk.priorities.overrides import Override, find_overrides
 from rankdesk.priorities.stored import StoredPriority, slot_of
+from rankdesk.priorities.timeline import last_day, today_by_home
 from rankdesk.priorities.wording import describe
 from rankdesk.reasons import checked_reason
 from rankdesk.searches import FIRST_DAY, LAST_DAY
 from strategies.homes import DEFAULT_PRIORITY
-from strategies.phrases import count
+from strategies.phrases import count, long_date
 from strategies.priorities import Priority
 
 NAMED_IN_MESSAGES = 5
@@ -44,17 +47,30 @@ class PriorityConflictError(ConflictError):
         self.home_ids = home_ids
 
 
+class EndedError(RankdeskError):
+    """A new priority's dates have passed, so no guest would ever get it."""
+
+    def __init__(self, edit: Edit, cause: str) -> None:
+        super().__init__(cause)
+        self.edit = edit
+
+
 @dataclass(frozen=True)
 class Saved:
     """`change` is None if every priority was as asked already."""
 
     change: int | None
     homes: int
+    overrides: list[Override] = field(default_factory=list)
 
 
-def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str) -> Saved:
+def save_priorities(
+    desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str, *, as_of: date | None = None
+) -> Saved:
+    """Save edits as one change. A priority that has ended is refused, unless it had not on `as_of`."""
+
     def save(write: BulkWrite) -> Saved:
-        saved = write_priorities(write, edits)
+        saved = write_priorities(write, edits, as_of)
         if not saved.homes:
             write.discard()
         return saved
@@ -62,8 +78,11 @@ def save_priorities(desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str
     return desk.bulk_write(actor, "priority", save, reason)
 
 
-def write_priorities(write: BulkWrite, edits: Sequence[Edit]) -> Saved:
-    """Save edits in a change, whose reason goes to those that have none of their own."""
+def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None = None) -> Saved:
+    """Save edits in a change, whose reason goes to those that have none of their own.
+
+    Edits that their editor has saved already are no conflict, so a save that is sent twice is one save.
+    """
     for edit in edits:
         check_priority(edit.priority)
     by_slot = {slot_of(edit.home_id, edit.priority): edit for edit in edits}
@@ -72,10 +91,9 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit]) -> Saved:
     ]:
         raise RankdeskError(f"Home {twice[0].home_id} is given two priorities for the same dates.")
     home_ids = {edit.home_id for edit in edits}
-    known = set(write.session.scalars(select(HomeRow.id).where(is_among(HomeRow.id, home_ids))))
-    if unknown := home_ids - known:
+    today = today_by_home(write.session, home_ids, as_of)
+    if unknown := home_ids - today.keys():
         raise RankdeskError(f"There is no home with the id “{min(unknown)}”.")
-    _refuse_conflicts(write.session, {edit.home_id: edit.seen for edit in edits if edit.seen is not None})
 
     present = stored.present_by_slot(write.session, home_ids)
     last_dated = {one.home_id: one for one in present.values() if one.priority.is_dated}
@@ -83,16 +101,25 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit]) -> Saved:
     def changes_nothing(edit: Edit, old: StoredPriority | None) -> bool:
         if not edit.priority.is_dated:
             return edit.priority.score == (old.priority.score if old else DEFAULT_PRIORITY)
+        if old is None or old.priority != edit.priority:
+            return False
         # Setting a dated one again puts it ahead of any that were set since.
-        return old is not None and old.priority == edit.priority and old is last_dated[edit.home_id]
+        return old is last_dated[edit.home_id] or bool(why_ended(old.priority, today[edit.home_id]))
 
     changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, present.get(slot))}
+    seen = {edit.home_id: edit.seen for edit in edits if edit.seen is not None}
     if not changed:
+        refuse_conflicts(write.session, seen, except_by=write.change.actor)
         return Saved(None, 0)
+    for edit in changed.values():
+        if cause := why_ended(edit.priority, today[edit.home_id]):
+            raise EndedError(edit, cause)
+    refuse_conflicts(write.session, seen)
     reasons = [_required_reason(edit.reason or write.change.reason) for edit in changed.values()]
     homes = {edit.home_id for edit in changed.values()}
+    overrides = find_overrides(_pairs(changed.values()), present.values(), today)
     if write.is_preview:
-        return Saved(None, len(homes))
+        return Saved(None, len(homes), overrides)
     write.expect(len(changed))
     stored.remove(write, [present[slot] for slot in changed if slot in present])
     revision = write.revision
@@ -108,7 +135,22 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit]) -> Saved:
     write.change.summary = f"Set the priority of {whose}" + (
         f" to {describe(priorities.pop())}" if len(priorities) == 1 else ""
     )
-    return Saved(revision, len(homes))
+    return Saved(revision, len(homes), overrides)
+
+
+def overrides_of(
+    desk: Desk, actor: Actor, edits: Sequence[Edit], as_of: date | None = None
+) -> list[Override]:
+    """The decisions of staff that unsaved edits would work against."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        present = stored.present_by_slot(session, {edit.home_id for edit in edits}).values()
+        today = today_by_home(session, {one.home_id for one in present}, as_of)
+    return find_overrides(_pairs(edits), present, today)
+
+
+def _pairs(edits: Iterable[Edit]) -> list[tuple[str, Priority]]:
+    return [(edit.home_id, edit.priority) for edit in edits]
 
 
 def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority], reason: str) -> Saved:
@@ -125,7 +167,7 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
     def end(write: BulkWrite) -> Saved:
         present = {one.id for one in stored.present_by_slot(write.session, homes).values()}
         if gone := [one for one in priorities if one.id not in present]:
-            _refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
+            refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
             raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
         write.expect(len(priorities))
         stored.remove(write, priorities)
@@ -145,11 +187,23 @@ def check_priority(priority: Priority) -> None:
     }
     for name, (first, last) in spans.items():
         if first and last and last < first:
-            raise RankdeskError(f"The {name}'s last day, {last}, is before its first, {first}.")
+            raise RankdeskError(
+                f"The {name}'s last day, {long_date(last)}, is before its first, {long_date(first)}."
+            )
         if any(day and not FIRST_DAY <= day <= LAST_DAY for day in (first, last)):
             raise RankdeskError(
                 f"The {name}'s days must be in the years {FIRST_DAY.year} to {LAST_DAY.year}."
             )
+
+
+def why_ended(priority: Priority, today: date) -> str | None:
+    """The refusal of a priority that would never apply from `today` on."""
+    end = last_day(priority)
+    if end is None or end >= max(today, priority.live_from or today):
+        return None
+    what = "Its last day" if end == priority.live_until else "The last night of its stays"
+    when = "has passed" if end < today else "is before it starts"
+    return f"No guest would get this priority. {what}, {long_date(end)}, {when}."
 
 
 def _required_reason(reason: str | None) -> str:
@@ -158,7 +212,7 @@ def _required_reason(reason: str | None) -> str:
     return reason
 
 
-def conflicts(session: Session, seen: Mapping[str, int]) -> dict[str, str]:
+def conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> dict[str, str]:
     """Who did what to each home whose priorities have changed since the revision that was seen."""
     if not seen:
         return {}
@@ -177,6 +231,8 @@ def conflicts(session: Session, seen: Mapping[str, int]) -> dict[str, str]:
     }
     notes = {}
     for home_id, number in later.items():
+        if changes[number].actor == except_by:
+            continue
         new = added.get(home_id)
         did = f"set home {home_id} to {describe(new.priority)}" if new else f"changed home {home_id}"
         why = new.reason if new else changes[number].reason
@@ -184,8 +240,8 @@ def conflicts(session: Session, seen: Mapping[str, int]) -> dict[str, str]:
     return notes
 
 
-def _refuse_conflicts(session: Session, seen: Mapping[str, int]) -> None:
-    if notes := conflicts(session, seen):
+def refuse_conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> None:
+    if notes := conflicts(session, seen, except_by):
         named = list(notes.values())[:NAMED_IN_MESSAGES]
         more = f"; and {count(len(notes) - len(named), 'more home')} changed" * (len(notes) > len(named))
         raise PriorityConflictError(

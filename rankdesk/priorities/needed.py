@@ -1,16 +1,18 @@
 """What would it take: the smallest priority that gets a home to a rank, or why none can."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rankdesk.priorities.edits import Edit
-from rankdesk.priorities.what_if import with_edits
+from rankdesk.priorities.what_if import applies_to, dated_in_force, with_edits
+from rankdesk.priorities.wording import describe, describe_dates
 from rankdesk.searches import FIRST_DAY
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
 from strategies.explain import explain
+from strategies.homes import DEFAULT_PRIORITY
 from strategies.phrases import count
 from strategies.priorities import Priority
 from strategies.search import Search
@@ -18,13 +20,17 @@ from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
 
 SCORES = range(101)
+UNDATED = Priority(DEFAULT_PRIORITY)
 
 
 @dataclass(frozen=True)
 class Needed:
-    """`rank` is what `priority` gives or, if no priority is enough, what the most helpful gives."""
+    """`priority` is the one to save, with its dates, or None if none is enough.
 
-    priority: int | None
+    `rank` is what saving it gives or, if there is none, what the most helpful one gives.
+    """
+
+    priority: Priority | None
     rank: int | None
     present_rank: int | None
     reason: str
@@ -56,8 +62,12 @@ def smallest_priority(
     return bisect_left(scores, True, key=is_enough) if is_enough(scores[-1]) else None
 
 
-def priority_needed(present: Ranking, row: int, target: int) -> Needed:
-    """For a home to reach rank `target` or better, given the whole present order."""
+def priority_needed(present: Ranking, row: int, target: int, dates: Priority = UNDATED) -> Needed:
+    """The priority that takes a home to rank `target` or better, given the whole present order.
+
+    It has the dates of `dates`. Without any, it takes those of the dated priority that decides this search,
+    if there is one, because no standing priority would move the home.
+    """
     catalog, strategy, search = present.catalog, present.strategy, present.search
     why = explain(present, row)
     if why.rank is None:
@@ -65,6 +75,10 @@ def priority_needed(present: Ranking, row: int, target: int) -> Needed:
         return Needed(
             None, None, None, f"No priority brings back a home that a filter or page rule removed. {causes}"
         )
+    if not applies_to(search, dates):
+        reason = f"A priority {describe_dates(dates)} does not apply to this search, so it cannot move it."
+        return Needed(None, why.rank, why.rank, reason)
+    replaced = None if dates.is_dated else dated_in_force(catalog, search, row)
     counts = priority_weight(strategy) > 0
     if strategy.rules and priority_weight(strategy):  # more priority can then lower a rank
         score = next((one for one in SCORES if rank_at(catalog, strategy, search, row, one, target)), None)
@@ -73,14 +87,19 @@ def priority_needed(present: Ranking, row: int, target: int) -> Needed:
     reached = rank_at(
         catalog, strategy, search, row, (100 if counts else 0) if score is None else score, None
     )
+    needed = None if score is None else replace(replaced or dates, score=score)
     if strategy.sort:
         reason = (
             f"This strategy is a plain sort, in which priority plays no part: it stays at rank {reached:,}."
         )
     elif not counts:
         reason = f"This strategy gives no points for priority: the best it can rank is {reached:,}."
-    elif score is not None:
-        reason = f"Priority {score} puts it at rank {reached:,}."
+    elif needed:
+        reason = f"Priority {describe(needed)} puts it at rank {reached:,}."
+        if replaced:
+            reason += (
+                f" That replaces its dated priority of {replaced.score}, which wins over any standing one."
+            )
     elif why.ring and (first := _first_place(present, why.ring.ring)) > target:
         reason = (
             f"Its ring, “{why.ring.name}”, gets no place before rank {first:,}, "
@@ -89,7 +108,7 @@ def priority_needed(present: Ranking, row: int, target: int) -> Needed:
     else:
         ahead = count(reached - 1, "home")
         reason = f"Even priority 100 only gets it to rank {reached:,}: {ahead} would still come first."
-    return Needed(score, reached, why.rank, reason)
+    return Needed(needed, reached, why.rank, reason)
 
 
 def _first_place(ranking: Ranking, ring: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +23,19 @@ from rankdesk.imports.running import import_table
 from rankdesk.imports.table import Table
 from rankdesk.markets import existing_market
 from rankdesk.priorities import stored
-from rankdesk.priorities.edits import Edit, conflicts, write_priorities
+from rankdesk.priorities.edits import (
+    NAMED_IN_MESSAGES,
+    Edit,
+    conflicts,
+    refuse_conflicts,
+    why_ended,
+    write_priorities,
+)
+from rankdesk.priorities.overrides import Override, overrides_summary
 from rankdesk.priorities.sheet_export import export_mark
 from rankdesk.priorities.stored import DATES, slot_of
-from rankdesk.priorities.wording import describe_dates
+from rankdesk.priorities.timeline import ending_field, today_by_home
+from rankdesk.priorities.wording import describe, describe_dates
 from rankdesk.reasons import LONGEST_REASON, checked_reason
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.phrases import count, listing
@@ -56,11 +66,14 @@ def import_priorities(
     options: Options = DEFAULTS,
     *,
     reason: str = "",
+    seen: int | None = None,
+    as_of: date | None = None,
 ) -> tuple[Report, list[Edit]]:
     """Set the file's priorities as one change, and give the edits that made it up.
 
     `reason` goes to rows that have none. Rows of an export that were left as they were change nothing, even
-    if the home's priority has changed since.
+    if the home's priority has changed since. `seen` is the revision of a preview: a later change to a home
+    that the file would change stops the import. `as_of` is as for `save_priorities`.
     """
     actor.require(Right.STEER)
     edits: list[Edit] = []
@@ -73,6 +86,9 @@ def import_priorities(
         _refuse_unread_dates(table.layout)
         _refuse_bad_rows(table)
         by_row = _edits(session, table)
+        if seen is not None:
+            refuse_conflicts(session, {edit.home_id: seen for edit in by_row.values()})
+        _refuse_ended(session, table, by_row, as_of)
         notes = conflicts(session, {edit.home_id: edit.seen for edit in by_row.values() if edit.seen})
         clashes = [row for row, edit in by_row.items() if edit.seen and edit.home_id in notes]
         table.refuse(
@@ -87,13 +103,15 @@ def import_priorities(
         listed = _listing(session, edits)
         write.change.action = "priority"
         write.change.reason = checked_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
-        if not write_priorities(write, edits).homes:
+        saved = write_priorities(write, edits, as_of)
+        if not saved.homes:
             write.discard()
         return Outcome(
             subject=f"priorities from {count(len(table), 'row')}",
             counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},
             markets=[one.name for one in markets],
-            listings=[listed],
+            listings=[listed, _override_listing(saved.overrides)],
+            warnings=[_override_warning(saved.overrides)] if saved.overrides else [],
         )
 
     report = import_table(desk, actor, path, PRIORITIES, options, store, [Lock.PRIORITIES])
@@ -129,6 +147,19 @@ def _refuse_bad_rows(table: Table) -> None:
     table.one_row_each(
         np.where(is_blank, -1, slots), "id", "has two priorities for the same dates", ["priority"]
     )
+
+
+def _refuse_ended(session: Session, table: Table, by_row: dict[int, Edit], as_of: date | None) -> None:
+    dated = {row: edit for row, edit in by_row.items() if edit.priority.is_dated}
+    today = today_by_home(session, {edit.home_id for edit in dated.values()}, as_of)
+    ended: dict[str, list[int]] = {"live_until": [], "stay_until": []}
+    for row, edit in dated.items():
+        if why_ended(edit.priority, today[edit.home_id]):
+            ended[ending_field(edit.priority)].append(row)
+    for name, rows in ended.items():
+        if rows:
+            cause = "has passed, or is before the priority starts, so no guest would get it"
+            table.refuse(np.isin(np.arange(len(table)), rows), name, cause)
 
 
 def _edits(session: Session, table: Table) -> dict[int, Edit]:
@@ -182,3 +213,18 @@ def _listing(session: Session, edits: list[Edit]) -> Listing:
             | {"Dates": describe_dates(edit.priority), "Reason": edit.reason}
         )
     return Listing("Changed priorities", len(edits), rows)
+
+
+def _override_warning(overrides: list[Override]) -> str:
+    ids = list(dict.fromkeys(one.home_id for one in overrides))
+    more = [f"{len(ids) - NAMED_IN_MESSAGES:,} more"] if len(ids) > NAMED_IN_MESSAGES else []
+    return f"{overrides_summary(overrides).removesuffix('.')}: {listing(ids[:NAMED_IN_MESSAGES] + more)}."
+
+
+def _override_listing(overrides: list[Override]) -> Listing:
+    rows = [
+        {"Id": one.home_id, "Staff had set": describe(one.earlier.priority), "New": describe(one.new)}
+        | {"Set by": one.earlier.author, "Their reason": one.earlier.reason}
+        for one in overrides[:LISTED]
+    ]
+    return Listing("Against earlier decisions", len(overrides), rows)

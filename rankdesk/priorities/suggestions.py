@@ -16,15 +16,15 @@ from strategies.engine import Ranking, rank
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.markets import Market
 from strategies.priorities import Priority
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.strategy import Strategy
 
 MOST = 20
 MOST_TRIED = 80
 MOST_FOR_AN_OWNER = 3
-# Aiming inside page one leaves room for the boosts that come after.
-TARGET_RANK = 30
+# A boost aims at this top share of page one, which leaves room for the boosts that come after.
+TARGET_SHARE = 0.6
 # Boosted homes may hold this much of a ring's places on page one; the rest are earned.
 RING_SHARE = 0.5
 REASON = "Accepted suggestions"
@@ -98,7 +98,7 @@ class _Plan:
         self.accepted: list[Suggestion] = []
 
     def consider(self, need: Need, place: str | None, search: Search) -> None:
-        homes, row = self.catalog.homes, need.row
+        homes, row, page_size = self.catalog.homes, need.row, search.market.page_size
         owner = homes["owner_id"][row]
         if (
             owner
@@ -106,11 +106,11 @@ class _Plan:
         ):
             return
         before = int(rank(self.present, self.strategy, search).ranks_of(np.array([row]))[0])
-        if before <= PAGE_SIZE:
+        if before <= page_size:
             return  # already seen, or outside its own area's search: a boost is not the remedy
-        score = smallest_priority(self.catalog, self.strategy, search, row, TARGET_RANK)
+        score = smallest_priority(self.catalog, self.strategy, search, row, round(TARGET_SHARE * page_size))
         if score is None:
-            score = smallest_priority(self.catalog, self.strategy, search, row, PAGE_SIZE)
+            score = smallest_priority(self.catalog, self.strategy, search, row, page_size)
         if score is None:
             return
         today: date = search.today
@@ -118,7 +118,7 @@ class _Plan:
         new = Suggestion(homes["id"][row], need, priority, place, search, before, 0)
         catalog, together = with_edits(self.catalog, [new.edit()]), [*self.accepted, new]
         for one in dict.fromkeys(one.search for one in reversed(together)):
-            page = rank(catalog, self.strategy, one, PAGE_SIZE)
+            page = rank(catalog, self.strategy, one, page_size)
             promised = [other.need.row for other in together if other.search == one]
             if not np.isin(promised, page.rows).all() or _crowds_its_ring(page, row):
                 return
@@ -126,7 +126,7 @@ class _Plan:
 
     def with_final_ranks(self) -> list[Suggestion]:
         def final(one: Suggestion) -> int:
-            page = rank(self.catalog, self.strategy, one.search, PAGE_SIZE)
+            page = rank(self.catalog, self.strategy, one.search, one.search.market.page_size)
             return int(page.ranks_of(np.array([one.need.row]))[0])
 
         return [replace(one, rank_after=final(one)) for one in self.accepted]

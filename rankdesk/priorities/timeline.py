@@ -1,12 +1,16 @@
 """Which dated priorities are live, coming and about to end."""
 
-from datetime import date
+from collections.abc import Collection
+from datetime import UTC, date, datetime
 from typing import Literal
 
 from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
 
 from models import HomeRow, PriorityRow
 from rankdesk.actors import Actor, Right
+from rankdesk.catalog.loading import load_markets
+from rankdesk.database.bulk import is_among
 from rankdesk.desk import Desk
 from rankdesk.priorities.stored import DATES, PRESENT, StoredPriority, priorities_where
 from strategies.markets import Market
@@ -22,6 +26,11 @@ def last_day(priority: Priority) -> date | None:
     return min(filter(None, (priority.live_until, priority.stay_until)), default=None)
 
 
+def ending_field(priority: Priority) -> Literal["live_until", "stay_until"]:
+    """The field that holds a dated priority's `last_day`."""
+    return "live_until" if last_day(priority) == priority.live_until else "stay_until"
+
+
 def state_on(today: date, priority: Priority) -> State:
     end = last_day(priority)
     if end and end < today:
@@ -29,6 +38,14 @@ def state_on(today: date, priority: Priority) -> State:
     if priority.live_from and priority.live_from > today:
         return "Coming"
     return "Ending soon" if end and (end - today).days < ENDING_WITHIN_DAYS else "Live"
+
+
+def today_by_home(session: Session, home_ids: Collection[str], as_of: date | None = None) -> dict[str, date]:
+    """The day in each stored home's market, or `as_of` where that is earlier."""
+    now = datetime.now(UTC)
+    days = {one.id: min(one.today(now), as_of or date.max) for one in load_markets(session).values()}
+    homes = session.execute(select(HomeRow.id, HomeRow.market_id).where(is_among(HomeRow.id, home_ids)))
+    return {home_id: days[market_id] for home_id, market_id in homes}
 
 
 def priorities_of(desk: Desk, actor: Actor, home_id: str, today: date) -> list[StoredPriority]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rankdesk.priorities.edits import Edit
-from strategies.arrays import Ints
+from strategies.arrays import Ints, day_number
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
 from strategies.fields import objects
 from strategies.homes import column_of
 from strategies.priorities import DatedPriorities, Priority
-from strategies.search import PAGE_SIZE
+from strategies.search import Search
 
 
 def with_edits(catalog: Catalog, edits: Iterable[Edit]) -> Catalog:
@@ -36,6 +36,22 @@ def with_edits(catalog: Catalog, edits: Iterable[Edit]) -> Catalog:
         )
         catalog = replace(catalog, dated=both)
     return catalog
+
+
+def dated_in_force(catalog: Catalog, search: Search, row: int) -> Priority | None:
+    """The dated priority that decides a home's priority in a search, if one does."""
+    entries = np.flatnonzero(catalog.dated_rows == row)
+    today = np.full(len(entries), day_number(search.today))
+    applying = entries[catalog.dated.apply(entries, today, search.stay)]
+    return catalog.dated.priority_at(applying[-1]) if len(applying) else None
+
+
+def applies_to(search: Search, priority: Priority) -> bool:
+    """Whether a priority's dates take in a search. A standing priority's always do."""
+    if not priority.is_dated:
+        return True
+    alone = DatedPriorities().changed({"": [priority]})
+    return bool(alone.apply(np.array([0]), np.array([day_number(search.today)]), search.stay)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +85,8 @@ def what_if(present: Ranking, edits: list[Edit]) -> Outcome:
 
     edited = np.unique(present.catalog.homes.rows_of([edit.home_id for edit in edits]))
     ranks = after.ranks_of(edited)
-    old, new = present.rows[:PAGE_SIZE], after.rows[:PAGE_SIZE]
+    page_size = present.search.market.page_size
+    old, new = present.rows[:page_size], after.rows[:page_size]
     return Outcome(
         after,
         moves(edited[np.lexsort([ranks, ranks == 0])]),

@@ -1,6 +1,7 @@
 """Setting and ending priorities."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from pydantic import Field
@@ -11,7 +12,9 @@ from rankdesk.desk import BulkWrite, Desk
 from rankdesk.errors import FieldError, about
 from rankdesk.events.event import Identifier
 from rankdesk.priorities import stored
-from rankdesk.priorities.edits import Edit, check_priority, write_priorities
+from rankdesk.priorities.edits import Edit, EndedError, check_priority, write_priorities
+from rankdesk.priorities.overrides import Effect
+from rankdesk.priorities.timeline import ending_field
 from rankdesk.searches import Day
 from rankdesk.updates.batches import Reason, Strict, Updated, require_homes, which
 from strategies.priorities import Priority
@@ -33,8 +36,30 @@ class PriorityUpdate(Strict):
         return Priority(self.score or 0, self.live_from, self.live_until, self.stay_from, self.stay_until)
 
 
-def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate], reason: str) -> Updated:
-    def save(write: BulkWrite) -> Updated:
+@dataclass(frozen=True)
+class Overridden:
+    """A home that staff had lowered and the batch `lifts`, or that they had raised and it `lowers`."""
+
+    home_id: str
+    effect: Effect
+    earlier_score: int
+    score: int
+
+
+@dataclass(frozen=True)
+class PrioritiesUpdated(Updated):
+    """Counts of homes, and the batch's number in the history, or None if it changed nothing.
+
+    `overridden` has the homes whose new priority works against an earlier one, standing or dated.
+    """
+
+    overridden: list[Overridden]
+
+
+def update_priorities(
+    desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate], reason: str
+) -> PrioritiesUpdated:
+    def save(write: BulkWrite) -> PrioritiesUpdated:
         by_slot: dict[stored.Slot, PriorityUpdate] = {}
         for place, update in enumerate(updates):
             ends_early = (update.live_until or date.max) < (update.live_from or date.min)
@@ -52,16 +77,28 @@ def update_priorities(desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate
         present = stored.present_by_slot(write.session, home_ids)
         ended = [present[slot] for slot, one in by_slot.items() if one.score is None and slot in present]
         stored.remove(write, ended)
-        edits = [
-            Edit(one.home_id, one.priority, reason=one.reason) for one in updates if one.score is not None
-        ]
-        write_priorities(write, edits)
+        edits = {
+            Edit(one.home_id, one.priority, reason=one.reason): place
+            for place, one in enumerate(updates)
+            if one.score is not None
+        }
+        try:
+            saved = write_priorities(write, list(edits))
+        except EndedError as error:
+            field = f"priorities.{edits[error.edit]}.{ending_field(error.edit.priority)}"
+            raise FieldError(field, str(error)) from None
         added = stored.priorities_where(write.session, PriorityRow.added_in == write.revision)
         changed = {one.home_id for one in (*added, *ended)}
         if ended:
             write.change.summary = f"Updated the priorities of {which(changed)}"
         if not changed:
             write.discard()
-        return Updated(write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed))
+        overridden = [
+            Overridden(one.home_id, one.effect, one.earlier.priority.score, one.new.score)
+            for one in saved.overrides
+        ]
+        return PrioritiesUpdated(
+            write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed), overridden
+        )
 
     return desk.bulk_write(actor, "priority", save, reason)

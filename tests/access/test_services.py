@@ -185,6 +185,7 @@ READS = {
     "history.recent_imports": (STAFF, lambda s: []),
     "jobs.runs.board": (STAFF, lambda s: []),
     "keys.list_keys": (ADMINS, lambda s: []),
+    "priorities.edits.overrides_of": (STAFF, lambda s: [[s.edit()]]),
     "priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),
     "priorities.table.homes_table": (STAFF, lambda s: [query_of(s.desk).run()]),
     "priorities.timeline.market_priorities": (STAFF, lambda s: [s.market, TODAY]),

@@ -89,7 +89,7 @@ def test_a_cursor_keeps_its_time_for_a_day(api, desk, actor):
 
     earlier = timedelta(hours=23, minutes=59)
     ended = Priority(100, live_until=market.today(now - earlier))
-    save_priorities(desk, actor, [Edit("h29", ended)], "It ended at midnight")
+    save_priorities(desk, actor, [Edit("h29", ended)], "It ended at midnight", as_of=ended.live_until)
     assert ids(api.caught_up().search(cursor=begun(earlier))) == ["h29"]
     with pytest.raises(FieldError, match="24 hours"):
         Cursor.of(PageRequest(market="Nashville", cursor=begun(timedelta(hours=25))), secret)

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from threading import Barrier
 
 import pytest
@@ -9,6 +9,7 @@ from rankdesk.actors import Actor, Role
 from rankdesk.desk import Desk
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.history import changes
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, PriorityConflictError, end_priorities, save_priorities
 from rankdesk.priorities.timeline import priorities_of, state_on, timeline
 from strategies.engine import rank
@@ -17,7 +18,8 @@ from tests.stock import add_homes, detail, order_of, query_of
 from tests.strategies.builders import home
 
 OTHER = Actor("other", Role.REVENUE_MANAGER)
-MARCH = {day: date(2026, 3, day) for day in range(1, 32)}
+PAST = date(2026, 3, 9)
+MARCH = {day: date(2090, 3, day) for day in range(1, 32)}
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +56,13 @@ def test_saving_what_is_there_records_nothing(desk, actor):
         (Edit("a", Priority(70)), "Why", "two priorities"),
         (Edit("b", Priority(70, MARCH[9], MARCH[8])), "Why", "is before its first"),
         (Edit("b", Priority(70, stay_until=date(2300, 1, 1))), "Why", "2000 to 2099"),
+        (Edit("b", Priority(70, None, PAST)), "Why", "Its last day, 9 March 2026, has passed"),
+        (
+            Edit("b", Priority(70, stay_until=PAST)),
+            "Why",
+            "last night of its stays, 9 March 2026, has passed",
+        ),
+        (Edit("b", Priority(70, MARCH[9], stay_until=MARCH[8])), "Why", "is before it starts"),
     ],
 )
 def test_one_bad_edit_stops_the_whole_batch(desk, actor, edit, reason, cause):
@@ -77,6 +86,32 @@ def test_the_second_editor_is_told_and_overwrites_nothing(desk, actor):
     assert [detail(desk, one, "priority") for one in "ab"] == [20, 50]
     save_priorities(desk, actor, [Edit("b", Priority(60), seen)], "Push")
     assert [detail(desk, one, "priority") for one in "ab"] == [20, 60]
+
+
+def test_a_save_that_is_sent_twice_is_one_save(desk, actor):
+    seen = desk.snapshot().revision
+    edits = [Edit("a", Priority(90), seen), Edit("b", Priority(70, None, MARCH[9]), seen)]
+    first, second = (save_priorities(desk, actor, edits, "Push") for _ in range(2))
+    assert (first.change, second.change) == (desk.snapshot().revision, None)
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_a_priority_may_end_today_in_its_market_and_no_earlier(desk, actor, zone):
+    edit_market(desk, actor, "Nashville", {"time_zone": zone})
+    today = desk.snapshot().market("Nashville").today(datetime.now(UTC))
+    with pytest.raises(RankdeskError, match="has passed"):
+        save_priorities(desk, actor, [Edit("a", Priority(90, None, today - timedelta(1)))], "Late")
+    assert save_priorities(desk, actor, [Edit("a", Priority(90, None, today))], "Last day").change
+
+
+def test_an_ended_priority_is_for_old_exports_and_may_be_sent_again(desk, actor, command):
+    ended = [Edit("c", Priority(90, None, PAST))]
+    with pytest.raises(RankdeskError, match="has passed"):
+        save_priorities(desk, actor, ended, "Trial", as_of=PAST + timedelta(1))
+    assert "have passed" in command("priority", "set", "c", 90, "--until", PAST, "--reason", "Trial").err
+    assert order_of(desk, as_of=PAST)[0] == "c"
+    save_priorities(desk, actor, [Edit("c", Priority(60, MARCH[1]))], "Later")
+    assert save_priorities(desk, actor, ended, "Trial").change is None
 
 
 def test_concurrent_editors_lose_no_increment(desk):
@@ -118,7 +153,7 @@ def test_concurrent_editors_lose_no_increment(desk):
 def test_a_one_day_priority_lasts_the_whole_of_a_daylight_saving_day(
     desk, actor, day, first_moment, last_moment
 ):
-    save_priorities(desk, actor, [Edit("c", Priority(90, day, day))], "One day")
+    save_priorities(desk, actor, [Edit("c", Priority(90, day, day))], "One day", as_of=day)
     query = query_of(desk)
     first, last = (
         datetime.fromisoformat(one).replace(tzinfo=UTC).timestamp() for one in (first_moment, last_moment)

@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.needed import priority_needed
 from strategies.builtin import BUILT_IN
 from strategies.engine import rank
@@ -10,6 +11,7 @@ from strategies.priorities import Priority
 from strategies.signals.decay import ClosenessSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
+from tests.stock import add_homes, order_of, query_of
 from tests.strategies.builders import catalog_of, home, ranked, search_of
 
 STRATEGIES = {
@@ -50,9 +52,36 @@ def test_it_agrees_with_trying_every_priority(name):
         for target in (1, 3, 4, 13, 14, 30, 50, 100, 500):
             enough = [score for score in range(101) if ranks[score] <= target]
             answer = priority_needed(present, int(catalog.homes.rows_of([home_id])[0]), target)
-            assert (answer.priority, answer.rank) == (
+            assert (answer.priority and answer.priority.score, answer.rank) == (
                 (enough[0], ranks[enough[0]]) if enough else (None, min(ranks))
             )
+
+
+@pytest.mark.parametrize("asked", [Priority(50), Priority(50, None, date(2090, 1, 9))])
+@pytest.mark.parametrize("earlier", [Priority(20), Priority(20, date(2020, 1, 1), date(2090, 3, 31))])
+def test_saving_the_answer_gives_the_rank_that_it_promises(desk, actor, earlier, asked):
+    add_homes(desk, [home(f"h{number}", number / 2) for number in range(20)])
+    save_priorities(desk, actor, [Edit("h15", earlier), Edit("h15", Priority(99, date(2090, 1, 1)))], "Why")
+    query = query_of(desk, strategy="priority")
+    answer = priority_needed(query.run(), query.snapshot.row_of("h15"), 7, asked)
+    save_priorities(desk, actor, [Edit("h15", answer.priority)], "As promised")
+    assert order_of(desk, strategy="priority").index("h15") + 1 == answer.rank <= 7
+    assert answer.priority.live_until == (asked.live_until or earlier.live_until)
+
+
+def test_dates_that_leave_out_the_search_promise_nothing():
+    present = ranked([home("a", 1), home("x", 2)])
+    answer = priority_needed(present, int(present.rows[1]), 1, Priority(50, stay_from=date(2090, 1, 1)))
+    assert (answer.priority, answer.rank) == (None, 2)
+    assert "for stays from 1 January 2090 does not apply to this search" in answer.reason
+
+
+def test_the_command_gives_the_dates_to_save(desk, actor, command):
+    add_homes(desk, [home("a", 1), home("x", 2)])
+    save_priorities(desk, actor, [Edit("x", Priority(20, None, date(2090, 3, 31)))], "Why")
+    answer = command("priority", "needed", "x", "--market", "Nashville", "--rank", 1, "--format", "json").json
+    assert (answer["live_until"], answer["stay_from"], answer["rank"]) == ("2090-03-31", None, 1)
+    assert f"Priority {answer['priority']} until 31 March 2090 puts it at rank 1" in answer["reason"]
 
 
 def reason(homes, strategy, target, **search):

@@ -4,8 +4,11 @@ from datetime import date
 import pytest
 from python_calamine import CalamineWorkbook
 
+from rankdesk.errors import ConflictError
 from rankdesk.history import changes, recent_imports, undo
+from rankdesk.imports.options import Options
 from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.priorities.sheet_import import import_priorities
 from rankdesk.priorities.timeline import priorities_of
 from strategies.priorities import Priority
 from tests.imports.files import write_workbook
@@ -86,6 +89,21 @@ def test_an_old_export_neither_reverts_nor_overwrites_later_changes(desk, actor,
     assert scores(desk) == [80, 20, 30]
 
 
+def test_an_import_overwrites_nothing_that_its_preview_did_not_show(desk, actor, tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,priority\n007,80\nc,50\n")
+    seen = desk.snapshot().revision
+    save_priorities(desk, actor, [Edit("c", Priority(30))], "Meanwhile")
+    with pytest.raises(ConflictError, match="tester set home c to 30"):
+        import_priorities(desk, actor, path, options=Options(skip_bad_rows=True), seen=seen)
+    assert scores(desk) == [50, 50, 30]
+
+
+def test_a_sheet_imports_again_after_its_boosts_have_ended(desk, actor, command, tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,priority,until\nc,70,2026-03-09\n")
+    import_priorities(desk, actor, path, as_of=date(2026, 3, 1))
+    assert command("import", "priorities", path, "--format", "json").json["unchanged"] == 1
+
+
 def test_a_plain_table_needs_only_ids_and_priorities(desk, command, tmp_path):
     (path := tmp_path / "list.csv").write_text(f"Listing ID;PRIORITY\n{LONG};70,0\n007;\nc;0\nc;0\n")
     assert command("import", "priorities", path).code == 0
@@ -102,6 +120,7 @@ def test_a_plain_table_needs_only_ids_and_priorities(desk, command, tmp_path):
         ("1.23457E+18,70,,", "Excel"),
         ("007,61,,", "two priorities"),
         ("c,70,2026-03-09,2026-03-01", "before the first day"),
+        ("c,70,,2026-03-01", "has passed"),
         ("c,,2026-03-01,", "is missing"),
         ("c,70,01/02/2026,", "--date-order"),
     ],

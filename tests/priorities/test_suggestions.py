@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import save_priorities
 from rankdesk.priorities.needs import homes_in_need
 from rankdesk.priorities.suggestions import suggest
@@ -105,3 +106,10 @@ def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor, demo)
             == one.rank_after
         )
         assert one.priority.live_until > query.search.today
+
+
+def test_suggestions_aim_at_the_markets_own_page_one(desk, actor, demo):
+    edit_market(desk, actor, "Nashville (demo)", {"page_size": 12})
+    query = query_of(desk, market="Nashville (demo)")
+    proposed = suggest(query.snapshot.catalog, query.search.market, ONION, query.search.now).proposed
+    assert proposed and all(0 < one.rank_after <= 12 < one.rank_before for one in proposed)

@@ -1,5 +1,6 @@
 from datetime import date
 
+from rankdesk.markets import edit_market
 from rankdesk.priorities.crowding import crowding_warning
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.table import Narrowing, homes_table, narrowed
@@ -31,7 +32,7 @@ def test_it_shows_who_moves_and_who_pays():
 
 def test_it_is_what_saving_then_gives(desk, actor):
     add_homes(desk, in_a_line(8))
-    window = (date(2026, 3, 1), date(2026, 3, 9))
+    window = (date(2090, 3, 1), date(2090, 3, 9))
     save_priorities(
         desk, actor, [Edit("h5", Priority(90, *window)), Edit("h6", Priority(80, *window))], "Before"
     )
@@ -39,13 +40,23 @@ def test_it_is_what_saving_then_gives(desk, actor):
         Edit("h5", Priority(10, *window)),
         Edit("h6", Priority(0)),
         Edit("h7", Priority(99)),
-        Edit("h8", Priority(99, date(2026, 4, 1))),
+        Edit("h8", Priority(99, date(2090, 4, 1))),
     ]
-    outcome = what_if(query_of(desk, as_of="2026-03-05").run(), edits)
+    outcome = what_if(query_of(desk, as_of="2090-03-05").run(), edits)
     assert overruled(outcome.ranking, edits) == 1
     save_priorities(desk, actor, edits, "After")
-    assert query_of(desk, as_of="2026-03-05").run().home_ids == outcome.ranking.home_ids
+    assert query_of(desk, as_of="2090-03-05").run().home_ids == outcome.ranking.home_ids
     assert outcome.ranking.home_ids == ["h7", "h6", "h1", "h2", "h3", "h4", "h8", "h5"]
+
+
+def test_page_one_is_as_long_as_the_markets(desk, actor):
+    add_homes(desk, in_a_line(30))
+    edit_market(desk, actor, "Nashville", {"page_size": 10})
+    present = query_of(desk).run()
+    outcome = what_if(present, [Edit("h20", Priority(90))])
+    assert named(outcome, outcome.leaving) == [("h10", 10, 11)]
+    crowded = what_if(present, [Edit(f"h{n + 1}", Priority(80)) for n in range(12)]).ranking
+    assert "only 10 of them fit on page one" in crowding_warning(crowded)
 
 
 def test_too_many_boosts_get_a_warning():

@@ -9,7 +9,7 @@ from rankdesk.priorities.timeline import priorities_of
 from rankdesk.updates.availability import NightsUpdate, update_availability
 from rankdesk.updates.batches import Updated
 from rankdesk.updates.homes import HomesUpdated, HomeUpdate, update_homes
-from rankdesk.updates.priorities import PriorityUpdate, update_priorities
+from rankdesk.updates.priorities import PrioritiesUpdated, PriorityUpdate, update_priorities
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
@@ -94,7 +94,7 @@ def test_priorities_are_set_and_ended_in_one_change_that_can_be_undone(desk, act
 
     boost = {"home_id": "a", "score": 90, "live_until": june(9)}
     assert send(boost).changed == 1
-    assert send(boost, {"home_id": "b", "score": None}) == Updated(None, 0, 0, 2)
+    assert send(boost, {"home_id": "b", "score": None}) == PrioritiesUpdated(None, 0, 0, 2, [])
     both = send(boost | {"score": None}, {"home_id": "b", "score": 0})
     assert (both.changed, scores()) == (2, [[], [0]])
     undo(desk, actor, both.change)
@@ -103,4 +103,7 @@ def test_priorities_are_set_and_ended_in_one_change_that_can_be_undone(desk, act
         with pytest.raises(FieldError) as refusal:
             send(boost, boost | bad)
         assert refusal.value.field == f"priorities.1.{field}"
+    with pytest.raises(FieldError, match="has passed") as refusal:
+        send(boost, {"home_id": "b", "score": 70, "stay_until": date(2020, 1, 1)})
+    assert refusal.value.field == "priorities.1.stay_until"
     assert (send(boost | {"score": None}).changed, scores()) == (1, [[], []])

@@ -1,6 +1,7 @@
 """The priorities that this person has typed and not yet saved, and the panel that saves them."""
 
 from dataclasses import replace
+from datetime import date
 
 import streamlit as st
 
@@ -30,7 +31,7 @@ def redraw_table() -> None:
     st.session_state["draft_round"] = draft_round() + 1
 
 
-def draft_panel(ranking: Ranking) -> None:
+def draft_panel(ranking: Ranking, as_of: date | None) -> None:
     _forget_removed_homes(ranking)
     key = f"draft_{st.session_state.setdefault('drafts_closed', 0)}"
     st.markdown(f"**{count(len(draft()), 'unsaved change')}**")
@@ -39,7 +40,7 @@ def draft_panel(ranking: Ranking) -> None:
         first = st.container(width="content")
         priority_dates(key)
         st.button("Discard", type="tertiary", on_click=_close)
-    first.button("Save changes", type="primary", on_click=_save, args=[key])
+    first.button("Save changes", type="primary", on_click=_save, args=[key, as_of])
     show_refusal("draft")
     show_outcome(ranking, _dated(key))
 
@@ -56,11 +57,11 @@ def _dated(key: str) -> list[Edit]:
     return [replace(edit, priority=Priority(edit.priority.score, **dates)) for edit in draft().values()]
 
 
-def _save(key: str) -> None:
+def _save(key: str, as_of: date | None) -> None:
     with attempt("draft"):
         try:
             saved = save_priorities(
-                current_desk(), current_actor(), _dated(key), st.session_state[f"{key}_reason"]
+                current_desk(), current_actor(), _dated(key), st.session_state[f"{key}_reason"], as_of=as_of
             )
         except PriorityConflictError as conflict:
             # Their edit stands and shows in the table. Typing over it again is then a choice.

@@ -45,7 +45,11 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
         return Edit(home_id, Priority(state[f"{key}_score"], **chosen_dates(key)), state[f"{key}_seen"])
 
     def save() -> None:
-        saving(lambda: save_priorities(current_desk(), current_actor(), [edit()], state[f"{key}_reason"]))
+        saving(
+            lambda: save_priorities(
+                current_desk(), current_actor(), [edit()], state[f"{key}_reason"], as_of=query.request.as_of
+            )
+        )
 
     def end(one: StoredPriority) -> None:
         reason = state[f"{key}_reason"] or "Ended early"
@@ -104,4 +108,4 @@ def _what_would_it_take(ranking: Ranking, row: int, key: str) -> None:
         needed = priority_needed(ranking, row, target)
         st.markdown(plain(needed.reason))
         if needed.priority is not None:
-            st.button(f"Use priority {needed.priority}", on_click=use, args=[needed.priority])
+            st.button(f"Use priority {needed.priority.score}", on_click=use, args=[needed.priority.score])

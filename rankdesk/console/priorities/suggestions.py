@@ -1,6 +1,6 @@
 """Suggested boosts, to accept singly or together."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import streamlit as st
 
@@ -53,7 +53,7 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
                     type="primary",
                     disabled=not chosen,
                     on_click=_accept,
-                    args=[chosen],
+                    args=[chosen, query.request.as_of],
                 )
             st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[KEPT, None])
         if chosen:
@@ -97,14 +97,19 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
             where = plain(one.place or query.search.market.name)
             st.caption(f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {where}{guests}")
         if may_accept:
-            st.button("Accept", key=f"accept_{key}", on_click=_accept, args=[[one.edit(revision)]])
+            st.button(
+                "Accept",
+                key=f"accept_{key}",
+                on_click=_accept,
+                args=[[one.edit(revision)], query.request.as_of],
+            )
     return is_ticked
 
 
-def _accept(edits: list[Edit]) -> None:
+def _accept(edits: list[Edit], as_of: date | None) -> None:
     with attempt("suggestions"):
         asked, revision, found = st.session_state.pop(KEPT)  # after a refusal, they are worked out again
-        saved = save_priorities(current_desk(), current_actor(), edits, REASON)
+        saved = save_priorities(current_desk(), current_actor(), edits, REASON, as_of=as_of)
         confirm(f"Boosted {count(saved.homes, 'home')}.")
         accepted = {edit.home_id for edit in edits}
         left = [one for one in found.proposed if one.home_id not in accepted]
