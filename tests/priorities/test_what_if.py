@@ -52,9 +52,9 @@ def test_it_is_what_saving_then_gives(desk, actor):
 def test_page_one_is_as_long_as_the_markets(desk, actor):
     add_homes(desk, in_a_line(30))
     edit_market(desk, actor, "Nashville", {"page_size": 10})
-    present = query_of(desk).run()
+    present = query_of(desk, strategy="priority").run()
     outcome = what_if(present, [Edit("h20", Priority(90))])
-    assert named(outcome, outcome.leaving) == [("h10", 10, 11)]
+    assert named(outcome, outcome.leaving) == [(present.home_ids[9], 10, 11)]
     crowded = what_if(present, [Edit(f"h{n + 1}", Priority(80)) for n in range(12)]).ranking
     assert "only 10 of them fit on page one" in crowding_warning(crowded)
 
