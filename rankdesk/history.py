@@ -1,15 +1,16 @@
 """Who changed what, when and why; and undoing a change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import or_, select, union
+from sqlalchemy import ColumnElement, CompoundSelect, SQLColumnExpression, exists, func, or_, select, union
 
-from models import ChangeRow, MarketRow, PriorityRow
+from models import ChangeRow, HomeChangeRow, MarketRow, PriorityRow
 from rankdesk.actors import WRITES, Actor, Right
+from rankdesk.database.bulk import is_among
 from rankdesk.desk import BulkWrite, Desk, Write
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details, write_details
@@ -18,8 +19,12 @@ from rankdesk.imports.undo import LOCKS, undo_import, undo_period
 from rankdesk.markets import write_settings
 from rankdesk.priorities.undo import Step, steps_of, undo_priorities
 from strategies.phrases import count
+from strategies.text import words
 
 UNDOABLE = ("priority", "home", "market")
+NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")  # by id, in the summary, when they are few
+WORD_JOINER = "\u2060"
+CURLY_QUOTES, STRAIGHT_QUOTES = "‘’“”", "''\"\""
 NIGHTLY = "rpv"  # revenue per view, whose runs are listed with the jobs
 
 
@@ -41,7 +46,10 @@ class Change:
 def changes(
     desk: Desk, actor: Actor, *, text: str = "", actions: Collection[str] = (), limit: int = 200
 ) -> list[Change]:
-    """The latest first. `text` finds a home by its id, or words in the summary, the reason or the author."""
+    """List changes, the latest first.
+
+    `text` is a home's id or name, or part of a change's summary, author or reason, or of a priority's reason.
+    """
     actor.require(Right.SEE_INSIDE)
     query = select(ChangeRow).where(ChangeRow.action != NIGHTLY).order_by(ChangeRow.id.desc()).limit(limit)
     if not actor.may(Right.ADMINISTER):
@@ -50,15 +58,50 @@ def changes(
         )
     if actions:
         query = query.where(ChangeRow.action.in_(actions))
-    if text := text.strip():
-        columns = (PriorityRow.added_in, PriorityRow.removed_in)
-        of_home = union(*(select(column).where(PriorityRow.home_id == text) for column in columns))
-        texts = (ChangeRow.summary, ChangeRow.reason, ChangeRow.actor)
-        query = query.where(
-            or_(ChangeRow.id.in_(of_home), *(one.icontains(text, autoescape=True) for one in texts))
-        )
+    if text := text.replace(WORD_JOINER, "").strip():
+        query = query.where(or_(_says(text), _touches([text, *_homes_named(desk, text)])))
     with desk.read() as session:
         return [_change(row) for row in session.scalars(query)]
+
+
+def _says(text: str) -> ColumnElement[bool]:
+    """Whether a change, or a priority that it set, has this text, whatever its case and quotation marks."""
+    straight = text.translate(str.maketrans(CURLY_QUOTES, STRAIGHT_QUOTES))
+    has_quotes = any(mark in straight for mark in STRAIGHT_QUOTES)
+
+    def holds(column: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+        written = func.translate(column, CURLY_QUOTES, STRAIGHT_QUOTES) if has_quotes else column
+        return written.icontains(straight, autoescape=True)
+
+    by_priority = ChangeRow.id.in_(select(PriorityRow.added_in).where(holds(PriorityRow.reason)))
+    return or_(holds(ChangeRow.summary), holds(ChangeRow.reason), holds(ChangeRow.actor), by_priority)
+
+
+def _homes_named(desk: Desk, text: str) -> list[str]:
+    """The ids of the homes in whose name each word of `text` begins a word, so that Ana is not Savannah."""
+    if not (wanted := words(text)):
+        return []
+    homes = desk.snapshot().catalog.homes
+    names = homes.derived(
+        "words of names", ["name"], lambda: [f" {' '.join(words(name or ''))}" for name in homes["name"]]
+    )
+    rows: Sequence[int] = range(len(names))
+    for start in (f" {word}" for word in wanted):
+        rows = [row for row in rows if start in names[row]]
+    return [homes["id"][row] for row in rows]
+
+
+def _touches(home_ids: list[str]) -> ColumnElement[bool]:
+    """Whether a change set or ended a priority of one of these homes, changed its details or names it."""
+    columns = (PriorityRow.added_in, PriorityRow.removed_in)
+    revisions: CompoundSelect[Any] = union(
+        *(select(column).where(is_among(PriorityRow.home_id, home_ids)) for column in columns),
+        select(HomeChangeRow.revision).where(is_among(HomeChangeRow.home_id, home_ids)),
+    )
+    listed = func.translate(func.substring(ChangeRow.summary, " homes? (.*)"), ",:", "")
+    word = func.unnest(func.string_to_array(listed, " ")).column_valued()
+    is_named = exists(select(word).where(is_among(word, home_ids)))
+    return or_(ChangeRow.id.in_(revisions), ChangeRow.action.in_(NAME_THEIR_HOMES) & is_named)
 
 
 def recent_imports(desk: Desk, actor: Actor, limit: int = 10) -> list[Change]:

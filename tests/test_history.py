@@ -94,6 +94,27 @@ def test_the_history_finds_a_home_inside_a_batch_and_takes_wildcards_as_text(des
     assert changes(desk, actor, text="%") == []
 
 
+def test_the_history_finds_every_kind_of_change_to_a_home_by_its_name(desk, actor, set_to):
+    add_homes(desk, [home("h7", name="Zoë's Savannah Loft"), home("h77", name="Barn")])
+    batch = set_to(h7=60, a=60, b=60, c=60)
+    edit_home(desk, actor, "h7", {"price": 90})
+    edit_home(desk, actor, "h77", {"price": 90})
+    with desk.write(actor, "availability", "Updated the availability of homes h7, h77 and a"):
+        pass
+    booking, _, edit = (change.id for change in changes(desk, actor, limit=3))
+    for text in ("Zoë's Savannah Loft", "zoe’s loft", "savann"):
+        assert [change.id for change in changes(desk, actor, text=text)] == [booking, edit, batch]
+    assert changes(desk, actor, text="annah") == []
+
+
+def test_the_history_finds_the_reasons_in_a_sheet(desk, actor, command, tmp_path):
+    sheet = tmp_path / "priorities.csv"
+    sheet.write_text("id,priority,reason\na,70,Owner's complaint\nb,80,New photos\n")
+    assert command("import", "priorities", sheet, "--reason", "March").code == 0
+    for text in ("new PHOTOS", "owner’s complaint", "Ma\u2060rch"):
+        assert changes(desk, actor, text=text) == changes(desk, actor, limit=1)
+
+
 def test_owners_cannot_read_it_and_support_cannot_undo(desk, set_to):
     change = set_to(a=60)
     with pytest.raises(AccessError):

@@ -10,7 +10,7 @@ from rankdesk.startup import open_desk
 
 
 def history(
-    find: Annotated[str, typer.Argument(help="A home's id, a person, or words of the reason.")] = "",
+    find: Annotated[str, typer.Argument(help="A home's name or id, a person, or words of a reason.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="The latest this many.")] = 50,
     output: FormatOption = Format.table,
 ) -> None:

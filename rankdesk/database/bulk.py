@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Integer,
     Select,
+    SQLColumnExpression,
     Text,
     any_,
     bindparam,
@@ -20,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS
-from sqlalchemy.orm import QueryableAttribute, Session
+from sqlalchemy.orm import Session
 
 BATCH = 20_000
 
@@ -100,6 +101,6 @@ def shadow(session: Session, table: str, condition: str = "true") -> None:
     driver(session).execute(statements.encode(), prepare=False)
 
 
-def is_among(column: QueryableAttribute[Any], values: Iterable[str]) -> ColumnElement[bool]:
+def is_among(column: SQLColumnExpression[Any], values: Iterable[str]) -> ColumnElement[bool]:
     """Like `IN`, for more values than a statement can have parameters."""
     return column == any_(bindparam(None, list(values), ARRAY(Text)))
