@@ -28,7 +28,6 @@ from strategies.catalog import Catalog
 from strategies.engine import rank
 from strategies.geo import Point, miles_from, unit_vectors
 from strategies.homes import Blocks
-from strategies.search import PAGE_SIZE
 from strategies.search_areas import Circle
 from strategies.text import fold, label_index
 
@@ -72,7 +71,7 @@ def one_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]
     percentiles = 100 * worth.argsort().argsort() / len(worth)
     for searches in range(1, max(JUDGED_AFTER) + 1):
         search = replace(query.search, centre=spot_of(catalog, random.integers(len(worth))), area=Circle())
-        page = rank(catalog, BUILT_IN["onion"][1], search, PAGE_SIZE).rows
+        page = rank(catalog, BUILT_IN["onion"][1], search, search.market.page_size).rows
         pull = worth[page] - np.log(np.arange(1, len(page) + 1)) + random.gumbel(size=len(page))
         clicked += (chosen := page[pull.argsort()[-CLICKS:]]).tolist()
         clicks = [
@@ -82,7 +81,9 @@ def one_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]
         record_events(desk, SYSTEM, clicks)
         if searches in JUDGED_AFTER:
             search = replace(query.search, taste=present_taste(desk, member))
-            orders = (rank(catalog, BUILT_IN[name][1], search, PAGE_SIZE).rows for name in STRATEGIES)
+            orders = (
+                rank(catalog, BUILT_IN[name][1], search, search.market.page_size).rows for name in STRATEGIES
+            )
             judged.append([percentiles[rows[~np.isin(rows, clicked)][:TOP]].mean() for rows in orders])
     return judged
 

@@ -9,17 +9,17 @@ from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import explain
 from strategies.fields import FIELDS
-from strategies.search import PAGE_SIZE
+from strategies.markets import DEFAULT_PAGE_SIZE
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
 IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
-def page_of_rank(rank: int, page_size: int = PAGE_SIZE) -> int:
+def page_of_rank(rank: int, page_size: int = DEFAULT_PAGE_SIZE) -> int:
     return (rank - 1) // page_size + 1
 
 
-def results_page(query: Query, page: int = 1, page_size: int | None = PAGE_SIZE) -> dict[str, Any]:
+def results_page(query: Query, page: int, page_size: int | None) -> dict[str, Any]:
     """One page, or with no `page_size` the whole order."""
     ranking = query.run(page * page_size if page_size else None)
     results = results_of(ranking, (page - 1) * page_size if page_size else 0, IN_FULL)
@@ -84,7 +84,7 @@ def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
         "strategy": query.version.name,
         "version": query.version.number,
         "rank": why.rank,
-        "page": why.rank and page_of_rank(why.rank),
+        "page": why.rank and page_of_rank(why.rank, query.search.market.page_size),
         "total": why.total,
         "distance_miles": why.miles,
         "excluded_by": [asdict(one) for one in why.excluded_by],

@@ -7,9 +7,8 @@ from typing import Any
 import duckdb
 
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import MOST_GUESTS, Answerer, Question
+from benchmarks.peers.questions import MOST_GUESTS, PAGE_SIZE, Answerer, Question
 from benchmarks.peers.sql import load_homes
-from strategies.search import PAGE_SIZE
 
 RINGS = ((0, 0.25, 3), (0.25, 5, 10), (5, 10, 10), (10, 15, 10), (15, float("inf"), 10))
 PARTIES = range(1, MOST_GUESTS + 1)

@@ -11,10 +11,11 @@ from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
 from strategies.geo import Point
 from strategies.markets import Market
-from strategies.search import PAGE_SIZE, Search, Stay
+from strategies.search import Search, Stay
 from strategies.search_areas import Circle
 
 STRATEGIES = ("onion", "priority")
+PAGE_SIZE = 50  # the homes that every contender is asked for
 MOST_GUESTS = 8
 FIRST_NIGHT = date(2025, 9, 23) + timedelta(DAYS_MOVED)  # of the Asheville calendars
 

@@ -13,7 +13,6 @@ from rankdesk.errors import RankdeskError
 from rankdesk.searches import SearchRequest
 from rankdesk.startup import open_desk
 from strategies.phrases import count
-from strategies.search import PAGE_SIZE
 
 if TYPE_CHECKING:
     from rankdesk.opensearch.syncing import Synced
@@ -74,7 +73,12 @@ def status() -> None:
 @with_search
 def query(
     request: SearchRequest,
-    size: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Homes a ring.")] = PAGE_SIZE,
+    size: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=10_000, metavar="N", help="Homes a ring. The market's page size unless given."
+        ),
+    ] = None,
     msearch: Annotated[bool, typer.Option("--msearch", help="Print it as the body of _msearch.")] = False,
     without_rules: Annotated[bool, typer.Option("--without-rules", help="Leave page rules out.")] = False,
 ) -> None:

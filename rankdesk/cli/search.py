@@ -11,7 +11,6 @@ from rankdesk.searches import SearchRequest
 from rankdesk.startup import open_desk
 from strategies.explain import Shift
 from strategies.phrases import count
-from strategies.search import PAGE_SIZE
 
 HomeArgument = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
 
@@ -20,13 +19,17 @@ HomeArgument = Annotated[str, typer.Argument(metavar="HOME", help="The home's id
 def rank(
     request: SearchRequest,
     page: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="Which page.")] = 1,
-    page_size: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="Homes a page.")] = PAGE_SIZE,
+    page_size: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help="Homes a page. The market's unless given."),
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="The whole order.")] = False,
     output: FormatOption = Format.table,
 ) -> None:
     """Rank the homes for a search."""
     with open_desk() as desk:
         query = prepare_and_credit(desk, request)
+    page_size = page_size or query.search.market.page_size
     answer = results_page(query, 1, None) if everything else results_page(query, page, page_size)
     if answer["empty_because"]:
         say(answer["empty_because"]["reason"])

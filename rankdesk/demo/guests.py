@@ -19,7 +19,6 @@ from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.guests import Crowd, Guest, Taste
 from strategies.engine import Ranking, rank
 from strategies.markets import Market
-from strategies.search import PAGE_SIZE
 
 SEARCHES, VISITORS, DAYS = 1_000, 600, 28
 SIMULATED = "simulated"
@@ -48,7 +47,7 @@ class Visits:
         return self.crowd.arrivals(self.random, [self.now - timedelta(age) for age in ages])
 
     def page(self, guest: Guest, version: Version) -> Ranking:
-        return rank(self.snapshot.catalog, version.strategy, guest.search, PAGE_SIZE)
+        return rank(self.snapshot.catalog, version.strategy, guest.search, guest.search.market.page_size)
 
     def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **more: Any) -> None:
         """`more` holds further columns of the search."""

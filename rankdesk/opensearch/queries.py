@@ -18,7 +18,7 @@ from strategies.filters import filters_of
 from strategies.phrases import listing
 from strategies.relevance import word_statistics
 from strategies.rings import ring_names
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.strategy import Strategy
 from strategies.text import words
@@ -93,9 +93,13 @@ def _rings(strategy: Strategy, search: Search, clauses: list[Json]) -> list[Json
     return [all_of(between(search.centre, inner, outer), *clauses) for inner, outer in rings]
 
 
-def exported(query: Query, size: int = PAGE_SIZE, *, without_rules: bool = False) -> list[Json]:
-    """For a team that calls OpenSearch itself: each ring's name, take and request. It needs no cluster."""
+def exported(query: Query, size: int | None = None, *, without_rules: bool = False) -> list[Json]:
+    """For a team that calls OpenSearch itself: each ring's name, take and request. It needs no cluster.
+
+    Each request asks for `size` homes, or else for a page of the market's.
+    """
     strategy, search, catalog = query.version.strategy, query.search, query.snapshot.catalog
+    size = size or search.market.page_size
     require_compilable(query.version)
     if strategy.rules and not without_rules:
         raise RankdeskError(

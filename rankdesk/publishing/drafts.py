@@ -12,7 +12,6 @@ from strategies.builtin import BUILT_IN, FIRST_LIVE
 from strategies.engine import Ranking
 from strategies.phrases import count
 from strategies.rules import RULE_KINDS
-from strategies.search import PAGE_SIZE
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
@@ -79,11 +78,12 @@ def first_page_change(live: Ranking, draft: Ranking) -> str:
 
 
 def _moves(live: Ranking, draft: Ranking) -> str:
-    earlier = live.ranks_of(draft.rows[:PAGE_SIZE])
+    size = live.search.market.page_size
+    earlier = live.ranks_of(draft.rows[:size])
     moved = earlier != np.arange(1, len(earlier) + 1)
-    entering = int(((earlier > PAGE_SIZE) | (earlier == 0)).sum())
+    entering = int(((earlier > size) | (earlier == 0)).sum())
     if not moved.any():
-        is_shorter = len(earlier) < min(live.total, PAGE_SIZE)
+        is_shorter = len(earlier) < min(live.total, size)
         return f"Page one is {'shorter than' if is_shorter else 'the same as'} live."
     if not entering:
         return f"The draft keeps the homes of page one, and moves {int(moved.sum())} of them."

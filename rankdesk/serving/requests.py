@@ -11,7 +11,6 @@ from rankdesk.events.event import Identifier
 from rankdesk.results import SHOWN_FIELDS
 from rankdesk.searches import SearchRequest, Words
 from strategies.geo import Point
-from strategies.search import PAGE_SIZE
 from strategies.sorts import SortName
 
 LARGEST_PAGE = 500
@@ -80,7 +79,7 @@ class PageRequest(GuestRequest):
         description="1 unless given. With a cursor, it goes to that page of the cursor's search.",
     )
     page_size: int | None = Field(
-        None, exclude=True, ge=1, le=LARGEST_PAGE, description=f"{PAGE_SIZE} unless given."
+        None, exclude=True, ge=1, le=LARGEST_PAGE, description="The market's unless given."
     )
     cluster_zoom: int | None = Field(
         None,

@@ -21,7 +21,6 @@ from rankdesk.serving.requests import GuestRequest, PageRequest
 from rankdesk.settings import Settings
 from strategies.arrays import Ints
 from strategies.engine import Ranking
-from strategies.search import PAGE_SIZE
 
 # OpenSearch gives only so many hits. Of a longer order than the first figure, it is asked for the second.
 WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
@@ -90,7 +89,7 @@ class Page:
     def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
         if cursor:
             return cls(request, query, request.page or cursor.page, cursor.page_size, cursor.pinned)
-        size = request.page_size or (query.arm and query.arm.page_size) or PAGE_SIZE
+        size = request.page_size or (query.arm and query.arm.page_size) or query.search.market.page_size
         return cls(request, query, request.page or 1, size)
 
     @property

@@ -6,7 +6,8 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 from strategies.arrays import Ints
 from strategies.phrases import figure
 from strategies.rules.base import Head, Moving
-from strategies.search import PAGE_SIZE
+
+LAST_PLACE = 50
 
 
 class ExplorationRule(Moving):
@@ -15,8 +16,8 @@ class ExplorationRule(Moving):
     model_config = ConfigDict(title="Exploration")
 
     kind: Literal["exploration"] = "exploration"
-    first: int = Field(3, ge=1, lt=PAGE_SIZE, title="From place")
-    last: int = Field(8, ge=2, le=PAGE_SIZE, title="To place", validate_default=True)
+    first: int = Field(3, ge=1, lt=LAST_PLACE, title="From place")
+    last: int = Field(8, ge=2, le=LAST_PLACE, title="To place", validate_default=True)
     percent: float = Field(2, gt=0, le=100, title="Percent of searches", description="Never in a preview.")
 
     @field_validator("last")

@@ -9,7 +9,6 @@ from strategies.arrays import Column, Ints, Mask
 from strategies.homes import Blocks, Homes
 from strategies.phrases import count
 from strategies.rules.base import Head, Moving
-from strategies.search import PAGE_SIZE
 from strategies.text import fold
 
 NOBODY = 0
@@ -31,7 +30,7 @@ class VarietyRule(Moving):
     )
     building_top: int = Field(10, ge=1, le=DEEPEST, title="Building limit to rank")
     per_owner: int = Field(5, ge=1, le=DEEPEST, title="Most of one owner")
-    owner_top: int = Field(PAGE_SIZE, ge=1, le=DEEPEST, title="Owner limit to rank")
+    owner_top: int = Field(50, ge=1, le=DEEPEST, title="Owner limit to rank")
 
     @property
     def summary(self) -> str:

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from models import SearchPageRow, SearchRow
 from rankdesk.errors import FieldError
 from rankdesk.keys import Keyring
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.publications import cancel, publish, roll_back
 from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
@@ -41,6 +42,15 @@ def test_a_guest_gets_the_previews_page_without_what_is_private(api, desk, actor
     assert ids(api.search(sort="price", strategy="priority")) == [f"h{n}" for n in range(29, -1, -1)]
     for private in ("score", "priority", "revenue", "owner_id", "address"):
         assert fault(api.ask(fields=private)) == (422, "fields.0")
+
+
+def test_a_page_has_the_markets_size_and_a_cursor_keeps_its_own(api, desk, actor):
+    edit_market(desk, actor, "Nashville", {"page_size": 12})
+    first = api.caught_up().search()
+    edit_market(desk, actor, "Nashville", {"page_size": 5})
+    second = api.caught_up().search(cursor=first["next_cursor"])
+    assert (first["page_size"], ids(first) + ids(second)) == (12, order_of(desk)[:24])
+    assert (len(ids(api.search())), len(ids(api.search(page_size=7)))) == (5, 7)
 
 
 def test_only_the_attributes_made_public_can_be_filtered_by(api):

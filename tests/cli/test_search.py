@@ -1,5 +1,6 @@
 import pytest
 
+from rankdesk.markets import edit_market
 from tests.stock import add_homes
 from tests.strategies.builders import CENTRE, home
 
@@ -20,6 +21,15 @@ def test_pages_join_into_the_whole_order(command):
     assert [len(page["results"]) for page in pages] == [50, 20, 0]
     assert [one for page in pages for one in page["results"]] == whole["results"]
     assert [one["rank"] for one in whole["results"]] == list(range(1, whole["total"] + 1))
+
+
+def test_pages_have_the_markets_size(command, desk, actor):
+    edit_market(desk, actor, "Nashville", {"page_size": 18})
+    page = command("rank", *HERE, "--page", 2, "--format", "json").json
+    assert [result["rank"] for result in page["results"]] == list(range(19, 37))
+    assert "page 1 of 4" in command("rank", *HERE).err
+    assert command("explain", page["results"][0]["home_id"], *HERE, "--format", "json").json["page"] == 2
+    assert {ring["body"]["size"] for ring in command("opensearch", "query", *HERE).json["requests"]} == {18}
 
 
 def test_every_filter_is_an_option(command):

@@ -13,7 +13,6 @@ from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.phrases import count
 from strategies.rings import ring_names
-from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal
 
 CURVE_HEIGHT = 140
@@ -53,11 +52,11 @@ def curve_chart(signal: BaseSignal, query: Query) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _turns() -> dict[str, Any]:
+def _turns(page_size: int) -> dict[str, Any]:
     blocks = alt.Chart().encode(
         tooltip=[alt.Tooltip("ring:N", title="Ring"), alt.Tooltip("places:N", title="Places")]
     )
-    scale = alt.Scale(domain=[0, PAGE_SIZE], nice=False)
+    scale = alt.Scale(domain=[0, page_size], nice=False)
     bars = blocks.mark_rect(cornerRadius=3, xOffset=1).encode(
         x=alt.X("start:Q", axis=None, scale=scale), x2="stop:Q", color=alt.Color("colour:N", scale=None)
     )
@@ -76,7 +75,8 @@ def turns_chart(ranking: Ranking) -> None:
     onion = ranking.strategy.onion
     if onion is None or ranking.rings is None or not ranking.total:
         return
-    rings, names = ranking.rings[:PAGE_SIZE], ring_names(onion.edges(ranking.search), ranking.search.market)
+    market = ranking.search.market
+    rings, names = ranking.rings[: market.page_size], ring_names(onion.edges(ranking.search), market)
     starts = np.flatnonzero(np.diff(rings, prepend=-1)).tolist()
     runs = [
         {
@@ -93,4 +93,4 @@ def turns_chart(ranking: Ranking) -> None:
     words = ", ".join(f"{count(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption("Page one, ring by ring", width="content")
-        st.vega_lite_chart(runs, _turns(), height=24, alt=f"Page one takes {words}")
+        st.vega_lite_chart(runs, _turns(market.page_size), height=24, alt=f"Page one takes {words}")
