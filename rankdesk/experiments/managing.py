@@ -1,4 +1,8 @@
-"""Setting up, starting, ramping and stopping. Each function gives a sentence saying what it did."""
+"""Setting up, starting, ramping and stopping. Each function gives a sentence saying what it did.
+
+`seen` is the revision that the person saw. With it, a write is refused if the experiment has changed since,
+and one that is sent twice is made once.
+"""
 
 import secrets
 from dataclasses import replace
@@ -11,11 +15,14 @@ from models import ArmRow, ExperimentRow, SearchRow
 from rankdesk.actors import Actor
 from rankdesk.catalog.experiments import Arm, Experiment, State
 from rankdesk.catalog.library import Library
+from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk, Write
 from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.experiments.conflicts import begin_step, conflict, is_repeat, latest_change
 from rankdesk.experiments.finding import all_experiments, find_experiment
 from rankdesk.experiments.plans import ImportedPlan, Plan, arm_named
 from rankdesk.opensearch.servable import require_servable
+from rankdesk.publishing.audience import audience_of
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.reading import without_homes
 from strategies.phrases import figure, listing
@@ -29,13 +36,20 @@ STATES: dict[State, str] = {
 }
 
 
-def create_experiment(desk: Desk, actor: Actor, plan: Plan, *, start: bool = False) -> str:
+def create_experiment(
+    desk: Desk, actor: Actor, plan: Plan, *, start: bool = False, seen: int | None = None
+) -> str:
     """Save a draft or, with `start`, start it as well."""
     with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, plan.name, f"create {start} {plan.model_dump_json()}", seen):
+            return repeated
         for taken in all_experiments(write.session):
             if fold(taken.name) == fold(plan.name):
                 raise ConflictError(f"There is already an experiment called “{taken.name}”.")
-        draft = replace(plan.draft(without_homes(write.session)), salt=secrets.token_hex(16))
+        snapshot = without_homes(write.session)
+        draft = replace(plan.draft(snapshot), salt=secrets.token_hex(16))
+        if seen is not None:
+            _require_same_strategies(snapshot.library, draft, seen)
         store_experiment(write, draft)
         arms = listing([arm.label for arm in draft.arms])
         write.change.summary = f"Set up the experiment {draft.name} ({arms})"
@@ -44,8 +58,27 @@ def create_experiment(desk: Desk, actor: Actor, plan: Plan, *, start: bool = Fal
     return f"{write.change.summary}."
 
 
-def start_experiment(desk: Desk, actor: Actor, name: str) -> str:
+def _require_same_strategies(library: Library, draft: Experiment, seen: int) -> None:
+    """Refuse a plan if an arm's name, or "the live strategy", has come to mean another version."""
+    for arm in draft.arms:
+        if arm.version and arm.version.revision > seen:
+            raise ConflictError(
+                f"Nothing was set up, because {arm.version.author} has since saved other settings as "
+                f"{arm.version.label}."
+            )
+    now = datetime.now(UTC)
+    standing = [one for one in library.publications if not one.withdrawal or one.withdrawal.revision > seen]
+    then = Library(
+        publications=tuple(replace(one, withdrawal=None) for one in standing if one.revision <= seen)
+    )
+    if (live := library.live(draft.market_id, now)) != then.live(draft.market_id, now):
+        raise ConflictError(f"Nothing was set up, because guests now get {live.label}. Check the control.")
+
+
+def start_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
     with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, "start", seen):
+            return repeated
         _start(desk, write, _in_state(write, name, "started", "draft"))
     return f"{write.change.summary}."
 
@@ -64,9 +97,11 @@ def _start(desk: Desk, write: Write, draft: Experiment) -> None:
     write.change.summary = f"Started the experiment {draft.name} with {figure(draft.enrolment)}% of visitors"
 
 
-def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float) -> str:
+def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float, *, seen: int | None = None) -> str:
     """Enrol a larger percentage of visitors. Nobody leaves or changes arm, so it cannot go down."""
     with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, f"ramp {enrolment:g}", seen):
+            return repeated
         found = _in_state(write, name, "ramped up", "running")
         if not found.enrolment < enrolment <= 100:
             raise RankdeskError(
@@ -79,64 +114,98 @@ def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float) -> st
     return f"{write.change.summary}."
 
 
-def stop_experiment(desk: Desk, actor: Actor, name: str, *, reason: str | None = None) -> str:
+def stop_experiment(
+    desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: int | None = None
+) -> str:
     """Give everyone the live strategy again, for good."""
     with desk.write(actor, "experiment", reason=reason) as write:
+        if repeated := begin_step(write, name, "stop", seen):
+            return repeated
         found = _in_state(write, name, "stopped", "running")
         _change(write, found, stopped_at=datetime.now(UTC))
         write.change.summary = f"Stopped the experiment {found.name}"
     return f"{write.change.summary}."
 
 
-def publish_arm(desk: Desk, actor: Actor, name: str, arm_name: str, *, reason: str | None = None) -> str:
-    """Make an arm's version live in the experiment's market, and then end the experiment."""
+def publish_arm(
+    desk: Desk, actor: Actor, name: str, arm_name: str, *, reason: str | None = None, seen: int | None = None
+) -> str:
+    """Make an arm's version live in the experiment's market, and then end the experiment.
+
+    With `seen`, it is also refused if the market's strategy or its running experiment has changed since.
+    """
     actor.require_write("experiment")
     with desk.read() as session:
-        found, markets = find_experiment(session, name), without_homes(session).catalog.markets
-    _require(found, "published", "running", "stopped")
-    arm = arm_named(found, arm_name)
+        found, snapshot = find_experiment(session, name), without_homes(session)
+        _require(found, "published", "running", "stopped")
+        arm, running = arm_named(found, arm_name), snapshot.library.running.get(found.market_id)
+        step = f"publish {arm.name}"
+        for experiment in (found, running or found):
+            latest = latest_change(session, experiment.name, seen)
+            if latest and not is_repeat(latest, actor.name, found.name, step):
+                raise conflict(latest)
     if arm.version is None:
         raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
+    market = snapshot.catalog.markets[found.market_id or 0]
     why = reason or f"Arm {arm.name} of the experiment {found.name}"
-    said = [publish(desk, actor, arm.version.reference, markets[found.market_id or 0].name, reason=why)]
+    published = publish(desk, actor, arm.version.reference, market.name, reason=why, seen=seen)
     with desk.write(actor, "experiment", reason=reason) as write:
         found = find_experiment(write.session, name)
-        _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
         write.change.summary = f"Ended the experiment {found.name} in favour of arm {arm.name}"
-    said.append(f"{write.change.summary}.")
-    if arm.page_size:
-        said.append(f"A strategy has no page size, so have the website send page_size={arm.page_size}.")
-    return " ".join(said)
+        if found.published_arm == arm.name:
+            write.discard()
+        else:
+            begin_step(write, name, step, None)  # the arm is live now, so nothing may refuse the end
+            _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
+    return " ".join([published, *who_gets(snapshot, found, arm), f"{write.change.summary}."])
 
 
-def delete_experiment(desk: Desk, actor: Actor, name: str) -> str:
+def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
+    """Sentences on which guests get an arm's version once it is published, until when, and on what pages."""
+    market = snapshot.catalog.markets[experiment.market_id or 0]
+    audience = audience_of(snapshot, arm.version, market, datetime.now(UTC), ending=experiment.name)
+    if arm.page_size in (None, market.page_size):
+        return audience.sentences
+    return [
+        *audience.sentences,
+        f"Its pages held {arm.page_size} homes. They go back to {market.page_size} unless the market's page "
+        "size is changed too.",
+    ]
+
+
+def delete_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
     """Only a draft goes: one that guests have met stays on record."""
     with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, "delete", seen):
+            return repeated
         found = _in_state(write, name, "deleted", "draft")
         write.session.execute(delete(ExperimentRow).filter_by(name=found.name))
         write.change.summary = f"Deleted the draft experiment {found.name}"
     return f"{write.change.summary}."
 
 
-def describe_experiment(desk: Desk, actor: Actor, name: str, plan: ImportedPlan) -> str:
+def describe_experiment(
+    desk: Desk, actor: Actor, name: str, plan: ImportedPlan, *, seen: int | None = None
+) -> str:
     """Say how an imported experiment was planned, which its searches cannot tell."""
     with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, f"describe {plan.model_dump_json()}", seen):
+            return repeated
         name = _in_state(write, name, "given another plan", "imported").name
         logged = select(SearchRow.arm, SearchRow.market_id).filter_by(experiment=name).distinct()
-        seen = write.session.execute(logged).all()
-        if not seen:
+        met = write.session.execute(logged).all()
+        if not met:
             raise RankdeskError(f"The searches of {name} are gone.")
-        if missing := sorted({arm for arm, _ in seen if arm} - plan.split.keys()):
+        if missing := sorted({arm for arm, _ in met if arm} - plan.split.keys()):
             raise RankdeskError(f"The split leaves out {listing(missing)}, which searches of {name} are in.")
         arms = tuple(Arm(name, arm, weight) for arm, weight in plan.split.items())
-        market_id = min(market_id for _, market_id in seen)
+        market_id = min(market_id for _, market_id in met)
         write.session.execute(delete(ExperimentRow).filter_by(name=name))
         store_experiment(
             write, Experiment(name, market_id, arms, plan.measure, plan.change, is_imported=True)
         )
         split = ", ".join(f"{arm.name} {arm.weight}" for arm in arms)
-        write.change.summary = f"Gave the plan of the imported experiment {name} ({split})"
-        write.change.details = plan.model_dump()
+        write.change.summary = f"Recorded the plan of the imported experiment {name} ({split})"
     return f"{write.change.summary}."
 
 

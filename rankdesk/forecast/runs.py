@@ -59,10 +59,14 @@ class Forecast:
         return [plain[version.id] for version in versions if version.id in plain]
 
 
-def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
-    """Run a plan in a child process, which ends with this one, and give the forecast's id at once."""
-    forecast_id = _enter(desk, actor, market, plan)
-    start_child(desk, forecast_id)
+def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen: int | None = None) -> int:
+    """Run a plan in a child process, which ends with this one, and give the forecast's id at once.
+
+    If the same plan was started after `seen`, the revision that the person saw, they get that forecast.
+    """
+    forecast_id, is_new = _enter(desk, actor, market, plan, seen)
+    if is_new:
+        start_child(desk, forecast_id)
     return forecast_id
 
 
@@ -70,7 +74,7 @@ def forecast_here(
     desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None
 ) -> Forecast:
     """Run a plan in this process, and keep its result."""
-    forecast_id = _enter(desk, actor, market, plan)
+    forecast_id, _ = _enter(desk, actor, market, plan, None)
     carry_out(desk, forecast_id, watch)
     done = get_forecast(desk, actor, forecast_id)
     if done.failure:
@@ -189,7 +193,8 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
+def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | None) -> tuple[int, bool]:
+    """Store a running forecast, or find its twin. Give its id, and whether it is new."""
     actor.require_write("forecast")
     require_bookable(desk.snapshot().catalog, market)
     with desk.write(actor, "forecast", f"Started a {NOUNS[plan.kind]} in {market.name}") as write:
@@ -198,6 +203,14 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
             for one in _load(write.session, select(ForecastRow).filter_by(state=RUNNING))
             if one.is_running
         ]
+        for other in under_way:
+            if (
+                seen is not None
+                and other.revision > seen
+                and (other.market_id, other.plan) == (market.id, plan)
+            ):
+                write.discard()
+                return other.id, False
         if len(under_way) >= MOST_AT_ONCE:
             others = listing([f"{one.asked_by}'s is {one.progress:.0%} done" for one in under_way])
             raise RankdeskError(
@@ -211,7 +224,7 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
         )
         write.session.add(row)
         write.session.flush()
-        return row.id
+        return row.id, True
 
 
 def _find(session: Session, forecast_id: int) -> Forecast:

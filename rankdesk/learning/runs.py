@@ -49,14 +49,18 @@ class Run:
 
 
 def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
-    """Carry out a plan in a child process, which ends with this one, and give the run's id at once."""
-    run_id = _enter(desk, actor, market, plan)
-    start_child(desk, run_id)
+    """Carry out a plan in a child process, which ends with this one, and give the run's id at once.
+
+    If the same plan is under way in the market, that run's id is given instead.
+    """
+    run_id, is_new = _enter(desk, actor, market, plan, may_join=True)
+    if is_new:
+        start_child(desk, run_id)
     return run_id
 
 
 def run_here(desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None) -> Report:
-    run_id = _enter(desk, actor, market, plan)
+    run_id, _ = _enter(desk, actor, market, plan, may_join=False)
     carry_out(desk, run_id, watch)
     with desk.read() as session:
         done = _load(session, select(LearningRunRow).filter_by(id=run_id))
@@ -97,8 +101,8 @@ def add_run(session: Session, row: LearningRunRow) -> int:
     return row.id
 
 
-def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
-    """What is wrong with the plan is refused before any work."""
+def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, *, may_join: bool) -> tuple[int, bool]:
+    """Refuse a bad plan before any work. Otherwise give its run's id, and whether that run is new."""
     actor.require_write("training")
     snapshot = desk.snapshot()
     if plan.save_as is None:
@@ -112,11 +116,15 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
             f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(offered)}."
         )
     with desk.write(actor, "training", summary) as write:
-        running = _load(write.session, select(LearningRunRow).filter_by(state=RUNNING))
-        if sum(one.is_running for one in running) >= MOST_AT_ONCE:
+        under_way = select(LearningRunRow).filter_by(state=RUNNING)
+        for other in _load(write.session, under_way.filter_by(market_id=market.id)):
+            if may_join and other.is_running and other.plan == plan:
+                write.discard()
+                return other.id, False
+        if sum(one.is_running for one in _load(write.session, under_way)) >= MOST_AT_ONCE:
             raise RankdeskError(f"Only {MOST_AT_ONCE} trainings or replays run at once. Wait for one to end.")
         row = LearningRunRow(market_id=market.id, plan=plan.model_dump(mode="json"), asked_by=actor.name)
-        return add_run(write.session, row)
+        return add_run(write.session, row), True
 
 
 def _load(session: Session, query: Select[Any]) -> list[Run]:

@@ -21,7 +21,7 @@ def test_from_a_draft_to_a_published_arm(town, command):
     assert "up to 50%" in run("ramp", 50)
     assert "cannot be deleted" in run("delete")
     assert "There is no winner. Too early" in run("publish")
-    assert "page_size=20" in run("publish", "--arm", "b")
+    assert "held 20 homes. They go back to 50" in run("publish", "--arm", "b")
     assert (query_of(town).live.name, town.snapshot().library.running) == ("distance", {})
     assert "has stopped, so it cannot be started" in run("start")
     assert command("experiment", "list", "--format", "json").json == [

@@ -10,6 +10,7 @@ from rankdesk.forecast.runs import (
     get_forecast,
     latest_forecast,
     list_forecasts,
+    start_forecast,
 )
 from rankdesk.homes import edit_home
 from rankdesk.market_deletion import delete_market
@@ -98,6 +99,17 @@ def test_two_run_at_once_and_one_that_lost_its_process_frees_its_place(desk, act
     rows(desk, f"UPDATE forecasts SET heard_at = now() - interval '3 minutes' WHERE id = {lost}")
     assert get_forecast(desk, actor, lost).state == "failed"
     assert forecast_here(desk, actor, market, plan).result
+
+
+def test_the_same_forecast_asked_for_twice_from_one_page_runs_once(desk, actor, market, monkeypatch):
+    children = []
+    monkeypatch.setattr("rankdesk.forecast.runs.start_child", lambda _, number: children.append(number))
+    plan, seen = plan_of(versions(desk, "distance"), **SMALL), desk.snapshot().revision
+    asked = [
+        start_forecast(desk, who, market, plan, seen=seen) for who in (actor, Actor("eve", Role.EXECUTIVE))
+    ]
+    assert asked == children * 2
+    assert start_forecast(desk, actor, market, plan, seen=desk.snapshot().revision) not in asked
 
 
 def test_commands_run_show_and_save(desk, market, command):

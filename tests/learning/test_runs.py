@@ -1,10 +1,10 @@
 import pytest
 
-from rankdesk.learning.runs import list_runs
+from rankdesk.learning.runs import list_runs, start_run
 from rankdesk.publishing.publications import publish
 from rankdesk.publishing.versions import copy_strategy, delete_strategy
 from tests.access.tab import open_tab
-from tests.learning.kept import report_on, store_run
+from tests.learning.kept import REPLAY, report_on, store_run
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -38,3 +38,9 @@ def test_the_page_says_what_has_been_deleted_and_published_since_a_report(desk, 
         shown = tab.open("learning")
         assert "Start an A/B test" not in shown.buttons and b"has been deleted since" in shown.content
         assert "Guests now get “distance”".encode() in shown.content
+
+
+def test_a_plan_that_is_under_way_is_not_started_again(desk, actor, market):
+    running = store_run(desk, market)
+    assert start_run(desk, actor, market, REPLAY) == running
+    assert len(list_runs(desk, actor, market)) == 1

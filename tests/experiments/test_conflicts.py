@@ -1,0 +1,98 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from rankdesk.actors import Actor, Role
+from rankdesk.errors import ConflictError
+from rankdesk.experiments import managing
+from rankdesk.experiments.plans import imported_plan_of
+from rankdesk.publishing.publications import publish, roll_back
+from rankdesk.publishing.versions import copy_strategy, delete_strategy
+from tests.experiments.trials import NAME, crowd, plan, start
+from tests.stock import query_of
+
+ANA, BEN = (Actor(name, Role.REVENUE_MANAGER) for name in ("ana", "ben"))
+
+
+def imported(desk):
+    for arm in "AB":
+        crowd(desk, arm, 5, 1)
+
+
+def draft(desk):
+    managing.create_experiment(desk, ANA, plan())
+
+
+def running(desk):
+    start(desk, enrolment=20)
+
+
+STEPS = {
+    "create": (lambda desk: None, managing.create_experiment, [plan()]),
+    "start": (draft, managing.start_experiment, [NAME]),
+    "delete": (draft, managing.delete_experiment, [NAME]),
+    "ramp": (running, managing.ramp_experiment, [NAME, 50]),
+    "stop": (running, managing.stop_experiment, [NAME]),
+    "publish": (running, managing.publish_arm, [NAME, "B"]),
+    "describe": (imported, managing.describe_experiment, [NAME, imported_plan_of(split={"A": 1, "B": 1})]),
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_step_sent_twice_is_one_and_a_colleagues_is_refused(town, step):
+    prepare, act, arguments = STEPS[step]
+    prepare(town)
+    seen = town.snapshot().revision
+    said, revision = act(town, ANA, *arguments, seen=seen), town.snapshot().revision
+    assert act(town, ANA, *arguments, seen=seen) == said
+    with pytest.raises(ConflictError, match=f"because ana has since .* {NAME}"):
+        act(town, BEN, *arguments, seen=seen)
+    assert town.snapshot().revision == revision
+
+
+def test_a_draft_that_took_a_deleted_ones_name_is_not_started_in_its_place(town):
+    draft(town)
+    seen = town.snapshot().revision
+    managing.delete_experiment(town, BEN, NAME)
+    managing.create_experiment(town, BEN, plan(arms=("onion", "price")))
+    with pytest.raises(ConflictError, match="ben has since set up the experiment Trial"):
+        managing.start_experiment(town, ANA, NAME, seen=seen)
+
+
+def test_a_plan_is_refused_once_its_strategies_or_the_live_one_are_others(town):
+    copy_strategy(town, ANA, "onion", "mine")
+    seen = town.snapshot().revision
+    delete_strategy(town, BEN, "mine")
+    copy_strategy(town, BEN, "priority", "mine")
+    with pytest.raises(ConflictError, match="ben has since saved other settings as mine"):
+        managing.create_experiment(town, ANA, plan(arms=("onion", "mine@1")), seen=seen)
+    publish(town, BEN, "capacity", "Nashville")
+    with pytest.raises(ConflictError, match="guests now get capacity"):
+        managing.create_experiment(town, ANA, plan(), seen=seen)
+    seen = town.snapshot().revision
+    roll_back(town, BEN, "Nashville")
+    with pytest.raises(ConflictError, match="guests now get onion"):
+        managing.create_experiment(town, ANA, plan(), seen=seen)
+
+
+def test_an_arm_is_not_published_over_a_colleagues_strategy_or_under_their_new_experiment(town):
+    start(town)
+    seen = town.snapshot().revision
+    publish(town, BEN, "capacity", "Nashville")
+    with pytest.raises(ConflictError, match="ben has since published capacity"):
+        managing.publish_arm(town, ANA, NAME, "B", seen=seen)
+    managing.stop_experiment(town, ANA, NAME)
+    seen = town.snapshot().revision
+    managing.create_experiment(town, BEN, plan("Second"), start=True)
+    with pytest.raises(ConflictError, match="ben has since started the experiment Second"):
+        managing.publish_arm(town, ANA, NAME, "B", seen=seen)
+    assert query_of(town).live.name == "capacity"
+
+
+def test_publishing_an_arm_says_who_will_not_get_it_and_what_takes_over(town):
+    start(town)
+    managing.stop_experiment(town, ANA, NAME)
+    start(town, "Second", enrolment=20)
+    publish(town, BEN, "capacity", "Nashville", at=datetime.now(UTC) + timedelta(3))
+    said = managing.publish_arm(town, ANA, NAME, "B")
+    assert "20% of visitors in the experiment Second" in said and "capacity is scheduled to take over" in said
