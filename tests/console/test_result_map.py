@@ -24,8 +24,11 @@ RED = f"rgb{ImageColor.getrgb(DANGER)}"
 MARKERS = """(nodes) => nodes.map((node) => {
     const {x, y, width} = node.getBoundingClientRect();
     const {count, rank} = node.dataset;
-    return {at: [x + width / 2, y + width / 2], width, count: +count, rank: +rank, text: node.textContent,
-            kind: node.classList[1]};
+    const at = [x + width / 2, y + width / 2];
+    // A pin is a rotated square with three round corners. Its point is the bottom left one.
+    const angle = ((135 + parseFloat(getComputedStyle(node, "::before").rotate)) * Math.PI) / 180;
+    const point = [Math.cos(angle), Math.sin(angle)].map((part, axis) => at[axis] + part * width * 0.707);
+    return {at, point, width, count: +count, rank: +rank, text: node.textContent, kind: node.classList[1]};
 })"""
 
 
@@ -54,6 +57,17 @@ class Shown:
     def markers(self):
         self.leave()
         return self.map.locator(".marker").evaluate_all(MARKERS)
+
+    def dots(self, layer):
+        """The screen positions at which the lines from moved pins end."""
+        box, path = self.map.bounding_box(), self.map.locator(f"{layer} .spots").get_attribute("d")
+        return [(box["x"] + float(x), box["y"] + float(y)) for x, y in re.findall(r"M(\S+) (\S+?)h", path)]
+
+    def on_screen(self, latitudes, longitudes):
+        box, (south, west, north, east) = self.map.bounding_box(), self.bounds
+        top, bottom, own = (np.arcsinh(np.tan(np.radians(one))) for one in (north, south, latitudes))
+        across, down = (longitudes - west) / (east - west), (top - own) / (top - bottom)
+        return np.column_stack([box["x"] + across * box["width"], box["y"] + down * box["height"]]).tolist()
 
     def pin(self, rank):
         return self.map.locator(f'.ranked[data-rank="{rank}"]')
@@ -179,6 +193,42 @@ def test_clusters_split_and_add_up_at_every_zoom(page, console, town):
     for _ in range(4):
         check_apart(shown.markers())
         shown.press("Zoom in", 2)
+
+
+def test_in_a_crowd_clusters_stay_on_their_homes_and_every_pin_leads_to_its_own(page, console, desk, town):
+    search = {"lat": TOWER[0], "lon": TOWER[1] + 0.002, "radius_miles": 15, "strategy": "distance"}
+    shown = Shown(page, console, **search)
+    homes = desk.snapshot().catalog.homes
+    rows = homes.rows_of(order(desk, **search))
+    for button in ("Zoom out", "Zoom in", "Zoom in"):
+        shown.press(button)
+        spots = shown.on_screen(homes["latitude"][rows], homes["longitude"][rows])
+        markers, dots = shown.markers(), shown.dots(".leaders")
+        check_apart(markers)
+        for marker in markers:
+            if marker["kind"] == "cluster":
+                assert min(dist(marker["at"], spot) for spot in spots) < 2, marker
+                continue
+            spot = spots[marker["rank"] - 1]
+            assert dist(marker["point"], spot) < 30, marker
+            assert min(dist(end, spot) for end in [marker["point"], *dots]) < 2, marker
+        pinned = sum(marker["kind"] == "ranked" for marker in markers)
+        expect(page.locator(".unpinned")).to_have_text(f"Clusters hold {50 - pinned} of this page's homes")
+
+    # A cluster may hide a pin's spot, so pointing at the pin's row draws it on top.
+    rank = int(page.locator(".ranked.moved").first.get_attribute("data-rank"))
+    shown.row(rank).hover()
+    [dot] = shown.dots(".tracer")
+    assert dist(dot, spots[rank - 1]) < 2
+
+
+def test_the_list_and_the_pins_follow_the_markets_page_size(page, console, desk, actor, town):
+    edit_market(desk, actor, "Town", {"page_size": 12})
+    ids = order(desk)
+    shown = Shown(page, console, home=ids[30])
+    shown.expect_order(ids[:12])
+    expect(page.locator(".elsewhere")).to_contain_text("on page 3")
+    assert {one["rank"] for one in shown.markers() if one["kind"] == "ranked"} == {*range(1, 13), 31}
 
 
 def test_a_row_and_its_pin_answer_each_other_by_pointer_and_keyboard(page, console, desk, town):

@@ -18,7 +18,6 @@ from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.geo import EARTH_RADIUS_MILES, circle_bounds
 from strategies.rings import ring_names
-from strategies.search import PAGE_SIZE
 from strategies.search_areas import Box, Polygon
 
 
@@ -29,12 +28,12 @@ def scene_of(
     ranking = results.ranking
     search, market = ranking.search, ranking.search.market
     edges = tuple(ranking.strategy.onion.edges(search)) if ranking.strategy.onion else ()
-    nodes = _nodes(ranking)
+    nodes, ranks = _nodes(ranking), range(1, len(results) + 1)
     header = options | {
         "total": len(results),
         "order": zlib.crc32(nodes),
-        "pageSize": PAGE_SIZE,
-        "rows": results.rows(range(1, len(results) + 1)[max(page - 1, 0) * PAGE_SIZE :][:PAGE_SIZE]),
+        "pageSize": market.page_size,
+        "rows": results.rows(ranks[max(page - 1, 0) * market.page_size :][: market.page_size]),
         "selected": None if selected is None else _selected(results, selected),
         "place": repr((market.id, search.centre, search.area)),
         "centre": _spot(*search.centre),

@@ -1,4 +1,4 @@
-// The scale, the key to the rings and the tiles' attribution.
+// The scale, the key to the rings, the count of homes that have no pin, and the tiles' attribution.
 
 import {WORLD, latitudeOf, pixelsPerUnit} from "./camera.js";
 import {element, figure} from "./dom.js";
@@ -30,6 +30,13 @@ export function showLegend(list, rings) {
   });
   list.replaceChildren(...items);
   list.hidden = !items.length;
+}
+
+export function showUnpinned(box, markers) {
+  const homes = markers.reduce((sum, {rows = []}) => sum + rows.length, 0);
+  box.textContent = `Clusters hold ${figure(homes)} of this page's homes`;
+  box.title = "Those clusters have a bold edge. Click one to open it.";
+  box.hidden = !homes;
 }
 
 export function showAttribution(box, text) {

@@ -2,7 +2,7 @@
 
 import {WORLD, pixelsPerUnit} from "./camera.js";
 import {element} from "./dom.js";
-import {Ground} from "./layout.js";
+import {Ground} from "./ground.js";
 import {paint} from "./row.js";
 
 const HALF_HEIGHT = 5.5;

@@ -1,58 +1,22 @@
-// Which markers a view shows, and where, so that none covers another and each home counts exactly once.
+// Which markers a view shows, and where, so that each stays on its homes and each home counts exactly once.
 //
-// Clusters arrive already apart. The page's homes are taken out of them and pinned first, in order of rank,
-// each on the nearest free ground; one that finds none stays in its cluster. Clusters then make way.
+// Clusters arrive already apart, and are placed first. The page's homes are then pinned in order of rank. A pin
+// always points at its spot: where it is crowded it turns about that spot, and then backs away along a short
+// line. One that finds no room stays in its cluster.
 
 import {figure} from "./dom.js";
+import {Ground, touches} from "./ground.js";
 
 export const MARGIN = 140; // pixels laid out beyond each edge, so that a pan has markers ready
-const GAP = 1.5;
-const PIN_REACH = 62;
-const CELL = 64;
+const LONGEST_LEADER = 28; // pixels; enough to get out from under the middle of the largest cluster
+const LEADER_STEP = 4;
 const TOP = 10; // the ranks that get a larger dot
 
-// Offsets in rings of growing radius, nearest first.
-const OFFSETS = [[0, 0, 0]];
-for (let radius = 4; radius <= 200; radius += radius < 40 ? 4 : 6) {
-  const steps = Math.ceil(radius * 1.1) + 4;
-  for (let step = 0; step < steps; step++) {
-    const angle = (2 * Math.PI * step) / steps;
-    OFFSETS.push([radius * Math.sin(angle), -radius * Math.cos(angle), radius]);
-  }
-}
-
-/** The discs taken so far, in a grid. */
-export class Ground {
-  #cells = new Map();
-
-  take(left, top, radius) {
-    this.#someCell(left, top, radius, (key) => {
-      if (!this.#cells.has(key)) this.#cells.set(key, []);
-      this.#cells.get(key).push([left, top, radius]);
-    });
-  }
-
-  isFree(left, top, radius) {
-    const touches = ([x, y, other]) => (x - left) ** 2 + (y - top) ** 2 < (radius + other + GAP) ** 2;
-    return !this.#someCell(left, top, radius + GAP, (key) => this.#cells.get(key)?.some(touches));
-  }
-
-  /** The offset from a position to the nearest place within `reach` that `fits`, or null. */
-  static nearest([left, top], reach, fits) {
-    for (const [across, down, distance] of OFFSETS) {
-      if (distance > reach) break;
-      if (fits(left + across, top + down)) return [across, down];
-    }
-    return null;
-  }
-
-  #someCell(left, top, radius, test) {
-    for (let column = Math.floor((left - radius) / CELL); column * CELL <= left + radius; column++) {
-      for (let row = Math.floor((top - radius) / CELL); row * CELL <= top + radius; row++) {
-        if (test(column * 4096 + row)) return true;
-      }
-    }
-    return false;
+// The ways a pin may stand, best first: the leader's length, and the turn from upright in radians.
+const STANCES = [];
+for (let leader = 0; leader <= LONGEST_LEADER; leader += LEADER_STEP) {
+  for (let step = 0; step < 24; step++) {
+    STANCES.push({leader, turn: (Math.ceil(step / 2) * (step % 2 ? 1 : -1) * Math.PI) / 12});
   }
 }
 
@@ -62,64 +26,121 @@ export function rankedPin(row, isSelected) {
   return {key: `home ${row.id}`, kind: "ranked", x: row.x, y: row.y, count: row.rank ? 1 : 0, text, radius, row};
 }
 
-/** A pin's head stands above its spot, with its point on it. */
-export const lift = ({kind, radius}) => (kind === "cluster" ? 0 : Math.SQRT2 * radius);
+/** A pin in a stance, with the `offset` in pixels from its spot to the middle of its head. */
+export function standing(pin, {leader, turn} = STANCES[0]) {
+  return {...pin, leader, turn, offset: along(turn, Math.SQRT2 * pin.radius + leader)};
+}
 
-/** Markers with their spot (`x`, `y`), `radius`, and `offset` in pixels from that spot. */
-export function layOut(scene, camera, ground) {
-  if (scene.dotColour) return dots(scene, camera, ground);
-  const markers = [];
-  const place = (marker, reach) => {
-    const [left, top] = camera.project(marker);
-    const head = [left, top - lift(marker)];
-    const shift = Ground.nearest(head, reach, (x, y) => ground.isFree(x, y, marker.radius));
-    if (!shift && reach < Infinity) return false;
-    const [across, down] = shift ?? [0, 0];
-    ground.take(head[0] + across, head[1] + down, marker.radius);
-    markers.push({...marker, offset: [across, down - lift(marker)], isMoved: Boolean(across || down)});
-    return true;
-  };
+/** The markers, each with its spot (`x`, `y`), `radius` and `offset`, and the ground that they take. */
+export function layOut(scene, camera) {
+  if (scene.dotColour) return dots(scene, camera);
+  const isSelected = (row) => row.id === scene.selected?.id;
+  const runs = runsInView(scene, camera);
+  let pinned = scene.featured.filter((row) => camera.covers(camera.project(row), MARGIN));
+  // A home that goes back into its cluster can make one where there was none, so the rest are pinned again.
+  for (;;) {
+    const placement = new Placement(camera, pinned);
+    const rest = runs.flatMap((run) => markerOf(scene, run, pinned) ?? []).sort((a, b) => b.count - a.count);
+    for (const marker of rest) {
+      if (marker.kind === "cluster") placement.addCluster(marker);
+      else placement.addPin(marker, {isNeeded: true});
+    }
+    const placed = pinned.filter((row) => {
+      return placement.addPin(rankedPin(row, isSelected(row)), {isNeeded: isSelected(row)});
+    });
+    if (placed.length === pinned.length) return placement;
+    pinned = placed;
+  }
+}
 
-  const [pinned, unpinned] = [[], []];
-  for (const row of scene.featured) {
-    const pin = rankedPin(row, row.id === scene.selected?.id);
-    const isPinned = camera.covers(camera.project(row), MARGIN) && place(pin, PIN_REACH);
-    if (row.rank) (isPinned ? pinned : unpinned).push(row);
+/** One attempt to place every marker. */
+class Placement {
+  markers = [];
+  ground = new Ground();
+  #spots = new Ground();
+
+  constructor(camera, rows) {
+    this.camera = camera;
+    for (const row of rows) this.#spots.take(...camera.project(row), 1);
   }
 
-  const taken = new Set(pinned.map((row) => row.node));
-  const rest = [];
-  scene.eachRun(Math.floor(camera.view.zoom), (start, stop) => {
-    if (!camera.covers(camera.project(scene.spot(start)), MARGIN)) return;
-    const within = (row) => row.node >= start && row.node < stop;
-    const count = stop - start - pinned.filter(within).length;
-    if (!count) return;
-    let [first, last] = [start, stop - 1];
-    while (taken.has(first)) first++;
-    while (taken.has(last)) last--;
-    rest.push({...markerOf(scene, first, count, unpinned.filter(within)), start, stop, first, last});
-  });
-  for (const marker of rest.sort((a, b) => b.count - a.count)) place(marker, Infinity);
-  return markers;
+  /** Clusters touch only in a market whose cluster radius is small. Even then, each covers its spot. */
+  addCluster(cluster) {
+    const {ground} = this;
+    const [left, top] = this.camera.project(cluster);
+    const isFree = (x, y) => ground.isFree(x, y, cluster.radius);
+    const offset = Ground.nearest([left, top], cluster.radius, isFree) ?? [0, 0];
+    ground.take(left + offset[0], top + offset[1], cluster.radius);
+    this.markers.push({...cluster, offset});
+  }
+
+  /** Whether the pin was added. One that `isNeeded` stands upright over others if it finds no room. */
+  addPin(pin, {isNeeded}) {
+    const spot = this.camera.project(pin);
+    const headOf = ({leader, turn}) => along(turn, Math.SQRT2 * pin.radius + leader, spot);
+    const hidesSpot = (disc) => touches(disc, spot);
+    const fits = (stance) =>
+      this.ground.isFree(...headOf(stance), pin.radius) &&
+      leaderOf(spot, stance).every((point) => this.ground.isFree(...point, 0, hidesSpot));
+    const sparesOthers = (stance) => stance.leader <= LEADER_STEP && this.#spots.isFree(...headOf(stance), pin.radius);
+    const stance =
+      STANCES.find((one) => sparesOthers(one) && fits(one)) ?? STANCES.find(fits) ?? (isNeeded && STANCES[0]);
+    if (!stance) return false;
+    this.ground.take(...headOf(stance), pin.radius);
+    for (const point of leaderOf(spot, stance)) this.ground.take(...point, 0);
+    this.markers.push(standing(pin, stance));
+    return true;
+  }
+}
+
+/** The position `distance` pixels from `start`, in a direction that is `turn` clockwise from straight up. */
+function along(turn, distance, [left, top] = [0, 0]) {
+  return [left + distance * Math.sin(turn), top - distance * Math.cos(turn)];
+}
+
+/** Points from a pin's spot to its own point, which no other marker may hide. */
+function leaderOf(spot, {leader, turn}) {
+  return Array.from({length: leader / LEADER_STEP + 1}, (_, step) => along(turn, step * LEADER_STEP, spot));
 }
 
 /** On a small map, pins that make way for each other would hide how close together the homes are. */
-function dots(scene, camera, ground) {
-  return scene.featured.map((row) => {
+function dots(scene, camera) {
+  const ground = new Ground();
+  const markers = scene.featured.map((row) => {
     const isSelected = row.id === scene.selected?.id;
     const pin = rankedPin(row, isSelected);
-    if (isSelected) return {...pin, offset: [0, -lift(pin)]};
+    if (isSelected) return standing(pin);
     const radius = row.rank <= TOP ? 6.5 : 4.5;
     ground.take(...camera.project(row), radius);
     return {...pin, kind: "dot", text: "", radius, offset: [0, 0]};
   });
+  return {markers, ground};
 }
 
-function markerOf(scene, node, count, rows) {
-  const rank = scene.ranks[node];
+/** Each run of nodes that clusters.py joined at this zoom, with the `rows` of the page that are in it. */
+function runsInView(scene, camera) {
+  const {featured} = scene;
+  const runs = [];
+  scene.eachRun(Math.floor(camera.view.zoom), (start, stop) => {
+    if (!camera.covers(camera.project(scene.spot(start)), MARGIN)) return;
+    runs.push({start, stop, rows: featured.filter((row) => row.node >= start && row.node < stop)});
+  });
+  return runs;
+}
+
+/** The marker for the homes of a run that have no pin of their own, if there are any. */
+function markerOf(scene, {start, stop, rows: own}, pinned) {
+  const taken = new Set(own.filter((row) => pinned.includes(row)).map((row) => row.node));
+  const rows = own.filter((row) => !taken.has(row.node));
+  const count = stop - start - taken.size;
+  if (!count) return null;
+  let [first, last] = [start, stop - 1];
+  while (taken.has(first)) first++;
+  while (taken.has(last)) last--;
+  const spot = scene.spot(first);
   if (count === 1 && rows.length) return rankedPin(rows[0], false);
-  if (count === 1) return {key: `pin ${node}`, kind: "plain", ...scene.spot(node), count, radius: 8, rank};
+  if (count === 1) return {key: `pin ${first}`, kind: "plain", ...spot, count, radius: 8, rank: scene.ranks[first]};
   const text = figure(count);
   const radius = Math.max(10.5 + 1.6 * Math.log10(count), 2.9 * text.length + 4.5);
-  return {key: `cluster ${node}`, kind: "cluster", ...scene.spot(node), count, text, radius, rows};
+  return {key: `cluster ${first}`, kind: "cluster", ...spot, count, text, radius, rows, first, last};
 }

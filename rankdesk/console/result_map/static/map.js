@@ -3,9 +3,9 @@
 import {Backdrop} from "./backdrop.js";
 import {Camera, eastOf, pixelsPerUnit, viewOf} from "./camera.js";
 import {clamp} from "./dom.js";
-import {showAttribution, showLegend, showScale} from "./footer.js";
+import {showAttribution, showLegend, showScale, showUnpinned} from "./footer.js";
 import {Labels} from "./labels.js";
-import {Ground, MARGIN, layOut} from "./layout.js";
+import {MARGIN, layOut} from "./layout.js";
 import {Markers} from "./markers.js";
 import {SpotList, Tip} from "./popups.js";
 
@@ -96,6 +96,7 @@ export class ResultMap {
   #hover(marker) {
     this.tip.hide();
     if (marker) this.tip.show(marker, this.scene);
+    this.markers.trace(marker);
     this.actions.hover((marker?.row ? [marker.row] : (marker?.rows ?? [])).map((row) => row.id));
   }
 
@@ -213,9 +214,10 @@ export class ResultMap {
   }
 
   #layOut() {
-    const ground = new Ground();
+    const {markers, ground} = layOut(this.scene, this.camera);
     this.#laidOutAt = this.camera.view;
-    this.markers.show(layOut(this.scene, this.camera, ground), this.scene);
+    this.markers.show(markers, this.scene);
+    showUnpinned(this.part("unpinned"), markers);
     this.labels.show(this.scene, this.#areas, ground);
   }
 }

@@ -1,17 +1,19 @@
 // Laid-out markers as buttons over the map. As elements, they restyle at once and need no WebGL frame.
 
 import {clamp, element, figure} from "./dom.js";
-import {lift, rankedPin} from "./layout.js";
+import {rankedPin, standing} from "./layout.js";
 import {paint} from "./row.js";
 
 export class Markers {
   #buttons = new Map();
   #hovered = null;
   #standIn = null;
+  #traced = null;
 
   constructor(root, camera) {
     this.layer = root.querySelector(".markers");
-    this.leaders = root.querySelector(".leaders path");
+    this.leaders = root.querySelector(".leaders");
+    this.tracer = root.querySelector(".tracer");
     this.camera = camera;
   }
 
@@ -45,25 +47,31 @@ export class Markers {
       button.classList.toggle("holding", button.marker.rows?.includes(row) ?? false);
     }
     if (row && !this.layer.querySelector(".hovered")) {
-      const pin = rankedPin(row, false);
-      this.#standIn = this.#dress(element("button"), {...pin, count: 0, offset: [0, -lift(pin)], isMoved: !inView});
+      this.#standIn = this.#dress(element("button"), {...standing(rankedPin(row, false)), count: 0});
       this.#standIn.classList.add("hovered", "stand-in");
+      this.#standIn.classList.toggle("out-of-view", !inView);
       this.layer.append(this.#standIn);
     }
+    this.trace(this.layer.querySelector(".hovered")?.marker);
+  }
+
+  /** Draw one pin's line and spot above every marker, since a cluster may hide them. */
+  trace(marker) {
+    this.#traced = marker?.key;
     this.move();
   }
 
   /** Follow the camera. */
   move() {
     const {camera} = this;
-    let leaders = "";
     for (const {marker, style} of this.#buttons.values()) {
       const [left, top] = camera.project(marker);
       const [across, down] = marker.offset;
       style.translate = `${Math.round(left + across)}px ${Math.round(top + down)}px`;
-      if (marker.isMoved && marker.kind !== "cluster") leaders += `M${left} ${top}h.01l${across} ${down}`;
     }
-    this.leaders.setAttribute("d", leaders);
+    const moved = [...this.#buttons.values()].map(({marker}) => marker).filter(({leader}) => leader);
+    this.#drawLeaders(this.leaders, moved);
+    this.#drawLeaders(this.tracer, moved.filter(({key, row}) => key === this.#traced || this.#isSelected(row)));
     if (this.#standIn) {
       const {marker, style} = this.#standIn;
       const [left, top] = camera.project(marker);
@@ -72,11 +80,28 @@ export class Markers {
     }
   }
 
+  /** A line from each pin's point to a dot on its spot. */
+  #drawLeaders(svg, pins) {
+    let [lines, spots] = ["", ""];
+    for (const pin of pins) {
+      const start = `M${this.camera.project(pin).join(" ")}`;
+      const share = (pin.leader + 1) / Math.hypot(...pin.offset);
+      lines += `${start}l${pin.offset.map((pixels) => pixels * share).join(" ")}`;
+      spots += `${start}h.01`;
+    }
+    svg.querySelector(".lines").setAttribute("d", lines);
+    svg.querySelector(".spots").setAttribute("d", spots);
+  }
+
+  #isSelected(row) {
+    return Boolean(row) && row.id === this.scene.selected?.id;
+  }
+
   #dress(button, marker) {
     const {kind, row, rows, count, text = ""} = marker;
     const rank = row ? row.rank : marker.rank;
-    const isSelected = row && row.id === this.scene.selected?.id;
-    const classes = ["marker", kind, kind !== "cluster" && "pin", marker.isMoved && "moved", isSelected && "selected"];
+    const isSelected = this.#isSelected(row);
+    const classes = ["marker", kind, kind !== "cluster" && "pin", marker.leader && "moved", isSelected && "selected"];
     Object.assign(button, {marker, type: "button", tabIndex: -1, className: classes.filter(Boolean).join(" ")});
     if (button.textContent !== text) button.textContent = text;
     button.dataset.count = count;
@@ -89,6 +114,7 @@ export class Markers {
     }
     if (row) button.dataset.home = row.id;
     button.style.setProperty("--radius", `${marker.radius}px`);
+    button.style.setProperty("--turn", `${marker.turn ?? 0}rad`);
     const best = row ?? rows?.[0];
     if (best) paint(button, this.scene.rings[best.ring]);
     return button;
