@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 def settle(page):
     """Wait until the page's script has finished running."""
+    page = getattr(page, "page", page)  # the helpers below also take a part of a page, such as a dialog
     page.wait_for_timeout(100)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
@@ -23,7 +24,7 @@ def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
     box.click()
     box.fill(option)
-    page.get_by_role("option", name=option).first.click()
+    box.page.get_by_role("option", name=option).first.click()
     settle(page)
 
 

@@ -1,26 +1,46 @@
-"""Widgets that show a value which is kept elsewhere."""
+"""Widgets that show a value which is kept elsewhere, and choices whose values are ids."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.state import get_session_state
+
+from rankdesk.console.streamlit_internals import digest, is_in_browser
+
+# The options of a choice: ids with their labels, or texts that are their own labels.
+Labels = Mapping[Any, str] | Iterable[str]
 
 
-def bound(key: str, shown: Any, store: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that make a widget show `shown`, and hand a new value to `store`."""
+def bound(
+    key: str, shown: Any, store: Callable[[Any], object] | None, labels: Labels | None = None
+) -> dict[str, Any]:
+    """Arguments that make a widget show `shown`, and hand a new value to `store`.
+
+    With `labels` they also give a choice its options. Streamlit's browser reports a choice by its label,
+    so a choice whose labels change is drawn as a new widget, and an old label can never come back as a value.
+    """
+    arguments: dict[str, Any] = {}
+    if labels is not None:
+        texts = _distinct(labels)
+        key = f"{key}-{digest(list(texts.items()))}"
+        arguments = {"options": list(texts), "format_func": lambda option: texts.get(option, str(option))}
     pages = st.session_state.setdefault("pages_of_widgets", {})
     # On another page the same key is a new widget.
-    is_drawn = pages.get(key) == st.context.url and _is_in_browser(key)
+    is_drawn = pages.get(key) == st.context.url and is_in_browser(key)
     if not is_drawn or st.session_state[key] != shown:
         st.session_state[key], pages[key] = shown, st.context.url
-    return {"key": key, "on_change": lambda: store(st.session_state[key])}
+    if store:
+        arguments["on_change"] = lambda: store(st.session_state[key])
+    return arguments | {"key": key}
 
 
-def _is_in_browser(key: str) -> bool:
-    """Whether the browser reported this widget when it asked for this run.
-
-    Streamlit sends a value once. A widget whose script is still loading would miss it, start on its default
-    and report that as the person's choice. Sending it on every run would overwrite what they are entering.
-    """
-    return any(one.id.endswith(f"-{key}") for one in get_session_state().get_widget_states())
+def _distinct(labels: Labels) -> dict[Any, str]:
+    """Labels by id, numbered where two are the same, since only the label tells them apart."""
+    times: Counter[str] = Counter()
+    texts = {}
+    for option, text in labels.items() if isinstance(labels, Mapping) else ((text, text) for text in labels):
+        if option not in texts:
+            times[text] += 1
+            texts[option] = text if times[text] == 1 else f"{text} ({times[text]})"
+    return texts

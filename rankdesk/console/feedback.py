@@ -1,14 +1,26 @@
 """Telling people what went wrong and what was done."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import streamlit as st
 
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 
-PENDING = "pending_confirmations"
+PENDING = "pending_messages"
+
+
+class Message(NamedTuple):
+    """A toast that is still to be shown, in plain text."""
+
+    text: str
+    is_refusal: bool = False
+
+
+def show_error(error: RankdeskError) -> None:
+    st.error(plain(error), icon=":material/error:")
 
 
 @contextmanager
@@ -17,7 +29,7 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except RankdeskError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
 
 
 @contextmanager
@@ -41,12 +53,23 @@ def mention(error: RankdeskError) -> None:
 
 def confirm(message: str) -> None:
     """Say, in plain text, that something was done. It shows on the next run, so it survives `st.rerun`."""
-    st.session_state.setdefault(PENDING, []).append(message)
+    pending_messages().append(Message(message))
 
 
-def show_confirmations() -> None:
-    for message in st.session_state.pop(PENDING, []):
-        st.toast(plain(message), icon=":material/check_circle:")
+def pending_messages() -> list[Message]:
+    messages: list[Message] = st.session_state.setdefault(PENDING, [])
+    return messages
+
+
+def show_messages() -> None:
+    messages = pending_messages()
+    for message in list(messages):
+        if message.is_refusal:
+            st.toast(plain(message.text), icon=":material/error:", duration="infinite")
+        else:
+            st.toast(plain(message.text), icon=":material/check_circle:")
+        with suppress(ValueError):  # only now, since the run may be stopped before the toast
+            messages.remove(message)
 
 
 def show_failure(error: Exception) -> bool:

@@ -9,25 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.bound import bound
-
-# Streamlit adds to the browser's history at every change of the address, also when a page only completes
-# its own. Back would then seem to do nothing.
-ONE_STEP_BACK = """<span id="one-step-back" hidden></span><script>
-if (!Object.hasOwn(history, "pushState")) {
-  let hasActed = true;
-  for (const act of ["pointerdown", "click", "keydown"]) addEventListener(act, () => hasActed = true, true);
-  history.pushState = (...entry) => {
-    History.prototype[hasActed ? "pushState" : "replaceState"].apply(history, entry);
-    hasActed = false;
-  };
-}
-</script>"""
-
-
-def keep_one_step_back() -> None:
-    """Whatever one click or key press does to the address, one press of Back undoes."""
-    st.html(ONE_STEP_BACK, unsafe_allow_javascript=True)
+from rankdesk.console.bound import Labels, bound
 
 
 def update_link(changes: Mapping[str, Any]) -> None:
@@ -48,29 +30,29 @@ def linked(
     name: str,
     value: Any,
     *,
+    labels: Labels | None = None,
     resets: Iterable[str] = (),
     to_link: Callable[[Any], Mapping[str, Any]] | None = None,
 ) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and write a new one to the parameter `name`.
 
     A change also removes the parameters in `resets`. `to_link` gives the parameters for a value.
+    A choice takes its options as `labels`.
     """
 
     def write(new: Any) -> None:
         update_link(dict.fromkeys(resets) | dict(to_link(new) if to_link else {name: new}))
 
-    return bound(f"linked_{name}", value, write)
+    return bound(f"linked_{name}", value, write, labels)
 
 
 def switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **linking: Any) -> None:
     """A row of choices by their titles, for the parameter `name`. `linking` is as for `linked`."""
     st.segmented_control(
         label,
-        titles,
-        format_func=titles.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **linked(name, chosen, **linking),
+        **linked(name, chosen, labels=titles, **linking),
     )
 
 

@@ -7,9 +7,10 @@ import streamlit as st
 from rankdesk.actors import Actor, Right, Role
 from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
-from rankdesk.console.feedback import show_confirmations, showing_errors
-from rankdesk.console.linked import keep_one_step_back
+from rankdesk.console.feedback import show_messages, showing_errors
+from rankdesk.console.forms import tracking_forms
 from rankdesk.console.session import current_actor, current_visitor
+from rankdesk.console.streamlit_internals import install_page_script
 from rankdesk.console.unsaved import guard_unsaved
 
 PAGES = Path(__file__).parents[2] / "pages"
@@ -78,9 +79,9 @@ def show_console() -> None:
         st.switch_page(page_path(LANDINGS[actor.role]))
     if visitor.sign_in:
         own_account_menu(visitor.sign_in.account)
-    keep_one_step_back()
-    show_confirmations()
-    with showing_errors():
+    install_page_script()
+    show_messages()
+    with tracking_forms(), showing_errors():
         page.run()
     guard_unsaved()
 

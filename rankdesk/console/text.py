@@ -8,10 +8,11 @@ PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 ACTED_ON_LATER = re.compile(
     r"(?<=:)(?=[^\s\d])|(?<=:)(?=\d+:)|(?<=\w)(?=@)|(?<=www)(?=\.)|(?<=[<>~-])(?=[-=>])", re.I
 )
-WORD_JOINER = "\u2060"
+# An empty span, which parts two pieces of text and adds no character to what is copied.
+PARTING = ":gray[]"
 
 
 def plain(text: object) -> str:
     """Markdown that shows exactly this text, on one line."""
-    parted = ACTED_ON_LATER.sub(WORD_JOINER, SPACES.sub(" ", str(text)).strip())
-    return PUNCTUATION.sub(r"\\\g<0>", parted)
+    pieces = ACTED_ON_LATER.split(SPACES.sub(" ", str(text)).strip())
+    return PARTING.join(PUNCTUATION.sub(r"\\\g<0>", piece) for piece in pieces)

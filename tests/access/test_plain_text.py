@@ -23,7 +23,7 @@ from tests.stock import query_of
 FIND = """() => {
   const found = {texts: [], made: []};
   const walk = node => {
-    if (node.nodeType === 3 && node.data.includes("zq")) found.texts.push(node.data);
+    if (node.nodeType === 3 && node.data.includes("zq")) found.texts.push(node.parentNode.textContent);
     if (node.matches?.("[src=zq], [href=zq]")) found.made.push(node.outerHTML);
     [...node.childNodes, node.shadowRoot, node.contentDocument].filter(Boolean).forEach(walk);
   };
@@ -42,7 +42,7 @@ DIALOGS = {
 
 def assert_plain(page):
     found = page.evaluate(FIND)
-    texts = {text.replace("\u2060", "") for text in found["texts"]}
+    texts = set(found["texts"])
     # A chart cuts a long label short.
     broken = [text for text in texts if "zq" in text.replace(MARKUP, "") and not text.endswith("…")]
     assert (broken, found["made"]) == ([], []), page.url

@@ -23,10 +23,7 @@ def stock(desk):
 
 
 def shown(page, text):
-    """Text as people read it, without the invisible joiners that keep Markdown from acting on it."""
-    return page.get_by_text(
-        re.compile("\u2060?".join(re.escape(letter).replace("/", r"\/") for letter in text))
-    ).first
+    return page.get_by_text(re.compile(re.escape(text).replace("/", r"\/"))).first
 
 
 def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, console, page):

@@ -65,7 +65,7 @@ def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console,
     assert (guests_get(desk), guests_get(desk, "Basel")) == (f"{name}@2", "onion@1")
 
     visit(page, f"{console.url}/strategies")
-    assert name in page.get_by_text("Guests in Nashville get").inner_text().replace("\u2060", "")
+    assert name in page.get_by_text("Guests in Nashville get").inner_text()
     expect(page.get_by_role("button", name="Delete").first).to_be_disabled()
     press(page, "Roll back to onion")
     expect(page.get_by_text("All guests get onion.")).to_be_visible()
