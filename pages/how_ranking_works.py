@@ -7,6 +7,7 @@ from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.standing.method import markets_of, method_in
+from rankdesk.standing.placement import STAFF_PLACEMENT
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
@@ -21,14 +22,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
 st.subheader(plain(method.summary), anchor=False)
 
 columns = st.columns(2, gap="large")
-if method.factors:
+has_box = bool(method.factors or method.placement)
+if has_box:
     with columns[0], st.container(border=True):
         st.markdown("#### What counts, and how much", anchors=False)
         for factor in method.factors:
             with st.container(gap="xxsmall"):
                 st.progress(factor.percent, f"**{plain(factor.name)}**: {factor.percent}%")
                 st.caption(plain(factor.meaning))
-        st.caption("A share is how far that factor can set two homes apart, next to the other factors.")
-with columns[bool(method.factors)], st.container(gap="xsmall"):
+        if method.factors:
+            st.caption("A share is how far that factor can set two homes apart, next to the other factors.")
+        if method.placement:
+            st.markdown(f"**{STAFF_PLACEMENT}.** {plain(method.placement)}")
+with columns[has_box], st.container(gap="xsmall"):
     for heading, text in method.steps:
         st.markdown(f"#### {heading}\n{plain(text)}", anchors=False)

@@ -11,7 +11,7 @@ from strategies.filters import Filter, NotPast, filters_of
 from strategies.phrases import count, figure
 from strategies.rings import ring_names
 from strategies.rules.base import BaseRule, Dropping
-from strategies.rules.running import Drop, dropping
+from strategies.rules.running import Drop
 from strategies.scores import multiplier, score
 from strategies.search import Search
 from strategies.signals.base import shown_value
@@ -141,11 +141,24 @@ def _shifts(ranking: Ranking, row: int) -> list[Shift]:
 
 
 def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> list[Exclusion]:
-    """Every filter that one home fails, or else the page rule that drops it."""
+    """Every filter that one home fails, and every page rule that would drop it if it passed them."""
     failed = _failed_filters(Candidates(catalog, search, np.array([row])))
-    if failed or not any(isinstance(rule, Dropping) for rule in strategy.rules):
+    rules = [rule for rule in strategy.rules if isinstance(rule, Dropping)]
+    if not rules:
         return failed
-    return _dropped(dropping(strategy.rules, find(catalog, search))[1], row)
+    homes = find(catalog, search)
+    if failed:
+        homes = Candidates(catalog, search, np.insert(homes.rows, homes.rows.searchsorted(row), row))
+    for rule in rules:
+        dropped = rule.drops(homes)
+        failed += _dropped((Drop(rule, homes, dropped),), row)
+        homes = homes.take(np.flatnonzero(~dropped | (homes.rows == row)))
+    return failed
+
+
+def failures(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> frozenset[str]:
+    """The names of a home's `exclusions`."""
+    return frozenset(one.filter for one in exclusions(catalog, strategy, search, row))
 
 
 def _failed_filters(home: Candidates) -> list[Exclusion]:

@@ -140,11 +140,11 @@ def test_data_health_names_the_homes_concerned(strict):
     ("home_id", "check_out", "helpful"),
     [
         ("bare", date(2090, 3, 9), ["Giving it a calendar with its nights free"]),
-        ("late", date(2090, 3, 12), ["Opening its calendar for earlier nights"]),
-        ("late", date(2090, 3, 9), []),  # it is too short as well, so that neither change is enough
+        ("late", date(2090, 3, 12), ["Opening its calendar from 6 March 2090"]),
+        ("late", date(2090, 3, 9), ["Opening its calendar from 6 March 2090 and taking stays of 3 nights"]),
     ],
 )
-def test_what_would_help_changes_one_thing_about_a_calendar(strict, home_id, check_out, helpful):
+def test_what_would_help_changes_no_more_of_a_calendar_than_it_must(strict, home_id, check_out, helpful):
     snapshot = strict.snapshot()
     subject = Subject(snapshot, snapshot.row_of(home_id), inside=True)
     seen = sight(strict, subject, parse_search(market="Nashville", **LATER | {"check_out": check_out}))

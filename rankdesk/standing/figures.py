@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from strategies.arrays import Column, Ints
 from strategies.catalog import Catalog
 from strategies.engine import rank
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.strategy import Strategy
 
 # One row for each search and one column for each home, with 0 where the search does not show the home.
@@ -41,9 +41,9 @@ class Figures:
         return cls(searches, found, on_page_one, usual or None, best or None, worst or None)
 
     @classmethod
-    def of(cls, ranks: Ranks) -> Self:
+    def of(cls, ranks: Ranks, page_size: int) -> Self:
         """From one home's rank in each search."""
-        return cls.unpacked(packed_figures(ranks[:, None])[0], len(ranks))
+        return cls.unpacked(packed_figures(ranks[:, None], page_size)[0], len(ranks))
 
 
 def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search], rows: Ints) -> Ranks:
@@ -55,7 +55,19 @@ def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search],
     return ranks
 
 
-def packed_figures(ranks: Ranks) -> Column:
+def by_rank(searches: Sequence[Search], ranks: Ranks) -> list[Search]:
+    """The searches that show a home, from its best rank to its worst, given its rank in each."""
+    return [searches[number] for number in ranks.argsort(kind="stable") if ranks[number]]
+
+
+def spread(searches: list[Search], most: int) -> list[Search]:
+    """Up to `most` searches, evenly spaced. An odd number of them includes the middle one."""
+    if len(searches) <= most:
+        return searches
+    return [searches[int(index)] for index in (np.arange(most) + 0.5) * (len(searches) - 1) / most]
+
+
+def packed_figures(ranks: Ranks, page_size: int) -> Column:
     """One record of `FIGURES` for each home."""
     figures = np.zeros(ranks.shape[1], FIGURES)
     if not len(ranks):
@@ -66,5 +78,5 @@ def packed_figures(ranks: Ranks) -> Column:
     figures["usual"] = ordered[first + np.maximum(found - 1, 0) // 2, homes]
     figures["best"], figures["worst"] = ordered[first, homes], ordered[-1]
     figures["found"] = found
-    figures["on_page_one"] = found - np.count_nonzero(ranks > PAGE_SIZE, axis=0)
+    figures["on_page_one"] = found - np.count_nonzero(ranks > page_size, axis=0)
     return figures

@@ -1,44 +1,53 @@
 """What would help: things that could change about a home, each tried by ranking again."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from rankdesk.calendars import pack
 from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.what_if import with_edits
-from rankdesk.standing.figures import Figures, Ranks, ranks_over
+from rankdesk.standing.causes import Failures, in_order
+from rankdesk.standing.figures import Figures, Ranks, by_rank, ranks_over, spread
+from rankdesk.standing.placement import priority_weight
+from rankdesk.standing.remedies import Change, Remedies, usual_price
 from rankdesk.standing.subjects import Subject
-from strategies.calendar import NO_END
+from rankdesk.typical import WEEKS_AHEAD
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
-from strategies.explain import exclusions
-from strategies.homes import columns_of
+from strategies.explain import failures
+from strategies.homes import DEFAULT_PRIORITY
 from strategies.learned.features import feature_named
-from strategies.phrases import count
 from strategies.priorities import Priority
-from strategies.search import Search
+from strategies.search import Search, Stay
+from strategies.search_areas import WholeMarket
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, values_of
 
 MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
 MORE_PRIORITY = 10
+WORTH_COMBINING = 2  # times as many searches as fewer changes bring back
 # A model's features that vary by search name no columns. These are the ones that a change here can alter.
 MATCHED = {"spare_beds": ("capacity",), "budget_share": ("price",)}
 
 
 @dataclass(frozen=True)
 class Lever:
-    """A change, with the usual rank and the number of searches that show the home, before and after."""
+    """A change, with the usual rank and the number of searches that show the home, before and after.
+
+    One that `opens_dates` lets guests book the home again, which searches without dates cannot measure.
+    """
 
     change: str
     rank_before: int | None
     rank_after: int | None
     found_before: int
     found_after: int
+    opens_dates: bool = False
 
     @property
     def lifts(self) -> bool:
@@ -46,31 +55,108 @@ class Lever:
 
     @property
     def helps(self) -> bool:
-        return self.lifts or self.found_after > self.found_before
+        return self.lifts or self.opens_dates or self.found_after > self.found_before
 
 
 def levers_for(
-    subject: Subject, strategy: Strategy, searches: Sequence[Search], ranks: Ranks, failed: frozenset[str]
+    subject: Subject, strategy: Strategy, searches: Sequence[Search], ranks: Ranks, failed: Sequence[Failures]
 ) -> list[Lever]:
-    """The most helpful first, given the home's rank in each search and the filters that it fails in any.
+    """The most helpful first, given the home's rank in each search and what removes it from each.
 
     Ranks are compared on searches that show the home today: all of them, or 25 spread from its best rank to
     its worst. A home that none shows is ranked in those that the change opens.
     """
-    if not searches:
-        return []
-    before, row = Figures.of(ranks), subject.row
-    shown = np.argsort(ranks, kind="stable")[len(ranks) - before.found :]
-    missing = [search for search, rank in zip(searches, ranks, strict=True) if not rank]
-    levers = []
-    for change, catalog, reorders in _changes(subject, strategy, searches, failed):
-        opened = [search for search in missing if not exclusions(catalog, strategy, search, row)]
-        after = before.usual
-        if reorders or not before.found:
-            tried = _spread([searches[number] for number in shown] or opened)
-            after = Figures.of(ranks_over(catalog, strategy, tried, np.array([row]))[:, 0]).usual
-        levers.append(Lever(change, before.usual, after, before.found, before.found + len(opened)))
+    trial = _Trial(subject, strategy, searches, ranks, failed)
+    remedied = list(trial.remedies())
+    levers = [lever for _, lever in remedied]
+    if trial.shown:
+        offered = {name for change, _ in remedied if len(change.passes) == 1 for name in change.details}
+        levers += [
+            trial.of(change)
+            for change in _improvements(subject)
+            if offered.isdisjoint(change.details) and not trial.read.isdisjoint(change.details)
+        ]
+        if subject.inside and priority_weight(strategy):
+            levers += trial.priorities()
     return sorted(levers, key=_gain, reverse=True)
+
+
+def reopening(subject: Subject) -> list[Lever]:
+    """What would let guests book the coming weeks at a home that has no night to offer."""
+    market, today = subject.market, subject.today
+    nights = max(7 * WEEKS_AHEAD, subject.catalog.homes.record(subject.row)["min_nights"] or 0)
+    stay = Stay(today, today + timedelta(nights))
+    search = Search(market, market.centre, WholeMarket(market.id), subject.now, stay=stay)
+    strategy = subject.live.strategy
+    failed = failures(subject.catalog, strategy, search, subject.row)
+    trial = _Trial(subject, strategy, [search], np.zeros(1, np.uint32), [failed])
+    return [Lever(lever.change, None, None, 0, 0, opens_dates=True) for _, lever in trial.remedies()]
+
+
+class _Trial:
+    """Tries changes to one home over some searches."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        strategy: Strategy,
+        searches: Sequence[Search],
+        ranks: Ranks,
+        failed: Sequence[Failures],
+    ) -> None:
+        self.subject, self.strategy, self.searches, self.failed = subject, strategy, searches, failed
+        self.before = Figures.of(ranks, subject.market.page_size)
+        self.shown = by_rank(searches, ranks)
+        self.read = _columns_read(strategy, subject.catalog)
+
+    def remedies(self) -> Iterator[tuple[Change, Lever]]:
+        """Each change that brings the home back alone, and several together where they do far more."""
+        remedies = Remedies(self.subject, self.searches, self.failed)
+        counts = Counter(own for own in self.failed if own and remedies.can_pass(own))
+
+        def reach(names: Failures) -> int:
+            return sum(number for own, number in counts.items() if own <= names)
+
+        most = 0
+        for size in sorted(set(map(len, counts))):
+            sets = sorted((names for names in counts if len(names) == size), key=in_order)
+            needed = max(WORTH_COMBINING * most, 1)
+            for names in sets if size == 1 else [max(sets, key=reach)]:
+                if reach(names) >= needed:
+                    change = remedies.passing(names)
+                    lever = self.of(change)
+                    if (gain := lever.found_after - lever.found_before) >= needed:
+                        most = max(most, gain)
+                        yield change, lever
+
+    def of(self, change: Change) -> Lever:
+        catalog, row = change.applied(self.subject), self.subject.row
+
+        def is_shown(search: Search) -> bool:
+            return not failures(catalog, self.strategy, search, row)
+
+        missing = zip(self.searches, self.failed, strict=True)
+        opened = [search for search, own in missing if own and own <= change.passes and is_shown(search)]
+        kept = self.shown
+        if "price" in change.details:  # which can also take a home out of a guest's range
+            kept = [one for one in kept if (one.min_price, one.max_price) == (None, None) or is_shown(one)]
+        after = self.before.usual
+        if not self.shown or not self.read.isdisjoint(change.details):
+            after = self._usual_rank(catalog, self.shown or opened)
+        return Lever(change.words, self.before.usual, after, self.before.found, len(kept) + len(opened))
+
+    def priorities(self) -> Iterator[Lever]:
+        """More priority than it has at its usual rank, and the standard one if it has less."""
+        subject, usual = self.subject, spread(self.shown, 1)[0]
+        present = int(Candidates(subject.catalog, usual, np.array([subject.row])).priorities()[0])
+        for score in sorted({min(present + MORE_PRIORITY, 100), max(present, DEFAULT_PRIORITY)} - {present}):
+            catalog = with_edits(subject.catalog, [Edit(subject.id, Priority(score, live_from=usual.today))])
+            words, found = f"A priority of {score} instead of {present} (staff only)", self.before.found
+            yield Lever(words, self.before.usual, self._usual_rank(catalog, self.shown), found, found)
+
+    def _usual_rank(self, catalog: Catalog, searches: list[Search]) -> int | None:
+        ranks = ranks_over(catalog, self.strategy, spread(searches, MOST_TRIED), np.array([self.subject.row]))
+        return Figures.of(ranks[:, 0], self.subject.market.page_size).usual
 
 
 def _gain(lever: Lever) -> float:
@@ -78,36 +164,6 @@ def _gain(lever: Lever) -> float:
     return (
         lever.found_after / max(lever.found_before, 0.5) * (lever.rank_before or 1) / (lever.rank_after or 1)
     )
-
-
-def _spread(searches: list[Search]) -> list[Search]:
-    if len(searches) <= MOST_TRIED:
-        return searches
-    return [
-        searches[int(place)] for place in (np.arange(MOST_TRIED) + 0.5) * (len(searches) - 1) / MOST_TRIED
-    ]
-
-
-def _changes(
-    subject: Subject, strategy: Strategy, searches: Sequence[Search], failed: frozenset[str]
-) -> Iterator[tuple[str, Catalog, bool]]:
-    """Each change in words, the catalog with it made, and whether it can alter the order."""
-    catalog = subject.catalog
-    read = _columns_read(strategy, catalog)
-    for change, details, opens in _details(subject):
-        reorders = not read.isdisjoint(details)
-        if reorders or opens in failed:
-            yield change, catalog.changed(homes=columns_of([{"id": subject.id} | details])), reorders
-    if "reposts" in failed:
-        apart = catalog.changed(homes=columns_of([{"id": subject.id, "repost_group": np.nan}]))
-        yield "If it is a different home, having our staff overrule the match", apart, False
-    yield from _calendars(subject, searches, failed)
-    if subject.inside and any(signal.name == "priority" for signal in strategy.signals):
-        present = int(Candidates(catalog, searches[0], np.array([subject.row])).priorities()[0])
-        if present < 100:
-            raised = Priority(min(present + MORE_PRIORITY, 100), live_from=searches[0].today)
-            change = f"A priority of {raised.score} instead of {present} (staff only)"
-            yield change, with_edits(catalog, [Edit(subject.id, raised)]), True
 
 
 def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
@@ -119,26 +175,25 @@ def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
     return read
 
 
-def _details(subject: Subject) -> Iterator[tuple[str, dict[str, Any], str | None]]:
-    """Changes to its details, each with the filter that it may get the home past."""
-    home = subject.catalog.homes.record(subject.row)
-    if not home["active"]:
-        yield "Activating it again", {"active": True}, "active"
+def _improvements(subject: Subject) -> Iterator[Change]:
+    """Changes to a home's details that may earn it more points."""
+    home, money = subject.catalog.homes.record(subject.row), subject.market.money
     # Where the data has no ratings, the only rated home would leap to the top, which none really can.
     good = values_of(subject.catalog, "good_reviews", subject.market.currency)
     if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
-        yield "Ten more five-star reviews", _with_five_stars(home, 10), None
+        yield Change("Ten more five-star reviews", _with_five_stars(home, 10))
     if (capacity := home["capacity"]) and not subject.market.is_monthly:  # a tenancy takes no extra beds
-        yield f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2}, "guests"
+        yield Change(f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2})
     if price := home["price"]:
         lower = round(price * 0.9, 0 if price >= 20 else 2)
-        money = subject.market.money
-        yield f"A price of {money(lower)} instead of {money(price)}", {"price": lower}, "price"
+        yield Change(f"A price of {money(lower)} instead of {money(price)}", {"price": lower})
+    elif price is None and (usual := usual_price(subject)):
+        yield Change(f"Setting a price of {money(usual)}", {"price": usual})
     if home["reply_hours"] is None or home["reply_hours"] > 1:
-        yield "Answering guests within an hour", {"reply_hours": 1}, None
-    yield "Ten more photos", {"photo_count": (home["photo_count"] or 0) + 10}, None
+        yield Change("Answering guests within an hour", {"reply_hours": 1})
+    yield Change("Ten more photos", {"photo_count": (home["photo_count"] or 0) + 10})
     if home["confirmed_on"] != subject.today:
-        yield "Confirming its availability today", {"confirmed_on": subject.today}, "stale"
+        yield Change("Confirming its availability today", {"confirmed_on": subject.today})
 
 
 def _with_five_stars(home: dict[str, Any], more: int) -> dict[str, Any]:
@@ -148,34 +203,3 @@ def _with_five_stars(home: dict[str, Any], more: int) -> dict[str, Any]:
     if five_stars is not None or rated < reviews:
         details["five_star_reviews"] = (five_stars or 0) + more
     return details
-
-
-def _calendars(
-    subject: Subject, searches: Sequence[Search], failed: frozenset[str]
-) -> Iterator[tuple[str, Catalog, bool]]:
-    """Changes to its calendar. Nights that are booked stay booked."""
-    stays = [search.stay for search in searches if search.stay]
-    if failed.isdisjoint(("min_nights", "no_calendar", "calendar_start", "calendar_end")):
-        return
-    catalog, calendar = subject.catalog, subject.catalog.calendar
-    slot = catalog.homes["slot"][subject.row : subject.row + 1]
-    start, stop = min(stay.start for stay in stays), max(stay.stop for stay in stays)
-    first, last = int(calendar.first_covered(slot)[0].clip(start, stop)), int(calendar.last_night[slot[0]])
-
-    def covering(first: int, last: int, minimum: int | None = None) -> Catalog:
-        nights = range(first, stop)
-        blocked = np.isin(nights, calendar.blocked_nights(slot[0], first, stop))
-        minimums = np.array([minimum or calendar.minimum_stay(slot, night)[0] for night in nights], np.int64)
-        packed = pack(first, blocked, None if last == NO_END else last, minimums)
-        return catalog.changed(calendars={subject.id: packed})
-
-    if "no_calendar" in failed:  # until it has one, no other change to its nights can help
-        yield "Giving it a calendar with its nights free", covering(start, NO_END), False
-        return
-    if "min_nights" in failed:
-        shortest = min(stay.nights for stay in stays)
-        yield f"Taking stays of {count(shortest, 'night')}", covering(first, last, shortest), False
-    if "calendar_start" in failed:
-        yield "Opening its calendar for earlier nights", covering(start, last), False
-    if "calendar_end" in failed:
-        yield "Opening its calendar further ahead", covering(first, stop - 1), False

@@ -7,6 +7,7 @@ import numpy as np
 
 from rankdesk.actors import Actor, Right
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.standing.placement import adjusted_count, priority_weight
 from rankdesk.standing.reasons import KEYWORD_COUNTS
 from rankdesk.standing.topics import Topic, topics_of
 from strategies.candidates import Candidates
@@ -14,7 +15,7 @@ from strategies.homes import RPV_DAYS
 from strategies.markets import Market
 from strategies.phrases import count, figure, listing
 from strategies.rings import Onion, ring_names
-from strategies.search import PAGE_SIZE, Search
+from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.signals.base import BaseSignal
 from strategies.signals.capacity import CapacitySignal
@@ -26,13 +27,12 @@ from strategies.signals.taste import TasteSignal
 from strategies.sorts import SORTS
 from strategies.values import is_date, is_money, label_of
 
-STAFF_FACTOR = "Placement by our staff"
 FILTERING = (
     "A search shows only homes that are active, inside the area searched, large enough for the party, free "
     "on the dates, open to a stay of that length, and that match every filter the guest chose. Nothing "
     "brings back a home that fails one of these."
 )
-TIES = f"Of two homes that are level, the nearer comes first. A page holds {PAGE_SIZE} homes."
+TIES = "Of two homes that are level, the nearer comes first."
 IN_A_SENTENCE = {"Learned from bookings": "being like the homes that guests book"}
 MORE_OF = {
     "good_reviews": "more five-star reviews",
@@ -58,11 +58,16 @@ class Factor:
 
 @dataclass(frozen=True)
 class Method:
-    """`factors` go from the weightiest, and are none under a plain sort. `steps` are headings with text."""
+    """`factors` go from the weightiest, and are none under a plain sort. `steps` are headings with text.
+
+    `placement` says how many homes staff have adjusted, where that has an effect. It is not a factor with a
+    share, which would make a rare adjustment look like most of the method.
+    """
 
     market: Market
     summary: str
     factors: list[Factor]
+    placement: str | None
     steps: list[tuple[str, str]]
 
 
@@ -87,8 +92,13 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
     else:
         main = listing([IN_A_SENTENCE.get(factor.name, factor.name.lower()) for factor in factors[:4]])
         summary = f"Homes that fit a search earn points {'mainly ' * (len(factors) > 4)}for {main}."
+        if not factors:
+            summary = "Homes that fit a search are listed as our staff have placed them."
         ordering = "Each home's points are added up, and more points come first."
-    steps = [("Which homes are shown", FILTERING), ("In what order", f"{ordering} {TIES}")]
+    steps = [
+        ("Which homes are shown", FILTERING),
+        ("In what order", f"{ordering} {TIES} A page holds {market.page_size} homes."),
+    ]
     if strategy.keyword_relevance:
         steps.append(("Keywords", KEYWORD_COUNTS))
     if strategy.onion:
@@ -96,24 +106,34 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         steps.append(("Near and far take turns", _rings(strategy.onion, search)))
     if strategy.rules:
         steps.append(("Rules for the page", " ".join(rule.summary for rule in strategy.rules)))
-    if any(isinstance(signal, PrioritySignal) and signal.weight for signal in strategy.signals):
+    placement = None
+    if priority_weight(strategy):
+        placement = _placement(homes)
         adjusting = (
-            "Our staff can move a home up or down, for good or for certain dates. Every such change is "
-            "recorded with its author and its reason. Whether one applies to a home is not shown to owners."
+            "Our staff can move a home up or down, for good or for certain dates, and that can outweigh "
+            "other factors. Every such change is recorded with its author and its reason. An owner is told "
+            "when one is the main cause of their home's rank, but not its size or its reason."
         )
     else:
         adjusting = (
             "Our staff can adjust a home's placement, but under the present method that has no effect. They "
             "can change the method, and this page then changes with it."
         )
-    return Method(market, summary, factors, [*steps, ("Staff can adjust placement", adjusting)])
+    return Method(market, summary, factors, placement, [*steps, ("Staff can adjust placement", adjusting)])
+
+
+def _placement(homes: Candidates) -> str:
+    active = homes.take(np.flatnonzero(homes.catalog.homes["active"].take(homes.rows)))
+    adjusted, market = adjusted_count(active), homes.search.market
+    return (
+        f"Today {f'{adjusted:,}' if adjusted else 'none'} of the {count(len(active), 'active home')} in "
+        f"{market.name} {'are' if adjusted > 1 else 'is'} adjusted up or down."
+    )
 
 
 def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]:
-    groups = {
-        STAFF_FACTOR if isinstance(topic.signals[0], PrioritySignal) else topic.name: topic
-        for topic in topics_of(signals)
-    }
+    earned = (signal for signal in signals if not isinstance(signal, PrioritySignal))
+    groups = {topic.name: topic for topic in topics_of(earned)}
     reach = {name: _reach(topic, homes) for name, topic in groups.items()}
     names = sorted(groups, key=lambda name: -reach[name])
     shares = np.array([reach[name] for name in names]) * 100 / (sum(reach.values()) or 1)
@@ -128,7 +148,7 @@ def _factors(signals: tuple[BaseSignal, ...], homes: Candidates) -> list[Factor]
 
 
 def _reach(topic: Topic, homes: Candidates) -> float:
-    """The most points it can put between two homes. It never depends on the priorities that are set."""
+    """The most points it can put between two homes."""
     limits = [None if topic.is_track_record else _limit(signal) for signal in topic.signals]
     reach = sum(limit or 0 for limit in limits)
     measured = Topic(
@@ -139,8 +159,6 @@ def _reach(topic: Topic, homes: Candidates) -> float:
 
 
 def _limit(signal: BaseSignal) -> float | None:
-    if isinstance(signal, PrioritySignal):
-        return 100 * abs(signal.weight)
     if isinstance(signal, CapacitySignal | Fading | LearnedSignal | TasteSignal):
         return abs(signal.weight)
     if isinstance(signal, FieldSignal) and signal.cap is not None:
@@ -155,10 +173,6 @@ def _meanings(topic: Topic, market: Market, reach: float) -> str:
 
 def _meaning(signal: BaseSignal, market: Market) -> str:
     more = "more" if getattr(signal, "weight", 1) >= 0 else "fewer"
-    if isinstance(signal, PrioritySignal):
-        return (
-            "Every home starts level. Staff can raise or lower one, for example to give a new home a start."
-        )
     if isinstance(signal, LearnedSignal):
         return (
             f"Homes like those that guests went on to book earn {more} points. It can weigh price against "

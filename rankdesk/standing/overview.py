@@ -1,11 +1,13 @@
 """Everything there is to say about where a home stands."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 from rankdesk.desk import Desk
 from rankdesk.standing.figures import Figures
-from rankdesk.standing.levers import Lever, levers_for
+from rankdesk.standing.levers import Lever, levers_for, reopening
 from rankdesk.standing.marks import Mark, marks_for
+from rankdesk.standing.reasons import led_by
 from rankdesk.standing.sightings import Sighting, own_search, sight
 from rankdesk.standing.snapshots import Day, days_of
 from rankdesk.standing.subjects import Subject
@@ -14,7 +16,7 @@ from rankdesk.standing.survey import Survey, survey
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """`nearby` is the search from the home's own area, which the reasons are about."""
+    """`nearby` is the search that the reasons are about: from the home's own area, for its usual party."""
 
     subject: Subject
     survey: Survey
@@ -30,8 +32,20 @@ class History:
 
 def standing_of(desk: Desk, subject: Subject) -> Standing:
     found = survey(desk, subject)
-    levers = levers_for(subject, subject.live.strategy, found.typical.searches, found.ranks, found.failed)
-    return Standing(subject, found, sight(desk, subject, own_search(subject)), levers)
+    levers = levers_for(subject, subject.live.strategy, found.typical.searches, found.ranks, found.failures)
+    if found.closure and not found.dated:
+        levers = reopening(subject) + levers
+    nearby = sight(desk, subject, own_search(subject).model_copy(update={"guests": _usual_party(found)}))
+    if found.decision:  # which may apply only to some stays, and so not to that search
+        nearby = replace(nearby, reasons=led_by(found.decision, nearby.reasons))
+    return Standing(subject, found, nearby, levers)
+
+
+def _usual_party(found: Survey) -> int | None:
+    """The commonest party that the home has room for. Without one, beds that no guest needs earn points."""
+    pairs = zip(found.typical.searches, found.failures, strict=True)
+    parties = Counter(search.guests for search, failed in pairs if "guests" not in failed)
+    return parties.most_common(1)[0][0] if parties else None
 
 
 def history_of(desk: Desk, subject: Subject, present: Figures) -> History:

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from rankdesk.results import page_of_rank
+from rankdesk.standing.placement import STAFF_PLACEMENT, StaffDecision, main_obstacle
 from rankdesk.standing.subjects import Subject
 from rankdesk.standing.topics import PUBLIC_VALUES, Topic, topics_of
 from strategies.arrays import Floats, Ints
@@ -16,7 +17,6 @@ from strategies.homes import RPV_DAYS
 from strategies.learned.features import TYPE_PREFIX
 from strategies.markets import Market
 from strategies.phrases import count, figure, listing
-from strategies.search import PAGE_SIZE
 from strategies.signals.base import BaseSignal, shown_value
 from strategies.signals.field import FieldSignal
 from strategies.signals.learned import LearnedSignal
@@ -46,6 +46,7 @@ FOR_NO_MEMBER = (
     "These ranks are for a guest who is not signed in. For one who is, homes like those they viewed, saved "
     "or booked come higher."
 )
+PRIVATE_CAUSE = "This holds it back most. The figures are private, so they are not compared here."
 STAFF_MAY_ADJUST = "Our staff can also move any home up or down, for example to give a new home a start."
 
 
@@ -64,11 +65,17 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
         Candidates(ranking.catalog, ranking.search, np.sort(rows))
         for rows in (np.array([subject.row]), similar if enough else similar[:0], ranking.rows)
     )
-    compared = _Compared(home, peers, results, _leaders(ranking, subject.row))
+    obstacle = main_obstacle(ranking, subject.row)
+    leaders = _leaders(ranking, subject.row)
+    if isinstance(obstacle, StaffDecision):  # then what those homes do better is not why they are ahead
+        leaders = leaders.take(leaders.rows[:0])
+    compared = _Compared(home, peers, results, leaders)
     if strategy.sort:
         reasons = _sorted_by(compared, strategy.sort)
     else:
         reasons = _scored_by(compared, topics_of(strategy.signals), subject)
+    if isinstance(obstacle, Topic) and not subject.inside and _is_untold(obstacle, len(results)):
+        reasons.insert(0, Reason(obstacle.name, PRIVATE_CAUSE, "holds back"))
     if ranking.search.keyword and strategy.keyword_relevance:
         reasons.append(Reason("Keyword", KEYWORD_COUNTS))
     if why.ring:
@@ -78,8 +85,24 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
     if not subject.inside and any(isinstance(signal, PrioritySignal) for signal in strategy.signals):
-        reasons.append(Reason("Placement", STAFF_MAY_ADJUST))
-    return reasons
+        reasons.append(Reason(STAFF_PLACEMENT, STAFF_MAY_ADJUST))
+    return led_by(obstacle, reasons) if isinstance(obstacle, StaffDecision) else reasons
+
+
+def led_by(decision: StaffDecision, reasons: list[Reason]) -> list[Reason]:
+    """The reasons with a staff decision first, in place of anything else that they say of placement."""
+    first = Reason(
+        STAFF_PLACEMENT, f"{_upper_first(decision.value)}, which holds it back most.", "holds back"
+    )
+    return [first, *(one for one in reasons if one.topic != STAFF_PLACEMENT)]
+
+
+def _is_untold(topic: Topic, results: int) -> bool:
+    """Whether an owner gets no other word on a topic, in a search wide enough to give away no neighbour."""
+    is_told = (
+        topic.is_public or topic.is_track_record or isinstance(topic.signals[0], LearnedSignal | TasteSignal)
+    )
+    return not is_told and results >= FEWEST_TO_HIDE_AMONG
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +116,7 @@ class _Compared:
 def _leaders(ranking: Ranking, row: int) -> Candidates:
     """The homes of page one that are above it."""
     rank = int(ranking.ranks_of(np.array([row]))[0])
-    rows = ranking.rows[: min(max(rank - 1, 0), PAGE_SIZE)]
+    rows = ranking.rows[: min(max(rank - 1, 0), ranking.search.market.page_size)]
     return Candidates(ranking.catalog, ranking.search, np.sort(rows))
 
 
@@ -150,7 +173,11 @@ def _topic(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float,
     if len(compared.leaders):
         lead, theirs = versus(compared.leaders)
         if lead < -5 * slight:
-            where = "on page one" if len(compared.leaders) == PAGE_SIZE else "above it"
+            where = (
+                "on page one"
+                if len(compared.leaders) == compared.home.search.market.page_size
+                else "above it"
+            )
             sentences.append(f"Homes {where} do better here ({theirs}).")
             effect = "holds back" if effect == "neutral" else effect
     return gap, Reason(topic.name, " ".join(sentences), effect)
@@ -170,7 +197,9 @@ def _track_record(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Re
     better, worse = (round(10 * float(side.mean())) for side in (gaps < 0, gaps > 0))
     share = {0: "Few or no", 10: "Nearly all"}.get(better, f"About {better} in 10")
     effect: Effect = "neutral" if better == worse else "holds back" if better > worse else "helps"
-    return 0, Reason(topic.name, f"{share} homes in {market.name} do better here.", effect)
+    return float(np.median(gaps)), Reason(
+        topic.name, f"{share} homes in {market.name} do better here.", effect
+    )
 
 
 def _learned(home: Candidates, signal: LearnedSignal, inside: bool) -> list[tuple[float, Reason]]:

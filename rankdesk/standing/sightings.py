@@ -14,7 +14,7 @@ from rankdesk.standing.reasons import Reason, reasons_for
 from rankdesk.standing.subjects import Subject
 from rankdesk.standing.survey import similar_to
 from strategies.engine import Ranking
-from strategies.explain import Explanation, explain
+from strategies.explain import Explanation, exclusions, explain
 from strategies.geo import Point, miles_to
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 from strategies.text import fold
@@ -35,7 +35,7 @@ class Sighting:
 
     @property
     def page(self) -> int | None:
-        return self.why.rank and page_of_rank(self.why.rank)
+        return self.why.rank and page_of_rank(self.why.rank, self.ranking.search.market.page_size)
 
 
 def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
@@ -44,6 +44,10 @@ def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
     query = prepare(desk, request, subject.snapshot)
     ranking = query.run()
     why = explain(ranking, subject.row)
+    if why.rank is None:
+        why = replace(
+            why, excluded_by=exclusions(ranking.catalog, ranking.strategy, ranking.search, subject.row)
+        )
     reasons = reasons_for(subject, ranking, similar_to(subject), why)
     if not subject.inside:
         ranking, why = replace(ranking, scores=None), replace(why, score=None, parts=[])
@@ -54,7 +58,7 @@ def levers_in(subject: Subject, sighting: Sighting) -> list[Lever]:
     ranking, why = sighting.ranking, sighting.why
     failed = frozenset(one.filter for one in why.excluded_by)
     return levers_for(
-        subject, ranking.strategy, [ranking.search], np.array([why.rank or 0], np.uint32), failed
+        subject, ranking.strategy, [ranking.search], np.array([why.rank or 0], np.uint32), [failed]
     )
 
 

@@ -53,7 +53,7 @@ def take_snapshot(
     rows = catalog.homes.rows_in_market(market.id)
     typical = typical_of(desk, snapshot, market, moment)
     strategy = live_at(snapshot.library, market.id, moment).strategy
-    figures = packed_figures(ranks_over(catalog, strategy, typical.searches, rows))
+    figures = packed_figures(ranks_over(catalog, strategy, typical.searches, rows), market.page_size)
     slots = _slots(session, market, catalog.homes["id"][rows].tolist())
     packed = np.frombuffer(bytearray(ABSENT * int(slots.max(initial=-1) + 1)), FIGURES)
     packed[slots] = figures

@@ -49,12 +49,12 @@ def test_the_usual_rank_is_said_with_what_misses_the_home(desk):
         (
             {"capacity": 1},
             "mainly because it is not listed as large enough for the party.",
-            "Sleeping 3 instead of 1",
+            "Sleeping 2 instead of 1",
         ),
         (
             {"last_night": today()},
             "its calendar does not reach the dates searched.",
-            "Opening its calendar further ahead",
+            "Opening its calendar up to",
         ),
     ],
 )
@@ -62,7 +62,7 @@ def test_a_home_that_is_mostly_missing_is_told_why_and_what_to_do(desk, details,
     add_street(desk, **details)
     found = standing(desk, OWNER)
     assert words.usual_answer(found.survey).headline.endswith(headline)
-    assert found.levers[0].change == lever
+    assert found.levers[0].change.startswith(lever)
     assert found.levers[0].found_after > found.survey.figures.found
 
 
@@ -97,7 +97,7 @@ def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled
     ranks = [order.index(subject.id) + 1 for order in orders if subject.id in order]
     assert 0 < len(ranks) < len(orders) == 200
     assert (figures.usual, figures.best, figures.worst) == (median_low(ranks), min(ranks), max(ranks))
-    assert sum(dict(found.survey.missed).values()) == 200 - len(ranks)
+    assert sum(map(bool, found.survey.failures)) == 200 - len(ranks)
     assert sum(place.figures.found for place in found.survey.places) == len(ranks)
     history = history_of(desk, subject, figures)
     assert [day.is_simulated for day in history.days] == [True] * 7 + [False]
@@ -205,15 +205,12 @@ def test_how_ranking_works_follows_the_live_strategy(desk):
     def method():
         return method_in(desk.snapshot(), desk.snapshot().markets[0])
 
-    # Out of 150 points: 100, 25, 15 and 10.
+    # Out of 50 points: 25, 15 and 10.
     shares = {factor.name: factor.percent for factor in method().factors}
-    assert shares in [
-        {"Placement by our staff": staff, "Capacity": beds, "Good reviews": 10, "Closeness": near}
-        for staff, beds, near in ((67, 17, 6), (67, 16, 7), (66, 17, 7))
-    ]
+    assert shares == {"Capacity": 50, "Good reviews": 30, "Closeness": 20}
     assert "3 homes within 0.25 mi" in dict(method().steps)["Near and far take turns"]
     publish(desk, SYSTEM, "personal")
-    assert {factor.name: factor.percent for factor in method().factors}["Member's taste"] in (28, 29)
+    assert {factor.name: factor.percent for factor in method().factors}["Member's taste"] in (54, 55)
     publish(desk, SYSTEM, "price")
     assert (method().factors, method().summary.rpartition(": ")[2]) == ([], "cheapest first.")
     assert "no effect" in dict(method().steps)["Staff can adjust placement"]

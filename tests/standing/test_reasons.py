@@ -50,15 +50,15 @@ def test_members_taste_has_its_share_and_is_not_held_against_a_home(desk):
     add_street(desk)
     subject = mine(desk, "personal")
     assert "not signed in" in reasons(standing_of(desk, subject))["Member's taste"].text
-    taste = method_in(subject.snapshot, subject.market).factors[1]
-    assert (taste.name, taste.percent) == ("Member's taste", 28)  # 60 of 210 points
+    taste = method_in(subject.snapshot, subject.market).factors[0]
+    assert (taste.name, taste.percent) == ("Member's taste", 54)  # 60 of 110 points
 
 
 def test_a_page_rule_is_the_cause_though_filters_remove_the_home_more_often(desk):
     add_street(desk, capacity=1, confirmed_on=today() - timedelta(30))
     subject = mine(desk, "balanced")
     found = standing_of(desk, subject)
-    assert "large enough" in found.survey.missed[0][0]
+    assert dict(found.survey.missed)["it is not listed as large enough for the party"] > 100
     assert words.usual_answer(found.survey).headline == (
         "This home is hidden from guests, because its availability has not been confirmed lately."
     )

@@ -27,8 +27,11 @@ MARKS = 2  # as many as fit in a row
 def show_seen(seen: Replay) -> None:
     ids, row = seen.ranking.home_ids, seen.row
     selected = st.query_params.get("home")
-    pages = page_of_rank(max(len(ids), 1))
-    page = number_in_link("page", page_of_rank(ids.index(selected) + 1) if selected in ids else 1, pages)
+    size = seen.query.search.market.page_size
+    pages = page_of_rank(max(len(ids), 1), size)
+    page = number_in_link(
+        "page", page_of_rank(ids.index(selected) + 1, size) if selected in ids else 1, pages
+    )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         back_button()
         of_all = f" of {row.total:,}" if row.total and row.total > len(seen.shown) else ""

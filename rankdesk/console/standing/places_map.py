@@ -17,7 +17,6 @@ from rankdesk.outlines import outlines_of
 from rankdesk.standing.subjects import Subject
 from rankdesk.standing.survey import Place
 from strategies.geo import Point
-from strategies.search import PAGE_SIZE
 
 HEIGHT = 380
 WORLD_PIXELS = 512  # at zoom 0
@@ -35,7 +34,7 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     areas = json.loads(areas_json(outlines_of(subject.snapshot, subject.market)))
     land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
     view = _view([home, *(place.centre for place in places)])
-    spots = _spots(places, view.zoom)
+    spots = _spots(places, view.zoom, subject.market.page_size)
     own = {"at": home[::-1], "radius": 13, "line": _rgb(HOME), "tip": "This home"}
     circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
     circles |= {
@@ -80,21 +79,21 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     st.caption(LEGEND)
 
 
-def _spots(places: list[Place], zoom: float) -> list[dict[str, Any]]:
+def _spots(places: list[Place], zoom: float, page_size: int) -> list[dict[str, Any]]:
     """In drawing order. Where numbers would overlap, the better rank keeps its own and the other is a dot."""
     degrees = np.array([place.centre for place in places]).reshape(-1, 2)
     pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD)
-    reach = np.array([_spot(place, is_numbered=True)["radius"] for place in places])
+    reach = np.array([_spot(place, page_size, is_numbered=True)["radius"] for place in places])
     numbered: list[int] = []
     for number, place in enumerate(places):
         gaps = np.hypot(*(pixels[numbered] - pixels[number]).T) - reach[numbered] - reach[number]
         if place.figures.usual and (gaps > 0).all():
             numbered.append(number)
-    spots = [_spot(place, number in numbered) for number, place in enumerate(places)]
+    spots = [_spot(place, page_size, number in numbered) for number, place in enumerate(places)]
     return sorted(spots, key=lambda spot: spot["radius"])
 
 
-def _spot(place: Place, is_numbered: bool) -> dict[str, Any]:
+def _spot(place: Place, page_size: int, is_numbered: bool) -> dict[str, Any]:
     """No text starts with the place's name, since deck.gl reads some beginnings as expressions."""
     usual = place.figures.usual
     text = f"{usual:,}" if usual else ""
@@ -102,7 +101,7 @@ def _spot(place: Place, is_numbered: bool) -> dict[str, Any]:
         "at": place.centre[::-1],
         "text": text * is_numbered,
         "radius": max(10, 3.5 * len(text) + 3) if is_numbered else 4.5,
-        "fill": _rgb(ACCENT if usual <= PAGE_SIZE else LATER) if usual else [0, 0, 0, 0],
+        "fill": _rgb(ACCENT if usual <= page_size else LATER) if usual else [0, 0, 0, 0],
         "line": [255] * 3 if usual else _rgb(MUTED),
         "tip": f"From {place.name}: {f'usually rank {text}' if usual else 'never shown'}",
     }

@@ -22,6 +22,7 @@ from rankdesk.publishing.clocks import clock_time
 from rankdesk.searches import SearchRequest, parse_search
 from rankdesk.standing.links import report_behind
 from rankdesk.standing.overview import History
+from rankdesk.standing.placement import STAFF_PLACEMENT
 from rankdesk.standing.reports import Report, report_on
 from rankdesk.standing.subjects import look_up
 
@@ -86,7 +87,12 @@ def _picture(history: History) -> str | None:
 
 @cache
 def _templates() -> Environment:
-    return templates_in(Path(__file__).with_name("templates"), words=words, most_places=MOST_PLACES)
+    return templates_in(
+        Path(__file__).with_name("templates"),
+        words=words,
+        most_places=MOST_PLACES,
+        staff_placement=STAFF_PLACEMENT,
+    )
 
 
 def _page(template: str, status: int, **values: Any) -> Response:

@@ -101,7 +101,7 @@ def _why(standing: Standing) -> None:
         st.markdown(plain(words.described_answer(nearby, is_bare=True)))
         _reasons(nearby.reasons)
     with right, st.container(gap="xsmall"):
-        _levers(standing.levers, len(standing.survey.typical))
+        _levers(standing.levers, len(standing.survey.typical), standing.survey.figures.found)
         if subject.is_listed:
             _history(standing)
     st.caption(plain(words.about_typical(standing.survey, subject.market)))
@@ -112,14 +112,14 @@ def _reasons(reasons: list[Reason]) -> None:
     st.markdown("\n\n".join(lines))
 
 
-def _levers(levers: list[Lever], searches: int) -> None:
+def _levers(levers: list[Lever], searches: int, found: int) -> None:
     st.markdown("#### What would help", anchors=False)
     lines = [
         f"- {plain(one.change)}: **{plain(words.lever_outcome(one, searches))}**"
         for one in levers
         if one.helps
     ]
-    st.markdown("\n".join(lines) or "None of the changes that were tried would move it up.")
+    st.markdown("\n".join(lines) or words.no_lever(found))
     if idle := [one.change[0].lower() + one.change[1:] for one in levers if not one.helps]:
         st.caption(plain(f"Tried, with no gain: {listing(idle)}."))
 
@@ -171,7 +171,9 @@ def _one_search(standing: Standing) -> None:
             _reasons(sighting.reasons)
             if sighting.why.parts:
                 points_chart(sighting.why.parts)
-        _levers(_remembered("levers", sighting, lambda: levers_in(subject, sighting)), 1)
+        _levers(
+            _remembered("levers", sighting, lambda: levers_in(subject, sighting)), 1, bool(sighting.why.rank)
+        )
 
 
 def _places(standing: Standing) -> None:

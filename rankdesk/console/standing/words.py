@@ -24,33 +24,49 @@ class Answer(NamedTuple):
 
 def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     """It leads with what a guest would meet most often, so a home that is mostly missing is not flattered."""
-    figures, missed = survey.figures, survey.missed
+    figures = survey.figures
     if "active" in survey.failed or not figures.searches:
         return Answer("No search shows this home, because it is deactivated.", [], True)
-    details = []
-    if missed:
-        total, causes = sum(dict(missed).values()), [f"{cause} ({number:,})" for cause, number in missed]
-        because = f": {listing(causes)}" if len(missed) > 1 else f", because {missed[0][0]}"
-        details.append(f"Of {figures.searches:,} searches, {total:,} miss it{because}.")
-    if cause := survey.hidden_by:
-        headline = f"This home is {'mostly ' * bool(figures.found)}hidden from guests, because {cause}."
-        hidden = dict(missed)[cause]
+    if survey.hidden_by and not survey.is_unbookable:
+        mostly, hidden = "mostly " if figures.found else "", len(survey.hidden)
+        headline = f"This home is {mostly}hidden from guests, because {listing(survey.hidden_by)}."
         fits = f"It fits {hidden + figures.found:,} of {figures.searches:,} typical searches"
         return Answer(headline, [f"{fits}, and is left out of {hidden if figures.found else 'all'}."], True)
+    details, causes = _misses(survey), listing(survey.causes)
     if figures.usual is None:
-        mostly = "mostly because" if len(missed) > 1 else "because"
-        return Answer(f"No typical search shows this home, {mostly} {missed[0][0]}.", details, True)
+        because = "mostly because" if len(survey.missed) > len(survey.causes) else "because"
+        return Answer(f"No typical search shows this home, {because} {causes}.", details, True)
+    if survey.decision:
+        details.insert(0, f"The main cause of that rank is that {survey.decision.value}.")
     ahead, compared = survey.against_similar
     if compared:
         share = {0: "behind all", compared: "ahead of all"}.get(ahead, f"ahead of {ahead}")
         details.append(f"It mostly ranks {share} of the {compared} most similar homes nearby.")
-    place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual):,}"
+    place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual, survey.market.page_size):,}"
+    if survey.is_unbookable:
+        details.insert(0, f"It shows only in searches without dates, usually at {place}.")
     if 2 * figures.found < figures.searches:
-        miss = "miss" if is_listed else "would miss"
-        headline = f"Most searches {miss} this home, mainly because {missed[0][0]}."
-        details.insert(0, f"In the others it is usually at {place}.")
+        headline = (
+            f"Most searches {'miss' if is_listed else 'would miss'} this home, mainly because {causes}."
+        )
+        if not survey.is_unbookable:
+            details.insert(0, f"In the others it is usually at {place}.")
         return Answer(headline, details, True)
+    if survey.is_unbookable:
+        return Answer(f"No search with dates shows this home, because {causes}.", details, True)
     return Answer(f"Guests {'' if is_listed else 'would '}usually find this home at {place}.", details, False)
+
+
+def _misses(survey: Survey) -> list[str]:
+    """A sentence that counts the searches which miss a home by cause, if any does."""
+    if not (missed := survey.missed):
+        return []
+    total = survey.figures.searches - survey.figures.found
+    start = f"Of {survey.figures.searches:,} searches, {total:,} {'misses' if total == 1 else 'miss'} it"
+    if len(missed) == 1:
+        return [f"{start}, because {missed[0][0]}."]
+    overlap = ", some for more than one cause" if sum(dict(missed).values()) > total else ""
+    return [f"{start}{overlap}: {listing([f'{cause} ({number:,})' for cause, number in missed])}."]
 
 
 def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
@@ -101,8 +117,8 @@ def about_typical(survey: Survey, market: Market) -> str:
     if survey.typical.are_logged:
         return (
             f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different "
-            f"guests in the last {DAYS} days, ranked as of today with their dates moved ahead by whole "
-            "weeks. The usual rank is the middle one among those that show the home."
+            f"guests in the last {DAYS} days, ranked as of today. Dates that have passed are moved ahead "
+            "by whole weeks. The usual rank is the middle one among those that show the home."
         )
     wishes = ", budgets and move-in dates" if market.is_monthly else " and weekends"
     return " ".join(
@@ -117,8 +133,10 @@ def about_typical(survey: Survey, market: Market) -> str:
 
 def lever_outcome(lever: Lever, searches: int) -> str:
     """Such as "rank 64 to 41"."""
+    if lever.opens_dates:
+        return "searches with dates can show it again"
     parts = []
-    if lever.found_after > lever.found_before and searches > 1:
+    if lever.found_after != lever.found_before and searches > 1:
         parts.append(
             f"shown in {lever.found_after:,} of {searches:,} searches instead of {lever.found_before:,}"
         )
@@ -127,6 +145,13 @@ def lever_outcome(lever: Lever, searches: int) -> str:
     elif lever.rank_after and not lever.rank_before:
         parts.append(f"{'usually' if searches > 1 else 'shown'} at rank {lever.rank_after:,}")
     return ", ".join(parts)
+
+
+def no_lever(found: int) -> str:
+    """What to say when nothing helps a home that so many searches show."""
+    if found:
+        return "None of the changes that were tried would move it up."
+    return "No change to the home would be enough to show it."
 
 
 def about_history(history: History, market: Market) -> str:
