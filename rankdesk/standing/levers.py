@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -146,11 +147,14 @@ class _Trial:
         return Lever(change.words, self.before.usual, after, self.before.found, len(kept) + len(opened))
 
     def priorities(self) -> Iterator[Lever]:
-        """More priority than it has at its usual rank, and the standard one if it has less."""
-        subject, usual = self.subject, spread(self.shown, 1)[0]
-        present = int(Candidates(subject.catalog, usual, np.array([subject.row])).priorities()[0])
+        """More priority than it usually has, and the standard one if it has less."""
+        subject, rows = self.subject, np.array([self.subject.row])
+        tried = spread(self.shown, MOST_TRIED)
+        present = median_low(int(Candidates(subject.catalog, one, rows).priorities()[0]) for one in tried)
         for score in sorted({min(present + MORE_PRIORITY, 100), max(present, DEFAULT_PRIORITY)} - {present}):
-            catalog = with_edits(subject.catalog, [Edit(subject.id, Priority(score, live_from=usual.today))])
+            catalog = with_edits(
+                subject.catalog, [Edit(subject.id, Priority(score, live_from=tried[0].today))]
+            )
             words, found = f"A priority of {score} instead of {present} (staff only)", self.before.found
             yield Lever(words, self.before.usual, self._usual_rank(catalog, self.shown), found, found)
 
