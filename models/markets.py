@@ -1,4 +1,5 @@
-from sqlalchemy import BigInteger, ForeignKey, false
+from sqlalchemy import BigInteger, ForeignKey, Text, false
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base, Key, Revision
@@ -9,6 +10,7 @@ class MarketRow(Base):
 
     id: Mapped[Key]
     name: Mapped[str] = mapped_column(unique=True)
+    former_names: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     latitude: Mapped[float]
     longitude: Mapped[float]
     time_zone: Mapped[str]
@@ -33,5 +35,6 @@ class AreaRow(Base):
     )
     code: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str]
+    former_names: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     outline: Mapped[bytes | None]  # WKB, in longitude and latitude
     revision: Mapped[Revision]

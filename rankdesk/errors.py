@@ -1,9 +1,31 @@
 """Failures that a person can act on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+
+Place = tuple[int | str, ...]  # of a value within some input, such as ("homes", 3, "price")
+
+BY_COMMAND = re.compile(r" \(by command, .*?\)(?=[.,;] |[.,;]?$)", re.MULTILINE)
+# By pydantic's type of error, where its own words are a programmer's. They are filled from its context.
+RULES = {
+    "greater_than_equal": "should be at least {ge}",
+    "less_than_equal": "should be at most {le}",
+    "greater_than": "should be more than {gt}",
+    "string_too_short": "cannot be empty",
+    "string_too_long": "should have at most {max_length} characters",
+    "string_pattern_mismatch": "cannot hold one of its characters",
+    "too_short": "should number at least {min_length}",
+    "too_long": "should number at most {max_length}",
+    "missing": "is missing",
+    "date_from_datetime_parsing": "should be a date such as 2026-07-04",
+    "date_parsing": "should be a date such as 2026-07-04",
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "should be a whole number"),
+    **dict.fromkeys(("float_parsing", "float_type"), "should be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false"),
+}
 
 
 class RankdeskError(Exception):
@@ -31,6 +53,32 @@ class BusyError(UnavailableError):
         )
 
 
+class InvalidError(RankdeskError):
+    """Some values break their rules. Its message names them as commands and files do; `plainly` does not."""
+
+    def __init__(self, subject: str, faults: list[tuple[Place, str]]) -> None:
+        named = [f"{'.'.join(map(str, place))}: {rule}" if place else rule for place, rule in faults]
+        super().__init__(f"{subject} is not valid: {'; '.join(named)}.")
+        self.plainly = " ".join(_as_sentence(subject, place, rule) for place, rule in faults)
+
+
+def _as_sentence(subject: str, place: Place, rule: str) -> str:
+    names = [part.replace("_", " ") for part in place if isinstance(part, str)]
+    if not rule.startswith(("should ", "is ", "cannot ")):
+        return f"{rule[0].upper()}{rule[1:]}."
+    return f"The {names[-1]} {rule}." if names else f"{subject} {rule}."
+
+
+def by_command(how: str) -> str:
+    """A clause for a message that says how a command does what it advises. Pages leave it out."""
+    return f" (by command, {how})"
+
+
+def for_page(message: str | RankdeskError) -> str:
+    """A message as a page shows it: with no shell options, and no names of fields."""
+    return BY_COMMAND.sub("", message.plainly if isinstance(message, InvalidError) else str(message))
+
+
 class FieldError(RankdeskError, ValueError):
     """One value is at fault. `field` is its place in the input, such as "homes.3.price"."""
 
@@ -45,17 +93,21 @@ def about(field: str) -> Iterator[None]:
     try:
         yield
     except RankdeskError as error:
-        if type(error) is not RankdeskError:
+        if type(error) not in (RankdeskError, InvalidError):
             raise
         raise FieldError(field, str(error)) from None
 
 
-def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
+def problems(error: ValidationError) -> list[tuple[Place, str]]:
     """Each refused value's place, and the rule it broke."""
     found = []
     for problem in error.errors():
         rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+        if plain_rule := RULES.get(problem["type"]):
+            limits = problem.get("ctx", {}).items()
+            rule = plain_rule.format(**{name: str(limit).removesuffix(".0") for name, limit in limits})
+        is_scalar = isinstance(problem["input"], str | int | float)
+        if problem["type"] != "value_error" and rule.startswith("should") and is_scalar:
             rule += f", not {str(problem['input'])[:60]!r}"
         found.append((problem["loc"], rule[0].lower() + rule[1:]))
     return found
@@ -67,7 +119,4 @@ def validating(subject: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        causes = [
-            f"{'.'.join(map(str, place))}: {rule}" if place else rule for place, rule in problems(error)
-        ]
-        raise RankdeskError(f"{subject} is not valid: {'; '.join(causes)}.") from None
+        raise InvalidError(subject, problems(error)) from None

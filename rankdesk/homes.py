@@ -9,13 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_mod
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import AreaRow, HomeRow
+from models import AreaRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.desk import Desk, Write
 from rankdesk.edits import differences
 from rankdesk.errors import RankdeskError, validating
+from rankdesk.places import coordinate_slip
 from rankdesk.reposts.storing import follow_homes
 from strategies.fields import FIELDS, GENDERS, HomeField
+from strategies.geo import Point
 from strategies.phrases import listing
 
 EDITABLE = {name: field for name, field in FIELDS.items() if name != "id"}
@@ -78,7 +80,20 @@ def edit_home(
     one that somebody else has changed since stops the save.
     """
     with desk.write(actor, "home", reason=reason) as write:
-        return write_details(write, home_id, changes, seen or {})
+        changed = write_details(write, home_id, changes, seen or {})
+        if {"latitude", "longitude"} & set(changed):
+            _check_position(write.session, write.session.get_one(HomeRow, home_id))
+        return changed
+
+
+def _check_position(session: Session, home: HomeRow) -> None:
+    market = session.get_one(MarketRow, home.market_id)
+    if slip := coordinate_slip(
+        Point(market.latitude, market.longitude), Point(home.latitude, home.longitude)
+    ):
+        raise RankdeskError(
+            f"Nothing was saved. The {slip.field} {slip.cause}, which puts the home far from {market.name}."
+        )
 
 
 def write_details(

@@ -28,15 +28,21 @@ from rankdesk.database.bulk import is_among
 from rankdesk.database.locks import Lock, acquire
 from rankdesk.desk import WAIT_SECONDS, BulkWrite, Desk, Write
 from rankdesk.edits import differences
-from rankdesk.errors import RankdeskError, validating
+from rankdesk.errors import ConflictError, RankdeskError, validating
+from rankdesk.places import coordinate_slip
 from strategies.geo import Point
 from strategies.markets import DistanceUnit, Market, Period
 from strategies.phrases import listing
 from strategies.text import fold
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+SMALLEST_PAGE_SIZE, LARGEST_PAGE_SIZE = 5, 200
 MILE_COUNTRIES = ("US", "GB", "PR")
-LABELS = {"lets_by": "letting period", "needs_calendar": "calendar requirement"}
+LABELS = {
+    "page_size": "number of homes on a page",
+    "lets_by": "letting period",
+    "needs_calendar": "calendar requirement",
+}
 
 
 @cache
@@ -55,7 +61,7 @@ class MarketSettings(BaseModel):
     distance_unit: DistanceUnit
     lets_by: Period = "night"
     needs_calendar: bool | None = None
-    page_size: int = Field(Market.page_size, ge=5, le=200)
+    page_size: int = Field(Market.page_size, ge=SMALLEST_PAGE_SIZE, le=LARGEST_PAGE_SIZE)
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
 
@@ -168,7 +174,12 @@ def edit_market(
 ) -> list[str]:
     """Change some settings, and name those that differed. `seen` is what the editor was shown."""
     with desk.write(actor, "market") as write:
-        return write_settings(write, existing_market(write.session, name), changes, seen or {})
+        market = existing_market(write.session, name)
+        before = Point(market.latitude, market.longitude)
+        changed = write_settings(write, market, changes, seen or {})
+        if slip := coordinate_slip(before, Point(market.latitude, market.longitude)):
+            raise RankdeskError(f"Nothing was saved. The centre's {slip.field} {slip.cause}.")
+        return changed
 
 
 def write_settings(
@@ -190,6 +201,8 @@ def write_settings(
         "market": market.id,
         "fields": {field: [before[field], changed[field]] for field in changed},
     }
+    if "name" in changed:
+        market.former_names = [*market.former_names, market.name]
     for field, value in changed.items():
         setattr(market, field, value)
     return list(changed)
@@ -213,10 +226,14 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         session, market = write.session, existing_market(write.session, market_name)
         codes = session.scalars(select(HomeRow.area).where(HomeRow.market_id == market.id).distinct())
         shown = {code: code for code in codes if code}
-        shown |= {
-            row.code: row.name for row in session.scalars(select(AreaRow).filter_by(market_id=market.id))
-        }
+        stored = session.scalars(select(AreaRow).filter_by(market_id=market.id)).all()
+        shown |= {row.code: row.name for row in stored}
+        former = {row.code: row.former_names for row in stored}
         if unknown := names.keys() - shown.values():
+            if now := next((row.name for row in stored if min(unknown) in row.former_names), None):
+                raise ConflictError(
+                    f"Nothing was saved, because someone has since renamed “{min(unknown)}” to “{now}”."
+                )
             raise RankdeskError(f"{market.name} has no area “{min(unknown)}”.")
         renamed = {code: names[name] for code, name in shown.items() if names.get(name, name) != name}
         if not renamed:
@@ -224,7 +241,8 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         affected = HomeRow.market_id == market.id, is_among(HomeRow.area, renamed)
         write.expect(session.scalar(select(func.count()).where(*affected)) or 0)
         for code, name in renamed.items():
-            values = {"name": name, "revision": write.revision}
+            values: dict[str, Any] = {"name": name, "former_names": [*former.get(code, ()), shown[code]]}
+            values["revision"] = write.revision
             row = insert(AreaRow).values(market_id=market.id, code=code, **values)
             session.execute(row.on_conflict_do_update(index_elements=["market_id", "code"], set_=values))
         homes = update(HomeRow).where(*affected)
@@ -238,7 +256,10 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
 
 
 def existing_market(session: Session, name: str) -> MarketRow:
-    market = find_market(session, name)
-    if market is None:
-        raise RankdeskError(f"There is no market “{name}”.")
-    return market
+    """The market of this name, or else one that had it."""
+    if market := find_market(session, name):
+        return market
+    for market in session.scalars(select(MarketRow).order_by(MarketRow.id)):
+        if fold(name) in map(fold, market.former_names):
+            return market
+    raise RankdeskError(f"There is no market “{name}”.")

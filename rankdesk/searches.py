@@ -21,7 +21,7 @@ from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.catalog.tastes import tastes_at
 from rankdesk.desk import Desk
-from rankdesk.errors import FieldError, RankdeskError, about, validating
+from rankdesk.errors import FieldError, RankdeskError, about, by_command, validating
 from rankdesk.places import Place, find_place
 from rankdesk.places.geocoder import with_geocoding
 from rankdesk.settings import Settings
@@ -203,7 +203,7 @@ def search_of(
     """
     if not snapshot.catalog.markets:
         raise RankdeskError(
-            "There are no homes yet. Import some with: rankdesk import homes FILE --market NAME"
+            f"There are no homes yet. Import some{by_command('rankdesk import homes FILE --market NAME')}."
         )
     market = None
     if request.market:

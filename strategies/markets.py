@@ -28,6 +28,7 @@ class Market:
     page_size: int = DEFAULT_PAGE_SIZE  # homes on a page of the website, and so on "page one"
     lets_by: Period = "night"  # what a home's price is for
     needs_calendar: bool = False  # whether a home of its own with no calendar is unbookable
+    former_names: tuple[str, ...] = ()
     rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
 
     def today(self, now: datetime) -> date:

@@ -50,7 +50,7 @@ def test_a_home_moved_to_a_renamed_area_follows_its_next_renaming(desk, actor, s
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"rating": 7}, "rating: should be less than or equal to 5"),
+        ({"rating": 7}, "rating: should be at most 5"),
         ({"latitude": None}, "latitude"),
         ({"latitude": 0, "longitude": 0}, "open sea"),
         ({"capacity": 2.5}, "capacity"),

@@ -62,7 +62,7 @@ def test_areas_given_one_name_become_one_place(desk, actor):
     add_homes(desk, [home("a", 1, area="37203"), home("b", 3, area="37204"), home("c", 9, area="37205")])
     rename_areas(desk, actor, "Nashville", {"37203": "Centre", "37204": "Centre"})
     assert sorted(order_of(desk, place="centre", radius_miles=1.1)) == ["a", "b"]
-    with pytest.raises(RankdeskError, match="no area “37203”"):
+    with pytest.raises(RankdeskError, match="renamed “37203” to “Centre”"):
         rename_areas(desk, actor, "Nashville", {"37203": "Again"})
 
 

@@ -40,7 +40,7 @@ def test_boxes_and_polygons_are_written_as_text(desk):
         ({"market": None, "place": "Midtown"}, "several markets"),
         ({"place": "1 Main Street"}, "set RANKDESK_GEOCODER"),
         ({"lat": 36}, "both lat and lon"),
-        ({"lat": 91, "lon": 0}, "lat: should be less than or equal to 90"),
+        ({"lat": 91, "lon": 0}, "lat: should be at most 90"),
         ({"lat": "nan", "lon": 0}, "lat"),
         ({"guests": 0}, "guests"),
         ({"check_in": "2026-03-02"}, "both check-in and check-out"),

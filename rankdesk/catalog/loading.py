@@ -22,6 +22,7 @@ from strategies.calendar import CalendarBatch
 from strategies.geo import Point
 from strategies.markets import DistanceUnit, Market, Period
 from strategies.priorities import Priority
+from strategies.text import fold
 
 # All that the frequent kinds of change can touch. After any other kind, everything is looked at.
 TOUCHES: dict[str, set[str]] = {
@@ -59,7 +60,9 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     if not touched:
         return old.unchanged_at(revision)
     since, library, outlines, markets = old.revision, old.library, old.outlines, None
+    renamed_areas = old.renamed_areas
     if "settings" in touched:
+        renamed_areas = load_renamed_areas(session)
         library, outlines = Library.load(session), outlines | _outlines(session, since)
         markets = list(load_markets(session).values())
     if moves_memory := bool(touched - {"settings", "log"}):
@@ -81,7 +84,7 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
         catalog = with_scores(session, catalog, old.catalog.homes)
     if moves_memory:
         release_memory()
-    return Snapshot(revision, catalog, library, outlines)
+    return Snapshot(revision, catalog, library, outlines, renamed_areas)
 
 
 def load_markets(session: Session) -> dict[int, Market]:
@@ -100,6 +103,7 @@ def market_of(row: MarketRow) -> Market:
         cluster_radius=row.cluster_radius,
         cluster_last_zoom=row.cluster_last_zoom,
         page_size=row.page_size,
+        former_names=tuple(row.former_names or ()),
         lets_by=cast(Period, row.lets_by),
         needs_calendar=bool(row.needs_calendar),
     )
@@ -119,6 +123,14 @@ def _priorities(session: Session, since: int) -> dict[str, list[Priority]]:
         for home_id, *terms in rows:
             by_home[home_id].append(Priority(*terms))
     return by_home
+
+
+def load_renamed_areas(session: Session) -> dict[int, dict[str, str]]:
+    renamed: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    areas = select(AreaRow.market_id, AreaRow.name, AreaRow.former_names).where(AreaRow.former_names != [])
+    for market_id, name, former_names in session.execute(areas.order_by(AreaRow.revision)):
+        renamed[market_id] |= dict.fromkeys(map(fold, former_names), name)
+    return dict(renamed)
 
 
 def _outlines(session: Session, since: int) -> dict[int, tuple[tuple[str, bytes], ...]]:

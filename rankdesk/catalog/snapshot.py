@@ -15,6 +15,7 @@ from strategies.text import fold
 class Snapshot:
     """`outlines` holds each market's imported area outlines as WKB, with the name that people see.
 
+    `renamed_areas` holds each market's present area names by their former ones, folded.
     `kept` is for what is costly to work out from all this and the search log, and should go when it does.
     """
 
@@ -22,6 +23,7 @@ class Snapshot:
     catalog: Catalog = field(default_factory=Catalog)
     library: Library = field(default_factory=Library)
     outlines: dict[int, tuple[tuple[str, bytes], ...]] = field(default_factory=dict)
+    renamed_areas: dict[int, dict[str, str]] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def unchanged_at(self, revision: int) -> "Snapshot":
@@ -36,10 +38,16 @@ class Snapshot:
 
     @cached_property
     def _markets_by_name(self) -> dict[str, Market]:
-        return {fold(market.name): market for market in reversed(list(self.catalog.markets.values()))}
+        markets = list(self.catalog.markets.values())[::-1]
+        former = {fold(name): market for market in markets for name in market.former_names}
+        return former | {fold(market.name): market for market in markets}
+
+    def find_market(self, name: str) -> Market | None:
+        """The market of this name, or else one that had it, so that a renaming breaks no link."""
+        return self._markets_by_name.get(fold(name))
 
     def market(self, name: str) -> Market:
-        if market := self._markets_by_name.get(fold(name)):
+        if market := self.find_market(name):
             return market
         known = ", ".join(market.name for market in self.markets)
         hint = f"There are: {known}." if known else "Import homes to make one."

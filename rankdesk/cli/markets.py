@@ -59,10 +59,14 @@ def delete(
     """Delete a market for good, with its homes, calendars, priorities and search log."""
     from rankdesk.market_deletion import delete_market, preview_deletion
     from rankdesk.markets import existing_market
+    from strategies.text import fold
 
     with open_desk() as desk:
         with desk.read() as session:
-            market_id = existing_market(session, market).id
+            found = existing_market(session, market)
+            if fold(found.name) != fold(market):
+                raise RankdeskError(f"Nothing was deleted. “{market}” is now called “{found.name}”.")
+            market_id = found.id
         if not yes:
             raise RankdeskError(
                 f"Nothing was deleted. This would delete {preview_deletion(desk, local_actor(), market_id)}, "

@@ -15,7 +15,7 @@ from models import AreaRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports import limits
 from rankdesk.imports.bad_rows import free_name, writing
 from rankdesk.imports.columns import Texts
@@ -49,7 +49,7 @@ class WhichPropertyError(RankdeskError):
     def __init__(self, path: Path, properties: list[str]) -> None:
         has = f"They have: {', '.join(properties[:40])}." if properties else "They have no properties at all."
         super().__init__(
-            f"Say which property names the areas in {path.name}, with --column name=PROPERTY. {has}"
+            f"Say which property names the areas in {path.name}{by_command('--column name=PROPERTY')}. {has}"
         )
         self.properties = properties
 

@@ -8,7 +8,7 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import TextIO
 
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.sources import unwrapped
 from rankdesk.imports.table import Table
 from rankdesk.spreadsheets import guard
@@ -34,7 +34,7 @@ def writing(target: Path, source: Path, encoding: str) -> Iterator[TextIO]:
     except OSError as error:
         raise RankdeskError(
             f"The skipped rows cannot be written to {target} ({error.strerror}), so nothing was imported. "
-            "Name another file with --bad-rows."
+            f"Name another file{by_command('--bad-rows')}."
         ) from None
 
 

@@ -20,7 +20,7 @@ from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import is_among
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_merging import from_nights, from_reservations, moves_of
 from rankdesk.imports.calendar_rows import Spans, read_spans
@@ -54,7 +54,7 @@ def import_calendar(
     `first_night` to `last_night`, or with `whole_market` for all homes of `market`.
     """
     if whole_market and market is None:
-        raise RankdeskError("Name the market that the file covers in whole with --market.")
+        raise RankdeskError(f"Name the market that the file covers in whole{by_command('--market')}.")
     covers = [day for day in (first_night, last_night) if day]
     if covers != sorted(covers) or not all(EARLIEST_NIGHT <= day <= LATEST_NIGHT for day in covers):
         raise RankdeskError(

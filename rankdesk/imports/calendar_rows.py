@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from models import MarketRow, ReservationRow
 from rankdesk.calendars import LATEST_NIGHT
 from rankdesk.database.bulk import is_among
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_homes import RowHomes, is_plain_id, match_homes
 from rankdesk.imports.headers import usual_places
@@ -225,9 +225,9 @@ def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
     if doubts:
         raise RankdeskError(
             "No column says whether a night is free, and a file with "
-            f"{listing([f'“{title}”' for title in doubts[:8]])} may list free nights. Name the column with "
-            "--column available=HEADER or --column blocked=HEADER. If all its nights are blocked, give "
-            "--column available= with no header."
+            f"{listing([f'“{title}”' for title in doubts[:8]])} may list free nights. Choose the column "
+            f"that says so{by_command('--column available=HEADER or --column blocked=HEADER')}. If all its "
+            f"nights are blocked, say that it has none{by_command('--column available= with no header')}."
         )
 
 

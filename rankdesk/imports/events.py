@@ -13,7 +13,7 @@ from models import MarketRow
 from rankdesk.actors import Actor
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.events.event import CLOCK_SLACK
 from rankdesk.imports.columns import Texts
 from rankdesk.imports.concerns import check_currency
@@ -116,7 +116,7 @@ def _lead_rows(table: Table, field: str) -> Ints:
     differing = _first_rows(table, given & (cells != cells[leads[searches]]))
     cause = "is not the same on all rows of its search"
     if any(column.name == field for column in OPTIONS):
-        cause += f"; if it describes the home, leave it out with --column {field}="
+        cause += f"; if it describes the home, leave it out{by_command(f'--column {field}=')}"
     table.refuse(differing[searches] >= 0, field, cause)
     return leads
 
@@ -203,7 +203,7 @@ def _seconds(table: Table, markets: dict[int, MarketRow], of_row: Ints, time_zon
                 moments.tz_convert(None).to_numpy("datetime64[s]").astype(float) + seconds[rows] % 1
             )
     if zones:
-        remedy = "" if time_zone else " If they are in another, name it (by command, --time-zone)."
+        remedy = "" if time_zone else f" If they are in another, name it{by_command('--time-zone')}."
         table.notes.append(f"Times that name no zone are read as {listing(sorted(zones))}.{remedy}")
     table.refuse(seconds > time.time() + CLOCK_SLACK.total_seconds(), "searched_at", "is in the future")
     searches = table.texts("search_id").codes

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports import limits
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -22,8 +22,8 @@ def file_errors(path: Path) -> Iterator[None]:
         raise RankdeskError(f"{path.name} is damaged or cut short ({error}). Save it again.") from None
     except UnicodeError:
         raise RankdeskError(
-            f"{path.name} is not all in the encoding that it is read in. Name its own with --encoding, "
-            "or save it as CSV UTF-8."
+            f"{path.name} is not all in the encoding that it is read in. Choose its own"
+            f"{by_command('--encoding')}, or save it as CSV UTF-8."
         ) from None
     except OSError as error:
         raise RankdeskError(f"{path} cannot be read: {error.strerror or error}.") from None

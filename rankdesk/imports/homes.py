@@ -15,7 +15,7 @@ from rankdesk.actors import Actor
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.available_from import has_rents
 from rankdesk.imports.concerns import (
     check_currency,
@@ -226,7 +226,9 @@ def _targets(write: BulkWrite, table: Table, market: str | None) -> list[_Target
         return [_Target(market, np.ones(len(table), bool), stored.get(fold(market)))]
     assert named is not None
     if len(spellings) > MOST_MARKETS:
-        raise RankdeskError(f"The file names more than {MOST_MARKETS:,} markets. Name one with --market.")
+        raise RankdeskError(
+            f"The file names more than {MOST_MARKETS:,} markets. Name one{by_command('--market')}."
+        )
     table.refuse(named.blank, "market", "is missing")
     return [
         _Target(names[codes[0]], np.isin(named.codes, codes), stored.get(key))

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.database.bulk import batches, is_among
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.columns import Column
 from rankdesk.imports.headers import key_of, usual_places
 from rankdesk.imports.layout import Layout
@@ -80,7 +80,7 @@ def refuse_rival_ids(session: Session, layout: Layout) -> None:
         if ids != layout.examples(own) and session.scalar(select(exists().where(is_among(HomeRow.id, ids)))):
             raise RankdeskError(
                 f"The columns “{layout.titles[own]}” and “{layout.titles[place]}” could each be the home's "
-                "id. Name one with --column id=HEADER."
+                f"id. Choose one{by_command('--column id=HEADER')}."
             )
 
 

@@ -3,12 +3,11 @@
 import numpy as np
 
 from rankdesk.imports.table import Table
-from rankdesk.places import FAR_MILES, are_far, look_swapped
+from rankdesk.places import FAR_MILES, SWAPPED, are_far, coordinate_slips
 from strategies.arrays import Floats, Mask
 from strategies.geo import Point, median_point
 
 SAMPLED_PLACES = 25
-SWAPPED = "looks swapped with the longitude"
 
 
 def check_coordinates(table: Table) -> None:
@@ -19,12 +18,14 @@ def check_coordinates(table: Table) -> None:
     table.refuse(
         (latitudes == 0) & (longitudes == 0), "latitude", "is zero, like the longitude: no real place"
     )
-    table.refuse((abs(latitudes) > 90) & (abs(longitudes) <= 90), "latitude", f"is past 90, and {SWAPPED}")
+    table.refuse(
+        (abs(latitudes) > 90) & (abs(longitudes) <= 90), "latitude", f"is past 90, and {SWAPPED.cause}"
+    )
     table.refuse(abs(latitudes) > 90, "latitude", "is not between -90 and 90")
 
 
 def check_against_market(table: Table, rows: Mask, name: str, centre: Point | None) -> None:
-    """Refuse those of a market's rows that would be near its centre if swapped, or are far off at zero.
+    """Refuse those of a market's rows that are swapped, have a wrong sign, or are far off at zero.
 
     A new market has no `centre` yet: the middle of its rows stands in, unless that is itself swapped.
     """
@@ -43,7 +44,8 @@ def check_against_market(table: Table, rows: Mask, name: str, centre: Point | No
         return mask
 
     far = are_far(centre, latitudes, longitudes)
-    table.refuse(among_all(look_swapped(centre, latitudes, longitudes)), "latitude", SWAPPED)
+    for slip, is_made in coordinate_slips(centre, latitudes, longitudes).items():
+        table.refuse(among_all(is_made), slip.field, slip.cause)
     for field, degrees in (("latitude", latitudes), ("longitude", longitudes)):
         table.refuse(among_all(far & (degrees == 0)), field, "is zero, far from the other homes")
     if strays := int((among_all(far) & table.good).sum()):

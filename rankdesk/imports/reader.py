@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rankdesk.errors import by_command
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Format, Texts, matching
 from rankdesk.imports.encodings import ENCODINGS, is_unicode
@@ -81,5 +82,5 @@ def _show_accents(table: Table, columns: dict[str, Texts]) -> None:
     if example := next(accented, None):
         table.warnings.append(
             f"The file is not UTF-8, and is read as {ENCODINGS[encoding]} ({encoding}). If "
-            f"“{example.as_py()[:80]}” looks wrong, choose another encoding (by command, --encoding)."
+            f"“{example.as_py()[:80]}” looks wrong, choose another encoding{by_command('--encoding')}."
         )

@@ -14,7 +14,7 @@ from models import MarketRow
 from rankdesk.actors import Actor
 from rankdesk.database.locks import Lock
 from rankdesk.desk import BulkWrite, Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.imports.bad_rows import EXTRA_HEADERS
 from rankdesk.imports.body import read_body
 from rankdesk.imports.columns import Texts, matching
@@ -113,7 +113,7 @@ def _homes_only(session: Session, table: Table, market: str | None) -> tuple[lis
     if rows and not (is_ours | table.bad).any():
         raise RankdeskError(
             f"No id in the column “{table.title('id')}” is that of {a_home}; it has the likes of {examples}. "
-            "Import the homes first, or name the column of their ids with --column id=HEADER."
+            f"Import the homes first, or choose the column of their ids{by_command('--column id=HEADER')}."
         )
     if nameless.any():
         table.notes.append(f"Left out for having no id, or “(not set)”: {count(nameless.sum(), 'row')}.")

@@ -21,6 +21,7 @@ from strategies.engine import Ranking
 from strategies.explain import Exclusion
 from strategies.search_areas import SearchArea
 from strategies.strategy import Strategy
+from strategies.text import fold
 
 T = TypeVar("T")
 
@@ -43,10 +44,12 @@ class IndexedSnapshot(Snapshot):
     index: Callable[[], Index]
 
     def knowing(self, place: str) -> Snapshot:
-        """With the homes of each area of that name, which is all that finding the place takes."""
+        """With the homes of each area that has or had that name: all that finding the place takes."""
         index = self.index()
         version = index.state.areas_revision
-        return Snapshot(catalog=_homes_of_place(index.cluster, index.markets, version, place))
+        renamed = (names.get(fold(place)) for names in self.renamed_areas.values())
+        homes = _homes_of_areas(index.cluster, index.markets, version, (place, *filter(None, renamed)))
+        return Snapshot(catalog=homes, renamed_areas=self.renamed_areas)
 
     def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
         if cause := refusal(query.version):
@@ -55,8 +58,9 @@ class IndexedSnapshot(Snapshot):
 
 
 @lru_cache(PLACES_KEPT)
-def _homes_of_place(cluster: Cluster, markets: Catalog, version: int, place: str) -> Catalog:
-    (found,) = fetch(cluster, [({"query": labelled("area", place), "sort": BY_ID}, None)], ["area"])
+def _homes_of_areas(cluster: Cluster, markets: Catalog, version: int, names: tuple[str, ...]) -> Catalog:
+    in_any = {"bool": {"should": [labelled("area", name) for name in names]}}
+    (found,) = fetch(cluster, [({"query": in_any, "sort": BY_ID}, None)], ["area"])
     return catalog_of(markets, found.hits)
 
 

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow
 from rankdesk.catalog.library import Library
-from rankdesk.catalog.loading import TOUCHES, load_markets
+from rankdesk.catalog.loading import TOUCHES, load_markets, load_renamed_areas
 from rankdesk.database.revisions import latest_revision
 from rankdesk.desk import Desk, database_errors
 from rankdesk.errors import UnavailableError
@@ -130,7 +130,10 @@ class Backend:
         later = ChangeRow.id > self._settings_revision, ChangeRow.action.not_in(NOT_SETTINGS)
         if latest < self._settings_revision or session.scalar(select(exists().where(*later))):
             snapshot = replace(
-                snapshot, catalog=Catalog(load_markets(session)), library=Library.load(session)
+                snapshot,
+                catalog=Catalog(load_markets(session)),
+                library=Library.load(session),
+                renamed_areas=load_renamed_areas(session),
             )
         refusals = refusals_in_use(snapshot.library, list(snapshot.catalog.markets), datetime.now(UTC))
         seen = _Seen(refusals=tuple(refusals))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.settings import Settings
 from strategies.arrays import Floats, Ints, Mask
 from strategies.geo import Point, median_point, miles_from, unit_vectors
@@ -67,9 +67,33 @@ def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
     return miles_from(centre, unit_vectors(latitudes, longitudes)) > FAR_MILES
 
 
-def look_swapped(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
-    """Which places are far from a market's centre, and near it with latitude and longitude exchanged."""
-    return are_far(centre, latitudes, longitudes) & ~are_far(centre, longitudes, latitudes)
+class Slip(NamedTuple):
+    """A usual mistake in writing coordinates. `cause` follows the name of `field` in a sentence."""
+
+    field: str
+    cause: str
+
+
+SWAPPED = Slip("latitude", "looks swapped with the longitude")
+WRONG_SIGN = "seems to have lost or gained a minus sign"
+
+
+def coordinate_slips(centre: Point, latitudes: Floats, longitudes: Floats) -> dict[Slip, Mask]:
+    """Which places are far from a market's centre, but near it once a usual mistake is put right."""
+    corrections = {
+        SWAPPED: (longitudes, latitudes),
+        Slip("longitude", WRONG_SIGN): (latitudes, -longitudes),
+        Slip("latitude", WRONG_SIGN): (-latitudes, longitudes),
+    }
+    far = are_far(centre, latitudes, longitudes)
+    if not far.any():
+        return {}
+    return {slip: far & ~are_far(centre, *corrected) for slip, corrected in corrections.items()}
+
+
+def coordinate_slip(centre: Point, place: Point) -> Slip | None:
+    slips = coordinate_slips(centre, np.array([place.latitude]), np.array([place.longitude]))
+    return next((slip for slip, is_made in slips.items() if is_made[0]), None)
 
 
 def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market | None) -> Place:
@@ -81,22 +105,36 @@ def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market
             return Place(one.centre, one)
     if found := find_area(snapshot, text, markets):
         return Place(found[0].centre, found[1])
+    if (renamed := snapshot.find_market(text)) and renamed in markets:
+        return Place(renamed.centre, renamed)
     if not settings.geocoder:
         within = f"an area of {market.name}" if market else "a market or one of its areas"
-        raise RankdeskError(f"“{text}” is not {within}. To search by address, set RANKDESK_GEOCODER.")
+        raise RankdeskError(
+            f"“{text}” is not {within}. Addresses need a geocoder, which an admin can set up"
+            f"{by_command('set RANKDESK_GEOCODER')}."
+        )
     raise AddressNeeded(text.strip(), markets)
 
 
 def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Area, Market] | None:
-    """By its name, alone or as "Downtown, Nashville"."""
+    """By its name, alone or as "Downtown, Nashville". A former name counts where no area has it now."""
     wanted = fold(text)
     found = [
         (area, one)
         for one in markets
         for name, area in areas_of(snapshot.catalog.homes, one).items()
-        if wanted in (fold(name), fold(f"{name}, {one.name}"))
+        if wanted in _spellings(name, one)
+    ] or [
+        (area, one)
+        for one in markets
+        for former, name in snapshot.renamed_areas.get(one.id, {}).items()
+        if wanted in _spellings(former, one) and (area := areas_of(snapshot.catalog.homes, one).get(name))
     ]
     if len({one.id for _, one in found}) > 1:
         names = ", ".join(one.name for _, one in found)
         raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
     return found[0] if found else None
+
+
+def _spellings(area: str, market: Market) -> list[str]:
+    return [fold(area), *(fold(f"{area}, {name}") for name in (market.name, *market.former_names))]

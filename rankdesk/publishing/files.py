@@ -105,7 +105,7 @@ def _fault(place: tuple[int | str, ...], rule: str) -> str:
             parts = [".".join(map(str, place))]
     if rule.startswith("extra inputs"):
         rule = "is not a known key"
-    return f"{', '.join(filter(None, parts))}: {rule.replace('field required', 'is missing')}"
+    return f"{', '.join(filter(None, parts))}: {rule}"
 
 
 def plan_import(library: Library, file: StrategyFile) -> ImportPlan:

@@ -17,6 +17,7 @@ from rankdesk.catalog.loading import market_of
 from rankdesk.catalog.scores import FIGURES, pack_scores
 from rankdesk.database.locks import acquire_briefly
 from rankdesk.desk import BULK_IDLE_SECONDS, Write, begin_change
+from rankdesk.errors import by_command
 from rankdesk.revenue.scoring import Totals, first_days, has_revenue, scores_of
 from rankdesk.revenue.sources import SOURCES, read_totals, source_of
 from rankdesk.settings import Settings
@@ -61,9 +62,10 @@ def refresh_after_import(
         elif source != "traffic":
             notes.append(f"Revenue per view in {market.name} comes from {SOURCES[source]}, not from files.")
         elif last_day < min(first_days(today)):
+            how = by_command(f"rankdesk jobs run {JOB} --as-of {as_of} --market {shlex.quote(market.name)}")
             notes.append(
                 f"This traffic is over {DAYS} days old, so revenue per view stays as it is. To rank by it, "
-                f"run: rankdesk jobs run {JOB} --as-of {as_of} --market {shlex.quote(market.name)}"
+                f"an admin can run the job as of {as_of}{how}."
             )
         else:
             source, totals = _read(session, settings, market, today)

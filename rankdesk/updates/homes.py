@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
 from pydantic import Field, StringConstraints, create_model
 from sqlalchemy import select
 
@@ -20,10 +19,11 @@ from rankdesk.errors import FieldError, about
 from rankdesk.events.event import Identifier
 from rankdesk.health import homes_without_calendar
 from rankdesk.homes import Text, area_names, as_stored, details_fields, set_details
-from rankdesk.places import look_swapped
+from rankdesk.places import coordinate_slip
 from rankdesk.reposts.storing import follow_homes
 from rankdesk.updates.batches import Strict, Updated, which
 from strategies.catalog import Catalog
+from strategies.geo import Point
 from strategies.markets import Market
 
 MOST_ATTRIBUTES = 50
@@ -89,8 +89,9 @@ def update_homes(
                 raise FieldError(f"{at}.market", cause)
             with about(f"{at}.latitude"):
                 differed = set_details(home, details, {}, names_in(home.market_id))
-            if differed.keys() & {"latitude", "longitude"} and _is_swapped(home, markets[home.market_id]):
-                raise FieldError(f"{at}.latitude", "It looks swapped with the longitude.")
+            centre, is_moved = markets[home.market_id].centre, differed.keys() & {"latitude", "longitude"}
+            if is_moved and (slip := coordinate_slip(centre, Point(home.latitude, home.longitude))):
+                raise FieldError(f"{at}.{slip.field}", f"It {slip.cause}.")
             if is_confirmed := "active" in details and home.is_delisted:  # so that no file brings it back
                 home.is_delisted = False
             if _set_attributes(home, update.attributes or {}) or differed or is_confirmed:
@@ -122,10 +123,6 @@ def _new_home(at: str, home_id: str, market: Market | None, details: Mapping[str
             f"{at}.market", "The demo takes no new homes, as the first import would remove them."
         )
     return HomeRow(id=home_id, market_id=market.id, active=True, listed_on=market.today(datetime.now(UTC)))
-
-
-def _is_swapped(home: HomeRow, market: Market) -> bool:
-    return bool(look_swapped(market.centre, np.array([home.latitude]), np.array([home.longitude]))[0])
 
 
 def _set_attributes(home: HomeRow, wanted: Mapping[str, str | float | None]) -> bool:

@@ -127,10 +127,10 @@ def test_commands_run_show_and_save(desk, market, command):
 
     for arguments, cause in [
         (("run", "onion", *OPTIONS, "--assume", "luck=1"), "no assumption “luck”"),
-        (("run", "onion", *OPTIONS, "--assume", "charm=0"), "charm: should be greater than or equal to 1"),
+        (("run", "onion", *OPTIONS, "--assume", "charm=0"), "charm: should be at least 1"),
         (("run", "onion", *OPTIONS, "--assume", "charm=nan"), "finite"),
         (("run", "onion", "onion", *OPTIONS), "onion is in it twice"),
-        (("run", "onion", *OPTIONS, "--runs", 1), "runs: should be greater than or equal to 3"),
+        (("run", "onion", *OPTIONS, "--runs", 1), "runs: should be at least 3"),
         (("save", found["id"], 9, "--save-as", "x"), "no strategy called “Try 9”"),
         (("cancel", found["id"]), "not running any more"),
         (("show", 10**30), "There is no forecast"),

@@ -84,6 +84,7 @@ def test_nothing_is_deactivated_when_an_id_cannot_be_read(stocked, actor, file):
 def test_one_bad_row_is_named_and_changes_nothing(stocked, command, file, subtests):
     before = everything(stocked)
     for row, words in {
+        "b,35.6,82.55": "column “longitude”: “82.55” seems to have lost or gained a minus sign",
         "b,-82.55,35.6": "column “latitude”: “-82.55” looks swapped",
         "b,0,0": "column “latitude”: “0” is zero",
         "b,35.6,0": "column “longitude”: “0” is zero",

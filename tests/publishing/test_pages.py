@@ -152,7 +152,7 @@ def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor
     expect(page.get_by_text("Its page rules show 1 home fewer.")).to_be_visible()
     expect(page.get_by_role("row").filter(has_text="by a page rule")).to_contain_text("Home no. 1")
     enter(page, "Days until stale", 0)
-    expect(page.get_by_text("It should be greater than or equal to 1")).to_be_visible()
+    expect(page.get_by_text("It should be at least 1")).to_be_visible()
 
     page.get_by_role("tab", name="Order").click()
     press(page, "Add a signal")
