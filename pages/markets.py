@@ -3,9 +3,8 @@
 import streamlit as st
 
 from rankdesk.console.demos import demo_notice
-from rankdesk.console.linked import linked
 from rankdesk.console.market_forms import area_names_form, delete_button, settings_form
-from rankdesk.console.search_bar import market_in_link, require_homes
+from rankdesk.console.search_bar import market_box, market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
 snapshot = current_desk().snapshot()
@@ -15,7 +14,7 @@ market = market_in_link(snapshot, names)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Markets", anchor=False, width="content")
-    st.selectbox("Market", names, label_visibility="collapsed", width=300, **linked("market", market.name))
+    market_box(snapshot, market, label_visibility="collapsed", width=300)
     if not market.is_demo:  # a demo has its own way out
         st.space("stretch")
         delete_button(market)

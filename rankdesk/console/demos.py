@@ -1,35 +1,43 @@
 """Adding and removing the generated markets."""
 
+from functools import partial
+
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.feedback import attempt, confirm, show_refusal, showing_errors
+from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.demo import DEMOS, add_demo, demos_in, remove_demo
+from rankdesk.demo import DEMOS, Demo, add_demo, demos_in, remove_demo
 from rankdesk.demo.forecasts import add_demo_forecasts
 from strategies.markets import Market
 
 
 def demo_buttons() -> None:
     """One for each demo that is not there yet."""
-    desk = current_desk()
-    present = demos_in(desk).values()
+    present = demos_in(current_desk()).values()
     for demo in DEMOS.values():
-        if demo not in present and st.button(plain(f"Add {demo.name}"), help=f"{demo.about}, all made up."):
-            with showing_errors(), st.spinner("Generating homes and guests", show_time=True):
-                add_demo(desk, current_actor(), demo)
-                add_demo_forecasts(desk)
-                confirm(f"Added {demo.name}.")
-                st.query_params.from_dict({"market": demo.name})
-                st.rerun()
+        if demo not in present:
+            write_button(
+                plain(f"Add {demo.name}"),
+                partial(_add, demo),
+                then=partial(st.query_params.from_dict, {"market": demo.name}),
+                waiting="Generating homes and guests",
+                help=f"{demo.about}, all made up.",
+            )
+
+
+def _add(demo: Demo) -> str:
+    add_demo(current_desk(), current_actor(), demo)
+    add_demo_forecasts(current_desk())
+    return f"Added {demo.name}."
 
 
 def demo_notice(market: Market) -> None:
-    def remove() -> None:
-        with attempt("demo"):
-            if demo := demos_in(current_desk()).get(market.id):
-                remove_demo(current_desk(), current_actor(), demo)
+    def remove() -> str:
+        if demo := demos_in(current_desk()).get(market.id):
+            remove_demo(current_desk(), current_actor(), demo)
+        return f"Removed {market.name}."
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("These homes are made up. Your first import of real homes removes them.", width="content")
@@ -38,6 +46,5 @@ def demo_notice(market: Market) -> None:
                 st.write(
                     f"This removes {plain(market.name)}, with its priorities and history. Strategies stay."
                 )
-                st.button("Remove it", on_click=remove)
+                write_button("Remove it", remove, "remove demo", market.id)
             demo_buttons()
-    show_refusal("demo")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, for_page
 
 PENDING = "pending_messages"
 
@@ -20,7 +20,7 @@ class Message(NamedTuple):
 
 
 def show_error(error: RankdeskError) -> None:
-    st.error(plain(error), icon=":material/error:")
+    st.error(plain(for_page(error)), icon=":material/error:")
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def show_refusal(name: str) -> None:
 
 def mention(error: RankdeskError) -> None:
     """For a fault in a link, which the page goes on without."""
-    st.toast(plain(error), icon=":material/error:", duration="long")
+    st.toast(plain(for_page(error)), icon=":material/error:", duration="long")
 
 
 def confirm(message: str) -> None:
@@ -74,9 +74,6 @@ def show_messages() -> None:
 
 def show_failure(error: Exception) -> bool:
     """Stand in for a traceback, which goes to the log only."""
-    known = isinstance(error, RankdeskError)
-    message = (
-        plain(error) if known else "Something went wrong on this page. The server's log has the details."
-    )
-    st.error(message, icon=":material/error:")
+    unknown = RankdeskError("Something went wrong on this page. The server's log has the details.")
+    show_error(error if isinstance(error, RankdeskError) else unknown)
     return True

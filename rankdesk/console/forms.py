@@ -18,7 +18,7 @@ from rankdesk.console.bound import Labels, bound
 from rankdesk.console.feedback import Message, pending_messages, show_error, show_messages
 from rankdesk.console.session import current_desk
 from rankdesk.console.streamlit_internals import digest, field_key, is_in_browser, save_key
-from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.errors import ConflictError, RankdeskError, for_page
 
 P = ParamSpec("P")
 # Stores something, or raises a `RankdeskError`. It returns the confirmation to show, if any.
@@ -349,7 +349,7 @@ def _forms() -> dict[tuple[object, ...], Form]:
 
 def _report(form: Form) -> None:
     if refusal := form.take_refusal():
-        pending_messages().append(Message(str(refusal), is_refusal=True))
+        pending_messages().append(Message(for_page(refusal), is_refusal=True))
         show_messages()
 
 

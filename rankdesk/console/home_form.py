@@ -2,85 +2,108 @@
 
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.facets import labels_in
 from rankdesk.homes import ALWAYS_KNOWN, EDITABLE, edit_home
+from rankdesk.reasons import LONGEST_REASON
 from strategies.catalog import Catalog
 from strategies.fields import GENDERS, HomeField
 from strategies.markets import Market
+from strategies.phrases import listing
 
 OWN_ROW = ("name", "tags", "active")
 CHOSEN_FROM_A_LIST = ("area", "home_type")
 
 
-@st.dialog("Edit home", width=760, position="right")
-def edit_home_dialog(catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
+def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
+    """Open the form on the home as it is stored now, which may be newer than the page."""
+    snapshot = current_desk().snapshot()
+    _edit(snapshot.catalog, snapshot.row_of(home_id), on_saved)
+
+
+@dialog("Edit home", width=760, position="right")
+def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
     seen, market = catalog.homes.record(row), catalog.market_of(row)
+
+    def save() -> str:
+        edits = {name: value for name, value in form.edits.items() if name in EDITABLE}
+        changed = edit_home(
+            current_desk(), current_actor(), seen["id"], edits, seen=seen, reason=form["Reason"]
+        )
+        if not changed:
+            return "Nothing was changed."
+        said = [EDITABLE[name].label.lower() for name in changed if name != "active"]
+        words = f"Saved the {listing(said)} of {home_name(catalog, row)}." if said else "Saved."
+        if "active" in changed:
+            words += (
+                " It is shown in searches again." if form["active"] else " It is now hidden from searches."
+            )
+        return words
+
     st.caption(
         plain(
             f"Id {seen['id']}, in {market.name}. The next import of this home replaces what its file holds."
         )
     )
-    key = f"details_{hash(tuple(seen.values()))}"
-    with st.form("home_details", border=False, enter_to_submit=False):
-        details = {
-            name: detail_input(catalog, market, EDITABLE[name], seen[name], key)
-            for name in ("active", "name")
-        }
+    draw = partial(_detail_input, form, catalog, market, seen)
+    with form.batched(enter_to_submit=False):
+        draw(EDITABLE["active"])
+        draw(EDITABLE["name"])
         with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
             for name, field in EDITABLE.items():
                 if name not in OWN_ROW:
-                    details[name] = detail_input(catalog, market, field, seen[name], key)
-        details["tags"] = detail_input(catalog, market, EDITABLE["tags"], seen["tags"], key)
+                    draw(field)
+        draw(EDITABLE["tags"])
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            reason = st.text_input("Reason", placeholder="Optional")
-            is_submitted = st.form_submit_button("Save home", type="primary")
-    if is_submitted:
-        with showing_errors():
-            changed = edit_home(
-                current_desk(), current_actor(), seen["id"], details, seen=seen, reason=reason
-            )
-            confirm(f"Saved {home_name(catalog, row)}." if changed else "Nothing was changed.")
-            on_saved()
-            st.rerun()
+            form.field(st.text_input, "Reason", placeholder="Optional", max_chars=LONGEST_REASON)
+            form.submit("Save home", save, then=on_saved)
 
 
-def detail_input(catalog: Catalog, market: Market, field: HomeField, value: Any, key: str) -> Any:
-    """The widget that suits a field, in the form named `key`. Left alone, it gives `value` back."""
+def _detail_input(
+    form: Form, catalog: Catalog, market: Market, home: dict[str, Any], field: HomeField
+) -> None:
+    """Draw the widget that suits a field, on the home's value."""
+    value = home[field.name]
     label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
+    draw = partial(form.field, name=field.name)
     if field.kind == "flag":
-        return st.toggle("Active: shown in searches", value)
-    if field.kind == "tags":
-        return tuple(st.multiselect(label, value, value, accept_new_options=True, placeholder="Type a tag"))
-    if field.kind == "date":
-        return st.date_input(
-            label, value, min(value or date.max, date(1990, 1, 1)), date(2099, 12, 31), format="YYYY-MM-DD"
-        )
-    if field.name in (*CHOSEN_FROM_A_LIST, "gender"):
+        draw(st.toggle, "Active: shown in searches", value)
+    elif field.kind == "tags":
+        draw(st.multiselect, label, value, labels=value, accept_new_options=True, placeholder="Type a tag")
+    elif field.kind == "date":
+        first, last = min(value or date.max, date(1990, 1, 1)), max(value or date.min, date(2099, 12, 31))
+        draw(st.date_input, label, value, min_value=first, max_value=last)
+    elif field.name in (*CHOSEN_FROM_A_LIST, "gender"):
         is_open = field.name != "gender"
-        options = labels_in(catalog.homes, market, field.name) if is_open else list(GENDERS)
-        index = options.index(value) if value in options else None
-        return st.selectbox(label, options, index, accept_new_options=is_open, placeholder="Unknown")
-    if field.kind == "text":
-        return st.text_input(label, value)
-    # Given through the session, because a box that starts with a value cannot be emptied.
-    key = f"{key}_{field.name}"
-    st.session_state.setdefault(key, value)
-    number = int if field.kind == "whole" else float
-    return st.number_input(
-        label,
-        number(field.lowest),
-        number(field.highest),
-        None,
-        key=key,
-        format=None if field.kind == "whole" else "%.10g",
-        placeholder="Unknown",
-        required=field.name in ALWAYS_KNOWN,
-    )
+        labels = labels_in(catalog.homes, market, field.name) if is_open else GENDERS
+        draw(
+            st.selectbox,
+            label,
+            value or None,
+            labels=labels,
+            index=None,
+            accept_new_options=is_open,
+            placeholder="Unknown",
+        )
+    elif field.kind == "text":
+        draw(st.text_input, label, value)
+    else:
+        number = int if field.kind == "whole" else float
+        draw(
+            st.number_input,
+            label,
+            None if value is None else number(value),
+            min_value=number(field.lowest),
+            max_value=number(field.highest),
+            format=None if field.kind == "whole" else "%.10g",
+            placeholder="Unknown",
+            required=field.name in ALWAYS_KNOWN,
+        )

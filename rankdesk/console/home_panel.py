@@ -63,7 +63,7 @@ def home_panel(
         row = query.snapshot.row_of(home_id)
         heading.markdown(f"**{plain(home_name(ranking.catalog, row))}**", width="stretch")
         if actor.may(Right.EDIT_DATA):
-            editing: dict[str, Any] = {"on_click": edit_home_dialog, "args": [ranking.catalog, row, changed]}
+            editing: dict[str, Any] = {"on_click": edit_home_dialog, "args": [home_id, changed]}
             heading.button(":material/edit:", help="Edit or deactivate", key="edit_home", **small | editing)
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)

@@ -1,5 +1,6 @@
 """The controls of a search, shared by every page that shows one. The search follows from page to page."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -10,17 +11,19 @@ from pydantic import ValidationError
 from rankdesk.actors import Right
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.feedback import show_error
 from rankdesk.console.first_steps import first_steps
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_filters import FILTERS, filter_control, gender_box, more_filters, price_box
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
-from rankdesk.places import areas_of
+from rankdesk.places import areas_of, find_area
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query, SearchRequest, checked_option, parse_search, prepare
 from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
 from strategies.geo import Bounds
 from strategies.markets import Market
+from strategies.text import fold
 
 REPEATED = ("tags", "attributes")
 WHERE = ("place", "lat", "lon", "box", "polygon")
@@ -66,7 +69,8 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         if query and query.attribution:
             st.caption(plain(query.attribution))
     if query is None:
-        st.error(plain(refusal), icon=":material/error:")
+        assert refusal is not None
+        show_error(refusal)
         st.button("Start a new search", on_click=_start_again, args=[market])
         st.stop()
     return query
@@ -79,14 +83,14 @@ def market_box(snapshot: Snapshot, market: Market, **style: Any) -> None:
         "page",
         "home",
     ]
-    names = [one.name for one in snapshot.markets]
+    names = {one.id: one.name for one in snapshot.markets}
 
-    def to_link(name: str) -> dict[str, Any]:
-        keeps_dates = snapshot.market(name).lets_by == market.lets_by
-        return {"market": name} | dict.fromkeys(() if keeps_dates else WHEN)
+    def to_link(market_id: int) -> dict[str, Any]:
+        keeps_dates = snapshot.catalog.markets[market_id].lets_by == market.lets_by
+        return {"market": names[market_id]} | dict.fromkeys(() if keeps_dates else WHEN)
 
     st.selectbox(
-        "Market", names, **style, **linked("market", market.name, resets=of_one_market, to_link=to_link)
+        "Market", **style, **linked("market", market.id, labels=names, resets=of_one_market, to_link=to_link)
     )
 
 
@@ -104,17 +108,39 @@ def search_in_link() -> dict[str, Any]:
 def usual_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
     """The market last chosen on any page, else the oldest. With `names`, only those count."""
     markets = [one for one in snapshot.markets if names is None or one.name in names]
-    last = search_in_link().get("market")
-    return min(markets, key=lambda one: (one.name != last, one.id))
+    last = snapshot.find_market(search_in_link().get("market", ""))
+    return min(markets, key=lambda one: (one is not last, one.id))
 
 
 def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
     """Of the markets named, the one in the address, which other pages then follow; else the usual one."""
+    follow_renames(snapshot)
     name = st.query_params.get("market")
     if name not in names:
         return usual_market(snapshot, names)
     remember_market(name)
     return snapshot.market(name)
+
+
+def follow_renames(snapshot: Snapshot) -> None:
+    """Where the address or the last search has a former name of a market or an area, put the present one."""
+    if changes := _present_names(snapshot, st.query_params.to_dict()):
+        update_link(changes)
+    if changes := _present_names(snapshot, last := search_in_link()):
+        st.session_state[LAST_SEARCH] = last | changes
+
+
+def _present_names(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, str]:
+    """Those of the options `market` and `place` that have other names by now."""
+    market, place = snapshot.find_market(options.get("market", "")), options.get("place", "")
+    if market is None:
+        return {}
+    names = {"market": market.name}
+    if fold(place) in snapshot.renamed_areas.get(market.id, ()) and (
+        found := find_area(snapshot, place, [market])
+    ):
+        names["place"] = found[0].name
+    return {option: name for option, name in names.items() if name != options[option]}
 
 
 def remember_market(name: str) -> None:
@@ -140,6 +166,7 @@ def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
             for name in given
         }
 
+    follow_renames(snapshot)
     if read().keys().isdisjoint(("market", *WHERE)):
         remember_market(usual_market(snapshot).name)
         update_link(search_in_link() | read())
@@ -157,9 +184,7 @@ def _readable(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
-    with suppress(RankdeskError):
-        return snapshot.market(options.get("market", ""))
-    return usual_market(snapshot)
+    return snapshot.find_market(options.get("market", "")) or usual_market(snapshot)
 
 
 def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
@@ -169,12 +194,15 @@ def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
     geocodes = bool(current_desk().settings.geocoder)
     st.selectbox(
         "Place",
-        areas if place is None or place in areas else [place, *areas],
         index=None,
         placeholder="Area or address" if geocodes else "The whole market",
         accept_new_options=geocodes,
         **linked(
-            "place", place, resets=[*WHERE, "page"], to_link=lambda new: {"place": new, "market": market.name}
+            "place",
+            place,
+            labels=areas if place is None or place in areas else [place, *areas],
+            resets=[*WHERE, "page"],
+            to_link=lambda new: {"place": new, "market": market.name},
         ),
     )
 
@@ -221,11 +249,10 @@ def _strategy(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -
     names = [name for name in dict.fromkeys([live, *latest, chosen]) if name]
     st.selectbox(
         "Strategy",
-        names,
-        format_func=lambda name: f"{name} (live)" if name == live else name,
         **linked(
             "strategy",
             chosen or names[0],
+            labels={name: f"{name} (live)" if name == live else name for name in names},
             resets=["page"],
             to_link=lambda new: {"strategy": None if new == live else new},
         ),

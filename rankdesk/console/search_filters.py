@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.bound import Labels
 from rankdesk.console.filter_panel import filter_panel
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.text import plain
@@ -67,14 +68,13 @@ def price_box(
 
 
 def gender_box(snapshot: Snapshot, market: Market, values: dict[str, Any], **style: Any) -> None:
+    labels = {name: rule.words.capitalize() for name, rule in GENDER_FILTERS.items()}
     st.selectbox(
         "Gender rule",
-        GENDER_FILTERS,
-        None,
-        format_func=lambda name: GENDER_FILTERS[name].words.capitalize(),
+        index=None,
         placeholder="All homes",
         **style,
-        **filter_control(snapshot, market, values, "gender", "gender"),
+        **filter_control(snapshot, market, values, "gender", "gender", labels=labels),
     )
 
 
@@ -85,11 +85,12 @@ def filter_control(
     name: str,
     field: str | None = None,
     value: Any = None,
+    labels: Labels | None = None,
 ) -> dict[str, Any]:
     """Arguments for the widget of the option `name`, which is off where no home has `field`."""
     reason = _lacking(snapshot, market, field, values.get(name)) if field else None
     shown = values.get(name) if value is None else value
-    return {"disabled": bool(reason), "help": reason} | linked(name, shown, resets=["page"])
+    return {"disabled": bool(reason), "help": reason} | linked(name, shown, labels=labels, resets=["page"])
 
 
 def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, is_staff: bool) -> None:
@@ -118,16 +119,17 @@ def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, 
             )
         with st.container(horizontal=True, wrap=False):
             types = choices("home_type", [values.get("home_type")])
-            st.selectbox("Home type", types, None, placeholder="Any", **control("home_type", "home_type"))
+            st.selectbox(
+                "Home type", index=None, placeholder="Any", **control("home_type", "home_type", labels=types)
+            )
             if "gender" in own:
                 gender_box(snapshot, market, values)
         tags = list(values.get("tags", ()))
         st.multiselect(
             "Tags",
-            choices("tags", tags),
             placeholder="Any",
             select_all=False,
-            **control("tags", "tags", tags),
+            **control("tags", "tags", tags, choices("tags", tags)),
         )
         left, middle, right = st.columns([6, 5, 4])
         with left:

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from rankdesk.markets import edit_market, rename_areas
 from tests.browsing import choose, enter, press, settle, type_in_cell, visit
 from tests.stock import add_homes, detail
 from tests.strategies.builders import home
@@ -62,3 +63,29 @@ def test_deleting_asks_first_and_reaches_only_the_market_named(page, console, de
     expect(page.get_by_text("Deleted Memphis.")).to_be_visible()
     expect(dialog).to_be_hidden()
     assert names() == []
+
+
+def test_settings_carry_what_was_seen_and_old_names_keep_working(page, console, desk, actor):
+    add_homes(desk, [home("a", 1, area="37201", capacity=4), home("b", 2, area="37203")])
+    add_homes(desk, [home("c")], "Memphis")
+    visit(page, f"{console.url}/markets?market=Nashville")
+    page.get_by_label("Homes on a page", exact=True).fill("24")
+    edit_market(desk, actor, "Nashville", {"name": "Music City", "page_size": 30})
+    page.get_by_role("button", name="Save settings").dblclick()
+    expect(page.get_by_text("someone has since changed the number of homes on a page to 30")).to_be_visible()
+    press(page, "Save settings")
+    assert desk.snapshot().market("Music City").page_size == 30
+    press(page, "Replace theirs")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Music City")
+    assert desk.snapshot().market("Music City").page_size == 24
+
+    rename_areas(desk, actor, "Music City", {"37201": "Downtown"})
+    visit(page, f"{console.url}/?market=Nashville&place=37201")
+    expect(page.get_by_role("combobox", name="Place")).to_have_value("Downtown")
+    rename_areas(desk, actor, "Music City", {"Downtown": "Broadway"})
+    edit_market(desk, actor, "Music City", {"name": "Athens of the South"})
+    for guests in (2, 1):
+        enter(page, "Guests", guests)
+    expect(page.get_by_role("combobox", name="Market")).to_have_value("Athens of the South")
+    expect(page.get_by_role("combobox", name="Place")).to_have_value("Broadway")
+    expect(page.get_by_test_id("stAlert")).to_have_count(0)

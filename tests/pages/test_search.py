@@ -81,7 +81,7 @@ def test_every_view_is_a_link_and_an_empty_one_names_its_filter(page, console, d
     expect(page.get_by_label("Bedrooms, at least", exact=True)).to_be_disabled()
 
     visit(page, f"{console.url}/?market=Nashville&guests=many")
-    expect(page.get_by_role("alert")).to_contain_text("guests: should be a valid integer")
+    expect(page.get_by_role("alert")).to_contain_text("The guests should be a whole number")
     press(page, "Start a new search")
     expect(rows(page)).to_have_count(50)
 

@@ -1,0 +1,71 @@
+import re
+
+from playwright.sync_api import expect
+
+from rankdesk.homes import edit_home
+from tests.browsing import press, settle, type_days, visit
+from tests.stock import add_homes, detail
+from tests.strategies.builders import home
+
+
+def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):
+    add_homes(desk, [home("a", 1, price=90, capacity=2), home("b", 2)])
+    visit(page, f"{console.url}/?market=Nashville&home=a")
+    dialog, edit = page.get_by_role("dialog"), page.locator(".st-key-edit_home button:visible")
+    price, save = dialog.get_by_label("Price"), dialog.get_by_role("button", name="Save home")
+    edit.click()
+    dialog.get_by_text("Active: shown in searches").click()
+    dialog.get_by_role("button", name="Close").click()
+    edit_home(desk, actor, "a", {"capacity": 6})
+    edit.click()
+    settle(page)
+    expect(dialog.get_by_label("Sleeps")).to_have_value("6")
+    price.fill("120")
+    save.dblclick()
+    expect(page.get_by_text("Saved the price of")).to_be_visible()
+    assert [detail(desk, "a", name) for name in ("active", "price", "capacity")] == [True, 120, 6]
+
+    settle(page)
+    edit.click()
+    settle(page)
+    longitude = dialog.get_by_label("Longitude")
+    stored = longitude.input_value()
+    longitude.fill(stored.removeprefix("-"))
+    save.click()
+    expect(dialog).to_contain_text("The longitude seems to have lost or gained a minus sign")
+    longitude.fill(stored)
+    price.fill("130")
+    edit_home(desk, actor, "a", {"price": 150})
+    for _ in range(2):
+        press(page, "Save home")
+        expect(dialog).to_contain_text("someone has since changed the price to 150")
+    press(page, "Drop my change")
+    expect(dialog).to_be_hidden()
+    assert detail(desk, "a", "price") == 150
+
+
+def test_date_boxes_take_enter_and_follow_back(page, console, desk):
+    add_homes(desk, [home("a", 1)])
+    visit(page, f"{console.url}/?market=Nashville")
+    box = page.get_by_test_id("stDateInput")
+
+    def expect_stay(*days):
+        expect(page).to_have_url(
+            re.compile(f"check_in={days[0]}&check_out={days[1]}" if days else "Nashville$")
+        )
+        parts = [part for day in days or ["yyyy-mm-dd"] * 2 for part in day.split("-")]
+        expect(box.get_by_role("spinbutton")).to_have_text(parts, ignore_case=True)
+
+    stays = [("2030-07-04", "2030-07-08"), ("2030-08-01", "2030-08-05")]
+    for stay in stays:
+        type_days(box, *stay)
+        page.keyboard.press("Enter")
+        settle(page)
+        expect_stay(*stay)
+    page.go_back()
+    expect_stay(*stays[0])
+    type_days(box, "2030-07-05")  # typed, and then left by Back
+    page.go_back()
+    expect_stay()
+    page.go_forward()
+    expect_stay(*stays[0])
