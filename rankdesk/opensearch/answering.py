@@ -15,13 +15,13 @@ from rankdesk.opensearch.hits import BY_ID, ChangedMeanwhile, catalog_of, fetch
 from rankdesk.opensearch.queries import clauses_of
 from rankdesk.opensearch.ranking import Index, rank
 from rankdesk.opensearch.servable import refusal
+from rankdesk.places import possible_area_names
 from rankdesk.searches import Query
 from strategies.catalog import Catalog
 from strategies.engine import Ranking
 from strategies.explain import Exclusion
 from strategies.search_areas import SearchArea
 from strategies.strategy import Strategy
-from strategies.text import fold
 
 T = TypeVar("T")
 
@@ -47,8 +47,7 @@ class IndexedSnapshot(Snapshot):
         """With the homes of each area that has or had that name: all that finding the place takes."""
         index = self.index()
         version = index.state.areas_revision
-        renamed = (names.get(fold(place)) for names in self.renamed_areas.values())
-        homes = _homes_of_areas(index.cluster, index.markets, version, (place, *filter(None, renamed)))
+        homes = _homes_of_areas(index.cluster, index.markets, version, possible_area_names(self, place))
         return Snapshot(catalog=homes, renamed_areas=self.renamed_areas)
 
     def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":

@@ -1,6 +1,8 @@
 """Places to search from: a market's areas, which need no network, and addresses through a geocoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -118,23 +120,35 @@ def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market
 
 def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Area, Market] | None:
     """By its name, alone or as "Downtown, Nashville". A former name counts where no area has it now."""
-    wanted = fold(text)
-    found = [
-        (area, one)
-        for one in markets
-        for name, area in areas_of(snapshot.catalog.homes, one).items()
-        if wanted in _spellings(name, one)
-    ] or [
-        (area, one)
-        for one in markets
-        for former, name in snapshot.renamed_areas.get(one.id, {}).items()
-        if wanted in _spellings(former, one) and (area := areas_of(snapshot.catalog.homes, one).get(name))
-    ]
+
+    def named(names_in: Callable[[Market], set[str]]) -> list[tuple[Area, Market]]:
+        return [
+            (area, market)
+            for market in markets
+            if (names := names_in(market))
+            for name, area in areas_of(snapshot.catalog.homes, market).items()
+            if fold(name) in names
+        ]
+
+    found = named(partial(_area_names, text)) or named(partial(_renamed_to, snapshot, text))
     if len({one.id for _, one in found}) > 1:
         names = ", ".join(one.name for _, one in found)
         raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
     return found[0] if found else None
 
 
-def _spellings(area: str, market: Market) -> list[str]:
-    return [fold(area), *(fold(f"{area}, {name}") for name in (market.name, *market.former_names))]
+def possible_area_names(snapshot: Snapshot, text: str) -> tuple[str, ...]:
+    """The folded names of the areas that `find_area` could take a text for. It reads no homes."""
+    names = (_area_names(text, market) | _renamed_to(snapshot, text, market) for market in snapshot.markets)
+    return tuple(sorted(set().union(*names)))
+
+
+def _area_names(text: str, market: Market) -> set[str]:
+    """A text folded, as it stands and without a name of the market at its end."""
+    wanted = fold(text)
+    return {wanted, *(wanted.removesuffix(f", {fold(name)}") for name in (market.name, *market.former_names))}
+
+
+def _renamed_to(snapshot: Snapshot, text: str, market: Market) -> set[str]:
+    renamed = snapshot.renamed_areas.get(market.id, {})
+    return {fold(renamed[name]) for name in _area_names(text, market) if name in renamed}

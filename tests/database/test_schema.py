@@ -41,6 +41,28 @@ def test_a_database_from_the_first_migration_opens_with_its_data(new_database):
         assert order_of(desk) == ["b", "a"]
 
 
+def test_names_from_before_an_upgrade_still_find_their_market_and_area(new_database):
+    settings = Settings(database_url=new_database())
+    with connect(settings) as engine, engine.begin() as connection:
+        schema.upgrade(connection, "0015")
+        connection.exec_driver_sql(
+            """
+            INSERT INTO changes (actor, action, summary, details) VALUES
+                ('someone', 'market', '', '{"market": 1, "fields": {"name": ["Nashville", "Music City"]}}'),
+                ('someone', 'market', '', '{"market": 1, "fields": {"currency": ["EUR", "USD"]}}');
+            INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit,
+                cluster_radius, cluster_last_zoom)
+                VALUES ('Music City', 36, -86, 'America/Chicago', 'USD', 'mi', 50, 16);
+            INSERT INTO areas (market_id, code, name, revision) VALUES (1, '37201', 'Downtown', 1);
+            INSERT INTO homes (id, market_id, revision, latitude, longitude, area)
+                VALUES ('a', 1, 1, 36, -86, '37201'), ('b', 1, 1, 36.5, -86, '37203');
+            """
+        )
+    with open_desk(settings) as desk:
+        assert order_of(desk, market="Nashville", place="37201", radius_miles=1) == ["a"]
+        assert desk.snapshot().market("Nashville").page_size == 50
+
+
 def test_a_database_from_a_newer_release_is_refused(new_database):
     settings = Settings(database_url=new_database())
     with connect(settings) as engine, engine.begin() as connection:

@@ -99,7 +99,7 @@ def test_an_answer_is_found_again_by_headers_with_accents(desk, tmp_path, comman
 def test_a_first_accent_beyond_the_sample_is_refused_with_the_option_that_reads_it(saved, monkeypatch):
     monkeypatch.setattr(encodings, "SAMPLED_BYTES", 1000)
     names = ["A plain name of some length"] * 500 + ["Café"]
-    with pytest.raises(RankdeskError, match="Choose its own .by command, --encoding"):
+    with pytest.raises(RankdeskError, match=r"Choose its own \(by command, --encoding"):
         names_in(saved(names, "cp1252"))
     assert names_in(saved(names, "utf-8")) == names
     assert names_in(saved(names, "cp1252"), encoding="cp1252") == names

@@ -29,7 +29,7 @@ from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.homes import import_homes
 from rankdesk.market_deletion import delete_market
-from rankdesk.markets import edit_market, remove_demo_markets
+from rankdesk.markets import edit_market, remove_demo_markets, rename_areas
 from rankdesk.opensearch import hits
 from rankdesk.opensearch.backend import Backend
 from rankdesk.opensearch.cluster import BULK_RETRIES
@@ -379,6 +379,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         Caller(server, desk, memory.token) as api,
     ):
         assert api.health()["opensearch"] == "missing"
+        rename_areas(desk, SYSTEM, "Nashville", {"Área 0": "Midtown"})
         sync(desk)
         memory.caught_up(), api.caught_up()
 
@@ -390,6 +391,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         for options in (
             {"fields": ",".join(PUBLIC_FIELDS), "cluster_zoom": 11},
             {"market": None, "place": "area 1, nashville", "radius_miles": 9, "sort": "price"},
+            {"market": None, "place": "area 0, nashville", "radius_miles": 9},  # its former name
             {"page": 3, "page_size": 7, "strategy": "onion"},
         ):
             assert same(lambda one, options=options: one.search(**options))["results"]
