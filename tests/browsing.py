@@ -75,3 +75,10 @@ def type_in_cell(table, row, x, text):
     editor.fill(str(text))
     page.keyboard.press("Enter")
     settle(page)
+
+
+def click_twice(button):
+    """Two clicks that both reach the server, as the second of a real double click does not."""
+    button.evaluate("button => { button.click(); setTimeout(() => button.click(), 100) }")
+    button.page.wait_for_timeout(150)
+    settle(button)

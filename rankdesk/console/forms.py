@@ -45,6 +45,11 @@ class _Field:
     def is_edited(self) -> bool:
         return bool(self.value != self.stored)
 
+    @property
+    def is_lacking(self) -> bool:
+        value = self.value.strip() if isinstance(self.value, str) else self.value
+        return self.is_required and value in (None, "", [])
+
 
 @dataclass
 class _Opening:
@@ -129,9 +134,13 @@ class Form:
         entry.key, entry.is_required = arguments["key"], bool(style.get("required"))
         if name not in opening.drawn:
             opening.drawn.append(name)
-        if kind in WIDGET_DEFAULTS and stored is not None:
+        if kind == "radio" or (kind in (*WIDGET_DEFAULTS, "selectbox") and stored is not None):
             style.pop("required", None)  # its label would say so, of a box that is filled in already
         widget(label, **WIDGET_DEFAULTS.get(kind, defaults) | style | arguments)
+
+    def is_filled(self, *, but: str = "") -> bool:
+        """Whether every required field drawn so far has a value, apart from the one named."""
+        return not any(self._opening.fields[name].is_lacking for name in self._opening.drawn if name != but)
 
     def set(self, name: str, value: Any) -> None:
         """Fill in a field from a callback, as if the person had."""
@@ -367,6 +376,5 @@ def _takes_whole_numbers(stored: Any, style: dict[str, Any]) -> bool:
 
 def _require_filled(fields: list[_Field]) -> None:
     for entry in fields:
-        value = entry.value.strip() if isinstance(entry.value, str) else entry.value
-        if entry.is_required and value in (None, "", []):
+        if entry.is_lacking:
             raise RankdeskError(f"Nothing was saved. Fill in “{entry.label}”.")

@@ -23,13 +23,13 @@ from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.access.single_sign_on import auth_secrets, providers
-from rankdesk.console.downloads import protect_downloads
 from rankdesk.console.feedback import show_failure
 from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
 from rankdesk.console.result_map import ROUTES
 from rankdesk.console.session import serving_desk
 from rankdesk.console.standing import report
+from rankdesk.console.streamlit_internals import protect_downloads
 from rankdesk.demo import add_demo_on_first_start
 from rankdesk.demo.forecasts import add_demo_forecasts
 from rankdesk.desk import Desk

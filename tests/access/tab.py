@@ -71,12 +71,15 @@ class Tab:
     def __init__(self, socket):
         self.socket = socket
 
-    def open(self, address, pressing=None):
+    def open(self, address, pressing=None, choices=()):
+        """`choices` are select boxes, each with the label that the browser reports for it."""
         asking = BackMsg()
         state = asking.rerun_script
         state.page_name, _, state.query_string = address.partition("?")
         if pressing:
             state.widget_states.widgets.add(id=pressing.id, trigger_value=True)
+        for box, label in choices:
+            state.widget_states.widgets.add(id=box.id, string_value=label)
         self.socket.send(asking.SerializeToString())
         messages = [self.receive()]
         while not (

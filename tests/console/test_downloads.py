@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
-from rankdesk.console import downloads
+from rankdesk.console import streamlit_internals
 from tests.access.tab import open_tab
 from tests.browsing import visit
 from tests.stock import add_homes
@@ -23,8 +23,10 @@ def test_a_report_is_still_there_after_other_tabs_have_run(desk, console, page):
 
 def test_a_download_is_deleted_once_its_grace_is_over(monkeypatch):
     manager = MediaFileManager(MemoryMediaFileStorage("/media"))
-    monkeypatch.setattr(downloads.runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=manager))
-    downloads.protect_downloads()
+    monkeypatch.setattr(
+        streamlit_internals.runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=manager)
+    )
+    streamlit_internals.protect_downloads()
     url = manager.execute_deferred(manager.add_deferred(lambda: "text", "text/plain", "1"))
 
     def survives():
@@ -33,5 +35,5 @@ def test_a_download_is_deleted_once_its_grace_is_over(monkeypatch):
         return manager.read_file(url.removeprefix("/media/")) is not None
 
     assert survives()
-    monkeypatch.setattr(downloads, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(streamlit_internals, "DOWNLOAD_GRACE_SECONDS", 0)
     assert not survives()

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.catalog.library import Version
+from rankdesk.catalog.library import Library, Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.comparison.comparing import MOST
 from rankdesk.console.feedback import mention
@@ -39,37 +39,39 @@ def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
     market_box(snapshot, market, label_visibility="collapsed", width=200)
     library = snapshot.library
     live = library.live(market.id, datetime.now(UTC))
-    versions = {
-        _reference(one): one
-        for one in sorted(library.versions, key=lambda one: (one.strategy_id, -one.number))
-    }
-    usual = st.session_state.get(LAST_CHOSEN, [_reference(live), *RIVALS])
-    references = []
-    for asked in st.query_params.get_all(CHOSEN) or [one for one in usual if one in versions]:
-        try:
-            references.append(_reference(library.find(asked)))
-        except RankdeskError as error:
-            mention(error)
-    references = list(dict.fromkeys(references))[:MOST]
-    update_link({"market": market.name, CHOSEN: references})
+    in_order = sorted(library.versions, key=lambda one: (one.strategy_id, -one.number))
+    versions = {version.id: version for version in in_order}
+    usual = st.session_state.get(LAST_CHOSEN, [live.id, *(library.find(name).id for name in RIVALS)])
+    ids = _ids_in_link(library) if st.query_params.get_all(CHOSEN) else usual
+    chosen = [versions[version_id] for version_id in dict.fromkeys(ids) if version_id in versions][:MOST]
+    update_link({"market": market.name} | link_to(chosen))
 
-    def to_link(chosen: list[str]) -> dict[str, list[str]]:
-        st.session_state[LAST_CHOSEN] = chosen
-        return {CHOSEN: chosen}
+    def to_link(ids: list[int]) -> dict[str, Any]:
+        st.session_state[LAST_CHOSEN] = ids
+        return link_to([versions[version_id] for version_id in ids])
 
+    labels = {one.id: f"{one.label} · live" if one.id == live.id else one.label for one in in_order}
     st.multiselect(
         "Strategies",
-        versions,
-        format_func=lambda one: versions[one].label + " · live" * (versions[one].id == live.id),
         max_selections=MOST,
         select_all=False,
         placeholder="Two to four strategies",
         label_visibility="collapsed",
         disabled=not is_used,
-        **linked(CHOSEN, references, resets=[SHOWN], to_link=to_link),
+        **linked(CHOSEN, [version.id for version in chosen], labels=labels, resets=[SHOWN], to_link=to_link),
     )
     as_of = parse_search(market=market.name, as_of=st.query_params.get("as_of")).as_of
-    return Choice(snapshot, market, [versions[one] for one in references], as_of)
+    return Choice(snapshot, market, chosen, as_of)
+
+
+def _ids_in_link(library: Library) -> list[int]:
+    ids = []
+    for reference in st.query_params.get_all(CHOSEN):
+        try:
+            ids.append(library.find(reference).id)
+        except RankdeskError as error:
+            mention(error)
+    return ids
 
 
 def link_to(versions: list[Version]) -> dict[str, Any]:

@@ -8,13 +8,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.console.changes import local_time
 from rankdesk.console.comparison.choosing import Choice, link_to
-from rankdesk.console.feedback import mention, show_refusal
+from rankdesk.console.feedback import mention
 from rankdesk.console.forecast.answers import show_answers, show_grounds
 from rankdesk.console.forecast.asking import SHOWN, ask
 from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
-from rankdesk.console.forecast.watching import REFUSAL, watch
+from rankdesk.console.forecast.watching import watch
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import has_open_dialog
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.forecast.plans import Kind, Plan
@@ -49,10 +50,15 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
     shown = named or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
     with beside:
         _kept_results(choice, finished, shown)
-        is_asking = st.button(STARTS[kind], type="primary", icon=":material/add:", disabled=lacks_strategies)
-        if is_asking:
-            ask(market, kind, choice.versions, _last_plan(shown or next(iter(recent), None)))
-    _under_way(recent, is_form_open=is_asking)
+        st.button(
+            STARTS[kind],
+            type="primary",
+            icon=":material/add:",
+            disabled=lacks_strategies,
+            on_click=ask,
+            args=[market, kind, choice.versions, _last_plan(shown or next(iter(recent), None))],
+        )
+    _under_way(recent)
     if shown and shown.result:
         _result(choice, shown, shown.result, is_whole=shown is named)
     elif not any(one.is_running for one in recent):
@@ -92,15 +98,16 @@ def _kept_results(choice: Choice, finished: Sequence[Forecast], shown: Forecast 
         return {SHOWN: number} | link_to([versions[one] for one in ids if one in versions])
 
     if kept:
+        # The latest result can change by itself. It then gets a new widget, or a browser that is behind would
+        # report the last one as the person's choice.
+        number, labels = shown and shown.id, {one.id: _label(one) for one in kept.values()}
         st.selectbox(
             "Kept results",
-            kept,
             index=0 if shown else None,
-            format_func=lambda one: _label(kept[one]),
             placeholder="Earlier forecasts",
             label_visibility="collapsed",
             width=400,
-            **linked(SHOWN, shown and shown.id, resets=[CHOSEN], to_link=to_link),
+            **linked(f"{SHOWN}_{number}", number, labels=labels, resets=[CHOSEN], to_link=to_link),
         )
 
 
@@ -111,13 +118,12 @@ def _label(forecast: Forecast) -> str:
     return f"No. {forecast.id}{mark} · {local_time(forecast.started_at)} · {what}"
 
 
-def _under_way(recent: Sequence[Forecast], *, is_form_open: bool) -> None:
-    show_refusal(REFUSAL)
+def _under_way(recent: Sequence[Forecast]) -> None:
     if recent and (recent[0].failure or any(one.is_running for one in recent)):
         with st.container():
             for one in recent:
                 if one.is_running:
-                    watch(one.id, is_form_open=is_form_open)
+                    watch(one.id, is_form_open=has_open_dialog())
             if recent[0].failure:
                 st.warning(plain(f"The last {recent[0].noun} did not finish. {recent[0].failure}"))
 

@@ -1,6 +1,8 @@
 """The first screen: the summary, the three answers and the figures behind them."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 import streamlit as st
 
@@ -8,12 +10,13 @@ from rankdesk.comparison.answers import NO_FORECAST, Answer, answers_of
 from rankdesk.comparison.comparing import Comparison
 from rankdesk.comparison.summary import notes_on, summary_of
 from rankdesk.console.comparison.drawing import show
-from rankdesk.console.feedback import attempt, show_refusal
 from rankdesk.console.forecast.asking import SHOWN
-from rankdesk.console.forecast.watching import REFUSAL, watch
+from rankdesk.console.forecast.watching import watch
+from rankdesk.console.forms import write_button
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
 from rankdesk.forecast.plans import plan_of
 from rankdesk.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
 
@@ -40,23 +43,15 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
         watch(comparison.coming_forecast.id)
         return
     if STARTED in st.session_state:
-        with attempt(REFUSAL):
-            if failure := get_forecast(
-                current_desk(), current_actor(), st.session_state.pop(STARTED)
-            ).failure:
-                st.warning(plain(f"The forecast did not finish. {failure}"))
-    show_refusal(REFUSAL)
+        with suppress(RankdeskError):  # its market has been removed
+            started = get_forecast(current_desk(), current_actor(), st.session_state.pop(STARTED))
+            if started.failure:
+                st.warning(plain(f"The forecast did not finish. {started.failure}"))
     if comparison.outdated:
         st.markdown(f":orange[:material/update:] {plain(' '.join(comparison.outdated))}")
     with st.container(horizontal=True, vertical_alignment="center"):
         if earning.headline == NO_FORECAST:
-            st.button(
-                "Run the forecast",
-                type="primary",
-                icon=":material/play_arrow:",
-                on_click=_start,
-                args=[comparison],
-            )
+            _start_button("Run the forecast", comparison, type="primary", icon=":material/play_arrow:")
         elif comparison.forecast:
             st.button(
                 "See the forecast",
@@ -66,13 +61,7 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
                 args=[comparison, comparison.forecast],
             )
             if comparison.outdated:
-                st.button(
-                    "Run it again",
-                    type="tertiary",
-                    icon=":material/refresh:",
-                    on_click=_start,
-                    args=[comparison],
-                )
+                _start_button("Run it again", comparison, type="tertiary", icon=":material/refresh:")
 
 
 def _open(comparison: Comparison, forecast: Forecast) -> None:
@@ -83,12 +72,15 @@ def _open(comparison: Comparison, forecast: Forecast) -> None:
     update_link({"view": "forecast", SHOWN: None if default and default.id == forecast.id else forecast.id})
 
 
-def _start(comparison: Comparison) -> None:
+def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
     """An earlier forecast's size is kept."""
-    market, last = comparison.market, comparison.forecast
+    market, last, started = comparison.market, comparison.forecast, {}
     options = last.plan.model_dump(include={"months", "searches", "runs", "as_of"}) if last else {}
     if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
         options["as_of"] = day
-    with attempt(REFUSAL):
-        plan = plan_of(comparison.versions, **options)
-        st.session_state[STARTED] = start_forecast(current_desk(), current_actor(), market, plan)
+
+    def start() -> None:
+        plan, seen = plan_of(comparison.versions, **options), comparison.snapshot.revision
+        started[STARTED] = start_forecast(current_desk(), current_actor(), market, plan, seen=seen)
+
+    write_button(label, start, "forecast", market.id, then=lambda: st.session_state.update(started), **style)

@@ -100,14 +100,8 @@ def _movers(choice: Choice, beside: DeltaGenerator) -> None:
     def pick(name: str, title: str, options: list[str]) -> str:
         chosen = choice_in_link(name, options)
         st.markdown(title, width="content")
-        st.selectbox(
-            title,
-            options,
-            format_func=labels.__getitem__,
-            label_visibility="collapsed",
-            width=280,
-            **linked(name, chosen),
-        )
+        choice = linked(name, chosen, labels={option: labels[option] for option in options})
+        st.selectbox(title, label_visibility="collapsed", width=280, **choice)
         return chosen
 
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,118 +1,161 @@
-"""Starting, ramping, stopping and publishing."""
+"""Starting, ramping, stopping and publishing.
+
+A dialog that shows what the page read takes the page's revision as `seen`, since the page may be old by the
+time its button is pressed.
+"""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from rankdesk.catalog.experiments import Experiment
-from rankdesk.console.experiments.setting_up import SHOWN, aim_inputs
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.experiments.setting_up import SHOWN, aim_fields, aim_in
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
 from rankdesk.experiments import managing
-from rankdesk.experiments.plans import LARGEST_WEIGHT, imported_plan_of
+from rankdesk.experiments.plans import LARGEST_WEIGHT, arm_named, imported_plan_of
 from rankdesk.experiments.readouts import Readout
 from rankdesk.experiments.wording import harms, headline
 from rankdesk.reasons import LONGEST_REASON
 from strategies.phrases import figure, listing
 
 
-def draft_controls(draft: Experiment) -> None:
-    if st.button("Start", icon=":material/play_arrow:", type="primary"):
-        _start(draft)
-    if st.button("Delete", icon=":material/delete:"):
-        _delete(draft)
+def draft_controls(draft: Experiment, seen: int) -> None:
+    _opener(draft, "Start", "play_arrow", partial(_start, draft, seen), type="primary")
+    _opener(draft, "Delete", "delete", partial(_delete, draft, seen))
 
 
-def readout_controls(readout: Readout) -> None:
+def readout_controls(readout: Readout, seen: int) -> None:
     experiment = readout.experiment
     if experiment.is_imported:
-        if st.button("Give its plan", icon=":material/tune:"):
-            _describe(experiment)
+        _opener(experiment, "Give its plan", "tune", partial(_describe, experiment, seen))
         return
     if experiment.state == "running":
-        if experiment.enrolment < 100 and st.button("Ramp up", icon=":material/trending_up:"):
-            _ramp(experiment)
-        if st.button("Stop", icon=":material/stop:"):
-            _stop(experiment)
+        if experiment.enrolment < 100:
+            _opener(experiment, "Ramp up", "trending_up", partial(_ramp, experiment, seen))
+        _opener(experiment, "Stop", "stop", partial(_stop, experiment))
     is_due = readout.verdict.outcome == "better" and not experiment.published_arm
-    label = "Publish the winner" if is_due else "Publish an arm"
-    if st.button(label, icon=":material/publish:", type="primary" if is_due else "secondary"):
-        _publish(readout)
+    label, kind = ("Publish the winner", "primary") if is_due else ("Publish an arm", "secondary")
+    _opener(experiment, label, "publish", partial(_publish, readout), type=kind)
 
 
-def _offer(label: str, act: Callable[..., str], name: str, *more: Any, **named: Any) -> None:
-    if st.button(label, type="primary"):
-        with showing_errors():
-            confirm(act(current_desk(), current_actor(), name, *more, **named))
-            # The list's order changes with an experiment's state, so the address has to name it.
-            update_link({SHOWN: None if act is managing.delete_experiment else name})
-            st.rerun()
+def _opener(experiment: Experiment, label: str, icon: str, show: Callable[[], None], **style: Any) -> None:
+    st.button(label, key=f"{icon} {experiment.name}", icon=f":material/{icon}:", on_click=show, **style)
 
 
-@st.dialog("Start the experiment")
-def _start(draft: Experiment) -> None:
+def _buttons(form: Form, label: str, write: Callable[[], str], **options: Any) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        form.submit(label, write, **options)
+        st.button("Cancel", on_click=form.close)
+
+
+@dialog("Start the experiment")
+def _start(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"{figure(draft.enrolment)}% of visitors get an arm of **{plain(draft.name)}** from now on.")
-    _offer("Start now", managing.start_experiment, draft.name)
+    st.caption(plain(" · ".join(arm.label for arm in draft.arms)))
+    start = partial(managing.start_experiment, current_desk(), current_actor(), draft.name, seen=seen)
+    _buttons(form, "Start now", start)
 
 
-@st.dialog("Delete the draft")
-def _delete(draft: Experiment) -> None:
+@dialog("Delete the draft")
+def _delete(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"No guest has met **{plain(draft.name)}**. Its strategies stay.")
-    _offer("Delete it", managing.delete_experiment, draft.name)
+    delete = partial(managing.delete_experiment, current_desk(), current_actor(), draft.name, seen=seen)
+    _buttons(form, "Delete it", delete, then=partial(update_link, {SHOWN: None}))
 
 
-@st.dialog("Ramp up")
-def _ramp(experiment: Experiment) -> None:
-    present = experiment.enrolment
+@dialog("Ramp up")
+def _ramp(form: Form, experiment: Experiment, seen: int) -> None:
+    name, present = experiment.name, float(experiment.enrolment)
     st.markdown(
-        f"{figure(present)}% of visitors take part. They all keep their arms, and the arms keep their ratio. "
-        "A ramp cannot be taken back."
+        f"{figure(present)}% of visitors take part in **{plain(name)}**. They all keep their arms, and the "
+        "arms keep their ratio. A ramp cannot be taken back."
     )
-    share = st.number_input("Visitors who take part (%)", present, 100.0, min(2 * present, 100.0), 5.0, "%g")
-    _offer("Ramp up now", managing.ramp_experiment, experiment.name, share)
+    limits: dict[str, Any] = {"min_value": present, "max_value": 100.0, "step": 5.0, "format": "%g"}
+    label = "Visitors who take part (%)"
+    form.field(st.number_input, label, min(2 * present, 100.0), required=True, **limits)
+
+    def ramp() -> str:
+        return managing.ramp_experiment(current_desk(), current_actor(), name, form[label], seen=seen)
+
+    _buttons(form, "Ramp up now", ramp)
 
 
-@st.dialog("Stop the experiment")
-def _stop(experiment: Experiment) -> None:
-    st.markdown("Every guest gets the live strategy again. The read-out stays, but it cannot be restarted.")
-    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-    _offer("Stop now", managing.stop_experiment, experiment.name, reason=reason)
-
-
-@st.dialog("Publish")
-def _publish(readout: Readout) -> None:
-    experiment, winner = readout.experiment, readout.verdict.winner
-    arms, ends = experiment.arms, " The experiment ends." * (experiment.state == "running")
-    place = st.radio(
-        plain(f"What every guest in {readout.market.name} gets"),
-        range(len(arms)),
-        winner or 0,
-        format_func=lambda one: plain(arms[one].label) + " :primary-badge[Winner]" * (one == winner),
+@dialog("Stop the experiment")
+def _stop(form: Form, experiment: Experiment) -> None:
+    st.markdown(
+        f"The visitors in **{plain(experiment.name)}** get the live strategy again. Its read-out stays, but "
+        "it cannot be restarted."
     )
-    if place != winner:
-        st.warning(plain(f"The experiment does not show this arm to be the best. {headline(readout)}."))
-    if faults := harms(readout, place):
-        st.warning(f"This arm {listing(faults)}.")
-    if size := arms[place].page_size:
-        st.info(f"A strategy has no page size. Have the website ask for pages of {size}.")
-    st.caption(f"You can roll it back under Strategies.{ends}")
-    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-    _offer("Publish now", managing.publish_arm, experiment.name, arms[place].name, reason=reason)
+    _reason_field(form)
+
+    def stop() -> str:
+        desk, actor = current_desk(), current_actor()
+        return managing.stop_experiment(desk, actor, experiment.name, reason=form["reason"], seen=form.seen)
+
+    _buttons(form, "Stop now", stop)
 
 
-@st.dialog("How was it planned?")
-def _describe(experiment: Experiment) -> None:
-    st.markdown("Give what was decided before it ran, not what suits the result.")
-    arms = {arm.name: arm.weight or 1 for arm in experiment.arms}
-    control = st.selectbox("The control", arms)
-    split = {
-        name: st.number_input(plain(f"Weight of {name}"), 1, LARGEST_WEIGHT, weight)
-        for name, weight in arms.items()
+@dialog("Publish an arm")
+def _publish(form: Form, readout: Readout) -> None:
+    experiment, winner, snapshot = readout.experiment, readout.winner, current_desk().snapshot()
+    labels = {
+        arm.name: plain(arm.label) + (" :primary-badge[Winner]" if arm == winner else "")
+        for arm in experiment.arms
+        if arm.version
     }
-    aim = aim_inputs(experiment.measure, experiment.change)
-    with showing_errors():
-        plan = imported_plan_of(split={control: split[control]} | split, **aim)
-        _offer("Save the plan", managing.describe_experiment, experiment.name, plan)
+    live = snapshot.library.live(readout.market.id, datetime.now(UTC))
+    st.markdown(
+        f"An arm of **{plain(experiment.name)}** becomes the strategy of {plain(readout.market.name)}, "
+        f"which now has **{plain(live.label)}**."
+    )
+    if gone := [arm.label for arm in experiment.arms if arm.strategy and not arm.version]:
+        st.caption(plain(f"Deleted since, so not offered: {listing(gone)}."))
+    if not labels:
+        raise RankdeskError("None of its strategies is left to publish.")
+    form.field(st.radio, "Arm", winner.name if winner else None, labels=labels, required=True)
+    if form["Arm"]:
+        arm = arm_named(experiment, form["Arm"])
+        st.markdown(plain(" ".join(managing.who_gets(snapshot, experiment, arm))))
+        if arm != winner:
+            st.warning(plain(f"The experiment does not show this arm to be the best. {headline(readout)}."))
+        if faults := harms(readout, experiment.arms.index(arm)):
+            st.warning(f"This arm {listing(faults)}.")
+    ends = " The experiment ends." if experiment.state == "running" else ""
+    st.caption(f"You can roll it back under Strategies.{ends}")
+    _reason_field(form)
+
+    def publish() -> str:
+        desk, actor, name = current_desk(), current_actor(), experiment.name
+        return managing.publish_arm(desk, actor, name, form["Arm"], reason=form["reason"], seen=form.seen)
+
+    _buttons(form, "Publish now", publish, override="Publish it all the same")
+
+
+def _reason_field(form: Form) -> None:
+    form.field(st.text_input, "Why (optional)", name="reason", max_chars=LONGEST_REASON)
+
+
+@dialog("How was it planned?")
+def _describe(form: Form, experiment: Experiment, seen: int) -> None:
+    st.markdown(f"Give what was decided before **{plain(experiment.name)}** ran, not what suits the result.")
+    names = [arm.name for arm in experiment.arms]
+    form.field(st.selectbox, "The control", names[0], labels=names)
+    limits: dict[str, Any] = {"min_value": 1, "max_value": LARGEST_WEIGHT, "required": True}
+    for arm in experiment.arms:
+        label = plain(f"Weight of {arm.name}")
+        form.field(st.number_input, label, arm.weight or 1, name=f"weight {arm.name}", **limits)
+    aim_fields(form, experiment.measure, experiment.change)
+
+    def describe() -> str:
+        split = {name: form[f"weight {name}"] for name in (form["The control"], *names)}
+        plan = imported_plan_of(split=split, **aim_in(form))
+        return managing.describe_experiment(current_desk(), current_actor(), experiment.name, plan, seen=seen)
+
+    _buttons(form, "Save the plan", describe)

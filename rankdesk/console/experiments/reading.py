@@ -26,7 +26,8 @@ STATES: dict[State, tuple[str, str]] = {
 }
 
 
-def show_experiment(experiment: Experiment, controls: DeltaGenerator) -> None:
+def show_experiment(experiment: Experiment, controls: DeltaGenerator, seen: int) -> None:
+    """`seen` is a revision from before the experiment was read."""
     desk, actor = current_desk(), current_actor()
     st.html(Path(__file__).with_name("experiments.css"))
     if experiment.state == "draft":
@@ -36,13 +37,13 @@ def show_experiment(experiment: Experiment, controls: DeltaGenerator) -> None:
             show_plan(experiment, market, "draft")
         if actor.may(Right.STEER):
             with controls:
-                draft_controls(experiment)
+                draft_controls(experiment, seen)
         return
     with st.spinner("Adding up the visitors"):
         readout = read_out(desk, actor, experiment.name)
     if actor.may(Right.STEER):
         with controls:
-            readout_controls(readout)
+            readout_controls(readout, seen)
     simulated = " :orange-badge[Simulated]" * readout.market.is_demo
     st.markdown(f"{_badge(experiment)}{simulated} :gray[{plain(_scope(readout))}]")
     _verdict(readout)

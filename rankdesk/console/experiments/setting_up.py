@@ -1,6 +1,8 @@
 """Setting up an experiment, with how long it will take shown as the choices change."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
@@ -8,7 +10,7 @@ import streamlit as st
 
 from rankdesk.catalog.experiments import Experiment
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import update_link
 from rankdesk.console.search_bar import usual_market
 from rankdesk.console.session import current_actor, current_desk
@@ -17,78 +19,105 @@ from rankdesk.errors import RankdeskError
 from rankdesk.experiments.durations import Traffic, assumed_traffic, plan_words, traffic_of
 from rankdesk.experiments.managing import create_experiment
 from rankdesk.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
-from rankdesk.experiments.plans import LARGEST_WEIGHT, LONGEST_NAME, MOST_ARMS, are_alike, plan_of
+from rankdesk.experiments.plans import LARGEST_WEIGHT, LONGEST_NAME, MOST_ARMS, Plan, are_alike, plan_of
 from rankdesk.publishing.gaps import gaps
 from rankdesk.serving.requests import LARGEST_PAGE
 from strategies.markets import Market
 from strategies.phrases import figure, listing
 
 SHOWN = "experiment"
+ENROLMENT = "Visitors who take part (%)"
+PERCENTAGE: dict[str, Any] = {"min_value": 0.1, "max_value": 100.0, "format": "%g", "required": True}
 
 
-@st.dialog("New experiment", width="large")
-def new_experiment_dialog() -> None:
+@dialog("New experiment", width="large")
+def new_experiment_dialog(form: Form) -> None:
     snapshot = current_desk().snapshot()
-    names, last = [one.name for one in snapshot.markets], usual_market(snapshot).name
     left, right = st.columns([3, 2], gap="medium")
     with left:
         with st.container(horizontal=True):
-            name = st.text_input("Name", max_chars=LONGEST_NAME, placeholder="What is being tried")
-            market = snapshot.market(st.selectbox("Market", names, names.index(last)))
-            number = st.number_input("Arms", 2, MOST_ARMS, width=120)
-        arms = [_arm(snapshot, market, place) for place in range(number)]
+            name_field(form, "", placeholder="What is being tried")
+            markets = {market.id: market.name for market in snapshot.markets}
+            form.field(st.selectbox, "Market", usual_market(snapshot).id, labels=markets, required=True)
+            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MOST_ARMS, required=True, width=120)
+        drawn = form["Market"], form["Arms"]
+        market = snapshot.catalog.markets.get(form["Market"]) or usual_market(snapshot)
+        letters = ascii_uppercase[: form["Arms"] or 2]
+        for letter in letters:
+            _arm_fields(form, snapshot, market, letter)
         with st.container(horizontal=True):
-            enrolment = enrolment_input()
-            aim = aim_inputs(USUAL_MEASURE, USUAL_CHANGE)
-    with right, showing_errors():
-        plan = plan_of(name=name.strip() or "New", market=market.name, arms=arms, enrolment=enrolment, **aim)
+            enrolment_field(form)
+            aim_fields(form, USUAL_MEASURE, USUAL_CHANGE)
+
+    def plan(name: str) -> Plan:
+        if (form["Market"], form["Arms"]) != drawn:
+            raise RankdeskError("Nothing was saved. Check the arms, which have just changed.")
+        arms = [_arm_in(form, snapshot, market, letter) for letter in letters]
+        return plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT], **aim_in(form))
+
+    with right:
+        plan_and_buttons(form, snapshot, market, plan, then=lambda name: update_link({SHOWN: name}))
+
+
+def plan_and_buttons(
+    form: Form, snapshot: Snapshot, market: Market, plan: Callable[[str], Plan], then: Callable[[str], None]
+) -> None:
+    """Show what a form would set up, with the buttons that do. `plan` reads the form, given a name.
+
+    `then` takes the name of the new experiment.
+    """
+    if form.is_filled(but="Name"):
         with st.container(border=True):
-            show_plan(plan.draft(snapshot), market, "new")
-        running = snapshot.library.running.get(market.id)
-        if running:
-            st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
-        with st.container(horizontal=True):
-            start = st.button("Start now", type="primary", disabled=bool(running))
-            save = st.button("Save as a draft")
-        if start or save:
-            if not name.strip():
-                raise RankdeskError("Give the experiment a name.")
-            confirm(create_experiment(current_desk(), current_actor(), plan, start=start))
-            update_link({SHOWN: plan.name})
-            st.rerun()
+            show_plan(plan("New").draft(snapshot), market, "new")
+    else:
+        st.caption("Fill in every box to see how long it takes.")
+    if running := snapshot.library.running.get(market.id):
+        st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
+    created = ""
+
+    def create(*, start: bool) -> str:
+        nonlocal created
+        wanted = plan(form["Name"])
+        created = wanted.name
+        return create_experiment(current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision)
+
+    with st.container(horizontal=True, gap="xsmall"):
+        submit = partial(form.submit, then=lambda: then(created))
+        submit("Start now", partial(create, start=True), disabled=bool(running))
+        submit("Save as a draft", partial(create, start=False), type="primary" if running else "secondary")
 
 
-def enrolment_input() -> float:
-    return st.number_input(
-        "Visitors who take part (%)",
-        0.1,
-        100.0,
-        USUAL_ENROLMENT,
-        5.0,
-        "%g",
-        help="The others get the live strategy. You can ramp this up later.",
+def name_field(form: Form, name: str, **style: Any) -> None:
+    form.field(st.text_input, "Name", name, max_chars=LONGEST_NAME, required=True, **style)
+
+
+def enrolment_field(form: Form) -> None:
+    meaning = "The others get the live strategy. You can ramp this up later."
+    form.field(st.number_input, ENROLMENT, USUAL_ENROLMENT, step=5.0, help=meaning, **PERCENTAGE)
+
+
+def aim_fields(form: Form, measure: str, change: float) -> None:
+    form.field(
+        st.selectbox,
+        "Decided by",
+        measure,
+        name="measure",
+        labels={name: one.title for name, one in MEASURES.items()},
+        help="Conversion is the share of visitors who book. All four are shown, whichever decides.",
+    )
+    form.field(
+        st.number_input,
+        "Change worth finding (%)",
+        float(change),
+        name="change",
+        step=1.0,
+        help="10% is from 2.0% of visitors booking to 2.2%. Half the change takes four times as long.",
+        **PERCENTAGE,
     )
 
 
-def aim_inputs(measure: str, change: float) -> dict[str, Any]:
-    return {
-        "measure": st.selectbox(
-            "Decided by",
-            MEASURES,
-            list(MEASURES).index(measure),
-            format_func=lambda one: MEASURES[one].title,
-            help="Conversion is the share of visitors who book. All four are shown, whichever decides.",
-        ),
-        "change": st.number_input(
-            "Change worth finding (%)",
-            0.1,
-            100.0,
-            change,
-            1.0,
-            "%g",
-            help="10% is from 2.0% of visitors booking to 2.2%. Half the change takes four times as long.",
-        ),
-    }
+def aim_in(form: Form) -> dict[str, Any]:
+    return {name: form[name] for name in ("measure", "change")}
 
 
 def show_plan(draft: Experiment, market: Market, key: str) -> None:
@@ -121,24 +150,45 @@ def _traffic(market_id: int) -> Traffic | None:
     return traffic_of(current_desk(), current_actor(), market_id)
 
 
-def _arm(snapshot: Snapshot, market: Market, place: int) -> dict[str, Any]:
+def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> None:
     """The live version comes first, then the newest of each strategy, the latest saved first."""
-    library, letter = snapshot.library, ascii_uppercase[place]
+    library, index = snapshot.library, ascii_uppercase.index(letter)
     newest = sorted(library.latest.values(), key=lambda one: -one.id)
     versions = [library.live(market.id, datetime.now(UTC)), *newest, *reversed(library.versions)]
-    labels = {one.reference: one.label for one in versions}
+    labels = {version.id: version.label for version in versions}
     with st.container(horizontal=True):
-        strategy = st.selectbox(
-            f"Arm {letter}" + ", the control" * (not place),
-            labels,
-            min(place, len(labels) - 1),
-            format_func=labels.__getitem__,
-            key=f"arm_{market.id}_{place}",
+        form.field(
+            st.selectbox,
+            f"Arm {letter}" if index else f"Arm {letter}, the control",
+            list(labels)[min(index, len(labels) - 1)],
+            name=f"version {letter} {market.id}",
+            labels=labels,
+            required=True,
         )
-        weight = st.number_input(
-            f"Weight of {letter}", 1, LARGEST_WEIGHT, width=120, help=None if place else "Such as 90 and 10."
+        form.field(
+            st.number_input,
+            f"Weight of {letter}",
+            1,
+            min_value=1,
+            max_value=LARGEST_WEIGHT,
+            required=True,
+            width=120,
+            help=None if index else "Such as 90 and 10.",
         )
-        size = st.number_input(
-            f"Page size of {letter}", 1, LARGEST_PAGE, None, placeholder=str(market.page_size), width=140
+        form.field(
+            st.number_input,
+            f"Page size of {letter}",
+            min_value=1,
+            max_value=LARGEST_PAGE,
+            placeholder=str(market.page_size),
+            width=140,
         )
-    return {"strategy": strategy, "weight": weight, "page_size": size}
+
+
+def _arm_in(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
+    references = {version.id: version.reference for version in snapshot.library.versions}
+    return {
+        "strategy": references[form[f"version {letter} {market.id}"]],
+        "weight": form[f"Weight of {letter}"],
+        "page_size": form[f"Page size of {letter}"],
+    }

@@ -11,9 +11,9 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.console.charting import INK
 from rankdesk.console.colours import ACCENT, MUTED
-from rankdesk.console.feedback import confirm, showing_errors
 from rankdesk.console.forecast.charts import COLOUR, colours_of
-from rankdesk.console.linked import linked, update_link
+from rankdesk.console.forms import page_form
+from rankdesk.console.linked import linked, switch, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import open_editor
 from rankdesk.console.text import plain
@@ -39,31 +39,32 @@ def show_frontier(forecast_id: int, market: Market, result: Result) -> None:
     chosen = tries.get(st.query_params.get(CHOSEN, "")) or tries[aim.pick.label]
     spread = st.query_params.get("spread", "")
     spread = spread if spread in SPREADS else next(iter(SPREADS))
-    with st.container(horizontal=True, wrap=False):
-        with st.container(gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.segmented_control(
-                    "Spread among",
-                    SPREADS,
-                    required=True,
-                    label_visibility="collapsed",
-                    **linked("spread", spread),
-                )
-                st.caption(
-                    "Click a dot: each is a strategy, run once. Nothing beats those on the line at both."
-                    + " The shaded corner is the aim." * (SPREADS[spread] == "new_share")
-                )
-            _chart(market, result, SPREADS[spread], chosen, f"frontier_{forecast_id}_{spread}_{chosen.label}")
-        with st.container(width=400, border=True, gap="xsmall"):
-            st.selectbox(
-                "Strategy tried", list(tries), label_visibility="collapsed", **linked(CHOSEN, chosen.label)
+    picture, details = st.columns([2, 1])
+    with picture, st.container(key="frontier_picture", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            switch("Spread among", "spread", {name: name for name in SPREADS}, spread)
+            st.caption(
+                "Click a dot: each is a strategy, run once. Nothing beats those on the line at both."
+                + " The shaded corner is the aim." * (SPREADS[spread] == "new_share")
             )
-            _panel(forecast_id, market, result, chosen)
+        _chart(market, result, SPREADS[spread], chosen, f"frontier_{forecast_id}_{spread}_{chosen.label}")
+    with details, st.container(key="frontier_details", border=True, gap="xsmall"):
+        # A widget for each search and try, so that none reports the last one's choice as the person's.
+        choice = linked(
+            f"{CHOSEN}_{forecast_id}_{chosen.label}",
+            chosen.label,
+            labels=list(tries),
+            to_link=lambda label: {CHOSEN: label},
+        )
+        st.selectbox("Strategy tried", label_visibility="collapsed", **choice)
+        _panel(market, result, chosen)
+        if current_actor().may(Right.STEER):
+            _save_form(forecast_id, chosen.label)
     st.markdown("#### The picks, simulated again on guests that the search never met", anchors=False)
     text_table(figures_table(market, result.outcomes), "The picks' simulated figures")
 
 
-def _panel(forecast_id: int, market: Market, result: Result, chosen: Outcome) -> None:
+def _panel(market: Market, result: Result, chosen: Outcome) -> None:
     confirmed = next((one for one in result.outcomes if one.label == chosen.label), None)
     own, yardstick = (confirmed, result.outcomes[0]) if confirmed else (chosen, result.tried[0])
     st.markdown(
@@ -79,15 +80,20 @@ def _panel(forecast_id: int, market: Market, result: Result, chosen: Outcome) ->
     ]
     st.markdown("  \n".join(lines))
     st.markdown("\n".join(f"- {plain(line)}" for line in main_settings(chosen.contender.strategy, market)))
-    if current_actor().may(Right.STEER):
-        with st.form("save_try", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name", max_chars=LONGEST_NAME)
-            is_sent = st.form_submit_button("Save as a draft", type="primary")
-        if is_sent:
-            with showing_errors():
-                saved = save_as_draft(current_desk(), current_actor(), forecast_id, chosen.label, name)
-                confirm(f"Saved {saved.name}. Guests get it only once it is published.")
-                open_editor(saved.name)
+
+
+def _save_form(forecast_id: int, label: str) -> None:
+    form, saved = page_form("save try", forecast_id), ""
+
+    def save() -> str:
+        nonlocal saved
+        saved = save_as_draft(current_desk(), current_actor(), forecast_id, label, form["Name"]).name
+        return f"Saved {label} as {saved}. Guests get it only once it is published."
+
+    with form.batched(), st.container(horizontal=True, vertical_alignment="bottom"):
+        form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
+        form.submit("Save as a draft", save, then=lambda: open_editor(saved))
+    form.show_refusal()
 
 
 def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key: str) -> None:

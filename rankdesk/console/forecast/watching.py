@@ -1,15 +1,16 @@
 """Forecasts under way. Their progress is read from the database, so a reload loses nothing."""
 
+from functools import partial
+
 import streamlit as st
 
-from rankdesk.console.feedback import attempt
+from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.forecast.runs import Forecast, cancel_forecast, get_forecast, may_cancel
 
 REFRESH_SECONDS = 1
-REFUSAL = "forecast"
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -29,7 +30,8 @@ def watch(forecast_id: int, *, is_form_open: bool = False) -> None:
             forecast.progress, plain(f"{words}{_time_left(forecast)}. It goes on if you leave this page.")
         )
         if may_cancel(forecast, current_actor()):
-            st.button("Cancel", key=f"cancel_{forecast_id}", on_click=_cancel, args=[forecast_id])
+            cancel = partial(cancel_forecast, current_desk(), current_actor(), forecast_id)
+            write_button("Cancel", cancel, "cancel forecast", forecast_id)
 
 
 def _time_left(forecast: Forecast) -> str:
@@ -38,8 +40,3 @@ def _time_left(forecast: Forecast) -> str:
     seconds = forecast.seconds * (1 / forecast.progress - 1)
     left = f"{round(seconds / 60):,} minutes" if seconds > 90 else f"{5 * (int(seconds / 5) + 1)} seconds"
     return f", with about {left} to go"
-
-
-def _cancel(forecast_id: int) -> None:
-    with attempt(REFUSAL):
-        cancel_forecast(current_desk(), current_actor(), forecast_id)

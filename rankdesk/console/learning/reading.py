@@ -1,6 +1,7 @@
 """One report: the verdict first, then what it rests on."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 import streamlit as st
 
@@ -63,5 +64,6 @@ def _next_steps(library: Library, market: Market, version: Version | None, live:
         is_newest = version == library.versions_of(version)[-1]
         link = {"edit": version.name if is_newest else version.reference, "market": market.name}
         st.page_link(page_path("strategy_editor"), label="Edit", icon=":material/tune:", query_params=link)
-        if version != live and st.button("Start an A/B test", icon=":material/science:", type="primary"):
-            experiment_dialog(market, version)
+        if version != live:
+            ask = partial(experiment_dialog, market, version)
+            st.button("Start an A/B test", icon=":material/science:", type="primary", on_click=ask)

@@ -1,15 +1,16 @@
 """A training or a replay under way. Its progress is read from the database, so a reload loses nothing."""
 
+from functools import partial
+
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.feedback import attempt
+from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.learning.runs import cancel_run, run_under_way
 
 REFRESH_SECONDS = 1
-REFUSAL = "learning"
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -25,9 +26,5 @@ def watch(run_id: int, *, is_form_open: bool) -> None:
         )
         st.progress(run.progress, plain(words))
         if current_actor().may(Right.STEER):
-            st.button("Cancel", key=f"cancel_{run_id}", on_click=_cancel, args=[run_id])
-
-
-def _cancel(run_id: int) -> None:
-    with attempt(REFUSAL):
-        cancel_run(current_desk(), current_actor(), run_id)
+            cancel = partial(cancel_run, current_desk(), current_actor(), run_id)
+            write_button("Cancel", cancel, "cancel run", run_id)
