@@ -31,8 +31,24 @@ def bound(
     if not is_drawn or st.session_state[key] != shown:
         st.session_state[key], pages[key] = shown, st.context.url
     if store:
-        arguments["on_change"] = lambda: store(st.session_state[key])
+        arguments["on_change"] = _on_change(key, shown, store)
     return arguments | {"key": key}
+
+
+def _on_change(key: str, last: Any, store: Callable[[Any], object]) -> Callable[[], None]:
+    """A callback that stores the widget's value if it differs from the `last` one.
+
+    Streamlit forgets the value of a widget that is no longer drawn, but not its callback. A browser that is
+    behind, such as a hidden tab, still reports that value, which then looks like a change.
+    """
+
+    def store_if_new() -> None:
+        nonlocal last
+        if (value := st.session_state[key]) != last:
+            store(value)
+            last = value
+
+    return store_if_new
 
 
 def _distinct(labels: Labels) -> dict[Any, str]:

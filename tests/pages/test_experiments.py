@@ -29,7 +29,9 @@ def opened(page, label):
 def saved_twice(dialog, label):
     click_twice(dialog.get_by_role("button", name=label))
     expect(dialog).to_be_hidden()
-    expect(dialog.page.get_by_text("Nothing was")).to_have_count(0)
+    expect(confirmation := dialog.page.get_by_test_id("stToast")).to_have_count(1)
+    expect(confirmation).not_to_contain_text("Nothing was")
+    confirmation.get_by_role("button", name="Close").click()  # it covers the page's buttons
 
 
 def refused(dialog, label, cause):
@@ -174,6 +176,7 @@ def test_a_new_experiment_and_an_imported_ones_plan_are_saved_as_shown_and_once(
     dialog.get_by_label("Weight of B").fill("3")  # which arrives with the click
     press(dialog, "Save as a draft")
     expect(page.get_by_text("No guest has met it yet")).to_be_visible()
+    page.get_by_test_id("stToast").get_by_role("button", name="Close").click()
     arms = list_experiments(desk, BEN)[0].arms
     assert [(arm.strategy, arm.weight) for arm in arms] == [("capacity", 1), ("distance", 3)]
     saved_twice(opened(page, "Delete"), "Delete it")

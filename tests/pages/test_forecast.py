@@ -85,7 +85,7 @@ def test_a_colleagues_publication_changes_a_label_and_not_the_chosen_strategies(
     add_homes(desk, [home("a", price=100)])
     visit(page, f"{console.url}/compare?view=forecast&strategies=onion&strategies=reviews")
     publish(desk, SYSTEM, "reviews", "Nashville")
-    for view in ("Find a better strategy", "Forecast"):
+    for view in ("Actual bookings", "Forecast"):
         page.get_by_role("radio", name=view).click()
         expect(page.get_by_text("reviews · live")).to_be_visible()
     choose(page, "Strategies", "distance")
