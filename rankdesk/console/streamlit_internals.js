@@ -9,9 +9,15 @@ if (!window.rankdeskIsInstalled) {
   };
 
   // Back. Streamlit adds to the history at every change of the address, also when a page only completes its
-  // own. Here one click or key press makes one entry.
+  // own. Here one click or key press makes one entry, as does a run of typing in a box that finds as it goes.
   let hasActed = true;
-  on(["pointerdown", "click", "keydown"], () => (hasActed = true));
+  let finder = null;
+  on(["pointerdown", "click", "keydown", "input"], ({ type, target }) => {
+    if (target !== finder && (type !== "input" || target.type === "search")) hasActed = true;
+    if (target !== finder || type === "pointerdown") finder = null;
+    if (type === "input" && target.type === "search") finder = target;
+  });
+  on(["popstate"], () => (finder = null));
   history.pushState = (...entry) => {
     History.prototype[hasActed ? "pushState" : "replaceState"].apply(history, entry);
     hasActed = false;

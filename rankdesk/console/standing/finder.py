@@ -13,33 +13,38 @@ from rankdesk.results import page_of_rank
 from rankdesk.standing.finding import Found, find_homes
 from strategies.catalog import Catalog
 from strategies.phrases import count
+from strategies.text import without_invisible
 
-FIND, LAST_HOME = "find_home", "last_home"
+LAST_HOME = "last_home"
 LISTED, MOST_LISTED = 10, 1000
 
 
 def chosen_home(snapshot: Snapshot) -> str | None:
-    """Draw the title and the box to type in. Give the home's id, or list the matches and give None."""
+    """Draw the title and the box to type in. Give the home's id, or list the matches and give None.
+
+    What is typed is kept in the address, so that Back returns to the matches or to the home before.
+    """
     actor, catalog = current_actor(), snapshot.catalog
     is_staff = actor.may(Right.SEE_INSIDE)
     own = None if is_staff else find_homes(catalog, actor, limit=LISTED)
     # The search bar forgets the home when its market changes.
-    home_id = st.query_params.get("home") or ("market" in st.query_params and st.session_state.get(LAST_HOME))
-    text = ""
+    is_searching = st.query_params.get("view") == "search"
+    home_id = st.query_params.get("home") or (is_searching and st.session_state.get(LAST_HOME))
+    typed = text = ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Where does my home rank", anchor=False, width="content")
         if own is None or own.total > 1:
-            text = st.text_input(
+            typed = st.query_params.get("find", "")
+            text = without_invisible(typed)
+            st.text_input(
                 "Find a home",
                 placeholder="A home's name, id or owner" if is_staff else "Name or id of one of your homes",
                 type="search",
                 icon=":material/search:",
                 label_visibility="collapsed",
                 live=True,
-                key=FIND,
-                on_change=update_link,
-                args=[{"list": None}],
-            ).strip()
+                **linked("find", typed, resets=["list"]),
+            )
             if own and home_id:
                 st.button("All your homes", on_click=_open, args=[None])
         if is_staff:
@@ -50,7 +55,7 @@ def chosen_home(snapshot: Snapshot) -> str | None:
             _matches(catalog, found, text, is_staff)
             return None
         if (only := catalog.homes["id"][found.rows[0]]) != home_id:
-            st.query_params.clear()
+            st.query_params.from_dict({"find": typed} if text else {})
             home_id = only
     st.session_state[LAST_HOME] = home_id
     update_link({"home": home_id})
@@ -71,7 +76,6 @@ def identity(catalog: Catalog, row: int) -> str:
 
 
 def _open(home_id: str | None) -> None:
-    st.session_state[FIND] = ""
     st.query_params.from_dict({"home": home_id} if home_id else {})
 
 
@@ -94,6 +98,8 @@ def _matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
         home_id = catalog.homes["id"][row]
         with st.container(gap=None):
             label = f":primary[**{plain(home_name(catalog, row))}**]"
-            st.button(label, type="tertiary", size="small", key=f"open_{row}", on_click=_open, args=[home_id])
+            st.button(
+                label, type="tertiary", size="small", key=f"open_{home_id}", on_click=_open, args=[home_id]
+            )
             hidden = "" if catalog.homes["active"][row] else ":gray-badge[Deactivated] "
             st.caption(hidden + plain(identity(catalog, row)))
