@@ -24,13 +24,18 @@ class ReportLinkRow(Base):
 
 
 class LookRequestRow(Base):
-    """A request that the revenue managers look at a home. Note and answer are its changes' reasons."""
+    """A request that the revenue managers look at a home. Note and answer are its changes' reasons.
+
+    `search` has the options of the search that it is about, and `search_rank` the home's rank there if shown.
+    """
 
     __tablename__ = "look_requests"
 
     id: Mapped[Key]
     home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), index=True)
     usual_rank: Mapped[int | None]
+    search: Mapped[dict[str, Any] | None]
+    search_rank: Mapped[int | None]
     asked_in: Mapped[ChangeId]
     closed_in: Mapped[ChangeId | None]
 

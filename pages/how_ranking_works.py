@@ -17,7 +17,10 @@ method = method_in(snapshot, market_in_link(snapshot, names))
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("How ranking works", anchor=False, width="content")
     st.selectbox(
-        "Market", names, label_visibility="collapsed", width=300, **linked("market", method.market.name)
+        "Market",
+        label_visibility="collapsed",
+        width=300,
+        **linked("market", method.market.name, labels=names),
     )
 st.subheader(plain(method.summary), anchor=False)
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, select
 
@@ -13,7 +15,7 @@ from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.searches import SearchRequest, parse_search, prepare
 from rankdesk.standing.reports import Report, report_on
-from rankdesk.standing.sightings import as_a_guest
+from rankdesk.standing.sightings import as_a_guest, stored_search
 from rankdesk.standing.subjects import Subject
 
 USUAL_DAYS, MOST_DAYS = 14, 90
@@ -25,12 +27,25 @@ class Link:
     author: str
     made_at: datetime
     expires_at: datetime
+    digest: bytes = field(repr=False)
+
+    def has_token(self, token: str) -> bool:
+        return self.digest == _digest(token)
 
 
 def make_link(
-    desk: Desk, actor: Actor, home_id: str, days: int = USUAL_DAYS, search: SearchRequest | None = None
+    desk: Desk,
+    actor: Actor,
+    home_id: str,
+    days: int = USUAL_DAYS,
+    search: SearchRequest | None = None,
+    *,
+    seen: Mapping[str, Any] | None = None,
 ) -> str:
-    """Give the new link's token, which cannot be had again."""
+    """Give the new link's token, which cannot be had again.
+
+    `seen` holds the home's details as they were shown. If it has another owner by now, no link is made.
+    """
     actor.require(Right.SUPPORT_OWNERS)
     if not 1 <= days <= MOST_DAYS:
         raise RankdeskError(f"A link lasts 1 to {MOST_DAYS} days, not {days}.")
@@ -40,12 +55,14 @@ def make_link(
         home = write.session.get(HomeRow, home_id)
         if home is None:
             raise RankdeskError(f"There is no home with the id “{home_id}”.")
+        if seen and seen["owner_id"] != home.owner_id:
+            raise ConflictError("No link was made, because this home has just changed hands.")
         write.session.add(
             ReportLinkRow(
                 home_id=home_id,
                 owner_id=home.owner_id,
                 digest=_digest(token),
-                search=search.model_dump(mode="json", exclude_defaults=True) if search else None,
+                search=stored_search(search) if search else None,
                 expires_at=datetime.now(UTC) + timedelta(days),
                 made_in=write.revision,
             )
@@ -58,7 +75,7 @@ def working_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
     actor.require(Right.SUPPORT_OWNERS)
     row = ReportLinkRow
     query = (
-        select(row.id, ChangeRow.actor, ChangeRow.at, row.expires_at)
+        select(row.id, ChangeRow.actor, ChangeRow.at, row.expires_at, row.digest)
         .join(ChangeRow, ChangeRow.id == row.made_in)
         .where(row.home_id == home_id, *_working())
     )
@@ -67,12 +84,14 @@ def working_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
 
 
 def revoke_link(desk: Desk, actor: Actor, link_id: int) -> None:
+    """End a link. One that anybody has revoked already stays as it is."""
     with desk.write(actor, "support") as write:
         link = write.session.get(ReportLinkRow, link_id)
         if link is None:
             raise RankdeskError(f"There is no link {link_id}.")
         if link.revoked_in:
-            raise ConflictError("That link has been revoked already.")
+            write.discard()
+            return
         link.revoked_in = write.revision
         write.change.summary = f"Revoked a link to the report on home {link.home_id}"
 
@@ -90,7 +109,8 @@ def report_behind(desk: Desk, token: str) -> Report | None:
     try:
         search = prepare(desk, parse_search(**link.search), snapshot).request if link.search else None
     except RankdeskError:
-        search = None  # its market or area has been renamed since
+        # Its area has gone, or its address cannot be looked up just now.
+        return replace(report_on(desk, subject), is_search_lost=True)
     return report_on(desk, subject, search)
 
 

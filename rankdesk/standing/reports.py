@@ -20,6 +20,7 @@ class Report:
     method: Method
     asked: Sighting | None
     asked_levers: list[Lever]
+    is_search_lost: bool = False  # whether one was asked about that cannot be run
 
 
 def report_on(desk: Desk, subject: Subject, search: SearchRequest | None = None) -> Report:

@@ -10,6 +10,8 @@ from models import ChangeRow, HomeRow, LookRequestRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
 from rankdesk.errors import ConflictError, RankdeskError
+from rankdesk.searches import SearchRequest, parse_search
+from rankdesk.standing.sightings import sight, stored_search
 from rankdesk.standing.subjects import look_up
 from rankdesk.standing.survey import survey
 
@@ -26,29 +28,49 @@ class Note:
 
 @dataclass(frozen=True)
 class LookRequest:
-    """`usual_rank` is the home's when it was asked for. It is open until it has an answer."""
+    """A request, which is open until it has an answer. Its ranks are the home's when it was asked.
+
+    `search` is the one that it is about, if any, and `search_rank` is None where that did not show the home.
+    """
 
     id: int
     home_id: str
     usual_rank: int | None
     asked: Note
     answer: Note | None
+    search: SearchRequest | None
+    search_rank: int | None
 
 
-def ask_for_a_look(desk: Desk, actor: Actor, home_id: str, note: str) -> int:
+def without_member(search: SearchRequest) -> SearchRequest:
+    """A search as a request keeps it. A member's id would outlast the erasing of that member."""
+    return search.model_copy(update={"member_id": None})
+
+
+def ask_for_a_look(
+    desk: Desk, actor: Actor, home_id: str, note: str, search: SearchRequest | None = None
+) -> int:
     actor.require(Right.SUPPORT_OWNERS)
     note = checked_note(note, "Say what the revenue managers should look at.")
-    usual = survey(desk, look_up(desk, actor, home_id)).figures.usual
+    subject, search = look_up(desk, actor, home_id), search and without_member(search)
+    usual = survey(desk, subject).figures.usual
+    rank = sight(desk, subject, search).why.rank if search else None
     with desk.write(actor, "support", f"Asked for a look at home {home_id}") as write:
         write.change.reason = note
         if write.session.get(HomeRow, home_id) is None:
             raise ConflictError("That home has just been removed.")
         for one in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
-            if one.asked.text == note:
+            if (one.asked.text, one.search) == (note, search):
                 raise ConflictError(
                     f"{one.asked.author} has asked exactly this already, and it is still open."
                 )
-        row = LookRequestRow(home_id=home_id, usual_rank=usual, asked_in=write.revision)
+        row = LookRequestRow(
+            home_id=home_id,
+            usual_rank=usual,
+            search=search and stored_search(search),
+            search_rank=rank,
+            asked_in=write.revision,
+        )
         write.session.add(row)
     return row.id
 
@@ -62,7 +84,10 @@ def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> Non
         if not found:
             raise RankdeskError(f"There is no request {request_id}.")
         if earlier := found[0].answer:
-            raise ConflictError(f"{earlier.author} has closed this request already: “{earlier.text}”")
+            if (earlier.author, earlier.text) != (actor.name, answer):
+                raise ConflictError(f"{earlier.author} has closed this request already: “{earlier.text}”")
+            write.discard()
+            return
         write.session.get_one(LookRequestRow, request_id).closed_in = write.revision
         write.change.summary = f"Closed the request about home {found[0].home_id}"
 
@@ -100,7 +125,15 @@ def _requests(
         .limit(limit)
     )
     return [
-        LookRequest(one.id, one.home_id, one.usual_rank, note_of(asked), note_of(closed) if closed else None)
+        LookRequest(
+            one.id,
+            one.home_id,
+            one.usual_rank,
+            note_of(asked),
+            note_of(closed) if closed else None,
+            parse_search(**one.search) if one.search else None,
+            one.search_rank,
+        )
         for one, asked, closed in session.execute(query)
     ]
 

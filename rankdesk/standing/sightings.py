@@ -1,6 +1,7 @@
 """A home in one search: its rank at any depth, or everything that removed it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -64,6 +65,11 @@ def levers_in(subject: Subject, sighting: Sighting) -> list[Lever]:
 
 def as_a_guest(request: SearchRequest) -> SearchRequest:
     return request.model_copy(update=WITHOUT_STAFF_OPTIONS)
+
+
+def stored_search(request: SearchRequest) -> dict[str, Any]:
+    """Every option that a request gives, as JSON from which `parse_search` makes the same request."""
+    return request.model_dump(mode="json", exclude_defaults=True)
 
 
 def own_search(subject: Subject) -> SearchRequest:

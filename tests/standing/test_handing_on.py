@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from urllib.parse import parse_qs, urlencode
 
 import pytest
 from sqlalchemy import func, select, update
@@ -6,15 +7,19 @@ from sqlalchemy import func, select, update
 from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
 from rankdesk.actors import SYSTEM
 from rankdesk.console.search_summary import search_words
+from rankdesk.console.standing.asked_search import search_among, search_parameters
 from rankdesk.demo import remove_demo
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.homes import edit_home
 from rankdesk.jobs.runs import queue_now
+from rankdesk.markets import edit_market, rename_areas
 from rankdesk.searches import SearchRequest, parse_search
 from rankdesk.standing.links import make_link, report_behind, revoke_link, working_links
 from rankdesk.standing.requests import ask_for_a_look, close_request, closed_requests, open_requests
 from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
 from tests.standing.street import EXECUTIVE, MANAGER, OWNER, SUPPORT, add_street
+from tests.stock import add_homes
+from tests.strategies.builders import home
 
 
 def expire(desk):
@@ -42,6 +47,7 @@ def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
     assert working_links(desk, SUPPORT, "mine") == []
 
 
+EDGES = ("radius_miles", "box", "polygon")
 EVERY_OPTION = {
     "radius_miles": 3,
     "box": "36,-87,37,-86",
@@ -87,6 +93,53 @@ def test_a_request_is_asked_once_and_answered_once(desk):
         close_request(desk, SYSTEM, number, "Raised")
     assert open_requests(desk, SUPPORT) == []
     assert closed_requests(desk, SUPPORT, "mine")[0].answer.text == "It is fair"
+
+
+def test_a_request_keeps_its_whole_search_and_an_address_gives_it_back(desk):
+    add_street(desk)
+    staff = {"strategy": "price", "as_of": "2090-01-01", "attributes": ["floor=2"]}
+    filters = {name: value for name, value in EVERY_OPTION.items() if name not in EDGES}
+    for edge in EDGES:
+        search = parse_search(place="Riverside", **filters, **staff, **{edge: EVERY_OPTION[edge]})
+        ask_for_a_look(desk, SUPPORT, "mine", "Missing", search)
+        kept = open_requests(desk, MANAGER)[-1]
+        assert (kept.search, kept.search_rank) == (search, None)
+        address = urlencode(search_parameters(kept.search), doseq=True)
+        assert search_among(parse_qs(address)) == search
+    ask_for_a_look(
+        desk, SUPPORT, "mine", "Low", parse_search(place="Riverside", max_price=100, member_id="m")
+    )
+    assert open_requests(desk, MANAGER)[-1].search_rank == 61
+    assert open_requests(desk, MANAGER)[-1].search == parse_search(place="Riverside", max_price=100)
+
+
+def test_a_link_keeps_its_search_through_renamings_and_says_when_its_place_has_gone(desk):
+    add_homes(desk, [home("mine", area="Riverside", price=100), home("other", 3, area="Hill", price=100)])
+    token = make_link(
+        desk, SUPPORT, "mine", search=parse_search(market="Nashville", place="Hill", max_price=90)
+    )
+    edit_market(desk, SYSTEM, "Nashville", {"name": "Music City"})
+    rename_areas(desk, SYSTEM, "Music City", {"Hill": "The Heights"})
+    report = report_behind(desk, token)
+    assert [one.filter for one in report.asked.why.excluded_by] == ["price"]
+    assert report.asked.why.miles == pytest.approx(2)
+    assert [one.change for one in report.asked_levers] == ["A price of $90 instead of $100"]
+    edit_home(desk, SYSTEM, "other", {"area": None})
+    assert report_behind(desk, token).is_search_lost
+
+
+def test_the_same_answer_or_revocation_twice_is_one_write(desk):
+    add_street(desk)
+    make_link(desk, SUPPORT, "mine")
+    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    revisions = set()
+    for _ in range(2):
+        revoke_link(desk, SUPPORT, link)
+        close_request(desk, MANAGER, request, "It is fair")
+        revisions.add(desk.snapshot().revision)
+    assert len(revisions) == 1
+    with pytest.raises(ConflictError, match="changed hands"):
+        make_link(desk, SUPPORT, "mine", seen={"owner_id": "the owner before"})
 
 
 def test_other_roles_and_bad_values_are_refused(desk):

@@ -35,9 +35,9 @@ WIDTHS["With this home"] = 200
 
 
 def show_finder(snapshot: Snapshot) -> None:
-    markets = {market.name: market for market in snapshot.markets}
+    markets = [market.name for market in snapshot.markets]
     text = without_invisible(st.query_params.get("find", ""))
-    market = markets.get(st.query_params.get("market", ""))
+    market = snapshot.find_market(st.query_params.get("market", ""))
     zones = zones_of(snapshot, market)
     zone = zones[0] if len(zones) == 1 else "UTC"
     day, hour = _time_in_link()
@@ -50,8 +50,8 @@ def show_finder(snapshot: Snapshot) -> None:
             **linked("find", text),
         )
         if len(markets) > 1:
-            chosen = linked("market", market and market.name)
-            st.selectbox("Market", markets, None, placeholder="All markets", width=190, **chosen)
+            chosen = linked("market", market and market.name, labels=markets)
+            st.selectbox("Market", index=None, placeholder="All markets", width=190, **chosen)
         st.date_input(
             "Up to", None, FIRST_DAY, LAST_DAY, format="YYYY-MM-DD", width=150, **linked("day", day)
         )

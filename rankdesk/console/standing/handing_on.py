@@ -1,5 +1,7 @@
 """What support does next: print a report, share a link, ask the revenue managers, or record a complaint."""
 
+from contextlib import suppress
+from functools import partial
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
@@ -7,32 +9,46 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.changes import local_time
-from rankdesk.console.feedback import attempt, confirm, show_refusal, showing_errors
+from rankdesk.console.forms import Form, dialog, page_form, write_button
+from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk, own_site
-from rankdesk.console.standing.report import PRINTABLE, SHARED, search_among
+from rankdesk.console.standing.asked_search import search_among, staff_options, whole_search
+from rankdesk.console.standing.report import PRINTABLE, SHARED
 from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
 from rankdesk.experiments.complaints import complaints_about, record_complaint
 from rankdesk.searches import SearchRequest
 from rankdesk.standing.links import MOST_DAYS, USUAL_DAYS, make_link, revoke_link, working_links
-from rankdesk.standing.requests import LONGEST_NOTE, Note, ask_for_a_look, closed_requests, open_requests
+from rankdesk.standing.requests import (
+    LONGEST_NOTE,
+    Note,
+    ask_for_a_look,
+    closed_requests,
+    open_requests,
+    without_member,
+)
+from rankdesk.standing.sightings import as_a_guest
 from rankdesk.standing.subjects import Subject
-from strategies.phrases import count
+from strategies.phrases import count, listing
+
+WITH_SEARCH = "with search"
 
 
 def actions(subject: Subject) -> None:
-    """The report and the link include the one search, while that view is open."""
-    names = [name for name in SearchRequest.model_fields if name in st.query_params]
-    asked = {name: st.query_params.get_all(name) for name in names if st.query_params.get("view") == "search"}
-    address = f"{PRINTABLE}?{urlencode({'home': subject.id} | asked, doseq=True)}"
+    """The report includes the one search while that view is open. A link and a request ask whether to."""
+    asked = {
+        name: st.query_params.get_all(name) for name in SearchRequest.model_fields if name in st.query_params
+    }
+    printed = asked if st.query_params.get("view") == "search" else {}
+    address = f"{PRINTABLE}?{urlencode({'home': subject.id} | printed, doseq=True)}"
     st.link_button("Report", address, icon=":material/print:")
     if current_actor().may(Right.SUPPORT_OWNERS):
-        if st.button("Share a link", icon=":material/link:"):
-            st.session_state.pop("new_link", None)
-            _share(subject.id, asked)
-        if st.button("Ask for a look", icon=":material/flag:"):
-            _ask(subject.id)
-        if st.button("Record a complaint", icon=":material/feedback:"):
-            _complain(subject.id)
+        search = None
+        with suppress(RankdeskError):  # which One search shows
+            search = search_among(asked)
+        st.button("Share a link", icon=":material/link:", on_click=lambda: _share(subject, search, []))
+        st.button("Ask for a look", icon=":material/flag:", on_click=_ask, args=[subject, search])
+        st.button("Record a complaint", icon=":material/feedback:", on_click=_complain, args=[subject])
 
 
 def signed(note: Note) -> str:
@@ -57,59 +73,92 @@ def requests_about(subject: Subject) -> None:
         st.caption("  \n".join(lines))
 
 
-@st.dialog("Share a read-only link")
-def _share(home_id: str, asked: dict[str, list[str]]) -> None:
+def _name(subject: Subject) -> None:
+    st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**")
+
+
+def _search_choice(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+    if search:
+        label = f"Include the search {whole_search(subject, search)}"
+        form.field(st.checkbox, plain(label), True, name=WITH_SEARCH)
+
+
+def _chosen(form: Form, search: SearchRequest | None) -> SearchRequest | None:
+    return search if search and form[WITH_SEARCH] else None
+
+
+@dialog("Share a read-only link")
+def _share(opening: Form, subject: Subject, search: SearchRequest | None, tokens: list[str]) -> None:
+    """`tokens` collects those made while it is open. Saving a form of its own leaves it open."""
     desk, actor = current_desk(), current_actor()
+    form, as_shared = page_form("link", opening.scope), search and as_a_guest(search)
 
-    def revoke(link_id: int) -> None:
-        with attempt("link"):
-            st.session_state.pop("new_link", None)
-            revoke_link(desk, actor, link_id)
+    def make() -> None:
+        seen = subject.catalog.homes.record(subject.row)
+        tokens.append(make_link(desk, actor, subject.id, form["days"], _chosen(form, search), seen=seen))
 
+    _name(subject)
     st.markdown(
-        f"Anyone with the link sees this home's report{', with this search,' * bool(asked)} without signing "
-        "in. It never holds priorities or points."
+        "Anyone with the link sees this home's report without signing in. It holds no priority and no points."
     )
+    _search_choice(form, subject, as_shared)
+    if search and (left_out := staff_options(search)):
+        st.caption(plain(f"The report shows it as guests get it today, and so not {listing(left_out)}."))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        days = st.number_input("Days until it expires", 1, MOST_DAYS, USUAL_DAYS)
-        is_wanted = st.button("Make a link", type="primary")
-    if is_wanted:
-        with showing_errors():
-            st.session_state["new_link"] = make_link(desk, actor, home_id, days, search_among(asked))
-    if token := st.session_state.get("new_link"):
-        st.code(f"{own_site()}{SHARED}{token}", language=None, wrap_lines=True)
-        st.caption("Copy it now: it is not shown again.")
+        form.field(
+            st.number_input,
+            "Days until it expires",
+            USUAL_DAYS,
+            name="days",
+            min_value=1,
+            max_value=MOST_DAYS,
+            required=True,
+        )
+        form.submit("Make a link", make)
+    form.show_refusal()
+    links = working_links(desk, actor, subject.id)
+    if tokens and (new := next((link for link in links if link.has_token(tokens[-1])), None)):
+        st.code(f"{own_site()}{SHARED}{tokens[-1]}", language=None, wrap_lines=True)
+        st.caption(plain(f"It works until {local_time(new.expires_at)}. Copy it now: it is not shown again."))
         if is_loopback(urlsplit(own_site()).hostname):
-            st.warning("This address works on this machine only. An admin can set `RANKDESK_PUBLIC_URL`.")
-    show_refusal("link")
-    for link in working_links(desk, actor, home_id):
+            st.warning("This address works on this machine only. An admin can give the console a public one.")
+    for link in links:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             made, ends = local_time(link.made_at), local_time(link.expires_at)
             st.caption(plain(f"Made by {link.author} on {made}; works until {ends}"))
-            st.button("Revoke", key=f"revoke_{link.id}", on_click=revoke, args=[link.id])
+            write_button("Revoke", partial(_revoke, link.id), "revoke link", link.id)
 
 
-@st.dialog("Ask the revenue managers to look")
-def _ask(home_id: str) -> None:
-    with st.form("ask", border=False):
-        note = st.text_area("What should they look at?", max_chars=LONGEST_NOTE)
+def _revoke(link_id: int) -> str:
+    revoke_link(current_desk(), current_actor(), link_id)
+    return "Revoked. That link no longer opens."
+
+
+@dialog("Ask the revenue managers to look")
+def _ask(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+    def send() -> str:
+        ask_for_a_look(current_desk(), current_actor(), subject.id, form["note"], _chosen(form, search))
+        return "Sent to the revenue managers."
+
+    _name(subject)
+    with form.batched():
+        form.field(st.text_area, "What should they look at?", name="note", max_chars=LONGEST_NOTE)
+        _search_choice(form, subject, search and without_member(search))
+        if search and search.member_id:
+            st.caption("The member's id is not kept with it.")
         st.caption("They find it under Requests, and their answer shows on this page. Owners see neither.")
-        is_sent = st.form_submit_button("Send the request", type="primary")
-    if is_sent:
-        with showing_errors():
-            ask_for_a_look(current_desk(), current_actor(), home_id, note)
-            confirm("Sent to the revenue managers.")
-            st.rerun()
+        form.submit("Send the request", send)
 
 
-@st.dialog("Record an owner's complaint")
-def _complain(home_id: str) -> None:
-    with st.form("complain", border=False):
-        text = st.text_area("What did the owner say about this home's rank?", max_chars=LONGEST_NOTE)
+@dialog("Record an owner's complaint")
+def _complain(form: Form, subject: Subject) -> None:
+    def record() -> str:
+        record_complaint(current_desk(), current_actor(), subject.id, form["text"])
+        return "Recorded the complaint."
+
+    _name(subject)
+    with form.batched():
+        label = "What did the owner say about this home's rank?"
+        form.field(st.text_area, label, name="text", max_chars=LONGEST_NOTE)
         st.caption("It shows here and beside any experiment running in this market. Owners do not see it.")
-        is_sent = st.form_submit_button("Record it", type="primary")
-    if is_sent:
-        with showing_errors():
-            record_complaint(current_desk(), current_actor(), home_id, text)
-            confirm("Recorded the complaint.")
-            st.rerun()
+        form.submit("Record it", record)

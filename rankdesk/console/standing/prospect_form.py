@@ -28,23 +28,28 @@ NUMBERS: dict[str, tuple[str, Any, Any]] = {
 def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
     """Its market, where it is, and its other details."""
     names = [market.name for market in snapshot.markets]
-    name = st.query_params.get("home_market", "")
-    market = snapshot.market(name) if name in names else usual_market(snapshot)
+    market = snapshot.find_market(st.query_params.get("home_market", "")) or usual_market(snapshot)
     update_link({"home_market": market.name})
     areas, where = list(areas_of(snapshot.catalog.homes, market)), st.query_params.get("home_at")
     search, details = list(SearchRequest.model_fields), {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         st.selectbox(
-            "Its market", names, width=190, **linked("home_market", market.name, resets=["home_at", *search])
+            "Its market",
+            width=190,
+            **linked("home_market", market.name, labels=names, resets=["home_at", *search]),
         )
         st.selectbox(
             "Where it is",
-            areas if not where or where in areas else [where, *areas],
             index=None,
             placeholder=f"Area, {'address, ' * bool(current_desk().settings.geocoder)}or latitude, longitude",
             accept_new_options=True,
             width=270,
-            **linked("home_at", where, resets=search),
+            **linked(
+                "home_at",
+                where,
+                labels=[where, *areas] if where and where not in areas else areas,
+                resets=search,
+            ),
         )
         for field, (label, lowest, highest) in NUMBERS.items():
             if field == "min_nights" and market.is_monthly:

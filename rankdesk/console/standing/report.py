@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,12 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.search_bar import REPEATED
 from rankdesk.console.session import current_desk
 from rankdesk.console.sheets import SCRIPT, picture, templates_in
 from rankdesk.console.standing import words
+from rankdesk.console.standing.asked_search import search_among
 from rankdesk.errors import AccessError, RankdeskError
 from rankdesk.publishing.clocks import clock_time
-from rankdesk.searches import SearchRequest, parse_search
 from rankdesk.standing.links import report_behind
 from rankdesk.standing.overview import History
 from rankdesk.standing.placement import STAFF_PLACEMENT
@@ -37,13 +35,6 @@ HEADERS = {
     ),
 }
 GONE = "This link has expired or was revoked. Ask support for a new one."
-
-
-def search_among(parameters: Mapping[str, Sequence[str]]) -> SearchRequest | None:
-    """The search in an address's parameters, if they hold one."""
-    given = {name: own for name, own in parameters.items() if name in SearchRequest.model_fields}
-    options = {name: own if name in REPEATED else own[-1] for name, own in given.items()}
-    return parse_search(**options) if options else None
 
 
 def _printable(request: Request) -> Response:

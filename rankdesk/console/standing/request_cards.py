@@ -4,16 +4,18 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.forms import page_form
 from rankdesk.console.home_words import home_name
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.standing.asked_search import search_parameters, whole_search
 from rankdesk.console.standing.finder import identity
 from rankdesk.console.standing.handing_on import signed
 from rankdesk.console.text import plain
+from rankdesk.searches import SearchRequest
 from rankdesk.standing.requests import LONGEST_NOTE, LookRequest, close_request
 from rankdesk.standing.sightings import own_search
-from rankdesk.standing.subjects import look_up
+from rankdesk.standing.subjects import Subject, look_up
 
 
 def request_card(snapshot: Snapshot, request: LookRequest) -> None:
@@ -27,35 +29,48 @@ def request_card(snapshot: Snapshot, request: LookRequest) -> None:
         st.markdown(plain(request.asked.text))
         then = f"its usual rank was {request.usual_rank:,}" if request.usual_rank else "no search showed it"
         st.caption(f"Asked by {signed(request.asked)}, when {then}")
-        with st.container(horizontal=True):
-            home = {"home": subject.id}
-            st.page_link(
-                page_path("home"), label="Where it ranks", icon=":material/home_pin:", query_params=home
-            )
-            if may_answer:
-                search = own_search(subject).model_dump(exclude_defaults=True) | home
-                st.page_link(
-                    page_path("search"),
-                    label="Set its priority",
-                    icon=":material/low_priority:",
-                    query_params=search,
-                )
+        if request.search:
+            rank = f"showed it at rank {request.search_rank:,}" if request.search_rank else "did not show it"
+            st.caption(plain(f"The search {whole_search(subject, request.search)}, {rank}."))
+        _onward(subject, request.search, may_answer)
     with right, st.container(gap="xxsmall"):
-        show_refusal(f"request_{request.id}")
         if request.answer:
             st.markdown(plain(request.answer.text))
             st.caption(f"Answered by {signed(request.answer)}")
         elif may_answer:
-            with st.form(f"request_{request.id}", border=False):
-                st.text_area(
-                    "What was done or decided", max_chars=LONGEST_NOTE, height=80, key=f"answer_{request.id}"
-                )
-                st.form_submit_button("Answer and close", on_click=_close, args=[request.id])
+            _answer_form(request.id)
         else:
             st.caption("Not answered yet.")
 
 
-def _close(request_id: int) -> None:
-    with attempt(f"request_{request_id}"):
-        close_request(current_desk(), current_actor(), request_id, st.session_state[f"answer_{request_id}"])
-        confirm("Closed. Support sees the answer on the home's page.")
+def _onward(subject: Subject, search: SearchRequest | None, may_steer: bool) -> None:
+    """Links to the home, each in the search that the request is about."""
+    home = {"home": subject.id}
+    in_search = search_parameters(search or own_search(subject)) | home
+    with st.container(horizontal=True):
+        st.page_link(
+            page_path("home"),
+            label="Where it ranks",
+            icon=":material/home_pin:",
+            query_params=in_search | {"view": "search"} if search else home,
+        )
+        if may_steer:
+            st.page_link(
+                page_path("search"),
+                label="Set its priority",
+                icon=":material/low_priority:",
+                query_params=in_search,
+            )
+
+
+def _answer_form(request_id: int) -> None:
+    form = page_form("answer", request_id)
+
+    def close() -> str:
+        close_request(current_desk(), current_actor(), request_id, form["answer"])
+        return "Closed. Support sees the answer on the home's page."
+
+    with form.batched():
+        form.field(st.text_area, "What was done or decided", name="answer", max_chars=LONGEST_NOTE, height=80)
+        form.submit("Answer and close", close, type="secondary")
+    form.show_refusal()
