@@ -344,11 +344,10 @@ def tracking_forms() -> Iterator[None]:
         form.is_in_run = False
     yield
     for identity, form in list(forms.items()):
-        if not form.is_in_run:
+        if not (form.is_in_run or form.outlasts_page):
             _report(form)  # its button may have gone for the very reason that it was refused
-            if not form.outlasts_page:
-                with suppress(KeyError):
-                    del forms[identity]
+            with suppress(KeyError):
+                del forms[identity]
 
 
 def _forms() -> dict[tuple[object, ...], Form]:
