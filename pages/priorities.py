@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from rankdesk.console.feedback import show_refusal
 from rankdesk.console.home_panel import home_panel
-from rankdesk.console.linked import choice_in_link, linked
-from rankdesk.console.priorities.draft import draft, draft_panel, redraw_table
+from rankdesk.console.linked import choice_in_link, view_switch
+from rankdesk.console.priorities.draft import clear_ticks, draft, forget_absent_homes, ticks
+from rankdesk.console.priorities.draft_panel import draft_panel, show_last_refusal
 from rankdesk.console.priorities.homes_table import show_homes_table
+from rankdesk.console.priorities.layout import beside_panel, side_panel
 from rankdesk.console.priorities.overview import show_overview
 from rankdesk.console.priorities.remedies import show_remedies
 from rankdesk.console.priorities.spreadsheet import show_spreadsheet
@@ -22,23 +23,24 @@ HEIGHT = 570
 view = choice_in_link("view", VIEWS)
 with (top := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Priorities", anchor=False, width="content")
-    st.segmented_control("View", VIEWS, required=True, label_visibility="collapsed", **linked("view", view))
+    view_switch({title: title for title in VIEWS}, view)
 query = search_bar(current_desk().snapshot())
 ranking = query.run()
 with top:
     search_summary(query, ranking.total)
 
 if view == "Homes":
-    with st.container(horizontal=True, wrap=False):
+    forget_absent_homes(ranking)
+    with beside_panel("homes"):
         with st.container(gap="xsmall"):
-            ticked = show_homes_table(query, ranking, HEIGHT - 42)
-        with st.container(width=350, height=HEIGHT, border=True, gap="xsmall", key="priority_panel"):
+            show_homes_table(query, ranking, HEIGHT - 42)
+        with side_panel(height=HEIGHT, key="priority_panel"):
             if draft():
-                draft_panel(ranking, query.request.as_of)
-            elif len(ticked) == 1:
-                home_panel(query, ranking, ticked[0], on_change=redraw_table)
+                draft_panel(query, ranking)
+            elif len(ticks()) == 1:
+                home_panel(query, ranking, next(iter(ticks())), on_change=clear_ticks)
             else:
-                show_refusal("draft")
+                show_last_refusal()
                 show_overview(ranking)
 elif view == "Suggestions":
     show_suggestions(query, ranking, HEIGHT)

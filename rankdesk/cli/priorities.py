@@ -15,7 +15,7 @@ from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.priorities.needed import priority_needed
 from rankdesk.priorities.stored import DATES
 from rankdesk.priorities.timeline import last_day, market_priorities, priorities_of, state_on
-from rankdesk.priorities.wording import describe, describe_dates
+from rankdesk.priorities.wording import describe, describe_dates, describe_in_full
 from rankdesk.searches import SearchRequest, parse_search, prepare
 from rankdesk.startup import open_desk
 from strategies.phrases import count
@@ -52,7 +52,7 @@ def set_priority(
         snapshot = desk.snapshot()
         today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
         others = priorities_of(desk, local_actor(), home, today)
-    say(f"Home {home} {'now has' if saved.change else 'already had'} priority {describe(priority)}.")
+    say(f"Home {home} {'now has' if saved.change else 'already had'} priority {describe_in_full(priority)}.")
     for override in saved.overrides:
         say(str(override))
     if state_on(today, priority) == "Over":

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.feedback import showing_errors
 from rankdesk.console.home_form import edit_home_dialog
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.linked import update_link
@@ -54,7 +54,7 @@ def home_panel(
         changed()
 
     def saved() -> None:
-        _follow(query, ranking, home_id, why.rank, turn_page="home" in st.query_params)
+        _follow(query, ranking, home_id, turn_page="home" in st.query_params)
         changed()
 
     heading = st.container(horizontal=True, wrap=False, gap=None)
@@ -102,22 +102,13 @@ def why_it_ranks(why: Explanation, *, with_points: bool = True) -> None:
         )
 
 
-def _follow(query: Query, before: Ranking, home_id: str, old_rank: int | None, turn_page: bool) -> None:
+def _follow(query: Query, before: Ranking, home_id: str, turn_page: bool) -> None:
     """After a save, turn to the page that the home is on now, and keep the old order for the arrows."""
     after = prepare(current_desk(), query.request)
     new_rank = int(after.run().ranks_of(after.snapshot.catalog.homes.rows_of([home_id]))[0])
     st.session_state[BEFORE_SAVE] = (query.request, after.snapshot.revision, before.home_ids)
-    if old_rank and new_rank:
-        if turn_page:
-            update_link({"page": page_of_rank(new_rank)})
-        moved = (
-            f"stays at rank {new_rank:,}"
-            if new_rank == old_rank
-            else f"moved from rank {old_rank:,} to {new_rank:,}"
-        )
-        confirm(f"Saved. The home {moved}.")
-    else:
-        confirm("Saved.")
+    if new_rank and turn_page:
+        update_link({"page": page_of_rank(new_rank)})
 
 
 def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:

@@ -154,7 +154,10 @@ def _pairs(edits: Iterable[Edit]) -> list[tuple[str, Priority]]:
 
 
 def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority], reason: str) -> Saved:
-    """Remove priorities now. Any that has been replaced or ended since it was read stops all of it."""
+    """Remove priorities now. Any that has been replaced or ended since it was read stops all of it.
+
+    If the actor has ended them all already, it changes nothing and is no conflict.
+    """
     homes = {one.home_id for one in priorities}
     if not homes:
         return Saved(None, 0)
@@ -165,8 +168,14 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
     )
 
     def end(write: BulkWrite) -> Saved:
-        present = {one.id for one in stored.present_by_slot(write.session, homes).values()}
-        if gone := [one for one in priorities if one.id not in present]:
+        present = stored.present_by_slot(write.session, homes)
+        if not any(one.slot in present for one in priorities):
+            seen = {one.home_id: one.set_in for one in priorities}
+            refuse_conflicts(write.session, seen, except_by=actor.name)
+            write.discard()
+            return Saved(None, len(homes))
+        present_ids = {one.id for one in present.values()}
+        if gone := [one for one in priorities if one.id not in present_ids]:
             refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
             raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
         write.expect(len(priorities))
@@ -178,22 +187,24 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
 
 
 def check_priority(priority: Priority) -> None:
+    if cause := why_invalid(priority):
+        raise RankdeskError(cause)
+
+
+def why_invalid(priority: Priority) -> str | None:
     score = priority.score
     if not (isinstance(score, Real) and score in range(101)):
-        raise RankdeskError(f"A priority is a whole number from 0 to 100, not {score}.")
+        return f"A priority is a whole number from 0 to 100, not {score}."
     spans = {
         "priority": (priority.live_from, priority.live_until),
         "stay": (priority.stay_from, priority.stay_until),
     }
     for name, (first, last) in spans.items():
         if first and last and last < first:
-            raise RankdeskError(
-                f"The {name}'s last day, {long_date(last)}, is before its first, {long_date(first)}."
-            )
+            return f"The {name}'s last day, {long_date(last)}, is before its first, {long_date(first)}."
         if any(day and not FIRST_DAY <= day <= LAST_DAY for day in (first, last)):
-            raise RankdeskError(
-                f"The {name}'s days must be in the years {FIRST_DAY.year} to {LAST_DAY.year}."
-            )
+            return f"The {name}'s days must be in the years {FIRST_DAY.year} to {LAST_DAY.year}."
+    return None
 
 
 def why_ended(priority: Priority, today: date) -> str | None:

@@ -35,7 +35,7 @@ from rankdesk.priorities.overrides import Override, overrides_summary
 from rankdesk.priorities.sheet_export import export_mark
 from rankdesk.priorities.stored import DATES, slot_of
 from rankdesk.priorities.timeline import ending_field, today_by_home
-from rankdesk.priorities.wording import describe, describe_dates
+from rankdesk.priorities.wording import describe, describe_batch_dates, describe_dates
 from rankdesk.reasons import LONGEST_REASON, checked_reason
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.phrases import count, listing
@@ -56,6 +56,18 @@ BOUNDS = {
     "ends",
     "expires",
 }
+
+
+class UnreadDatesError(RankdeskError):
+    """A column seems to hold priorities' dates, and is read as none of them."""
+
+    def __init__(self, title: str) -> None:
+        self.headline = f"The dates in “{title}” would be left out."
+        super().__init__(
+            f"{self.headline} Name their field, as in --column live_until=HEADER; the fields are "
+            f"{listing(list(DATES))}. If they are no dates of priorities, give --column live_until= with no "
+            "header."
+        )
 
 
 def import_priorities(
@@ -110,6 +122,9 @@ def import_priorities(
             subject=f"priorities from {count(len(table), 'row')}",
             counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},
             markets=[one.name for one in markets],
+            notes=[f"New priorities: {describe_batch_dates(edit.priority for edit in edits)}."]
+            if edits
+            else [],
             listings=[listed, _override_listing(saved.overrides)],
             warnings=[_override_warning(saved.overrides)] if saved.overrides else [],
         )
@@ -125,11 +140,7 @@ def _refuse_unread_dates(layout: Layout) -> None:
             if BOUNDS.intersection(words(title)) and reads_well(
                 layout, day_column("day", "Day"), layout.titles.index(title)
             ):
-                raise RankdeskError(
-                    f"The dates in “{title}” would be left out. Name their field, as in --column "
-                    f"live_until=HEADER; the fields are {listing(list(DATES))}. If they are no dates of "
-                    "priorities, give --column live_until= with no header."
-                )
+                raise UnreadDatesError(title)
 
 
 def _refuse_bad_rows(table: Table) -> None:

@@ -111,7 +111,7 @@ class _Plan:
         score = smallest_priority(self.catalog, self.strategy, search, row, round(TARGET_SHARE * page_size))
         if score is None:
             score = smallest_priority(self.catalog, self.strategy, search, row, page_size)
-        if score is None:
+        if score is None or score <= homes["priority"][row]:  # under page rules, less can rank higher
             return
         today: date = search.today
         priority = Priority(score, today, today + timedelta(DAYS[need.kind] - 1))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import UTC, date, datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, or_, select, union
 from sqlalchemy.orm import Session
 
 from models import HomeRow, PriorityRow
@@ -63,6 +63,15 @@ def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[Stor
     is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATES))
     found = _not_over(desk, actor, today, _in_market(market), is_dated)
     return sorted(found, key=lambda one: last_day(one.priority) or date.max)
+
+
+def changes_since(desk: Desk, actor: Actor, market: Market, revision: int) -> set[int]:
+    """The changes after `revision` that set or ended a priority of a market's homes."""
+    actor.require(Right.SEE_INSIDE)
+    stamps = PriorityRow.added_in, PriorityRow.removed_in
+    query = union(*(select(stamp).where(stamp > revision, _in_market(market)) for stamp in stamps))
+    with desk.read() as session:
+        return set(session.scalars(query))
 
 
 def _in_market(market: Market) -> ColumnElement[bool]:

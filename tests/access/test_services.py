@@ -188,6 +188,7 @@ READS = {
     "priorities.edits.overrides_of": (STAFF, lambda s: [[s.edit()]]),
     "priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),
     "priorities.table.homes_table": (STAFF, lambda s: [query_of(s.desk).run()]),
+    "priorities.timeline.changes_since": (STAFF, lambda s: [s.market, 0]),
     "priorities.timeline.market_priorities": (STAFF, lambda s: [s.market, TODAY]),
     "priorities.timeline.priorities_of": (STAFF, lambda s: ["own", TODAY]),
     "priorities.timeline.timeline": (STAFF, lambda s: [s.market, TODAY]),

@@ -106,7 +106,7 @@ def test_a_home_is_aimed_at_a_rank_guarded_from_overwriting_and_deactivated(page
     press(page, "Dates")
     type_days(page.get_by_test_id("stDateInput").filter(has_text="Last day"), "2090-01-31")
     click_away(page)
-    press(page, "Save priority")
+    press(page, "Replace theirs")
     expect(panel).to_contain_text("52 until 31 January 2090")
     expect(rows(page).first).to_have_attribute("data-home", "h8")
     assert query_of(desk, as_of=date(2090, 2, 1)).run().home_ids[-1] == "h8"

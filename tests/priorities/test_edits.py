@@ -198,5 +198,6 @@ def test_ending_a_priority_twice_tells_the_second_person(desk, actor):
     dated = priorities_of(desk, actor, "c", MARCH[2])
     end_priorities(desk, OTHER, dated, "Sold out")
     assert order_of(desk, as_of=MARCH[2]) == ["a", "b", "c"]
+    assert end_priorities(desk, OTHER, dated, "Sold out").change is None  # their own second click
     with pytest.raises(ConflictError, match="other changed home c"):
         end_priorities(desk, actor, dated, "Sold out")

@@ -13,7 +13,7 @@ from streamlit.runtime.scriptrunner import RerunException, StopException
 from rankdesk.console.feedback import showing_errors
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
-from rankdesk.console.importing.kinds import KINDS, Kind, PrioritiesReport
+from rankdesk.console.importing.kinds import KINDS, Kind
 from rankdesk.console.importing.mapping import (
     QUESTIONS,
     ask,
@@ -24,8 +24,10 @@ from rankdesk.console.importing.mapping import (
     pick_column,
     read_layout,
 )
+from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
 from rankdesk.console.navigation import page_path
+from rankdesk.console.priorities.layout import beside_panel, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
@@ -37,6 +39,8 @@ from rankdesk.imports.encodings import WhichEncodingError
 from rankdesk.imports.layout import LackingColumnsError, Layout
 from rankdesk.imports.options import Options
 from rankdesk.imports.report import BadRowsError, NoMarketError, Problem, Report
+from rankdesk.priorities.edits import PriorityConflictError
+from rankdesk.priorities.sheet_import import UnreadDatesError
 from rankdesk.searches import parse_search, prepare
 from strategies.engine import Ranking
 from strategies.phrases import count
@@ -85,7 +89,7 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     layout = read_layout(upload, kind.form) if kind.form else None
     if kind.form and layout is None:
         return
-    page = st.container(horizontal=True, wrap=False)
+    page = beside_panel("import")
     # One slot each, so that the open view stays open while the verdict above it changes.
     with page, st.container():
         own = st.container(horizontal=True, vertical_alignment="bottom")
@@ -94,6 +98,8 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
         extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
     extras |= {name: True for name in SWITCHES if st.session_state.get(upload.key(name))}
     extras |= confirming.home_choices(upload, market)
+    if ranking is not None:
+        extras["as_of"] = ranking.search.today
     run = partial(_run, upload, kind, market, **extras)
     with verdict:
         if layout and not layout.is_readable:
@@ -111,7 +117,7 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
     with details:
         _details(upload, layout, found)
     if isinstance(found, PrioritiesReport) and found.edits:
-        with page, st.container(width=350, border=True, gap="xsmall"):
+        with page, side_panel():
             if ranking is None:
                 ranking = prepare(current_desk(), parse_search(market=found.markets[0])).run()
                 st.caption(plain(f"All of {found.markets[0]}, with no dates, by its live strategy."))
@@ -172,6 +178,10 @@ def _verdict(
             else "Choose it above."
         )
         st.warning(plain(f"{found.question} {way_on}"), icon=":material/home:")
+    elif isinstance(found, PriorityConflictError):
+        offer_new_preview(upload, found)
+    elif isinstance(found, UnreadDatesError):
+        ask_about_dates(upload, found)
     elif isinstance(found, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
     elif isinstance(found, WhichPropertyError) and found.properties:

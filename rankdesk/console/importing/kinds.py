@@ -8,6 +8,7 @@ import streamlit as st
 
 from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT
 from rankdesk.console.importing.one_home import pick_home
+from rankdesk.console.importing.priorities import priority_choices, run_priorities
 from rankdesk.console.importing.upload import Upload
 from rankdesk.imports.areas import import_areas
 from rankdesk.imports.calendar import import_calendar
@@ -25,9 +26,6 @@ from rankdesk.imports.report import Report
 from rankdesk.imports.traffic import import_traffic
 from rankdesk.imports.traffic_columns import TRAFFIC
 from rankdesk.markets import time_zones
-from rankdesk.priorities.edits import Edit
-from rankdesk.priorities.sheet_import import import_priorities
-from rankdesk.reasons import LONGEST_REASON
 
 
 @dataclass(frozen=True)
@@ -43,28 +41,6 @@ class Kind:
     about: str
     market_prompt: str = "Any market"
     choices: Callable[[Upload, Layout, str | None], dict[str, Any]] = lambda upload, layout, market: {}
-
-
-@dataclass(kw_only=True)
-class PrioritiesReport(Report):
-    edits: list[Edit]
-
-
-def _import_priorities(*job: Any, **choices: Any) -> Report:
-    report, edits = import_priorities(*job, **choices)
-    return PrioritiesReport(**vars(report), edits=edits)
-
-
-def _reason(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
-    reason = st.text_input(
-        "Reason",
-        placeholder="Reason, for rows that give none",
-        max_chars=LONGEST_REASON,
-        key=upload.key("reason"),
-        label_visibility="collapsed",
-        width=420,
-    )
-    return {"reason": reason}
 
 
 def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
@@ -136,10 +112,10 @@ KINDS = {
     ),
     "priorities": Kind(
         "Priorities",
-        _import_priorities,
+        run_priorities,
         PRIORITIES,
         "An edited workbook of priorities, or any table of home ids and priorities from 0 to 100.",
-        choices=_reason,
+        choices=priority_choices,
     ),
     "traffic": Kind(
         "Traffic",

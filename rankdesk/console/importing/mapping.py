@@ -46,8 +46,13 @@ def _choose(upload: Upload, name: str, key: str) -> None:
 
 
 def _map(upload: Upload, field: str, key: str) -> None:
+    map_column(upload, field, st.session_state[key])
+
+
+def map_column(upload: Upload, field: str, title: str | None) -> None:
+    """Read a field from the column with this title, or from none."""
     options = chosen_options(upload)
-    columns = {**options.columns, field: st.session_state[key] or ""}
+    columns = {**options.columns, field: title or ""}
     st.session_state[upload.key("options")] = replace(options, columns=columns)
 
 

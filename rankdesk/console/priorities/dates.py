@@ -1,10 +1,14 @@
-"""The dates that make a priority a dated one."""
+"""The dates that make a priority a dated one, as fields of a form."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import streamlit as st
 
-from rankdesk.searches import FIRST_DAY, LAST_DAY
+from rankdesk.console.forms import Form
+from rankdesk.console.text import plain
+from rankdesk.priorities.edits import why_ended, why_invalid
+from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
+from strategies.priorities import Priority
 
 LABELS = {
     "live_from": "Starts on",
@@ -12,20 +16,57 @@ LABELS = {
     "stay_from": "Only stays from",
     "stay_until": "Only stays until",
 }
+SHOWN = "shows_dates"
 
 
-def priority_dates(key: str) -> None:
-    """A button that opens the four dates."""
-    is_dated = any(chosen_dates(key).values())
-    with st.popover("Dated" if is_dated else "Dates", key=f"{key}_dates"), st.container(width=340):
-        st.caption(
-            "Leave these empty for a standing priority. A dated one wins over it on whole days, market time."
-        )
-        columns = [*st.columns(2), *st.columns(2)]
-        for column, (name, label) in zip(columns, LABELS.items(), strict=True):
-            column.date_input(label, None, FIRST_DAY, LAST_DAY, key=f"{key}_{name}", format="YYYY-MM-DD")
+def dates_button(form: Form) -> None:
+    """A button that shows the date fields, or empties and hides them."""
+    if form.edits.get(SHOWN):
+        st.button("No dates", key=f"no dates {form.scope}", on_click=set_dates, args=[form, Priority(0)])
+    else:
+        st.button("Dates", key=f"dates {form.scope}", on_click=form.set, args=[SHOWN, True])
 
 
-def chosen_dates(key: str) -> dict[str, date | None]:
-    """As `Priority` takes them. Read them when saving: a typed date arrives with the click that saves."""
-    return {name: st.session_state.get(f"{key}_{name}") for name in LABELS}
+def date_fields(form: Form, query: Query) -> None:
+    """The four date boxes, while they are shown.
+
+    Draw them below the form's buttons: an open calendar would cover those, and take a click on Save as a day.
+    """
+    if form.edits.get(SHOWN):
+        with st.grid(2, min_column_width=130, gap="xsmall"):
+            for name, label in LABELS.items():
+                form.field(st.date_input, label, name=name, min_value=FIRST_DAY, max_value=LAST_DAY)
+        today = query.search.market.today(datetime.now(UTC))
+        if why_ended(dated_priority(form, 0), today) and not why_dates_are_refused(form, query):
+            st.warning("This ends before today, so only previews as of an earlier day will see it.")
+
+
+def set_dates(form: Form, priority: Priority) -> None:
+    """Fill in the dates of `priority`, from a callback."""
+    form.set(SHOWN, priority.is_dated or None)
+    for name in LABELS:
+        form.set(name, getattr(priority, name))
+
+
+def dated_priority(form: Form, score: int) -> Priority:
+    """A priority with the dates that the form holds."""
+    return Priority(score, **{name: form.edits.get(name) for name in LABELS})
+
+
+def why_dates_are_refused(form: Form, query: Query) -> str | None:
+    """What saving would say against the form's dates, to show beforehand."""
+    priority = dated_priority(form, 0)
+    today = min(query.search.market.today(datetime.now(UTC)), query.request.as_of or date.max)
+    return why_invalid(priority) or why_ended(priority, today)
+
+
+def show_refusal(form: Form, foreseen: str | None) -> None:
+    """Show what would stop a save, or else what stopped the last one.
+
+    It takes one slot either way, so that the date boxes below keep what is half typed in them.
+    """
+    with st.container():
+        if foreseen:
+            st.error(plain(foreseen), icon=":material/error:")
+        else:
+            form.show_refusal()

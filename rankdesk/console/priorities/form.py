@@ -1,79 +1,71 @@
 """Setting one home's priority, with what it would do shown before it is saved."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
-from rankdesk.console.feedback import attempt, show_refusal
+from rankdesk.console.forms import Form, page_form
 from rankdesk.console.home_words import home_name
-from rankdesk.console.priorities.dates import chosen_dates, priority_dates
+from rankdesk.console.priorities.dates import (
+    date_fields,
+    dated_priority,
+    dates_button,
+    set_dates,
+    show_refusal,
+    why_dates_are_refused,
+)
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.priorities.needed import priority_needed, priority_weight
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.timeline import priorities_of
-from rankdesk.priorities.what_if import what_if
-from rankdesk.priorities.wording import describe
-from rankdesk.searches import Query
+from rankdesk.priorities.what_if import applies_to, dated_in_force, what_if
+from rankdesk.priorities.wording import describe, describe_in_full
+from rankdesk.reasons import LONGEST_REASON
+from rankdesk.searches import Query, prepare
 from strategies.engine import Ranking
 from strategies.priorities import Priority
 
-SAVES = "priority_saves"
-
 
 def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[], None]) -> None:
-    homes, state = ranking.catalog.homes, st.session_state
+    """`on_saved` follows each save or end, and may run twice."""
+    homes = ranking.catalog.homes
     home_id, standing = homes["id"][row], int(homes["priority"][row])
-    # A key of its own for each home and save, so that the form starts afresh.
-    key = f"priority_{state.get(SAVES, 0)}_{home_id}"
-    if f"{key}_score" not in state:
-        state[f"{key}_score"], state[f"{key}_seen"] = standing, query.snapshot.revision
+    form = page_form("priority", home_id, seen=query.snapshot.revision)
 
-    def saving(write: Callable[[], Any]) -> None:
-        with attempt("priority"):
-            # A refusal names the other person's change; saving again after that is a choice.
-            try:
-                write()
-            finally:
-                state[f"{key}_seen"] = current_desk().snapshot().revision
-            state[SAVES] = state.get(SAVES, 0) + 1
-            on_saved()
+    def save() -> str:
+        edit = Edit(home_id, dated_priority(form, form["Priority"]), form.seen)
+        save_priorities(current_desk(), current_actor(), [edit], form["Reason"], as_of=query.request.as_of)
+        return f"Saved priority {describe_in_full(edit.priority)}.{_move_words(query, ranking, home_id)}"
 
-    def edit() -> Edit:
-        return Edit(home_id, Priority(state[f"{key}_score"], **chosen_dates(key)), state[f"{key}_seen"])
-
-    def save() -> None:
-        saving(
-            lambda: save_priorities(
-                current_desk(), current_actor(), [edit()], state[f"{key}_reason"], as_of=query.request.as_of
-            )
-        )
-
-    def end(one: StoredPriority) -> None:
-        reason = state[f"{key}_reason"] or "Ended early"
-        saving(lambda: end_priorities(current_desk(), current_actor(), [one], reason))
+    def end(one: StoredPriority) -> str:
+        end_priorities(current_desk(), current_actor(), [one], form["Reason"].strip() or "Ended early")
+        return f"Ended priority {describe(one.priority)}.{_move_words(query, ranking, home_id)}"
 
     show_if_priority_is_idle(ranking)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
-        score = st.number_input("Priority", 0, 100, step=1, key=f"{key}_score", width=110)
-        st.text_input("Reason", placeholder="Why it changes", key=f"{key}_reason")
-    preview = st.container()
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        form.field(
+            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=110
+        )
+        form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=LONGEST_REASON)
     with st.container(horizontal=True, gap="xxsmall"):
-        save_button = st.container(width="content")
-        priority_dates(key)
-        _what_would_it_take(ranking, row, key)
-    save_button.button("Save priority", type="primary", on_click=save)
-    show_refusal("priority")
-    if score != standing or edit().priority.is_dated:
-        preview.caption(_outcome_words(ranking, edit()))
+        form.submit("Save priority", save, then=on_saved, override="Replace theirs")
+        dates_button(form)
+        _what_would_it_take(ranking, row, form)
+    refusal = why_dates_are_refused(form, query)
+    show_refusal(form, refusal)
+    date_fields(form, query)
+    priority = dated_priority(form, form["Priority"])
+    if not refusal and form["Priority"] is not None and priority != Priority(standing):
+        st.caption(_outcome_words(ranking, row, priority))
     for one in priorities_of(current_desk(), current_actor(), home_id, query.search.today):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             kind = "Dated, and wins over the standing one:" if one.priority.is_dated else "Standing:"
             st.caption(plain(f"{kind} {describe(one.priority)}. “{one.reason}”, by {one.author}."))
             if one.priority.is_dated:
-                st.button("End", type="tertiary", key=f"end_{one.id}", on_click=end, args=[one])
+                form.submit("End", partial(end, one), name=f"end {one.id}", then=on_saved, type="tertiary")
 
 
 def show_if_priority_is_idle(ranking: Ranking) -> None:
@@ -81,31 +73,54 @@ def show_if_priority_is_idle(ranking: Ranking) -> None:
         st.caption(":orange[:material/info:] This strategy ignores priority, so a boost moves nothing here.")
 
 
-def _outcome_words(ranking: Ranking, edit: Edit) -> str:
-    outcome = what_if(ranking, [edit])
+def _outcome_words(ranking: Ranking, row: int, priority: Priority) -> str:
+    catalog, search = ranking.catalog, ranking.search
+    outcome = what_if(ranking, [Edit(catalog.homes["id"][row], priority)])
     before, after = outcome.edited.before[0], outcome.edited.after[0]
+    words = f"Priority {describe_in_full(priority)}."
     if not before:
-        return "No priority brings back a home that a filter removed."
+        return f"{words} No priority brings back a home that a filter removed."
     if before == after:
-        return f"If saved, it stays at rank {after:,} in this search."
-    words = f"If saved, it moves from rank {before:,} to **{after:,}**."
+        words += f" If saved, it stays at rank {after:,} in this search"
+        if not applies_to(search, priority):
+            return f"{words}, which those dates leave out."
+        if not priority.is_dated and (dated := dated_in_force(catalog, search, row)):
+            return f"{words}, where its dated priority of {dated.score} wins."
+        return f"{words}."
+    words += f" If saved, it moves from rank {before:,} to **{after:,}**."
     for moves, verb in ((outcome.leaving, "drops off"), (outcome.entering, "enters")):
-        others = [row for row in moves.rows if row != outcome.edited.rows[0]]
-        words += "".join(f" {plain(home_name(ranking.catalog, row))} {verb} page one." for row in others)
+        others = [other for other in moves.rows if other != row]
+        words += "".join(f" {plain(home_name(catalog, other))} {verb} page one." for other in others)
     return words
 
 
-def _what_would_it_take(ranking: Ranking, row: int, key: str) -> None:
-    panel = st.popover("What would it take?", type="tertiary", key=f"{key}_aim", on_change="rerun")
+def _move_words(query: Query, before: Ranking, home_id: str) -> str:
+    """A sentence, with a space before it, on where a save has left the home; none if it is not a result."""
+    after = prepare(current_desk(), query.request).run()
+    old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, after))
+    if not (old and new):
+        return ""
+    return (
+        f" The home stays at rank {new:,}."
+        if new == old
+        else f" The home moved from rank {old:,} to {new:,}."
+    )
+
+
+def _what_would_it_take(ranking: Ranking, row: int, form: Form) -> None:
+    key = f"aim_{form.scope}"
+    panel = st.popover("What would it take?", type="tertiary", key=key, on_change="rerun")
     if not panel.open:
         return
 
-    def use(score: int) -> None:
-        st.session_state[f"{key}_score"], st.session_state[f"{key}_aim"] = score, False
+    def use(priority: Priority) -> None:
+        form.set("Priority", priority.score)
+        set_dates(form, priority)
+        st.session_state[key] = False
 
     with panel, st.container(width=280):
-        target = st.number_input("Rank to reach", 1, None, 10)
-        needed = priority_needed(ranking, row, target)
+        target = st.number_input("Rank to reach", 1, None, min(10, ranking.search.market.page_size))
+        needed = priority_needed(ranking, row, target, dated_priority(form, 0))
         st.markdown(plain(needed.reason))
-        if needed.priority is not None:
-            st.button(f"Use priority {needed.priority.score}", on_click=use, args=[needed.priority.score])
+        if needed.priority:
+            st.button(f"Use priority {needed.priority.score}", on_click=use, args=[needed.priority])

@@ -8,21 +8,21 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.priorities.draft import draft, draft_round, redraw_table
-from rankdesk.console.priorities.narrowing import narrowing_controls
+from rankdesk.console.forms import page_form
+from rankdesk.console.priorities.draft import clear_ticks, draft, draft_round, put_in_draft, ticks
+from rankdesk.console.priorities.narrowing import OUTSIDE, narrowing_controls, outside_toggle
 from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_actor
-from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import Narrowing, homes_table, narrowed
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.homes import RPV_DAYS
 from strategies.phrases import count
-from strategies.priorities import Priority
 from strategies.traffic import DAYS
 
 OPTIONAL = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
+FOOTER_HEIGHT = 36
 _editor_numbers = counting()
 
 
@@ -38,45 +38,49 @@ class Sheet:
     revision: int
     rows: pd.DataFrame
     blank: set[str]  # the columns for which no home of the market has a value
+    outside: int  # how many homes match the table's controls, but are no results of the search
     key: str = field(default_factory=lambda: f"homes_table_{next(_editor_numbers)}")
-    typed_in: set[int] = field(default_factory=set)
-
-    @property
-    def cells(self) -> dict[int, dict[str, Any]]:
-        return dict(st.session_state.get(self.key, {}).get("edited_rows", {}))
-
-    @property
-    def ticked(self) -> list[str]:
-        return [self.rows["id"].iat[place] for place, own in self.cells.items() if own.get("tick")]
+    touched: set[tuple[int, str]] = field(default_factory=set)
 
     def copy_to_draft(self) -> None:
-        typed = {place: own["new"] for place, own in self.cells.items() if "new" in own}
+        edited = st.session_state.get(self.key, {}).get("edited_rows", {})
+        cells = {(index, name): value for index, own in edited.items() for name, value in own.items()}
         # A cell that is typed back to what was sent leaves the editor's list of edits.
-        for place in self.typed_in | typed.keys():
-            home_id, score = self.rows["id"].iat[place], typed.get(place, self.rows["new"].iat[place])
-            if pd.isna(score):
+        self.touched |= cells.keys()
+        for index, name in sorted(self.touched):
+            home_id, value = self.rows["id"].iat[index], cells.get((index, name), self.rows[name].iat[index])
+            if name == "tick" and value:
+                ticks().setdefault(home_id, self.revision)
+            elif name == "tick":
+                ticks().pop(home_id, None)
+            elif pd.isna(value):
                 draft().pop(home_id, None)
             else:
-                self.put(home_id, score)
-        self.typed_in |= typed.keys()
-
-    def put(self, home_id: str, score: float) -> None:
-        earlier = draft().get(home_id)
-        draft()[home_id] = Edit(home_id, Priority(int(score)), earlier.seen if earlier else self.revision)
+                put_in_draft(home_id, int(value) if float(value).is_integer() else value, self.revision)
 
 
-def show_homes_table(query: Query, ranking: Ranking, height: int) -> list[str]:
-    """Draw the table with its controls, and give the ids of the ticked homes."""
-    may_edit = current_actor().may(Right.STEER)
-    controls = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-    with controls:
-        sheet = _sheet(query, ranking, narrowing_controls(ranking))
-    if sheet.rows.empty:
-        st.info("No home matches. Clear the words you typed, the areas, or what is set under Narrow.")
-        return []
-    if may_edit:
-        with controls:
+def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
+    """Draw the table with its controls. What is typed and ticked in it goes to `draft` and `ticks`."""
+    may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE in st.query_params
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        sheet = _sheet(query, ranking, narrowing_controls(ranking), lists_outside)
+        if may_edit and (ticks() or len(sheet.rows)):
             _set_many(sheet)
+    if sheet.rows.empty:
+        st.info(
+            "No result of the search above matches. Loosen the search, or list the homes that it leaves out."
+            if sheet.outside
+            else "No home matches. Clear the words you typed, the areas, or what is set under Narrow."
+        )
+    else:
+        _editor(query, sheet, may_edit, height - FOOTER_HEIGHT)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        if sheet.outside:
+            outside_toggle(sheet.outside)
+        _show_ticks(sheet)
+
+
+def _editor(query: Query, sheet: Sheet, may_edit: bool, height: int) -> None:
     columns = _columns(query, may_edit, sheet.blank)
     st.data_editor(
         sheet.rows,
@@ -91,16 +95,24 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> list[str]:
         disabled=[name for name in sheet.rows.columns if name not in ("tick", "new")],
         alt="Homes, with their ranks and priorities",
     )
-    return sheet.ticked
 
 
-def _sheet(query: Query, ranking: Ranking, by: Narrowing) -> Sheet:
-    drawn_for = (query.request, by, draft_round())
+def _show_ticks(sheet: Sheet) -> None:
+    if ticked := len(ticks()):
+        hidden = ticked - int(sheet.rows["id"].isin(ticks()).sum())
+        words = f"Clear {count(ticked, 'tick')}" + (f", {hidden:,} not listed here" if hidden else "")
+        st.button(words, key="clear_ticks", type="tertiary", size="small", on_click=clear_ticks)
+
+
+def _sheet(query: Query, ranking: Ranking, by: Narrowing, lists_outside: bool) -> Sheet:
+    drawn_for = (query.request, by, lists_outside, draft_round())
     sheet: Sheet | None = st.session_state.get("homes_sheet")
     if sheet is None or sheet.drawn_for != drawn_for or sheet.key not in st.session_state:
         whole = homes_table(current_actor(), ranking)
         blank = {name for name in OPTIONAL if whole[name].isna().all()}
-        rows = narrowed(whole, ranking, by).reset_index(drop=True)
+        matching = narrowed(whole, ranking, by)
+        is_outside = matching["rank"].isna()
+        rows = (matching if lists_outside else matching[~is_outside]).reset_index(drop=True)
         scores = {home_id: edit.priority.score for home_id, edit in draft().items()}
         notes = (
             pd.Series("", rows.index)
@@ -109,29 +121,33 @@ def _sheet(query: Query, ranking: Ranking, by: Narrowing) -> Sheet:
             .mask(rows["priority"] != rows["standing"], "Dated priority")
         )
         rows = rows.assign(
-            tick=False,
+            tick=rows["id"].isin(ticks()),
             name=rows["name"].fillna("Home " + rows["id"]),
             new=rows["id"].map(scores).astype(float),
             note=notes.mask(~rows["active"], "Deactivated"),
         ).drop(columns=["standing", "is_new", "is_passed_over", "active"])
-        sheet = st.session_state["homes_sheet"] = Sheet(drawn_for, query.snapshot.revision, rows, blank)
+        sheet = Sheet(drawn_for, query.snapshot.revision, rows, blank, int(is_outside.sum()))
+        st.session_state["homes_sheet"] = sheet
     return sheet
 
 
 def _set_many(sheet: Sheet) -> None:
-    def apply() -> None:
-        for home_id in sheet.ticked or sheet.rows["id"]:
-            sheet.put(home_id, st.session_state["priority_for_many"])
-        redraw_table()
+    form = page_form("priority for many")
 
-    ticked = len(sheet.ticked)
-    whom = f"{ticked:,} ticked" if ticked else f"all {len(sheet.rows):,}"
+    def apply() -> None:
+        score = form["New priority"]
+        for home_id, seen in (ticks() or dict.fromkeys(sheet.rows["id"], sheet.revision)).items():
+            put_in_draft(home_id, score, seen)
+
+    homes = len(ticks()) or len(sheet.rows)
+    whom = f"{homes:,} ticked" if ticks() else f"all {homes:,}"
     with (
         st.popover(f"Set {whom}", icon=":material/edit:", key=f"set_many_{draft_round()}"),
         st.container(width=240),
     ):
-        st.number_input("New priority", 0, 100, 70, key="priority_for_many")
-        st.button(f"Apply to {count(ticked or len(sheet.rows), 'home')}", type="primary", on_click=apply)
+        form.field(st.number_input, "New priority", 70, min_value=0, max_value=100, required=True)
+        form.submit(f"Apply to {count(homes, 'home')}", apply, name="apply", then=clear_ticks)
+        form.show_refusal()
         st.caption("Nothing is saved until you have seen what it does.")
 
 
@@ -159,9 +175,8 @@ def _columns(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
         "name": column.TextColumn("Home", width=350),
         "rank": number("Rank", 56, help="In the search above. Empty if a filter removes the home."),
         "priority": number("Priority", 62, help="The one that applies to the search above."),
-        "new": number(
-            "Set to", 74, min_value=0, max_value=100, step=1, help="Type a new priority, 0 to 100."
-        ),
+        # No bounds or step: the editor would quietly turn 850 into 100, and -5 into 5.
+        "new": number("Set to", 74, "plain", help="Type a new priority, 0 to 100."),
         "booked": column.ProgressColumn(
             "Booked",
             width=105,

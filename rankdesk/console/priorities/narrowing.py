@@ -12,6 +12,7 @@ from rankdesk.places import areas_of
 from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import Narrowing
 from strategies.engine import Ranking
+from strategies.phrases import count
 from strategies.traffic import DAYS
 
 RANGES = {
@@ -24,6 +25,7 @@ RANGES = {
     "priority": "Priority",
 }
 ENDS = ("from", "to")
+OUTSIDE = "outside"
 
 
 def narrowing_controls(ranking: Ranking) -> Narrowing:
@@ -42,7 +44,7 @@ def narrowing_controls(ranking: Ranking) -> Narrowing:
         "Find", placeholder="Name, id or owner", icon=":material/search:", **bare | linked("find", by.text)
     )
     st.multiselect(
-        "Areas", areas, placeholder="All areas", wrap=False, **bare | linked("area", list(by.areas))
+        "Areas", placeholder="All areas", wrap=False, **bare | linked("area", list(by.areas), labels=areas)
     )
     parameters = ["owner", "new", *(f"{name}_{end}" for name in RANGES for end in ENDS)]
     used = sum(name in link for name in parameters)
@@ -64,15 +66,11 @@ def narrowing_controls(ranking: Ranking) -> Narrowing:
             owners = list(dict.fromkeys([*labels_in(homes, market, "owner_id"), *filter(None, [by.owner])]))
             st.selectbox(
                 "Owner",
-                owners,
-                None,
+                index=None,
                 placeholder="Any owner, largest first",
-                **bare | linked("owner", by.owner),
+                **bare | linked("owner", by.owner, labels=owners),
             )
-            st.toggle(
-                "New homes only",
-                **linked("new", by.only_new, to_link=lambda on: {"new": "yes" if on else None}),
-            )
+            _toggle("New homes only", "new")
             st.button(
                 "Clear",
                 type="tertiary",
@@ -81,6 +79,16 @@ def narrowing_controls(ranking: Ranking) -> Narrowing:
                 args=[dict.fromkeys(parameters)],
             )
     return by
+
+
+def outside_toggle(homes: int) -> None:
+    """A switch that adds to the table the homes which are no results of the search."""
+    _toggle(f"Also list {count(homes, 'home')} that this search leaves out", OUTSIDE)
+
+
+def _toggle(label: str, name: str) -> None:
+    is_on = name in st.query_params
+    st.toggle(label, **linked(name, is_on, to_link=lambda on: {name: "yes" if on else None}))
 
 
 def _number(name: str) -> float | None:

@@ -5,6 +5,7 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.console.home_words import home_facts, home_name
 from rankdesk.console.navigation import page_path
+from rankdesk.console.priorities.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor
 from rankdesk.console.text import plain
@@ -25,11 +26,11 @@ def show_remedies(query: Query, height: int) -> None:
         if query.search.market.id not in query.snapshot.catalog.traffic:
             st.caption("Views come from the website's logged clicks, or a traffic file under Data > Import.")
         return
-    with st.container(horizontal=True, wrap=False):
+    with beside_panel("remedies"):
         with st.container(height=height, gap="xsmall", border=False):
             for one in found[:MOST_SHOWN]:
                 _card(query, one)
-        with st.container(width=350, height=height, border=True, gap="xsmall"):
+        with side_panel(height=height):
             st.markdown(
                 f"**{count(len(found), 'home')}** that guests see often and book little. More exposure "
                 "will not help such a home, so no boost is suggested for it."
@@ -45,8 +46,8 @@ def show_remedies(query: Query, height: int) -> None:
 
 def _card(query: Query, one: Remedy) -> None:
     catalog, row = query.snapshot.catalog, query.snapshot.row_of(one.home_id)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
-        with st.container(gap=None):
+    with card():
+        with card_text(one.home_id):
             st.markdown(f"**{plain(home_name(catalog, row))}**")
             st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.evidence)}")
         st.markdown(plain(one.advice), width=300)

@@ -1,17 +1,23 @@
 """Suggested boosts, to accept singly or together."""
 
-from datetime import UTC, date, datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
 
 import streamlit as st
 
 from rankdesk.actors import Right
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.bound import bound
+from rankdesk.console.forms import write_button
 from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.priorities.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.priorities.edits import Edit, save_priorities
+from rankdesk.priorities.edits import save_priorities
 from rankdesk.priorities.suggestions import REASON, Suggestion, Suggestions, suggest
+from rankdesk.priorities.timeline import changes_since
+from rankdesk.priorities.wording import describe_batch_dates
 from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.phrases import count, long_date
@@ -24,40 +30,90 @@ BADGES = {
 }
 
 
+@dataclass
+class Worklist:
+    """Suggestions that someone is working through, kept so that accepting one does not reshuffle the rest.
+
+    `revision` is the one they were worked out on, and `own_changes` are this list's acceptances since.
+    """
+
+    asked: tuple[object, ...]
+    revision: int
+    found: Suggestions
+    unticked: set[str]
+    accepted: set[str] = field(default_factory=set)
+    own_changes: set[int | None] = field(default_factory=set)
+
+    @property
+    def waiting(self) -> list[Suggestion]:
+        return [one for one in self.found.proposed if one.home_id not in self.accepted]
+
+    @property
+    def ticked(self) -> list[Suggestion]:
+        return [one for one in self.waiting if one.home_id not in self.unticked]
+
+    def tick(self, home_id: str, is_ticked: bool) -> None:
+        (self.unticked.discard if is_ticked else self.unticked.add)(home_id)
+
+    def accept(self, query: Query, only: Suggestion | None = None) -> str | None:
+        """Save one suggestion, or else the ticked ones, and give the confirmation."""
+        edits = [one.edit(self.revision) for one in ([only] if only else self.ticked)]
+        if not edits:
+            return None
+        saved = save_priorities(current_desk(), current_actor(), edits, REASON, as_of=query.request.as_of)
+        self.own_changes.add(saved.change)
+        self.accepted |= {edit.home_id for edit in edits}
+        when = describe_batch_dates(replace(edit.priority, live_from=None) for edit in edits)  # all start now
+        return f"Boosted {count(len(edits), 'home')}, {when}."
+
+    def is_outdated(self, query: Query) -> bool:
+        """Whether a priority was changed or undone elsewhere, or a suggested home is no longer on offer."""
+        homes = query.snapshot.catalog.homes
+        rows = homes.rows_of([one.home_id for one in self.waiting])
+        if (rows < 0).any() or not homes["active"][rows].all():
+            return True
+        changes = changes_since(current_desk(), current_actor(), query.search.market, self.revision)
+        return not changes <= self.own_changes
+
+
 def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
-    revision, found = _suggestions(query)
-    show_refusal("suggestions")
-    if not found.proposed:
-        st.info(found.note)
+    worklist = _worklist(query)
+    if not worklist.waiting:
+        st.info(
+            worklist.found.note or "You have accepted every suggestion. The timeline shows when they end."
+        )
+        if worklist.accepted:
+            _suggest_again()
         return
     may_accept = current_actor().may(Right.STEER)
-    with st.container(horizontal=True, wrap=False):
-        listing = st.container(height=height, gap="xsmall")
-        panel = st.container(width=350, height=height, border=True, gap="xsmall")
-    chosen = []
-    with listing:
-        for one in found.proposed:
-            if _card(query, one, revision, may_accept):
-                chosen.append(one.edit(revision))
-    with panel:
-        st.markdown(
-            f"**{count(len(found.proposed), 'boost')}** for the {found.in_need:,} new, under-booked "
-            "or hardly seen homes. Each puts its home "
-            "on page one of its own area's search, also if you accept them all."
-        )
-        _show_doubts(query, found.proposed)
-        with st.container(horizontal=True, gap="xsmall"):
-            if may_accept:
-                st.button(
-                    f"Accept {len(chosen)} ticked",
-                    type="primary",
-                    disabled=not chosen,
-                    on_click=_accept,
-                    args=[chosen, query.request.as_of],
-                )
-            st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[KEPT, None])
-        if chosen:
-            show_outcome(ranking, chosen)
+    with beside_panel("suggestions"):
+        with st.container(height=height, gap="xsmall"):
+            for one in worklist.waiting:
+                _card(query, worklist, one, may_accept)
+        with side_panel(height=height):
+            st.markdown(
+                f"**{count(len(worklist.waiting), 'boost')}** for the {worklist.found.in_need:,} new, "
+                "under-booked or hardly seen homes. Each puts its home on page one of its own area's search, "
+                "also if you accept them all."
+            )
+            _show_doubts(query, worklist.waiting)
+            with st.container(horizontal=True, gap="xsmall"):
+                if may_accept:
+                    write_button(
+                        f"Accept {len(worklist.ticked)} ticked",
+                        partial(worklist.accept, query),
+                        "accept ticked suggestions",
+                        worklist.revision,
+                        type="primary",
+                        disabled=not worklist.ticked,
+                    )
+                _suggest_again()
+            if worklist.ticked:
+                show_outcome(ranking, [one.edit() for one in worklist.ticked])
+
+
+def _suggest_again() -> None:
+    st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[KEPT, None])
 
 
 def _show_doubts(query: Query, proposed: list[Suggestion]) -> None:
@@ -69,25 +125,29 @@ def _show_doubts(query: Query, proposed: list[Suggestion]) -> None:
         st.warning(plain(f"They are sized for {query.version.label}, but guests get {query.live.label}."))
 
 
-def _suggestions(query: Query) -> tuple[int, Suggestions]:
-    """Kept while the person works through them, so that accepting one does not reshuffle the rest."""
+def _worklist(query: Query) -> Worklist:
     current_actor().require(Right.SEE_INSIDE)
     search = query.search
     asked = (search.market, search.today, query.version.id)
-    kept = st.session_state.get(KEPT)
-    if kept is None or kept[0] != asked:
+    kept: Worklist | None = st.session_state.get(KEPT)
+    if kept is None or kept.asked != asked or kept.is_outdated(query):
         with st.spinner("Looking for boosts that work together"):
             found = suggest(query.snapshot.catalog, search.market, query.version.strategy, search.now)
-        kept = st.session_state[KEPT] = (asked, query.snapshot.revision, found)
-    return kept[1], kept[2]
+        kept = Worklist(asked, query.snapshot.revision, found, kept.unticked if kept else set())
+        st.session_state[KEPT] = kept
+    return kept
 
 
-def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> bool:
+def _card(query: Query, worklist: Worklist, one: Suggestion, may_accept: bool) -> None:
     catalog, row = query.snapshot.catalog, query.snapshot.row_of(one.home_id)
-    key = f"suggestion_{revision}_{one.home_id}"
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
-        is_ticked = st.checkbox(f"Include {plain(one.home_id)}", True, key=key, label_visibility="collapsed")
-        with st.container(gap=None):
+    with card():
+        is_ticked = one.home_id not in worklist.unticked
+        st.checkbox(
+            f"Include {plain(one.home_id)}",
+            label_visibility="collapsed",
+            **bound(f"suggestion_{one.home_id}", is_ticked, partial(worklist.tick, one.home_id)),
+        )
+        with card_text(one.home_id):
             st.markdown(f"**{plain(home_name(catalog, row))}** &nbsp;{BADGES[one.need.kind]}")
             st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.need.evidence)}")
         with st.container(gap=None, width=250):
@@ -97,21 +157,5 @@ def _card(query: Query, one: Suggestion, revision: int, may_accept: bool) -> boo
             where = plain(one.place or query.search.market.name)
             st.caption(f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {where}{guests}")
         if may_accept:
-            st.button(
-                "Accept",
-                key=f"accept_{key}",
-                on_click=_accept,
-                args=[[one.edit(revision)], query.request.as_of],
-            )
-    return is_ticked
-
-
-def _accept(edits: list[Edit], as_of: date | None) -> None:
-    with attempt("suggestions"):
-        asked, revision, found = st.session_state.pop(KEPT)  # after a refusal, they are worked out again
-        saved = save_priorities(current_desk(), current_actor(), edits, REASON, as_of=as_of)
-        confirm(f"Boosted {count(saved.homes, 'home')}.")
-        accepted = {edit.home_id for edit in edits}
-        left = [one for one in found.proposed if one.home_id not in accepted]
-        done = "You have accepted every suggestion. The timeline shows when they end."
-        st.session_state[KEPT] = (asked, revision, Suggestions(left, found.in_need, done))
+            accept = partial(worklist.accept, query, one)
+            write_button("Accept", accept, "accept suggestion", worklist.revision, one.home_id)

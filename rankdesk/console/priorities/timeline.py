@@ -1,6 +1,7 @@
 """Dated priorities over time: live, about to end, and coming."""
 
 from datetime import date, timedelta
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -8,26 +9,28 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.colours import ACCENT, MUTED, RINGS
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.forms import page_form
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.priorities.edits import end_priorities
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
-from rankdesk.priorities.wording import describe_dates
+from rankdesk.priorities.wording import describe_batch_dates, describe_dates
+from rankdesk.reasons import LONGEST_REASON
 from rankdesk.searches import Query
 from strategies.phrases import count
 
 STATES = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
 MOST_BARS = 12
 DAYS_BACK, DAYS_AHEAD = 14, 90
+LABEL_ROOM = "min(340, 0.35 * windowSize()[0])"  # in pixels, so that a phone has room left for the bars
+TICKS = "timeline_ticks"
 
 
 def show_timeline(query: Query) -> None:
     today, catalog = query.search.today, query.snapshot.catalog
     dated = timeline(current_desk(), current_actor(), query.search.market, today)
-    show_refusal("timeline")
     if not dated:
         st.info(
             "No dated priority is live or coming. Give a priority a last day, or accept a suggestion, "
@@ -53,33 +56,53 @@ def show_timeline(query: Query) -> None:
         f"**{states.get('Coming', 0):,} coming**."
     )
     _chart(dated, today)
-    actions = st.container(horizontal=True, vertical_alignment="center")
-    may_end = current_actor().may(Right.STEER)
+    _table(table, dated)
+
+
+def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
+    """The table, in which those who may steer tick priorities and end them."""
+    style: dict[str, Any] = {
+        "hide_index": True,
+        "row_height": TALL_ROW_HEIGHT,
+        "height": HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(table), 6),
+        "alt": "Dated priorities",
+    }
+    if not current_actor().may(Right.STEER):
+        st.dataframe(table, **style)
+        return
+    # Streamlit reports ticks by position, so they are kept by id, and other rows make another table.
     key = f"timeline_{hash(tuple(one.id for one in dated))}"
-    st.dataframe(
-        table,
-        hide_index=True,
-        row_height=TALL_ROW_HEIGHT,
-        height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(table), 6),
-        key=key,
-        on_select="rerun" if may_end else "ignore",
-    )
-    if may_end:
-        chosen = [dated[place] for place in st.session_state[key]["selection"]["rows"]]
-        actions.text_input(
+    ticks: set[int] = st.session_state.setdefault(TICKS, set())
+    form = page_form("end priorities")
+
+    def keep_ticks() -> None:
+        ticks.clear()
+        ticks.update(dated[index].id for index in st.session_state[key]["selection"]["rows"])
+
+    def end() -> str | None:
+        chosen = [one for one in dated if one.id in ticks]
+        if not chosen:
+            return None
+        saved = end_priorities(current_desk(), current_actor(), chosen, form["Reason for ending"])
+        when = describe_batch_dates(one.priority for one in chosen)
+        return f"Ended the dated priority of {count(saved.homes, 'home')} ({when})."
+
+    ticked = [index for index, one in enumerate(dated) if one.id in ticks]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        form.field(
+            st.text_input,
             "Reason for ending",
             placeholder="Why they end early",
-            key="ending_reason",
+            max_chars=LONGEST_REASON,
             label_visibility="collapsed",
             width=320,
         )
-        actions.button(f"End {len(chosen):,} ticked now", disabled=not chosen, on_click=_end, args=[chosen])
-
-
-def _end(chosen: list[StoredPriority]) -> None:
-    with attempt("timeline"):
-        saved = end_priorities(current_desk(), current_actor(), chosen, st.session_state["ending_reason"])
-        confirm(f"Ended the dated priority of {count(saved.homes, 'home')}.")
+        form.submit(f"End {len(ticked):,} ticked now", end, name="end", type="secondary", disabled=not ticked)
+    with st.container():
+        form.show_refusal()
+    st.dataframe(
+        table, key=key, on_select=keep_ticks, selection_default={"selection": {"rows": ticked}}, **style
+    )
 
 
 def _chart(dated: list[StoredPriority], today: date) -> None:
@@ -109,17 +132,26 @@ def _chart(dated: list[StoredPriority], today: date) -> None:
         .mark_bar(cornerRadius=3, height=14)
         .encode(
             x=alt.X(
-                "start:T", scale=days, title=None, axis=alt.Axis(format="%-d %b", grid=True, tickCount=12)
+                "start:T",
+                scale=days,
+                title=None,
+                axis=alt.Axis(format="%-d %b", grid=True, tickCount=12, labelOverlap=True, labelSeparation=8),
             ),
             x2="stop:T",
             y=alt.Y(
                 "label:N",
                 sort=None,
                 title=None,
-                axis=alt.Axis(labelLimit=340, labelExpr="slice(datum.label, indexof(datum.label, '|') + 1)"),
+                axis=alt.Axis(
+                    labelLimit=alt.ExprRef(LABEL_ROOM),
+                    labelExpr="slice(datum.label, indexof(datum.label, '|') + 1)",
+                ),
             ),
             color=alt.Color(
-                "State:N", scale=alt.Scale(domain=list(STATES), range=list(STATES.values())), title=None
+                "State:N",
+                scale=alt.Scale(domain=list(STATES), range=list(STATES.values())),
+                title=None,
+                legend=alt.Legend(orient="bottom"),
             ),
             tooltip=["State:N", "When:N"],
         )
@@ -127,7 +159,7 @@ def _chart(dated: list[StoredPriority], today: date) -> None:
     now = alt.Chart(alt.InlineData([{"start": today.isoformat()}])).encode(x=alt.X("start:T", scale=days))
     marker = now.mark_rule(strokeDash=[3, 3], color=MUTED) + now.mark_text(text="Today", y=-7, color=MUTED)
     st.altair_chart(
-        spans + marker, height=70 + 22 * len(bars), alt="When each batch of dated priorities is live"
+        spans + marker, height=100 + 22 * len(bars), alt="When each batch of dated priorities is live"
     )
     if len(batches) > MOST_BARS:
         st.caption(

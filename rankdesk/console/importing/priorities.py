@@ -1,0 +1,54 @@
+"""What a file of priorities adds to an import: its reason, and holding the import to what was previewed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console.feedback import show_error
+from rankdesk.console.importing.mapping import map_column
+from rankdesk.console.importing.upload import Upload
+from rankdesk.console.session import current_desk
+from rankdesk.console.text import plain
+from rankdesk.imports.layout import Layout
+from rankdesk.imports.report import Report
+from rankdesk.priorities.edits import Edit, PriorityConflictError
+from rankdesk.priorities.sheet_import import UnreadDatesError, import_priorities
+from rankdesk.reasons import LONGEST_REASON
+
+
+@dataclass(kw_only=True)
+class PrioritiesReport(Report):
+    edits: list[Edit]
+
+
+def run_priorities(*job: Any, **choices: Any) -> Report:
+    report, edits = import_priorities(*job, **choices)
+    return PrioritiesReport(**vars(report), edits=edits)
+
+
+def priority_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    """The reason, and the revision of the first preview.
+
+    Later previews keep that revision, because one can be drawn in the instant before Import is clicked.
+    """
+    reason = st.text_input(
+        "Reason",
+        placeholder="Reason, for rows that give none",
+        max_chars=LONGEST_REASON,
+        key=upload.key("reason"),
+        label_visibility="collapsed",
+        width=420,
+    )
+    seen = st.session_state.setdefault(upload.key("seen"), current_desk().snapshot().revision)
+    return {"reason": reason, "seen": seen}
+
+
+def offer_new_preview(upload: Upload, conflict: PriorityConflictError) -> None:
+    show_error(conflict)
+    st.button("Preview it again", on_click=st.session_state.pop, args=[upload.key("seen"), None])
+
+
+def ask_about_dates(upload: Upload, error: UnreadDatesError) -> None:
+    st.warning(plain(f"{error.headline} Choose below which of a priority's dates they are."))
+    st.button("They are not a priority's dates", on_click=map_column, args=[upload, "live_until", None])

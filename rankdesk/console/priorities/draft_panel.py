@@ -1,0 +1,100 @@
+"""The panel that shows what the table's unsaved priorities would do, and saves them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from rankdesk.console.feedback import show_error
+from rankdesk.console.forms import Form, page_form
+from rankdesk.console.home_words import home_name
+from rankdesk.console.priorities.dates import (
+    date_fields,
+    dated_priority,
+    dates_button,
+    show_refusal,
+    why_dates_are_refused,
+)
+from rankdesk.console.priorities.draft import clear_ticks, draft, redraw_table
+from rankdesk.console.priorities.outcome import show_outcome, show_overrides
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.errors import RankdeskError
+from rankdesk.priorities.edits import Edit, PriorityConflictError, overrides_of, save_priorities, why_invalid
+from rankdesk.priorities.wording import describe_batch_dates
+from rankdesk.reasons import LONGEST_REASON
+from rankdesk.searches import Query
+from strategies.engine import Ranking
+from strategies.phrases import count
+from strategies.priorities import Priority
+
+
+def draft_panel(query: Query, ranking: Ranking) -> None:
+    form = _form()
+    st.markdown(f"**{count(len(draft()), 'unsaved change')}**")
+    form.field(st.text_input, "Reason", placeholder="Why these priorities change", max_chars=LONGEST_REASON)
+    with st.container(horizontal=True, gap="xsmall"):
+        form.submit("Save changes", partial(_save, form, query, draft()), then=clear_ticks)
+        dates_button(form)
+        st.button("Discard", type="tertiary", on_click=_discard, args=[form])
+    refusal = _bad_cell(query, draft()) or why_dates_are_refused(form, query)
+    show_refusal(form, refusal)
+    date_fields(form, query)
+    if refusal:
+        return
+    edits = _dated(form, draft())
+    if overrides := overrides_of(current_desk(), current_actor(), edits, query.request.as_of):
+        show_overrides(ranking.catalog, overrides)
+        homes = {one.home_id for one in overrides}
+        st.button(f"Leave out {count(len(homes), 'home')}", on_click=_leave_out, args=[draft(), homes])
+    show_outcome(ranking, edits)
+
+
+def show_last_refusal() -> None:
+    """Say why a save was refused, where that has left nothing in the draft."""
+    if refusal := _form().take_refusal():
+        show_error(refusal)
+
+
+def _form() -> Form:
+    """The draft's reason and dates, which last as long as its priorities do."""
+    return page_form("priority draft", outlasts_page=True)
+
+
+def _bad_cell(query: Query, edits: dict[str, Edit]) -> str | None:
+    for score, home_id in {edit.priority.score: edit.home_id for edit in edits.values()}.items():
+        if cause := why_invalid(Priority(score)):
+            name = home_name(query.snapshot.catalog, query.snapshot.row_of(home_id))
+            return f"{cause} Correct “Set to” for {name}."
+    return None
+
+
+def _dated(form: Form, edits: dict[str, Edit]) -> list[Edit]:
+    dated = {score: dated_priority(form, score) for score in {one.priority.score for one in edits.values()}}
+    return [replace(edit, priority=dated[edit.priority.score]) for edit in edits.values()]
+
+
+def _save(form: Form, query: Query, edits: dict[str, Edit]) -> str:
+    dated = _dated(form, edits)
+    try:
+        save_priorities(current_desk(), current_actor(), dated, form["Reason"], as_of=query.request.as_of)
+    except PriorityConflictError as conflict:
+        # Their edit stands and shows in the table. Typing over it again is then a choice.
+        _leave_out(edits, conflict.home_ids)
+        rest = " Your other changes are still here, unsaved." if edits else ""
+        raise RankdeskError(f"{conflict} The table now shows that.{rest}") from None
+    edits.clear()
+    when = describe_batch_dates(edit.priority for edit in dated)
+    return f"Saved the priority of {count(len(dated), 'home')}, {when}."
+
+
+def _leave_out(edits: dict[str, Edit], home_ids: Iterable[str]) -> None:
+    redraw_table()  # first, since Streamlit may stop the run here
+    for home_id in home_ids:
+        edits.pop(home_id, None)
+
+
+def _discard(form: Form) -> None:
+    form.reset()
+    draft().clear()
+    clear_ticks()

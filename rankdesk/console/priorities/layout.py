@@ -1,0 +1,26 @@
+"""The layout that the views of Priorities share."""
+
+from typing import Any
+
+import streamlit as st
+
+PANEL_WIDTH = 350
+
+
+def beside_panel(name: str) -> Any:
+    """A row for a view and its panel. On a narrow screen, console.css puts the panel below the view."""
+    return st.container(horizontal=True, wrap=False, key=f"beside_panel_{name}")
+
+
+def side_panel(**style: Any) -> Any:
+    return st.container(width=PANEL_WIDTH, border=True, gap="xsmall", **style)
+
+
+def card() -> Any:
+    """A row about one home, whose parts wrap where they do not fit."""
+    return st.container(horizontal=True, vertical_alignment="center", border=True)
+
+
+def card_text(home_id: str) -> Any:
+    """The part of a card that takes the spare room, and that console.css keeps wide enough to read."""
+    return st.container(gap=None, key=f"card_text_{home_id}")
