@@ -25,20 +25,24 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.title("History", anchor=False, width="content")
     st.text_input(
         "Find",
-        placeholder="A home's id, a person, or words of the reason",
+        placeholder="A home, a person, or words of a reason",
         icon=":material/search:",
         label_visibility="collapsed",
         **linked("find", text),
     )
-    st.pills("Kind", KINDS, label_visibility="collapsed", **linked("kind", kind if kind in KINDS else None))
+    st.pills(
+        "Kind",
+        label_visibility="collapsed",
+        **linked("kind", kind if kind in KINDS else None, labels=list(KINDS)),
+    )
 
 found = changes(current_desk(), current_actor(), text=text, actions=KINDS.get(kind or "", ()), limit=limit)
 if not found:
     st.info("No change matches. Clear the words or the kind to see them all.")
     st.stop()
 
-with st.container(horizontal=True, wrap=False):
-    with st.container():
+with st.container(horizontal=True, wrap=False, key="history_panes"):
+    with st.container(key="change_list"):
         chosen = changes_table(found)
         if len(found) == limit:
             st.button(

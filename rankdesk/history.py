@@ -19,12 +19,11 @@ from rankdesk.imports.undo import LOCKS, undo_import, undo_period
 from rankdesk.markets import write_settings
 from rankdesk.priorities.undo import Step, steps_of, undo_priorities
 from strategies.phrases import count
-from strategies.text import words
+from strategies.text import KEYBOARD_MARKS, without_invisible, words
 
-UNDOABLE = ("priority", "home", "market")
+EDITS = ("home", "market")  # these keep each field's value before and after
+UNDOABLE = ("priority", *EDITS)
 NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")  # by id, in the summary, when they are few
-WORD_JOINER = "\u2060"
-CURLY_QUOTES, STRAIGHT_QUOTES = "‘’“”", "''\"\""
 NIGHTLY = "rpv"  # revenue per view, whose runs are listed with the jobs
 
 
@@ -58,20 +57,20 @@ def changes(
         )
     if actions:
         query = query.where(ChangeRow.action.in_(actions))
-    if text := text.replace(WORD_JOINER, "").strip():
+    if text := without_invisible(text):
         query = query.where(or_(_says(text), _touches([text, *_homes_named(desk, text)])))
     with desk.read() as session:
         return [_change(row) for row in session.scalars(query)]
 
 
 def _says(text: str) -> ColumnElement[bool]:
-    """Whether a change, or a priority that it set, has this text, whatever its case and quotation marks."""
-    straight = text.translate(str.maketrans(CURLY_QUOTES, STRAIGHT_QUOTES))
-    has_quotes = any(mark in straight for mark in STRAIGHT_QUOTES)
+    """Whether a change, or a priority that it set, has this text, whatever its case, quotes and dashes."""
+    typed = text.translate(KEYBOARD_MARKS)
+    marks = {chr(code): mark for code, mark in KEYBOARD_MARKS.items() if mark in typed}
 
     def holds(column: SQLColumnExpression[Any]) -> ColumnElement[bool]:
-        written = func.translate(column, CURLY_QUOTES, STRAIGHT_QUOTES) if has_quotes else column
-        return written.icontains(straight, autoescape=True)
+        written = func.translate(column, "".join(marks), "".join(marks.values())) if marks else column
+        return written.icontains(typed, autoescape=True)
 
     by_priority = ChangeRow.id.in_(select(PriorityRow.added_in).where(holds(PriorityRow.reason)))
     return or_(holds(ChangeRow.summary), holds(ChangeRow.reason), holds(ChangeRow.actor), by_priority)
@@ -120,12 +119,14 @@ def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
 
 
 def undone_by(desk: Desk, actor: Actor, change_id: int) -> Change | None:
-    """The latest change that undid an import, wholly or in part."""
+    """The latest change that undid an import, wholly or in part, or that undid an edit and still stands."""
     actor.require(Right.SEE_INSIDE)
-    query = select(ChangeRow).where(undoes(ChangeRow, change_id)).order_by(ChangeRow.id.desc()).limit(1)
+    undoes_edit = ChangeRow.action.in_(EDITS) & ChangeRow.summary.regexp_match(f"^{_undid(change_id)}( |$)")
+    query = select(ChangeRow).where(ChangeRow.id > change_id, undoes(ChangeRow, change_id) | undoes_edit)
     with desk.read() as session:
-        row = session.scalar(query)
-        return _change(row) if row else None
+        row = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
+        undoing = _change(row) if row else None
+    return None if undoing and undoing.action in EDITS and undone_by(desk, actor, undoing.id) else undoing
 
 
 def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | None = None) -> str:
@@ -176,8 +177,12 @@ def _undo_import(write: BulkWrite, *, change: Change) -> str:
 
 
 def _record_undo(write: Write, change: Change, outcome: str) -> str:
-    write.change.summary, write.change.reason = f"Undid change {change.id}{outcome}", change.summary
+    write.change.summary, write.change.reason = _undid(change.id) + outcome, change.summary
     return f"{write.change.summary}."
+
+
+def _undid(change_id: int) -> str:
+    return f"Undid change {change_id}"
 
 
 def _undo_fields(write: Write, change: Change) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from rankdesk.actors import Actor, Role
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
-from rankdesk.history import changes, priority_steps, undo
+from rankdesk.history import changes, priority_steps, undo, undone_by
 from rankdesk.homes import edit_home
 from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
@@ -79,6 +79,17 @@ def test_edits_of_a_home_and_a_market_can_be_undone_once(desk, actor):
     after = desk.snapshot()
     assert after.markets == before.markets
     assert after.catalog.homes.record(after.row_of("a")) == before.catalog.homes.record(before.row_of("a"))
+
+
+def test_an_edit_counts_as_undone_until_its_undo_is_undone(desk, actor):
+    edit_home(desk, actor, "a", {"price": 80})
+    edit = changes(desk, actor)[0].id
+    assert undone_by(desk, actor, edit) is None
+    undo(desk, actor, edit)
+    undoing = undone_by(desk, actor, edit)
+    assert undoing == changes(desk, actor)[0]
+    undo(desk, actor, undoing.id)
+    assert undone_by(desk, actor, edit) is None
 
 
 def test_an_import_cannot_be_undone(desk, actor):

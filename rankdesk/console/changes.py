@@ -1,5 +1,6 @@
 """The list of changes, and one change in detail."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -7,14 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.actors import WRITES
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.forms import Form, dialog, write_button
 from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import digest
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.history import Change, priority_steps, undo, undone_by
 from rankdesk.imports.undo import undo_period
-from rankdesk.markets import time_zones
+from rankdesk.markets import LABELS, time_zones
 from rankdesk.priorities.stored import StoredPriority
 from rankdesk.priorities.wording import describe_dates
 from strategies.fields import FIELDS
@@ -39,10 +41,10 @@ def changes_table(changes: list[Change]) -> Change:
     key = f"changes_{hash(tuple(ids))}"
     st.session_state["changes_drawn"] = (key, ids)
     table = pd.DataFrame(
-        [(local_time(one.at), one.actor, one.summary, one.reason) for one in changes],
-        columns=["When", "Who", "What", "Why"],
+        [(one.summary, local_time(one.at), one.actor, one.reason) for one in changes],
+        columns=["What", "When", "Who", "Why"],  # a phone shows only the first
     )
-    widths = {"When": 90, "Who": 135, "What": 310, "Why": 245}
+    widths = {"What": 300, "When": 90, "Who": 135, "Why": 215}
     st.dataframe(
         table,
         key=key,
@@ -65,26 +67,36 @@ def change_panel(change: Change) -> None:
         st.markdown(plain(f"“{change.reason}”"))
     may_undo = change.can_be_undone and current_actor().may(WRITES[change.action])
     buttons = st.container(horizontal=True)
-    show_refusal("undo")
-    home_ids = None
+    ticked: Callable[[], set[str]] = set
     if change.action == "priority":
-        home_ids, stands = _priorities(change, may_undo)
+        ticked, stands = _priorities(change, may_undo)
         may_undo &= stands
     elif change.action == "import":
         may_undo &= _import(change)
     elif change.can_be_undone:
+        may_undo &= _undoing(change) is None
         _fields(change)
     if may_undo and change.action == "import":
-        if buttons.button("Undo this import", icon=":material/undo:"):
+        if buttons.button("Undo this import", icon=":material/undo:", key=f"undo_import_{change.id}"):
             _ask_to_undo(change)
     elif may_undo:
-        label = f"Undo for {len(home_ids):,} ticked" if home_ids else "Undo this change"
-        buttons.button(label, icon=":material/undo:", on_click=_undo, args=[change.id, home_ids])
+        with buttons:
+            write_button(
+                f"Undo for {len(ticked()):,} ticked" if ticked() else "Undo this change",
+                lambda: undo(current_desk(), current_actor(), change.id, ticked() or None),
+                "undo",
+                change.id,
+                icon=":material/undo:",
+            )
 
 
-def _undo(change_id: int, home_ids: set[str] | None) -> None:
-    with attempt("undo"):
-        confirm(undo(current_desk(), current_actor(), change_id, home_ids))
+def _undoing(change: Change) -> Change | None:
+    """Say who undid an import or an edit, if anyone has, and give that change."""
+    if undoing := undone_by(current_desk(), current_actor(), change.id):
+        st.info(
+            plain(f"{undoing.summary} ({undoing.actor}, {local_time(undoing.at)})."), icon=":material/undo:"
+        )
+    return undoing
 
 
 def _import(change: Change) -> bool:
@@ -96,38 +108,29 @@ def _import(change: Change) -> bool:
         st.caption(plain(" ".join([f"From {file}.", *details.get("notes", [])])))
     if not change.can_be_undone:
         return False
-    undoing = undone_by(desk, current_actor(), change.id)
-    if undoing:
-        st.info(
-            plain(f"{undoing.summary} ({undoing.actor}, {local_time(undoing.at)})."), icon=":material/undo:"
-        )
+    undoing = _undoing(change)
     if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
         st.caption(f"An import can be undone for {count(period.days, 'day')}.")
         return False
     return not undoing or undoing.details["is_partial"]
 
 
-@st.dialog("Undo this import?")
-def _ask_to_undo(change: Change) -> None:
+@dialog("Undo this import?")
+def _ask_to_undo(form: Form, change: Change) -> None:
     st.markdown(f"**{plain(change.summary)}**")
     st.write(
         "What it replaced is put back, and homes that it added are removed. Later changes and bookings stay. "
         "To have it again, you would import the file again."
     )
     with st.container(horizontal=True):
-        is_asked = st.button("Undo the import", type="primary")
-        if st.button("Cancel"):
-            st.rerun()
-    if is_asked:
-        undoing = undone_by(current_desk(), current_actor(), change.id)
-        if not undoing or undoing.details["is_partial"]:  # a second click finds it undone, and is no error
-            with st.spinner("Undoing", show_time=True):
-                _undo(change.id, None)
-        st.rerun()
+        form.submit(
+            "Undo the import", lambda: undo(current_desk(), current_actor(), change.id), waiting="Undoing"
+        )
+        st.button("Cancel", on_click=form.close)
 
 
-def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:
-    """Draw what it did to each home. Give the ticked homes, and whether any of it still stands."""
+def _priorities(change: Change, may_tick: bool) -> tuple[Callable[[], set[str]], bool]:
+    """Draw what it did to each home. Give a function for the ticked homes, and whether any of it stands."""
     steps = priority_steps(current_desk(), current_actor(), change.id)
     catalog = current_desk().snapshot().catalog
     rows = catalog.homes.rows_of([step.home_id for step in steps])
@@ -153,13 +156,14 @@ def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:
     )
     if table.empty:
         st.caption("Its homes have been removed.")
-        return None, False
+        return set, False
     # What the panel already says of them all would only push the other columns out of sight.
     said = f"{change.summary} {change.reason}"
     for name in ("Dates", "Reason"):
         if len(values := set(table[name].fillna(""))) == 1 and values.pop() in said:
             del table[name]
-    key = f"steps_{change.id}"
+    # Ticks are held by row, so they go when the rows change, as they do once the ticked homes are undone.
+    key = f"steps_{change.id}_{digest([(step.home_id, step.state) for step in steps])}"
     st.dataframe(
         table,
         key=key,
@@ -169,16 +173,28 @@ def _priorities(change: Change, may_tick: bool) -> tuple[set[str] | None, bool]:
         height=min(420, 52 + 30 * len(table)),
         column_config={"Home": st.column_config.Column(width=190)},
     )
-    ticked = st.session_state.get(key, {}).get("selection", {}).get("rows", [])
-    return {steps[place].home_id for place in ticked} or None, any(step.state == "stands" for step in steps)
+
+    def ticked() -> set[str]:
+        return {
+            steps[place].home_id
+            for place in st.session_state.get(key, {}).get("selection", {}).get("rows", [])
+        }
+
+    return ticked, any(step.state == "stands" for step in steps)
 
 
 def _fields(change: Change) -> None:
     def words(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         return "unknown" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
 
-    rows = [
-        (FIELDS[name].label if name in FIELDS else name.replace("_", " ").capitalize(), *map(words, pair))
-        for name, pair in change.details["fields"].items()
-    ]
+    def label(name: str) -> str:
+        return FIELDS[name].label if name in FIELDS else LABELS.get(name, name.replace("_", " ")).capitalize()
+
+    if change.action == "home":
+        catalog = current_desk().snapshot().catalog
+        if (row := catalog.homes.rows_of([change.details["home"]])[0]) >= 0:
+            st.markdown(plain(home_name(catalog, row)))
+    rows = [(label(name), *map(words, pair)) for name, pair in change.details["fields"].items()]
     st.dataframe(pd.DataFrame(rows, columns=["Detail", "Before", "After"]), hide_index=True, row_height=30)
