@@ -6,8 +6,9 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategies.details import strategy_details, strategy_list
+from rankdesk.console.strategies.details import strategy_details
 from rankdesk.console.strategies.dialogs import import_dialog, new_dialog
+from rankdesk.console.strategies.listing import shown_version, strategy_list
 from rankdesk.console.strategies.live import live_board, publication_history
 
 snapshot, now = current_desk().snapshot(), datetime.now(UTC)
@@ -22,10 +23,11 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 live_board(snapshot, now)
 
-choices, details = st.columns([1, 3], border=True)
-with choices:
-    chosen = strategy_list(snapshot, now)
-with details, st.container(gap="xsmall"):
-    strategy_details(snapshot, chosen, now)
+shown = shown_version(snapshot, now)
+with st.container(horizontal=True, wrap=False, key="strategies_panes"):
+    with st.container(width=340, height=500, border=True, gap="small", key="strategy_list"):
+        strategy_list(snapshot, shown, now)
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        strategy_details(snapshot, shown, now)
 
 publication_history(snapshot, now)

@@ -26,8 +26,8 @@ def show_what_is_edited() -> None:
 
 models = {key: model.label for key, model in snapshot.catalog.learned.models.items()}
 fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog), models)
-with st.container(horizontal=True, wrap=False):
-    with st.container(width=380, height=HEIGHT, border=False):
+with st.container(horizontal=True, wrap=False, key="editor_panes"):
+    with st.container(width=380, height=HEIGHT, border=False, key="editor_form"):
         order, rings, rules = st.tabs(
             ["Order", "Rings", "Page rules"], key="editor_tab", on_change=show_what_is_edited
         )

@@ -1,7 +1,6 @@
 """A strategy as OpenSearch requests, for engineers whose site calls OpenSearch itself."""
 
 import json
-import shlex
 
 import streamlit as st
 
@@ -44,6 +43,4 @@ def opensearch_query(snapshot: Snapshot, version: Version) -> None:
             plain(f"No query can hold its page rules: {labels}. Rankdesk's API runs them on the hits.")
         )
     st.code(json.dumps(bodies[ring], indent=2), "json", height=260)
-    options = ["--market", name, "--strategy", version.reference, *["--without-rules"] * bool(rules)]
-    st.caption("For any other search, add its options to this command:")
-    st.code(f"rankdesk opensearch query {shlex.join(options)}", "sh")
+    st.caption("The manual’s OpenSearch page shows how to get the query for any other search.")

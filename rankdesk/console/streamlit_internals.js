@@ -24,7 +24,7 @@ if (!window.rankdeskIsInstalled) {
   };
 
   // Double clicks. By the second click the page may have put another button under the pointer.
-  const BUTTON = testId("stButton", "stFormSubmitButton", "stDownloadButton");
+  const BUTTON = `${testId("stButton", "stFormSubmitButton", "stDownloadButton")},[role="menuitem"]`;
   let beganOnButton = false;
   on(["mousedown", "mouseup", "click", "dblclick"], (event) => {
     if (event.detail === 1) beganOnButton = Boolean(event.target.closest?.(BUTTON));

@@ -8,7 +8,7 @@ from rankdesk.errors import RankdeskError
 from strategies.markets import Market
 from strategies.phrases import long_date
 
-LAST_YEAR = 2099
+FIRST_YEAR, LAST_YEAR = 2000, 2099
 
 
 def zones_of(snapshot: Snapshot, market: Market | None) -> list[str]:
@@ -25,8 +25,10 @@ def clock_time(moment: datetime, snapshot: Snapshot, market: Market | None = Non
 
 def moment_of(time: datetime, zones: list[str]) -> datetime:
     """The one moment that a time stands for. Without an offset, it is on the clocks of the one zone."""
-    if not 2000 <= time.year <= LAST_YEAR:
-        raise RankdeskError(f"The time must be between the years 2000 and {LAST_YEAR}, not in {time.year}.")
+    if not FIRST_YEAR <= time.year <= LAST_YEAR:
+        raise RankdeskError(
+            f"The time must be between the years {FIRST_YEAR} and {LAST_YEAR}, not in {time.year}."
+        )
     if time.tzinfo:
         return time.astimezone(UTC)
     if len(zones) > 1:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from rankdesk.catalog.library import Version
-from rankdesk.errors import problems
+from rankdesk.errors import Place
 from strategies.builtin import BUILT_IN, FIRST_LIVE
 from strategies.engine import Ranking
 from strategies.phrases import count
@@ -15,7 +16,6 @@ from strategies.rules import RULE_KINDS
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
-Place = tuple[int | str, ...]
 LISTS = {("signals",), ("rules",)}
 
 
@@ -24,14 +24,15 @@ class Draft:
     """`start` is the version that was opened, and `newest` its strategy's newest version at that time.
 
     `values` keeps the signals while a plain sort is chosen, and the rings while they are off, so that trying
-    one or the other loses nothing. `strategy` is the last valid state.
+    one or the other loses nothing. `strategy` is the last valid state. `problems` has each invalid setting,
+    with the rule that it breaks, or None if it is simply missing or outside its own limits.
     """
 
     start: Version
     newest: Version
     values: dict[str, Any] = field(init=False)
     strategy: Strategy = field(init=False)
-    problems: dict[Place, str] = field(default_factory=dict)
+    problems: dict[Place, str | None] = field(default_factory=dict)
     _rules: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -62,11 +63,16 @@ class Draft:
         try:
             self.strategy, self.problems = Strategy.model_validate(settings), {}
         except ValidationError as error:
-            # Pydantic puts the kind after a place in a list, and a form needs no echo of what was typed.
-            self.problems = {
-                (place[:2] + place[3:] if place[:1] in LISTS else place): rule.partition(", not ")[0]
-                for place, rule in problems(error)
-            }
+            self.problems = {_place(problem["loc"]): _own_rule(problem) for problem in error.errors()}
+
+
+def _place(location: Place) -> Place:
+    """A setting's place without the kind, which Pydantic puts after a place in a list."""
+    return location[:2] + location[3:] if location[:1] in LISTS else location
+
+
+def _own_rule(problem: ErrorDetails) -> str | None:
+    return str(problem["ctx"]["error"]) if problem["type"] == "value_error" else None
 
 
 def first_page_change(live: Ranking, draft: Ranking) -> str:

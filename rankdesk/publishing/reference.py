@@ -3,15 +3,12 @@
 import json
 from typing import Any
 
-from pydantic.fields import FieldInfo
-
-from rankdesk.publishing.settings import Setting, exact, settings_of
+from rankdesk.publishing.settings import Setting, settings_of
 from strategies.rules import RULE_KINDS
 from strategies.settings import Settings
 from strategies.signals import SIGNAL_KINDS
 from strategies.values import LABELS
 
-LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 UNITS = {"miles": "miles", "value": "the value's unit (days for a date)"}
 
 
@@ -55,7 +52,7 @@ def _rows(model: type[Settings], prefix: str = "") -> list[list[str]]:
     rows = []
     for setting in settings_of(model):
         field, name = model.model_fields[setting.name], prefix + setting.name
-        allowed = _allowed(setting, field) + ("; or `null`" if setting.is_optional else "")
+        allowed = _allowed(setting) + ("; or `null`" if setting.is_optional else "")
         rows.append([f"`{name}`", setting.title, _code(field.default), allowed, setting.description or ""])
         if setting.model:
             rows += _rows(setting.model, f"{name}.")
@@ -66,18 +63,12 @@ def _code(value: Any) -> str:
     return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
 
 
-def _allowed(setting: Setting, field: FieldInfo) -> str:
+def _allowed(setting: Setting) -> str:
     if setting.kind == "choice":
         return ", ".join(f"`{name}` ({label})" for name, label in setting.choices.items())
-    limits = [
-        f"{words} {exact(getattr(rule, bound))}"
-        for rule in field.metadata
-        for bound, words in LIMITS.items()
-        if hasattr(rule, bound)
-    ]
     kind = {
-        "number": "a number",
-        "whole": "a whole number",
+        "number": setting.allowed(),
+        "whole": setting.allowed(),
         "flag": "`true` or `false`",
         "text": "text",
         "value": "one of the [values](#values)",
@@ -85,4 +76,4 @@ def _allowed(setting: Setting, field: FieldInfo) -> str:
         "group": "the settings below",
     }[setting.kind]
     unit = f"in {UNITS[setting.unit]}" if setting.unit else ""
-    return ", ".join(filter(None, [kind, " and ".join(limits), unit]))
+    return ", ".join(filter(None, [kind, unit]))

@@ -47,6 +47,12 @@ def standings(snapshot: Snapshot, now: datetime) -> list[Standing]:
     return [standing_of(snapshot, market, now) for market in (None, *snapshot.markets)]
 
 
+def live_versions(snapshot: Snapshot, now: datetime) -> list[Version]:
+    """The versions that are live as the default or in a market, oldest first."""
+    versions = {standing.live.id: standing.live for standing in standings(snapshot, now)}
+    return [versions[version_id] for version_id in sorted(versions)]
+
+
 def market_for(snapshot: Snapshot, publication: Publication) -> Market | None:
     return None if publication.market_id is None else snapshot.catalog.markets[publication.market_id]
 

@@ -37,7 +37,7 @@ class Identity(BaseModel):
         if "@" in name:
             raise ValueError("cannot hold “@”, which stands between a name and a version")
         if not words(name):
-            raise ValueError("needs at least one letter or digit")
+            raise ValueError("should have at least one letter or digit")
         if (
             not name.replace("\u200c", "").replace("\u200d", "").isprintable()
         ):  # scripts and emoji use joiners
@@ -75,9 +75,11 @@ def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: I
     return add_version(write, row.id, 1, strategy, models)
 
 
-def copy_strategy(desk: Desk, actor: Actor, reference: str, name: str) -> Version:
-    with desk.read() as session:
-        source = Library.load(session).find(reference)
+def copy_strategy(desk: Desk, actor: Actor, source: Version | str, name: str) -> Version:
+    """Start a strategy from a version, or from the one that `name` or `name@version` stands for."""
+    if isinstance(source, str):
+        with desk.read() as session:
+            source = Library.load(session).find(source)
     note = f"Copied from {source.label}"
     return create_strategy(desk, actor, name, source.strategy, description=source.description, note=note)
 
@@ -92,7 +94,10 @@ def save_version(
     note: str | None = None,
     models: Iterable[Model] = (),
 ) -> Version:
-    """Add a version after `newest`, unless someone else has. The same settings again add none."""
+    """Add a version after `newest`, unless someone else has. The same settings again add none.
+
+    The description is written only if it differs from that of `newest`, and never over someone else's.
+    """
     require_editable(newest)
     description = identity_of(
         newest.name, newest.description if description is None else description
@@ -110,7 +115,12 @@ def save_version(
                 f"{last.author} saved version {last.number} of {last.name} while you were editing, so yours "
                 "was not saved." + (f" What changed: {theirs}." if theirs else "")
             )
-        if description != last.description:
+        if description not in (newest.description, last.description):
+            if last.description != newest.description:
+                raise ConflictError(
+                    f"Nothing was saved, because someone has since changed the description of {last.name} "
+                    f"to “{last.description}”."
+                )
             write.session.execute(
                 update(StrategyRow).filter_by(id=last.strategy_id).values(description=description)
             )
@@ -123,13 +133,25 @@ def save_version(
         return Library.load(write.session).find(last.reference)
 
 
-def delete_strategy(desk: Desk, actor: Actor, name: str, *, reason: str | None = None) -> str:
-    """Remove a strategy that is not live, scheduled or tested. The change's record keeps its settings."""
+def delete_strategy(
+    desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: Version | None = None
+) -> str:
+    """Remove a strategy that is not live, scheduled or tested. The change's record keeps its settings.
+
+    With `seen`, it is refused unless that is still the newest version of the strategy with this name.
+    """
     if "@" in name:
         raise RankdeskError("A version cannot be deleted by itself. Give the strategy's name alone.")
     with desk.write(actor, "strategy", reason=reason) as write:
         snapshot = without_homes(write.session)
+        if seen and not snapshot.library.named(name):
+            write.discard()
+            return f"{seen.name} has already been deleted."
         newest = snapshot.library.find(name)
+        if seen and newest.id != seen.id:
+            raise ConflictError(
+                f"Nothing was deleted, because {newest.author} has since saved {newest.label}."
+            )
         if newest.is_built_in:
             raise RankdeskError(f"{newest.name} is built in, so it cannot be deleted.")
         if uses := uses_of(snapshot, datetime.now(UTC)).get(newest.strategy_id):

@@ -3,9 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.publishing.settings import UNSET, settings_of
 from strategies.markets import DistanceUnit
+from strategies.phrases import count, listing
 from strategies.rings import Onion, Ring
 from strategies.settings import Settings
 from strategies.sorts import SORTS
@@ -55,6 +57,20 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
     if strategy.onion:
         parts["Rings"] = _rings(strategy.onion, unit)
     return parts | rules
+
+
+def description_of(version: Version) -> str:
+    """What a strategy's author wrote about it, or else its parts in a few words."""
+    strategy = version.strategy
+    if version.description:
+        return version.description
+    signals = listing(list(dict.fromkeys(signal.label.lower() for signal in strategy.signals)))
+    parts = [SORTS[strategy.sort].description if strategy.sort else f"Points for {signals}"]
+    if strategy.onion:
+        parts.append("taken ring by ring")
+    if strategy.rules:
+        parts.append(f"with {count(len(strategy.rules), 'page rule')}")
+    return ", ".join(parts)
 
 
 def in_one_line(values: dict[str, str]) -> str:

@@ -28,6 +28,7 @@ from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import priorities_of
 from rankdesk.publishing.files import export_text, plan_import, read_file
 from rankdesk.publishing.publications import publish
+from rankdesk.publishing.standing import standing_of
 from rankdesk.publishing.versions import copy_strategy
 from rankdesk.reposts.matches import overrule
 from rankdesk.settings import Settings
@@ -122,7 +123,7 @@ WRITES = {
     ),
     "publishing.files.import_strategy": (MANAGERS, lambda s: [s.plan()]),
     "publishing.publications.publish": (MANAGERS, lambda s: [s.strategy().name]),
-    "publishing.publications.roll_back": (MANAGERS, lambda s: [Named(seen=s.publication())]),
+    "publishing.publications.roll_back": (MANAGERS, lambda s: [Named(seen=s.published_default())]),
     "publishing.publications.cancel": (MANAGERS, lambda s: [s.publication(timedelta(9)).id]),
     "publishing.versions.create_strategy": (MANAGERS, lambda s: [s.word(), s.strategy().strategy]),
     "publishing.versions.copy_strategy": (MANAGERS, lambda s: ["priority", s.word()]),
@@ -298,6 +299,10 @@ class Shop:
     def publication(self, wait=None):
         publish(self.desk, SYSTEM, self.strategy().name, at=wait and datetime.now(UTC) + wait)
         return max(self.snapshot.library.publications, key=lambda one: one.id)
+
+    def published_default(self):
+        self.publication()
+        return standing_of(self.snapshot, None, datetime.now(UTC))
 
     def search(self):
         log_search(self.desk, search_id := self.word())

@@ -37,7 +37,7 @@ def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console,
     choose(page, "Market", "Nashville")
 
     enter(page, "Weight of Capacity", 400)
-    first = page.get_by_role("row").nth(1)
+    first = page.get_by_role("table", name="Page one as guests").get_by_role("row").nth(1)
     expect(first).to_contain_text(re.compile(r"Home no\. 1\D.*off\spage\sone.*Home no\. 80.*▲\s12", re.S))
     expect(page.get_by_role("button", name="Publish")).to_be_disabled()
 
@@ -47,7 +47,7 @@ def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console,
     expect(page.get_by_test_id("stVegaLiteChart")).to_contain_text("Distance from the centre (mi)")
     enter(page, "Share left by then", 1.5)
     expect(page.get_by_test_id("stColumn").filter(has_text="Share left")).to_contain_text(
-        "should be less than 1"
+        "should be a number, above 0 and below 1"
     )
     expect(page.get_by_role("button", name="Save", exact=True)).to_be_disabled()
     enter(page, "Share left by then", 0.5)
@@ -150,9 +150,9 @@ def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor
     expect(page.get_by_role("combobox", name="Market")).to_have_value("Nashville")
     page.get_by_text("Stale listings", exact=True).click()
     expect(page.get_by_text("Its page rules show 1 home fewer.")).to_be_visible()
-    expect(page.get_by_role("row").filter(has_text="by a page rule")).to_contain_text("Home no. 1")
+    expect(page.get_by_role("row").filter(has_text="by a page rule").first).to_contain_text("Home no. 1")
     enter(page, "Days until stale", 0)
-    expect(page.get_by_text("It should be at least 1")).to_be_visible()
+    expect(page.get_by_text("It should be a whole number, at least 1 and at most 3,650")).to_be_visible()
 
     page.get_by_role("tab", name="Order").click()
     press(page, "Add a signal")

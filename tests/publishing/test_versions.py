@@ -13,7 +13,7 @@ from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.publishing.publications import publish, roll_back
 from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
 from strategies.strategy import Strategy
-from tests.publishing.changes import guests_get, with_capacity_weight
+from tests.publishing.changes import ANA, guests_get, with_capacity_weight
 
 
 def test_saving_adds_a_version_and_rewrites_none(desk, actor, summer):
@@ -56,6 +56,25 @@ def test_an_edit_never_lands_on_another_strategy_that_took_the_name(desk, actor,
     copy_strategy(desk, actor, "price", "Summer")
     with pytest.raises(ConflictError, match="was deleted"):
         save_version(desk, actor, summer, with_capacity_weight(summer, 5))
+
+
+def test_a_colleagues_description_is_never_overwritten(desk, actor, summer):
+    save_version(desk, ANA, summer, summer.strategy, description="For July")
+    with pytest.raises(ConflictError, match="description of Summer to “For July”"):
+        save_version(desk, actor, summer, summer.strategy, description="For June")
+    saved = save_version(desk, actor, summer, with_capacity_weight(summer, 5), description=summer.description)
+    assert (saved.number, saved.description) == (2, "For July")
+
+
+def test_a_deletion_takes_only_the_versions_that_were_seen(desk, actor, summer):
+    theirs = save_version(desk, ANA, summer, with_capacity_weight(summer, 40))
+    with pytest.raises(ConflictError, match=r"Ana has since saved Summer \(version 2\)"):
+        delete_strategy(desk, actor, "Summer", seen=summer)
+    delete_strategy(desk, ANA, "Summer", seen=theirs)
+    assert delete_strategy(desk, actor, "Summer", seen=theirs) == "Summer has already been deleted."
+    copy_strategy(desk, ANA, "price", "Summer")
+    with pytest.raises(ConflictError, match="Nothing was deleted"):
+        delete_strategy(desk, actor, "Summer", seen=theirs)
 
 
 def test_built_in_strategies_are_copied_not_edited_or_deleted(desk, actor):

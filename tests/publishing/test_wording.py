@@ -1,5 +1,7 @@
 """Differences, notes on missing values, curves, and drafts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,10 @@ from rankdesk.publishing.curves import curve_of
 from rankdesk.publishing.drafts import Draft, first_page_change
 from rankdesk.publishing.files import read_file
 from rankdesk.publishing.gaps import gaps, value_names
-from rankdesk.publishing.wording import differences
+from rankdesk.publishing.settings import settings_of
+from rankdesk.publishing.wording import description_of, differences
 from strategies.builtin import BUILT_IN
+from strategies.rings import Ring
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import FieldSignal
 from strategies.strategy import Strategy
@@ -109,7 +113,7 @@ def test_a_draft_keeps_its_last_valid_state_and_places_each_problem(summer):
     draft.check()
     assert draft.strategy == ONION
     assert draft.problems == {
-        ("signals", 3, "decay"): "should be less than 1",
+        ("signals", 3, "decay"): None,
         ("onion", "rings", 2, "edge_miles"): "should be further out than the ring before",
     }
 
@@ -133,3 +137,24 @@ def test_trying_a_plain_sort_loses_no_signals(summer):
 def test_the_change_to_page_one_in_a_sentence(raised, sentence):
     homes = [home(str(n), n / 10, priority=100 if n == raised else 50) for n in range(60)]
     assert first_page_change(ranked(homes, "distance"), ranked(homes, "priority")) == sentence
+
+
+def test_page_one_is_as_long_as_the_markets():
+    homes = [home(str(n), n / 10, priority=100 if n == 7 else 50) for n in range(60)]
+    live, draft = ranked(homes, "distance"), ranked(homes, "priority")
+    search = replace(live.search, market=replace(live.search.market, page_size=5))
+    change = first_page_change(replace(live, search=search), replace(draft, search=search))
+    assert change == "The draft replaces 1 home on page one and moves 4 more."
+
+
+def test_a_strategy_without_a_description_is_described_by_its_parts(desk):
+    balanced = replace(desk.snapshot().library.find("balanced"), description="")
+    assert description_of(balanced) == (
+        "Points for priority, capacity, good reviews and closeness, taken ring by ring, with 4 page rules"
+    )
+
+
+def test_limits_are_given_in_the_markets_unit():
+    edge, take = settings_of(Ring)
+    assert edge.allowed("km") == "a number, at least 0.017 and at most 20,116.8"
+    assert take.allowed("km") == "a whole number, at least 1 and at most 500"

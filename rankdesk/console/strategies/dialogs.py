@@ -3,76 +3,98 @@
 import streamlit as st
 
 from rankdesk.catalog.library import Version
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import update_link
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.drafts import PARAMETER
+from rankdesk.console.strategies.listing import SHOWN, show_version
 from rankdesk.console.strategies.words import show_differences, show_settings
 from rankdesk.console.text import plain
-from rankdesk.publishing.files import import_strategy, plan_import, read_file
+from rankdesk.errors import RankdeskError
+from rankdesk.publishing.files import LARGEST_FILE, ImportPlan, import_strategy, plan_import, read_file
 from rankdesk.publishing.versions import LONGEST_NAME, copy_strategy, create_strategy, delete_strategy
 from strategies.phrases import count
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
 
-SHOWN = "show"
+BLANK = 0  # no version has this id
 
 
 def open_editor(reference: str) -> None:
     st.switch_page(page_path("strategy_editor"), query_params={PARAMETER: reference})
 
 
-@st.dialog("New strategy")
-def new_dialog(source: Version) -> None:
-    desk = current_desk()
-    starts = {name: f"A copy of {name}" for name in desk.snapshot().library.latest} | {"": "Priority alone"}
-    with st.form("new_strategy", border=False):
-        name = st.text_input("Name", max_chars=LONGEST_NAME)
-        first = list(starts).index(source.name) if source.name in starts else 0
-        start = st.selectbox("Start from", list(starts), first, format_func=starts.__getitem__)
-        is_sent = st.form_submit_button("Create and edit", type="primary")
-    if is_sent:
-        with showing_errors():
-            if start:
-                created = copy_strategy(desk, current_actor(), start, name)
-            else:
-                created = create_strategy(desk, current_actor(), name, Strategy(signals=(PrioritySignal(),)))
-            open_editor(created.name)
+@dialog("New strategy")
+def new_dialog(form: Form, source: Version) -> None:
+    desk, created = current_desk(), list[Version]()
+    versions = {version.id: version for version in (*desk.snapshot().library.latest.values(), source)}
+    labels = {version.id: f"A copy of {version.label}" for version in versions.values()}
+
+    def create() -> None:
+        name, start = form["Name"], versions.get(form["Start from"])
+        if start:
+            created.append(copy_strategy(desk, current_actor(), start, name))
+        else:
+            created.append(
+                create_strategy(desk, current_actor(), name, Strategy(signals=(PrioritySignal(),)))
+            )
+
+    with form.batched():
+        form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
+        form.field(
+            st.selectbox, "Start from", source.id, labels=labels | {BLANK: "Priority alone"}, required=True
+        )
+        form.submit("Create and edit", create, then=lambda: open_editor(created[0].name))
 
 
-@st.dialog("Import a strategy", width="medium")
-def import_dialog() -> None:
-    upload = st.file_uploader("A strategy exported from Rankdesk", type="json", max_upload_size=1)
+@dialog("Import a strategy", width="medium")
+def import_dialog(form: Form) -> None:
+    upload = st.file_uploader(
+        "A strategy exported from Rankdesk",
+        type="json",
+        max_upload_size=LARGEST_FILE // 1_000_000,
+        key=f"strategy_file_{form.scope}",
+    )
     if upload is None:
         return
-    snapshot = current_desk().snapshot()
-    name = st.text_input("Name", max_chars=LONGEST_NAME, placeholder="The name in the file")
-    with showing_errors():
-        plan = plan_import(snapshot.library, read_file(upload.getvalue(), name.strip() or None))
-        if not plan.changes_settings:
-            st.info(plain(f"These are the settings of {plan.outcome}. Give another name to import a copy."))
-            return
-        st.markdown(f"It will be saved as **{plain(plan.outcome)}**, and not published.")
-        if plan.present:
-            show_differences(snapshot, plan.present.strategy, plan.file.settings)
-        else:
-            show_settings(snapshot, plan.file.settings)
-        if st.button("Import strategy", type="primary"):
-            saved = import_strategy(current_desk(), current_actor(), plan)
-            update_link({SHOWN: saved.name})
-            confirm(f"Imported {saved.label}.")
-            st.rerun()
+    snapshot, saved = current_desk().snapshot(), list[Version]()
+    form.field(st.text_input, "Name", max_chars=LONGEST_NAME, placeholder="The name in the file")
+
+    def planned() -> ImportPlan:
+        return plan_import(snapshot.library, read_file(upload.getvalue(), form["Name"].strip() or None))
+
+    shown = planned()
+    if not shown.changes_settings:
+        st.info(plain(f"These are the settings of {shown.outcome}. Give another name to import a copy."))
+        return
+    st.markdown(f"It will be saved as **{plain(shown.outcome)}**, and not published.")
+    if shown.present:
+        show_differences(snapshot, shown.present.strategy, shown.file.settings)
+    else:
+        show_settings(snapshot, shown.file.settings)
+
+    def save() -> str:
+        plan = planned()  # the name can arrive with the click
+        if plan.present not in (None, shown.present):
+            raise RankdeskError(f"Nothing was imported yet. Check that you mean {plan.outcome}.")
+        saved.append(import_strategy(current_desk(), current_actor(), plan))
+        return f"Imported {saved[0].label}."
+
+    form.submit("Import strategy", save, then=lambda: show_version(saved[0]))
 
 
-@st.dialog("Delete this strategy?")
-def delete_dialog(newest: Version) -> None:
+@dialog("Delete this strategy?")
+def delete_dialog(form: Form, versions: list[Version]) -> None:
+    newest = versions[-1]
     st.markdown(
-        f"**{plain(newest.name)}** and its {count(newest.number, 'version')} will be gone, "
+        f"**{plain(newest.name)}** and its {count(len(versions), 'version')} will be gone, "
         "and nothing can be rolled back to it. To keep a copy, export it first."
     )
-    if st.button("Delete strategy", icon=":material/delete:"):
-        with showing_errors():
-            confirm(delete_strategy(current_desk(), current_actor(), newest.name))
-            update_link({SHOWN: None})
-            st.rerun()
+    form.submit(
+        "Delete strategy",
+        lambda: delete_strategy(current_desk(), current_actor(), newest.name, seen=newest),
+        then=lambda: update_link({SHOWN: None}),
+        icon=":material/delete:",
+        type="secondary",
+    )

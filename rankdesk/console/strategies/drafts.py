@@ -1,16 +1,24 @@
 """Opening, keeping and saving the drafts of one person. They last until the browser tab is reloaded."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
-from rankdesk.catalog.library import Version
+from rankdesk.catalog.library import Library, Version
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.feedback import mention
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import linked, update_link
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.strategies.fields import SCOPE
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.words import show_differences
+from rankdesk.console.streamlit_internals import save_key
 from rankdesk.console.text import plain
 from rankdesk.console.unsaved import STRATEGY_DRAFTS
+from rankdesk.errors import RankdeskError
 from rankdesk.publishing.drafts import Draft
 from rankdesk.publishing.versions import LONGEST_DESCRIPTION, LONGEST_NAME, create_strategy, save_version
 from rankdesk.reasons import LONGEST_REASON
@@ -36,15 +44,24 @@ def open_draft(snapshot: Snapshot, fallback: str) -> Draft:
     last = st.session_state.get("editing", "")
     is_there = last in drafts and (drafts[last].is_edited or drafts[last].start in library.versions)
     reference = st.query_params.get(PARAMETER) or (last if is_there else fallback)
-    if draft := drafts.get(reference):
+    try:
+        draft = _draft_of(library, reference)
+    except RankdeskError as error:  # as when a colleague has deleted it
+        mention(error)
+        reference, draft = fallback, _draft_of(library, fallback)
+    st.session_state["editing"] = reference
+    update_link({PARAMETER: reference})
+    return draft
+
+
+def _draft_of(library: Library, reference: str) -> Draft:
+    if draft := _drafts().get(reference):
         draft.check()
     if not (draft and draft.is_edited):
         start = library.find(reference)
         newest = library.find(start.name)
         if not draft or (draft.start, draft.newest) != (start, newest):
-            draft = drafts[reference] = Draft(start, newest)
-    st.session_state["editing"] = reference
-    update_link({PARAMETER: reference})
+            draft = _drafts()[reference] = Draft(start, newest)
     return draft
 
 
@@ -57,87 +74,104 @@ def draft_bar(draft: Draft, query: Query) -> None:
         unsaved = [name for name, one in _drafts().items() if one.is_edited]
         names = list(dict.fromkeys([*library.latest, *unsaved, reference]))
         st.selectbox(
-            "Strategy", names, label_visibility="collapsed", width=290, **linked(PARAMETER, reference)
+            "Strategy", label_visibility="collapsed", width=290, **linked(PARAMETER, reference, labels=names)
         )
         if draft.is_edited:
             st.badge("Unsaved changes", color="orange")
         else:
             st.badge("Built in" if start.is_built_in else f"Version {start.number}", color="gray")
-        st.caption(plain(f"Guests in {query.search.market.name} get {query.live.label}."), width="content")
+        st.caption(plain(f"Live in {query.search.market.name}: {query.live.label}"), width="content")
         st.space("stretch")
         st.button("Discard changes", type="tertiary", disabled=not draft.is_edited, on_click=_discard)
-        if st.button(
-            "Save as new", type="primary" if start.is_built_in else "secondary", disabled=bool(draft.problems)
-        ):
+        is_valid = not draft.problems
+        style = "primary" if start.is_built_in else "secondary"
+        if _button("Save as new", is_valid, type=style):
             _save_as_new(draft)
-        if not start.is_built_in and st.button("Save", type="primary", disabled=bool(draft.problems)):
-            _save(draft)
+        if not start.is_built_in and _button("Save", is_valid, type="primary"):
+            _save(draft, next(reversed(library.versions_of(start)), start).description)
         hint = "Save first: only a saved version can be published." if draft.is_edited else None
-        if st.button("Publish", icon=":material/publish:", disabled=draft.is_edited, help=hint):
+        if _button("Publish", not draft.is_edited, icon=":material/publish:", help=hint):
             publish_dialog(start, query.search.market)
+
+
+def _button(label: str, is_enabled: bool, **style: Any) -> bool:
+    """A click counts only if the button is still enabled, since the last entry can arrive with the click."""
+    return st.button(label, key=save_key(SCOPE, label), disabled=not is_enabled, **style) and is_enabled
 
 
 def _discard() -> None:
     _drafts().pop(_reference(), None)
 
 
-def _finish(saved: Version, *, is_new: bool) -> None:
-    _discard()
-    update_link({PARAMETER: saved.name})
-    confirm(
-        f"Saved {saved.label}. Guests see no change until you publish it."
-        if is_new
-        else f"The settings are still those of {saved.label}."
-    )
-    st.rerun()
+def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Version, **style: Any) -> None:
+    """Draw the button that saves the open draft, and then opens what was saved."""
+    reference, saved = _reference(), list[Version]()
+
+    def write() -> str:
+        saved.append(save())
+        if saved[0].id == before.id:
+            return f"The settings are still those of {before.label}."
+        return f"Saved {saved[0].label}. Guests see no change until you publish it."
+
+    def reopen() -> None:
+        _drafts().pop(reference, None)
+        update_link({PARAMETER: saved[0].name})
+
+    form.submit(label, write, then=reopen, **style)
 
 
-@st.dialog("Save a new version", width="medium")
-def _save(draft: Draft) -> None:
+@dialog("Save a new version", width="medium")
+def _save(form: Form, draft: Draft, description: str) -> None:
+    """`description` is the strategy's when the dialog was opened."""
     snapshot = current_desk().snapshot()
     newest = draft.newest
     theirs = next(reversed(snapshot.library.versions_of(newest)), newest)
-    is_overtaken = theirs.id != newest.id
-    if is_overtaken:
+    if theirs.id != newest.id:
         with st.container(border=True):
             st.warning(plain(f"{theirs.author} saved version {theirs.number} while you were editing:"))
             show_differences(snapshot, newest.strategy, theirs.strategy)
-            if st.checkbox(
+            label, name = (
                 "Save mine without their changes. Their version stays in the history.",
-                key=f"overrule_{theirs.id}",
-            ):
+                f"over {theirs.id}",
+            )
+            form.field(st.checkbox, label, False, name=name)
+            if form[name]:
                 newest = theirs
     st.markdown(f"**Your changes from version {newest.number}**")
     show_differences(snapshot, newest.strategy, draft.strategy)
-    with st.form("save_version", border=False):
-        note = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-        description = st.text_input("Description", theirs.description, max_chars=LONGEST_DESCRIPTION)
-        is_sent = st.form_submit_button("Save version", type="primary", disabled=newest.id != theirs.id)
-    if is_sent:
-        with showing_errors():
-            saved = save_version(
-                current_desk(),
-                current_actor(),
-                newest,
-                draft.strategy,
-                description=description,
-                note=note or None,
-            )
-            _finish(saved, is_new=saved.id != newest.id)
+
+    def save() -> Version:
+        return save_version(
+            current_desk(),
+            current_actor(),
+            replace(newest, description=description),
+            draft.strategy,
+            description=form["Description"],
+            note=form["note"] or None,
+        )
+
+    with form.batched():
+        form.field(st.text_input, "Why (optional)", name="note", max_chars=LONGEST_REASON)
+        form.field(st.text_input, "Description", description, max_chars=LONGEST_DESCRIPTION)
+        _offer_save(form, "Save version", save, newest, disabled=newest.id != theirs.id)
 
 
-@st.dialog("Save as a new strategy", width="medium")
-def _save_as_new(draft: Draft) -> None:
+@dialog("Save as a new strategy", width="medium")
+def _save_as_new(form: Form, draft: Draft) -> None:
     st.markdown(f"**Changes from {plain(draft.start.label)}**")
     show_differences(current_desk().snapshot(), draft.start.strategy, draft.strategy)
-    with st.form("save_as_new", border=False):
-        name = st.text_input("Name", max_chars=LONGEST_NAME)
-        description = st.text_input("Description (optional)", max_chars=LONGEST_DESCRIPTION)
-        is_sent = st.form_submit_button("Save strategy", type="primary")
-    if is_sent:
-        with showing_errors():
-            note = f"Started from {draft.start.label}"
-            saved = create_strategy(
-                current_desk(), current_actor(), name, draft.strategy, description=description, note=note
-            )
-            _finish(saved, is_new=True)
+
+    def save() -> Version:
+        return create_strategy(
+            current_desk(),
+            current_actor(),
+            form["Name"],
+            draft.strategy,
+            description=form["description"],
+            note=f"Started from {draft.start.label}",
+        )
+
+    with form.batched():
+        form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
+        form.field(st.text_input, "Description (optional)", name="description", max_chars=LONGEST_DESCRIPTION)
+        _offer_save(form, "Save strategy", save, draft.start)

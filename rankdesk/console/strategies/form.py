@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.bound import bound
+from rankdesk.console.bound import Labels, bound
 from rankdesk.console.colours import RINGS
 from rankdesk.console.strategies.charts import CURVE_HEIGHT, curve_chart
-from rankdesk.console.strategies.fields import Fields
+from rankdesk.console.strategies.fields import Fields, show_problem
 from rankdesk.console.text import plain
-from rankdesk.publishing.drafts import Draft, Place
+from rankdesk.errors import Place
+from rankdesk.publishing.drafts import Draft
 from rankdesk.publishing.settings import settings_of
 from rankdesk.searches import Query
 from strategies.rings import MOST_RINGS, Onion, Ring
@@ -22,8 +23,8 @@ from strategies.strategy import MOST_SIGNALS, Strategy
 OPEN_SIGNAL = "open_signal"
 
 
-def _entry(values: dict[str, Any], name: str) -> dict[str, Any]:
-    return bound(f"setting_{name}", values[name], lambda new: values.update({name: new}))
+def _entry(values: dict[str, Any], name: str, labels: Labels | None = None) -> dict[str, Any]:
+    return bound(f"setting_{name}", values[name], lambda new: values.update({name: new}), labels)
 
 
 def order_form(draft: Draft, fields: Fields, query: Query) -> None:
@@ -35,16 +36,12 @@ def order_form(draft: Draft, fields: Fields, query: Query) -> None:
             return
     st.radio(
         "Order by",
-        [False, True],
-        format_func=lambda is_sorted: "A plain sort" if is_sorted else "Points from signals",
         horizontal=True,
         label_visibility="collapsed",
-        **_entry(values, "is_sorted"),
+        **_entry(values, "is_sorted", {False: "Points from signals", True: "A plain sort"}),
     )
     if values["is_sorted"]:
-        st.radio(
-            "Sort", list(SORTS), format_func=lambda name: SORTS[name].description, **_entry(values, "sort")
-        )
+        st.radio("Sort", **_entry(values, "sort", {name: sort.description for name, sort in SORTS.items()}))
         st.caption("Priorities have no effect on a plain sort.")
         return
     for number, own in enumerate(signals):
@@ -53,14 +50,16 @@ def order_form(draft: Draft, fields: Fields, query: Query) -> None:
     if not signals:
         st.error("Add at least one signal, or choose a plain sort.", icon=":material/error:")
 
+    kinds, drawn = {str(kind.model_config["title"]): kind for kind in SIGNAL_KINDS.values()}, len(signals)
+
     def add() -> None:
-        signals.append(SIGNAL_KINDS[st.session_state["add_signal"]]().model_dump(mode="json"))
+        if len(signals) == drawn:  # a second click on the same drawing adds nothing
+            signals.append(kinds[st.session_state["add_signal"]]().model_dump(mode="json"))
         _open(signals[-1])
 
     st.menu_button(
         "Add a signal",
-        list(SIGNAL_KINDS),
-        format_func=lambda kind: str(SIGNAL_KINDS[kind].model_config["title"]),
+        list(kinds),
         icon=":material/add:",
         key="add_signal",
         on_click=add,
@@ -73,9 +72,10 @@ def _open(signal: dict[str, Any] | None) -> None:
     st.session_state[OPEN_SIGNAL] = signal
 
 
-def _remove(items: list[dict[str, Any]], item: dict[str, Any]) -> None:
+def _remove(items: list[dict[str, Any]], item: dict[str, Any], fewest: int = 0) -> None:
     """By identity, because two items can be equal, and a second click must remove nothing."""
-    items[:] = [one for one in items if one is not item]
+    if len(items) > fewest:
+        items[:] = [one for one in items if one is not item]
 
 
 def _label(values: dict[str, Any]) -> str:
@@ -90,18 +90,16 @@ def _signal_row(values: dict[str, Any], place: Place, fields: Fields) -> None:
             f"**{label}**",
             icon=":material/tune:",
             type="tertiary",
-            key=f"open_signal_{place[-1]}",
+            key=f"open_signal_{id(values)}",
             on_click=_open,
             args=[values],
         )
         st.space("stretch")
         st.caption("Weight", width="content")
-        fields.input(
-            weight, values, place, label=f"Weight of {label}", label_visibility="collapsed", width=130
-        )
-    for wrong in fields.problems:
-        if wrong[:2] == place:
-            fields.refusal(wrong, "The weight " if wrong[2:] == ("weight",) else "One of its settings ")
+        fields.input(weight, values, label=f"Weight of {label}", label_visibility="collapsed", width=130)
+    fields.refusal(weight, place, "The weight")
+    if any(wrong[:2] == place and wrong[2:] != ("weight",) for wrong in fields.problems):
+        show_problem("One of its settings is not valid. Open the signal to correct it.")
 
 
 def _open_signal(signals: list[dict[str, Any]], number: int, fields: Fields, query: Query) -> None:
@@ -111,7 +109,12 @@ def _open_signal(signals: list[dict[str, Any]], number: int, fields: Fields, que
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         st.button("All signals", icon=":material/arrow_back:", type="tertiary", on_click=_open, args=[None])
         st.button(
-            "Remove", icon=":material/delete:", type="tertiary", on_click=_remove, args=[signals, values]
+            "Remove",
+            icon=":material/delete:",
+            type="tertiary",
+            key=f"drop_signal_{id(values)}",
+            on_click=_remove,
+            args=[signals, values],
         )
     st.markdown(f"**{_label(values)}** &nbsp; :gray[:small[{plain(kind.__doc__)}]]")
     with st.container():
@@ -120,7 +123,6 @@ def _open_signal(signals: list[dict[str, Any]], number: int, fields: Fields, que
         else:
             curve_chart(kind.model_validate(values), query)
     fields.grid(settings_of(kind), values, place)
-    fields.refusal(place)
 
 
 def rings_form(draft: Draft, fields: Fields) -> None:
@@ -130,7 +132,7 @@ def rings_form(draft: Draft, fields: Fields) -> None:
         return
     onion = draft.values["onion"]
     rings = onion["rings"]
-    edge, take = settings_of(Ring)
+    (edge, take), drawn = settings_of(Ring), len(rings)
     for number, ring in enumerate(rings):
         place = ("onion", "rings", number)
         with st.container(
@@ -139,32 +141,31 @@ def rings_form(draft: Draft, fields: Fields) -> None:
             mark = f':color[:material/trip_origin:]{{foreground="{RINGS[number]}"}}'
             st.container(width=16, height=35, border=False, vertical_alignment="center").markdown(mark)
             look = {"label_visibility": "collapsed" if number else "visible"}
-            fields.input(edge, ring, place, **look)
-            fields.input(take, ring, place, **look)
+            fields.input(edge, ring, **look)
+            fields.input(take, ring, **look)
             st.button(
                 "",
                 icon=":material/delete:",
                 type="tertiary",
                 help="Remove this ring",
-                key=f"drop_ring_{number}",
+                key=f"drop_ring_{id(ring)}",
                 disabled=len(rings) == 1,
                 on_click=_remove,
-                args=[rings, ring],
+                args=[rings, ring, 1],
             )
         for setting in (edge, take):
-            fields.refusal((*place, setting.name))
+            fields.refusal(setting, place, f"“{setting.title}”")
 
     def add() -> None:
-        further = max((ring["edge_miles"] for ring in rings), default=0) + 5 / edge.per_stored(
-            fields.distance_unit
-        )
-        rings.append(Ring.model_construct(edge_miles=further).model_dump())
+        outermost = max(ring["edge_miles"] or 0 for ring in rings)
+        further = outermost + 5 / edge.per_stored(fields.distance_unit)
+        if len(rings) == drawn:  # a second click on the same drawing adds nothing
+            rings.append(Ring.model_construct(edge_miles=further).model_dump())
 
-    fields.refusal(("onion", "rings"))
     st.button("Add a ring", icon=":material/add:", disabled=len(rings) >= MOST_RINGS, on_click=add)
     for setting in settings_of(Onion):
-        fields.input(setting, onion, ("onion",))
-        fields.refusal(("onion", setting.name))
+        fields.input(setting, onion)
+        fields.refusal(setting, ("onion",))
 
 
 def rules_form(draft: Draft, fields: Fields) -> None:

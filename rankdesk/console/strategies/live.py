@@ -3,44 +3,49 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from rankdesk.actors import Right
+from rankdesk.catalog.experiments import Experiment
 from rankdesk.catalog.library import Publication
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import attempt, confirm, show_refusal
+from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.publishing.clocks import clock_time
 from rankdesk.publishing.publications import cancel, publish, roll_back
 from rankdesk.publishing.standing import Standing, market_for, plan_words, standings
-from strategies.phrases import count, listing
+from strategies.markets import Market
+from strategies.phrases import count, figure, listing
 
 MOST_NAMED = 4
 
 
-def _act(action: Callable[..., str]) -> None:
-    with attempt("publishing"):
-        confirm(action(current_desk(), current_actor()))
+def _button(label: str, action: Callable[..., str], *identity: object, **style: Any) -> None:
+    write_button(label, partial(action, current_desk(), current_actor()), *identity, size="medium", **style)
 
 
 def live_board(snapshot: Snapshot, now: datetime) -> None:
     default, *markets = standings(snapshot, now)
     followers = [one.market.name for one in markets if one.market and one.follows_default]
     if len(followers) == len(markets):
-        audience = f"Guests in {followers[0]}" if len(followers) == 1 else "All guests"
+        everyone = "Guests" if snapshot.library.running else "All guests"
+        audience = f"Guests in {followers[0]}" if len(followers) == 1 else everyone
     elif followers:
         named = listing(followers) if len(followers) <= MOST_NAMED else count(len(followers), "market")
         audience = f"Guests in {named}"
     else:
         audience = "Guests in a new market would"
-    show_refusal("publishing")
     with st.container(border=True, gap="xsmall", key="live_board"):
         _row(snapshot, default, audience)
         for standing in markets:
             if standing.market and (standing.undone or not standing.follows_default):
                 _row(snapshot, standing, f"Guests in {standing.market.name}")
+        for market in snapshot.markets:
+            if experiment := snapshot.library.running.get(market.id):
+                _experiment_row(market, experiment)
         for plan in snapshot.library.scheduled(now):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
@@ -48,8 +53,7 @@ def live_board(snapshot: Snapshot, now: datetime) -> None:
                 )
                 if not current_actor().may(Right.STEER):
                     continue
-                cancelling = partial(cancel, publication_id=plan.id)
-                st.button("Cancel", size="medium", key=f"cancel_{plan.id}", on_click=_act, args=[cancelling])
+                _button("Cancel", partial(cancel, publication_id=plan.id), "cancel", plan.id)
 
 
 def _by(publication: Publication, time: str = "") -> str:
@@ -70,22 +74,24 @@ def _row(snapshot: Snapshot, standing: Standing, audience: str) -> None:
         if not (publication and standing.undone and current_actor().may(Right.STEER)):
             return
         if market and not standing.follows_default:
-            following = partial(publish, reference=None, market_name=name)
-            st.button(
-                "Use the default",
-                size="medium",
-                key=f"follow_{publication.id}",
-                on_click=_act,
-                args=[following],
-            )
-        st.button(
+            following = partial(publish, reference=None, market_name=name, seen=snapshot.revision)
+            _button("Use the default", following, "follow the default", publication.id)
+        _button(
             plain(f"Roll back to {standing.previous.label}"),
+            partial(roll_back, market_name=name, seen=standing),
+            "roll back",
+            publication.id,
+            standing.previous.id,
             icon=":material/undo:",
-            size="medium",
-            key=f"roll_back_{publication.id}",
-            on_click=_act,
-            args=[partial(roll_back, market_name=name, seen=standing)],
         )
+
+
+def _experiment_row(market: Market, experiment: Experiment) -> None:
+    share = "All" if experiment.enrolment == 100 else f"{figure(experiment.enrolment)}% of"
+    st.markdown(
+        f":blue-badge[Experiment] {share} visitors in {plain(market.name)} get an arm of "
+        f"**{plain(experiment.name)}** instead."
+    )
 
 
 def publication_history(snapshot: Snapshot, now: datetime) -> None:

@@ -6,6 +6,7 @@ from rankdesk.console.result_map import result_map
 from rankdesk.console.strategies.charts import turns_chart
 from rankdesk.console.strategies.side_by_side import side_by_side
 from rankdesk.console.text import plain
+from rankdesk.errors import Place
 from rankdesk.publishing.drafts import Draft, first_page_change
 from rankdesk.publishing.gaps import gaps
 from rankdesk.searches import Query
@@ -13,6 +14,7 @@ from strategies.explain import why_empty
 
 VIEW = "preview_view"
 LISTS, MAP = "Beside live", "On the map"
+TABS: dict[Place, str] = {("onion",): "Rings", ("rules",): "Page rules"}
 
 
 def preview(draft: Draft, query: Query, height: int) -> None:
@@ -21,7 +23,10 @@ def preview(draft: Draft, query: Query, height: int) -> None:
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False
     ):
         if draft.problems:
-            st.markdown(":red[**A setting is not valid.**] These are the results from before that change.")
+            tab = TABS.get(next(iter(draft.problems))[:1], "Order")
+            st.markdown(
+                f":red[**A setting under {tab} is not valid.**] These are the results from before it."
+            )
         elif empty := why_empty(ranking):
             st.markdown(f"**No homes to compare.** {plain(empty.reason)}")
         else:

@@ -1,56 +1,71 @@
 """Publishing a version: where, when, and what it changes."""
 
-from datetime import UTC, datetime, time, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import streamlit as st
 
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.words import show_differences
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.publishing.audience import audience_of
-from rankdesk.publishing.clocks import moment_of, zones_of
+from rankdesk.publishing.clocks import FIRST_YEAR, LAST_YEAR, clock_time, moment_of, zones_of
 from rankdesk.publishing.gaps import gaps, trained_in
 from rankdesk.publishing.publications import publish
-from rankdesk.publishing.standing import market_for, plan_words, standings
+from rankdesk.publishing.standing import standings
 from rankdesk.reasons import LONGEST_REASON
 from strategies.markets import Market
-from strategies.phrases import listing
 
 DEFAULT = 0  # no market has this id
+NOW, LATER = "Now", "At a set time"
 
 
-@st.dialog("Publish", width="medium")
 def publish_dialog(version: Version, suggested: Market | None = None) -> None:
+    suggested = suggested or _own_market(current_desk().snapshot(), version, datetime.now(UTC))
+    _publish(version, suggested.id if suggested else DEFAULT)
+
+
+@dialog("Publish", width="medium")
+def _publish(form: Form, version: Version, first_place: int) -> None:
     snapshot, now = current_desk().snapshot(), datetime.now(UTC)
     st.markdown(f"Give guests **{plain(version.label)}**.")
-    places = {DEFAULT: "As the default"} | {one.id: f"Only in {one.name}" for one in snapshot.markets}
-    suggested = suggested or _own_market(snapshot, version, now)
-    first = list(places).index(suggested.id) if suggested and suggested.id in places else 0
+    places = {DEFAULT: "As the default"} | {
+        market.id: f"Only in {market.name}" for market in snapshot.markets
+    }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        place = st.selectbox("Where", list(places), first, format_func=places.__getitem__)
-        when = st.segmented_control(
-            "When", ["Now", "At a set time"], default="Now", required=True, size="large"
+        form.field(st.selectbox, "Where", first_place, labels=places)
+        form.field(st.segmented_control, "When", NOW, labels=[NOW, LATER], required=True, size="large")
+    is_scheduled, at = form["When"] == LATER, None
+    market = snapshot.catalog.markets.get(form["Where"])
+    zones = zones_of(snapshot, market)
+    if is_scheduled:
+        _time_fields(form, zones)
+        with suppress(RankdeskError):  # it is said on saving
+            at = _moment(form, zones)
+    if form["Where"] is not None and not (is_scheduled and (at is None or at <= now)):
+        _consequences(snapshot, version, market, now, at)
+    form.field(st.text_input, "Why (optional)", name="reason", max_chars=LONGEST_REASON)
+
+    def save() -> str:
+        if form["Where"] != (market.id if market else DEFAULT):  # it has gone, or came with the click
+            raise RankdeskError("Nothing was published. Choose where, and check what changes there.")
+        return publish(
+            current_desk(),
+            current_actor(),
+            version.reference,
+            market.name if market else None,
+            at=_moment(form, zones) if is_scheduled else None,
+            reason=form["reason"] or None,
+            seen=form.seen,
         )
-    market = snapshot.catalog.markets.get(place)
-    at, zone = (None, "") if when == "Now" else _time_input(zones_of(snapshot, market))
-    _consequences(snapshot, version, market, now)
-    reason = st.text_input("Why (optional)", max_chars=LONGEST_REASON)
-    if st.button("Publish now" if when == "Now" else "Schedule", type="primary"):
-        with showing_errors():
-            if when != "Now" and at is None:
-                raise RankdeskError("Choose a day and a time.")
-            moment, name = at and moment_of(at, [zone]), market.name if market else None
-            confirm(
-                publish(
-                    current_desk(), current_actor(), version.reference, name, at=moment, reason=reason or None
-                )
-            )
-            st.rerun()
+
+    verb = "Schedule" if is_scheduled else "Publish"
+    form.submit(verb if is_scheduled else "Publish now", save, override=f"{verb} anyway")
 
 
 def _own_market(snapshot: Snapshot, version: Version, now: datetime) -> Market | None:
@@ -61,30 +76,46 @@ def _own_market(snapshot: Snapshot, version: Version, now: datetime) -> Market |
     return next(iter(live_in or [one for one in snapshot.markets if one.name in origins]), None)
 
 
-def _time_input(zones: list[str]) -> tuple[datetime | None, str]:
-    today = datetime.now(ZoneInfo(zones[0])).date()
+def _time_fields(form: Form, zones: list[str]) -> None:
+    tomorrow = datetime.now(ZoneInfo(zones[0])).date() + timedelta(days=1)
+    first, last = date(FIRST_YEAR, 1, 1), date(LAST_YEAR, 12, 31)
     with st.container(horizontal=True):
-        day = st.date_input("Day", today + timedelta(days=1), format="YYYY-MM-DD", key="publish_day")
-        hour = st.time_input("Time", time(6))
-        zone = st.selectbox("Time zone", zones, disabled=len(zones) == 1)
-    return datetime.combine(day, hour) if day and hour is not None else None, zone
+        form.field(st.date_input, "Day", tomorrow, required=True, min_value=first, max_value=last)
+        form.field(st.time_input, "Time", time(6), required=True)
+        form.field(
+            st.selectbox,
+            "Time zone",
+            zones[0],
+            name=f"zone of {zones}",
+            labels=zones,
+            disabled=len(zones) == 1,
+        )
 
 
-def _consequences(snapshot: Snapshot, version: Version, market: Market | None, now: datetime) -> None:
-    reached, live = (
-        audience_of(snapshot, version, market, now).markets,
-        snapshot.library.live(market.id if market else None, now),
+def _moment(form: Form, zones: list[str]) -> datetime:
+    day, hour, zone = form["Day"], form["Time"], form[f"zone of {zones}"]
+    if None in (day, hour):
+        raise RankdeskError("Choose a day and a time.")
+    return moment_of(datetime.combine(day, hour), [zone])
+
+
+def _consequences(
+    snapshot: Snapshot, version: Version, market: Market | None, now: datetime, at: datetime | None
+) -> None:
+    """Who gets the version and until when, and how it differs from what they would get until then."""
+    library, market_id = snapshot.library, market.id if market else None
+    audience, replaced = (
+        audience_of(snapshot, version, market, now, at=at),
+        library.live(market_id, at or now),
     )
+    st.markdown(plain(" ".join(audience.sentences)))
     with st.container(border=True, gap="xsmall"):
-        if reached:
-            st.markdown(
-                f"**Changes from {plain(live.label)} in {plain(listing([one.name for one in reached]))}**"
-            )
-        else:
-            st.markdown(f"**Changes from {plain(live.label)}.** No market follows the default at present.")
-        show_differences(snapshot, live.strategy, version.strategy, market=market)
-    for note in gaps(snapshot.catalog, version.strategy, reached):
+        st.markdown(f"**Changes from {plain(replaced.label)}**")
+        own = library.in_force(market_id, at or now)
+        source = own if own and own.version else library.in_force(None, at or now)
+        if source and source is not library.publications[0]:  # nobody published the first default
+            done = "published that on" if source.live_from <= now else "scheduled that for"
+            st.caption(plain(f"{source.author} {done} {clock_time(source.live_from, snapshot, market)}."))
+        show_differences(snapshot, replaced.strategy, version.strategy, market=market)
+    for note in gaps(snapshot.catalog, version.strategy, audience.markets):
         st.warning(plain(note), icon=":material/data_alert:")
-    for plan in snapshot.library.scheduled(now):
-        if market_for(snapshot, plan) == market:
-            st.info(plain(f"Also scheduled: {plan_words(snapshot, plan)}."), icon=":material/schedule:")

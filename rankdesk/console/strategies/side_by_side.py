@@ -1,4 +1,4 @@
-"""Page one as guests get it, beside page one under a draft."""
+"""Page one as guests get it, beside page one under a draft, after the homes that the draft takes off it."""
 
 from html import escape
 from itertools import zip_longest
@@ -6,49 +6,79 @@ from itertools import zip_longest
 import streamlit as st
 
 from rankdesk.console.home_words import home_facts, home_name
+from strategies.catalog import Catalog
 from strategies.engine import Ranking
-from strategies.search import PAGE_SIZE
+from strategies.phrases import count
+
+MOST_DROPS_SHOWN = 4  # the rest are a click away, so that the two pages still begin in sight
 
 
 def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) -> None:
-    """In HTML, because `st.table` parses each of its 250 cells as Markdown on every change."""
-    before, after = live.rows[:PAGE_SIZE], draft.rows[:PAGE_SIZE]
-
-    def home(row: int) -> str:
-        name, facts = escape(home_name(live.catalog, row)), escape(home_facts(live.catalog, row))
-        return f'<td title="{name}\n{facts}">{name}<small>{facts}</small></td>'
-
-    left = (
-        home(before[place]) + _goes_to(place + 1, new) for place, new in enumerate(draft.ranks_of(before))
+    """In HTML, because `st.table` parses each of its cells as Markdown on every change."""
+    catalog, size = live.catalog, live.search.market.page_size
+    before, after = live.rows[:size], draft.rows[:size]
+    new_ranks = list(enumerate(draft.ranks_of(before).tolist(), 1))
+    left = [_home(catalog, before[rank - 1]) + _goes_to(rank, new, size) for rank, new in new_ranks]
+    right = (
+        _home(catalog, after[rank - 1]) + _move(old, rank, size)
+        for rank, old in enumerate(live.ranks_of(after).tolist(), 1)
     )
-    right = (home(after[place]) + _move(old, place + 1) for place, old in enumerate(live.ranks_of(after)))
+    drops = [_row(rank, left[rank - 1]) for rank, new in new_ranks if not 0 < new <= size]
     rows = "".join(
-        f'<tr><th scope="row">{rank}</th>{was}{now}</tr>'
+        _row(rank, was + now)
         for rank, (was, now) in enumerate(zip_longest(left, right, fillvalue="<td></td><td></td>"), 1)
     )
-    titles = ("Rank", f"Live: {escape(live_label)}", "Goes to", "Draft", "Moves")
-    head = "".join(f'<th scope="col">{title}</th>' for title in titles)
+    pages = _table(
+        "Page one as guests get it, and under the draft",
+        ("Rank", f"Live: {escape(live_label)}", "Goes to", "Draft", "Moves"),
+        rows,
+    )
     # The container scrolls, so that a change of settings keeps the reader's place.
     st.container(height=height, border=False, key="side_by_side").html(
-        '<div class="side-by-side">'
-        '<table aria-label="Page one as guests get it, and under the draft">'
-        f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
+        f'<div class="side-by-side">{_drops(drops)}{pages}</div>'
     )
 
 
-def _goes_to(rank: int, new: int) -> str:
+def _drops(rows: list[str]) -> str:
+    """The homes that leave page one, best first."""
+    if not rows:
+        return ""
+    title = f"{count(len(rows), 'home')} {'drops' if len(rows) == 1 else 'drop'} off page one"
+    first, rest = rows[:MOST_DROPS_SHOWN], rows[MOST_DROPS_SHOWN:]
+    tables = _table("Homes that drop off page one", ("Rank", title, "Goes to"), "".join(first))
+    if rest:
+        more = _table("More homes that drop off page one", ("Rank", "Home", "Goes to"), "".join(rest))
+        tables += f"<details><summary>{len(rest):,} more</summary>{more}</details>"
+    return f'<div class="drops">{tables}</div>'
+
+
+def _table(label: str, titles: tuple[str, ...], rows: str) -> str:
+    head = "".join(f'<th scope="col">{title}</th>' for title in titles)
+    return f'<table aria-label="{label}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+
+
+def _row(rank: int, cells: str) -> str:
+    return f'<tr><th scope="row">{rank}</th>{cells}</tr>'
+
+
+def _home(catalog: Catalog, row: int) -> str:
+    name, facts = escape(home_name(catalog, row)), escape(home_facts(catalog, row))
+    return f'<td title="{name}\n{facts}">{name}<small>{facts}</small></td>'
+
+
+def _goes_to(rank: int, new: int, page_size: int) -> str:
     if not new:
         return '<td class="down">hidden <small>by a page rule</small></td>'
-    if new > PAGE_SIZE:
+    if new > page_size:
         return f'<td class="down">{new:,} <small>off page one</small></td>'
     return f'<td class="quiet">{"stays" if new == rank else new}</td>'
 
 
-def _move(old: int, rank: int) -> str:
+def _move(old: int, rank: int, page_size: int) -> str:
     if not old:
         return '<td class="up">added <small>hidden when live</small></td>'
     if old == rank:
         return '<td class="quiet">–</td>'
     if old < rank:
         return f'<td class="down">▼ {rank - old:,}</td>'
-    return f'<td class="up">▲ {old - rank:,} {"<small>onto page one</small>" if old > PAGE_SIZE else ""}</td>'
+    return f'<td class="up">▲ {old - rank:,} {"<small>onto page one</small>" if old > page_size else ""}</td>'

@@ -1,5 +1,7 @@
 """Strategies' settings and differences on a page."""
 
+from html import escape
+
 import streamlit as st
 
 from rankdesk.catalog.snapshot import Snapshot
@@ -12,23 +14,24 @@ from strategies.strategy import Strategy
 
 
 def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
-    for part, values in outline(strategy, _unit(snapshot)).items():
-        pairs = [
-            f":gray[{plain(title)}] {_words(snapshot, value)}"
-            for title, value in values.items()
-            if value != UNSET
-        ]
-        with st.container(horizontal=True, wrap=False):
-            st.markdown(f"**{plain(part)}**", width=190)
-            # A line breaks between settings, never within one.
-            st.markdown("&emsp; ".join(pair.replace(" ", "\u00a0") for pair in pairs), width="stretch")
+    def pair(title: str, value: str) -> str:
+        return f"<span><small>{escape(title)}</small> {escape(_words(snapshot, value))}</span>"
+
+    parts = (
+        f"<dt>{escape(part)}</dt>"
+        f"<dd>{' '.join(pair(title, value) for title, value in values.items() if value != UNSET)}</dd>"
+        for part, values in outline(strategy, _unit(snapshot)).items()
+    )
+    st.html(f'<dl class="strategy-settings">{"".join(parts)}</dl>')
 
 
 def show_differences(
     snapshot: Snapshot, before: Strategy, after: Strategy, *, market: Market | None = None
 ) -> None:
     found = differences(before, after, market.distance_unit if market else _unit(snapshot))
-    st.markdown("\n".join(f"- {_words(snapshot, str(one))}" for one in found) or "The settings are the same.")
+    st.markdown(
+        "\n".join(f"- {plain(_words(snapshot, str(one)))}" for one in found) or "The settings are the same."
+    )
 
 
 def _unit(snapshot: Snapshot) -> DistanceUnit:
@@ -40,4 +43,4 @@ def _words(snapshot: Snapshot, text: str) -> str:
     """A model goes by its market and day, in place of its key."""
     for key, model in snapshot.catalog.learned.models.items():
         text = text.replace(key, model.label)
-    return plain(text)
+    return text

@@ -1,0 +1,95 @@
+"""The list of strategies, in groups and with their descriptions, and which version the page shows."""
+
+from datetime import datetime
+
+import streamlit as st
+
+from rankdesk.catalog.library import Version
+from rankdesk.catalog.snapshot import Snapshot
+from rankdesk.console.bound import bound
+from rankdesk.console.feedback import mention
+from rankdesk.console.linked import update_link
+from rankdesk.console.search_bar import usual_market
+from rankdesk.console.text import plain
+from rankdesk.errors import RankdeskError
+from rankdesk.publishing.standing import live_versions, uses_of
+from rankdesk.publishing.wording import description_of
+
+SHOWN = "show"
+IN_USE, DRAFTS, BUILT_IN, SORTS = "In use", "Drafts", "Built in", "Guests’ sorts"
+# By the first word of a use, the most telling first.
+BADGES = {
+    "live": ":primary-badge[Live]",
+    "scheduled": ":blue-badge[Scheduled]",
+    "tested": ":blue-badge[In an experiment]",
+    "planned": ":gray-badge[In a planned experiment]",
+}
+
+
+def show_version(version: Version) -> None:
+    update_link({SHOWN: version.name if version.is_built_in else version.reference})
+
+
+def shown_version(snapshot: Snapshot, now: datetime) -> Version:
+    """The version that the address names, else the live one of the market last looked at.
+
+    It is written to the address, so that a colleague's publication or save does not change it under a click.
+    """
+    version = snapshot.library.live(usual_market(snapshot).id if snapshot.markets else None, now)
+    if reference := st.query_params.get(SHOWN):
+        try:
+            version = snapshot.library.find(reference)
+        except RankdeskError as error:
+            mention(error)
+    show_version(version)
+    return version
+
+
+def strategy_list(snapshot: Snapshot, shown: Version, now: datetime) -> None:
+    """Choosing a strategy shows its live version if it has one, and else its newest."""
+    uses = uses_of(snapshot, now)
+    live = {version.strategy_id: version for version in live_versions(snapshot, now)}
+    groups: dict[str, list[Version]] = {group: [] for group in (IN_USE, DRAFTS, BUILT_IN, SORTS)}
+    for newest in sorted(snapshot.library.latest.values(), key=_order):
+        version = live.get(newest.strategy_id, newest)
+        groups[IN_USE if version.strategy_id in uses else _unused_group(version)].append(version)
+    groups[IN_USE].sort(key=lambda version: version.strategy_id not in live)
+    for group, versions in groups.items():
+        if versions:
+            _group(group, {version.strategy_id: version for version in versions}, shown, uses)
+
+
+def _order(newest: Version) -> tuple[bool, int]:
+    """People's own come first, the latest saved on top."""
+    return newest.is_built_in, newest.id if newest.is_built_in else -newest.id
+
+
+def _unused_group(version: Version) -> str:
+    if not version.is_built_in:
+        return DRAFTS
+    return SORTS if version.strategy.sort else BUILT_IN
+
+
+def _group(group: str, versions: dict[int, Version], shown: Version, uses: dict[int, list[str]]) -> None:
+    """`versions` and `uses` are by the strategy's id."""
+
+    def label(version: Version) -> str:
+        states = {use.split()[0] for use in uses.get(version.strategy_id, [])}
+        badge = next((badge for state, badge in BADGES.items() if state in states), "")
+        return f"{plain(version.name)} {badge}".strip()
+
+    def choose(strategy_id: int | None) -> None:
+        if strategy_id:
+            show_version(versions[strategy_id])
+
+    labels = {strategy_id: label(version) for strategy_id, version in versions.items()}
+    chosen = shown.strategy_id if shown.strategy_id in versions else None
+    st.radio(
+        f"**{group}**",
+        index=None,
+        captions=[plain(description_of(version)) for version in versions.values()],
+        help="A guest can pick these on the website, in place of the live strategy."
+        if group == SORTS
+        else None,
+        **bound(f"strategies {group}", chosen, choose, labels),
+    )
