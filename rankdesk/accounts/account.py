@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from models import AccountRow
 from rankdesk.actors import Actor, Right, Role
 from rankdesk.desk import Desk
+from strategies.text import without_invisible
 
 FIRST_ADMIN_COMMAND = "rankdesk accounts create YOUR_EMAIL --role admin"
 
@@ -52,8 +53,9 @@ def account_of(row: AccountRow) -> Account:
 
 
 def usual_form(login: str) -> str:
-    """Logins are the same whatever their letter case."""
-    return unicodedata.normalize("NFC", login).strip().lower()
+    """A login as it is stored: in lower case, without invisible characters that were copied along with it."""
+    visible = login if login.isprintable() else without_invisible(login)
+    return unicodedata.normalize("NFC", visible).strip().lower()
 
 
 def row_named(session: Session, login: str) -> AccountRow | None:

@@ -106,3 +106,11 @@ def test_guesses_at_many_logins_block_a_whole_ipv6_network(staffed, monkeypatch)
         assert type(refusal(staffed, f"person{number}", address=f"2001:db8::{number}")) is AccessError
     assert type(refusal(staffed, password=PASSWORD, address="2001:db8::ffff")) is ThrottledError
     assert sign_in(staffed, SAM, PASSWORD, "2001:db8:0:1::1")
+
+
+def test_a_login_copied_with_invisible_characters_signs_in_and_counts_as_the_same_guess(staffed):
+    copied = "\u200b " + SAM.replace("@", "\u2060@")
+    assert sign_in_of(staffed, sign_in(staffed, copied, PASSWORD, HERE)).account.login == SAM
+    for number in range(throttle.MOST_FOR_PAIR):
+        assert type(refusal(staffed, SAM + "\u2060" * number)) is AccessError
+    assert type(refusal(staffed, copied, password=PASSWORD)) is ThrottledError
