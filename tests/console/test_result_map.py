@@ -1,107 +1,22 @@
 """The list and the map, driven on the search page in Chromium."""
 
-import io
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 from math import cos, dist, radians
-from urllib.parse import parse_qs, urlencode, urlsplit
 
 import numpy as np
 import pytest
-from PIL import Image, ImageColor
+from PIL import ImageColor
 from playwright.sync_api import expect
 
 from rankdesk.console.colours import DANGER, RINGS
 from rankdesk.markets import edit_market
 from rankdesk.searches import parse_search, prepare
 from tests.browsing import choose
+from tests.console.shown import Shown
 from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
-from tests.servers import running_console
 
 RED = f"rgb{ImageColor.getrgb(DANGER)}"
-MARKERS = """(nodes) => nodes.map((node) => {
-    const {x, y, width} = node.getBoundingClientRect();
-    const {count, rank} = node.dataset;
-    const at = [x + width / 2, y + width / 2];
-    // A pin is a rotated square with three round corners. Its point is the bottom left one.
-    const angle = ((135 + parseFloat(getComputedStyle(node, "::before").rotate)) * Math.PI) / 180;
-    const point = [Math.cos(angle), Math.sin(angle)].map((part, axis) => at[axis] + part * width * 0.707);
-    return {at, point, width, count: +count, rank: +rank, text: node.textContent, kind: node.classList[1]};
-})"""
-
-
-class Shown:
-    """The component, as a user reaches it."""
-
-    def __init__(self, page, server, **search):
-        self.page = page
-        page.goto(f"{server.url}/?{urlencode({'market': 'Town'} | search)}")
-        self.map, self.rows = page.locator(".results .map"), page.locator(".results .list .rows .row")
-        self.rest()
-
-    def rest(self):
-        expect(self.map).to_have_attribute("data-moving", "false")
-
-    def drawn(self, layers):
-        expect(self.map).to_have_attribute("data-drawn", layers)
-
-    def press(self, name, times=1):
-        self.map.get_by_role("button", name=name).click(click_count=times)
-        self.rest()
-
-    def leave(self):
-        self.page.mouse.move(0, 0)
-
-    def markers(self):
-        self.leave()
-        return self.map.locator(".marker").evaluate_all(MARKERS)
-
-    def dots(self, layer):
-        """The screen positions at which the lines from moved pins end."""
-        box, path = self.map.bounding_box(), self.map.locator(f"{layer} .spots").get_attribute("d")
-        return [(box["x"] + float(x), box["y"] + float(y)) for x, y in re.findall(r"M(\S+) (\S+?)h", path)]
-
-    def on_screen(self, latitudes, longitudes):
-        box, (south, west, north, east) = self.map.bounding_box(), self.bounds
-        top, bottom, own = (np.arcsinh(np.tan(np.radians(one))) for one in (north, south, latitudes))
-        across, down = (longitudes - west) / (east - west), (top - own) / (top - bottom)
-        return np.column_stack([box["x"] + across * box["width"], box["y"] + down * box["height"]]).tolist()
-
-    def pin(self, rank):
-        return self.map.locator(f'.ranked[data-rank="{rank}"]')
-
-    def row(self, rank):
-        return self.page.locator(f'.results .list .row[data-rank="{rank}"]')
-
-    def expect_order(self, ids):
-        for rank in (1, len(ids)):
-            expect(self.rows.nth(rank - 1)).to_have_attribute("data-home", ids[rank - 1])
-        assert self.rows.evaluate_all("(rows) => rows.map((row) => row.dataset.home)") == ids
-
-    def expect_in_sight(self, locator, frame):
-        self.rest()
-        inner, outer = locator.bounding_box(), frame.bounding_box()
-        for start, length in (("x", "width"), ("y", "height")):
-            assert -1 <= inner[start] - outer[start] <= outer[length] - inner[length] + 1
-
-    @property
-    def zoom(self):
-        return float(self.map.get_attribute("data-zoom"))
-
-    @property
-    def bounds(self):
-        return [float(edge) for edge in self.map.get_attribute("data-bounds").split(",")]
-
-    @property
-    def link(self):
-        return {name: values[0] for name, values in parse_qs(urlsplit(self.page.url).query).items()}
-
-    def pixels(self):
-        """The map under the markers, as rows of red, green and blue."""
-        shot = self.map.screenshot(style=".ground, footer { visibility: hidden }")
-        return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), int).reshape(-1, 3)
 
 
 @pytest.fixture
@@ -352,45 +267,3 @@ def test_a_market_across_the_date_line_is_one_map_with_its_own_settings(page, co
     page.wait_for_url(re.compile("box="))
     _, west, _, east = map(float, shown.link["box"].split(","))
     assert west > 179 and east < -179
-
-
-@pytest.fixture
-def tile_server():
-    """Serves green tiles, and keeps each request's path and Referer."""
-    tile, requests = io.BytesIO(), []
-    Image.new("RGB", (256, 256), "#00c000").save(tile, "PNG")
-
-    class Tiles(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append((self.path, self.headers["Referer"]))
-            self.send_response(200)
-            self.send_header("Access-Control-Allow-Origin", "*")
-            self.end_headers()
-            self.wfile.write(tile.getvalue())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield f"http://127.0.0.1:{server.server_port}", requests
-        server.shutdown()
-
-
-@pytest.mark.webgl
-@pytest.mark.slow
-def test_street_tiles_show_with_their_attribution_when_reachable(page, desk, town, tile_server, tmp_path):
-    address, requests = tile_server
-    settings = {
-        "RANKDESK_DATABASE_URL": desk.settings.database_url.get_secret_value(),
-        "RANKDESK_TILE_URL": address + "/{z}/{x}/{y}.png",
-        "RANKDESK_TILE_ATTRIBUTION": "© <b>Green</b> Maps",
-    }
-    with running_console(tmp_path, **settings) as console:
-        shown = Shown(page, console)
-        shown.drawn("tiles borders rings")
-        expect(page.locator(".attribution")).to_have_text("© <b>Green</b> Maps")
-        assert any(np.median(shown.pixels() @ [-1, 1, 0]) > 40 for _ in range(10))
-        page.close()
-    assert {referer for _, referer in requests} == {console.url + "/"}
-    assert "/11/534/804.png" in {path for path, _ in requests}
