@@ -19,7 +19,13 @@ TICKET_LENGTH = timedelta(minutes=1)
 UNFINISHED = "Single sign-on was cancelled or took too long. Try again."
 # Microsoft Entra sends no `email_verified`; its optional `xms_edov` says that the email's domain is proven.
 PROOFS = ("email_verified", "xms_edov")
-USERINFO_FAILED = "rankdesk_userinfo_failed"  # a claim of our own
+UNREACHABLE = "Your identity provider cannot be reached. Try again later, or sign in with a password."
+UNACCEPTED = (
+    "Your identity provider's answer could not be checked. If this happens again, tell an admin: "
+    "the server's log has the cause."
+)
+USERINFO_FAILED, EXCHANGE_FAILED = "rankdesk_userinfo_failed", "rankdesk_exchange_failed"  # claims of our own
+USED_CLAIMS = ("iss", "sub", "iat", "email", *PROOFS, USERINFO_FAILED)
 
 
 def is_complete(claims: Mapping[str, Any]) -> bool:
@@ -39,13 +45,15 @@ def with_userinfo(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dic
 
 def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
     """A ticket for the person in an ID token's checked claims, good only together with `browser_key`."""
+    if claims.get(EXCHANGE_FAILED):
+        raise AccessError(UNACCEPTED)
     issued = claims.get("iat")
     if not isinstance(issued, int | float) or time.time() - issued > TIME_TO_FINISH.total_seconds():
         raise AccessError(UNFINISHED)
     if claims.get(USERINFO_FAILED):
         raise AccessError("Your identity provider did not confirm your email address. Try again.")
     email = claims.get("email")
-    if not isinstance(email, str) or "@" not in email or not claims.get("sub"):
+    if not isinstance(email, str) or "@" not in email or not email.isprintable() or not claims.get("sub"):
         raise AccessError("Your identity provider did not give an email address for you.")
     if not any(str(claims.get(proof)).lower() in ("true", "1") for proof in PROOFS):
         raise AccessError(f"Your identity provider has not verified that {email} is yours.")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from rankdesk.accounts.managing import create_account, set_disabled
 from rankdesk.actors import SYSTEM, Role
+from rankdesk.console.session import COOKIE
 from tests.browsing import enter, press, visit
 from tests.people import PASSWORD
 from tests.stock import add_homes
@@ -81,3 +82,29 @@ def test_single_sign_on_keeps_the_deep_link_and_admits_only_those_with_an_accoun
     expect(page).to_have_url(address)
     sign_out(page)
     assert not [one["name"] for one in page.context.cookies() if re.search("rankdesk|user", one["name"])]
+
+
+@pytest.mark.slow
+def test_each_failure_of_single_sign_on_is_named_and_leads_back_to_the_form(page, site, monkeypatch):
+    address, claims = f"{site.server.url}/requests", {"sub": "7", "email": "fay@example.com"}
+    create_account(site.desk, SYSTEM, claims["email"], Role.EXECUTIVE, None)
+    site.provider.claims = claims | {"email_verified": True}
+    page.goto(address)
+    for fault, shown, logged in [
+        ("down", "cannot be reached", "503"),
+        ("cancelled", "was cancelled", "access_denied"),
+        ("wrong secret", "could not be checked", "invalid_client"),
+        ("wrong key", "could not be checked", "signature"),
+    ]:
+        monkeypatch.setattr(site.provider, "fault", fault)
+        page.get_by_role("link", name="Continue with single sign-on").click()
+        expect(page.get_by_role("alert")).to_contain_text(shown)
+        assert logged in site.server.log()
+        assert COOKIE not in [cookie["name"] for cookie in page.context.cookies()]
+        if fault.startswith("wrong"):
+            page.get_by_role("link", name="Back to signing in").click()
+
+    site.provider.fault = None
+    page.get_by_role("link", name="Continue with single sign-on").click()
+    expect(page.get_by_role("heading", name="Requests")).to_be_visible()
+    expect(page).to_have_url(address)

@@ -35,6 +35,7 @@ def test_claims_that_prove_too_little_are_refused(staffed):
         ({"email": None}, "did not give an email"),
         ({"email": "stranger@example.com"}, "no account for stranger@example.com"),
         ({"email": "\N{KELVIN SIGN}im@example.com"}, "no account"),
+        ({"email": "kim\u2060@example.com"}, "did not give an email"),
         ({"iat": time.time() - 3600}, "took too long"),
     ]:
         with pytest.raises(AccessError, match=cause):

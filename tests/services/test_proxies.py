@@ -1,13 +1,9 @@
 """The console behind a real nginx, and behind relays that add nothing to a request."""
 
-import re
 import shutil
 import socket
-import ssl
 import subprocess
 import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
@@ -16,13 +12,12 @@ from websockets.sync.client import connect
 
 from rankdesk.actors import Role
 from rankdesk.console.session import COOKIE
-from tests.api.callers import until
 from tests.people import add_person, token_for
 from tests.servers import free_port
+from tests.services.nginx import running_nginx, tls_proxy
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
-MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
 FOREIGN = {"Host": "ranking.example.com"}
 PATHS = ["/", "/printable?home=1", "/access", "/_stcore/health", "/_stcore/metrics", "/sign-in", "/report/x"]
 BARE = {
@@ -55,26 +50,6 @@ with socket.create_server((sys.argv[1], 0)) as front, socket.create_server(("127
         with socket.create_connection(console.getsockname()) as onward:
             print(is_relayed(onward.getsockname(), console.getsockname()))
 """
-
-
-@contextmanager
-def running_nginx(folder, port, server):
-    """Run nginx with one `server` block, which listens on `port`. It logs to files in `folder`."""
-    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    assert nginx, "Install nginx, as .ci/run does."
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-    (folder / "nginx.conf").write_text(
-        f"daemon off; pid {folder}/nginx.pid; error_log {folder}/error.log; events {{}}"
-        f"http {{ access_log {folder}/access.log; {paths} {server} }}"
-    )
-    with subprocess.Popen([nginx, "-e", folder / "error.log", "-c", folder / "nginx.conf"]) as process:
-        try:
-            until(lambda: process.poll() is not None or (folder / "nginx.pid").exists())
-            assert process.poll() is None, (folder / "error.log").read_text()
-            yield port
-        finally:
-            process.terminate()
 
 
 def bare_nginx(folder, upstream, settings):
@@ -141,32 +116,17 @@ def test_a_program_of_any_name_is_a_relay_if_it_serves_other_machines(address, e
 
 
 def test_the_manuals_example_needs_an_account_and_logs_no_member(console, desk, tmp_path):
-    certificate, key, port = tmp_path / "ranking.pem", tmp_path / "ranking.key", free_port()
-    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=ranking"]
-    making += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run(making, check=True, capture_output=True)
-    trust, site = ssl.create_default_context(cafile=certificate), f"https://127.0.0.1:{port}"
-    server = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-    with socket.socket() as stopped_api:
-        stopped_api.bind(("127.0.0.1", 0))
-        own = {
-            "listen 443": f"listen 127.0.0.1:{port}",
-            "/etc/ssl": str(tmp_path),
-            ":8501;": f":{console.port};",
-            ":8700;": f":{stopped_api.getsockname()[1]};",
-        }
-        for theirs, ours in own.items():
-            assert theirs in server
-            server = server.replace(theirs, ours)
-        with (
-            running_nginx(tmp_path, port, server),
-            httpx.Client(base_url=site, verify=trust, trust_env=False) as client,
-        ):
-            assert {client.get(path).status_code for path in PATHS} == {403}
-            add_person(desk, "ada", Role.ADMIN)
-            cookie = f"{COOKIE}={token_for(desk, 'ada')}"
-            assert client.get("/access", headers={"Cookie": cookie}).status_code == 200
-            with open_socket(f"wss://127.0.0.1:{port}", cookie, ssl=trust, origin=site) as tab:
-                assert tab.ping().wait(20)
-            assert client.get("/api/v1/search?member=member-77").status_code == 502
+    port = free_port()
+    site = f"https://127.0.0.1:{port}"
+    with (
+        tls_proxy(tmp_path, port, console.port) as trust,
+        httpx.Client(base_url=site, verify=trust, trust_env=False) as client,
+    ):
+        assert {client.get(path).status_code for path in PATHS} == {403}
+        add_person(desk, "ada", Role.ADMIN)
+        cookie = f"{COOKIE}={token_for(desk, 'ada')}"
+        assert client.get("/access", headers={"Cookie": cookie}).status_code == 200
+        with open_socket(f"wss://127.0.0.1:{port}", cookie, ssl=trust, origin=site) as tab:
+            assert tab.ping().wait(20)
+        assert client.get("/api/v1/search?member=member-77").status_code == 502
     assert not [log.name for log in tmp_path.glob("*.log") if "member-77" in log.read_text()]

@@ -10,14 +10,14 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from rankdesk.accounts import passwords, sign_ins
-from rankdesk.accounts.identities import TIME_TO_FINISH, exchange_ticket
+from rankdesk.accounts.identities import TIME_TO_FINISH, UNREACHABLE, exchange_ticket
 from rankdesk.accounts.throttle import ThrottledError
 from rankdesk.console.access import paths
 from rankdesk.console.access import single_sign_on as sso
 from rankdesk.console.access.origins import client_address
 from rankdesk.console.access.screens import screen, set_cookie, unavailable
 from rankdesk.console.session import COOKIE, current_desk, look_up
-from rankdesk.errors import AccessError, RankdeskError
+from rankdesk.errors import AccessError, RankdeskError, UnavailableError
 
 LARGEST_FORM = 64 * 1024
 LONGEST_COOKIE = 3000
@@ -107,6 +107,8 @@ def _start_single_sign_on(request: Request, fields: Fields) -> Response:
 
 def _finish_single_sign_on(request: Request, fields: Fields) -> Response:
     onward = sso.onward_address(request.cookies)
+    if sso.NO_PROVIDER in fields:
+        return _end_single_sign_on(request, _sign_in_form(onward, 503, UnavailableError(UNREACHABLE)))
     try:
         token = exchange_ticket(
             current_desk(), fields.get("ticket", ""), request.cookies.get(sso.KEY_COOKIE, "")

@@ -23,6 +23,7 @@ from rankdesk.settings import Settings
 KEY_COOKIE, NEXT_COOKIE = "rankdesk_single_sign_on", "rankdesk_next"
 START, FINISH = f"{paths.SIGN_IN}/start", f"{paths.SIGN_IN}/finish"
 PROVIDER = "sign_in_with"
+NO_PROVIDER = "unreachable"  # in the address of `FINISH`, when the provider did not answer
 DEFAULT = "default"  # Streamlit's name for a provider that has none
 
 

@@ -1,30 +1,61 @@
-"""Asking the provider's UserInfo endpoint for the claims that its ID token leaves out, as Okta's does."""
+"""The calls to the identity provider: naming their failures, and asking for claims that a token lacks."""
 
 import logging
 from typing import Any
 
 from authlib.integrations import starlette_client
+from authlib.integrations.base_client import MismatchingStateError
 from starlette.requests import Request
+from starlette.responses import RedirectResponse
 
-from rankdesk.accounts.identities import USERINFO_FAILED, is_complete, with_userinfo
+from rankdesk.accounts.identities import (
+    EXCHANGE_FAILED,
+    USED_CLAIMS,
+    USERINFO_FAILED,
+    is_complete,
+    with_userinfo,
+)
+from rankdesk.console.access.single_sign_on import FINISH, NO_PROVIDER
 
 log = logging.getLogger(__name__)
 
 
 class UserInfoClient(starlette_client.StarletteOAuth2App):
-    """Authlib's client, which completes the claims during the callback, so that no access token is kept."""
+    """Authlib's client, which completes the claims during the callback, so that no access token is kept.
+
+    Streamlit answers a failure with a bare error page, or as if the person had cancelled, so each is caught
+    here. The types of the errors depend on which HTTP library is installed.
+    """
+
+    async def authorize_redirect(self, request: Request, redirect_uri: Any = None, **options: Any) -> Any:
+        try:
+            return await super().authorize_redirect(request, redirect_uri, **options)
+        except Exception as error:
+            _log_failure("discovery document", error)
+            return RedirectResponse(f"{FINISH}?{NO_PROVIDER}=1", 303)
 
     async def authorize_access_token(self, request: Request, **options: Any) -> Any:
-        token = await super().authorize_access_token(request, **options)
-        claims = token.get("userinfo")  # Authlib's name for the ID token's checked claims
+        try:
+            token = await super().authorize_access_token(request, **options)
+        except MismatchingStateError:  # an old callback, opened again
+            return {}
+        except Exception as error:
+            _log_failure("token", error)
+            return {"userinfo": {EXCHANGE_FAILED: True}}
+        claims = token.get("userinfo") or {}  # Authlib's name for the ID token's checked claims
         if claims and not is_complete(claims) and "userinfo_endpoint" in await self.load_server_metadata():
             try:
-                token["userinfo"] = with_userinfo(claims, await self.userinfo(token=token))
-            except Exception as error:  # its HTTP library, and so the type, depends on what is installed
-                cause = str(error).partition("\n")[0] or type(error).__name__
-                log.warning("The identity provider's UserInfo endpoint failed: %s", cause)
-                token["userinfo"] = {**claims, USERINFO_FAILED: True}
-        return token
+                claims = with_userinfo(claims, await self.userinfo(token=token))
+            except Exception as error:
+                _log_failure("UserInfo endpoint", error)
+                claims = {**claims, USERINFO_FAILED: True}
+        # Streamlit puts all of this in cookies. Tokens and lists of groups would overflow a proxy's buffer.
+        return {"userinfo": {name: claims[name] for name in USED_CLAIMS if name in claims}}
+
+
+def _log_failure(part: str, error: Exception) -> None:
+    cause = str(error).partition("\n")[0] or type(error).__name__
+    log.warning("The identity provider's %s failed: %s", part, cause)
 
 
 def use_userinfo() -> None:
