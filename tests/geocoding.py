@@ -22,6 +22,7 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls, self.closing, self.hung_up = [], threading.Event(), threading.Event()
+        self.is_down = False
 
     def options(self, **more):
         return {"domain": f"127.0.0.1:{self.server_port}", "scheme": "http", **more}
@@ -37,6 +38,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.calls.append(asked := dict(parse_qsl(urlsplit(self.path).query)))
         address = asked["q"].lower()
+        if self.server.is_down:
+            self.send_error(502)
+            return
         if address.startswith("drip"):
             self.drip()
             return

@@ -11,7 +11,7 @@ from rankdesk.places import AddressNeeded
 from rankdesk.places.geocoder import Geocoder
 from rankdesk.places.rate_limit import RateLimitedError
 from tests.api.callers import Caller, body, fault, until
-from tests.browsing import visit
+from tests.browsing import settle, visit
 from tests.geocoding import stand_in
 from tests.servers import running_api, running_console
 from tests.stock import add_homes, order_of
@@ -70,7 +70,7 @@ def test_hits_and_misses_are_cached_but_failures_are_not(desk, service):
 
 def test_an_answer_that_drips_is_hung_up_on(desk, service):
     assert order_of(with_geocoder(desk, service), place="12 Main Street") == ["a"]
-    with pytest.raises(UnavailableError, match="TimeoutError"):
+    with pytest.raises(UnavailableError, match="did not answer in time"):
         order_of(with_geocoder(desk, service, timeout=0.7), place="drip")
     assert service.hung_up.wait(20)
 
@@ -148,3 +148,46 @@ def test_the_console_credits_the_service(desk, service, tmp_path, page):
         for path in (f"?{search}", "prospect?home_at=12+Main+Street"):
             visit(page, f"{console.url}/{path}")
             expect(page.get_by_text(f"Address data {CREDIT}")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_the_place_box_finds_an_address_and_gets_over_each_failure(desk, service, tmp_path, page):
+    def look_up(address):
+        box = page.get_by_role("combobox", name="Place")
+        box.click()
+        box.fill(address)
+        box.press("Enter")
+        settle(page)
+
+    rows, alert = page.locator(".results .list .rows .row"), page.get_by_test_id("stAlert")
+    with running_console(tmp_path, **environment(desk, service, timeout=3)) as console:
+        visit(page, console.url)
+        look_up("1 Far & Away Road")
+        expect(rows).to_have_attribute("data-home", "c")
+        expect(page.get_by_text(CREDIT)).to_be_visible()
+        rows.click()
+        expect(page.locator(".marker.selected")).to_be_visible()
+        visit(page, page.url)
+        expect(page.get_by_role("combobox", name="Place")).to_have_value("1 Far & Away Road")
+        assert len(service.calls) == 1
+
+        service.is_down = True
+        look_up("12 Main Street")
+        expect(alert).to_contain_text("The geocoder did not answer")
+        service.is_down = False
+        page.get_by_role("button", name="Try again").click()
+        expect(rows).to_have_attribute("data-home", "a")
+
+        for address, shown in [
+            ("Nowhere", "found no place called “Nowhere”"),
+            ("10 Downing Street", "near Nashville"),
+            ("drip", "did not answer"),
+            ("busy", "rate limit"),
+        ]:
+            look_up(address)
+            expect(alert).to_contain_text(shown)
+            expect(alert).not_to_contain_text("Error")
+        look_up("Midtown")
+        expect(rows).to_have_attribute("data-home", "a")
+        expect(page.get_by_text(CREDIT)).to_have_count(0)
+        assert "Traceback" not in console.log()

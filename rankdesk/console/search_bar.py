@@ -1,6 +1,6 @@
 """The controls of a search, shared by every page that shows one. The search follows from page to page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -17,7 +17,7 @@ from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_filters import FILTERS, filter_control, gender_box, more_filters, price_box
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, UnavailableError
 from rankdesk.places import areas_of, find_area
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query, SearchRequest, checked_option, parse_search, prepare
 from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
@@ -71,13 +71,18 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
     if query is None:
         assert refusal is not None
         show_error(refusal)
-        st.button("Start a new search", on_click=_start_again, args=[market])
+        with st.container(horizontal=True):
+            if isinstance(refusal, UnavailableError):
+                st.button("Try again", type="primary")
+            st.button("Start a new search", on_click=_start_again, args=[market])
         st.stop()
     return query
 
 
-def market_box(snapshot: Snapshot, market: Market, **style: Any) -> None:
+def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = (), **style: Any) -> None:
+    """`resets` are the page's own parameters that mean nothing in another market."""
     of_one_market = [
+        *resets,
         *WHERE,
         *(name for name in FILTERS if name not in ("as_of", "member_id")),
         "page",

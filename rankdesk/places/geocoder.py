@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import logging
 import threading
 import time
 from collections import OrderedDict
@@ -29,6 +30,7 @@ from strategies.geo import Point, miles_to
 from strategies.markets import Market
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 MOST_CACHED = 10_000
 HIT_SECONDS, MISS_SECONDS = 24 * 3600, 3600
@@ -130,8 +132,9 @@ class Geocoder:
         except RankdeskError as error:
             points.set_exception(error)
         except Exception as error:  # geopy's parsers raise anything at an answer of another shape
-            # Its message can quote the request, key and all.
-            points.set_exception(UnavailableError(f"The geocoder did not answer ({type(error).__name__})."))
+            log.warning("The geocoder failed with %s.", type(error).__name__)  # its message can quote the key
+            late = " in time" if isinstance(error, TimeoutError) else ""
+            points.set_exception(UnavailableError(f"The geocoder did not answer{late}."))
         finally:
             self._pending.release()
 
