@@ -12,6 +12,8 @@ view = choice_in_link("view", VIEWS)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Access", anchor=False, width="content")
     view_switch(VIEWS, view)
-    beside = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
+    beside = st.container(
+        horizontal=True, horizontal_alignment="right", vertical_alignment="center", key="card_text_tools"
+    )
 with st.container(key=f"access_{view}"):
     (show_people if view == "accounts" else show_keys)(beside)

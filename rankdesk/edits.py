@@ -3,6 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import ChangeRow
 from rankdesk.errors import ConflictError
 from strategies.phrases import listing
 
@@ -26,3 +30,20 @@ def differences(
         )
         raise ConflictError(f"Nothing was saved, because someone has since changed the {now}.")
     return changed
+
+
+def change_since(
+    session: Session, seen: int | None, action: str, details: Mapping[str, Any]
+) -> ChangeRow | None:
+    """The last change of a kind after revision `seen` whose details contain these. None with no `seen`."""
+    if seen is None:
+        return None
+    later = select(ChangeRow).where(ChangeRow.id > seen, ChangeRow.action == action)
+    own = later.where(ChangeRow.details.contains(details))
+    return session.scalar(own.order_by(ChangeRow.id.desc()).limit(1))
+
+
+def conflict(change: ChangeRow) -> ConflictError:
+    """The refusal of a write that another change has overtaken, which names who did what."""
+    done = change.summary[0].lower() + change.summary[1:]
+    return ConflictError(f"Nothing was changed, because {change.actor} has since {done}.")

@@ -6,24 +6,23 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import StringConstraints, TypeAdapter
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from models import KeyRow, SecretRow
 from rankdesk.actors import Actor, Right, Role
 from rankdesk.desk import Desk
-from rankdesk.errors import ConflictError, RankdeskError, validating
+from rankdesk.edits import change_since, conflict
+from rankdesk.errors import ConflictError, RankdeskError
 from strategies.phrases import listing
-from strategies.text import fold
+from strategies.text import fold, without_invisible
 
 PREFIX = "rd_"
 HINT_LENGTH = 8
+LONGEST_NAME = 80
 CURSORS = "cursors"
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 
 
 class Scope(StrEnum):
@@ -41,6 +40,7 @@ WEBSITE = (Scope.SEARCH, Scope.EVENTS)
 
 @dataclass(frozen=True)
 class Key:
+    id: int
     name: str
     hint: str
     scopes: tuple[Scope, ...]
@@ -72,8 +72,9 @@ class Keyring:
 
 def create_key(desk: Desk, actor: Actor, name: str, scopes: Collection[Scope] = WEBSITE) -> str:
     """Give the new key itself, which nothing can show again."""
-    with validating("The key's name"):
-        name = TypeAdapter(Name).validate_python(name)
+    name = without_invisible(name)
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise RankdeskError(f"A key's name has 1 to {LONGEST_NAME} characters; this one has {len(name):,}.")
     if not name.isprintable():
         raise RankdeskError("A key's name is one line of text.")
     chosen = [scope.value for scope in Scope if scope in scopes]
@@ -91,9 +92,16 @@ def create_key(desk: Desk, actor: Actor, name: str, scopes: Collection[Scope] = 
     return token
 
 
-def revoke_key(desk: Desk, actor: Actor, name: str) -> str:
-    """Stop a key for good, and say so. Its name is free again."""
+def revoke_key(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
+    """Stop a key for good, and say so. Its name is free again.
+
+    With `seen`, it is refused if a key of this name has been revoked since: the name may now be another's.
+    """
     with desk.write(actor, "key") as write:
+        details = {"revoked": fold(name)}
+        if earlier := change_since(write.session, seen, "key", details):
+            raise conflict(earlier)
+        write.change.details = details
         row = _named(write.session, name)
         if row is None:
             raise RankdeskError(f"No working key is called “{name}”.")
@@ -120,7 +128,7 @@ def _named(session: Session, name: str) -> KeyRow | None:
 
 def _key(row: KeyRow) -> Key:
     scopes = tuple(map(Scope, row.scopes))
-    return Key(row.name, row.hint, scopes, row.created_by, row.created_at, row.revoked_at)
+    return Key(row.id, row.name, row.hint, scopes, row.created_by, row.created_at, row.revoked_at)
 
 
 def _digest(token: str) -> bytes:

@@ -1,4 +1,7 @@
-"""What admins do to accounts. Each change is in the history, with no password or hash in it."""
+"""What admins do to accounts. Each change is in the history, with no password or hash in it.
+
+`seen` is the revision that the admin saw. With it, a write is refused if what it touches has changed since.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from models import AccountRow, ChangeRow
 from rankdesk.accounts.account import Account, account_of, any_account, row_named, usual_form
+from rankdesk.accounts.conflicts import Part, change_to, require_unchanged, touch
 from rankdesk.accounts.passwords import hash_new
 from rankdesk.accounts.sign_ins import end_sign_ins
 from rankdesk.accounts.throttle import forgive
@@ -45,6 +49,7 @@ def create_account(
             raise RankdeskError(f"There is already an account {login}.")
         if role is not Role.ADMIN and not any_account(write.session):
             raise RankdeskError("The first account must be an admin, because from then on everyone signs in.")
+        touch(write, login, Part)
         write.session.add(row)
         forgive(write.session, login)
         write.session.flush()
@@ -59,46 +64,64 @@ def change_account(
     name: str | None = None,
     role: Role | None = None,
     owner_ids: Iterable[str] | None = None,
+    seen: int | None = None,
 ) -> None:
     """What is not given stays as it is."""
-    with _changing(desk, actor, login) as (write, row):
+    with _changing(desk, actor, login, seen) as (write, row):
         old_name, old_standing = row.name, _standing(row)
         role = role or Role(row.role)
         if owner_ids is None:
             owner_ids = row.owner_ids if role is Role.OWNER else ()
         row.role, row.owner_ids = role, _checked_owner_ids(role, owner_ids)
         row.name = old_name if name is None else _checked_name(name)
-        if _standing(row) != old_standing:
+        changed = {Part.ROLE: _standing(row) != old_standing, Part.NAME: row.name != old_name}
+        touch(write, login, [part for part, is_changed in changed.items() if is_changed], seen)
+        if changed[Part.ROLE]:
             write.change.summary = f"Changed {row.login} from {old_standing} to {_standing(row)}"
-        elif row.name != old_name:
+        elif changed[Part.NAME]:
             write.change.summary = f"Changed the name of {row.login}"
         else:
             write.discard()
 
 
-def set_disabled(desk: Desk, actor: Actor, login: str, disabled: bool) -> None:
+def set_disabled(desk: Desk, actor: Actor, login: str, disabled: bool, *, seen: int | None = None) -> None:
     """Disabling ends the account's sign-ins, and frees it from the identity it had at the provider."""
-    with _changing(desk, actor, login) as (write, row):
+    with _changing(desk, actor, login, seen) as (write, row):
         write.change.summary = f"{'Disabled' if disabled else 'Enabled'} the account {row.login}"
         if row.is_disabled == disabled:
             write.discard()
+        else:
+            touch(write, login, [Part.STATUS], seen)
         row.is_disabled, row.identity = disabled, None
         end_sign_ins(write.session, row)
 
 
-def reset_password(desk: Desk, actor: Actor, login: str, password: str, *, temporary: bool = False) -> None:
+def reset_password(
+    desk: Desk, actor: Actor, login: str, password: str, *, temporary: bool = False, seen: int | None = None
+) -> None:
     """It also ends the account's sign-ins, and lifts a block for wrong guesses at it."""
     actor.require(Right.ADMINISTER)
     password_hash = hash_new(password, usual_form(login))
-    with _changing(desk, actor, login) as (write, row):
+    with _changing(desk, actor, login, seen) as (write, row):
+        touch(write, login, [Part.PASSWORD], seen)
         write.change.summary = f"Reset the password of {row.login}"
         row.password_hash, row.password_is_temporary = password_hash, temporary
         end_sign_ins(write.session, row)
         forgive(write.session, login)
 
 
-def remove_account(desk: Desk, actor: Actor, login: str) -> None:
-    with _changing(desk, actor, login) as (write, row):
+def password_changed_by(desk: Desk, actor: Actor, login: str, seen: int) -> str | None:
+    """Who has replaced an account's password, or removed the account, since revision `seen`, if anyone."""
+    actor.require(Right.ADMINISTER)
+    with desk.read() as session:
+        change = change_to(session, login, Part.PASSWORD, seen)
+        return change.actor if change else None
+
+
+def remove_account(desk: Desk, actor: Actor, login: str, *, seen: int | None = None) -> None:
+    with _changing(desk, actor, login, seen) as (write, row):
+        require_unchanged(write.session, login, [Part.ROLE, Part.STATUS], seen)
+        touch(write, login, Part)
         write.change.summary = REMOVED + row.login
         write.session.delete(row)
 
@@ -113,10 +136,11 @@ def removed_logins(session: Session) -> set[str]:
 
 
 @contextmanager
-def _changing(desk: Desk, actor: Actor, login: str) -> Iterator[tuple[Write, AccountRow]]:
+def _changing(desk: Desk, actor: Actor, login: str, seen: int | None) -> Iterator[tuple[Write, AccountRow]]:
     """A change to one account, refused if it would leave nobody to manage the others."""
     with desk.write(actor, "account") as write:
         if (row := row_named(write.session, login)) is None:
+            require_unchanged(write.session, login, Part, seen)  # to say who removed it
             raise RankdeskError(f"There is no account {login!r}.")
         yield write, row
         write.session.flush()

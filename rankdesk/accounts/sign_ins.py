@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from models import AccountRow, SignInRow
 from rankdesk.accounts import passwords
 from rankdesk.accounts.account import Account, account_of, row_named
+from rankdesk.accounts.conflicts import Part, touch
 from rankdesk.accounts.throttle import count_guess, forgive
 from rankdesk.actors import SYSTEM
 from rankdesk.desk import Desk
@@ -98,6 +99,7 @@ def change_password(desk: Desk, token: str, present: str, new: str, address: str
     with desk.write(SYSTEM, "account", f"{login} changed their password") as write:
         row = _still_usable(write.session, login, checked)
         write.change.actor = login
+        touch(write, login, [Part.PASSWORD])
         row.password_hash, row.password_is_temporary = new_hash, False
         end_sign_ins(write.session, row)
         return begin_sign_in(desk, write.session, row, Method.PASSWORD)

@@ -1,11 +1,10 @@
 """Refusing a write to an experiment that has changed since the person saw it."""
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import ChangeRow
 from rankdesk.desk import Write
-from rankdesk.errors import ConflictError
+from rankdesk.edits import change_since, conflict
 from strategies.text import fold
 
 
@@ -27,11 +26,7 @@ def begin_step(write: Write, name: str, step: str, seen: int | None) -> str | No
 
 def latest_change(session: Session, name: str, seen: int | None) -> ChangeRow | None:
     """The last change after revision `seen` to any experiment of this name, a deleted one included."""
-    if seen is None:
-        return None
-    later = select(ChangeRow).where(ChangeRow.id > seen, ChangeRow.action == "experiment")
-    own = later.where(ChangeRow.details.contains({"experiment": fold(name)}))
-    return session.scalar(own.order_by(ChangeRow.id.desc()).limit(1))
+    return change_since(session, seen, "experiment", {"experiment": fold(name)})
 
 
 def is_repeat(change: ChangeRow, actor_name: str, name: str, step: str) -> bool:
@@ -40,8 +35,3 @@ def is_repeat(change: ChangeRow, actor_name: str, name: str, step: str) -> bool:
 
 def _details(name: str, step: str) -> dict[str, str]:
     return {"experiment": fold(name), "step": step}
-
-
-def conflict(change: ChangeRow) -> ConflictError:
-    done = change.summary[0].lower() + change.summary[1:]
-    return ConflictError(f"Nothing was changed, because {change.actor} has since {done}.")

@@ -17,8 +17,9 @@ from rankdesk.catalog.experiments import Arm, Experiment, State
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.desk import Desk, Write
+from rankdesk.edits import conflict
 from rankdesk.errors import ConflictError, RankdeskError
-from rankdesk.experiments.conflicts import begin_step, conflict, is_repeat, latest_change
+from rankdesk.experiments.conflicts import begin_step, is_repeat, latest_change
 from rankdesk.experiments.finding import all_experiments, find_experiment
 from rankdesk.experiments.plans import ImportedPlan, Plan, arm_named
 from rankdesk.opensearch.servable import require_servable

@@ -151,6 +151,7 @@ WRITES = {
 # Beside real homes these have nothing to do, so those who get through change nothing either.
 DEMO = {"demo.add_demo": (MANAGERS, lambda s: []), "demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
+    "accounts.managing.password_changed_by": (ADMINS, lambda s: [s.login(), 0]),
     "market_deletion.preview_deletion": (MANAGERS, lambda s: [s.spare_market()]),
     "reposts.matches.reposts_in": (STAFF, lambda s: [s.market]),
     "accounts.account.list_accounts": (ADMINS, lambda s: []),

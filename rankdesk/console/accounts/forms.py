@@ -1,6 +1,7 @@
 """Adding and changing accounts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -10,14 +11,17 @@ from rankdesk.accounts.account import Account
 from rankdesk.accounts.passwords import SHORTEST, temporary_password
 from rankdesk.actors import Role
 from rankdesk.console.access.single_sign_on import providers
+from rankdesk.console.accounts.handover import Handover, pending_handovers
 from rankdesk.console.accounts.table import CHOSEN
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog, page_form, write_button
+from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from strategies.phrases import count, listing
+from strategies.text import without_invisible
 
-HANDOVER = "password_to_hand_over"
+LOGIN, OWNER_IDS, NO_PASSWORD = "Email or username", "Owner ids", "Single sign-on only, with no password"
 MOST_SUGGESTED = 5000
 DUTIES = {
     Role.ADMIN: "Does everything, including accounts and keys.",
@@ -33,140 +37,150 @@ def first_admin_form() -> None:
         "**There are no accounts, so only this machine can open the console.** "
         "Add yourself as the first admin to share it. From then on everyone signs in, here too."
     )
-    with st.form("first_admin", width=440):
-        login = st.text_input("Email or username", autocomplete="username")
-        name = st.text_input("Name", placeholder="Optional")
-        password, again = (
-            st.text_input(label, type="password", autocomplete="new-password", placeholder=hint)
-            for label, hint in (("Password", f"At least {SHORTEST} characters"), ("Password again", None))
+    form = page_form("first admin")
+
+    def save() -> str:
+        if form["Password"] != form["Password again"]:
+            raise RankdeskError("The two passwords are not the same.")
+        managing.create_account(
+            current_desk(), current_actor(), form[LOGIN], Role.ADMIN, form["Password"], name=form["Name"]
         )
-        if st.form_submit_button("Create the first admin", type="primary"):
-            with showing_errors():
-                if password != again:
-                    raise RankdeskError("The two passwords are not the same.")
-                managing.create_account(
-                    current_desk(), current_actor(), login, Role.ADMIN, password, name=name
-                )
-                st.success("Created. Taking you to sign in.")
+        return "Created. Taking you to sign in."
+
+    with form.batched(border=True, width=440):
+        form.field(st.text_input, LOGIN, autocomplete="username")
+        form.field(st.text_input, "Name", placeholder="Optional")
+        for label, hint in (("Password", f"At least {SHORTEST} characters"), ("Password again", None)):
+            form.field(st.text_input, label, type="password", autocomplete="new-password", placeholder=hint)
+        form.submit("Create the first admin", save)
+    form.show_refusal()
 
 
-@st.dialog("Add an account")
-def add_account_dialog() -> None:
-    login = st.text_input("Email or username", autocomplete="off")
-    name = st.text_input("Name", placeholder="Optional", autocomplete="off")
-    role, owner_ids = _role_fields("new", Role.SUPPORT, ())
-    no_password = bool(providers()) and st.toggle("Single sign-on only, with no password", True)
-    if st.button("Add", type="primary"):
-        password = None if no_password else temporary_password()
-        with showing_errors():
-            account = managing.create_account(
-                current_desk(),
-                current_actor(),
-                login,
-                role,
-                password,
-                name=name,
-                owner_ids=owner_ids,
-                temporary=True,
-            )
-            st.session_state[CHOSEN] = account.login
-            _done(f"Added {account.login}.", account, password)
+@dialog("Add an account")
+def add_account_dialog(form: Form) -> None:
+    handovers, added = pending_handovers(), []
 
-
-def show_handover() -> None:
-    if HANDOVER not in st.session_state:
-        return
-    login, password = st.session_state[HANDOVER]
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**Give {plain(login)} this temporary password.** They choose their own on signing in. "
-            "It cannot be shown again.",
-            width="content",
+    def save() -> str | None:
+        desk = current_desk()
+        password = None if form.values.get(NO_PASSWORD) else temporary_password()
+        account = managing.create_account(
+            desk,
+            current_actor(),
+            form[LOGIN],
+            form["Role"],
+            password,
+            name=form["Name"],
+            owner_ids=_owner_ids(form),
+            temporary=True,
         )
-        st.code(password, language=None, width=230)
-        st.button("Done", on_click=st.session_state.pop, args=[HANDOVER, None])
+        added.append(account.login)
+        if password is None:
+            return f"Added {account.login}."
+        handovers[account.login] = Handover(password, desk.snapshot().revision)
+        return None
+
+    form.field(st.text_input, LOGIN, autocomplete="off")
+    form.field(st.text_input, "Name", placeholder="Optional", autocomplete="off")
+    _role_fields(form, Role.SUPPORT, ())
+    if providers():
+        form.field(st.toggle, NO_PASSWORD, True)
+    form.submit("Add", save, then=lambda: _show_added(added))
 
 
-def account_panel(account: Account) -> None:
-    desk, actor = current_desk(), current_actor()
-    is_own = account.login == actor.name
+def _show_added(logins: list[str]) -> None:
+    for login in logins:
+        st.session_state[CHOSEN] = login
+        update_link({"find": None})
+
+
+def account_panel(account: Account, seen: int) -> None:
+    """`seen` is a revision from before the account was read."""
+    desk, actor, login = current_desk(), current_actor(), account.login
+    is_own = login == actor.name
     badges = " :gray-badge[You]" * is_own + " :red-badge[Disabled]" * account.is_disabled
-    st.markdown(f"**{plain(account.login)}**{badges}")
-    # The fields start again from what is stored whenever someone changes it.
-    key = repr((account.actor, account.name))
-    name = st.text_input("Name", account.name, key=f"name {key}", autocomplete="off")
-    role, owner_ids = _role_fields(key, account.role, account.owner_ids)
-    with showing_errors():
-        if st.button("Save", type="primary", key=f"save {key}"):
-            managing.change_account(desk, actor, account.login, name=name, role=role, owner_ids=owner_ids)
-            _done(f"Saved {account.login}.")
+    st.markdown(f"**{plain(login)}**{badges}")
+    form = page_form("account", login, seen=seen)
+
+    def save() -> str:
+        edits: dict[str, Any] = {"name": form.edits.get("Name")}
+        if form.edits.keys() & {"Role", OWNER_IDS}:
+            edits |= {"role": form["Role"], "owner_ids": _owner_ids(form)}
+        managing.change_account(desk, actor, login, **edits, seen=form.seen)
+        return f"Saved {login}."
+
+    form.field(st.text_input, "Name", account.name, autocomplete="off")
+    _role_fields(form, account.role, account.owner_ids)
+    form.submit("Save", save, override="Replace theirs")
+    form.show_refusal()
     if is_own:
         st.caption("To change your own password, click your name at the top right.")
-        return
+    else:
+        _actions(account, seen)
+
+
+def _actions(account: Account, seen: int) -> None:
+    login = account.login
+    verb, icon = ("Enable", "check_circle") if account.is_disabled else ("Disable", "block")
+
+    def switch() -> str:
+        managing.set_disabled(current_desk(), current_actor(), login, not account.is_disabled, seen=seen)
+        return f"{verb}d {login}."
+
+    def opening(name: str, opens: Callable[[str, int], None]) -> dict[str, Any]:
+        return {"key": f"{name} {login}", "on_click": opens, "args": [login, seen]}
+
     with st.container(horizontal=True, gap="xsmall"):
-        if st.button("Reset password", icon=":material/key:"):
-            _reset_dialog(account)
-        verb, icon = ("Enable", "check_circle") if account.is_disabled else ("Disable", "block")
-        switched = st.button(verb, icon=f":material/{icon}:", key=f"{verb} {key}")
-        if st.button("Remove", icon=":material/delete:"):
-            _remove_dialog(account)
-    if switched:
-        with showing_errors():
-            managing.set_disabled(desk, actor, account.login, not account.is_disabled)
-            _done(f"{verb}d {account.login}.")
+        st.button("Reset password", icon=":material/key:", **opening("reset", _reset_dialog))
+        write_button(verb, switch, verb, login, icon=f":material/{icon}:")
+        st.button("Remove", icon=":material/delete:", **opening("remove", _remove_dialog))
 
 
-@st.dialog("Reset this password?")
-def _reset_dialog(account: Account) -> None:
-    st.markdown(
-        f"**{plain(account.login)}** is signed out everywhere, and you get a temporary password for them."
-    )
-    if st.button("Reset", type="primary"):
+@dialog("Reset this password?")
+def _reset_dialog(form: Form, login: str, seen: int) -> None:
+    desk, handovers = current_desk(), pending_handovers()
+
+    def reset() -> None:
         password = temporary_password()
-        with showing_errors():
-            managing.reset_password(current_desk(), current_actor(), account.login, password, temporary=True)
-            _done(f"Reset the password of {account.login}.", account, password)
+        managing.reset_password(desk, current_actor(), login, password, temporary=True, seen=seen)
+        handovers[login] = Handover(password, desk.snapshot().revision)
+
+    st.markdown(f"**{plain(login)}** is signed out everywhere, and you get a temporary password for them.")
+    form.submit("Reset", reset)
 
 
-@st.dialog("Remove this account?")
-def _remove_dialog(account: Account) -> None:
-    st.markdown(f"**{plain(account.login)}** can no longer sign in. What they changed stays in the history.")
-    if st.button("Remove for good", type="primary"):
-        with showing_errors():
-            managing.remove_account(current_desk(), current_actor(), account.login)
-            _done(f"Removed {account.login}.")
+@dialog("Remove this account?")
+def _remove_dialog(form: Form, login: str, seen: int) -> None:
+    def remove() -> str:
+        managing.remove_account(current_desk(), current_actor(), login, seen=seen)
+        return f"Removed {login}."
+
+    st.markdown(f"**{plain(login)}** can no longer sign in. What they changed stays in the history.")
+    form.submit("Remove for good", remove)
 
 
-def _role_fields(key: str, role: Role, owner_ids: Sequence[str]) -> tuple[Role, list[str]]:
-    roles = list(Role)
-    role = st.selectbox(
-        "Role", roles, roles.index(role), format_func=lambda one: one.label, key=f"role {key}"
-    )
-    st.caption(DUTIES[role])
-    if role is not Role.OWNER:
-        return role, []
+def _role_fields(form: Form, role: Role, owner_ids: Sequence[str]) -> None:
+    form.field(st.selectbox, "Role", role, labels={one: one.label for one in Role})
+    st.caption(DUTIES[form["Role"]])
+    if form["Role"] != Role.OWNER:
+        return
     owners = current_desk().snapshot().catalog.homes["owner_id"][:]
     known = sorted(set(filter(None, owners)))
-    chosen = st.multiselect(
-        "Owner ids",
-        list(dict.fromkeys([*owner_ids, *(known if len(known) <= MOST_SUGGESTED else ())])),
+    form.field(
+        st.multiselect,
+        OWNER_IDS,
         owner_ids,
-        key=f"owners {key}",
+        labels=[*owner_ids, *(known if len(known) <= MOST_SUGGESTED else ())],
         placeholder="As in the imported homes",
         accept_new_options=True,
         select_all=False,
     )
-    if chosen:
+    if chosen := _owner_ids(form):
         homes = {one: int(np.count_nonzero(owners == one)) for one in chosen}
         unknown = [one for one, number in homes.items() if not number]
         warning = f" No home has the owner id {listing(unknown)} yet." if unknown else ""
         st.caption(plain(f"They see {count(sum(homes.values()), 'home')} as their own.{warning}"))
-    return role, chosen
 
 
-def _done(message: str, account: Account | None = None, password: str | None = None) -> None:
-    if account and password:
-        st.session_state[HANDOVER] = (account.login, password)
-    else:
-        confirm(message)
-    st.rerun()
+def _owner_ids(form: Form) -> list[str]:
+    chosen = form.values.get(OWNER_IDS, ()) if form["Role"] == Role.OWNER else ()
+    return [without_invisible(one) for one in chosen]

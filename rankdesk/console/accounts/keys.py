@@ -7,14 +7,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.console.changes import local_time
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.session import current_actor, current_desk, own_site
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
-from rankdesk.keys import WEBSITE, Key, Scope, create_key, list_keys, revoke_key
+from rankdesk.errors import RankdeskError
+from rankdesk.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
 from strategies.phrases import count
+from strategies.text import without_invisible
 
-NEW_KEY = "key_to_hand_over"
 DUTIES = {
     Scope.SEARCH: "Search, and order homes",
     Scope.EVENTS: "Report clicks and bookings",
@@ -24,18 +25,17 @@ DUTIES = {
     Scope.MEMBERS: "Erase a member's history",
     Scope.METRICS: "Read metrics, for Prometheus",
 }
-WIDTHS = (3, 1.3, 4, 3, 1.2)
 
 
 def show_keys(beside: DeltaGenerator) -> None:
     """`beside` is the room next to the title."""
+    seen = current_desk().snapshot().revision
     keys = list_keys(current_desk(), current_actor())
     working, revoked = [one for one in keys if not one.revoked_at], [one for one in keys if one.revoked_at]
 
     with beside:
         st.link_button("API reference", f"{own_site()}/api/docs", icon=":material/open_in_new:")
-        if st.button("New key", type="primary", icon=":material/add:"):
-            _new_key_dialog()
+        st.button("New key", type="primary", icon=":material/add:", on_click=_new_key_dialog)
 
     if working:
         st.markdown(f"**{count(len(working), 'key')}** can use the API. Give each program a key of its own.")
@@ -44,43 +44,55 @@ def show_keys(beside: DeltaGenerator) -> None:
             "No key works yet, so the API answers nobody. "
             "Make one for your website to get its order from here."
         )
-    _show_new_key(working)
-    if working:
-        _keys_table(working)
+    for key in working:
+        if (token := _new_tokens().get(key.name)) and token.startswith(key.hint):
+            _show_new_key(key, token)
+    for key in working:
+        _key_card(key, seen)
     if revoked:
         with st.expander(count(len(revoked), "revoked key")):
             _revoked_table(revoked)
 
 
-@st.dialog("New key")
-def _new_key_dialog() -> None:
-    name = st.text_input("Who uses it", placeholder="Such as Website, or Booking system", autocomplete="off")
+@dialog("New key")
+def _new_key_dialog(form: Form) -> None:
+    tokens = _new_tokens()
+
+    def save() -> None:
+        scopes = [scope for scope in Scope if form[scope]]
+        if not scopes:
+            raise RankdeskError("Tick at least one thing that the key may do.")
+        name = without_invisible(form["Who uses it"])
+        tokens[name] = create_key(current_desk(), current_actor(), name, scopes)
+
+    hint = "Such as Website, or Booking system"
+    form.field(st.text_input, "Who uses it", placeholder=hint, autocomplete="off", max_chars=LONGEST_NAME)
     with st.container(gap="xsmall"):
         st.markdown("It may")
-        scopes = [scope for scope, duty in DUTIES.items() if st.checkbox(duty, scope in WEBSITE)]
-    if st.button("Make the key", type="primary"):
-        with showing_errors():
-            st.session_state[NEW_KEY] = (
-                name.strip(),
-                create_key(current_desk(), current_actor(), name, scopes),
-            )
-            st.rerun()
+        for scope, duty in DUTIES.items():
+            form.field(st.checkbox, duty, scope in WEBSITE, name=scope)
+    form.submit("Make the key", save)
 
 
-def _show_new_key(working: list[Key]) -> None:
-    name, token = st.session_state.get(NEW_KEY, ("", ""))
-    key = next((one for one in working if one.name == name and token.startswith(one.hint)), None)
-    if key is None:
-        return
+def _new_tokens() -> dict[str, str]:
+    """The keys that this tab has made, by name, until each has been copied."""
+    tokens: dict[str, str] = st.session_state.setdefault("keys_to_hand_over", {})
+    return tokens
+
+
+def _show_new_key(key: Key, token: str) -> None:
+    def forget() -> None:
+        _new_tokens().pop(key.name, None)
+
     with st.container(border=True, gap="xsmall"):
         st.markdown(
-            f"**Copy the key for {plain(name)} now.** It cannot be shown again. "
+            f"**Copy the key for {plain(key.name)} now.** It cannot be shown again. "
             "Keep it on your server, never in a page or an app that guests load."
         )
-        st.code(token, language=None)
+        st.code(token, language=None, wrap_lines=True)
         st.markdown("Try it:")
         st.code(_first_request(key, token), language=None, wrap_lines=True)
-        st.button("Done", on_click=st.session_state.pop, args=[NEW_KEY, None])
+        st.button("Done", key=f"copied {key.id}", on_click=forget)
 
 
 def _first_request(key: Key, token: str) -> str:
@@ -90,18 +102,20 @@ def _first_request(key: Key, token: str) -> str:
     return shlex.join(["curl", "-H", f"Authorization: Bearer {token}", f"{own_site()}/api/v1/{path}"])
 
 
-def _keys_table(keys: list[Key]) -> None:
-    with st.container(border=True, gap="xsmall"):
-        for column, title in zip(st.columns(WIDTHS), ("Used by", "Key", "Scopes", "Made"), strict=False):
-            column.caption(title)
-        for key in keys:
-            name, hint, scopes, made, action = st.columns(WIDTHS, vertical_alignment="center")
-            name.markdown(f"**{plain(key.name)}**")
-            hint.markdown(plain(f"{key.hint}…"))
-            scopes.markdown(" ".join(f":gray-badge[{scope}]" for scope in key.scopes))
-            made.markdown(plain(f"{local_time(key.created_at)}, by {key.created_by}"))
-            if action.button("Revoke", icon=":material/block:", key=f"revoke {key.hint} {key.name}"):
-                _revoke_dialog(key)
+def _key_card(key: Key, seen: int) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None, key=f"card_text_name_{key.id}"):
+            st.markdown(f"**{plain(key.name)}**")
+            st.caption(plain(f"{key.hint}… · Made {local_time(key.created_at)}, by {key.created_by}"))
+        with st.container(key=f"card_text_scopes_{key.id}"):
+            st.markdown(" ".join(f":gray-badge[{DUTIES[scope]}]" for scope in key.scopes))
+        st.button(
+            "Revoke",
+            icon=":material/block:",
+            key=f"revoke {key.id}",
+            on_click=_revoke_dialog,
+            args=[key, seen],
+        )
 
 
 def _revoked_table(keys: list[Key]) -> None:
@@ -109,7 +123,7 @@ def _revoked_table(keys: list[Key]) -> None:
         {
             "Used by": key.name,
             "Key": f"{key.hint}…",
-            "Scopes": ", ".join(key.scopes),
+            "Could": "; ".join(DUTIES[scope] for scope in key.scopes),
             "Made": local_time(key.created_at),
             "Revoked": key.revoked_at and local_time(key.revoked_at),
         }
@@ -118,13 +132,10 @@ def _revoked_table(keys: list[Key]) -> None:
     text_table(rows, "Revoked keys")
 
 
-@st.dialog("Revoke this key?")
-def _revoke_dialog(key: Key) -> None:
+@dialog("Revoke this key?")
+def _revoke_dialog(form: Form, key: Key, seen: int) -> None:
     st.markdown(
-        f"**{plain(key.name)}** is refused from now on, by every server. "
+        f"**{plain(key.name)}** ({plain(key.hint)}…) is refused from now on, by every server. "
         "To change keys without a gap, put a new one in place first."
     )
-    if st.button("Revoke for good", type="primary"):
-        with showing_errors():
-            confirm(revoke_key(current_desk(), current_actor(), key.name))
-            st.rerun()
+    form.submit("Revoke for good", lambda: revoke_key(current_desk(), current_actor(), key.name, seen=seen))

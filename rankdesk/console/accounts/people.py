@@ -4,7 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.accounts.account import list_accounts
-from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form, show_handover
+from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form
+from rankdesk.console.accounts.handover import show_handovers
 from rankdesk.console.accounts.table import accounts_table, matching, roles_summary
 from rankdesk.console.linked import linked
 from rankdesk.console.session import current_actor, current_desk
@@ -12,6 +13,7 @@ from rankdesk.console.session import current_actor, current_desk
 
 def show_people(beside: DeltaGenerator) -> None:
     """`beside` is the room next to the title."""
+    seen = current_desk().snapshot().revision
     accounts = list_accounts(current_desk(), current_actor())
     if not accounts:
         first_admin_form()
@@ -26,18 +28,17 @@ def show_people(beside: DeltaGenerator) -> None:
             label_visibility="collapsed",
             **linked("find", text),
         )
-        if st.button("Add an account", type="primary", icon=":material/person_add:"):
-            add_account_dialog()
+        st.button("Add an account", type="primary", icon=":material/person_add:", on_click=add_account_dialog)
     st.markdown(roles_summary(accounts))
-    show_handover()
+    show_handovers()
 
     found = matching(accounts, text)
     if not found:
         st.info("No account matches. Clear the words to see them all.")
         return
 
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True, wrap=False, key="beside_panel_accounts"):
         with st.container():
             chosen = accounts_table(found)
         with st.container(width=400, border=True):
-            account_panel(chosen)
+            account_panel(chosen, seen)

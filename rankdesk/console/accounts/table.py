@@ -9,6 +9,7 @@ from rankdesk.accounts.account import Account
 from rankdesk.actors import Role
 from rankdesk.console.changes import local_time
 from strategies.phrases import count, listing
+from strategies.text import fold
 
 CHOSEN = "chosen_account"
 COLUMNS = {
@@ -30,8 +31,8 @@ def roles_summary(accounts: list[Account]) -> str:
 
 
 def matching(accounts: list[Account], text: str) -> list[Account]:
-    words = text.casefold().split()
-    return [one for one in accounts if all(word in " ".join(_cells(one)).casefold() for word in words)]
+    words = fold(text).split()
+    return [one for one in accounts if all(word in fold(" ".join(_cells(one))) for word in words)]
 
 
 def accounts_table(accounts: list[Account]) -> Account:
@@ -43,6 +44,7 @@ def accounts_table(accounts: list[Account]) -> Account:
         st.session_state[CHOSEN] = logins[st.session_state[key].selection.rows[0]]
 
     place = logins.index(login) if (login := st.session_state.get(CHOSEN)) in logins else 0
+    st.session_state[CHOSEN] = logins[place]
     st.dataframe(
         pd.DataFrame(map(_cells, accounts), columns=list(COLUMNS)),
         key=key,

@@ -1,0 +1,46 @@
+"""Temporary passwords, which stay on the page until an admin has passed them on."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from rankdesk.accounts.managing import password_changed_by
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.text import plain
+
+
+class Handover(NamedTuple):
+    """A temporary password, and a revision at which it was the account's."""
+
+    password: str
+    revision: int
+
+
+def pending_handovers() -> dict[str, Handover]:
+    """This tab's handovers, by login."""
+    handovers: dict[str, Handover] = st.session_state.setdefault("passwords_to_hand_over", {})
+    return handovers
+
+
+def show_handovers() -> None:
+    handovers = pending_handovers()
+
+    def forget(login: str) -> None:
+        handovers.pop(login, None)
+
+    for login, handover in list(handovers.items()):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            if changer := password_changed_by(current_desk(), current_actor(), login, handover.revision):
+                st.markdown(
+                    f"**The temporary password for {plain(login)} no longer works,** because "
+                    f"{plain(changer)} has since changed the account.",
+                    width="content",
+                )
+            else:
+                st.markdown(
+                    f"**Give {plain(login)} this temporary password.** They choose their own on signing in. "
+                    "It cannot be shown again.",
+                    width="content",
+                )
+                st.code(handover.password, language=None, width=230)
+            st.button("Done", key=f"handed over {login}", on_click=forget, args=[login])
