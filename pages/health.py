@@ -4,8 +4,8 @@ import streamlit as st
 
 from rankdesk.console.health.checks import show_checks
 from rankdesk.console.health.reposts import show_reposts
-from rankdesk.console.linked import choice_in_link, linked, view_switch
-from rankdesk.console.search_bar import market_in_link, require_homes
+from rankdesk.console.linked import choice_in_link, view_switch
+from rankdesk.console.search_bar import market_box, market_in_link, require_homes
 from rankdesk.console.session import current_desk
 
 VIEWS = {"checks": "Checks", "reposts": "Re-posts"}
@@ -18,8 +18,7 @@ view = choice_in_link("view", VIEWS)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Data health", anchor=False, width="content")
-    choice = linked("market", market.name, resets=["page", "find"])
-    st.selectbox("Market", names, label_visibility="collapsed", width=300, **choice)
+    market_box(snapshot, market, resets=["find"], label_visibility="collapsed", width=300)
     view_switch(VIEWS, view)
     if market.is_demo:
         st.badge("Demo: these homes are made up", color="gray")

@@ -254,7 +254,7 @@ def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
         "Revenue per view has lapsed",
         "problem" if is_read else "notice",
         ~np.isnan(subject.catalog.homes["rpv_30d"][subject.rows]) & has_lapsed,
-        "It was not refreshed for two days, so they count as average. Data > Jobs says why.",
+        "It was not refreshed for two days, so they count as average. Settings > Jobs says why.",
     )
 
 

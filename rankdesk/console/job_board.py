@@ -1,12 +1,14 @@
 """Every job in every market. It refreshes itself, so that a run can be watched."""
 
+from functools import partial
 from itertools import groupby
 
 import streamlit as st
 
 from rankdesk.actors import WRITES
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import attempt, show_refusal
+from rankdesk.console.feedback import show_messages
+from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
@@ -19,8 +21,8 @@ from strategies.phrases import long_date
 REFRESH_SECONDS = 3
 COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red"}
 NO_WORKER = (
-    "No worker is running, so jobs wait. One starts a few seconds after `rankdesk serve`, unless "
-    "`RANKDESK_JOBS` is false; `rankdesk worker` starts one by itself."
+    "No worker is running, so jobs wait. One usually starts a few seconds after the console does. "
+    "If this message stays, ask whoever runs the server to start one."
 )
 
 
@@ -32,7 +34,7 @@ def job_board() -> None:
     with st.container():
         if not found.workers:
             st.warning(NO_WORKER, icon=":material/pause_circle:")
-        show_refusal("job")
+        show_messages()
     for job, statuses in groupby(found.statuses, lambda status: status.job):
         with st.container(border=True):
             st.markdown(f"**{_title(job.name)}** &nbsp; {plain(job.description)}")
@@ -73,7 +75,7 @@ def _status(snapshot: Snapshot, status: Status) -> None:
     market, run = status.market, status.last
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(market.name), width=180)
-        with st.container(gap=None):
+        with st.container(gap=None, key=f"card_text_{status.job.name}_{market.id}"):
             times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
             if run is None:
                 st.markdown(":gray-badge[Never run]")
@@ -87,20 +89,20 @@ def _status(snapshot: Snapshot, status: Status) -> None:
             st.caption(plain(" · ".join(times)))
         if current_actor().may(WRITES["job"]):
             is_under_way = run is not None and run.state in (WAITING, RUNNING)
-            key = f"run_{status.job.name}_{market.id}"
-            st.button(
+            write_button(
                 "Run now",
+                partial(_run_now, status),
+                "run",
+                status.job.name,
+                market.id,
                 icon=":material/play_arrow:",
-                key=key,
                 disabled=is_under_way,
-                on_click=_run_now,
-                args=[status],
             )
 
 
 def _run_now(status: Status) -> None:
-    with attempt("job"):
-        queue_now(current_desk(), current_actor(), status.job.name, status.market.name)
+    seen = status.last.id if status.last else 0
+    queue_now(current_desk(), current_actor(), status.job.name, status.market.name, seen=seen)
 
 
 def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:

@@ -40,7 +40,8 @@ class BadPhotosError(RankdeskError):
     def __init__(self, folder: str, faults: dict[Path, str], photos: int) -> None:
         bad = f"{len(faults):,} of {count(photos, 'photo')} in {folder}"
         self.lines = [f"{bad} cannot be used, so nothing was imported.", *_lines(faults)]
-        way_on = ["--skip-bad-rows imports the others."] * (len(faults) < photos)
+        self.has_good_photos = len(faults) < photos
+        way_on = ["--skip-bad-rows imports the others."] if self.has_good_photos else []
         super().__init__("\n".join([*self.lines, *way_on]))
 
 

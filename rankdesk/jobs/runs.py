@@ -53,9 +53,14 @@ class Board:
     workers: int
 
 
-def queue_now(desk: Desk, actor: Actor, name: str, market: str | None = None) -> list[int]:
-    """Have a worker run a job for today, in one market or in all. A run that is waiting is not doubled."""
-    return _ask(desk, actor, name, market, None)
+def queue_now(
+    desk: Desk, actor: Actor, name: str, market: str | None = None, *, seen: int | None = None
+) -> list[int]:
+    """Have a worker run a job for today, in one market or in all. A run that is waiting is not doubled.
+
+    `seen` is the id of the last run that the person saw, or 0. A later run for today is not doubled either.
+    """
+    return _ask(desk, actor, name, market, None, seen)
 
 
 def run_here(
@@ -96,7 +101,9 @@ def board(desk: Desk, actor: Actor) -> Board:
     return Board(statuses, recent, workers)
 
 
-def _ask(desk: Desk, actor: Actor, name: str, market_name: str | None, day: date | None) -> list[int]:
+def _ask(
+    desk: Desk, actor: Actor, name: str, market_name: str | None, day: date | None, seen: int | None = None
+) -> list[int]:
     actor.require_write("job")
     job, snapshot = job_named(name), desk.snapshot()
     markets = [snapshot.market(market_name)] if market_name else snapshot.markets
@@ -104,18 +111,23 @@ def _ask(desk: Desk, actor: Actor, name: str, market_name: str | None, day: date
         raise RankdeskError("There is no market to run it in. Import some homes first.")
     if day and not FIRST_DAY <= day <= LAST_DAY:
         raise RankdeskError(f"The day must be from {FIRST_DAY} to {LAST_DAY}, not {day}.")
-    ids = []
+    ids, is_new, suffices = [], False, JobRunRow.state == WAITING
+    if seen is not None:
+        suffices |= JobRunRow.id > seen
     where = markets[0].name if len(markets) == 1 else "every market"
     with desk.write(actor, "job", f"Ran the job {job.name} in {where}") as write:
         for market in markets:
             which = {"job": job.name, "market_id": market.id, "day": day or market.today(datetime.now(UTC))}
-            run = write.session.scalar(select(JobRunRow).filter_by(state=WAITING, **which).limit(1))
+            run = write.session.scalar(select(JobRunRow).filter_by(**which).where(suffices).limit(1))
             if run is None:
+                is_new = True
                 run = JobRunRow(asked_by=actor.name, **which)
                 write.session.add(run)
                 write.session.flush()
                 enqueue(write.session, run.id)
             ids.append(run.id)
+        if seen is not None and not is_new:
+            write.discard()
     return ids
 
 

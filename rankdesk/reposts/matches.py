@@ -1,6 +1,6 @@
 """The matches as staff read them, and their word against one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby
@@ -13,7 +13,8 @@ from sqlalchemy.orm import Session
 from models import ChangeRow, HomeRow, OverruleRow, PhotosRow
 from rankdesk.actors import Actor, Right
 from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError
+from rankdesk.edits import change_since, conflict
+from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.reposts.storing import OLDEST_FIRST, rematch
 from strategies.markets import Market
 from strategies.phrases import count, listing
@@ -66,6 +67,9 @@ class Match:
 
 @dataclass(frozen=True)
 class Overrule:
+    """Staff's ruling that a home is no copy of some others. Its `id` is that of the change that made it."""
+
+    id: int
     home_id: str
     other_ids: Sequence[str]
     actor: str
@@ -114,7 +118,7 @@ def _overruled(session: Session, market: Market) -> list[Overrule]:
     row, change = OverruleRow, ChangeRow
     others = func.array_agg(aggregate_order_by(row.other_id, row.other_id))
     query = (
-        select(row.home_id, others, change.actor, change.at, change.reason)
+        select(change.id, row.home_id, others, change.actor, change.at, change.reason)
         .join_from(row, change)
         .join(HomeRow, HomeRow.id == row.home_id)
         .where(HomeRow.market_id == market.id)
@@ -124,8 +128,13 @@ def _overruled(session: Session, market: Market) -> list[Overrule]:
     return [Overrule(*found) for found in session.execute(query)]
 
 
-def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
-    """Take a home out of its match for good, whatever photos or addresses follow, and say what was done."""
+def overrule(
+    desk: Desk, actor: Actor, home_id: str, reason: str, *, seen: Collection[str] | None = None
+) -> str:
+    """Take a home out of its match for good, whatever photos or addresses follow, and say what was done.
+
+    `seen` has the homes that the person saw in the match. It is refused if the match has gained another.
+    """
     with desk.write(actor, "repost", reason=reason) as write:
         session = write.session
         _require_home(session, home_id)
@@ -134,6 +143,8 @@ def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
         group = select(PhotosRow.repost_group).filter_by(home_id=home_id).scalar_subquery()
         in_group = select(PhotosRow.home_id).where(PhotosRow.repost_group == group)
         others = sorted(set(session.scalars(in_group)) - {home_id})
+        if seen is not None:
+            _require_same_match(session, home_id, others, seen)
         if not others:
             raise RankdeskError(f"Home {home_id} is not matched with any other.")
         rows = [{"home_id": home_id, "other_id": other, "change_id": write.revision} for other in others]
@@ -143,20 +154,43 @@ def overrule(desk: Desk, actor: Actor, home_id: str, reason: str) -> str:
         return f"{write.change.summary}."
 
 
-def take_back(desk: Desk, actor: Actor, home_id: str, reason: str = "") -> str:
-    """Let a home match again, and say what was done. Either side of an overruled match can be named."""
+def take_back(
+    desk: Desk, actor: Actor, home_id: str, reason: str = "", *, ruling_id: int | None = None
+) -> str:
+    """Let a home match again, and say what was done. Either side of an overruled match can be named.
+
+    With `ruling_id`, that ruling alone is taken back.
+    """
     with desk.write(actor, "repost", reason=reason) as write:
         session, row = write.session, OverruleRow
         _require_home(session, home_id)
         is_own = session.scalars(select(row).filter_by(home_id=home_id)).first()
         chosen = row.home_id == home_id if is_own else row.other_id == home_id
-        pairs = session.execute(delete(row).where(chosen).returning(row.home_id, row.other_id)).all()
-        if not pairs:
+        if ruling_id is not None:
+            chosen &= row.change_id == ruling_id
+        taken = session.execute(
+            delete(row).where(chosen).returning(row.home_id, row.other_id, row.change_id)
+        ).all()
+        if not taken:
+            if earlier := change_since(session, ruling_id, "repost", {"took_back": [ruling_id]}):
+                raise conflict(earlier)
             raise RankdeskError(f"No match of home {home_id} has been overruled.")
         rematch(write, [home_id])
-        others = sorted({one for pair in pairs for one in pair} - {home_id})
+        others = sorted({one for pair in taken for one in (pair.home_id, pair.other_id)} - {home_id})
+        write.change.details = {"took_back": sorted({pair.change_id for pair in taken})}
         write.change.summary = f"Took back the ruling that home {home_id} is no copy of {_named(others)}"
         return f"{write.change.summary}."
+
+
+def _require_same_match(session: Session, home_id: str, others: list[str], seen: Collection[str]) -> None:
+    if gained := [one for one in others if one not in seen]:
+        raise ConflictError(f"Nothing was changed, because the match has since gained {_named(gained)}.")
+    if not others:
+        between = OverruleRow.home_id.in_(seen), OverruleRow.other_id.in_(seen)
+        own = (OverruleRow.home_id == home_id) | (OverruleRow.other_id == home_id)
+        rulings = select(ChangeRow).join(OverruleRow).where(own, *between)
+        if earlier := session.scalar(rulings.order_by(ChangeRow.id.desc()).limit(1)):
+            raise conflict(earlier)
 
 
 def _require_home(session: Session, home_id: str) -> None:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from datetime import date
 
 import imagehash
@@ -6,14 +7,18 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from rankdesk.actors import Actor, Role
+from rankdesk.errors import ConflictError
 from rankdesk.history import changes, undo
 from rankdesk.homes import edit_home
+from rankdesk.reposts.matches import overrule, reposts_in, take_back
 from rankdesk.updates.homes import HomeUpdate, update_homes
-from tests.browsing import press, visit
+from tests.browsing import click_twice, press, visit
 from tests.reposts.photos import add_photos, photo
 from tests.stock import add_homes, order_of
 from tests.strategies.builders import home
 
+COLLEAGUE = Actor("bo", Role.ADMIN)
 HERE = ("--market", "Nashville")
 EVERYONE = {"old", "copy", "next-door", "elsewhere"}
 
@@ -145,3 +150,61 @@ def test_staff_add_a_folder_overrule_and_take_back_in_the_console(desk, street, 
     press(page, "Take back")
     expect(page.get_by_text("1 re-post of 1 home")).to_be_visible()
     assert hidden(desk) == {"copy"}
+
+
+def test_a_ruling_covers_only_the_match_that_was_seen(desk, actor, matched):
+    add_photos(desk, {"next-door": [-1, 0]})
+    with pytest.raises(ConflictError, match="has since gained next-door"):
+        overrule(desk, actor, "copy", "Twin flats", seen=["old", "copy"])
+    overrule(desk, COLLEAGUE, "copy", "Twin flats")
+    with pytest.raises(ConflictError, match="bo has since ruled that home copy is no copy"):
+        overrule(desk, actor, "copy", "Twin flats", seen=["old", "next-door", "copy"])
+
+
+def test_taking_a_ruling_back_twice_spares_the_rulings_about_other_homes(desk, actor, matched):
+    add_photos(desk, {"next-door": [-1, 0]})
+    for home_id in ("next-door", "copy"):
+        overrule(desk, actor, home_id, "Twin flats")
+    market = desk.snapshot().market("Nashville")
+    latest, other = reposts_in(desk, actor, market).overruled
+    take_back(desk, COLLEAGUE, "copy", ruling_id=latest.id)
+    with pytest.raises(ConflictError, match="bo has since"):
+        take_back(desk, actor, "copy", ruling_id=latest.id)
+    assert reposts_in(desk, actor, market).overruled == [other]
+
+
+@pytest.mark.slow
+def test_each_form_of_the_page_opens_afresh_and_writes_once(
+    desk, actor, street, console, page, folder, tmp_path
+):
+    dialog, mixed = page.get_by_role("dialog"), shutil.copytree(folder, tmp_path / "photos")
+    (mixed / "old" / "broken.jpg").write_text("not a photo")
+    visit(page, f"{console.url}/health?view=reposts")
+    press(page, "Add photos")
+    page.locator("input[type=file]").set_input_files(mixed)
+    expect(dialog.get_by_text("old/2.jpg")).to_be_attached()
+    press(page, "Import and match")
+    expect(dialog.get_by_test_id("stAlert")).to_contain_text("Tick “Skip photos that cannot be used”")
+    dialog.get_by_text("Skip photos that cannot be used", exact=True).click()
+    click_twice(dialog.get_by_role("button", name="Import and match"))
+
+    press(page, "Not a re-post")
+    dialog.get_by_label("Reason").fill("A second thought")
+    dialog.get_by_role("button", name="Close").click()
+    press(page, "Not a re-post")
+    expect(dialog.get_by_label("Reason")).to_have_value("")
+    dialog.get_by_label("Reason").fill("Twin flats")
+    click_twice(dialog.get_by_role("button", name="Overrule the match"))
+    page.get_by_text("Overruled", exact=True).click()
+    click_twice(page.get_by_role("button", name="Take back"))
+    expect(page.get_by_text("1 re-post of 1 home")).to_be_visible()
+    expect(page.get_by_text("Nothing was")).to_have_count(0)
+    assert [one.action for one in changes(desk, actor)[:4]] == ["repost", "repost", "import", "import"]
+    assert changes(desk, actor)[3].summary == "Added homes"
+
+    page.get_by_text("Matches", exact=True).first.click()
+    press(page, "Not a re-post")
+    overrule(desk, COLLEAGUE, "copy", "Seen for myself")
+    dialog.get_by_label("Reason").fill("Twin flats")
+    press(page, "Overrule the match")
+    expect(dialog.get_by_test_id("stAlert")).to_contain_text("bo has since ruled")

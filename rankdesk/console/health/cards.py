@@ -7,7 +7,7 @@ import streamlit as st
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.changes import local_time
-from rankdesk.console.feedback import attempt, confirm, showing_errors
+from rankdesk.console.forms import Form, dialog, write_button
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.reasons import LONGEST_REASON
@@ -15,7 +15,7 @@ from rankdesk.reposts.matches import Match, Overrule, Posted, overrule, take_bac
 from strategies.markets import Market
 from strategies.phrases import count, listing, long_date
 
-WIDTHS = (1, 5, 4, 1.9)
+BADGE_WIDTH, BUTTON_WIDTH = 70, 130
 MOST_SHOWN = 12  # of one match
 
 
@@ -25,20 +25,32 @@ def match_card(match: Match, market: Market, first: list[Posted]) -> None:
     shown = sorted(copies, key=lambda home: home not in first)[: MOST_SHOWN - 1]
     with st.container(border=True, gap="xsmall"):
         for home in (stays, *shown):
-            state, what, facts, action = st.columns(WIDTHS, vertical_alignment="center")
-            badge = ":green-badge[Stays]" if home is stays else ":orange-badge[Re-post]"
-            state.markdown(badge if home.active else ":gray-badge[Inactive]")
-            with what.container(gap=None):
-                st.markdown(f"[{_title(home)}](home?{urlencode({'home': home.id})})")
-                st.caption(plain(f"{home.id} · {home.address}"))
-            with facts.container(gap=None):
-                st.markdown(plain(f"Because {match.why}" if home is stays else _evidence(home, stays)))
-                st.caption(plain(_facts(home, market)))
-            may_overrule = home is not stays and current_actor().may(Right.EDIT_DATA)
-            if may_overrule and action.button("Not a re-post", key=f"overrule {home.id}", width="stretch"):
-                _overrule_dialog(home, stays)
+            _listing(home, match, market)
         if more := len(copies) - len(shown):
             st.caption(f"And {count(more, 'more copy', 'more copies')}. Find one by its id to see it.")
+
+
+def _listing(home: Posted, match: Match, market: Market) -> None:
+    stays = match.homes[0]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        badge = ":green-badge[Stays]" if home is stays else ":orange-badge[Re-post]"
+        st.markdown(badge if home.active else ":gray-badge[Inactive]", width=BADGE_WIDTH)
+        with st.container(gap=None, key=f"card_text_name_{home.id}"):
+            st.markdown(f"[{_title(home)}](home?{urlencode({'home': home.id})})")
+            st.caption(plain(f"{home.id} · {home.address}"))
+        with st.container(gap=None, key=f"card_text_facts_{home.id}"):
+            st.markdown(plain(f"Because {match.why}" if home is stays else _evidence(home, stays)))
+            st.caption(plain(_facts(home, market)))
+        if home is stays or not current_actor().may(Right.EDIT_DATA):
+            st.space(BUTTON_WIDTH)
+        else:
+            st.button(
+                "Not a re-post",
+                key=f"overrule {home.id}",
+                width=BUTTON_WIDTH,
+                on_click=_overrule_dialog,
+                args=[home, match],
+            )
 
 
 def _title(home: Posted) -> str:
@@ -64,20 +76,22 @@ def _facts(home: Posted, market: Market) -> str:
     return " · ".join(str(fact) for fact in facts if fact)
 
 
-@st.dialog("Not a re-post?")
-def _overrule_dialog(home: Posted, stays: Posted) -> None:
+@dialog("Not a re-post?")
+def _overrule_dialog(form: Form, home: Posted, match: Match) -> None:
+    def save() -> str:
+        seen = [one.id for one in match.homes]
+        return overrule(current_desk(), current_actor(), home.id, form["Reason"], seen=seen)
+
+    more = len(match.homes) - 2
+    others = _title(match.homes[0]) + (f" or of {count(more, 'other listing')} of it" if more else "")
     st.markdown(
-        f"{_title(home)} is no longer hidden as a copy of {_title(stays)}, whatever photos are imported "
-        "later. You can take this back."
+        f"{_title(home)} ({plain(home.id)}) no longer counts as a copy of {others}, whatever photos are "
+        "imported later. You can take this back."
     )
-    with st.form("overrule", border=False):
-        reason = st.text_input(
-            "Reason", placeholder="Such as: two flats on one floor", max_chars=LONGEST_REASON
-        )
-        if st.form_submit_button("Overrule the match", type="primary"):
-            with showing_errors():
-                confirm(overrule(current_desk(), current_actor(), home.id, reason))
-                st.rerun()
+    with form.batched():
+        hint = "Such as: two flats on one floor"
+        form.field(st.text_input, "Reason", placeholder=hint, max_chars=LONGEST_REASON)
+        form.submit("Overrule the match", save)
 
 
 def ruled_names(snapshot: Snapshot, ruling: Overrule) -> list[str]:
@@ -89,15 +103,13 @@ def ruled_names(snapshot: Snapshot, ruling: Overrule) -> list[str]:
 
 def overrule_card(snapshot: Snapshot, ruling: Overrule) -> None:
     own, *others = ruled_names(snapshot, ruling)
-    key = f"take back {ruling.home_id} {ruling.at}"
 
-    def undo() -> None:
-        with attempt("overrule"):
-            confirm(take_back(current_desk(), current_actor(), ruling.home_id))
+    def undo() -> str:
+        return take_back(current_desk(), current_actor(), ruling.home_id, ruling_id=ruling.id)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
+        with st.container(gap=None, key=f"card_text_ruling_{ruling.id}"):
             st.markdown(f"**{plain(own)}** is no copy of {plain(listing(others))}")
             st.caption(plain(f"{ruling.reason} · {ruling.actor}, {local_time(ruling.at)}"))
         if current_actor().may(Right.EDIT_DATA):
-            st.button("Take back", icon=":material/undo:", key=key, on_click=undo)
+            write_button("Take back", undo, "take back", ruling.id, icon=":material/undo:")

@@ -25,7 +25,7 @@ def show_checks(snapshot: Snapshot, market: Market) -> None:
     for finding in health.findings:
         if not finding.homes:
             continue
-        with st.container(border=True, horizontal=True, wrap=False):
+        with st.container(border=True, horizontal=True):
             with st.container(width=420, gap="xsmall"):
                 badge = ":red-badge[Problem]" if finding.level == "problem" else ":gray-badge[Notice]"
                 st.markdown(f"{badge} **{plain(finding.title)}**")
@@ -40,7 +40,8 @@ def show_checks(snapshot: Snapshot, market: Market) -> None:
                 | {"Home": f"./?{urlencode({'market': market.name, 'home': one.home_id})}"}
                 for one in finding.examples
             ]
-            text_table(rows, "Examples", most_rows=3, columns=COLUMNS)
+            with st.container(key=f"card_table_{finding.check}"):
+                text_table(rows, "Examples", most_rows=3, columns=COLUMNS)
 
     if passed := [finding.title for finding in health.findings if not finding.homes]:
         st.caption(plain(f"Also checked, and true of no home: {' · '.join(passed)}"))

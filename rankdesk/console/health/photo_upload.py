@@ -7,43 +7,54 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from rankdesk.console.feedback import confirm, showing_errors
+from rankdesk.console.forms import Form, dialog
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.options import Options
 from strategies.markets import Market
 
+SKIP = "Skip photos that cannot be used"
 
-@st.dialog("Add photos", width="medium")
-def photos_dialog(market: Market) -> None:
-    from rankdesk.imports.photo_folder import ENDINGS, BadPhotosError, import_photo_folder
+
+@dialog("Add photos", width="medium")
+def photos_dialog(form: Form, market: Market) -> None:
+    from rankdesk.imports.photo_folder import ENDINGS
 
     st.markdown(
-        "Choose a folder that has a folder for each home, named by its id, or files such as `17.jpg` and "
-        "`17_2.jpg`. They replace those homes' photos. Only a hash of each is kept."
+        f"Choose a folder that has a folder for each home of **{plain(market.name)}**, named by its id, or "
+        "files such as `17.jpg` and `17_2.jpg`. They replace those homes' photos. Only their hashes are kept."
     )
-    with st.form("photos", border=False):
-        files = st.file_uploader("Folder", sorted(ENDINGS), accept_multiple_files="directory")
-        skip = st.checkbox("Skip photos that cannot be used")
-        is_sent = st.form_submit_button("Import and match", type="primary")
-    st.caption("For thousands of photos, `rankdesk import photos FOLDER` is quicker.")
-    if not is_sent:
-        return
+    key = f"photos {form.scope}"
+
+    def save() -> str:
+        return _import(st.session_state[key], market, form[SKIP])
+
+    with form.batched():
+        st.file_uploader("Folder", sorted(ENDINGS), accept_multiple_files="directory", key=key)
+        form.field(st.checkbox, SKIP, False)
+        form.submit("Import and match", save, waiting="Importing")
+
+
+def _import(files: Sequence[UploadedFile], market: Market, skip: bool) -> str:
+    from rankdesk.imports.photo_folder import BadPhotosError, import_photo_folder
+
     bar = st.empty()
 
     def progress(doing: str, share: float) -> None:
         bar.progress(share, doing)
 
-    with showing_errors(), TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch:
         folder, options = _saved(files, Path(scratch)), Options(skip_bad_rows=skip, progress=progress)
         try:
             report = import_photo_folder(current_desk(), current_actor(), folder, market.name, options)
-        except BadPhotosError as error:
-            bar.error("  \n".join(map(plain, error.lines)), icon=":material/error:")
-            return
-        confirm(" ".join([f"{report.summary}.", *report.notes, *report.warnings]))
-        st.rerun()
+        except RankdeskError as error:
+            bar.empty()
+            if not isinstance(error, BadPhotosError):
+                raise
+            way_on = [f"Tick “{SKIP}” to import the others."] if error.has_good_photos else []
+            raise RankdeskError(" ".join([*error.lines, *way_on])) from None
+    return " ".join([f"{report.summary}.", *report.notes, *report.warnings])
 
 
 def _saved(files: Sequence[UploadedFile], scratch: Path) -> Path:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import show_refusal
 from rankdesk.console.health.cards import match_card, overrule_card, ruled_names
 from rankdesk.console.health.photo_upload import photos_dialog
 from rankdesk.console.linked import choice_in_link, linked, number_in_link, switch
@@ -29,11 +28,12 @@ NONE = {
 def show_reposts(snapshot: Snapshot, market: Market) -> None:
     found = reposts_in(current_desk(), current_actor(), market)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(found.summary, anchor=False, width="stretch")
+        st.container(key="card_text_summary").subheader(found.summary, anchor=False)
         may_add = current_actor().may(Right.EDIT_DATA) and not market.is_demo
-        if may_add and st.button("Add photos", icon=":material/add_photo_alternate:"):
-            photos_dialog(market)
-    show_refusal("overrule")
+        if may_add:
+            st.button(
+                "Add photos", icon=":material/add_photo_alternate:", on_click=photos_dialog, args=[market]
+            )
     if not (found.compared or found.overruled):
         st.markdown(
             "Re-posts are homes with the same address and matching photos. Give the homes addresses, then "
