@@ -8,14 +8,16 @@ from rankdesk.console.importing.flow import show_import
 from rankdesk.console.importing.kinds import KINDS
 from rankdesk.console.importing.report import show_recent_imports
 from rankdesk.console.linked import linked, switch
+from rankdesk.console.search_bar import follow_renames
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.exports import homes_workbook
 
 name = st.query_params.get("kind", "")
 name = name if name in KINDS else "homes"
-markets = [
-    market.name for market in current_desk().snapshot().markets if name == "priorities" or not market.is_demo
-]
+snapshot = current_desk().snapshot()
+markets = [market.name for market in snapshot.markets if name == "priorities" or not market.is_demo]
+if name != "homes":  # for homes, a former name can be that of a new market
+    follow_renames(snapshot)
 market = st.query_params.get("market") or None
 if market and market not in markets and name != "homes":
     market = None
@@ -25,13 +27,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
     switch("Kind of file", "kind", {one: KINDS[one].label for one in KINDS}, name)
     st.selectbox(
         "Market",
-        list(dict.fromkeys([*markets, *filter(None, [market])])),
         index=None,
         accept_new_options=name == "homes",
         placeholder=KINDS[name].market_prompt,
         label_visibility="collapsed",
         width=320,
-        **linked("market", market),
+        **linked("market", market, labels=[*markets, *filter(None, [market])]),
     )
 
 if not show_import(name, market):

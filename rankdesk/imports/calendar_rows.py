@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from models import MarketRow, ReservationRow
 from rankdesk.calendars import LATEST_NIGHT
 from rankdesk.database.bulk import is_among
-from rankdesk.errors import RankdeskError, by_command
+from rankdesk.errors import RankdeskError
 from rankdesk.imports.calendar_columns import CALENDAR
 from rankdesk.imports.calendar_homes import RowHomes, is_plain_id, match_homes
 from rankdesk.imports.headers import usual_places
@@ -214,6 +214,20 @@ def _numbers_the_rows(table: Table, field: str) -> bool:
     return bool(from_the_top or (numbers == table.numbers[filled]).all())
 
 
+class MayBeFreeError(RankdeskError):
+    """Some columns suggest that a calendar lists free nights too, and none says which."""
+
+    def __init__(self, titles: list[str]) -> None:
+        self.doubt = (
+            "No column says whether a night is free, and a file with "
+            f"{listing([f'“{title}”' for title in titles[:8]])} may list free nights."
+        )
+        super().__init__(
+            f"{self.doubt} Name the column with --column available=HEADER or --column blocked=HEADER. "
+            "If all its nights are blocked, give --column available= with no header."
+        )
+
+
 def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
     """Rows that do not say otherwise block their nights, which would be wrong for a sheet of rates."""
     layout = table.layout
@@ -223,12 +237,7 @@ def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
     if is_nightly:
         doubts += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
     if doubts:
-        raise RankdeskError(
-            "No column says whether a night is free, and a file with "
-            f"{listing([f'“{title}”' for title in doubts[:8]])} may list free nights. Choose the column "
-            f"that says so{by_command('--column available=HEADER or --column blocked=HEADER')}. If all its "
-            f"nights are blocked, say that it has none{by_command('--column available= with no header')}."
-        )
+        raise MayBeFreeError(doubts)
 
 
 def _check_out(table: Table, check_in: Floats) -> Floats:

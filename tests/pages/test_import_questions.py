@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
+from rankdesk.homes import edit_home
 from rankdesk.imports.homes import import_homes
-from tests.browsing import choose, settle, visit
+from tests.browsing import choose, press, settle, visit
 from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_rows
 from tests.pages.test_imports import import_button, upload
 
@@ -54,3 +55,34 @@ def test_reservations_get_their_column_statuses_and_home(page, console, desk, ac
     import_button(page).click()
     expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
     assert blocked_nights(desk, "31") == ["05-01"]
+
+
+def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, desk, actor, tmp_path):
+    header = ("id", "lat", "lon", "price")
+    path = write_rows(tmp_path / "homes.csv", [header, ("a", 35.6, -82.5, 90), ("b", 35.6, -82.6, 80)])
+    import_homes(desk, actor, path, "Asheville")
+    visit(page, f"{console.url}/imports?market=Asheville")
+    upload(page, write_rows(path, [header, ("a", 35.6, -82.5, 95), ("b", 35.6, -82.6, 80)]))
+    expect(page.get_by_text("1 changed, 1 unchanged")).to_be_visible()
+    settle(page)
+    edit_home(desk, actor, "b", {"price": 85})
+    import_button(page).dblclick()
+    expect(page.get_by_text("someone has changed the same data since your preview")).to_be_visible()
+    expect(page.get_by_text("2 changed")).to_be_visible()
+    assert [stored_homes(desk)[home]["price"] for home in "ab"] == [90, 85]
+    settle(page)
+    edit_home(desk, actor, "b", {"capacity": 4})  # which the file leaves alone
+    import_button(page).click()
+    expect(page.get_by_text("Imported 2 homes")).to_be_visible()
+    assert [stored_homes(desk)[home]["price"] for home in "ab"] == [95, 80]
+
+    settle(page)
+    page.get_by_role("radio", name="Calendar").click()
+    settle(page)
+    upload(page, write_rows(path, [("listing_id", "date", "price"), ("a", "2026-03-14", 120)]))
+    expect(page.get_by_text("may list free nights")).to_be_visible()
+    expect(page.get_by_text("--column")).to_have_count(0)
+    press(page, "All its nights are blocked")
+    import_button(page).click()
+    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    assert blocked_nights(desk, "a") == ["03-14"]

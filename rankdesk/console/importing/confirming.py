@@ -2,16 +2,37 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import streamlit as st
 
 from rankdesk.console.importing.upload import Upload
+from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
+from rankdesk.errors import for_page
 from rankdesk.imports.concerns import UnconfirmedError
 from rankdesk.imports.report import Report
 from strategies.phrases import count
 
 HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
+# Other kinds add to what is stored, or like priorities have their importer check what was seen.
+REPLACING_KINDS = ("homes", "areas", "photos")
+
+
+class Preview(NamedTuple):
+    """What a preview showed that an import would replace, and at which revision."""
+
+    revision: int
+    replaced: object
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        replaced = (report.counts, report.changed_fields, report.listings)
+        return cls(current_desk().snapshot().revision, replaced if report.kind in REPLACING_KINDS else None)
+
+    def outdates(self, earlier: "Preview") -> bool:
+        """Whether a change to the database, and not just a choice on the page, has altered the outcome."""
+        return self.revision != earlier.revision and self.replaced != earlier.replaced
 
 
 def home_choices(upload: Upload, market: str | None) -> dict[str, bool]:
@@ -49,7 +70,7 @@ def is_kind_confirmed(upload: Upload) -> bool:
 
 def show_concerns(concerns: Sequence[str]) -> None:
     if concerns:
-        listed = "".join(f"\n- {plain(concern)}" for concern in concerns)
+        listed = "".join(f"\n- {plain(for_page(concern))}" for concern in concerns)
         st.error(f"**Check this before you import.**\n{listed}", icon=":material/front_hand:")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import RerunException, StopException
 
-from rankdesk.console.feedback import showing_errors
+from rankdesk.console.feedback import show_error, showing_errors
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
 from rankdesk.console.importing.kinds import KINDS, Kind
@@ -20,6 +20,7 @@ from rankdesk.console.importing.mapping import (
     ask_encoding,
     ask_statuses,
     chosen_options,
+    map_column,
     mapping_form,
     pick_column,
     read_layout,
@@ -30,10 +31,12 @@ from rankdesk.console.navigation import page_path
 from rankdesk.console.priorities.layout import beside_panel, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import save_key
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError
 from rankdesk.imports.areas import WhichPropertyError
 from rankdesk.imports.calendar_homes import WhichHomeError
+from rankdesk.imports.calendar_rows import MayBeFreeError
 from rankdesk.imports.concerns import UnconfirmedError, other_kind
 from rankdesk.imports.encodings import WhichEncodingError
 from rankdesk.imports.layout import LackingColumnsError, Layout
@@ -182,6 +185,9 @@ def _verdict(
         offer_new_preview(upload, found)
     elif isinstance(found, UnreadDatesError):
         ask_about_dates(upload, found)
+    elif isinstance(found, MayBeFreeError):
+        st.warning(plain(f"{found.doubt} Choose below the column that says so."))
+        st.button("All its nights are blocked", on_click=map_column, args=[upload, "available", None])
     elif isinstance(found, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
     elif isinstance(found, WhichPropertyError) and found.properties:
@@ -192,14 +198,13 @@ def _verdict(
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _remedies(upload, found.problems)
     else:
-        st.error(plain(found), icon=":material/error:")
+        show_error(found)
 
 
 def _offer(upload: Upload, market: str | None, report: Report, store: Callable[..., Report]) -> None:
     st.subheader(plain(report.summary), anchor=False)
-    with st.container(
-        gap="xsmall"
-    ):  # one slot, so that the boxes below stay in place as messages come and go
+    # One slot, so that the boxes below stay in place as messages come and go.
+    with st.container(gap="xsmall"):
         confirming.show_concerns(report.concerns)
         show.show_messages(report)
     why_not = None
@@ -213,13 +218,27 @@ def _offer(upload: Upload, market: str | None, report: Report, store: Callable[.
         _remedies(upload, report.problems)
         if not confirming.ask_to_confirm(upload, report.concerns):
             why_not = why_not or "Tick that you have checked what it would do."
-    label, icon = "Import", ":material/upload:"
-    if button.button(label, type="primary", icon=icon, disabled=bool(why_not), help=why_not) and not why_not:
+    shown = confirming.Preview.of(report)
+    is_clicked = button.button(
+        "Import",
+        key=save_key(upload.id, "import"),
+        type="primary",
+        icon=":material/upload:",
+        disabled=bool(why_not),
+        help=why_not,
+        on_click=st.session_state.update,
+        args=[{upload.key("clicked_on"): shown}],
+    )
+    if is_clicked and shown.outdates(st.session_state[upload.key("clicked_on")]):
+        st.warning(
+            "Nothing was imported, because someone has changed the same data since your preview. "
+            "This is the new one; import again if you agree with it.",
+            icon=":material/sync_problem:",
+        )
+    elif is_clicked and not why_not:
         seen = confirming.gist(report.concerns)
         with showing_errors():
-            with suppress(
-                UnconfirmedError
-            ):  # something changed since the preview, and the next one says what
+            with suppress(UnconfirmedError):  # something has just changed, and the next preview says what
                 store(lambda concerns: confirming.gist(concerns) <= seen)
             st.rerun()
 

@@ -10,6 +10,7 @@ from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT
 from rankdesk.console.importing.one_home import pick_home
 from rankdesk.console.importing.priorities import priority_choices, run_priorities
 from rankdesk.console.importing.upload import Upload
+from rankdesk.console.streamlit_internals import field_key
 from rankdesk.imports.areas import import_areas
 from rankdesk.imports.calendar import import_calendar
 from rankdesk.imports.calendar_columns import CALENDAR
@@ -52,7 +53,7 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
         [],
         EARLIEST_NIGHT,
         LATEST_NIGHT,
-        key=upload.key("covers"),
+        key=field_key(upload.id, "covers"),
         format="YYYY-MM-DD",
         help="Any other reservation on them is freed. Left empty, the file frees only what it cancels.",
         width=420,

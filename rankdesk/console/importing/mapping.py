@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from rankdesk.console.bound import Labels, bound
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
 from rankdesk.console.text import plain
@@ -39,14 +41,9 @@ def chosen_options(upload: Upload) -> Options:
     return st.session_state.get(upload.key("options"), Options())
 
 
-def _choose(upload: Upload, name: str, key: str) -> None:
-    value = st.session_state[key]
+def _choose(upload: Upload, name: str, value: Any) -> None:
     changes: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value}
     st.session_state[upload.key("options")] = replace(chosen_options(upload), **changes)
-
-
-def _map(upload: Upload, field: str, key: str) -> None:
-    map_column(upload, field, st.session_state[key])
 
 
 def map_column(upload: Upload, field: str, title: str | None) -> None:
@@ -59,38 +56,23 @@ def map_column(upload: Upload, field: str, title: str | None) -> None:
 def ask(upload: Upload, name: str, place: str) -> None:
     """One of `QUESTIONS`. `place` tells apart the spots on the page where it can be asked."""
     question, answers = QUESTIONS[name]
-    key = upload.key(f"{name}_{place}")
-    st.session_state[key] = getattr(chosen_options(upload), name)
-    st.segmented_control(
-        question,
-        list(answers),
-        format_func=answers.__getitem__,
-        key=key,
-        on_change=_choose,
-        args=[upload, name, key],
-    )
+    key, chosen = upload.key(f"{name}_{place}"), getattr(chosen_options(upload), name)
+    st.segmented_control(question, **bound(key, chosen, partial(_choose, upload, name), answers))
 
 
-def _explain(upload: Upload, status: str, key: str) -> None:
+def _explain(upload: Upload, status: str, chosen: str | None) -> None:
     options = chosen_options(upload)
-    statuses = {**options.statuses, status: st.session_state[key]}
-    answered = {status: meaning for status, meaning in statuses.items() if meaning}
+    answered = {word: meaning for word, meaning in {**options.statuses, status: chosen}.items() if meaning}
     st.session_state[upload.key("options")] = replace(options, statuses=answered)
 
 
 def _pick_meaning(upload: Upload, status: str, place: str, present: str | None) -> None:
-    key = upload.key(f"status_{place}_{status}")
-    st.session_state[key] = present
     st.selectbox(
         plain(f"“{status[:60]}” means"),
-        list(MEANINGS),
         index=None,
-        format_func=MEANINGS.__getitem__,
         placeholder="Choose a meaning",
         width=245,
-        key=key,
-        on_change=_explain,
-        args=[upload, status, key],
+        **bound(upload.key(f"status_{place}_{status}"), present, partial(_explain, upload, status), MEANINGS),
     )
 
 
@@ -112,54 +94,35 @@ def ask_encoding(upload: Upload, doubt: WhichEncodingError) -> None:
         "remembered for files with these headers.",
         icon=":material/translate:",
     )
-    key = upload.key("encoding_question")
-    st.session_state[key] = None
+    readings = {encoding: plain(cell) for encoding, cell in doubt.readings.items()}
     st.radio(
         "Which of these is right?",
-        list(doubt.readings),
         index=None,
-        format_func=lambda encoding: plain(doubt.readings[encoding]),
-        captions=[ENCODINGS[encoding] for encoding in doubt.readings],
-        key=key,
-        on_change=_choose,
-        args=[upload, "encoding", key],
+        captions=[ENCODINGS[encoding] for encoding in readings],
+        **bound(upload.key("encoding_question"), None, partial(_choose, upload, "encoding"), readings),
     )
     _pick_encoding(upload, None, "If neither, another encoding", "neither")
 
 
 def pick_column(upload: Upload, field: str, label: str, titles: list[str], present: str | None) -> None:
-    key = upload.key(f"column_{field}")
-    st.session_state[key] = present
-    st.selectbox(
-        label,
-        titles,
-        index=None,
-        placeholder="Not in the file",
-        key=key,
-        on_change=_map,
-        args=[upload, field, key],
-    )
+    choice = bound(upload.key(f"column_{field}"), present, partial(map_column, upload, field), titles)
+    st.selectbox(label, index=None, placeholder="Not in the file", **choice)
 
 
-def _starting_over(upload: Upload, name: str, place: str, present: str | None = None) -> dict[str, Any]:
+def _starting_over(
+    upload: Upload, name: str, place: str, labels: Labels, present: str | None = None
+) -> dict[str, Any]:
     """A widget's arguments, for a choice that changes the headers and so undoes all others."""
-    key = upload.key(f"{name}_{place}")
-    st.session_state[key] = getattr(chosen_options(upload), name) or present
 
-    def start_over() -> None:
-        st.session_state[upload.key("options")] = Options(**{name: st.session_state[key]})
+    def start_over(value: Any) -> None:
+        st.session_state[upload.key("options")] = Options(**{name: value})
 
-    return {"index": None, "key": key, "on_change": start_over}
+    chosen = getattr(chosen_options(upload), name) or present
+    return {"index": None} | bound(upload.key(f"{name}_{place}"), chosen, start_over, labels)
 
 
 def _pick_encoding(upload: Upload, present: str | None, label: str = "Encoding", place: str = "form") -> None:
-    st.selectbox(
-        label,
-        list(ENCODINGS),
-        format_func=ENCODINGS.__getitem__,
-        width=245,
-        **_starting_over(upload, "encoding", place, present),
-    )
+    st.selectbox(label, width=245, **_starting_over(upload, "encoding", place, ENCODINGS, present))
 
 
 def read_layout(upload: Upload, form: Format) -> Layout | None:
@@ -173,7 +136,7 @@ def read_layout(upload: Upload, form: Format) -> Layout | None:
     found = layout(Options() if options.sheet or options.encoding else options)
     if isinstance(found, WhichSheetError):
         label = "Several sheets could be meant. Which one?"
-        st.selectbox(label, found.sheets, width=400, **_starting_over(upload, "sheet", "question"))
+        st.selectbox(label, width=400, **_starting_over(upload, "sheet", "question", found.sheets))
     if options.sheet or options.encoding:
         found = layout(options)
     elif isinstance(found, WhichSheetError):
@@ -202,14 +165,10 @@ def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ())
                 title = None if place is None else layout.titles[place]
                 pick_column(upload, column.name, column.label, layout.titles, title)
     if layout.form.keeps_attributes:
-        key, kept = upload.key("keep"), [layout.titles[place] for place in layout.kept]
-        st.session_state[key] = kept
+        kept = [layout.titles[place] for place in layout.kept]
         st.multiselect(
             "Further columns to keep, for signals and filters",
-            layout.titles,
-            key=key,
-            on_change=_choose,
-            args=[upload, "keep", key],
+            **bound(upload.key("keep"), kept, partial(_choose, upload, "keep"), layout.titles),
         )
     if "status" in layout.places and layout.columns["status"].kind == "status":
         with st.container(horizontal=True, gap="xsmall"):

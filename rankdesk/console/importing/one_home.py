@@ -1,8 +1,12 @@
 """Choosing the one home that a calendar is about, where the file may not say."""
 
+from functools import partial
+from operator import itemgetter, setitem
+
 import numpy as np
 import streamlit as st
 
+from rankdesk.console.bound import bound
 from rankdesk.console.home_words import home_name
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
@@ -24,13 +28,20 @@ def pick_home(upload: Upload, layout: Layout, market: str | None) -> str | None:
         homes["id"][row]: f"{home_name(catalog, row)} · id {homes['id'][row]}"
         for row in rows[:MOST_LISTED].tolist()
     }
-    return st.selectbox(
+    key, is_open = upload.key("home"), len(rows) > MOST_LISTED
+    chosen = st.session_state.get(key)
+    chosen = chosen if is_open or chosen in labels else None
+    st.selectbox(
         "The one home that the file is about",
-        sorted(labels, key=labels.__getitem__),
         index=None,
-        format_func=lambda home_id: labels.get(home_id, home_id),
         placeholder="Each row names its own" if {"id", "home_name"} & {*layout.places} else "Choose a home",
-        accept_new_options=len(rows) > MOST_LISTED,
-        key=upload.key("home"),
+        accept_new_options=is_open,
         width=320,
+        **bound(
+            key,
+            chosen,
+            partial(setitem, st.session_state, key),
+            dict(sorted(labels.items(), key=itemgetter(1))),
+        ),
     )
+    return chosen

@@ -6,6 +6,7 @@ from rankdesk.console.changes import local_time
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import COUNT, text_table
+from rankdesk.errors import for_page
 from rankdesk.history import recent_imports
 from rankdesk.imports.columns import Format
 from rankdesk.imports.headers import usual_names
@@ -15,10 +16,9 @@ from rankdesk.imports.report import Listing, Problem, Report
 
 def show_messages(report: Report) -> None:
     for warning in report.warnings:
-        st.warning(plain(warning), icon=":material/warning:")
+        st.warning(plain(for_page(warning)), icon=":material/warning:")
     if report.notes:
-        # A note that ends in a command has no full stop to set it off from the next.
-        st.caption("".join(plain(note) + (" " if note.endswith(".") else "  \n") for note in report.notes))
+        st.caption(plain(for_page(" ".join(report.notes))))
 
 
 def show_readings(report: Report) -> None:
@@ -52,7 +52,7 @@ def show_problems(problems: list[Problem]) -> None:
     for problem in problems:
         where = f"“{problem.column}”" if problem.column else "The row"
         rows = f"{problem.rows:,} {problem.examples[0].unit.lower()}{'s' * (problem.rows > 1)}"
-        st.markdown(f"**{rows}:** {plain(f'{where} {problem.cause}.')}")
+        st.markdown(f"**{rows}:** {plain(f'{where} {for_page(problem.cause)}.')}")
         examples = [
             {
                 fault.unit: fault.row,
