@@ -12,6 +12,7 @@ from rankdesk.console.search_bar import market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
 from rankdesk.console.text import plain
+from rankdesk.errors import for_page
 from rankdesk.learning.runs import list_runs
 
 desk, actor = current_desk(), current_actor()
@@ -60,7 +61,7 @@ with st.container():
     for run in running:
         watch(run.id, is_form_open=has_open_dialog())
     if runs and runs[0].failure:
-        st.warning(plain(f"The last {runs[0].plan.noun} did not finish. {runs[0].failure}"))
+        st.warning(plain(f"The last {runs[0].plan.noun} did not finish. {for_page(runs[0].failure)}"))
     if asked and asked != shown:
         st.warning(f"Report {asked} is not among those that are kept for this market.")
 

@@ -10,7 +10,7 @@ from rankdesk.background.tasks import Watcher
 from rankdesk.catalog.learned import model_keys, require_lightgbm
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, by_command
 from rankdesk.learning.attention import Attention, Shuffles
 from rankdesk.learning.drafts import with_model
 from rankdesk.learning.evaluation import (
@@ -117,7 +117,8 @@ def _require_bookings(log: Log, fewest: int, work: str) -> None:
         raise RankdeskError(
             f"{work} needs at least {fewest} searches that ended in a booking, and {log.market.name} has "
             f"{booked:,} among {count(round(log.weights.sum()), 'logged search', 'logged searches')}. "
-            "Have the website report each booking with its search, or import past searches and their events."
+            "Have the website report each booking with its search, or import past searches"
+            f"{by_command('rankdesk import events FILE')}."
         )
 
 

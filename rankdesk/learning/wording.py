@@ -17,7 +17,7 @@ WAYS = {"more": "Higher is better", "less": "Lower is better", "mixed": "It depe
 SCALE = "A score of 1 would put every booked home first (NDCG@10)."
 POSITION_BIAS = (
     "Guests book what they see first, so the plain score favours the order that was shown, whatever its "
-    "merit. The other counts a booking for more the further down it was, which is fairer, but an estimate. "
+    "merit. The other counts a booking for more the further down it was, which is closer, but an estimate. "
     "Only homes that were shown are reordered. An A/B test settles it."
 )
 

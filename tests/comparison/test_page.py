@@ -5,7 +5,7 @@ from rankdesk.console.session import COOKIE
 from rankdesk.forecast.plans import plan_of
 from rankdesk.forecast.runs import forecast_here
 from rankdesk.homes import edit_home
-from tests.browsing import settle, visit
+from tests.browsing import click_twice, settle, visit
 from tests.comparison.paper import HOMES
 from tests.events.guests import rows
 from tests.people import add_person, token_for
@@ -31,8 +31,9 @@ def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_
         expect(card.locator(".clear, .unclear")).to_be_in_viewport(ratio=1)
     expect(page.locator(".st-key-unseen .vega-embed .marks")).to_be_attached()
     expect(page.get_by_text("Attention among owners", exact=True)).to_be_hidden()
-    page.get_by_role("button", name="Run it again").click()
+    click_twice(page.get_by_role("button", name="Run it again"))
     expect(page.get_by_text("eve's forecast is")).to_be_visible()
+    assert rows(desk, "SELECT count(*) FROM forecasts") == [(2,)]
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("The forecast did not finish. eve cancelled it.")).to_be_visible()
 

@@ -8,7 +8,7 @@ from rankdesk.experiments import managing
 from rankdesk.experiments.finding import list_experiments
 from rankdesk.experiments.plans import imported_plan_of
 from rankdesk.publishing.publications import publish
-from tests.browsing import choose, click_twice, enter, press, visit
+from tests.browsing import choose, click_twice, enter, press, settle, visit
 from tests.events.guests import rows
 from tests.experiments.trials import NAME, crowd, plan, start
 from tests.stock import add_homes, query_of
@@ -23,6 +23,7 @@ def opened(page, label):
     expect(
         dialog.get_by_role("button", name="Cancel").or_(dialog.get_by_text("Start now")).first
     ).to_be_visible()
+    settle(page)  # until then it can still hold the fields of its last opening
     return dialog
 
 

@@ -75,6 +75,7 @@ def test_the_forms_start_what_they_show_once_whatever_colleagues_do_meanwhile(de
             expect(dialog).to_be_hidden()
     click_twice(dialog.get_by_role("button", name="Start"))
     expect(page.get_by_text("Training needs at least 100 searches")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("rankdesk import")).to_have_count(0)
     assert [run.plan.save_as for run in list_runs(desk, SYSTEM, market)] == ["Wanted", None, None, None]
 
     press(page, "Start an A/B test")

@@ -17,7 +17,7 @@ from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
 from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, for_page
 from rankdesk.forecast.plans import Kind, Plan
 from rankdesk.forecast.results import Result
 from rankdesk.forecast.runs import (
@@ -125,7 +125,7 @@ def _under_way(recent: Sequence[Forecast]) -> None:
                 if one.is_running:
                     watch(one.id, is_form_open=has_open_dialog())
             if recent[0].failure:
-                st.warning(plain(f"The last {recent[0].noun} did not finish. {recent[0].failure}"))
+                st.warning(plain(f"The last {recent[0].noun} did not finish. {for_page(recent[0].failure)}"))
 
 
 def _result(choice: Choice, forecast: Forecast, result: Result, *, is_whole: bool) -> None:

@@ -16,7 +16,7 @@ from rankdesk.console.forms import write_button
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
+from rankdesk.errors import RankdeskError, for_page
 from rankdesk.forecast.plans import plan_of
 from rankdesk.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
 
@@ -46,7 +46,7 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
         with suppress(RankdeskError):  # its market has been removed
             started = get_forecast(current_desk(), current_actor(), st.session_state.pop(STARTED))
             if started.failure:
-                st.warning(plain(f"The forecast did not finish. {started.failure}"))
+                st.warning(plain(f"The forecast did not finish. {for_page(started.failure)}"))
     if comparison.outdated:
         st.markdown(f":orange[:material/update:] {plain(' '.join(comparison.outdated))}")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -39,7 +39,7 @@ def new_experiment_dialog(form: Form) -> None:
             name_field(form, "", placeholder="What is being tried")
             markets = {market.id: market.name for market in snapshot.markets}
             form.field(st.selectbox, "Market", usual_market(snapshot).id, labels=markets, required=True)
-            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MOST_ARMS, required=True, width=120)
+            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MOST_ARMS, required=True, width=140)
         drawn = form["Market"], form["Arms"]
         market = snapshot.catalog.markets.get(form["Market"]) or usual_market(snapshot)
         letters = ascii_uppercase[: form["Arms"] or 2]
@@ -172,7 +172,7 @@ def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> 
             min_value=1,
             max_value=LARGEST_WEIGHT,
             required=True,
-            width=120,
+            width=140,
             help=None if index else "Such as 90 and 10.",
         )
         form.field(

@@ -21,7 +21,7 @@ from strategies.markets import Market
 def show_report(library: Library, market: Market, run: Run, report: Report) -> None:
     live = library.live(market.id, datetime.now(UTC))
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
+        with st.container(key="answer_words", gap="xxsmall"):
             st.subheader(plain(wording.headline(report)), anchor=False)
             st.markdown(":orange-badge[Simulated] " * report.is_simulated + plain(wording.grounds(report)))
         _next_steps(library, market, run.version_of(report.strategy, library), live)
