@@ -42,18 +42,11 @@ def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
     position = int(ranking.ranks_of(np.array([row]))[0]) - 1
     if position < 1 or ranking.scores is None:
         return None
-    rivals = (
-        ranking
-        if ranking.rings is None
-        else ranking.take(np.flatnonzero(ranking.rings == ranking.rings[position]))
-    )
-    rivals = rivals.take(rivals.rows.argsort())
-    homes, scores, strategy = (
-        Candidates(ranking.catalog, ranking.search, rivals.rows),
-        rivals.scores,
-        ranking.strategy,
-    )
-    assert scores is not None
+    rivals = ranking.rows.argsort()
+    if ranking.rings is not None:
+        rivals = rivals[ranking.rings[rivals] == ranking.rings[position]]
+    homes = Candidates(ranking.catalog, ranking.search, ranking.rows[rivals])
+    scores, strategy = ranking.scores[rivals], ranking.strategy
     own = int(homes.rows.searchsorted(row))
     factors = multiplier(strategy, homes)
     factors = np.ones(len(homes)) if factors is None else factors
@@ -67,10 +60,8 @@ def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
         return None
     passed: list[tuple[int, Topic]] = []
     if best := min(ahead(unadjusted), ranking.search.market.page_size):
-        leaders, home = (
-            homes.take(np.sort((-unadjusted).argsort(kind="stable")[:best])),
-            homes.take(np.array([own])),
-        )
+        leaders = homes.take(np.sort((-unadjusted).argsort(kind="stable")[:best]))
+        home = homes.take(np.array([own]))
         for topic in topics_of(one for one in strategy.signals if not isinstance(one, PrioritySignal)):
             gap = max(float(np.median(topic.points(leaders)) - topic.points(home)[0]), 0) * factors[own]
             passed.append((behind - ahead(scores + gap * (homes.rows == row)), topic))
