@@ -22,10 +22,6 @@ def stock(desk):
     set_priority(desk, "mine", 37)
 
 
-def shown(page, text):
-    return page.get_by_text(re.compile(re.escape(text).replace("/", r"\/"))).first
-
-
 def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, console, page):
     stock(desk)
     visit(page, f"{console.url}/home")
@@ -39,7 +35,7 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
         "no dates or filters",
         "Hollow points are simulated",
     ):
-        expect(shown(page, text)).to_be_visible()
+        expect(page.get_by_text(text).first).to_be_visible()
 
     page.get_by_text("One search").click()
     expect(page.get_by_text("This search shows it at rank 70 of 70, on page 2.")).to_be_in_viewport()
@@ -111,6 +107,7 @@ def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, con
 
     visit(page, console.url)
     expect(page.get_by_text(USUAL)).to_be_in_viewport()
+    expect(page.get_by_text("Our staff have placed this home lower, which")).to_be_visible()
     for view, sign in (
         ("By place", "Each circle is a place"),
         ("One search", "This search shows it at rank 70"),
@@ -122,6 +119,11 @@ def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, con
         page.get_by_text("Ten more five-star reviews").or_(page.get_by_text("Tried, with")).first
     ).to_be_visible()
     expect(page.get_by_role("button", name="Share a link")).to_have_count(0)
+    page.get_by_test_id("stMain").evaluate("(main) => main.scrollTo(0, 0)")
+    press(page, "Filters")
+    for label in ("Keyword", "Highest price", "Home type"):
+        expect(page.get_by_label(label).first).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
     own = page.request.get(console.url + page.get_by_role("link", name="Report").get_attribute("href"))
     assert USUAL in own.text()
     everything = b"".join(sent).replace(b"\\", b"") + own.body()

@@ -32,7 +32,7 @@ def show_seen(seen: Replay) -> None:
     page = number_in_link(
         "page", page_of_rank(ids.index(selected) + 1, size) if selected in ids else 1, pages
     )
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", key="seen_heading"):
         back_button()
         of_all = f" of {row.total:,}" if row.total and row.total > len(seen.shown) else ""
         homes = f"{len(seen.shown):,}{of_all} {'home' if len(seen.shown) == 1 and not of_all else 'homes'}"
@@ -42,7 +42,7 @@ def show_seen(seen: Replay) -> None:
         )
         if pages > 1:
             st.pagination(pages, width=280, **linked("page", page))
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True, wrap=False, key="beside_panel_seen"):
         with st.container():
             result_map(
                 seen.query,
