@@ -1,5 +1,6 @@
 """The forms of Priorities save what they show, once, and never over a colleague."""
 
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 from rankdesk.actors import Actor, Role
 from rankdesk.history import changes, undo
-from rankdesk.markets import edit_market
+from rankdesk.markets import edit_market, rename_areas
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import market_priorities, priorities_of
 from strategies.priorities import Priority
@@ -287,6 +288,14 @@ def test_a_sheet_is_imported_only_as_it_was_previewed(page, console, desk, actor
     expect(page.get_by_text("Imported priorities from 2 rows: 2 changed")).to_be_visible()
     assert [detail(desk, one, "priority") for one in ("h7", "h8")] == [80, 80]
     assert len(changes(desk, actor, actions=["priority"])) == 2
+
+
+@pytest.mark.slow
+def test_a_renamed_area_still_narrows_the_table(page, console, desk, actor):
+    add_homes(desk, [home("east", area="East"), home("west", area="West")])
+    rename_areas(desk, actor, "Nashville", {"East": "Riverside"})
+    visit(page, f"{console.url}/priorities?area=East")
+    expect(page.get_by_role("button", name="Set all")).to_contain_text(re.compile(r"Set all 1(?!\d)"))
 
 
 @pytest.mark.slow

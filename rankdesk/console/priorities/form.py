@@ -47,7 +47,7 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
     show_if_priority_is_idle(ranking)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         form.field(
-            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=110
+            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=125
         )
         form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=LONGEST_REASON)
     with st.container(horizontal=True, gap="xxsmall"):

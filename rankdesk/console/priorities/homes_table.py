@@ -63,7 +63,7 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
     """Draw the table with its controls. What is typed and ticked in it goes to `draft` and `ticks`."""
     may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE in st.query_params
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        sheet = _sheet(query, ranking, narrowing_controls(ranking), lists_outside)
+        sheet = _sheet(query, ranking, narrowing_controls(query), lists_outside)
         if may_edit and (ticks() or len(sheet.rows)):
             _set_many(sheet)
     if sheet.rows.empty:

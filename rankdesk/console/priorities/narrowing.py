@@ -11,8 +11,9 @@ from rankdesk.facets import labels_in
 from rankdesk.places import areas_of
 from rankdesk.priorities.needs import NIGHTS_AHEAD
 from rankdesk.priorities.table import Narrowing
-from strategies.engine import Ranking
+from rankdesk.searches import Query
 from strategies.phrases import count
+from strategies.text import fold
 from strategies.traffic import DAYS
 
 RANGES = {
@@ -28,13 +29,15 @@ ENDS = ("from", "to")
 OUTSIDE = "outside"
 
 
-def narrowing_controls(ranking: Ranking) -> Narrowing:
+def narrowing_controls(query: Query) -> Narrowing:
     """Draw them in the present row. Their values are in the page's address."""
-    link, homes, market = st.query_params, ranking.catalog.homes, ranking.search.market
+    link, homes, market = st.query_params, query.snapshot.catalog.homes, query.search.market
     areas = list(areas_of(homes, market))
+    renamed = query.snapshot.renamed_areas.get(market.id, {})
+    asked = [area if area in areas else renamed.get(fold(area), "") for area in link.get_all("area")]
     by = Narrowing(
         text=link.get("find", ""),
-        areas=tuple(area for area in link.get_all("area") if area in areas),
+        areas=tuple(area for area in dict.fromkeys(asked) if area in areas),
         owner=link.get("owner"),
         only_new="new" in link,
         ranges={name: (_number(f"{name}_from"), _number(f"{name}_to")) for name in RANGES},
