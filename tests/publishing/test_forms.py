@@ -30,13 +30,13 @@ def click(scope, name):
 
 
 def double_click(page, target):
-    """With the pause of a slow hand, in which the page can put something else under the pointer."""
+    """The page is drawn again between the clicks, and so can put something else under the pointer."""
     target.hover()
     for clicks in (1, 2):
         page.mouse.down(click_count=clicks)
         page.mouse.up(click_count=clicks)
-        page.wait_for_timeout(400)
-    settle(page)
+        page.wait_for_timeout(300)
+        settle(page)
 
 
 def send_twice(target):
