@@ -15,7 +15,7 @@ HEIGHT = 570
 
 query = search_bar(current_desk().snapshot())
 ranking = query.run()
-pages = page_of_rank(max(ranking.total, 1))
+pages = page_of_rank(max(ranking.total, 1), query.search.market.page_size)
 page = number_in_link("page", 1, pages)
 selected = home_in_link(ranking)
 

@@ -9,13 +9,12 @@ from rankdesk.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import explain
 from strategies.fields import FIELDS
-from strategies.markets import DEFAULT_PAGE_SIZE
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
 IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
-def page_of_rank(rank: int, page_size: int = DEFAULT_PAGE_SIZE) -> int:
+def page_of_rank(rank: int, page_size: int) -> int:
     return (rank - 1) // page_size + 1
 
 

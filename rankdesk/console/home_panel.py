@@ -67,7 +67,7 @@ def home_panel(
             heading.button(":material/edit:", help="Edit or deactivate", key="edit_home", **small | editing)
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         why = explain(ranking, row)
-        why_it_ranks(why, with_points=actor.may(Right.SEE_INSIDE))
+        why_it_ranks(why, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE))
         if actor.may(Right.SEE_INSIDE) and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
             show_revenue_status(ranking.catalog, ranking.search)
         if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
@@ -80,13 +80,14 @@ def home_panel(
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
-def why_it_ranks(why: Explanation, *, with_points: bool = True) -> None:
+def why_it_ranks(why: Explanation, page_size: int, *, with_points: bool = True) -> None:
     if why.rank is None:
         reasons = "".join(f"\n- {plain(exclusion.reason)}" for exclusion in why.excluded_by)
         st.warning(f"**Not in these results**{reasons}")
         return
     score = "" if why.score is None or not with_points else f", with {why.score:,.1f} points"
-    st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page_of_rank(why.rank):,}{score}")
+    page = page_of_rank(why.rank, page_size)
+    st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page:,}{score}")
     if not with_points:
         return
     if ring := why.ring:
@@ -108,7 +109,7 @@ def _follow(query: Query, before: Ranking, home_id: str, turn_page: bool) -> Non
     new_rank = int(after.run().ranks_of(after.snapshot.catalog.homes.rows_of([home_id]))[0])
     st.session_state[BEFORE_SAVE] = (query.request, after.snapshot.revision, before.home_ids)
     if new_rank and turn_page:
-        update_link({"page": page_of_rank(new_rank)})
+        update_link({"page": page_of_rank(new_rank, after.search.market.page_size)})
 
 
 def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rankdesk.history import changes
+from rankdesk.markets import edit_market
 from rankdesk.priorities.edits import Edit, save_priorities
 from strategies.priorities import Priority
 from tests.browsing import choose, click_away, enter, press, settle, type_days, visit
@@ -119,3 +120,12 @@ def test_a_home_is_aimed_at_a_rank_guarded_from_overwriting_and_deactivated(page
     expect(panel).to_contain_text("Deactivated, so it shows in no search")
     expect(rows(page)).to_have_count(8)
     assert detail(desk, "h8", "price") == 140
+
+
+@pytest.mark.slow
+def test_pages_are_counted_in_the_markets_page_size(page, console, desk, actor):
+    add_homes(desk, [home(f"h{n}", 1 + n / 10) for n in range(12)])
+    edit_market(desk, actor, "Nashville", {"page_size": 5})
+    visit(page, f"{console.url}/?market=Nashville&strategy=distance&page=3&home=h11")
+    expect(page.get_by_text("Rank 12 of 12, on page 3")).to_be_visible()
+    expect(page.locator(".results .list .rows")).to_contain_text("h11")
