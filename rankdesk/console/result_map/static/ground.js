@@ -18,16 +18,24 @@ export class Ground {
   #cells = new Map();
 
   take(left, top, radius) {
+    const disc = {left, top, radius};
     this.#someCell(left, top, radius, (key) => {
       if (!this.#cells.has(key)) this.#cells.set(key, []);
-      this.#cells.get(key).push([left, top, radius]);
+      this.#cells.get(key).push(disc);
     });
   }
 
-  /** Whether a disc touches none of those taken, other than any that `isIgnored`. */
-  isFree(left, top, radius, isIgnored = () => false) {
-    const blocks = (disc) => touches(disc, [left, top], radius) && !isIgnored(disc);
-    return !this.#someCell(left, top, radius + GAP, (key) => this.#cells.get(key)?.some(blocks));
+  isFree(left, top, radius) {
+    return !this.#someCell(left, top, radius + GAP, (key) => !isClear(this.#cells.get(key) ?? [], left, top, radius));
+  }
+
+  /** The discs that come within `reach` of a position. Many tests in one place are quicker against these. */
+  near(left, top, reach) {
+    const discs = new Set();
+    this.#someCell(left, top, reach + GAP, (key) => {
+      for (const disc of this.#cells.get(key) ?? []) if (touches(disc, left, top, reach)) discs.add(disc);
+    });
+    return [...discs];
   }
 
   /** The offset from a position to the nearest place within `reach` that `fits`, or null. */
@@ -49,5 +57,11 @@ export class Ground {
   }
 }
 
-export const touches = ([x, y, own], [left, top], radius = 0) =>
-  (x - left) ** 2 + (y - top) ** 2 < (own + radius + GAP) ** 2;
+export function touches(disc, left, top, radius) {
+  const across = disc.left - left;
+  const down = disc.top - top;
+  const apart = disc.radius + radius + GAP;
+  return across * across + down * down < apart * apart;
+}
+
+export const isClear = (discs, left, top, radius) => !discs.some((disc) => touches(disc, left, top, radius));

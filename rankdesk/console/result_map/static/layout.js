@@ -5,18 +5,21 @@
 // line. One that finds no room stays in its cluster.
 
 import {figure} from "./dom.js";
-import {Ground, touches} from "./ground.js";
+import {Ground, isClear, touches} from "./ground.js";
 
 export const MARGIN = 140; // pixels laid out beyond each edge, so that a pan has markers ready
 const LONGEST_LEADER = 28; // pixels; enough to get out from under the middle of the largest cluster
 const LEADER_STEP = 4;
 const TOP = 10; // the ranks that get a larger dot
 
-// The ways a pin may stand, best first: the leader's length, and the turn from upright in radians.
+// The ways a pin may stand, best first. Each has the length of its `leader` line with some `steps` along it, and
+// its `turn` clockwise from upright in radians, which is also the direction `across` and `down` the screen.
 const STANCES = [];
 for (let leader = 0; leader <= LONGEST_LEADER; leader += LEADER_STEP) {
-  for (let step = 0; step < 24; step++) {
-    STANCES.push({leader, turn: (Math.ceil(step / 2) * (step % 2 ? 1 : -1) * Math.PI) / 12});
+  const steps = Array.from({length: leader / LEADER_STEP + 1}, (_, step) => step * LEADER_STEP);
+  for (let notch = 0; notch < 24; notch++) {
+    const turn = (Math.ceil(notch / 2) * (notch % 2 ? 1 : -1) * Math.PI) / 12;
+    STANCES.push({leader, steps, turn, across: Math.sin(turn), down: -Math.cos(turn)});
   }
 }
 
@@ -26,9 +29,13 @@ export function rankedPin(row, isSelected) {
   return {key: `home ${row.id}`, kind: "ranked", x: row.x, y: row.y, count: row.rank ? 1 : 0, text, radius, row};
 }
 
+/** The distance from the middle of a pin's head to its point. */
+const liftOf = ({radius}) => Math.SQRT2 * radius;
+
 /** A pin in a stance, with the `offset` in pixels from its spot to the middle of its head. */
-export function standing(pin, {leader, turn} = STANCES[0]) {
-  return {...pin, leader, turn, offset: along(turn, Math.SQRT2 * pin.radius + leader)};
+export function standing(pin, {leader, turn, across, down} = STANCES[0]) {
+  const distance = liftOf(pin) + leader;
+  return {...pin, leader, turn, offset: [across * distance, down * distance]};
 }
 
 /** The markers, each with its spot (`x`, `y`), `radius` and `offset`, and the ground that they take. */
@@ -76,31 +83,30 @@ class Placement {
 
   /** Whether the pin was added. One that `isNeeded` stands upright over others if it finds no room. */
   addPin(pin, {isNeeded}) {
-    const spot = this.camera.project(pin);
-    const headOf = ({leader, turn}) => along(turn, Math.SQRT2 * pin.radius + leader, spot);
-    const hidesSpot = (disc) => touches(disc, spot);
+    const [left, top] = this.camera.project(pin);
+    const [radius, lift] = [pin.radius, liftOf(pin)];
+    const taken = this.ground.near(left, top, lift + LONGEST_LEADER + radius);
+    const obstacles = taken.filter((disc) => !touches(disc, left, top, 0)); // a line may pass under the others
+    const spots = this.#spots.near(left, top, lift + LEADER_STEP + radius);
+
+    const clears = (discs, {across, down}, distance, room) =>
+      isClear(discs, left + across * distance, top + down * distance, room);
     const fits = (stance) =>
-      this.ground.isFree(...headOf(stance), pin.radius) &&
-      leaderOf(spot, stance).every((point) => this.ground.isFree(...point, 0, hidesSpot));
-    const sparesOthers = (stance) => stance.leader <= LEADER_STEP && this.#spots.isFree(...headOf(stance), pin.radius);
+      clears(taken, stance, lift + stance.leader, radius) &&
+      stance.steps.every((distance) => clears(obstacles, stance, distance, 0));
+    const sparesOthers = (stance) =>
+      stance.leader <= LEADER_STEP && clears(spots, stance, lift + stance.leader, radius);
     const stance =
       STANCES.find((one) => sparesOthers(one) && fits(one)) ?? STANCES.find(fits) ?? (isNeeded && STANCES[0]);
     if (!stance) return false;
-    this.ground.take(...headOf(stance), pin.radius);
-    for (const point of leaderOf(spot, stance)) this.ground.take(...point, 0);
+
+    const {across, down} = stance;
+    const take = (distance, room) => this.ground.take(left + across * distance, top + down * distance, room);
+    take(lift + stance.leader, radius);
+    for (const distance of stance.steps) take(distance, 0);
     this.markers.push(standing(pin, stance));
     return true;
   }
-}
-
-/** The position `distance` pixels from `start`, in a direction that is `turn` clockwise from straight up. */
-function along(turn, distance, [left, top] = [0, 0]) {
-  return [left + distance * Math.sin(turn), top - distance * Math.cos(turn)];
-}
-
-/** Points from a pin's spot to its own point, which no other marker may hide. */
-function leaderOf(spot, {leader, turn}) {
-  return Array.from({length: leader / LEADER_STEP + 1}, (_, step) => along(turn, step * LEADER_STEP, spot));
 }
 
 /** On a small map, pins that make way for each other would hide how close together the homes are. */

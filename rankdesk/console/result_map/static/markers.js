@@ -71,7 +71,7 @@ export class Markers {
     }
     const moved = [...this.#buttons.values()].map(({marker}) => marker).filter(({leader}) => leader);
     this.#drawLeaders(this.leaders, moved);
-    this.#drawLeaders(this.tracer, moved.filter(({key, row}) => key === this.#traced || this.#isSelected(row)));
+    this.#drawLeaders(this.tracer, moved.filter(({key}) => key === this.#traced));
     if (this.#standIn) {
       const {marker, style} = this.#standIn;
       const [left, top] = camera.project(marker);
@@ -93,14 +93,10 @@ export class Markers {
     svg.querySelector(".spots").setAttribute("d", spots);
   }
 
-  #isSelected(row) {
-    return Boolean(row) && row.id === this.scene.selected?.id;
-  }
-
   #dress(button, marker) {
     const {kind, row, rows, count, text = ""} = marker;
     const rank = row ? row.rank : marker.rank;
-    const isSelected = this.#isSelected(row);
+    const isSelected = row && row.id === this.scene.selected?.id;
     const classes = ["marker", kind, kind !== "cluster" && "pin", marker.leader && "moved", isSelected && "selected"];
     Object.assign(button, {marker, type: "button", tabIndex: -1, className: classes.filter(Boolean).join(" ")});
     if (button.textContent !== text) button.textContent = text;
