@@ -10,7 +10,7 @@ from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.console.session import COOKIE
 from rankdesk.history import changes
 from rankdesk.keys import Keyring, Scope, create_key, list_keys, revoke_key
-from tests.browsing import choose, click_twice, enter, press, settle, visit
+from tests.browsing import cell, choose, click_row, click_twice, enter, press, settle, visit
 from tests.people import PASSWORD, add_person, token_for
 
 BO, SAM = Actor("bo", Role.ADMIN), "sam@example.com"
@@ -112,11 +112,15 @@ def test_a_password_that_is_shown_works_and_each_action_is_taken_once(admin, con
 def test_an_edit_of_a_removed_account_reaches_no_other(admin, console, desk):
     add_person(desk, "sam2@example.com", Role.SUPPORT)
     visit(admin, f"{console.url}/access?find=sam")
+    [other, chosen] = [one.login for one in list_accounts(desk, SYSTEM)[1:]]
+    table = admin.get_by_test_id("stDataFrame")
+    expect(cell(table, 1, 1)).to_have_text(chosen)
+    click_row(table, 1, 15, row_height=32)
+    expect(admin.locator("strong", has_text=chosen)).to_be_visible()
     choose(admin, "Role", "Admin")
-    [first, other] = [one.login for one in list_accounts(desk, SYSTEM)[1:]]
-    remove_account(desk, BO, first)
+    remove_account(desk, BO, chosen)
     press(admin, "Save")
-    expect(admin.get_by_text(f"bo has since removed the account {first}")).to_be_visible()
+    expect(admin.get_by_text(f"bo has since removed the account {chosen}")).to_be_visible()
     expect(admin.get_by_role("combobox", name="Role")).to_have_value("Support")
     assert account(desk, other).role is Role.SUPPORT
 

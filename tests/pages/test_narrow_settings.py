@@ -21,7 +21,7 @@ MISFITS = """() => {
         Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
     const misfits = parts.filter(({node, box}) =>
         box.right > innerWidth ||
-        (node.matches("[data-testid=stDataFrame]") ? box.width < 300 : box.width < 150 && box.height > 60) ||
+        (node.matches(".stDataFrame") ? box.width < 0.7 * innerWidth : box.width < 150 && box.height > 60) ||
         parts.some((other) => other.node !== node && overlap(box, other.box)));
     return misfits.map(({node}) => node.textContent.slice(0, 40) || "a table");
 }"""
