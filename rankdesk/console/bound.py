@@ -1,7 +1,8 @@
 """Widgets that show a value which is kept elsewhere, and choices whose values are ids."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
@@ -10,6 +11,8 @@ from rankdesk.console.streamlit_internals import digest, is_in_browser
 
 # The options of a choice: ids with their labels, or texts that are their own labels.
 Labels = Mapping[Any, str] | Iterable[str]
+
+PAGES_OF_WIDGETS, DRAWN_IN_RUN = "pages_of_widgets", "widgets_drawn_in_run"
 
 
 def bound(
@@ -25,7 +28,8 @@ def bound(
         texts = _distinct(labels)
         key = f"{key}-{digest(list(texts.items()))}"
         arguments = {"options": list(texts), "format_func": lambda option: texts.get(option, str(option))}
-    pages = st.session_state.setdefault("pages_of_widgets", {})
+    pages = st.session_state.setdefault(PAGES_OF_WIDGETS, {})
+    st.session_state.setdefault(DRAWN_IN_RUN, set()).add(key)
     # On another page the same key is a new widget.
     is_drawn = pages.get(key) == st.context.url and is_in_browser(key)
     if not is_drawn or st.session_state[key] != shown:
@@ -33,6 +37,21 @@ def bound(
     if store:
         arguments["on_change"] = _on_change(key, shown, store)
     return arguments | {"key": key}
+
+
+@contextmanager
+def tracking_widgets() -> Iterator[None]:
+    """Around a page: forget the widgets that it no longer draws."""
+    drawn = st.session_state[DRAWN_IN_RUN] = set[str]()
+    yield
+    forget_widgets(st.session_state.get(PAGES_OF_WIDGETS, {}).keys() - drawn)
+
+
+def forget_widgets(keys: Iterable[str]) -> None:
+    """Send these widgets their values if they come back, even if a slow browser still reports them."""
+    pages = st.session_state.get(PAGES_OF_WIDGETS, {})
+    for key in keys:
+        pages.pop(key, None)
 
 
 def _on_change(key: str, last: Any, store: Callable[[Any], object]) -> Callable[[], None]:

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 import streamlit as st
 
-from rankdesk.console.bound import Labels, bound
+from rankdesk.console.bound import Labels, bound, forget_widgets, tracking_widgets
 from rankdesk.console.feedback import Message, pending_messages, show_error, show_messages
 from rankdesk.console.session import current_desk
 from rankdesk.console.streamlit_internals import digest, field_key, is_in_browser, save_key
@@ -234,6 +234,11 @@ class Form:
         if not self.edits and self._opening.refusal is None:
             self.seen = seen
 
+    def forget_hidden_widgets(self) -> None:
+        """For a dialog, which is drawn again without its page."""
+        opening = self._opening
+        forget_widgets(entry.key for name, entry in opening.fields.items() if name not in opening.drawn)
+
     def take_refusal(self) -> RankdeskError | None:
         """Give up a refused save, to report it elsewhere. A click still on its way then does nothing."""
         if refusal := self._opening.refusal:
@@ -326,6 +331,7 @@ def dialog(title: str, **style: Any) -> Callable[[Callable[Concatenate[Form, P],
                 show_error(error)
             else:
                 form.show_refusal()
+            form.forget_hidden_widgets()
 
         def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
             draw(Form(current_desk().snapshot().revision), *args, **kwargs)
@@ -342,7 +348,8 @@ def tracking_forms() -> Iterator[None]:
     for form in list(forms.values()):
         form.read_fields()
         form.is_in_run = False
-    yield
+    with tracking_widgets():
+        yield
     for identity, form in list(forms.items()):
         if not (form.is_in_run or form.outlasts_page):
             _report(form)  # its button may have gone for the very reason that it was refused

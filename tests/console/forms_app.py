@@ -56,7 +56,7 @@ show_messages()
 with forms.tracking_forms():
     left, right = st.columns(2)
     with left:
-        if not st.toggle("Another view"):
+        if not (st.toggle("Another view") or "hide" in st.query_params):
             form = forms.page_form("score", seen=store.revision, outlasts_page="keep" in st.query_params)
             fields(form)
             form.submit("Save", saver(form), override="Replace theirs")

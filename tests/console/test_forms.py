@@ -8,6 +8,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
+from tests.access.tab import open_tab
 from tests.browsing import choose, enter, press, settle, type_days, visit
 from tests.servers import free_port, running
 
@@ -136,6 +137,16 @@ def test_choices_keep_their_ids_when_labels_change_and_hidden_edits_are_kept(pag
     button(page, "Save").click()
     expect_log(page, "50 2030-01-07 2 []")
     assert page.url.endswith("test=y")
+
+
+def test_a_field_that_comes_back_is_sent_its_value_even_to_a_browser_that_is_behind(app):
+    address = f"?store={uuid4()}&keep=1"
+    with open_tab(app) as tab:
+        reported = [(tab.open(address).elements("selectbox")[0], "Two draft")]
+        assert not tab.open(address, choices=reported).elements("selectbox")[0].set_value
+        tab.open(f"{address}&hide=1", choices=reported)
+        box = tab.open(address, choices=reported).elements("selectbox")[0]
+    assert (box.set_value, box.raw_value) == (True, "Two draft")
 
 
 def test_text_is_copied_as_it_was_given(page, address):
