@@ -31,7 +31,7 @@ def bound(
     pages = st.session_state.setdefault(PAGES_OF_WIDGETS, {})
     st.session_state.setdefault(DRAWN_IN_RUN, set()).add(key)
     # On another page the same key is a new widget.
-    is_drawn = pages.get(key) == st.context.url and is_in_browser(key)
+    is_drawn = key in pages and pages[key] == st.context.url and is_in_browser(key)
     if not is_drawn or st.session_state[key] != shown:
         st.session_state[key], pages[key] = shown, st.context.url
     if store:
