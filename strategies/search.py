@@ -6,11 +6,9 @@ from typing import Self
 
 from strategies.arrays import day_number
 from strategies.geo import Point
-from strategies.markets import DEFAULT_PAGE_SIZE, NIGHTS_A_MONTH, Market
+from strategies.markets import NIGHTS_A_MONTH, Market
 from strategies.search_areas import SearchArea
 from strategies.taste import Taste
-
-PAGE_SIZE = DEFAULT_PAGE_SIZE
 
 
 @dataclass(frozen=True)

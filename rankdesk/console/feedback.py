@@ -32,28 +32,9 @@ def showing_errors() -> Iterator[None]:
         show_error(error)
 
 
-@contextmanager
-def attempt(name: str) -> Iterator[None]:
-    """In a callback, which runs before the page, keep a refusal for `show_refusal(name)` to place."""
-    try:
-        yield
-    except RankdeskError as error:
-        st.session_state[f"refusal_{name}"] = str(error)
-
-
-def show_refusal(name: str) -> None:
-    if message := st.session_state.pop(f"refusal_{name}", None):
-        st.error(plain(message), icon=":material/error:")
-
-
 def mention(error: RankdeskError) -> None:
     """For a fault in a link, which the page goes on without."""
     st.toast(plain(for_page(error)), icon=":material/error:", duration="long")
-
-
-def confirm(message: str) -> None:
-    """Say, in plain text, that something was done. It shows on the next run, so it survives `st.rerun`."""
-    pending_messages().append(Message(message))
 
 
 def pending_messages() -> list[Message]:

@@ -1,5 +1,6 @@
 """What every form shares, on a page that holds nothing else."""
 
+import ast
 import re
 import sys
 from pathlib import Path
@@ -147,6 +148,21 @@ def test_a_field_that_comes_back_is_sent_its_value_even_to_a_browser_that_is_beh
         tab.open(f"{address}&hide=1", choices=reported)
         box = tab.open(address, choices=reported).elements("selectbox")[0]
     assert (box.set_value, box.raw_value) == (True, "Two draft")
+
+
+def test_no_page_makes_its_own_form_dialog_or_labels():
+    """Each of these has a shared counterpart in `console.forms` or `console.bound`, which loses no edit."""
+    sources = [*Path("rankdesk/console").rglob("*.py"), *Path("pages").glob("*.py")]
+    found = [
+        f"{path}:{node.lineno}"
+        for path in sources
+        if path.name not in ("forms.py", "bound.py") or path.parent.name != "console"
+        for node in ast.walk(ast.parse(path.read_text()))
+        if (isinstance(node, ast.keyword) and node.arg == "format_func")
+        or (isinstance(node, ast.Attribute) and ast.unparse(node) in ("st.form", "st.dialog"))
+    ]
+    assert len(sources) > 100
+    assert found == []
 
 
 def test_text_is_copied_as_it_was_given(page, address):

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import setitem
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import RerunException, StopException
 
+from rankdesk.console.bound import bound
 from rankdesk.console.feedback import show_error, showing_errors
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
@@ -277,8 +279,9 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
         )
         st.session_state[key] = None if is_asked_above else first
     if st.session_state[key]:
-        view = st.segmented_control("View", list(views), required=True, key=key, label_visibility="collapsed")
-        views[view or next(iter(views))]()
+        choice = bound(key, st.session_state[key], partial(setitem, st.session_state, key), views.keys())
+        st.segmented_control("View", required=True, label_visibility="collapsed", **choice)
+        views[st.session_state[key]]()
 
 
 def _columns(upload: Upload, layout: Layout, in_doubt: list[str]) -> None:
