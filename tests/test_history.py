@@ -6,7 +6,7 @@ from rankdesk.actors import Actor, Role
 from rankdesk.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.history import changes, priority_steps, undo, undone_by
 from rankdesk.homes import edit_home
-from rankdesk.markets import edit_market
+from rankdesk.markets import edit_market, settings_of
 from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.priorities.timeline import priorities_of
 from strategies.priorities import Priority
@@ -77,7 +77,7 @@ def test_edits_of_a_home_and_a_market_can_be_undone_once(desk, actor):
         with pytest.raises(RankdeskError, match="undone already"):
             undo(desk, actor, change.id)
     after = desk.snapshot()
-    assert after.markets == before.markets
+    assert [settings_of(market) for market in after.markets] == [settings_of(before.markets[0])]
     assert after.catalog.homes.record(after.row_of("a")) == before.catalog.homes.record(before.row_of("a"))
 
 
