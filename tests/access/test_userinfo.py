@@ -10,6 +10,7 @@ from rankdesk.actors import SYSTEM, Role
 TOKEN = {"sub": "00u1", "email": "okta@example.com"}
 
 
+@pytest.mark.slow
 def test_the_userinfo_endpoint_verifies_the_address_of_the_same_subject_only(page, site):
     create_account(site.desk, SYSTEM, TOKEN["email"], Role.EXECUTIVE, None)
     site.provider.claims = TOKEN

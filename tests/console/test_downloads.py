@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import pytest
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
@@ -10,6 +11,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_a_report_is_still_there_after_other_tabs_have_run(desk, console, page):
     add_homes(desk, [home("a", price=100, area="All")])
     visit(page, f"{console.url}/compare?view=forecast")

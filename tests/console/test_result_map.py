@@ -43,6 +43,7 @@ def fill_of(pin):
 
 
 @pytest.mark.webgl
+@pytest.mark.slow
 def test_the_first_load_shows_every_result_with_rings_areas_and_a_scale(page, console, desk, town):
     shown = Shown(page, console)
     shown.expect_order(order(desk)[:50])
@@ -137,6 +138,7 @@ def test_in_a_crowd_clusters_stay_on_their_homes_and_every_pin_leads_to_its_own(
     assert dist(dot, spots[rank - 1]) < 2
 
 
+@pytest.mark.slow
 def test_the_list_and_the_pins_follow_the_markets_page_size(page, console, desk, actor, town):
     edit_market(desk, actor, "Town", {"page_size": 12})
     ids = order(desk)
@@ -180,6 +182,7 @@ def test_a_row_and_its_pin_answer_each_other_by_pointer_and_keyboard(page, conso
     assert shown.link["home"] == home
 
 
+@pytest.mark.slow
 def test_homes_on_one_spot_open_as_a_list(page, console, desk, town):
     shown = Shown(page, console, lat=TOWER[0], lon=TOWER[1], radius_miles=0.01, strategy="price")
     assert homes_shown(shown.markers()) == 130

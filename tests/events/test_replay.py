@@ -74,6 +74,7 @@ def test_positions_survive_gaps_strangers_and_repeats(town, actor):
     assert replay(town, actor, "none").ranking.total == 0
 
 
+@pytest.mark.slow
 def test_support_opens_what_a_guest_saw_and_previews_are_not_logged(town, actor, console, page):
     log_search(town, "s", {"guests": 2, "max_price": 500}, first=3, visitor_id="guest 7")
     send(town, "1", "booking", "d", search_id="s", revenue=390)

@@ -128,6 +128,7 @@ def test_peoples_text_never_reaches_a_script(desk, actor, command, homes):
     assert {"words": "zebra"} in parts
 
 
+@pytest.mark.slow
 def test_the_console_shows_a_strategys_query(console, page, homes):
     visit(page, f"{console.url}/strategies?show=balanced")
     page.get_by_role("tab", name="OpenSearch").click()

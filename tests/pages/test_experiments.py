@@ -54,6 +54,7 @@ def steps(desk):
     ]
 
 
+@pytest.mark.slow
 def test_a_manager_plans_an_experiment_and_publishes_its_winner(desk, console, page):
     add_homes(desk, [home("old", reviews=9), home("new", 1, reviews=0)])
     visit(page, f"{console.url}/experiments")

@@ -12,6 +12,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draft(desk, console, page):
     # Only the review sort shows the well-reviewed home first, and guests much prefer it.
     plain = [home(name, 1, price=100, reviews=0, area="All") for name in "ab"]
@@ -81,6 +82,7 @@ def test_a_tab_that_is_behind_does_not_pin_the_previous_result(desk, console):
             assert b"Run by newer" in tab.open(address, choices=[(box, box.options[0])]).content
 
 
+@pytest.mark.slow
 def test_a_colleagues_publication_changes_a_label_and_not_the_chosen_strategies(desk, console, page):
     add_homes(desk, [home("a", price=100)])
     visit(page, f"{console.url}/compare?view=forecast&strategies=onion&strategies=reviews")

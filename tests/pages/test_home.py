@@ -1,6 +1,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.accounts.managing import create_account
@@ -22,6 +23,7 @@ def stock(desk):
     set_priority(desk, "mine", 37)
 
 
+@pytest.mark.slow
 def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, console, page):
     stock(desk)
     visit(page, f"{console.url}/home")
@@ -75,6 +77,7 @@ def test_support_answers_an_owner_hands_on_a_link_and_asks_for_a_look(desk, cons
     expect(page.get_by_text(USUAL)).to_be_visible()
 
 
+@pytest.mark.slow
 def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk, console, page):
     stock(desk)
     visit(page, f"{console.url}/?market=Nashville&guests=3&home=mine")

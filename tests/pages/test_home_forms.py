@@ -29,6 +29,7 @@ def dismiss(page):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_back_returns_to_the_matches_and_to_the_home_before(desk, console, page):
     add_street(desk)
     visit(page, f"{console.url}/home")

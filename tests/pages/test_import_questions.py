@@ -1,5 +1,6 @@
 """What the Import page asks about a file before it can read it."""
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.homes import edit_home
@@ -9,6 +10,7 @@ from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_row
 from tests.pages.test_imports import import_button, upload
 
 
+@pytest.mark.slow
 def test_an_encoding_in_doubt_is_asked_about_once(page, console, desk, tmp_path):
     names = ["Pokój z łazienką i balkonem", "Mieszkanie w śródmieściu"]
     rows = [("id", "name", "lat", "lon"), *((at, name, 50.06, 19.94) for at, name in enumerate(names))]
@@ -28,6 +30,7 @@ def test_an_encoding_in_doubt_is_asked_about_once(page, console, desk, tmp_path)
     expect(page.get_by_text("2 unchanged")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_reservations_get_their_column_statuses_and_home(page, console, desk, actor, tmp_path):
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
     rows = [
@@ -57,6 +60,7 @@ def test_reservations_get_their_column_statuses_and_home(page, console, desk, ac
     assert blocked_nights(desk, "31") == ["05-01"]
 
 
+@pytest.mark.slow
 def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, desk, actor, tmp_path):
     header = ("id", "lat", "lon", "price")
     path = write_rows(tmp_path / "homes.csv", [header, ("a", 35.6, -82.5, 90), ("b", 35.6, -82.6, 80)])

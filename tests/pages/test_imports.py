@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
@@ -30,6 +31,7 @@ def import_button(page):
     return page.get_by_test_id("stMain").get_by_role("button", name="Import")
 
 
+@pytest.mark.slow
 def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, console, desk, actor, tmp_path):
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
     before = stored_homes(desk)
@@ -72,6 +74,7 @@ def test_a_file_is_mapped_previewed_imported_and_its_mapping_remembered(page, co
     expect(page.get_by_text("in the 3 active homes of Asheville")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_traffic_with_a_doubt_is_settled_and_imported(page, console, desk, actor, tmp_path):
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
     rows = [("Date", "Item ID", "Item name", "Items viewed", "Item revenue")]
@@ -85,6 +88,7 @@ def test_traffic_with_a_doubt_is_settled_and_imported(page, console, desk, actor
     assert stored_traffic(desk) == {("31", "03-14"): (12, 80)}
 
 
+@pytest.mark.slow
 def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, actor, tmp_path):
     import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
     last = order_of(desk, market="Asheville", strategy="priority")[-1]

@@ -1,6 +1,7 @@
 import shlex
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.api.callers import until
@@ -9,6 +10,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_a_new_key_is_shown_once_with_a_request_that_works_until_it_is_revoked(desk, console, page):
     add_homes(desk, [home("a")], "St. John's & Co")
     visit(page, f"{console.url}/access?view=keys")

@@ -11,6 +11,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_training_runs_beside_the_page_and_a_report_leads_to_a_test(desk, console, page):
     add_homes(desk, [home("a")])
     market = desk.snapshot().market("Nashville")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.markets import edit_market, rename_areas
@@ -6,6 +7,7 @@ from tests.stock import add_homes, detail
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_a_markets_settings_and_area_names_are_edited(page, console, desk):
     add_homes(desk, [home("a", 1, area="37201", price=90)])
     visit(page, f"{console.url}/markets")
@@ -21,6 +23,7 @@ def test_a_markets_settings_and_area_names_are_edited(page, console, desk):
     assert detail(desk, "a", "area") == "Downtown"
 
 
+@pytest.mark.slow
 def test_a_market_is_made_to_require_calendars(page, console, desk):
     add_homes(desk, [home("a")])
     visit(page, f"{console.url}/markets")
@@ -30,6 +33,7 @@ def test_a_market_is_made_to_require_calendars(page, console, desk):
     assert desk.snapshot().markets[0].needs_calendar
 
 
+@pytest.mark.slow
 def test_deleting_asks_first_and_reaches_only_the_market_named(page, console, desk):
     add_homes(desk, [home("a"), home("b")])
     add_homes(desk, [home("c")], "Memphis")
@@ -65,6 +69,7 @@ def test_deleting_asks_first_and_reaches_only_the_market_named(page, console, de
     assert names() == []
 
 
+@pytest.mark.slow
 def test_settings_carry_what_was_seen_and_old_names_keep_working(page, console, desk, actor):
     add_homes(desk, [home("a", 1, area="37201", capacity=4), home("b", 2, area="37203")])
     add_homes(desk, [home("c")], "Memphis")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import enter, press, visit
@@ -6,6 +7,7 @@ from tests.stock import add_homes
 from tests.strategies.builders import home
 
 
+@pytest.mark.slow
 def test_staff_preview_a_search_as_a_member(page, console, desk):
     add_homes(desk, [home("near", 1, name="Near loft"), home("saved", 4, name="Saved cabin")])
     send(desk, "e", "favorite", "saved", member_id="*ann*")

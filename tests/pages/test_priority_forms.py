@@ -77,6 +77,7 @@ def click_twice(page, name):
     settle(page)
 
 
+@pytest.mark.slow
 def test_a_dated_boost_in_bulk_saves_what_its_preview_says(page, console, desk, actor):
     save_priorities(desk, COLLEAGUE, [Edit("h11", Priority(20)), Edit("h1", Priority(90))], "Decided")
     before = stored(desk)

@@ -60,6 +60,7 @@ def test_a_new_user_imports_asheville_searches_and_raises_a_home(page, console, 
     assert changes(desk, actor)[0].reason == "Empty in March"
 
 
+@pytest.mark.slow
 def test_every_view_is_a_link_and_an_empty_one_names_its_filter(page, console, desk):
     add_homes(
         desk,
@@ -87,6 +88,7 @@ def test_every_view_is_a_link_and_an_empty_one_names_its_filter(page, console, d
     expect(rows(page)).to_have_count(50)
 
 
+@pytest.mark.slow
 def test_a_home_is_aimed_at_a_rank_guarded_from_overwriting_and_deactivated(page, console, desk, actor):
     add_homes(desk, [home(f"h{n}", 1 + n / 4, price=100) for n in range(9)])
     visit(page, f"{console.url}/?market=Nashville&home=h8")

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.homes import edit_home
@@ -44,6 +45,7 @@ def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):
     assert detail(desk, "a", "price") == 150
 
 
+@pytest.mark.slow
 def test_date_boxes_take_enter_and_follow_back(page, console, desk):
     add_homes(desk, [home("a", 1)])
     visit(page, f"{console.url}/?market=Nashville")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import press, visit
@@ -7,6 +8,7 @@ from tests.strategies.builders import home
 ASKS = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 
 
+@pytest.mark.slow
 def test_the_browser_asks_before_a_draft_is_lost(page, console, desk):
     add_homes(desk, [home("a")])
     visit(page, f"{console.url}/strategy_editor")

@@ -82,6 +82,7 @@ def test_a_cheap_home_that_sells_as_often_as_the_others_is_not_passed_over(desk,
     assert [one.home_id for one in found] == ["sits"]
 
 
+@pytest.mark.slow
 def test_the_page_shows_scores_and_remedies(street, page, console):
     visit(page, f"{console.url}/priorities?rpv_30d_to=0.15")
     expect(page.get_by_text("is from imported traffic in the 30 days to")).to_be_visible()

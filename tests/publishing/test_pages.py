@@ -26,6 +26,7 @@ def press(page, name):
     settle(page)
 
 
+@pytest.mark.slow
 def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console, page):
     name = "**Groups** <b>:red[x]"
     visit(page, f"{console.url}/strategies?show=priority")
@@ -72,6 +73,7 @@ def test_a_manager_copies_edits_compares_publishes_and_rolls_back(desk, console,
     assert guests_get(desk) == "onion@1"
 
 
+@pytest.mark.slow
 def test_rings_are_drawn_as_they_change_and_a_second_editor_loses_nothing(desk, actor, summer, console, page):
     visit(page, f"{console.url}/strategy_editor?edit=Summer&market=Basel")
     press(page, "Add a signal")
@@ -139,6 +141,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     assert desk.snapshot().library.named("Été à la plage") is None
 
 
+@pytest.mark.slow
 def test_a_manager_switches_a_page_rule_on_and_adds_revenue_per_view(desk, actor, console, page):
     edit_home(desk, actor, "Nashville-1", {"confirmed_on": date(2020, 1, 1)})
     held = []  # as on a slow connection, where the page runs again before a box's script arrives

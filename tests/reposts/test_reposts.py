@@ -133,6 +133,7 @@ def test_an_overruled_match_outlasts_new_photos_until_it_is_taken_back(desk, act
     assert "has been overruled" in command("reposts", "take-back", "old").err
 
 
+@pytest.mark.slow
 def test_staff_add_a_folder_overrule_and_take_back_in_the_console(desk, street, console, page, folder):
     visit(page, f"{console.url}/health?view=reposts")
     press(page, "Add photos")
