@@ -11,9 +11,9 @@ def test_the_oldest_market_comes_first_and_one_chosen_on_any_page_follows(desk, 
     edit_market(desk, SYSTEM, "Basel", {"distance_unit": "km"})
     with open_tab(console) as tab:
         assert b"Nashville has no report yet" in tab.open("learning").content
-        assert "0.25\u00a0mi".encode() in tab.open("strategies?show=onion").content.replace(b"\\", b"")
+        assert b"0.25 mi" in tab.open("strategies?show=onion").content
         assert tab.open("prospect").elements("selectbox")[0].raw_value == "Nashville"
         tab.open("compare?view=forecast&market=Basel")
         assert b"Basel has no report yet" in tab.open("learning").content
         assert b"**1 home** in Basel" in tab.open("priorities").content
-        assert "0.402\u00a0km".encode() in tab.open("strategies?show=onion").content.replace(b"\\", b"")
+        assert b"0.402 km" in tab.open("strategies?show=onion").content
