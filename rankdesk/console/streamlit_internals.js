@@ -46,13 +46,16 @@ if (!window.rankdeskIsInstalled) {
 
   const dateFault = (field) => {
     const segments = [...field.querySelectorAll('[role="spinbutton"]')];
-    const typed = segments.filter((segment) => !segment.hasAttribute("data-placeholder"));
-    if (!typed.length) return null;
-    if (typed.length !== segments.length) return "Not complete";
+    const blank = segments.filter((segment) => segment.hasAttribute("data-placeholder"));
+    if (blank.length === segments.length) return null;
+    // The note quotes the entry, because Streamlit puts another value in the box.
+    if (blank.length) return `Not complete: ${blank[0].parentElement.textContent.replace(/[^\w:–-]/g, "")}`;
     const parts = (type) => segments.filter((one) => one.dataset.type === type).map((one) => +one.textContent);
     const [years, months, days] = ["year", "month", "day"].map(parts);
     const exists = (day, index) => new Date(years[index], months[index] - 1, day).getDate() === day;
-    return days.every(exists) ? null : "No such day";
+    const wrong = days.findIndex((day, index) => !exists(day, index));
+    if (wrong < 0) return null;
+    return `No such day: ${years[wrong]}-${String(months[wrong]).padStart(2, "0")}-${days[wrong]}`;
   };
 
   const faultOf = (field) => {
@@ -74,7 +77,8 @@ if (!window.rankdeskIsInstalled) {
     const rule = (key, text) => `.${key}::after {
       content: ${JSON.stringify(text)}; position: absolute; top: calc(100% - 4px); left: 4px; z-index: 1;
       padding: 0 6px; border-radius: 4px; background: #c4291f; color: white; font-size: 0.85rem;
-      white-space: nowrap; pointer-events: none; }`;
+      white-space: nowrap; pointer-events: none; }
+      ${testId("stHorizontalBlock")}:has(> .${key}) { overflow: visible; }`;
     const rules = [...faults].map(([key, fault]) => rule(key, fault.words));
     notes.replaceSync([...rules, ...(button ? [rule(keyOf(button), words)] : [])].join(""));
   };
@@ -115,7 +119,10 @@ if (!window.rankdeskIsInstalled) {
   on(["pointerdown", "keydown", "input"], (event) => {
     const field = event.target.closest?.(FIELD);
     if (!field || ["Escape", "Tab", "Enter"].includes(event.key)) return;
-    forgive((entered = field));
+    entered = field;
+    // A click into a date is no correction: the box may have been emptied, and a boost would then never end.
+    const isLook = event.type === "pointerdown" && field.querySelector('[role="spinbutton"]');
+    if (!isLook || event.target.closest('[data-testid$="ClearButton"]')) forgive(field);
     if (event.type === "input" && event.target.matches('[role="combobox"]')) typedIn = event.target;
   });
   on(["click"], (event) => {

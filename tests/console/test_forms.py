@@ -106,6 +106,23 @@ def test_an_unfinished_field_stops_the_save(page, address):
     expect_log(page, "70 2030-01-07 1 ['pool']")
 
 
+@pytest.mark.slow
+def test_a_faulty_date_is_quoted_and_stops_the_save_until_it_is_entered_again(page, address):
+    visit(page, address)
+    day, save = page.get_by_test_id("stDateInput"), button(page, "Save")
+    for typed, words in (("2030-01", "Not complete: 2030-01-dd"), ("2030-02-30", "No such day: 2030-02-30")):
+        type_days(day, typed)
+        page.keyboard.press("Escape")
+        day.get_by_role("spinbutton").first.click()
+        page.keyboard.press("Escape")
+        save.click()
+        assert (note(day), note(save)) == (f'"{words}"', '"Not saved. Check “Last day”."')
+    day.get_by_role("spinbutton").first.click()
+    page.get_by_test_id("stDateInputCalendar").get_by_text("15", exact=True).click()
+    save.click()
+    expect(page.get_by_text("2030-02-15").first).to_be_visible()
+
+
 @pytest.mark.parametrize("waiting", ["", "&waiting=Saving"])
 def test_a_dialog_opens_on_what_is_stored(page, address, waiting):
     visit(page, address + waiting)
