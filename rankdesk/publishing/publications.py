@@ -18,7 +18,6 @@ from rankdesk.publishing.standing import (
     market_for,
     plan_words,
     standing_of,
-    standings,
     what_and_where,
     where,
 )
@@ -93,8 +92,8 @@ def _require_unchanged(
             f"as {version.label}."
         )
     if market is None:
-        followers = (other for other in standings(snapshot, now) if other.follows_default)
-        market_ids = {None, *(other.market.id for other in followers if other.market)}
+        followers = (other for other in snapshot.markets if _follows_or_followed(snapshot, other, seen, now))
+        market_ids = {None, *(other.id for other in followers)}
     elif version is None or standing_of(snapshot, market, now).follows_default:
         market_ids = {None, market.id}
     else:
@@ -103,6 +102,19 @@ def _require_unchanged(
     latest = max(touched, key=_last_revision, default=None)
     if latest and _last_revision(latest) > seen:
         raise ConflictError(f"Nothing was published, because {_last_event(snapshot, latest, now)}.")
+
+
+def _follows_or_followed(snapshot: Snapshot, market: Market, seen: int, now: datetime) -> bool:
+    """Whether a market follows the default, or did at the revision `seen`."""
+    stack_seen = [
+        other
+        for other in snapshot.library.publications
+        if other.market_id == market.id
+        and other.live_from <= now
+        and other.revision <= seen
+        and not (other.withdrawal and other.withdrawal.revision <= seen)
+    ]
+    return standing_of(snapshot, market, now).follows_default or not (stack_seen and stack_seen[-1].version)
 
 
 def _last_revision(publication: Publication) -> int:

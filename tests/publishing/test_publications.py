@@ -110,6 +110,7 @@ def test_a_rollback_sent_twice_goes_back_once(desk, actor):
         (("newest", None), (None, "Basel"), "Ana has since published newest as the default"),
         (("newest", None), ("reviews", "Nashville"), "Ana has since published newest as the default"),
         ((None, "Basel"), ("reviews", None), "Ana has since published the default strategy in Basel"),
+        (("newest", "Nashville"), ("reviews", None), "Ana has since published newest in Nashville"),
         (("newest", None), ("reviews", "Basel"), None),
         (("newest", "Basel"), ("reviews", None), None),
         (("newest", "Nashville"), ("reviews", "Basel"), None),
