@@ -1,14 +1,14 @@
 """Which homes need help: new ones, those booked well below similar ones nearby, and those hardly seen."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from itertools import chain, zip_longest
 from typing import Literal
 
 import numpy as np
 
 from rankdesk.priorities.exposure import exposure_of
-from strategies.arrays import Floats, Mask, day_number
+from strategies.arrays import Floats, Ints, Mask, day_number
 from strategies.catalog import Catalog
 from strategies.homes import DEFAULT_PRIORITY
 from strategies.markets import Market
@@ -47,8 +47,7 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     homes, today = catalog.homes, market.today(now)
     rows = homes.rows_in_market(market.id)
     occupancy = occupancy_ahead(catalog, market, now)
-    first_nights, last_nights = catalog.bookable_nights(rows)
-    is_bookable = last_nights >= np.maximum(first_nights, day_number(today))
+    is_bookable = _offers_nights(catalog, rows, today)
     is_unsteered = (homes["priority"][rows] >= DEFAULT_PRIORITY) & ~_has_dated(catalog, day_number(today))[
         rows
     ]
@@ -90,6 +89,27 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     order = np.lexsort([homes.id_order[rows], np.nan_to_num(own - usual), ~is_unseen])
     queues = ([need(kind, place) for place in order[is_of[order]].tolist()] for kind, is_of in kinds.items())
     return [one for one in chain.from_iterable(zip_longest(*queues)) if one]
+
+
+def why_none_in_need(catalog: Catalog, market: Market, now: datetime) -> str:
+    """The sentence for a market in which `homes_in_need` finds none."""
+    rows = catalog.homes.rows_in_market(market.id)
+    rows = rows[catalog.homes["active"][rows]]
+    if len(rows) and not _offers_nights(catalog, rows, market.today(now)).any():
+        return (
+            f"No home of {market.name} has a night left on its calendar, so a boost would bring no booking. "
+            "Import a newer calendar."
+        )
+    return (
+        "No home needs a boost. Any that is new, under-booked or hardly seen is lowered, has a dated "
+        "priority, has few nights to sell, or is rated poorly or passed over by guests."
+    )
+
+
+def _offers_nights(catalog: Catalog, rows: Ints, today: date) -> Mask:
+    first_nights, last_nights = catalog.bookable_nights(rows)
+    offers: Mask = last_nights >= np.maximum(first_nights, day_number(today))
+    return offers
 
 
 def price_words(market: Market, own: float, usual: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from rankdesk.places import areas_of
 from rankdesk.priorities.edits import Edit
 from rankdesk.priorities.needed import priority_weight, smallest_priority
-from rankdesk.priorities.needs import Need, homes_in_need
+from rankdesk.priorities.needs import Need, homes_in_need, why_none_in_need
 from rankdesk.priorities.what_if import with_edits
 from strategies.candidates import Candidates
 from strategies.catalog import Catalog
@@ -75,7 +75,7 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
         note = (
             "The homes that need help are on page one already, or page one has no room for more boosts."
             if needs
-            else "No home is new, under-booked or hardly seen without a dated priority already."
+            else why_none_in_need(catalog, market, now)
         )
     return Suggestions(plan.with_final_ranks(), len(needs), note)
 

@@ -91,6 +91,15 @@ def test_a_plain_sort_gets_a_reason_instead_of_suggestions():
     assert "no points for priority" in found.note
 
 
+def test_no_suggestions_are_put_down_to_an_ended_calendar_only_if_it_has_ended():
+    def note(**fields):
+        catalog = catalog_of([booked("new", 0, reviews=0, **fields)])
+        return suggest(catalog, catalog.markets[1], ONION, NOW).note
+
+    assert "Import a newer calendar" in note(last_night=NOW.date() - timedelta(1))
+    assert note(priority=10).startswith("No home needs a boost")
+
+
 def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor, demo):
     query = query_of(desk, market="Nashville (demo)")
     catalog = query.snapshot.catalog
