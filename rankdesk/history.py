@@ -25,6 +25,8 @@ EDITS = ("home", "market")  # these keep each field's value before and after
 UNDOABLE = ("priority", *EDITS)
 NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")  # by id, in the summary, when they are few
 NIGHTLY = "rpv"  # revenue per view, whose runs are listed with the jobs
+# An import of priorities is recorded as a change to priorities.
+FROM_FILE = ChangeRow.action.in_(("import", "priority")) & ChangeRow.details["file"].is_not(None)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def changes(
             ChangeRow.action.in_(name for name, right in WRITES.items() if right is not Right.ADMINISTER)
         )
     if actions:
-        query = query.where(ChangeRow.action.in_(actions))
+        is_wanted: ColumnElement[bool] = ChangeRow.action.in_(actions)
+        query = query.where(is_wanted | FROM_FILE if "import" in actions else is_wanted)
     if text := without_invisible(text):
         query = query.where(or_(_says(text), _touches([text, *_homes_named(desk, text)])))
     with desk.read() as session:
@@ -104,10 +107,9 @@ def _touches(home_ids: list[str]) -> ColumnElement[bool]:
 
 
 def recent_imports(desk: Desk, actor: Actor, limit: int = 10) -> list[Change]:
-    """The latest first. An import of priorities is recorded as a change to priorities."""
+    """List the imports of files, the latest first."""
     actor.require(Right.SEE_INSIDE)
-    from_files = ChangeRow.action.in_(("import", "priority")), ChangeRow.details["file"].is_not(None)
-    query = select(ChangeRow).where(*from_files).order_by(ChangeRow.id.desc()).limit(limit)
+    query = select(ChangeRow).where(FROM_FILE).order_by(ChangeRow.id.desc()).limit(limit)
     with desk.read() as session:
         return [_change(row) for row in session.scalars(query)]
 

@@ -57,6 +57,14 @@ def test_ids_and_formulas_are_text_cells(exported):
     assert b"<f>" not in zipfile.ZipFile(exported).read("xl/worksheets/sheet1.xml")
 
 
+def test_history_lists_a_sheet_among_the_imports(desk, actor, tmp_path):
+    save_priorities(desk, actor, [Edit("007", Priority(60))], "By hand")
+    (path := tmp_path / "fair.csv").write_text("id,priority\nc,80\n")
+    import_priorities(desk, actor, path)
+    reasons = [change.reason for change in changes(desk, actor, actions=["import"])]
+    assert "From fair.csv" in reasons and "By hand" not in reasons
+
+
 def test_an_export_never_replaces_a_file(exported, command):
     assert "File exists" in command("export", "priorities", exported, "--market", "Nashville").err
 
