@@ -11,8 +11,9 @@ from rankdesk.history import changes, undo
 from rankdesk.markets import edit_market, rename_areas
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.priorities.timeline import market_priorities, priorities_of
+from rankdesk.publishing.publications import publish
 from strategies.priorities import Priority
-from tests.browsing import click_row, enter, press, settle, type_days, type_in_cell, visit
+from tests.browsing import cell, click_row, enter, press, settle, type_days, type_in_cell, visit
 from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
@@ -307,3 +308,25 @@ def test_tables_keep_their_room_on_narrow_screens(page, console, desk, width):
     homes, below = table(page).bounding_box(), panel(page).bounding_box()
     assert homes["width"] > width - 60 and below["x"] + below["width"] <= width
     assert homes["y"] + homes["height"] <= below["y"]
+
+
+@pytest.mark.slow
+def test_the_table_follows_a_colleagues_publication(page, console, desk):
+    visit(page, f"{console.url}/priorities")
+    expect(cell(table(page), 0, 1)).to_have_text("Cabin 0")
+    publish(desk, COLLEAGUE, "price-high")
+    tick(page, 0, "Save priority")
+    expect(cell(table(page), 0, 1)).to_have_text(f"Cabin {order_of(desk)[0][1:]}")
+    expect(panel(page)).to_contain_text("Cabin 0")
+    assert order_of(desk)[0] != "h0"
+
+
+@pytest.mark.slow
+def test_the_home_panel_cuts_off_neither_a_note_nor_what_it_would_take(page, console):
+    visit(page, f"{console.url}/?home=h11")
+    press(page, "What would it take")
+    expect(page.get_by_role("button", name="Use priority")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    enter(page, "Priority", 850)
+    row = page.get_by_test_id("stHorizontalBlock").filter(has=page.get_by_label("Priority", exact=True)).last
+    expect(row).to_have_css("overflow-y", "visible")

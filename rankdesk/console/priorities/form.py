@@ -47,7 +47,7 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
     show_if_priority_is_idle(ranking)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         form.field(
-            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=125
+            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=150
         )
         form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=LONGEST_REASON)
     with st.container(horizontal=True, gap="xxsmall"):
@@ -110,16 +110,17 @@ def _move_words(query: Query, before: Ranking, home_id: str) -> str:
 def _what_would_it_take(ranking: Ranking, row: int, form: Form) -> None:
     key = f"aim_{form.scope}"
     panel = st.popover("What would it take?", type="tertiary", key=key, on_change="rerun")
-    if not panel.open:
-        return
 
     def use(priority: Priority) -> None:
         form.set("Priority", priority.score)
         set_dates(form, priority)
         st.session_state[key] = False
 
-    with panel, st.container(width=280):
+    # It has its full size before it opens, which is when the browser picks the side that has room for it.
+    with panel, st.container(width=300, height=190, border=False, gap="xsmall"):
         target = st.number_input("Rank to reach", 1, None, min(10, ranking.search.market.page_size))
+        if not panel.open:
+            return
         needed = priority_needed(ranking, row, target, dated_priority(form, 0))
         st.markdown(plain(needed.reason))
         if needed.priority:

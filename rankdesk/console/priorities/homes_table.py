@@ -105,7 +105,7 @@ def _show_ticks(sheet: Sheet) -> None:
 
 
 def _sheet(query: Query, ranking: Ranking, by: Narrowing, lists_outside: bool) -> Sheet:
-    drawn_for = (query.request, by, lists_outside, draft_round())
+    drawn_for = (query.request, query.version.id, by, lists_outside, draft_round())
     sheet: Sheet | None = st.session_state.get("homes_sheet")
     if sheet is None or sheet.drawn_for != drawn_for or sheet.key not in st.session_state:
         whole = homes_table(current_actor(), ranking)
