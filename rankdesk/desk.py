@@ -225,6 +225,17 @@ def begin_change(
     return Write(session, change)
 
 
+@contextmanager
+def further_change(write: Write, actor: Actor, action: str, reason: str | None = None) -> Iterator[Write]:
+    """A second change, which is committed with `write` or not at all. It can be discarded by itself."""
+    actor.require_write(action)
+    with write.session.begin_nested() as savepoint:
+        further = begin_change(write.session, actor, action, "", checked_reason(reason))
+        yield further
+        if further.discarded:
+            savepoint.rollback()
+
+
 def _new_change(actor: Actor, action: str, summary: str, reason: str | None) -> ChangeRow:
     return ChangeRow(actor=actor.name, action=action, summary=summary, reason=reason, removes_homes=False)
 

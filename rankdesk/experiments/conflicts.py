@@ -14,23 +14,25 @@ def begin_step(write: Write, name: str, step: str, seen: int | None) -> str | No
     If the same person has taken that step since, the write is discarded and this gives the first one's
     sentence. Any other change to the experiment since then refuses it.
     """
-    latest = latest_change(write.session, name, seen)
+    latest = _latest_change(write.session, name, seen)
     if latest is None:
         write.change.details = _details(name, step)
         return None
-    if not is_repeat(latest, write.change.actor, name, step):
+    if (latest.actor, latest.details) != (write.change.actor, _details(name, step)):
         raise conflict(latest)
     write.discard()
     return f"{latest.summary}."
 
 
-def latest_change(session: Session, name: str, seen: int | None) -> ChangeRow | None:
+def require_unchanged(session: Session, name: str, seen: int | None) -> None:
+    """Refuse a write that depends on another experiment, if that one has changed after revision `seen`."""
+    if latest := _latest_change(session, name, seen):
+        raise conflict(latest)
+
+
+def _latest_change(session: Session, name: str, seen: int | None) -> ChangeRow | None:
     """The last change after revision `seen` to any experiment of this name, a deleted one included."""
     return change_since(session, seen, "experiment", {"experiment": fold(name)})
-
-
-def is_repeat(change: ChangeRow, actor_name: str, name: str, step: str) -> bool:
-    return (change.actor, change.details) == (actor_name, _details(name, step))
 
 
 def _details(name: str, step: str) -> dict[str, str]:

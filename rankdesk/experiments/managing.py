@@ -16,15 +16,14 @@ from rankdesk.actors import Actor
 from rankdesk.catalog.experiments import Arm, Experiment, State
 from rankdesk.catalog.library import Library
 from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.desk import Desk, Write
-from rankdesk.edits import conflict
+from rankdesk.desk import Desk, Write, further_change
 from rankdesk.errors import ConflictError, RankdeskError
-from rankdesk.experiments.conflicts import begin_step, is_repeat, latest_change
+from rankdesk.experiments.conflicts import begin_step, require_unchanged
 from rankdesk.experiments.finding import all_experiments, find_experiment
 from rankdesk.experiments.plans import ImportedPlan, Plan, arm_named
 from rankdesk.opensearch.servable import require_servable
 from rankdesk.publishing.audience import audience_of
-from rankdesk.publishing.publications import publish
+from rankdesk.publishing.publications import record_publication
 from rankdesk.publishing.reading import without_homes
 from strategies.phrases import figure, listing
 from strategies.text import fold
@@ -131,34 +130,37 @@ def stop_experiment(
 def publish_arm(
     desk: Desk, actor: Actor, name: str, arm_name: str, *, reason: str | None = None, seen: int | None = None
 ) -> str:
-    """Make an arm's version live in the experiment's market, and then end the experiment.
+    """Make an arm's version live in the experiment's market and end the experiment: both, or neither.
 
     With `seen`, it is also refused if the market's strategy or its running experiment has changed since.
     """
-    actor.require_write("experiment")
-    with desk.read() as session:
-        found, snapshot = find_experiment(session, name), without_homes(session)
+    with desk.write(actor, "experiment", reason=reason) as write:
+        found, snapshot = find_experiment(write.session, name), without_homes(write.session)
         _require(found, "published", "running", "stopped")
         arm, running = arm_named(found, arm_name), snapshot.library.running.get(found.market_id)
-        step = f"publish {arm.name}"
-        for experiment in (found, running or found):
-            latest = latest_change(session, experiment.name, seen)
-            if latest and not is_repeat(latest, actor.name, found.name, step):
-                raise conflict(latest)
-    if arm.version is None:
-        raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
-    market = snapshot.catalog.markets[found.market_id or 0]
-    why = reason or f"Arm {arm.name} of the experiment {found.name}"
-    published = publish(desk, actor, arm.version.reference, market.name, reason=why, seen=seen)
-    with desk.write(actor, "experiment", reason=reason) as write:
-        found = find_experiment(write.session, name)
-        write.change.summary = f"Ended the experiment {found.name} in favour of arm {arm.name}"
-        if found.published_arm == arm.name:
-            write.discard()
-        else:
-            begin_step(write, name, step, None)  # the arm is live now, so nothing may refuse the end
+        if running and running.name != found.name:
+            require_unchanged(write.session, running.name, seen)
+        ended = begin_step(write, found.name, f"publish {arm.name}", seen)
+        if arm.version is None:
+            raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
+        market = snapshot.catalog.markets[found.market_id or 0]
+        why = reason or f"Arm {arm.name} of the experiment {found.name}"
+        with further_change(write, actor, "publish", why) as publishing:
+            published = record_publication(
+                publishing, desk.settings, arm.version.reference, market.name, seen=seen
+            )
+        if not ended:
+            write.change.summary = (
+                f"Ended the experiment {found.name} in favour of arm {arm.name}"
+                if found.state == "running"
+                else f"Chose arm {arm.name} of the finished experiment {found.name}"
+            )
+            ended = f"{write.change.summary}."
             _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
-    return " ".join([published, *who_gets(snapshot, found, arm), f"{write.change.summary}."])
+            if publishing.discarded and found.published_arm == arm.name:
+                write.discard()
+                return published
+    return " ".join([published, *who_gets(snapshot, found, arm), ended])
 
 
 def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:

@@ -21,6 +21,7 @@ from rankdesk.publishing.standing import (
     what_and_where,
     where,
 )
+from rankdesk.settings import Settings
 from strategies.markets import Market
 
 
@@ -41,44 +42,58 @@ def publish(
     The same publication sent twice is made once.
     """
     with desk.write(actor, "publish", reason=reason) as write:
-        snapshot, now = without_homes(write.session), datetime.now(UTC)
-        library = snapshot.library
-        version = None if reference is None else library.find(reference)
-        market = None if market_name is None else snapshot.market(market_name)
-        if not (version or market):
-            raise RankdeskError("Name the market that is to follow the default.")
-        require_servable(write.session, desk.settings, version or library.live(None, now))
-        market_id, subject = market.id if market else None, what_and_where(version, market)
-        if at is None:
-            live_from, write.change.summary = now, f"Published {subject}"
-            present = library.in_force(market_id, now)
-            if version == (present.version if present else None):
+        return record_publication(write, desk.settings, reference, market_name, at=at, seen=seen)
+
+
+def record_publication(
+    write: Write,
+    settings: Settings,
+    reference: str | None,
+    market_name: str | None,
+    *,
+    at: datetime | None = None,
+    seen: int | None = None,
+) -> str:
+    """Do the work of `publish` in a write that is open. It is discarded if there is nothing to do."""
+    author = write.change.actor
+    snapshot, now = without_homes(write.session), datetime.now(UTC)
+    library = snapshot.library
+    version = None if reference is None else library.find(reference)
+    market = None if market_name is None else snapshot.market(market_name)
+    if not (version or market):
+        raise RankdeskError("Name the market that is to follow the default.")
+    require_servable(write.session, settings, version or library.live(None, now))
+    market_id, subject = market.id if market else None, what_and_where(version, market)
+    if at is None:
+        live_from, write.change.summary = now, f"Published {subject}"
+        present = library.in_force(market_id, now)
+        if version == (present.version if present else None):
+            write.discard()
+            if present and seen is not None and present.revision > seen and present.author == author:
+                return f"{write.change.summary}."
+            return f"Nothing to do: guests already get {subject}."
+    else:
+        live_from = moment_of(at, zones_of(snapshot, market))
+        time = clock_time(live_from, snapshot, market)
+        if live_from <= now:
+            raise RankdeskError(f"{time} has passed. Choose a later time, or publish now.")
+        write.change.summary = f"Scheduled {subject} from {time}"
+        for plan in library.scheduled(now):
+            if (plan.market_id, plan.live_from) != (market_id, live_from):
+                continue
+            if (plan.version, plan.author) == (version, author):
                 write.discard()
-                if present and seen is not None and present.revision > seen and present.author == actor.name:
-                    return f"{write.change.summary}."
-                return f"Nothing to do: guests already get {subject}."
-        else:
-            live_from = moment_of(at, zones_of(snapshot, market))
-            time = clock_time(live_from, snapshot, market)
-            if live_from <= now:
-                raise RankdeskError(f"{time} has passed. Choose a later time, or publish now.")
-            write.change.summary = f"Scheduled {subject} from {time}"
-            for plan in library.scheduled(now):
-                if (plan.market_id, plan.live_from) != (market_id, live_from):
-                    continue
-                if (plan.version, plan.author) == (version, actor.name):
-                    write.discard()
-                    return f"{write.change.summary}."
-                theirs = plan_words(snapshot, plan)
-                raise ConflictError(f"{plan.author} has already scheduled {theirs}. Cancel that first.")
-        if seen is not None:
-            _require_unchanged(snapshot, version, market, seen, now)
-        version_id = version.id if version else None
-        write.session.add(
-            PublicationRow(
-                market_id=market_id, version_id=version_id, live_from=live_from, change_id=write.revision
-            )
+                return f"{write.change.summary}."
+            theirs = plan_words(snapshot, plan)
+            raise ConflictError(f"{plan.author} has already scheduled {theirs}. Cancel that first.")
+    if seen is not None:
+        _require_unchanged(snapshot, version, market, seen, now)
+    version_id = version.id if version else None
+    write.session.add(
+        PublicationRow(
+            market_id=market_id, version_id=version_id, live_from=live_from, change_id=write.revision
         )
+    )
     return f"{write.change.summary}."
 
 

@@ -3,9 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from rankdesk.actors import Actor, Role
-from rankdesk.errors import ConflictError
+from rankdesk.errors import ConflictError, UnavailableError
 from rankdesk.experiments import managing
 from rankdesk.experiments.plans import imported_plan_of
+from rankdesk.history import changes
 from rankdesk.publishing.publications import publish, roll_back
 from rankdesk.publishing.versions import copy_strategy, delete_strategy
 from tests.experiments.trials import NAME, crowd, plan, start
@@ -96,3 +97,37 @@ def test_publishing_an_arm_says_who_will_not_get_it_and_what_takes_over(town):
     publish(town, BEN, "capacity", "Nashville", at=datetime.now(UTC) + timedelta(3))
     said = managing.publish_arm(town, ANA, NAME, "B")
     assert "20% of visitors in the experiment Second" in said and "capacity is scheduled to take over" in said
+
+
+def test_an_arm_is_not_published_if_its_experiment_cannot_be_ended(town):
+    start(town)
+    before = town.snapshot().revision
+    with town.engine.begin() as connection:
+        connection.exec_driver_sql(
+            "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql "
+            "AS 'BEGIN RAISE disk_full; END'; "
+            "CREATE TRIGGER full_disk BEFORE UPDATE ON experiments EXECUTE FUNCTION full_disk()"
+        )
+    try:
+        with pytest.raises(UnavailableError):
+            managing.publish_arm(town, ANA, NAME, "B")
+    finally:
+        with town.engine.begin() as connection:
+            connection.exec_driver_sql("DROP FUNCTION full_disk CASCADE")
+    assert town.snapshot().revision == before and query_of(town).live.name == "onion"
+
+
+def test_history_has_only_what_publishing_an_arm_changed(town):
+    def recorded(arm):
+        before = town.snapshot().revision
+        managing.publish_arm(town, ANA, NAME, arm)
+        return {change.action: change.summary for change in changes(town, ANA) if change.id > before}
+
+    start(town)
+    publish(town, ANA, "onion", "Nashville")
+    assert recorded("A") == {"experiment": "Ended the experiment Trial in favour of arm A"}
+    assert recorded("A") == {}
+    other = recorded("B")
+    assert other["experiment"] == "Chose arm B of the finished experiment Trial" and "publish" in other
+    roll_back(town, ANA, "Nashville")
+    assert recorded("B") == other
