@@ -3,10 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import Actor, Role
+from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.experiments import managing
 from rankdesk.experiments.finding import list_experiments
 from rankdesk.experiments.plans import imported_plan_of
+from rankdesk.jobs.runs import run_here
 from rankdesk.publishing.publications import publish
 from tests.browsing import choose, click_twice, enter, press, settle, visit
 from tests.events.guests import rows
@@ -101,7 +102,7 @@ def test_every_click_after_a_change_of_state_is_about_the_experiment_on_screen(d
     saved_twice(dialog, "Publish now")
     expect(page.get_by_text("Arm B was published")).to_be_visible()
     expect(page.get_by_text("There is no experiment")).to_have_count(0)
-    assert (query_of(desk).live.name, steps(desk)) == ("distance", ["Started", "Ramped", "Stopped", "Ended"])
+    assert (query_of(desk).live.name, steps(desk)) == ("distance", ["Started", "Ramped", "Stopped", "Chose"])
 
 
 @pytest.mark.slow
@@ -187,3 +188,32 @@ def test_a_new_experiment_and_an_imported_ones_plan_are_saved_as_shown_and_once(
     name.press("Tab")
     saved_twice(dialog, "Start now")
     assert steps(desk) == ["Recorded", "Set", "Deleted", "Started"]
+
+
+@pytest.mark.slow
+def test_the_dialogs_say_what_is_true_of_the_market_now(desk, console, page):
+    add_homes(desk, [home("a")])
+    start(desk)
+    managing.create_experiment(desk, BEN, plan("Next"))
+    publish(desk, BEN, "capacity", "Nashville")
+    visit(page, f"{console.url}/experiments?experiment=Next")
+    expect(dialog := opened(page, "Start")).to_contain_text(
+        "get capacity, which is not the control, A: onion"
+    )
+    expect(dialog).to_contain_text(f"It can start once “{NAME}” has stopped")
+    expect(dialog.get_by_role("button", name="Start now")).to_be_disabled()
+
+    visit(page, f"{console.url}/experiments?experiment={NAME}")
+    expect(opened(page, "Publish an arm")).to_contain_text("The experiment ends")
+    managing.stop_experiment(desk, BEN, NAME)
+    dialog.get_by_text("B: distance").click()
+    expect(dialog).not_to_contain_text("The experiment ends")
+
+
+@pytest.mark.slow
+def test_a_new_experiment_does_not_propose_a_nightly_draft(desk, demo, console, page):
+    run_here(desk, SYSTEM, "train")
+    assert desk.snapshot().library.find("nightly Nashville (demo)")
+    visit(page, f"{console.url}/experiments")
+    rival = opened(page, "New experiment").get_by_role("combobox", name="Arm B")
+    assert rival.input_value().startswith("Demo: ")

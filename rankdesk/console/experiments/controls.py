@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.catalog.experiments import Experiment
-from rankdesk.console.experiments.setting_up import SHOWN, aim_fields, aim_in
+from rankdesk.console.experiments.setting_up import SHOWN, aim_fields, aim_in, show_wait
 from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
@@ -59,8 +59,12 @@ def _buttons(form: Form, label: str, write: Callable[[], str], **options: Any) -
 def _start(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"{figure(draft.enrolment)}% of visitors get an arm of **{plain(draft.name)}** from now on.")
     st.caption(plain(" · ".join(arm.label for arm in draft.arms)))
+    library, control = current_desk().snapshot().library, draft.arms[0]
+    if (live := library.live(draft.market_id, datetime.now(UTC))) != control.version:
+        st.warning(plain(f"Guests now get {live.label}, which is not the control, {control.label}."))
+    must_wait = show_wait(library, draft.market_id)
     start = partial(managing.start_experiment, current_desk(), current_actor(), draft.name, seen=seen)
-    _buttons(form, "Start now", start)
+    _buttons(form, "Start now", start, disabled=must_wait)
 
 
 @dialog("Delete the draft")
@@ -127,7 +131,8 @@ def _publish(form: Form, readout: Readout) -> None:
             st.warning(plain(f"The experiment does not show this arm to be the best. {headline(readout)}."))
         if faults := harms(readout, experiment.arms.index(arm)):
             st.warning(f"This arm {listing(faults)}.")
-    ends = " The experiment ends." if experiment.state == "running" else ""
+    running = snapshot.library.running.get(readout.market.id)
+    ends = " The experiment ends." if running and running.name == experiment.name else ""
     st.caption(f"You can roll it back under Strategies.{ends}")
     _reason_field(form)
 

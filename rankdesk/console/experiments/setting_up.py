@@ -8,7 +8,10 @@ from typing import Any
 
 import streamlit as st
 
+from rankdesk.actors import SYSTEM
 from rankdesk.catalog.experiments import Experiment
+from rankdesk.catalog.learned import model_keys
+from rankdesk.catalog.library import Library, Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.forms import Form, dialog
 from rankdesk.console.linked import update_link
@@ -71,8 +74,7 @@ def plan_and_buttons(
             show_plan(plan("New").draft(snapshot), market, "new")
     else:
         st.caption("Fill in every box to see how long it takes.")
-    if running := snapshot.library.running.get(market.id):
-        st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
+    must_wait = show_wait(snapshot.library, market.id)
     created = ""
 
     def create(*, start: bool) -> str:
@@ -83,8 +85,15 @@ def plan_and_buttons(
 
     with st.container(horizontal=True, gap="xsmall"):
         submit = partial(form.submit, then=lambda: then(created))
-        submit("Start now", partial(create, start=True), disabled=bool(running))
-        submit("Save as a draft", partial(create, start=False), type="primary" if running else "secondary")
+        submit("Start now", partial(create, start=True), disabled=must_wait)
+        submit("Save as a draft", partial(create, start=False), type="primary" if must_wait else "secondary")
+
+
+def show_wait(library: Library, market_id: int | None) -> bool:
+    """Say which experiment has to stop before another can start in a market, and give whether one has to."""
+    if running := library.running.get(market_id):
+        st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
+    return running is not None
 
 
 def name_field(form: Form, name: str, **style: Any) -> None:
@@ -151,9 +160,12 @@ def _traffic(market_id: int) -> Traffic | None:
 
 
 def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> None:
-    """The live version comes first, then the newest of each strategy, the latest saved first."""
+    """The live version comes first, then the newest of each strategy, the latest saved first.
+
+    Nightly drafts come last of those, or one that nobody has looked at would always be proposed.
+    """
     library, index = snapshot.library, ascii_uppercase.index(letter)
-    newest = sorted(library.latest.values(), key=lambda one: -one.id)
+    newest = sorted(library.latest.values(), key=lambda one: (_is_nightly(one), -one.id))
     versions = [library.live(market.id, datetime.now(UTC)), *newest, *reversed(library.versions)]
     labels = {version.id: version.label for version in versions}
     with st.container(horizontal=True):
@@ -183,6 +195,10 @@ def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> 
             placeholder=str(market.page_size),
             width=140,
         )
+
+
+def _is_nightly(version: Version) -> bool:
+    return version.author == SYSTEM.name and bool(model_keys(version.strategy))
 
 
 def _arm_in(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
