@@ -6,10 +6,12 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.forms import write_button
+from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.demo import DEMOS, Demo, add_demo, demos_in, remove_demo
 from rankdesk.demo.forecasts import add_demo_forecasts
+from rankdesk.errors import ConflictError
 from strategies.markets import Market
 
 
@@ -28,7 +30,12 @@ def demo_buttons() -> None:
 
 
 def _add(demo: Demo) -> str:
-    add_demo(current_desk(), current_actor(), demo)
+    try:
+        add_demo(current_desk(), current_actor(), demo)
+    except ConflictError:
+        if demo not in demos_in(current_desk()).values():
+            raise
+        return f"A colleague has already added {demo.name}."
     add_demo_forecasts(current_desk())
     return f"Added {demo.name}."
 
@@ -46,5 +53,6 @@ def demo_notice(market: Market) -> None:
                 st.write(
                     f"This removes {plain(market.name)}, with its priorities and history. Strategies stay."
                 )
-                write_button("Remove it", remove, "remove demo", market.id)
+                leave = partial(update_link, {"market": None})
+                write_button("Remove it", remove, "remove demo", market.id, then=leave)
             demo_buttons()

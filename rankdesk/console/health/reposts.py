@@ -23,6 +23,12 @@ NONE = {
     "matches": "No two listings have the same address and matching photos.",
     "overruled": "No match has been overruled. **Not a re-post**, under **Matches**, does that.",
 }
+HOW_TO_ADD = (
+    "Give the homes addresses, then choose a folder with **Add photos**, or bring a file of the photos' "
+    "hashes to **Import**."
+)
+WHO_ADDS = "A revenue manager or an admin can add both."
+DEMO_HAS_NONE = "This demo has no photos. The Bengaluru demo, which **Markets** offers, has."
 
 
 def show_reposts(snapshot: Snapshot, market: Market) -> None:
@@ -35,10 +41,8 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
                 "Add photos", icon=":material/add_photo_alternate:", on_click=photos_dialog, args=[market]
             )
     if not (found.compared or found.overruled):
-        st.markdown(
-            "Re-posts are homes with the same address and matching photos. Give the homes addresses, then "
-            "choose a folder with **Add photos**, or bring a file of the photos' hashes to **Import**."
-        )
+        way_on = HOW_TO_ADD if may_add else DEMO_HAS_NONE if market.is_demo else WHO_ADDS
+        st.markdown(f"Re-posts are homes with the same address and matching photos. {way_on}")
         return
 
     live = snapshot.library.live(market.id, datetime.now(UTC))
