@@ -145,7 +145,7 @@ def test_a_key_is_made_once_as_shown_and_only_the_one_seen_is_revoked(admin, con
     press(admin, "New key")
     dialog.get_by_text("Set priorities").click()
     press(dialog, "Make the key")
-    expect(dialog.get_by_test_id("stAlert")).to_contain_text("name has 1 to 80 characters")
+    expect(dialog.get_by_test_id("stAlert")).to_contain_text("Fill in “Who uses it”")
     dismiss(dialog)
     for name, click in (("Website", click_twice), ("App", Locator.dblclick)):
         press(admin, "New key")

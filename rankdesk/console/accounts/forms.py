@@ -79,7 +79,7 @@ def add_account_dialog(form: Form) -> None:
         handovers[account.login] = Handover(password, desk.snapshot().revision)
         return None
 
-    form.field(st.text_input, LOGIN, autocomplete="off")
+    form.field(st.text_input, LOGIN, autocomplete="off", required=True)
     form.field(st.text_input, "Name", placeholder="Optional", autocomplete="off")
     _role_fields(form, Role.SUPPORT, ())
     if providers():

@@ -66,7 +66,14 @@ def _new_key_dialog(form: Form) -> None:
         tokens[name] = create_key(current_desk(), current_actor(), name, scopes)
 
     hint = "Such as Website, or Booking system"
-    form.field(st.text_input, "Who uses it", placeholder=hint, autocomplete="off", max_chars=LONGEST_NAME)
+    form.field(
+        st.text_input,
+        "Who uses it",
+        placeholder=hint,
+        autocomplete="off",
+        max_chars=LONGEST_NAME,
+        required=True,
+    )
     with st.container(gap="xsmall"):
         st.markdown("It may")
         for scope, duty in DUTIES.items():
