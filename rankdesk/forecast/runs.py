@@ -25,6 +25,8 @@ from strategies.phrases import listing
 MOST_AT_ONCE = 2
 MOST_LISTED = 30
 NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
+# Changes that take homes away only with their market, and so with its forecasts.
+WHOLE_MARKETS = ("restore", "market_deletion", "demo")
 IS_WHAT_IF = ~ForecastRow.plan["assumed"].contained_by({})
 
 
@@ -163,9 +165,7 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     checks = {
         "homes": or_(
             exists(homes.where(HomeRow.revision > revision)),
-            exists().where(
-                later, ChangeRow.removes_homes, ChangeRow.action.not_in(["restore", "market_deletion"])
-            ),
+            exists().where(later, ChangeRow.removes_homes, ChangeRow.action.not_in(WHOLE_MARKETS)),
         ),
         "calendars": or_(
             exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),

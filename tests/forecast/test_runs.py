@@ -1,6 +1,7 @@
 import pytest
 
 from rankdesk.actors import Actor, Role
+from rankdesk.demo import remove_demo
 from rankdesk.errors import RankdeskError
 from rankdesk.forecast.plans import plan_of
 from rankdesk.forecast.runs import (
@@ -14,7 +15,7 @@ from rankdesk.forecast.runs import (
 )
 from rankdesk.homes import edit_home
 from rankdesk.market_deletion import delete_market
-from rankdesk.markets import edit_market
+from rankdesk.markets import create_market, edit_market
 from rankdesk.priorities.edits import Edit, save_priorities
 from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
 from strategies.priorities import Priority
@@ -136,3 +137,13 @@ def test_commands_run_show_and_save(desk, market, command):
         (("show", 10**30), "There is no forecast"),
     ]:
         assert cause in command("forecast", *arguments).err
+
+
+def test_removing_a_demo_does_not_outdate_another_markets_forecast(desk, actor):
+    add_homes(desk, [home("a", price=100)])
+    market = desk.snapshot().market("Nashville")
+    with desk.write(actor, "demo") as write:
+        create_market(write, "Elsewhere (demo)", market.centre, is_demo=True)
+    number = store_forecast(desk, market, "finished", "forecast")
+    remove_demo(desk, actor)
+    assert changed_since(desk, get_forecast(desk, actor, number)) == []
