@@ -42,17 +42,22 @@ def result_of(outcomes, tried=()):
     )
 
 
-def store_forecast(desk, market, state, kind="frontier", rival="onion", asked_by="someone", **plan):
+def store_forecast(
+    desk, market, state, kind="frontier", rival="onion", asked_by="someone", best=None, **plan
+):
     snapshot = desk.snapshot()
     reviews, other = (Contender.of(snapshot.library.find(name)) for name in ("reviews", rival))
     outcomes, tried = [outcome(reviews, [100, 110, 120]), outcome(other, [120, 131, 142])], []
+    if best:
+        outcomes.append(outcome(Contender.of(snapshot.library.find(best)), [200, 211, 222]))
+    contenders = tuple(one.contender for one in outcomes)
     if kind == "frontier":
         outcomes.append(outcome("Try 1", [110, 121, 132], [0.3, 0.31, 0.32]))
         tried = [outcome(reviews, [100]), outcome(other, [90]), outcome("Try 1", [110], [0.3])]
         tried.append(outcome("Try 2", [70], [0.6]))
     row = ForecastRow(
         market_id=market.id,
-        plan=Plan(kind=kind, contenders=(reviews, other), months=1, runs=3, **plan).model_dump(mode="json"),
+        plan=Plan(kind=kind, contenders=contenders, months=1, runs=3, **plan).model_dump(mode="json"),
         asked_by=asked_by,
         revision=snapshot.revision,
         state=state,

@@ -144,3 +144,26 @@ def test_the_frontier_and_its_details_fit_a_narrow_screen(desk, console, page, w
     chart = page.get_by_test_id("stVegaLiteChart").bounding_box()
     button = page.get_by_role("button", name="Save as a draft").bounding_box()
     assert chart["width"] > 0.8 * width and button["x"] + button["width"] < width
+
+
+def test_a_named_forecast_agrees_with_the_summary_of_the_chosen_strategies(desk, console):
+    add_homes(desk, [home("a", price=100)])
+    number = store_forecast(
+        desk, desk.snapshot().market("Nashville"), "finished", "forecast", best="distance"
+    )
+    with open_tab(console) as tab:
+        shown = tab.open(f"compare?view=forecast&forecast={number}&strategies=reviews&strategies=onion")
+    assert "“onion” earns the most" in shown.content.decode(errors="ignore")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [390, 820])
+def test_the_summary_keeps_its_bars_and_choices_on_a_narrow_screen(desk, console, page, width):
+    add_homes(desk, [home(f"h{n}", n, price=100, owner_id=f"o{n % 3}", area="All") for n in range(6)])
+    copy_strategy(desk, SYSTEM, "onion", "Groups and newcomers first")
+    publish(desk, SYSTEM, "Groups and newcomers first", "Nashville")
+    page.set_viewport_size({"width": width, "height": 800})
+    visit(page, f"{console.url}/compare")
+    assert page.locator(".bars i").first.bounding_box()["width"] > 60
+    assert page.locator(".figures thead th").first.bounding_box()["width"] > 90
+    expect(page.get_by_test_id("stMultiSelect").get_by_text("capacity")).to_be_in_viewport(ratio=0.9)

@@ -55,6 +55,7 @@ def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
         "Strategies",
         max_selections=MOST,
         select_all=False,
+        wrap=True,
         placeholder="Two to four strategies",
         label_visibility="collapsed",
         disabled=not is_used,

@@ -41,7 +41,7 @@ INVITATIONS = {
 
 
 def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
-    """A result that the address names is shown whole. Else it is the latest, for the chosen strategies."""
+    """The result that the address names, or else the latest that has the chosen strategies."""
     desk, actor, market = current_desk(), current_actor(), choice.market
     recent = list_forecasts(desk, actor, market, kind)
     named, finished = _named(kind, choice), [one for one in recent if one.result]
@@ -60,11 +60,18 @@ def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
         )
     _under_way(recent)
     if shown and shown.result:
-        _result(choice, shown, shown.result, is_whole=shown is named)
+        _result(choice, shown, shown.result, is_whole=shown is named and not _is_narrowed(choice, shown))
     elif not any(one.is_running for one in recent):
         of_these = " of these strategies" * bool(finished)
         st.subheader(plain(f"{market.name} has no {NOUNS[kind]}{of_these} yet"), anchor=False)
         st.markdown(INVITATIONS[kind])
+
+
+def _is_narrowed(choice: Choice, forecast: Forecast) -> bool:
+    """Whether two or more of a forecast's strategies are chosen, and others that could be are not."""
+    offered = {one.id for one in choice.snapshot.library.versions}
+    own = {one.version_id for one in forecast.plan.contenders} & offered
+    return len(choice.versions) > 1 and {one.id for one in choice.versions} < own
 
 
 def _last_plan(last: Forecast | None) -> Plan | None:
