@@ -51,7 +51,12 @@ from tests.strategies.builders import home
 
 FRONTS = ("api", "cli", "console")
 # These are reached through the services below.
-PLUMBING = {"desk.begin_change", "imports.running.import_table", "imports.running.run_import"}
+PLUMBING = {
+    "desk.begin_change",
+    "desk.further_change",
+    "imports.running.import_table",
+    "imports.running.run_import",
+}
 TODAY, LATER = datetime.now(UTC).date(), date(2099, 1, 1)
 NASHVILLE, PAIR = "Nashville", ["onion", "reviews"]
 
