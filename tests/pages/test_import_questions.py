@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rankdesk.homes import edit_home
 from rankdesk.imports.homes import import_homes
-from tests.browsing import choose, press, settle, visit
+from tests.browsing import choose, click_twice, press, settle, visit
 from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_rows
 from tests.pages.test_imports import import_button, upload
 
@@ -70,7 +70,7 @@ def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, de
     expect(page.get_by_text("1 changed, 1 unchanged")).to_be_visible()
     settle(page)
     edit_home(desk, actor, "b", {"price": 85})
-    import_button(page).dblclick()
+    click_twice(import_button(page))
     expect(page.get_by_text("someone has changed the same data since your preview")).to_be_visible()
     expect(page.get_by_text("2 changed")).to_be_visible()
     assert [stored_homes(desk)[home]["price"] for home in "ab"] == [90, 85]

@@ -221,9 +221,11 @@ def _offer(upload: Upload, market: str | None, report: Report, store: Callable[.
         if not confirming.ask_to_confirm(upload, report.concerns):
             why_not = why_not or "Tick that you have checked what it would do."
     shown = confirming.Preview.of(report)
+    clicked_on = st.session_state.get(upload.key("clicked_on"))
     is_clicked = button.button(
         "Import",
-        key=save_key(upload.id, "import"),
+        # A new button, so that a second click on the old one does not agree to a preview never seen.
+        key=save_key(upload.id, f"import {upload.outdated_previews}"),
         type="primary",
         icon=":material/upload:",
         disabled=bool(why_not),
@@ -231,7 +233,10 @@ def _offer(upload: Upload, market: str | None, report: Report, store: Callable[.
         on_click=st.session_state.update,
         args=[{upload.key("clicked_on"): shown}],
     )
-    if is_clicked and shown.outdates(st.session_state[upload.key("clicked_on")]):
+    if is_clicked and clicked_on and shown.outdates(clicked_on):
+        upload.outdated_previews += 1
+        st.rerun()
+    if upload.outdated_previews and not is_clicked:
         st.warning(
             "Nothing was imported, because someone has changed the same data since your preview. "
             "This is the new one; import again if you agree with it.",

@@ -37,6 +37,7 @@ class Upload:
         # A click starts the page again in a new thread, which learns here what became of the import.
         self.storing = threading.Lock()
         self.stored: Report | None = None
+        self.outdated_previews = 0
         self._results: dict[str, tuple[Hashable, Any]] = {}
 
     def key(self, name: str) -> str:
