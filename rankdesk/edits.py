@@ -1,6 +1,7 @@
 """Working out what a form changes, without undoing what someone else saved meanwhile."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import Any
 
 from sqlalchemy import select
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow
 from rankdesk.errors import ConflictError
-from strategies.phrases import listing
+from strategies.phrases import listing, long_date
 
 
 def differences(
@@ -16,20 +17,49 @@ def differences(
     wanted: Mapping[str, Any],
     seen: Mapping[str, Any],
     label: Callable[[str], str],
+    author: Callable[[str, Any], str | None],
 ) -> dict[str, Any]:
     """The wanted values that need writing. `seen` holds those that the editor was shown.
 
     A value left as it was shown is not written, and one that someone else has changed since is refused.
+    `author` names who gave a field a value, if that is known.
     """
     changed = {
         name: value for name, value in wanted.items() if value not in (present[name], seen.get(name, ...))
     }
     if clashes := [name for name in changed if seen.get(name, present[name]) != present[name]]:
-        now = listing(
-            [f"{label(name)} to {'unknown' if present[name] is None else present[name]}" for name in clashes]
+        who, *others = {author(name, present[name]) for name in clashes}
+        done = listing([_change_words(label(name), present[name]) for name in clashes])
+        raise ConflictError(
+            f"Nothing was saved, because {who if who and not others else 'someone'} has since {done}."
         )
-        raise ConflictError(f"Nothing was saved, because someone has since changed the {now}.")
     return changed
+
+
+def _change_words(label: str, value: Any) -> str:
+    """Such as "changed the price to 150"."""
+    if value is None:
+        return f"cleared the {label}"
+    if isinstance(value, bool):
+        return f"switched “{label}” {'on' if value else 'off'}"
+    if isinstance(value, list):
+        return f"changed the {label}"
+    if isinstance(value, date):
+        value = long_date(value)
+    return f"changed the {label} to {f'{value:,.10g}' if isinstance(value, float) else value}"
+
+
+def as_json(value: Any) -> Any:
+    """A field's value as the details of a change hold it."""
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def last_editor(session: Session, kind: str, subject_id: str | int, field: str, value: Any) -> str | None:
+    """Who last edited a field of a "home" or a "market", unless it has since had `value` from elsewhere."""
+    change = change_since(session, 0, kind, {kind: subject_id, "fields": {field: []}})
+    if change and change.details and change.details["fields"][field][1] == as_json(value):
+        return change.actor
+    return None
 
 
 def change_since(

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from models import AreaRow, HomeRow, MarketRow
 from rankdesk.actors import Actor
 from rankdesk.desk import Desk, Write
-from rankdesk.edits import differences
+from rankdesk.edits import as_json, differences, last_editor
 from rankdesk.errors import RankdeskError, validating
 from rankdesk.places import coordinate_slip
 from rankdesk.reposts.storing import follow_homes
@@ -87,10 +87,8 @@ def edit_home(
 
 
 def _check_position(session: Session, home: HomeRow) -> None:
-    market = session.get_one(MarketRow, home.market_id)
-    if slip := coordinate_slip(
-        Point(market.latitude, market.longitude), Point(home.latitude, home.longitude)
-    ):
+    market, spot = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
+    if slip := coordinate_slip(Point(market.latitude, market.longitude), spot):
         raise RankdeskError(
             f"Nothing was saved. The {slip.field} {slip.cause}, which puts the home far from {market.name}."
         )
@@ -113,7 +111,7 @@ def write_details(
     write.change.summary = _summary(home_id, changed)
     write.change.details = {
         "home": home_id,
-        "fields": {name: [_as_json(value) for value in pair] for name, pair in changed.items()},
+        "fields": {name: [as_json(value) for value in pair] for name, pair in changed.items()},
     }
     return list(changed)
 
@@ -125,7 +123,7 @@ def set_details(
     present = {name: getattr(home, name) for name in wanted}
     if "area" in wanted:
         present["area"] = areas.get(home.area, home.area)
-    changed = differences(as_stored(present), wanted, as_stored(seen), _label)
+    changed = differences(as_stored(present), wanted, as_stored(seen), _label, partial(_last_editor, home))
     for name, value in changed.items():
         stored = {shown: code for code, shown in areas.items()}.get(value, value) if name == "area" else value
         setattr(home, name, stored)
@@ -140,6 +138,11 @@ def area_names(session: Session, market_id: int) -> dict[str | None, str]:
     return {area.code: area.name for area in session.scalars(select(AreaRow).filter_by(market_id=market_id))}
 
 
+def _last_editor(home: HomeRow, name: str, value: Any) -> str | None:
+    session = object_session(home)
+    return last_editor(session, "home", home.id, name, value) if session else None
+
+
 def _label(name: str) -> str:
     return EDITABLE[name].label.lower()
 
@@ -148,7 +151,3 @@ def _summary(home_id: str, changed: Mapping[str, Any]) -> str:
     if changed.keys() == {"active"}:
         return f"{'Reactivated' if changed['active'] else 'Deactivated'} home {home_id}"
     return f"Edited home {home_id}: {listing([_label(name) for name in changed])}"
-
-
-def _as_json(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, date) else value

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Annotated, Any
 from zoneinfo import available_timezones
@@ -27,7 +27,7 @@ from rankdesk.actors import Actor
 from rankdesk.database.bulk import is_among
 from rankdesk.database.locks import Lock, acquire
 from rankdesk.desk import WAIT_SECONDS, BulkWrite, Desk, Write
-from rankdesk.edits import differences
+from rankdesk.edits import differences, last_editor
 from rankdesk.errors import ConflictError, RankdeskError, validating
 from rankdesk.places import coordinate_slip
 from strategies.geo import Point
@@ -175,11 +175,20 @@ def edit_market(
     """Change some settings, and name those that differed. `seen` is what the editor was shown."""
     with desk.write(actor, "market") as write:
         market = existing_market(write.session, name)
-        before = Point(market.latitude, market.longitude)
         changed = write_settings(write, market, changes, seen or {})
-        if slip := coordinate_slip(before, Point(market.latitude, market.longitude)):
-            raise RankdeskError(f"Nothing was saved. The centre's {slip.field} {slip.cause}.")
+        if {"latitude", "longitude"} & set(changed):
+            _check_centre(write.session, market)
         return changed
+
+
+def _check_centre(session: Session, market: MarketRow) -> None:
+    """Refuse a centre that looks mistyped beside the homes. The old centre may itself be the mistake."""
+    medians = (func.percentile_disc(0.5).within_group(axis) for axis in (HomeRow.latitude, HomeRow.longitude))
+    middle = session.execute(select(*medians).where(HomeRow.market_id == market.id)).one()
+    if None not in middle and (
+        slip := coordinate_slip(Point(*middle), Point(market.latitude, market.longitude))
+    ):
+        raise RankdeskError(f"Nothing was saved. The centre's {slip.field} {slip.cause}.")
 
 
 def write_settings(
@@ -191,7 +200,9 @@ def write_settings(
     shown = before
     if seen.get("needs_calendar") is False and wanted.get("needs_calendar") is not None:
         shown = before | {"needs_calendar": bool(market.needs_calendar)}  # a form shows undecided as off
-    changed = differences(shown, wanted, seen, _label)
+    changed = differences(
+        shown, wanted, seen, _label, partial(last_editor, write.session, "market", market.id)
+    )
     if find_market(write.session, changed.get("name", market.name)) not in (None, market):
         raise RankdeskError(f"There is already a market called “{changed['name']}”.")
     if not changed:

@@ -1,5 +1,6 @@
 import pytest
 
+from models import HomeRow
 from rankdesk.errors import ConflictError, RankdeskError
 from rankdesk.homes import edit_home
 from rankdesk.markets import rename_areas
@@ -35,9 +36,18 @@ def test_an_untouched_form_changes_nothing(desk, actor, seen):
 def test_two_editors_keep_each_others_fields_and_clash_on_the_same_one(desk, actor, seen):
     edit_home(desk, actor, "a", form(seen, price=120), seen=seen)
     assert edit_home(desk, actor, "a", form(seen, capacity=4), seen=seen) == ["capacity"]
-    with pytest.raises(ConflictError, match="changed the price to 120"):
+    with pytest.raises(ConflictError, match=r"tester has since changed the price to 120[.]$"):
         edit_home(desk, actor, "a", form(seen, price=90), seen=seen)
     assert (detail(desk, "a", "price"), detail(desk, "a", "capacity")) == (120, 4)
+
+
+def test_a_clash_is_told_in_plain_words_and_blames_nobody_for_anothers_change(desk, actor, seen):
+    edit_home(desk, actor, "a", {"price": 120, "tags": ["Spa"], "area": None})
+    with desk.write(actor, "import") as write:
+        write.session.get(HomeRow, "a").price = 1300
+    done = "cleared the area, changed the price to 1,300 and changed the tags"
+    with pytest.raises(ConflictError, match=f"someone has since {done}[.]$"):
+        edit_home(desk, actor, "a", {"area": "East", "price": 90, "tags": ["Gym"]}, seen=seen)
 
 
 def test_a_home_moved_to_a_renamed_area_follows_its_next_renaming(desk, actor, seen):

@@ -55,13 +55,14 @@ def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) 
     )
     draw = partial(_detail_input, form, catalog, market, seen)
     with form.batched(enter_to_submit=False):
-        draw(EDITABLE["active"])
-        draw(EDITABLE["name"])
-        with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
-            for name, field in EDITABLE.items():
-                if name not in OWN_ROW:
-                    draw(field)
-        draw(EDITABLE["tags"])
+        with st.container(key="home_fields"):
+            draw(EDITABLE["active"])
+            draw(EDITABLE["name"])
+            with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
+                for name, field in EDITABLE.items():
+                    if name not in OWN_ROW:
+                        draw(field)
+            draw(EDITABLE["tags"])
         with st.container(horizontal=True, vertical_alignment="bottom"):
             form.field(st.text_input, "Reason", placeholder="Optional", max_chars=LONGEST_REASON)
             form.submit("Save home", save, then=on_saved)

@@ -77,7 +77,7 @@ def test_settings_carry_what_was_seen_and_old_names_keep_working(page, console, 
     page.get_by_label("Homes on a page", exact=True).fill("24")
     edit_market(desk, actor, "Nashville", {"name": "Music City", "page_size": 30})
     page.get_by_role("button", name="Save settings").dblclick()
-    expect(page.get_by_text("someone has since changed the number of homes on a page to 30")).to_be_visible()
+    expect(page.get_by_text("tester has since changed the number of homes on a page to 30")).to_be_visible()
     press(page, "Save settings")
     assert desk.snapshot().market("Music City").page_size == 30
     press(page, "Replace theirs")
