@@ -1,8 +1,10 @@
 import pytest
 
 from rankdesk.errors import ConflictError, RankdeskError
-from rankdesk.markets import edit_market, rename_areas
-from tests.stock import add_homes, order_of
+from rankdesk.markets import edit_market, existing_market, rename_areas, write_settings
+from rankdesk.standing.sightings import own_search
+from rankdesk.standing.subjects import look_up
+from tests.stock import add_homes, detail, order_of
 from tests.strategies.builders import home
 
 
@@ -48,3 +50,31 @@ def test_a_centre_without_its_minus_sign_is_refused(desk, actor):
     with pytest.raises(RankdeskError, match="longitude seems to have lost or gained a minus sign"):
         edit_market(desk, actor, "Nashville", {"longitude": -longitude})
     assert desk.snapshot().market("Nashville").centre.longitude == longitude
+
+
+def test_a_centre_that_is_already_wrong_can_be_put_right(desk, actor):
+    longitude = desk.snapshot().market("Nashville").centre.longitude
+    with desk.write(actor, "market") as write:
+        write_settings(write, existing_market(write.session, "Nashville"), {"longitude": -longitude}, {})
+    assert edit_market(desk, actor, "Nashville", {"page_size": 24}) == ["page_size"]
+    assert edit_market(desk, actor, "Nashville", {"longitude": longitude}) == ["longitude"]
+
+
+def test_an_area_with_its_markets_name_is_still_a_homes_own_search(desk, actor):
+    rename_areas(desk, actor, "Nashville", {"37203": "Nashville"})
+    search = own_search(look_up(desk, actor, "b"))
+    assert order_of(desk, market=search.market, place=search.place, radius_miles=1) == ["b"]
+
+
+def test_an_import_by_a_former_name_updates_the_market_that_has_the_homes(desk, actor, command, tmp_path):
+    edit_market(desk, actor, "Nashville", {"name": "Music City"})
+    file = tmp_path / "homes.csv"
+    file.write_text("id,price\na,120\nb,130\n")
+    assert "into Music City" in command("import", "homes", file, "--market", "Nashville").out
+    file.write_text("id,market,price\na,nashville,121\nb,Music City,131\n")
+    assert command("import", "homes", file).code == 0
+    assert [detail(desk, home_id, "price") for home_id in "ab"] == [121, 131]
+    assert [market.name for market in desk.snapshot().markets] == ["Music City"]
+
+    file.write_text("id,latitude,longitude\nc,36.16,-86.78\n")
+    assert "Nashville is a new market" in command("import", "homes", file, "--market", "Nashville").err

@@ -20,6 +20,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.results import page_of_rank
 from rankdesk.searches import Query, prepare
+from rankdesk.standing.causes import exclusions_in_order
 from strategies.arrays import Ints
 from strategies.engine import Ranking
 from strategies.explain import Explanation, explain
@@ -82,7 +83,9 @@ def home_panel(
 
 def why_it_ranks(why: Explanation, page_size: int, *, with_points: bool = True) -> None:
     if why.rank is None:
-        reasons = "".join(f"\n- {plain(exclusion.reason)}" for exclusion in why.excluded_by)
+        reasons = "".join(
+            f"\n- {plain(exclusion.reason)}" for exclusion in exclusions_in_order(why.excluded_by)
+        )
         st.warning(f"**Not in these results**{reasons}")
         return
     score = "" if why.score is None or not with_points else f", with {why.score:,.1f} points"

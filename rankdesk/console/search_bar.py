@@ -18,7 +18,7 @@ from rankdesk.console.search_filters import FILTERS, filter_control, gender_box,
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.errors import RankdeskError, UnavailableError
-from rankdesk.places import areas_of, find_area
+from rankdesk.places import area_as_place, areas_of, find_area
 from rankdesk.searches import FIRST_DAY, LAST_DAY, Query, SearchRequest, checked_option, parse_search, prepare
 from rankdesk.standing.sightings import WITHOUT_STAFF_OPTIONS
 from strategies.geo import Bounds
@@ -144,7 +144,7 @@ def _present_names(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, 
     if fold(place) in snapshot.renamed_areas.get(market.id, ()) and (
         found := find_area(snapshot, place, [market])
     ):
-        names["place"] = found[0].name
+        names["place"] = area_as_place(found[0].name, market)
     return {option: name for option, name in names.items() if name != options[option]}
 
 
@@ -195,7 +195,7 @@ def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
 def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
     point = f"{values['lat']:.4f}, {values['lon']:.4f}" if "lat" in values and "lon" in values else None
     place = values.get("place") or point or (MAP_AREA if "box" in values or "polygon" in values else None)
-    areas = list(areas_of(snapshot.catalog.homes, market))
+    areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
     geocodes = bool(current_desk().settings.geocoder)
     st.selectbox(
         "Place",
@@ -230,7 +230,8 @@ def _when(values: dict[str, Any]) -> None:
 
     stay = (values["check_in"], values["check_out"]) if "check_in" in values and "check_out" in values else ()
     half_chosen = st.session_state.get("linked_dates", ())
-    shown = half_chosen if len(half_chosen) == 1 else tuple(sorted(stay))
+    # Choosing a check-in takes the stay out of the address, so one that is there has come by Back.
+    shown = half_chosen if len(half_chosen) == 1 and not stay else tuple(sorted(stay))
     st.date_input(
         "Check-in and check-out",
         [],

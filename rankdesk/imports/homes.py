@@ -109,7 +109,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     stored_in = markets_of(session, table)
     stored_in[np.isin(stored_in, [demo.id for demo in demos])] = NO_MARKET
     is_new = stored_in == NO_MARKET
-    targets = _targets(write, table, choices.market)
+    targets = _following_renames(session, _targets(write, table, choices.market), stored_in)
     _check(table, targets, is_new)
     if not choices.move:
         _refuse_moves(session, table, targets, stored_in)
@@ -234,6 +234,24 @@ def _targets(write: BulkWrite, table: Table, market: str | None) -> list[_Target
         _Target(names[codes[0]], np.isin(named.codes, codes), stored.get(key))
         for key, codes in spellings.items()
     ]
+
+
+def _following_renames(session: Session, targets: list[_Target], stored_in: Ints) -> list[_Target]:
+    """Send rows that give a market's former name to that market, if it holds any of their homes.
+
+    Otherwise the name is free for a new market.
+    """
+    followed: dict[str, _Target] = {}
+    for target in targets:
+        if target.stored is None:
+            holders = select(MarketRow).where(MarketRow.id.in_(np.unique(stored_in[target.rows]).tolist()))
+            for market in session.scalars(holders.order_by(MarketRow.id)):
+                if fold(target.name) in map(fold, market.former_names):
+                    target.name, target.stored = market.name, market
+                    break
+        first = followed.setdefault(fold(target.name), target)
+        first.rows = first.rows | target.rows
+    return list(followed.values())
 
 
 def _check(table: Table, targets: list[_Target], is_new: Mask) -> None:

@@ -65,6 +65,11 @@ def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
     return homes.of_market("areas", ["area"], market.id, gather)
 
 
+def area_as_place(name: str, market: Market) -> str:
+    """The text that finds an area. The market's own name, by itself, means the market's centre."""
+    return f"{name}, {market.name}" if fold(name) == fold(market.name) else name
+
+
 def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
     return miles_from(centre, unit_vectors(latitudes, longitudes)) > FAR_MILES
 

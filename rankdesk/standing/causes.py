@@ -7,6 +7,7 @@ import numpy as np
 
 from rankdesk.standing.subjects import Subject
 from strategies.arrays import day_number, day_of
+from strategies.explain import Exclusion
 from strategies.phrases import long_date
 
 # The names of all the filters and page rules that remove a home from one search. Empty where it is shown.
@@ -41,6 +42,11 @@ NIGHTS_AHEAD = 365  # a home with no free night among so many is closed, whateve
 
 def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (POSITIONS.get(name, len(POSITIONS)), name))
+
+
+def exclusions_in_order(exclusions: Iterable[Exclusion]) -> list[Exclusion]:
+    """What removes a home from one search, in the order in which causes are named together."""
+    return sorted(exclusions, key=lambda exclusion: POSITIONS.get(exclusion.filter, len(POSITIONS)))
 
 
 def main_causes(failures: Iterable[Failures]) -> list[str]:

@@ -12,14 +12,13 @@ from rankdesk.calendars import free_from
 from rankdesk.desk import Desk
 from rankdesk.errors import RankdeskError
 from rankdesk.homes import checked_details
-from rankdesk.places import Place, areas_of, find_place
+from rankdesk.places import Place, find_area, find_place
 from rankdesk.places.geocoder import with_geocoding
 from rankdesk.standing.subjects import Subject
 from strategies.arrays import day_number
 from strategies.geo import Point, miles_to
 from strategies.homes import columns_of
 from strategies.search_areas import DEFAULT_RADIUS_MILES
-from strategies.text import fold
 
 # No stored id has this character, and it sorts last, so the home wins no tie.
 PROSPECT_ID = "\U0010ffff"
@@ -49,12 +48,12 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     miles = miles_to(spot, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
     if miles.min() > DEFAULT_RADIUS_MILES:
         raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
-    named = next((name for name in areas_of(homes, market) if fold(name) == fold(where)), None)
+    named = find_area(snapshot, where, [market])
     nearest = homes.record(int(rows[np.argmin(miles)]))
     today = market.today(datetime.now(UTC))
     assumed = {
         "name": "A home not yet listed",
-        "area": named or nearest["area"],
+        "area": named[0].name if named else nearest["area"],
         "listed_on": today,
         "reviews": 0,
         # Similar homes share a length of let, which some monthly markets state and others do not.

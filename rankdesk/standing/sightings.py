@@ -7,9 +7,10 @@ import numpy as np
 
 from rankdesk.desk import Desk
 from rankdesk.errors import AccessError
-from rankdesk.places import areas_of
+from rankdesk.places import area_as_place, areas_of
 from rankdesk.results import page_of_rank
 from rankdesk.searches import Query, SearchRequest, prepare
+from rankdesk.standing.causes import exclusions_in_order
 from rankdesk.standing.levers import Lever, levers_for
 from rankdesk.standing.reasons import Reason, reasons_for
 from rankdesk.standing.subjects import Subject
@@ -18,7 +19,6 @@ from strategies.engine import Ranking
 from strategies.explain import Explanation, exclusions, explain
 from strategies.geo import Point, miles_to
 from strategies.search_areas import DEFAULT_RADIUS_MILES
-from strategies.text import fold
 
 # These would show an owner a draft, a coming priority, a column that guests never see, or a member.
 WITHOUT_STAFF_OPTIONS = {"strategy": None, "as_of": None, "attributes": (), "member_id": None}
@@ -46,9 +46,8 @@ def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
     ranking = query.run()
     why = explain(ranking, subject.row)
     if why.rank is None:
-        why = replace(
-            why, excluded_by=exclusions(ranking.catalog, ranking.strategy, ranking.search, subject.row)
-        )
+        failed = exclusions(ranking.catalog, ranking.strategy, ranking.search, subject.row)
+        why = replace(why, excluded_by=exclusions_in_order(failed))
     reasons = reasons_for(subject, ranking, similar_to(subject), why)
     if not subject.inside:
         ranking, why = replace(ranking, scores=None), replace(why, score=None, parts=[])
@@ -77,8 +76,7 @@ def own_search(subject: Subject) -> SearchRequest:
     home, market = subject.catalog.homes.record(subject.row), subject.market
     spot = Point(home["latitude"], home["longitude"])
     area = areas_of(subject.catalog.homes, market).get(home["area"])
-    # As a place, the market's own name means the market's centre.
-    is_place = area and fold(area.name) != fold(market.name) and len(area.name) <= LONGEST_PLACE
-    if area and is_place and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES:
-        return SearchRequest(market=market.name, place=area.name)
+    is_near = area and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES
+    if area and is_near and len(place := area_as_place(area.name, market)) <= LONGEST_PLACE:
+        return SearchRequest(market=market.name, place=place)
     return SearchRequest(market=market.name, lat=spot.latitude, lon=spot.longitude)

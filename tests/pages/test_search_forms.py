@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rankdesk.homes import edit_home
+from rankdesk.markets import rename_areas
 from tests.browsing import press, settle, type_days, visit
 from tests.stock import add_homes, detail
 from tests.strategies.builders import home
@@ -39,7 +40,8 @@ def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):
     edit_home(desk, actor, "a", {"price": 150})
     for _ in range(2):
         press(page, "Save home")
-        expect(dialog).to_contain_text("someone has since changed the price to 150")
+        expect(dialog).to_contain_text("tester has since changed the price to 150.")
+        expect(dialog.get_by_test_id("stAlert")).to_be_in_viewport(ratio=1)
     press(page, "Drop my change")
     expect(dialog).to_be_hidden()
     assert detail(desk, "a", "price") == 150
@@ -71,3 +73,18 @@ def test_date_boxes_take_enter_and_follow_back(page, console, desk):
     expect_stay()
     page.go_forward()
     expect_stay(*stays[0])
+    box.get_by_role("button").last.click()
+    page.get_by_role("button", name="July 17").click()  # a check-in alone, and then Back
+    expect(page).to_have_url(re.compile("Nashville$"))
+    settle(page)
+    page.keyboard.press("Escape")
+    page.go_back()
+    expect_stay(*stays[0])
+
+
+@pytest.mark.slow
+def test_a_link_follows_an_area_that_takes_its_markets_name(page, console, desk, actor):
+    add_homes(desk, [home("a", 1, area="37201"), home("b", 8, area="37203"), home("c", 1, area="37201")])
+    rename_areas(desk, actor, "Nashville", {"37203": "Nashville"})
+    visit(page, f"{console.url}/?market=Nashville&place=37203&radius_miles=1")
+    expect(page.get_by_text("1 home within 1 mi of Nashville, Nashville")).to_be_visible()

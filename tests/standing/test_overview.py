@@ -80,8 +80,8 @@ def test_one_search_names_every_filter_that_removed_the_home(desk):
     subject = look_up(desk, OWNER, "mine")
     search = parse_search(place="Riverside", guests=4, check_in=night, check_out=night + timedelta(2))
     assert words.search_answer(sight(desk, subject, search)).details == [
-        "Sleeps 2; the search was for 4.",
         f"Booked or blocked on {night.day} {night:%B %Y}.",
+        "Sleeps 2; the search was for 4.",
     ]
     [best, *_] = levers_in(subject, sight(desk, subject, parse_search(place="Riverside", guests=4)))
     assert (best.change, words.lever_outcome(best, 1)) == ("Sleeping 4 instead of 2", "shown at rank 61")

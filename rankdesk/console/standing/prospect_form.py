@@ -10,7 +10,7 @@ from rankdesk.console.linked import linked, update_link
 from rankdesk.console.search_bar import usual_market
 from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_desk
-from rankdesk.places import areas_of
+from rankdesk.places import area_as_place, areas_of
 from rankdesk.searches import SearchRequest
 from strategies.markets import Market
 
@@ -30,7 +30,8 @@ def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any
     names = [market.name for market in snapshot.markets]
     market = snapshot.find_market(st.query_params.get("home_market", "")) or usual_market(snapshot)
     update_link({"home_market": market.name})
-    areas, where = list(areas_of(snapshot.catalog.homes, market)), st.query_params.get("home_at")
+    areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
+    where = st.query_params.get("home_at")
     search, details = list(SearchRequest.model_fields), {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         st.selectbox(
