@@ -94,6 +94,10 @@ class Form:
         return {name: entry.value for name, entry in self._opening.fields.items() if entry.is_edited}
 
     @property
+    def is_refused(self) -> bool:
+        return self._opening.refusal is not None
+
+    @property
     def scope(self) -> str:
         """For `field_key`, so that a widget which keeps its own value can also stop this form's saves."""
         return self._opening.id
@@ -307,6 +311,8 @@ def write_button(
     form = page_form(*identity or [label])
     _report(form)
     form.submit(label, write, name="write", then=then, **{"type": "secondary"} | style)
+    if form.is_refused:  # by a slow write, which runs at the button
+        st.rerun()
 
 
 def dialog(title: str, **style: Any) -> Callable[[Callable[Concatenate[Form, P], None]], Callable[P, None]]:

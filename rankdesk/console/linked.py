@@ -51,6 +51,7 @@ def switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **link
     st.segmented_control(
         label,
         required=True,
+        wrap=True,
         label_visibility="collapsed",
         **linked(name, chosen, labels=titles, **linking),
     )

@@ -62,22 +62,25 @@ if (!window.rankdeskIsInstalled) {
     const number = field.querySelector('input[type="number"]');
     if (number?.validity.badInput) return "Not a number";
     if (number?.validity.rangeOverflow || number?.validity.rangeUnderflow) {
-      const [lowest, highest] = [number.min, number.max].map((bound) => Math.abs(bound) >= 1e15 ? null : +bound);
+      const limit = (text) => (Math.abs(text) >= 1e15 ? null : +text); // Streamlit's stand-in for none
+      const [lowest, highest] = [number.min, number.max].map(limit);
       if (lowest === null) return `At most ${highest}`;
       return highest === null ? `At least ${lowest}` : `From ${lowest} to ${highest}`;
     }
     if (number && keyOf(field).endsWith("-whole") && !Number.isInteger(+number.value)) return "No fractions";
     if (field.contains(typedIn) && typedIn.value) return "Choose from the list, or press Enter";
-    const error = field.querySelector('[role="alert"]') && (field.matches(`:has(${DATE})`) ? "Too early or too late" : "Needed");
-    return dateFault(field) ?? error;
+    const refusal = field.querySelector(DATE) ? "Too early or too late" : "Needed";
+    const error = field.querySelector('[role="alert"]') && refusal;
+    const date = dateFault(field);
+    return date ? `${date}\nType it, or press Delete` : error;
   };
 
   // A note floats, or it would move a button from under the pointer in the middle of a click.
   const showFaults = (button, words) => {
     const rule = (key, text) => `.${key}::after {
-      content: ${JSON.stringify(text)}; position: absolute; top: calc(100% - 4px); left: 4px; z-index: 1;
+      content: "${CSS.escape(text)}"; position: absolute; top: calc(100% - 4px); left: 4px; z-index: 1;
       padding: 0 6px; border-radius: 4px; background: #c4291f; color: white; font-size: 0.85rem;
-      white-space: nowrap; pointer-events: none; }
+      white-space: pre; pointer-events: none; }
       ${testId("stHorizontalBlock")}:has(> .${key}) { overflow: visible; }`;
     const rules = [...faults].map(([key, fault]) => rule(key, fault.words));
     notes.replaceSync([...rules, ...(button ? [rule(keyOf(button), words)] : [])].join(""));

@@ -37,6 +37,10 @@ def saver(form):
     return save
 
 
+def refuse():
+    raise ConflictError("A colleague was first.")
+
+
 def fields(form):
     form.field(st.number_input, "Score", store.score, min_value=0, max_value=100, required=True)
     form.field(st.date_input, "Last day", min_value=date(2020, 1, 1), max_value=date(2099, 1, 1))
@@ -69,6 +73,7 @@ with forms.tracking_forms():
         st.selectbox("Shown", **linked("test", chosen, labels={id: f"{id} {store.state}" for id in "xy"}))
         for row in store.rows:
             forms.write_button(f"Remove {row}", lambda row=row: store.rows.remove(row), "remove", row)
+        forms.write_button("Import", refuse, waiting="Importing")
         st.text(f"log: {'; '.join(store.log)}|")
         with st.container(key="texts"):
             for text in TEXTS:

@@ -75,6 +75,8 @@ def test_two_clicks_are_one_save_and_never_replace_a_colleagues(page, address):
     button(colleague, "Remove a").dblclick(delay=400)  # by then "Remove b" is under the pointer
     press(colleague, "Nothing")
     expect(colleague.get_by_role("button", name="Remove")).to_have_count(2)
+    press(colleague, "Import")
+    expect(colleague.get_by_text("A colleague was first.")).to_be_visible()
 
 
 def test_an_unfinished_field_stops_the_save(page, address):
@@ -116,11 +118,21 @@ def test_a_faulty_date_is_quoted_and_stops_the_save_until_it_is_entered_again(pa
         day.get_by_role("spinbutton").first.click()
         page.keyboard.press("Escape")
         save.click()
-        assert (note(day), note(save)) == (f'"{words}"', '"Not saved. Check “Last day”."')
+        assert note(day).startswith(f'"{words}')
+        assert note(save) == '"Not saved. Check “Last day”."'
     day.get_by_role("spinbutton").first.click()
     page.get_by_test_id("stDateInputCalendar").get_by_text("15", exact=True).click()
     save.click()
     expect(page.get_by_text("2030-02-15").first).to_be_visible()
+
+    settle(page)
+    type_days(day, "2030")
+    page.keyboard.press("Escape")
+    assert note(day).endswith('or press Delete"')
+    page.keyboard.press("Delete")
+    page.keyboard.press("Escape")
+    save.click()
+    expect_log(page, "50 2030-02-15 1 []", "50 None 1 []")
 
 
 @pytest.mark.parametrize("waiting", ["", "&waiting=Saving"])
