@@ -41,7 +41,7 @@ def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) 
         if not changed:
             return "Nothing was changed."
         said = [EDITABLE[name].label.lower() for name in changed if name != "active"]
-        words = f"Saved the {listing(said)} of {home_name(catalog, row)}." if said else "Saved."
+        words = f"Saved {home_name(catalog, row)}: {listing(said)}." if said else "Saved."
         if "active" in changed:
             words += (
                 " It is shown in searches again." if form["active"] else " It is now hidden from searches."

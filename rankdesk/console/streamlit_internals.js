@@ -75,12 +75,15 @@ if (!window.rankdeskIsInstalled) {
     return date ? `${date}\nType it, or press Delete` : error;
   };
 
+  const NOTE_WIDTH = 240; // at most, in pixels
   // A note floats, or it would move a button from under the pointer in the middle of a click.
   const showFaults = (button, words) => {
+    const left = (key) => document.querySelector(`.${key}`)?.getBoundingClientRect().left ?? 0;
+    const side = (key) => (left(key) > innerWidth - NOTE_WIDTH ? "right" : "left");
     const rule = (key, text) => `.${key}::after {
-      content: "${CSS.escape(text)}"; position: absolute; top: calc(100% - 4px); left: 4px; z-index: 1;
-      padding: 0 6px; border-radius: 4px; background: #c4291f; color: white; font-size: 0.85rem;
-      white-space: pre; pointer-events: none; }
+      content: "${CSS.escape(text)}"; position: absolute; top: calc(100% - 4px); ${side(key)}: 4px;
+      z-index: 1; padding: 0 6px; border-radius: 4px; background: #c4291f; color: white;
+      font-size: 0.85rem; white-space: pre; pointer-events: none; }
       ${testId("stHorizontalBlock")}:has(> .${key}) { overflow: visible; }`;
     const rules = [...faults].map(([key, fault]) => rule(key, fault.words));
     notes.replaceSync([...rules, ...(button ? [rule(keyOf(button), words)] : [])].join(""));

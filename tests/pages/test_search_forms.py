@@ -24,7 +24,7 @@ def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):
     expect(dialog.get_by_label("Sleeps")).to_have_value("6")
     price.fill("120")
     save.dblclick()
-    expect(page.get_by_text("Saved the price of")).to_be_visible()
+    expect(page.get_by_text(re.compile("Saved .*: price"))).to_be_visible()
     assert [detail(desk, "a", name) for name in ("active", "price", "capacity")] == [True, 120, 6]
 
     settle(page)
