@@ -31,6 +31,12 @@ if (!window.rankdeskIsInstalled) {
     else if (event.detail > 1 && beganOnButton) swallow(event);
   });
 
+  // Esc. A saved form gets new buttons, and the focus, on which closing a dialog depends, falls to the page.
+  on(["keydown"], ({ key, target }) => {
+    if (key !== "Escape" || target !== document.body) return;
+    document.querySelector(`${testId("stDialog")} button[aria-label="Close"]`)?.click();
+  });
+
   // Unfinished fields. Streamlit keeps an invalid entry from the server, or quietly puts back the last valid
   // one, so a save would store something else than was typed.
   const FIELD = '[class*="st-key-field-"]';

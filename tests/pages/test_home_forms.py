@@ -130,7 +130,9 @@ def test_links_and_complaints_are_made_once_and_as_shown(desk, console, page):
     edit_home(desk, SYSTEM, "mine", {"owner_id": "bob"})
     press(page, "Make a link")
     expect(dialog).to_contain_text("has just changed hands")
-    dismiss(page)
+    page.evaluate("document.activeElement.blur()")  # as after a save, which draws new buttons
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
 
     said = page.get_by_label("What did the owner say")
     press(page, "Record a complaint")
