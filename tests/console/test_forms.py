@@ -129,6 +129,9 @@ def test_a_faulty_date_is_quoted_and_stops_the_save_until_it_is_entered_again(pa
     type_days(day, "2030")
     page.keyboard.press("Escape")
     assert note(day).endswith('or press Delete"')
+    expect(day.get_by_role("spinbutton").first).to_have_text(
+        "yyyy"
+    )  # Streamlit drops the entry after a moment
     page.keyboard.press("Delete")
     page.keyboard.press("Escape")
     save.click()
