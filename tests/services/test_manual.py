@@ -131,12 +131,16 @@ def test_the_apis_requests_are_taken_and_its_answers_have_the_fields_shown(shell
     with httpx.Client(
         base_url=shell.api() + "api/v1", headers=headers, trust_env=False, timeout=60
     ) as client:
+        posted = {}
         for field, route in ROUTES.items():
-            answer = client.post(route, json=by_first_field.pop(field))
-            assert answer.status_code == 200, answer.text
+            if route == "priorities":  # the example's answer names a home that staff had lowered
+                shell.output("priority", "set", "17", "20", "--reason", "Complaints")
+            posted[route] = client.post(route, json=by_first_field.pop(field))
+            assert posted[route].status_code == 200, posted[route].text
         answers = [
             client.get("search?market=Asheville"),
             client.get("suggest?q=river+ar"),
+            posted["priorities"],
             client.post("homes", json={"homes": [{"id": "17", "price": "ask"}]}),
             httpx.get(f"{client.base_url}health", trust_env=False),
         ]
