@@ -10,6 +10,11 @@ from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_row
 from tests.pages.test_imports import import_button, upload
 
 
+def expect_success(page, text):
+    """Look in the message alone, because the table of earlier imports repeats its words."""
+    expect(page.get_by_test_id("stAlertContentSuccess").filter(has_text=text)).to_be_visible()
+
+
 @pytest.mark.slow
 def test_an_encoding_in_doubt_is_asked_about_once(page, console, desk, tmp_path):
     names = ["Pokój z łazienką i balkonem", "Mieszkanie w śródmieściu"]
@@ -22,7 +27,7 @@ def test_an_encoding_in_doubt_is_asked_about_once(page, console, desk, tmp_path)
     expect(import_button(page)).to_have_count(0)
     page.get_by_text(names[0]).click()
     import_button(page).click()
-    expect(page.get_by_text("Imported 2 homes into Kraków")).to_be_visible()
+    expect_success(page, "Imported 2 homes into Kraków")
     assert [home["name"] for _, home in sorted(stored_homes(desk).items())] == names
 
     settle(page)
@@ -46,7 +51,7 @@ def test_reservations_get_their_column_statuses_and_home(page, console, desk, ac
     choose(page, "“Przyjęta” means", "Booked")
     choose(page, "“Odrzucona” means", "Inquiry")
     import_button(page).click()
-    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    expect_success(page, "Imported the calendars of 1 home")
     assert blocked_nights(desk, "007") == ["03-14", "03-15"]
 
     lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:1", "DTSTART:20260501", "END:VEVENT", "END:VCALENDAR"]
@@ -56,7 +61,7 @@ def test_reservations_get_their_column_statuses_and_home(page, console, desk, ac
     expect(page.get_by_text("does not say which")).to_be_visible()
     choose(page, "The one home", "id 31")
     import_button(page).click()
-    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    expect_success(page, "Imported the calendars of 1 home")
     assert blocked_nights(desk, "31") == ["05-01"]
 
 
@@ -77,7 +82,7 @@ def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, de
     settle(page)
     edit_home(desk, actor, "b", {"capacity": 4})  # which the file leaves alone
     import_button(page).click()
-    expect(page.get_by_text("Imported 2 homes")).to_be_visible()
+    expect_success(page, "Imported 2 homes")
     assert [stored_homes(desk)[home]["price"] for home in "ab"] == [95, 80]
 
     settle(page)
@@ -88,5 +93,5 @@ def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, de
     expect(page.get_by_text("--column")).to_have_count(0)
     press(page, "All its nights are blocked")
     import_button(page).click()
-    expect(page.get_by_text("Imported the calendars of 1 home")).to_be_visible()
+    expect_success(page, "Imported the calendars of 1 home")
     assert blocked_nights(desk, "a") == ["03-14"]
