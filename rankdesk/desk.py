@@ -16,6 +16,7 @@ from rankdesk.catalog.loading import catch_up
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.locks import Lock, acquire, acquire_briefly, try_acquire
 from rankdesk.database.revisions import claim_revision, latest_revision, skip_to
+from rankdesk.database.statistics import analyze_grown_tables
 from rankdesk.errors import BusyError, RankdeskError, UnavailableError
 from rankdesk.reasons import checked_reason
 from rankdesk.settings import Settings
@@ -107,6 +108,7 @@ class BulkWrite(Write):
         if self._has_turn:
             return
         self.session.flush()
+        analyze_grown_tables(self.session)
         acquire_briefly(self.session, self.wait_seconds, BULK_IDLE_SECONDS)
         self._has_turn = True
         revision, latest = self.revision, latest_revision(self.session)

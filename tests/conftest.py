@@ -18,6 +18,7 @@ from models import Base
 from rankdesk.actors import SYSTEM, Actor, Role
 from rankdesk.cli import run
 from rankdesk.database.embedded import USER, embedded_postgres
+from rankdesk.database.statistics import analyze_grown_tables
 from rankdesk.demo import add_demo
 from rankdesk.desk import Desk
 from rankdesk.settings import Settings
@@ -88,8 +89,9 @@ def restore_copy(desk, schema):
     steps += [f"INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE {schema}.{name}" for name in TABLES]
     # A later change, which has running servers forget what they hold.
     steps += ["INSERT INTO changes (actor, action, summary, removes_homes) VALUES ('', 'setup', '', true)"]
-    with desk.engine.begin() as connection:
-        connection.exec_driver_sql("; ".join(steps))
+    with desk.unrecorded() as session:
+        session.connection().exec_driver_sql("; ".join(steps))
+        analyze_grown_tables(session)
 
 
 @pytest.fixture(scope="session")

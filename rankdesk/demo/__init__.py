@@ -16,6 +16,7 @@ from rankdesk.calendars import free_from, pack
 from rankdesk.catalog.loading import market_of
 from rankdesk.database.bulk import copy_rows
 from rankdesk.database.locks import Lock
+from rankdesk.database.statistics import analyze_grown_tables
 from rankdesk.demo import bengaluru, nashville
 from rankdesk.demo.experiments import add_demo_experiments
 from rankdesk.demo.guests import add_demo_guests
@@ -121,6 +122,7 @@ def add_demo(desk: Desk, actor: Actor, demo: Demo = DEMOS["nashville"]) -> None:
             raise ConflictError(f"The demo is already there: this database has the market “{present.name}”.")
         market = market_of(create_market(write, demo.name, demo.centre, lets_by=demo.lets_by, is_demo=True))
         add_history = demo.stock(desk, write, market)
+        analyze_grown_tables(write.session)
     add_history()
     with desk.write(SYSTEM, "demo", "Scored the simulated guests' views and bookings") as write:
         now = datetime.now(UTC)

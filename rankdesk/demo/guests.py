@@ -14,6 +14,7 @@ from rankdesk.actors import SYSTEM
 from rankdesk.catalog.library import Version
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.database.bulk import copy_rows
+from rankdesk.database.statistics import analyze_grown_tables
 from rankdesk.desk import Desk, Write
 from rankdesk.forecast.assumptions import Assumptions
 from rankdesk.forecast.guests import Crowd, Guest, Taste
@@ -87,6 +88,7 @@ class Visits:
         tables = ((SearchRow, self._searches), (SearchPageRow, self._pages), (EventRow, self._events))
         for table, rows in tables:
             copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
+        analyze_grown_tables(write.session)
 
 
 def add_demo_guests(desk: Desk, market: Market) -> None:

@@ -8,12 +8,16 @@ import pytest
 from sqlalchemy import text
 
 from rankdesk.catalog.tastes import tastes_at
+from rankdesk.imports.events import import_events
 from rankdesk.learning import log as search_log
 from rankdesk.learning import spool
 from rankdesk.learning.choices import fit_choices
 from rankdesk.learning.engagement import engagement_before
 from rankdesk.learning.log import Lists, read_log
+from rankdesk.settings import Settings
+from rankdesk.startup import open_desk
 from tests.events.guests import rows
+from tests.imports.files import write_rows
 from tests.stock import add_homes
 from tests.strategies.builders import home
 
@@ -63,6 +67,27 @@ def test_a_visitors_searches_are_not_read_again_for_each_event_that_names_none(d
     clicked = set(zip(searches, robot.catalog.homes["id"].take(log.rows[is_clicked]), strict=True))
     # A click at the very time of a search counts, and one seven days later, but none after that.
     assert clicked == {(number, name) for number in range(0, SEARCHES, 50) for name in "ab"}
+
+
+def test_a_log_imported_into_emptied_tables_is_read_in_one_pass(new_database, actor, tmp_path):
+    size, tables = 60, ("searches", "search_pages", "events")
+    header = ("search_id", "searched_at", "home_id", "position", "clicked")
+    path = write_rows(tmp_path / "log.csv", [header, *((n, START, "a", 1, 1) for n in range(size))])
+    with open_desk(Settings(database_url=new_database())) as desk:
+        add_homes(desk, [home("a")])
+        for table in tables:
+            rows(desk, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
+        import_events(desk, actor, path, "Nashville")
+        rows(desk, "DELETE FROM events; DELETE FROM searches")
+        rows(desk, "ANALYZE")  # as autovacuum may: Postgres now expects no rows, however the tables grow
+        import_events(desk, actor, path, "Nashville")
+        snapshot = desk.snapshot()
+        with desk.read() as session:
+            session.execute(text("SET LOCAL enable_seqscan = off"))
+            before = rows_read(session, *tables)
+            log = read_log(session, snapshot.catalog, snapshot.market("Nashville"), lambda: None)
+            assert rows_read(session, *tables) - before < 10 * size
+    assert np.isfinite(log.clicked_at).sum() == size
 
 
 def test_a_members_later_events_are_not_read_for_an_earlier_taste(desk, robot):
