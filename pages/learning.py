@@ -8,7 +8,7 @@ from rankdesk.console.learning.asking import SHOWN, replay_dialog, training_dial
 from rankdesk.console.learning.reading import show_report
 from rankdesk.console.learning.watching import watch
 from rankdesk.console.linked import linked, number_in_link
-from rankdesk.console.search_bar import market_in_link, require_homes
+from rankdesk.console.search_bar import market_box, market_in_link, require_homes
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
 from rankdesk.console.text import plain
@@ -27,15 +27,7 @@ shown = asked if asked in finished else next(iter(finished), None)
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Learning", anchor=False, width="content")
     st.space("xsmall")
-    markets = {market.id: market.name for market in snapshot.markets}
-    choice = linked(
-        "market",
-        market.id,
-        labels=markets,
-        resets=[SHOWN],
-        to_link=lambda chosen: {"market": markets[chosen]},
-    )
-    st.selectbox("Market", label_visibility="collapsed", width=220, **choice)
+    market_box(snapshot, market, resets=[SHOWN], label_visibility="collapsed", width=220)
     if shown:
         labels = {
             run.id: f"{report.strategy.label} · {local_time(run.started_at)}"
