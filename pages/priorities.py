@@ -3,11 +3,11 @@
 import streamlit as st
 
 from rankdesk.console.home_panel import home_panel
+from rankdesk.console.layout import beside_panel, side_panel
 from rankdesk.console.linked import choice_in_link, view_switch
 from rankdesk.console.priorities.draft import clear_ticks, draft, forget_absent_homes, ticks
 from rankdesk.console.priorities.draft_panel import draft_panel, show_last_refusal
 from rankdesk.console.priorities.homes_table import show_homes_table
-from rankdesk.console.priorities.layout import beside_panel, side_panel
 from rankdesk.console.priorities.overview import show_overview
 from rankdesk.console.priorities.remedies import show_remedies
 from rankdesk.console.priorities.spreadsheet import show_spreadsheet

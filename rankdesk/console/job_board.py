@@ -9,6 +9,7 @@ from rankdesk.actors import WRITES
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.feedback import show_messages
 from rankdesk.console.forms import write_button
+from rankdesk.console.layout import card_text
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
@@ -75,7 +76,7 @@ def _status(snapshot: Snapshot, status: Status) -> None:
     market, run = status.market, status.last
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(market.name), width=180)
-        with st.container(gap=None, key=f"card_text_{status.job.name}_{market.id}"):
+        with card_text(f"{status.job.name}_{market.id}"):
             times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
             if run is None:
                 st.markdown(":gray-badge[Never run]")

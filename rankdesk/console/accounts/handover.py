@@ -5,6 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from rankdesk.accounts.managing import password_changed_by
+from rankdesk.console.layout import card
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 
@@ -29,7 +30,7 @@ def show_handovers() -> None:
         handovers.pop(login, None)
 
     for login, handover in list(handovers.items()):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with card():
             if changer := password_changed_by(current_desk(), current_actor(), login, handover.revision):
                 st.markdown(
                     f"**The temporary password for {plain(login)} no longer works,** because "

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.console.changes import local_time
 from rankdesk.console.forms import Form, dialog
+from rankdesk.console.layout import card, card_text
 from rankdesk.console.session import current_actor, current_desk, own_site
 from rankdesk.console.text import plain
 from rankdesk.console.text_table import text_table
@@ -110,8 +111,8 @@ def _first_request(key: Key, token: str) -> str:
 
 
 def _key_card(key: Key, seen: int) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None, key=f"card_text_name_{key.id}"):
+    with card():
+        with card_text(f"name_{key.id}"):
             st.markdown(f"**{plain(key.name)}**")
             st.caption(plain(f"{key.hint}… · Made {local_time(key.created_at)}, by {key.created_by}"))
         with st.container(key=f"card_text_scopes_{key.id}"):

@@ -7,6 +7,7 @@ from rankdesk.accounts.account import list_accounts
 from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form
 from rankdesk.console.accounts.handover import show_handovers
 from rankdesk.console.accounts.table import accounts_table, matching, roles_summary
+from rankdesk.console.layout import beside_panel
 from rankdesk.console.linked import linked
 from rankdesk.console.session import current_actor, current_desk
 
@@ -37,7 +38,7 @@ def show_people(beside: DeltaGenerator) -> None:
         st.info("No account matches. Clear the words to see them all.")
         return
 
-    with st.container(horizontal=True, wrap=False, key="beside_panel_accounts"):
+    with beside_panel("accounts"):
         with st.container():
             chosen = accounts_table(found)
         with st.container(width=400, border=True):

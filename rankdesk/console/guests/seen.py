@@ -5,6 +5,7 @@ import streamlit as st
 from models import EventRow
 from rankdesk.console.guests import words
 from rankdesk.console.home_words import home_name
+from rankdesk.console.layout import beside_panel
 from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.navigation import page_path
 from rankdesk.console.result_map import result_map
@@ -42,7 +43,7 @@ def show_seen(seen: Replay) -> None:
         )
         if pages > 1:
             st.pagination(pages, width=280, **linked("page", page))
-    with st.container(horizontal=True, wrap=False, key="beside_panel_seen"):
+    with beside_panel("seen"):
         with st.container():
             result_map(
                 seen.query,

@@ -8,6 +8,7 @@ from rankdesk.actors import Right
 from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.changes import local_time
 from rankdesk.console.forms import Form, dialog, write_button
+from rankdesk.console.layout import card, card_text
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain
 from rankdesk.reasons import LONGEST_REASON
@@ -35,10 +36,10 @@ def _listing(home: Posted, match: Match, market: Market) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         badge = ":green-badge[Stays]" if home is stays else ":orange-badge[Re-post]"
         st.markdown(badge if home.active else ":gray-badge[Inactive]", width=BADGE_WIDTH)
-        with st.container(gap=None, key=f"card_text_name_{home.id}"):
+        with card_text(f"name_{home.id}"):
             st.markdown(f"[{_title(home)}](home?{urlencode({'home': home.id})})")
             st.caption(plain(f"{home.id} · {home.address}"))
-        with st.container(gap=None, key=f"card_text_facts_{home.id}"):
+        with card_text(f"facts_{home.id}"):
             st.markdown(plain(f"Because {match.why}" if home is stays else _evidence(home, stays)))
             st.caption(plain(_facts(home, market)))
         if home is stays or not current_actor().may(Right.EDIT_DATA):
@@ -107,8 +108,8 @@ def overrule_card(snapshot: Snapshot, ruling: Overrule) -> None:
     def undo() -> str:
         return take_back(current_desk(), current_actor(), ruling.home_id, ruling_id=ruling.id)
 
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None, key=f"card_text_ruling_{ruling.id}"):
+    with card():
+        with card_text(f"ruling_{ruling.id}"):
             st.markdown(f"**{plain(own)}** is no copy of {plain(listing(others))}")
             st.caption(plain(f"{ruling.reason} · {ruling.actor}, {local_time(ruling.at)}"))
         if current_actor().may(Right.EDIT_DATA):

@@ -29,8 +29,8 @@ from rankdesk.console.importing.mapping import (
 )
 from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
+from rankdesk.console.layout import beside_panel, side_panel
 from rankdesk.console.navigation import page_path
-from rankdesk.console.priorities.layout import beside_panel, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import save_key

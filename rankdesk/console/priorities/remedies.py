@@ -4,8 +4,8 @@ import streamlit as st
 
 from rankdesk.actors import Right
 from rankdesk.console.home_words import home_facts, home_name
+from rankdesk.console.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.navigation import page_path
-from rankdesk.console.priorities.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor
 from rankdesk.console.text import plain

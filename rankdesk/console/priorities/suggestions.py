@@ -10,7 +10,7 @@ from rankdesk.actors import Right
 from rankdesk.console.bound import bound
 from rankdesk.console.forms import write_button
 from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.priorities.layout import beside_panel, card, card_text, side_panel
+from rankdesk.console.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.text import plain

@@ -1,4 +1,4 @@
-"""The layout that the views of Priorities share."""
+"""Panels and cards that console.css rearranges on narrow screens, where it finds them by their keys."""
 
 from typing import Any
 
@@ -17,10 +17,10 @@ def side_panel(**style: Any) -> Any:
 
 
 def card() -> Any:
-    """A row about one home, whose parts wrap where they do not fit."""
+    """A row about one thing, whose parts wrap where they do not fit."""
     return st.container(horizontal=True, vertical_alignment="center", border=True)
 
 
-def card_text(home_id: str) -> Any:
+def card_text(name: str) -> Any:
     """The part of a card that takes the spare room, and that console.css keeps wide enough to read."""
-    return st.container(gap=None, key=f"card_text_{home_id}")
+    return st.container(gap=None, key=f"card_text_{name}")
