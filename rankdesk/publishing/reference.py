@@ -72,7 +72,7 @@ def _allowed(setting: Setting) -> str:
         "flag": "`true` or `false`",
         "text": "text",
         "value": "one of the [values](#values)",
-        "model": "the key of a [trained model](learning.md)",
+        "model": "the key of a [trained model](../guides/learning.md)",
         "group": "the settings below",
     }[setting.kind]
     unit = f"in {UNITS[setting.unit]}" if setting.unit else ""

@@ -37,7 +37,7 @@ def write_files(folder):
     (folder / "neighbourhoods.geojson").write_text(
         json.dumps({"type": "FeatureCollection", "features": [area]})
     )
-    (folder / "rooms.csv").write_text(blocks("docs/rooms.md", "csv")[0], "utf-8")
+    (folder / "rooms.csv").write_text(blocks("docs/guides/rooms.md", "csv")[0], "utf-8")
     photo_folder(folder / "photos", "17")
 
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from tests.api.callers import until
 
-MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
+MANUAL = Path(__file__).parents[2] / "docs/operations/deployment.md"
 
 
 @contextmanager

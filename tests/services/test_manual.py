@@ -18,7 +18,7 @@ from tests.manual import PAGES, blocks, call_of, is_run, shell_lines
 from tests.servers import running_api
 from tests.services.asheville import write_files
 
-START_EMPTY = ("README.md", "docs/files.md", "docs/rooms.md")
+START_EMPTY = ("README.md", "docs/reference/files.md", "docs/guides/rooms.md")
 # Put after a forecast's own options, which they override. At full size each takes a minute.
 SHORT_FORECAST = ["--months", "1", "--searches", "30", "--runs", "3"]
 CONSOLE = "http://127.0.0.1:8501/"
@@ -45,7 +45,7 @@ def with_future_dates(example):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     write_files(folder := tmp_path_factory.mktemp("files"))
-    (folder / "docs").mkdir()
+    (folder / "docs/reference").mkdir(parents=True)
     return folder
 
 
@@ -53,7 +53,7 @@ def files(tmp_path_factory):
 def asheville(new_database, files, tmp_path_factory):
     """A database with what the examples take for granted, such as a change 42 that can be undone."""
     url, strategy = new_database(), tmp_path_factory.mktemp("strategy") / "groups.json"
-    (groups,) = blocks("docs/strategies.md", "json")
+    (groups,) = blocks("docs/guides/strategies.md", "json")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RANKDESK_DATABASE_URL", url)
         patch.chdir(files)
@@ -125,7 +125,7 @@ def test_a_pages_commands_succeed(name, shell, asheville):
 def test_the_apis_requests_are_taken_and_its_answers_have_the_fields_shown(shell, asheville):
     shell.use(asheville)
     key = shell.output("keys", "create", "all", *(f"--scope={scope}" for scope in Scope)).decode().strip()
-    examples = [json.loads(with_future_dates(block)) for block in blocks("docs/api.md", "json")]
+    examples = [json.loads(with_future_dates(block)) for block in blocks("docs/reference/api.md", "json")]
     by_first_field = {next(iter(example)): example for example in examples}
     headers = {"Authorization": f"Bearer {key}"}
     with httpx.Client(
