@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.served import Client, Site, options_of, stocked
-from tests.servers import running_api, running_console
+from tests.support.servers import running_api, running_console
 
 STAY = {"check_in": "2090-06-01", "check_out": "2090-06-04"}
 DATED = "&check_in={check_in}&check_out={check_out}".format(**STAY)

@@ -24,10 +24,10 @@ from sqlalchemy import select
 
 from benchmarks.served import Client, Site, options_of, stocked
 from models import EventRow, HomeRow, PriorityRow
-from rankdesk.startup import open_desk
-from strategies.arrays import day_number
+from rankdesk.store.startup import open_desk
+from strategies.base.arrays import day_number
 from tests.api.callers import until
-from tests.servers import free_port, running_api
+from tests.support.servers import free_port, running_api
 
 KINDS = ("events", "homes", "availability", "priorities")
 ITEMS = 3  # in each batch, to show that none is ever stored in part

@@ -7,7 +7,7 @@ import sys
 
 from benchmarks.served import Client, options_of, stocked
 from tests.api.fuzzing import schemathesis
-from tests.servers import running_api
+from tests.support.servers import running_api
 
 
 def main() -> None:

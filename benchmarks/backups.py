@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from benchmarks.commands import measure_command
 from benchmarks.imports import NIGHTS, write_files
 from benchmarks.scratch import scratch_home
-from rankdesk.startup import open_desk
+from rankdesk.store.startup import open_desk
 
 LOG = """
     INSERT INTO searches (id, searched_at, market_id, source, visitor_id, latitude, longitude, total)

@@ -23,12 +23,12 @@ from sqlalchemy import text
 
 from benchmarks.imports import write_files
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.keys import create_key, revoke_key
-from rankdesk.startup import open_desk
+from rankdesk.admin.keys import create_key, revoke_key
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 from tests.api.callers import Caller, until
-from tests.servers import RANKDESK, running_api
+from tests.support.servers import RANKDESK, running_api
 
 SUSPENDED_SECONDS = 5
 

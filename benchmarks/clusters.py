@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rankdesk.catalog.memory import release_memory
-from rankdesk.clusters import cluster
-from strategies.arrays import Floats
+from rankdesk.search.clusters import cluster
+from rankdesk.store.catalog.memory import release_memory
+from strategies.base.arrays import Floats
 
 RADIUS, LAST_ZOOM = 50, 16
 WARM_UPS, ROUNDS = 10, 40

@@ -19,18 +19,18 @@ from playwright.sync_api import Page
 from sqlalchemy import text
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.comparison.answers import answers_of
-from rankdesk.comparison.comparing import Comparison, compare
-from rankdesk.comparison.summary import summary_of
-from rankdesk.comparison.tables import figure_lines
-from rankdesk.desk import Desk
-from rankdesk.imports.homes import import_homes
-from rankdesk.startup import open_desk
+from rankdesk.analysis.comparison.answers import answers_of
+from rankdesk.analysis.comparison.comparing import Comparison, compare
+from rankdesk.analysis.comparison.summary import summary_of
+from rankdesk.analysis.comparison.tables import figure_lines
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 from strategies.engine import rank
-from tests.browsing import settle, visit
-from tests.chromium import chromium
-from tests.servers import running_console
+from tests.support.browsing import settle, visit
+from tests.support.chromium import chromium
+from tests.support.servers import running_console
 
 MARKET, NAMES = "Large", ("onion", "reviews", "distance", "capacity")
 VIEWS = {

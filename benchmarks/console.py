@@ -18,9 +18,9 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from benchmarks.scratch import scratch_home
-from tests.browsing import settle
-from tests.chromium import chromium
-from tests.servers import RANKDESK, running_console
+from tests.support.browsing import settle
+from tests.support.chromium import chromium
+from tests.support.servers import RANKDESK, running_console
 
 STARTS = 4
 REST_MS = 400

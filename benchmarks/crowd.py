@@ -19,9 +19,9 @@ import numpy as np
 
 from benchmarks.served import Client, Site, options_of, stocked
 from benchmarks.tour import views
-from rankdesk.startup import open_desk
-from tests.access.tab import open_tab
-from tests.servers import running_api, running_console
+from rankdesk.store.startup import open_desk
+from tests.console.access.tab import open_tab
+from tests.support.servers import running_api, running_console
 
 SEARCHES_A_SECOND = 200
 Visits = list[tuple[str, str]]

@@ -16,9 +16,9 @@ from playwright.sync_api import Page
 
 from benchmarks.console import CONTROLS, REST_MS, STOPWATCH, time_control
 from benchmarks.scratch import scratch_home
-from tests.browsing import press, settle, visit
-from tests.chromium import chromium
-from tests.servers import RANKDESK, running_console
+from tests.support.browsing import press, settle, visit
+from tests.support.chromium import chromium
+from tests.support.servers import RANKDESK, running_console
 
 WATCH = """(results) => {
   let pressed;

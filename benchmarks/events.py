@@ -18,18 +18,18 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.events.event import Event
-from rankdesk.events.finding import find_searches
-from rankdesk.events.log import SearchLog, new_search_id
-from rankdesk.events.recording import record_events
-from rankdesk.events.replay import replay
-from rankdesk.imports.events import import_events
-from rankdesk.imports.homes import import_homes
-from rankdesk.searches import parse_search, prepare
-from rankdesk.startup import open_desk
-from rankdesk.typical import typical_of
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.events.importer import import_events
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.search.searches import parse_search, prepare
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from rankdesk.tracking.events.event import Event
+from rankdesk.tracking.events.log import SearchLog, new_search_id
+from rankdesk.tracking.events.lookup import find_searches
+from rankdesk.tracking.events.recording import record_events
+from rankdesk.tracking.events.replay import replay
+from rankdesk.tracking.query_sets import typical_of
 
 HOMES, SHOWN = 6_000, 20
 random = np.random.default_rng(0)

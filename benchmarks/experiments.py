@@ -15,16 +15,16 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.experiments.data import readout_data
-from rankdesk.experiments.readouts import read_out
-from rankdesk.startup import open_desk
-from tests.events.guests import rows
-from tests.experiments.simulated import daily_tallies, first_call, ordinary_test_is_fooled
-from tests.experiments.trials import NAME, start_earlier
-from tests.servers import RANKDESK
-from tests.stock import add_homes
+from rankdesk.analysis.experiments.data import readout_data
+from rankdesk.analysis.experiments.readouts import read_out
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.startup import open_desk
+from tests.analysis.experiments.simulated import daily_tallies, first_call, ordinary_test_is_fooled
+from tests.analysis.experiments.trials import NAME, start_earlier
 from tests.strategies.builders import home
+from tests.support.servers import RANKDESK
+from tests.support.stock import add_homes
+from tests.tracking.events.guests import rows
 
 HOMES = 3_000
 # A visitor searches 2.5 times on average. One search in 50 is booked, and a tenth of those are cancelled.

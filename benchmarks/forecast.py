@@ -12,13 +12,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.plans import Contender
-from rankdesk.forecast.simulation import Simulation
-from rankdesk.forecast.stage import Stage
-from rankdesk.imports.homes import import_homes
-from rankdesk.startup import open_desk
+from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.analysis.forecast.plans import Contender
+from rankdesk.analysis.forecast.simulation import Simulation
+from rankdesk.analysis.forecast.stage import Stage
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.store.startup import open_desk
 from strategies.engine import rank
 
 MONTHS, A_MONTH, TARGET_SECONDS = 5, 10_000, 20

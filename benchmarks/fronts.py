@@ -21,18 +21,18 @@ from statistics import median
 import pandas as pd
 
 from benchmarks.calls import calls
-from benchmarks.errands import ERRANDS, LAST_ERRANDS, time_errand
+from benchmarks.cli_cases import ERRANDS, LAST_ERRANDS, time_errand
 from benchmarks.past import write_past
 from benchmarks.served import Client, Site, options_of, stocked
 from benchmarks.tour import views
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.exports import export_homes
-from rankdesk.history import changes
-from rankdesk.startup import open_desk
-from tests.access.tab import open_tab
-from tests.servers import running_api, running_console
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.exports import export_homes
+from rankdesk.merchandising.history import changes
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from tests.console.access.tab import open_tab
 from tests.services.opensearch_server import running_opensearch
+from tests.support.servers import running_api, running_console
 
 VISITS = 4
 NEED_OPENSEARCH = ("opensearch sync", "opensearch status")

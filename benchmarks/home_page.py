@@ -19,14 +19,14 @@ import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.jobs.runs import run_here
-from rankdesk.standing.overview import standing_of
-from rankdesk.standing.subjects import look_up
-from rankdesk.startup import open_desk
-from tests.browsing import settle, visit
-from tests.chromium import chromium
-from tests.servers import RANKDESK, running_console
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.analysis.rank_reports.overview import standing_of
+from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.startup import open_desk
+from tests.support.browsing import settle, visit
+from tests.support.chromium import chromium
+from tests.support.servers import RANKDESK, running_console
 
 STOPWATCH = """() => {
   let clicked;

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.commands import measure_command
 from benchmarks.scratch import scratch_home
-from rankdesk.startup import open_desk
+from rankdesk.store.startup import open_desk
 
 NIGHTS = 365
 TRAFFIC_DAYS = 30

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from benchmarks.learning_world import PAGE, World
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.database.bulk import driver
-from rankdesk.desk import Desk
-from rankdesk.jobs.runs import run_here
-from rankdesk.startup import open_desk
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.bulk import driver
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 
 MARKET, HOMES, ORIGINALS = "large", 2_852, 5_000
 

@@ -19,12 +19,12 @@ import numpy as np
 
 from benchmarks.learning_world import PAGE, World
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.learning import fitting
-from rankdesk.learning.reports import Plan
-from rankdesk.learning.runs import run_here
-from rankdesk.startup import open_desk
+from rankdesk.analysis.learning import fitting
+from rankdesk.analysis.learning.reports import Plan
+from rankdesk.analysis.learning.runs import run_here
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 from strategies.engine import rank
 from strategies.search import Search
 from strategies.search_areas import Circle, WholeMarket

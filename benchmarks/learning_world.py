@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.imports.events import import_events
-from rankdesk.imports.homes import import_homes
-from rankdesk.imports.options import Options
-from rankdesk.learning.log import Lists
-from rankdesk.learning.ndcg import ndcg, ranks_by
+from rankdesk.analysis.learning.log import Lists
+from rankdesk.analysis.learning.ndcg import ndcg, ranks_by
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.events.importer import import_events
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.ingest.options import Options
+from rankdesk.store.desk import Desk
 
 QUALITIES = ("gap", "praise", "pictures", "slowness")
 EFFECTS = (-1, 0.8, 0.3, -0.5)

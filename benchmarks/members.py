@@ -15,21 +15,21 @@ import numpy as np
 
 from benchmarks.peers.timing import print_head, print_row
 from benchmarks.served import options_of, stocked
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.events.event import Event
-from rankdesk.events.recording import record_events
-from rankdesk.members import present_taste
-from rankdesk.searches import parse_search, prepare
-from rankdesk.startup import open_desk
-from strategies.arrays import Floats
+from rankdesk.core.actors import SYSTEM
+from rankdesk.search.searches import parse_search, prepare
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from rankdesk.tracking.events.event import Event
+from rankdesk.tracking.events.recording import record_events
+from rankdesk.tracking.members import present_taste
+from strategies.base.arrays import Floats
+from strategies.base.geo import Point, miles_from, unit_vectors
 from strategies.builtin import BUILT_IN
-from strategies.catalog import Catalog
 from strategies.engine import rank
-from strategies.geo import Point, miles_from, unit_vectors
-from strategies.homes import Blocks
+from strategies.index.catalog import Catalog
+from strategies.index.homes import Blocks
+from strategies.index.text import fold, label_index
 from strategies.search_areas import Circle
-from strategies.text import fold, label_index
 
 STRATEGIES = ("onion", "personal", "recommended")
 JUDGED_AFTER = (1, 3, 10)  # searches

@@ -26,10 +26,10 @@ from benchmarks.peers.api import Api, serving
 from benchmarks.peers.bench import parser_for
 from benchmarks.peers.client import Client
 from benchmarks.peers.questions import FIRST_NIGHT
-from rankdesk.desk import Desk
-from strategies.markets import Market
-from tests.servers import RANKDESK
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
 from tests.services.opensearch_server import running_opensearch
+from tests.support.servers import RANKDESK
 
 STAY = {"check_in": str(FIRST_NIGHT + timedelta(100)), "check_out": str(FIRST_NIGHT + timedelta(103))}
 SEARCHES = {

@@ -15,16 +15,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.priorities.edits import Edit, save_priorities
-from rankdesk.priorities.needed import priority_needed
-from rankdesk.priorities.suggestions import suggest
-from rankdesk.priorities.what_if import what_if
-from rankdesk.searches import Query, parse_search, prepare
-from rankdesk.startup import open_desk
-from strategies.priorities import Priority
-from tests.servers import RANKDESK
+from rankdesk.core.actors import SYSTEM
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from rankdesk.merchandising.priorities.rank_targets import priority_needed
+from rankdesk.merchandising.priorities.suggestions import suggest
+from rankdesk.merchandising.priorities.what_if import what_if
+from rankdesk.search.searches import Query, parse_search, prepare
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from strategies.index.priorities import Priority
+from tests.support.servers import RANKDESK
 
 ROUNDS = 9
 BATCH = 5000

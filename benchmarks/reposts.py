@@ -14,17 +14,17 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.demo import bengaluru
-from rankdesk.homes import edit_home
-from rankdesk.imports.homes import import_homes
-from rankdesk.imports.photo_folder import import_photo_folder
-from rankdesk.imports.photos import import_photos
-from rankdesk.reposts.addresses import normalised
-from rankdesk.reposts.matching import Listing, find_copies
-from rankdesk.reposts.pictures import MOST_BITS_APART
-from rankdesk.startup import open_desk
-from tests.reposts.photos import photo
+from rankdesk.admin.demo import bengaluru
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.ingest.kinds.photos.folder import import_photo_folder
+from rankdesk.ingest.kinds.photos.importer import import_photos
+from rankdesk.inventory.homes import edit_home
+from rankdesk.inventory.reposts.addresses import normalised
+from rankdesk.inventory.reposts.matching import Listing, find_copies
+from rankdesk.inventory.reposts.pictures import MOST_BITS_APART
+from rankdesk.store.startup import open_desk
+from tests.inventory.reposts.photos import photo
 
 PHOTOS = 8
 

@@ -16,13 +16,13 @@ from sqlalchemy import text
 
 from benchmarks.priorities import report
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.jobs.runs import run_here
-from rankdesk.markets import create_market
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
-from strategies.geo import Point
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.settings import Settings
+from rankdesk.inventory.markets import create_market
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from strategies.base.geo import Point
 
 AS_OF = date(2025, 10, 1)
 ROUNDS = 3

@@ -10,11 +10,11 @@ from typing import Any
 
 from benchmarks.peers import client
 from benchmarks.scratch import scratch_home
-from rankdesk.actors import SYSTEM
-from rankdesk.imports.homes import import_homes
-from rankdesk.keys import Scope, create_key
-from rankdesk.startup import open_desk
-from strategies.geo import Point
+from rankdesk.admin.keys import Scope, create_key
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.store.startup import open_desk
+from strategies.base.geo import Point
 
 
 @dataclass(frozen=True)

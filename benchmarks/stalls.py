@@ -18,11 +18,11 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from benchmarks.served import Client, Site, options_of, stocked
-from rankdesk.actors import SYSTEM
-from rankdesk.imports.homes import import_homes
-from rankdesk.startup import open_desk
-from strategies.geo import Point
-from tests.servers import running_api
+from rankdesk.core.actors import SYSTEM
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.store.startup import open_desk
+from strategies.base.geo import Point
+from tests.support.servers import running_api
 
 SECOND = Point(39.74, -104.99)
 AROUND_SECOND = f"lat={SECOND.latitude}&lon={SECOND.longitude}"

@@ -21,15 +21,15 @@ from benchmarks.peers import stock
 from benchmarks.peers.api import serving
 from benchmarks.peers.questions import usual
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.events.event import Event
-from rankdesk.events.recording import record_events
-from rankdesk.serving.requests import PageRequest, SuggestRequest
-from rankdesk.serving.searches import Page, guest_query
-from rankdesk.serving.suggestions import suggested
-from strategies.catalog import Catalog
-from strategies.homes import columns_of
+from rankdesk.api.serving.requests import PageRequest, SuggestRequest
+from rankdesk.api.serving.searches import Page, guest_query
+from rankdesk.api.serving.suggestions import suggested
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.events.event import Event
+from rankdesk.tracking.events.recording import record_events
+from strategies.index.catalog import Catalog
+from strategies.index.homes import columns_of
 
 MOST = 2
 LONGEST_TEXT = 25

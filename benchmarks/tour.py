@@ -3,9 +3,9 @@
 from random import Random
 from urllib.parse import urlencode
 
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.places import areas_of
-from strategies.markets import Market
+from rankdesk.inventory.places import areas_of
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
 
 STRATEGIES = ("onion", "priority", "revenue", "balanced", "reviews")
 

@@ -1,4 +1,4 @@
-"""Alembic migrations. `rankdesk.database.schema` applies them."""
+"""Alembic migrations. `rankdesk.core.database.schema` applies them."""
 
 
 def is_modelled(table: str) -> bool:

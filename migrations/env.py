@@ -23,8 +23,8 @@ def migrate(connection: Connection) -> None:
 if "connection" in context.config.attributes:
     migrate(context.config.attributes["connection"])
 else:
-    from rankdesk.database.connection import connect
-    from rankdesk.settings import load_settings
+    from rankdesk.core.database.connection import connect
+    from rankdesk.core.settings import load_settings
 
     with connect(load_settings()) as engine, engine.begin() as own_connection:
         migrate(own_connection)

@@ -9,7 +9,7 @@ from models.homes import HomeId
 
 
 class CalendarRow(Base):
-    """One home's nights, packed as `strategies.calendar.PackedCalendar` describes."""
+    """One home's nights, packed as `strategies.index.calendar.PackedCalendar` describes."""
 
     __tablename__ = "calendars"
 
@@ -24,7 +24,8 @@ class CalendarRow(Base):
 class QueuedNightsRow(Base):
     """A change to a home's nights through the API, kept for a day, and while `is_pending`.
 
-    `rankdesk.availability` has the rules. It has no foreign key, so that it waits for no writer of homes.
+    `rankdesk.inventory.calendars` has the rules. It has no foreign key, so that it waits for no
+    writer of homes.
     """
 
     __tablename__ = "queued_nights"
@@ -42,7 +43,7 @@ class QueuedNightsRow(Base):
 
 
 class ReservationRow(Base):
-    """What holds some of a home's nights: a `rankdesk.reservations.Reservation`. It names no guest."""
+    """What holds some of a home's nights: a stored `Reservation`. It names no guest."""
 
     __tablename__ = "reservations"
     __table_args__ = (Index(None, "external_id", postgresql_where=text("external_id IS NOT NULL")),)
@@ -59,8 +60,8 @@ class ReservationRow(Base):
 class CalendarChangeRow(Base):
     """A home that an import gave nights for, kept until that import is undone or too old to undo.
 
-    `rankdesk.imports.calendar_storage` packs `difference`, which is null if the import changed nothing. There
-    is no foreign key, because checking one for each row would slow imports.
+    `rankdesk.ingest.kinds.calendar.storage` packs `difference`, which is null if the import changed
+    nothing. There is no foreign key, because checking one for each row would slow imports.
     """
 
     __tablename__ = "calendar_changes"

@@ -9,7 +9,7 @@ from models.tasks import TaskRow
 
 
 class ModelRow(Base):
-    """A `strategies.learned.model.Model`: LightGBM's text, and the rest in `about`. It is never rewritten."""
+    """A stored `Model`: LightGBM's text, and the rest in `about`. It is never rewritten."""
 
     __tablename__ = "learned_models"
 

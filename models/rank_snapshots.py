@@ -8,7 +8,7 @@ from models.homes import HomeId
 
 
 class RankSnapshotRow(Base):
-    """Where all of a market's homes ranked on one day, packed as `rankdesk.standing.snapshots` describes."""
+    """Where all of a market's homes ranked on one day, packed as `rank_reports.snapshots` describes."""
 
     __tablename__ = "rank_snapshots"
 

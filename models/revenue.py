@@ -7,7 +7,7 @@ from models.base import Base
 
 
 class RevenueScoresRow(Base):
-    """A market's revenue per view, packed as `rankdesk.catalog.scores` describes.
+    """A market's revenue per view, packed as `rankdesk.store.catalog.scores` describes.
 
     It is one row, so that replacing it holds up other writers for a moment only, and touches no home.
     """

@@ -44,7 +44,7 @@ class SearchRow(Base):
     longitude: Mapped[float | None]
     total: Mapped[int | None]
     latency_ms: Mapped[float | None] = mapped_column(REAL)
-    options: Mapped[dict[str, Any] | None]  # as `rankdesk.searches.SearchRequest` names them
+    options: Mapped[dict[str, Any] | None]  # as `rankdesk.search.searches.SearchRequest` names them
 
 
 class SearchPageRow(Base):

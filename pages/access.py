@@ -4,7 +4,7 @@ import streamlit as st
 
 from rankdesk.console.accounts.keys import show_keys
 from rankdesk.console.accounts.people import show_people
-from rankdesk.console.linked import choice_in_link, view_switch
+from rankdesk.console.widgets.linked import choice_in_link, view_switch
 
 VIEWS = {"accounts": "Accounts", "keys": "API keys"}
 

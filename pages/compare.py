@@ -3,13 +3,13 @@
 import streamlit as st
 
 from rankdesk.console.comparison.choosing import choose
+from rankdesk.console.comparison.forecast.form import SHOWN
+from rankdesk.console.comparison.forecast.frontier import CHOSEN
 from rankdesk.console.comparison.parts import TEMPLATES
 from rankdesk.console.comparison.views import VIEWS, report_button
-from rankdesk.console.forecast.asking import SHOWN
-from rankdesk.console.forecast.frontier import CHOSEN
-from rankdesk.console.linked import choice_in_link, view_switch
-from rankdesk.console.search_bar import require_homes
 from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.linked import choice_in_link, view_switch
+from rankdesk.console.widgets.search_bar import require_homes
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)

@@ -4,14 +4,14 @@ from typing import Literal
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.experiments.reading import STATES, show_experiment
-from rankdesk.console.experiments.setting_up import SHOWN, new_experiment_dialog
-from rankdesk.console.linked import linked, update_link
-from rankdesk.console.search_bar import require_homes
+from rankdesk.analysis.experiments.lookup import list_experiments
+from rankdesk.console.experiments.form import SHOWN, new_experiment_dialog
+from rankdesk.console.experiments.readout import STATES, show_experiment
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.experiments.finding import list_experiments
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.search_bar import require_homes
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
 
 desk, actor = current_desk(), current_actor()
 snapshot = desk.snapshot()

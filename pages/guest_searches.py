@@ -5,8 +5,8 @@ import streamlit as st
 from rankdesk.console.guests.finder import show_finder
 from rankdesk.console.guests.seen import back_button, show_seen
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.errors import RankdeskError
-from rankdesk.events.replay import replay
+from rankdesk.core.errors import RankdeskError
+from rankdesk.tracking.events.replay import replay
 
 if search_id := st.query_params.get("search"):
     try:

@@ -4,9 +4,9 @@ import streamlit as st
 
 from rankdesk.console.health.checks import show_checks
 from rankdesk.console.health.reposts import show_reposts
-from rankdesk.console.linked import choice_in_link, view_switch
-from rankdesk.console.search_bar import market_box, market_in_link, require_homes
 from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.linked import choice_in_link, view_switch
+from rankdesk.console.widgets.search_bar import market_box, market_in_link, require_homes
 
 VIEWS = {"checks": "Checks", "reposts": "Re-posts"}
 

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.changes import change_panel, changes_table
-from rankdesk.console.linked import linked, number_in_link, update_link
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.history import changes
+from rankdesk.console.widgets.changes import change_panel, changes_table
+from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.history import changes
 
 KINDS = {
     "Priorities": ["priority"],

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from rankdesk.console.home_words import home_name
-from rankdesk.console.search_bar import require_homes
+from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.console.rank_reports.finder import chosen_home, identity
+from rankdesk.console.rank_reports.sharing import actions, requests_about
+from rankdesk.console.rank_reports.views import remembered_standing, show_standing
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.standing.finder import chosen_home, identity
-from rankdesk.console.standing.handing_on import actions, requests_about
-from rankdesk.console.standing.views import remembered_standing, show_standing
-from rankdesk.console.text import plain
-from rankdesk.standing.subjects import look_up
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.search_bar import require_homes
+from rankdesk.console.widgets.text import plain
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from rankdesk.console.linked import linked
-from rankdesk.console.search_bar import market_in_link, require_homes
+from rankdesk.analysis.rank_reports.method import markets_of, method_in
+from rankdesk.analysis.rank_reports.placement import STAFF_PLACEMENT
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.standing.method import markets_of, method_in
-from rankdesk.standing.placement import STAFF_PLACEMENT
+from rankdesk.console.widgets.linked import linked
+from rankdesk.console.widgets.search_bar import market_in_link, require_homes
+from rankdesk.console.widgets.text import plain
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)

@@ -7,10 +7,10 @@ import streamlit as st
 from rankdesk.console.importing.flow import show_import
 from rankdesk.console.importing.kinds import KINDS
 from rankdesk.console.importing.report import show_recent_imports
-from rankdesk.console.linked import linked, switch
-from rankdesk.console.search_bar import follow_renames
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.exports import homes_workbook
+from rankdesk.console.widgets.linked import linked, switch
+from rankdesk.console.widgets.search_bar import follow_renames
+from rankdesk.ingest.exports import homes_workbook
 
 name = st.query_params.get("kind", "")
 name = name if name in KINDS else "homes"

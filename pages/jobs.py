@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from rankdesk.console.job_board import job_board
-from rankdesk.console.search_bar import require_homes
+from rankdesk.console.jobs.board import job_board
 from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.search_bar import require_homes
 
 require_homes(current_desk().snapshot())
 st.title("Jobs", anchor=False)

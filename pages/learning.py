@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.changes import local_time
-from rankdesk.console.learning.asking import SHOWN, replay_dialog, training_dialog
-from rankdesk.console.learning.reading import show_report
-from rankdesk.console.learning.watching import watch
-from rankdesk.console.linked import linked, number_in_link
-from rankdesk.console.search_bar import market_box, market_in_link, require_homes
+from rankdesk.analysis.learning.runs import list_runs
+from rankdesk.console.learning.form import SHOWN, replay_dialog, training_dialog
+from rankdesk.console.learning.progress import watch
+from rankdesk.console.learning.report import show_report
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
-from rankdesk.console.text import plain
-from rankdesk.errors import for_page
-from rankdesk.learning.runs import list_runs
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.linked import linked, number_in_link
+from rankdesk.console.widgets.search_bar import market_box, market_in_link, require_homes
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.core.errors import for_page
 
 desk, actor = current_desk(), current_actor()
 snapshot = desk.snapshot()

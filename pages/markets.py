@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from rankdesk.console.demos import demo_notice
-from rankdesk.console.market_forms import area_names_form, delete_button, settings_form
-from rankdesk.console.search_bar import market_box, market_in_link, require_homes
+from rankdesk.console.markets.forms import area_names_form, delete_button, settings_form
 from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.demos import demo_notice
+from rankdesk.console.widgets.search_bar import market_box, market_in_link, require_homes
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)

@@ -2,9 +2,6 @@
 
 import streamlit as st
 
-from rankdesk.console.home_panel import home_panel
-from rankdesk.console.layout import beside_panel, side_panel
-from rankdesk.console.linked import choice_in_link, view_switch
 from rankdesk.console.priorities.draft import clear_ticks, draft, forget_absent_homes, ticks
 from rankdesk.console.priorities.draft_panel import draft_panel, show_last_refusal
 from rankdesk.console.priorities.homes_table import show_homes_table
@@ -13,9 +10,12 @@ from rankdesk.console.priorities.remedies import show_remedies
 from rankdesk.console.priorities.spreadsheet import show_spreadsheet
 from rankdesk.console.priorities.suggestions import show_suggestions
 from rankdesk.console.priorities.timeline import show_timeline
-from rankdesk.console.search_bar import search_bar
-from rankdesk.console.search_summary import search_summary
+from rankdesk.console.search.home_panel import home_panel
 from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.layout import beside_panel, side_panel
+from rankdesk.console.widgets.linked import choice_in_link, view_switch
+from rankdesk.console.widgets.search_bar import search_bar
+from rankdesk.console.widgets.search_summary import search_summary
 
 VIEWS = ("Homes", "Suggestions", "Seen, not booked", "Timeline", "Spreadsheet")
 HEIGHT = 570

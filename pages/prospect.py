@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from rankdesk.console.search_bar import require_homes
+from rankdesk.analysis.rank_reports.prospects import prospect
+from rankdesk.console.rank_reports.prospect_form import prospect_form
+from rankdesk.console.rank_reports.views import remembered_standing, show_standing
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.standing.prospect_form import prospect_form
-from rankdesk.console.standing.views import remembered_standing, show_standing
-from rankdesk.console.text import plain
-from rankdesk.standing.prospects import prospect
+from rankdesk.console.widgets.search_bar import require_homes
+from rankdesk.console.widgets.text import plain
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from rankdesk.analysis.rank_reports.requests import closed_requests, open_requests
+from rankdesk.console.rank_reports.request_cards import request_card
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.standing.request_cards import request_card
-from rankdesk.standing.requests import closed_requests, open_requests
-from strategies.phrases import count
+from strategies.base.phrases import count
 
 desk, actor = current_desk(), current_actor()
 waiting, closed = open_requests(desk, actor), closed_requests(desk, actor, limit=20)

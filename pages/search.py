@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from rankdesk.console.home_panel import home_in_link, home_panel, moves_since_save
-from rankdesk.console.linked import linked, number_in_link, update_link
-from rankdesk.console.result_map import result_map
-from rankdesk.console.search_bar import search_bar, search_map_area
-from rankdesk.console.search_summary import empty_words, search_summary
+from rankdesk.console.search.home_panel import home_in_link, home_panel, moves_since_save
 from rankdesk.console.session import current_desk
-from rankdesk.results import page_of_rank
+from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.result_map import result_map
+from rankdesk.console.widgets.search_bar import search_bar, search_map_area
+from rankdesk.console.widgets.search_summary import empty_words, search_summary
+from rankdesk.search.results import page_of_rank
 from strategies.explain import why_empty
 
 HEIGHT = 570

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rankdesk.actors import Right
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.details import strategy_details
 from rankdesk.console.strategies.dialogs import import_dialog, new_dialog
 from rankdesk.console.strategies.listing import shown_version, strategy_list
 from rankdesk.console.strategies.live import live_board, publication_history
+from rankdesk.core.actors import Right
 
 snapshot, now = current_desk().snapshot(), datetime.now(UTC)
 may_steer = current_actor().may(Right.STEER)

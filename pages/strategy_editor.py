@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from rankdesk.console.search_bar import search_bar
 from rankdesk.console.session import current_desk
 from rankdesk.console.strategies.drafts import draft_bar, open_draft
 from rankdesk.console.strategies.fields import Fields
 from rankdesk.console.strategies.form import order_form, rings_form, rules_form
 from rankdesk.console.strategies.preview import LISTS, MAP, VIEW, preview
-from rankdesk.publishing.gaps import value_names
+from rankdesk.console.widgets.search_bar import search_bar
+from rankdesk.merchandising.publishing.gaps import value_names
 
 HEIGHT = 545
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from strategies.arrays import Column, Floats, Ints, day_number, find_sorted
-from strategies.catalog import Catalog
-from strategies.geo import miles_from
-from strategies.homes import Blocks
+from strategies.base.arrays import Column, Floats, Ints, day_number, find_sorted
+from strategies.base.geo import miles_from
+from strategies.index.catalog import Catalog
+from strategies.index.homes import Blocks
+from strategies.index.text import word_index
 from strategies.search import Search
-from strategies.text import word_index
 from strategies.values import values_of
 
 

@@ -7,11 +7,11 @@ from operator import attrgetter
 
 import numpy as np
 
-from strategies.arrays import STEP, Column, Floats, Ints, in_steps
-from strategies.budget import spend
+from strategies.base.arrays import STEP, Column, Floats, Ints, in_steps
+from strategies.base.budget import spend
 from strategies.candidates import Candidates
-from strategies.catalog import Catalog
 from strategies.filters import filters_of
+from strategies.index.catalog import Catalog
 from strategies.rings import Onion
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.running import Drop, Move, Ruled, run_rules

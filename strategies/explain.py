@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from strategies.base.phrases import count, figure
 from strategies.candidates import Candidates
-from strategies.catalog import Catalog
 from strategies.engine import Ranking, find
 from strategies.filters import Filter, NotPast, filters_of
-from strategies.phrases import count, figure
+from strategies.index.catalog import Catalog
 from strategies.rings import ring_names
 from strategies.rules.base import BaseRule, Dropping
 from strategies.rules.running import Drop

@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from strategies.arrays import Column, Mask, day_of
+from strategies.base.arrays import Column, Mask, day_of
+from strategies.base.fields import GENDERS
+from strategies.base.phrases import count, figure, listing, long_date
+from strategies.base.stays import Stay
 from strategies.candidates import Candidates
-from strategies.catalog import Catalog
-from strategies.fields import GENDERS
-from strategies.phrases import count, figure, listing, long_date
-from strategies.search import Search, Stay
-from strategies.text import attribute_index, fold, label_index, words
+from strategies.index.catalog import Catalog
+from strategies.index.text import attribute_index, fold, label_index, words
+from strategies.search import Search
 
 
 class Admitted(NamedTuple):

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
-from strategies.homes import Blocks, Homes
-from strategies.text import word_index, words
+from strategies.index.homes import Blocks, Homes
+from strategies.index.text import word_index, words
 
 K1, B = 1.2, 0.75
 MOST_WORDS_KEPT = 20_000

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from strategies.arrays import STEP, Column, Floats, Ints
-from strategies.markets import Market
+from strategies.base.arrays import STEP, Column, Floats, Ints
+from strategies.base.markets import Market
+from strategies.base.settings import Settings
 from strategies.search import Search
-from strategies.settings import Settings
 
 MOST_RINGS = 7
 

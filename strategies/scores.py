@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.relevance import relevance
 from strategies.strategy import Strategy

@@ -1,39 +1,13 @@
 """What a guest asks for."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import Self
+from datetime import date, datetime
 
-from strategies.arrays import day_number
-from strategies.geo import Point
-from strategies.markets import NIGHTS_A_MONTH, Market
+from strategies.base.geo import Point
+from strategies.base.markets import Market
+from strategies.base.stays import Stay
+from strategies.base.taste import Taste
 from strategies.search_areas import SearchArea
-from strategies.taste import Taste
-
-
-@dataclass(frozen=True)
-class Stay:
-    """A move-in has no end. It stands for its first month, and meets any minimum stay."""
-
-    check_in: date
-    check_out: date
-    is_move_in: bool = False
-
-    @classmethod
-    def moving_in(cls, day: date) -> Self:
-        return cls(day, day + timedelta(NIGHTS_A_MONTH), is_move_in=True)
-
-    @property
-    def start(self) -> int:
-        return day_number(self.check_in)
-
-    @property
-    def stop(self) -> int:
-        return day_number(self.check_out)
-
-    @property
-    def nights(self) -> int:
-        return (self.check_out - self.check_in).days
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from strategies.arrays import STEP, Floats, Ints, Mask
-from strategies.budget import costly_property, spend
-from strategies.geo import Bounds, Point, circle_bounds, miles_to, wrap_bounds
-from strategies.homes import Homes
-from strategies.markets import Market
+from strategies.base.arrays import STEP, Floats, Ints, Mask
+from strategies.base.budget import costly_property, spend
+from strategies.base.geo import Bounds, Point, circle_bounds, miles_to, wrap_bounds
+from strategies.base.markets import Market
+from strategies.index.homes import Homes
 
 if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry

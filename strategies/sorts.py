@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 
 SortName = Literal["distance", "capacity", "bedrooms", "price", "price-high", "newest", "reviews"]

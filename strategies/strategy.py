@@ -4,9 +4,9 @@ from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from strategies.base.settings import Settings
 from strategies.rings import Onion
 from strategies.rules import RULE_KINDS, Rule
-from strategies.settings import Settings
 from strategies.signals import Signal
 from strategies.sorts import SORTS, SortName
 from strategies.values import is_value

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from strategies.arrays import Floats, Ints, Mask, day_number
-from strategies.catalog import Catalog
-from strategies.fields import ATTRIBUTE_PREFIX, FIELDS
-from strategies.homes import RPV_DAYS, Homes
-from strategies.phrases import count
+from strategies.base.arrays import Floats, Ints, Mask, day_number
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.phrases import count
+from strategies.index.catalog import Catalog
+from strategies.index.homes import RPV_DAYS, Homes
 
 NEW_FOR_DAYS = 90
 PRIOR_REVIEWS = 5

@@ -15,16 +15,16 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import text
 
 from models import Base
-from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.admin.demo import add_demo
 from rankdesk.cli import run
-from rankdesk.database.embedded import USER, embedded_postgres
-from rankdesk.database.statistics import analyze_grown_tables
-from rankdesk.demo import add_demo
-from rankdesk.desk import Desk
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
-from tests.chromium import chromium
-from tests.servers import running_console
+from rankdesk.core.actors import SYSTEM, Actor, Role
+from rankdesk.core.database.embedded import USER, embedded_postgres
+from rankdesk.core.database.statistics import analyze_grown_tables
+from rankdesk.core.settings import Settings
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from tests.support.chromium import chromium
+from tests.support.servers import running_console
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 TABLES = [table.name for table in Base.metadata.sorted_tables]

@@ -6,10 +6,10 @@ from itertools import pairwise
 import pytest
 import typer
 
-from benchmarks.errands import ERRANDS, LAST_ERRANDS
+from benchmarks.cli_cases import ERRANDS, LAST_ERRANDS
 from rankdesk.cli.app import app
-from rankdesk.settings import Settings
-from tests.manual import NOT_RUN, PAGES, ROOT, blocks, call_of, is_run, shell_lines, tokens
+from rankdesk.core.settings import Settings
+from tests.support.manual import NOT_RUN, PAGES, ROOT, blocks, call_of, is_run, shell_lines, tokens
 
 FOLDERS = ("rankdesk", "strategies", "models", "migrations", "pages", "tests", "benchmarks", "docs", ".ci")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import visit
-from tests.servers import free_port, running
+from tests.support.browsing import visit
+from tests.support.servers import free_port, running
 
 ROOT = Path(__file__).parents[1]
 
@@ -75,5 +75,5 @@ def test_commands_start_without_the_heavy_libraries():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "rankdesk.searches" in loaded
+    assert "rankdesk.search.searches" in loaded
     assert not heavy & set(loaded)

@@ -8,10 +8,10 @@ from uuid import uuid4
 
 from benchmarks.peers.client import Client
 from benchmarks.peers.questions import Answerer, Question
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.keys import Scope, create_key
-from tests.servers import running_api
+from rankdesk.admin.keys import Scope, create_key
+from rankdesk.core.actors import SYSTEM
+from rankdesk.store.desk import Desk
+from tests.support.servers import running_api
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from benchmarks.peers import opensearch, sql, stock
 from benchmarks.peers.client import Client
 from benchmarks.peers.questions import MIXES, STRATEGIES, Answerer, Question, ranked
 from benchmarks.peers.timing import Timing
-from rankdesk.desk import Desk
+from rankdesk.store.desk import Desk
 from tests.services.opensearch_server import running_opensearch
 
 # OpenSearch keeps 24 bits of a score and rounds coordinates. So homes that nearly tie can change places, and

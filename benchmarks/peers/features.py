@@ -13,8 +13,8 @@ from random import Random
 from benchmarks.peers.questions import MIXES, Question, engine
 from benchmarks.peers.stock import STOCKS, opened, prepare
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
-from strategies.catalog import Catalog
-from strategies.text import words
+from strategies.index.catalog import Catalog
+from strategies.index.text import words
 
 MOST_FOR_KEYWORD = 2
 

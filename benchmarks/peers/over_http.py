@@ -21,7 +21,7 @@ from benchmarks.peers import api
 from benchmarks.peers.bench import Bench, on_each_stock, parser_for
 from benchmarks.peers.questions import STRATEGIES, Answerer, Question
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
-from rankdesk.events.log import EVERY_SECONDS
+from rankdesk.tracking.events.log import EVERY_SECONDS
 
 CONNECTIONS = 8
 TURN = 250  # the first search of a turn wakes a server, and such searches must be too few to set the p99

@@ -6,12 +6,13 @@ from datetime import UTC, date, datetime, timedelta
 from random import Random
 
 from benchmarks.peers.stock import DAYS_MOVED
+from strategies.base.geo import Point
+from strategies.base.markets import Market
+from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
-from strategies.catalog import Catalog
 from strategies.engine import Ranking, rank
-from strategies.geo import Point
-from strategies.markets import Market
-from strategies.search import Search, Stay
+from strategies.index.catalog import Catalog
+from strategies.search import Search
 from strategies.search_areas import Circle
 
 STRATEGIES = ("onion", "priority")

@@ -10,9 +10,9 @@ from typing import Any
 import duckdb
 
 from benchmarks.peers.questions import Answerer, Question
-from rankdesk.database.bulk import driver
-from rankdesk.desk import Desk
-from strategies.geo import EARTH_RADIUS_MILES, circle_bounds
+from rankdesk.core.database.bulk import driver
+from rankdesk.store.desk import Desk
+from strategies.base.geo import EARTH_RADIUS_MILES, circle_bounds
 
 # From the stored rows, so that no peer rests on the engine's arithmetic.
 TABLE = """

@@ -14,14 +14,14 @@ import numpy as np
 from sqlalchemy import select
 
 from models import CalendarRow
-from rankdesk.actors import SYSTEM
-from rankdesk.availability import store_calendars
-from rankdesk.catalog.calendars import load_calendars
-from rankdesk.database.bulk import driver
-from rankdesk.desk import Desk
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
-from strategies.calendar import WORD, PackedCalendar
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.bulk import driver
+from rankdesk.core.settings import Settings
+from rankdesk.inventory.calendars import store_calendars
+from rankdesk.store.catalog.calendars import load_calendars
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from strategies.index.calendar import WORD, PackedCalendar
 
 TAGS = 10
 # Calendars move ahead, since a stay in the past finds nothing. Whole weeks and words leave their bits alone.
@@ -110,8 +110,8 @@ def moved_ahead(calendar: PackedCalendar) -> PackedCalendar:
 
 def prepare(stock: Stock, folder: Path, files: Path) -> None:
     """Make a stock's database, unless the folder has it already."""
-    from rankdesk.imports.calendar import import_calendar
-    from rankdesk.imports.homes import import_homes
+    from rankdesk.ingest.kinds.calendar.importer import import_calendar
+    from rankdesk.ingest.kinds.homes.importer import import_homes
 
     done = folder / stock.name / f"prepared for {DAYS_MOVED} days ahead"
     if done.exists():

@@ -20,16 +20,16 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
+from rankdesk.admin.keys import Key, Scope
 from rankdesk.api import routes, shapes, wire
 from rankdesk.api.description import INTRODUCTION, complete_description, described
 from rankdesk.api.metrics import CONTENT_TYPE, Metrics
 from rankdesk.api.parsing import parse_large_body
 from rankdesk.api.service import Service
-from rankdesk.desk import Desk
-from rankdesk.keys import Key, Scope
-from rankdesk.places.rate_limit import RateLimitedError
-from rankdesk.startup import open_desk
-from strategies.phrases import count
+from rankdesk.inventory.places.rate_limit import RateLimitedError
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import count
 
 ROOT, VERSION = "/api", "/api/v1"
 SMALL_INPUT = 8_000  # bytes of a query or a body that are parsed on the event loop

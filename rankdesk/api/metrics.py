@@ -15,9 +15,9 @@ from sqlalchemy import func, select
 
 from models import JobRunRow, MarketRow
 from rankdesk.api.service import Service
-from rankdesk.database.locks import count_waiting
-from rankdesk.errors import UnavailableError
-from rankdesk.logs import logging_failure
+from rankdesk.core.database.locks import count_waiting
+from rankdesk.core.errors import UnavailableError
+from rankdesk.core.logs import logging_failure
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from rankdesk.api.serving.requests import MOST_RERANKED
 from rankdesk.api.wire import Model
-from rankdesk.errors import FieldError
-from rankdesk.serving.requests import MOST_RERANKED
+from rankdesk.core.errors import FieldError
 
 MOST_FIELDS, MOST_ITEMS = 200, MOST_RERANKED
 

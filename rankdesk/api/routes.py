@@ -10,31 +10,31 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from rankdesk.admin.keys import Key, Scope
 from rankdesk.api import shapes
 from rankdesk.api.service import Service
-from rankdesk.errors import RankdeskError
-from rankdesk.events.recording import Receipt, record_events
-from rankdesk.keys import Key, Scope
-from rankdesk.members import Erased, erase_member, present_taste
-from rankdesk.searches import Query
-from rankdesk.serving.cursors import Cursor
-from rankdesk.serving.readiness import Ready
-from rankdesk.serving.recommendations import recommended
-from rankdesk.serving.requests import (
+from rankdesk.api.serving.cursors import Cursor
+from rankdesk.api.serving.recommendations import recommended
+from rankdesk.api.serving.requests import (
     GuestRequest,
     PageRequest,
     RecommendationRequest,
     RerankRequest,
     SuggestRequest,
 )
-from rankdesk.serving.reranking import reranked
-from rankdesk.serving.searches import Page, arm_names, guest_query
-from rankdesk.serving.suggestions import suggested
-from rankdesk.updates.availability import update_availability
-from rankdesk.updates.batches import Updated
-from rankdesk.updates.homes import HomesUpdated, update_homes
-from rankdesk.updates.priorities import PrioritiesUpdated, update_priorities
-from strategies.taste import Taste
+from rankdesk.api.serving.reranking import reranked
+from rankdesk.api.serving.searches import Page, arm_names, guest_query
+from rankdesk.api.serving.suggestions import suggested
+from rankdesk.api.serving.warmup import Ready
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.updates.availability import update_availability
+from rankdesk.ingest.updates.batches import Updated
+from rankdesk.ingest.updates.homes import HomesUpdated, update_homes
+from rankdesk.merchandising.priorities.batches import PrioritiesUpdated, update_priorities
+from rankdesk.search.searches import Query
+from rankdesk.tracking.events.recording import Receipt, record_events
+from rankdesk.tracking.members import Erased, erase_member, present_taste
+from strategies.base.taste import Taste
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from rankdesk.opensearch.cluster import CONNECTIONS
-from strategies.budget import Budget, CacheMiss, OverBudget
+from rankdesk.search.opensearch.cluster import CONNECTIONS
+from strategies.base.budget import Budget, CacheMiss, OverBudget
 
 T = TypeVar("T")
 

@@ -14,10 +14,10 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from rankdesk.errors import UnavailableError
-from rankdesk.logs import start_logging
-from rankdesk.ports import address_of, free_port
-from rankdesk.startup import open_desk
+from rankdesk.core.errors import UnavailableError
+from rankdesk.core.logs import start_logging
+from rankdesk.core.ports import address_of, free_port
+from rankdesk.store.startup import open_desk
 
 IDLE_SECONDS = 75  # longer than a load balancer keeps a connection, or it would send on one that is closing
 GRACE_SECONDS = 20

@@ -8,18 +8,18 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TypeVar
 
+from rankdesk.admin.keys import Keyring
 from rankdesk.api.scheduling import Scheduler
+from rankdesk.api.serving.warmup import Ready
 from rankdesk.api.writes import WriteLanes
-from rankdesk.desk import Desk
-from rankdesk.events.log import SearchLog
-from rankdesk.following import Follower
-from rankdesk.keys import Keyring
-from rankdesk.opensearch.answering import IndexedQuery, undisturbed
-from rankdesk.opensearch.backend import Backend
-from rankdesk.places import AddressNeeded, Place
-from rankdesk.places.geocoder import Geocoder
-from rankdesk.searches import Query, SearchRequest
-from rankdesk.serving.readiness import Ready
+from rankdesk.inventory.places import AddressNeeded, Place
+from rankdesk.inventory.places.geocoder import Geocoder
+from rankdesk.search.opensearch.backend import Backend
+from rankdesk.search.opensearch.snapshot import IndexedQuery, undisturbed
+from rankdesk.search.searches import Query, SearchRequest
+from rankdesk.store.change_listener import Follower
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.events.log import SearchLog
 
 T = TypeVar("T")
 

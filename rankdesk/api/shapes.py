@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rankdesk.events.event import Event, Identifier
-from rankdesk.opensearch.backend import Condition
-from rankdesk.updates.availability import NightsUpdate
-from rankdesk.updates.batches import Reason
-from rankdesk.updates.homes import HomeUpdate
-from rankdesk.updates.priorities import PriorityUpdate
+from rankdesk.ingest.updates.availability import NightsUpdate
+from rankdesk.ingest.updates.batches import Reason
+from rankdesk.ingest.updates.homes import HomeUpdate
+from rankdesk.merchandising.priorities.batches import PriorityUpdate
+from rankdesk.search.opensearch.backend import Condition
+from rankdesk.tracking.events.event import Event, Identifier
 
 LARGEST_BATCH = 1_000
 

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from rankdesk.errors import ConflictError, FieldError, RankdeskError, UnavailableError, problems
+from rankdesk.core.errors import ConflictError, FieldError, RankdeskError, UnavailableError, problems
 
 Model = TypeVar("Model", bound=BaseModel)
 

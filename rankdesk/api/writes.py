@@ -7,9 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from rankdesk.database.locks import waiting_until
-from rankdesk.errors import BusyError, UnavailableError
-from rankdesk.following import Follower
+from rankdesk.core.database.locks import waiting_until
+from rankdesk.core.errors import BusyError, UnavailableError
+from rankdesk.store.change_listener import Follower
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import sys
 
 from rankdesk.cli.app import app, with_default_command
 from rankdesk.cli.shared import say
-from rankdesk.errors import RankdeskError
+from rankdesk.core.errors import RankdeskError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

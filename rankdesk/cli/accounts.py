@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import Role, local_actor
 from rankdesk.cli.progress import stop_spinner
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import Role, local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Say who may sign in, and in which role.", no_args_is_help=True)
 
@@ -34,8 +34,8 @@ def create(
     no_password: Annotated[bool, typer.Option("--no-password", help="For single sign-on only.")] = False,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    from rankdesk.accounts.account import has_accounts
-    from rankdesk.accounts.managing import create_account
+    from rankdesk.admin.accounts.account import has_accounts
+    from rankdesk.admin.accounts.managing import create_account
 
     if no_password and temporary:
         raise RankdeskError("Give --temporary or --no-password, not both.")
@@ -60,7 +60,7 @@ def create(
 @commands.command("list")
 def list_(output: FormatOption = Format.table) -> None:
     """Show every account."""
-    from rankdesk.accounts.account import FIRST_ADMIN_COMMAND, list_accounts
+    from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND, list_accounts
 
     with open_desk() as desk:
         accounts = list_accounts(desk, local_actor())
@@ -89,7 +89,7 @@ def change(
     owner_ids: OwnerIds = None,
 ) -> None:
     """Change a role, a name or the owner ids. It takes effect at once, also in open tabs."""
-    from rankdesk.accounts.managing import change_account
+    from rankdesk.admin.accounts.managing import change_account
 
     if role is None and name is None and not owner_ids:
         raise RankdeskError("Say what to change: --role, --name or --owner-id.")
@@ -113,7 +113,7 @@ def enable(login: Login) -> None:
 @commands.command()
 def reset_password(login: Login, temporary: Temporary = False) -> None:
     """Set a password, asked for or read from standard input, and sign the account out everywhere."""
-    from rankdesk.accounts import managing
+    from rankdesk.admin.accounts import managing
 
     password = _new_password(temporary)
     with open_desk() as desk:
@@ -126,7 +126,7 @@ def reset_password(login: Login, temporary: Temporary = False) -> None:
 @commands.command()
 def remove(login: Login) -> None:
     """Delete an account. What it changed stays in the history."""
-    from rankdesk.accounts.managing import remove_account
+    from rankdesk.admin.accounts.managing import remove_account
 
     with open_desk() as desk:
         remove_account(desk, local_actor(), login)
@@ -134,7 +134,7 @@ def remove(login: Login) -> None:
 
 
 def _set_disabled(login: str, disabled: bool) -> None:
-    from rankdesk.accounts.managing import set_disabled
+    from rankdesk.admin.accounts.managing import set_disabled
 
     with open_desk() as desk:
         set_disabled(desk, local_actor(), login, disabled)
@@ -142,7 +142,7 @@ def _set_disabled(login: str, disabled: bool) -> None:
 
 
 def _new_password(temporary: bool) -> str:
-    from rankdesk.accounts.passwords import SHORTEST, temporary_password
+    from rankdesk.admin.accounts.passwords import SHORTEST, temporary_password
 
     if temporary:
         return temporary_password()

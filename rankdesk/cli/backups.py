@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import say
-from rankdesk.startup import open_desk
-from strategies.phrases import count
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import count
 
 if TYPE_CHECKING:
-    from rankdesk.backups.archive import Manifest
+    from rankdesk.admin.backups.archive import Manifest
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Such as rankdesk-backup.zip.", readable=False)]
 
@@ -24,7 +24,7 @@ def backup(
     ] = False,
 ) -> None:
     """Save everything in one file, while Rankdesk runs or not."""
-    from rankdesk.backups.saving import back_up
+    from rankdesk.admin.backups.saving import back_up
 
     with open_desk() as desk, progress_bar() as progress:
         manifest = back_up(desk, local_actor(), file, overwrite=overwrite, progress=progress)
@@ -38,7 +38,7 @@ def restore(
     ] = False,
 ) -> None:
     """Put a backup in the place of all that the database holds."""
-    from rankdesk.backups import restoring
+    from rankdesk.admin.backups import restoring
 
     with open_desk() as desk, progress_bar() as progress:
         manifest = restoring.restore(desk, local_actor(), file, overwrite=overwrite, progress=progress)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.searches import parse_search
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.search.searches import parse_search
+from rankdesk.store.startup import open_desk
 
 if TYPE_CHECKING:
-    from rankdesk.comparison.comparing import Comparison
+    from rankdesk.analysis.comparison.comparing import Comparison
 
 
 def compare(
@@ -31,9 +31,9 @@ def compare(
     output: FormatOption = Format.table,
 ) -> None:
     """Compare strategies over a market's typical searches."""
-    from rankdesk.comparison import comparing
-    from rankdesk.comparison.actuals import actuals_of
-    from rankdesk.comparison.data import comparison_data
+    from rankdesk.analysis.comparison import comparing
+    from rankdesk.analysis.comparison.actuals import actuals_of
+    from rankdesk.analysis.comparison.data import comparison_data
 
     day = parse_search(market=market, as_of=as_of).as_of
     with open_desk() as desk:
@@ -56,10 +56,10 @@ def compare(
 def _print(comparison: "Comparison") -> None:
     import shlex
 
-    from rankdesk.comparison.answers import NO_FORECAST, answers_of
-    from rankdesk.comparison.summary import notes_on, scope, summary_of
-    from rankdesk.comparison.tables import YARDSTICK, figure_lines
-    from rankdesk.forecast.verdicts import percent
+    from rankdesk.analysis.comparison.answers import NO_FORECAST, answers_of
+    from rankdesk.analysis.comparison.summary import notes_on, scope, summary_of
+    from rankdesk.analysis.comparison.tables import YARDSTICK, figure_lines
+    from rankdesk.analysis.forecast.verdicts import percent
 
     answers, labels = answers_of(comparison), comparison.labels
     summary = summary_of(comparison, answers)

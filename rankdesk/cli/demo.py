@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import say
-from rankdesk.startup import open_desk
-from strategies.phrases import listing
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import listing
 
 
 class City(StrEnum):
@@ -26,7 +26,7 @@ def demo(
     remove: Annotated[bool, typer.Option("--remove", help="Remove it instead; with no city, both.")] = False,
 ) -> None:
     """Add a generated demo market to a database that has no real homes."""
-    from rankdesk.demo import DEMOS, add_demo, remove_demo
+    from rankdesk.admin.demo import DEMOS, add_demo, remove_demo
 
     with open_desk() as desk:
         if remove:

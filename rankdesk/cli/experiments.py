@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
+from rankdesk.analysis.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.startup import open_desk
 
 if TYPE_CHECKING:
-    from rankdesk.experiments.plans import Plan
-    from rankdesk.experiments.readouts import Readout
+    from rankdesk.analysis.experiments.plans import Plan
+    from rankdesk.analysis.experiments.readouts import Readout
 
 commands = typer.Typer(help="A/B tests of strategies on real guests.", no_args_is_help=True)
 
@@ -35,8 +35,8 @@ Reason = Annotated[str | None, typer.Option(help="Shown in the history.")]
 @commands.command("list")
 def list_all(output: FormatOption = Format.table) -> None:
     """Every experiment, imported ones included."""
-    from rankdesk.experiments.finding import list_experiments
-    from rankdesk.publishing.reading import without_homes
+    from rankdesk.analysis.experiments.lookup import list_experiments
+    from rankdesk.merchandising.publishing.reading import without_homes
 
     with open_desk() as desk, desk.read() as session:
         found, markets = list_experiments(desk, local_actor()), without_homes(session).catalog.markets
@@ -63,8 +63,8 @@ def duration(
     output: FormatOption = Format.table,
 ) -> None:
     """How long an experiment would take at present traffic."""
-    from rankdesk.experiments.durations import assumed_traffic, plan_words, planned_wait, traffic_of
-    from rankdesk.publishing.reading import without_homes
+    from rankdesk.analysis.experiments.durations import assumed_traffic, plan_words, planned_wait, traffic_of
+    from rankdesk.merchandising.publishing.reading import without_homes
 
     plan = _plan("Planned", strategies, market, split, None, enrol, measure, change)
     is_stated = visitors_a_day is not None or conversion is not None
@@ -101,9 +101,9 @@ def create(
     start: Annotated[bool, typer.Option("--start", help="Start it as well.")] = False,
 ) -> None:
     """Set up an experiment as a draft, and say how long it will take."""
-    from rankdesk.experiments.durations import plan_words, traffic_of
-    from rankdesk.experiments.finding import find_experiment
-    from rankdesk.experiments.managing import create_experiment
+    from rankdesk.analysis.experiments.durations import plan_words, traffic_of
+    from rankdesk.analysis.experiments.lookup import find_experiment
+    from rankdesk.analysis.experiments.managing import create_experiment
 
     plan = _plan(name, strategies, market, split, page_sizes, enrol, measure, change)
     with open_desk() as desk:
@@ -116,7 +116,7 @@ def create(
 @commands.command()
 def start(name: Name) -> None:
     """Begin to give visitors their arms."""
-    from rankdesk.experiments.managing import start_experiment
+    from rankdesk.analysis.experiments.managing import start_experiment
 
     with open_desk() as desk:
         say(start_experiment(desk, local_actor(), name))
@@ -125,7 +125,7 @@ def start(name: Name) -> None:
 @commands.command()
 def ramp(name: Name, percent: Annotated[float, typer.Argument(metavar="PERCENT")]) -> None:
     """Enrol more of the visitors. The arms' ratio stays, and nobody changes arm."""
-    from rankdesk.experiments.managing import ramp_experiment
+    from rankdesk.analysis.experiments.managing import ramp_experiment
 
     with open_desk() as desk:
         say(ramp_experiment(desk, local_actor(), name, percent))
@@ -134,7 +134,7 @@ def ramp(name: Name, percent: Annotated[float, typer.Argument(metavar="PERCENT")
 @commands.command()
 def stop(name: Name, reason: Reason = None) -> None:
     """Give everyone the live strategy again. It cannot be restarted."""
-    from rankdesk.experiments.managing import stop_experiment
+    from rankdesk.analysis.experiments.managing import stop_experiment
 
     with open_desk() as desk:
         say(stop_experiment(desk, local_actor(), name, reason=reason))
@@ -147,12 +147,12 @@ def publish(
     reason: Reason = None,
 ) -> None:
     """Make the winner live in the market, and end the experiment."""
-    from rankdesk.experiments.managing import publish_arm
+    from rankdesk.analysis.experiments.managing import publish_arm
 
     with open_desk() as desk:
         if arm is None:
-            from rankdesk.experiments.readouts import read_out
-            from rankdesk.experiments.wording import headline
+            from rankdesk.analysis.experiments.readouts import read_out
+            from rankdesk.analysis.experiments.text import headline
 
             readout = read_out(desk, local_actor(), name)
             if readout.winner is None:
@@ -165,7 +165,7 @@ def publish(
 @commands.command()
 def delete(name: Name) -> None:
     """Remove a draft."""
-    from rankdesk.experiments.managing import delete_experiment
+    from rankdesk.analysis.experiments.managing import delete_experiment
 
     with open_desk() as desk:
         say(delete_experiment(desk, local_actor(), name))
@@ -179,8 +179,8 @@ def describe(
     change: Change = USUAL_CHANGE,
 ) -> None:
     """Give the plan of an imported experiment."""
-    from rankdesk.experiments.managing import describe_experiment
-    from rankdesk.experiments.plans import imported_plan_of
+    from rankdesk.analysis.experiments.managing import describe_experiment
+    from rankdesk.analysis.experiments.plans import imported_plan_of
 
     split = {arm: weight for arm, _, weight in (one.rpartition("=") for one in arms)}
     if "" in split or len(split) < len(arms):
@@ -193,8 +193,8 @@ def describe(
 @commands.command()
 def report(name: Name, output: FormatOption = Format.table) -> None:
     """The verdict, its figures and the guardrails."""
-    from rankdesk.experiments.data import readout_data
-    from rankdesk.experiments.readouts import read_out
+    from rankdesk.analysis.experiments.data import readout_data
+    from rankdesk.analysis.experiments.readouts import read_out
 
     with open_desk() as desk:
         readout = read_out(desk, local_actor(), name)
@@ -216,7 +216,7 @@ def _plan(
     measure: str,
     change: float,
 ) -> "Plan":
-    from rankdesk.experiments.plans import plan_of
+    from rankdesk.analysis.experiments.plans import plan_of
 
     weights, sizes = (text.split(",") if text else [] for text in (split, page_sizes))
     if {len(weights), len(sizes)} - {0, len(strategies)}:
@@ -229,7 +229,8 @@ def _plan(
 
 
 def _print(readout: "Readout") -> None:
-    from rankdesk.experiments import tables, wording
+    from rankdesk.analysis.experiments import tables
+    from rankdesk.analysis.experiments import text as wording
 
     def words(cell: tables.Cell) -> str:
         one = cell.contrast

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.progress import stop_spinner
-from rankdesk.errors import RankdeskError
-from rankdesk.exports import export_homes, homes_workbook
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.exports import export_homes, homes_workbook
+from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Write stored data out.", no_args_is_help=True)
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError
-from rankdesk.startup import open_desk
-from strategies.markets import Market
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
+from strategies.base.markets import Market
 
 if TYPE_CHECKING:
-    from rankdesk.forecast.plans import Plan
-    from rankdesk.forecast.runs import Forecast
+    from rankdesk.analysis.forecast.plans import Plan
+    from rankdesk.analysis.forecast.runs import Forecast
 
 commands = typer.Typer(help="Simulate months of a market under several strategies.", no_args_is_help=True)
 
@@ -50,7 +50,7 @@ def run(
     output: FormatOption = Format.table,
 ) -> None:
     """Give each strategy the same simulated guests, and keep the result."""
-    from rankdesk.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.plans import plan_of
 
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
@@ -75,8 +75,8 @@ def find(
     output: FormatOption = Format.table,
 ) -> None:
     """Search weights and rings for a better strategy, and confirm the best on other guests."""
-    from rankdesk.forecast.frontier import yardsticks
-    from rankdesk.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.frontier import yardsticks
+    from rankdesk.analysis.forecast.plans import plan_of
 
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
@@ -94,7 +94,7 @@ def find(
 @commands.command()
 def show(forecast_id: Id, output: FormatOption = Format.table) -> None:
     """Show a kept result, or how far a running one is."""
-    from rankdesk.forecast.runs import get_forecast
+    from rankdesk.analysis.forecast.runs import get_forecast
 
     with open_desk() as desk:
         _show(desk, get_forecast(desk, local_actor(), forecast_id), output)
@@ -105,7 +105,7 @@ def list_(
     market: Annotated[str | None, typer.Option(metavar="NAME")] = None, output: FormatOption = Format.table
 ) -> None:
     """Show the latest forecasts and searches for a better strategy."""
-    from rankdesk.forecast.runs import list_forecasts
+    from rankdesk.analysis.forecast.runs import list_forecasts
 
     with open_desk() as desk:
         snapshot = desk.snapshot()
@@ -128,7 +128,7 @@ def list_(
 @commands.command()
 def cancel(forecast_id: Id) -> None:
     """Stop one that is running."""
-    from rankdesk.forecast.runs import cancel_forecast
+    from rankdesk.analysis.forecast.runs import cancel_forecast
 
     with open_desk() as desk:
         cancel_forecast(desk, local_actor(), forecast_id)
@@ -142,7 +142,7 @@ def save(
     save_as: Annotated[str, typer.Option(metavar="NAME", help="The new strategy's name.")],
 ) -> None:
     """Save a strategy that `find` tried as a draft."""
-    from rankdesk.forecast.runs import save_as_draft
+    from rankdesk.analysis.forecast.runs import save_as_draft
 
     with open_desk() as desk:
         version = save_as_draft(desk, local_actor(), forecast_id, f"Try {number}", save_as)
@@ -152,8 +152,8 @@ def save(
 @commands.command()
 def assumptions(market: MarketName, output: FormatOption = Format.table) -> None:
     """Show what a forecast would assume today, and what of that is fitted to the log."""
-    from rankdesk.forecast.assumptions import Assumptions
-    from rankdesk.forecast.fitting import fit_assumptions
+    from rankdesk.analysis.forecast.assumptions import Assumptions
+    from rankdesk.analysis.forecast.fitting import fit_assumptions
 
     with open_desk() as desk:
         fit = fit_assumptions(desk, desk.snapshot().market(market), datetime.now(UTC))
@@ -171,14 +171,14 @@ def assumptions(market: MarketName, output: FormatOption = Format.table) -> None
 
 @commands.command(hidden=True)
 def as_child(forecast_id: Id) -> None:
-    from rankdesk.forecast.process import FORECASTING
+    from rankdesk.analysis.forecast.process import FORECASTING
 
     with open_desk() as desk:
         FORECASTING.carry_out_as_child(desk, forecast_id)
 
 
 def _assumed(pairs: list[str] | None) -> dict[str, str]:
-    from rankdesk.forecast.assumptions import Assumptions
+    from rankdesk.analysis.forecast.assumptions import Assumptions
 
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
     if unknown := sorted(given.keys() - Assumptions.model_fields.keys()):
@@ -188,7 +188,7 @@ def _assumed(pairs: list[str] | None) -> dict[str, str]:
 
 
 def _run(desk: Desk, market: Market, plan: "Plan", output: Format) -> None:
-    from rankdesk.forecast.runs import forecast_here
+    from rankdesk.analysis.forecast.runs import forecast_here
 
     with progress_bar() as progress:
         doing = f"Simulating {plan.all_searches:,} searches"
@@ -208,10 +208,10 @@ def _heading(forecast: "Forecast", market: Market) -> dict[str, Any]:
 
 
 def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
-    from rankdesk.forecast.frontier import aim_of
-    from rankdesk.forecast.runs import changed_since
-    from rankdesk.forecast.tables import figures_table, scope, what_if_warning
-    from rankdesk.forecast.verdicts import CAVEAT, verdict
+    from rankdesk.analysis.forecast.frontier import aim_of
+    from rankdesk.analysis.forecast.runs import changed_since
+    from rankdesk.analysis.forecast.tables import figures_table, scope, what_if_warning
+    from rankdesk.analysis.forecast.verdicts import CAVEAT, verdict
 
     market, result = desk.snapshot().catalog.markets[forecast.market_id], forecast.result
     answers: list[dict[str, Any]] = []

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.health import Health, check_health
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.inventory.health import Health, check_health
+from rankdesk.store.startup import open_desk
 
 
 def health(

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
 
 
 def history(
@@ -15,7 +15,7 @@ def history(
     output: FormatOption = Format.table,
 ) -> None:
     """Show who changed what, when and why."""
-    from rankdesk.history import changes
+    from rankdesk.merchandising.history import changes
 
     with open_desk() as desk:
         found = changes(desk, local_actor(), text=find, limit=limit)
@@ -39,7 +39,7 @@ def undo(
 
     Later changes stay.
     """
-    from rankdesk.history import undo
+    from rankdesk.merchandising.history import undo
 
     with open_desk() as desk:
         say(undo(desk, local_actor(), change, home or None))

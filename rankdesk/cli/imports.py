@@ -9,14 +9,14 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from rankdesk.actors import Actor, local_actor
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError
-from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
-from rankdesk.imports.report import Report, describe
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import Actor, local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.options import DateOrder, DecimalMark, Options, RatingScale
+from rankdesk.ingest.report import Report, describe
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Import a file. All of it is stored, or none.", no_args_is_help=True)
 
@@ -124,7 +124,7 @@ def homes(
     rating_scale: Annotated[RatingScale | None, typer.Option(help="What ratings are out of.")] = None,
 ) -> Report:
     """Add homes and update them by id, from CSV, TSV, Excel or GeoJSON points."""
-    from rankdesk.imports.homes import import_homes
+    from rankdesk.ingest.kinds.homes.importer import import_homes
 
     options = replace(
         job.options, keep=tuple(filter(None, keep)) if keep else None, rating_scale=rating_scale
@@ -166,7 +166,7 @@ def calendar(
     ] = None,
 ) -> Report:
     """Set homes' nights from a nightly calendar, a list of reservations or an .ics file."""
-    from rankdesk.imports.calendar import import_calendar
+    from rankdesk.ingest.kinds.calendar.importer import import_calendar
 
     first, last = (moment.date() if moment else None for moment in (first_night, last_night))
     job = job._replace(options=replace(job.options, statuses=dict(map(_explained, status or []))))
@@ -176,7 +176,7 @@ def calendar(
 @import_command
 def areas(job: Job) -> Report:
     """Add or replace the outlines of a market's areas, from GeoJSON."""
-    from rankdesk.imports.areas import import_areas
+    from rankdesk.ingest.kinds.areas import import_areas
 
     return import_areas(*job)
 
@@ -189,7 +189,7 @@ def events(
     ] = None,
 ) -> Report:
     """Add past searches with their clicks and bookings, from one row a home shown."""
-    from rankdesk.imports.events import import_events
+    from rankdesk.ingest.kinds.events.importer import import_events
 
     return import_events(*job, time_zone=time_zone)
 
@@ -202,7 +202,7 @@ def traffic(
     ] = False,
 ) -> Report:
     """Add or replace homes' views and revenue by day, from a table or a Google Analytics export."""
-    from rankdesk.imports.traffic import import_traffic
+    from rankdesk.ingest.kinds.traffic.importer import import_traffic
 
     return import_traffic(*job, add_up=add_up)
 

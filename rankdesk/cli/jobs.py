@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.startup import open_desk
-from strategies.markets import Market
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.startup import open_desk
+from strategies.base.markets import Market
 
 if TYPE_CHECKING:
-    from rankdesk.jobs.runs import Run
+    from rankdesk.admin.jobs.runs import Run
 
 commands = typer.Typer(help="See and run the daily jobs.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -27,8 +27,8 @@ def run_job(
     output: FormatOption = Format.table,
 ) -> None:
     """Run one job now, and wait for it."""
-    from rankdesk.jobs.running import SUCCEEDED
-    from rankdesk.jobs.runs import run_here
+    from rankdesk.admin.jobs.running import SUCCEEDED
+    from rankdesk.admin.jobs.runs import run_here
 
     try:
         day = date.fromisoformat(as_of) if as_of else None
@@ -50,8 +50,8 @@ def run_job(
 @commands.command("list")
 def list_jobs(output: FormatOption = Format.table) -> None:
     """Each job's last and next run in each market, on the market's clock."""
-    from rankdesk.jobs.registry import JOBS
-    from rankdesk.jobs.runs import board
+    from rankdesk.admin.jobs.registry import JOBS
+    from rankdesk.admin.jobs.runs import board
 
     with open_desk() as desk:
         found = board(desk, local_actor())
@@ -86,7 +86,7 @@ def list_jobs(output: FormatOption = Format.table) -> None:
 
 def worker(as_child: Annotated[bool, typer.Option("--as-child", hidden=True)] = False) -> None:
     """Run the daily jobs, without the console."""
-    from rankdesk.jobs.process import work_until_stopped
+    from rankdesk.admin.jobs.process import work_until_stopped
 
     with open_desk() as desk:
         if not as_child:

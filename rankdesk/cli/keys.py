@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
+from rankdesk.admin.keys import WEBSITE, Scope, create_key, list_keys, revoke_key
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.keys import WEBSITE, Scope, create_key, list_keys, revoke_key
-from rankdesk.startup import open_desk
-from strategies.phrases import listing
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import listing
 
 commands = typer.Typer(help="Let websites and other programs use the API.", no_args_is_help=True)
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
 
 if TYPE_CHECKING:
-    from rankdesk.learning.reports import Plan, Report
+    from rankdesk.analysis.learning.reports import Plan, Report
 
 MarketName = Annotated[str, typer.Option("--market", metavar="NAME")]
 Propensity = Annotated[
@@ -34,7 +34,7 @@ def train(
     output: FormatOption = Format.table,
 ) -> None:
     """Learn a ranking from a market's bookings, and save it as a draft."""
-    from rankdesk.learning.reports import Plan
+    from rankdesk.analysis.learning.reports import Plan
 
     plan = Plan(save_as=save_as, strategy=base, propensity=propensity, without=tuple(without or ()))
     _run("Training", market, plan, output)
@@ -47,28 +47,28 @@ def evaluate(
     output: FormatOption = Format.table,
 ) -> None:
     """Replay logged searches under any strategy, beside the live one."""
-    from rankdesk.learning.reports import Plan
+    from rankdesk.analysis.learning.reports import Plan
 
     _run("Replaying searches", market, Plan(strategy=name, propensity=propensity), output)
 
 
 def learn_as_child(run_id: int) -> None:
-    from rankdesk.learning.process import LEARNING
+    from rankdesk.analysis.learning.process import LEARNING
 
     with open_desk() as desk:
         LEARNING.carry_out_as_child(desk, run_id)
 
 
 def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
-    from rankdesk.learning import wording
-    from rankdesk.learning.runs import run_here
+    from rankdesk.analysis.learning import text
+    from rankdesk.analysis.learning.runs import run_here
 
     with open_desk() as desk, progress_bar() as progress:
         place = desk.snapshot().market(market)
         report = run_here(desk, local_actor(), place, plan, lambda share: progress(doing, share))
     if output is Format.json:
-        words = {"headline": wording.headline(report), "warnings": wording.warnings(report)}
-        print_json(report.model_dump(mode="json") | words | {"notes": wording.notes(report)})
+        words = {"headline": text.headline(report), "warnings": text.warnings(report)}
+        print_json(report.model_dump(mode="json") | words | {"notes": text.notes(report)})
     else:
         _print(report)
     own, live = report.strategy.reference or "", report.live.reference or ""
@@ -76,7 +76,7 @@ def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
         say(f"Saved as the draft {report.strategy.label}. Nothing was published.")
     if own != live:
         test = [
-            wording.experiment_name(report.strategy.label, report.market),
+            text.experiment_name(report.strategy.label, report.market),
             live,
             own,
             "--market",
@@ -86,23 +86,23 @@ def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
 
 
 def _print(report: "Report") -> None:
-    from rankdesk.learning import wording
+    from rankdesk.analysis.learning import text
 
     simulated = " (Simulated.)" * report.is_simulated
-    print_line(f"{wording.headline(report)}.{simulated} {wording.grounds(report)}\n")
+    print_line(f"{text.headline(report)}.{simulated} {text.grounds(report)}\n")
     print_table(
         ["Order", ">Allowing for position", ">Plain"],
         (
             [label, f"{one.corrected_ndcg:.3f}", f"{one.ndcg:.3f}"]
-            for label, one in wording.scores(report).items()
+            for label, one in text.scores(report).items()
         ),
     )
-    print_line(f"\n{wording.SCALE} {wording.POSITION_BIAS}\n")
+    print_line(f"\n{text.SCALE} {text.POSITION_BIAS}\n")
     if report.leanings:
         rows = (
-            [one.label, f"{one.share:.0%}", wording.WAYS[one.favours], one.feature] for one in report.leanings
+            [one.label, f"{one.share:.0%}", text.WAYS[one.favours], one.feature] for one in report.leanings
         )
         print_table(["The model leans on", ">Share", "Which way", "Feature"], rows)
         print_line("")
-    for line in (*(f"Warning: {one}" for one in wording.warnings(report)), *wording.notes(report)):
+    for line in (*(f"Warning: {one}" for one in text.warnings(report)), *text.notes(report)):
         print_line(line)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="List markets, change their settings and delete them.", no_args_is_help=True)
 
@@ -15,7 +15,7 @@ commands = typer.Typer(help="List markets, change their settings and delete them
 @commands.command("list")
 def list_markets(output: FormatOption = Format.table) -> None:
     """List the markets with their settings."""
-    from rankdesk.markets import settings_of
+    from rankdesk.inventory.markets import settings_of
 
     with open_desk() as desk:
         snapshot = desk.snapshot()
@@ -42,7 +42,7 @@ def set_settings(
     ],
 ) -> None:
     """Change a market's settings, such as currency=EUR."""
-    from rankdesk.markets import edit_market
+    from rankdesk.inventory.markets import edit_market
 
     if malformed := [one for one in settings if "=" not in one]:
         raise RankdeskError(f"Write each setting as SETTING=VALUE, not “{malformed[0]}”.")
@@ -57,9 +57,9 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Go ahead. Without it, only say what would go.")] = False,
 ) -> None:
     """Delete a market for good, with its homes, calendars, priorities and search log."""
-    from rankdesk.market_deletion import delete_market, preview_deletion
-    from rankdesk.markets import existing_market
-    from strategies.text import fold
+    from rankdesk.inventory.market_deletion import delete_market, preview_deletion
+    from rankdesk.inventory.markets import existing_market
+    from strategies.index.text import fold
 
     with open_desk() as desk:
         with desk.read() as session:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
-from rankdesk.members import erase_member, present_taste
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.store.startup import open_desk
+from rankdesk.tracking.members import erase_member, present_taste
 
 commands = typer.Typer(help="See or erase what is known of a signed-in guest.", no_args_is_help=True)
 

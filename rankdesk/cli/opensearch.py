@@ -9,13 +9,13 @@ import typer
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import print_exactly, print_line, say
-from rankdesk.errors import RankdeskError
-from rankdesk.searches import SearchRequest
-from rankdesk.startup import open_desk
-from strategies.phrases import count
+from rankdesk.core.errors import RankdeskError
+from rankdesk.search.searches import SearchRequest
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import count
 
 if TYPE_CHECKING:
-    from rankdesk.opensearch.syncing import Synced
+    from rankdesk.search.opensearch.sync import Synced
 
 commands = typer.Typer(help="Keep an OpenSearch index current, and compile strategies.", no_args_is_help=True)
 
@@ -29,7 +29,7 @@ def sync(
     ] = False,
 ) -> None:
     """Bring the index at RANKDESK_OPENSEARCH_URL up to date."""
-    from rankdesk.opensearch import syncing
+    from rankdesk.search.opensearch import sync as syncing
 
     with open_desk() as desk:
         if rebuild or take_over or not follow:
@@ -58,8 +58,8 @@ def _said(synced: "Synced") -> str:
 @commands.command()
 def status() -> None:
     """Say whether the index is current and can serve the strategies in use. If not, it exits with 1."""
-    from rankdesk.opensearch.backend import Backend
-    from rankdesk.opensearch.cluster import Cluster
+    from rankdesk.search.opensearch.backend import Backend
+    from rankdesk.search.opensearch.cluster import Cluster
 
     with open_desk() as desk, closing(Cluster(desk.settings)) as cluster:
         backend = Backend(desk, cluster)
@@ -83,7 +83,7 @@ def query(
     without_rules: Annotated[bool, typer.Option("--without-rules", help="Leave page rules out.")] = False,
 ) -> None:
     """Print the requests that rank a search, one for each ring. It needs no cluster."""
-    from rankdesk.opensearch.queries import exported, msearch_text
+    from rankdesk.search.opensearch.queries import exported, msearch_text
 
     with open_desk() as desk:
         asked, index = prepare_and_credit(desk, request), desk.settings.opensearch_index

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.search import HomeArgument
 from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
-from rankdesk.priorities.needed import priority_needed
-from rankdesk.priorities.stored import DATES
-from rankdesk.priorities.timeline import last_day, market_priorities, priorities_of, state_on
-from rankdesk.priorities.wording import describe, describe_dates, describe_in_full
-from rankdesk.searches import SearchRequest, parse_search, prepare
-from rankdesk.startup import open_desk
-from strategies.phrases import count
-from strategies.priorities import Priority
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.priorities.edits import Edit, end_priorities, save_priorities
+from rankdesk.merchandising.priorities.rank_targets import priority_needed
+from rankdesk.merchandising.priorities.stored import DATES
+from rankdesk.merchandising.priorities.text import describe, describe_dates, describe_in_full
+from rankdesk.merchandising.priorities.timeline import last_day, market_priorities, priorities_of, state_on
+from rankdesk.search.searches import SearchRequest, parse_search, prepare
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import count
+from strategies.index.priorities import Priority
 
 commands = typer.Typer(help="Set priorities, and work out what they would do.", no_args_is_help=True)
 
@@ -131,8 +131,8 @@ def suggest(
     output: FormatOption = Format.table,
 ) -> None:
     """Propose boosts for new, under-booked and hardly seen homes, as a set that works together."""
-    from rankdesk.priorities import suggestions
-    from rankdesk.priorities.remedies import remedies
+    from rankdesk.merchandising.priorities import suggestions
+    from rankdesk.merchandising.priorities.remedies import remedies
 
     with open_desk() as desk:
         query = prepare(desk, parse_search(market=market, as_of=as_of))
@@ -189,8 +189,8 @@ def suggest(
 @commands.command()
 def remedies(market: MarketOption, as_of: AsOf = None, output: FormatOption = Format.table) -> None:
     """List homes that guests see and do not book, with what to check instead of a boost."""
-    from rankdesk.priorities.remedies import remedies
-    from rankdesk.revenue.status import status_of
+    from rankdesk.merchandising.priorities.remedies import remedies
+    from rankdesk.tracking.revenue.status import status_of
 
     with open_desk() as desk:
         query = prepare(desk, parse_search(market=market, as_of=as_of))

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.imports import Job
-from rankdesk.errors import RankdeskError
-from rankdesk.imports.report import Report
-from rankdesk.searches import parse_search, prepare
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.report import Report
+from rankdesk.search.searches import parse_search, prepare
+from rankdesk.store.startup import open_desk
 
 
 def priorities(
     job: Job, reason: Annotated[str, typer.Option(help="For rows that give no reason.")] = ""
 ) -> Report:
     """Set priorities, from an edited export or any table of ids and priorities."""
-    from rankdesk.priorities.sheet_import import import_priorities
+    from rankdesk.merchandising.priorities.sheet_import import import_priorities
 
     return import_priorities(*job, reason=reason)[0]
 
@@ -28,7 +28,7 @@ def workbook(
     as_of: Annotated[str | None, typer.Option(help="Ranks and occupancy as of this day, YYYY-MM-DD.")] = None,
 ) -> None:
     """An Excel workbook of a market's priorities, to edit and import again."""
-    from rankdesk.priorities.sheet_export import export_priorities
+    from rankdesk.merchandising.priorities.sheet_export import export_priorities
 
     if file.suffix.lower() != ".xlsx":
         raise RankdeskError("Name a file that ends in .xlsx: Excel damages long ids in any other kind.")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
 from rankdesk.cli.imports import Job
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.imports.report import Report
-from rankdesk.startup import open_desk
+from rankdesk.core.actors import local_actor
+from rankdesk.ingest.report import Report
+from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="List homes that are posted more than once, and overrule.", no_args_is_help=True)
 
@@ -19,10 +19,10 @@ Home = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
 def photos(job: Job) -> Report:
     """Replace homes' photos, to find re-posts: from a table of perceptual hashes, or a folder of images."""
     if job.path.is_dir():
-        from rankdesk.imports.photo_folder import import_photo_folder
+        from rankdesk.ingest.kinds.photos.folder import import_photo_folder
 
         return import_photo_folder(*job)
-    from rankdesk.imports.photos import import_photos
+    from rankdesk.ingest.kinds.photos.importer import import_photos
 
     return import_photos(*job)
 
@@ -32,7 +32,7 @@ def list_(
     market: Annotated[str, typer.Option(help="The market.")], output: FormatOption = Format.table
 ) -> None:
     """Show the matches, which copy stays and why, and those that staff have overruled."""
-    from rankdesk.reposts.matches import reposts_in
+    from rankdesk.inventory.reposts.matches import reposts_in
 
     with open_desk() as desk:
         found = reposts_in(desk, local_actor(), desk.snapshot().market(market))
@@ -61,7 +61,7 @@ def overrule(
     home: Home, reason: Annotated[str, typer.Option(help="Why. It is kept with your name.")]
 ) -> None:
     """Rule that a home is no copy of those it was matched with."""
-    from rankdesk.reposts import matches
+    from rankdesk.inventory.reposts import matches
 
     with open_desk() as desk:
         say(matches.overrule(desk, local_actor(), home, reason))
@@ -70,7 +70,7 @@ def overrule(
 @commands.command()
 def take_back(home: Home, reason: Annotated[str, typer.Option(help="Why, for the history.")] = "") -> None:
     """Take an overruling back, so that the home can be matched again."""
-    from rankdesk.reposts import matches
+    from rankdesk.inventory.reposts import matches
 
     with open_desk() as desk:
         say(matches.take_back(desk, local_actor(), home, reason))

@@ -6,11 +6,11 @@ import typer
 
 from rankdesk.cli.search_options import prepare_and_credit, with_search
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.results import explanation_of, page_of_rank, results_page
-from rankdesk.searches import SearchRequest
-from rankdesk.startup import open_desk
+from rankdesk.search.results import explanation_of, page_of_rank, results_page
+from rankdesk.search.searches import SearchRequest
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import count
 from strategies.explain import Shift
-from strategies.phrases import count
 
 HomeArgument = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
 

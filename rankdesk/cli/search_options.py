@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from rankdesk.cli.shared import say
-from rankdesk.desk import Desk
-from rankdesk.searches import Query, SearchRequest, parse_search, prepare
+from rankdesk.search.searches import Query, SearchRequest, parse_search, prepare
+from rankdesk.store.desk import Desk
 
 REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
 NAMES = REPEATED | {"member_id": ("--member", "--member-id"), "max_price": ("--max-price", "--budget")}

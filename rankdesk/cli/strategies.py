@@ -6,22 +6,22 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.actors import local_actor
-from rankdesk.catalog.learned import load_models, model_keys
-from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.cli.progress import stop_spinner
 from rankdesk.cli.shared import Format, FormatOption, print_exactly, print_json, print_line, print_table, say
-from rankdesk.errors import RankdeskError
-from rankdesk.publishing import files, publications, versions
-from rankdesk.publishing.audience import audience_of
-from rankdesk.publishing.clocks import clock_time, moment_of, zones_of
-from rankdesk.publishing.gaps import gaps
-from rankdesk.publishing.reading import without_homes
-from rankdesk.publishing.reference import signal_reference
-from rankdesk.publishing.standing import market_for, plan_words, standings, uses_of
-from rankdesk.publishing.wording import differences, in_one_line, outline, usual_unit
-from rankdesk.startup import open_desk
-from strategies.phrases import listing
+from rankdesk.core.actors import local_actor
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.publishing import files, publications, versions
+from rankdesk.merchandising.publishing.audience import audience_of
+from rankdesk.merchandising.publishing.clocks import clock_time, moment_of, zones_of
+from rankdesk.merchandising.publishing.gaps import gaps
+from rankdesk.merchandising.publishing.live_status import market_for, plan_words, standings, uses_of
+from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.merchandising.publishing.reference import signal_reference
+from rankdesk.merchandising.publishing.text import differences, in_one_line, outline, usual_unit
+from rankdesk.store.catalog.learned import load_models, model_keys
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.startup import open_desk
+from strategies.base.phrases import listing
 
 commands = typer.Typer(help="List, compare, publish, export and import strategies.", no_args_is_help=True)
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from rankdesk.actors import Actor, Right, Role
 from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
-from rankdesk.console.feedback import show_messages, showing_errors
-from rankdesk.console.forms import tracking_forms
 from rankdesk.console.session import current_actor, current_visitor
 from rankdesk.console.streamlit_internals import install_page_script
-from rankdesk.console.unsaved import guard_unsaved
+from rankdesk.console.widgets.feedback import show_messages, showing_errors
+from rankdesk.console.widgets.forms import tracking_forms
+from rankdesk.console.widgets.unsaved import guard_unsaved
+from rankdesk.core.actors import Actor, Right, Role
 
 PAGES = Path(__file__).parents[2] / "pages"
 

@@ -17,27 +17,27 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
 
-from rankdesk.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
+from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
+from rankdesk.admin.demo import add_demo_on_first_start
+from rankdesk.admin.demo.forecasts import add_demo_forecasts
+from rankdesk.admin.jobs.process import worker_beside
 from rankdesk.api.app import Api
 from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access
+from rankdesk.console.access.guard import Guard
 from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.access.single_sign_on import auth_secrets, providers
-from rankdesk.console.feedback import show_failure
-from rankdesk.console.guard import Guard
 from rankdesk.console.navigation import show_console
-from rankdesk.console.result_map import ROUTES
+from rankdesk.console.rank_reports import report
 from rankdesk.console.session import serving_desk
-from rankdesk.console.standing import report
 from rankdesk.console.streamlit_internals import protect_downloads
-from rankdesk.demo import add_demo_on_first_start
-from rankdesk.demo.forecasts import add_demo_forecasts
-from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError
-from rankdesk.jobs.process import worker_beside
-from rankdesk.logs import start_logging
-from rankdesk.ports import address_of, free_port
-from rankdesk.settings import load_settings
+from rankdesk.console.widgets.feedback import show_failure
+from rankdesk.console.widgets.result_map import ROUTES
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.logs import start_logging
+from rankdesk.core.ports import address_of, free_port
+from rankdesk.core.settings import load_settings
+from rankdesk.store.desk import Desk
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
 USUAL_PORTS = range(8501, 8601)

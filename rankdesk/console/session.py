@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from rankdesk.accounts.account import has_accounts
-from rankdesk.accounts.sign_ins import SignIn, sign_in_of
-from rankdesk.actors import Actor, local_actor
-from rankdesk.desk import Desk
-from rankdesk.errors import AccessError
-from rankdesk.startup import open_desk
+from rankdesk.admin.accounts.account import has_accounts
+from rankdesk.admin.accounts.sign_ins import SignIn, sign_in_of
+from rankdesk.core.actors import Actor, local_actor
+from rankdesk.core.errors import AccessError
+from rankdesk.store.desk import Desk
+from rankdesk.store.startup import open_desk
 
 COOKIE = "rankdesk_sign_in"
 TRUSTED_SECONDS = 1.0

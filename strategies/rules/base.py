@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
-from strategies.arrays import Ints, Mask
+from strategies.base.arrays import Ints, Mask
+from strategies.base.settings import Settings
 from strategies.candidates import Candidates
-from strategies.settings import Settings
 
 
 class BaseRule(Settings):

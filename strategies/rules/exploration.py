@@ -3,8 +3,8 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
-from strategies.arrays import Ints
-from strategies.phrases import figure
+from strategies.base.arrays import Ints
+from strategies.base.phrases import figure
 from strategies.rules.base import Head, Moving
 
 LAST_PLACE = 50

@@ -3,9 +3,9 @@ from typing import Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Floats, Ints
-from strategies.budget import before_building
-from strategies.homes import Homes
+from strategies.base.arrays import Floats, Ints
+from strategies.base.budget import before_building
+from strategies.index.homes import Homes
 from strategies.rules.base import Head, Moving
 from strategies.rules.variety import DEEPEST, VarietyRule
 

@@ -3,9 +3,9 @@ from typing import Literal
 import numpy as np
 from pydantic import ConfigDict
 
-from strategies.arrays import Ints, Mask
+from strategies.base.arrays import Ints, Mask
 from strategies.candidates import Candidates
-from strategies.homes import Homes
+from strategies.index.homes import Homes
 from strategies.rules.base import Dropping
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strategies.arrays import Ints, Mask
-from strategies.budget import spend
+from strategies.base.arrays import Ints, Mask
+from strategies.base.budget import spend
 from strategies.candidates import Candidates
 from strategies.rules.base import BaseRule, Dropping, Head, Moving
 

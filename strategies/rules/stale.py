@@ -2,9 +2,9 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Mask, day_number, day_of
+from strategies.base.arrays import Mask, day_number, day_of
+from strategies.base.phrases import count, long_date
 from strategies.candidates import Candidates
-from strategies.phrases import count, long_date
 from strategies.rules.base import Dropping
 
 

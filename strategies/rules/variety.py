@@ -5,11 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Column, Ints, Mask
-from strategies.homes import Blocks, Homes
-from strategies.phrases import count
+from strategies.base.arrays import Column, Ints, Mask
+from strategies.base.phrases import count
+from strategies.index.homes import Blocks, Homes
+from strategies.index.text import fold
 from strategies.rules.base import Head, Moving
-from strategies.text import fold
 
 NOBODY = 0
 DEEPEST = 500

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from strategies.arrays import Floats, day_of
+from strategies.base.arrays import Floats, day_of
+from strategies.base.phrases import figure, long_date
+from strategies.base.settings import Settings
 from strategies.candidates import Candidates
-from strategies.phrases import figure, long_date
-from strategies.settings import Settings
 from strategies.values import is_date, is_money
 
 Weight = Annotated[float, Field(ge=-10_000, le=10_000, title="Weight")]

@@ -3,9 +3,9 @@ from typing import Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
+from strategies.base.phrases import figure
 from strategies.candidates import Candidates
-from strategies.phrases import figure
 from strategies.signals.base import BaseSignal, Weight, shown_value
 
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Floats, day_number
+from strategies.base.arrays import Floats, day_number
 from strategies.candidates import Candidates
 from strategies.signals.base import BaseSignal, Weight, shown_value
 from strategies.values import ValueName, is_date, label_of

@@ -4,10 +4,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Floats, Mask
+from strategies.base.arrays import Floats, Mask
+from strategies.base.fields import ATTRIBUTE_PREFIX
+from strategies.base.settings import Settings
 from strategies.candidates import Candidates
-from strategies.fields import ATTRIBUTE_PREFIX
-from strategies.settings import Settings
 from strategies.signals.base import BaseSignal, Weight, shown_value
 from strategies.values import ValueName, is_date, label_of
 

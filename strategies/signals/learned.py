@@ -3,13 +3,13 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from strategies.arrays import Floats, Ints
+from strategies.base.arrays import Floats, Ints
+from strategies.base.phrases import listing
 from strategies.candidates import Candidates
-from strategies.learned.features import feature_named, features_of
-from strategies.learned.model import KEY_LENGTH, Model, scored
-from strategies.learned.remembering import remembered
-from strategies.learned.runtime import lightgbm_problem
-from strategies.phrases import listing
+from strategies.features.cache import remembered
+from strategies.features.model_features import feature_named, features_of
+from strategies.index.learned.model import KEY_LENGTH, Model, scored
+from strategies.index.learned.runtime import lightgbm_problem
 from strategies.signals.base import BaseSignal, Weight
 
 IS_MODEL_KEY = "the key of a trained model"

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.signals.base import BaseSignal, Weight
 

@@ -3,10 +3,10 @@ from typing import Literal
 import numpy as np
 from pydantic import ConfigDict
 
-from strategies.affinity import affinity, likeness
-from strategies.arrays import Floats
+from strategies.base.arrays import Floats
+from strategies.base.phrases import listing
 from strategies.candidates import Candidates
-from strategies.phrases import listing
+from strategies.features.affinity import affinity, likeness
 from strategies.signals.base import BaseSignal, Weight
 
 ALIKE = 0.6

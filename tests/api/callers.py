@@ -4,8 +4,8 @@ import time
 
 import httpx
 
-from rankdesk.actors import SYSTEM
-from rankdesk.keys import Scope, create_key
+from rankdesk.admin.keys import Scope, create_key
+from rankdesk.core.actors import SYSTEM
 
 
 def until(holds, seconds=20):

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from tests.api.callers import Caller, until
-from tests.servers import running_api
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.servers import running_api
+from tests.support.stock import add_homes
 
 
 @pytest.fixture(scope="package")

@@ -3,16 +3,16 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from rankdesk.experiments.managing import ramp_experiment, stop_experiment
-from rankdesk.experiments.readouts import read_out
-from rankdesk.experiments.wording import warnings
-from rankdesk.forecast.assumptions import Assumptions
-from rankdesk.forecast.guests import Crowd, Taste
-from rankdesk.publishing.publications import publish
+from rankdesk.analysis.experiments.managing import ramp_experiment, stop_experiment
+from rankdesk.analysis.experiments.readouts import read_out
+from rankdesk.analysis.experiments.text import warnings
+from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.analysis.forecast.guests import Crowd, Taste
+from rankdesk.merchandising.publishing.publications import publish
+from tests.analysis.experiments.trials import NAME, start
 from tests.api.callers import ids, until
-from tests.events.guests import rows
-from tests.experiments.trials import NAME, start
-from tests.stock import order_of
+from tests.support.stock import order_of
+from tests.tracking.events.guests import rows
 
 OWN = "searches JOIN markets ON markets.id = market_id"  # an earlier test's searches can arrive late
 FIXED_SALT = "UPDATE experiments SET salt = 'fixed'"

@@ -9,15 +9,15 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import func, select
 
 from models import EventRow, HomeRow, SearchRow
-from rankdesk.actors import SYSTEM
 from rankdesk.api.app import Api
-from rankdesk.following import Follower
-from rankdesk.history import changes
-from rankdesk.homes import edit_home
-from rankdesk.publishing.publications import publish
+from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.homes import edit_home
+from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.store.change_listener import Follower
 from tests.api.callers import Caller, body, fault, ids, until
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
 
 STAY = {"check_in": "2090-06-01", "check_out": "2090-06-04"}
 BOOKING = {"event_id": "b1", "type": "booking", "home_id": "h0", "revenue": 900, "search_id": "unheard of"}

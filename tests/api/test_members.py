@@ -1,12 +1,12 @@
 from base64 import urlsafe_b64decode
 from uuid import uuid4
 
-from rankdesk.events.replay import replay
-from rankdesk.publishing.publications import publish
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.tracking.events.replay import replay
 from tests.api.callers import body, fault, ids, until
 from tests.api.test_live import database_away
-from tests.stock import add_homes, order_of
 from tests.strategies.builders import home
+from tests.support.stock import add_homes, order_of
 
 MEMBER = {"member_id": "m"}
 

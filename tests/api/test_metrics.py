@@ -1,5 +1,5 @@
-from rankdesk.jobs.runs import run_here
-from rankdesk.keys import Scope, create_key
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.keys import Scope, create_key
 from tests.api.callers import Caller, until
 from tests.api.scraping import figure
 

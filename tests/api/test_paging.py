@@ -7,19 +7,19 @@ import pytest
 from sqlalchemy import select
 
 from models import SearchPageRow
-from rankdesk.serving.cursors import Cursor
-from rankdesk.serving.paging import MOST_PINNED
-from rankdesk.serving.requests import PageRequest
-from rankdesk.serving.searches import Page, guest_query
-from strategies.homes import columns_of
-from strategies.learned.model import Learned
+from rankdesk.api.serving.cursors import Cursor
+from rankdesk.api.serving.paging import MOST_PINNED
+from rankdesk.api.serving.requests import PageRequest
+from rankdesk.api.serving.searches import Page, guest_query
+from strategies.index.homes import columns_of
+from strategies.index.learned.model import Learned
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.price_variety import PriceVarietyRule
 from strategies.rules.variety import VarietyRule
+from tests.analysis.learning.test_signal import learned, model
 from tests.api.callers import ids, until
-from tests.learning.test_signal import learned, model
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
 
 SECRET = bytes(32)
 ASKED = {"strategy": "priority", "check_in": "2090-06-01", "check_out": "2090-06-04", "page_size": 8}

@@ -4,13 +4,13 @@ import httpx
 import pytest
 from sqlalchemy import text
 
-from rankdesk.actors import Role
+from rankdesk.admin.keys import Scope, create_key
 from rankdesk.api.routes import ROUTES
 from rankdesk.console.session import COOKIE
-from rankdesk.keys import Scope, create_key
+from rankdesk.core.actors import Role
 from tests.api.callers import Caller, fault, until
 from tests.api.fuzzing import schemathesis
-from tests.people import add_person, token_for
+from tests.support.people import add_person, token_for
 
 NEEDS = {
     "search": ("GET", "search"),

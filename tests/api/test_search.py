@@ -4,19 +4,19 @@ import pytest
 from sqlalchemy import select
 
 from models import SearchPageRow, SearchRow
-from rankdesk.errors import FieldError
-from rankdesk.keys import Keyring
-from rankdesk.markets import edit_market
-from rankdesk.priorities.edits import Edit, save_priorities
-from rankdesk.publishing.publications import cancel, publish, roll_back
-from rankdesk.publishing.versions import copy_strategy, delete_strategy, save_version
-from rankdesk.results import results_page
-from rankdesk.serving.cursors import Cursor
-from rankdesk.serving.requests import PUBLIC_FIELDS, PageRequest
-from strategies.priorities import Priority
+from rankdesk.admin.keys import Keyring
+from rankdesk.api.serving.cursors import Cursor
+from rankdesk.api.serving.requests import PUBLIC_FIELDS, PageRequest
+from rankdesk.core.errors import FieldError
+from rankdesk.inventory.markets import edit_market
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
+from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
+from rankdesk.search.results import results_page
+from strategies.index.priorities import Priority
 from tests.api.callers import fault, ids, until
-from tests.publishing.changes import with_capacity_weight
-from tests.stock import order_of, query_of
+from tests.merchandising.publishing.changes import with_capacity_weight
+from tests.support.stock import order_of, query_of
 
 STAY = {"check_in": "2090-01-01", "check_out": "2090-01-03"}
 

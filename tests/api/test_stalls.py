@@ -9,14 +9,15 @@ import httpx
 import pytest
 import shapely
 
-from rankdesk.actors import SYSTEM
+from rankdesk.admin.keys import Scope, create_key
 from rankdesk.api.app import Api
-from rankdesk.keys import Scope, create_key
-from strategies import filters, text
-from strategies.homes import BLOCK, Homes, columns_of
+from rankdesk.core.actors import SYSTEM
+from strategies import filters
+from strategies.index import text
+from strategies.index.homes import BLOCK, Homes, columns_of
 from tests.api.callers import body, fault
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
 
 MEMPHIS = {"lat": 35.15, "lon": -90.05}
 NASHVILLE = {"lat": 36.16, "lon": -86.78}

@@ -1,11 +1,11 @@
 """What a running server answers about stays that cannot be booked, and once its market is deleted."""
 
-from rankdesk.actors import SYSTEM
-from rankdesk.market_deletion import delete_market
-from rankdesk.markets import edit_market
+from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.market_deletion import delete_market
+from rankdesk.inventory.markets import edit_market
 from tests.api.callers import ids
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
 
 PAST = {"check_in": "2020-03-06", "check_out": "2020-03-09"}
 LATER = {"check_in": "2090-03-06", "check_out": "2090-03-09"}

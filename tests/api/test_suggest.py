@@ -2,13 +2,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rankdesk.publishing.publications import publish
-from rankdesk.serving.requests import SuggestRequest
-from rankdesk.serving.suggestions import suggested
-from strategies.completion import home_names
+from rankdesk.api.serving.requests import SuggestRequest
+from rankdesk.api.serving.suggestions import suggested
+from rankdesk.merchandising.publishing.publications import publish
+from strategies.index.completion import home_names
 from tests.api.callers import body, fault
-from tests.stock import add_homes, order_of
 from tests.strategies.builders import home
+from tests.support.stock import add_homes, order_of
 
 AUSTIN = {"latitude": 30.27, "longitude": -97.74}
 CABINS = ["h3", "h9", "h14", "h20", "h26", "h29"]
@@ -91,6 +91,6 @@ def test_a_market_does_not_wait_while_all_markets_are_indexed(desk, monkeypatch)
             meanwhile.append(pool.submit(ask, market="Nashville").result(timeout=5))
         return home_names(homes, market_id)
 
-    monkeypatch.setattr("rankdesk.serving.suggestions.home_names", interrupted)
+    monkeypatch.setattr("rankdesk.api.serving.suggestions.home_names", interrupted)
     with ThreadPoolExecutor() as pool:
         assert [ask()] == meanwhile

@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from rankdesk.actors import SYSTEM
-from rankdesk.database.locks import Lock, acquire
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.locks import Lock, acquire
 from tests.api.callers import ids, until
 from tests.api.scraping import figure
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from sqlalchemy.orm import Session
 
 from rankdesk.cli import progress
-from rankdesk.desk import take_turn
-from tests.servers import RANKDESK
+from rankdesk.store.desk import take_turn
+from tests.support.servers import RANKDESK
 
 HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 

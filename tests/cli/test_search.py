@@ -1,8 +1,8 @@
 import pytest
 
-from rankdesk.markets import edit_market
-from tests.stock import add_homes
+from rankdesk.inventory.markets import edit_market
 from tests.strategies.builders import CENTRE, home
+from tests.support.stock import add_homes
 
 HERE = ["--lat", CENTRE[0], "--lon", CENTRE[1]]
 

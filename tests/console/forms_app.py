@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import streamlit as st
 
-from rankdesk.console import forms
-from rankdesk.console.feedback import show_messages
-from rankdesk.console.linked import linked
 from rankdesk.console.streamlit_internals import install_page_script
-from rankdesk.console.text import plain
-from rankdesk.errors import ConflictError
+from rankdesk.console.widgets import forms
+from rankdesk.console.widgets.feedback import show_messages
+from rankdesk.console.widgets.linked import linked
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import ConflictError
 
 TEXTS = ["ana@example.com", ":smile: :material/home: :red[x]", "www.example.com http://a.b -> c -- d >= 1"]
 

@@ -5,10 +5,10 @@ from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
 from rankdesk.console import streamlit_internals
-from tests.access.tab import open_tab
-from tests.browsing import visit
-from tests.stock import add_homes
+from tests.console.access.tab import open_tab
 from tests.strategies.builders import home
+from tests.support.browsing import visit
+from tests.support.stock import add_homes
 
 
 @pytest.mark.slow

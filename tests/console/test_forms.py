@@ -9,9 +9,9 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from tests.access.tab import open_tab
-from tests.browsing import choose, enter, press, settle, type_days, visit
-from tests.servers import free_port, running
+from tests.console.access.tab import open_tab
+from tests.support.browsing import choose, enter, press, settle, type_days, visit
+from tests.support.servers import free_port, running
 
 APP = Path(__file__).with_name("forms_app.py")
 

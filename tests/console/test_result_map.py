@@ -9,12 +9,12 @@ import pytest
 from PIL import ImageColor
 from playwright.sync_api import expect
 
-from rankdesk.console.colours import DANGER, RINGS
-from rankdesk.markets import edit_market
-from rankdesk.searches import parse_search, prepare
-from tests.browsing import choose
+from rankdesk.console.widgets.colours import DANGER, RINGS
+from rankdesk.inventory.markets import edit_market
+from rankdesk.search.searches import parse_search, prepare
 from tests.console.shown import Shown
 from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
+from tests.support.browsing import choose
 
 RED = f"rgb{ImageColor.getrgb(DANGER)}"
 

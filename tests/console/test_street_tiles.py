@@ -11,10 +11,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.api.callers import until
-from tests.browsing import choose
 from tests.console.shown import Shown
 from tests.console.town import add_town
-from tests.servers import running_console
+from tests.support.browsing import choose
+from tests.support.servers import running_console
 
 pytestmark = [pytest.mark.webgl, pytest.mark.slow]
 

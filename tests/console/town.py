@@ -3,10 +3,10 @@
 import numpy as np
 
 from models import HomeRow
-from rankdesk.markets import create_market
-from rankdesk.priorities.edits import Edit, save_priorities
-from strategies.geo import Point, wrap_longitude
-from strategies.priorities import Priority
+from rankdesk.inventory.markets import create_market
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from strategies.base.geo import Point, wrap_longitude
+from strategies.index.priorities import Priority
 
 ODD_NAME = '<img src=x onerror="throw 1"> **Villa** @@=1 海の家'
 ODD_AREA = "@@=<i>東</i>"

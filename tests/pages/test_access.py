@@ -3,15 +3,15 @@
 import pytest
 from playwright.sync_api import Locator, expect
 
-from rankdesk.accounts.account import list_accounts
-from rankdesk.accounts.managing import change_account, remove_account, reset_password
-from rankdesk.accounts.sign_ins import sign_in
-from rankdesk.actors import SYSTEM, Actor, Role
+from rankdesk.admin.accounts.account import list_accounts
+from rankdesk.admin.accounts.managing import change_account, remove_account, reset_password
+from rankdesk.admin.accounts.sign_ins import sign_in
+from rankdesk.admin.keys import Keyring, Scope, create_key, list_keys, revoke_key
 from rankdesk.console.session import COOKIE
-from rankdesk.history import changes
-from rankdesk.keys import Keyring, Scope, create_key, list_keys, revoke_key
-from tests.browsing import cell, choose, click_row, click_twice, enter, press, settle, visit
-from tests.people import PASSWORD, add_person, token_for
+from rankdesk.core.actors import SYSTEM, Actor, Role
+from rankdesk.merchandising.history import changes
+from tests.support.browsing import cell, choose, click_row, click_twice, enter, press, settle, visit
+from tests.support.people import PASSWORD, add_person, token_for
 
 BO, SAM = Actor("bo", Role.ADMIN), "sam@example.com"
 

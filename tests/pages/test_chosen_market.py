@@ -1,8 +1,8 @@
-from rankdesk.actors import SYSTEM
-from rankdesk.markets import edit_market
-from tests.access.tab import open_tab
-from tests.stock import add_homes
+from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.markets import edit_market
+from tests.console.access.tab import open_tab
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
 
 
 def test_the_oldest_market_comes_first_and_one_chosen_on_any_page_follows(desk, console):

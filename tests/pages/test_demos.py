@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import SYSTEM
-from rankdesk.catalog.loading import market_of
-from rankdesk.demo import DEMOS
-from rankdesk.markets import create_market
-from tests.browsing import click_twice, press, settle, visit
+from rankdesk.admin.demo import DEMOS
+from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.markets import create_market
+from rankdesk.store.catalog.loading import market_of
+from tests.support.browsing import click_twice, press, settle, visit
 
 
 @pytest.mark.slow

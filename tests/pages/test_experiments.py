@@ -3,17 +3,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import SYSTEM, Actor, Role
-from rankdesk.experiments import managing
-from rankdesk.experiments.finding import list_experiments
-from rankdesk.experiments.plans import imported_plan_of
-from rankdesk.jobs.runs import run_here
-from rankdesk.publishing.publications import publish
-from tests.browsing import choose, click_twice, enter, press, settle, visit
-from tests.events.guests import rows
-from tests.experiments.trials import NAME, crowd, plan, start
-from tests.stock import add_homes, query_of
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.analysis.experiments import managing
+from rankdesk.analysis.experiments.lookup import list_experiments
+from rankdesk.analysis.experiments.plans import imported_plan_of
+from rankdesk.core.actors import SYSTEM, Actor, Role
+from rankdesk.merchandising.publishing.publications import publish
+from tests.analysis.experiments.trials import NAME, crowd, plan, start
 from tests.strategies.builders import home
+from tests.support.browsing import choose, click_twice, enter, press, settle, visit
+from tests.support.stock import add_homes, query_of
+from tests.tracking.events.guests import rows
 
 BEN = Actor("ben", Role.REVENUE_MANAGER)
 

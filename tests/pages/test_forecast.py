@@ -1,15 +1,15 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import SYSTEM
-from rankdesk.forecast.runs import cancel_forecast, list_forecasts
-from rankdesk.publishing.publications import publish
-from rankdesk.publishing.versions import copy_strategy
-from tests.access.tab import open_tab
-from tests.browsing import choose, click_twice, enter, press, visit
-from tests.forecast.kept import store_forecast
-from tests.stock import add_homes
+from rankdesk.analysis.forecast.runs import cancel_forecast, list_forecasts
+from rankdesk.core.actors import SYSTEM
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.merchandising.publishing.versions import copy_strategy
+from tests.analysis.forecast.stored_runs import store_forecast
+from tests.console.access.tab import open_tab
 from tests.strategies.builders import home
+from tests.support.browsing import choose, click_twice, enter, press, visit
+from tests.support.stock import add_homes
 
 
 @pytest.mark.slow

@@ -4,14 +4,14 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.accounts.managing import create_account
-from rankdesk.accounts.sign_ins import sign_in
-from rankdesk.actors import SYSTEM, Role
+from rankdesk.admin.accounts.managing import create_account
+from rankdesk.admin.accounts.sign_ins import sign_in
+from rankdesk.admin.jobs.registry import JOBS
+from rankdesk.admin.jobs.runs import board, run_here
 from rankdesk.console.session import COOKIE
-from rankdesk.jobs.registry import JOBS
-from rankdesk.jobs.runs import board, run_here
-from tests.browsing import choose, enter, press, settle, visit
-from tests.standing.street import NAME, SECRET, add_street, set_priority, today
+from rankdesk.core.actors import SYSTEM, Role
+from tests.analysis.rank_reports.street import NAME, SECRET, add_street, set_priority, today
+from tests.support.browsing import choose, enter, press, settle, visit
 
 PASSWORD = "a long enough pass phrase"
 USUAL = "Guests usually find this home at rank 70, on page 2."

@@ -3,14 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import SYSTEM
-from rankdesk.experiments.complaints import complaints_about
-from rankdesk.homes import edit_home
-from rankdesk.markets import edit_market
-from rankdesk.standing.links import revoke_link, working_links
-from rankdesk.standing.requests import ask_for_a_look, close_request, closed_requests, open_requests
-from tests.browsing import enter, press, settle, visit
-from tests.standing.street import MANAGER, SUPPORT, add_street
+from rankdesk.analysis.experiments.complaints import complaints_about
+from rankdesk.analysis.rank_reports.links import revoke_link, working_links
+from rankdesk.analysis.rank_reports.requests import (
+    ask_for_a_look,
+    close_request,
+    closed_requests,
+    open_requests,
+)
+from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.homes import edit_home
+from rankdesk.inventory.markets import edit_market
+from tests.analysis.rank_reports.street import MANAGER, SUPPORT, add_street
+from tests.support.browsing import enter, press, settle, visit
 
 TWICE = "(button) => { button.click(); setTimeout(() => button.click(), 100) }"
 SEARCH = "market=Nashville&place=Riverside&guests=2&max_price=90&keyword=loft&strategy=price"

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.homes import edit_home
-from rankdesk.imports.homes import import_homes
-from tests.browsing import choose, click_twice, press, settle, visit
-from tests.imports.files import SAMPLES, blocked_nights, stored_homes, write_rows
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.inventory.homes import edit_home
+from tests.ingest.files import SAMPLES, blocked_nights, stored_homes, write_rows
 from tests.pages.test_imports import import_button, upload
+from tests.support.browsing import choose, click_twice, press, settle, visit
 
 
 def expect_success(page, text):

@@ -4,12 +4,12 @@ import pytest
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
-from rankdesk.history import changes
-from rankdesk.homes import edit_home
-from rankdesk.imports.homes import import_homes
-from tests.browsing import cell, choose, enter, settle, visit
-from tests.imports.files import SAMPLES, stored_homes, stored_traffic, write_rows, write_workbook
-from tests.stock import order_of
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.inventory.homes import edit_home
+from rankdesk.merchandising.history import changes
+from tests.ingest.files import SAMPLES, stored_homes, stored_traffic, write_rows, write_workbook
+from tests.support.browsing import cell, choose, enter, settle, visit
+from tests.support.stock import order_of
 
 
 def upload(page, path):

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.api.callers import until
-from tests.browsing import enter, press, visit
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.browsing import enter, press, visit
+from tests.support.stock import add_homes
 
 
 @pytest.mark.slow

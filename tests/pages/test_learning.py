@@ -1,14 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import SYSTEM
-from rankdesk.learning.runs import list_runs
-from rankdesk.publishing.publications import publish
-from rankdesk.publishing.versions import copy_strategy, delete_strategy
-from tests.browsing import choose, click_twice, press, visit
-from tests.learning.kept import finish_run, report_on, store_run
-from tests.stock import add_homes
+from rankdesk.analysis.learning.runs import list_runs
+from rankdesk.core.actors import SYSTEM
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy
+from tests.analysis.learning.stored_runs import finish_run, report_on, store_run
 from tests.strategies.builders import home
+from tests.support.browsing import choose, click_twice, press, visit
+from tests.support.stock import add_homes
 
 
 @pytest.mark.slow

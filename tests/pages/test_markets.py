@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.markets import edit_market, rename_areas
-from tests.browsing import choose, enter, press, settle, type_in_cell, visit
-from tests.stock import add_homes, detail
+from rankdesk.inventory.markets import edit_market, rename_areas
 from tests.strategies.builders import home
+from tests.support.browsing import choose, enter, press, settle, type_in_cell, visit
+from tests.support.stock import add_homes, detail
 
 
 @pytest.mark.slow

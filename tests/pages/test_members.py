@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import enter, press, visit
-from tests.events.guests import send
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.browsing import enter, press, visit
+from tests.support.stock import add_homes
+from tests.tracking.events.guests import send
 
 
 @pytest.mark.slow

@@ -2,13 +2,13 @@
 
 import pytest
 
-from rankdesk.actors import SYSTEM, Role
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.keys import create_key
 from rankdesk.console.session import COOKIE
-from rankdesk.jobs.runs import run_here
-from rankdesk.keys import create_key
-from tests.browsing import visit
-from tests.people import add_person, token_for
-from tests.reposts.photos import add_copy
+from rankdesk.core.actors import SYSTEM, Role
+from tests.inventory.reposts.photos import add_copy
+from tests.support.browsing import visit
+from tests.support.people import add_person, token_for
 
 # The tables, texts and buttons that are squeezed, cut off at the side, or laid over another.
 MISFITS = """() => {

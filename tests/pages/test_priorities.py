@@ -3,11 +3,11 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.history import changes
-from rankdesk.priorities.timeline import timeline
-from tests.browsing import choose, click_away, click_row, enter, press, type_days, type_in_cell, visit
-from tests.stock import add_homes, detail, order_of
+from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.priorities.timeline import timeline
 from tests.strategies.builders import home
+from tests.support.browsing import choose, click_away, click_row, enter, press, type_days, type_in_cell, visit
+from tests.support.stock import add_homes, detail, order_of
 
 TICK, SET_TO = 17, 540  # pixels from the table's left edge
 

@@ -6,16 +6,16 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.actors import Actor, Role
-from rankdesk.history import changes, undo
-from rankdesk.markets import edit_market, rename_areas
-from rankdesk.priorities.edits import Edit, save_priorities
-from rankdesk.priorities.timeline import market_priorities, priorities_of
-from rankdesk.publishing.publications import publish
-from strategies.priorities import Priority
-from tests.browsing import cell, click_row, enter, press, settle, type_days, type_in_cell, visit
-from tests.stock import add_homes, detail, order_of
+from rankdesk.core.actors import Actor, Role
+from rankdesk.inventory.markets import edit_market, rename_areas
+from rankdesk.merchandising.history import changes, undo
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from rankdesk.merchandising.priorities.timeline import market_priorities, priorities_of
+from rankdesk.merchandising.publishing.publications import publish
+from strategies.index.priorities import Priority
 from tests.strategies.builders import home
+from tests.support.browsing import cell, click_row, enter, press, settle, type_days, type_in_cell, visit
+from tests.support.stock import add_homes, detail, order_of
 
 TICK, SET_TO = 17, 540  # pixels from the table's left edge
 COLLEAGUE = Actor("maria", Role.REVENUE_MANAGER)

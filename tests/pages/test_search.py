@@ -4,13 +4,13 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.history import changes
-from rankdesk.markets import edit_market
-from rankdesk.priorities.edits import Edit, save_priorities
-from strategies.priorities import Priority
-from tests.browsing import choose, click_away, enter, press, settle, type_days, visit
-from tests.stock import add_homes, detail, order_of, query_of
+from rankdesk.inventory.markets import edit_market
+from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from strategies.index.priorities import Priority
 from tests.strategies.builders import home
+from tests.support.browsing import choose, click_away, enter, press, settle, type_days, visit
+from tests.support.stock import add_homes, detail, order_of, query_of
 
 
 def rows(page):

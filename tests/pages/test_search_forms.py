@@ -3,11 +3,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.homes import edit_home
-from rankdesk.markets import rename_areas
-from tests.browsing import press, settle, type_days, visit
-from tests.stock import add_homes, detail
+from rankdesk.inventory.homes import edit_home
+from rankdesk.inventory.markets import rename_areas
 from tests.strategies.builders import home
+from tests.support.browsing import press, settle, type_days, visit
+from tests.support.stock import add_homes, detail
 
 
 def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):

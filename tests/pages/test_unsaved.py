@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import press, visit
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.browsing import press, visit
+from tests.support.stock import add_homes
 
 ASKS = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 
-from tests.manual import blocks
-from tests.reposts.photos import photo_folder
+from tests.inventory.reposts.photos import photo_folder
+from tests.support.manual import blocks
 
 IDS = np.array(["155305", "17", "42", "99", "1041", "1042", *map(str, range(2000, 2074))])
 AREAS = ("28801", "Downtown", "River Arts")

@@ -8,14 +8,14 @@ from sqlalchemy import update
 from models import HomeRow, MarketRow, PriorityRow
 from models.reposts import PhotosRow
 from models.traffic import TrafficRow
-from rankdesk.actors import SYSTEM
-from rankdesk.opensearch import exclusions, ranking
-from rankdesk.opensearch.queries import clauses_of, is_multiplied
-from rankdesk.revenue.refreshing import refresh
+from rankdesk.core.actors import SYSTEM
+from rankdesk.search.opensearch import exclusions, ranking
+from rankdesk.search.opensearch.queries import clauses_of, is_multiplied
+from rankdesk.tracking.revenue.refreshing import refresh
 from strategies.engine import rank
 from strategies.explain import why_empty
-from tests.stock import add_homes
 from tests.strategies.builders import priorities_of
+from tests.support.stock import add_homes
 
 ODD = "it's \"odd\". {} = 'x'); //"  # the name of an attribute
 SIZES = [None, 0, -3, 12.5, "40", "large", 1e30]

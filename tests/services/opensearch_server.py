@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers.client import Client
-from tests.servers import free_port
+from tests.support.servers import free_port
 
 USER = "nobody"  # in place of root, which OpenSearch refuses
 

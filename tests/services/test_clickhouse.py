@@ -11,13 +11,13 @@ import clickhouse_connect
 import pytest
 from pytest import approx
 
-from rankdesk.actors import SYSTEM
-from rankdesk.desk import Desk
-from rankdesk.jobs.runs import run_here
-from rankdesk.settings import Settings
-from tests.revenue.town import AS_OF, NEUTRAL, add_traffic, exported
-from tests.stock import add_homes
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.settings import Settings
+from rankdesk.store.desk import Desk
 from tests.strategies.builders import home
+from tests.support.stock import add_homes
+from tests.tracking.revenue.town import AS_OF, NEUTRAL, add_traffic, exported
 
 TABLE = "google_analytics.ecommerce_purchases_item_id_report"
 IDS = [str(10**18 + number) for number in range(40)]

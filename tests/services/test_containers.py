@@ -13,11 +13,11 @@ import psutil
 import psycopg
 import pytest
 
-from rankdesk.database import embedded
-from rankdesk.database.embedded import USER, embedded_postgres
-from rankdesk.database.postmaster import read_pid_file
-from rankdesk.database.programs import Programs
-from rankdesk.errors import UnavailableError
+from rankdesk.core.database import embedded
+from rankdesk.core.database.embedded import USER, embedded_postgres
+from rankdesk.core.database.postmaster import read_pid_file
+from rankdesk.core.database.programs import Programs
+from rankdesk.core.errors import UnavailableError
 from tests.api.callers import until
 
 ROOT = Path(__file__).parents[2]

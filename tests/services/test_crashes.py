@@ -9,15 +9,15 @@ import psutil
 import psycopg
 import pytest
 
-from rankdesk.database import schema
-from rankdesk.database.connection import connect
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
+from rankdesk.core.database import schema
+from rankdesk.core.database.connection import connect
+from rankdesk.core.settings import Settings
+from rankdesk.store.startup import open_desk
 from tests.api.callers import until
-from tests.database.contents import OLD_BACKUP, contents
-from tests.servers import RANKDESK
-from tests.stock import add_homes
+from tests.core.database.contents import OLD_BACKUP, contents
 from tests.strategies.builders import home
+from tests.support.servers import RANKDESK
+from tests.support.stock import add_homes
 
 HOMES = 300
 # The command, the table at whose new rows it is held, and some tables' sizes once it is whole.

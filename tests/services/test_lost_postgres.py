@@ -14,18 +14,18 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from rankdesk.database.bulk import driver
-from rankdesk.database.locks import count_waiting
-from rankdesk.desk import take_turn
-from rankdesk.jobs.runs import run_here
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
+from rankdesk.admin.jobs.runs import run_here
+from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.locks import count_waiting
+from rankdesk.core.settings import Settings
+from rankdesk.store.desk import take_turn
+from rankdesk.store.startup import open_desk
 from tests.api.callers import Caller, until
-from tests.servers import RANKDESK, free_port, running_api
 from tests.services.test_crashes import server_of
 from tests.services.test_operating import one_line, rankdesk
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.servers import RANKDESK, free_port, running_api
+from tests.support.stock import add_homes
 
 
 @contextmanager

@@ -12,11 +12,11 @@ import httpx
 import psycopg
 import pytest
 
+from rankdesk.admin.keys import Scope
 from rankdesk.cli import run
-from rankdesk.keys import Scope
-from tests.manual import PAGES, blocks, call_of, is_run, shell_lines
-from tests.servers import running_api
 from tests.services.asheville import write_files
+from tests.support.manual import PAGES, blocks, call_of, is_run, shell_lines
+from tests.support.servers import running_api
 
 START_EMPTY = ("README.md", "docs/reference/files.md", "docs/guides/rooms.md")
 # Put after a forecast's own options, which they override. At full size each takes a minute.

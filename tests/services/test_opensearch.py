@@ -22,48 +22,48 @@ import pytest
 from pydantic import ConfigDict, SecretStr
 
 from benchmarks.peers.client import Client
-from rankdesk.actors import SYSTEM
-from rankdesk.database.locks import Lock, acquire
-from rankdesk.desk import Desk
-from rankdesk.errors import RankdeskError, UnavailableError
-from rankdesk.imports.calendar import import_calendar
-from rankdesk.imports.homes import import_homes
-from rankdesk.market_deletion import delete_market
-from rankdesk.markets import edit_market, remove_demo_markets, rename_areas
-from rankdesk.opensearch import hits
-from rankdesk.opensearch.backend import Backend
-from rankdesk.opensearch.cluster import BULK_RETRIES
-from rankdesk.opensearch.servable import RULE_COLUMNS
-from rankdesk.opensearch.syncing import sync
-from rankdesk.priorities.edits import Edit, save_priorities
-from rankdesk.publishing.publications import publish
-from rankdesk.publishing.versions import create_strategy
-from rankdesk.serving.requests import PUBLIC_FIELDS
-from rankdesk.updates.availability import NightsUpdate, update_availability
-from rankdesk.updates.homes import HomeUpdate, update_homes
+from rankdesk.api.serving.requests import PUBLIC_FIELDS
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.locks import Lock, acquire
+from rankdesk.core.errors import RankdeskError, UnavailableError
+from rankdesk.ingest.kinds.calendar.importer import import_calendar
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
+from rankdesk.ingest.updates.homes import HomeUpdate, update_homes
+from rankdesk.inventory.market_deletion import delete_market
+from rankdesk.inventory.markets import edit_market, remove_demo_markets, rename_areas
+from rankdesk.merchandising.priorities.edits import Edit, save_priorities
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.merchandising.publishing.versions import create_strategy
+from rankdesk.search.opensearch import hits
+from rankdesk.search.opensearch.backend import Backend
+from rankdesk.search.opensearch.cluster import BULK_RETRIES
+from rankdesk.search.opensearch.servable import RULE_COLUMNS
+from rankdesk.search.opensearch.sync import sync
+from rankdesk.store.desk import Desk
+from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
 from strategies.filters import GENDER_FILTERS
-from strategies.priorities import Priority
+from strategies.index.priorities import Priority
 from strategies.rings import Onion, Ring
 from strategies.rules.base import Dropping
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.price_variety import PriceVarietyRule
 from strategies.rules.stale import StaleRule
 from strategies.rules.variety import VarietyRule
-from strategies.search import Stay
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import Condition, FieldSignal, Modifier
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
 from tests.api.callers import Caller, ids, until
-from tests.events.guests import rows
-from tests.servers import RANKDESK, running_api
 from tests.services.indexed import ODD, add_traffic, add_world, assert_same
 from tests.services.opensearch_server import running_opensearch
-from tests.stock import add_homes
 from tests.strategies.builders import home, search_of
 from tests.strategies.generated import PLACES, World
+from tests.support.servers import RANKDESK, running_api
+from tests.support.stock import add_homes
+from tests.tracking.events.guests import rows
 
 STRATEGIES = {name: one for name, (_, one) in BUILT_IN.items() if not one.is_personal}
 STRATEGIES["every curve"] = Strategy(

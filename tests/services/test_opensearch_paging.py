@@ -1,12 +1,12 @@
 """Cursors, wrapped map views and addresses, where OpenSearch answers the API's searches."""
 
-from rankdesk.opensearch.syncing import sync
+from rankdesk.search.opensearch.sync import sync
 from tests.api.callers import Caller, ids
-from tests.geocoding import stand_in
-from tests.servers import running_api
 from tests.services.test_opensearch import desk, port  # noqa: F401
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.geocoding import stand_in
+from tests.support.servers import running_api
+from tests.support.stock import add_homes
 
 ASKED = {"strategy": "priority", "page_size": 8}
 

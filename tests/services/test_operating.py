@@ -12,15 +12,15 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from rankdesk.database.embedded import USER, embedded_postgres
-from rankdesk.settings import Settings
-from rankdesk.startup import open_desk
+from rankdesk.core.database.embedded import USER, embedded_postgres
+from rankdesk.core.settings import Settings
+from rankdesk.store.startup import open_desk
 from tests.api.callers import Caller, until
 from tests.api.scraping import figure
-from tests.database.contents import OLD_BACKUP, contents
-from tests.servers import RANKDESK, free_port, running_api
-from tests.stock import add_homes
+from tests.core.database.contents import OLD_BACKUP, contents
 from tests.strategies.builders import home
+from tests.support.servers import RANKDESK, free_port, running_api
+from tests.support.stock import add_homes
 
 
 def rankdesk(*arguments, largest_file=resource.RLIM_INFINITY, output=subprocess.PIPE, **settings):

@@ -10,13 +10,13 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from rankdesk.actors import Role
 from rankdesk.console.session import COOKIE
-from tests.people import add_person, token_for
-from tests.servers import free_port
+from rankdesk.core.actors import Role
 from tests.services.nginx import running_nginx, tls_proxy
-from tests.stock import add_homes
 from tests.strategies.builders import home
+from tests.support.people import add_person, token_for
+from tests.support.servers import free_port
+from tests.support.stock import add_homes
 
 FOREIGN = {"Host": "ranking.example.com"}
 PATHS = ["/", "/printable?home=1", "/access", "/_stcore/health", "/_stcore/metrics", "/sign-in", "/report/x"]

@@ -9,18 +9,18 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.accounts.managing import create_account
-from rankdesk.actors import SYSTEM, Role
+from rankdesk.admin.accounts.managing import create_account
 from rankdesk.console.session import COOKIE
-from tests.access.provider import CLIENT, running_provider
-from tests.access.test_signing_in import sign_in, sign_out
+from rankdesk.core.actors import SYSTEM, Role
 from tests.api.callers import until
-from tests.browsing import enter, press, visit
+from tests.console.access.provider import CLIENT, running_provider
+from tests.console.access.test_signing_in import sign_in, sign_out
 from tests.console.town import TOTAL, add_town
-from tests.imports.files import write_rows
-from tests.people import PASSWORD, add_person
-from tests.servers import free_port, running_console
+from tests.ingest.files import write_rows
 from tests.services.nginx import tls_proxy
+from tests.support.browsing import enter, press, visit
+from tests.support.people import PASSWORD, add_person
+from tests.support.servers import free_port, running_console
 
 
 @pytest.fixture

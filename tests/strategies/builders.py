@@ -5,18 +5,19 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 from geopy.distance import great_circle
 
-from rankdesk.calendars import pack
-from strategies.arrays import day_number
+from rankdesk.store.packed_calendars import pack
+from strategies.base.arrays import day_number
+from strategies.base.fields import FIELDS
+from strategies.base.geo import Bounds, Point
+from strategies.base.markets import Market
+from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
-from strategies.calendar import NO_CALENDAR, PackedCalendar
-from strategies.catalog import Catalog
 from strategies.engine import rank
-from strategies.fields import FIELDS
-from strategies.geo import Bounds, Point
-from strategies.homes import WORKED_OUT, columns_of
-from strategies.markets import Market
-from strategies.priorities import Priority
-from strategies.search import Search, Stay
+from strategies.index.calendar import NO_CALENDAR, PackedCalendar
+from strategies.index.catalog import Catalog
+from strategies.index.homes import WORKED_OUT, columns_of
+from strategies.index.priorities import Priority
+from strategies.search import Search
 from strategies.search_areas import Box, Circle, Polygon, WholeMarket
 from tests.strategies.reference import EARTH_RADIUS_KM
 

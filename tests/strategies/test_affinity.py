@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from strategies.affinity import affinity, likeness
+from strategies.base.taste import Taste, led_by
 from strategies.builtin import BUILT_IN
 from strategies.candidates import Candidates
 from strategies.engine import rank
 from strategies.explain import explain
-from strategies.taste import Taste, led_by
+from strategies.features.affinity import affinity, likeness
 from tests.strategies.builders import MARKETS, catalog_of, home, search_of
 
 pytestmark = pytest.mark.filterwarnings("error")

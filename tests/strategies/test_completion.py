@@ -2,8 +2,8 @@ from random import Random
 
 import numpy as np
 
-from strategies.completion import home_names
-from strategies.text import words
+from strategies.index.completion import home_names
+from strategies.index.text import words
 from tests.strategies.builders import MARKETS, catalog_of, home, with_homes
 
 THREE = dict.fromkeys(("Nashville", "Austin", "Paris"), MARKETS["Nashville"])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from strategies.geo import median_point
+from strategies.base.geo import median_point
 from strategies.rings import Onion, Ring
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import Condition, FieldSignal

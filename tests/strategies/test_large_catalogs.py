@@ -6,11 +6,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from rankdesk.calendars import pack, unpack
-from strategies.calendar import CalendarBatch
-from strategies.catalog import Catalog
-from strategies.homes import BLOCK, Blocks, columns_of
-from strategies.text import label_index, word_index, words
+from rankdesk.store.packed_calendars import pack, unpack
+from strategies.index.calendar import CalendarBatch
+from strategies.index.catalog import Catalog
+from strategies.index.homes import BLOCK, Blocks, columns_of
+from strategies.index.text import label_index, word_index, words
 
 NAMES = [None, "", "Café Loft", "Villa ☀ \0 Sol", "Big loft", "x" * 300]
 TAGS = ["Pool", "Hot tub", "Wifi", "Küche"]

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 import pandas as pd
 import pytest
 
-from rankdesk.imports.calendar import import_calendar
-from rankdesk.imports.homes import import_homes
+from rankdesk.ingest.kinds.calendar.importer import import_calendar
+from rankdesk.ingest.kinds.homes.importer import import_homes
 from tests.strategies.agreement import assert_agree
 
 NOW = datetime(2025, 9, 25, 12, tzinfo=UTC)

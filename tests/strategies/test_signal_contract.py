@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from strategies.base.fields import FIELDS
 from strategies.candidates import Candidates
 from strategies.engine import rank
-from strategies.fields import FIELDS
 from strategies.signals import SIGNAL_TYPES
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, is_value

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from rankdesk.accounts.account import Account
+from rankdesk.admin.accounts.account import Account
 from rankdesk.console.access.screens import templates
-from rankdesk.console.text import plain
+from rankdesk.console.widgets.text import plain
 
 
 def own_account_menu(account: Account) -> None:

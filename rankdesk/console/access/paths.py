@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from starlette.types import Scope
 
-from rankdesk.actors import Right
+from rankdesk.core.actors import Right
 
 SIGN_IN, SIGN_OUT, PASSWORD = "/sign-in", "/sign-out", "/password"
 STREAM, MEDIA, UPLOAD = "/_stcore/stream", "/media/", "/_stcore/upload_file/"

@@ -9,15 +9,15 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from rankdesk.accounts import passwords, sign_ins
-from rankdesk.accounts.identities import TIME_TO_FINISH, UNREACHABLE, exchange_ticket
-from rankdesk.accounts.throttle import ThrottledError
+from rankdesk.admin.accounts import passwords, sign_ins
+from rankdesk.admin.accounts.identities import TIME_TO_FINISH, UNREACHABLE, exchange_ticket
+from rankdesk.admin.accounts.throttle import ThrottledError
 from rankdesk.console.access import paths
 from rankdesk.console.access import single_sign_on as sso
 from rankdesk.console.access.origins import client_address
 from rankdesk.console.access.screens import screen, set_cookie, unavailable
 from rankdesk.console.session import COOKIE, current_desk, look_up
-from rankdesk.errors import AccessError, RankdeskError, UnavailableError
+from rankdesk.core.errors import AccessError, RankdeskError, UnavailableError
 
 LARGEST_FORM = 64 * 1024
 LONGEST_COOKIE = 3000

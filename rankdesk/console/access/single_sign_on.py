@@ -13,12 +13,12 @@ from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
-from rankdesk.accounts.identities import ticket_for
+from rankdesk.admin.accounts.identities import ticket_for
 from rankdesk.console.access import paths
 from rankdesk.console.session import current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import AccessError
-from rankdesk.settings import Settings
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import AccessError
+from rankdesk.core.settings import Settings
 
 KEY_COOKIE, NEXT_COOKIE = "rankdesk_single_sign_on", "rankdesk_next"
 START, FINISH = f"{paths.SIGN_IN}/start", f"{paths.SIGN_IN}/finish"

@@ -18,10 +18,10 @@ from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from rankdesk.actors import Actor
 from rankdesk.console.access.paths import MEDIA
 from rankdesk.console.session import look_up
-from rankdesk.errors import RankdeskError
+from rankdesk.core.actors import Actor
+from rankdesk.core.errors import RankdeskError
 
 IDLE_CHECK_SECONDS = 2
 MOST_REMEMBERED = 20_000

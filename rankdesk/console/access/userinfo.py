@@ -8,7 +8,7 @@ from authlib.integrations.base_client import MismatchingStateError
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 
-from rankdesk.accounts.identities import (
+from rankdesk.admin.accounts.identities import (
     EXCHANGE_FAILED,
     USED_CLAIMS,
     USERINFO_FAILED,

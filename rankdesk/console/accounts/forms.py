@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from rankdesk.accounts import managing
-from rankdesk.accounts.account import Account
-from rankdesk.accounts.passwords import SHORTEST, temporary_password
-from rankdesk.actors import Role
+from rankdesk.admin.accounts import managing
+from rankdesk.admin.accounts.account import Account
+from rankdesk.admin.accounts.passwords import SHORTEST, temporary_password
 from rankdesk.console.access.single_sign_on import providers
 from rankdesk.console.accounts.handover import Handover, pending_handovers
 from rankdesk.console.accounts.table import CHOSEN
-from rankdesk.console.forms import Form, dialog, page_form, write_button
-from rankdesk.console.linked import update_link
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from strategies.phrases import count, listing
-from strategies.text import without_invisible
+from rankdesk.console.widgets.forms import Form, dialog, page_form, write_button
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Role
+from rankdesk.core.errors import RankdeskError
+from strategies.base.phrases import count, listing
+from strategies.index.text import without_invisible
 
 LOGIN, OWNER_IDS, NO_PASSWORD = "Email or username", "Owner ids", "Single sign-on only, with no password"
 MOST_SUGGESTED = 5000

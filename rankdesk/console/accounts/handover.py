@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from rankdesk.accounts.managing import password_changed_by
-from rankdesk.console.layout import card
+from rankdesk.admin.accounts.managing import password_changed_by
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
+from rankdesk.console.widgets.layout import card
+from rankdesk.console.widgets.text import plain
 
 
 class Handover(NamedTuple):

@@ -6,16 +6,16 @@ from urllib.parse import urlencode
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from rankdesk.console.changes import local_time
-from rankdesk.console.forms import Form, dialog
-from rankdesk.console.layout import card, card_text
+from rankdesk.admin.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
 from rankdesk.console.session import current_actor, current_desk, own_site
-from rankdesk.console.text import plain
-from rankdesk.console.text_table import text_table
-from rankdesk.errors import RankdeskError
-from rankdesk.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
-from strategies.phrases import count
-from strategies.text import without_invisible
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.layout import card, card_text
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import text_table
+from rankdesk.core.errors import RankdeskError
+from strategies.base.phrases import count
+from strategies.index.text import without_invisible
 
 DUTIES = {
     Scope.SEARCH: "Search, and order homes",

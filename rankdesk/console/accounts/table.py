@@ -5,11 +5,11 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
-from rankdesk.accounts.account import Account
-from rankdesk.actors import Role
-from rankdesk.console.changes import local_time
-from strategies.phrases import count, listing
-from strategies.text import fold
+from rankdesk.admin.accounts.account import Account
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.core.actors import Role
+from strategies.base.phrases import count, listing
+from strategies.index.text import fold
 
 CHOSEN = "chosen_account"
 COLUMNS = {

@@ -13,15 +13,15 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from rankdesk.comparison.actuals import Actuals
-from rankdesk.comparison.comparing import Comparison
-from rankdesk.comparison.figures import band_edges, lorenz_curves
-from rankdesk.console.charting import days_across, without_data
-from rankdesk.console.colours import ACCENT, MUTED, strategy_colours
-from rankdesk.console.home_words import home_name
+from rankdesk.analysis.comparison.actuals import Actuals
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.figures import band_edges, lorenz_curves
+from rankdesk.console.widgets.charting import days_across, without_data
+from rankdesk.console.widgets.colours import ACCENT, MUTED, strategy_colours
+from rankdesk.console.widgets.home_text import home_name
+from strategies.base.markets import Market
+from strategies.base.phrases import count, long_date
 from strategies.engine import Ranking
-from strategies.markets import Market
-from strategies.phrases import count, long_date
 from strategies.rings import ring_names
 
 FOLLOWED = 10

@@ -6,16 +6,17 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.catalog.library import Library, Version
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.comparison.comparing import MOST
-from rankdesk.console.feedback import mention
-from rankdesk.console.forecast.asking import SHOWN
-from rankdesk.console.linked import linked, update_link
-from rankdesk.console.search_bar import market_box, remember_market, usual_market
-from rankdesk.errors import RankdeskError
-from rankdesk.searches import parse_search
-from strategies.markets import Market
+from rankdesk.analysis.comparison.comparing import MOST
+from rankdesk.console.comparison.forecast.form import SHOWN
+from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.search_bar import market_box, remember_market, usual_market
+from rankdesk.core.errors import RankdeskError
+from rankdesk.search.searches import parse_search
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
 
 CHOSEN = "strategies"
 LAST_CHOSEN = "last_compared"

@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.console.comparison.charts import Chart, spread_charts
 from rankdesk.console.comparison.parts import render
-from rankdesk.console.text import plain
+from rankdesk.console.widgets.text import plain
 
 
 def show(template: str, comparison: Comparison, **values: Any) -> None:

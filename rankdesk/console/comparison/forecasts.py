@@ -6,21 +6,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from rankdesk.console.changes import local_time
-from rankdesk.console.comparison.choosing import Choice, link_to
-from rankdesk.console.feedback import mention
-from rankdesk.console.forecast.answers import show_answers, show_grounds
-from rankdesk.console.forecast.asking import SHOWN, ask
-from rankdesk.console.forecast.frontier import CHOSEN, show_frontier
-from rankdesk.console.forecast.watching import watch
-from rankdesk.console.linked import linked, number_in_link, update_link
-from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.streamlit_internals import has_open_dialog
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError, for_page
-from rankdesk.forecast.plans import Kind, Plan
-from rankdesk.forecast.results import Result
-from rankdesk.forecast.runs import (
+from rankdesk.analysis.forecast.plans import Kind, Plan
+from rankdesk.analysis.forecast.results import Result
+from rankdesk.analysis.forecast.runs import (
     NOUNS,
     Forecast,
     changed_since,
@@ -28,8 +16,20 @@ from rankdesk.forecast.runs import (
     get_forecast,
     list_forecasts,
 )
-from rankdesk.forecast.tables import scope, what_if_warning
-from strategies.phrases import count
+from rankdesk.analysis.forecast.tables import scope, what_if_warning
+from rankdesk.console.comparison.choosing import Choice, link_to
+from rankdesk.console.comparison.forecast.answers import show_answers, show_grounds
+from rankdesk.console.comparison.forecast.form import SHOWN, ask
+from rankdesk.console.comparison.forecast.frontier import CHOSEN, show_frontier
+from rankdesk.console.comparison.forecast.progress import watch
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import has_open_dialog
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError, for_page
+from strategies.base.phrases import count
 
 STARTS = {"forecast": "New forecast", "frontier": "Try strategies"}
 INVITATIONS = {

@@ -5,14 +5,14 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from rankdesk.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.console.comparison.charts import colours_of, moves_chart
 from rankdesk.console.comparison.drawing import draw
-from rankdesk.console.linked import update_link
-from rankdesk.console.result_map import result_map
-from rankdesk.console.search_bar import search_bar
-from rankdesk.console.search_summary import empty_words
-from rankdesk.searches import Query
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.result_map import result_map
+from rankdesk.console.widgets.search_bar import search_bar
+from rankdesk.console.widgets.search_summary import empty_words
+from rankdesk.search.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import why_empty
 

@@ -6,19 +6,19 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.comparison.answers import NO_FORECAST, Answer, answers_of
-from rankdesk.comparison.comparing import Comparison
-from rankdesk.comparison.summary import notes_on, summary_of
+from rankdesk.analysis.comparison.answers import NO_FORECAST, Answer, answers_of
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.summary import notes_on, summary_of
+from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.analysis.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
 from rankdesk.console.comparison.drawing import show
-from rankdesk.console.forecast.asking import SHOWN
-from rankdesk.console.forecast.watching import watch
-from rankdesk.console.forms import write_button
-from rankdesk.console.linked import update_link
+from rankdesk.console.comparison.forecast.form import SHOWN
+from rankdesk.console.comparison.forecast.progress import watch
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError, for_page
-from rankdesk.forecast.plans import plan_of
-from rankdesk.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
+from rankdesk.console.widgets.forms import write_button
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError, for_page
 
 STARTED = "compared_forecast"
 

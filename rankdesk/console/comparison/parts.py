@@ -6,14 +6,14 @@ from typing import Any
 
 from jinja2 import Environment
 
-from rankdesk.comparison import tables
-from rankdesk.comparison.comparing import Comparison
-from rankdesk.comparison.movers import home_movers, owner_movers
+from rankdesk.analysis.comparison import tables
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.movers import home_movers, owner_movers
+from rankdesk.analysis.forecast.verdicts import percent
 from rankdesk.console.comparison.charts import colours_of
-from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.sheets import templates_in
-from rankdesk.forecast.verdicts import percent
-from strategies.phrases import count
+from rankdesk.console.widgets.home_text import home_facts, home_name
+from rankdesk.console.widgets.report_frame import templates_in
+from strategies.base.phrases import count
 
 TEMPLATES = Path(__file__).with_name("templates")
 

@@ -1,12 +1,12 @@
 """A comparison as one HTML file to send on. It knows no Streamlit, so the command writes it too."""
 
-from rankdesk.comparison.actuals import Actuals
-from rankdesk.comparison.answers import answers_of
-from rankdesk.comparison.comparing import Comparison
-from rankdesk.comparison.summary import notes_on, scope, summary_of
+from rankdesk.analysis.comparison.actuals import Actuals
+from rankdesk.analysis.comparison.answers import answers_of
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.summary import notes_on, scope, summary_of
 from rankdesk.console.comparison.charts import actuals_charts, spread_charts
 from rankdesk.console.comparison.parts import render
-from rankdesk.console.sheets import picture
+from rankdesk.console.widgets.report_frame import picture
 
 MOST_MOVERS = 5
 

@@ -7,11 +7,10 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from rankdesk.actors import Actor, Right
-from rankdesk.comparison.actuals import actuals_of
-from rankdesk.comparison.comparing import FEWEST, Comparison, compare
-from rankdesk.comparison.movers import MOST_MOVERS
-from rankdesk.comparison.summary import scope
+from rankdesk.analysis.comparison.actuals import actuals_of
+from rankdesk.analysis.comparison.comparing import FEWEST, Comparison, compare
+from rankdesk.analysis.comparison.movers import MOST_MOVERS
+from rankdesk.analysis.comparison.summary import scope
 from rankdesk.console.comparison.charts import actuals_charts, spread_charts
 from rankdesk.console.comparison.choosing import Choice
 from rankdesk.console.comparison.drawing import draw, show, warm_charts
@@ -19,10 +18,11 @@ from rankdesk.console.comparison.forecasts import show_forecasts
 from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
 from rankdesk.console.comparison.report import report_of
-from rankdesk.console.linked import choice_in_link, linked, switch
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
+from rankdesk.console.widgets.linked import choice_in_link, linked, switch
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Actor, Right
 
 MOVERS = {"home": "Homes", "owner": "Owners"}
 ONE_SEARCH = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}

@@ -11,19 +11,19 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.catalog.experiments import Experiment
-from rankdesk.console.experiments.setting_up import SHOWN, aim_fields, aim_in, show_wait
-from rankdesk.console.forms import Form, dialog
-from rankdesk.console.linked import update_link
+from rankdesk.analysis.experiments import managing
+from rankdesk.analysis.experiments.plans import LARGEST_WEIGHT, arm_named, imported_plan_of
+from rankdesk.analysis.experiments.readouts import Readout
+from rankdesk.analysis.experiments.text import harms, headline
+from rankdesk.console.experiments.form import SHOWN, aim_fields, aim_in, show_wait
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.experiments import managing
-from rankdesk.experiments.plans import LARGEST_WEIGHT, arm_named, imported_plan_of
-from rankdesk.experiments.readouts import Readout
-from rankdesk.experiments.wording import harms, headline
-from rankdesk.reasons import LONGEST_REASON
-from strategies.phrases import figure, listing
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.store.catalog.experiments import Experiment
+from strategies.base.phrases import figure, listing
 
 
 def draft_controls(draft: Experiment, seen: int) -> None:

@@ -7,13 +7,13 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from rankdesk.catalog.experiments import Experiment
-from rankdesk.console.charting import INK
-from rankdesk.console.colours import MUTED, strategy_colours
-from rankdesk.console.forecast.charts import COLOUR
-from rankdesk.experiments.readouts import Readout
-from rankdesk.experiments.tables import Cell, measure_rows
-from rankdesk.experiments.wording import interval, signed
+from rankdesk.analysis.experiments.readouts import Readout
+from rankdesk.analysis.experiments.tables import Cell, measure_rows
+from rankdesk.analysis.experiments.text import interval, signed
+from rankdesk.console.comparison.forecast.charts import COLOUR
+from rankdesk.console.widgets.charting import INK
+from rankdesk.console.widgets.colours import MUTED, strategy_colours
+from rankdesk.store.catalog.experiments import Experiment
 
 WIDEST = 3.0  # a range that goes beyond +300% ends in an arrow
 

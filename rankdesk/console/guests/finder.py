@@ -8,19 +8,19 @@ import pandas as pd
 import streamlit as st
 
 from models import SearchRow
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.guests import words
-from rankdesk.console.linked import linked, update_link
+from rankdesk.console.guests import text as words
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.console.text_table import HEADER_HEIGHT, ROW_HEIGHT
-from rankdesk.events.finding import LISTED, Found, find_searches
-from rankdesk.events.logged import logged_search
-from rankdesk.publishing.clocks import clock_time, zones_of
-from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
-from strategies.phrases import count
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import HEADER_HEIGHT, ROW_HEIGHT
+from rankdesk.merchandising.publishing.clocks import clock_time, zones_of
+from rankdesk.search.searches import FIRST_DAY, LAST_DAY, Query
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.tracking.events.logged import logged_search
+from rankdesk.tracking.events.lookup import LISTED, Found, find_searches
+from strategies.base.phrases import count
+from strategies.index.text import without_invisible
 from strategies.search_areas import DEFAULT_RADIUS_MILES
-from strategies.text import without_invisible
 
 WIDTHS = {
     "When": 160,

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from models import EventRow
-from rankdesk.console.guests import words
-from rankdesk.console.home_words import home_name
-from rankdesk.console.layout import beside_panel
-from rankdesk.console.linked import linked, number_in_link, update_link
+from rankdesk.console.guests import text
 from rankdesk.console.navigation import page_path
-from rankdesk.console.result_map import result_map
-from rankdesk.console.text import plain
-from rankdesk.events.replay import Replay
-from rankdesk.results import page_of_rank
-from strategies.phrases import count, listing
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.layout import beside_panel
+from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.result_map import result_map
+from rankdesk.console.widgets.text import plain
+from rankdesk.search.results import page_of_rank
+from rankdesk.tracking.events.replay import Replay
+from strategies.base.phrases import count, listing
 
 HEIGHT = 570
 BADGES = {
@@ -37,7 +37,7 @@ def show_seen(seen: Replay) -> None:
         back_button()
         of_all = f" of {row.total:,}" if row.total and row.total > len(seen.shown) else ""
         homes = f"{len(seen.shown):,}{of_all} {'home' if len(seen.shown) == 1 and not of_all else 'homes'}"
-        asked = plain(words.asked_for(seen.query))
+        asked = plain(text.asked_for(seen.query))
         st.markdown(
             f"**The guest was shown {homes}** {asked} &nbsp; {BADGES.get(row.source, '')}", width="stretch"
         )
@@ -79,10 +79,10 @@ def back_button() -> None:
 
 def _facts(seen: Replay) -> None:
     row, market = seen.row, seen.query.search.market
-    strategy, options = words.strategy_words(row), row.options or {}
+    strategy, options = text.strategy_words(row), row.options or {}
     history = f", whose history {'counted' if row.personal else 'did not count'}"
     facts = {
-        "When": words.exact_time(row.searched_at, market),
+        "When": text.exact_time(row.searched_at, market),
         "Market": market.name,
         "Strategy": f"{strategy} (since deleted)" if row.version_id and not seen.version else strategy,
         "Sort": "chosen by the guest" if "sort" in options else None,
@@ -122,19 +122,19 @@ def _deeds(seen: Replay) -> None:
 
 
 def _deed(seen: Replay, event: EventRow) -> str:
-    deed = words.DID[event.type]
+    deed = text.DID[event.type]
     if event.revenue is not None:
         market = seen.ranking.catalog.markets.get(event.market_id or 0, seen.query.search.market)
         deed += f" for {market.money(event.revenue)}"
     if event.source != "import":  # a file gives only the time of the search
-        deed += f", {words.later(event.occurred_at - seen.row.searched_at)}"
+        deed += f", {text.later(event.occurred_at - seen.row.searched_at)}"
     if event.search_id is None and event.type != "cancellation":
         deed += ", not tied to any search"
     return f":small[:{'primary' if event.booking_id else 'gray'}[{plain(deed)}]]"
 
 
 def _marks(seen: Replay, home_id: str) -> list[str]:
-    return words.deeds(event.type for event in seen.events if event.home_id == home_id)[:MARKS]
+    return text.deeds(event.type for event in seen.events if event.home_id == home_id)[:MARKS]
 
 
 def _caveats(seen: Replay) -> None:

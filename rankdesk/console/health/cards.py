@@ -4,17 +4,17 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.changes import local_time
-from rankdesk.console.forms import Form, dialog, write_button
-from rankdesk.console.layout import card, card_text
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.reasons import LONGEST_REASON
-from rankdesk.reposts.matches import Match, Overrule, Posted, overrule, take_back
-from strategies.markets import Market
-from strategies.phrases import count, listing, long_date
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.forms import Form, dialog, write_button
+from rankdesk.console.widgets.layout import card, card_text
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.inventory.reposts.matches import Match, Overrule, Posted, overrule, take_back
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+from strategies.base.phrases import count, listing, long_date
 
 BADGE_WIDTH, BUTTON_WIDTH = 70, 130
 MOST_SHOWN = 12  # of one match

@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.session import current_actor
-from rankdesk.console.text import plain
-from rankdesk.console.text_table import text_table
-from rankdesk.health import check_health
-from strategies.markets import Market
-from strategies.phrases import count
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import text_table
+from rankdesk.inventory.health import check_health
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+from strategies.base.phrases import count
 
 EXAMPLES = 100
 COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60)}

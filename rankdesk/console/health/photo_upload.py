@@ -7,19 +7,19 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from rankdesk.console.forms import Form, dialog
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.imports.options import Options
-from strategies.markets import Market
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.options import Options
+from strategies.base.markets import Market
 
 SKIP = "Skip photos that cannot be used"
 
 
 @dialog("Add photos", width="medium")
 def photos_dialog(form: Form, market: Market) -> None:
-    from rankdesk.imports.photo_folder import ENDINGS
+    from rankdesk.ingest.kinds.photos.folder import ENDINGS
 
     st.markdown(
         f"Choose a folder that has a folder for each home of **{plain(market.name)}**, named by its id, or "
@@ -37,7 +37,7 @@ def photos_dialog(form: Form, market: Market) -> None:
 
 
 def _import(files: Sequence[UploadedFile], market: Market, skip: bool) -> str:
-    from rankdesk.imports.photo_folder import BadPhotosError, import_photo_folder
+    from rankdesk.ingest.kinds.photos.folder import BadPhotosError, import_photo_folder
 
     bar = st.empty()
 

@@ -4,18 +4,18 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.catalog.snapshot import Snapshot
 from rankdesk.console.health.cards import match_card, overrule_card, ruled_names
 from rankdesk.console.health.photo_upload import photos_dialog
-from rankdesk.console.linked import choice_in_link, linked, number_in_link, switch
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.reposts.matches import Reposts, reposts_in
-from rankdesk.results import page_of_rank
-from strategies.markets import Market
+from rankdesk.console.widgets.linked import choice_in_link, linked, number_in_link, switch
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.inventory.reposts.matches import Reposts, reposts_in
+from rankdesk.search.results import page_of_rank
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+from strategies.index.text import fold
 from strategies.rules.reposts import RepostsRule
-from strategies.text import fold
 
 A_PAGE = 8
 LISTS = {"matches": "Matches", "overruled": "Overruled"}

@@ -8,11 +8,11 @@ import streamlit as st
 
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import for_page
-from rankdesk.imports.concerns import UnconfirmedError
-from rankdesk.imports.report import Report
-from strategies.phrases import count
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import for_page
+from rankdesk.ingest.concerns import UnconfirmedError
+from rankdesk.ingest.report import Report
+from strategies.base.phrases import count
 
 HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
 # Other kinds add to what is stored, or like priorities have their importer check what was seen.

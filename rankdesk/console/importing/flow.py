@@ -11,8 +11,6 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import RerunException, StopException
 
-from rankdesk.console.bound import bound
-from rankdesk.console.feedback import show_error, showing_errors
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
 from rankdesk.console.importing.kinds import KINDS, Kind
@@ -29,26 +27,28 @@ from rankdesk.console.importing.mapping import (
 )
 from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
-from rankdesk.console.layout import beside_panel, side_panel
 from rankdesk.console.navigation import page_path
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import save_key
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.imports.areas import WhichPropertyError
-from rankdesk.imports.calendar_homes import WhichHomeError
-from rankdesk.imports.calendar_rows import MayBeFreeError
-from rankdesk.imports.concerns import UnconfirmedError, other_kind
-from rankdesk.imports.encodings import WhichEncodingError
-from rankdesk.imports.layout import LackingColumnsError, Layout
-from rankdesk.imports.options import Options
-from rankdesk.imports.report import BadRowsError, NoMarketError, Problem, Report
-from rankdesk.priorities.edits import PriorityConflictError
-from rankdesk.priorities.sheet_import import UnreadDatesError
-from rankdesk.searches import parse_search, prepare
+from rankdesk.console.widgets.bound import bound
+from rankdesk.console.widgets.feedback import show_error, showing_errors
+from rankdesk.console.widgets.layout import beside_panel, side_panel
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.concerns import UnconfirmedError, other_kind
+from rankdesk.ingest.kinds.areas import WhichPropertyError
+from rankdesk.ingest.kinds.calendar.home_matching import WhichHomeError
+from rankdesk.ingest.kinds.calendar.rows import MayBeFreeError
+from rankdesk.ingest.options import Options
+from rankdesk.ingest.parsing.encodings import WhichEncodingError
+from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout
+from rankdesk.ingest.report import BadRowsError, NoMarketError, Problem, Report
+from rankdesk.merchandising.priorities.edits import PriorityConflictError
+from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError
+from rankdesk.search.searches import parse_search, prepare
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.phrases import count
 
 FINISHED = "import_finished"
 UNDOABLE = ("homes", "calendar", "priorities")

@@ -6,27 +6,27 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.calendars import EARLIEST_NIGHT, LATEST_NIGHT
 from rankdesk.console.importing.one_home import pick_home
 from rankdesk.console.importing.priorities import priority_choices, run_priorities
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.streamlit_internals import field_key
-from rankdesk.imports.areas import import_areas
-from rankdesk.imports.calendar import import_calendar
-from rankdesk.imports.calendar_columns import CALENDAR
-from rankdesk.imports.columns import Format
-from rankdesk.imports.event_columns import EVENTS
-from rankdesk.imports.events import import_events
-from rankdesk.imports.home_columns import HOMES
-from rankdesk.imports.homes import import_homes
-from rankdesk.imports.layout import Layout
-from rankdesk.imports.photo_columns import PHOTOS
-from rankdesk.imports.photos import import_photos
-from rankdesk.imports.priority_columns import PRIORITIES
-from rankdesk.imports.report import Report
-from rankdesk.imports.traffic import import_traffic
-from rankdesk.imports.traffic_columns import TRAFFIC
-from rankdesk.markets import time_zones
+from rankdesk.ingest.kinds.areas import import_areas
+from rankdesk.ingest.kinds.calendar.columns import CALENDAR
+from rankdesk.ingest.kinds.calendar.importer import import_calendar
+from rankdesk.ingest.kinds.events.columns import EVENTS
+from rankdesk.ingest.kinds.events.importer import import_events
+from rankdesk.ingest.kinds.homes.columns import HOMES
+from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.ingest.kinds.photos.columns import PHOTOS
+from rankdesk.ingest.kinds.photos.importer import import_photos
+from rankdesk.ingest.kinds.priority_columns import PRIORITIES
+from rankdesk.ingest.kinds.traffic.columns import TRAFFIC
+from rankdesk.ingest.kinds.traffic.importer import import_traffic
+from rankdesk.ingest.parsing.columns import Format
+from rankdesk.ingest.parsing.layout import Layout
+from rankdesk.ingest.report import Report
+from rankdesk.inventory.markets import time_zones
+from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.bound import Labels, bound
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.imports.columns import Format
-from rankdesk.imports.encodings import ENCODINGS, WhichEncodingError
-from rankdesk.imports.layout import Layout, WhichSheetError
-from rankdesk.imports.options import DateOrder, DecimalMark, Options, RatingScale
-from rankdesk.imports.running import inspect
-from rankdesk.imports.statuses import BOOKED, CANCELLED, FREE, INQUIRY, meaning_of
+from rankdesk.console.widgets.bound import Labels, bound
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.options import DateOrder, DecimalMark, Options, RatingScale
+from rankdesk.ingest.parsing.columns import Format
+from rankdesk.ingest.parsing.encodings import ENCODINGS, WhichEncodingError
+from rankdesk.ingest.parsing.layout import Layout, WhichSheetError
+from rankdesk.ingest.parsing.statuses import BOOKED, CANCELLED, FREE, INQUIRY, meaning_of
+from rankdesk.ingest.pipeline import inspect
 
 # By the field of `Options`: a question, and its answers.
 QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {

@@ -6,12 +6,12 @@ from operator import itemgetter, setitem
 import numpy as np
 import streamlit as st
 
-from rankdesk.console.bound import bound
-from rankdesk.console.home_words import home_name
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
-from rankdesk.imports.calendar_homes import is_plain_id
-from rankdesk.imports.layout import Layout
+from rankdesk.console.widgets.bound import bound
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.ingest.kinds.calendar.home_matching import is_plain_id
+from rankdesk.ingest.parsing.layout import Layout
 
 MOST_LISTED = 5_000  # any other home is typed by its id
 

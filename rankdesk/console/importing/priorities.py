@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.feedback import show_error
 from rankdesk.console.importing.mapping import map_column
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
-from rankdesk.console.text import plain
-from rankdesk.imports.layout import Layout
-from rankdesk.imports.report import Report
-from rankdesk.priorities.edits import Edit, PriorityConflictError
-from rankdesk.priorities.sheet_import import UnreadDatesError, import_priorities
-from rankdesk.reasons import LONGEST_REASON
+from rankdesk.console.widgets.feedback import show_error
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.ingest.parsing.layout import Layout
+from rankdesk.ingest.report import Report
+from rankdesk.merchandising.priorities.edits import Edit, PriorityConflictError
+from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError, import_priorities
 
 
 @dataclass(kw_only=True)

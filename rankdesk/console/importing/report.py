@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from rankdesk.console.changes import local_time
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.console.text_table import COUNT, text_table
-from rankdesk.errors import for_page
-from rankdesk.history import recent_imports
-from rankdesk.imports.columns import Format
-from rankdesk.imports.headers import usual_names
-from rankdesk.imports.layout import Layout
-from rankdesk.imports.report import Listing, Problem, Report
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import COUNT, text_table
+from rankdesk.core.errors import for_page
+from rankdesk.ingest.parsing.columns import Format
+from rankdesk.ingest.parsing.headers import usual_names
+from rankdesk.ingest.parsing.layout import Layout
+from rankdesk.ingest.report import Listing, Problem, Report
+from rankdesk.merchandising.history import recent_imports
 
 
 def show_messages(report: Report) -> None:

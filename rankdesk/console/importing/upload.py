@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from rankdesk.errors import RankdeskError
-from rankdesk.imports import limits
-from rankdesk.imports.report import Report
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest import limits
+from rankdesk.ingest.report import Report
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from rankdesk.console.charting import INK
-from rankdesk.console.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
-from rankdesk.learning import wording
-from rankdesk.learning.reports import Report
+from rankdesk.analysis.learning import text
+from rankdesk.analysis.learning.reports import Report
+from rankdesk.console.widgets.charting import INK
+from rankdesk.console.widgets.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
 
 HEIGHT, ROW_HEIGHT = 290, 34
 MOST_LEANINGS = 8
@@ -23,7 +23,7 @@ SERIES = {
 
 def score_bars(report: Report, measure: str) -> None:
     """`measure` names a figure of a `Score`."""
-    scores = wording.scores(report)
+    scores = text.scores(report)
     names = [one.reference.partition("@")[0] for one in scores.values() if one.reference]
     rows = [
         {"label": label, "value": getattr(one, measure), "colour": colour}
@@ -35,7 +35,7 @@ def score_bars(report: Report, measure: str) -> None:
 def leaning_bars(report: Report) -> None:
     rows = [
         {
-            "label": f"{one.label}: {wording.WAYS[one.favours].lower()}",
+            "label": f"{one.label}: {text.WAYS[one.favours].lower()}",
             "value": one.share,
             "colour": STRATEGIES[1] if one.is_old_order else ACCENT,
         }

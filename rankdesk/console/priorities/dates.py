@@ -4,11 +4,11 @@ from datetime import UTC, date, datetime
 
 import streamlit as st
 
-from rankdesk.console.forms import Form
-from rankdesk.console.text import plain
-from rankdesk.priorities.edits import why_ended, why_invalid
-from rankdesk.searches import FIRST_DAY, LAST_DAY, Query
-from strategies.priorities import Priority
+from rankdesk.console.widgets.forms import Form
+from rankdesk.console.widgets.text import plain
+from rankdesk.merchandising.priorities.edits import why_ended, why_invalid
+from rankdesk.search.searches import FIRST_DAY, LAST_DAY, Query
+from strategies.index.priorities import Priority
 
 LABELS = {
     "live_from": "Starts on",

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from rankdesk.console.unsaved import PRIORITY_DRAFT
-from rankdesk.priorities.edits import Edit
+from rankdesk.console.widgets.unsaved import PRIORITY_DRAFT
+from rankdesk.merchandising.priorities.edits import Edit
 from strategies.engine import Ranking
-from strategies.priorities import Priority
+from strategies.index.priorities import Priority
 
 TICKS = "priority_ticks"
 

@@ -6,9 +6,6 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.console.feedback import show_error
-from rankdesk.console.forms import Form, page_form
-from rankdesk.console.home_words import home_name
 from rankdesk.console.priorities.dates import (
     date_fields,
     dated_priority,
@@ -19,14 +16,23 @@ from rankdesk.console.priorities.dates import (
 from rankdesk.console.priorities.draft import clear_ticks, draft, redraw_table
 from rankdesk.console.priorities.outcome import show_outcome, show_overrides
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.errors import RankdeskError
-from rankdesk.priorities.edits import Edit, PriorityConflictError, overrides_of, save_priorities, why_invalid
-from rankdesk.priorities.wording import describe_batch_dates
-from rankdesk.reasons import LONGEST_REASON
-from rankdesk.searches import Query
+from rankdesk.console.widgets.feedback import show_error
+from rankdesk.console.widgets.forms import Form, page_form
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.merchandising.priorities.edits import (
+    Edit,
+    PriorityConflictError,
+    overrides_of,
+    save_priorities,
+    why_invalid,
+)
+from rankdesk.merchandising.priorities.text import describe_batch_dates
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.phrases import count
-from strategies.priorities import Priority
+from strategies.index.priorities import Priority
 
 
 def draft_panel(query: Query, ranking: Ranking) -> None:

@@ -5,8 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.console.forms import Form, page_form
-from rankdesk.console.home_words import home_name
 from rankdesk.console.priorities.dates import (
     date_fields,
     dated_priority,
@@ -16,17 +14,19 @@ from rankdesk.console.priorities.dates import (
     why_dates_are_refused,
 )
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.priorities.edits import Edit, end_priorities, save_priorities
-from rankdesk.priorities.needed import priority_needed, priority_weight
-from rankdesk.priorities.stored import StoredPriority
-from rankdesk.priorities.timeline import priorities_of
-from rankdesk.priorities.what_if import applies_to, dated_in_force, what_if
-from rankdesk.priorities.wording import describe, describe_in_full
-from rankdesk.reasons import LONGEST_REASON
-from rankdesk.searches import Query, prepare
+from rankdesk.console.widgets.forms import Form, page_form
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.merchandising.priorities.edits import Edit, end_priorities, save_priorities
+from rankdesk.merchandising.priorities.rank_targets import priority_needed, priority_weight
+from rankdesk.merchandising.priorities.stored import StoredPriority
+from rankdesk.merchandising.priorities.text import describe, describe_in_full
+from rankdesk.merchandising.priorities.timeline import priorities_of
+from rankdesk.merchandising.priorities.what_if import applies_to, dated_in_force, what_if
+from rankdesk.search.searches import Query, prepare
 from strategies.engine import Ranking
-from strategies.priorities import Priority
+from strategies.index.priorities import Priority
 
 
 def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[], None]) -> None:

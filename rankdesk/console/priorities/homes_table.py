@@ -7,19 +7,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.forms import page_form
 from rankdesk.console.priorities.draft import clear_ticks, draft, draft_round, put_in_draft, ticks
 from rankdesk.console.priorities.narrowing import OUTSIDE, narrowing_controls, outside_toggle
-from rankdesk.console.search_filters import price_unit
 from rankdesk.console.session import current_actor
-from rankdesk.priorities.needs import NIGHTS_AHEAD
-from rankdesk.priorities.table import Narrowing, homes_table, narrowed
-from rankdesk.searches import Query
+from rankdesk.console.widgets.forms import page_form
+from rankdesk.console.widgets.search_filters import price_unit
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
+from rankdesk.merchandising.priorities.table import Narrowing, homes_table, narrowed
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.homes import RPV_DAYS
-from strategies.phrases import count
-from strategies.traffic import DAYS
+from strategies.index.homes import RPV_DAYS
+from strategies.index.traffic import DAYS
 
 OPTIONAL = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
 FOOTER_HEIGHT = 36

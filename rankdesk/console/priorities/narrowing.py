@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.filter_panel import filter_panel
-from rankdesk.console.linked import linked, update_link
-from rankdesk.facets import labels_in
-from rankdesk.places import areas_of
-from rankdesk.priorities.needs import NIGHTS_AHEAD
-from rankdesk.priorities.table import Narrowing
-from rankdesk.searches import Query
-from strategies.phrases import count
-from strategies.text import fold
-from strategies.traffic import DAYS
+from rankdesk.console.widgets.filter_panel import filter_panel
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.inventory.facets import labels_in
+from rankdesk.inventory.places import areas_of
+from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
+from rankdesk.merchandising.priorities.table import Narrowing
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
+from strategies.index.text import fold
+from strategies.index.traffic import DAYS
 
 RANGES = {
     "capacity": "Sleeps",

@@ -6,16 +6,16 @@ from itertools import islice
 
 import streamlit as st
 
-from rankdesk.console.home_words import home_name
-from rankdesk.console.text import plain
-from rankdesk.priorities.crowding import crowding_warning
-from rankdesk.priorities.edits import Edit
-from rankdesk.priorities.overrides import Override, overrides_summary
-from rankdesk.priorities.what_if import Moves, applies_to, overruled, what_if
-from rankdesk.priorities.wording import describe, describe_batch_dates
-from strategies.catalog import Catalog
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.text import plain
+from rankdesk.merchandising.priorities.crowding import crowding_warning
+from rankdesk.merchandising.priorities.edits import Edit
+from rankdesk.merchandising.priorities.overrides import Override, overrides_summary
+from rankdesk.merchandising.priorities.text import describe, describe_batch_dates
+from rankdesk.merchandising.priorities.what_if import Moves, applies_to, overruled, what_if
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.phrases import count
+from strategies.index.catalog import Catalog
 
 MOST_ROWS = 500
 

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from rankdesk.actors import Right
 from rankdesk.console.priorities.form import show_if_priority_is_idle
-from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.priorities.crowding import crowding_warning
-from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, state_on, timeline
+from rankdesk.console.widgets.revenue import show_revenue_status
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.priorities.crowding import crowding_warning
+from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, state_on, timeline
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
-from strategies.homes import DEFAULT_PRIORITY
+from strategies.index.homes import DEFAULT_PRIORITY
 
 
 def show_overview(ranking: Ranking) -> None:

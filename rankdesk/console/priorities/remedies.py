@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.navigation import page_path
-from rankdesk.console.revenue import show_revenue_status
 from rankdesk.console.session import current_actor
-from rankdesk.console.text import plain
-from rankdesk.priorities.exposure import FEWEST_VIEWS, POOR_SCORE
-from rankdesk.priorities.remedies import Remedy, remedies
-from rankdesk.searches import Query
-from strategies.phrases import count
+from rankdesk.console.widgets.home_text import home_facts, home_name
+from rankdesk.console.widgets.layout import beside_panel, card, card_text, side_panel
+from rankdesk.console.widgets.revenue import show_revenue_status
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.priorities.exposure import FEWEST_VIEWS, POOR_SCORE
+from rankdesk.merchandising.priorities.remedies import Remedy, remedies
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
 
 MOST_SHOWN = 30
 

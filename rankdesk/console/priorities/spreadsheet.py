@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.actors import Right
 from rankdesk.console.importing.flow import show_import
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.priorities.sheet_export import export_priorities
-from rankdesk.searches import Query
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.priorities.sheet_export import export_priorities
+from rankdesk.search.searches import Query
 from strategies.engine import Ranking
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

@@ -6,21 +6,21 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.bound import bound
-from rankdesk.console.forms import write_button
-from rankdesk.console.home_words import home_facts, home_name
-from rankdesk.console.layout import beside_panel, card, card_text, side_panel
 from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.priorities.edits import save_priorities
-from rankdesk.priorities.suggestions import REASON, Suggestion, Suggestions, suggest
-from rankdesk.priorities.timeline import changes_since
-from rankdesk.priorities.wording import describe_batch_dates
-from rankdesk.searches import Query
+from rankdesk.console.widgets.bound import bound
+from rankdesk.console.widgets.forms import write_button
+from rankdesk.console.widgets.home_text import home_facts, home_name
+from rankdesk.console.widgets.layout import beside_panel, card, card_text, side_panel
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.priorities.edits import save_priorities
+from rankdesk.merchandising.priorities.suggestions import REASON, Suggestion, Suggestions, suggest
+from rankdesk.merchandising.priorities.text import describe_batch_dates
+from rankdesk.merchandising.priorities.timeline import changes_since
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count, long_date
 from strategies.engine import Ranking
-from strategies.phrases import count, long_date
 
 KEPT = "suggestions"
 BADGES = {

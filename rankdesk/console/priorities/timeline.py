@@ -7,19 +7,19 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.console.colours import ACCENT, MUTED, RINGS
-from rankdesk.console.forms import page_form
-from rankdesk.console.home_words import home_name
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
-from rankdesk.priorities.edits import end_priorities
-from rankdesk.priorities.stored import StoredPriority
-from rankdesk.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
-from rankdesk.priorities.wording import describe_batch_dates, describe_dates
-from rankdesk.reasons import LONGEST_REASON
-from rankdesk.searches import Query
-from strategies.phrases import count
+from rankdesk.console.widgets.colours import ACCENT, MUTED, RINGS
+from rankdesk.console.widgets.forms import page_form
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
+from rankdesk.core.actors import Right
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.merchandising.priorities.edits import end_priorities
+from rankdesk.merchandising.priorities.stored import StoredPriority
+from rankdesk.merchandising.priorities.text import describe_batch_dates, describe_dates
+from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
 
 STATES = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
 MOST_BARS = 12

@@ -6,12 +6,12 @@ import altair as alt
 import numpy as np
 import streamlit as st
 
-from rankdesk.console.charting import without_data
-from rankdesk.console.colours import ACCENT, RINGS
-from rankdesk.publishing.curves import curve_of
-from rankdesk.searches import Query
+from rankdesk.console.widgets.charting import without_data
+from rankdesk.console.widgets.colours import ACCENT, RINGS
+from rankdesk.merchandising.publishing.curves import curve_of
+from rankdesk.search.searches import Query
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.phrases import count
 from strategies.rings import ring_names
 from strategies.signals.base import BaseSignal
 

@@ -5,23 +5,23 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.catalog.library import Version
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.forms import page_form
 from rankdesk.console.navigation import page_path
-from rankdesk.console.opensearch_query import opensearch_query
 from rankdesk.console.session import current_actor
 from rankdesk.console.strategies.dialogs import delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.listing import show_version
+from rankdesk.console.strategies.opensearch_query import opensearch_query
 from rankdesk.console.strategies.publish import publish_dialog
-from rankdesk.console.strategies.words import show_differences, show_settings
-from rankdesk.console.text import plain
-from rankdesk.publishing.clocks import clock_time
-from rankdesk.publishing.files import export_text, file_name
-from rankdesk.publishing.standing import live_versions, uses_of
-from rankdesk.publishing.wording import description_of
-from strategies.phrases import listing
+from rankdesk.console.strategies.text import show_differences, show_settings
+from rankdesk.console.widgets.forms import page_form
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.merchandising.publishing.files import export_text, file_name
+from rankdesk.merchandising.publishing.live_status import live_versions, uses_of
+from rankdesk.merchandising.publishing.text import description_of
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from strategies.base.phrases import listing
 
 MOST_VERSIONS = 20
 

@@ -2,19 +2,30 @@
 
 import streamlit as st
 
-from rankdesk.catalog.library import Version
-from rankdesk.console.forms import Form, dialog
-from rankdesk.console.linked import update_link
 from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.drafts import PARAMETER
 from rankdesk.console.strategies.listing import SHOWN, show_version
-from rankdesk.console.strategies.words import show_differences, show_settings
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.publishing.files import LARGEST_FILE, ImportPlan, import_strategy, plan_import, read_file
-from rankdesk.publishing.versions import LONGEST_NAME, copy_strategy, create_strategy, delete_strategy
-from strategies.phrases import count
+from rankdesk.console.strategies.text import show_differences, show_settings
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.publishing.files import (
+    LARGEST_FILE,
+    ImportPlan,
+    import_strategy,
+    plan_import,
+    read_file,
+)
+from rankdesk.merchandising.publishing.versions import (
+    LONGEST_NAME,
+    copy_strategy,
+    create_strategy,
+    delete_strategy,
+)
+from rankdesk.store.catalog.versions import Version
+from strategies.base.phrases import count
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
 

@@ -6,23 +6,29 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.catalog.library import Library, Version
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.feedback import mention
-from rankdesk.console.forms import Form, dialog
-from rankdesk.console.linked import linked, update_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.fields import SCOPE
 from rankdesk.console.strategies.publish import publish_dialog
-from rankdesk.console.strategies.words import show_differences
+from rankdesk.console.strategies.text import show_differences
 from rankdesk.console.streamlit_internals import save_key
-from rankdesk.console.text import plain
-from rankdesk.console.unsaved import STRATEGY_DRAFTS
-from rankdesk.errors import RankdeskError
-from rankdesk.publishing.drafts import Draft
-from rankdesk.publishing.versions import LONGEST_DESCRIPTION, LONGEST_NAME, create_strategy, save_version
-from rankdesk.reasons import LONGEST_REASON
-from rankdesk.searches import Query
+from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.unsaved import STRATEGY_DRAFTS
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.merchandising.publishing.drafts import Draft
+from rankdesk.merchandising.publishing.versions import (
+    LONGEST_DESCRIPTION,
+    LONGEST_NAME,
+    create_strategy,
+    save_version,
+)
+from rankdesk.search.searches import Query
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
 
 PARAMETER = "edit"
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.bound import bound
 from rankdesk.console.streamlit_internals import field_key
-from rankdesk.console.text import plain
-from rankdesk.errors import Place
-from rankdesk.publishing.settings import Setting, settings_of
-from strategies.homes import RPV_DAYS
-from strategies.markets import DistanceUnit
+from rankdesk.console.widgets.bound import bound
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import Place
+from rankdesk.merchandising.publishing.settings import Setting, settings_of
+from strategies.base.markets import DistanceUnit
+from strategies.index.homes import RPV_DAYS
 from strategies.values import RPV_CAP, is_date, label_of
 
 SCOPE = "strategy editor"  # ties its fields to the buttons that a half-typed one stops

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.bound import Labels, bound
-from rankdesk.console.colours import RINGS
 from rankdesk.console.strategies.charts import CURVE_HEIGHT, curve_chart
 from rankdesk.console.strategies.fields import Fields, show_problem
-from rankdesk.console.text import plain
-from rankdesk.errors import Place
-from rankdesk.publishing.drafts import Draft
-from rankdesk.publishing.settings import settings_of
-from rankdesk.searches import Query
+from rankdesk.console.widgets.bound import Labels, bound
+from rankdesk.console.widgets.colours import RINGS
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import Place
+from rankdesk.merchandising.publishing.drafts import Draft
+from rankdesk.merchandising.publishing.settings import settings_of
+from rankdesk.search.searches import Query
 from strategies.rings import MOST_RINGS, Onion, Ring
 from strategies.rules import RULE_KINDS
 from strategies.signals import SIGNAL_KINDS

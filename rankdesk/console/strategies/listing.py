@@ -4,16 +4,16 @@ from datetime import datetime
 
 import streamlit as st
 
-from rankdesk.catalog.library import Version
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.bound import bound
-from rankdesk.console.feedback import mention
-from rankdesk.console.linked import update_link
-from rankdesk.console.search_bar import usual_market
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.publishing.standing import live_versions, uses_of
-from rankdesk.publishing.wording import description_of
+from rankdesk.console.widgets.bound import bound
+from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.publishing.live_status import live_versions, uses_of
+from rankdesk.merchandising.publishing.text import description_of
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
 
 SHOWN = "show"
 IN_USE, DRAFTS, BUILT_IN, SORTS = "In use", "Drafts", "Built in", "Guests’ sorts"

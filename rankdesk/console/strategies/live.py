@@ -7,18 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.actors import Right
-from rankdesk.catalog.experiments import Experiment
-from rankdesk.catalog.library import Publication
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.forms import write_button
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.text import plain
-from rankdesk.publishing.clocks import clock_time
-from rankdesk.publishing.publications import cancel, publish, roll_back
-from rankdesk.publishing.standing import Standing, market_for, plan_words, standings
-from strategies.markets import Market
-from strategies.phrases import count, figure, listing
+from rankdesk.console.widgets.forms import write_button
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.merchandising.publishing.live_status import Standing, market_for, plan_words, standings
+from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
+from rankdesk.store.catalog.experiments import Experiment
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Publication
+from strategies.base.markets import Market
+from strategies.base.phrases import count, figure, listing
 
 MOST_NAMED = 4
 

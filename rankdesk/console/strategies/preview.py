@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from rankdesk.console.result_map import result_map
 from rankdesk.console.strategies.charts import turns_chart
 from rankdesk.console.strategies.side_by_side import side_by_side
-from rankdesk.console.text import plain
-from rankdesk.errors import Place
-from rankdesk.publishing.drafts import Draft, first_page_change
-from rankdesk.publishing.gaps import gaps
-from rankdesk.searches import Query
+from rankdesk.console.widgets.result_map import result_map
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import Place
+from rankdesk.merchandising.publishing.drafts import Draft, first_page_change
+from rankdesk.merchandising.publishing.gaps import gaps
+from rankdesk.search.searches import Query
 from strategies.explain import why_empty
 
 VIEW = "preview_view"

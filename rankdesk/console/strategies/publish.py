@@ -6,20 +6,20 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
-from rankdesk.catalog.library import Version
-from rankdesk.catalog.snapshot import Snapshot
-from rankdesk.console.forms import Form, dialog
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategies.words import show_differences
-from rankdesk.console.text import plain
-from rankdesk.errors import RankdeskError
-from rankdesk.publishing.audience import audience_of
-from rankdesk.publishing.clocks import FIRST_YEAR, LAST_YEAR, clock_time, moment_of, zones_of
-from rankdesk.publishing.gaps import gaps, trained_in
-from rankdesk.publishing.publications import publish
-from rankdesk.publishing.standing import standings
-from rankdesk.reasons import LONGEST_REASON
-from strategies.markets import Market
+from rankdesk.console.strategies.text import show_differences
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.merchandising.publishing.audience import audience_of
+from rankdesk.merchandising.publishing.clocks import FIRST_YEAR, LAST_YEAR, clock_time, moment_of, zones_of
+from rankdesk.merchandising.publishing.gaps import gaps, trained_in
+from rankdesk.merchandising.publishing.live_status import standings
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
 
 DEFAULT = 0  # no market has this id
 NOW, LATER = "Now", "At a set time"

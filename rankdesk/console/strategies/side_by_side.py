@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 import streamlit as st
 
-from rankdesk.console.home_words import home_facts, home_name
-from strategies.catalog import Catalog
+from rankdesk.console.widgets.home_text import home_facts, home_name
+from strategies.base.phrases import count
 from strategies.engine import Ranking
-from strategies.phrases import count
+from strategies.index.catalog import Catalog
 
 MOST_DROPS_SHOWN = 4  # the rest are a click away, so that the two pages still begin in sight
 

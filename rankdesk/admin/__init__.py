@@ -1,0 +1,1 @@
+"""Running Rankdesk: accounts, API keys, scheduled jobs, backups and the demo."""

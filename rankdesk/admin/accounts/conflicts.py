@@ -1,0 +1,37 @@
+"""Recording which parts of an account a change touches, so that a write on an older view is refused."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from sqlalchemy.orm import Session
+
+from models import ChangeRow
+from rankdesk.admin.accounts.account import usual_form
+from rankdesk.core.edits import change_since, conflict
+from rankdesk.store.desk import Write
+
+
+class Part(StrEnum):
+    """What a change can touch. Adding or removing the account touches them all."""
+
+    NAME = "name"
+    ROLE = "role"  # with the owner ids
+    STATUS = "status"
+    PASSWORD = "password"
+
+
+def touch(write: Write, login: str, parts: Iterable[Part], seen: int | None = None) -> None:
+    """Record that a write changes these parts. It is refused if any has changed since revision `seen`."""
+    parts = list(parts)
+    require_unchanged(write.session, login, parts, seen)
+    write.change.details = {"account": usual_form(login), "parts": parts}
+
+
+def require_unchanged(session: Session, login: str, parts: Iterable[Part], seen: int | None) -> None:
+    if changes := [change for part in parts if (change := change_to(session, login, part, seen))]:
+        raise conflict(max(changes, key=lambda change: change.id))
+
+
+def change_to(session: Session, login: str, part: Part, seen: int | None) -> ChangeRow | None:
+    """The last change to one part of an account after revision `seen`."""
+    return change_since(session, seen, "account", {"account": usual_form(login), "parts": [part]})

@@ -1,0 +1,84 @@
+"""Putting a backup in the place of all that the database holds."""
+
+import time
+from datetime import UTC
+from pathlib import Path
+
+import psycopg
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import Base, JobRunRow
+from rankdesk.admin.backups.archive import Manifest, checked_archive
+from rankdesk.admin.backups.freshness import holds_work
+from rankdesk.admin.backups.revocations import Revocations
+from rankdesk.admin.backups.tables import load, lock
+from rankdesk.admin.backups.upgrading import up_to_date
+from rankdesk.admin.jobs.queue import enqueue
+from rankdesk.admin.jobs.running import RUNNING, WAITING, is_abandoned
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.locks import Lock, acquire
+from rankdesk.core.errors import ConflictError
+from rankdesk.core.progress import Progress, quietly
+from rankdesk.store.desk import Desk, begin_change
+from rankdesk.store.startup import add_built_in_strategies
+from rankdesk.tracking.events.erasures import erase_again, erasures
+
+ACTION = "restore"
+PAUSE_SECONDS = 1
+
+
+def restore(
+    desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = quietly
+) -> Manifest:
+    """All of it or nothing, as one change, which is later than any that a running process has seen."""
+    actor.require_write(ACTION)
+    progress("Checking the file", 0)
+    with checked_archive(path) as given:
+        with desk.read() as session:
+            _check_room(session, overwrite)  # before the long work as well
+        with up_to_date(desk, given, progress) as archive, desk.unrecorded() as session:
+            while cause := _keep_writers_out(session):
+                progress(cause, 0)
+                time.sleep(PAUSE_SECONDS)
+            _check_room(session, overwrite)
+            revocations = Revocations.read(session) if holds_work(session) else None
+            tombstones = erasures(session)
+            load(session, Base.metadata.sorted_tables, archive, progress)
+            erase_again(session, tombstones)
+            made_at = given.manifest.made_at.astimezone(UTC)
+            write = begin_change(session, actor, ACTION, f"Restored a backup of {made_at:%Y-%m-%d %H:%M} UTC")
+            write.change.removes_homes = True  # so that every process loads everything again
+            if revocations:
+                revocations.repeat(write)
+            add_built_in_strategies(write)
+            for run_id in session.scalars(select(JobRunRow.id).filter_by(state=WAITING)).all():
+                enqueue(session, run_id)
+        return given.manifest
+
+
+def _check_room(session: Session, overwrite: bool) -> None:
+    if not overwrite and holds_work(session):
+        raise ConflictError(
+            "This database is in use, and a restore replaces all that it holds. "
+            "Back it up if you may want it again, then restore with --overwrite."
+        )
+
+
+def _keep_writers_out(session: Session) -> str | None:
+    """Until the transaction ends. If that has to wait, hold nothing and say why."""
+    with session.begin_nested() as attempt:
+        try:
+            for writers in Lock:  # in order, so that bookings go on while it waits for an import
+                acquire(session, writers)
+            lock(session, Base.metadata.sorted_tables, "EXCLUSIVE")
+        except psycopg.errors.DeadlockDetected:
+            attempt.rollback()
+            return "Waiting for other writers"
+        for run in session.scalars(select(JobRunRow).filter_by(state=RUNNING)).all():
+            if not is_abandoned(session, run):  # it would store what it worked out from the old data
+                cause = f"Waiting for the job {run.job}"
+                attempt.rollback()
+                return cause
+    session.expunge_all()
+    return None

@@ -1,0 +1,52 @@
+"""Access that was taken away since a backup was made, which a restore must not give back."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from models import AccountRow, KeyRow, ReportLinkRow, SignInRow
+from rankdesk.admin.accounts.managing import removed_logins
+from rankdesk.core.database.bulk import is_among
+from rankdesk.store.desk import Write
+
+ACCESS = AccountRow.role, AccountRow.owner_ids, AccountRow.password_hash, AccountRow.password_is_temporary
+
+
+@dataclass(frozen=True)
+class Revocations:
+    """Keys and links go by digest, and accounts by login. `sign_ins` are those that have not ended.
+
+    `logins` are to be disabled, and `accounts` has the `ACCESS` that each account has now.
+    """
+
+    keys: list[bytes]
+    links: list[bytes]
+    logins: list[str]
+    sign_ins: list[str]
+    accounts: list[dict[str, Any]]
+
+    @classmethod
+    def read(cls, session: Session) -> Self:
+        return cls(
+            list(session.scalars(select(KeyRow.digest).where(KeyRow.revoked_at.is_not(None)))),
+            list(session.scalars(select(ReportLinkRow.digest).where(ReportLinkRow.revoked_in.is_not(None)))),
+            [
+                *session.scalars(select(AccountRow.login).where(AccountRow.is_disabled)),
+                *removed_logins(session),
+            ],
+            list(session.scalars(select(SignInRow.digest))),
+            [row._asdict() for row in session.execute(select(AccountRow.login, *ACCESS))],
+        )
+
+    def repeat(self, write: Write) -> None:
+        keys = update(KeyRow).where(KeyRow.digest.in_(self.keys)).filter_by(revoked_at=None)
+        links = update(ReportLinkRow).where(ReportLinkRow.digest.in_(self.links)).filter_by(revoked_in=None)
+        accounts = update(AccountRow).where(is_among(AccountRow.login, self.logins))
+        write.session.execute(keys.values(revoked_at=func.now()))
+        write.session.execute(links.values(revoked_in=write.revision))
+        write.session.execute(accounts.values(is_disabled=True, identity=None))
+        write.session.execute(delete(SignInRow).where(~is_among(SignInRow.digest, self.sign_ins)))
+        for account in self.accounts:
+            write.session.execute(update(AccountRow).filter_by(login=account["login"]).values(account))

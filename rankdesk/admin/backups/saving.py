@@ -1,0 +1,62 @@
+"""Making a backup."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from models import Base
+from rankdesk.admin.backups.archive import Manifest, is_backup
+from rankdesk.admin.backups.freshness import holds_work
+from rankdesk.admin.backups.tables import dump, lock
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.database import schema
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.progress import Progress, quietly
+from rankdesk.store.desk import Desk
+
+HOW = "Choose another name, or replace it with --overwrite."
+
+
+def back_up(
+    desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = quietly
+) -> Manifest:
+    """Save one moment of the database, holding up no writer. An earlier backup at `path` is replaced."""
+    actor.require(Right.ADMINISTER)
+    tables = Base.metadata.sorted_tables
+    try:
+        with desk.read() as session:
+            lock(session, tables, "ACCESS SHARE")  # against a migration, and before the moment is chosen
+            schema.is_current(session.connection())
+            if path.exists() and not path.is_file():
+                raise RankdeskError(f"{path} is not a file. Name one, such as rankdesk-backup.zip.")
+            if not overwrite and path.exists() and path.stat().st_size:
+                if not is_backup(path):
+                    raise RankdeskError(f"{path} exists, and is not a Rankdesk backup. {HOW}")
+                if not holds_work(session):  # as when a scheduled run lacks the server's settings
+                    raise RankdeskError(f"{path} is a backup, and this database is as newly installed. {HOW}")
+            with _replacing(path.resolve()) as file:
+                return dump(session, tables, file, progress)
+    except OSError as error:
+        raise RankdeskError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only this user can read, and that takes the name once all of it is on the disk."""
+    handle, name = tempfile.mkstemp(prefix=".rankdesk-", suffix=".unfinished", dir=path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(handle)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+    if sys.platform != "win32":
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)

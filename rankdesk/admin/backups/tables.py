@@ -1,0 +1,133 @@
+"""Moving all rows between tables and an archive. Only names that the database itself gives reach its SQL."""
+
+import io
+import select
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import IO
+
+import psycopg
+from psycopg.sql import SQL, Composable, Identifier
+from sqlalchemy import Table
+from sqlalchemy.orm import Session
+
+from rankdesk.admin.backups.archive import CHUNK, MANIFEST, Archive, Contents, Manifest, member, new_zip
+from rankdesk.core.database import schema
+from rankdesk.core.database.bulk import driver
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.progress import Progress
+
+# Whatever the server's defaults: numbers keep every digit, and long work is not cut off.
+SET_UP = """
+    SET LOCAL extra_float_digits = 3; SET LOCAL IntervalStyle = postgres;
+    SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
+    SET LOCAL idle_in_transaction_session_timeout = 0
+"""
+SEQUENCES = """
+    SELECT attname, relname FROM pg_attribute
+    JOIN pg_class ON oid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass
+    WHERE attrelid = quote_ident(%s)::regclass AND attnum > 0 AND NOT attisdropped
+"""
+
+
+def lock(session: Session, tables: Sequence[Table], mode: str) -> None:
+    names = SQL(", ").join(Identifier(table.name) for table in tables)
+    driver(session).execute(SET_UP)
+    driver(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
+
+
+def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: Progress) -> Manifest:
+    """Write the tables, which are of the present schema, as the session sees them."""
+    made_at, contents = datetime.now(UTC), {}
+    with new_zip(file) as files, driver(session).cursor() as cursor:
+        for done, table in enumerate(tables):
+            progress(f"Saving {table.name}", done / len(tables))
+            columns = _stored_columns(table)
+            with (
+                files.open(member(table.name), "w", force_zip64=True) as entry,
+                io.BufferedWriter(entry, CHUNK) as buffer,
+                cursor.copy(SQL("COPY {} TO STDOUT").format(_target(table, columns))) as rows,
+            ):
+                buffer.writelines(rows)
+            next_ids = {column: _next(session, name) for column, name in _sequences(session, table)}
+            contents[table.name] = Contents(columns=columns, rows=cursor.rowcount, next_ids=next_ids)
+        manifest = Manifest(
+            format=1,
+            release=version("rankdesk"),
+            schema_revision=schema.revisions()[-1],
+            made_at=made_at,
+            tables=contents,
+        )
+        files.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest
+
+
+def load(session: Session, tables: Sequence[Table], archive: Archive, progress: Progress) -> None:
+    """Replace the rows of the tables, given with those that others refer to first.
+
+    Rows are deleted rather than truncated, so that readers go on seeing the old ones until the commit.
+    """
+    connection, listed = driver(session), archive.manifest.tables
+    wanted = {table.name: sorted(_stored_columns(table)) for table in tables}
+    if wanted != {name: sorted(contents.columns) for name, contents in listed.items()}:
+        raise _unsound(f"its tables are not those of schema {archive.manifest.schema_revision}")
+    progress("Making room", 0)
+    for table in reversed(tables):
+        connection.execute(SQL("ALTER TABLE {} DISABLE TRIGGER USER").format(Identifier(table.name)))
+        connection.execute(SQL("DELETE FROM {}").format(Identifier(table.name)))
+    done = 0
+    for table in tables:
+        progress(f"Restoring {table.name}", done / max(archive.manifest.rows, 1))
+        _copy_in(session, table, archive)
+        _number_onwards(session, table, listed[table.name])
+        connection.execute(
+            SQL("ALTER TABLE {0} ENABLE TRIGGER USER; ANALYZE {0}").format(Identifier(table.name))
+        )
+        done += listed[table.name].rows
+
+
+def _copy_in(session: Session, table: Table, archive: Archive) -> None:
+    connection, contents = driver(session), archive.manifest.tables[table.name]
+    with connection.cursor() as cursor:
+        try:
+            with cursor.copy(SQL("COPY {} FROM STDIN").format(_target(table, contents.columns))) as rows:
+                for chunk in archive.chunks(table.name):
+                    rows.write(chunk)
+                    while connection.pgconn.flush():  # or libpq would hold all that Postgres has yet to take
+                        select.select([], [connection], [], 1)
+        except (psycopg.DataError, psycopg.IntegrityError) as error:
+            raise _unsound(f"Postgres refuses a row of {table.name} ({type(error).__name__})") from None
+        if cursor.rowcount != contents.rows:
+            raise _unsound(f"{table.name} has {cursor.rowcount:,} rows of {contents.rows:,}")
+
+
+def _number_onwards(session: Session, table: Table, contents: Contents) -> None:
+    """From past both the backup's ids and those it replaces, which running processes may still hold."""
+    for column, sequence in _sequences(session, table):
+        if column not in contents.next_ids:
+            raise _unsound(f"it lacks the next {column} of {table.name}")
+        start = max(contents.next_ids[column], _next(session, sequence))
+        driver(session).execute(SQL("ALTER SEQUENCE {} RESTART {}").format(Identifier(sequence), start))
+
+
+def _stored_columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.computed is None]
+
+
+def _target(table: Table, columns: Sequence[str]) -> Composable:
+    return SQL("{} ({})").format(Identifier(table.name), SQL(", ").join(map(Identifier, columns)))
+
+
+def _sequences(session: Session, table: Table) -> list[tuple[str, str]]:
+    """Each numbered column, with its sequence."""
+    return driver(session).execute(SEQUENCES, [table.name]).fetchall()
+
+
+def _next(session: Session, sequence: str) -> int:
+    query = SQL("SELECT last_value + is_called::integer FROM {}").format(Identifier(sequence))
+    return driver(session).execute(query).fetchall()[0][0]
+
+
+def _unsound(cause: str) -> RankdeskError:
+    return RankdeskError(f"The backup is not as Rankdesk wrote it: {cause}. Nothing was changed.")

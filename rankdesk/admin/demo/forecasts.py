@@ -1,0 +1,50 @@
+"""A forecast and a search for a better strategy, made in the background so that the start stays quick."""
+
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.background.tasks import FAILED
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
+
+STRATEGIES = ("onion", "reviews", "distance", "capacity")
+FOR_ROOMS = ("balanced", "onion", "reviews")
+HEAD_START_SECONDS = 2  # for the server's first page
+
+
+def add_demo_forecasts(desk: Desk) -> None:
+    """Make whichever the demo lacks, unless background jobs are turned off."""
+    if desk.settings.jobs:
+        threading.Thread(target=_add_later, args=[desk], name="demo forecasts", daemon=True).start()
+
+
+def _add_later(desk: Desk) -> None:
+    time.sleep(HEAD_START_SECONDS)
+    with suppress(RankdeskError):  # the demo has been removed, or people's own forecasts are running
+        for market in desk.snapshot().markets:
+            if market.is_demo:
+                _add(desk, market)
+
+
+def _add(desk: Desk, market: Market) -> None:
+    from rankdesk.analysis.forecast.frontier import yardsticks
+    from rankdesk.analysis.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.runs import get_forecast, list_forecasts, start_forecast
+
+    library = desk.snapshot().library
+    against = yardsticks(library, market, datetime.now(UTC))
+    plans = [
+        plan_of([library.find(name) for name in STRATEGIES], searches=300, runs=4),
+        plan_of(against, kind="frontier", tries=16, months=3, searches=400, runs=4),
+    ]
+    if market.is_monthly:  # it has ten times the homes, so it gets one short forecast
+        plans = [plan_of([library.find(name) for name in FOR_ROOMS], months=3, searches=300, runs=4)]
+    for plan in plans:
+        if all(one.state == FAILED for one in list_forecasts(desk, SYSTEM, market, plan.kind)):
+            forecast_id = start_forecast(desk, SYSTEM, market, plan)
+            while get_forecast(desk, SYSTEM, forecast_id).is_running:
+                time.sleep(1)

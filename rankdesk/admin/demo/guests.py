@@ -1,0 +1,101 @@
+"""Four weeks of simulated guests, who search through the real engine, click and sometimes book.
+
+They are the forecast's guests, under its usual assumptions. Every row is marked as simulated.
+"""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from models import EventRow, SearchPageRow, SearchRow
+from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.analysis.forecast.guests import Crowd, Guest, Taste
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.bulk import copy_rows
+from rankdesk.core.database.statistics import analyze_grown_tables
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk, Write
+from strategies.base.markets import Market
+from strategies.engine import Ranking, rank
+
+SEARCHES, VISITORS, DAYS = 1_000, 600, 28
+SIMULATED = "simulated"
+
+Row = dict[str, Any]
+
+
+class Visits:
+    """Simulated guests' searches and events, gathered as rows. Their ids begin with `prefix`."""
+
+    def __init__(self, snapshot: Snapshot, market: Market, prefix: str) -> None:
+        self.snapshot, self.prefix = snapshot, prefix
+        self.random, self.now = np.random.default_rng(615), datetime.now(UTC)
+        self.crowd = Crowd(snapshot.catalog, market, self.now)
+        self.taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
+        self._searches: list[Row] = []
+        self._pages: list[Row] = []
+        self._events: list[Row] = []
+
+    @property
+    def next_id(self) -> str:
+        return f"{self.prefix}-search-{len(self._searches) + 1}"
+
+    def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
+        ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
+        return self.crowd.arrivals(self.random, [self.now - timedelta(age) for age in ages])
+
+    def page(self, guest: Guest, version: Version) -> Ranking:
+        return rank(self.snapshot.catalog, version.strategy, guest.search, guest.search.market.page_size)
+
+    def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **more: Any) -> None:
+        """`more` holds further columns of the search."""
+        search, number, home_ids = guest.search, len(self._searches) + 1, ranking.home_ids
+        search_id, stay = self.next_id, guest.stay
+        options: Row = {"place": guest.place, "guests": search.guests}
+        if search.market.is_monthly:
+            options |= {"move_in": stay.check_in, "max_price": search.max_price, "gender": search.gender}
+        else:
+            options |= {"check_in": stay.check_in, "check_out": stay.check_out}
+        shared = {"visitor_id": visitor_id, "market_id": search.market.id, "source": SIMULATED}
+        self._searches.append(
+            shared
+            | search.centre._asdict()
+            | {"id": search_id, "searched_at": search.now, "total": ranking.total}
+            | {"version_id": version.id, "strategy": version.reference, "revision": self.snapshot.revision}
+            | {"options": to_json({name: value for name, value in options.items() if value}).decode()}
+            | more
+        )
+        shown = "{" + ",".join(home_ids) + "}"  # the demo's ids need no quoting, and a list is slow to send
+        self._pages.append(
+            {"search_id": search_id, "first_position": 1, "shown_at": search.now, "home_ids": shown}
+        )
+        for kind, home_id, seconds, revenue in self.taste.deeds(
+            self.random, self.snapshot.catalog, guest, home_ids
+        ):
+            if (moment := search.now + timedelta(seconds=seconds)) < self.now:
+                is_of_booking = kind in ("booking", "cancellation")
+                self._events.append(
+                    shared
+                    | {"id": f"{self.prefix}-event-{len(self._events)}", "type": kind, "occurred_at": moment}
+                    | {"search_id": search_id, "home_id": home_id, "sent_by": SYSTEM.name, "revenue": revenue}
+                    | {"booking_id": f"{self.prefix}-booking-{number}" if is_of_booking else None}
+                )
+
+    def store(self, write: Write) -> None:
+        tables = ((SearchRow, self._searches), (SearchPageRow, self._pages), (EventRow, self._events))
+        for table, rows in tables:
+            copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
+        analyze_grown_tables(write.session)
+
+
+def add_demo_guests(desk: Desk, market: Market) -> None:
+    visits = Visits(desk.snapshot(), market, "demo")
+    version = visits.snapshot.library.live(market.id, visits.now)
+    for guest in visits.arrivals(SEARCHES, DAYS):
+        visitor_id = f"demo-guest-{visits.random.integers(VISITORS) + 1}"
+        visits.add(guest, version, visits.page(guest, version), visitor_id)
+    with desk.write(SYSTEM, "demo", "Simulated four weeks of guests") as write:
+        visits.store(write)

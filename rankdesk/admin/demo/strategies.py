@@ -1,0 +1,48 @@
+"""Strategies of one's own: a draft with two versions, and one that is live among the monthly rooms."""
+
+from rankdesk.core.actors import SYSTEM
+from rankdesk.merchandising.publishing.publications import publish
+from rankdesk.merchandising.publishing.versions import create_strategy, save_version
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
+from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.rules.exploration import ExplorationRule
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import DecaySignal
+
+NAME = "Demo: groups and newcomers"
+EXPLORING = "Demo: exploring"
+
+
+def add_demo_strategies(desk: Desk) -> None:
+    """Strategies outlive the demo market, so a second demo finds this one there and leaves it."""
+    if desk.snapshot().library.named(NAME):
+        return
+    live = BUILT_IN[FIRST_LIVE][1]
+    roomy = tuple(
+        CapacitySignal(weight=40) if isinstance(one, CapacitySignal) else one for one in live.signals
+    )
+    first = create_strategy(
+        desk,
+        SYSTEM,
+        NAME,
+        live.model_copy(update={"signals": roomy}),
+        description="Onion, with more for large homes and a start for newly listed ones",
+        note="Groups book earlier and stay longer",
+    )
+    newcomers = DecaySignal(field="listed_on", weight=15, offset=30, scale=60)
+    second = live.model_copy(update={"signals": (*roomy, newcomers)})
+    save_version(desk, SYSTEM, first, second, note="New homes have no reviews to earn points with")
+
+
+def publish_exploring(desk: Desk, market: Market) -> None:
+    if not desk.snapshot().library.named(EXPLORING):
+        balanced = BUILT_IN["balanced"][1]
+        create_strategy(
+            desk,
+            SYSTEM,
+            EXPLORING,
+            balanced.model_copy(update={"rules": (*balanced.rules, ExplorationRule(percent=10))}),
+            description="Balanced, with a few places shuffled in one search in ten",
+        )
+    publish(desk, SYSTEM, EXPLORING, market.name, reason="Demo: brokers re-post, and listings go stale")

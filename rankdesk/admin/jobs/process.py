@@ -1,0 +1,98 @@
+"""The worker as a process: on its own, or as the child of a server, whose pages it must not slow."""
+
+import asyncio
+import logging
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rankdesk.core.errors import UnavailableError
+from rankdesk.core.logs import logging_failure, start_logging
+from rankdesk.store.background.children import start_child, when_orphaned
+from rankdesk.store.desk import Desk
+
+HEAD_START_SECONDS = 3  # for the server's first page
+RESTART_SECONDS = 10
+GRACE_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
+    """Until Ctrl-C or SIGTERM or, for a child, until its standard input closes, as when its parent dies."""
+    from rankdesk.admin.jobs.worker import work
+
+    start_logging()
+
+    async def main() -> None:
+        loop, working = asyncio.get_running_loop(), asyncio.create_task(work(desk))
+
+        def stop(*_: object) -> None:
+            threading.Thread(
+                target=_leave_without_database, args=[desk], name="stopping", daemon=True
+            ).start()
+            with suppress(RuntimeError):  # the loop has ended already
+                loop.call_soon_threadsafe(working.cancel)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)
+        if as_child:
+            when_orphaned(stop)
+        with suppress(asyncio.CancelledError):
+            await working
+
+    # psycopg cannot use the loop that Windows has by default.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(main())
+
+
+def _leave_without_database(desk: Desk) -> None:
+    """End a stopping worker once Postgres does not answer: its queue would wait for that without limit."""
+    try:
+        while True:
+            time.sleep(GRACE_SECONDS)
+            with desk.read():
+                pass
+    except UnavailableError as error:
+        log.warning("The worker stops now, and the next one takes up its run. %s", error)
+        os._exit(1)
+
+
+@contextmanager
+def worker_beside(desk: Desk) -> Iterator[None]:
+    """Keep a child worker alive meanwhile, unless jobs are turned off."""
+    leaving = threading.Event()
+    keeper = threading.Thread(target=_keep_child, args=[desk, leaving], name="worker keeper", daemon=True)
+    if desk.settings.jobs:
+        keeper.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        if keeper.is_alive():
+            keeper.join()
+
+
+def _keep_child(desk: Desk, leaving: threading.Event) -> None:
+    pause = HEAD_START_SECONDS
+    while not leaving.wait(pause):
+        with logging_failure("Running the worker"):
+            _run_child(desk, leaving)
+        pause = RESTART_SECONDS
+
+
+def _run_child(desk: Desk, leaving: threading.Event) -> None:
+    child = start_child(desk.settings, "worker", "--as-child")
+    while child.poll() is None and not leaving.wait(1):
+        pass
+    try:
+        child.communicate(timeout=GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        child.kill()  # its run is taken up again by the next worker
+        child.wait()
+    if not leaving.is_set():
+        log.warning("The worker stopped with status %s, and will be started again.", child.returncode)

@@ -1,0 +1,25 @@
+from datetime import timedelta
+
+from rankdesk.admin.jobs.job import Job, Work
+from rankdesk.ingest.undo import forget_imports, undo_period
+from rankdesk.inventory.calendars import forget_changes
+from rankdesk.store.home_history import revision_at
+from rankdesk.tracking.events.retention import purge
+from rankdesk.tracking.revenue.retention import purge_traffic
+from strategies.base.phrases import count, listing
+
+
+def _work(work: Work) -> str:
+    """It goes by the present, so that a run for a coming day deletes nothing early."""
+    days = work.desk.settings.retention_days
+    cutoff = work.now - timedelta(days)
+    searches, events = purge(work.session, work.market.id, cutoff)
+    forget_imports(work.session, revision_at(work.session, work.now - undo_period(work.desk.settings)))
+    forget_changes(work.session, revision_at(work.session, work.now - timedelta(1)))
+    deleted = [count(searches, "search", "searches"), count(events, "event")]
+    if traffic := purge_traffic(work.session, work.market, work.market.today(cutoff)):
+        deleted.append(count(traffic, "row of traffic", "rows of traffic"))
+    return f"Deleted {listing(deleted)} older than {count(days, 'day')}."
+
+
+JOB = Job("retention", "Deletes old searches, events and traffic, apart from those of experiments.", _work)

@@ -1,0 +1,24 @@
+from rankdesk.admin.jobs.job import Job, Work
+from rankdesk.core.errors import RankdeskError
+from rankdesk.tracking.revenue import refreshing
+from rankdesk.tracking.revenue.status import fate_of_scores
+
+
+def _work(work: Work) -> str:
+    settings, market = work.desk.settings, work.market
+    last = refreshing.refreshed_at(work.session, market)
+    # A run that is made up late must not undo what was asked for meanwhile, such as scores as of another day.
+    if work.is_scheduled and last and last >= JOB.due_at(settings, market, work.day):
+        return "Kept the scores that were worked out since this run fell due."
+    try:
+        return refreshing.refresh(work.session, settings, market, work.day, work.now)
+    except RankdeskError as error:
+        raise RankdeskError(f"{error} {fate_of_scores(market, last, work.now)}") from None
+
+
+JOB = Job(
+    refreshing.JOB,
+    "Works out each home's revenue per view over 1, 7 and 30 days.",
+    _work,
+    title="Revenue per view",
+)

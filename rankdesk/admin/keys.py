@@ -1,0 +1,136 @@
+"""API keys: made once, stored hashed, limited to scopes, and revocable."""
+
+import hashlib
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models import KeyRow, SecretRow
+from rankdesk.core.actors import Actor, Right, Role
+from rankdesk.core.edits import change_since, conflict
+from rankdesk.core.errors import ConflictError, RankdeskError
+from rankdesk.store.desk import Desk
+from strategies.base.phrases import listing
+from strategies.index.text import fold, without_invisible
+
+PREFIX = "rd_"
+HINT_LENGTH = 8
+LONGEST_NAME = 80
+CURSORS = "cursors"
+
+
+class Scope(StrEnum):
+    SEARCH = "search"
+    EVENTS = "events"
+    HOMES = "homes"
+    AVAILABILITY = "availability"
+    PRIORITIES = "priorities"
+    MEMBERS = "members"
+    METRICS = "metrics"
+
+
+WEBSITE = (Scope.SEARCH, Scope.EVENTS)
+
+
+@dataclass(frozen=True)
+class Key:
+    id: int
+    name: str
+    hint: str
+    scopes: tuple[Scope, ...]
+    created_by: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+    @property
+    def actor(self) -> Actor:
+        """Whom the history names. The scopes say which of this role's writes the key can reach."""
+        return Actor(f"{self.name} (key)", Role.REVENUE_MANAGER)
+
+
+@dataclass(frozen=True)
+class Keyring:
+    """The keys that work, by digest, and the secret for cursors, which comes with the first key."""
+
+    keys: Mapping[bytes, Key] = field(default_factory=dict)
+    secret: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def load(cls, session: Session) -> Self:
+        keys = {row.digest: _key(row) for row in _working(session)}
+        return cls(keys, session.scalar(select(SecretRow.value).filter_by(purpose=CURSORS)) or b"")
+
+    def find(self, token: str) -> Key | None:
+        return self.keys.get(_digest(token))
+
+
+def create_key(desk: Desk, actor: Actor, name: str, scopes: Collection[Scope] = WEBSITE) -> str:
+    """Give the new key itself, which nothing can show again."""
+    name = without_invisible(name)
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise RankdeskError(f"A key's name has 1 to {LONGEST_NAME} characters; this one has {len(name):,}.")
+    if not name.isprintable():
+        raise RankdeskError("A key's name is one line of text.")
+    chosen = [scope.value for scope in Scope if scope in scopes]
+    if not chosen:
+        raise RankdeskError(f"A key needs at least one scope: {', '.join(Scope)}.")
+    token = PREFIX + secrets.token_hex(24)
+    with desk.write(actor, "key", f"Created the key {name}, for {listing(chosen)}") as write:
+        session = write.session
+        if taken := _named(session, name):
+            raise ConflictError(f"There is already a key called “{taken.name}”. Choose another name.")
+        if session.get(SecretRow, CURSORS) is None:
+            session.add(SecretRow(purpose=CURSORS, value=secrets.token_bytes()))
+        hint = token[:HINT_LENGTH]
+        session.add(KeyRow(name=name, digest=_digest(token), hint=hint, scopes=chosen, created_by=actor.name))
+    return token
+
+
+def revoke_key(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
+    """Stop a key for good, and say so. Its name is free again.
+
+    With `seen`, it is refused if a key of this name has been revoked since: the name may now be another's.
+    """
+    with desk.write(actor, "key") as write:
+        details = {"revoked": fold(name)}
+        if earlier := change_since(write.session, seen, "key", details):
+            raise conflict(earlier)
+        write.change.details = details
+        row = _named(write.session, name)
+        if row is None:
+            raise RankdeskError(f"No working key is called “{name}”.")
+        row.revoked_at = func.now()
+        write.change.summary = f"Revoked the key {row.name}"
+    return f"{write.change.summary}."
+
+
+def list_keys(desk: Desk, actor: Actor) -> list[Key]:
+    """Those that work and then those revoked, each the newest first."""
+    actor.require(Right.ADMINISTER)
+    order = KeyRow.revoked_at.is_not(None), KeyRow.id.desc()
+    with desk.read() as session:
+        return [_key(row) for row in session.scalars(select(KeyRow).order_by(*order))]
+
+
+def _working(session: Session) -> list[KeyRow]:
+    return list(session.scalars(select(KeyRow).where(KeyRow.revoked_at.is_(None))))
+
+
+def _named(session: Session, name: str) -> KeyRow | None:
+    return next((row for row in _working(session) if fold(row.name) == fold(name)), None)
+
+
+def _key(row: KeyRow) -> Key:
+    scopes = tuple(map(Scope, row.scopes))
+    return Key(row.id, row.name, row.hint, scopes, row.created_by, row.created_at, row.revoked_at)
+
+
+def _digest(token: str) -> bytes:
+    """A key has 192 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(token.encode()).digest()

@@ -1,0 +1,97 @@
+"""The bookings that a market's guests made over time, and when its live strategy changed."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Date, cast, exists, func, select
+from sqlalchemy.orm import aliased
+
+from models import EventRow
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.rank_reports.marks import strategy_changes
+from rankdesk.core.actors import Actor, Right
+from rankdesk.store.desk import Desk
+
+LONGEST_DAYS, MOST_SINGLE_DAYS = 364, 70
+
+
+@dataclass(frozen=True)
+class Period:
+    """`days` are fewer than usual in a first or last week that the events cover only in part."""
+
+    first_day: date
+    days: int
+    bookings: int
+    revenue: float
+
+
+@dataclass(frozen=True)
+class Publish:
+    day: date
+    strategy: str
+    replaced: str
+
+
+@dataclass(frozen=True)
+class Actuals:
+    """By the market's day of booking, without those cancelled since. `simulated` counts the demo's."""
+
+    last_day: date
+    period_days: int
+    periods: tuple[Period, ...]
+    publishes: tuple[Publish, ...]
+    cancelled: int
+    simulated: int
+
+
+def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | None:
+    """From the first booking to the last event, at most 52 weeks. None where there is no booking.
+
+    It stops at the last event, because the days after it may be unreported rather than empty.
+    """
+    actor.require(Right.SEE_INSIDE)
+    market, event, undoing = comparison.market, EventRow, aliased(EventRow)
+    day = cast(func.timezone(market.time_zone, event.occurred_at), Date).label("day")
+    is_cancelled = exists().where(undoing.type == "cancellation", undoing.booking_id == event.booking_id)
+    with desk.read() as session:
+        latest = session.scalar(select(func.max(event.occurred_at)).filter_by(market_id=market.id))
+        if latest is None:
+            return None
+        last = market.today(latest)
+        since = datetime.combine(last - timedelta(LONGEST_DAYS - 1), time(), ZoneInfo(market.time_zone))
+        made = (
+            select(day, event.revenue, event.source, is_cancelled.label("is_cancelled"))
+            .where(event.market_id == market.id, event.type == "booking", event.occurred_at >= since)
+            .subquery()
+        )
+        stands = ~made.c.is_cancelled
+        days = session.execute(
+            select(
+                made.c.day,
+                func.count().filter(stands).label("bookings"),
+                func.coalesce(func.sum(made.c.revenue).filter(stands), 0).label("revenue"),
+                func.count().filter(made.c.is_cancelled).label("cancelled"),
+                func.count().filter(stands, made.c.source == "simulated").label("simulated"),
+            ).group_by(made.c.day)
+        ).all()
+    if not days:
+        return None
+    first = min(one.day for one in days)
+    step = 1 if (last - first).days < MOST_SINGLE_DAYS else 7
+    periods = []
+    for offset in range(-(first.weekday() % step), (last - first).days + 1, step):
+        start, stop = first + timedelta(max(offset, 0)), min(first + timedelta(offset + step - 1), last)
+        own = [one for one in days if start <= one.day <= stop]
+        bookings, revenue = sum(one.bookings for one in own), sum(one.revenue for one in own)
+        periods.append(Period(start, (stop - start).days + 1, bookings, float(revenue)))
+    changes = strategy_changes(comparison.snapshot.library, market.id, datetime.now(UTC))
+    publishes = (Publish(market.today(moment), live.label, before.label) for moment, before, live in changes)
+    return Actuals(
+        last,
+        step,
+        tuple(periods),
+        tuple(one for one in publishes if first <= one.day <= last),
+        sum(one.cancelled for one in days),
+        sum(one.simulated for one in days),
+    )

@@ -1,0 +1,50 @@
+"""A comparison as plain data, in the shape that the command prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+from rankdesk.analysis.comparison.actuals import Actuals
+from rankdesk.analysis.comparison.answers import answers_of
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.figures import band_edges, lorenz_curves
+from rankdesk.analysis.comparison.movers import home_movers, owner_movers
+from rankdesk.analysis.comparison.summary import notes_on, summary_of
+
+
+def comparison_data(comparison: Comparison, actuals: Actuals | None) -> dict[str, Any]:
+    """Gains and losses are against the first strategy."""
+    sample, answers, first = comparison.sample, answers_of(comparison), comparison.showings[0].pages
+    strategies: list[dict[str, Any]] = []
+    for version, showing, overlaps in zip(
+        comparison.versions, comparison.showings, comparison.overlaps, strict=True
+    ):
+        movers = {"homes": home_movers(first, showing.pages), "owners": owner_movers(first, showing.pages)}
+        strategies.append(
+            {"name": version.name, "version": version.number, "label": version.label}
+            | asdict(showing.figures)
+            | {
+                "lorenz": lorenz_curves(showing.pages),
+                "overlap": dict(zip(comparison.labels, overlaps, strict=True)),
+                "against_first": {name: own and asdict(own) for name, own in movers.items()}
+                if strategies
+                else None,
+            }
+        )
+    return {
+        "market": sample.market.name,
+        "currency": sample.market.currency,
+        "as_of": sample.market.today(sample.now),
+        "searches": len(sample.typical),
+        "searches_are_logged": sample.typical.are_logged,
+        "homes": len(sample.portfolio),
+        "owners": len(sample.holdings) if sample.has_owners else None,
+        "summary": asdict(summary_of(comparison, answers)),
+        "answers": {name: asdict(answer) for name, answer in answers._asdict().items()},
+        "forecast": comparison.forecast
+        and {"id": comparison.forecast.id, "changed_since": comparison.outdated},
+        "distance_band_edges_miles": band_edges(sample.market),
+        "strategies": strategies,
+        "if_seen_equally": asdict(comparison.even),
+        "actuals": actuals and asdict(actuals),
+        "notes": notes_on(comparison),
+    }

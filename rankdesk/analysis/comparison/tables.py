@@ -1,0 +1,78 @@
+"""The figures as people read them: the same on the page, in the report and in the terminal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rankdesk.analysis.comparison.answers import NOT_ENOUGH, score
+from rankdesk.analysis.comparison.comparing import Comparison
+from rankdesk.analysis.comparison.sample import Sample
+from rankdesk.analysis.forecast.verdicts import percent
+
+YARDSTICK = "If all were seen equally"
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    meaning: str
+    show: Callable[[Sample, float], str] = lambda _, value: percent(value)
+
+
+# By the name of the figure.
+MEASURES = {
+    "price": Measure(
+        "Price",
+        "the middle one on page one",
+        lambda sample, value: f"{sample.market.money(round(value))} a {sample.market.lets_by}",
+    ),
+    "capacity": Measure("Sleeps", "on average, on page one", lambda _, value: f"{value:.1f}"),
+    "rating": Measure("Rating", "on average, of those rated on page one", lambda _, value: f"{value:.2f}"),
+    "distance_miles": Measure(
+        "Distance",
+        "on average, on page one, from the place searched",
+        lambda sample, value: sample.market.distance(value),
+    ),
+    "homes_reached": Measure(
+        "Homes that reach page one",
+        "in any search",
+        lambda sample, value: f"{value:,} ({percent(value / len(sample.portfolio))})",
+    ),
+    "owners_reached": Measure(
+        "Owners who reach page one",
+        "in any search",
+        lambda sample, value: f"{value:,} ({percent(value / len(sample.holdings))})",
+    ),
+    "new_homes_share": Measure("New homes' share", "of attention"),
+    "top_tenth_share": Measure("Most-seen tenth's share", "of attention, by home"),
+    "largest_owner_share": Measure("Largest owner's share", "of attention; the owner with the most homes"),
+    "most_seen_owner_share": Measure("Most-seen owner's share", "of attention"),
+    "evenness": Measure(
+        "Evenness among owners", "100 is in proportion to their homes", lambda _, value: score(value)
+    ),
+}
+
+
+def fine_percent(share: float) -> str:
+    """For one home's or one owner's share, which is small."""
+    return "none" if not share else "<0.01%" if share < 0.00005 else f"{share:.2%}"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One figure: a cell for each strategy, each one's size against the largest, and the yardstick's."""
+
+    measure: Measure
+    cells: tuple[str, ...]
+    sizes: tuple[float, ...]
+    even: str
+
+
+def figure_lines(comparison: Comparison) -> list[Line]:
+    lines = []
+    for name, measure in MEASURES.items():
+        values = [getattr(one, name) for one in (*comparison.figures, comparison.even)]
+        *cells, even = (NOT_ENOUGH if one is None else measure.show(comparison.sample, one) for one in values)
+        largest = max(one or 0 for one in values[:-1]) or 1
+        sizes = tuple((one or 0) / largest for one in values[:-1])
+        lines.append(Line(measure, tuple(cells), sizes, "" if values[-1] is None else even))
+    return lines

@@ -1,0 +1,245 @@
+"""Setting up, starting, ramping and stopping. Each function gives a sentence saying what it did.
+
+`seen` is the revision that the person saw. With it, a write is refused if the experiment has changed since,
+and one that is sent twice is made once.
+"""
+
+import secrets
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from models import ArmRow, ExperimentRow, SearchRow
+from rankdesk.analysis.experiments.conflicts import begin_step, require_unchanged
+from rankdesk.analysis.experiments.lookup import all_experiments, find_experiment
+from rankdesk.analysis.experiments.plans import ImportedPlan, Plan, arm_named
+from rankdesk.core.actors import Actor
+from rankdesk.core.errors import ConflictError, RankdeskError
+from rankdesk.merchandising.publishing.audience import audience_of
+from rankdesk.merchandising.publishing.publications import record_publication
+from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.search.opensearch.servable import require_servable
+from rankdesk.store.catalog.experiments import Arm, Experiment, State
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.desk import Desk, Write, further_change
+from strategies.base.phrases import figure, listing
+from strategies.index.text import fold
+
+STATES: dict[State, str] = {
+    "draft": "has not started",
+    "running": "is running",
+    "stopped": "has stopped",
+    "imported": "ran elsewhere",
+}
+
+
+def create_experiment(
+    desk: Desk, actor: Actor, plan: Plan, *, start: bool = False, seen: int | None = None
+) -> str:
+    """Save a draft or, with `start`, start it as well."""
+    with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, plan.name, f"create {start} {plan.model_dump_json()}", seen):
+            return repeated
+        for taken in all_experiments(write.session):
+            if fold(taken.name) == fold(plan.name):
+                raise ConflictError(f"There is already an experiment called “{taken.name}”.")
+        snapshot = without_homes(write.session)
+        draft = replace(plan.draft(snapshot), salt=secrets.token_hex(16))
+        if seen is not None:
+            _require_same_strategies(snapshot.library, draft, seen)
+        store_experiment(write, draft)
+        arms = listing([arm.label for arm in draft.arms])
+        write.change.summary = f"Set up the experiment {draft.name} ({arms})"
+        if start:
+            _start(desk, write, draft)
+    return f"{write.change.summary}."
+
+
+def _require_same_strategies(library: Library, draft: Experiment, seen: int) -> None:
+    """Refuse a plan if an arm's name, or "the live strategy", has come to mean another version."""
+    for arm in draft.arms:
+        if arm.version and arm.version.revision > seen:
+            raise ConflictError(
+                f"Nothing was set up, because {arm.version.author} has since saved other settings as "
+                f"{arm.version.label}."
+            )
+    now = datetime.now(UTC)
+    standing = [one for one in library.publications if not one.withdrawal or one.withdrawal.revision > seen]
+    then = Library(
+        publications=tuple(replace(one, withdrawal=None) for one in standing if one.revision <= seen)
+    )
+    if (live := library.live(draft.market_id, now)) != then.live(draft.market_id, now):
+        raise ConflictError(f"Nothing was set up, because guests now get {live.label}. Check the control.")
+
+
+def start_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
+    with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, "start", seen):
+            return repeated
+        _start(desk, write, _in_state(write, name, "started", "draft"))
+    return f"{write.change.summary}."
+
+
+def _start(desk: Desk, write: Write, draft: Experiment) -> None:
+    require_servable(write.session, desk.settings, *(arm.version for arm in draft.arms))
+    if other := Library.load(write.session).running.get(draft.market_id):
+        raise ConflictError(
+            f"{other.name} is running in this market, and a market runs one experiment at a time. "
+            "Stop it first."
+        )
+    if write.session.scalar(select(SearchRow.id).filter_by(experiment=draft.name).limit(1)):
+        raise ConflictError(f"Imported searches already belong to {draft.name}. Set up one by another name.")
+    now = datetime.now(UTC)
+    _change(write, draft, started_at=now, ramps={now.isoformat(): draft.enrolment})
+    write.change.summary = f"Started the experiment {draft.name} with {figure(draft.enrolment)}% of visitors"
+
+
+def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float, *, seen: int | None = None) -> str:
+    """Enrol a larger percentage of visitors. Nobody leaves or changes arm, so it cannot go down."""
+    with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, f"ramp {enrolment:g}", seen):
+            return repeated
+        found = _in_state(write, name, "ramped up", "running")
+        if not found.enrolment < enrolment <= 100:
+            raise RankdeskError(
+                f"{found.name} enrols {figure(found.enrolment)}% of visitors. A ramp goes up from there, to "
+                "at most 100%: going down would take visitors out of their arms."
+            )
+        ramps = {at.isoformat(): share for at, share in (*found.ramps, (datetime.now(UTC), enrolment))}
+        _change(write, found, enrolment=enrolment, ramps=ramps)
+        write.change.summary = f"Ramped the experiment {found.name} up to {figure(enrolment)}% of visitors"
+    return f"{write.change.summary}."
+
+
+def stop_experiment(
+    desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: int | None = None
+) -> str:
+    """Give everyone the live strategy again, for good."""
+    with desk.write(actor, "experiment", reason=reason) as write:
+        if repeated := begin_step(write, name, "stop", seen):
+            return repeated
+        found = _in_state(write, name, "stopped", "running")
+        _change(write, found, stopped_at=datetime.now(UTC))
+        write.change.summary = f"Stopped the experiment {found.name}"
+    return f"{write.change.summary}."
+
+
+def publish_arm(
+    desk: Desk, actor: Actor, name: str, arm_name: str, *, reason: str | None = None, seen: int | None = None
+) -> str:
+    """Make an arm's version live in the experiment's market and end the experiment: both, or neither.
+
+    With `seen`, it is also refused if the market's strategy or its running experiment has changed since.
+    """
+    with desk.write(actor, "experiment", reason=reason) as write:
+        found, snapshot = find_experiment(write.session, name), without_homes(write.session)
+        _require(found, "published", "running", "stopped")
+        arm, running = arm_named(found, arm_name), snapshot.library.running.get(found.market_id)
+        if running and running.name != found.name:
+            require_unchanged(write.session, running.name, seen)
+        ended = begin_step(write, found.name, f"publish {arm.name}", seen)
+        if arm.version is None:
+            raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
+        market = snapshot.catalog.markets[found.market_id or 0]
+        why = reason or f"Arm {arm.name} of the experiment {found.name}"
+        with further_change(write, actor, "publish", why) as publishing:
+            published = record_publication(
+                publishing, desk.settings, arm.version.reference, market.name, seen=seen
+            )
+        if not ended:
+            write.change.summary = (
+                f"Ended the experiment {found.name} in favour of arm {arm.name}"
+                if found.state == "running"
+                else f"Chose arm {arm.name} of the finished experiment {found.name}"
+            )
+            ended = f"{write.change.summary}."
+            _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
+            if publishing.discarded and found.published_arm == arm.name:
+                write.discard()
+                return published
+    return " ".join([published, *who_gets(snapshot, found, arm), ended])
+
+
+def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
+    """Sentences on which guests get an arm's version once it is published, until when, and on what pages."""
+    market = snapshot.catalog.markets[experiment.market_id or 0]
+    audience = audience_of(snapshot, arm.version, market, datetime.now(UTC), ending=experiment.name)
+    if arm.page_size in (None, market.page_size):
+        return audience.sentences
+    return [
+        *audience.sentences,
+        f"Its pages held {arm.page_size} homes. They go back to {market.page_size} unless the market's page "
+        "size is changed too.",
+    ]
+
+
+def delete_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
+    """Only a draft goes: one that guests have met stays on record."""
+    with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, "delete", seen):
+            return repeated
+        found = _in_state(write, name, "deleted", "draft")
+        write.session.execute(delete(ExperimentRow).filter_by(name=found.name))
+        write.change.summary = f"Deleted the draft experiment {found.name}"
+    return f"{write.change.summary}."
+
+
+def describe_experiment(
+    desk: Desk, actor: Actor, name: str, plan: ImportedPlan, *, seen: int | None = None
+) -> str:
+    """Say how an imported experiment was planned, which its searches cannot tell."""
+    with desk.write(actor, "experiment") as write:
+        if repeated := begin_step(write, name, f"describe {plan.model_dump_json()}", seen):
+            return repeated
+        name = _in_state(write, name, "given another plan", "imported").name
+        logged = select(SearchRow.arm, SearchRow.market_id).filter_by(experiment=name).distinct()
+        met = write.session.execute(logged).all()
+        if not met:
+            raise RankdeskError(f"The searches of {name} are gone.")
+        if missing := sorted({arm for arm, _ in met if arm} - plan.split.keys()):
+            raise RankdeskError(f"The split leaves out {listing(missing)}, which searches of {name} are in.")
+        arms = tuple(Arm(name, arm, weight) for arm, weight in plan.split.items())
+        market_id = min(market_id for _, market_id in met)
+        write.session.execute(delete(ExperimentRow).filter_by(name=name))
+        store_experiment(
+            write, Experiment(name, market_id, arms, plan.measure, plan.change, is_imported=True)
+        )
+        split = ", ".join(f"{arm.name} {arm.weight}" for arm in arms)
+        write.change.summary = f"Recorded the plan of the imported experiment {name} ({split})"
+    return f"{write.change.summary}."
+
+
+def store_experiment(write: Write, experiment: Experiment) -> None:
+    own = {name: value for name, value in vars(experiment).items() if name not in ("arms", "ramps")}
+    ramps = {at.isoformat(): share for at, share in experiment.ramps}
+    write.session.add(row := ExperimentRow(**own, ramps=ramps, created_in=write.revision))
+    write.session.flush()
+    write.session.add_all(
+        ArmRow(
+            experiment_id=row.id,
+            name=arm.name,
+            weight=arm.weight,
+            version_id=arm.version.id if arm.version else None,
+            strategy=arm.strategy,
+            page_size=arm.page_size,
+        )
+        for arm in experiment.arms
+    )
+
+
+def _in_state(write: Write, name: str, done: str, state: State) -> Experiment:
+    found = find_experiment(write.session, name)
+    _require(found, done, state)
+    return found
+
+
+def _require(experiment: Experiment, done: str, *states: State) -> None:
+    if experiment.state not in states:
+        raise ConflictError(f"{experiment.name} {STATES[experiment.state]}, so it cannot be {done}.")
+
+
+def _change(write: Write, experiment: Experiment, **values: Any) -> None:
+    write.session.execute(update(ExperimentRow).filter_by(name=experiment.name).values(**values))

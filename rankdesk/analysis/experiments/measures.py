@@ -1,0 +1,40 @@
+"""What an experiment measures. Each is a ratio of sums over visitors, so the visitor is always the unit."""
+
+from typing import Literal, NamedTuple
+
+from strategies.base.markets import Market
+
+MeasureName = Literal["conversion", "revenue_per_visitor", "bookings_per_search", "revenue_per_search"]
+
+
+class Measure(NamedTuple):
+    """`of` and `per` name figures of a visitor. With no `per`, it is per visitor."""
+
+    title: str
+    of: str
+    per: str | None = None
+
+    @property
+    def is_money(self) -> bool:
+        return self.of == "revenue"
+
+    @property
+    def words(self) -> str:
+        return self.title.lower()
+
+    def shown(self, value: float | None, market: Market) -> str:
+        if value is None:
+            return "No data"
+        return market.money(round(value, 2)) if self.is_money else f"{value:.2%}"
+
+
+MEASURES: dict[str, Measure] = {
+    "conversion": Measure("Conversion", "converted"),
+    "revenue_per_visitor": Measure("Revenue per visitor", "revenue"),
+    "bookings_per_search": Measure("Bookings per search", "bookings", "searches"),
+    "revenue_per_search": Measure("Revenue per search", "revenue", "searches"),
+}
+CANCELLED = Measure("Cancelled within 7 days", "cancelled", "made")
+NEW_HOMES = Measure("New homes' share of bookings", "new", "bookings")
+USUAL_MEASURE: MeasureName = "conversion"
+USUAL_CHANGE, USUAL_ENROLMENT = 10.0, 20.0  # percent

@@ -1,0 +1,105 @@
+"""An experiment as a person asks for it."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from rankdesk.analysis.experiments.measures import USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE, MeasureName
+from rankdesk.core.errors import RankdeskError, validating
+from rankdesk.search.searches import LARGEST_PAGE
+from rankdesk.store.catalog.experiments import Arm, Experiment
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+
+MOST_ARMS, LONGEST_NAME, LARGEST_WEIGHT = 8, 80, 10_000
+
+Weight = Annotated[int, Field(ge=1, le=LARGEST_WEIGHT)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Aim(Strict):
+    """The measure that decides, and the change in it that is worth detecting, in percent."""
+
+    measure: MeasureName = USUAL_MEASURE
+    change: float = Field(USUAL_CHANGE, ge=0.1, le=100)
+
+
+class ArmPlan(Strict):
+    strategy: str
+    weight: Weight = 1
+    page_size: int | None = Field(None, ge=1, le=LARGEST_PAGE)
+
+
+class Plan(Aim):
+    """The first arm is the control. `enrolment` is the percentage of visitors who take part at first."""
+
+    name: str = Field(max_length=LONGEST_NAME)
+    market: str
+    arms: Sequence[ArmPlan]
+    enrolment: float = Field(USUAL_ENROLMENT, gt=0, le=100)
+
+    @field_validator("name")
+    @classmethod
+    def _can_be_typed(cls, name: str) -> str:
+        if not (name := " ".join(name.split())) or not name.isprintable():
+            raise ValueError("cannot be empty or hold invisible characters")
+        return name
+
+    @model_validator(mode="after")
+    def _has_arms(self) -> Self:
+        if not 2 <= len(self.arms) <= MOST_ARMS:
+            raise ValueError(f"it needs 2 to {MOST_ARMS} arms, not {len(self.arms)}")
+        return self
+
+    def draft(self, snapshot: Snapshot) -> Experiment:
+        """Each arm is tied to the version that its strategy's name stands for now."""
+        arms = []
+        for letter, arm in zip(ascii_uppercase, self.arms, strict=False):
+            version = snapshot.library.find(arm.strategy)
+            arms.append(Arm(self.name, letter, arm.weight, version, version.label, arm.page_size))
+        market = snapshot.market(self.market)
+        return Experiment(self.name, market.id, tuple(arms), self.measure, self.change, self.enrolment)
+
+
+class ImportedPlan(Aim):
+    """How an experiment that ran elsewhere was split: each arm's weight, the control first."""
+
+    split: dict[Annotated[str, Field(min_length=1)], Weight]
+
+    @field_validator("split")
+    @classmethod
+    def _has_arms(cls, split: dict[str, int]) -> dict[str, int]:
+        if len(split) < 2:
+            raise ValueError("needs at least two arms")
+        return split
+
+
+def plan_of(**given: Any) -> Plan:
+    with validating("The experiment"):
+        return Plan(**given)
+
+
+def imported_plan_of(**given: Any) -> ImportedPlan:
+    with validating("The plan"):
+        return ImportedPlan(**given)
+
+
+def are_alike(experiment: Experiment, market: Market) -> bool:
+    """Whether every arm gives guests the same, as in an A/A test."""
+    settings = [
+        (arm.version and arm.version.strategy, arm.page_size or market.page_size) for arm in experiment.arms
+    ]
+    return not experiment.is_imported and all(one == settings[0] for one in settings)
+
+
+def arm_named(experiment: Experiment, name: str) -> Arm:
+    for arm in experiment.arms:
+        if arm.name.casefold() == name.casefold():
+            return arm
+    known = ", ".join(arm.name for arm in experiment.arms)
+    raise RankdeskError(f"{experiment.name} has no arm “{name}”. It has: {known}.")

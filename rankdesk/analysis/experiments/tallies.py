@@ -1,0 +1,203 @@
+"""Postgres sums searches and bookings by visitor, and visitors by arm."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from psycopg.rows import dict_row
+from sqlalchemy.orm import Session
+
+from rankdesk.analysis.experiments.measures import CANCELLED, MEASURES, NEW_HOMES
+from rankdesk.core.database.bulk import driver
+from rankdesk.store.catalog.experiments import Experiment
+from strategies.values import NEW_FOR_DAYS
+
+RECENT = timedelta(days=7)
+LATEST_SEARCHES = 50_000
+EVERYONE = "everyone"
+
+OF_BOOKERS = ("converted", "bookings", "revenue", "made", "cancelled", "new")
+FIGURES = ("searches", *OF_BOOKERS)
+PAIRS = [(one.of, one.per) for one in (*MEASURES.values(), CANCELLED, NEW_HOMES) if one.per]
+# A visitor with no booking adds nothing to these, so only those with one are joined.
+BOOKERS_SUMS = ", ".join(
+    [f"'{name}', sum({name})" for name in OF_BOOKERS]
+    + [f"'{a}*{b}', sum({a} * {b})" for a, b in (*zip(OF_BOOKERS, OF_BOOKERS, strict=True), *PAIRS)]
+)
+
+# The arm of a visitor who was in several is null.
+TALLY = f"""
+    WITH visitors AS MATERIALIZED (
+        SELECT visitor_id, count(*) AS searches, min(market_id) AS market_id,
+            min(searched_at) AS first, max(searched_at) AS last,
+            CASE WHEN min({{arm}} COLLATE "C") = max({{arm}} COLLATE "C") THEN min({{arm}} COLLATE "C") END
+                AS arm
+        FROM searches WHERE {{own}} GROUP BY visitor_id
+    ), crowds AS MATERIALIZED (
+        SELECT arm, market_id, visitor_id IS NULL AS is_nameless, count(*) AS visitors,
+            sum(searches) AS searches, sum(searches * searches) AS squares,
+            count(*) FILTER (WHERE first >= %(recent)s) AS recent, min(first) AS first, max(last) AS last
+        FROM visitors GROUP BY 1, 2, 3
+    ), reported AS MATERIALIZED (
+        SELECT event.booking_id, event.home_id, event.revenue, event.occurred_at, event.market_id,
+            coalesce(search.visitor_id, event.visitor_id) AS visitor_id, search.is_own
+        FROM events AS event LEFT JOIN LATERAL (
+            SELECT visitor_id, experiment, {{own}} AS is_own FROM searches WHERE id = event.search_id LIMIT 1
+        ) AS search ON true
+        WHERE event.type = 'booking' AND event.booking_id IS NOT NULL
+            AND event.occurred_at >= (SELECT min(first) FROM crowds) - interval '1 day'
+            AND (search.is_own OR search.experiment IS NULL)
+    ), reporters AS MATERIALIZED (
+        -- IS TRUE makes Postgres hash the few who booked, and not every visitor.
+        SELECT * FROM visitors WHERE (visitor_id IN (SELECT visitor_id FROM reported)) IS TRUE
+    ), counted AS MATERIALIZED (
+        SELECT arm, visitors.visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
+            undoing.id IS NULL AS stands,
+            undoing.occurred_at <= reported.occurred_at + interval '7 days' AS is_cancelled_soon,
+            CASE WHEN homes.id IS NULL THEN false
+                WHEN listed_on IS NOT NULL
+                THEN (reported.occurred_at AT TIME ZONE time_zone)::date - listed_on <= {NEW_FOR_DAYS}
+                ELSE coalesce((
+                    SELECT before -> 'reviews' FROM home_changes AS past
+                    JOIN changes ON changes.id = past.revision
+                    WHERE past.home_id = homes.id AND at > reported.occurred_at AND before ? 'reviews'
+                    ORDER BY past.revision LIMIT 1
+                ), to_jsonb(reviews), 'null') IN ('null', '0')
+            END AS is_new
+        FROM reported JOIN reporters AS visitors USING (visitor_id)
+        LEFT JOIN events AS undoing
+            ON undoing.booking_id = reported.booking_id AND undoing.type = 'cancellation'
+        LEFT JOIN homes ON homes.id = reported.home_id
+        LEFT JOIN markets ON markets.id = homes.market_id
+        WHERE arm IS NOT NULL AND (is_own OR (
+            reported.occurred_at BETWEEN first AND coalesce(%(end)s, (SELECT max(last) FROM crowds))
+            AND coalesce(reported.market_id = visitors.market_id, true)
+        ))
+    ), bookers AS (
+        SELECT arm, searches, bool_or(stands)::int AS converted, count(*) AS made,
+            count(*) FILTER (WHERE stands) AS bookings,
+            coalesce(sum(revenue) FILTER (WHERE stands), 0) AS revenue,
+            count(*) FILTER (WHERE is_cancelled_soon) AS cancelled,
+            count(*) FILTER (WHERE stands AND is_new) AS new
+        FROM counted GROUP BY arm, visitor_id, searches
+    )
+    SELECT crowds.*, sums, by_home FROM crowds
+    LEFT JOIN (SELECT arm, json_build_object({BOOKERS_SUMS}) AS sums FROM bookers GROUP BY arm) AS summed
+        USING (arm)
+    LEFT JOIN (
+        SELECT arm, array_agg(bookings ORDER BY home_id) AS by_home
+        FROM (SELECT arm, home_id, count(*) AS bookings FROM counted WHERE stands GROUP BY 1, 2) AS each_home
+        GROUP BY arm
+    ) AS spread USING (arm)
+"""
+SERVED = f"""
+    SELECT arm, count(*) AS searches, percentile_disc(0.99) WITHIN GROUP (ORDER BY latency_ms) AS p99,
+        count(*) FILTER (WHERE version_id <> arms.version) AS other_order,
+        count(*) FILTER (WHERE CASE WHEN arms.size IS NOT NULL THEN least(arms.size, total) <> (
+            SELECT cardinality(home_ids) FROM search_pages WHERE search_id = latest.id AND first_position = 1
+        ) END) AS other_size
+    FROM (
+        SELECT id, arm, latency_ms, version_id, total FROM searches
+        WHERE market_id = %(market)s AND searched_at BETWEEN %(start)s AND %(end)s AND experiment = %(name)s
+        ORDER BY searched_at DESC LIMIT {LATEST_SEARCHES}
+    ) AS latest
+    JOIN unnest(%(arms)s::text[], %(versions)s::bigint[], %(sizes)s::int[]) AS arms (arm, version, size)
+        USING (arm)
+    GROUP BY arm
+"""
+
+
+@dataclass
+class Tally:
+    """One arm. `sums` has each of `FIGURES` over its visitors, and products such as "revenue*searches"."""
+
+    visitors: int = 0
+    sums: dict[str, float] = field(default_factory=dict)
+    by_home: list[int] = field(default_factory=list)
+
+    def total(self, name: str | None) -> float:
+        return self.visitors if name is None else self.sums.get(name, 0)
+
+
+@dataclass
+class Tallies:
+    """`recent` visitors first came in the last week. `mixed` ones and `nameless` searches are left out."""
+
+    arms: dict[str, Tally] = field(default_factory=dict)
+    markets: Counter[int] = field(default_factory=Counter)
+    recent: int = 0
+    mixed: int = 0
+    nameless: int = 0
+    first: datetime | None = None
+    last: datetime | None = None
+
+    @property
+    def visitors(self) -> int:
+        return sum(one.visitors for one in self.arms.values())
+
+
+@dataclass(frozen=True)
+class Served:
+    """An arm's latest searches, and how many had an order or a page size other than the arm's."""
+
+    searches: int = 0
+    p99: float | None = None
+    other_order: int = 0
+    other_size: int = 0
+
+
+def tally_experiment(session: Session, experiment: Experiment, now: datetime) -> Tallies:
+    """An imported experiment ends with its last search."""
+    end = experiment.stopped_at or (None if experiment.is_imported else now)
+    given = {"name": experiment.name, "end": end, "recent": now - RECENT}
+    return _tally(session, "arm", "experiment = %(name)s", given)
+
+
+def tally_market(session: Session, market_id: int, start: datetime, end: datetime) -> Tallies:
+    """All of a market's visitors, as the one arm `EVERYONE`."""
+    own = "(market_id = %(market)s AND searched_at BETWEEN %(start)s AND %(end)s)"
+    given = {"market": market_id, "start": start, "end": end, "recent": end - RECENT}
+    return _tally(session, f"'{EVERYONE}'", own, given)
+
+
+def served(session: Session, experiment: Experiment, now: datetime) -> dict[str, Served]:
+    arms = experiment.arms
+    given = {
+        "name": experiment.name,
+        "market": experiment.market_id,
+        "start": experiment.started_at,
+        "end": experiment.stopped_at or now,
+        "arms": [arm.name for arm in arms],
+        "versions": [arm.version.id if arm.version else None for arm in arms],
+        "sizes": [arm.page_size for arm in arms],
+    }
+    found = {row.pop("arm"): Served(**row) for row in _rows(session, SERVED, given)}
+    return {arm.name: found.get(arm.name, Served()) for arm in arms}
+
+
+def _tally(session: Session, arm: str, own: str, given: Mapping[str, Any]) -> Tallies:
+    tallies, rows = Tallies(), _rows(session, TALLY.format(arm=arm, own=own), given)
+    for row in rows:
+        tallies.markets[row["market_id"]] += row["visitors"]
+        if row["is_nameless"]:
+            tallies.nameless += int(row["searches"])
+        elif row["arm"] is None:
+            tallies.mixed += row["visitors"]
+        else:
+            tally = tallies.arms.setdefault(row["arm"], Tally(0, row["sums"] or {}, row["by_home"] or []))
+            tally.visitors += row["visitors"]
+            tallies.recent += row["recent"]
+            for name, column in (("searches", "searches"), ("searches*searches", "squares")):
+                tally.sums[name] = tally.total(name) + float(row[column])
+    if rows:
+        tallies.first, tallies.last = min(row["first"] for row in rows), max(row["last"] for row in rows)
+    return tallies
+
+
+def _rows(session: Session, query: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    with driver(session).cursor(row_factory=dict_row) as cursor:
+        # Just after an import Postgres expects few rows, and would join them pair by pair.
+        cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off; SET LOCAL enable_nestloop = off")
+        return cursor.execute(query.encode(), given, prepare=False).fetchall()

@@ -1,0 +1,101 @@
+"""What to simulate: which strategies, for how long, and under which assumptions."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.core.errors import validating
+from rankdesk.search.searches import FIRST_DAY
+from rankdesk.store.catalog.versions import Version
+from strategies.strategy import Strategy
+
+Kind = Literal["forecast", "frontier"]
+
+DAYS_A_MONTH = 30
+MOST_CONTENDERS = 8
+MOST_SEARCHES = 20_000_000
+MOST_IN_A_RUN = 500_000  # its guests are all held in memory
+MOST_PICKS = 4
+
+
+class Kept(BaseModel):
+    """The base of everything that a forecast stores."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Contender(Kept):
+    """A strategy with its settings, so that a forecast outlives it. A tried one has no `version_id`."""
+
+    name: str
+    label: str
+    strategy: Strategy
+    version_id: int | None = None
+    accepts_suggestions: bool = False
+
+    @classmethod
+    def of(cls, version: Version, *, accepts_suggestions: bool = False) -> Self:
+        return cls(
+            name=version.name,
+            label=version.label + " with weekly suggestions" * accepts_suggestions,
+            strategy=version.strategy,
+            version_id=version.id,
+            accepts_suggestions=accepts_suggestions,
+        )
+
+
+class Plan(Kept):
+    """`assumed` holds the assumptions that a person set. The others are fitted, or else the usual ones.
+
+    A search for a better strategy measures itself against the first of its contenders.
+    """
+
+    kind: Kind = "forecast"
+    contenders: tuple[Contender, ...] = Field(min_length=1, max_length=MOST_CONTENDERS)
+    months: int = Field(6, ge=1, le=24, title="Months")
+    searches: int = Field(1_000, ge=30, le=200_000, title="Searches a month")
+    runs: int = Field(5, ge=3, le=50, title="Runs", description="Each has other guests. More runs are surer.")
+    tries: int = Field(24, ge=4, le=400, title="Strategies to try")
+    seed: int = Field(1, ge=0, le=2**31)
+    as_of: date | None = Field(None, ge=FIRST_DAY, le=date(2090, 1, 1))
+    assumed: dict[str, float] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        Assumptions.model_validate(self.assumed)
+        labels = [one.label for one in self.contenders]
+        if twice := next((label for label in labels if labels.count(label) > 1), None):
+            raise ValueError(f"{twice} is in it twice")
+        if self.months * self.searches > MOST_IN_A_RUN:
+            raise ValueError(f"months times searches a month should be at most {MOST_IN_A_RUN:,}")
+        if self.all_searches > MOST_SEARCHES:
+            raise ValueError(
+                f"it would take {self.all_searches:,} searches, and the most is {MOST_SEARCHES:,}; "
+                "choose fewer months, searches, runs or strategies"
+            )
+        return self
+
+    @property
+    def is_what_if(self) -> bool:
+        """Whether a person set any assumption. Such a forecast is never the market's answer."""
+        return bool(self.assumed)
+
+    @property
+    def all_searches(self) -> int:
+        """Over all strategies and runs; at most this many in a search for a better strategy."""
+        simulations = len(self.contenders) * self.runs
+        if self.kind == "frontier":
+            simulations += len(self.contenders) + self.tries + MOST_PICKS * self.runs
+        return simulations * self.months * self.searches
+
+
+def plan_of(versions: Sequence[Version], with_suggestions: Sequence[Version] = (), **options: Any) -> Plan:
+    """`with_suggestions` have their suggestions accepted every week. An option of None is not given."""
+    contenders = [Contender.of(one) for one in versions]
+    contenders += [Contender.of(one, accepts_suggestions=True) for one in with_suggestions]
+    given = {name: value for name, value in options.items() if value is not None}
+    with validating("The forecast"):
+        return Plan(contenders=tuple(contenders), **given)

@@ -1,0 +1,256 @@
+"""Starting, watching, cancelling and finding forecasts. Their results are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Select, exists, func, or_, select
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow
+from rankdesk.analysis.forecast.plans import Kind, Plan
+from rankdesk.analysis.forecast.process import FORECASTING, carry_out, start_child
+from rankdesk.analysis.forecast.results import Outcome, Result
+from rankdesk.analysis.forecast.stage import require_bookable
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.errors import AccessError, RankdeskError
+from rankdesk.merchandising.publishing.versions import create_strategy
+from rankdesk.store.background.tasks import FINISHED, RUNNING, Watcher, standing_of
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
+from strategies.base.phrases import listing
+
+MOST_AT_ONCE = 2
+MOST_LISTED = 30
+NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
+# Changes that take homes away only with their market, and so with its forecasts.
+WHOLE_MARKETS = ("restore", "market_deletion", "demo")
+IS_WHAT_IF = ~ForecastRow.plan["assumed"].contained_by({})
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`progress` is from 0 to 1. A finished one has a `result`, and one that stopped early a `failure`."""
+
+    id: int
+    market_id: int
+    plan: Plan
+    state: str
+    progress: float
+    asked_by: str
+    started_at: datetime
+    seconds: float
+    revision: int
+    result: Result | None
+    failure: str | None
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == RUNNING
+
+    @property
+    def noun(self) -> str:
+        return f"what-if {NOUNS[self.plan.kind]}" if self.plan.is_what_if else NOUNS[self.plan.kind]
+
+    def outcomes_of(self, versions: Sequence[Version]) -> list[Outcome]:
+        """Of those of these versions that it has a result for, without weekly suggestions."""
+        outcomes = self.result.outcomes if self.result else ()
+        plain = {one.contender.version_id: one for one in outcomes if not one.contender.accepts_suggestions}
+        return [plain[version.id] for version in versions if version.id in plain]
+
+
+def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen: int | None = None) -> int:
+    """Run a plan in a child process, which ends with this one, and give the forecast's id at once.
+
+    If the same plan was started after `seen`, the revision that the person saw, they get that forecast.
+    """
+    forecast_id, is_new = _enter(desk, actor, market, plan, seen)
+    if is_new:
+        start_child(desk, forecast_id)
+    return forecast_id
+
+
+def forecast_here(
+    desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None
+) -> Forecast:
+    """Run a plan in this process, and keep its result."""
+    forecast_id, _ = _enter(desk, actor, market, plan, None)
+    carry_out(desk, forecast_id, watch)
+    done = get_forecast(desk, actor, forecast_id)
+    if done.failure:
+        raise RankdeskError(done.failure)
+    return done
+
+
+def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
+    with desk.write(actor, "forecast", f"Cancelled forecast {forecast_id}") as write:
+        found = _find(write.session, forecast_id)
+        if not may_cancel(found, actor):
+            raise AccessError(f"Only {found.asked_by}, a revenue manager or an admin may cancel it.")
+        if not FORECASTING.cancel(write.session, forecast_id, actor.name):
+            raise RankdeskError(f"Forecast {forecast_id} is not running any more.")
+
+
+def may_cancel(forecast: Forecast, who: Actor) -> bool:
+    return who.name == forecast.asked_by or who.may(Right.STEER)
+
+
+def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: str) -> Version:
+    """Make a strategy of one that a search tried. It is not published."""
+    found = get_forecast(desk, actor, forecast_id)
+    tried = {one.label: one.contender for one in found.result.tried} if found.result else {}
+    if label not in tried:
+        raise RankdeskError(f"Forecast {forecast_id} tried no strategy called “{label}”.")
+    market = desk.snapshot().catalog.markets[found.market_id]
+    what_if = ", with assumptions set by hand" if found.plan.is_what_if else ""
+    description = f"Found by simulating {market.name}{what_if}"
+    note = f"{label} of search {forecast_id} for a better strategy"
+    return create_strategy(desk, actor, name, tried[label].strategy, description=description, note=note)
+
+
+def get_forecast(desk: Desk, actor: Actor, forecast_id: int) -> Forecast:
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        return _find(session, forecast_id)
+
+
+def list_forecasts(
+    desk: Desk, actor: Actor, market: Market | None = None, kind: Kind | None = None
+) -> list[Forecast]:
+    """The latest 30, the newest first."""
+    actor.require(Right.SEE_INSIDE)
+    query = select(ForecastRow).limit(MOST_LISTED)
+    if market:
+        query = query.filter_by(market_id=market.id)
+    if kind:
+        query = query.where(ForecastRow.plan.contains({"kind": kind}))
+    with desk.read() as session:
+        return _load(session, query)
+
+
+def latest_forecast(
+    desk: Desk, actor: Actor, market: Market, versions: Sequence[Version], state: str = FINISHED
+) -> Forecast | None:
+    """The newest forecast in that state that has all of these versions, and perhaps others. No what-if."""
+    actor.require(Right.SEE_INSIDE)
+    query = _having(market, "forecast", versions).filter_by(state=state).where(~IS_WHAT_IF)
+    with desk.read() as session:
+        return next((one for one in _load(session, query.limit(1)) if one.state == state), None)
+
+
+def default_forecast(
+    desk: Desk, actor: Actor, market: Market, kind: Kind, versions: Sequence[Version] = ()
+) -> Forecast | None:
+    """The newest result of that kind with all these versions. Colleagues' what-ifs are the last resort."""
+    actor.require(Right.SEE_INSIDE)
+    is_a_colleagues = IS_WHAT_IF & (ForecastRow.asked_by != actor.name)
+    query = _having(market, kind, versions).filter_by(state=FINISHED).order_by(is_a_colleagues)
+    with desk.read() as session:
+        return next(iter(_load(session, query.limit(1))), None)
+
+
+def _having(market: Market, kind: Kind, versions: Sequence[Version]) -> Select[Any]:
+    wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
+    has_them = ForecastRow.plan.contains({"kind": kind, "contenders": wanted})
+    return select(ForecastRow).filter_by(market_id=market.id).where(has_them)
+
+
+def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
+    """Sentences on how the market's data and the strategies differ from those that it ran on."""
+    homes, revision = select(HomeRow.id).filter_by(market_id=forecast.market_id), forecast.revision
+    later = ChangeRow.id > revision
+    of_market = ChangeRow.action == "market", ChangeRow.details.contains({"market": forecast.market_id})
+    checks = {
+        "homes": or_(
+            exists(homes.where(HomeRow.revision > revision)),
+            exists().where(later, ChangeRow.removes_homes, ChangeRow.action.not_in(WHOLE_MARKETS)),
+        ),
+        "calendars": or_(
+            exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
+            exists().where(later, *of_market, ChangeRow.details["fields"].has_key("needs_calendar")),
+        ),
+        "priorities": exists().where(
+            or_(PriorityRow.added_in > revision, PriorityRow.removed_in > revision),
+            PriorityRow.home_id.in_(homes),
+        ),
+    }
+    with desk.read() as session:
+        answers = session.execute(select(*checks.values())).one()
+    changed = [name for name, answer in zip(checks, answers, strict=True) if answer]
+    found = [f"The market's {listing(changed)} have changed since."] if changed else []
+    snapshot, result = desk.snapshot(), forecast.result
+    library, market = snapshot.library, snapshot.catalog.markets.get(forecast.market_id)
+    if result and market and result.page_size != market.page_size:
+        found.append(f"Page one held {result.page_size} homes then, and holds {market.page_size} now.")
+    for contender in forecast.plan.contenders:
+        version = next((one for one in library.versions if one.id == contender.version_id), None)
+        if version is None:
+            found.append(f"{contender.name} has been deleted since.")
+        elif (newest := library.versions_of(version)[-1]).saved_at > forecast.started_at:
+            found.append(f"{contender.name} has been changed since, to version {newest.number}.")
+    return list(dict.fromkeys(found))
+
+
+def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | None) -> tuple[int, bool]:
+    """Store a running forecast, or find its twin. Give its id, and whether it is new."""
+    actor.require_write("forecast")
+    require_bookable(desk.snapshot().catalog, market)
+    with desk.write(actor, "forecast", f"Started a {NOUNS[plan.kind]} in {market.name}") as write:
+        under_way = [
+            one
+            for one in _load(write.session, select(ForecastRow).filter_by(state=RUNNING))
+            if one.is_running
+        ]
+        for other in under_way:
+            if (
+                seen is not None
+                and other.revision > seen
+                and (other.market_id, other.plan) == (market.id, plan)
+            ):
+                write.discard()
+                return other.id, False
+        if len(under_way) >= MOST_AT_ONCE:
+            others = listing([f"{one.asked_by}'s is {one.progress:.0%} done" for one in under_way])
+            raise RankdeskError(
+                f"Only {MOST_AT_ONCE} forecasts run at once: {others}. Wait for one, or cancel it."
+            )
+        row = ForecastRow(
+            market_id=market.id,
+            plan=plan.model_dump(mode="json"),
+            asked_by=actor.name,
+            revision=write.revision,
+        )
+        write.session.add(row)
+        write.session.flush()
+        return row.id, True
+
+
+def _find(session: Session, forecast_id: int) -> Forecast:
+    found = 0 < forecast_id < 2**63 and _load(session, select(ForecastRow).filter_by(id=forecast_id))
+    if not found:
+        raise RankdeskError(f"There is no forecast {forecast_id}.")
+    return found[0]
+
+
+def _load(session: Session, query: Select[Any]) -> list[Forecast]:
+    now = session.scalars(select(func.clock_timestamp())).one()
+    return [_forecast(row, now) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
+
+
+def _forecast(row: ForecastRow, now: datetime) -> Forecast:
+    state, failure = standing_of(row, now)
+    return Forecast(
+        id=row.id,
+        market_id=row.market_id,
+        plan=Plan.model_validate(row.plan),
+        state=state,
+        progress=row.progress,
+        asked_by=row.asked_by,
+        started_at=row.started_at,
+        seconds=(row.heard_at - row.started_at).total_seconds(),
+        revision=row.revision,
+        result=Result.model_validate(row.result) if row.result else None,
+        failure=failure,
+    )

@@ -1,0 +1,184 @@
+"""One strategy through one world, day by day: guests search and book, and calendars and reviews follow.
+
+The figures add up each guest's chance of booking each home, which has the mean of the bookings themselves
+and far less noise. What happens next goes by the bookings that were made.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Self
+
+import numpy as np
+
+from rankdesk.analysis.forecast.guests import Guest, chances, choice
+from rankdesk.analysis.forecast.plans import DAYS_A_MONTH, Contender
+from rankdesk.analysis.forecast.results import Figures, Run
+from rankdesk.analysis.forecast.stage import Day, World
+from rankdesk.core.fairness import gini, top_share
+from rankdesk.merchandising.priorities.suggestions import suggest
+from rankdesk.merchandising.priorities.what_if import with_edits
+from rankdesk.store.packed_calendars import Nights, merge
+from strategies.base.arrays import Column, Floats, Ints, day_of
+from strategies.engine import rank
+from strategies.index.calendar import PackedCalendar
+from strategies.index.homes import Homes
+from strategies.rules.stale import StaleRule
+from strategies.strategy import Strategy
+from strategies.values import is_new
+
+FOLLOWED = ("active", "rating")
+BUSIEST = 0.01
+
+
+@dataclass
+class Tally:
+    """`bookings` has one number for each home."""
+
+    bookings: Floats
+    searches: int = 0
+    revenue: float = 0
+    new_bookings: float = 0
+
+    def __add__(self, other: Self) -> "Tally":
+        return Tally(
+            *(own + theirs for own, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+def _confirmations(homes: Homes, strategy: Strategy) -> dict[str, Column]:
+    """The dates to move on each day, so that each keeps its age; none if the strategy ignores them."""
+    rows = np.flatnonzero(~np.isnan(homes["confirmed_on"]))
+    minds = "confirmed_on" in strategy.reads or any(isinstance(rule, StaleRule) for rule in strategy.rules)
+    return {name: homes[name][rows] for name in ("id", "confirmed_on")} if minds and len(rows) else {}
+
+
+class Simulation:
+    """The engine gets a fresh catalog each morning. A home taken during a day is passed over."""
+
+    def __init__(self, world: World, contender: Contender) -> None:
+        self.world, self.contender, self.catalog = world, contender, world.catalog
+        homes = world.catalog.homes
+        self._columns = {name: homes[name].copy() for name in (*FOLLOWED, *world.stage.kept_up)}
+        self._calendars: dict[str, PackedCalendar] = {}
+        self._touched: set[int] = set()
+        self._newly_booked: set[str] = set()
+        self._reviews_due: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._is_waiting = np.ones(world.owners.max() + 1, bool)
+        self._owners_booked = 0.0
+        self._confirmed = _confirmations(homes, contender.strategy)
+
+    def run(self, on_searches: Callable[[int], None] = lambda _: None) -> Run:
+        days, size = self.world.days, len(self.catalog.homes)
+        months, total = [], Tally(np.zeros(size))
+        for first in range(0, len(days), DAYS_A_MONTH):
+            tally = Tally(np.zeros(size))
+            for number, day in enumerate(days[first : first + DAYS_A_MONTH], first):
+                self._open(day)
+                if self.contender.accepts_suggestions and number % 7 == 0:
+                    self._accept_suggestions(day)
+                self._serve(day, tally)
+                on_searches(len(day.guests))
+            months.append(self._figures(tally))
+            total += tally
+        return Run(total=self._figures(total), months=tuple(months))
+
+    def _open(self, day: Day) -> None:
+        """Homes join, reviews appear, and the engine learns of them and of yesterday's bookings."""
+        self._columns["active"][day.joining] = True
+        self._touched.update(day.joining.tolist())
+        for row, draw in self._reviews_due.pop(day.number, ()):
+            self._review(row, draw)
+        rows = np.array(sorted(self._touched), np.int64)
+        changes = {name: column[rows] for name, column in self._columns.items()}
+        self.catalog = self.catalog.changed(
+            homes=changes | {"id": self.catalog.homes["id"][rows]} if len(rows) else None,
+            calendars={home_id: self._calendars[home_id] for home_id in self._newly_booked},
+        )
+        self._touched, self._newly_booked = set(), set()
+        if self._confirmed:
+            passed = day.number - self.world.stage.first_night
+            self.catalog = self.catalog.changed(
+                homes=self._confirmed | {"confirmed_on": self._confirmed["confirmed_on"] + passed}
+            )
+
+    def _accept_suggestions(self, day: Day) -> None:
+        found = suggest(self.catalog, self.world.stage.market, self.contender.strategy, day.now)
+        self.catalog = with_edits(self.catalog, [one.edit() for one in found.proposed])
+
+    def _serve(self, day: Day, tally: Tally) -> None:
+        guests, taste = day.guests, self.world.taste
+        rows, miles, is_shown = self._pages(day)
+        urges = taste.urges(self.catalog, np.array([one.budget for one in guests]), rows, miles) * is_shown
+        starts, stops = np.array([(one.stay.start, one.stay.stop) for one in guests]).T
+        owners = self.world.owners[rows]
+        is_first = self._is_waiting[owners]
+        for number, guest in enumerate(guests):
+            if (place := choice(urges[number], guest.luck)) is None:
+                continue
+            row, later = int(rows[number, place]), slice(number + 1, None)
+            self._book(row, guest, *day.reviewing[number])
+            overlaps = (starts[later] < stops[number]) & (starts[number] < stops[later])
+            urges[later][(rows[later] == row) & overlaps[:, None]] = 0
+            if self._is_waiting[owner := owners[number, place]]:
+                self._is_waiting[owner] = False
+                is_first[later][owners[later] == owner] = False
+        booked = chances(urges)
+        tally.searches += len(guests)
+        tally.bookings += np.bincount(rows.ravel(), booked.ravel(), len(tally.bookings))
+        tally.revenue += float((booked * taste.prices[rows]).sum(axis=1) @ [one.periods for one in guests])
+        tally.new_bookings += float(booked[is_new(self.catalog.homes, rows, day_of(day.number))].sum())
+        self._owners_booked += float(booked[is_first].sum())
+
+    def _pages(self, day: Day) -> tuple[Ints, Floats, Floats]:
+        """Each guest's page one: rows, distances, and 1 for each place that holds a home."""
+        size = self.world.stage.market.page_size
+        shape = len(day.guests), size
+        rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+        page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=size))
+        for number, guest in enumerate(day.guests):
+            page = page_one(guest.search)
+            filled = number, slice(len(page.rows))
+            rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, 1
+        return rows, miles, is_shown
+
+    def _book(self, row: int, guest: Guest, reviews: float, stars: float) -> None:
+        stage, home_id, stay = self.world.stage, self.catalog.homes["id"][row], guest.stay
+        before = self._calendars.get(home_id) or stage.calendars.get(home_id)
+        # A room that waits for its tenant is let to nobody else meanwhile.
+        start = stage.first_night if stage.market.is_monthly else stay.start
+        self._calendars[home_id] = merge(before, Nights(start, np.ones(stay.stop - start, bool)))
+        self._newly_booked.add(home_id)
+        self._add(row, "bookings", 1)
+        self._add(row, "revenue", self.world.taste.prices[row] * guest.periods)
+        if reviews < stage.assumptions.review_chance:
+            self._reviews_due[stay.stop].append((row, stars))
+
+    def _review(self, row: int, draw: float) -> None:
+        """The stars are the two whole numbers around what the home deserves, in the mix that averages it."""
+        stars, ratings = np.floor(self.world.deserved[row] + draw), self._columns["rating"]
+        earlier = 0 if np.isnan(ratings[row]) else np.fmax(self._columns["reviews"][row], 0)
+        ratings[row] = (earlier * np.fmax(ratings[row], 0) + stars) / (earlier + 1)
+        self._add(row, "reviews", 1)
+        self._add(row, "five_star_reviews", stars == 5)
+
+    def _add(self, row: int, name: str, amount: float) -> None:
+        if name in self._columns:
+            column = self._columns[name]
+            # An unknown count of five-star reviews goes on being worked out from the rating.
+            column[row] = amount + (column[row] if name == "five_star_reviews" else np.fmax(column[row], 0))
+            self._touched.add(row)
+
+    def _figures(self, tally: Tally) -> Figures:
+        present = self._columns["active"]
+        bookings, owners = tally.bookings[present], len(np.unique(self.world.owners[present]))
+        total = float(bookings.sum())
+        return Figures(
+            revenue=tally.revenue,
+            conversion=total / tally.searches,
+            owners_booked=min(self._owners_booked / owners, 1),
+            new_share=tally.new_bookings / total if total else None,
+            top_share=top_share(bookings, BUSIEST) if total else None,
+            gini=gini(bookings) if total else None,
+        )

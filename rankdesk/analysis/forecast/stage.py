@@ -1,0 +1,213 @@
+"""A market made ready to be simulated, and one run's share of chance: its guests and its joining homes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+
+from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.analysis.forecast.guests import Crowd, Guest, Taste
+from rankdesk.analysis.forecast.plans import DAYS_A_MONTH
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.fairness import owner_numbers
+from rankdesk.search.searches import moment_on
+from rankdesk.store.packed_calendars import pack
+from rankdesk.tracking.query_sets import TypicalSearches
+from strategies.base.arrays import Column, Floats, Ints, Mask, day_number, day_of
+from strategies.base.fields import objects
+from strategies.base.markets import Market
+from strategies.base.phrases import count, long_date
+from strategies.index.calendar import NO_CALENDAR, PackedCalendar
+from strategies.index.catalog import Catalog
+from strategies.index.homes import DEFAULT_PRIORITY
+
+# What a home earns by being let. A field that the whole market lacks stays unknown.
+EARNED = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
+NEXT_DOOR_DEGREES = 0.002
+REVIEWS_OF_DOUBT = 5
+
+
+def require_bookable(catalog: Catalog, market: Market) -> None:
+    rows = catalog.homes.active_in_market(market.id)
+    if not len(rows):
+        raise RankdeskError(f"{market.name} has no active homes, so there is nothing to forecast.")
+    if catalog.lacks_calendar(rows).all():
+        raise RankdeskError(
+            f"No home in {market.name} has a calendar, and the market requires one, so nothing can be "
+            "booked. Import a calendar."
+        )
+    if not (catalog.homes["price"][rows] > 0).any():
+        raise RankdeskError(
+            f"No home in {market.name} has a price, so revenue cannot be forecast. Import homes with prices."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    """`reviewing` has two draws for each guest: whether they would leave a review, and its stars."""
+
+    number: int
+    now: datetime
+    guests: list[Guest]
+    reviewing: Floats
+    joining: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """All that one run holds in store, the same for every strategy.
+
+    Homes that join are in the catalog from the start, inactive, so that rows never move. `deserved` is the
+    mean of the stars that each home's guests will give. `owners` is -1 for a home of another market.
+    """
+
+    stage: "Stage"
+    catalog: Catalog
+    taste: Taste
+    days: list[Day]
+    deserved: Floats
+    owners: Ints
+
+
+class Stage:
+    """Calendars keep their blocked nights and minimum stays, and are open beyond their ends.
+
+    Owners extend calendars as the months pass. Nights before a calendar's first stay unbookable, as do all
+    nights of a home that lacks a calendar which it needs.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        market: Market,
+        now: datetime,
+        assumptions: Assumptions,
+        months: int,
+        typical: TypicalSearches | None = None,
+    ) -> None:
+        require_bookable(catalog, market)
+        self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
+        self.rows, self.crowd = (
+            catalog.homes.active_in_market(market.id),
+            Crowd(catalog, market, now, typical),
+        )
+        self.first_night = day_number(market.today(now))
+        self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
+        openings = catalog.bookable_nights(self.rows)[0]
+        if (earliest := int(openings.min())) >= self.first_night + self.nights:
+            raise RankdeskError(
+                f"The calendars of {market.name} start on {long_date(day_of(earliest))}, after this forecast "
+                "ends, so nothing can be booked. Start it on a later day."
+            )
+        self.kept_up = [name for name in EARNED if name == "reviews" or self._has(catalog, name)]
+        self.notes = self._notes(catalog)
+        given = catalog.calendar
+        slots, ids = catalog.homes["slot"][self.rows], catalog.homes["id"][self.rows]
+        nights = range(self.first_night, self.first_night + self.nights)
+        blocked = np.column_stack([~given.is_free(slots, night, night + 1) for night in nights])
+        blocked |= np.array(nights) < openings[:, None]
+        minimums = np.column_stack([given.minimum_stay(slots, night) for night in nights])
+        self.calendars = {
+            home_id: pack(self.first_night, own, None, shortest if shortest.any() else None)
+            for home_id, own, shortest in zip(ids, blocked, minimums, strict=True)
+        }
+        # Other markets' homes have their own guests, so they are left out of these results.
+        others = catalog.homes["id"][(catalog.homes["market"] != market.id) & catalog.homes["active"]]
+        closed = {"id": others, "active": np.zeros(len(others), bool)} if len(others) else None
+        self.catalog = catalog.changed(homes=closed, calendars=self.calendars)
+
+    @property
+    def open_calendar(self) -> PackedCalendar:
+        return pack(self.first_night, np.zeros(0, bool), None)
+
+    def world(self, seed: tuple[int, ...], searches_a_month: int) -> World:
+        """Each kind of chance has its own stream, so that changing one assumption leaves the rest alike."""
+        for_guests, for_joiners, for_taste, for_stars = np.random.default_rng(seed).spawn(4)
+        joiners = self._joiners(for_joiners)
+        catalog = self.catalog.changed(
+            homes=joiners, calendars=dict.fromkeys(joiners["id"], self.open_calendar)
+        )
+        homes = catalog.homes
+        joining = homes.rows_of(joiners["id"])
+        days = []
+        due = np.arange(self.months * DAYS_A_MONTH + 1) * searches_a_month // DAYS_A_MONTH
+        for number, (before, after) in enumerate(pairwise(due.tolist()), self.first_night):
+            now = moment_on(day_of(number), self.market, self.now)
+            guests = self.crowd.arrivals(for_guests, [now] * (after - before))
+            draws = for_guests.random((len(guests), 2))
+            days.append(Day(number, now, guests, draws, joining[joiners["listed_on"] == number]))
+        own = np.concatenate([catalog.homes.active_in_market(self.market.id), joining])
+        owners = np.full(len(homes), -1)
+        owners[own] = owner_numbers(homes, own)
+        taste = Taste(catalog, self.crowd.norms, self.assumptions, for_taste)
+        return World(self, catalog, taste, days, self._deserved(catalog, for_stars), owners)
+
+    def _joiners(self, random: Generator) -> dict[str, Column]:
+        """Each is like a present home, next door to it and of the same owner, with no track record."""
+        size = round(len(self.rows) * self.assumptions.joining * self.months)
+        like = random.choice(self.rows, size)
+        columns = {
+            name: column[like] for name, column in self.catalog.homes.columns.items() if name != "slot"
+        }
+        days = self.first_night + random.integers(self.months * DAYS_A_MONTH, size=size).astype(float)
+        for name, edge in (("latitude", 90), ("longitude", 180)):
+            columns[name] = np.clip(columns[name] + random.normal(0, NEXT_DOOR_DEGREES, size), -edge, edge)
+        for name in (*EARNED, "rating", "external_rating", "confirmed_on"):
+            columns[name] = np.full(size, 0.0 if name in self.kept_up else np.nan)
+        return columns | {
+            # No imported id holds a control character.
+            "id": objects(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
+            "building": objects([None] * size),
+            "address": objects([None] * size),
+            "repost_group": np.full(size, np.nan),
+            "listed_on": days,
+            "active": np.zeros(size, bool),
+            "priority": np.full(size, float(DEFAULT_PRIORITY)),
+        }
+
+    def _deserved(self, catalog: Catalog, random: Generator) -> Floats:
+        """A home's rating, trusted as far as it has reviews; for the rest, that of some other home."""
+        homes, ratings = catalog.homes, self.crowd.norms.ratings
+        if not len(ratings):
+            return np.full(len(homes), np.nan)
+        other = random.choice(ratings, len(homes))[homes.id_order]
+        trust = np.where(np.isnan(homes["rating"]), 0, np.fmax(homes["reviews"], 0))
+        return (trust * np.nan_to_num(homes["rating"]) + REVIEWS_OF_DOUBT * other) / (
+            trust + REVIEWS_OF_DOUBT
+        )
+
+    def _has(self, catalog: Catalog, name: str) -> bool:
+        return not np.isnan(catalog.homes[name][self.rows]).all()
+
+    def _notes(self, catalog: Catalog) -> list[str]:
+        homes, rows, notes = catalog.homes, self.rows, []
+        slots = homes["slot"][rows]
+        without: Mask = catalog.calendar.first_night[slots] == NO_CALENDAR
+        ends = catalog.calendar.last_night[slots]
+        period = "day" if self.market.is_monthly else "night"
+        if self.market.needs_calendar and without.any():
+            notes.append(f"Nothing can be booked in {count(without.sum(), 'home')} with no calendar.")
+        elif without.all():
+            notes.append(f"There are no calendars here, so every {period} starts free.")
+        elif without.any():
+            notes.append(f"Every {period} starts free in {count(without.sum(), 'home')} with no calendar.")
+        if later := int((catalog.calendar.first_covered(slots) > self.first_night).sum()):
+            notes.append(
+                f"{period.capitalize()}s before the start of the calendar cannot be booked in "
+                f"{count(later, 'home')}."
+            )
+        if over := int((ends < self.first_night).sum()):
+            notes.append(f"Every {period} starts free in {count(over, 'home')} whose calendar has run out.")
+        if short := int((ends < self.first_night + self.nights - 1).sum()) - over:
+            notes.append(
+                f"{period.capitalize()}s after the end of the calendar are free in {count(short, 'home')}."
+            )
+        if not self._has(catalog, "rating"):
+            notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
+        if not self._has(catalog, "reviews"):
+            notes.append("No home says how many reviews it has, so all start with none.")
+        if unpriced := int((~(homes["price"][rows] > 0)).sum()):
+            notes.append(f"The usual price for its size stands in for {count(unpriced, 'home')} with none.")
+        return notes + self.crowd.notes

@@ -1,0 +1,75 @@
+"""Each night: bring engagement up to date, and train a draft if there is something new to learn from."""
+
+from datetime import datetime
+from math import inf
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import LearningRunRow
+from rankdesk.analysis.learning.drafts import base_of, drop_old_drafts, save_draft
+from rankdesk.analysis.learning.engagement import engagement_before
+from rankdesk.analysis.learning.examples import telling_searches
+from rankdesk.analysis.learning.reports import Plan
+from rankdesk.analysis.learning.runs import add_run
+from rankdesk.analysis.learning.text import headline
+from rankdesk.analysis.learning.training import read_past, train
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.database.locks import acquire_briefly
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.publishing.versions import LONGEST_NAME
+from rankdesk.store.background.tasks import FINISHED
+from rankdesk.store.catalog.learned import model_keys, store_engagement
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.desk import BULK_IDLE_SECONDS, Desk, begin_change
+from strategies.base.markets import Market
+
+
+def nightly_name(market: Market) -> str:
+    return " ".join(f"nightly {market.name}".replace("@", " ")[:LONGEST_NAME].split())
+
+
+def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime) -> str:
+    """It writes through `session`, and says what it did. A training that is refused is no failure."""
+    snapshot, trained = desk.snapshot(), None
+    with desk.read() as reading:
+        past = read_past(reading, snapshot, desk.settings, market, lambda _: None)
+        if not past.log.ids:
+            return "No search has been logged here, so there is nothing to learn from."
+        plan, booked = _plan(snapshot, market, now), telling_searches(past.log)[0]
+        newest = past.log.ids[booked[-1]] if len(booked) else None
+        outcome = "No booking has come since the last nightly draft."
+        try:
+            if newest is None or newest != _last_seen(reading, market):
+                trained = train(past, plan, base_of(snapshot.library, market, plan, now), now, lambda _: None)
+        except RankdeskError as refusal:
+            outcome = f"No draft was made. {refusal}"
+    engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
+    acquire_briefly(session, inf, BULK_IDLE_SECONDS)
+    write = begin_change(session, SYSTEM, "training", f"Counted recent clicks and bookings in {market.name}")
+    store_engagement(session, write.revision, market.id, engagement)
+    if trained is None:
+        return outcome
+    version = save_draft(write, nightly_name(market), trained.strategy, trained.model)
+    drop_old_drafts(write, version)
+    report = trained.report.about(version)
+    stored = {"plan": plan.model_dump(mode="json"), "result": report.model_dump(mode="json")}
+    add_run(session, LearningRunRow(market_id=market.id, asked_by=SYSTEM.name, state=FINISHED, **stored))
+    return f"Saved the draft {version.label}. {headline(report)}."
+
+
+def _plan(snapshot: Snapshot, market: Market, now: datetime) -> Plan:
+    """Where a model is live, the draft is that strategy with a new one, trained in the same way."""
+    live, name = snapshot.library.live(market.id, now), nightly_name(market)
+    if not (keys := model_keys(live.strategy)):
+        return Plan(save_as=name)
+    model = snapshot.catalog.learned.models[keys[0]]
+    return Plan(
+        save_as=name, strategy=live.reference, propensity=model.has_propensities, without=model.without
+    )
+
+
+def _last_seen(session: Session, market: Market) -> str | None:
+    """The id of the latest search that the last nightly draft was judged on."""
+    last = select(LearningRunRow.result["last_search"].as_string()).order_by(LearningRunRow.id.desc())
+    return session.scalar(last.filter_by(market_id=market.id, asked_by=SYSTEM.name).limit(1))

@@ -1,0 +1,132 @@
+"""Logged searches as the engine would have met them then. It walks the catalog back through time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import SearchRow
+from rankdesk.analysis.learning.engagement import engagement_before
+from rankdesk.analysis.learning.log import Log
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.settings import Settings
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.tastes import tastes_at
+from rankdesk.store.home_history import changes_backwards, first_revisions, revisions_at
+from rankdesk.tracking.events.event import EARLIEST
+from rankdesk.tracking.events.logged import logged_search
+from strategies.base.arrays import Ints
+from strategies.base.fields import objects
+from strategies.candidates import Candidates
+from strategies.index.catalog import Catalog
+from strategies.index.homes import column_of
+from strategies.index.learned.model import Engagement
+from strategies.search import Search
+
+MOST_IN_A_BATCH = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Replayed:
+    """`places` are those of `homes` in the log's columns.
+
+    `is_earliest_known` says that one of them was stored only later, so it has its first known values.
+    """
+
+    number: int
+    homes: Candidates
+    places: Ints
+    has_centre: bool
+    is_earliest_known: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """`log` was read with the snapshot's catalog."""
+
+    session: Session
+    snapshot: Snapshot
+    settings: Settings
+    log: Log
+
+    def replayed(self, numbers: Ints) -> Iterator[list[Replayed]]:
+        """Some of the log's searches, the latest first, in batches that share a catalog and a day.
+
+        Homes and engagement are as they were. Revenue per view is neutral, because today's would give the
+        bookings away. Priorities are today's.
+        """
+        log, present = self.log, self.snapshot.catalog
+        markets = np.unique(present.homes["market"].take(np.flatnonzero(np.bincount(log.rows)))).tolist()
+        stored_in = np.zeros(len(present.homes) + 1, np.int64)
+        for revision, home_ids in first_revisions(self.session, markets):
+            stored_in[present.homes.rows_of(home_ids)] = revision
+        changes = changes_backwards(self.session, markets, self.snapshot.revision)
+        change = next(changes, None)
+        catalog = present.changed(
+            markets=[replace(one, rpv_until=EARLIEST) for one in present.markets.values()]
+        )
+        batch: list[Replayed] = []
+        day: date | None = None
+        newest_stored = int(stored_in[:-1].max())
+        for revision, number, row, search in self._searches(numbers):
+            undone: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+            while change and change.revision > revision:
+                for name, value in change.before.items():
+                    undone[name][change.home_id] = value
+                change = next(changes, None)
+            if row.revision and newest_stored > revision:  # those not yet there were nobody's neighbours
+                absent = np.flatnonzero((stored_in[:-1] > revision) & (stored_in[:-1] <= newest_stored))
+                undone["active"] |= dict.fromkeys(present.homes["id"].take(absent), False)
+                newest_stored = int(stored_in[stored_in <= revision].max(initial=0))
+            if undone or search.today != day or len(batch) == MOST_IN_A_BATCH:
+                yield from [batch] * bool(batch)
+                batch, catalog = [], _with_values(catalog, undone)
+            if search.today != day:
+                day = search.today
+                catalog = _with_engagement(catalog, log.market.id, engagement_before(log, present.homes, day))
+            places = np.arange(log.lists.starts[number], log.lists.starts[number + 1])
+            rows = log.rows[places].astype(np.int64)
+            is_earliest_known = bool(stored_in[rows].max() > revision)
+            if catalog.homes["slot"] is not present.homes["slot"]:  # a home has moved, and rows with it
+                rows = catalog.homes.rows_of(present.homes["id"].take(rows))
+                places, rows = places[rows.argsort()], np.sort(rows)
+            homes = Candidates(catalog, search, rows)
+            batch.append(Replayed(number, homes, places, row.latitude is not None, is_earliest_known))
+        changes.close()
+        yield from [batch] * bool(batch)
+
+    def _searches(self, numbers: Ints) -> Iterator[tuple[int, int, SearchRow, Search]]:
+        """The latest first, each with the revision of the catalog at its time, and its number."""
+        wanted = {self.log.ids[number]: number for number in numbers.tolist()}
+        rows = self.session.scalars(select(SearchRow).where(is_among(SearchRow.id, wanted))).all()
+        tastes = tastes_at(self.session, [(row.member_id, row.searched_at) for row in rows if row.member_id])
+        taste_of = dict(zip((row.id for row in rows if row.member_id), tastes, strict=True))
+        revisions = revisions_at(self.session, [row.searched_at for row in rows])
+        found = [
+            (row.revision or then, wanted[row.id], row) for row, then in zip(rows, revisions, strict=True)
+        ]
+        for revision, number, row in sorted(found, key=lambda entry: entry[:2], reverse=True):
+            search = logged_search(row, self.snapshot, self.settings)[1]
+            yield revision, number, row, replace(search, taste=taste_of[row.id]) if row.member_id else search
+
+
+def all_shown(batch: list[Replayed]) -> Candidates:
+    """Each home of a batch once, for what does not vary by search."""
+    first = batch[0].homes
+    return Candidates(first.catalog, first.search, np.unique([*chain(*(one.homes.rows for one in batch))]))
+
+
+def _with_values(catalog: Catalog, values: dict[str, dict[str, Any]]) -> Catalog:
+    for name, own in values.items():
+        catalog = catalog.changed(homes={"id": objects(own), name: column_of(name, list(own.values()))})
+    return catalog
+
+
+def _with_engagement(catalog: Catalog, market_id: int, engagement: Engagement) -> Catalog:
+    return replace(catalog, learned=replace(catalog.learned, engagement={market_id: engagement}))

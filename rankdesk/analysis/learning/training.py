@@ -1,0 +1,121 @@
+"""From a market's log to a model and a report on it, or to a report alone. Nothing here writes."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from rankdesk.analysis.learning.drafts import with_model
+from rankdesk.analysis.learning.evaluation import FEWEST_REPLAYED, day_of_search, evaluate, time_and_id
+from rankdesk.analysis.learning.examples import examples_of, telling_searches
+from rankdesk.analysis.learning.fitting import fit
+from rankdesk.analysis.learning.log import Log, read_log
+from rankdesk.analysis.learning.offered import offered_features
+from rankdesk.analysis.learning.position_bias import Attention, Shuffles
+from rankdesk.analysis.learning.replay import Past
+from rankdesk.analysis.learning.reports import Plan, Report, Training
+from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.settings import Settings
+from rankdesk.store.background.tasks import Watcher
+from rankdesk.store.catalog.learned import model_keys, require_lightgbm
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
+from strategies.base.phrases import count
+from strategies.index.learned.model import Model
+from strategies.strategy import Strategy
+
+FEWEST_TRAINED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """`strategy` is the draft to be, with the model in it."""
+
+    model: Model
+    strategy: Strategy
+    report: Report
+
+
+def read_past(
+    session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: Watcher
+) -> Past:
+    return Past(
+        session, snapshot, settings, read_log(session, snapshot.catalog, market, lambda: progress(0.05))
+    )
+
+
+def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Watcher) -> Trained:
+    """The latest searches are held back, to judge the model by."""
+    log, snapshot = past.log, past.snapshot
+    _require_bookings(log, FEWEST_TRAINED, "Training")
+    require_lightgbm()  # before the long work
+    propensities = _propensities(past, plan)
+    names, stand_ins = offered_features(snapshot.catalog, log.market)
+    examples = examples_of(past, names, _between(0.1, 0.4, progress))
+    held_back = max(len(examples.booked) // 10, min(len(examples.booked) // 4, 200))
+    earlier = examples.take(np.arange(examples.booked[-held_back]))
+    fitted = fit(earlier, plan.without, propensities, _between(0.4, 0.85, progress))
+    if not (spread := float(fitted.outputs.std())) > 1e-9:
+        raise RankdeskError(
+            f"The bookings in {log.market.name} show no pattern yet, apart from the position on the page."
+        )
+    model = Model(
+        market=log.market.name,
+        trained_on=log.market.today(now),
+        last_search=time_and_id(log, earlier.numbers[-1]),
+        without=plan.without,
+        has_propensities=plan.propensity,
+        inputs=tuple(fitted.inputs),
+        middle=float(np.median(fitted.outputs)),
+        spread=spread,
+        trees=fitted.trees,
+    )
+    training = Training(
+        model=model.key,
+        searches=len(earlier),
+        booked_searches=len(earlier.booked),
+        first_day=day_of_search(log, earlier.numbers[0]),
+        last_day=day_of_search(log, earlier.numbers[-1]),
+        shape=fitted.shape,
+        gains=fitted.gains,
+        stand_ins=tuple(stand_ins),
+        earliest_known=int(earlier.is_earliest_known.sum()),
+    )
+    learned = snapshot.catalog.learned
+    catalog = replace(snapshot.catalog, learned=replace(learned, models={**learned.models, model.key: model}))
+    past, strategy = replace(past, snapshot=replace(snapshot, catalog=catalog)), with_model(base, model)
+    live = snapshot.library.live(log.market.id, now)
+    report = evaluate(past, examples, strategy, live, propensities, _between(0.85, 1, progress))
+    return Trained(model, strategy, report.model_copy(update={"training": training}))
+
+
+def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: Watcher) -> Report:
+    log, catalog = past.log, past.snapshot.catalog
+    _require_bookings(log, FEWEST_REPLAYED, "A replay")
+    propensities = _propensities(past, plan)
+    read = (one.feature for key in model_keys(version.strategy) for one in catalog.learned.models[key].inputs)
+    names = list(dict.fromkeys([*offered_features(catalog, log.market)[0], *read]))
+    examples = examples_of(past, names, _between(0.1, 0.6, progress), helpers=0)
+    live = past.snapshot.library.live(log.market.id, now)
+    report = evaluate(past, examples, version.strategy, live, propensities, _between(0.6, 1, progress))
+    return report.about(version)
+
+
+def _propensities(past: Past, plan: Plan) -> Attention | None:
+    return Shuffles.of(past.log, past.snapshot.library).attention() if plan.propensity else None
+
+
+def _require_bookings(log: Log, fewest: int, work: str) -> None:
+    if (booked := len(telling_searches(log)[0])) < fewest:
+        raise RankdeskError(
+            f"{work} needs at least {fewest} searches that ended in a booking, and {log.market.name} has "
+            f"{booked:,} among {count(round(log.weights.sum()), 'logged search', 'logged searches')}. "
+            "Have the website report each booking with its search, or import past searches"
+            f"{by_command('rankdesk import events FILE')}."
+        )
+
+
+def _between(start: float, stop: float, progress: Watcher) -> Watcher:
+    return lambda share: progress(start + share * (stop - start))

@@ -1,0 +1,210 @@
+"""What would help: things that could change about a home, each tried by ranking again."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from rankdesk.analysis.rank_reports.causes import Failures, in_order
+from rankdesk.analysis.rank_reports.figures import Figures, Ranks, by_rank, ranks_over, spread
+from rankdesk.analysis.rank_reports.placement import priority_weight
+from rankdesk.analysis.rank_reports.remedies import Change, Remedies, usual_price
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.merchandising.priorities.edits import Edit
+from rankdesk.merchandising.priorities.what_if import with_edits
+from rankdesk.tracking.query_sets import WEEKS_AHEAD
+from strategies.base.stays import Stay
+from strategies.candidates import Candidates
+from strategies.explain import failures
+from strategies.features.model_features import feature_named
+from strategies.index.catalog import Catalog
+from strategies.index.homes import DEFAULT_PRIORITY
+from strategies.index.priorities import Priority
+from strategies.search import Search
+from strategies.search_areas import WholeMarket
+from strategies.signals.learned import LearnedSignal
+from strategies.strategy import Strategy
+from strategies.values import columns_behind, values_of
+
+MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
+MORE_PRIORITY = 10
+WORTH_COMBINING = 2  # times as many searches as fewer changes bring back
+# A model's features that vary by search name no columns. These are the ones that a change here can alter.
+MATCHED = {"spare_beds": ("capacity",), "budget_share": ("price",)}
+
+
+@dataclass(frozen=True)
+class Lever:
+    """A change, with the usual rank and the number of searches that show the home, before and after.
+
+    One that `opens_dates` lets guests book the home again, which searches without dates cannot measure.
+    """
+
+    change: str
+    rank_before: int | None
+    rank_after: int | None
+    found_before: int
+    found_after: int
+    opens_dates: bool = False
+
+    @property
+    def lifts(self) -> bool:
+        return bool(self.rank_before and self.rank_after and self.rank_after < self.rank_before)
+
+    @property
+    def helps(self) -> bool:
+        return self.lifts or self.opens_dates or self.found_after > self.found_before
+
+
+def levers_for(
+    subject: Subject, strategy: Strategy, searches: Sequence[Search], ranks: Ranks, failed: Sequence[Failures]
+) -> list[Lever]:
+    """The most helpful first, given the home's rank in each search and what removes it from each.
+
+    Ranks are compared on searches that show the home today: all of them, or 25 spread from its best rank to
+    its worst. A home that none shows is ranked in those that the change opens.
+    """
+    trial = _Trial(subject, strategy, searches, ranks, failed)
+    remedied = list(trial.remedies())
+    levers = [lever for _, lever in remedied]
+    if trial.shown:
+        offered = {name for change, _ in remedied if len(change.passes) == 1 for name in change.details}
+        levers += [
+            trial.of(change)
+            for change in _improvements(subject)
+            if offered.isdisjoint(change.details) and not trial.read.isdisjoint(change.details)
+        ]
+        if subject.inside and priority_weight(strategy):
+            levers += trial.priorities()
+    return sorted(levers, key=_gain, reverse=True)
+
+
+def reopening(subject: Subject) -> list[Lever]:
+    """What would let guests book the coming weeks at a home that has no night to offer."""
+    market, today = subject.market, subject.today
+    nights = max(7 * WEEKS_AHEAD, subject.catalog.homes.record(subject.row)["min_nights"] or 0)
+    stay = Stay(today, today + timedelta(nights))
+    search = Search(market, market.centre, WholeMarket(market.id), subject.now, stay=stay)
+    strategy = subject.live.strategy
+    failed = failures(subject.catalog, strategy, search, subject.row)
+    trial = _Trial(subject, strategy, [search], np.zeros(1, np.uint32), [failed])
+    return [Lever(lever.change, None, None, 0, 0, opens_dates=True) for _, lever in trial.remedies()]
+
+
+class _Trial:
+    """Tries changes to one home over some searches."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        strategy: Strategy,
+        searches: Sequence[Search],
+        ranks: Ranks,
+        failed: Sequence[Failures],
+    ) -> None:
+        self.subject, self.strategy, self.searches, self.failed = subject, strategy, searches, failed
+        self.before = Figures.of(ranks, subject.market.page_size)
+        self.shown = by_rank(searches, ranks)
+        self.read = _columns_read(strategy, subject.catalog)
+
+    def remedies(self) -> Iterator[tuple[Change, Lever]]:
+        """Each change that brings the home back alone, and several together where they do far more."""
+        remedies = Remedies(self.subject, self.searches, self.failed)
+        counts = Counter(own for own in self.failed if own and remedies.can_pass(own))
+
+        def reach(names: Failures) -> int:
+            return sum(number for own, number in counts.items() if own <= names)
+
+        most = 0
+        for size in sorted(set(map(len, counts))):
+            sets = sorted((names for names in counts if len(names) == size), key=in_order)
+            needed = max(WORTH_COMBINING * most, 1)
+            for names in sets if size == 1 else [max(sets, key=reach)]:
+                if reach(names) >= needed:
+                    change = remedies.passing(names)
+                    lever = self.of(change)
+                    if (gain := lever.found_after - lever.found_before) >= needed:
+                        most = max(most, gain)
+                        yield change, lever
+
+    def of(self, change: Change) -> Lever:
+        catalog, row = change.applied(self.subject), self.subject.row
+
+        def is_shown(search: Search) -> bool:
+            return not failures(catalog, self.strategy, search, row)
+
+        missing = zip(self.searches, self.failed, strict=True)
+        opened = [search for search, own in missing if own and own <= change.passes and is_shown(search)]
+        kept = self.shown
+        if "price" in change.details:  # which can also take a home out of a guest's range
+            kept = [one for one in kept if (one.min_price, one.max_price) == (None, None) or is_shown(one)]
+        after = self.before.usual
+        if not self.shown or not self.read.isdisjoint(change.details):
+            after = self._usual_rank(catalog, self.shown or opened)
+        return Lever(change.words, self.before.usual, after, self.before.found, len(kept) + len(opened))
+
+    def priorities(self) -> Iterator[Lever]:
+        """More priority than it usually has, and the standard one if it has less."""
+        subject, rows = self.subject, np.array([self.subject.row])
+        tried = spread(self.shown, MOST_TRIED)
+        present = median_low(int(Candidates(subject.catalog, one, rows).priorities()[0]) for one in tried)
+        for score in sorted({min(present + MORE_PRIORITY, 100), max(present, DEFAULT_PRIORITY)} - {present}):
+            catalog = with_edits(
+                subject.catalog, [Edit(subject.id, Priority(score, live_from=tried[0].today))]
+            )
+            words, found = f"A priority of {score} instead of {present} (staff only)", self.before.found
+            yield Lever(words, self.before.usual, self._usual_rank(catalog, self.shown), found, found)
+
+    def _usual_rank(self, catalog: Catalog, searches: list[Search]) -> int | None:
+        ranks = ranks_over(catalog, self.strategy, spread(searches, MOST_TRIED), np.array([self.subject.row]))
+        return Figures.of(ranks[:, 0], self.subject.market.page_size).usual
+
+
+def _gain(lever: Lever) -> float:
+    """By how many times it is shown more often and higher up."""
+    return (
+        lever.found_after / max(lever.found_before, 0.5) * (lever.rank_before or 1) / (lever.rank_after or 1)
+    )
+
+
+def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
+    read = {column for name in strategy.reads for column in columns_behind(name)}
+    for signal in strategy.signals:
+        if isinstance(signal, LearnedSignal) and (model := catalog.learned.models.get(signal.model)):
+            for one in model.inputs:
+                read.update(MATCHED.get(one.feature) or feature_named(one.feature).columns)
+    return read
+
+
+def _improvements(subject: Subject) -> Iterator[Change]:
+    """Changes to a home's details that may earn it more points."""
+    home, money = subject.catalog.homes.record(subject.row), subject.market.money
+    # Where the data has no ratings, the only rated home would leap to the top, which none really can.
+    good = values_of(subject.catalog, "good_reviews", subject.market.currency)
+    if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
+        yield Change("Ten more five-star reviews", _with_five_stars(home, 10))
+    if (capacity := home["capacity"]) and not subject.market.is_monthly:  # a tenancy takes no extra beds
+        yield Change(f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2})
+    if price := home["price"]:
+        lower = round(price * 0.9, 0 if price >= 20 else 2)
+        yield Change(f"A price of {money(lower)} instead of {money(price)}", {"price": lower})
+    elif price is None and (usual := usual_price(subject)):
+        yield Change(f"Setting a price of {money(usual)}", {"price": usual})
+    if home["reply_hours"] is None or home["reply_hours"] > 1:
+        yield Change("Answering guests within an hour", {"reply_hours": 1})
+    yield Change("Ten more photos", {"photo_count": (home["photo_count"] or 0) + 10})
+    if home["confirmed_on"] != subject.today:
+        yield Change("Confirming its availability today", {"confirmed_on": subject.today})
+
+
+def _with_five_stars(home: dict[str, Any], more: int) -> dict[str, Any]:
+    reviews, rating, five_stars = home["reviews"] or 0, home["rating"], home["five_star_reviews"]
+    rated = reviews if rating else 0
+    details = {"reviews": reviews + more, "rating": ((rating or 0) * rated + 5 * more) / (rated + more)}
+    if five_stars is not None or rated < reviews:
+        details["five_star_reviews"] = (five_stars or 0) + more
+    return details

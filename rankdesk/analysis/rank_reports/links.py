@@ -1,0 +1,127 @@
+"""Read-only links to a home's report, which need no sign-in, expire and can be revoked."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from models import ChangeRow, HomeRow, ReportLinkRow
+from rankdesk.analysis.rank_reports.reports import Report, report_on
+from rankdesk.analysis.rank_reports.sightings import as_a_guest, stored_search
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.errors import ConflictError, RankdeskError
+from rankdesk.search.searches import SearchRequest, parse_search, prepare
+from rankdesk.store.desk import Desk
+
+USUAL_DAYS, MOST_DAYS = 14, 90
+
+
+@dataclass(frozen=True)
+class Link:
+    id: int
+    author: str
+    made_at: datetime
+    expires_at: datetime
+    digest: bytes = field(repr=False)
+
+    def has_token(self, token: str) -> bool:
+        return self.digest == _digest(token)
+
+
+def make_link(
+    desk: Desk,
+    actor: Actor,
+    home_id: str,
+    days: int = USUAL_DAYS,
+    search: SearchRequest | None = None,
+    *,
+    seen: Mapping[str, Any] | None = None,
+) -> str:
+    """Give the new link's token, which cannot be had again.
+
+    `seen` holds the home's details as they were shown. If it has another owner by now, no link is made.
+    """
+    actor.require(Right.SUPPORT_OWNERS)
+    if not 1 <= days <= MOST_DAYS:
+        raise RankdeskError(f"A link lasts 1 to {MOST_DAYS} days, not {days}.")
+    search = search and prepare(desk, as_a_guest(search)).request
+    token = secrets.token_urlsafe(24)
+    with desk.write(actor, "support", f"Shared a link to the report on home {home_id}") as write:
+        home = write.session.get(HomeRow, home_id)
+        if home is None:
+            raise RankdeskError(f"There is no home with the id “{home_id}”.")
+        if seen and seen["owner_id"] != home.owner_id:
+            raise ConflictError("No link was made, because this home has just changed hands.")
+        write.session.add(
+            ReportLinkRow(
+                home_id=home_id,
+                owner_id=home.owner_id,
+                digest=_digest(token),
+                search=stored_search(search) if search else None,
+                expires_at=datetime.now(UTC) + timedelta(days),
+                made_in=write.revision,
+            )
+        )
+    return token
+
+
+def working_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
+    """The newest first."""
+    actor.require(Right.SUPPORT_OWNERS)
+    row = ReportLinkRow
+    query = (
+        select(row.id, ChangeRow.actor, ChangeRow.at, row.expires_at, row.digest)
+        .join(ChangeRow, ChangeRow.id == row.made_in)
+        .where(row.home_id == home_id, *_working())
+    )
+    with desk.read() as session:
+        return [Link(*values) for values in session.execute(query.order_by(row.id.desc()))]
+
+
+def revoke_link(desk: Desk, actor: Actor, link_id: int) -> None:
+    """End a link. One that anybody has revoked already stays as it is."""
+    with desk.write(actor, "support") as write:
+        link = write.session.get(ReportLinkRow, link_id)
+        if link is None:
+            raise RankdeskError(f"There is no link {link_id}.")
+        if link.revoked_in:
+            write.discard()
+            return
+        link.revoked_in = write.revision
+        write.change.summary = f"Revoked a link to the report on home {link.home_id}"
+
+
+def report_behind(desk: Desk, token: str) -> Report | None:
+    """The report as it is now; None alike for a token that is unknown, expired or revoked."""
+    with desk.read() as session:
+        link = session.scalar(
+            select(ReportLinkRow).where(ReportLinkRow.digest == _digest(token), *_working())
+        )
+    if link is None:
+        return None
+    snapshot = desk.snapshot()
+    subject = Subject(snapshot, snapshot.row_of(link.home_id), inside=False)
+    try:
+        search = prepare(desk, parse_search(**link.search), snapshot).request if link.search else None
+    except RankdeskError:
+        # Its area has gone, or its address cannot be looked up just now.
+        return replace(report_on(desk, subject), is_search_lost=True)
+    return report_on(desk, subject, search)
+
+
+def _working() -> tuple[ColumnElement[bool], ...]:
+    """A link also stops when the home changes hands."""
+    row = ReportLinkRow
+    same_owner = exists().where(
+        HomeRow.id == row.home_id, HomeRow.owner_id.is_not_distinct_from(row.owner_id)
+    )
+    return row.revoked_in.is_(None), row.expires_at > func.now(), same_owner
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -1,0 +1,97 @@
+"""What holds a home back most in one order, and in particular whether that is a decision by staff."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum
+
+import numpy as np
+
+from rankdesk.analysis.rank_reports.topics import Topic, topics_of
+from strategies.base.arrays import STEP, Floats, day_number
+from strategies.candidates import Candidates
+from strategies.engine import Ranking, rank
+from strategies.features.similar import FEWEST
+from strategies.index.catalog import Catalog
+from strategies.index.homes import DEFAULT_PRIORITY
+from strategies.index.priorities import ALWAYS
+from strategies.scores import multiplier
+from strategies.search import Search
+from strategies.signals.priority import PrioritySignal
+from strategies.strategy import Strategy
+
+STAFF_PLACEMENT = "Placement by our staff"
+
+
+class StaffDecision(Enum):
+    """A main cause that anyone may be told: it has no number, no reason, and names no other home."""
+
+    LOWERED = "our staff have placed this home lower"
+    OTHERS_RAISED = "our staff have placed other homes higher"
+
+
+def priority_weight(strategy: Strategy) -> float:
+    return sum(signal.weight for signal in strategy.signals if isinstance(signal, PrioritySignal))
+
+
+def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
+    """The cause whose removal would take a home past the most homes of its ring, given a whole order.
+
+    Staff decisions are removed by giving every home the standard priority, and a topic by giving the home
+    the median points of the best homes ahead. None if the home is missing, first, or in a plain sort.
+    """
+    position = int(ranking.ranks_of(np.array([row]))[0]) - 1
+    if position < 1 or ranking.scores is None:
+        return None
+    rivals = ranking.rows.argsort()
+    if ranking.rings is not None:
+        rivals = rivals[ranking.rings[rivals] == ranking.rings[position]]
+    homes = Candidates(ranking.catalog, ranking.search, ranking.rows[rivals])
+    scores, strategy = ranking.scores[rivals], ranking.strategy
+    own = int(homes.rows.searchsorted(row))
+    factors = multiplier(strategy, homes)
+    factors = np.ones(len(homes)) if factors is None else factors
+    adjustments = (homes.priorities() - DEFAULT_PRIORITY) * priority_weight(strategy) * factors
+    unadjusted = scores - adjustments
+
+    def ahead(points: Floats) -> int:
+        return int(np.count_nonzero(points > points[own] + STEP))
+
+    if not (behind := ahead(scores)):
+        return None
+    passed: list[tuple[int, Topic]] = []
+    if best := min(ahead(unadjusted), ranking.search.market.page_size):
+        leaders = homes.take(np.sort((-unadjusted).argsort(kind="stable")[:best]))
+        home = homes.take(np.array([own]))
+        for topic in topics_of(one for one in strategy.signals if not isinstance(one, PrioritySignal)):
+            gap = max(float(np.median(topic.points(leaders)) - topic.points(home)[0]), 0) * factors[own]
+            passed.append((behind - ahead(scores + gap * (homes.rows == row)), topic))
+    by_staff = behind - ahead(unadjusted)
+    by_others, other = max(passed, key=lambda pair: pair[0], default=(0, None))
+    if by_staff >= by_others:
+        if adjustments[own] < 0:
+            return StaffDecision.LOWERED
+        if by_staff >= FEWEST:  # or an owner could tell which of a few neighbours was raised
+            return StaffDecision.OTHERS_RAISED
+    return other if by_others > max(by_staff, 0) else None
+
+
+def usual_decision(
+    catalog: Catalog, strategy: Strategy, searches: Sequence[Search], row: int
+) -> StaffDecision | None:
+    """The kind of staff decision that holds a home back, if one is the main cause in most of the searches."""
+    is_any_set = len(catalog.dated.home_ids) or (catalog.homes["priority"] != DEFAULT_PRIORITY).any()
+    if not (is_any_set and priority_weight(strategy)):
+        return None
+    obstacles = (main_obstacle(rank(catalog, strategy, search), row) for search in searches)
+    decisions = Counter(one for one in obstacles if isinstance(one, StaffDecision))
+    return decisions.most_common(1)[0][0] if 2 * decisions.total() > len(searches) else None
+
+
+def adjusted_count(homes: Candidates) -> int:
+    """How many homes of a market have another priority than the standard one today, for any stay to come."""
+    catalog, today = homes.catalog, day_number(homes.search.today)
+    dated = catalog.dated.table
+    is_for_stays = (dated["stay_from"] != -ALWAYS) | (dated["stay_until"] != ALWAYS)
+    is_live = (dated["live_from"] <= today) & (today <= np.minimum(dated["live_until"], dated["stay_until"]))
+    for_stays = catalog.dated_rows[is_for_stays & is_live & (dated["score"] != DEFAULT_PRIORITY)]
+    return int(((homes.priorities() != DEFAULT_PRIORITY) | np.isin(homes.rows, for_stays)).sum())

@@ -1,0 +1,77 @@
+"""A home that is not yet listed, placed in a copy of the catalog. Nothing is stored."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.errors import RankdeskError
+from rankdesk.inventory.homes import checked_details
+from rankdesk.inventory.places import Place, find_area, find_place
+from rankdesk.inventory.places.geocoder import with_geocoding
+from rankdesk.store.desk import Desk
+from rankdesk.store.packed_calendars import free_from
+from strategies.base.arrays import day_number
+from strategies.base.geo import Point, miles_to
+from strategies.index.homes import columns_of
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+
+# No stored id has this character, and it sorts last, so the home wins no tie.
+PROSPECT_ID = "\U0010ffff"
+
+
+def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Mapping[str, Any]) -> Subject:
+    """A home listed today, with the standard priority and every night free.
+
+    `where` is an area, "latitude, longitude" or, with a geocoder, an address.
+    """
+    actor.require(Right.SEE_INSIDE)
+    snapshot = desk.snapshot()
+    market, homes = snapshot.market(market_name), snapshot.catalog.homes
+    if not where.strip():
+        raise RankdeskError("Say where the home is: an area, or its latitude and longitude.")
+
+    def locate(geocoded: Place | None) -> Point:
+        return _as_point(where) or (geocoded or find_place(snapshot, desk.settings, where, market)).centre
+
+    spot, attribution = with_geocoding(desk.engine, desk.settings, locate)
+    given = {name: value for name, value in details.items() if value is not None}
+    home = checked_details(given | spot._asdict())
+
+    rows = homes.rows_in_market(market.id)
+    if not len(rows):
+        raise RankdeskError(f"{market.name} has no homes to compare it with.")
+    miles = miles_to(spot, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
+    if miles.min() > DEFAULT_RADIUS_MILES:
+        raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
+    named = find_area(snapshot, where, [market])
+    nearest = homes.record(int(rows[np.argmin(miles)]))
+    today = market.today(datetime.now(UTC))
+    assumed = {
+        "name": "A home not yet listed",
+        "area": named[0].name if named else nearest["area"],
+        "listed_on": today,
+        "reviews": 0,
+        # Similar homes share a length of let, which some monthly markets state and others do not.
+        "min_nights": nearest["min_nights"] if market.is_monthly else None,
+    }
+    record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
+    # A market that requires calendars would hide a home with none.
+    calendars = {PROSPECT_ID: free_from(day_number(today), day_number(today))}
+    catalog = snapshot.catalog.changed(homes=columns_of([record]), calendars=calendars)
+    snapshot = replace(snapshot, catalog=catalog)
+    return Subject(
+        snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False, attribution=attribution
+    )
+
+
+def _as_point(text: str) -> Point | None:
+    try:
+        latitude, longitude = map(float, text.split(","))
+    except ValueError:
+        return None
+    return Point(latitude, longitude)

@@ -1,0 +1,82 @@
+"""A home in one search: its rank at any depth, or everything that removed it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rankdesk.analysis.rank_reports.causes import exclusions_in_order
+from rankdesk.analysis.rank_reports.levers import Lever, levers_for
+from rankdesk.analysis.rank_reports.reasons import Reason, reasons_for
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.analysis.rank_reports.survey import similar_to
+from rankdesk.core.errors import AccessError
+from rankdesk.inventory.places import area_as_place, areas_of
+from rankdesk.search.results import page_of_rank
+from rankdesk.search.searches import Query, SearchRequest, prepare
+from rankdesk.store.desk import Desk
+from strategies.base.geo import Point, miles_to
+from strategies.engine import Ranking
+from strategies.explain import Explanation, exclusions, explain
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+
+# These would show an owner a draft, a coming priority, a column that guests never see, or a member.
+WITHOUT_STAFF_OPTIONS = {"strategy": None, "as_of": None, "attributes": (), "member_id": None}
+LONGEST_PLACE = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """For an owner, neither `ranking` nor `why` holds a score or points."""
+
+    query: Query
+    ranking: Ranking
+    why: Explanation
+    reasons: list[Reason]
+
+    @property
+    def page(self) -> int | None:
+        return self.why.rank and page_of_rank(self.why.rank, self.ranking.search.market.page_size)
+
+
+def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
+    if not subject.inside and request != as_a_guest(request):
+        raise AccessError("Your role may see searches only as guests get them today.")
+    query = prepare(desk, request, subject.snapshot)
+    ranking = query.run()
+    why = explain(ranking, subject.row)
+    if why.rank is None:
+        failed = exclusions(ranking.catalog, ranking.strategy, ranking.search, subject.row)
+        why = replace(why, excluded_by=exclusions_in_order(failed))
+    reasons = reasons_for(subject, ranking, similar_to(subject), why)
+    if not subject.inside:
+        ranking, why = replace(ranking, scores=None), replace(why, score=None, parts=[])
+    return Sighting(query, ranking, why, reasons)
+
+
+def levers_in(subject: Subject, sighting: Sighting) -> list[Lever]:
+    ranking, why = sighting.ranking, sighting.why
+    failed = frozenset(one.filter for one in why.excluded_by)
+    return levers_for(
+        subject, ranking.strategy, [ranking.search], np.array([why.rank or 0], np.uint32), [failed]
+    )
+
+
+def as_a_guest(request: SearchRequest) -> SearchRequest:
+    return request.model_copy(update=WITHOUT_STAFF_OPTIONS)
+
+
+def stored_search(request: SearchRequest) -> dict[str, Any]:
+    """Every option that a request gives, as JSON from which `parse_search` makes the same request."""
+    return request.model_dump(mode="json", exclude_defaults=True)
+
+
+def own_search(subject: Subject) -> SearchRequest:
+    """The search that an owner tries first: the home's area, or else its own spot, with no filters."""
+    home, market = subject.catalog.homes.record(subject.row), subject.market
+    spot = Point(home["latitude"], home["longitude"])
+    area = areas_of(subject.catalog.homes, market).get(home["area"])
+    is_near = area and miles_to(spot, [area.centre])[0] <= DEFAULT_RADIUS_MILES
+    if area and is_near and len(place := area_as_place(area.name, market)) <= LONGEST_PLACE:
+        return SearchRequest(market=market.name, place=place)
+    return SearchRequest(market=market.name, lat=spot.latitude, lon=spot.longitude)

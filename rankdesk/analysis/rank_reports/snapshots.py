@@ -1,0 +1,112 @@
+"""Daily snapshots of where every home ranks.
+
+A market's day is one row of 16 bytes a home, each home always at the same slot. So a day is written in one
+statement, and a home's history is a slice of each row.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import numpy as np
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from models import RankSlotRow, RankSnapshotRow
+from rankdesk.analysis.rank_reports.figures import FIGURES, Figures, packed_figures, ranks_over
+from rankdesk.analysis.rank_reports.marks import live_at
+from rankdesk.core.database.bulk import batches, copy_rows
+from rankdesk.search.searches import moment_on
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.query_sets import typical_of
+from strategies.base.arrays import Ints
+from strategies.base.markets import Market
+
+KEPT_DAYS = 400
+SNAPSHOT_LOCK = int.from_bytes(b"snap")  # with a market's id, so that no slot is handed out twice
+ABSENT = b"\xff" * FIGURES.itemsize  # the slot of a home that has left the market
+
+
+@dataclass(frozen=True)
+class Day:
+    """One that `is_simulated` was worked out on another day, from the homes as they were then."""
+
+    day: date
+    figures: Figures
+    taken_at: datetime
+    is_simulated: bool = False
+
+
+def take_snapshot(
+    desk: Desk, session: Session, snapshot: Snapshot, market: Market, day: date, now: datetime
+) -> int | None:
+    """Store a day's ranks, and give the number of homes.
+
+    Another day than today is worked out from today's homes, and never replaces a snapshot that was taken
+    on its own day: that gives None.
+    """
+    session.execute(select(func.pg_advisory_xact_lock(SNAPSHOT_LOCK, market.id)))
+    stored = session.scalar(select(RankSnapshotRow.taken_at).filter_by(market_id=market.id, day=day))
+    if stored and market.today(stored) == day != market.today(now):
+        return None
+    catalog, moment = snapshot.catalog, moment_on(day, market, now)
+    rows = catalog.homes.rows_in_market(market.id)
+    typical = typical_of(desk, snapshot, market, moment)
+    strategy = live_at(snapshot.library, market.id, moment).strategy
+    figures = packed_figures(ranks_over(catalog, strategy, typical.searches, rows), market.page_size)
+    slots = _slots(session, market, catalog.homes["id"][rows].tolist())
+    packed = np.frombuffer(bytearray(ABSENT * int(slots.max(initial=-1) + 1)), FIGURES)
+    packed[slots] = figures
+    session.execute(delete(RankSnapshotRow).filter_by(market_id=market.id, day=day))
+    session.add(
+        RankSnapshotRow(
+            market_id=market.id, day=day, taken_at=now, searches=len(typical), figures=packed.tobytes()
+        )
+    )
+    session.flush()
+    return len(rows)
+
+
+def drop_old_snapshots(session: Session, market: Market, now: datetime) -> None:
+    old = RankSnapshotRow.taken_at < now - timedelta(KEPT_DAYS)
+    session.execute(delete(RankSnapshotRow).filter_by(market_id=market.id).where(old))
+
+
+def days_of(session: Session, market: Market, home_id: str, until: date) -> list[Day]:
+    """A home's snapshots in order. A day on which none was taken, or the home was not there, is left out."""
+    row, size = RankSnapshotRow, FIGURES.itemsize
+    query = (
+        select(
+            row.day, row.taken_at, row.searches, func.substr(row.figures, RankSlotRow.slot * size + 1, size)
+        )
+        .join(RankSlotRow, RankSlotRow.market_id == row.market_id)
+        .where(row.market_id == market.id, RankSlotRow.home_id == home_id, row.day <= until)
+        .order_by(row.day)
+    )
+    return [
+        Day(
+            day,
+            Figures.unpacked(np.frombuffer(packed, FIGURES)[0], searches),
+            taken_at,
+            market.today(taken_at) != day,
+        )
+        for day, taken_at, searches, packed in session.execute(query)
+        if packed and packed != ABSENT
+    ]
+
+
+def _slots(session: Session, market: Market, home_ids: list[str]) -> Ints:
+    """Each home's slot. A new home gets one that no stored snapshot has used."""
+    query = select(RankSlotRow.home_id, RankSlotRow.slot).filter_by(market_id=market.id)
+    slots = {home_id: slot for rows in batches(session, query) for home_id, slot in rows}
+    longest = select(func.max(func.length(RankSnapshotRow.figures))).where(
+        RankSnapshotRow.market_id == market.id
+    )
+    unused = max(max(slots.values(), default=-1) + 1, (session.scalar(longest) or 0) // FIGURES.itemsize)
+    new = {
+        home_id: slot for slot, home_id in enumerate((one for one in home_ids if one not in slots), unused)
+    }
+    columns = ("market_id", "home_id", "slot")
+    copy_rows(session, RankSlotRow.__tablename__, columns, ((market.id, *pair) for pair in new.items()))
+    slots |= new
+    return np.array([slots[home_id] for home_id in home_ids], np.int64)

@@ -1,0 +1,157 @@
+"""One home over its market's typical searches."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankdesk.analysis.rank_reports.causes import (
+    CALENDAR_FILTERS,
+    HIDING_RULES,
+    OTHER_CAUSE,
+    Failures,
+    calendar_closure,
+    cause_words,
+    in_order,
+    main_causes,
+)
+from rankdesk.analysis.rank_reports.figures import Figures, Ranks, by_rank, ranks_over, spread
+from rankdesk.analysis.rank_reports.placement import StaffDecision, usual_decision
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.query_sets import TypicalSearches, typical_of
+from strategies.base.arrays import Ints
+from strategies.base.geo import Point
+from strategies.base.markets import Market
+from strategies.explain import failures
+from strategies.features.similar import similar_homes
+
+FEWEST_DATED = 20  # searches, for their all missing a home to say something about its calendar
+SAMPLED = 9  # searches in which a staff decision is looked for; odd, so that there is a majority
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    centre: Point
+    figures: Figures
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`ranks` has the home's rank in each typical search, and `similar_ranks` those of `similar` homes.
+
+    `failures` has what removes it from each search, and `wording` each cause in words. `closure` is the
+    filter that keeps it out of every stay, if it has no night to offer. `decision` is given where one by
+    staff is the main cause of its ranks.
+    """
+
+    market: Market
+    typical: TypicalSearches
+    ranks: Ranks
+    similar: Ints
+    similar_ranks: Ranks
+    failures: list[Failures]
+    wording: Mapping[str, str]
+    closure: str | None
+    decision: StaffDecision | None
+
+    @property
+    def figures(self) -> Figures:
+        return Figures.of(self.ranks, self.market.page_size)
+
+    @property
+    def failed(self) -> Failures:
+        """Every filter and page rule that removes it from any search."""
+        return frozenset().union(*self.failures)
+
+    @property
+    def dated(self) -> list[Failures]:
+        """The failures in the searches that have dates."""
+        return [own for search, own in zip(self.typical.searches, self.failures, strict=True) if search.stay]
+
+    @property
+    def is_unbookable(self) -> bool:
+        """Whether its calendar keeps it out of every search with dates."""
+        dated = self.dated
+        is_always_out = all(own & CALENDAR_FILTERS for own in dated)
+        return is_always_out and (self.closure is not None or len(dated) >= FEWEST_DATED)
+
+    @property
+    def causes(self) -> list[str]:
+        """The main cause of its being missed, or the several that are only so together.
+
+        For a home that nobody can book, winning back a few searches without dates is beside the point.
+        """
+        if self.is_unbookable:
+            return self._in_words(main_causes(self.dated) or filter(None, [self.closure]))
+        return self._in_words(main_causes(self.failures))
+
+    @property
+    def missed(self) -> list[tuple[str, int]]:
+        """Each cause and how many searches it removes the home from: the main ones, then the commonest."""
+        counts = Counter(cause for own in self.failures for cause in self._in_words(own))
+        main = [cause for cause in self.causes if cause in counts]
+        others = [(cause, number) for cause, number in counts.most_common() if cause not in main]
+        return [(cause, counts[cause]) for cause in main] + others
+
+    @property
+    def hidden(self) -> list[Failures]:
+        """The failures in the searches that it fits, and that a page rule takes it out of."""
+        return [own for own in self.failures if own and own <= HIDING_RULES]
+
+    @property
+    def hidden_by(self) -> list[str]:
+        """The causes, if page rules take the home out of most of the searches that it fits."""
+        return self._in_words(main_causes(self.hidden)) if len(self.hidden) > self.figures.found else []
+
+    def _in_words(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(self.wording.get(name, OTHER_CAUSE) for name in in_order(names)))
+
+    @property
+    def places(self) -> list[Place]:
+        """Each place searched, from where it ranks best to where it is never found."""
+        names = np.array(self.typical.places, object)
+        centres = {name: self.typical.centres[name] for name in names}
+        places = [
+            Place(name, spot, Figures.of(self.ranks[names == name], self.market.page_size))
+            for name, spot in centres.items()
+        ]
+        return sorted(places, key=lambda place: place.figures.usual or np.inf)
+
+    @property
+    def against_similar(self) -> tuple[int, int]:
+        """How many similar homes it mostly ranks ahead of, and how many share any search with it."""
+        shared = (self.similar_ranks > 0) & (self.ranks > 0)[:, None]
+        wins = (shared & (self.ranks[:, None] < self.similar_ranks)).sum(axis=0)
+        return int((2 * wins > shared.sum(axis=0)).sum()), int(shared.any(axis=0).sum())
+
+
+def survey(desk: Desk, subject: Subject) -> Survey:
+    catalog, row, strategy = subject.catalog, subject.row, subject.live.strategy
+    typical = typical_of(desk, subject.snapshot, subject.market, subject.now)
+    failed = [failures(catalog, strategy, search, row) for search in typical.searches]
+    shown = [number for number, own in enumerate(failed) if not own]
+    similar = similar_to(subject)
+    ranks = np.zeros((len(typical), 1 + len(similar)), np.uint32)
+    ranks[shown] = ranks_over(
+        catalog, strategy, [typical.searches[one] for one in shown], np.append(row, similar)
+    )
+    sample = spread(by_rank(typical.searches, ranks[:, 0]), SAMPLED)
+    return Survey(
+        subject.market,
+        typical,
+        ranks[:, 0],
+        similar,
+        ranks[:, 1:],
+        failed,
+        cause_words(subject),
+        calendar_closure(subject),
+        usual_decision(catalog, strategy, sample, row),
+    )
+
+
+def similar_to(subject: Subject) -> Ints:
+    [rows] = similar_homes(subject.catalog, subject.market, np.array([subject.row]))
+    return np.sort(rows[rows >= 0])

@@ -1,0 +1,92 @@
+"""Homes to show a guest who has not searched: on the front page, for an area or a tag, or beside a home."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rankdesk.api.serving.market_choice import likeliest_markets
+from rankdesk.api.serving.requests import RecommendationRequest
+from rankdesk.api.serving.reranking import Listed
+from rankdesk.api.serving.searches import guest_query
+from rankdesk.api.serving.strategy_choice import public_part
+from rankdesk.core.errors import FieldError, about
+from rankdesk.core.settings import Settings
+from rankdesk.inventory.places import Place, find_area
+from rankdesk.search.results import attribution_of, results_of
+from rankdesk.search.searches import Query
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.taste import Taste, led_by
+from strategies.builtin import RECOMMENDED
+
+
+def recommended(
+    request: RecommendationRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    taste: Taste | None,
+    geocoded: Place | None = None,
+) -> tuple[Query, dict[str, Any]]:
+    """With no taste to go by it is the live order, and otherwise `recommended` under the live page rules."""
+    query = _placed(request, snapshot, settings, taste, geocoded)
+    search, version = replace(query.search, taste=taste), query.version
+    if request.home_id:
+        search = replace(search, taste=led_by(request.home_id, taste), area=_others(query, request.home_id))
+    if search.taste and not (request.strategy or request.sort):
+        version = public_part(snapshot.library, search.now).find(RECOMMENDED)
+        strategy = version.strategy.model_copy(update={"rules": query.live.strategy.rules})
+        version = replace(version, strategy=strategy)
+    query = replace(query, search=search, version=version)
+    ranking = query.run(request.limit)
+    return query, {
+        "search_id": search.seed,
+        "market": search.market.name,
+        "strategy": version.name,
+        "version": version.number,
+        **({"personal": bool(taste) and version.strategy.is_personal} if request.member_id else {}),
+        "randomized": ranking.is_shuffled,
+        "total": ranking.total,
+        "results": results_of(ranking, 0, request.fields),
+        **attribution_of(query),
+    }
+
+
+def _placed(
+    request: RecommendationRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    taste: Taste | None,
+    geocoded: Place | None,
+) -> Query:
+    """The search for where the request says, else around its home, else of the likeliest market."""
+    catalog, area, where = snapshot.catalog, None, dict[str, Any]()
+    with about("home_id"):
+        row = snapshot.row_of(request.home_id) if request.home_id else None
+    if request.area:
+        with about("market"):
+            markets = [snapshot.market(request.market)] if request.market else snapshot.markets
+        with about("area"):
+            found = find_area(snapshot, request.area, markets)
+        if not found:
+            raise FieldError("area", f"“{request.area}” is not an area of {request.market or 'any market'}.")
+        area, where = found[0], {"market": found[1].name}
+    elif not request.has_place and row is not None:
+        latitude, longitude = (float(catalog.homes[name][row]) for name in ("latitude", "longitude"))
+        where = {"market": catalog.market_of(row).name, "lat": latitude, "lon": longitude}
+    elif not request.has_place and catalog.markets:
+        where = {"market": catalog.markets[likeliest_markets(catalog, None, taste)[0]].name}
+    # With no visitor it is in no experiment, whose figures are of searches.
+    query = guest_query(
+        request.model_copy(update=where | {"visitor_id": None}), snapshot, settings, geocoded=geocoded
+    )
+    if area:
+        return replace(query, search=replace(query.search, centre=area.centre, area=Listed(area.rows, None)))
+    return query
+
+
+def _others(query: Query, home_id: str) -> Listed:
+    """The search's area without one home and its re-posts."""
+    homes, search, row = query.snapshot.catalog.homes, query.search, query.snapshot.row_of(home_id)
+    rows = search.area.rows_near(homes, search.centre)
+    is_copy = homes["repost_group"].take(rows) == homes["repost_group"][row]
+    return Listed(np.compress((rows != row) & ~is_copy, rows), search.area)

@@ -1,0 +1,28 @@
+"""Building the indexes of plain searches before guests are served from a snapshot."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.engine import rank
+from strategies.search import Search
+from strategies.search_areas import Circle
+
+
+@dataclass(frozen=True, eq=False)
+class Ready:
+    """A snapshot on which a plain search by each strategy in use is quick at once."""
+
+    snapshot: Snapshot = field(default_factory=Snapshot)
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Ready":
+        now, plain = datetime.now(UTC), {}
+        for market in snapshot.catalog.markets.values():
+            search, running = Search(market, market.centre, Circle(0), now), snapshot.library.running
+            tested = [arm.version for arm in running[market.id].arms] if market.id in running else []
+            for version in filter(None, [snapshot.library.live(market.id, now), *tested]):
+                plain[version.id, market.currency] = version.strategy, search
+        for strategy, search in plain.values():
+            rank(snapshot.catalog, strategy, search, 1)
+        return cls(snapshot)

@@ -1,0 +1,120 @@
+"""The one gate in front of every request: where it comes from, who sends it, and whether they may."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND
+from rankdesk.console.access import paths, single_sign_on
+from rankdesk.console.access.origins import is_from_elsewhere, is_local, looks_local, show_origin_as_host
+from rankdesk.console.access.screens import unavailable
+from rankdesk.console.access.tabs import Tab, Tabs, reconnecting_to, send_away
+from rankdesk.console.session import COOKIE, Visitor, current_desk, look_up, recall
+from rankdesk.core.actors import Right
+from rankdesk.core.errors import AccessError, RankdeskError
+
+LOCAL_ONLY = (
+    "This console is open to its own machine only, with no proxy or tunnel, until it has an account. "
+    f"Create the first admin with: {FIRST_ADMIN_COMMAND}"
+)
+CROSS_SITE = (
+    "This request comes from another site. If this console is behind a proxy, "
+    "pass on the Host header or set RANKDESK_PUBLIC_URL."
+)
+
+
+class Guard:
+    """Routes find whoever was let in as `request.state.actor`."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self.app = app
+        self.need_of = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
+        self.tabs = Tabs()
+        self.had_accounts = False  # at the last look
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        request = HTTPConnection(scope)
+        try:
+            answer = await self._answer(request)
+        except AccessError as error:
+            answer = PlainTextResponse(str(error), 403)
+        except RankdeskError:
+            answer = unavailable()
+        if scope["type"] == "websocket" and isinstance(answer, Response):
+            answer = WebSocketClose(1008)
+        return await answer(scope, receive, partial(_with_safe_headers, send, scope["path"]))
+
+    async def _answer(self, request: HTTPConnection) -> ASGIApp:
+        path, is_socket = request.scope["path"], request.scope["type"] == "websocket"
+        need = self.need_of(path)
+        await self._refuse_strangers(request)
+        if need is paths.Open.GUARDS_ITSELF and not is_socket:
+            return self.app
+        if is_from_elsewhere(request, current_desk().settings.public_origin):
+            raise AccessError(CROSS_SITE)
+        if is_socket:
+            show_origin_as_host(request.scope)
+        if isinstance(need, paths.Open):
+            return self.app
+
+        token = request.cookies.get(COOKIE)
+        visitor = await asyncio.to_thread(look_up, token)
+        self.had_accounts = visitor is None or visitor.sign_in is not None
+        if visitor is None and path in ("/", paths.STREAM) and single_sign_on.is_under_way(request.cookies):
+            return Tab(self.app, self.tabs, token, None) if is_socket else self.app
+        if visitor is None or visitor.must_choose_password:
+            return _turned_away(request, visitor)
+        if visitor.sign_in is None and not await is_local(request):
+            raise AccessError(LOCAL_ONLY)  # the answer above may be out of date
+        self._check(visitor, token, path, need)
+        request.state.actor = visitor.actor
+        return Tab(self.app, self.tabs, token, visitor.actor) if path == paths.STREAM else self.app
+
+    async def _refuse_strangers(self, request: HTTPConnection) -> None:
+        """Refuse what is not local while there are no accounts. With some, no process is looked up."""
+        if not (looks_local(request) if self.had_accounts else await is_local(request)):
+            self.had_accounts = await asyncio.to_thread(_has_accounts)
+            if not self.had_accounts:
+                raise AccessError(LOCAL_ONLY)
+
+    def _check(self, visitor: Visitor, token: str | None, path: str, need: Right) -> None:
+        visitor.actor.require(need)
+        if path.startswith(paths.MEDIA) and not self.tabs.was_offered(visitor.actor, path):
+            raise AccessError("This file was not offered to you. Download it again from its page.")
+        if path.startswith(paths.UPLOAD):
+            session_id = path.removeprefix(paths.UPLOAD).partition("/")[0]
+            if not self.tabs.holds(token, visitor.actor, session_id):
+                raise AccessError("This upload belongs to another tab. Reload the page.")
+
+
+def _has_accounts() -> bool:
+    """Check for accounts. A cached "no" is asked again, so that the first admin is let in at once."""
+    return recall(None) is None or look_up(None) is None
+
+
+def _turned_away(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:
+    if request.scope["type"] == "websocket" and reconnecting_to(request.scope):
+        return send_away
+    if request.scope.get("method") in ("GET", "HEAD") and paths.is_page(request.scope["path"]):
+        form = paths.PASSWORD if visitor else paths.SIGN_IN
+        return RedirectResponse(paths.with_next(form, paths.address_of(request.scope)), 303)
+    return PlainTextResponse("Sign in first.", 401)
+
+
+async def _with_safe_headers(send: Send, path: str, message: Message) -> None:
+    if message["type"] == "http.response.start":
+        headers = MutableHeaders(scope=message)
+        headers.setdefault("X-Frame-Options", "SAMEORIGIN")
+        headers.setdefault("X-Content-Type-Options", "nosniff")
+        if path.startswith(paths.MEDIA):
+            headers["Cache-Control"] = "no-store"
+    await send(message)

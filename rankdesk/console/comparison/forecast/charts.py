@@ -1,0 +1,63 @@
+"""Pictures of a forecast. Every strategy keeps its colour in all of them."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import altair as alt
+import numpy as np
+import streamlit as st
+
+from rankdesk.analysis.forecast.results import Measure, Outcome
+from rankdesk.analysis.forecast.tables import TITLES, shown
+from rankdesk.console.widgets.charting import without_data
+from rankdesk.console.widgets.colours import strategy_colours
+from strategies.base.markets import Market
+
+COLOUR = alt.Color("colour:N", scale=None)
+
+
+def colours_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
+    colours = strategy_colours([one.contender.name for one in outcomes])
+    return {one.label: colour for one, colour in zip(outcomes, colours, strict=True)}
+
+
+def over_time(market: Market, outcomes: Sequence[Outcome], measure: Measure) -> None:
+    """Each month's mean, in a band from the lowest run to the highest."""
+    colours, rows = colours_of(outcomes), []
+    for one in outcomes:
+        for month, values in enumerate(one.monthly(measure).T, 1):
+            if len(known := values[~np.isnan(values)]):
+                mean, low, high = known.mean(), known.min(), known.max()
+                words = [shown(market, measure, value) for value in (mean, low, high)]
+                rows.append(
+                    {"strategy": one.label, "colour": colours[one.label], "month": month}
+                    | {"mean": mean, "low": low, "high": high, "shown": "{} ({} to {})".format(*words)}
+                )
+    if not rows:
+        st.caption("Nothing was booked.")
+        return
+    st.vega_lite_chart(rows, _over_time(measure), height=215, alt=f"{TITLES[measure]} by month, simulated")
+
+
+@cache
+def _over_time(measure: Measure) -> dict[str, Any]:
+    """Built once, because Altair takes longer to check a chart than the page may take to answer."""
+    axis = alt.Axis(format="~s" if measure == "revenue" else ".2~%", tickCount=4)
+    base = alt.Chart().encode(
+        x=alt.X(
+            "month:O", title="Month", axis=alt.Axis(labelAngle=0), scale=alt.Scale(type="point", padding=0.2)
+        ),
+        color=COLOUR,
+        detail="strategy:N",
+    )
+    band = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", title=None, axis=axis), y2="high:Q")
+    line = base.mark_line(point=alt.OverlayMarkDef(size=25)).encode(
+        y="mean:Q",
+        tooltip=[
+            alt.Tooltip("strategy:N", title="Strategy"),
+            alt.Tooltip("month:O", title="Month"),
+            alt.Tooltip("shown:N", title=TITLES[measure]),
+        ],
+    )
+    return without_data(alt.layer(band, line, data=alt.NamedData("months")))

@@ -1,0 +1,218 @@
+"""Setting up an experiment, with how long it will take shown as the choices change."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from string import ascii_uppercase
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.analysis.experiments.durations import Traffic, assumed_traffic, plan_words, traffic_of
+from rankdesk.analysis.experiments.managing import create_experiment
+from rankdesk.analysis.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
+from rankdesk.analysis.experiments.plans import (
+    LARGEST_WEIGHT,
+    LONGEST_NAME,
+    MOST_ARMS,
+    Plan,
+    are_alike,
+    plan_of,
+)
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.errors import RankdeskError
+from rankdesk.merchandising.publishing.gaps import gaps
+from rankdesk.search.searches import LARGEST_PAGE
+from rankdesk.store.catalog.experiments import Experiment
+from rankdesk.store.catalog.learned import model_keys
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
+from strategies.base.phrases import figure, listing
+
+SHOWN = "experiment"
+ENROLMENT = "Visitors who take part (%)"
+PERCENTAGE: dict[str, Any] = {"min_value": 0.1, "max_value": 100.0, "format": "%g", "required": True}
+
+
+@dialog("New experiment", width="large")
+def new_experiment_dialog(form: Form) -> None:
+    snapshot = current_desk().snapshot()
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        with st.container(horizontal=True):
+            name_field(form, "", placeholder="What is being tried")
+            markets = {market.id: market.name for market in snapshot.markets}
+            form.field(st.selectbox, "Market", usual_market(snapshot).id, labels=markets, required=True)
+            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MOST_ARMS, required=True, width=140)
+        drawn = form["Market"], form["Arms"]
+        market = snapshot.catalog.markets.get(form["Market"]) or usual_market(snapshot)
+        letters = ascii_uppercase[: form["Arms"] or 2]
+        for letter in letters:
+            _arm_fields(form, snapshot, market, letter)
+        with st.container(horizontal=True):
+            enrolment_field(form)
+            aim_fields(form, USUAL_MEASURE, USUAL_CHANGE)
+
+    def plan(name: str) -> Plan:
+        if (form["Market"], form["Arms"]) != drawn:
+            raise RankdeskError("Nothing was saved. Check the arms, which have just changed.")
+        arms = [_arm_in(form, snapshot, market, letter) for letter in letters]
+        return plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT], **aim_in(form))
+
+    with right:
+        plan_and_buttons(form, snapshot, market, plan, then=lambda name: update_link({SHOWN: name}))
+
+
+def plan_and_buttons(
+    form: Form, snapshot: Snapshot, market: Market, plan: Callable[[str], Plan], then: Callable[[str], None]
+) -> None:
+    """Show what a form would set up, with the buttons that do. `plan` reads the form, given a name.
+
+    `then` takes the name of the new experiment.
+    """
+    if form.is_filled(but="Name"):
+        with st.container(border=True):
+            show_plan(plan("New").draft(snapshot), market, "new")
+    else:
+        st.caption("Fill in every box to see how long it takes.")
+    must_wait = show_wait(snapshot.library, market.id)
+    created = ""
+
+    def create(*, start: bool) -> str:
+        nonlocal created
+        wanted = plan(form["Name"])
+        created = wanted.name
+        return create_experiment(current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision)
+
+    with st.container(horizontal=True, gap="xsmall"):
+        submit = partial(form.submit, then=lambda: then(created))
+        submit("Start now", partial(create, start=True), disabled=must_wait)
+        submit("Save as a draft", partial(create, start=False), type="primary" if must_wait else "secondary")
+
+
+def show_wait(library: Library, market_id: int | None) -> bool:
+    """Say which experiment has to stop before another can start in a market, and give whether one has to."""
+    if running := library.running.get(market_id):
+        st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
+    return running is not None
+
+
+def name_field(form: Form, name: str, **style: Any) -> None:
+    form.field(st.text_input, "Name", name, max_chars=LONGEST_NAME, required=True, **style)
+
+
+def enrolment_field(form: Form) -> None:
+    meaning = "The others get the live strategy. You can ramp this up later."
+    form.field(st.number_input, ENROLMENT, USUAL_ENROLMENT, step=5.0, help=meaning, **PERCENTAGE)
+
+
+def aim_fields(form: Form, measure: str, change: float) -> None:
+    form.field(
+        st.selectbox,
+        "Decided by",
+        measure,
+        name="measure",
+        labels={name: one.title for name, one in MEASURES.items()},
+        help="Conversion is the share of visitors who book. All four are shown, whichever decides.",
+    )
+    form.field(
+        st.number_input,
+        "Change worth finding (%)",
+        float(change),
+        name="change",
+        step=1.0,
+        help="10% is from 2.0% of visitors booking to 2.2%. Half the change takes four times as long.",
+        **PERCENTAGE,
+    )
+
+
+def aim_in(form: Form) -> dict[str, Any]:
+    return {name: form[name] for name in ("measure", "change")}
+
+
+def show_plan(draft: Experiment, market: Market, key: str) -> None:
+    """How long it will take, who gets what, and what may spoil it."""
+    answer, traffic = st.container(key=f"verdict_{key}"), _traffic(market.id)
+    if traffic is None and draft.measure == "conversion":
+        with st.container(horizontal=True):
+            visitors = st.number_input(
+                "Visitors a day", 1, 10**9, None, placeholder="Your estimate", key=f"visitors_{key}"
+            )
+            conversion = st.number_input("Of whom book (%)", 0.01, 99.0, None, 0.5, "%g", key=f"book_{key}")
+        traffic = assumed_traffic(visitors, conversion) if visitors and conversion else None
+    headline, grounds = plan_words(draft, traffic)
+    answer.subheader(plain(headline), anchor=False)
+    answer.markdown(plain(grounds) + " :orange-badge[Simulated]" * market.is_demo)
+    whole = sum(arm.weight for arm in draft.arms)
+    shares = [f"{figure(draft.enrolment * arm.weight / whole)}% get “{arm.label}”" for arm in draft.arms]
+    rest = " The rest get the live strategy." * (draft.enrolment < 100)
+    st.markdown(plain(f"Of all visitors, {listing(shares)}.{rest}"))
+    if are_alike(draft, market):
+        st.info("All arms give guests the same, so this can only check the set-up.")
+    catalog = current_desk().snapshot().catalog
+    for arm in draft.arms[1:]:
+        for note in gaps(catalog, arm.version.strategy, [market]) if arm.version else ():
+            st.warning(plain(f"{arm.name}: {note}"), icon=":material/data_alert:")
+
+
+@st.cache_data(ttl=60, show_spinner="Reading the market's traffic")
+def _traffic(market_id: int) -> Traffic | None:
+    return traffic_of(current_desk(), current_actor(), market_id)
+
+
+def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> None:
+    """The live version comes first, then the newest of each strategy, the latest saved first.
+
+    Nightly drafts come last of those, or one that nobody has looked at would always be proposed.
+    """
+    library, index = snapshot.library, ascii_uppercase.index(letter)
+    newest = sorted(library.latest.values(), key=lambda one: (_is_nightly(one), -one.id))
+    versions = [library.live(market.id, datetime.now(UTC)), *newest, *reversed(library.versions)]
+    labels = {version.id: version.label for version in versions}
+    with st.container(horizontal=True):
+        form.field(
+            st.selectbox,
+            f"Arm {letter}" if index else f"Arm {letter}, the control",
+            list(labels)[min(index, len(labels) - 1)],
+            name=f"version {letter} {market.id}",
+            labels=labels,
+            required=True,
+        )
+        form.field(
+            st.number_input,
+            f"Weight of {letter}",
+            1,
+            min_value=1,
+            max_value=LARGEST_WEIGHT,
+            required=True,
+            width=140,
+            help=None if index else "Such as 90 and 10.",
+        )
+        form.field(
+            st.number_input,
+            f"Page size of {letter}",
+            min_value=1,
+            max_value=LARGEST_PAGE,
+            placeholder=str(market.page_size),
+            width=140,
+        )
+
+
+def _is_nightly(version: Version) -> bool:
+    return version.author == SYSTEM.name and bool(model_keys(version.strategy))
+
+
+def _arm_in(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
+    references = {version.id: version.reference for version in snapshot.library.versions}
+    return {
+        "strategy": references[form[f"version {letter} {market.id}"]],
+        "weight": form[f"Weight of {letter}"],
+        "page_size": form[f"Page size of {letter}"],
+    }

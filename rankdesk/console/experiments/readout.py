@@ -1,0 +1,111 @@
+"""One experiment: its verdict, and beneath that the figures and the guardrails."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from rankdesk.analysis.experiments import tables, text
+from rankdesk.analysis.experiments.readouts import Readout, read_out
+from rankdesk.console.experiments.controls import draft_controls, readout_controls
+from rankdesk.console.experiments.figures import arms_table, changes_chart
+from rankdesk.console.experiments.form import show_plan
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import text_table
+from rankdesk.core.actors import Right
+from rankdesk.store.catalog.experiments import Experiment, State
+from strategies.base.phrases import figure, long_date
+
+STATES: dict[State, tuple[str, str]] = {
+    "running": ("Running", "primary"),
+    "draft": ("Draft", "gray"),
+    "stopped": ("Finished", "blue"),
+    "imported": ("Imported", "violet"),
+}
+
+
+def show_experiment(experiment: Experiment, controls: DeltaGenerator, seen: int) -> None:
+    """`seen` is a revision from before the experiment was read."""
+    desk, actor = current_desk(), current_actor()
+    st.html(Path(__file__).with_name("experiments.css"))
+    if experiment.state == "draft":
+        market = desk.snapshot().catalog.markets[experiment.market_id or 0]
+        st.markdown(f"{_badge(experiment)} :gray[{plain(market.name)} · No guest has met it yet]")
+        with st.container(border=True):
+            show_plan(experiment, market, "draft")
+        if actor.may(Right.STEER):
+            with controls:
+                draft_controls(experiment, seen)
+        return
+    with st.spinner("Adding up the visitors"):
+        readout = read_out(desk, actor, experiment.name)
+    if actor.may(Right.STEER):
+        with controls:
+            readout_controls(readout, seen)
+    simulated = " :orange-badge[Simulated]" * readout.market.is_demo
+    st.markdown(f"{_badge(experiment)}{simulated} :gray[{plain(_scope(readout))}]")
+    _verdict(readout)
+    _figures(readout)
+
+
+def _badge(experiment: Experiment) -> str:
+    word, colour = STATES[experiment.state]
+    return f":{colour}-badge[{word}]"
+
+
+def _scope(readout: Readout) -> str:
+    experiment, market, tallies = readout.experiment, readout.market, readout.tallies
+    start = experiment.started_at or tallies.first
+    end = tallies.last if experiment.is_imported else experiment.stopped_at
+    days = " to ".join(long_date(market.today(one)) for one in (start, end) if one)
+    parts = [market.name, days if end else f"Since {days}"]
+    if not experiment.is_imported:
+        parts.append(f"{figure(experiment.enrolment)}% of visitors")
+    parts.append("Split " + " : ".join(str(arm.weight) for arm in experiment.arms))
+    parts.append(f"Looks for a {figure(experiment.change)}% change in {readout.measure.words}")
+    if experiment.published_arm:
+        parts.append(f"Arm {experiment.published_arm} was published")
+    return " · ".join(parts)
+
+
+def _verdict(readout: Readout) -> None:
+    verdict = readout.verdict
+    is_mixed = verdict.outcome == "better" and text.drawbacks(readout)
+    with st.container(border=True, key=f"verdict_{'mixed' if is_mixed else verdict.outcome}"):
+        has_chart = any(verdict.contrasts)
+        words, *picture = st.columns([6, 5] if has_chart else 1, gap="medium", vertical_alignment="center")
+        words.subheader(plain(text.headline(readout)), anchor=False)
+        words.markdown(plain(text.explanation(readout)))
+        for warning in text.warnings(readout):
+            words.markdown(f":orange[:material/warning:] {plain(warning)}")
+        if notes := text.notes(readout):
+            words.caption(plain(" ".join(notes)))
+        if picture:
+            with picture[0]:
+                changes_chart(readout)
+
+
+def _figures(readout: Readout) -> None:
+    experiment = readout.experiment
+    is_narrow = len(experiment.arms) <= 3
+    left, right = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
+    with left:
+        arms_table("Results", experiment, tables.measure_rows(readout) | tables.count_rows(readout))
+        st.caption(
+            "Ranges hold the true change 95% of the time, however often you look. Conversion is the share of "
+            "visitors who book. Cancelled bookings do not count."
+        )
+    with right:
+        arms_table("Guardrails", experiment, tables.guardrail_rows(readout), is_brief=is_narrow)
+        line = tables.complaints_line(readout)
+        if not readout.complaints:
+            st.caption(line)
+            return
+        with st.expander(line):
+            rows = [
+                {"When": local_time(one.note.at), "Home": one.home_id, "Complaint": one.note.text}
+                for one in readout.complaints
+            ]
+            text_table(rows, "Owners' complaints during the experiment")

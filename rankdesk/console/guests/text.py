@@ -1,0 +1,57 @@
+"""Logged searches and events in plain words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from models import SearchRow
+from rankdesk.console.widgets.search_summary import search_words
+from rankdesk.search.searches import Query
+from strategies.base.markets import Market
+from strategies.base.phrases import count
+
+# What matters most comes first.
+DID = {
+    "cancellation": "Cancelled",
+    "booking": "Booked",
+    "visit_request": "Asked to visit",
+    "owner_contact": "Contacted the owner",
+    "favorite": "Saved",
+    "long_view": "Read at length",
+    "click": "Clicked",
+}
+
+
+def asked_for(query: Query) -> str:
+    """The search with all its filters, to follow "Homes"."""
+    words, place = search_words(query), query.request.place
+    if place and place not in words:  # an imported place with no coordinates
+        return f"{words}, near {place}"
+    return words
+
+
+def deeds(types: Iterable[str]) -> list[str]:
+    """Such as "Booked" and "Clicked ×2"."""
+    counts = Counter(types)
+    return [words + f" ×{counts[kind]}" * (counts[kind] > 1) for kind, words in DID.items() if counts[kind]]
+
+
+def strategy_words(row: SearchRow) -> str | None:
+    name, at, number = (row.strategy or "").rpartition("@")
+    return f"{name}, version {number}" if at and number.isdecimal() else row.strategy
+
+
+def exact_time(moment: datetime, market: Market) -> str:
+    local = moment.astimezone(ZoneInfo(market.time_zone))
+    return f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
+
+
+def later(gap: timedelta) -> str:
+    """Such as "3 minutes later"."""
+    seconds = abs(gap.total_seconds())
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    unit = next((unit for unit, length in units.items() if seconds >= length), None)
+    if unit is None:
+        return "at once"
+    return f"{count(seconds // units[unit], unit)} {'later' if gap > timedelta() else 'earlier'}"

@@ -1,0 +1,119 @@
+"""Every job in every market. It refreshes itself, so that a run can be watched."""
+
+from functools import partial
+from itertools import groupby
+
+import streamlit as st
+
+from rankdesk.admin.jobs.registry import JOBS
+from rankdesk.admin.jobs.running import FAILED, RUNNING, SUCCEEDED, WAITING
+from rankdesk.admin.jobs.runs import Board, Run, Status, board, queue_now
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.feedback import show_messages
+from rankdesk.console.widgets.forms import write_button
+from rankdesk.console.widgets.layout import card_text
+from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
+from rankdesk.core.actors import WRITES
+from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.phrases import long_date
+
+REFRESH_SECONDS = 3
+COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red"}
+NO_WORKER = (
+    "No worker is running, so jobs wait. One usually starts a few seconds after the console does. "
+    "If this message stays, ask whoever runs the server to start one."
+)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def job_board() -> None:
+    desk = current_desk()
+    found, snapshot = board(desk, current_actor()), desk.snapshot()
+    st.subheader(plain(_summary(found)), anchor=False)
+    with st.container():
+        if not found.workers:
+            st.warning(NO_WORKER, icon=":material/pause_circle:")
+        show_messages()
+    for job, statuses in groupby(found.statuses, lambda status: status.job):
+        with st.container(border=True):
+            st.markdown(f"**{_title(job.name)}** &nbsp; {plain(job.description)}")
+            for status in statuses:
+                _status(snapshot, status)
+    if found.recent:
+        st.markdown("#### Latest runs", anchors=False)
+        st.dataframe(
+            [_row(snapshot, run) for run in found.recent],
+            hide_index=True,
+            placeholder="",
+            row_height=TALL_ROW_HEIGHT,
+            height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(found.recent), 8),
+            column_config={
+                "Seconds": st.column_config.NumberColumn(format="%.1f"),
+                "Outcome": st.column_config.TextColumn(width=520),
+            },
+            alt="The latest runs",
+        )
+
+
+def _title(name: str) -> str:
+    return next((job.title for job in JOBS if job.name == name and job.title), name.capitalize())
+
+
+def _summary(found: Board) -> str:
+    lasts = [status.last for status in found.statuses if status.last]
+    for state, verb in ((FAILED, "failed"), (RUNNING, "is running"), (WAITING, "is waiting to run")):
+        if runs := [run for run in lasts if run.state == state]:
+            more = f", and {len(runs) - 1:,} more" * (len(runs) > 1)
+            return f"The job “{_title(runs[0].job)}” {verb} in {runs[0].market.name}{more}."
+    if len(lasts) < len(found.statuses):
+        return "Some jobs have not run yet." if lasts else "No job has run yet."
+    return "Every job's last run succeeded."
+
+
+def _status(snapshot: Snapshot, status: Status) -> None:
+    market, run = status.market, status.last
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(market.name), width=180)
+        with card_text(f"{status.job.name}_{market.id}"):
+            times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
+            if run is None:
+                st.markdown(":gray-badge[Never run]")
+            else:
+                again = "Trying again after: " * (run.state in (WAITING, RUNNING) and bool(run.outcome))
+                st.markdown(
+                    f":{COLOURS[run.state]}-badge[{run.state.capitalize()}] {again}{plain(run.outcome or '')}"
+                )
+                if run.started_at:
+                    times.insert(0, f"Last run: {clock_time(run.started_at, snapshot, market)}")
+            st.caption(plain(" · ".join(times)))
+        if current_actor().may(WRITES["job"]):
+            is_under_way = run is not None and run.state in (WAITING, RUNNING)
+            write_button(
+                "Run now",
+                partial(_run_now, status),
+                "run",
+                status.job.name,
+                market.id,
+                icon=":material/play_arrow:",
+                disabled=is_under_way,
+            )
+
+
+def _run_now(status: Status) -> None:
+    seen = status.last.id if status.last else 0
+    queue_now(current_desk(), current_actor(), status.job.name, status.market.name, seen=seen)
+
+
+def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:
+    return {
+        "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
+        "Job": _title(run.job),
+        "Market": run.market.name,
+        "For the day": long_date(run.day),
+        "Asked by": run.asked_by or "The schedule",
+        "State": run.state.capitalize(),
+        "Seconds": run.seconds,
+        "Outcome": run.outcome,
+    }

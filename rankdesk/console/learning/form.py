@@ -1,0 +1,131 @@
+"""Asking for a training, a replay or an A/B test."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+
+import streamlit as st
+
+from rankdesk.analysis.experiments.plans import plan_of
+from rankdesk.analysis.learning import text
+from rankdesk.analysis.learning.offered import offered_features
+from rankdesk.analysis.learning.reports import Plan
+from rankdesk.analysis.learning.runs import start_run
+from rankdesk.console.experiments.form import ENROLMENT, enrolment_field, name_field, plan_and_buttons
+from rankdesk.console.experiments.form import SHOWN as SHOWN_EXPERIMENT
+from rankdesk.console.navigation import page_path
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import ConflictError
+from rankdesk.merchandising.publishing.versions import LONGEST_NAME
+from rankdesk.store.catalog.learned import model_keys
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
+from strategies.features.model_features import feature_named
+
+SHOWN = "report"
+
+
+@dialog("Train a model", on_dismiss="rerun")
+def training_dialog(form: Form, market: Market) -> None:
+    snapshot = current_desk().snapshot()
+    scored = {one.strategy_id: one for one in snapshot.library.latest.values() if not one.strategy.sort}
+
+    def plan() -> Plan:
+        base = scored.get(form["Combine with"])
+        return Plan(
+            save_as=form["Save as"],
+            strategy=_still_stored(base).reference if base else None,
+            propensity=form["propensity"],
+            without=tuple(form["Leave out"]),
+        )
+
+    with form.batched():
+        form.field(
+            st.text_input,
+            "Save as",
+            f"learned {market.name}"[:LONGEST_NAME],
+            max_chars=LONGEST_NAME,
+            required=True,
+            help="A learned strategy with this name gets a new version, and keeps its other settings.",
+        )
+        form.field(
+            st.selectbox,
+            "Combine with",
+            labels={strategy_id: version.name for strategy_id, version in scored.items()},
+            placeholder="Priority and the live page rules",
+            help="The draft is a copy of this strategy, rings and all, with the model's points added.",
+        )
+        features = {name: feature_named(name).label for name in offered_features(snapshot.catalog, market)[0]}
+        form.field(st.multiselect, "Leave out", labels=features, placeholder="Nothing")
+        _propensity_field(form)
+        st.caption(
+            plain(f"This makes a draft from the bookings in {market.name}.")
+            + " Guests get nothing new until you test or publish it."
+        )
+        _start_button(form, market, plan)
+
+
+@dialog("Replay a strategy", on_dismiss="rerun")
+def replay_dialog(form: Form, market: Market) -> None:
+    library = current_desk().snapshot().library
+    live = library.live(market.id, datetime.now(UTC))
+    in_order = sorted(library.versions, key=lambda one: (one == live, not model_keys(one.strategy), -one.id))
+    versions = {version.id: version for version in in_order}
+
+    def plan() -> Plan:
+        version = _still_stored(versions[form["Strategy"]])
+        return Plan(strategy=version.reference, propensity=form["propensity"])
+
+    with form.batched():
+        labels = {version.id: version.label for version in in_order}
+        form.field(st.selectbox, "Strategy", in_order[0].id, labels=labels, required=True)
+        _propensity_field(form)
+        shown = f"the homes that guests in {market.name} were shown"
+        st.caption(plain(f"It orders again {shown}, beside the live {live.label}."))
+        _start_button(form, market, plan)
+
+
+def _propensity_field(form: Form) -> None:
+    form.field(
+        st.checkbox,
+        "Use propensity weights from shuffled searches",
+        False,
+        name="propensity",
+        help="A booking counts for more the less attention its position gets, as measured where the page "
+        "rule Exploration shuffled the homes.",
+    )
+
+
+def _start_button(form: Form, market: Market, plan: Callable[[], Plan]) -> None:
+    def start() -> None:
+        start_run(current_desk(), current_actor(), market, plan())
+
+    form.submit("Start", start, then=partial(update_link, {SHOWN: None}))
+
+
+def _still_stored(version: Version) -> Version:
+    """Refuse a version that has been deleted, since its name may be another strategy's by now."""
+    if all(other.id != version.id for other in current_desk().snapshot().library.versions):
+        raise ConflictError(f"{version.label} has been deleted.")
+    return version
+
+
+@dialog("Start an A/B test", width="medium", on_dismiss="rerun")
+def experiment_dialog(form: Form, market: Market, version: Version) -> None:
+    """Against what is live now, which may no longer be what the report compared with."""
+    snapshot = current_desk().snapshot()
+    live = snapshot.library.live(market.id, datetime.now(UTC))
+    arms = [{"strategy": arm.reference} for arm in (live, _still_stored(version))]
+    with st.container(horizontal=True):
+        name_field(form, text.experiment_name(version.label, market.name))
+        enrolment_field(form)
+    plan_and_buttons(
+        form,
+        snapshot,
+        market,
+        lambda name: plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT]),
+        then=lambda name: st.switch_page(page_path("experiments"), query_params={SHOWN_EXPERIMENT: name}),
+    )

@@ -1,0 +1,71 @@
+"""A home's rank over time, as a chart for the page and the report alike."""
+
+from functools import cache
+from typing import Any
+
+import altair as alt
+
+from rankdesk.analysis.rank_reports.overview import History
+from rankdesk.console.widgets.charting import days_across, without_data
+from rankdesk.console.widgets.colours import ACCENT, MUTED
+
+WHOLE_RANKS = "datum.value < 1 ? '' : format(datum.value, ',d')"
+
+
+def has_a_line(history: History) -> bool:
+    return len(history.days) > 1 and any(day.figures.found for day in history.days)
+
+
+def history_rows(history: History) -> list[dict[str, Any]]:
+    """Marks are only numbered here. Their words stand under the chart, as text."""
+    rows: list[dict[str, Any]] = [
+        {
+            "day": one.day.isoformat(),
+            "usual": one.figures.usual,
+            "best": one.figures.best,
+            "worst": one.figures.worst,
+            "source": "Simulated" if one.is_simulated else "Recorded",
+            "marks": None,
+        }
+        for one in history.days
+    ]
+    numbers: dict[str, list[str]] = {}
+    for number, mark in enumerate(history.marks, 1):
+        numbers.setdefault(mark.day.isoformat(), []).append(str(number))
+    return rows + [{"day": day, "marks": ", ".join(own)} for day, own in numbers.items()]
+
+
+@cache
+def history_specification() -> dict[str, Any]:
+    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    base = alt.Chart().encode(x=days_across("day"))
+    days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
+
+    scale = alt.Scale(reverse=True, zero=False, nice=False, padding=14)
+    rank = alt.Y(
+        "usual:Q",
+        title="Usual rank",
+        scale=scale,
+        axis=alt.Axis(tickCount=4, tickMinStep=1, labelExpr=WHOLE_RANKS),
+    )
+    tooltip = [
+        alt.Tooltip("day:T", title="Day", timeUnit="utcyearmonthdate"),
+        *(
+            alt.Tooltip(f"{name}:Q", title=name.capitalize(), format=",d")
+            for name in ("usual", "best", "worst")
+        ),
+        alt.Tooltip("source:N", title="Source"),
+    ]
+    simulated = alt.when(alt.datum.source == "Simulated")
+    chart = alt.layer(
+        marks.mark_rule(color=MUTED, strokeDash=[4, 3]),
+        marks.mark_text(color=MUTED, fontWeight="bold", dy=-7).encode(y=alt.value(0), text="marks:N"),
+        days.mark_line(color=ACCENT).encode(y=rank),
+        days.mark_point(color=ACCENT, opacity=1, size=50).encode(
+            y=rank,
+            fill=simulated.then(alt.value("transparent")).otherwise(alt.value(ACCENT)),
+            tooltip=tooltip,
+        ),
+        data=alt.NamedData("days"),
+    )
+    return without_data(chart)

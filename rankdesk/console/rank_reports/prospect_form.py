@@ -1,0 +1,71 @@
+"""The details of a home that is not yet listed. They live in the address, beside those of a search."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.search_filters import price_unit
+from rankdesk.inventory.places import area_as_place, areas_of
+from rankdesk.search.searches import SearchRequest
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+
+# Each field's label, lowest and highest value.
+NUMBERS: dict[str, tuple[str, Any, Any]] = {
+    "capacity": ("Sleeps", 1, 1000),
+    "bedrooms": ("Bedrooms", 0, 1000),
+    "price": ("Price", 1, 10**9),
+    "min_nights": ("Minimum nights", 1, 1000),
+    "reviews": ("Reviews it brings", 0, 10**6),
+    "rating": ("Their rating", 1.0, 5.0),
+}
+
+
+def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
+    """Its market, where it is, and its other details."""
+    names = [market.name for market in snapshot.markets]
+    market = snapshot.find_market(st.query_params.get("home_market", "")) or usual_market(snapshot)
+    update_link({"home_market": market.name})
+    areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
+    where = st.query_params.get("home_at")
+    search, details = list(SearchRequest.model_fields), {}
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        st.selectbox(
+            "Its market",
+            width=190,
+            **linked("home_market", market.name, labels=names, resets=["home_at", *search]),
+        )
+        st.selectbox(
+            "Where it is",
+            index=None,
+            placeholder=f"Area, {'address, ' * bool(current_desk().settings.geocoder)}or latitude, longitude",
+            accept_new_options=True,
+            width=270,
+            **linked(
+                "home_at",
+                where,
+                labels=[where, *areas] if where and where not in areas else areas,
+                resets=search,
+            ),
+        )
+        for field, (label, lowest, highest) in NUMBERS.items():
+            if field == "min_nights" and market.is_monthly:
+                continue
+            details[field] = _number(f"home_{field}", lowest, highest)
+            title = f"{label} ({price_unit(market)})" if field == "price" else label
+            width = 145 if field == "price" and market.is_monthly else 118
+            st.number_input(
+                title, lowest, highest, None, width=width, **linked(f"home_{field}", details[field])
+            )
+    return market, where, details
+
+
+def _number(name: str, lowest: float, highest: float) -> float | None:
+    with suppress(KeyError, ValueError):
+        if lowest <= (number := type(lowest)(st.query_params[name])) <= highest:
+            return number
+    return None

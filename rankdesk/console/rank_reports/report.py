@@ -1,0 +1,93 @@
+"""A home's report as one page that prints well: for someone signed in, or behind a link."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from rankdesk.analysis.rank_reports.links import report_behind
+from rankdesk.analysis.rank_reports.overview import History
+from rankdesk.analysis.rank_reports.placement import STAFF_PLACEMENT
+from rankdesk.analysis.rank_reports.reports import Report, report_on
+from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.console.rank_reports import text
+from rankdesk.console.rank_reports.asked_search import search_among
+from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.home_text import home_facts, home_name
+from rankdesk.console.widgets.report_frame import SCRIPT, picture, templates_in
+from rankdesk.core.errors import AccessError, RankdeskError
+from rankdesk.merchandising.publishing.clocks import clock_time
+
+PRINTABLE, SHARED = "/printable", "/report/"
+MOST_PLACES = 12
+SCRIPT_DIGEST = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{SCRIPT_DIGEST}'"
+    ),
+}
+GONE = "This link has expired or was revoked. Ask support for a new one."
+
+
+def _printable(request: Request) -> Response:
+    desk, parameters = current_desk(), request.query_params
+    try:
+        subject = look_up(desk, request.state.actor, parameters.get("home", ""))
+        search = search_among({name: parameters.getlist(name) for name in parameters})
+        return _report(report_on(desk, subject, search))
+    except RankdeskError as error:
+        return _page("no_report", 403 if isinstance(error, AccessError) else 400, message=str(error))
+
+
+def _shared(request: Request) -> Response:
+    try:
+        report = report_behind(current_desk(), request.path_params["token"])
+    except RankdeskError:
+        # The cause is not for a stranger to read.
+        return _page("no_report", 503, message="The report is not available just now. Try again shortly.")
+    return _report(report) if report else _page("no_report", 404, message=GONE)
+
+
+def _report(report: Report) -> Response:
+    subject = report.standing.subject
+    return _page(
+        "report",
+        200,
+        report=report,
+        name=home_name(subject.catalog, subject.row),
+        facts=home_facts(subject.catalog, subject.row),
+        as_of=clock_time(subject.now, subject.snapshot, subject.market),
+        places=[text.place_row(place) for place in report.standing.survey.places],
+        chart=_picture(report.history),
+    )
+
+
+def _picture(history: History) -> str | None:
+    from rankdesk.console.rank_reports.history_chart import has_a_line, history_rows, history_specification
+
+    return picture(history_specification(), history_rows(history), 540, 150) if has_a_line(history) else None
+
+
+@cache
+def _templates() -> Environment:
+    return templates_in(
+        Path(__file__).with_name("templates"),
+        words=text,
+        most_places=MOST_PLACES,
+        staff_placement=STAFF_PLACEMENT,
+    )
+
+
+def _page(template: str, status: int, **values: Any) -> Response:
+    return HTMLResponse(_templates().get_template(f"{template}.html").render(values), status, HEADERS)
+
+
+ROUTES = [Route(PRINTABLE, _printable), Route(f"{SHARED}{{token}}", _shared)]

@@ -1,0 +1,164 @@
+"""What support does next: print a report, share a link, ask the revenue managers, or record a complaint."""
+
+from contextlib import suppress
+from functools import partial
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from rankdesk.analysis.experiments.complaints import complaints_about, record_complaint
+from rankdesk.analysis.rank_reports.links import MOST_DAYS, USUAL_DAYS, make_link, revoke_link, working_links
+from rankdesk.analysis.rank_reports.requests import (
+    LONGEST_NOTE,
+    Note,
+    ask_for_a_look,
+    closed_requests,
+    open_requests,
+    without_member,
+)
+from rankdesk.analysis.rank_reports.sightings import as_a_guest
+from rankdesk.analysis.rank_reports.subjects import Subject
+from rankdesk.console.access.origins import is_loopback
+from rankdesk.console.rank_reports.asked_search import search_among, staff_options, whole_search
+from rankdesk.console.rank_reports.report import PRINTABLE, SHARED
+from rankdesk.console.session import current_actor, current_desk, own_site
+from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.forms import Form, dialog, page_form, write_button
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.core.errors import RankdeskError
+from rankdesk.search.searches import SearchRequest
+from strategies.base.phrases import count, listing
+
+WITH_SEARCH = "with search"
+
+
+def actions(subject: Subject) -> None:
+    """The report includes the one search while that view is open. A link and a request ask whether to."""
+    asked = {
+        name: st.query_params.get_all(name) for name in SearchRequest.model_fields if name in st.query_params
+    }
+    printed = asked if st.query_params.get("view") == "search" else {}
+    address = f"{PRINTABLE}?{urlencode({'home': subject.id} | printed, doseq=True)}"
+    st.link_button("Report", address, icon=":material/print:")
+    if current_actor().may(Right.SUPPORT_OWNERS):
+        search = None
+        with suppress(RankdeskError):  # which One search shows
+            search = search_among(asked)
+        st.button("Share a link", icon=":material/link:", on_click=lambda: _share(subject, search, []))
+        st.button("Ask for a look", icon=":material/flag:", on_click=_ask, args=[subject, search])
+        st.button("Record a complaint", icon=":material/feedback:", on_click=_complain, args=[subject])
+
+
+def signed(note: Note) -> str:
+    return plain(f"{note.author}, {local_time(note.at)}")
+
+
+def requests_about(subject: Subject) -> None:
+    desk, actor = current_desk(), current_actor()
+    lines = [
+        f":orange-badge[Waiting for a look] {plain(one.asked.text)} ({signed(one.asked)})"
+        for one in open_requests(desk, actor, subject.id)
+    ]
+    for one in closed_requests(desk, actor, subject.id, limit=1):
+        assert one.answer
+        lines.append(f":primary-badge[Last answer] {plain(one.answer.text)} ({signed(one.answer)})")
+    if complaints := complaints_about(desk, actor, subject.id):
+        last = complaints[0].note
+        lines.append(
+            f":gray-badge[{count(len(complaints), 'complaint')}] {plain(last.text)} ({signed(last)})"
+        )
+    if lines:
+        st.caption("  \n".join(lines))
+
+
+def _name(subject: Subject) -> None:
+    st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**")
+
+
+def _search_choice(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+    if search:
+        label = f"Include the search {whole_search(subject, search)}"
+        form.field(st.checkbox, plain(label), True, name=WITH_SEARCH)
+
+
+def _chosen(form: Form, search: SearchRequest | None) -> SearchRequest | None:
+    return search if search and form[WITH_SEARCH] else None
+
+
+@dialog("Share a read-only link")
+def _share(opening: Form, subject: Subject, search: SearchRequest | None, tokens: list[str]) -> None:
+    """`tokens` collects those made while it is open. Saving a form of its own leaves it open."""
+    desk, actor = current_desk(), current_actor()
+    form, as_shared = page_form("link", opening.scope), search and as_a_guest(search)
+
+    def make() -> None:
+        seen = subject.catalog.homes.record(subject.row)
+        tokens.append(make_link(desk, actor, subject.id, form["days"], _chosen(form, search), seen=seen))
+
+    _name(subject)
+    st.markdown(
+        "Anyone with the link sees this home's report without signing in. It holds no priority and no points."
+    )
+    _search_choice(form, subject, as_shared)
+    if search and (left_out := staff_options(search)):
+        st.caption(plain(f"The report shows it as guests get it today, and so not {listing(left_out)}."))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        form.field(
+            st.number_input,
+            "Days until it expires",
+            USUAL_DAYS,
+            name="days",
+            min_value=1,
+            max_value=MOST_DAYS,
+            required=True,
+        )
+        form.submit("Make a link", make)
+    form.show_refusal()
+    links = working_links(desk, actor, subject.id)
+    if tokens and (new := next((link for link in links if link.has_token(tokens[-1])), None)):
+        st.code(f"{own_site()}{SHARED}{tokens[-1]}", language=None, wrap_lines=True)
+        st.caption(plain(f"It works until {local_time(new.expires_at)}. Copy it now: it is not shown again."))
+        if is_loopback(urlsplit(own_site()).hostname):
+            st.warning("This address works on this machine only. An admin can give the console a public one.")
+    for link in links:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            made, ends = local_time(link.made_at), local_time(link.expires_at)
+            st.caption(plain(f"Made by {link.author} on {made}; works until {ends}"))
+            write_button("Revoke", partial(_revoke, link.id), "revoke link", link.id)
+
+
+def _revoke(link_id: int) -> str:
+    revoke_link(current_desk(), current_actor(), link_id)
+    return "Revoked. That link no longer opens."
+
+
+@dialog("Ask the revenue managers to look")
+def _ask(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+    def send() -> str:
+        ask_for_a_look(current_desk(), current_actor(), subject.id, form["note"], _chosen(form, search))
+        return "Sent to the revenue managers."
+
+    _name(subject)
+    with form.batched():
+        form.field(st.text_area, "What should they look at?", name="note", max_chars=LONGEST_NOTE)
+        _search_choice(form, subject, search and without_member(search))
+        if search and search.member_id:
+            st.caption("The member's id is not kept with it.")
+        st.caption("They find it under Requests, and their answer shows on this page. Owners see neither.")
+        form.submit("Send the request", send)
+
+
+@dialog("Record an owner's complaint")
+def _complain(form: Form, subject: Subject) -> None:
+    def record() -> str:
+        record_complaint(current_desk(), current_actor(), subject.id, form["text"])
+        return "Recorded the complaint."
+
+    _name(subject)
+    with form.batched():
+        label = "What did the owner say about this home's rank?"
+        form.field(st.text_area, label, name="text", max_chars=LONGEST_NOTE)
+        st.caption("It shows here and beside any experiment running in this market. Owners do not see it.")
+        form.submit("Record it", record)

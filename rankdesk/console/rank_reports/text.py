@@ -1,0 +1,166 @@
+"""Where a home stands, in the plain sentences that the page and the report share."""
+
+from typing import NamedTuple
+
+from rankdesk.analysis.rank_reports.figures import Figures
+from rankdesk.analysis.rank_reports.levers import Lever
+from rankdesk.analysis.rank_reports.overview import History
+from rankdesk.analysis.rank_reports.sightings import Sighting
+from rankdesk.analysis.rank_reports.survey import Place, Survey
+from rankdesk.console.widgets.search_summary import search_words
+from rankdesk.search.results import page_of_rank
+from rankdesk.tracking.events.sampling import DAYS
+from strategies.base.markets import Market
+from strategies.base.phrases import listing
+
+NOTHING = "–"
+
+
+class Answer(NamedTuple):
+    headline: str
+    details: list[str]
+    is_hidden: bool
+
+
+def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
+    """It leads with what a guest would meet most often, so a home that is mostly missing is not flattered."""
+    figures = survey.figures
+    if "active" in survey.failed or not figures.searches:
+        return Answer("No search shows this home, because it is deactivated.", [], True)
+    if survey.hidden_by and not survey.is_unbookable:
+        mostly, hidden = "mostly " if figures.found else "", len(survey.hidden)
+        headline = f"This home is {mostly}hidden from guests, because {listing(survey.hidden_by)}."
+        fits = f"It fits {hidden + figures.found:,} of {figures.searches:,} typical searches"
+        return Answer(headline, [f"{fits}, and is left out of {hidden if figures.found else 'all'}."], True)
+    details, causes = _misses(survey), listing(survey.causes)
+    if figures.usual is None:
+        because = "mostly because" if len(survey.missed) > len(survey.causes) else "because"
+        return Answer(f"No typical search shows this home, {because} {causes}.", details, True)
+    if survey.decision:
+        details.insert(0, f"The main cause of that rank is that {survey.decision.value}.")
+    ahead, compared = survey.against_similar
+    if compared:
+        share = {0: "behind all", compared: "ahead of all"}.get(ahead, f"ahead of {ahead}")
+        details.append(f"It mostly ranks {share} of the {compared} most similar homes nearby.")
+    place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual, survey.market.page_size):,}"
+    if survey.is_unbookable:
+        details.insert(0, f"It shows only in searches without dates, usually at {place}.")
+    if 2 * figures.found < figures.searches:
+        headline = (
+            f"Most searches {'miss' if is_listed else 'would miss'} this home, mainly because {causes}."
+        )
+        if not survey.is_unbookable:
+            details.insert(0, f"In the others it is usually at {place}.")
+        return Answer(headline, details, True)
+    if survey.is_unbookable:
+        return Answer(f"No search with dates shows this home, because {causes}.", details, True)
+    return Answer(f"Guests {'' if is_listed else 'would '}usually find this home at {place}.", details, False)
+
+
+def _misses(survey: Survey) -> list[str]:
+    """A sentence that counts the searches which miss a home by cause, if any does."""
+    if not (missed := survey.missed):
+        return []
+    total = survey.figures.searches - survey.figures.found
+    start = f"Of {survey.figures.searches:,} searches, {total:,} {'misses' if total == 1 else 'miss'} it"
+    if len(missed) == 1:
+        return [f"{start}, because {missed[0][0]}."]
+    overlap = ", some for more than one cause" if sum(dict(missed).values()) > total else ""
+    return [f"{start}{overlap}: {listing([f'{cause} ({number:,})' for cause, number in missed])}."]
+
+
+def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
+    why = sighting.why
+    if why.rank is None:
+        return Answer(
+            f"{search} does not show the home.", [f"{one.reason}." for one in why.excluded_by], True
+        )
+    return Answer(
+        f"{search} shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}.", [], False
+    )
+
+
+def described_answer(sighting: Sighting, *, is_bare: bool = False) -> str:
+    """For where the search's controls are not in sight.
+
+    A bare search says so, because it has more results than the typical ones and so may give a worse rank.
+    """
+    described = search_words(sighting.query) + ", with no dates or filters" * is_bare
+    answer = search_answer(sighting, f"A search {described}{',' * (', ' in described)}")
+    return " ".join([answer.headline, *answer.details])
+
+
+def key_figures(figures: Figures) -> dict[str, str]:
+    ends = [f"{rank:,}" for rank in (figures.best, figures.worst) if rank]
+    return {
+        "Usual rank": f"{figures.usual:,}" if figures.usual else NOTHING,
+        "Best to worst": "–".join(dict.fromkeys(ends)) or NOTHING,
+        "On page one": _share(figures.on_page_one, figures.searches),
+        "Shown at all": _share(figures.found, figures.searches),
+    }
+
+
+def _share(part: int, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if not whole:
+        return NOTHING
+    return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole)):d}%"
+
+
+def place_row(place: Place) -> dict[str, str]:
+    return {"Place searched": place.name, "Searches": f"{place.figures.searches:,}"} | key_figures(
+        place.figures
+    )
+
+
+def about_typical(survey: Survey, market: Market) -> str:
+    if survey.typical.are_logged:
+        return (
+            f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different "
+            f"guests in the last {DAYS} days, ranked as of today. Dates that have passed are moved ahead "
+            "by whole weeks. The usual rank is the middle one among those that show the home."
+        )
+    wishes = ", budgets and move-in dates" if market.is_monthly else " and weekends"
+    return " ".join(
+        [
+            f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",
+            f"areas in proportion to their homes, with assumed party sizes{wishes} up to eight weeks",
+            "ahead. The usual rank is the middle one among those that show the home.",
+            *survey.typical.notes,
+        ]
+    )
+
+
+def lever_outcome(lever: Lever, searches: int) -> str:
+    """Such as "rank 64 to 41"."""
+    if lever.opens_dates:
+        return "searches with dates can show it again"
+    parts = []
+    if lever.found_after != lever.found_before and searches > 1:
+        parts.append(
+            f"shown in {lever.found_after:,} of {searches:,} searches instead of {lever.found_before:,}"
+        )
+    if lever.lifts:
+        parts.append(f"rank {lever.rank_before:,} to {lever.rank_after:,}")
+    elif lever.rank_after and not lever.rank_before:
+        parts.append(f"{'usually' if searches > 1 else 'shown'} at rank {lever.rank_after:,}")
+    return ", ".join(parts)
+
+
+def no_lever(found: int) -> str:
+    """What to say when nothing helps a home that so many searches show."""
+    if found:
+        return "None of the changes that were tried would move it up."
+    return "No change to the home would be enough to show it."
+
+
+def about_history(history: History, market: Market) -> str:
+    if len(history.days) < 2:
+        return "There is no earlier day to compare with yet. Ranks are recorded once a day."
+    if not any(day.figures.found for day in history.days):
+        return "No typical search showed it on any recorded day."
+    text = "Its usual rank in each day's typical searches."
+    if not any(day.is_simulated for day in history.days):
+        return text
+    source = "this made-up market" if market.is_demo else "another day's homes and calendars"
+    return f"{text} Hollow points are simulated from {source}, not recorded on the day."

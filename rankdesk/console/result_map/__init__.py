@@ -1,6 +1,0 @@
-"""The ranked list beside the clustered map."""
-
-from rankdesk.console.result_map.component import result_map
-from rankdesk.console.result_map.routes import ROUTES
-
-__all__ = ["ROUTES", "result_map"]

@@ -1,0 +1,1 @@
+"""The parts of the Search page: the selected home's panel and its form."""

@@ -1,0 +1,110 @@
+"""The form for a home's details."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.inventory.facets import labels_in
+from rankdesk.inventory.homes import ALWAYS_KNOWN, EDITABLE, edit_home
+from strategies.base.fields import GENDERS, HomeField
+from strategies.base.markets import Market
+from strategies.base.phrases import listing
+from strategies.index.catalog import Catalog
+
+OWN_ROW = ("name", "tags", "active")
+CHOSEN_FROM_A_LIST = ("area", "home_type")
+
+
+def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
+    """Open the form on the home as it is stored now, which may be newer than the page."""
+    snapshot = current_desk().snapshot()
+    _edit(snapshot.catalog, snapshot.row_of(home_id), on_saved)
+
+
+@dialog("Edit home", width=760, position="right")
+def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
+    seen, market = catalog.homes.record(row), catalog.market_of(row)
+
+    def save() -> str:
+        edits = {name: value for name, value in form.edits.items() if name in EDITABLE}
+        changed = edit_home(
+            current_desk(), current_actor(), seen["id"], edits, seen=seen, reason=form["Reason"]
+        )
+        if not changed:
+            return "Nothing was changed."
+        said = [EDITABLE[name].label.lower() for name in changed if name != "active"]
+        words = f"Saved {home_name(catalog, row)}: {listing(said)}." if said else "Saved."
+        if "active" in changed:
+            words += (
+                " It is shown in searches again." if form["active"] else " It is now hidden from searches."
+            )
+        return words
+
+    st.caption(
+        plain(
+            f"Id {seen['id']}, in {market.name}. The next import of this home replaces what its file holds."
+        )
+    )
+    draw = partial(_detail_input, form, catalog, market, seen)
+    with form.batched(enter_to_submit=False):
+        with st.container(key="home_fields"):
+            draw(EDITABLE["active"])
+            draw(EDITABLE["name"])
+            with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
+                for name, field in EDITABLE.items():
+                    if name not in OWN_ROW:
+                        draw(field)
+            draw(EDITABLE["tags"])
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            form.field(st.text_input, "Reason", placeholder="Optional", max_chars=LONGEST_REASON)
+            form.submit("Save home", save, then=on_saved)
+
+
+def _detail_input(
+    form: Form, catalog: Catalog, market: Market, home: dict[str, Any], field: HomeField
+) -> None:
+    """Draw the widget that suits a field, on the home's value."""
+    value = home[field.name]
+    label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
+    draw = partial(form.field, name=field.name)
+    if field.kind == "flag":
+        draw(st.toggle, "Active: shown in searches", value)
+    elif field.kind == "tags":
+        draw(st.multiselect, label, value, labels=value, accept_new_options=True, placeholder="Type a tag")
+    elif field.kind == "date":
+        first, last = min(value or date.max, date(1990, 1, 1)), max(value or date.min, date(2099, 12, 31))
+        draw(st.date_input, label, value, min_value=first, max_value=last)
+    elif field.name in (*CHOSEN_FROM_A_LIST, "gender"):
+        is_open = field.name != "gender"
+        labels = labels_in(catalog.homes, market, field.name) if is_open else GENDERS
+        draw(
+            st.selectbox,
+            label,
+            value or None,
+            labels=labels,
+            index=None,
+            accept_new_options=is_open,
+            placeholder="Unknown",
+        )
+    elif field.kind == "text":
+        draw(st.text_input, label, value)
+    else:
+        number = int if field.kind == "whole" else float
+        draw(
+            st.number_input,
+            label,
+            None if value is None else number(value),
+            min_value=number(field.lowest),
+            max_value=number(field.highest),
+            format=None if field.kind == "whole" else "%.10g",
+            placeholder="Unknown",
+            required=field.name in ALWAYS_KNOWN,
+        )

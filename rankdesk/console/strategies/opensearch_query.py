@@ -1,0 +1,46 @@
+"""A strategy as OpenSearch requests, for engineers whose site calls OpenSearch itself."""
+
+import json
+
+import streamlit as st
+
+from rankdesk.console.session import current_desk
+from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.text import plain
+from rankdesk.search.opensearch.queries import exported, msearch_text
+from rankdesk.search.opensearch.servable import refusal
+from rankdesk.search.searches import parse_search, prepare
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from strategies.base.phrases import listing
+from strategies.search_areas import DEFAULT_RADIUS_MILES
+
+
+def opensearch_query(snapshot: Snapshot, version: Version) -> None:
+    if cause := refusal(version):
+        st.info(plain(cause), icon=":material/block:")
+        return
+    if not snapshot.markets:
+        st.info("Import homes to see this strategy as an OpenSearch query.")
+        return
+    desk, rules = current_desk(), version.strategy.rules
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = [one.name for one in snapshot.markets]
+        name = st.selectbox(
+            "Around the centre of", names, names.index(usual_market(snapshot).name), width=240
+        )
+        request = parse_search(market=name, radius_miles=DEFAULT_RADIUS_MILES, strategy=version.reference)
+        rings = exported(prepare(desk, request, snapshot), without_rules=True)
+        bodies = {one["ring"]: one["body"] for one in rings}
+        ring = st.selectbox("Ring", list(bodies), width=200) if version.strategy.onion else None
+        content = msearch_text(desk.settings.opensearch_index, rings)
+        st.download_button(
+            "Download for \\_msearch", content, "query.ndjson", icon=":material/download:", on_click="ignore"
+        )
+    if rules:
+        labels = listing([rule.label for rule in rules])
+        st.warning(
+            plain(f"No query can hold its page rules: {labels}. Rankdesk's API runs them on the hits.")
+        )
+    st.code(json.dumps(bodies[ring], indent=2), "json", height=260)
+    st.caption("The manual’s OpenSearch page shows how to get the query for any other search.")

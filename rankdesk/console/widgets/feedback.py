@@ -1,0 +1,60 @@
+"""Telling people what went wrong and what was done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import streamlit as st
+
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.errors import RankdeskError, for_page
+
+PENDING = "pending_messages"
+
+
+class Message(NamedTuple):
+    """A toast that is still to be shown, in plain text."""
+
+    text: str
+    is_refusal: bool = False
+
+
+def show_error(error: RankdeskError) -> None:
+    st.error(plain(for_page(error)), icon=":material/error:")
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    """Show a refusal where the block stands, and go on with the rest of the page."""
+    try:
+        yield
+    except RankdeskError as error:
+        show_error(error)
+
+
+def mention(error: RankdeskError) -> None:
+    """For a fault in a link, which the page goes on without."""
+    st.toast(plain(for_page(error)), icon=":material/error:", duration="long")
+
+
+def pending_messages() -> list[Message]:
+    messages: list[Message] = st.session_state.setdefault(PENDING, [])
+    return messages
+
+
+def show_messages() -> None:
+    messages = pending_messages()
+    for message in list(messages):
+        if message.is_refusal:
+            st.toast(plain(message.text), icon=":material/error:", duration="infinite")
+        else:
+            st.toast(plain(message.text), icon=":material/check_circle:")
+        with suppress(ValueError):  # only now, since the run may be stopped before the toast
+            messages.remove(message)
+
+
+def show_failure(error: Exception) -> bool:
+    """Stand in for a traceback, which goes to the log only."""
+    unknown = RankdeskError("Something went wrong on this page. The server's log has the details.")
+    show_error(error if isinstance(error, RankdeskError) else unknown)
+    return True

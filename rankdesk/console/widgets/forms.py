@@ -1,0 +1,392 @@
+"""Forms, dialogs and buttons that write: each saves what the person saw, once.
+
+A write runs in the button's callback, so it acts on the values that the page was drawn with. Its outcome is
+noted on plain objects, because Streamlit may stop a run at any use of `st.session_state`.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec
+from uuid import uuid4
+
+import streamlit as st
+
+from rankdesk.console.session import current_desk
+from rankdesk.console.streamlit_internals import digest, field_key, is_in_browser, save_key
+from rankdesk.console.widgets.bound import Labels, bound, forget_widgets, tracking_widgets
+from rankdesk.console.widgets.feedback import Message, pending_messages, show_error, show_messages
+from rankdesk.core.errors import ConflictError, RankdeskError, for_page
+
+P = ParamSpec("P")
+# Stores something, or raises a `RankdeskError`. It returns the confirmation to show, if any.
+Write = Callable[[], str | None]
+
+FORMS = "forms"
+# Streamlit refills an emptied box with its default, so boxes are given none.
+WIDGET_DEFAULTS: dict[str, dict[str, Any]] = {
+    "number_input": {"value": None},
+    "date_input": {"value": None, "format": "YYYY-MM-DD"},
+    "time_input": {"value": None},
+}
+
+
+@dataclass
+class _Field:
+    label: str
+    stored: Any  # what it showed before it was edited
+    value: Any
+    key: str = ""
+    is_required: bool = False
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.value != self.stored)
+
+    @property
+    def is_lacking(self) -> bool:
+        value = self.value.strip() if isinstance(self.value, str) else self.value
+        return self.is_required and value in (None, "", [])
+
+
+@dataclass
+class _Opening:
+    """A form from when it shows the stored values until it is saved or reset."""
+
+    id: str = field(default_factory=lambda: uuid4().hex)
+    fields: dict[str, _Field] = field(default_factory=dict)
+    drawn: list[str] = field(default_factory=list)
+    refusal: RankdeskError | None = None
+    retry: Callable[[], None] | None = None
+    waiting: tuple[str, Callable[[], None]] | None = None  # a slow write, by its button's name
+    is_saved: bool = False
+    confirmation: Message | None = None
+
+
+class Form:
+    """Fields that open on stored values, and the buttons that save them. See `page_form` and `dialog`.
+
+    `seen` is what the person was looking at when they began to edit. Pass it to the service that writes.
+    """
+
+    def __init__(self, seen: Any = None) -> None:
+        self.seen = self._latest = seen
+        self.is_closed = False
+        self.is_in_run = True
+        self.outlasts_page = False
+        self._opening = _Opening()
+        self._lock = threading.Lock()
+        self._is_batched = False
+
+    def __getitem__(self, name: str) -> Any:
+        return self._opening.fields[name].value
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The fields that were last drawn, by name."""
+        return {name: self[name] for name in self._opening.drawn}
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        """The fields that differ from what they opened on, by name."""
+        return {name: entry.value for name, entry in self._opening.fields.items() if entry.is_edited}
+
+    @property
+    def is_refused(self) -> bool:
+        return self._opening.refusal is not None
+
+    @property
+    def scope(self) -> str:
+        """For `field_key`, so that a widget which keeps its own value can also stop this form's saves."""
+        return self._opening.id
+
+    def field(
+        self,
+        widget: Callable[..., Any],
+        label: str,
+        stored: Any = None,
+        *,
+        name: str | None = None,
+        labels: Labels | None = None,
+        **style: Any,
+    ) -> None:
+        """Draw a widget, such as `st.number_input`, that shows `stored` until it is edited.
+
+        Its value is `form[name]`, and its name is its label unless one is given. A write must look the value
+        up when it runs, since the last entry can arrive with the click. A choice takes `labels` as options.
+        """
+        name, opening, kind = name or label, self._opening, widget.__name__
+        if stored is None and kind in ("text_input", "text_area"):
+            stored = ""
+        if kind == "multiselect":
+            stored = list(stored or ())
+        entry = opening.fields.get(name)
+        if entry is None or (not entry.is_edited and entry.stored != stored):
+            entry = opening.fields[name] = _Field(label, stored, stored)
+        if labels is not None:
+            labels = labels if isinstance(labels, Mapping) else list(labels)
+            if not style.get("accept_new_options"):
+                entry.value = _still_offered(entry.value, labels)
+        # A new stored value makes a new widget: the old one might still report the old value, as an edit.
+        key = field_key(opening.id, f"{name} {digest(entry.stored)}")
+        if kind == "number_input" and _takes_whole_numbers(stored, style):
+            key += "-whole"
+        defaults = {"index": None} if kind in ("selectbox", "radio") and None in (stored, entry.value) else {}
+        arguments = bound(key, entry.value, None, labels)
+        entry.key, entry.is_required = arguments["key"], bool(style.get("required"))
+        if name not in opening.drawn:
+            opening.drawn.append(name)
+        if kind == "radio" or (kind in (*WIDGET_DEFAULTS, "selectbox") and stored is not None):
+            style.pop("required", None)  # its label would say so, of a box that is filled in already
+        widget(label, **WIDGET_DEFAULTS.get(kind, defaults) | style | arguments)
+
+    def is_filled(self, *, but: str = "") -> bool:
+        """Whether every required field drawn so far has a value, apart from the one named."""
+        return not any(self._opening.fields[name].is_lacking for name in self._opening.drawn if name != but)
+
+    def set(self, name: str, value: Any) -> None:
+        """Fill in a field from a callback, as if the person had."""
+        self.read_fields()
+        entry = self._opening.fields.setdefault(name, _Field(name, None, None))
+        entry.value, entry.key = value, ""
+
+    def reset(self) -> None:
+        """Drop the edits, so that the form opens afresh on the stored values."""
+        self._opening = _Opening()
+
+    def close(self) -> None:
+        """Close the dialog and keep nothing, as the callback of its Cancel button."""
+        self.is_closed = True
+
+    @contextmanager
+    def batched(self, **style: Any) -> Iterator[None]:
+        """A block whose fields reach the server only on saving, and in which Enter saves."""
+        self._is_batched = True
+        try:
+            with st.form(self.scope, **{"border": False} | style):
+                yield
+        finally:
+            self._is_batched = False
+
+    def submit(
+        self,
+        label: str,
+        write: Write,
+        *,
+        name: str | None = None,
+        then: Callable[[], object] | None = None,
+        waiting: str | None = None,
+        override: str | None = None,
+        **style: Any,
+    ) -> None:
+        """Draw a button that calls `write` once, however often it is clicked, and then resets the form.
+
+        `then` follows a save, for changes to the address or the session, and may run twice. `waiting` is the
+        text of a spinner, for a slow write. `override` labels a second button, offered after a conflict,
+        that writes again with `seen` brought up to date. A button whose label varies needs a `name`.
+        """
+        opening, drawn = self._opening, self._opening.drawn
+        save = partial(self._save, opening, write, then, override)
+
+        def click() -> None:
+            opening.drawn = drawn  # a later drawing may have been cut short by this click
+            if waiting:
+                opening.waiting = name or label, save
+            else:
+                save()
+
+        button: Callable[..., bool] = st.form_submit_button if self._is_batched else st.button
+        button(label, key=save_key(opening.id, name or label), on_click=click, **{"type": "primary"} | style)
+        if waiting and (clicked := opening.waiting) and clicked[0] == (name or label):
+            with st.spinner(waiting, show_time=True):
+                clicked[1]()
+                opening.waiting = None
+            if opening.is_saved:
+                st.rerun()
+
+    def show_refusal(self) -> None:
+        """Show why the last save was refused. Call it outside `batched`; a dialog calls it by itself."""
+        opening = self._opening
+        if opening.refusal is None:
+            return
+        show_error(opening.refusal)
+        if isinstance(opening.refusal, ConflictError):
+            with st.container(horizontal=True, gap="xsmall"):
+                if opening.retry:
+                    opening.retry()
+                st.button("Drop my change", key=f"drop {opening.id}", type="tertiary", on_click=self._drop)
+
+    def read_fields(self) -> None:
+        """Take in what the browser last reported, before Streamlit forgets widgets that are not drawn."""
+        opening = self._opening
+        for entry in opening.fields.values():
+            if (
+                entry.key
+                and is_in_browser(entry.key)
+                and (value := st.session_state[entry.key]) != entry.value
+            ):
+                entry.value = value
+                if not opening.retry:
+                    opening.refusal = None
+
+    def begin_drawing(self, seen: Any) -> None:
+        """`seen` is the present state, which the form takes as seen unless it has been edited."""
+        self.read_fields()
+        self._latest, self._opening.drawn, self.is_in_run = seen, [], True
+        if not self.edits and self._opening.refusal is None:
+            self.seen = seen
+
+    def forget_hidden_widgets(self) -> None:
+        """For a dialog, which is drawn again without its page."""
+        opening = self._opening
+        forget_widgets(entry.key for name, entry in opening.fields.items() if name not in opening.drawn)
+
+    def take_refusal(self) -> RankdeskError | None:
+        """Give up a refused save, to report it elsewhere. A click still on its way then does nothing."""
+        if refusal := self._opening.refusal:
+            self.reset()
+        return refusal
+
+    def _drop(self) -> None:
+        self.reset()
+        self.close()
+
+    def _save(
+        self, opening: _Opening, write: Write, then: Callable[[], object] | None, override: str | None
+    ) -> None:
+        messages = pending_messages()
+        if opening is self._opening:
+            self.read_fields()
+        with self._lock:  # the run of a second click can start before that of the first has ended
+            if opening is self._opening and not opening.is_saved:
+                try:
+                    _require_filled([opening.fields[name] for name in opening.drawn])
+                    words = write()
+                except RankdeskError as refusal:
+                    opening.refusal, opening.retry = refusal, None
+                    if override and isinstance(refusal, ConflictError):
+                        opening.retry = partial(self._offer_override, override, write, then)
+                    return
+                opening.is_saved, opening.confirmation = True, Message(words) if words else None
+                self.reset()
+                self.is_closed = True
+            if opening.confirmation and opening.confirmation not in messages:
+                messages.append(opening.confirmation)
+        if then and opening.is_saved:
+            then()
+
+    def _offer_override(self, label: str, write: Write, then: Callable[[], object] | None) -> None:
+        """What is overridden is the state that the refusal was first shown with, and nothing later."""
+        opening = self._opening
+
+        def draw(latest: Any) -> None:
+            def overwrite() -> str | None:
+                self.seen = latest
+                return write()
+
+            save = partial(self._save, opening, overwrite, then, label)
+            st.button(label, key=save_key(opening.id, f"{label} {digest(latest)}"), on_click=save)
+
+        opening.retry = partial(draw, self._latest)
+        opening.retry()
+
+
+def page_form(*identity: object, seen: Any = None, outlasts_page: bool = False) -> Form:
+    """The form for one subject, such as `("priority", home_id)`. `seen` is a revision, or the record shown.
+
+    It forgets its edits once a page is drawn without it, unless it `outlasts_page`.
+    """
+    form = _forms().setdefault(identity, Form(seen))
+    form.outlasts_page = outlasts_page
+    form.begin_drawing(seen)
+    return form
+
+
+def write_button(
+    label: str, write: Write, *identity: object, then: Callable[[], object] | None = None, **style: Any
+) -> None:
+    """A button that writes by itself. `identity` names its action and subject; a refusal is a toast."""
+    form = page_form(*identity or [label])
+    _report(form)
+    form.submit(label, write, name="write", then=then, **{"type": "secondary"} | style)
+    if form.is_refused:  # by a slow write, which runs at the button
+        st.rerun()
+
+
+def dialog(title: str, **style: Any) -> Callable[[Callable[Concatenate[Form, P], None]], Callable[P, None]]:
+    """Make a function a dialog, and give it a new form as its first argument each time it is opened.
+
+    The form's `seen` is the revision at that moment. The dialog closes once the form is saved.
+    """
+
+    def decorate(body: Callable[Concatenate[Form, P], None]) -> Callable[P, None]:
+        @st.dialog(title, **style)
+        @wraps(body)
+        def draw(form: Form, *args: Any, **kwargs: Any) -> None:
+            if form.is_closed:
+                st.rerun()
+            seen = form.seen
+            form.begin_drawing(current_desk().snapshot().revision)
+            form.seen = seen
+            show_messages()
+            try:
+                body(form, *args, **kwargs)
+            except RankdeskError as error:
+                show_error(error)
+            else:
+                form.show_refusal()
+            form.forget_hidden_widgets()
+
+        def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
+            draw(Form(current_desk().snapshot().revision), *args, **kwargs)
+
+        return open_dialog
+
+    return decorate
+
+
+@contextmanager
+def tracking_forms() -> Iterator[None]:
+    """Around a page: keep the edits of forms that it hides, and drop the forms that it no longer draws."""
+    forms = _forms()
+    for form in list(forms.values()):
+        form.read_fields()
+        form.is_in_run = False
+    with tracking_widgets():
+        yield
+    for identity, form in list(forms.items()):
+        if not (form.is_in_run or form.outlasts_page):
+            _report(form)  # its button may have gone for the very reason that it was refused
+            with suppress(KeyError):
+                del forms[identity]
+
+
+def _forms() -> dict[tuple[object, ...], Form]:
+    forms: dict[tuple[object, ...], Form] = st.session_state.setdefault(FORMS, {})
+    return forms
+
+
+def _report(form: Form) -> None:
+    if refusal := form.take_refusal():
+        pending_messages().append(Message(for_page(refusal), is_refusal=True))
+        show_messages()
+
+
+def _still_offered(value: Any, options: Any) -> Any:
+    """A choice without what is no longer among its options. Nothing takes its place."""
+    if isinstance(value, list):
+        return [option for option in value if option in options]
+    return value if value in options else None
+
+
+def _takes_whole_numbers(stored: Any, style: dict[str, Any]) -> bool:
+    given = [stored, *(style.get(name) for name in ("min_value", "max_value", "step"))]
+    return {type(number) for number in given if number is not None} == {int}
+
+
+def _require_filled(fields: list[_Field]) -> None:
+    for entry in fields:
+        if entry.is_lacking:
+            raise RankdeskError(f"Nothing was saved. Fill in “{entry.label}”.")

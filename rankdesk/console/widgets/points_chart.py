@@ -1,0 +1,51 @@
+"""A home's points, signal by signal."""
+
+from typing import Any
+
+import altair as alt
+import streamlit as st
+
+from rankdesk.console.widgets.charting import INK, without_data
+from rankdesk.console.widgets.colours import ACCENT, MUTED
+from rankdesk.console.widgets.text import plain
+from strategies.explain import Part
+
+ROW_HEIGHT = 30
+LONGEST_LINE = 56
+
+
+@st.cache_resource
+def _specification() -> dict[str, object]:
+    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    rows = alt.Chart().encode(y=alt.Y("place:O", axis=None))
+    bars = rows.mark_bar(size=9, cornerRadius=2, yOffset=8).encode(
+        x=alt.X("points:Q", axis=None, stack=None),
+        color=alt.when(alt.datum.points < 0).then(alt.value(MUTED)).otherwise(alt.value(ACCENT)),
+    )
+    words: dict[str, Any] = {"dy": -6, "fontSize": 12}
+    labels = rows.mark_text(align="left", limit=265, **words).encode(
+        x=alt.value(0), text="label:N", tooltip="label:N"
+    )
+    points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
+        x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
+    )
+    chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding={"right": 3})
+    return without_data(chart)
+
+
+def points_chart(parts: list[Part]) -> None:
+    """Evidence that is too long for its line follows the chart."""
+    lines = [f"{part.label}: {part.evidence}" for part in parts]
+    rows = [
+        {"place": place, "label": part.label if len(line) > LONGEST_LINE else line, "points": part.points}
+        for place, (part, line) in enumerate(zip(parts, lines, strict=True))
+    ]
+    st.vega_lite_chart(
+        rows,
+        _specification() | {"config": {"text": {"color": INK}}},
+        height=ROW_HEIGHT * len(parts) + 20,
+        alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
+    )
+    for line in lines:
+        if len(line) > LONGEST_LINE:
+            st.caption(plain(f"{line}."))

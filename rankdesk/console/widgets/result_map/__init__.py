@@ -1,0 +1,6 @@
+"""The ranked list beside the clustered map."""
+
+from rankdesk.console.widgets.result_map.component import result_map
+from rankdesk.console.widgets.result_map.routes import ROUTES
+
+__all__ = ["ROUTES", "result_map"]

@@ -1,0 +1,94 @@
+"""The results that one component shows, and their rows in the words that people read."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rankdesk.console.widgets.home_text import gender_limit
+from rankdesk.inventory.outlines import Outline, outlines_of
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.arrays import Ints
+from strategies.base.phrases import count
+from strategies.candidates import Candidates
+from strategies.engine import Ranking
+from strategies.index.homes import DEFAULT_PRIORITY
+from strategies.values import is_new
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    snapshot: Snapshot
+    ranking: Ranking
+    show_priority: bool = True
+    earlier_ranks: Ints | None = None
+    extras: Sequence[Row] = ()
+    token: str = field(default_factory=secrets.token_urlsafe)
+
+    def __len__(self) -> int:
+        return len(self.ranking.rows)
+
+    @property
+    def outlines(self) -> tuple[Outline, ...]:
+        return outlines_of(self.snapshot, self.ranking.search.market)
+
+    def rows(self, ranks: Sequence[int]) -> list[Row]:
+        ranking, places = self.ranking, np.array(ranks, np.int64) - 1
+        rows = self.unranked_rows(ranking.rows[places])
+        for row, place in zip(rows, places.tolist(), strict=True):
+            row["rank"] = place + 1
+            if ranking.rings is not None:
+                row["ring"] = int(ranking.rings[place])
+            if self.earlier_ranks is not None:
+                row["earlierRank"] = int(self.earlier_ranks[place])
+            if self.extras:
+                row |= self.extras[place]
+        return rows
+
+    def unranked_rows(self, catalog_rows: Ints) -> list[Row]:
+        """What there is to say of any homes, results or not. What is unknown is left out."""
+        catalog, search = self.ranking.catalog, self.ranking.search
+        ascending, places = np.unique(catalog_rows, return_inverse=True)
+        homes = Candidates(catalog, search, ascending)
+        new, priorities = is_new(catalog.homes, ascending, search.today), homes.priorities()
+        rows = []
+        for place in places:
+            home, priority = catalog.homes.record(ascending[place]), int(priorities[place])
+            price = catalog.market_of(ascending[place]).price
+            row = {
+                "id": home["id"],
+                "name": (home["name"] or "").strip() or _stand_in_name(home),
+                "area": home["area"],
+                "size": _size(home),
+                "rating": _rating(home),
+                "price": None if home["price"] is None else price(home["price"]),
+                "distance": search.market.distance(float(homes.miles[place])),
+                "isNew": bool(new[place]) or None,
+                "priority": priority if self.show_priority and priority != DEFAULT_PRIORITY else None,
+            }
+            rows.append({name: value for name, value in row.items() if value is not None})
+        return rows
+
+
+def _stand_in_name(home: dict[str, Any]) -> str:
+    return f"{home['home_type'] or 'Home'} {home['id']}"
+
+
+def _size(home: dict[str, Any]) -> list[str]:
+    size = [] if home["capacity"] is None else [f"Sleeps {home['capacity']:,}"]
+    if limit := gender_limit(home["gender"]):
+        size.insert(0, limit.capitalize())
+    if home["bedrooms"] is not None:
+        size.append(count(home["bedrooms"], "bedroom") if home["bedrooms"] else "Studio")
+    return size
+
+
+def _rating(home: dict[str, Any]) -> str | None:
+    rating, reviews = home["rating"], home["reviews"]
+    if not rating:
+        return count(reviews, "review") if reviews else None
+    return f"★ {round(rating, 2)}" + (f" ({reviews:,})" if reviews else "")

@@ -1,0 +1,72 @@
+"""What the component fetches beside its scene: scripts, outlines, and the rows of homes off the page."""
+
+from weakref import WeakValueDictionary
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from rankdesk.console.widgets.result_map import assets
+from rankdesk.console.widgets.result_map.backdrop import areas_json
+from rankdesk.console.widgets.result_map.results import Results
+from rankdesk.core.actors import Right
+
+MOST_ROWS = 100
+FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+NEVER_KEPT = {"Cache-Control": "no-store"}
+
+_shown: WeakValueDictionary[str, Results] = WeakValueDictionary()
+
+
+def address_of(results: Results) -> str:
+    """An address that cannot be guessed, and answers for as long as the caller holds on to `results`."""
+    _shown[results.token] = results
+    return f"{assets.PREFIX}/results/{results.token}"
+
+
+def _asked_for(request: Request) -> Results | None:
+    """An address that staff were given is of no use to an owner who gets hold of it."""
+    results = _shown.get(request.path_params["token"])
+    if results is not None and results.show_priority and not request.state.actor.may(Right.SEE_INSIDE):
+        return None
+    return results
+
+
+def _script(request: Request) -> Response:
+    name = request.path_params["name"]
+    if name not in assets.scripts() or request.path_params["edition"] != assets.edition():
+        return PlainTextResponse("There is no such script. Reload the page.", 404)
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        body, headers = assets.compressed(name), FOR_EVER | {"Content-Encoding": "gzip"}
+    else:
+        body, headers = assets.scripts()[name].read_bytes(), FOR_EVER
+    return Response(body, headers=headers, media_type="text/javascript")
+
+
+def _areas(request: Request) -> Response:
+    if (results := _asked_for(request)) is None:
+        return _gone()
+    return Response(areas_json(results.outlines), headers=NEVER_KEPT, media_type="application/json")
+
+
+def _rows(request: Request) -> Response:
+    if (results := _asked_for(request)) is None:
+        return _gone()
+    try:
+        ranks = [int(rank) for rank in request.query_params.get("ranks", "").split(",")]
+    except ValueError:
+        ranks = []
+    if not 0 < len(ranks) <= MOST_ROWS or not all(1 <= rank <= len(results) for rank in ranks):
+        return PlainTextResponse(f"Give up to {MOST_ROWS} ranks, from 1 to {len(results)}.", 400)
+    return JSONResponse(results.rows(ranks), headers=NEVER_KEPT)
+
+
+def _gone() -> Response:
+    return PlainTextResponse("These results are no longer shown.", 404)
+
+
+ROUTES = [
+    Route(f"{assets.PREFIX}/scripts/{{edition}}/{{name}}", _script),
+    Route(f"{assets.PREFIX}/results/{{token}}/areas", _areas),
+    Route(f"{assets.PREFIX}/results/{{token}}/rows", _rows),
+]

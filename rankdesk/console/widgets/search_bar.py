@@ -1,0 +1,279 @@
+"""The controls of a search, shared by every page that shows one. The search follows from page to page."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import streamlit as st
+from pydantic import ValidationError
+
+from rankdesk.analysis.rank_reports.sightings import WITHOUT_STAFF_OPTIONS
+from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.widgets.feedback import show_error
+from rankdesk.console.widgets.first_steps import first_steps
+from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.search_filters import (
+    FILTERS,
+    filter_control,
+    gender_box,
+    more_filters,
+    price_box,
+)
+from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
+from rankdesk.core.errors import RankdeskError, UnavailableError
+from rankdesk.inventory.places import area_as_place, areas_of, find_area
+from rankdesk.search.searches import (
+    FIRST_DAY,
+    LAST_DAY,
+    Query,
+    SearchRequest,
+    checked_option,
+    parse_search,
+    prepare,
+)
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.versions import Version
+from strategies.base.geo import Bounds
+from strategies.base.markets import Market
+from strategies.index.text import fold
+
+REPEATED = ("tags", "attributes")
+WHERE = ("place", "lat", "lon", "box", "polygon")
+WHEN = ("check_in", "check_out", "move_in")
+LAST_SEARCH = "last_search"
+MAP_AREA = "Map area"
+
+
+def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: bool = True) -> Query:
+    """Draw the controls and give their search. With no homes, or a refused search, the page ends here."""
+    require_homes(snapshot)
+    is_staff = current_actor().may(Right.SEE_INSIDE)
+    if not is_staff:
+        update_link(dict.fromkeys(WITHOUT_STAFF_OPTIONS))
+    options = _options_in_link(snapshot)
+    if not with_strategy:
+        options.pop("strategy", None)
+    query, refusal = None, None
+    try:
+        query = prepare(current_desk(), parse_search(**options), snapshot)
+    except RankdeskError as error:
+        refusal = error
+    market = query.search.market if query else _named_market(snapshot, options)
+    values = _readable(options)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        if with_market:
+            market_box(snapshot, market)
+        _where(snapshot, market, values)
+        # Dates that a link gives keep their own kind of control, so that they can be cleared.
+        if "move_in" in values or (market.is_monthly and "check_in" not in values):
+            _move_in(values)
+        else:
+            _when(values)
+        if market.is_monthly:
+            price_box(snapshot, market, values, "max_price", "Budget", width=135)
+            gender_box(snapshot, market, values, width=180)
+        guests = filter_control(snapshot, market, values, "guests", "capacity")
+        st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
+        if with_strategy and is_staff:
+            _strategy(snapshot, query, values)
+        more_filters(snapshot, market, values, is_staff=is_staff)
+        # Within the bar, or the map below would move in the page's layout and load again.
+        if query and query.attribution:
+            st.caption(plain(query.attribution))
+    if query is None:
+        assert refusal is not None
+        show_error(refusal)
+        with st.container(horizontal=True):
+            if isinstance(refusal, UnavailableError):
+                st.button("Try again", type="primary")
+            st.button("Start a new search", on_click=_start_again, args=[market])
+        st.stop()
+    return query
+
+
+def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = (), **style: Any) -> None:
+    """`resets` are the page's own parameters that mean nothing in another market."""
+    of_one_market = [
+        *resets,
+        *WHERE,
+        *(name for name in FILTERS if name not in ("as_of", "member_id")),
+        "page",
+        "home",
+    ]
+    names = {one.id: one.name for one in snapshot.markets}
+
+    def to_link(market_id: int) -> dict[str, Any]:
+        keeps_dates = snapshot.catalog.markets[market_id].lets_by == market.lets_by
+        return {"market": names[market_id]} | dict.fromkeys(() if keeps_dates else WHEN)
+
+    st.selectbox(
+        "Market", **style, **linked("market", market.id, labels=names, resets=of_one_market, to_link=to_link)
+    )
+
+
+def require_homes(snapshot: Snapshot) -> None:
+    if not snapshot.markets:
+        first_steps()
+        st.stop()
+
+
+def search_in_link() -> dict[str, Any]:
+    """The present search's parameters, for a link to another page."""
+    return dict(st.session_state.get(LAST_SEARCH, {}))
+
+
+def usual_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
+    """The market last chosen on any page, else the oldest. With `names`, only those count."""
+    markets = [one for one in snapshot.markets if names is None or one.name in names]
+    last = snapshot.find_market(search_in_link().get("market", ""))
+    return min(markets, key=lambda one: (one is not last, one.id))
+
+
+def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
+    """Of the markets named, the one in the address, which other pages then follow; else the usual one."""
+    follow_renames(snapshot)
+    name = st.query_params.get("market")
+    if name not in names:
+        return usual_market(snapshot, names)
+    remember_market(name)
+    return snapshot.market(name)
+
+
+def follow_renames(snapshot: Snapshot) -> None:
+    """Where the address or the last search has a former name of a market or an area, put the present one."""
+    if changes := _present_names(snapshot, st.query_params.to_dict()):
+        update_link(changes)
+    if changes := _present_names(snapshot, last := search_in_link()):
+        st.session_state[LAST_SEARCH] = last | changes
+
+
+def _present_names(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, str]:
+    """Those of the options `market` and `place` that have other names by now."""
+    market, place = snapshot.find_market(options.get("market", "")), options.get("place", "")
+    if market is None:
+        return {}
+    names = {"market": market.name}
+    if fold(place) in snapshot.renamed_areas.get(market.id, ()) and (
+        found := find_area(snapshot, place, [market])
+    ):
+        names["place"] = area_as_place(found[0].name, market)
+    return {option: name for option, name in names.items() if name != options[option]}
+
+
+def remember_market(name: str) -> None:
+    """The last search is dropped with its market, whose places and prices mean nothing in another."""
+    if search_in_link().get("market") != name:
+        st.session_state[LAST_SEARCH] = {"market": name}
+
+
+def search_map_area(bounds: Bounds) -> None:
+    box = ",".join(f"{edge:.5f}" for edge in bounds)
+    update_link(dict.fromkeys([*WHERE, "radius_miles", "page"]) | {"box": box})
+
+
+def _start_again(market: Market) -> None:
+    st.query_params.from_dict({"market": market.name})
+
+
+def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
+    def read() -> dict[str, Any]:
+        given = [name for name in SearchRequest.model_fields if name in st.query_params]
+        return {
+            name: st.query_params.get_all(name) if name in REPEATED else st.query_params[name]
+            for name in given
+        }
+
+    follow_renames(snapshot)
+    if read().keys().isdisjoint(("market", *WHERE)):
+        remember_market(usual_market(snapshot).name)
+        update_link(search_in_link() | read())
+    st.session_state[LAST_SEARCH] = read()
+    return read()
+
+
+def _readable(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are valid by themselves, which the controls can show even if the search is refused."""
+    values = {}
+    for name, text in options.items():
+        with suppress(ValidationError):
+            values[name] = checked_option(name, text)
+    return values
+
+
+def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
+    return snapshot.find_market(options.get("market", "")) or usual_market(snapshot)
+
+
+def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
+    point = f"{values['lat']:.4f}, {values['lon']:.4f}" if "lat" in values and "lon" in values else None
+    place = values.get("place") or point or (MAP_AREA if "box" in values or "polygon" in values else None)
+    areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
+    geocodes = bool(current_desk().settings.geocoder)
+    st.selectbox(
+        "Place",
+        index=None,
+        placeholder="Area or address" if geocodes else "The whole market",
+        accept_new_options=geocodes,
+        **linked(
+            "place",
+            place,
+            labels=areas if place is None or place in areas else [place, *areas],
+            resets=[*WHERE, "page"],
+            to_link=lambda new: {"place": new, "market": market.name},
+        ),
+    )
+
+
+def _move_in(values: dict[str, Any]) -> None:
+    st.date_input(
+        "Move-in date",
+        None,
+        FIRST_DAY,
+        LAST_DAY,
+        format="YYYY-MM-DD",
+        width=140,
+        **linked("move_in", values.get("move_in"), resets=["page"]),
+    )
+
+
+def _when(values: dict[str, Any]) -> None:
+    def to_link(days: tuple[date, ...]) -> dict[str, Any]:
+        return dict(zip(("check_in", "check_out"), days if len(days) == 2 else (None, None), strict=True))
+
+    stay = (values["check_in"], values["check_out"]) if "check_in" in values and "check_out" in values else ()
+    half_chosen = st.session_state.get("linked_dates", ())
+    # Choosing a check-in takes the stay out of the address, so one that is there has come by Back.
+    shown = half_chosen if len(half_chosen) == 1 and not stay else tuple(sorted(stay))
+    st.date_input(
+        "Check-in and check-out",
+        [],
+        FIRST_DAY,
+        LAST_DAY,
+        format="YYYY-MM-DD",
+        quick_select_options=False,
+        width=235,
+        **linked("dates", shown, resets=["page"], to_link=to_link),
+    )
+
+
+def _strategy(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -> None:
+    latest = snapshot.library.latest
+
+    def reference(version: Version) -> str:
+        return version.name if latest[version.name].id == version.id else version.reference
+
+    live = reference(query.live) if query else None
+    chosen = reference(query.version) if query else values.get("strategy")
+    names = [name for name in dict.fromkeys([live, *latest, chosen]) if name]
+    st.selectbox(
+        "Strategy",
+        **linked(
+            "strategy",
+            chosen or names[0],
+            labels={name: f"{name} (live)" if name == live else name for name in names},
+            resets=["page"],
+            to_link=lambda new: {"strategy": None if new == live else new},
+        ),
+    )

@@ -1,0 +1,95 @@
+"""Who is acting, and what each role may do."""
+
+import getpass
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+
+from rankdesk.core.errors import AccessError
+
+
+class Role(StrEnum):
+    ADMIN = "admin"
+    REVENUE_MANAGER = "revenue-manager"
+    SUPPORT = "support"
+    EXECUTIVE = "executive"
+    OWNER = "owner"
+
+    @property
+    def label(self) -> str:
+        return self.value.replace("-", " ").capitalize()
+
+
+class Right(Enum):
+    """Each value completes "Your role may not ..."."""
+
+    ENTER = "use the console"
+    SEE_INSIDE = "see priorities, scores or other owners' figures"
+    SUPPORT_OWNERS = "share reports or ask for a home to be looked at"
+    STEER = "change priorities, strategies or experiments"
+    EDIT_DATA = "change homes, calendars or markets"
+    ADMINISTER = "manage accounts, keys or the database"
+
+
+RIGHTS = {
+    Role.ADMIN: set(Right),
+    Role.REVENUE_MANAGER: set(Right) - {Right.ADMINISTER},
+    Role.SUPPORT: {Right.ENTER, Right.SEE_INSIDE, Right.SUPPORT_OWNERS},
+    Role.EXECUTIVE: {Right.ENTER, Right.SEE_INSIDE},
+    Role.OWNER: {Right.ENTER},
+}
+
+# The right that each kind of write takes. A kind that is not listed is for admins alone.
+WRITES = {
+    "account": Right.ADMINISTER,
+    "key": Right.ADMINISTER,
+    "priority": Right.STEER,
+    "strategy": Right.STEER,
+    "publish": Right.STEER,
+    "experiment": Right.STEER,
+    "training": Right.STEER,
+    "home": Right.EDIT_DATA,
+    "homes": Right.EDIT_DATA,
+    "availability": Right.EDIT_DATA,
+    "repost": Right.EDIT_DATA,
+    "market": Right.EDIT_DATA,
+    "market_deletion": Right.EDIT_DATA,
+    "areas": Right.EDIT_DATA,
+    "import": Right.EDIT_DATA,
+    "events": Right.EDIT_DATA,
+    "member": Right.EDIT_DATA,
+    "demo": Right.EDIT_DATA,
+    "support": Right.SUPPORT_OWNERS,
+    "job": Right.EDIT_DATA,
+    "forecast": Right.SEE_INSIDE,
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    """An owner's homes are those whose `owner_id` is among `owner_ids`."""
+
+    name: str
+    role: Role
+    owner_ids: frozenset[str] = frozenset()
+
+    def may(self, right: Right) -> bool:
+        return right in RIGHTS[self.role]
+
+    def require(self, right: Right) -> None:
+        if not self.may(right):
+            raise AccessError(f"Your role may not {right.value}.")
+
+    def require_write(self, action: str) -> None:
+        self.require(WRITES.get(action, Right.ADMINISTER))
+
+    def may_see_home(self, owner_id: str | None) -> bool:
+        """Whether they may see more of a home than any guest does."""
+        return self.may(Right.SEE_INSIDE) or owner_id in self.owner_ids
+
+
+SYSTEM = Actor("Rankdesk", Role.ADMIN)
+
+
+def local_actor() -> Actor:
+    """The person at this machine, by their login name. Whoever can open the database can do anything."""
+    return Actor(getpass.getuser(), Role.ADMIN)

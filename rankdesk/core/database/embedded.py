@@ -1,0 +1,194 @@
+"""A private Postgres in the data folder. Processes share one server, and the last one out stops it.
+
+Three locks in the home order this, across containers too:
+
+- `start.lock` is held while a process joins, starts or stops the server.
+- `users.lock` is shared by the processes that have joined.
+- `server.lock` is inherited by every process of the server, so the kernel frees it when the last has ended.
+  Only its holder may start a server. It holds the path of that server's run folder.
+"""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from rankdesk.core.database import USE_ANOTHER
+from rankdesk.core.database.postmaster import (
+    PID_FILE,
+    SOCKET_NAME,
+    USER,
+    is_listening,
+    may_run_unlocked,
+    reachable_sockets,
+    read_pid_file,
+    request_shutdown,
+)
+from rankdesk.core.database.programs import Programs
+from rankdesk.core.errors import RankdeskError, UnavailableError
+
+__all__ = ["USER", "embedded_postgres", "revive"]
+
+DATA, LOG, SERVER_LOCK = "postgres", "postgres.log", "server.lock"
+RUN_PREFIX = "rankdesk-postgres-"
+PATIENCE_SECONDS = 120
+DYING_SECONDS = 5
+LEAST_ROOM = 50_000_000  # a new database takes about this much
+OPTIONS = ("-p", "5432", "-c", "listen_addresses=", "-c", "unix_socket_permissions=0700", "-c", "jit=off")
+
+
+@contextmanager
+def embedded_postgres(home: Path) -> Iterator[Path]:
+    """Join the server of `home`, starting it if need be, and yield the folder of its socket."""
+    with ExitStack() as stack:
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            users = stack.enter_context((home / "users.lock").open("a+"))
+            with _one_at_a_time(home):
+                sockets = _join_or_start(home)
+                fcntl.flock(users, fcntl.LOCK_SH)
+        except OSError as error:
+            raise RankdeskError(f"Cannot use {home} as the data folder: {error.strerror}.") from None
+        try:
+            yield sockets
+        finally:
+            with suppress(FileNotFoundError), _one_at_a_time(home):
+                if _try_lock(users):
+                    _stop(home)
+                fcntl.flock(users, fcntl.LOCK_UN)
+
+
+def revive(home: Path) -> Path:
+    """For a process that has joined: the folder of the socket now, starting the server again if it died."""
+    if not (home / DATA).exists():
+        raise UnavailableError(f"The database is not available: {home / DATA} is gone.")
+    with _one_at_a_time(home):
+        return _join_or_start(home)
+
+
+@contextmanager
+def _one_at_a_time(home: Path) -> Iterator[None]:
+    with (home / "start.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _join_or_start(home: Path) -> Path:
+    """Join the running server, or start one once nothing is left of the last. Gives the socket's folder.
+
+    Between the two it waits: for a server that is starting or stopping, or a killed one's busy backend.
+    """
+    data, began = home / DATA, time.monotonic()
+    # Closed and never unlocked, which would unlock it for the server too.
+    with (home / SERVER_LOCK).open("a+") as lock:
+        while True:
+            is_free, server = _try_lock(lock), read_pid_file(data)
+            lock.seek(0)
+            last_run = Path(lock.read())
+            if is_free and server and server.sockets.parent == last_run:
+                # It has ended. Postgres would take whichever process has its id now for a running server.
+                (data / PID_FILE).unlink()
+            if is_free and not may_run_unlocked(data, home / LOG):
+                _remove_run_folder(server.sockets.parent if server else last_run)
+                return _start(home, lock)
+            sockets = server and reachable_sockets(server, data)
+            if server and sockets and server.status == "ready":
+                return sockets
+            if time.monotonic() - began > (DYING_SECONDS if is_free and not sockets else PATIENCE_SECONDS):
+                remedy = f" If none is running anywhere, delete {data / PID_FILE}." if is_free else ""
+                raise UnavailableError(
+                    f"The database is not available: a Postgres that cannot be reached from here is using "
+                    f"{data}. Stop it, or the container that it runs in, and try again.{remedy}"
+                )
+            time.sleep(0.02)
+
+
+def _start(home: Path, lock: IO[str]) -> Path:
+    data, log = home / DATA, home / LOG
+    # Not under TMPDIR: a socket's path is limited to about 100 bytes, and another account may need it.
+    run = Path(tempfile.mkdtemp(prefix=RUN_PREFIX, dir="/tmp"))
+    try:
+        lock.truncate(0)
+        os.write(lock.fileno(), bytes(run))
+        programs = Programs(run, lock)
+        sockets = programs.private_folder(run / "socket")
+        with open(log, "w", opener=lambda path, flags: os.open(path, flags | os.O_APPEND, 0o600)) as output:
+            if not data.exists():
+                _create(programs, data, output)
+            (data / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
+            # The second socket, in the data folder, is for other containers. Postgres does without it on a
+            # file system that can hold none.
+            process = programs.start("postgres", data, ["-k", f"{sockets},.", *OPTIONS], output)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            if read_pid_file(data) == (process.pid, sockets, "ready"):
+                threading.Thread(target=process.wait, name="postgres", daemon=True).start()  # reaps it
+                return sockets
+            time.sleep(0.003)
+        process.terminate()
+        raise subprocess.SubprocessError
+    except (OSError, subprocess.SubprocessError) as error:
+        shutil.rmtree(run)
+        if shutil.disk_usage(home).free < LEAST_ROOM:
+            cause = f"the disk of {home} is full. Free some space, and try again."
+        else:
+            cause = f"{str(error) or _last_complaint(log)}. {USE_ANOTHER}"
+        raise UnavailableError(f"The embedded Postgres did not start: {cause}") from None
+
+
+def _create(programs: Programs, data: Path, output: IO[str]) -> None:
+    """Make the data folder under another name first, so that an interrupted start leaves no half of one."""
+    unfinished = data.with_suffix(".new")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    options = ["--username", USER, "--auth", "trust", "--encoding", "UTF8", "--no-locale"]
+    if programs.start("initdb", programs.private_folder(unfinished), options, output).wait():
+        raise subprocess.SubprocessError
+    unfinished.rename(data)
+
+
+def _last_complaint(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()
+    return next((line for line in lines if re.search("FATAL|error|^initdb:", line)), f"see {log}")
+
+
+def _stop(home: Path) -> None:
+    """Stop the server and wait for its end. A frozen one, which does not begin to stop, is left."""
+    data = home / DATA
+    if not (server := read_pid_file(data)) or not (sockets := reachable_sockets(server, data)):
+        return
+    request_shutdown(server, sockets)
+    if _wait_until(lambda: read_pid_file(data) != server, DYING_SECONDS) and _wait_until(
+        lambda: not (data / PID_FILE).exists(), PATIENCE_SECONDS
+    ):
+        _remove_run_folder(server.sockets.parent)
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.003)
+    return True
+
+
+def _remove_run_folder(run: Path) -> None:
+    """Remove an ended server's run folder. A copy of a home names the original's, which may be in use."""
+    if run.name.startswith(RUN_PREFIX) and not is_listening(run / "socket"):
+        shutil.rmtree(run, ignore_errors=True)

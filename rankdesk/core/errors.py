@@ -1,0 +1,123 @@
+"""Failures that a person can act on."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+Place = tuple[int | str, ...]  # of a value within some input, such as ("homes", 3, "price")
+
+NAMED_IN_MESSAGES = 5  # the most homes that a message names; the others are only counted
+BY_COMMAND = re.compile(r" \(by command, .*?\)(?=[.,;] |[.,;]?$)", re.MULTILINE)
+# By pydantic's type of error, where its own words are a programmer's. They are filled from its context.
+RULES = {
+    "greater_than_equal": "should be at least {ge}",
+    "less_than_equal": "should be at most {le}",
+    "greater_than": "should be more than {gt}",
+    "string_too_short": "cannot be empty",
+    "string_too_long": "should have at most {max_length} characters",
+    "string_pattern_mismatch": "cannot hold one of its characters",
+    "too_short": "should number at least {min_length}",
+    "too_long": "should number at most {max_length}",
+    "missing": "is missing",
+    "date_from_datetime_parsing": "should be a date such as 2026-07-04",
+    "date_parsing": "should be a date such as 2026-07-04",
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "should be a whole number"),
+    **dict.fromkeys(("float_parsing", "float_type"), "should be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false"),
+}
+
+
+class RankdeskError(Exception):
+    """Its message names the cause in plain text, and every front shows it as it is."""
+
+
+class ConflictError(RankdeskError):
+    """Someone else changed the same thing first; nothing was written."""
+
+
+class AccessError(RankdeskError):
+    """The actor's role does not allow it."""
+
+
+class UnavailableError(RankdeskError):
+    """The database or the geocoder is away, and the same thing may work later."""
+
+
+class BusyError(UnavailableError):
+    """A write gave up waiting for another; nothing was written."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Nothing was saved, because a long change such as an import or a restore is under way."
+        )
+
+
+class InvalidError(RankdeskError):
+    """Some values break their rules. Its message names them as commands and files do; `plainly` does not."""
+
+    def __init__(self, subject: str, faults: list[tuple[Place, str]]) -> None:
+        named = [f"{'.'.join(map(str, place))}: {rule}" if place else rule for place, rule in faults]
+        super().__init__(f"{subject} is not valid: {'; '.join(named)}.")
+        self.plainly = " ".join(_as_sentence(subject, place, rule) for place, rule in faults)
+
+
+def _as_sentence(subject: str, place: Place, rule: str) -> str:
+    names = [part.replace("_", " ") for part in place if isinstance(part, str)]
+    if not rule.startswith(("should ", "is ", "cannot ")):
+        return f"{rule[0].upper()}{rule[1:]}."
+    return f"The {names[-1]} {rule}." if names else f"{subject} {rule}."
+
+
+def by_command(how: str) -> str:
+    """A clause for a message that says how a command does what it advises. Pages leave it out."""
+    return f" (by command, {how})"
+
+
+def for_page(message: str | RankdeskError) -> str:
+    """A message as a page shows it: with no shell options, and no names of fields."""
+    return BY_COMMAND.sub("", message.plainly if isinstance(message, InvalidError) else str(message))
+
+
+class FieldError(RankdeskError, ValueError):
+    """One value is at fault. `field` is its place in the input, such as "homes.3.price"."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@contextmanager
+def about(field: str) -> Iterator[None]:
+    """Lay a plain refusal at the door of one field."""
+    try:
+        yield
+    except RankdeskError as error:
+        if type(error) not in (RankdeskError, InvalidError):
+            raise
+        raise FieldError(field, str(error)) from None
+
+
+def problems(error: ValidationError) -> list[tuple[Place, str]]:
+    """Each refused value's place, and the rule it broke."""
+    found = []
+    for problem in error.errors():
+        rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if plain_rule := RULES.get(problem["type"]):
+            limits = problem.get("ctx", {}).items()
+            rule = plain_rule.format(**{name: str(limit).removesuffix(".0") for name, limit in limits})
+        is_scalar = isinstance(problem["input"], str | int | float)
+        if problem["type"] != "value_error" and rule.startswith("should") and is_scalar:
+            rule += f", not {str(problem['input'])[:60]!r}"
+        found.append((problem["loc"], rule[0].lower() + rule[1:]))
+    return found
+
+
+@contextmanager
+def validating(subject: str) -> Iterator[None]:
+    """Turn pydantic's refusals into one sentence about `subject`, such as "The search"."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidError(subject, problems(error)) from None

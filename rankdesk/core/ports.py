@@ -1,0 +1,24 @@
+"""Where a server listens."""
+
+import os
+import socket
+from collections.abc import Iterable
+
+from rankdesk.core.errors import RankdeskError
+
+
+def free_port(host: str, ports: Iterable[int]) -> int:
+    """The first of them that can be listened on."""
+    for port in ports:
+        try:
+            with socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            ):
+                return port
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+    raise RankdeskError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.")
+
+
+def address_of(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -1,0 +1,59 @@
+"""Writing skipped rows to a file that can be corrected and imported again."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import count, groupby
+from pathlib import Path
+from typing import TextIO
+
+from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.spreadsheets import guard
+from rankdesk.ingest.parsing.sources import unwrapped
+from rankdesk.ingest.parsing.table import Table
+
+NEGATIVE_NUMBER = re.compile(r"-[\d.,]+").fullmatch
+EXTRA_HEADERS = ["Row in the original", "Why it was skipped"]
+
+
+def free_name(source: Path, suffix: str = ".csv") -> Path:
+    """A name in the working folder that no file has."""
+    stem = source.name.partition(".")[0]
+    names = (Path(f"{stem}-bad-rows{f'-{number}' * (number > 1)}{suffix}").absolute() for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+@contextmanager
+def writing(target: Path, source: Path, encoding: str) -> Iterator[TextIO]:
+    try:
+        if target.exists() and target.samefile(source):
+            raise RankdeskError("The skipped rows cannot be written over the file that is being imported.")
+        with target.open("w", encoding=encoding, newline="") as file:
+            yield file
+    except OSError as error:
+        raise RankdeskError(
+            f"The skipped rows cannot be written to {target} ({error.strerror}), so nothing was imported. "
+            f"Name another file{by_command('--bad-rows')}."
+        ) from None
+
+
+def write_bad_rows(table: Table, target: Path) -> None:
+    """The header and the bad rows as the file has them, each with its row number and its faults."""
+    layout, width = table.layout, len(table.layout.header)
+    with (
+        writing(target, layout.path, "utf-8-sig") as file,
+        closing(layout.source.rows(lambda share: None)) as rows,
+    ):
+        writer, numbered = csv.writer(file, delimiter=layout.source.separator), enumerate(rows, 1)
+        writer.writerow([*map(_safe, layout.header), *EXTRA_HEADERS])
+        for number, faults in groupby(table.faults(), lambda fault: fault.row):
+            found = next(row for place, row in numbered if place == number + (not layout.source.is_table))
+            row = [_safe(cell) for cell in unwrapped(found, width)]
+            why = "; ".join(fault.what for fault in faults)
+            # A row of the wrong length stays so, or it would pass for a good one next time.
+            writer.writerow([*row[:width], f"row {number}", why, *row[width:]])
+
+
+def _safe(cell: str) -> str:
+    return cell if NEGATIVE_NUMBER(cell) or cell.startswith("'") else guard(cell)

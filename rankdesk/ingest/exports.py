@@ -1,0 +1,109 @@
+"""Homes as a file that is safe to open in a spreadsheet, and that imports again to the same result."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from io import BytesIO
+from itertools import chain
+from typing import Any, TextIO
+
+from sqlalchemy import Select, SQLColumnExpression, and_, func, select
+from sqlalchemy.orm import Session
+
+from models import AreaRow, HomeRow, MarketRow
+from models.revenue import RevenueScoresRow
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.database.bulk import batches
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.spreadsheets import guard, spell_number
+from rankdesk.inventory.markets import existing_market
+from rankdesk.store.catalog.scores import unpack_scores
+from rankdesk.store.desk import Desk
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.index.traffic import KEPT, SCORES
+from strategies.values import NEUTRAL_RPV
+
+HEADERS = ("id", "name", "market", *(name for name in FIELDS if name not in ("id", "name")))
+NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
+
+
+def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = None) -> None:
+    """Write all homes, or one market's, as CSV. Excel needs its byte-order mark to read it as UTF-8."""
+    with closing(_rows(desk, actor, market)) as rows:  # at once, if the reader of a pipe has gone
+        header = next(rows)  # so that a refusal writes nothing
+        out.write("\ufeff")
+        csv.writer(out).writerows(map(_cell, row) for row in chain([header], rows))
+
+
+def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes:
+    """The same as an Excel workbook, in which long ids and leading zeros survive, as they do not in CSV."""
+    import xlsxwriter
+
+    as_text = {"strings_to_formulas": False, "strings_to_urls": False}
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", **as_text}
+    with xlsxwriter.Workbook(out := BytesIO(), options) as workbook:
+        sheet = workbook.add_worksheet("Homes")
+        sheet.freeze_panes(1, 1)
+        sheet.set_column(0, len(HEADERS), 20)
+        # Unlike `write`, this takes nothing for a formula, not even {=...}.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for number, row in enumerate(_rows(desk, actor, market)):
+            if sheet.write_row(number, 0, [_tags(cell) if isinstance(cell, list) else cell for cell in row]):
+                raise RankdeskError(f"Row {number + 1:,} does not fit in a workbook. Export CSV instead.")
+    return out.getvalue()
+
+
+def _rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequence[Any], None, None]:
+    """The header, then the homes in order of id. After the fields come the scores, then the attributes."""
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        chosen = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
+        keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*chosen).distinct()
+        attributes = sorted(session.scalars(keys))
+        scores, neutral = _scores(session), (float(NEUTRAL_RPV),) * len(SCORES)
+        yield [*HEADERS, *SCORES, *(ATTRIBUTE_PREFIX + name for name in attributes)]
+        for rows in batches(session, _query().where(*chosen)):
+            for *fields, market_id, further in rows:
+                own = scores.get(market_id, {}).get(fields[0].encode(), neutral)
+                yield [*fields, *own, *map((further or {}).get, attributes)]
+
+
+def _scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
+    """Revenue per view by market and home, where it has not lapsed."""
+    scores = {}
+    current = select(RevenueScoresRow).where(RevenueScoresRow.refreshed_at > datetime.now(UTC) - KEPT)
+    for row in session.scalars(current).all():
+        ids, figures = unpack_scores(row)
+        scores[row.market_id] = dict(zip(ids.tolist(), figures[list(SCORES)].tolist(), strict=True))
+    return scores
+
+
+def _query() -> Select[*tuple[Any, ...]]:
+    shown: dict[str, SQLColumnExpression[Any]] = {
+        "market": MarketRow.name,
+        "area": func.coalesce(AreaRow.name, HomeRow.area),
+    }
+    columns = [shown[name] if name in shown else getattr(HomeRow, name) for name in HEADERS]
+    named = and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
+    homes = select(*columns, HomeRow.market_id, HomeRow.attributes).select_from(HomeRow)
+    return homes.join(MarketRow).outerjoin(AreaRow, named).order_by(HomeRow.id)
+
+
+def _tags(tags: list[str]) -> str:
+    return json.dumps(tags, ensure_ascii=False) if NEEDS_JSON("".join(tags)) else ", ".join(tags)
+
+
+SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: guard,
+    float: spell_number,
+    bool: lambda flag: "true" if flag else "false",
+    list: lambda tags: guard(_tags(tags)),
+    type(None): lambda _: "",
+}
+
+
+def _cell(value: Any) -> str:
+    return SPELLINGS.get(type(value), str)(value)

@@ -1,0 +1,1 @@
+"""Importing availability, as nights or as reservations."""

@@ -1,0 +1,209 @@
+"""Importing availability, from one row a night or one row a reservation."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, HomeRow, MarketRow
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.database.locks import Lock
+from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.ingest.concerns import is_four_fifths, last_export, note_export
+from rankdesk.ingest.kinds.calendar.columns import CALENDAR
+from rankdesk.ingest.kinds.calendar.merging import from_nights, from_reservations, moves_of
+from rankdesk.ingest.kinds.calendar.rows import Spans, read_spans
+from rankdesk.ingest.kinds.calendar.storage import CalendarImport, coverage
+from rankdesk.ingest.known_homes import refuse_demo
+from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.pipeline import import_table
+from rankdesk.ingest.report import Listing, Outcome, Report
+from rankdesk.inventory.markets import existing_market
+from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.desk import BulkWrite, Desk
+from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
+from strategies.base.arrays import day_number, day_of
+from strategies.base.phrases import count, listing, long_date
+
+
+def import_calendar(
+    desk: Desk,
+    actor: Actor,
+    path: Path,
+    market: str | None = None,
+    options: Options = DEFAULTS,
+    *,
+    first_night: date | None = None,
+    last_night: date | None = None,
+    whole_market: bool = False,
+    home: str | None = None,
+) -> Report:
+    """Set the nights that a nightly calendar lists, or add, move and cancel the reservations of a list.
+
+    A list frees a night that it does not mention only where it is declared complete: for its own homes from
+    `first_night` to `last_night`, or with `whole_market` for all homes of `market`.
+    """
+    if whole_market and market is None:
+        raise RankdeskError(f"Name the market that the file covers in whole{by_command('--market')}.")
+    covers = [day for day in (first_night, last_night) if day]
+    if covers != sorted(covers) or not all(EARLIEST_NIGHT <= day <= LATEST_NIGHT for day in covers):
+        raise RankdeskError(
+            f"The first and last night must be in order, from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}."
+        )
+    if len(covers) == 1 and not whole_market:
+        raise RankdeskError("To say that a list is complete, give both its first night and its last.")
+    declared = _Declaration(first_night, last_night, whole_market)
+    store = partial(_store, market=market, declared=declared, home=home)
+    return import_table(desk, actor, path, CALENDAR, options, store, [Lock.CALENDARS])
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    """What a person says that a list covers, beyond its rows."""
+
+    first_night: date | None
+    last_night: date | None
+    whole_market: bool
+
+    @property
+    def is_complete(self) -> bool:
+        return self.whole_market or self.first_night is not None
+
+    def nights(self, spans: Spans) -> tuple[int, int]:
+        """The file's first night, and the one after its last: as declared, or else as listed."""
+        first = day_number(self.first_night) if self.first_night else None
+        stop = day_number(self.last_night) + 1 if self.last_night else None
+        if not (len(spans.start) or (first and stop)):
+            raise RankdeskError("The file lists no nights, so give the first and last night that it covers.")
+        first = first or int(spans.start.min())
+        return first, max(stop or int(spans.stop.max()), first)
+
+
+def _store(
+    write: BulkWrite, table: Table, *, market: str | None, declared: _Declaration, home: str | None
+) -> Outcome:
+    session = write.session
+    named = existing_market(session, market) if market is not None else None
+    refuse_demo([named] if named else [])
+    spans = read_spans(session, table, named, home)
+    if spans.lists_free_nights and declared.is_complete:
+        raise RankdeskError("This calendar lists free nights, so it shows by itself what it covers.")
+    first, stop = declared.nights(spans)
+    codes, edges = np.unique(spans.home, return_index=True)
+    ends = [*edges[1:].tolist(), len(spans.home)]
+    rows = {
+        spans.home_ids[code]: slice(low, high)
+        for code, low, high in zip(codes.tolist(), edges.tolist(), ends, strict=False)
+    }
+    covered = set(rows) | ({home} if home else set())
+    if named and declared.whole_market:
+        if spans.has_strays:
+            raise RankdeskError("Some rows have no usable id, so the file cannot stand for the whole market.")
+        covered |= set(session.scalars(select(HomeRow.id).filter_by(market_id=named.id))) - spans.doubted
+    # A skipped row may be a reservation, so nothing that such a home's other rows leave unsaid is freed.
+    complete = covered - spans.doubted if declared.is_complete else set()
+
+    if spans.is_nightly:
+        wanted = from_nights(spans, rows, complete, first, stop)
+    else:
+        moved, losers = moves_of(session, spans) if home is None else (set(), set())
+        wanted = from_reservations(spans, rows, complete, first, stop, moved)
+        covered |= losers - spans.doubted
+    if spans.lists_free_nights:
+        for one in spans.markets:
+            _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
+    write.expect(len(covered))
+    storing = CalendarImport(write, spans.markets)
+    storing.replace(
+        sorted(covered), wanted, lambda share: table.options.progress("Storing calendars", 0.5 + share / 2)
+    )
+    table.concerns += storing.concerns()
+
+    counts, names = storing.counts, [one.name for one in spans.markets]
+    shape = (
+        "one row a night" if spans.is_nightly else "one row a reservation, whose check-out night stays free"
+    )
+    notes = [
+        f"The file has {shape}. It covers {long_date(day_of(first))} to {long_date(day_of(stop - 1))}.",
+        f"Nights newly blocked: {counts['nights_blocked']:,}. Nights freed: {counts['nights_freed']:,}.",
+    ]
+    if spans.lists_free_nights:
+        notes.append("Nights before a home's first one and after its last cannot be booked.")
+        for one in spans.markets:
+            notes += _require_calendars(write, one, rows)
+    else:
+        notes.append(
+            f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
+        )
+        if counts["added"] and any(one.needs_calendar for one in spans.markets):
+            notes.append(
+                f"Given a first calendar, and so bookable on any unblocked night: {counts['added']:,}."
+            )
+    write.details["can_be_undone"] = True
+    return Outcome(
+        subject=f"the calendars of {count(len(covered), 'home')} in {listing(names)}",
+        counts=counts,
+        markets=names,
+        listings=[Listing("Added or changed", counts["added"] + counts["changed"], storing.examples)],
+        notes=notes,
+    )
+
+
+def _note_whole_calendar(
+    write: BulkWrite, table: Table, market: MarketRow, listed: Collection[str], first: date, last: date
+) -> None:
+    """Doubt a nightly calendar that is older than the market's last, and note one of nearly all homes."""
+    session = write.session
+    before = last_export(session, CALENDAR.name, market.id) or _stored_span(session, market)
+    if before and first < before[0] and last < before[1]:
+        table.concerns.append(
+            f"It begins on {long_date(first)}, and the last calendar of {market.name} began on "
+            f"{long_date(before[0])}, so it looks like an older export."
+        )
+    figures = select(func.count().filter(is_among(HomeRow.id, listed)), func.count())
+    homes = session.execute(figures.where(HomeRow.market_id == market.id, HomeRow.active)).one()
+    if not is_four_fifths(*homes):
+        return
+    if first <= market_of(market).today(datetime.now(UTC)):  # or it is of a season, not of the present
+        note_export(write.details, CALENDAR.name, market.id, first, last)
+
+
+def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
+    """The nights that a market's calendars span, for one whose last whole calendar noted none."""
+    span = select(func.min(CalendarRow.first_night), func.max(CalendarRow.last_night)).join(HomeRow)
+    first, last = session.execute(
+        span.where(HomeRow.market_id == market.id, CalendarRow.last_night.is_not(None))
+    ).one()
+    return (
+        [first, last]
+        if market.needs_calendar and first and last and first <= datetime.now(UTC).date()
+        else None
+    )
+
+
+def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[str]) -> list[str]:
+    """Make homes with no calendar unbookable once nearly all have a nightly one, and give notes on it."""
+    is_listed = is_among(HomeRow.id, listed)
+    active, nightly, lacking = coverage(write.session, market.id, is_listed)
+    if market.needs_calendar is None and is_four_fifths(nightly, active):
+        if not write.is_preview:
+            undecided = update(MarketRow).filter_by(id=market.id, needs_calendar=None)
+            write.session.execute(undecided.values(needs_calendar=True))
+        write.details.setdefault("required_calendars", []).append(market.id)
+        return [
+            f"Nearly all homes of {market.name} have a nightly calendar, so from now on one with no calendar "
+            f"cannot be booked: {count(lacking, 'home')} at present. Markets has the setting."
+        ]
+    is_worth_saying = market.needs_calendar and lacking
+    return (
+        [f"Not bookable, for lack of a calendar: {count(lacking, 'home')} in {market.name}."]
+        if is_worth_saying
+        else []
+    )

@@ -1,0 +1,251 @@
+"""Reading a calendar's rows as runs of nights, whichever shape and system the file is of."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import MarketRow, ReservationRow
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.kinds.calendar.columns import CALENDAR
+from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
+from rankdesk.ingest.known_homes import refuse_demo
+from rankdesk.ingest.parsing.headers import usual_places
+from rankdesk.ingest.parsing.statuses import CANCELLED, FREE, INQUIRY
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.parsing.texts import EXPONENT, UNKNOWN
+from rankdesk.ingest.parsing.timestamps import DAY
+from rankdesk.store.packed_calendars import LATEST_NIGHT
+from strategies.base.arrays import Floats, Ints, day_number
+from strategies.base.phrases import count, listing
+
+JUST_A_NOTE = re.compile("note|reason|comment|guest|name|source|channel", re.IGNORECASE)
+
+
+class Status(IntEnum):
+    """What a row says of its nights."""
+
+    HELD = 0
+    FREE = 1
+    CANCELLED = 2  # it held them once
+    UNCONFIRMED = 3  # an inquiry, or a request that was declined or expired: it may never have held them
+
+
+MEANINGS = {FREE: Status.FREE, CANCELLED: Status.CANCELLED, INQUIRY: Status.UNCONFIRMED}
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """A calendar's good rows as runs of nights from `start` up to `stop`, in order of home.
+
+    `home` indexes `home_ids`. `keys` has each reservation's own id, or None, if the file gives any. `doubted`
+    are the homes with a skipped row, and `has_strays` says that some skipped row could be of any home.
+    """
+
+    markets: list[MarketRow]
+    home_ids: list[str]
+    home: Ints
+    start: Ints
+    stop: Ints
+    status: NDArray[np.int8]
+    minimum: Ints | None
+    keys: list[str | None] | None
+    is_nightly: bool
+    doubted: set[str]
+    has_strays: bool
+
+    @cached_property
+    def lists_free_nights(self) -> bool:
+        return self.is_nightly and bool((self.status == Status.FREE).any())
+
+
+def read_spans(session: Session, table: Table, market: MarketRow | None, home: str | None = None) -> Spans:
+    """Find each row's home, check the rows, and give the good ones. `home` is for a file about one home."""
+    is_nightly = "check_in" not in table
+    status = _statuses(table)
+    if not is_nightly:
+        _leave_out_undated(table, status)
+    homes = match_homes(session, table, market, home)
+    refuse_demo(homes.markets)
+    _put_on_market_clocks(table, homes)
+    start = table.floats("date" if is_nightly else "check_in")
+    _refuse_doubtful(table, is_nightly=is_nightly)
+    if is_nightly:
+        nights = np.where(
+            np.isnan(start) | (status >= Status.CANCELLED) | (homes.first < 0),
+            -1,
+            homes.first.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
+        )
+        cause = "is listed more than once for this home, on rows that differ"
+        table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
+        del nights  # as large as the file
+        if "status" in table:
+            table.refuse(table.cells("status").blank, "status", "is missing")
+    else:
+        stop = _check_out(table, start)
+    table.settle()
+    _note_transparent(table, status)
+
+    rows, own = homes.pairs(table.good)
+    if (own[1:] < own[:-1]).any():
+        order = np.argsort(own, kind="stable")
+        rows, own = rows[order], own[order]
+    minimum = (
+        np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
+    )
+    keys = None if is_nightly else _keys(table, homes.key_field, rows)
+    if keys is None and homes.key_field and not is_nightly:
+        title = table.title(homes.key_field)
+        table.notes.append(
+            f"The column “{title}” seems only to number the rows, so reservations are known by home and "
+            "dates. If it holds their ids, choose it as the reservation id."
+        )
+    first = start[rows].astype(np.int64)
+    return Spans(
+        homes.markets,
+        homes.ids,
+        own,
+        first,
+        first + 1 if is_nightly else stop[rows].astype(np.int64),
+        status[rows],
+        minimum,
+        keys,
+        is_nightly,
+        _doubted(session, table, homes),
+        bool((table.misshapen | homes.strays).any()),
+    )
+
+
+def _doubted(session: Session, table: Table, homes: RowHomes) -> set[str]:
+    """Find the homes that a skipped row may be about: by its id, its name, or its stored reservation."""
+    doubted = {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects
+    if keys := set(filter(None, _keys(table, homes.key_field, np.flatnonzero(table.bad)) or ())):
+        holders = select(ReservationRow.home_id).where(is_among(ReservationRow.external_id, keys))
+        doubted.update(session.scalars(holders))
+    return doubted
+
+
+def _statuses(table: Table) -> NDArray[np.int8]:
+    """What each row says of its nights. A row that says nothing holds them."""
+    status = np.full(len(table), Status.HELD, np.int8)
+    status[(table.floats("available") == 1) | (table.floats("blocked") == 0)] = Status.FREE
+    if "status" in table:
+        for meaning, meant in MEANINGS.items():
+            status[table.texts("status").matches(meaning)] = meant
+    # A request that is declined gets a cancellation date too. A date yet to come is a deadline.
+    tomorrow = day_number(datetime.now(UTC).date()) + 1
+    cancelled = (table.floats("cancelled") == 1) | (table.floats("cancelled_on") <= tomorrow)
+    status[cancelled & (status != Status.UNCONFIRMED)] = Status.CANCELLED
+    return status
+
+
+def _leave_out_undated(table: Table, status: NDArray[np.int8]) -> None:
+    """Pass over inquiries that name no dates, and rows such as payouts that name no stay and no home."""
+    blank = {
+        field: table.cells(field).blank & ~table.misshapen
+        for field in ("check_in", "check_out", "id", "home_name", "reservation")
+        if field in table
+    }
+    undated = (blank["check_in"] & (status == Status.UNCONFIRMED)) | np.all(list(blank.values()), axis=0)
+    if undated.any():
+        table.leave_out(undated)
+        table.notes.append(f"Left out for naming no stay: {count(int(undated.sum()), 'row')}.")
+
+
+def _put_on_market_clocks(table: Table, homes: RowHomes) -> None:
+    """Take the day of each time that has an offset on the clock of its home's market."""
+    zones, moved_midnights = set(), []
+    for field in ("date", "check_in", "check_out", "last_night"):
+        if (instants := table.instants(field)) is None:
+            continue
+        spelled, timed = table.floats(field), np.isfinite(instants) & ~table.refused(field)
+        for market in homes.markets:
+            if (rows := timed & homes.rows_in(market)).any():
+                table.put_on_clock(field, rows, market.time_zone)
+                zones.add(market.time_zone)
+        moved_midnights.append(((table.floats(field) < spelled) & (instants % DAY == 0))[timed].all())
+    if zones:
+        table.notes.append(f"Times with an offset are put on the clock of {listing(sorted(zones))}.")
+        if all(moved_midnights):
+            table.warnings.append(
+                "Every time is midnight in UTC, which is the evening before on the market's clock. If the "
+                "file means whole days, export it with dates alone."
+            )
+
+
+def _note_transparent(table: Table, status: NDArray[np.int8]) -> None:
+    if table.layout.source.is_icalendar and "status" in table:
+        unheld = table.cells("status").matches("transparent") & (status != Status.HELD)
+        if events := int(unheld.sum()):
+            some = count(events, "event")
+            table.notes.append(
+                f"Marked as free time (the status “transparent”), and blocking nothing: {some}."
+            )
+
+
+def _keys(table: Table, field: str | None, rows: Ints) -> list[str | None] | None:
+    """Give these rows' own reservation ids from a field, without any that others could share."""
+    if field is None or (is_plain_id(table.layout, field) and _numbers_the_rows(table, field)):
+        return None
+    keys = table.texts(field)
+    unusable = keys.matches(f"{UNKNOWN}|0|{EXPONENT}")[rows].tolist()
+    return [None if bad else key for key, bad in zip(keys.take(rows).to_pylist(), unusable, strict=True)]
+
+
+def _numbers_the_rows(table: Table, field: str) -> bool:
+    """Whether a column counts from the top, so that another export would count anew.
+
+    The rows may have been sorted since, and up to half of them deleted.
+    """
+    ids = table.texts(field)
+    filled = np.flatnonzero(~ids.blank)
+    if not len(filled) or not ids.matches(r"\d{1,9}")[filled].all():
+        return False
+    numbers = ids.take(filled).cast(pa.int64()).to_numpy()
+    from_the_top = numbers.min() <= 1 and numbers.max() <= 2 * len(table)
+    return bool(from_the_top or (numbers == table.numbers[filled]).all())
+
+
+class MayBeFreeError(RankdeskError):
+    """Some columns suggest that a calendar lists free nights too, and none says which."""
+
+    def __init__(self, titles: list[str]) -> None:
+        self.doubt = (
+            "No column says whether a night is free, and a file with "
+            f"{listing([f'“{title}”' for title in titles[:8]])} may list free nights."
+        )
+        super().__init__(
+            f"{self.doubt} Name the column with --column available=HEADER or --column blocked=HEADER. "
+            "If all its nights are blocked, give --column available= with no header."
+        )
+
+
+def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
+    """Rows that do not say otherwise block their nights, which would be wrong for a sheet of rates."""
+    layout = table.layout
+    if {"available", "blocked", "status"} & {*table.fields, *layout.chosen}:
+        return
+    doubts = [layout.titles[place] for place in usual_places(layout.header, CALENDAR).get("min_nights", [])]
+    if is_nightly:
+        doubts += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
+    if doubts:
+        raise MayBeFreeError(doubts)
+
+
+def _check_out(table: Table, check_in: Floats) -> Floats:
+    field = next(name for name in ("check_out", "last_night", "nights") if name in table)
+    given = table.floats(field)
+    stop = {"check_out": given, "last_night": given + 1, "nights": check_in + given}[field]
+    if table.layout.source.is_icalendar:  # an event within one day takes that day
+        stop = np.where(stop == check_in, stop + 1, stop)
+    table.refuse(stop <= check_in, field, "leaves the stay without a night")
+    table.refuse(stop > day_number(LATEST_NIGHT) + 1, field, f"ends after {LATEST_NIGHT.year}")
+    return stop

@@ -1,0 +1,194 @@
+"""Storing the availability that an import gives, with what it replaces, and undoing that."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy.orm import Session
+
+from models import CalendarChangeRow, CalendarRow, HomeRow, MarketRow
+from rankdesk.core.database.bulk import batches, copy_rows, is_among
+from rankdesk.ingest.concerns import is_over_a_fifth
+from rankdesk.ingest.report import LISTED
+from rankdesk.inventory.calendars import availability_before, store_availability
+from rankdesk.inventory.reservations import Availability, Reservation, held_nights, without_nights
+from rankdesk.store.catalog.calendars import load_calendars
+from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.desk import BulkWrite
+from rankdesk.store.packed_calendars import LATEST_NIGHT, blocked_in, night_set, pack, unpack, with_blocked
+from strategies.base.arrays import day_number
+from strategies.base.phrases import listing
+from strategies.index.calendar import PackedCalendar
+
+HOMES_A_STEP = 5_000
+FEW_NIGHTS = 100  # so many can be freed without a question
+
+
+class CalendarImport:
+    """Replaces homes' availability a step at a time, and counts what that changes. A preview only counts."""
+
+    def __init__(self, write: BulkWrite, markets: Sequence[MarketRow]) -> None:
+        self._write, self._markets = write, markets
+        today = min(market_of(market).today(datetime.now(UTC)) for market in markets)
+        self._future = night_set(day_number(today), day_number(LATEST_NIGHT) + 1)
+        self._future_blocked = self._future_freed = 0
+        self.counts = dict.fromkeys(("added", "changed", "unchanged", "nights_blocked", "nights_freed"), 0)
+        self.examples: list[dict[str, object]] = []
+
+    def replace(
+        self,
+        home_ids: Sequence[str],
+        wanted: Callable[[str, Availability], Availability],
+        report: Callable[[float], None] = lambda share: None,
+    ) -> None:
+        """`wanted` gets each home and what is stored of it. Reservations give up any night that it frees."""
+        steps = [home_ids[done : done + HOMES_A_STEP] for done in range(0, len(home_ids), HOMES_A_STEP)]
+        # One thread has the session meanwhile, so that Postgres reads and writes while a step is worked out.
+        with ThreadPoolExecutor(1) as database:
+            loads = (database.submit(availability_before, self._write, step) for step in steps)
+            loading, storing = next(loads, None), None
+            for done in range(len(steps)):
+                report(done / len(steps))
+                assert loading
+                before, loading = loading.result(), next(loads, None)
+                after = {home: self._counted(home, old, wanted(home, old)) for home, old in before.items()}
+                if storing:
+                    storing.result()
+                storing = database.submit(self._store, before, after)
+            if storing:
+                storing.result()
+
+    def _store(self, before: Mapping[str, Availability], after: Mapping[str, Availability]) -> None:
+        if not (write := self._write).is_preview:
+            store_availability(write, before, after)
+            revision, columns = write.revision, ("revision", "home_id", "difference")
+            rows = ((revision, home_id, _difference(before[home_id], own)) for home_id, own in after.items())
+            copy_rows(write.session, CalendarChangeRow.__tablename__, columns, rows)
+
+    def _counted(self, home_id: str, old: Availability, new: Availability) -> Availability:
+        if new.calendar == old.calendar:
+            self.counts["unchanged"] += 1
+            return new
+        before, after = blocked_in(old.calendar), blocked_in(new.calendar)
+        blocked, freed = after & ~before, before & ~after
+        if freed and new.calendar and new.calendar.last_night is not None:
+            freed &= night_set(
+                new.calendar.first_night, day_number(LATEST_NIGHT) + 1
+            )  # earlier ones are not on sale
+        self.counts["changed" if old.calendar else "added"] += 1
+        self.counts["nights_blocked"] += blocked.bit_count()
+        self._future_blocked += (blocked & self._future).bit_count()
+        if freed:
+            self.counts["nights_freed"] += freed.bit_count()
+            self._future_freed += (freed & self._future).bit_count()
+        if len(self.examples) < LISTED:
+            figures = {"Nights newly blocked": blocked.bit_count(), "Nights freed": freed.bit_count()}
+            self.examples.append({"Id": home_id, **figures})
+        return Availability(new.calendar, without_nights(new.reservations, freed)) if freed else new
+
+    def concerns(self) -> list[str]:
+        """A sentence if it has put much of what was blocked back on sale."""
+        if (freed := self._future_freed) <= FEW_NIGHTS:
+            return []
+        session = self._write.session
+        homes = select(HomeRow.id).where(HomeRow.market_id.in_([market.id for market in self._markets]))
+        calendars = load_calendars(session, session.scalars(homes), self._write.base_revision).values()
+        total = sum((blocked_in(calendar) & self._future).bit_count() for calendar in calendars)
+        if not self._write.is_preview:  # they are stored already
+            total += freed - self._future_blocked
+        if not is_over_a_fifth(freed, total):
+            return []
+        where = listing([market.name for market in self._markets])
+        return [f"It would free {freed:,} of the {total:,} blocked future nights in {where}."]
+
+
+def coverage(session: Session, market_id: int, is_listed: ColumnElement[bool]) -> tuple[int, int, int]:
+    """Count a market's active homes, those with a nightly calendar, and those with none at all.
+
+    The homes that are `is_listed` count as having a nightly one.
+    """
+    is_nightly, has_none = CalendarRow.last_night.is_not(None), CalendarRow.home_id.is_(None)
+    figures = (
+        func.count(),
+        func.count().filter(is_nightly | is_listed),
+        func.count().filter(has_none, ~is_listed),
+    )
+    query = select(*figures).outerjoin_from(HomeRow, CalendarRow)
+    active, nightly, lacking = session.execute(
+        query.where(HomeRow.market_id == market_id, HomeRow.active)
+    ).one()
+    return active, nightly, lacking
+
+
+def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:
+    """Put back the availability that an import replaced, and count the homes undone and left.
+
+    A home that a later import gave nights for is left as it is. Later bookings through the API stay.
+    """
+    row, session = CalendarChangeRow, write.session
+    later = select(row.home_id).where(row.revision > revision)
+    own = select(row.home_id, row.difference).join(HomeRow, HomeRow.id == row.home_id)
+    own = own.where(row.revision == revision, row.difference.is_not(None))
+    differences = {home_id: difference for rows in batches(session, own) for home_id, difference in rows}
+    left = differences.keys() & set(session.scalars(later))
+    home_ids = sorted(differences.keys() - left)
+    for done in range(0, len(home_ids), HOMES_A_STEP):
+        present = availability_before(write, home_ids[done : done + HOMES_A_STEP])
+        undone = {home: _undone(now, *map(_unpacked, differences[home])) for home, now in present.items()}
+        store_availability(write, present, undone)
+    session.connection().execute(delete(row).where(row.revision == revision, ~is_among(row.home_id, left)))
+    return len(home_ids), len(left)
+
+
+def _difference(before: Availability, after: Availability) -> str | None:
+    """JSON of both calendars, each with the reservations that only it had; None if nothing changed."""
+    if before == after:
+        return None
+    sides = (
+        (
+            own.calendar and (*own.calendar[:2], own.calendar.blocked.hex(), own.calendar.minimums.hex()),
+            list(map(tuple, own.reservations - other.reservations)),
+        )
+        for own, other in ((before, after), (after, before))
+    )
+    return orjson.dumps(list(sides)).decode()
+
+
+def _unpacked(side: list[Any]) -> Availability:
+    packed, reservations = side
+    calendar = packed and PackedCalendar(packed[0], packed[1], *map(bytes.fromhex, packed[2:]))
+    return Availability(calendar, frozenset(map(Reservation._make, reservations)))
+
+
+def _undone(now: Availability, before: Availability, after: Availability) -> Availability:
+    """The present availability, without what an import did to turn `before` into `after`."""
+    others = now.reservations - after.reservations
+    if now.calendar == after.calendar:
+        calendar = before.calendar
+    else:
+        assert now.calendar and after.calendar
+        calendar = _with_later_changes(before.calendar, after.calendar, now.calendar)
+    freed_since = blocked_in(after.calendar) & ~blocked_in(now.calendar)
+    reservations = others | without_nights(before.reservations, freed_since)
+    if held := held_nights(others) & blocked_in(now.calendar):
+        assert now.calendar
+        calendar = calendar or PackedCalendar(now.calendar.first_night, None, b"", b"")
+        calendar = with_blocked(calendar, blocked_in(calendar) | held)
+    return Availability(calendar, reservations)
+
+
+def _with_later_changes(
+    before: PackedCalendar | None, after: PackedCalendar, now: PackedCalendar
+) -> PackedCalendar:
+    """The calendar `before`, with each night, minimum stay and end in which `now` differs from `after`."""
+    before = before or PackedCalendar(now.first_night, None, b"", b"")
+    start, stop = min(one.first_night for one in (before, after, now)), day_number(LATEST_NIGHT) + 1
+    layers = zip(*(unpack(one, start, stop) for one in (before, after, now)), strict=True)
+    blocked, minimums = (np.where(present != imported, present, old) for old, imported, present in layers)
+    ends = before if now[:2] == after[:2] or now.last_night is None else now
+    first = start if ends.last_night is None else ends.first_night
+    return pack(first, blocked[first - start :], ends.last_night, minimums[first - start :])

@@ -1,0 +1,1 @@
+"""Importing past searches, with their clicks and bookings."""

@@ -1,0 +1,238 @@
+"""Comparing a file's searches with the stored ones, and adding what is new, inside Postgres."""
+
+import numpy as np
+import pyarrow as pa
+
+from rankdesk.core.database.bulk import driver, shadow
+from rankdesk.ingest.kinds.events.columns import OF_THE_SEARCH, OPTIONS
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
+from rankdesk.store.desk import BulkWrite
+from rankdesk.tracking.events.erasures import Deleted, drop_erased
+from strategies.base.arrays import Floats, Ints, Mask
+from strategies.base.phrases import count
+
+ONE_SEARCH_SECONDS = 86_400
+
+# `search` numbers the file's searches, and `line` its rows.
+STAGE = f"""
+    SET LOCAL work_mem = '128MB';
+    SET LOCAL jit = off;
+    CREATE TEMPORARY TABLE file_searches (
+        search integer, id text COLLATE "C", market_id bigint, seconds float8,
+        {", ".join(f"{column.name} {SQL_TYPES.get(column.kind, 'text')}" for column in OF_THE_SEARCH)}
+    ) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE file_rows (
+        line integer, search integer, position integer, clicked boolean, booked boolean, revenue float8,
+        home_id text COLLATE "C"
+    ) ON COMMIT DROP
+"""
+OTHER_SEARCHES = f"""
+    SELECT search FROM file_searches AS new JOIN searches AS old USING (id)
+    WHERE abs(extract(epoch FROM old.searched_at) - new.seconds) > {ONE_SEARCH_SECONDS}
+        OR (old.market_id <> new.market_id AND old.source = 'import')
+        OR old.visitor_id <> new.visitor_id OR old.member_id <> new.member_id
+        OR old.experiment <> new.experiment OR old.arm <> new.arm
+"""
+STORED_ROWS = """
+    CREATE TEMPORARY TABLE stored_rows ON COMMIT DROP AS
+    SELECT line, shown.home_id = new.home_id AS is_same
+    FROM file_searches JOIN search_pages ON search_id = id
+    CROSS JOIN unnest(home_ids) WITH ORDINALITY AS shown (home_id, nth)
+    JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, first_position + nth - 1);
+    ANALYZE stored_rows
+"""
+# A place is another way to give the centre, so a search has only one of the two.
+AS_STORED = f"""(
+    SELECT search, id, to_timestamp(seconds) AS searched_at, market_id, 'import' AS source, visitor_id,
+        member_id, experiment, arm, strategy, lat AS latitude, lon AS longitude,
+        coalesce(randomized, false) AS randomized,
+        jsonb_strip_nulls(jsonb_build_object(
+            {", ".join(f"'{one.name}', {one.name}" for one in OPTIONS if one.name != "place")},
+            'place', CASE WHEN lat IS NULL THEN place END
+        )) AS options
+    FROM file_searches
+) AS new"""
+# A later file can say more of an imported search, but replaces nothing.
+FILLED = {
+    name: f"coalesce(old.{name}, new.{name})"
+    for name in ("visitor_id", "member_id", "experiment", "arm", "strategy")
+}
+FILLED["randomized"] = "old.randomized OR new.randomized"
+FILLED |= {
+    name: f"CASE old.options WHEN '{{}}' THEN new.{name} ELSE old.{name} END"
+    for name in ("latitude", "longitude", "options")
+}
+FILL_SEARCHES = f"""
+    UPDATE searches AS old SET ({", ".join(FILLED)}) = ({", ".join(FILLED.values())}) FROM {AS_STORED}
+    WHERE old.id = new.id AND old.source = 'import'
+        AND ({", ".join(f"old.{name}" for name in FILLED)}) IS DISTINCT FROM ({", ".join(FILLED.values())})
+    RETURNING search
+"""
+ADD_SEARCHES = f"""
+    INSERT INTO searches (id, searched_at, market_id, source, {", ".join(FILLED)})
+    SELECT id, searched_at, market_id, source, {", ".join(FILLED)} FROM {AS_STORED} ORDER BY id
+    ON CONFLICT DO NOTHING
+"""
+# Consecutive positions make one page.
+ADD_PAGES = """
+    WITH runs AS (
+        SELECT search, min(position) AS first, array_agg(home_id ORDER BY position) AS home_ids
+        FROM (
+            SELECT *, position - row_number() OVER (PARTITION BY search ORDER BY position) AS run
+            FROM file_rows AS new WHERE NOT EXISTS (SELECT FROM stored_rows WHERE line = new.line)
+        ) AS fresh GROUP BY search, run
+    ), added AS (
+        INSERT INTO search_pages (search_id, first_position, shown_at, home_ids)
+        SELECT id, first, to_timestamp(seconds), home_ids FROM runs JOIN file_searches USING (search)
+        ORDER BY id
+        ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
+    )
+    SELECT search FROM runs
+"""
+# What the website has already reported of a search and a home is not counted again.
+ADD_EVENTS = """
+    WITH done AS (
+        SELECT DISTINCT ON (search, home_id, type)
+            search, home_id, type, CASE type WHEN 'booking' THEN revenue END AS revenue,
+            concat_ws(':', 'import', type, position, id) AS event_id,
+            id AS search_id, visitor_id, member_id, market_id, seconds
+        FROM file_rows JOIN file_searches USING (search)
+        JOIN (VALUES ('click'), ('booking')) AS types (type)
+            ON CASE type WHEN 'click' THEN clicked ELSE booked END
+        WHERE clicked OR booked ORDER BY search, home_id, type, revenue DESC NULLS LAST, position
+    ), written AS (
+        INSERT INTO events AS old (id, type, home_id, search_id, visitor_id, member_id, occurred_at,
+            revenue, booking_id, market_id, source, sent_by)
+        SELECT event_id, type, home_id, search_id, visitor_id, member_id, to_timestamp(seconds), revenue,
+            CASE type WHEN 'booking' THEN event_id END,
+            coalesce((SELECT market_id FROM homes WHERE id = done.home_id), market_id), 'import', %(sender)s
+        FROM done WHERE NOT EXISTS (
+            SELECT FROM events
+            WHERE (search_id, home_id, type) = (done.search_id, done.home_id, done.type)
+                AND id <> done.event_id
+        )
+        ON CONFLICT (id) DO UPDATE
+        SET revenue = coalesce(excluded.revenue, old.revenue),
+            visitor_id = coalesce(old.visitor_id, excluded.visitor_id),
+            member_id = coalesce(old.member_id, excluded.member_id)
+        WHERE (old.revenue, old.visitor_id, old.member_id) IS DISTINCT FROM (
+            coalesce(excluded.revenue, old.revenue), coalesce(old.visitor_id, excluded.visitor_id),
+            coalesce(old.member_id, excluded.member_id)
+        )
+        RETURNING id, received_at = now() AS is_new
+    )
+    SELECT search, type, is_new, event_id FROM written JOIN done ON event_id = written.id
+"""
+
+
+class Impressions:
+    """The good rows of a file, in temporary tables. Nothing from the file is part of the SQL."""
+
+    def __init__(self, write: BulkWrite, table: Table) -> None:
+        self._connection, self._sender, self._table = driver(write.session), write.change.actor, table
+        self._write, self._searches = write, table.texts("search_id")
+
+    def load(
+        self, leads: dict[str, Ints], markets: Ints, seconds: Floats, positions: Floats, booked: Mask
+    ) -> None:
+        """`leads` has the row that gives each field of each search. `markets` is by search too."""
+        table, codes = self._table, self._searches.codes
+        self._staged = table.good
+        rows = np.flatnonzero(self._staged)
+        searches = np.unique(codes[rows])
+        earliest = np.full(len(markets), np.inf)
+        np.minimum.at(earliest, codes[rows], seconds[rows])
+        of_searches = {
+            "search": searches,
+            "id": self._searches.distinct.take(searches),
+            "market_id": markets[searches],
+            "seconds": earliest[searches],
+        }
+        for column in OF_THE_SEARCH:
+            if column.name in leads:
+                lead = leads[column.name][searches]
+                cells = cells_of(
+                    table.values(column.name), SQL_TYPES.get(column.kind, "text"), lead[lead >= 0]
+                )
+                of_searches[column.name] = cells.take(pa.array((lead >= 0).cumsum() - 1, mask=lead < 0))
+
+        def of_rows(some: Ints) -> pa.Table:
+            columns = {
+                "line": some,
+                "search": codes[some],
+                "position": positions[some].astype(np.int32),
+                "clicked": table.floats("clicked")[some] == 1,
+                "booked": booked[some],
+                "revenue": cells_of(table.floats("revenue"), "float8", some),
+                "home_id": table.texts("id").take(some),
+            }
+            return pa.table(columns)
+
+        def report(share: float) -> None:
+            table.options.progress("Comparing with what is stored", 0.5 + 0.2 * share)
+
+        self._connection.execute(STAGE.encode())
+        copy_blocks(self._connection, "file_searches", np.arange(len(searches)), pa.table(of_searches).take)
+        copy_blocks(self._connection, "file_rows", rows, of_rows, report)
+        self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
+        if self._write.is_preview:
+            for name, key in (("searches", "id"), ("search_pages", "search_id"), ("events", "search_id")):
+                shadow(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
+            shadow(self._write.session, "erasures")
+
+    def refuse_clashes(self) -> None:
+        """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""
+        table = self._table
+        others = np.isin(self._searches.codes, self._column(OTHER_SEARCHES))
+        cause = "is already the id of a stored search with another day, market, visitor, member or arm"
+        table.refuse(others, "search_id", cause)
+        self._connection.execute(STORED_ROWS)
+        taken = np.isin(np.arange(len(table)), self._column("SELECT line FROM stored_rows WHERE NOT is_same"))
+        table.refuse(taken & ~others, "position", "is held by another home in the stored search")
+        if refused := np.flatnonzero(self._staged & table.bad).tolist():
+            self._connection.execute("DELETE FROM file_rows WHERE line IN (SELECT unnest(%s))", [refused])
+            self._connection.execute(
+                "DELETE FROM file_searches AS one "
+                "WHERE NOT EXISTS (SELECT FROM file_rows WHERE search = one.search)"
+            )
+
+    def store(self) -> dict[str, int]:
+        """Count the searches that are added, changed and unchanged, and the new clicks and bookings."""
+        progress = self._table.options.progress
+        progress("Storing searches", 0.75)
+        stored = set(self._column("SELECT search FROM file_searches JOIN searches USING (id)"))
+        touched = set(self._column(FILL_SEARCHES))
+        added = self._connection.execute(ADD_SEARCHES).rowcount
+        progress("Storing positions", 0.8)
+        touched.update(self._column(ADD_PAGES))
+        progress("Storing clicks and bookings", 0.9)
+        events = self._connection.execute(ADD_EVENTS, {"sender": self._sender}).fetchall()
+        erased = self._drop_erased()
+        changed = len(stored & (touched | {search for search, *_ in events}))
+        gone = set(erased.event_ids)
+        new = [kind for _, kind, is_new, event_id in events if is_new and event_id not in gone]
+        counts = {
+            "added": max(added - len(erased.search_ids), 0),
+            "changed": changed,
+            "unchanged": len(stored) - changed,
+        }
+        return counts | {"clicks": new.count("click"), "bookings": new.count("booking")}
+
+    def _drop_erased(self) -> Deleted:
+        """Take out again what erased members did."""
+        listed = "IN (SELECT id FROM file_searches)"
+        erased = drop_erased(
+            self._write.session,
+            searches=f"id {listed}",
+            events=f"search_id {listed}",
+            is_preview=self._write.is_preview,
+        )
+        if erased.search_ids:
+            self._table.notes.append(
+                f"Left out as erased members': {count(len(erased.search_ids), 'search', 'searches')}."
+            )
+        return erased
+
+    def _column(self, query: str) -> list[int]:
+        return [value for (value,) in self._connection.execute(query.encode(), prepare=False)]

@@ -1,0 +1,29 @@
+"""What a file of homes says that is particular to monthly rooms: the rent, and the day each is free from."""
+
+import re
+
+from rankdesk.ingest.parsing.columns import Column
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
+from strategies.base.arrays import day_number
+
+AT_ONCE = ("now", "immediate", "immediately", "available now", "ready to move", "ready to move in", "vacant")
+AVAILABLE_FROM = Column(
+    "available_from",
+    "Available from",
+    "date",
+    ("available on", "date available", "available date", "availability date", "vacant from", "move in date"),
+    lowest=day_number(EARLIEST_NIGHT),
+    highest=day_number(LATEST_NIGHT),
+    words=dict.fromkeys(AT_ONCE, EARLIEST_NIGHT.isoformat()),
+)
+MONTHLY_CELL = re.compile(r"(?:month|mo|p\.?m\.?)$", re.IGNORECASE)
+MONTHLY_HEADER = re.compile(r"month|(?<![a-z])rent(?![a-z])(?!.*(?:night|day))", re.IGNORECASE)
+
+
+def has_rents(table: Table) -> bool:
+    """Whether its prices say, in their header or their first cells, that they are for a month."""
+    if "price" not in table:
+        return False
+    cells = table.layout.examples(table.layout.places["price"])
+    return bool(MONTHLY_HEADER.search(table.title("price")) or any(map(MONTHLY_CELL.search, cells)))

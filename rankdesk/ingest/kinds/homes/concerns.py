@@ -1,0 +1,95 @@
+"""Reasons to doubt a file of homes: it is of another place, it is older, or it would take much away."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from models import HomeRow, MarketRow
+from rankdesk.ingest.concerns import is_from_inside_airbnb, is_over_a_fifth, last_export, note_export
+from rankdesk.ingest.kinds.homes.columns import HOMES
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.desk import BulkWrite
+from strategies.base.arrays import Mask, day_of
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.geo import miles_from, unit_vectors
+from strategies.base.phrases import count, long_date
+
+NEARBY_MILES, MILES_A_DEGREE = 25, 69
+SAMPLED_HOMES = 15
+REVIEW_LAG = timedelta(14)  # an export may be this much later than the last review in it
+
+
+def check_place(session: Session, table: Table, market: MarketRow, rows: Mask) -> None:
+    """Doubt a file most of whose homes are near neither the market's centre nor any of its homes."""
+    own = np.flatnonzero(rows)
+    own = own[:: max(1, len(own) // SAMPLED_HOMES)]
+    latitudes, longitudes = table.floats("latitude")[own], table.floats("longitude")[own]
+    miles = miles_from(market_of(market).centre, unit_vectors(latitudes, longitudes))
+    far = miles > NEARBY_MILES
+    if 2 * far.sum() <= len(own):
+        return
+    places = zip(latitudes[far].tolist(), longitudes[far].tolist(), strict=True)
+    if 2 * sum(not _has_home_near(session, market, *place) for place in places) > len(own):
+        distance = f"{np.median(miles[far]) * market_of(market).units_per_mile:,.0f} {market.distance_unit}"
+        which = f"Most of its {rows.sum():,} homes" if rows.sum() > 1 else "Its one home"
+        table.concerns.append(
+            f"{which} would be about {distance} from the centre of "
+            f"{market.name}, and near none of the homes there, so it looks like another place's file."
+        )
+
+
+def _has_home_near(session: Session, market: MarketRow, latitude: float, longitude: float) -> bool:
+    north = NEARBY_MILES / MILES_A_DEGREE
+    east = north / max(float(np.cos(np.radians(latitude))), 0.01)
+    near = exists().where(
+        HomeRow.market_id == market.id,
+        HomeRow.latitude.between(latitude - north, latitude + north),
+        HomeRow.longitude.between(longitude - east, longitude + east),
+    )
+    return bool(session.scalar(select(near)))
+
+
+def export_day(table: Table, rows: Mask) -> date | None:
+    """The day of some rows' export. Inside Airbnb's summary files show it only by their last reviews."""
+    field = (
+        "exported_on" if "exported_on" in table or not is_from_inside_airbnb(table.layout) else "last_review"
+    )
+    days = table.floats(field)[rows]
+    if np.isnan(days).all():
+        return None
+    return min(day_of(np.nanmax(days)), datetime.now(UTC).date())
+
+
+def check_age(write: BulkWrite, table: Table, market: MarketRow, day: date, *, overwrites: bool) -> None:
+    """Doubt an export that is older than the market's homes, or note its day for the next.
+
+    Where no import has noted one, the homes are no older than the newest reviewed one's listing. That counts
+    only against a file that `overwrites` stored homes.
+    """
+    noted = last_export(write.session, HOMES.name, market.id)
+    newest = select(func.max(HomeRow.listed_on)).where(HomeRow.market_id == market.id, HomeRow.reviews > 0)
+    before = noted[0] if noted else write.session.scalar(newest) if overwrites else None
+    if before and day + (timedelta() if "exported_on" in table else REVIEW_LAG) < before:
+        table.concerns.append(
+            f"It is an export of {long_date(day)}, and the homes of {market.name} are from a later one, of "
+            f"{long_date(before)}{'' if noted else ' or after'}."
+        )
+    if not before or day >= before:
+        note_export(write.details, HOMES.name, market.id, day)
+
+
+def check_losses(table: Table, market: MarketRow, active: int, losses: Mapping[str, int]) -> None:
+    """Doubt a file that clears a field of, or deactivates, many of a market's `active` homes."""
+    for name, lost in sorted(losses.items()):
+        if lost and is_over_a_fifth(lost, active):
+            label = (
+                FIELDS[name].label.lower() if name in FIELDS else f"“{name.removeprefix(ATTRIBUTE_PREFIX)}”"
+            )
+            harm = "deactivate" if name == "active" else f"clear the {label} of"
+            table.concerns.append(
+                f"It would {harm} {lost:,} of the {count(active, 'active home')} in {market.name}."
+            )

@@ -1,0 +1,299 @@
+"""Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from psycopg.rows import dict_row
+
+from rankdesk.core.database.bulk import driver
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.report import LISTED, Listing
+from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
+from rankdesk.store.desk import Write
+from strategies.base.arrays import Floats, Ints, Mask
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+
+ROWS_A_STEP = 50_000
+LABELS = {name: field.label for name, field in FIELDS.items()} | {
+    "market_id": "Market",
+    "attributes": "Attributes",
+}
+BOTH = "incoming AS new JOIN homes AS old USING (id)"
+IS_FROM_API = "(added_in IN (SELECT id FROM changes WHERE action = 'homes')) IS TRUE"
+# The homes that a file lists are those in `incoming`, and those of its skipped rows.
+CENSUS = f"""
+    SELECT old.market_id, count(*) FILTER (WHERE old.active) AS active,
+        count(*) FILTER (WHERE old.active AND listed.id IS NULL) AS lacking,
+        count(*) FILTER (WHERE old.active AND listed.id IS NULL AND {IS_FROM_API}) AS from_api,
+        count(*) FILTER (WHERE NOT old.active AND listed.id IS NOT NULL) AS listed_inactive
+    FROM homes AS old
+    LEFT JOIN (SELECT id FROM incoming UNION ALL SELECT unnest(%(skipped)s::text[])) AS listed USING (id)
+    WHERE old.market_id = ANY(%(markets)s) GROUP BY 1
+"""
+NOTE_LISTED = f"""
+    INSERT INTO listed_homes (revision, part, fields, home_ids)
+    SELECT %(revision)s, line / {ROWS_A_STEP}, %(fields)s::text[], array_agg(id) FROM incoming GROUP BY 2
+"""
+MISSING = f"""
+    market_id = ANY(%(markets)s) AND active AND NOT {IS_FROM_API}
+    AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id)
+    AND NOT EXISTS (SELECT FROM unnest(%(skipped)s::text[]) AS listed WHERE listed = homes.id)
+"""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What a file changes in stored homes.
+
+    `losses` counts, by market and field, the active homes that lose a value, or are deactivated.
+    """
+
+    changed: int
+    by_field: dict[str, int]
+    listing: Listing
+    losses: dict[int, dict[str, int]]
+    reactivated: int
+
+
+@dataclass(frozen=True)
+class Census:
+    """A market's homes. `lacking` are the active ones that the file lacks, with those `from_api`."""
+
+    active: int = 0
+    lacking: int = 0
+    from_api: int = 0
+    listed_inactive: int = 0
+
+
+class Incoming:
+    """The good rows of a file. Those of stored homes are compared in a temporary table.
+
+    The SQL here is put together from the names in `FIELDS` only. Nothing from the file is part of it.
+    """
+
+    def __init__(
+        self, write: Write, table: Table, markets: Ints, is_new: Mask, earliest: Floats | None
+    ) -> None:
+        """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
+        self._connection, self._write, self._table = driver(write.session), write, table
+        self._new, self._stored = np.flatnonzero(table.good & is_new), np.flatnonzero(table.good & ~is_new)
+        ids = table.texts("id")
+        skipped = np.unique(ids.codes[table.bad & ~is_new])
+        self._skipped = ids.distinct.take(skipped[~np.isin(skipped, ids.codes[self._stored])]).to_pylist()
+        self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
+        self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
+        for name, field in FIELDS.items():
+            if name in table:
+                self._columns[name] = SQL_TYPES.get(field.kind, "text"), table.values(name)
+        if earliest is not None:
+            self._columns["listed_on"] = "date", earliest
+        # What each column becomes, from the file's row `new` and the stored row `old`.
+        self._values = {name: f"new.{name}" for name in self._columns if name != "id"}
+        special = {
+            # An export has the name that staff gave an area, and the home keeps the code behind that name.
+            "area": "CASE WHEN old.area <> new.area AND (old.market_id, old.area, new.area) IN "
+            "(SELECT market_id, code, name FROM areas) THEN old.area ELSE new.area END",
+            "active": "coalesce(new.active, old.active)",
+            "listed_on": "new.listed_on" if earliest is None else "least(new.listed_on, old.listed_on)",
+        }
+        self._values |= {name: value for name, value in special.items() if name in self._values}
+        if self._attributes:
+            merged = "jsonb_strip_nulls(coalesce(old.attributes, '{}') || new.attributes)"
+            self._values["attributes"] = f"nullif({merged}, '{{}}')"
+
+    def load(self) -> None:
+        """Fill the temporary table."""
+        kinds = {"line": "integer"} | {name: kind for name, (kind, _) in self._columns.items()}
+        kinds["id"] += ' COLLATE "C"'
+        columns = [f"{name} {kind}" for name, kind in kinds.items()] + ["attributes jsonb"] * bool(
+            self._attributes
+        )
+        self._run(f"CREATE TEMPORARY TABLE incoming ({', '.join(columns)}) ON COMMIT DROP")
+        self._copy("incoming", self._stored, self._stored_block, "Comparing with what is stored", 0.45, 0.6)
+        self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
+        self._run("ANALYZE incoming (id, line)")
+
+    def _copy(
+        self,
+        target: str,
+        rows: Ints,
+        block: Callable[[Ints], pa.Table],
+        doing: str,
+        start: float,
+        stop: float,
+    ) -> None:
+        """Progress runs from `start` to `stop`."""
+        progress = self._table.options.progress
+        copy_blocks(
+            self._connection,
+            target,
+            rows,
+            block,
+            lambda share: progress(doing, start + (stop - start) * share),
+        )
+
+    def _stored_block(self, rows: Ints) -> pa.Table:
+        return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null")})
+
+    def _new_block(self, rows: Ints) -> pa.Table:
+        arrays = self._arrays(rows, unknown_attribute=None)
+        if "active" in arrays:
+            arrays["active"] = arrays["active"].fill_null(True)
+        revisions = np.full(len(rows), self._write.revision)
+        return pa.table({"revision": revisions, "added_in": revisions, **arrays})
+
+    def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
+        """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
+        arrays = {name: cells_of(values, kind, rows) for name, (kind, values) in self._columns.items()}
+        if self._attributes:
+            pairs = []
+            for name in self._attributes:
+                key = json.dumps(name.removeprefix(ATTRIBUTE_PREFIX))
+                cells = self._table.texts(name).take(rows).cast(pa.string()).fill_null(unknown_attribute)
+                pairs.append(pc.binary_join_element_wise(f",{key}:", cells, "").fill_null(""))
+            inside = pc.utf8_slice_codeunits(pc.binary_join_element_wise(*pairs, ""), 1)
+            objects = pc.binary_join_element_wise("{", inside, "}", "")
+            arrays["attributes"] = pc.if_else(pc.equal(inside, ""), None, objects)
+        return arrays
+
+    def _differs(self, name: str) -> str:
+        value = self._values[name]
+        differs = f"old.{name} IS DISTINCT FROM {value}"
+        if name == "tags":  # exports list the same tags in another order each time
+            return f"({differs} AND (old.tags @> {value} AND old.tags <@ {value}) IS NOT TRUE)"
+        return f"({differs})"
+
+    @property
+    def _any_differs(self) -> str:
+        return f"({' OR '.join(map(self._differs, self._values))})"
+
+    def census(self, markets: list[int]) -> dict[int, Census]:
+        rows = self._run(CENSUS, {"markets": markets, "skipped": self._skipped})
+        return dict.fromkeys(markets, Census()) | {row.pop("market_id"): Census(**row) for row in rows}
+
+    def bring_back(self, whole_markets: list[int], *, everyone: bool) -> None:
+        """Have listed homes reactivated: `everyone`, or those delisted from a market that the file is all of.
+
+        A cell of an `active` column has the last word.
+        """
+        if everyone or whole_markets:
+            is_whole = f"new.market_id = ANY(ARRAY{list(map(int, whole_markets))}::bigint[])"
+            unsaid = "true" if everyone else f"(old.active OR old.is_delisted AND {is_whole})"
+            self._values["active"] = (
+                f"coalesce(new.active, {unsaid})" if "active" in self._columns else unsaid
+            )
+
+    def compare(self) -> Difference:
+        tests = {name: self._differs(name) for name in self._values}
+        lost = {
+            name: f"old.{name} IS NOT NULL AND {self._values[name]} IS NULL" for name in FIELDS.keys() & tests
+        }
+        keys = {f"key{number}": name for number, name in enumerate(self._attributes)}
+        lost |= {
+            name: f"old.attributes ? %({key})s AND new.attributes ->> %({key})s IS NULL"
+            for key, name in keys.items()
+        }
+        active = self._values.get("active", "old.active")
+        lost["active"] = f"NOT {active}"
+        counts = ", ".join(
+            f"count(*) FILTER (WHERE {test})"
+            for test in (
+                "true",
+                f"NOT old.active AND {active}",
+                *tests.values(),
+                *(f"old.active AND {one}" for one in lost.values()),
+            )
+        )
+        rows = self._run(
+            f"SELECT old.market_id, ARRAY[{counts}] AS counts FROM {BOTH} "
+            f"WHERE {self._any_differs} GROUP BY 1",
+            {key: name.removeprefix(ATTRIBUTE_PREFIX) for key, name in keys.items()},
+        )
+        losses = {row["market_id"]: dict(zip(lost, row["counts"][-len(lost) :], strict=True)) for row in rows}
+        changed, reactivated, *totals = np.sum(
+            [[0] * (2 + len(tests) + len(lost)), *(row["counts"] for row in rows)], axis=0
+        ).tolist()
+        by_field = {name: number for name, number in zip(tests, totals, strict=False) if number}
+        examples: list[dict[str, Any]] = []
+        if changed:
+            pairs = ", ".join(
+                f"{self._differs(name)} AS differs_{name}, old.{name} AS old_{name}, "
+                f"{self._values[name]} AS new_{name}"
+                for name in by_field
+            )
+            query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._any_differs} ORDER BY line"
+            examples = [
+                {"Id": row["id"], "Name": row["name"], "Changes": _changes(row, list(by_field))}
+                for row in self._run(f"{query} LIMIT {LISTED}")
+            ]
+        by_field = {
+            name.removesuffix("_id") if name == "market_id" else name: n for name, n in by_field.items()
+        }
+        return Difference(changed, by_field, Listing("Changed", changed, examples), losses, reactivated)
+
+    def inactive(self) -> int:
+        """How many listed homes would stay inactive, though the file does not say that they are."""
+        unsaid = "new.active IS NULL" if "active" in self._columns else "true"
+        stays = f"NOT old.active AND NOT {self._values.get('active', 'false')} AND {unsaid}"
+        return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE {stays}")[0]["count"])
+
+    def missing(self, markets: list[int]) -> list[dict[str, Any]]:
+        """The first of these markets' active homes that files added, and that this one does not list."""
+        query = f'SELECT id AS "Id", name AS "Name", area AS "Area" FROM homes WHERE {MISSING} ORDER BY id'
+        return self._run(f"{query} LIMIT {LISTED}", {"markets": markets, "skipped": self._skipped})
+
+    def delist_missing(self, markets: list[int]) -> None:
+        given = {"markets": markets, "skipped": self._skipped, "revision": self._write.revision}
+        values = "(active, is_delisted, revision) = (false, true, %(revision)s)"
+        self._run(f"UPDATE homes SET {values} WHERE {MISSING}", given)
+
+    def store(self, *, changed: bool) -> None:
+        """Write the homes that differ and the new ones, in steps so that progress shows."""
+        stored = dict(self._values)
+        if "active" in stored:
+            stored["is_delisted"] = f"old.is_delisted AND NOT {stored['active']}"
+        names, values = ", ".join(stored), ", ".join(stored.values())
+        update = (
+            f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
+            f"WHERE new.id = old.id AND line >= %(start)s AND line < %(stop)s AND {self._any_differs}"
+        )
+        revision = self._write.revision
+        share = 0.4 * len(self._stored) / len(self._table)
+        for start in range(0, len(self._table) if changed else 0, ROWS_A_STEP):
+            self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
+            self._run(update, {"revision": revision, "start": start, "stop": start + ROWS_A_STEP})
+        said = [name for name in self._values if name in self._table or name in ("market_id", "attributes")]
+        self._run(NOTE_LISTED, {"revision": revision, "fields": said})
+        self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
+
+    def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+        with self._connection.cursor(row_factory=dict_row) as cursor:
+            cursor.execute(statement.encode(), given, prepare=False)
+            return cursor.fetchall() if cursor.description else []
+
+
+def _changes(row: dict[str, Any], names: list[str]) -> str:
+    parts = []
+    for name in names:
+        old, new = row[f"old_{name}"], row[f"new_{name}"]
+        if not row[f"differs_{name}"]:
+            continue
+        if name == "tags":
+            gained, lost = set(new or ()) - set(old or ()), set(old or ()) - set(new or ())
+            parts.append(f"Tags: {len(gained)} more, {len(lost)} fewer")
+        elif name in ("market_id", "attributes", "photo_url"):
+            parts.append(LABELS[name])
+        else:
+            parts.append(f"{LABELS[name]}: {_shown(old)} → {_shown(new)}")
+    return "; ".join(parts)
+
+
+def _shown(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "unknown", True: "yes", False: "no"}[value]
+    return f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)

@@ -1,0 +1,1 @@
+"""Importing photos as perceptual hashes, by which re-posts are found."""

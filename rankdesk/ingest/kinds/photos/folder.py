@@ -1,0 +1,170 @@
+"""Importing a folder of photos: each is hashed, and only the hash is stored."""
+
+import re
+import warnings
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import imagehash
+from PIL import Image, ImageOps, UnidentifiedImageError
+from sqlalchemy import select
+
+from models import HomeRow
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.database.locks import Lock
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.progress import Progress
+from rankdesk.ingest.kinds.photos.columns import PHOTOS
+from rankdesk.ingest.kinds.photos.importer import MOST_PHOTOS, replace_photos
+from rankdesk.ingest.known_homes import markets_among
+from rankdesk.ingest.limits import MEGABYTE
+from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.pipeline import ACTION, conclude, run_import
+from rankdesk.ingest.report import LISTED, PROBLEMS_SHOWN, Listing, Report
+from rankdesk.inventory.markets import existing_market
+from rankdesk.store.desk import BulkWrite, Desk
+from strategies.base.phrases import count
+
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+# HEIC cannot be read, and is listed so that it is refused by name instead of passed over.
+ENDINGS = {".jpg", ".tif", ".heic", *(f".{name.lower()}" for name in FORMATS)}
+MOST_BYTES, MOST_PIXELS = 50 * MEGABYTE, 64_000_000
+THREADS = 4
+ENOUGH = (256, 256)  # a JPEG is decoded at the smallest scale that gives this; the hash looks at 32 by 32
+NUMBERED = re.compile(r"(?:[-_ ]\d+| ?\(\d+\))$")
+
+
+class BadPhotosError(RankdeskError):
+    def __init__(self, folder: str, faults: dict[Path, str], photos: int) -> None:
+        bad = f"{len(faults):,} of {count(photos, 'photo')} in {folder}"
+        self.lines = [f"{bad} cannot be used, so nothing was imported.", *_lines(faults)]
+        self.has_good_photos = len(faults) < photos
+        way_on = ["--skip-bad-rows imports the others."] if self.has_good_photos else []
+        super().__init__("\n".join([*self.lines, *way_on]))
+
+
+def import_photo_folder(
+    desk: Desk, actor: Actor, folder: Path, market: str | None = None, options: Options = DEFAULTS
+) -> Report:
+    """Replace the photos of each home that has a folder `ID/`, or files such as `ID.jpg` and `ID_2.jpg`."""
+    actor.require_write(ACTION)
+    name = _shown(folder.resolve().name)
+    visible = (one.relative_to(folder) for one in folder.rglob("*") if one.is_file())
+    files = sorted(one for one in visible if not any(part.startswith(".") for part in one.parts))
+    photos = [one for one in files if one.suffix.lower() in ENDINGS]
+    if not photos:
+        raise RankdeskError(f"There are no photos in {name}.")
+    homes, faults = _homes_of(desk, photos, market)
+    _settle(name, faults, len(photos), options)
+
+    hashes, unreadable = _hash_all(folder, homes, options.progress)
+    faults |= unreadable
+    _settle(name, faults, len(photos), options)
+
+    def work(write: BulkWrite) -> Report:
+        used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
+        outcome = replace_photos(write, hashes, markets_among(write.session, used))
+        if len(files) > len(photos):
+            outcome.notes.append(f"Left out as not photos: {count(len(files) - len(photos), 'file')}.")
+        if faults:
+            outcome.warnings.append("\n".join([f"Skipped {count(len(faults), 'photo')}:", *_lines(faults)]))
+            rows = [
+                {"Photo": _shown(photo), "Cause": cause} for photo, cause in sorted(faults.items())[:LISTED]
+            ]
+            outcome.listings.append(Listing("Skipped", len(faults), rows))
+        report = Report(
+            **vars(outcome),
+            kind=PHOTOS.name,
+            file=name,
+            dry_run=options.dry_run,
+            rows=len(photos),
+            read_as=f"a folder of {count(len(photos), 'photo')}",
+        )
+        conclude(write, report)
+        return report
+
+    return run_import(desk, actor, options, [Lock.HOMES], work)
+
+
+def _homes_of(desk: Desk, photos: list[Path], market: str | None) -> tuple[dict[Path, str], dict[Path, str]]:
+    """The home of each photo that has one, and what is wrong with the others."""
+    names = {
+        photo: [_shown(photo.parts[0])] if photo.parent.name else [stem, NUMBERED.sub("", stem)]
+        for photo in photos
+        for stem in [_shown(photo.stem)]
+    }
+    with desk.read() as session:
+        query = select(HomeRow.id).where(is_among(HomeRow.id, {one for own in names.values() for one in own}))
+        if market is not None:
+            query = query.where(HomeRow.market_id == existing_market(session, market).id)
+        stored = set(session.scalars(query))
+    homes = {photo: ids[0] for photo, own in names.items() if (ids := [one for one in own if one in stored])}
+    whose = f"a home of {market}" if market else "a stored home"
+    faults = dict.fromkeys(names.keys() - homes, f"is not named after {whose}, or in a folder that is")
+    sizes = Counter(homes.values())
+    for photo in [photo for photo, home_id in homes.items() if sizes[home_id] > MOST_PHOTOS]:
+        faults[photo] = f"is one of more than {MOST_PHOTOS} photos of home {homes.pop(photo)}"
+    return homes, faults
+
+
+def _hash_all(
+    folder: Path, homes: dict[Path, str], progress: Progress
+) -> tuple[dict[str, list[str]], dict[Path, str]]:
+    """The hashes by home, and what is wrong with the photos that gave none."""
+    hashes: defaultdict[str, list[str]] = defaultdict(list)
+    faults, pool = {}, ThreadPoolExecutor(THREADS)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow's, about sizes and odd metadata
+            tasks = {photo: pool.submit(_hash, folder / photo) for photo in homes}
+            for done, (photo, task) in enumerate(tasks.items()):
+                progress("Reading photos", 0.9 * done / len(homes))
+                if error := task.exception():
+                    faults[photo] = _cause(error)
+                else:
+                    hashes[homes[photo]].append(task.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return hashes, faults
+
+
+def _hash(path: Path) -> str:
+    if path.stat().st_size > MOST_BYTES:
+        raise RankdeskError(f"is larger than {MOST_BYTES // MEGABYTE} MB")
+    with Image.open(path, formats=FORMATS) as image:
+        if image.width * image.height > MOST_PIXELS:
+            raise Image.DecompressionBombError
+        image.draft("L", ENOUGH)
+        return str(imagehash.phash(ImageOps.exif_transpose(image)))
+
+
+def _cause(error: BaseException) -> str:
+    """Pillow's decoders raise errors of many kinds on a damaged file."""
+    match error:
+        case RankdeskError():
+            return str(error)
+        case Image.DecompressionBombError():
+            return f"has more than {MOST_PIXELS // 10**6} megapixels"
+        case UnidentifiedImageError():
+            return "is not a JPEG, PNG, WebP, AVIF, GIF, BMP or TIFF image"
+        case OSError(strerror=str(cause)):
+            return f"cannot be opened: {cause.lower()}"
+        case _:
+            return f"is damaged: {error}"
+
+
+def _settle(name: str, faults: dict[Path, str], photos: int, options: Options) -> None:
+    """Stop if there are bad photos, unless they are to be skipped and some good ones are left."""
+    if faults and not (options.skip_bad_rows and len(faults) < photos):
+        raise BadPhotosError(name, faults, photos)
+
+
+def _lines(faults: dict[Path, str]) -> list[str]:
+    lines = [f"  {_shown(photo)} {cause}." for photo, cause in sorted(faults.items())[:PROBLEMS_SHOWN]]
+    return lines + [f"  And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
+
+
+def _shown(name: Path | str) -> str:
+    """A file system allows names that are not valid text."""
+    return str(name).encode("utf-8", "replace").decode()

@@ -1,0 +1,1 @@
+"""Importing each home's daily views and revenue."""

@@ -1,0 +1,93 @@
+"""Matching a file's ids, and a market's name, with what is stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from models import HomeRow, MarketRow
+from rankdesk.core.database.bulk import batches, is_among
+from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.ingest.parsing.columns import Column
+from rankdesk.ingest.parsing.headers import key_of, usual_places
+from rankdesk.ingest.parsing.layout import Layout
+from rankdesk.ingest.parsing.table import Table
+from strategies.base.arrays import Ints
+
+NO_MARKET = 0
+IDS_A_QUERY = 100_000
+ID_HEADERS = (
+    *("home id", "listing id", "property id", "unit id", "room id", "rental id", "accommodation id"),
+    *("apartment id", "item id", "listing number", "property code", "unit code", "listing map id"),
+)
+# In a file about homes' nights or priorities, a plain "id" may be the row's own, so it comes last.
+HOME_ID = Column(
+    "id", "Home id", "id", (*ID_HEADERS, "id"), ("home", "listing", "property", "unit"), filled=True
+)
+
+
+def markets_of(session: Session, table: Table) -> Ints:
+    """For each row, the id of the market that its home is stored in, or `NO_MARKET`."""
+    ids = table.texts("id")
+    markets = np.full(len(ids.distinct), NO_MARKET)
+    for start in range(0, len(markets), IDS_A_QUERY):  # so that millions of ids are never Python's at once
+        some = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
+        if stored := stored_markets(session, some):
+            markets[start : start + len(some)] = [stored.get(home_id, NO_MARKET) for home_id in some]
+    return markets[ids.codes]
+
+
+def stored_markets(session: Session, home_ids: list[str]) -> dict[str, int]:
+    """The market's id for each of these homes that is stored."""
+    stored: dict[str, int] = {}
+    if session.scalar(select(HomeRow.id).limit(1)) is not None:
+        for start in range(0, len(home_ids), IDS_A_QUERY):
+            some = is_among(HomeRow.id, home_ids[start : start + IDS_A_QUERY])
+            for rows in batches(session, select(HomeRow.id, HomeRow.market_id).where(some)):
+                stored.update((home_id, market) for home_id, market in rows)
+    return stored
+
+
+def market_names(session: Session) -> dict[int, str]:
+    return {market.id: market.name for market in session.scalars(select(MarketRow))}
+
+
+def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
+    """Refuse the rows whose home is not stored, or is not in `market`. Gives the other rows' markets."""
+    refuse_rival_ids(session, table.layout)
+    stored, names = markets_of(session, table), market_names(session)
+    table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
+    if market:
+        cause = f"is a home of another market than {market.name}"
+        table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
+    return markets_among(session, np.unique(stored[~table.refused("id")]).tolist())
+
+
+def markets_among(session: Session, ids: Any) -> list[MarketRow]:
+    """In order of name. `ids` is a list, or a query that gives them."""
+    return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(ids)).order_by(MarketRow.name)))
+
+
+def refuse_rival_ids(session: Session, layout: Layout) -> None:
+    """Beside a "Property" that holds homes' ids, a plain "ID" may only number the rows."""
+    own = layout.places["id"]
+    if "id" in layout.chosen or key_of(layout.titles[own]) != "id":
+        return
+    for place in usual_places(layout.header, layout.form, vague=True).get("id", []):
+        ids = layout.examples(place)
+        if ids != layout.examples(own) and session.scalar(select(exists().where(is_among(HomeRow.id, ids)))):
+            raise RankdeskError(
+                f"The columns “{layout.titles[own]}” and “{layout.titles[place]}” could each be the home's "
+                f"id. Choose one{by_command('--column id=HEADER')}."
+            )
+
+
+def refuse_demo(markets: Sequence[MarketRow]) -> None:
+    for market in markets:
+        if market.is_demo:
+            raise RankdeskError(
+                f"{market.name} is the made-up demo market, and real data is never mixed into it. Import "
+                "your homes first; that replaces the demo."
+            )

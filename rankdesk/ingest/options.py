@@ -1,0 +1,56 @@
+"""What a person can settle about an import. This module is light, because every command loads it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from rankdesk.core.progress import Progress, quietly
+
+
+class DateOrder(StrEnum):
+    day_first = "day-first"
+    month_first = "month-first"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class RatingScale(StrEnum):
+    five = "5"
+    ten = "10"
+    hundred = "100"
+
+
+@dataclass(frozen=True)
+class Options:
+    """`columns` gives the header to read each field from, or "" to leave the field unread.
+
+    `keep` lists further headers to store as attributes; None means those kept last time. `bad_rows` is
+    where skipped rows are written: by default a new file in the working folder, and none in a dry run.
+    `statuses` gives the meaning of each status that is not a usual one, such as "booked".
+    `confirm` gets the reasons to doubt an import, as sentences, and says whether to store it all the same.
+    """
+
+    dry_run: bool = False
+    skip_bad_rows: bool = False
+    bad_rows: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = field(default_factory=dict)
+    keep: tuple[str, ...] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    rating_scale: RatingScale | None = None
+    confirm: Callable[[Sequence[str]], bool] = lambda concerns: False
+    progress: Progress = quietly
+
+    @property
+    def has_choices_to_remember(self) -> bool:
+        return bool(self.columns or self.statuses or self.encoding) or self.keep is not None
+
+
+DEFAULTS = Options()

@@ -1,0 +1,58 @@
+"""Reading coordinates: decimal or in minutes and seconds, with compass letters, alone or as a pair."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from rankdesk.ingest.parsing.columns import Texts, matching
+from rankdesk.ingest.parsing.numbers import PLAIN
+
+NUMBER = r"\d+(?:[.,]\d+)?"
+ANGLE = re.compile(
+    rf"(?P<before>[NSEW-])? ?(?P<degrees>{NUMBER}) ?(?:[°º] ?(?:(?P<minutes>{NUMBER}) ?['′’] ?"
+    rf"(?:(?P<seconds>{NUMBER}) ?(?:\"|″|”|'') ?)?)?)?(?P<after>[NSEW])?"
+)
+WELL_KNOWN_TEXT = re.compile(r"(?:SRID=4326;)?POINT ?\( ?(\S+) (\S+) ?\)", re.IGNORECASE)
+# From the surest to the least sure, since a comma can also be the decimal mark.
+BETWEEN = tuple(map(re.compile, (r" *[;|/] *", r" *, +", r"(?<=[NS]) +", r",", r" +")))
+
+
+def as_decimals(cells: Texts, letters: str) -> Texts:
+    """Cells with the likes of 82°33′W rewritten as plain numbers. `letters` is "NS" or "EW"."""
+    if matching(cells.distinct, f"|{PLAIN}").all():
+        return cells
+    return cells.renamed(pa.array([_decimal(text, letters) for text in cells.distinct.to_pylist()]))
+
+
+def _decimal(text: str, letters: str) -> str:
+    parts = ANGLE.fullmatch(text.upper())
+    if not parts or (parts["before"] and parts["after"]):
+        return text
+    side = parts["before"] or parts["after"] or letters[0]
+    degrees, minutes, seconds = (
+        float((parts[name] or "0").replace(",", ".")) for name in ("degrees", "minutes", "seconds")
+    )
+    if side not in f"{letters}-" or minutes >= 60 or seconds >= 60:
+        return text
+    return np.format_float_positional(
+        (degrees + minutes / 60 + seconds / 3600) * (1 if side == letters[0] else -1), trim="-"
+    )
+
+
+def split_pair(cells: Texts, header: str) -> tuple[Texts, Texts]:
+    """The latitudes and longitudes in one column: in that order, unless the header or WKT says otherwise."""
+    step = -1 if re.search("l(?:on|ng).*lat", header.casefold()) else 1
+    latitudes, longitudes = zip(*(_pair(text, step) for text in cells.distinct.to_pylist()), strict=True)
+    return cells.renamed(pa.array(latitudes)), cells.renamed(pa.array(longitudes))
+
+
+def _pair(text: str, step: int) -> list[str]:
+    if point := WELL_KNOWN_TEXT.fullmatch(text):
+        return [point[2], point[1]]
+    if not re.fullmatch(r"\d+,\d+", text):  # more likely one number than two whole degrees
+        inside = " ".join(text.strip("()[] ").split())
+        for between in BETWEEN:
+            if len(halves := between.split(inside)) == 2:
+                return halves[::step]
+    return [text and f"{text} alone"] * 2

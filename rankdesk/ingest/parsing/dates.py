@@ -1,0 +1,133 @@
+"""Reading dates in their common spellings, never guessing between day and month."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cache
+from types import MappingProxyType
+
+import numpy as np
+
+from rankdesk.ingest.options import DateOrder, Options
+from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
+from rankdesk.ingest.parsing.texts import UNKNOWN
+from strategies.base.arrays import Floats, day_number, day_of
+from strategies.index.text import fold
+
+TIME = re.compile(
+    r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[-+][\d:]+)?$"
+)
+WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+YEAR_FIRST = re.compile(r"(\d{4})(\. |[-/. ]?)(\d\d?)\2(\d\d?)\.?")
+YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:(?<=\d{4})\.)?")
+SERIAL = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")
+# 20260314, after a spreadsheet has shown it as a number.
+AS_NUMBER = re.compile(r"(20)([,. ]?)(\d{3})\2(\d{3})(?:[.,]0+)?")
+SERIAL_ZERO = date(1899, 12, 30)
+LANGUAGES = ("nl", "it", "pt", "de", "fr", "es", "en")
+EARLIEST, LATEST = day_number(date(1900, 1, 1)), day_number(date(2199, 12, 31))
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A column's distinct cells as day numbers, read in each order. Most spellings give the same in both."""
+
+    cells: Texts
+    days: dict[DateOrder, Floats]
+
+    @property
+    def orders(self) -> set[DateOrder]:
+        """The orders in which alone some cell is a date."""
+        day_first, month_first = (np.isfinite(self.days[order]) for order in DateOrder)
+        alone = (day_first > month_first, month_first > day_first)
+        return {order for order, cells in zip(DateOrder, alone, strict=True) if cells.any()}
+
+
+def survey(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> Survey:
+    """`words` stand for dates."""
+    texts = (words.get(text.casefold(), text) for text in cells.distinct.to_pylist())
+    day_first, month_first = np.array([_read(text) for text in texts], np.float64).reshape(-1, 2).T
+    dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
+    if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
+        month_first[dotted] = day_first[dotted]  # 14.03.2026 settles its own kind, and not 3/4/2026
+    return Survey(cells, dict(zip(DateOrder, (day_first, month_first), strict=True)))
+
+
+def orders_in(surveys: Iterable[Survey]) -> set[DateOrder]:
+    return {order for one in surveys for order in one.orders}
+
+
+def settle(found: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+    day_first, month_first = (found.days[order] for order in DateOrder)
+    orders = {options.date_order} if options.date_order else found.orders or file_orders
+    readable = np.isfinite(day_first) | np.isfinite(month_first)
+    depends = readable & (day_first != month_first)
+    if len(orders) == 1:
+        (order,) = orders
+        days, spoken = found.days[order], order.replace("-", " ")
+        how, cause = f"dates, {spoken}" if depends.any() else "dates", f"is not a date when read {spoken}"
+    else:
+        days, how = np.where(depends, np.nan, day_first), "dates"
+        cause = "could be day first or month first"
+        if found.orders:
+            cause = "is in a column with some dates day first and some month first"
+    codes = found.cells.codes
+    first, last = max(column.lowest or EARLIEST, EARLIEST), min(column.highest, LATEST)
+    objections = [
+        Objection((~readable & ~matching(found.cells.distinct, UNKNOWN))[codes], "is not a date"),
+        Objection((readable & np.isnan(days))[codes], cause, "date_order"),
+        Objection(
+            ((days < first) | (days > last))[codes],
+            f"is not between {day_of(first).year} and {day_of(last).year}",
+        ),
+    ]
+    return Parsed(days[codes], how, objections)
+
+
+def _read(text: str) -> tuple[int | None, int | None]:
+    """The day number if the day comes first, and if the month does."""
+    text = WEEKDAY.sub("", TIME.sub("", fold(text))).strip()
+    if parts := AS_NUMBER.fullmatch(text):
+        text = parts.expand(r"\1\3\4")
+    if parts := YEAR_LAST.fullmatch(text):
+        return _day(parts[4], parts[3], parts[1]), _day(parts[4], parts[1], parts[3])
+    if (parts := YEAR_FIRST.fullmatch(text)) and (parts[2] or len(text) == 8):
+        day = _day(parts[1], parts[3], parts[4])
+    elif parts := SERIAL.fullmatch(text):
+        day = day_number(SERIAL_ZERO + timedelta(int(parts[1])))
+    else:
+        day = _with_month_name(text)
+    return day, day
+
+
+def _with_month_name(text: str) -> int | None:
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b", "", text)
+    names, numbers = re.findall(r"[^\W\d]+", text), re.findall(r"\d+", text)
+    if len(names) != 1 or len(numbers) != 2 or names[0] not in _months():
+        return None
+    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    return _day(year, _months()[names[0]], day) if len(year) in (2, 4) and len(day) <= 2 else None
+
+
+@cache
+def _months() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    return {"sept": 9} | {
+        fold(name).rstrip("."): number
+        for language in LANGUAGES
+        for names in (
+            get_month_names("wide", locale=language),
+            get_month_names("abbreviated", locale=language),
+        )
+        for number, name in names.items()
+    }
+
+
+def _day(year: str, month: str | int, day: str) -> int | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
+    try:
+        return day_number(date(century + int(year), int(month), int(day)))
+    except ValueError:
+        return None

@@ -1,0 +1,87 @@
+"""Opening a file that may be packed, within the limits."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.ingest import limits
+
+GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+@contextmanager
+def file_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError) as error:
+        raise RankdeskError(f"{path.name} is damaged or cut short ({error}). Save it again.") from None
+    except UnicodeError:
+        raise RankdeskError(
+            f"{path.name} is not all in the encoding that it is read in. Choose its own"
+            f"{by_command('--encoding')}, or save it as CSV UTF-8."
+        ) from None
+    except OSError as error:
+        raise RankdeskError(f"{path} cannot be read: {error.strerror or error}.") from None
+
+
+def signature(path: Path) -> bytes:
+    """The first bytes of a file that is there, is not empty and is not too large."""
+    with file_errors(path):
+        size = path.stat().st_size
+        if not path.is_file():
+            raise RankdeskError(f"{path} is a folder or a stream. Name a file.")
+        if not size:
+            raise RankdeskError(f"{path.name} is empty.")
+        limits.at_most(size, limits.FILE_BYTES, "bytes")
+        with path.open("rb") as file:
+            return file.read(4)
+
+
+def is_workbook(path: Path) -> bool:
+    start = signature(path)
+    if start != ZIP:
+        return start == OLD_EXCEL
+    with file_errors(path), zipfile.ZipFile(path) as archive:
+        return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a plain file, a gzip file, or the one file in a zip."""
+    start = signature(path)
+    with file_errors(path), ExitStack() as stack:
+        if start.startswith(GZIP):
+            yield cast(IO[bytes], stack.enter_context(gzip.open(path)))
+        elif start == ZIP:
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            inside = [
+                one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename
+            ]
+            if len(inside) != 1 or inside[0].flag_bits & 1:
+                raise RankdeskError(f"{path.name} must hold exactly one file, with no password. Unpack it.")
+            yield stack.enter_context(archive.open(inside[0]))
+        else:
+            yield stack.enter_context(path.open("rb"))
+
+
+def measure(path: Path, most_rows: int) -> int:
+    """The unpacked size, from one quick pass that refuses what is past a limit."""
+    size = rows = 0
+    with unpacked(path) as stream:
+        while block := stream.read(limits.LINE_BYTES):
+            size += len(block)
+            limits.at_most(size, limits.UNPACKED_BYTES, "bytes once unpacked")
+            lines = block.count(b"\n") or block.count(b"\r")
+            if not lines and len(block) == limits.LINE_BYTES:
+                raise RankdeskError(
+                    f"{path.name} is not a table: it runs on for megabytes without a new line."
+                )
+            # A line break between quotation marks starts no row; the reader counts those files exactly.
+            rows += 0 if b'"' in block else lines
+            limits.at_most(rows - limits.ROWS_ABOVE_HEADER, most_rows, "rows")
+    return size

@@ -1,0 +1,81 @@
+"""Telling a file's format from its first bytes, and naming the formats that are not read."""
+
+import re
+import zipfile
+from pathlib import Path
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.parsing import files
+
+GEOJSON, ICALENDAR = "GeoJSON", "an iCalendar file"
+FIRST_BYTES = 65_536
+SAVE_AS = "Save or export it as CSV or xlsx."
+UNPACK = "Unpack it first."
+
+# Each with its pattern and the way on. The first that matches counts.
+BINARY = {
+    "a PDF document": (rb"%PDF-", SAVE_AS),
+    "a Parquet file": (rb"PAR1[\x00-\x1f]", SAVE_AS),
+    "an Arrow or Feather file": (rb"ARROW1\x00|FEA1\x00", SAVE_AS),
+    "an Avro file": (rb"Obj\x01", SAVE_AS),
+    "an SQLite database": (rb"SQLite format 3\x00", SAVE_AS),
+    "an Access database": (rb"\x00\x01\x00\x00Standard (?:Jet|ACE) DB", SAVE_AS),
+    "a shapefile": (rb"\x00\x00\x27\x0a", SAVE_AS),
+    "a picture": (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", SAVE_AS),
+    "a 7z archive": (rb"7z\xbc\xaf", UNPACK),
+    "a RAR archive": (rb"Rar!\x1a", UNPACK),
+    "a bzip2 archive": (rb"BZh\d1AY", UNPACK),
+    "an xz archive": (rb"\xfd7zXZ", UNPACK),
+    "a Zstandard archive": (rb"\x28\xb5\x2f\xfd", UNPACK),
+    "a tar archive": (rb".{257}ustar[ \x00]", UNPACK),
+    "a workbook or an archive inside an archive": (rb"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b", UNPACK),
+}
+TEXT = {
+    ICALENDAR: (rb"(?i:BEGIN:VCALENDAR)", "Import it as a calendar."),
+    GEOJSON: (
+        rb'\{.*?"(?:type"\s*:\s*"Feature(?:Collection)?"|features"\s*:\s*\[\s*\{.*?"coordinates")',
+        "Import points as homes, and outlines as areas.",
+    ),
+    "an RTF document": (rb"\{\\rtf", SAVE_AS),
+    "JSON": (rb'\{\s*(?:"[^"\n]*"\s*:|\})|\[\s*(?:[{\[]|\]\s*$)', SAVE_AS),
+    "an HTML page": (
+        rb"(?:<[?!][^>]*>\s*){0,5}<(?i:!doctype html|html|head|meta|body|table|div|style)[\s>]",
+        "Open it in a spreadsheet, and save it as CSV or xlsx.",
+    ),
+    "XML": (rb"<\?xml|<[\w:]+[^<>]*>\s*<", SAVE_AS),
+}
+# By a part that a zip of that format holds.
+ZIPPED = {
+    "a Numbers document": r"Index/.*\.iwa|.*Index\.zip",
+    "a Word document": r"word/document\.xml",
+    "a PowerPoint presentation": r"ppt/presentation\.xml",
+    "a shapefile": r".*\.shp",
+    "a KMZ map": r"doc\.kml",
+}
+
+
+def format_of(path: Path) -> str | None:
+    """Name the format of a file, unless it may be a workbook or a table of text."""
+    start = files.signature(path)
+    if start == files.ZIP:
+        with files.file_errors(path), zipfile.ZipFile(path) as archive:
+            parts = archive.namelist()
+        for name, sign in ZIPPED.items():
+            if any(re.fullmatch(sign, part) for part in parts):
+                return name
+    if files.is_workbook(path):
+        return None
+    with files.unpacked(path) as stream:
+        content = stream.read(FIRST_BYTES)
+    # Without its byte-order mark and its zeros, UTF-16 starts as UTF-8 does.
+    text = content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    for formats, beginning in ((BINARY, content), (TEXT, text)):
+        for name, (pattern, _) in formats.items():
+            if re.match(pattern, beginning, re.DOTALL):
+                return name
+    return None
+
+
+def not_read(path: Path, name: str) -> RankdeskError:
+    _, way_on = (BINARY | TEXT).get(name, (b"", SAVE_AS))
+    return RankdeskError(f"{path.name} is not a table that can be read: it is {name}. {way_on}")

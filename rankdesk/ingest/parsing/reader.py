@@ -1,0 +1,86 @@
+"""The one reader of tables: from a file to typed columns."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rankdesk.core.errors import by_command
+from rankdesk.ingest.mappings import Mapping
+from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing.body import read_body
+from rankdesk.ingest.parsing.columns import Format, Texts, matching
+from rankdesk.ingest.parsing.encodings import ENCODINGS, is_unicode
+from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout, find_layout
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.parsing.values import parse
+from strategies.base.phrases import listing
+
+# The shares of the progress bar at which the rows, and then their values, have been read.
+ROWS_READ, VALUES_READ = 0.35, 0.45
+
+Check = Callable[[Layout], None]
+
+
+def read_table(
+    path: Path,
+    form: Format,
+    options: Options = DEFAULTS,
+    mappings: Sequence[Mapping] = (),
+    check: Check = lambda layout: None,
+) -> Table:
+    """A file's table. Cells that cannot be read do not raise: they are the table's faults.
+
+    `check` can refuse the file by its columns, before the rows are read.
+    """
+    options.progress("Opening the file", 0)
+    layout = find_layout(path, form, options, mappings)
+    if not layout.is_readable:
+        raise LackingColumnsError(layout)
+    check(layout)
+    body = read_body(layout, lambda share: options.progress("Reading rows", share * ROWS_READ))
+    layout.ask_encoding(cells.distinct for cells in body.cells.values())
+    options.progress("Checking values", ROWS_READ)
+    headers = {name: layout.titles[place] for name, place in layout.places.items()}
+    parsed = parse(layout.columns, body.cells, headers, options)
+    table = Table(layout, body, parsed, options)
+
+    misshapen = np.zeros(len(table), bool)
+    misshapen[list(body.misshapen)] = True
+    table.refuse(
+        misshapen,
+        None,
+        f"does not have the header's {len(layout.header)} cells",
+        detail=lambda row: f"it has {body.misshapen[row]}",
+    )
+    table.misshapen = misshapen
+    advisory = {column.name for column in form.columns if column.advisory}
+    for name, column in parsed.items():
+        while column.objections:
+            objection = column.objections.pop(0)
+            if name in advisory:
+                table.floats(name)[objection.rows] = np.nan
+            else:
+                table.refuse(objection.rows, name, objection.cause, objection.option)
+
+    if not is_unicode(layout.source.encoding):
+        _show_accents(table, body.cells)
+    if layout.remembered:
+        table.notes.append("Columns are mapped as they were last time.")
+    for what, rows in body.passed_over.items():
+        shown = [f"{row:,}" for row in rows[:5]] + [f"{len(rows) - 5:,} more"] * (len(rows) > 5)
+        table.notes.append(f"Left out as not data: {what} in row{'s' * (len(rows) > 1)} {listing(shown)}.")
+    options.progress("Comparing with what is stored", VALUES_READ)
+    return table
+
+
+def _show_accents(table: Table, columns: dict[str, Texts]) -> None:
+    """Say how a file that is not UTF-8 was read."""
+    encoding = table.layout.source.encoding
+    texts = (cells.distinct for cells in columns.values())
+    accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
+    if example := next(accented, None):
+        table.warnings.append(
+            f"The file is not UTF-8, and is read as {ENCODINGS[encoding]} ({encoding}). If "
+            f"“{example.as_py()[:80]}” looks wrong, choose another encoding{by_command('--encoding')}."
+        )

@@ -1,0 +1,76 @@
+"""What a reservation's status means for its nights: the usual statuses, and those that a person explained."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.parsing.columns import Objection, Parsed, Texts
+from strategies.index.text import words
+
+BOOKED, FREE, CANCELLED, INQUIRY = MEANINGS = ("booked", "free", "cancelled", "inquiry")
+CHOICES = "booked, free, cancelled or inquiry"
+USUAL = {
+    word: meaning
+    for meaning, some in {
+        BOOKED: "booked, reserved, confirmed, accepted, approved, blocked, block, unavailable, "
+        "not available, closed, occupied, busy, hold, on hold, pending, tentative, provisional, new, "
+        "modified, paid, unpaid, partially paid, deposit paid, checked in, checked out, in house, arrived, "
+        "departed, complete, completed, current, upcoming, owner, owner stay, owner block, maintenance, ok, "
+        "active, past guest, currently hosting, arriving today, arriving tomorrow, checking out today, "
+        "checking out tomorrow, review guest, awaiting guest review, trip change requested, "
+        "awaiting payment, pending payment, awaiting guest verification, pending confirmation, "
+        "pending user confirmation, pending admin, pending user, unconfirmed, processing, hard block, "
+        "mblocked, mreserved, confirmada, confirmado, confirmee, confermata, bestatigt, gebucht, bevestigd",
+        FREE: "free, available, open, vacant",
+        CANCELLED: "cancelled, canceled, void, deleted, no show, trash, cancelada, cancelado, annulee, "
+        "annullata, cancellata, storniert, geannuleerd",
+        INQUIRY: "inquiry, enquiry, quote, declined, denied, rejected, expired, timed out, withdrawn, "
+        "not possible, pre approved, abandoned, failed, in cart, was in cart, request declined, "
+        "request expired, request withdrawn, transparent",
+    }.items()
+    for word in some.split(", ")
+}
+# Families of statuses, by their keys: Booking.com's cancelled_by_hotel, Hostaway's inquiryTimedout.
+FAMILIES = {
+    CANCELLED: re.compile(r"cancell?edby.+"),
+    INQUIRY: re.compile(r"inquiry(?:preapproved|denied|declined|expired|timed?out|notpossible)"),
+    BOOKED: re.compile(r"arrivingin\d+days?|reviewguestexpires.+"),
+}
+
+
+def status_key(status: str) -> str:
+    """A status without its letter case, accents and spacing. A code such as -1 stays as it is."""
+    return "".join(words(status)) if any(map(str.isalpha, status)) else status.strip()
+
+
+USUAL_BY_KEY = {status_key(word): meaning for word, meaning in USUAL.items()}
+
+
+def explained(statuses: Mapping[str, str]) -> dict[str, str]:
+    """Check the meanings that a person gave to statuses, and key them for `read_status`."""
+    meanings = {}
+    for status, given in statuses.items():
+        meaning = given.strip().lower().replace("canceled", CANCELLED)
+        if meaning not in MEANINGS:
+            raise RankdeskError(f"The status “{status}” can mean {CHOICES}, but not “{given}”.")
+        meanings[status_key(status)] = meaning
+    return meanings
+
+
+def meaning_of(status: str, own: Mapping[str, str]) -> str | None:
+    """What a status means, by a person's `own` meanings first. None if that is not known."""
+    key = status_key(status)
+    # WooCommerce stores its statuses with a prefix.
+    usual = USUAL_BY_KEY.get(status_key(status.removeprefix("wc-")))
+    families = (meaning for meaning, family in FAMILIES.items() if family.fullmatch(key))
+    return own.get(key) or usual or next(families, None)
+
+
+def read_status(cells: Texts, own: Mapping[str, str]) -> Parsed:
+    found = [status and meaning_of(status, own) for status in cells.distinct.to_pylist()]
+    strange = np.array([meaning is None for meaning in found], bool)[cells.codes]
+    meanings = cells.renamed(pa.array([meaning or "" for meaning in found], pa.large_string()))
+    return Parsed(meanings, CHOICES, [Objection(strange, f"does not say {CHOICES}", "statuses")])

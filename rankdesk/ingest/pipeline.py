@@ -1,0 +1,134 @@
+"""What every import does around its importer: read, one transaction, skipped rows, and the record."""
+
+from collections.abc import Callable, Collection
+from dataclasses import asdict
+from functools import cache, partial
+from pathlib import Path
+
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.locks import Lock
+from rankdesk.core.database.revisions import latest_revision
+from rankdesk.ingest.bad_rows import free_name, write_bad_rows
+from rankdesk.ingest.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
+from rankdesk.ingest.mappings import load_mappings, remember
+from rankdesk.ingest.options import Options
+from rankdesk.ingest.parsing.columns import Format
+from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout, find_layout
+from rankdesk.ingest.parsing.reader import Check, read_table
+from rankdesk.ingest.parsing.table import Table
+from rankdesk.ingest.report import Outcome, Report
+from rankdesk.inventory.calendars import replay_changes
+from rankdesk.store.desk import BulkWrite, Desk
+
+ACTION = "import"
+WAIT_SECONDS = 1800  # for another import of the same subject, or a restore
+RECORDED = (
+    "kind",
+    "file",
+    "rows",
+    "markets",
+    "counts",
+    "changed_fields",
+    "skipped",
+    "notes",
+    "warnings",
+    "concerns",
+)
+
+
+def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
+    """How a file's columns would be mapped, from its first rows."""
+    with desk.read() as session:
+        mappings = load_mappings(session, form.name)
+    return find_layout(path, form, options, mappings)
+
+
+def import_table(
+    desk: Desk,
+    actor: Actor,
+    path: Path,
+    form: Format,
+    options: Options,
+    store: Callable[[BulkWrite, Table], Outcome],
+    locks: Collection[Lock],
+    check: Check = lambda layout: None,
+) -> Report:
+    """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
+    actor.require_write(ACTION)
+    with desk.read() as session:
+        mappings, first_revision = load_mappings(session, form.name), latest_revision(session)
+    doubts: list[str] = []
+
+    def check_kind(layout: Layout) -> None:
+        doubts.extend(filter(None, [other_kind(layout)]))
+        if doubts and not options.confirm(doubts):  # a preview too, whose figures would mean nothing
+            raise UnconfirmedError(path.name, doubts)
+        check(layout)
+
+    try:
+        unchecked = read_table(path, form, options, mappings, check_kind)
+    except LackingColumnsError as error:
+        raise LackingColumnsError(error.layout, other_kind(error.layout)) from None
+    bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
+
+    def work(write: BulkWrite) -> Report:
+        table = unchecked.copy()
+        table.concerns += doubts
+        layout, outcome = table.layout, store(write, table)
+        table.settle()
+        stop_unless_confirmed(table)
+        outcome.notes += table.notes
+        outcome.warnings += table.warnings
+        header = f", with the header in row {layout.header_row}" if layout.source.is_table else ""
+        report = Report(
+            **vars(outcome),
+            kind=form.name,
+            file=path.name,
+            dry_run=options.dry_run,
+            rows=len(table),
+            read_as=layout.source.description + header,
+            columns=table.readings(),
+            unused_columns=layout.unused,
+            concerns=table.concerns,
+            skipped=int(table.bad.sum()),
+            problems=table.problems(),
+        )
+        if report.skipped and (options.bad_rows or not options.dry_run):
+            write_bad_rows(table, bad_rows_file())
+            report.bad_rows_file = str(bad_rows_file())
+        if Lock.CALENDARS in locks and not write.is_preview:
+            replay_changes(write, first_revision)
+        conclude(write, report)
+        if options.has_choices_to_remember and not options.dry_run:
+            remember(write, form.name, layout.mapping)
+        return report
+
+    return run_import(desk, actor, options, locks, work)
+
+
+def run_import(
+    desk: Desk, actor: Actor, options: Options, locks: Collection[Lock], work: Callable[[BulkWrite], Report]
+) -> Report:
+    """Run an import's work as a bulk write or, in a dry run, as a preview. It ends by calling `conclude`."""
+    if options.dry_run:
+        report = desk.preview(actor, ACTION, work)
+    else:
+        on_wait = partial(options.progress, "Waiting for another change to finish", 0)
+        report = desk.bulk_write(actor, ACTION, work, locks=locks, wait_seconds=WAIT_SECONDS, on_wait=on_wait)
+    options.progress("Done", 1)
+    return report
+
+
+def conclude(write: BulkWrite, report: Report) -> None:
+    """Record the import for the history, unless it is a dry run. Every other writer waits from here on."""
+    if report.dry_run:
+        return
+    # A name that is not valid text, which a file system allows, cannot be stored.
+    report.file = report.file.encode("utf-8", "replace").decode()
+    write.change.summary = report.summary
+    everything = asdict(report)
+    recorded = {name: everything[name] for name in RECORDED}
+    recorded["columns"] = {reading.field: reading.header for reading in report.columns}
+    write.change.details = write.details | recorded
+    write.take_turn()
+    report.change = write.revision

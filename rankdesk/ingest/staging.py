@@ -1,0 +1,61 @@
+"""Turning a table's columns into what Postgres's COPY takes, with no Python for each row."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import psycopg
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from psycopg.copy import QueuedLibpqWriter
+
+from rankdesk.ingest.parsing.columns import Texts
+from strategies.base.arrays import Ints
+from strategies.index.packed import TAG_SEPARATOR
+
+ROWS_A_WRITE = 10_000
+SQL_TYPES = {"whole": "integer", "date": "date", "flag": "boolean", "tags": "text[]"} | dict.fromkeys(
+    ("number", "money", "latitude", "longitude"), "float8"
+)
+ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
+
+
+def cells_of(values: Any, kind: str, rows: Ints) -> pa.Array:
+    """Some rows of a column, for the SQL type `kind`, with null for unknown."""
+    if kind == "text[]":
+        texts = values.take(rows).cast(pa.string())
+        for old, new in (("\\", "\\\\"), ('"', '\\"'), (TAG_SEPARATOR, '","')):
+            texts = pc.replace_substring(texts, old, new)
+        return pc.binary_join_element_wise('{"', texts, '"}', "")
+    if isinstance(values, Texts):
+        return values.take(rows)
+    array = pa.array(values[rows], mask=np.isnan(values[rows]))
+    return (array.cast(pa.int32()) if kind == "date" else array).cast(ARROW_TYPES.get(kind, array.type))
+
+
+def copy_blocks(
+    connection: psycopg.Connection[Any],
+    target: str,
+    rows: Ints,
+    block: Callable[[Ints], pa.Table],
+    report: Callable[[float], None] = lambda _: None,
+) -> None:
+    """Postgres takes in a block of the rows while the next is spelled. `report` gets the share done."""
+    if not rows.size:
+        return
+    statement = f"COPY {target} ({', '.join(block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
+    with (
+        connection.cursor() as cursor,
+        cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
+    ):
+        for done in range(0, len(rows), ROWS_A_WRITE):
+            report(done / len(rows))
+            copy.write(_as_csv(block(rows[done : done + ROWS_A_WRITE])))
+
+
+def _as_csv(block: pa.Table) -> bytes:
+    out = io.BytesIO()
+    pyarrow.csv.write_csv(block, out, pyarrow.csv.WriteOptions(include_header=False))
+    return out.getvalue()

@@ -1,0 +1,50 @@
+"""What the kinds of batch have in common."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+from sqlalchemy import select
+
+from models import HomeRow
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.errors import NAMED_IN_MESSAGES, FieldError
+from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.store.desk import Write
+from strategies.base.phrases import count, listing
+
+Reason = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_REASON, pattern=r"^[^\x00]*$"),
+]
+
+
+class Strict(BaseModel):
+    """Nothing is guessed: `true` is no price, and `"no"` is not false."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
+
+
+@dataclass(frozen=True)
+class Updated:
+    """Counts of homes. `change` is the batch's number in the history, or None if it changed nothing."""
+
+    change: int | None
+    added: int
+    changed: int
+    unchanged: int
+
+
+def require_homes(write: Write, batch: str, home_ids: Sequence[str]) -> None:
+    known = set(write.session.scalars(select(HomeRow.id).where(is_among(HomeRow.id, home_ids))))
+    for place, home_id in enumerate(home_ids):
+        if home_id not in known:
+            raise FieldError(f"{batch}.{place}.home_id", f"There is no home with the id “{home_id}”.")
+
+
+def which(home_ids: Collection[str]) -> str:
+    """A few homes by id, so that the history finds them, and more by their number."""
+    if len(home_ids) > NAMED_IN_MESSAGES:
+        return count(len(home_ids), "home")
+    return f"home{'s' * (len(home_ids) > 1)} {listing(sorted(home_ids))}"

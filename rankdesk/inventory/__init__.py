@@ -1,0 +1,1 @@
+"""What is for rent: homes, markets, calendars and places, and checks on their data."""

@@ -1,0 +1,169 @@
+"""Storing homes' calendars and reservations, and the queue that lets a booking in during an import.
+
+Every change through the API is noted in `queued_nights`. One that finds `Lock.CALENDARS` taken stays pending
+there, and every reader makes it on top of the stored calendar, so it counts at once. An import ends by making
+all changes since its start again, so that its older word on a night never frees a booking.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from sqlalchemy import delete, func, select, true, update
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow, ReservationRow
+from rankdesk.core.database.bulk import batches, copy_rows, driver, is_among
+from rankdesk.core.database.locks import Lock, try_acquire
+from rankdesk.inventory.reservations import Availability, Reservation, Reservations, after_change
+from rankdesk.store.catalog.calendars import load_calendars, queued_changes
+from rankdesk.store.desk import BulkWrite, Write
+from rankdesk.store.packed_calendars import NightsChange, apply_changes, terms_of
+from strategies.base.arrays import EPOCH, day_of
+from strategies.index.calendar import PackedCalendar
+
+RESERVATION_COLUMNS = ("home_id", "external_id", "check_in", "check_out", "is_held", "is_from_api")
+DELETE_RESERVATIONS = f"""
+    DELETE FROM reservations AS old
+    USING unnest(%s::text[], %s::text[], %s::date[], %s::date[], %s::boolean[], %s::boolean[])
+        AS gone ({", ".join(RESERVATION_COLUMNS)})
+    WHERE old.home_id = gone.home_id COLLATE "C" AND old.external_id IS NOT DISTINCT FROM gone.external_id
+        AND {" AND ".join(f"old.{name} = gone.{name}" for name in RESERVATION_COLUMNS[2:])}
+"""
+
+
+def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
+    """Make changes without waiting for any import, and give the homes whose calendars they altered.
+
+    The write is discarded if it has nothing to keep.
+    """
+    session = write.session
+    has_lock = try_acquire(session, Lock.CALENDARS)  # first, so that what is read next stays true
+    home_ids = {change.home_id for change in changes}
+    before = load_availability(session, home_ids)
+    calendars = {home_id: one.calendar for home_id, one in before.items() if one.calendar}
+    if lacking := home_ids - calendars.keys():
+        needing = select(HomeRow.id).join(MarketRow).filter_by(needs_calendar=True)
+        unbookable = set(session.scalars(needing.where(is_among(HomeRow.id, lacking))))
+        changes = [change._replace(needs_calendar=change.home_id in unbookable) for change in changes]
+    altered = apply_changes(calendars, changes)
+    held = _after_changes(_reservations_of(before), changes)
+    after = {home: Availability(altered.get(home) or calendars.get(home), held[home]) for home in home_ids}
+    if has_lock and after == before:  # during an import it is kept even so, since the file may say otherwise
+        write.discard()
+        return []
+    if has_lock:
+        _drain_queue(write, write.revision, home_ids)
+        store_availability(write, before, after)
+    rows = ((write.revision, not has_lock, *change) for change in changes)
+    copy_rows(session, QueuedNightsRow.__tablename__, ("revision", "is_pending", *NightsChange._fields), rows)
+    return [home_id for home_id, own in altered.items() if terms_of(own) != terms_of(calendars.get(home_id))]
+
+
+def replay_changes(write: BulkWrite, since: int) -> None:
+    """Make the API's changes after a revision again, on top of what an import has stored, and any pending."""
+    later = update(QueuedNightsRow).where(QueuedNightsRow.revision > since).values(is_pending=True)
+    write.session.connection().execute(later)
+    # Up to the last one noted so far. The import's own revision lies ahead, past bookings yet to come.
+    _drain_queue(write, write.session.scalar(select(func.max(QueuedNightsRow.revision))) or 0)
+
+
+def forget_changes(session: Session, revision: int) -> None:
+    """Drop the notes of the changes up to a revision, which no import can still need."""
+    row = QueuedNightsRow
+    session.connection().execute(delete(row).where(row.revision <= revision, ~row.is_pending))
+
+
+def availability_before(write: BulkWrite, home_ids: Collection[str]) -> dict[str, Availability]:
+    """What an import replaces: these homes' availability as it stood when it took `Lock.CALENDARS`."""
+    if not write.is_preview:
+        _drain_queue(write, write.base_revision)
+    return load_availability(write.session, home_ids, write.base_revision)
+
+
+def load_availability(
+    session: Session, home_ids: Collection[str], until: int | None = None
+) -> dict[str, Availability]:
+    """Each of these homes' availability, without changes queued after revision `until`."""
+    calendars = load_calendars(session, home_ids, until)
+    held = _after_changes(_stored_reservations(session, home_ids), queued_changes(session, home_ids, until))
+    return {home_id: Availability(calendars.get(home_id), held[home_id]) for home_id in home_ids}
+
+
+def store_availability(
+    write: Write, before: Mapping[str, Availability], after: Mapping[str, Availability]
+) -> None:
+    """Write the difference between what is stored of some homes and what is wanted."""
+    differing = {home: own.calendar for home, own in after.items() if own.calendar != before[home].calendar}
+    if removed := [home_id for home_id, calendar in differing.items() if calendar is None]:
+        write.session.execute(delete(CalendarRow).where(is_among(CalendarRow.home_id, removed)))
+        write.change.removes_homes = True  # a process learns of a removed row only by loading everything
+    if calendars := {home_id: calendar for home_id, calendar in differing.items() if calendar}:
+        store_calendars(write, calendars)
+    _store_reservations(write.session, _reservations_of(before), _reservations_of(after))
+
+
+def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> None:
+    """Replace the whole calendar of each of these homes, which must be stored already."""
+    replaced = delete(CalendarRow).where(is_among(CalendarRow.home_id, calendars))
+    write.session.execute(replaced, execution_options={"synchronize_session": False})
+    revision = write.revision
+    copy_rows(
+        write.session,
+        CalendarRow.__tablename__,
+        ("home_id", "revision", "first_night", "last_night", "blocked", "minimums"),
+        (
+            (home_id, revision, day_of(first), None if last is None else day_of(last), blocked, minimums)
+            for home_id, (first, last, blocked, minimums) in calendars.items()
+        ),
+    )
+
+
+def _drain_queue(write: Write, until: int, only: Collection[str] | None = None) -> None:
+    """Move the pending changes up to a revision into the stored calendars, for all homes or `only` some."""
+    session, row = write.session, QueuedNightsRow
+    is_due = [row.is_pending, row.revision <= until, true() if only is None else is_among(row.home_id, only)]
+    if home_ids := session.scalars(select(row.home_id).where(*is_due).distinct()).all():
+        stored, after = _stored_reservations(session, home_ids), load_availability(session, home_ids, until)
+        # Also where the changes cancel out, since a reader may have seen only the first of them.
+        store_calendars(write, {home_id: own.calendar for home_id, own in after.items() if own.calendar})
+        _store_reservations(session, stored, _reservations_of(after))
+        session.connection().execute(update(row).where(*is_due).values(is_pending=False))
+
+
+def _reservations_of(homes: Mapping[str, Availability]) -> dict[str, Reservations]:
+    return {home_id: own.reservations for home_id, own in homes.items()}
+
+
+def _after_changes(
+    stored: Mapping[str, Reservations], changes: Iterable[NightsChange]
+) -> dict[str, Reservations]:
+    after = dict(stored)
+    for change in changes:
+        after[change.home_id] = after_change(after[change.home_id], change)
+    return after
+
+
+def _stored_reservations(session: Session, home_ids: Collection[str]) -> dict[str, Reservations]:
+    row, found = ReservationRow, defaultdict(list)
+    nights = row.check_in - EPOCH, row.check_out - EPOCH
+    query = select(row.home_id, row.external_id, *nights, row.is_held, row.is_from_api)
+    for rows in batches(session, query.where(is_among(row.home_id, home_ids))):
+        for home_id, *terms in rows:
+            found[home_id].append(Reservation(*terms))
+    return {home_id: frozenset(found.get(home_id, ())) for home_id in home_ids}
+
+
+def _store_reservations(
+    session: Session, before: Mapping[str, Reservations], after: Mapping[str, Reservations]
+) -> None:
+    def rows(own: Mapping[str, Reservations], other: Mapping[str, Reservations]) -> list[tuple[object, ...]]:
+        return [
+            (home_id, key, day_of(start), day_of(stop), is_held, is_from_api)
+            for home_id, some in own.items()
+            for key, start, stop, is_held, is_from_api in some - other[home_id]
+        ]
+
+    if gone := rows(before, after):
+        driver(session).execute(DELETE_RESERVATIONS.encode(), list(map(list, zip(*gone, strict=True))))
+    if added := rows(after, before):
+        copy_rows(session, ReservationRow.__tablename__, RESERVATION_COLUMNS, added)

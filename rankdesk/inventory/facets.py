@@ -1,0 +1,28 @@
+"""What a market's homes can be filtered by."""
+
+from collections import Counter
+from itertools import chain
+
+import numpy as np
+
+from strategies.base.fields import FIELDS
+from strategies.base.markets import Market
+from strategies.index.homes import Homes
+
+
+def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
+    """The values of a text field, or the tags, that the market's homes have; the commonest first."""
+
+    def gather() -> list[str]:
+        values = homes[field][homes.rows_in_market(market.id)]
+        counts = Counter(chain.from_iterable(values) if field == "tags" else filter(None, values))
+        return [label for label, _ in counts.most_common()]
+
+    return homes.of_market(("labels in", field), [field], market.id, gather)
+
+
+def has_field(homes: Homes, market: Market, field: str) -> bool:
+    """Whether any of the market's homes has a value for it."""
+    if FIELDS[field].is_numeric:
+        return not np.isnan(homes[field][homes.rows_in_market(market.id)]).all()
+    return bool(labels_in(homes, market, field))

@@ -1,0 +1,285 @@
+"""Checks on a market's data for what would quietly spoil its ranking. Only active homes count."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+import numpy as np
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, HomeRow, MarketRow
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.database.bulk import is_among
+from rankdesk.store.catalog.calendars import load_calendars
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.arrays import Floats, Ints, Mask, day_number, day_of
+from strategies.base.geo import miles_from, unit_vectors
+from strategies.base.markets import Market
+from strategies.base.phrases import count, long_date
+from strategies.candidates import Candidates
+from strategies.index.calendar import NO_CALENDAR
+from strategies.index.catalog import Catalog
+from strategies.index.traffic import SCORES
+from strategies.rules.base import BaseRule
+from strategies.rules.stale import StaleRule
+from strategies.search import Search
+from strategies.search_areas import Circle
+from strategies.values import label_of, values_of
+
+Level = Literal["problem", "notice", "fine"]
+
+EXAMPLES = 5
+# Far off is this far from the centre, and also several times as far as nine in ten homes.
+FAR_MILES, FAR_FACTOR = 25, 3
+WILD_FACTOR = 10
+ENDING_SOON_DAYS = 30
+# A missing value is only a notice while fewer homes than this lack it.
+MOST_MISSING = 0.2
+FILTERED = ("capacity", "bedrooms", "price")
+FROM_REVIEWS = ("rating", "stars", "good_reviews", "five_star_reviews")
+
+
+@dataclass(frozen=True)
+class Example:
+    home_id: str
+    name: str | None
+    detail: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check's result. `homes` is how many fail it, `effect` why that matters and what to do."""
+
+    check: str
+    title: str
+    level: Level
+    homes: int
+    effect: str
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Health:
+    """`findings` has every check, the most serious first."""
+
+    market: str
+    homes: int
+    strategy: str
+    findings: list[Finding]
+
+    @property
+    def summary(self) -> str:
+        levels = [finding.level for finding in self.findings]
+        found = [count(levels.count(level), level) for level in ("problem", "notice") if level in levels]
+        verdict = " and ".join(found) or "Nothing wrong"
+        return f"{verdict} in the {count(self.homes, 'active home')} of {self.market}."
+
+
+@dataclass(frozen=True, eq=False)
+class _Subject:
+    catalog: Catalog
+    market: Market
+    rows: Ints
+    today: date
+    now: datetime
+    strategy: str
+    reads: tuple[str, ...]
+    rules: tuple[BaseRule, ...]
+    examples: int
+
+    def values(self, name: str) -> Floats:
+        return values_of(self.catalog, name, self.market.currency)[self.rows]
+
+    def finding(
+        self,
+        check: str,
+        title: str,
+        level: Level,
+        failing: Mask,
+        effect: str,
+        detail: Callable[[int], str] = lambda place: "",
+        badness: Floats | None = None,
+    ) -> Finding:
+        """`failing`, `badness` and the argument of `detail` go by place in `rows`. The worst come first."""
+        places, homes = np.flatnonzero(failing), self.catalog.homes
+        keys = [homes.id_order[self.rows[places]], *([] if badness is None else [-badness[places]])]
+        examples = [
+            Example(homes["id"][self.rows[place]], homes["name"][self.rows[place]], detail(place))
+            for place in places[np.lexsort(keys)[: self.examples]].tolist()
+        ]
+        return Finding(check, title, level if len(places) else "fine", len(places), effect, examples)
+
+
+def check_health(
+    snapshot: Snapshot, actor: Actor, market: Market, now: datetime, examples: int = EXAMPLES
+) -> Health:
+    actor.require(Right.SEE_INSIDE)
+    homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
+    rows = homes.active_in_market(market.id)
+    subject = _Subject(
+        snapshot.catalog,
+        market,
+        rows,
+        market.today(now),
+        now,
+        live.name,
+        live.strategy.reads,
+        live.strategy.rules,
+        examples,
+    )
+    findings = [finding for check in CHECKS for finding in check(subject)] if len(rows) else []
+    findings.sort(key=lambda finding: ("problem", "notice", "fine").index(finding.level))
+    return Health(market.name, len(rows), live.name, findings)
+
+
+def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[str]:
+    """Those of these active homes that cannot be booked because they lack a calendar, in the order given."""
+    query = select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), HomeRow.active)
+    has_stored = exists().where(CalendarRow.home_id == HomeRow.id)
+    lacking = set(session.scalars(query.where(is_among(HomeRow.id, home_ids), ~has_stored)))
+    if lacking:  # a queued change may have given them one
+        lacking -= load_calendars(session, lacking).keys()
+    return [home_id for home_id in dict.fromkeys(home_ids) if home_id in lacking]
+
+
+def _missing_values(subject: _Subject) -> Iterator[Finding]:
+    for name in dict.fromkeys(subject.reads + FILTERED):
+        missing = np.isnan(subject.values(name))
+        if name in FROM_REVIEWS:  # a home that nobody has reviewed yet lacks nothing
+            missing &= subject.values("reviews") != 0
+        effects = []
+        if name in subject.reads:
+            result = "but no home has it" if missing.all() else "and they rank lower without it"
+            effects.append(f"The live strategy, {subject.strategy}, uses it, {result}.")
+        if name in FILTERED:
+            effects.append("A search that filters on it leaves them out.")
+        # A bed in a shared room has no bedrooms to count.
+        is_expected = name == "bedrooms" and subject.market.is_monthly and name not in subject.reads
+        level: Level = "problem" if missing.mean() >= MOST_MISSING and not is_expected else "notice"
+        title = f"“{label_of(name)}” is missing"
+        yield subject.finding(f"missing:{name}", title, level, missing, " ".join(effects))
+
+
+def _far_off(subject: _Subject) -> Iterator[Finding]:
+    homes, market = subject.catalog.homes, subject.market
+    miles = miles_from(
+        market.centre, unit_vectors(homes["latitude"][subject.rows], homes["longitude"][subject.rows])
+    )
+    # By the lower of two shares, so that a tenth of the homes being far off does not hide them.
+    usual = min(np.quantile(miles, 0.9, method="lower"), 3 * np.quantile(miles, 0.5, method="lower"))
+    edge = max(FAR_MILES, FAR_FACTOR * float(usual))
+    yield subject.finding(
+        "far_off",
+        "Far-off coordinates",
+        "problem",
+        miles > edge,
+        f"They are over {market.distance(edge)} from the market's centre, where its searches do not reach. "
+        "Check their coordinates, and their market.",
+        lambda place: f"{market.distance(miles[place])} away",
+        miles,
+    )
+
+
+def _wild_prices(subject: _Subject) -> Iterator[Finding]:
+    prices, market = subject.values("price"), subject.market
+    # Beside homes of its own size where there are enough, so that a mansion is not wild for being one.
+    sizes = np.nan_to_num(subject.values("capacity")) // 2
+    usual = np.full(len(prices), np.median(prices[prices > 0]) if (prices > 0).any() else 1.0)
+    for size in np.unique(sizes):
+        if len(alike := prices[(sizes == size) & (prices > 0)]) >= 10:
+            usual[sizes == size] = np.median(alike)
+    factor = np.maximum(prices / usual, usual / np.maximum(prices, 1e-9))
+    yield subject.finding(
+        "wild_prices",
+        "Wild prices",
+        "problem",
+        factor > WILD_FACTOR,
+        f"They cost over {WILD_FACTOR} times more, or less, than is usual for their size: often a monthly "
+        "rate, a placeholder or another currency. They lead the price sorts.",
+        lambda place: f"{market.money(prices[place])}; usual is {market.money(round(usual[place]))}",
+        factor,
+    )
+
+
+def _calendars(subject: _Subject) -> Iterator[Finding]:
+    calendar, slots = subject.catalog.calendar, subject.catalog.homes["slot"][subject.rows]
+    first, last = calendar.first_covered(slots), calendar.last_night[slots]
+    today, is_empty = day_number(subject.today), last < first
+    left = np.where(is_empty, -np.inf, last.astype(np.float64) - today)
+
+    def ending(place: int) -> str:
+        return "covers no nights" if is_empty[place] else f"last night {long_date(day_of(last[place]))}"
+
+    effect = "No search with dates finds them. Import a newer calendar."
+    yield subject.finding(
+        "calendar_run_out", "Calendar has run out", "problem", left < 0, effect, ending, -left
+    )
+    yield subject.finding(
+        "calendar_ending",
+        f"Calendar ends within {ENDING_SOON_DAYS} days",
+        "notice",
+        (left >= 0) & (left < ENDING_SOON_DAYS),
+        "Searches for later dates do not find them. Import a newer calendar.",
+        ending,
+        -left,
+    )
+    yield subject.finding(
+        "calendar_not_started",
+        "Calendar starts later",
+        "notice",
+        (first > today) & ~is_empty,
+        "Searches for earlier dates do not find them. If they can be booked sooner, import those nights.",
+        lambda place: f"first night {long_date(day_of(first[place]))}",
+        first.astype(np.float64),
+    )
+    yield subject.finding(
+        "no_calendar",
+        "No calendar",
+        "problem" if subject.market.needs_calendar else "notice",
+        calendar.first_night[slots] == NO_CALENDAR,
+        "No search with dates finds them, because this market requires a calendar. Import theirs, or change "
+        "that under Markets."
+        if subject.market.needs_calendar
+        else "They count as free on every night. If they have bookings, import a calendar.",
+    )
+
+
+def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
+    is_read = not set(SCORES).isdisjoint(subject.reads)
+    has_lapsed = subject.market.id in subject.catalog.lapsed_markets(subject.now)
+    yield subject.finding(
+        "rpv_lapsed",
+        "Revenue per view has lapsed",
+        "problem" if is_read else "notice",
+        ~np.isnan(subject.catalog.homes["rpv_30d"][subject.rows]) & has_lapsed,
+        "It was not refreshed for two days, so they count as average. Settings > Jobs says why.",
+    )
+
+
+def _stale(subject: _Subject) -> Iterator[Finding]:
+    market, confirmed = subject.market, subject.values("confirmed_on")
+    homes = Candidates(subject.catalog, Search(market, market.centre, Circle(), subject.now), subject.rows)
+    for rule in subject.rules:
+        if isinstance(rule, StaleRule):
+            hidden = rule.drops(homes)
+            yield subject.finding(
+                "stale",
+                "Hidden as stale",
+                "problem" if hidden.mean() >= MOST_MISSING else "notice",
+                hidden,
+                f"{rule.summary} Ask their owners to confirm it, or import newer dates.",
+                lambda place: f"confirmed {long_date(day_of(confirmed[place]))}",
+                -confirmed,
+            )
+
+
+CHECKS = (
+    _calendars,
+    _stale,
+    _missing_values,
+    _far_off,
+    _wild_prices,
+    _lapsed_scores,
+)  # what hides homes first

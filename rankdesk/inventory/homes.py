@@ -1,0 +1,153 @@
+"""Editing one home's details."""
+
+from collections.abc import Mapping
+from datetime import date
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
+from sqlalchemy import select
+from sqlalchemy.orm import Session, object_session
+
+from models import AreaRow, HomeRow, MarketRow
+from rankdesk.core.actors import Actor
+from rankdesk.core.edits import as_json, differences, last_editor
+from rankdesk.core.errors import RankdeskError, validating
+from rankdesk.inventory.places import coordinate_slip
+from rankdesk.inventory.reposts.storage import follow_homes
+from rankdesk.store.desk import Desk, Write
+from strategies.base.fields import FIELDS, GENDERS, HomeField
+from strategies.base.geo import Point
+from strategies.base.phrases import listing
+
+EDITABLE = {name: field for name, field in FIELDS.items() if name != "id"}
+ALWAYS_KNOWN = ("latitude", "longitude", "active")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00\x1f]*$")]
+
+
+def _type_of(field: HomeField) -> Any:
+    if field.name == "gender":
+        return Literal[GENDERS]
+    if field.kind in ("number", "money", "whole"):
+        number = int if field.kind == "whole" else float
+        return Annotated[number, Field(ge=field.lowest, le=field.highest)]
+    return {"text": Text, "date": date, "flag": bool, "tags": list[Text]}[field.kind]
+
+
+def details_fields() -> dict[str, Any]:
+    """A home's details as the fields of a model, in which any may be left out and most may be unknown."""
+    return {
+        name: (_type_of(field) if name in ALWAYS_KNOWN else _type_of(field) | None, None)
+        for name, field in EDITABLE.items()
+    }
+
+
+@cache
+def details_model() -> type[BaseModel]:
+    config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    return create_model("HomeDetails", __config__=config, **details_fields())
+
+
+def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
+    with validating("The home"):
+        return as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
+
+
+def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
+    """No text is empty, no tag comes twice, and a rating of 0 is none."""
+    values = dict(details)
+    for name, value in values.items():
+        if name == "tags":
+            values[name] = list(dict.fromkeys(filter(None, value or ()))) or None
+        elif value == "" or (value == 0 and name.endswith("rating")):
+            values[name] = None
+    return values
+
+
+def edit_home(
+    desk: Desk,
+    actor: Actor,
+    home_id: str,
+    changes: Mapping[str, Any],
+    *,
+    seen: Mapping[str, Any] | None = None,
+    reason: str | None = None,
+) -> list[str]:
+    """Change some details, and give the names of those that differed.
+
+    `seen` holds the details that the editor was shown. Those left as they were shown are not written, and
+    one that somebody else has changed since stops the save.
+    """
+    with desk.write(actor, "home", reason=reason) as write:
+        changed = write_details(write, home_id, changes, seen or {})
+        if {"latitude", "longitude"} & set(changed):
+            _check_position(write.session, write.session.get_one(HomeRow, home_id))
+        return changed
+
+
+def _check_position(session: Session, home: HomeRow) -> None:
+    market, spot = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
+    if slip := coordinate_slip(Point(market.latitude, market.longitude), spot):
+        raise RankdeskError(
+            f"Nothing was saved. The {slip.field} {slip.cause}, which puts the home far from {market.name}."
+        )
+
+
+def write_details(
+    write: Write, home_id: str, changes: Mapping[str, Any], seen: Mapping[str, Any]
+) -> list[str]:
+    home = write.session.get(HomeRow, home_id)
+    if home is None:
+        raise RankdeskError(f"There is no home with the id “{home_id}”.")
+    # Only what was touched is checked, so that an odd imported value does not block other edits.
+    touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
+    changed = set_details(home, checked_details(touched), seen, area_names(write.session, home.market_id))
+    if not changed:
+        write.discard()
+        return []
+    home.revision = write.revision
+    follow_homes(write)
+    write.change.summary = _summary(home_id, changed)
+    write.change.details = {
+        "home": home_id,
+        "fields": {name: [as_json(value) for value in pair] for name, pair in changed.items()},
+    }
+    return list(changed)
+
+
+def set_details(
+    home: HomeRow, wanted: Mapping[str, Any], seen: Mapping[str, Any], areas: Mapping[str | None, str]
+) -> dict[str, tuple[Any, Any]]:
+    """Put checked details on a row, and give each that differed, before and after."""
+    present = {name: getattr(home, name) for name in wanted}
+    if "area" in wanted:
+        present["area"] = areas.get(home.area, home.area)
+    changed = differences(as_stored(present), wanted, as_stored(seen), _label, partial(_last_editor, home))
+    for name, value in changed.items():
+        stored = {shown: code for code, shown in areas.items()}.get(value, value) if name == "area" else value
+        setattr(home, name, stored)
+    if "active" in changed:
+        home.is_delisted = False
+    if changed and (home.latitude, home.longitude) == (0, 0):
+        raise RankdeskError("Latitude 0 and longitude 0 is a spot in the open sea, not a home's position.")
+    return {name: (present[name], value) for name, value in changed.items()}
+
+
+def area_names(session: Session, market_id: int) -> dict[str | None, str]:
+    return {area.code: area.name for area in session.scalars(select(AreaRow).filter_by(market_id=market_id))}
+
+
+def _last_editor(home: HomeRow, name: str, value: Any) -> str | None:
+    session = object_session(home)
+    return last_editor(session, "home", home.id, name, value) if session else None
+
+
+def _label(name: str) -> str:
+    return EDITABLE[name].label.lower()
+
+
+def _summary(home_id: str, changed: Mapping[str, Any]) -> str:
+    if changed.keys() == {"active"}:
+        return f"{'Reactivated' if changed['active'] else 'Deactivated'} home {home_id}"
+    return f"Edited home {home_id}: {listing([_label(name) for name in changed])}"

@@ -1,0 +1,95 @@
+"""Deleting a market for good, and counting beforehand what goes with it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy.orm import Session
+
+from models import (
+    CalendarRow,
+    EventRow,
+    ExperimentRow,
+    HomeRow,
+    MarketRow,
+    PriorityRow,
+    QueuedNightsRow,
+    SearchRow,
+    TrafficRow,
+)
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.locks import Lock
+from rankdesk.core.errors import RankdeskError
+from rankdesk.inventory.markets import remove_log, remove_markets
+from rankdesk.store.desk import BulkWrite, Desk
+from strategies.base.phrases import count, listing
+
+ACTION = "market_deletion"
+LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)
+
+
+class MarketGoneError(RankdeskError):
+    def __init__(self) -> None:
+        super().__init__("That market has been deleted already.")
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """A market's name, and what goes with it, as phrases such as "1,250 homes"."""
+
+    market: str
+    contents: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.market}, with {listing(self.contents)}"
+
+
+def preview_deletion(desk: Desk, actor: Actor, market_id: int) -> Deletion:
+    """What deleting a market would remove. It raises the same refusals as deleting it."""
+    return desk.preview(actor, ACTION, lambda write: _deletion_of(write.session, market_id))
+
+
+def delete_market(desk: Desk, actor: Actor, market_id: int) -> Deletion:
+    """Delete a market and all that belongs to it. It goes by id, which a new market of its name never has."""
+
+    def remove(write: BulkWrite) -> Deletion:
+        session = write.session
+        # No experiment can be added or started while these rows are locked.
+        session.execute(select(MarketRow.id).filter_by(id=market_id).with_for_update())
+        session.execute(select(ExperimentRow.id).filter_by(market_id=market_id).with_for_update())
+        deletion = _deletion_of(session, market_id)
+        remove_markets(write, [market_id])
+        write.change.summary = f"Deleted the market {deletion}"
+        write.take_turn()  # until now, bookings for its homes could still be queued
+        is_orphan = ~exists().where(HomeRow.id == QueuedNightsRow.home_id)
+        session.execute(delete(QueuedNightsRow).where(is_orphan))
+        return deletion
+
+    deletion = desk.bulk_write(actor, ACTION, remove, locks=LOCKS)
+    with desk.unrecorded() as session:  # the log waits for no writer, so it has gone on meanwhile
+        remove_log(session, [market_id])
+    return deletion
+
+
+def _deletion_of(session: Session, market_id: int) -> Deletion:
+    market = session.get(MarketRow, market_id)
+    if market is None:
+        raise MarketGoneError
+    running = ExperimentRow.started_at.is_not(None), ExperimentRow.stopped_at.is_(None)
+    if name := session.scalar(select(ExperimentRow.name).filter_by(market_id=market_id).where(*running)):
+        raise RankdeskError(
+            f"{market.name} cannot be deleted while the experiment “{name}” is running in it. "
+            "Stop that first."
+        )
+    homes = select(HomeRow.id).filter_by(market_id=market_id)
+    conditions: dict[tuple[str, str], ColumnElement[bool]] = {
+        ("home", "homes"): HomeRow.market_id == market_id,
+        ("calendar", "calendars"): CalendarRow.home_id.in_(homes),
+        ("priority", "priorities"): PriorityRow.home_id.in_(homes) & PriorityRow.removed_in.is_(None),
+        ("experiment", "experiments"): ExperimentRow.market_id == market_id,
+        ("logged search", "logged searches"): SearchRow.market_id == market_id,
+        ("event", "events"): EventRow.market_id == market_id,
+        ("row of traffic", "rows of traffic"): TrafficRow.home_id.in_(homes),
+    }
+    counts = {nouns: session.scalar(select(func.count()).where(own)) for nouns, own in conditions.items()}
+    contents = [count(number, *nouns) for nouns, number in counts.items() if number]
+    return Deletion(market.name, contents or ["no homes"])

@@ -1,0 +1,276 @@
+"""Creating markets, editing their settings, and renaming their areas."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+from functools import cache, partial
+from importlib.resources import files
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, field_validator
+from sqlalchemy import delete, func, select, true, update
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from models import (
+    AreaRow,
+    CalendarChangeRow,
+    EventRow,
+    HomeRow,
+    MarketRow,
+    QueuedNightsRow,
+    SearchPageRow,
+    SearchRow,
+    TrafficRow,
+)
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.bulk import is_among
+from rankdesk.core.database.locks import Lock, acquire
+from rankdesk.core.edits import differences, last_editor
+from rankdesk.core.errors import ConflictError, RankdeskError, validating
+from rankdesk.inventory.places import coordinate_slip
+from rankdesk.store.desk import WAIT_SECONDS, BulkWrite, Desk, Write
+from strategies.base.geo import Point
+from strategies.base.markets import DistanceUnit, Market, Period
+from strategies.base.phrases import listing
+from strategies.index.text import fold
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+SMALLEST_PAGE_SIZE, LARGEST_PAGE_SIZE = 5, 200
+MILE_COUNTRIES = ("US", "GB", "PR")
+LABELS = {
+    "page_size": "number of homes on a page",
+    "lets_by": "letting period",
+    "needs_calendar": "calendar requirement",
+}
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+class MarketSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", from_attributes=True, allow_inf_nan=False, defer_build=True)
+
+    name: Name
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    time_zone: str
+    currency: Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
+    distance_unit: DistanceUnit
+    lets_by: Period = "night"
+    needs_calendar: bool | None = None
+    page_size: int = Field(Market.page_size, ge=SMALLEST_PAGE_SIZE, le=LARGEST_PAGE_SIZE)
+    cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
+    cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in time_zones():
+            raise ValueError(f"“{zone}” is not a time zone such as America/Chicago")
+        return zone
+
+    @field_validator("currency")
+    @classmethod
+    def _known_currency(cls, code: str) -> str:
+        from babel.numbers import is_currency
+
+        if not is_currency(code):
+            raise ValueError(f"“{code}” is not a currency code such as USD")
+        return code
+
+
+def find_market(session: Session, name: str) -> MarketRow | None:
+    return next((row for row in session.scalars(select(MarketRow)) if fold(row.name) == fold(name)), None)
+
+
+def create_market(
+    write: Write, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
+) -> MarketRow:
+    market = new_market(write.session, name, centre, lets_by=lets_by, is_demo=is_demo)
+    write.session.add(market)
+    write.session.flush()
+    return market
+
+
+def new_market(
+    session: Session, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
+) -> MarketRow:
+    """A market with its place's time zone, currency and distance unit. It has an id, but is not stored."""
+    from babel.numbers import get_territory_currencies
+    from tzfpy import get_tz
+
+    zone = get_tz(centre.longitude, centre.latitude) or "UTC"
+    table = (
+        line.split("\t")
+        for line in files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8").splitlines()
+    )
+    country = next((cells[0] for cells in table if cells[2:3] == [zone]), "US")
+    with validating("The market"):
+        settings = MarketSettings(
+            name=name,
+            latitude=centre.latitude,
+            longitude=centre.longitude,
+            time_zone=zone,
+            lets_by=lets_by,
+            currency=next(iter(get_territory_currencies(country)), "USD"),
+            distance_unit="mi" if country in MILE_COUNTRIES else "km",
+        )
+    market_id = session.scalar(
+        select(func.nextval(func.pg_get_serial_sequence(MarketRow.__tablename__, "id")))
+    )
+    return MarketRow(id=market_id, **settings.model_dump(), is_demo=is_demo)
+
+
+def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
+    """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
+    demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
+    return remove_markets(write, write.session.scalars(demos).all())
+
+
+def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
+    """Remove markets with all that belongs to them, and give their names.
+
+    The write must hold `Lock.CALENDARS` and `Lock.HOMES`. Tables that have foreign keys follow by cascade.
+    """
+    if not ids:
+        return []
+    session = write.session
+    for lock in (Lock.PRIORITIES, Lock.HISTORY):
+        acquire(session, lock, WAIT_SECONDS)
+    homes = select(HomeRow.id).where(HomeRow.market_id.in_(ids))
+    searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
+    for statement in (
+        *(
+            delete(row).where(row.home_id.in_(homes))
+            for row in (TrafficRow, QueuedNightsRow, CalendarChangeRow)
+        ),
+        # An event that arrived before its home and its search has no market.
+        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.home_id.in_(homes)),
+        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.search_id.in_(searches)),
+    ):
+        session.execute(statement, execution_options={"synchronize_session": False})
+    remove_log(session, ids)
+    names = list(session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name)))
+    write.change.removes_homes |= bool(names)
+    return names
+
+
+def remove_log(session: Session, market_ids: Collection[int]) -> None:
+    """Remove these markets' searches, with their pages, and their events."""
+    searches = select(SearchRow.id).where(SearchRow.market_id.in_(market_ids))
+    for statement in (
+        delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)),
+        delete(SearchRow).where(SearchRow.market_id.in_(market_ids)),
+        delete(EventRow).where(EventRow.market_id.in_(market_ids)),
+    ):
+        session.execute(statement, execution_options={"synchronize_session": False})
+
+
+def edit_market(
+    desk: Desk, actor: Actor, name: str, changes: dict[str, Any], seen: dict[str, Any] | None = None
+) -> list[str]:
+    """Change some settings, and name those that differed. `seen` is what the editor was shown."""
+    with desk.write(actor, "market") as write:
+        market = existing_market(write.session, name)
+        changed = write_settings(write, market, changes, seen or {})
+        if {"latitude", "longitude"} & set(changed):
+            _check_centre(write.session, market)
+        return changed
+
+
+def _check_centre(session: Session, market: MarketRow) -> None:
+    """Refuse a centre that looks mistyped beside the homes. The old centre may itself be the mistake."""
+    medians = (func.percentile_disc(0.5).within_group(axis) for axis in (HomeRow.latitude, HomeRow.longitude))
+    middle = session.execute(select(*medians).where(HomeRow.market_id == market.id)).one()
+    if None not in middle and (
+        slip := coordinate_slip(Point(*middle), Point(market.latitude, market.longitude))
+    ):
+        raise RankdeskError(f"Nothing was saved. The centre's {slip.field} {slip.cause}.")
+
+
+def write_settings(
+    write: Write, market: MarketRow, changes: dict[str, Any], seen: dict[str, Any]
+) -> list[str]:
+    before = {field: getattr(market, field) for field in MarketSettings.model_fields}
+    with validating("The market"):
+        wanted = MarketSettings.model_validate(before | changes).model_dump(include=set(changes))
+    shown = before
+    if seen.get("needs_calendar") is False and wanted.get("needs_calendar") is not None:
+        shown = before | {"needs_calendar": bool(market.needs_calendar)}  # a form shows undecided as off
+    changed = differences(
+        shown, wanted, seen, _label, partial(last_editor, write.session, "market", market.id)
+    )
+    if find_market(write.session, changed.get("name", market.name)) not in (None, market):
+        raise RankdeskError(f"There is already a market called “{changed['name']}”.")
+    if not changed:
+        write.discard()
+    write.change.summary = f"Changed the {listing([_label(field) for field in changed])} of {market.name}"
+    write.change.details = {
+        "market": market.id,
+        "fields": {field: [before[field], changed[field]] for field in changed},
+    }
+    if "name" in changed:
+        market.former_names = [*market.former_names, market.name]
+    for field, value in changed.items():
+        setattr(market, field, value)
+    return list(changed)
+
+
+def settings_of(market: Market) -> dict[str, Any]:
+    own = asdict(market) | market.centre._asdict()
+    return {field: own[field] for field in MarketSettings.model_fields}
+
+
+def _label(field: str) -> str:
+    return LABELS.get(field, field.replace("_", " "))
+
+
+def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:
+    """Give areas new names, by their present ones. Later imports keep them; areas given one name merge."""
+    with validating("An area's name"):
+        names = TypeAdapter(dict[str, Name]).validate_python(names)
+
+    def rename(write: BulkWrite) -> None:
+        session, market = write.session, existing_market(write.session, market_name)
+        codes = session.scalars(select(HomeRow.area).where(HomeRow.market_id == market.id).distinct())
+        shown = {code: code for code in codes if code}
+        stored = session.scalars(select(AreaRow).filter_by(market_id=market.id)).all()
+        shown |= {row.code: row.name for row in stored}
+        former = {row.code: row.former_names for row in stored}
+        if unknown := names.keys() - shown.values():
+            if now := next((row.name for row in stored if min(unknown) in row.former_names), None):
+                raise ConflictError(
+                    f"Nothing was saved, because someone has since renamed “{min(unknown)}” to “{now}”."
+                )
+            raise RankdeskError(f"{market.name} has no area “{min(unknown)}”.")
+        renamed = {code: names[name] for code, name in shown.items() if names.get(name, name) != name}
+        if not renamed:
+            write.discard()
+        affected = HomeRow.market_id == market.id, is_among(HomeRow.area, renamed)
+        write.expect(session.scalar(select(func.count()).where(*affected)) or 0)
+        for code, name in renamed.items():
+            values: dict[str, Any] = {"name": name, "former_names": [*former.get(code, ()), shown[code]]}
+            values["revision"] = write.revision
+            row = insert(AreaRow).values(market_id=market.id, code=code, **values)
+            session.execute(row.on_conflict_do_update(index_elements=["market_id", "code"], set_=values))
+        homes = update(HomeRow).where(*affected)
+        session.execute(
+            homes.values(revision=write.revision), execution_options={"synchronize_session": False}
+        )
+        pairs = [f"{old} to {new}" for old, new in names.items() if old != new]
+        write.change.summary = f"Renamed areas of {market.name}: {listing(pairs)}"
+
+    desk.bulk_write(actor, "areas", rename)
+
+
+def existing_market(session: Session, name: str) -> MarketRow:
+    """The market of this name, or else one that had it."""
+    if market := find_market(session, name):
+        return market
+    for market in session.scalars(select(MarketRow).order_by(MarketRow.id)):
+        if fold(name) in map(fold, market.former_names):
+            return market
+    raise RankdeskError(f"There is no market “{name}”.")

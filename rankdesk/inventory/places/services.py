@@ -1,0 +1,51 @@
+"""What differs between geocoding services: their rate, their credit, and how to ask near a market."""
+
+from collections.abc import Collection
+from typing import Any
+
+from rankdesk.inventory.places import FAR_MILES
+from strategies.base.geo import Point, circle_bounds
+
+NEAR_MILES = 50
+CANDIDATES = 10
+
+OF_OPENSTREETMAP = ("nominatim", "photon", "pickpoint", "openmapquest")
+ONE_A_SECOND = ("nominatim", "photon", "opencage")
+DEFAULT_RATE = 5
+
+# geopy's names for a point to prefer, a box to prefer, and a box to keep to.
+POINT_BIASES = ("proximity", "location_bias", "at", "user_location", "location")
+BOX_BIASES = ("viewbox", "bounds", "mapview")
+BOX_LIMIT = "boundary_rect"
+
+
+def default_rate(service: str) -> float:
+    """The calls a second that are made to a service unless its options say otherwise."""
+    return 1 if service in ONE_A_SECOND else DEFAULT_RATE
+
+
+def default_attribution(service: str) -> str:
+    """The credit that is shown with a service's answers unless its options say otherwise."""
+    if service in OF_OPENSTREETMAP:
+        return "Address data © OpenStreetMap contributors, openstreetmap.org/copyright"
+    return f"Address found by {service.removesuffix('v3').removesuffix('v7').capitalize()}"
+
+
+def search_arguments(parameters: Collection[str], centre: Point | None) -> dict[str, Any]:
+    """Those of a geopy `geocode` method's parameters that ask for several answers, near a centre."""
+    from geopy import Point as GeopyPoint
+
+    arguments: dict[str, Any] = {"exactly_one": False, "limit": CANDIDATES}
+    if centre:
+        arguments |= dict.fromkeys(POINT_BIASES, GeopyPoint(*centre))
+        arguments |= dict.fromkeys(BOX_BIASES, _corners(centre, NEAR_MILES))
+        arguments[BOX_LIMIT] = _corners(centre, FAR_MILES)
+    return {name: value for name, value in arguments.items() if name in parameters}
+
+
+def _corners(centre: Point, miles: float) -> list[tuple[float, float]]:
+    """Opposite corners of a box around a centre. It stops at the date line, as geopy's boxes must."""
+    south, west, north, east = circle_bounds(centre, miles)
+    if west > east:
+        west, east = (west, 180) if centre.longitude > 0 else (-180, east)
+    return [(south, west), (north, east)]

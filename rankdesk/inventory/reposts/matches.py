@@ -1,0 +1,202 @@
+"""The matches as staff read them, and their word against one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import delete, func, insert, select
+from sqlalchemy.dialects.postgresql import aggregate_order_by
+from sqlalchemy.orm import Session
+
+from models import ChangeRow, HomeRow, OverruleRow, PhotosRow
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.edits import change_since, conflict
+from rankdesk.core.errors import ConflictError, RankdeskError
+from rankdesk.inventory.reposts.storage import OLDEST_FIRST, rematch
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
+from strategies.base.phrases import count, listing
+from strategies.index.text import fold
+
+
+@dataclass(frozen=True)
+class Posted:
+    """One listing of a home. `matching_photos` are those it shares with the oldest, which has None."""
+
+    id: str
+    name: str | None
+    address: str
+    owner_id: str | None
+    price: float | None
+    listed_on: date | None
+    reviews: int | None
+    active: bool
+    photos: int
+    matching_photos: int | None
+
+    @property
+    def text(self) -> str:
+        return fold("\n".join(filter(None, [self.id, self.name, self.owner_id, self.address])))
+
+
+@dataclass(frozen=True)
+class Match:
+    """The listings of one home: the active ones, oldest first, and then the others."""
+
+    homes: tuple[Posted, ...]
+
+    def homes_with(self, folded: str) -> list[Posted]:
+        """Those that have some folded text in their id, name, owner or address."""
+        return [one for one in self.homes if folded in one.text]
+
+    @property
+    def why(self) -> str:
+        """Why the first one stays."""
+        first, second = self.homes[:2]
+        if not second.active:
+            return "it is the only active copy" if first.active else "it is the oldest, but none is active"
+        if first.listed_on != second.listed_on:
+            return "it was listed first" if second.listed_on else "only its listing date is known"
+        tie = "they were listed on the same day" if first.listed_on else "no listing date is known"
+        return (
+            f"{tie}, and {'its id comes first' if first.reviews == second.reviews else 'it has most reviews'}"
+        )
+
+
+@dataclass(frozen=True)
+class Overrule:
+    """Staff's ruling that a home is no copy of some others. Its `id` is that of the change that made it."""
+
+    id: int
+    home_id: str
+    other_ids: Sequence[str]
+    actor: str
+    at: datetime
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Reposts:
+    """A market's matches and overruled ones, the latest first.
+
+    `compared` counts the homes that have both photos and an address.
+    """
+
+    compared: int
+    matches: list[Match]
+    overruled: list[Overrule]
+
+    @property
+    def summary(self) -> str:
+        if not self.compared:
+            return "No home has both photos and an address, so none can be matched"
+        among = f"among {count(self.compared, 'listing')} with photos and an address"
+        if copies := sum(len(match.homes) - 1 for match in self.matches):
+            return f"{count(copies, 're-post')} of {count(len(self.matches), 'home')}, {among}"
+        return f"No re-posts {among}"
+
+
+def reposts_in(desk: Desk, actor: Actor, market: Market) -> Reposts:
+    actor.require(Right.SEE_INSIDE)
+    home, photos = HomeRow, PhotosRow
+    details: list[Any] = [home.id, home.name, home.address, home.owner_id, home.price, home.listed_on]
+    details += [home.reviews, home.active, func.cardinality(photos.hashes), photos.shared]
+    own = select(photos.repost_group, *details).join_from(photos, home).where(home.market_id == market.id)
+    latest = func.max(home.listed_on).over(partition_by=photos.repost_group).desc().nulls_last()
+    order = latest, photos.repost_group, home.active.desc(), *OLDEST_FIRST
+    with desk.read() as session:
+        rows = session.execute(own.where(photos.repost_group.is_not(None)).order_by(*order))
+        groups = groupby(rows, lambda row: row.repost_group)
+        matches = [Match(tuple(Posted(*row[1:]) for row in group)) for _, group in groups]
+        compared = session.execute(own.with_only_columns(func.count(photos.street))).scalar_one()
+        return Reposts(compared, matches, _overruled(session, market))
+
+
+def _overruled(session: Session, market: Market) -> list[Overrule]:
+    row, change = OverruleRow, ChangeRow
+    others = func.array_agg(aggregate_order_by(row.other_id, row.other_id))
+    query = (
+        select(change.id, row.home_id, others, change.actor, change.at, change.reason)
+        .join_from(row, change)
+        .join(HomeRow, HomeRow.id == row.home_id)
+        .where(HomeRow.market_id == market.id)
+        .group_by(row.home_id, change.id)
+        .order_by(change.id.desc())
+    )
+    return [Overrule(*found) for found in session.execute(query)]
+
+
+def overrule(
+    desk: Desk, actor: Actor, home_id: str, reason: str, *, seen: Collection[str] | None = None
+) -> str:
+    """Take a home out of its match for good, whatever photos or addresses follow, and say what was done.
+
+    `seen` has the homes that the person saw in the match. It is refused if the match has gained another.
+    """
+    with desk.write(actor, "repost", reason=reason) as write:
+        session = write.session
+        _require_home(session, home_id)
+        if not write.change.reason:
+            raise RankdeskError("Give a reason: it is kept with your name.")
+        group = select(PhotosRow.repost_group).filter_by(home_id=home_id).scalar_subquery()
+        in_group = select(PhotosRow.home_id).where(PhotosRow.repost_group == group)
+        others = sorted(set(session.scalars(in_group)) - {home_id})
+        if seen is not None:
+            _require_same_match(session, home_id, others, seen)
+        if not others:
+            raise RankdeskError(f"Home {home_id} is not matched with any other.")
+        rows = [{"home_id": home_id, "other_id": other, "change_id": write.revision} for other in others]
+        session.execute(insert(OverruleRow), rows)
+        rematch(write, [home_id])
+        write.change.summary = f"Ruled that home {home_id} is no copy of {_named(others)}"
+        return f"{write.change.summary}."
+
+
+def take_back(
+    desk: Desk, actor: Actor, home_id: str, reason: str = "", *, ruling_id: int | None = None
+) -> str:
+    """Let a home match again, and say what was done. Either side of an overruled match can be named.
+
+    With `ruling_id`, that ruling alone is taken back.
+    """
+    with desk.write(actor, "repost", reason=reason) as write:
+        session, row = write.session, OverruleRow
+        _require_home(session, home_id)
+        is_own = session.scalars(select(row).filter_by(home_id=home_id)).first()
+        chosen = row.home_id == home_id if is_own else row.other_id == home_id
+        if ruling_id is not None:
+            chosen &= row.change_id == ruling_id
+        taken = session.execute(
+            delete(row).where(chosen).returning(row.home_id, row.other_id, row.change_id)
+        ).all()
+        if not taken:
+            if earlier := change_since(session, ruling_id, "repost", {"took_back": [ruling_id]}):
+                raise conflict(earlier)
+            raise RankdeskError(f"No match of home {home_id} has been overruled.")
+        rematch(write, [home_id])
+        others = sorted({one for pair in taken for one in (pair.home_id, pair.other_id)} - {home_id})
+        write.change.details = {"took_back": sorted({pair.change_id for pair in taken})}
+        write.change.summary = f"Took back the ruling that home {home_id} is no copy of {_named(others)}"
+        return f"{write.change.summary}."
+
+
+def _require_same_match(session: Session, home_id: str, others: list[str], seen: Collection[str]) -> None:
+    if gained := [one for one in others if one not in seen]:
+        raise ConflictError(f"Nothing was changed, because the match has since gained {_named(gained)}.")
+    if not others:
+        between = OverruleRow.home_id.in_(seen), OverruleRow.other_id.in_(seen)
+        own = (OverruleRow.home_id == home_id) | (OverruleRow.other_id == home_id)
+        rulings = select(ChangeRow).join(OverruleRow).where(own, *between)
+        if earlier := session.scalar(rulings.order_by(ChangeRow.id.desc()).limit(1)):
+            raise conflict(earlier)
+
+
+def _require_home(session: Session, home_id: str) -> None:
+    if session.get(HomeRow, home_id) is None:
+        raise RankdeskError(f"There is no home with the id “{home_id}”.")
+
+
+def _named(home_ids: list[str]) -> str:
+    return listing(home_ids) if len(home_ids) <= 3 else count(len(home_ids), "other home")

@@ -1,0 +1,1 @@
+"""What staff decide: homes' priorities, which strategy is live, and the history of changes."""

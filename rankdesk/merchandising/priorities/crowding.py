@@ -1,0 +1,32 @@
+"""Telling when so many homes are boosted that a boost stops meaning anything."""
+
+import numpy as np
+
+from strategies.base.phrases import count
+from strategies.candidates import Candidates
+from strategies.engine import Ranking
+from strategies.index.homes import DEFAULT_PRIORITY
+
+TOO_MANY_OF_ALL = 0.2
+TOO_MUCH_OF_PAGE_ONE = 0.8
+
+
+def crowding_warning(ranking: Ranking) -> str | None:
+    """A warning about a whole order, if it is due. One that fits on a page has no places to fight over."""
+    page_size = ranking.search.market.page_size
+    if ranking.total <= page_size or ranking.strategy.sort:
+        return None
+    order = np.argsort(ranking.rows)
+    is_boosted = np.zeros(ranking.total, bool)
+    is_boosted[order] = (
+        Candidates(ranking.catalog, ranking.search, ranking.rows[order]).priorities() > DEFAULT_PRIORITY
+    )
+    boosted, shown = int(is_boosted.sum()), int(is_boosted[:page_size].sum())
+    if boosted == shown or (
+        boosted < TOO_MANY_OF_ALL * ranking.total and shown < TOO_MUCH_OF_PAGE_ONE * page_size
+    ):
+        return None
+    return (
+        f"{count(boosted, 'home')} of the {ranking.total:,} in this search are boosted, and only {shown} "
+        "of them fit on page one. Boosts now mostly push each other aside: end some before adding more."
+    )

@@ -1,0 +1,66 @@
+"""Telling homes that guests see and do not book from those that they hardly see."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from strategies.base.arrays import Floats, Mask
+from strategies.base.markets import Market
+from strategies.base.phrases import count
+from strategies.index.catalog import Catalog
+from strategies.index.traffic import DAYS
+
+FEWEST_VIEWS = 30  # for a lack of bookings to mean anything
+POOR_SCORE = 0.5
+HARDLY = 0.1  # of the usual views
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """Of every home in the catalog, over 30 days: NaN outside the market, and where no scores count."""
+
+    market: Market
+    views: Floats
+    revenue: Floats
+    score: Floats
+    price: Floats
+    usual_views: float
+
+    @property
+    def is_passed_over(self) -> Mask:
+        """Seen at least as often as is usual, and earning little for it where others earn more.
+
+        A cheap home earns little however well it sells, so it must also sell few nights or months a view.
+        """
+        is_seen = self.views >= max(self.usual_views, FEWEST_VIEWS)
+        return is_seen & (self.score <= POOR_SCORE) & ~self._sells_well
+
+    @property
+    def _sells_well(self) -> Mask:
+        sold = self.revenue / np.where(self.price > 0, self.price, np.nan)
+        is_known = np.isfinite(sold)
+        return sold * self.views[is_known].sum() > POOR_SCORE * sold[is_known].sum() * self.views
+
+    @property
+    def is_unseen(self) -> Mask:
+        return (self.views <= HARDLY * self.usual_views) & (self.revenue == 0)
+
+    def words(self, row: int) -> str:
+        views = count(self.views[row], "view") if self.views[row] else "No views"
+        if self.revenue[row]:
+            views += f" and {self.market.money(round(self.revenue[row]))} of revenue"
+        elif self.views[row]:
+            views += " and no revenue"
+        return f"{views} in {DAYS} days; homes that are seen usually get {count(self.usual_views, 'view')}."
+
+
+def exposure_of(catalog: Catalog, market: Market, now: datetime) -> Exposure:
+    traffic = None if market.id in catalog.lapsed_markets(now) else catalog.traffic.get(market.id)
+    views, revenue = np.full((2, len(catalog.homes)), np.nan)
+    if traffic:
+        rows = catalog.homes.rows_in_market(market.id)
+        views[rows], revenue[rows] = traffic.of(catalog.homes, rows)
+    seen = views[views > 0]
+    usual = float(np.median(seen)) if len(seen) else np.nan
+    return Exposure(market, views, revenue, catalog.homes["rpv_30d"], catalog.homes["price"], usual)

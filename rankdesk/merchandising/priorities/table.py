@@ -1,0 +1,88 @@
+"""A market's homes with what a revenue manager judges them by, and narrowing them down."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from rankdesk.core.actors import Actor, Right
+from rankdesk.merchandising.priorities.exposure import exposure_of
+from rankdesk.merchandising.priorities.needs import occupancy_ahead
+from strategies.base.arrays import day_number
+from strategies.candidates import Candidates
+from strategies.engine import Ranking
+from strategies.index.text import fold
+from strategies.index.traffic import SCORES
+from strategies.values import is_new, values_of
+
+FIELDS_SHOWN = ("id", "name", "area", "owner_id", "capacity", "price", "rating", "reviews", "active")
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """`ranges` holds a lowest and a highest value, either of which may be None, for some number columns."""
+
+    text: str = ""
+    areas: tuple[str, ...] = ()
+    owner: str | None = None
+    only_new: bool = False
+    ranges: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
+
+
+def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
+    """Every home of the search's market, in order of rank, indexed by its row in the catalog.
+
+    `rank` is NaN outside the results, `booked` is a percentage, and `priority` the one that applies.
+    `views` are those of 30 days, and NaN while revenue per view is neutral throughout.
+    """
+    actor.require(Right.SEE_INSIDE)
+    catalog, search = ranking.catalog, ranking.search
+    homes = catalog.homes
+    rows = homes.rows_in_market(search.market.id)
+    ranks, exposure = ranking.ranks_of(rows), exposure_of(catalog, search.market, search.now)
+    table = pd.DataFrame(
+        {
+            **{name: homes[name][rows] for name in FIELDS_SHOWN},
+            "age": np.maximum(day_number(search.today) - homes["listed_on"][rows], 0),
+            "is_new": is_new(homes, rows, search.today),
+            "booked": np.round(100 * occupancy_ahead(catalog, search.market, search.now)[rows]),
+            **{name: values_of(catalog, name, search.market.currency, search.now)[rows] for name in SCORES},
+            "views": exposure.views[rows],
+            "is_passed_over": exposure.is_passed_over[rows],
+            "rank": np.where(ranks > 0, ranks, np.nan),
+            "priority": Candidates(catalog, search, rows).priorities().astype(int),
+            "standing": homes["priority"][rows].astype(int),
+        },
+        index=rows,
+    )
+    return table.sort_values("rank", kind="stable")
+
+
+def narrowed(table: pd.DataFrame, ranking: Ranking, by: Narrowing) -> pd.DataFrame:
+    kept = np.ones(len(table), bool)
+    if words := fold(by.text).split():
+        texts = _searchable(ranking)[table.index]
+        kept &= np.array([all(word in text for word in words) for text in texts], bool)
+    if by.areas:
+        kept &= table["area"].isin(by.areas).to_numpy()
+    if by.owner:
+        kept &= (table["owner_id"] == by.owner).to_numpy()
+    if by.only_new:
+        kept &= table["is_new"].to_numpy()
+    for name, (lowest, highest) in by.ranges.items():
+        values = table[name].to_numpy()
+        if lowest is not None:
+            kept &= values >= lowest
+        if highest is not None:
+            kept &= values <= highest
+    return table[kept]
+
+
+def _searchable(ranking: Ranking) -> np.ndarray:
+    homes, fields = ranking.catalog.homes, ("id", "name", "owner_id")
+
+    def join() -> np.ndarray:
+        own = zip(*(homes[name] for name in fields), strict=True)
+        return np.fromiter((fold(" ".join(filter(None, texts))) for texts in own), object)
+
+    return homes.derived("searchable", fields, join)

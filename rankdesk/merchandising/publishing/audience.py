@@ -1,0 +1,122 @@
+"""Which guests would get a publication, from when and until when."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.store.catalog.experiments import Experiment
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.strategy_registry import Library, Publication
+from rankdesk.store.catalog.versions import Version
+from strategies.base.markets import Market
+from strategies.base.phrases import figure, listing
+
+
+@dataclass(frozen=True)
+class Period:
+    """The time for which a market's guests get a publication, and what keeps some of them from it.
+
+    `start` is None for at once. `successor` is the scheduled publication that ends the period, and
+    `experiment` a running one, whose visitors get their arms instead.
+    """
+
+    start: datetime | None
+    successor: Publication | None
+    experiment: Experiment | None
+
+
+@dataclass(frozen=True)
+class Audience:
+    """The markets that a publication reaches, by the period for which it does, and those it never reaches."""
+
+    periods: list[tuple[Period, list[Market]]]
+    unreached: list[Market]
+    sentences: list[str]
+
+    @property
+    def markets(self) -> list[Market]:
+        return [market for _, markets in self.periods for market in markets]
+
+
+def audience_of(
+    snapshot: Snapshot,
+    version: Version | None,
+    market: Market | None,
+    now: datetime,
+    *,
+    at: datetime | None = None,
+    ending: str | None = None,
+) -> Audience:
+    """Work out who would get `version` if it were published in `market`, or as the default, now or `at`.
+
+    No `version` hands the market back to the default. `ending` names an experiment that stops with this
+    publication. The sentences are plain text and call the version "it".
+    """
+    new = Publication(0, market.id if market else None, version, at or now, "", None)
+    in_order = sorted([*snapshot.library.publications, new], key=lambda publication: publication.live_from)
+    library = replace(snapshot.library, publications=tuple(in_order))
+    periods: list[tuple[Period, list[Market]]] = []
+    unreached = []
+    for candidate in [market] if market else snapshot.markets:
+        period = _period(library, new, candidate, now, ending)
+        if period is None:
+            unreached.append(candidate)
+        elif alike := next((markets for other, markets in periods if other == period), None):
+            alike.append(candidate)
+        else:
+            periods.append((period, [candidate]))
+    sentences = [_period_sentence(snapshot, period, markets) for period, markets in periods]
+    if not periods:
+        sentences.append("No guest gets it until a market follows the default.")
+    if unreached:
+        keeps = "keeps its own strategy" if len(unreached) == 1 else "keep their own strategies"
+        sentences.append(f"{listing([other.name for other in unreached])} {keeps}.")
+    return Audience(periods, unreached, sentences)
+
+
+def _period(
+    library: Library, new: Publication, market: Market, now: datetime, ending: str | None
+) -> Period | None:
+    """The first period in which `new`, one of the library's publications, decides for a market."""
+
+    def deciding(moment: datetime) -> Publication | None:
+        own = library.in_force(market.id, moment)
+        return own if own and (own.version or not new.version) else library.in_force(None, moment)
+
+    moments = [new.live_from, *(plan.live_from for plan in library.scheduled(new.live_from))]
+    start = next((moment for moment in moments if deciding(moment) is new), None)
+    if start is None:
+        return None
+    successor = None
+    for moment in moments:
+        if moment > start and (later := deciding(moment)) and later.version != new.version:
+            successor = replace(later, live_from=moment)  # an older default, if the market is handed back
+            break
+    experiment = library.running.get(market.id)
+    is_ending = experiment and experiment.name == ending
+    return Period(start if start > now else None, successor, None if is_ending else experiment)
+
+
+def _period_sentence(snapshot: Snapshot, period: Period, markets: list[Market]) -> str:
+    def time(moment: datetime) -> str:
+        return clock_time(moment, snapshot, markets[0] if len(markets) == 1 else None)
+
+    names = listing([market.name for market in markets])
+    when = f"from {time(period.start) if period.start else 'now'}"
+    if successor := period.successor:
+        label = successor.version.label if successor.version else "the default strategy"
+        when += f" until {time(successor.live_from)}, when {label} is scheduled to take over"
+    else:
+        when += " on"
+    experiment = period.experiment
+    if experiment is None:
+        return f"Guests in {names} get it {when}."
+    if experiment.enrolment < 100:
+        return (
+            f"Guests in {names} get it {when}, except that the {figure(experiment.enrolment)}% of visitors "
+            f"in the experiment {experiment.name} get their arms while that runs."
+        )
+    return (
+        f"Every visitor in {names} gets an arm of the experiment {experiment.name} while that runs. "
+        f"Once it is stopped, they get what is live, which is this {when}."
+    )

@@ -1,0 +1,50 @@
+"""The times at which strategies go live, as the people of a market give and read them."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.markets import Market
+from strategies.base.phrases import long_date
+
+FIRST_YEAR, LAST_YEAR = 2000, 2099
+
+
+def zones_of(snapshot: Snapshot, market: Market | None) -> list[str]:
+    """The time zones that a time for this market, or for the default, could be meant in."""
+    return sorted({one.time_zone for one in ([market] if market else snapshot.markets)}) or ["UTC"]
+
+
+def clock_time(moment: datetime, snapshot: Snapshot, market: Market | None = None) -> str:
+    """Such as "8 March 2026, 09:00 CDT"; in UTC where markets' clocks differ."""
+    zones = zones_of(snapshot, market)
+    local = moment.astimezone(ZoneInfo(zones[0]) if len(zones) == 1 else UTC)
+    return f"{long_date(local.date())}, {local:%H:%M %Z}"
+
+
+def moment_of(time: datetime, zones: list[str]) -> datetime:
+    """The one moment that a time stands for. Without an offset, it is on the clocks of the one zone."""
+    if not FIRST_YEAR <= time.year <= LAST_YEAR:
+        raise RankdeskError(
+            f"The time must be between the years {FIRST_YEAR} and {LAST_YEAR}, not in {time.year}."
+        )
+    if time.tzinfo:
+        return time.astimezone(UTC)
+    if len(zones) > 1:
+        raise RankdeskError(
+            f"The markets are in different time zones ({', '.join(zones)}), so give the time with its "
+            f"offset, such as {time:%Y-%m-%dT%H:%M}+00:00."
+        )
+    zone = ZoneInfo(zones[0])
+    first, second = (time.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first != second:
+        cause = (
+            "happens twice, as the clocks go back"
+            if first < second
+            else "is skipped as the clocks go forward"
+        )
+        raise RankdeskError(
+            f"In {zone}, {time:%H:%M} on {long_date(time.date())} {cause}. Choose another time."
+        )
+    return first

@@ -1,0 +1,152 @@
+"""Strategies as JSON files."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from rankdesk.core.actors import Actor
+from rankdesk.core.errors import RankdeskError, problems
+from rankdesk.merchandising.publishing.versions import (
+    Identity,
+    create_strategy,
+    require_editable,
+    save_version,
+)
+from rankdesk.store.catalog.learned import check_carried, model_keys
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk
+from strategies.index.learned.model import Model
+from strategies.strategy import Strategy
+
+FORMAT = 1
+LARGEST_FILE = 10_000_000
+
+
+class StrategyFile(Identity):
+    format: int
+    settings: Strategy
+    models: tuple[Model, ...] = ()
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    """A file that can be imported, and the newest version of the strategy with its name, if there is one."""
+
+    file: StrategyFile
+    present: Version | None
+
+    @property
+    def changes_settings(self) -> bool:
+        return not self.present or self.present.strategy != self.file.settings
+
+    @property
+    def outcome(self) -> str:
+        if not self.present:
+            return f"a new strategy, {self.file.name}"
+        return f"version {self.present.number + self.changes_settings} of {self.present.name}"
+
+
+def export_text(version: Version, models: Mapping[str, Model] | None = None) -> str:
+    """Every setting is written out, so that a later change of defaults cannot change what a file means."""
+    file: dict[str, Any] = {
+        "format": FORMAT,
+        "name": version.name,
+        "description": version.description,
+        "settings": version.strategy.model_dump(mode="json"),
+    }
+    if keys := model_keys(version.strategy):
+        file["models"] = [(models or {})[key].model_dump(mode="json") for key in keys]
+    return json.dumps(file, indent=2) + "\n"
+
+
+def file_name(version: Version) -> str:
+    return re.sub(r"\W+", "-", version.name).strip("-") + f"-v{version.number}.json"
+
+
+def read_file(content: bytes, name: str | None = None) -> StrategyFile:
+    """The strategy in a file, under `name` if one is given."""
+    if len(content) > LARGEST_FILE:
+        raise RankdeskError("The file is over 10 MB, far larger than any strategy.")
+    try:
+        file = json.loads(content, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        cause = (
+            f"line {error.lineno}, column {error.colno}: {error.msg}" if error.doc.strip() else "it is empty"
+        )
+        raise RankdeskError(f"The file is not JSON: {cause}.") from None
+    except UnicodeDecodeError:
+        raise RankdeskError("The file is not UTF-8 text. Save it as UTF-8 and try again.") from None
+    except (RecursionError, ValueError):
+        raise RankdeskError(
+            "The file is not a strategy: it nests too deeply or holds too long a number."
+        ) from None
+    if not isinstance(file, dict) or "format" not in file:
+        raise RankdeskError(f'The file is not an exported strategy: it has no "format": {FORMAT} at its top.')
+    if str(file["format"]).removesuffix(".0") != str(FORMAT):
+        raise RankdeskError(
+            f"The file is in format {json.dumps(file['format'])[:20]}, and this Rankdesk reads "
+            f"format {FORMAT}. If a newer Rankdesk wrote it, upgrade this one."
+        )
+    try:
+        return StrategyFile.model_validate(file if name is None else file | {"name": name})
+    except ValidationError as error:
+        faults = "; ".join(_fault(place, rule) for place, rule in problems(error))
+        raise RankdeskError(f"The strategy in the file is not valid: {faults}.") from None
+
+
+def _fault(place: tuple[int | str, ...], rule: str) -> str:
+    """Signals and rings are counted from 1, as a person finds them in the file."""
+    match place:
+        case ("settings", "signals", int(index), *rest):
+            parts = [f"signal {index + 1}", ".".join(map(str, rest[1:]))]  # its kind comes first
+        case ("settings", "onion", "rings", int(index), *rest):
+            parts = [f"ring {index + 1}", ".".join(map(str, rest))]
+        case _:
+            parts = [".".join(map(str, place))]
+    if rule.startswith("extra inputs"):
+        rule = "is not a known key"
+    return f"{', '.join(filter(None, parts))}: {rule}"
+
+
+def plan_import(library: Library, file: StrategyFile) -> ImportPlan:
+    check_carried(file.settings, file.models)
+    plan = ImportPlan(file, library.named(file.name))
+    if plan.present and plan.changes_settings:
+        require_editable(plan.present)
+    return plan
+
+
+def import_strategy(desk: Desk, actor: Actor, plan: ImportPlan) -> Version:
+    """Save a file as a new strategy, or as the next version of the one with its name. It is not published."""
+    actor.require_write("strategy")
+    file, note = plan.file, "Imported from a file"
+    if not plan.present:
+        return create_strategy(
+            desk, actor, file.name, file.settings, description=file.description, note=note, models=file.models
+        )
+    if not plan.changes_settings:
+        return plan.present
+    return save_version(
+        desk,
+        actor,
+        plan.present,
+        file.settings,
+        description=file.description or None,
+        note=note,
+        models=file.models,
+    )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise RankdeskError(
+                f"The file gives {json.dumps(key)[:60]} twice in one place. Keep one of them."
+            )
+    return dict(pairs)

@@ -1,0 +1,77 @@
+"""Where a strategy leans on values that a market's homes lack, or on another market's guests."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from rankdesk.store.catalog.learned import model_keys
+from strategies.base.arrays import Floats
+from strategies.base.fields import ATTRIBUTE_PREFIX
+from strategies.base.markets import Market
+from strategies.base.phrases import count, listing
+from strategies.index.catalog import Catalog
+from strategies.index.learned.runtime import lightgbm_problem
+from strategies.strategy import Strategy
+from strategies.values import LABELS, label_of, values_of
+
+MOSTLY = 0.5
+
+
+def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, int]:
+    """One value of each of the market's active homes that has it, and how many active homes there are."""
+    rows = catalog.homes.active_in_market(market.id)
+    values = values_of(catalog, name, market.currency)[rows]
+    return values[~np.isnan(values)], len(values)
+
+
+def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
+    """Sentences on why a strategy may not suit these markets."""
+    notes = missing_values(catalog, strategy, markets)
+    for origin in trained_in(catalog, strategy):
+        if others := [market.name for market in markets if market.name != origin]:
+            notes.append(f"Its model learned from the guests of {origin}, not of {listing(others)}.")
+    if model_keys(strategy) and (problem := lightgbm_problem()):
+        notes.append(problem)
+    return notes
+
+
+def trained_in(catalog: Catalog, strategy: Strategy) -> list[str]:
+    """The names of the markets whose guests its models learned from."""
+    models = catalog.learned.models
+    return list(dict.fromkeys(models[key].market for key in model_keys(strategy) if key in models))
+
+
+def missing_values(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
+    """Sentences on the values that the order rests on and that most homes of a market lack."""
+    notes = []
+    for market in markets:
+        absent = []
+        for name in strategy.reads:
+            known, homes = known_values(catalog, market, name)
+            if homes and not len(known):
+                absent.append(f"“{label_of(name)}”")
+            elif len(known) < homes * MOSTLY:
+                effect = "come last by it" if strategy.sort else "get no points for it"
+                notes.append(
+                    f"“{label_of(name)}” is known for only {len(known):,} of {count(homes, 'home')} "
+                    f"in {market.name}. The others {effect}."
+                )
+        if absent:
+            effect = "it does" if len(absent) == 1 else "they do"
+            notes.append(
+                f"No home in {market.name} has a value for {' or '.join(absent)}, "
+                f"so {effect} not tell homes apart."
+            )
+    return notes
+
+
+def value_names(catalog: Catalog) -> list[str]:
+    """Every value that a signal can read: the standard ones, then the attributes that hold numbers."""
+    homes = catalog.homes
+
+    def attributes() -> list[str]:
+        keys = sorted({key for own in homes["attributes"] if own for key in own})
+        names = [ATTRIBUTE_PREFIX + key for key in keys]
+        return [name for name in names if not np.isnan(values_of(catalog, name, "")).all()]
+
+    return [*LABELS, *homes.derived("numeric attributes", ["attributes"], attributes)]

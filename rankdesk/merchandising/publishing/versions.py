@@ -1,0 +1,185 @@
+"""Creating, saving and deleting strategies. Nothing here changes what guests get."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from sqlalchemy import delete, update
+
+from models import PublicationRow, StrategyRow, VersionRow
+from rankdesk.core.actors import Actor
+from rankdesk.core.errors import ConflictError, RankdeskError, validating
+from rankdesk.merchandising.publishing.live_status import uses_of
+from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.merchandising.publishing.text import differences
+from rankdesk.store.catalog.learned import require_models, store_model
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk, Write
+from strategies.base.phrases import listing
+from strategies.index.learned.model import Model
+from strategies.index.text import words
+from strategies.strategy import Strategy
+
+LONGEST_NAME, LONGEST_DESCRIPTION = 60, 300
+
+
+class Identity(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+    name: Annotated[str, Field(max_length=LONGEST_NAME)]
+    description: Annotated[str, Field(max_length=LONGEST_DESCRIPTION)] = ""
+
+    @field_validator("name")
+    @classmethod
+    def _can_be_typed(cls, name: str) -> str:
+        name = " ".join(name.split())
+        if "@" in name:
+            raise ValueError("cannot hold “@”, which stands between a name and a version")
+        if not words(name):
+            raise ValueError("should have at least one letter or digit")
+        if (
+            not name.replace("\u200c", "").replace("\u200d", "").isprintable()
+        ):  # scripts and emoji use joiners
+            raise ValueError("cannot hold invisible characters")
+        return name
+
+
+def identity_of(name: str, description: str = "") -> Identity:
+    with validating("The strategy"):
+        return Identity(name=name, description=description)
+
+
+def create_strategy(
+    desk: Desk,
+    actor: Actor,
+    name: str,
+    strategy: Strategy,
+    *,
+    description: str = "",
+    note: str | None = None,
+    models: Iterable[Model] = (),
+) -> Version:
+    """`models` are any that the strategy uses and that may not be stored yet."""
+    identity = identity_of(name, description)
+    with desk.write(actor, "strategy", f"Created the strategy {identity.name}", note) as write:
+        return add_strategy(write, identity, strategy, models)
+
+
+def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: Iterable[Model]) -> Version:
+    if taken := Library.load(write.session).named(identity.name):
+        raise ConflictError(f"There is already a strategy called “{taken.name}”. Choose another name.")
+    row = StrategyRow(name=identity.name, description=identity.description)
+    write.session.add(row)
+    write.session.flush()
+    return add_version(write, row.id, 1, strategy, models)
+
+
+def copy_strategy(desk: Desk, actor: Actor, source: Version | str, name: str) -> Version:
+    """Start a strategy from a version, or from the one that `name` or `name@version` stands for."""
+    if isinstance(source, str):
+        with desk.read() as session:
+            source = Library.load(session).find(source)
+    note = f"Copied from {source.label}"
+    return create_strategy(desk, actor, name, source.strategy, description=source.description, note=note)
+
+
+def save_version(
+    desk: Desk,
+    actor: Actor,
+    newest: Version,
+    strategy: Strategy,
+    *,
+    description: str | None = None,
+    note: str | None = None,
+    models: Iterable[Model] = (),
+) -> Version:
+    """Add a version after `newest`, unless someone else has. The same settings again add none.
+
+    The description is written only if it differs from that of `newest`, and never over someone else's.
+    """
+    require_editable(newest)
+    description = identity_of(
+        newest.name, newest.description if description is None else description
+    ).description
+    with desk.write(actor, "strategy", reason=note) as write:
+        versions = Library.load(write.session).versions_of(newest)
+        if not versions:
+            raise ConflictError(
+                f"{newest.name} was deleted while you were editing. Save yours under a new name."
+            )
+        last = versions[-1]
+        if last.id != newest.id:
+            theirs = "; ".join(map(str, differences(newest.strategy, last.strategy)))
+            raise ConflictError(
+                f"{last.author} saved version {last.number} of {last.name} while you were editing, so yours "
+                "was not saved." + (f" What changed: {theirs}." if theirs else "")
+            )
+        if description not in (newest.description, last.description):
+            if last.description != newest.description:
+                raise ConflictError(
+                    f"Nothing was saved, because someone has since changed the description of {last.name} "
+                    f"to “{last.description}”."
+                )
+            write.session.execute(
+                update(StrategyRow).filter_by(id=last.strategy_id).values(description=description)
+            )
+            write.change.summary = f"Changed the description of {last.name}"
+        if strategy != last.strategy:
+            write.change.summary = f"Saved version {last.number + 1} of {last.name}"
+            return add_version(write, last.strategy_id, last.number + 1, strategy, models)
+        if not write.change.summary:
+            write.discard()
+        return Library.load(write.session).find(last.reference)
+
+
+def delete_strategy(
+    desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: Version | None = None
+) -> str:
+    """Remove a strategy that is not live, scheduled or tested. The change's record keeps its settings.
+
+    With `seen`, it is refused unless that is still the newest version of the strategy with this name.
+    """
+    if "@" in name:
+        raise RankdeskError("A version cannot be deleted by itself. Give the strategy's name alone.")
+    with desk.write(actor, "strategy", reason=reason) as write:
+        snapshot = without_homes(write.session)
+        if seen and not snapshot.library.named(name):
+            write.discard()
+            return f"{seen.name} has already been deleted."
+        newest = snapshot.library.find(name)
+        if seen and newest.id != seen.id:
+            raise ConflictError(
+                f"Nothing was deleted, because {newest.author} has since saved {newest.label}."
+            )
+        if newest.is_built_in:
+            raise RankdeskError(f"{newest.name} is built in, so it cannot be deleted.")
+        if uses := uses_of(snapshot, datetime.now(UTC)).get(newest.strategy_id):
+            raise RankdeskError(f"{newest.name} cannot be deleted while it is {listing(uses)}.")
+        versions = snapshot.library.versions_of(newest)
+        write.session.execute(
+            delete(PublicationRow).where(PublicationRow.version_id.in_([one.id for one in versions]))
+        )
+        write.session.execute(delete(StrategyRow).filter_by(id=newest.strategy_id))
+        write.change.summary = f"Deleted the strategy {newest.name}"
+        write.change.details = {"versions": [one.strategy.model_dump(mode="json") for one in versions]}
+    return f"{write.change.summary}."
+
+
+def require_editable(version: Version) -> None:
+    if version.is_built_in:
+        raise RankdeskError(f"{version.name} is built in and never changes. Save yours under another name.")
+
+
+def add_version(
+    write: Write, strategy_id: int, number: int, strategy: Strategy, models: Iterable[Model]
+) -> Version:
+    for model in models:
+        store_model(write.session, write.revision, model)
+    require_models(write.session, strategy)
+    settings = strategy.model_dump(mode="json")
+    write.session.add(
+        VersionRow(strategy_id=strategy_id, number=number, settings=settings, change_id=write.revision)
+    )
+    return Library.load(write.session).versions[-1]

@@ -1,0 +1,1 @@
+"""One search from request to page: validation, results, map clusters and the OpenSearch backend."""

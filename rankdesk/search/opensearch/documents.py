@@ -1,0 +1,185 @@
+"""What the index holds: a document a home, with all that filters, signals and page rules read.
+
+Text is folded and split into words here, by the engine's code, so no analyzer has to agree with it.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from functools import lru_cache
+from itertools import pairwise
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import orjson
+
+from rankdesk.search.opensearch.cluster import Json
+from strategies.base.arrays import Column, Ints, day_number, day_of
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.markets import Market
+from strategies.index.calendar import WORD, Bitmap, Calendar
+from strategies.index.catalog import Catalog
+from strategies.index.homes import WORKED_OUT
+from strategies.index.priorities import ALWAYS
+from strategies.index.text import fold, words
+from strategies.values import DERIVED, attribute_number, is_money, values_of
+
+HOMES_A_STEP = 2000
+LONGEST_ID = 512  # bytes, in OpenSearch
+MINIMUM_BITS = 16
+DATED_BITS = 40
+LAST_DAY = day_number(date.max) - 2
+
+# A value that rests on a whole market is left to the query, or one new review would change every document.
+OWN_DERIVED = tuple(name for name, value in DERIVED.items() if "market" not in value.fields)
+NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "priority", *WORKED_OUT)
+MONEY = tuple(filter(is_money, NUMBERS))
+TEXTS = ("name", "area", "home_type", "photo_url", "owner_id", "building")
+FILTERED = ("latitude", "longitude", "capacity", "bedrooms", "confirmed_on", "repost_group")
+
+# No search has a term this long, and Lucene would refuse the home.
+_TERMS = {"type": "keyword", "doc_values": False, "ignore_above": 8000}
+MAPPING: Json = {
+    "dynamic": False,
+    "dynamic_templates": [{"numbers": {"path_match": "numbers.*", "mapping": {"type": "double"}}}],
+    "properties": {
+        **{name: {"type": "double", "index": name in FILTERED} for name in (*NUMBERS, *OWN_DERIVED)},
+        "id": {"type": "keyword"},
+        "market": {"type": "long"},
+        "active": {"type": "boolean"},
+        "location": {"type": "geo_point"},
+        "numbers": {"type": "object", "dynamic": True},
+        "rpv_until": {"type": "double", "index": False},
+        "labels": _TERMS,
+        "words": _TERMS | {"index_options": "freqs"},
+        "word_count": {"type": "integer", "index": False},
+        "blocked": {"type": "integer_range", "doc_values": False},
+        "first_night": {"type": "integer"},
+        "last_night": {"type": "integer"},
+        "minimums": {"type": "long", "index": False},
+        "dated": {"type": "long", "index": False},
+    },
+}
+# Raise the number when a field's meaning changes. An index of another layout is rebuilt, and never searched.
+LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS])).hexdigest()[:16]
+
+
+def number_field(name: str, currency: str = "") -> str:
+    """Where a home's value is. Money is filed under its currency, so that in any other it is unknown."""
+    if name.startswith(ATTRIBUTE_PREFIX):
+        return f"numbers.attribute_{_plain(name.removeprefix(ATTRIBUTE_PREFIX))}"
+    return f"numbers.{name}_{_plain(currency)}" if is_money(name) else name
+
+
+@lru_cache(4096)
+def _plain(text: str) -> str:
+    """Letters, digits and underscores only, and different for different texts."""
+    return re.sub("[^A-Za-z0-9]", lambda other: f"_{ord(other[0]):x}_", text)
+
+
+@lru_cache(65_536)
+def label(field: str, value: str) -> str:
+    """The term for a whole text, such as "tags=hot tub"."""
+    return f"{field.replace('%', '%25').replace('=', '%3D')}={fold(value)}"
+
+
+_tag_words = lru_cache(65_536)(words)
+
+
+def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
+    """Each home's document, after the name that it is stored under."""
+    homes, dated = catalog.homes, defaultdict(list)
+    for row, terms in zip(catalog.dated_rows.tolist(), catalog.dated.table.tolist(), strict=True):
+        dated[row].append(terms)
+    numbers = {name: homes[name] for name in NUMBERS}
+    numbers |= {name: values_of(catalog, name, currency="") for name in OWN_DERIVED}
+    others = ("id", "market", "active", *TEXTS, "gender", "tags", "attributes")
+    for start in range(0, len(rows), HOMES_A_STEP):
+        some = rows[start : start + HOMES_A_STEP]
+        # Adding 0 rids a number of its sign where it is -0, which Lucene would put below 0.
+        columns = {name: (column.take(some) + 0.0).tolist() for name, column in numbers.items()}
+        columns |= {name: homes[name].take(some).tolist() for name in others}
+        columns |= _calendars(catalog.calendar, homes["slot"].take(some))
+        for row, cells in zip(some.tolist(), zip(*columns.values(), strict=True), strict=True):
+            home = {
+                name: one for name, one in zip(columns, cells, strict=True) if one is not None and one == one
+            }
+            _complete(home, catalog.markets[home["market"]], dated.get(row, []))
+            spelled = home["id"].encode()
+            yield home["id"] if len(spelled) <= LONGEST_ID else hashlib.sha256(spelled).hexdigest(), home
+
+
+def _complete(home: Json, market: Market, dated: list[tuple[int, ...]]) -> None:
+    tags, attributes = home.pop("tags"), home.pop("attributes", {})
+    home["location"] = [home["longitude"], home["latitude"]]
+
+    labelled = [(name, home[name]) for name in ("home_type", "gender", "area") if home.get(name)]
+    labelled += [("tags", tag) for tag in tags]
+    labelled += [(ATTRIBUTE_PREFIX + name, str(value)) for name, value in attributes.items()]
+    if home.get("area"):
+        labelled.append(("area", f"{home['area']}, {market.name}"))
+    home["labels"] = [label(*one) for one in labelled]
+    home["words"] = [*words(home.get("name", "")), *(word for tag in tags for word in _tag_words(tag))]
+    home["word_count"] = len(home["words"])
+
+    numbers = {name: home[name] for name in MONEY if name in home}
+    numbers |= {ATTRIBUTE_PREFIX + name: attribute_number(attributes, name) for name in attributes}
+    home |= {number_field(name, market.currency): one for name, one in numbers.items() if one == one}
+    if market.rpv_until:
+        home["rpv_until"] = market.rpv_until.timestamp()
+    if dated:
+        home["dated"] = _dated(dated, ZoneInfo(market.time_zone))
+
+
+def _dated(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> list[int]:
+    """Five numbers each: the score, the seconds at which it starts and ends, its first and last night.
+
+    A script gets a field's numbers sorted, so each carries its place in its high bits.
+    """
+
+    def midnight(day: int) -> int:
+        start = datetime.combine(day_of(min(max(day, 1), LAST_DAY)), time(), zone)
+        return int(start.timestamp())
+
+    numbers = []
+    for score, first_day, last_day, first_night, last_night in priorities:
+        nights = 0 if first_night == -ALWAYS else max(first_night, 1), max(last_night, 0)
+        numbers += [score, midnight(first_day), midnight(last_day + 1), *nights]
+    return [place << DATED_BITS | number for place, number in enumerate(numbers)]
+
+
+def _calendars(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
+    """Runs of blocked nights, and each change of the minimum stay with its night in the high bits."""
+    flags, first = _flags(calendar.blocked, slots)
+    homes, edges = np.diff(flags, axis=1, prepend=False, append=False).nonzero()
+    runs = [{"gte": start, "lt": stop} for start, stop in (edges + first).reshape(-1, 2).tolist()]
+
+    minimums = calendar.minimums
+    flags, first = _flags(minimums.changes, slots)
+    owners, nights = flags.nonzero()
+    places = (
+        minimums.firsts.take(slots).take(owners) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
+    )
+    changes = (nights + first) << MINIMUM_BITS | minimums.stays.take(places)
+
+    def by_home(items: list[object], owners: Ints) -> list[object]:
+        cuts = owners.searchsorted(np.arange(len(slots) + 1)).tolist()
+        return [items[start:stop] or None for start, stop in pairwise(cuts)]
+
+    return {
+        "blocked": by_home(list(runs), homes[::2]),
+        "minimums": by_home(changes.tolist(), owners),
+        "first_night": calendar.first_night.take(slots).tolist(),
+        "last_night": calendar.last_night.take(slots).tolist(),
+    }
+
+
+def _flags(bitmap: Bitmap, slots: Ints) -> tuple[Column, int]:
+    """A row for each slot and a column for each night, and the night of the first column."""
+    first, last = min(bitmap, default=0), max(bitmap, default=0)
+    packed = np.zeros((len(slots), last - first + 1), "<u8")
+    for number, bits in bitmap.items():
+        packed[:, number - first] = bits.take(slots)
+    return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(bool), first * WORD

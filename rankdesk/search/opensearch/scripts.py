@@ -1,0 +1,244 @@
+"""Strategies in Painless, OpenSearch's script language.
+
+`function_score` keeps 24 bits of a score, refuses a negative one, and has no cap or dated priority. A script
+that sorts keeps all 53, so it can compare at 9 decimals as the engine does. A script's text depends only on
+the strategy, so a cluster compiles it once. All that a guest gives goes in its `params`.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from rankdesk.search.opensearch.documents import (
+    DATED_BITS,
+    MINIMUM_BITS,
+    MONEY,
+    NUMBERS,
+    OWN_DERIVED,
+    number_field,
+)
+from strategies.base.fields import ATTRIBUTE_PREFIX
+from strategies.base.geo import EARTH_RADIUS_MILES
+from strategies.index.homes import RPV_DAYS
+from strategies.index.priorities import ALWAYS
+from strategies.relevance import K1, B
+from strategies.signals.base import BaseSignal
+from strategies.signals.capacity import CapacitySignal
+from strategies.signals.decay import ClosenessSignal, DecaySignal, Fading
+from strategies.signals.field import FieldSignal, Modifier
+from strategies.signals.priority import PrioritySignal
+from strategies.sorts import SORTS
+from strategies.strategy import Strategy
+from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS, is_date
+
+MILES = "miles(doc, params.lat, params.lon)"
+LAST = 1e200  # beyond every value, as JSON has no infinity
+
+# Each may call those above it.
+FUNCTIONS = {
+    "value": """
+        double value(Map doc, String field) {
+          if (!doc.containsKey(field)) return Double.NaN;
+          List own = (List) doc.get(field);
+          return own.isEmpty() ? Double.NaN : (double) own.get(0);
+        }""",
+    "known": "double known(double x, double otherwise) { return Double.isFinite(x) ? x : otherwise; }",
+    "rounded": "double rounded(double x) { return Math.rint(x * 1e9) / 1e9; }",
+    "miles": f"""
+        double miles(Map doc, double lat, double lon) {{
+          double own = doc['latitude'].value;
+          double north = Math.sin(Math.toRadians(own - lat) / 2);
+          double east = Math.sin(Math.toRadians((double) doc['longitude'].value - lon) / 2);
+          double across = Math.cos(Math.toRadians(own)) * Math.cos(Math.toRadians(lat));
+          double chord = Math.sqrt(north * north + across * east * east);
+          return {2 * EARTH_RADIUS_MILES!r} * Math.asin(Math.min(1.0, chord));
+        }}""",
+    "between": "boolean between(double x, List edges) { return x > edges[0] && x <= edges[1]; }",
+    "part": f"long part(List dated, int at) {{ return (long) dated.get(at) & {2**DATED_BITS - 1}L; }}",
+    "priority": f"""
+        double priority(Map doc, double now, def stay) {{
+          List dated = (List) doc.get('dated');
+          for (int at = dated.size() - 5; at >= 0; at -= 5) {{
+            long first = part(dated, at + 3), last = part(dated, at + 4);
+            boolean covers = stay == null ? first == 0 && last == {ALWAYS}
+              : first < stay[1] && stay[0] <= last;
+            if (covers && part(dated, at + 1) <= now && now < part(dated, at + 2)) return part(dated, at);
+          }}
+          return doc['priority'].value;
+        }}""",
+    "rpv": f"""
+        double rpv(Map doc, String field, double now) {{
+          return value(doc, 'rpv_until') <= now ? {NEUTRAL_RPV} : known(value(doc, field), {NEUTRAL_RPV});
+        }}""",
+    "mean": """
+        double mean(Map doc, Map means) {
+          return (double) means.getOrDefault(Long.toString(doc['market'].value), Double.NaN);
+        }""",
+    "minimum": f"""
+        double minimum(Map doc, long night) {{
+          long own = 0;
+          for (long change : (List) doc.get('minimums')) {{
+            if (change >> {MINIMUM_BITS} > night) break;
+            own = change & {2**MINIMUM_BITS - 1};
+          }}
+          return own > 0 ? own : known(value(doc, 'min_nights'), 0.0);
+        }}""",
+    "inside": """
+        boolean inside(Map doc, List corners, double west, double east) {
+          double x = doc['longitude'].value, y = doc['latitude'].value;
+          if (x > east) x -= 360;
+          if (x < west) x += 360;
+          boolean odd = false;
+          for (int at = 2; at < corners.size(); at += 2) {
+            double y1 = corners[at - 1], y2 = corners[at + 1];
+            if (y < Math.min(y1, y2) || y > Math.max(y1, y2)) continue;
+            double x1 = corners[at - 2], x2 = corners[at];
+            double side = (x2 - x1) * (y - y1) - (x - x1) * (y2 - y1);
+            if (side == 0 && x >= Math.min(x1, x2) && x <= Math.max(x1, x2)) return true;
+            if ((y1 > y) != (y2 > y) && (side > 0) == (y2 > y1)) odd = !odd;
+          }
+          return odd;
+        }""",
+}
+RELEVANCE = " ".join(
+    f"""
+    double damping = doc['word_count'].value * {K1 * B!r} / params.usual_length + {K1 * (1 - B)!r}, total = 0;
+    for (def word : params.rarities.entrySet()) {{
+      double times = termFreq('words', (String) word.getKey());
+      total += word.getValue() * times / (times + damping);
+    }}
+    return total;""".split()
+)
+MODIFIERS: dict[Modifier, str] = {
+    "none": "({})",
+    "log": "Math.log10({})",
+    "log1p": "Math.log10({} + 1)",
+    "log2p": "Math.log10({} + 2)",
+    "ln": "Math.log({})",
+    "ln1p": "Math.log1p({})",
+    "ln2p": "Math.log({} + 2)",
+    "square": "Math.pow({}, 2)",
+    "sqrt": "Math.sqrt({})",
+    "reciprocal": "(1 / ({}))",
+}
+_MEAN, _REVIEWS = "mean(doc, params.mean_ratings)", "value(doc, 'reviews')"
+OF_THE_MARKET = {
+    "bayesian_rating": (
+        f"(({PRIOR_REVIEWS} * {_MEAN} + {_REVIEWS} * value(doc, 'rating')) / ({PRIOR_REVIEWS} + {_REVIEWS}))"
+    ),
+    "external_or_mean_rating": f"known(value(doc, 'external_rating'), {_MEAN})",
+}
+
+
+def script(expression: str, params: dict[str, Any]) -> dict[str, Any]:
+    """With the functions that it calls, and those of `params` that it reads."""
+    source, names = _whole(expression)
+    return {"source": source, "params": {name: params[name] for name in names}}
+
+
+@lru_cache(1024)
+def _whole(expression: str) -> tuple[str, tuple[str, ...]]:
+    source = f"return {expression};"
+    for name, function in reversed(FUNCTIONS.items()):
+        if re.search(rf"\b{name}\(", source):
+            source = f"{' '.join(function.split())} {source}"
+    return source, tuple(dict.fromkeys(re.findall(r"params\.(\w+)", source)))
+
+
+def uncompiled(strategy: Strategy) -> list[str]:
+    """The labels of the signals that have no script."""
+    return [
+        signal.label
+        for signal in strategy.signals
+        if type(signal) not in SIGNALS or not all(map(_has_value, signal.reads))
+    ]
+
+
+@lru_cache(1024)
+def sort_keys(strategy: Strategy, is_multiplied: bool) -> tuple[tuple[str, str], ...]:
+    """Expressions with their directions, the most significant first. The last is the distance.
+
+    A score that `is_multiplied` takes the query's own `_score` for the keyword's relevance.
+    """
+    if strategy.sort:
+        sort = SORTS[strategy.sort]
+        unknown, order = (-LAST, "desc") if sort.highest_first else (LAST, "asc")
+        keys = [(f"known({value(name)}, {unknown})", order) for name in sort.values]
+    else:
+        total = " + ".join(_points(signal) for signal in strategy.signals)
+        keys = [(f"({total}) * _score" if is_multiplied else total, "desc")]
+    return tuple((f"rounded({key})", order) for key, order in (*keys, (MILES, "asc")))
+
+
+def _has_value(name: str) -> bool:
+    return name in (*NUMBERS, *OWN_DERIVED, *OF_THE_MARKET) or name.startswith(ATTRIBUTE_PREFIX)
+
+
+def value(name: str) -> str:
+    """NaN where it is unknown."""
+    if name in RPV_DAYS:
+        return f"rpv(doc, '{name}', params.now)"
+    if name in MONEY:
+        return f"value(doc, params.{name}_field)"
+    return OF_THE_MARKET.get(name) or f"value(doc, '{number_field(name)}')"
+
+
+def _points(signal: BaseSignal) -> str:
+    """A missing value adds nothing, and nor does a curve where it is undefined."""
+    return f"known({SIGNALS[type(signal)](signal)}, 0.0)"
+
+
+def _number(number: float) -> str:
+    return f"({float(number)!r})" if number < 0 else repr(float(number))
+
+
+def _priority(signal: PrioritySignal) -> str:
+    return f"{_number(signal.weight)} * priority(doc, params.now, params.stay)"
+
+
+def _capacity(signal: CapacitySignal) -> str:
+    counted = _number(signal.cap)
+    if signal.per_guest:
+        beds = f"Math.min({counted}, {_number(signal.per_guest)} * params.guests)"
+        counted = f"(params.guests == null ? {counted} : {beds})"
+    return f"{_number(signal.weight / signal.cap)} * Math.min({value('capacity')}, {counted})"
+
+
+def _field(signal: FieldSignal) -> str:
+    own = value(signal.field)
+    capped = own if signal.cap is None else f"Math.min({own}, {_number(signal.cap)})"
+    points = f"{_number(signal.weight)} * " + MODIFIERS[signal.modifier].format(
+        f"{_number(signal.factor)} * {capped}"
+    )
+    if not (when := signal.when):
+        return points
+    tested = value(when.field)
+    holds = f"{tested} {'>=' if when.test == 'at_least' else '<'} {_number(when.value)}"
+    return f"{holds}{f' || Double.isNaN({tested})' * when.or_unknown} ? {points} : 0.0"
+
+
+def _fading(signal: Fading, gap: str) -> str:
+    steps = f"Math.max({gap} - {_number(signal.offset)}, 0.0) / {_number(signal.scale)}"
+    rate = _number(math.log(signal.decay))
+    share = {
+        "linear": f"Math.max(1 - {_number(1 - signal.decay)} * {steps}, 0.0)",
+        "exp": f"Math.exp({rate} * {steps})",
+        "gauss": f"Math.exp({rate} * Math.pow({steps}, 2))",
+    }
+    return f"{_number(signal.weight)} * {share[signal.shape]}"
+
+
+def _decay(signal: DecaySignal) -> str:
+    origin = _number(signal.origin) + " + params.today" * is_date(signal.field)
+    return _fading(signal, f"Math.abs({value(signal.field)} - ({origin}))")
+
+
+SIGNALS: dict[type[BaseSignal], Callable[[Any], str]] = {
+    PrioritySignal: _priority,
+    CapacitySignal: _capacity,
+    FieldSignal: _field,
+    ClosenessSignal: lambda signal: _fading(signal, MILES),
+    DecaySignal: _decay,
+}

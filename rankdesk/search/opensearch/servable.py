@@ -1,0 +1,59 @@
+"""Refusing, by name, what OpenSearch cannot run."""
+
+from datetime import datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.settings import Settings
+from rankdesk.search.opensearch.scripts import uncompiled
+from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.versions import Version
+from strategies.base.phrases import listing
+from strategies.rules.exploration import ExplorationRule
+from strategies.rules.price_variety import PriceVarietyRule
+from strategies.rules.reposts import RepostsRule
+from strategies.rules.stale import StaleRule
+from strategies.rules.variety import VarietyRule
+
+# Every API worker that answers from OpenSearch holds it, shared. So a command on another machine knows.
+SERVING_LOCK = int.from_bytes(b"osserve")
+# What each rule reads of the homes that it is given.
+RULE_COLUMNS = {
+    StaleRule: ("confirmed_on",),
+    RepostsRule: ("repost_group", "listed_on", "reviews"),
+    VarietyRule: ("building", "owner_id"),
+    PriceVarietyRule: ("price",),
+    ExplorationRule: (),
+}
+
+
+def refusal(version: Version) -> str | None:
+    strategy = version.strategy
+    parts = [f"the signal “{label}”" for label in uncompiled(strategy)]
+    parts += [f"the page rule “{rule.label}”" for rule in strategy.rules if type(rule) not in RULE_COLUMNS]
+    return f"OpenSearch cannot run {listing(parts)} of {version.label}." if parts else None
+
+
+def require_compilable(version: Version) -> None:
+    if cause := refusal(version):
+        raise RankdeskError(cause)
+
+
+def require_servable(session: Session, settings: Settings, *versions: Version | None) -> None:
+    """Before versions are put in front of guests."""
+    for cause in filter(None, map(refusal, filter(None, versions))):
+        is_unheld = func.pg_try_advisory_xact_lock(SERVING_LOCK)
+        if settings.search_backend == "opensearch" or not session.scalar(select(is_unheld)):
+            raise RankdeskError(f"{cause} The API answers from OpenSearch, so guests cannot be given it.")
+
+
+def refusals_in_use(library: Library, market_ids: list[int], now: datetime) -> list[str]:
+    """Of the versions that guests get, in an experiment too, or are scheduled to."""
+    versions = [
+        *(library.live(market_id, now) for market_id in market_ids),
+        *(plan.version for plan in library.scheduled(now)),
+        *(arm.version for experiment in library.running.values() for arm in experiment.arms),
+    ]
+    return list(filter(None, map(refusal, {one.id: one for one in versions if one}.values())))

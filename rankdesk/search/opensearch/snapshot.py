@@ -1,0 +1,92 @@
+"""A snapshot with no homes, and its queries, which the index answers."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from rankdesk.core.errors import FieldError, UnavailableError
+from rankdesk.inventory.places import possible_area_names
+from rankdesk.search.opensearch import exclusions
+from rankdesk.search.opensearch.clauses import all_of, in_area, labelled
+from rankdesk.search.opensearch.cluster import Cluster, Json
+from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, catalog_of, fetch
+from rankdesk.search.opensearch.queries import clauses_of
+from rankdesk.search.opensearch.ranking import Index, rank
+from rankdesk.search.opensearch.servable import refusal
+from rankdesk.search.searches import Query
+from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.engine import Ranking
+from strategies.explain import Exclusion
+from strategies.index.catalog import Catalog
+from strategies.search_areas import SearchArea
+from strategies.strategy import Strategy
+
+T = TypeVar("T")
+
+PLACES_KEPT = 128
+TRIES = 3
+
+
+def undisturbed(work: Callable[[], T]) -> T:
+    """Work on a query is begun again if a sync gets in between its requests."""
+    for _ in range(TRIES - 1):
+        with suppress(ChangedMeanwhile):
+            return work()
+    return work()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndexedSnapshot(Snapshot):
+    """`index` raises `UnavailableError` while the index must not be searched."""
+
+    index: Callable[[], Index]
+
+    def knowing(self, place: str) -> Snapshot:
+        """With the homes of each area that has or had that name: all that finding the place takes."""
+        index = self.index()
+        version = index.state.areas_revision
+        homes = _homes_of_areas(index.cluster, index.markets, version, possible_area_names(self, place))
+        return Snapshot(catalog=homes, renamed_areas=self.renamed_areas)
+
+    def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
+        if cause := refusal(query.version):
+            raise FieldError("strategy", cause) if query.request.strategy else UnavailableError(cause)
+        return IndexedQuery(**vars(query), index=self.index(), shown=shown)
+
+
+@lru_cache(PLACES_KEPT)
+def _homes_of_areas(cluster: Cluster, markets: Catalog, version: int, names: tuple[str, ...]) -> Catalog:
+    in_any = {"bool": {"should": [labelled("area", name) for name in names]}}
+    (found,) = fetch(cluster, [({"query": in_any, "sort": BY_ID}, None)], ["area"])
+    return catalog_of(markets, found.hits)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndexedQuery(Query):
+    """Its rankings know of each home only its place and what is `shown`."""
+
+    index: Index
+    shown: tuple[str, ...]
+    area: Json | None = None
+
+    @cached_property
+    def _clauses(self) -> list[Json]:
+        return clauses_of(self.search, self.index.markets, self.area)
+
+    def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
+        strategy = strategy or self.version.strategy
+        return rank(self.index, strategy, self.search, self._clauses, depth, self.shown)
+
+    def why_empty(self, ranking: Ranking) -> Exclusion | None:
+        if ranking.total:
+            return None
+        return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
+
+    def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
+        edge = [in_area(within, self.search.centre)] if within else []
+        return replace(self, area=all_of({"terms": {"id": ids}}, *edge))
+
+    def first_failed(self, ids: list[str]) -> dict[str, str]:
+        return exclusions.first_failed(self.index, self.search, self._clauses, ids)

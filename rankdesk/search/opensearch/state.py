@@ -1,0 +1,112 @@
+"""What an index says of itself, and how far it is behind the database.
+
+The state is one more document, so it becomes visible together with the homes that it speaks of.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models import ChangeRow
+from rankdesk.search.opensearch.cluster import Cluster, cluster_errors
+from rankdesk.search.opensearch.documents import LAYOUT
+from rankdesk.store.catalog.loading import TOUCHES
+from strategies.index.catalog import Catalog
+from strategies.rules.price_variety import quartiles
+from strategies.values import market_mean_rating
+
+STATE_ID = " state"  # no home's id starts with a space
+READ_SECONDS = 3
+NOT_INDEXED = [action for action, parts in TOUCHES.items() if parts <= {"settings"}]
+
+
+class MarketState(BaseModel, frozen=True):
+    """While `signature` stays the same, a home's document changes only with the home's own rows."""
+
+    signature: str
+    mean_rating: float | None
+    price_quartiles: list[float]
+
+
+class State(BaseModel, frozen=True):
+    """The index holds every change up to `revision`, which was made at `changed_at`.
+
+    `areas_revision` is the last at which the centre of an area may have moved.
+    """
+
+    layout: str = LAYOUT
+    revision: int
+    changed_at: datetime
+    areas_revision: int
+    homes: int
+    markets: dict[int, MarketState]
+
+    @classmethod
+    def read(cls, cluster: Cluster, *, as_searched: bool = True) -> Self | None:
+        """None if there is no index that this release can use. Searches see it only after a refresh."""
+        from opensearchpy import NotFoundError
+
+        with cluster_errors(), suppress(NotFoundError, ValidationError):
+            found = cluster.client.get(
+                index=cluster.alias, id=STATE_ID, realtime=not as_searched, request_timeout=READ_SECONDS
+            )
+            state = cls.model_validate(found.get("_source", {}).get("state"))
+            return state if state.layout == LAYOUT else None
+        return None
+
+    def is_of(self, session: Session) -> bool:
+        """False for an index of another database, or of a history that a restore has replaced."""
+        return changed_at(session, self.revision) == self.changed_at
+
+
+def changed_at(session: Session, revision: int) -> datetime | None:
+    return session.scalar(select(ChangeRow.at).where(ChangeRow.id == revision))
+
+
+@dataclass(frozen=True)
+class Lag:
+    """An index has all that matters to it up to `revision`. `seconds` is the age of the first it lacks."""
+
+    revision: int
+    seconds: float | None
+
+    @classmethod
+    def of(cls, session: Session, state: State) -> Self:
+        age = func.extract("epoch", func.clock_timestamp() - ChangeRow.at)
+        lacking = select(ChangeRow.id, age).where(
+            ChangeRow.id > state.revision, ChangeRow.action.not_in(NOT_INDEXED)
+        )
+        first, last = session.execute(lacking.order_by(ChangeRow.id).limit(1)).first(), func.max(ChangeRow.id)
+        if first is None:
+            return cls(session.scalar(select(last)) or 0, None)
+        return cls(session.scalar(select(last).where(ChangeRow.id < first[0])) or 0, float(first[1]))
+
+
+def market_states(catalog: Catalog) -> dict[int, MarketState]:
+    means, scored = mean_ratings(catalog), {market: one.revision for market, one in catalog.traffic.items()}
+    return {
+        one.id: MarketState(
+            signature=f"{one.time_zone} {one.currency} {scored.get(one.id)} {one.name}",
+            mean_rating=means.get(one.id),
+            price_quartiles=quartiles(catalog.homes, one.id).tolist(),
+        )
+        for one in catalog.markets.values()
+    }
+
+
+def mean_ratings(catalog: Catalog) -> dict[int, float]:
+    """Of each market that has ratings."""
+
+    def compute() -> dict[int, float]:
+        markets, rows = np.unique(homes["market"], return_index=True)
+        means = market_mean_rating(homes).take(rows).tolist()
+        return {market: mean for market, mean in zip(markets.tolist(), means, strict=True) if mean == mean}
+
+    homes = catalog.homes
+    return homes.derived("mean ratings", ["rating", "market", "active"], compute)

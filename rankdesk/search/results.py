@@ -1,0 +1,96 @@
+"""Rankings and explanations as plain data, in the shape that commands print."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import count, repeat
+from typing import Any
+
+from rankdesk.search.searches import Query
+from strategies.base.fields import FIELDS
+from strategies.engine import Ranking
+from strategies.explain import explain
+
+SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
+IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
+
+
+def page_of_rank(rank: int, page_size: int) -> int:
+    return (rank - 1) // page_size + 1
+
+
+def results_page(query: Query, page: int, page_size: int | None) -> dict[str, Any]:
+    """One page, or with no `page_size` the whole order."""
+    ranking = query.run(page * page_size if page_size else None)
+    results = results_of(ranking, (page - 1) * page_size if page_size else 0, IN_FULL)
+    return page_of(query, ranking, page, page_size, results)
+
+
+def page_of(
+    query: Query, ranking: Ranking, page: int, page_size: int | None, results: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """A page of a ranking's results, with what is said of the whole search."""
+    empty = query.why_empty(ranking)
+    return {
+        "market": query.search.market.name,
+        "strategy": query.version.name,
+        "version": query.version.number,
+        "total": ranking.total,
+        "page": page,
+        "page_size": page_size or ranking.total,
+        "empty_because": empty and asdict(empty),
+        "results": results,
+        **attribution_of(query),
+    }
+
+
+def attribution_of(query: Query) -> dict[str, str]:
+    """What an answer says of the geocoder: nothing, unless it found the place."""
+    return {"attribution": query.attribution} if query.attribution else {}
+
+
+def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
+    """The homes from index `start` on. Each has its rank, id and distance, and then `fields`."""
+    ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
+    results = [
+        {"rank": rank, "home_id": home_id, "distance_miles": miles}
+        for rank, home_id, miles in zip(count(start + 1), ids, ranking.miles[start:].tolist())
+    ]
+    for name in fields:
+        for result, value in zip(results, _column(ranking, start, name), strict=False):
+            result[name] = value
+    return results
+
+
+def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
+    catalog, rows = ranking.catalog, ranking.rows[start:]
+    if name == "score":
+        return repeat(None) if ranking.scores is None else ranking.scores[start:].tolist()
+    if name == "ring":
+        return repeat(None) if ranking.rings is None else (ranking.rings[start:] + 1).tolist()
+    if name in ("currency", "lets_by"):
+        return (
+            getattr(catalog.markets[market], name) for market in catalog.homes["market"].take(rows).tolist()
+        )
+    return map(FIELDS[name].value, catalog.homes[name].take(rows).tolist())
+
+
+def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
+    row = query.snapshot.row_of(home_id)
+    why = explain(query.run(), row)
+    return {
+        "home_id": home_id,
+        "name": query.snapshot.catalog.homes["name"][row],
+        "strategy": query.version.name,
+        "version": query.version.number,
+        "rank": why.rank,
+        "page": why.rank and page_of_rank(why.rank, query.search.market.page_size),
+        "total": why.total,
+        "distance_miles": why.miles,
+        "excluded_by": [asdict(one) for one in why.excluded_by],
+        "score": why.score,
+        "parts": [asdict(part) for part in why.parts],
+        "sorted_by": [{"label": label, "value": value} for label, value in why.sorted_by],
+        "ring": why.ring and asdict(why.ring) | {"ring": why.ring.ring + 1},
+        "moved_by": [asdict(shift) for shift in why.shifts],
+        **attribution_of(query),
+    }

@@ -1,0 +1,266 @@
+"""A search as people and programs write it, checked and turned into what the engine runs."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    model_validator,
+)
+
+from rankdesk.core.errors import FieldError, RankdeskError, about, by_command, validating
+from rankdesk.core.settings import Settings
+from rankdesk.inventory.places import Place, find_place
+from rankdesk.inventory.places.geocoder import with_geocoding
+from rankdesk.store.catalog.experiments import Arm
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.catalog.tastes import tastes_at
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk
+from strategies.base.geo import Bounds, Point, view_middle, wrap_bounds, wrap_longitude
+from strategies.base.markets import Market
+from strategies.base.stays import Stay
+from strategies.engine import Ranking, rank
+from strategies.explain import Exclusion, why_empty
+from strategies.filters import GenderFilter
+from strategies.index.text import words
+from strategies.search import Search
+from strategies.search_areas import DEFAULT_RADIUS_MILES, Box, Circle, Polygon, SearchArea, WholeMarket
+from strategies.strategy import Strategy
+
+FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
+LONGEST_STAY = 1125
+LARGEST_PAGE = 500
+MOST_DEGREES = 1_000_000  # of a map that is dragged round and round; precision is lost far beyond it
+
+
+def _split(separator: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: value.split(separator) if isinstance(value, str) else value)
+
+
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+MapDegrees = Annotated[float, Field(ge=-MOST_DEGREES, le=MOST_DEGREES)]
+Longitude = Annotated[MapDegrees, AfterValidator(wrap_longitude)]
+Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
+Words = Annotated[str, Field(min_length=1, max_length=300)]
+Edges = Annotated[tuple[MapDegrees, MapDegrees, MapDegrees, MapDegrees], _split(",")]
+Corner = Annotated[tuple[MapDegrees, MapDegrees], _split(",")]
+Corners = Annotated[tuple[Corner, ...], Field(min_length=3, max_length=1000), _split(";")]
+
+
+class SearchRequest(BaseModel):
+    """Every option of a search. Commands spell the names with hyphens."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+    market: Words | None = Field(None, description="The market. Alone, it searches all of it.")
+    place: Words | None = Field(None, description="An area or a market; an address, with a geocoder.")
+    lat: Latitude | None = Field(None, description="Latitude of the centre.")
+    lon: Longitude | None = Field(None, description="Longitude of the centre.")
+    radius_miles: float | None = Field(None, gt=0, le=12_500, description="15 unless given.")
+    box: Edges | None = Field(None, description="A map box instead of a radius: SOUTH,WEST,NORTH,EAST.")
+    polygon: Corners | None = Field(None, description="A polygon instead of a radius: LAT,LON;LAT,LON;...")
+    strategy: Words | None = Field(None, description="NAME or NAME@VERSION. The live one unless given.")
+    guests: int | None = Field(None, ge=1, le=10_000, description="How many people stay.")
+    check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
+    check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
+    move_in: Day | None = Field(None, description="For monthly rooms, instead of those two, as YYYY-MM-DD.")
+    min_price: float | None = Field(None, ge=0, description="In the market's currency, a night or a month.")
+    max_price: float | None = Field(None, ge=0, description="The budget, in the same terms.")
+    bedrooms: int | None = Field(None, ge=0, le=10_000, description="At least this many.")
+    home_type: Words | None = Field(None, description="Exactly this type.")
+    gender: GenderFilter | None = Field(
+        None, description="women or men (only), open-to-women, open-to-men, or any (open to everyone)."
+    )
+    tags: tuple[Words, ...] = Field(
+        (), max_length=50, description="A tag the home must have. Repeat for more."
+    )
+    keyword: Words | None = Field(None, description="Words that must all be in the name or tags.")
+    attributes: tuple[Words, ...] = Field((), max_length=50, description="COLUMN=VALUE. Repeat for more.")
+    as_of: Day | None = Field(None, description="Rank as if today were this day, as YYYY-MM-DD.")
+    member_id: Words | None = Field(None, description="Rank for the signed-in guest with this id.")
+
+    needs_place: ClassVar[bool] = True
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise FieldError("lat" if self.lat is None else "lon", "give both lat and lon, or neither")
+        if self.place and self.lat is not None:
+            raise FieldError("place", "give either a place or lat and lon, not both")
+        if self.needs_place and not self.has_place:
+            raise FieldError("market", "say where, with a market, a place, or lat and lon")
+        if sum(map(bool, (self.radius_miles, self.box, self.polygon))) > 1:
+            raise FieldError(
+                "polygon" if self.polygon else "box", "give only one of a radius, a box and a polygon"
+            )
+        if self.box and self.box[0] > self.box[2]:
+            raise FieldError("box", "the box's south edge is north of its north edge")
+        if self.box and (self.box[0] > 90 or self.box[2] < -90):
+            raise FieldError("box", "the box lies beyond a pole; write it as SOUTH,WEST,NORTH,EAST")
+        if self.move_in and (self.check_in or self.check_out):
+            raise FieldError("move_in", "give either a move-in date or check-in and check-out, not both")
+        if (self.check_in is None) != (self.check_out is None):
+            lacking = "check_out" if self.check_in else "check_in"
+            raise FieldError(lacking, "give both check-in and check-out, or neither")
+        if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
+            raise FieldError("check_out", f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
+        if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
+            raise FieldError("min_price", "the lowest price is above the highest")
+        if self.keyword and not words(self.keyword):
+            raise FieldError("keyword", "the keyword has no letters or digits")
+        if not all("=" in attribute for attribute in self.attributes):
+            raise FieldError("attributes", "write each attribute as COLUMN=VALUE")
+        return self
+
+    @property
+    def has_place(self) -> bool:
+        return bool(self.market or self.place or self.box or self.polygon) or self.lat is not None
+
+    @property
+    def has_edge(self) -> bool:
+        return bool(self.radius_miles or self.box or self.polygon)
+
+    @property
+    def stay(self) -> Stay | None:
+        if self.move_in:
+            return Stay.moving_in(self.move_in)
+        return Stay(self.check_in, self.check_out) if self.check_in and self.check_out else None
+
+
+def parse_search(**options: Any) -> SearchRequest:
+    """A request from loose values, of which None and empty text mean "not given"."""
+    with validating("The search"):
+        return SearchRequest(**{name: value for name, value in options.items() if value not in (None, "")})
+
+
+def checked_option(name: str, value: Any) -> Any:
+    """One option as a request would hold it, whatever the others are. It raises pydantic's error."""
+    return _option_type(name).validate_python(value)
+
+
+@cache
+def _option_type(name: str) -> TypeAdapter[Any]:
+    field = SearchRequest.model_fields[name]
+    return TypeAdapter(field.rebuild_annotation(), config=ConfigDict(allow_inf_nan=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A search ready to run on one snapshot, with the strategy asked for and the one that guests get.
+
+    `arm` is that of a guest who is in an experiment. `attribution` is the credit for a geocoded place.
+    """
+
+    snapshot: Snapshot
+    request: SearchRequest
+    search: Search
+    version: Version
+    live: Version
+    arm: Arm | None = None
+    attribution: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.version.id == self.live.id
+
+    def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
+        return rank(self.snapshot.catalog, strategy or self.version.strategy, self.search, depth)
+
+    def why_empty(self, ranking: Ranking) -> Exclusion | None:
+        return why_empty(ranking)
+
+
+def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
+    snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
+    make_search = partial(search_of, request, snapshot, desk.settings, now)
+    search, attribution = with_geocoding(desk.engine, desk.settings, make_search)
+    if request.member_id:
+        with desk.read() as session:
+            search = replace(search, taste=tastes_at(session, [(request.member_id, search.now)])[0])
+    # An earlier day is for working with an old export, so it still gets today's strategy.
+    live = snapshot.library.live(search.market.id, max(now, search.now))
+    version = snapshot.library.find(request.strategy) if request.strategy else live
+    return Query(snapshot, request, search, version, live, attribution=attribution)
+
+
+def search_of(
+    request: SearchRequest,
+    snapshot: Snapshot,
+    settings: Settings,
+    now: datetime,
+    geocoded: Place | None = None,
+) -> Search:
+    """The search that the engine runs. It asks nothing of the database or the network.
+
+    A `place` that is an address raises `AddressNeeded`, unless the geocoder's answer is given as `geocoded`.
+    """
+    if not snapshot.catalog.markets:
+        raise RankdeskError(
+            f"There are no homes yet. Import some{by_command('rankdesk import homes FILE --market NAME')}."
+        )
+    market = None
+    if request.market:
+        with about("market"):
+            market = snapshot.market(request.market)
+    centre = None if request.lat is None or request.lon is None else Point(request.lat, request.lon)
+    if request.place:
+        with about("place"):
+            place = geocoded or find_place(snapshot, settings, request.place, market)
+        centre, market = place.centre, place.market or market
+    area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
+    if request.box:
+        view = Bounds(*request.box)
+        area, centre = Box(wrap_bounds(view)), centre or view_middle(view)
+    elif request.polygon:
+        area = _polygon(request.polygon)
+        centre = centre or view_middle(area.view)
+    elif market and not centre:
+        centre = market.centre
+        area = area if request.radius_miles else WholeMarket(market.id)
+    assert centre is not None
+    market = market or snapshot.catalog.nearest_market(centre)
+    return Search(
+        market=market,
+        centre=centre,
+        area=area,
+        now=moment_on(request.as_of, market, now),
+        guests=request.guests,
+        stay=request.stay,
+        min_price=request.min_price,
+        max_price=request.max_price,
+        bedrooms=request.bedrooms,
+        home_type=request.home_type,
+        gender=request.gender,
+        tags=request.tags,
+        keyword=request.keyword,
+        attributes=tuple(
+            (name.strip(), value) for name, _, value in (a.partition("=") for a in request.attributes)
+        ),
+    )
+
+
+def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
+    """Noon on a day in the market; `now` itself for today or for no day."""
+    if day is None or day == market.today(now):
+        return now
+    return datetime.combine(day, time(12), ZoneInfo(market.time_zone))
+
+
+def _polygon(corners: tuple[tuple[float, float], ...]) -> Polygon:
+    polygon = Polygon(tuple(Point(*corner) for corner in corners))
+    if polygon.view.south > 90 or polygon.view.north < -90:
+        raise FieldError("polygon", "The search is not valid: the polygon lies beyond a pole. Write LAT,LON.")
+    if not polygon.is_valid:
+        raise FieldError(
+            "polygon", "The search is not valid: the polygon crosses itself or encloses nothing."
+        )
+    return polygon

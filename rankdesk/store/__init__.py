@@ -1,0 +1,1 @@
+"""Transactions, and the snapshot of the database that each process holds in memory."""

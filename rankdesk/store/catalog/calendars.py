@@ -1,0 +1,49 @@
+"""Reading homes' calendars as they stand: the stored rows, with the pending changes made on top."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import or_, select, true
+from sqlalchemy.orm import Session
+
+from models import CalendarRow, HomeRow, QueuedNightsRow
+from rankdesk.core.database.bulk import batches, is_among
+from rankdesk.store.packed_calendars import NightsChange, apply_changes
+from strategies.base.arrays import day_number
+from strategies.index.calendar import PackedCalendar
+
+
+def load_calendars(
+    session: Session, home_ids: Iterable[str], until: int | None = None
+) -> dict[str, PackedCalendar]:
+    """The calendars of those of these homes that have one, without changes queued after revision `until`."""
+    row, home_ids = CalendarRow, list(home_ids)
+    query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
+    stored = {
+        home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
+        for rows in batches(session, query.where(is_among(row.home_id, home_ids)))
+        for home_id, first, last, blocked, minimums in rows
+    }
+    return stored | apply_changes(stored, queued_changes(session, home_ids, until))
+
+
+def queued_changes(session: Session, home_ids: Iterable[str], until: int | None) -> list[NightsChange]:
+    """Some homes' pending changes, in the order they were made. A home that has been removed has none."""
+    row = QueuedNightsRow
+    query = (
+        select(*(getattr(row, name) for name in NightsChange._fields)).where(row.is_pending).order_by(row.id)
+    )
+    query = query.where(is_among(row.home_id, home_ids), true() if until is None else row.revision <= until)
+    return list(map(NightsChange._make, session.execute(query.join(HomeRow, HomeRow.id == row.home_id))))
+
+
+def queued_calendars_since(session: Session, revision: int) -> dict[str, PackedCalendar]:
+    """The calendars that have pending changes, and that changed after a revision in either way."""
+    row = QueuedNightsRow
+    stored_in = select(CalendarRow.revision).where(CalendarRow.home_id == row.home_id).scalar_subquery()
+    changed = (
+        select(row.home_id)
+        .where(row.is_pending, or_(row.revision > revision, stored_in > revision))
+        .distinct()
+    )
+    home_ids = session.scalars(changed).all()
+    return load_calendars(session, home_ids) if home_ids else {}

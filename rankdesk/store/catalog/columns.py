@@ -1,0 +1,115 @@
+"""Reading homes and calendars a column at a time.
+
+Postgres joins each column's values into one string of bytes, so the driver makes no object for any cell.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Double, Integer, LargeBinary, Text, and_, cast, func, literal, select
+from sqlalchemy.orm import Session
+
+from models import AreaRow, CalendarRow, HomeRow
+from rankdesk.core.database.bulk import by_stretch
+from strategies.base.arrays import EPOCH, Column, Floats, Ints
+from strategies.base.fields import FIELDS, objects
+from strategies.index.calendar import NO_END, CalendarBatch
+from strategies.index.columns import PACKED, AnyColumn, is_blank, joined
+from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
+
+HOME_BLOCKS = 512  # few enough that both sides use the same memory again for each stretch
+CALENDAR_BLOCKS = 1024
+NUMBERS = ("market", "active", *(name for name, field in FIELDS.items() if field.is_numeric))
+
+
+def _bytes(value: Any, separator: bytes = b"") -> ColumnElement[Any]:
+    return func.string_agg(value, literal(separator, LargeBinary))
+
+
+def _numbers(value: Any, unknown: float = np.nan) -> ColumnElement[Any]:
+    return _bytes(func.float8send(func.coalesce(cast(value, Double), float(unknown))))
+
+
+def _texts(value: Any) -> ColumnElement[Any]:
+    return _bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
+
+
+def _floats(data: bytes | bytearray) -> Floats:
+    return np.frombuffer(data, ">f8").astype(np.float64)
+
+
+def _ints(data: bytes | bytearray) -> Ints:
+    return _floats(data).astype(np.int64)
+
+
+def _ids(data: bytes) -> Column:
+    return np.array(data.split(END), np.bytes_)
+
+
+def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
+    """The homes written after a revision, as `Homes.changed` takes them."""
+    values: dict[str, Any] = {name: getattr(HomeRow, name) for name in FIELDS}
+    values |= {name: values[name] - EPOCH for name, field in FIELDS.items() if field.kind == "date"}
+    values |= {
+        "market": HomeRow.market_id,
+        "active": cast(HomeRow.active, Integer),
+        "area": func.coalesce(AreaRow.name, HomeRow.area),
+        "tags": func.array_to_string(HomeRow.tags, TAG_SEPARATOR),
+        "attributes": cast(HomeRow.attributes, Text),
+    }
+    query = (
+        select(*((_numbers if name in NUMBERS else _texts)(value) for name, value in values.items()))
+        .outerjoin_from(
+            HomeRow, AreaRow, and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
+        )
+        .where(HomeRow.revision > revision)
+    )
+    numbers = {name: bytearray() for name in NUMBERS}  # which grow in place, and leave no holes in the heap
+    parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
+    for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS, is_whole=not revision):
+        for name, data in zip(values, row, strict=True):
+            if name in numbers:
+                numbers[name] += data
+            else:
+                parts[name].append(_text_column(name, data))
+    if not parts:
+        return {}
+    columns = {name: joined(parts.pop(name)) for name in list(parts)}
+    return columns | {name: _number_column(name, numbers.pop(name)) for name in NUMBERS}
+
+
+def _number_column(name: str, data: bytearray) -> Column:
+    if name == "market":
+        return _ints(data)
+    if name == "active":
+        return _floats(data) > 0
+    column = FIELDS[name].of_numbers(_floats(data))
+    return np.broadcast_to(np.nan, len(column)) if is_blank(column) else column
+
+
+def _text_column(name: str, data: bytes) -> AnyColumn:
+    if name == "attributes":
+        return objects(json.loads(b"[%s]" % data.replace(UNKNOWN, b"null").replace(END, b",")))
+    return _ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
+
+
+def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
+    """The calendars written after a revision."""
+    row = CalendarRow
+    query = select(
+        _texts(row.home_id),
+        _numbers(row.first_night - EPOCH),
+        _numbers(row.last_night - EPOCH, unknown=NO_END),
+        _bytes(row.blocked),
+        _numbers(func.octet_length(row.blocked)),
+        _bytes(row.minimums),
+        _numbers(func.octet_length(row.minimums)),
+    ).where(row.revision > revision)
+    stretches = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
+    for ids, first, last, blocked, words, minimums, pairs in stretches:
+        yield CalendarBatch(
+            _ids(ids), _ints(first), _ints(last), blocked, _ints(words), minimums, _ints(pairs)
+        )

@@ -1,0 +1,101 @@
+"""Experiments as they are set up, and the arm that a visitor gets."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from typing import Literal
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from models import ArmRow, ExperimentRow
+from rankdesk.store.catalog.versions import Version
+
+State = Literal["draft", "running", "stopped", "imported"]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """`strategy` is the label of `version`, and outlives it. An imported arm has neither."""
+
+    experiment: str
+    name: str
+    weight: int
+    version: Version | None = None
+    strategy: str | None = None
+    page_size: int | None = None
+    id: int = 0
+
+    @property
+    def label(self) -> str:
+        """Such as "B: reviews, 20 a page"."""
+        size = f", {self.page_size} a page" if self.page_size else ""
+        return f"{self.name}: {self.strategy}{size}" if self.strategy else self.name
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The first arm is the control. `change` and `enrolment` are percentages; `ramps` has each enrolment."""
+
+    name: str
+    market_id: int | None
+    arms: tuple[Arm, ...]
+    measure: str
+    change: float
+    enrolment: float = 100
+    salt: str = ""
+    is_imported: bool = False
+    ramps: tuple[tuple[datetime, float], ...] = ()
+    started_at: datetime | None = None
+    stopped_at: datetime | None = None
+    published_arm: str | None = None
+
+    @property
+    def state(self) -> State:
+        if self.is_imported:
+            return "imported"
+        return "stopped" if self.stopped_at else "running" if self.started_at else "draft"
+
+    def arm_of(self, visitor_id: str) -> Arm | None:
+        """One hash enrols and another picks the arm, so that a ramp moves nobody. It must never change."""
+        if _draw(self.salt, "enrol", visitor_id) >= self.enrolment / 100 * 2**64:
+            return None
+        place = _draw(self.salt, "arm", visitor_id) * sum(arm.weight for arm in self.arms) >> 64
+        for arm in self.arms:
+            if (place := place - arm.weight) < 0:
+                break
+        return arm
+
+
+def _draw(salt: str, purpose: str, visitor_id: str) -> int:
+    return int.from_bytes(sha256(f"{salt}:{purpose}:{visitor_id}".encode()).digest()[:8])
+
+
+def load_experiments(
+    session: Session, versions: Mapping[int, Version], *conditions: ColumnElement[bool]
+) -> tuple[Experiment, ...]:
+    """Oldest first."""
+    arms: defaultdict[ExperimentRow, list[Arm]] = defaultdict(list)
+    query = select(ExperimentRow, ArmRow).join(ArmRow).where(*conditions)
+    for row, arm in session.execute(query.order_by(ExperimentRow.id, ArmRow.id)):
+        version = versions.get(arm.version_id or 0)
+        arms[row].append(Arm(row.name, arm.name, arm.weight, version, arm.strategy, arm.page_size, arm.id))
+    return tuple(
+        Experiment(
+            name=row.name,
+            market_id=row.market_id,
+            arms=tuple(own),
+            measure=row.measure,
+            change=row.change,
+            enrolment=row.enrolment,
+            salt=row.salt,
+            is_imported=row.is_imported,
+            ramps=tuple(sorted((datetime.fromisoformat(at), share) for at, share in row.ramps.items())),
+            started_at=row.started_at,
+            stopped_at=row.stopped_at,
+            published_arm=row.published_arm,
+        )
+        for row, own in arms.items()
+    )

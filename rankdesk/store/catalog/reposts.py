@@ -1,0 +1,17 @@
+"""Reading which homes are copies of one another."""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models.reposts import PhotosRow
+from rankdesk.core.database.bulk import batches
+from strategies.base.arrays import Column
+from strategies.base.fields import objects
+
+
+def repost_groups_since(session: Session, revision: int) -> dict[str, Column]:
+    """The homes that joined or left a group after a revision, as `Homes.changed` takes them."""
+    query = select(PhotosRow.home_id, PhotosRow.repost_group).where(PhotosRow.revision > revision)
+    groups = {home_id: group for rows in batches(session, query) for home_id, group in rows}
+    return {"id": objects(groups), "repost_group": np.array([*groups.values()], np.float64)} if groups else {}

@@ -1,0 +1,60 @@
+"""One consistent view of the database at one revision."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.catalog.strategy_registry import Library
+from strategies.base.markets import Market
+from strategies.index.catalog import Catalog
+from strategies.index.text import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`outlines` holds each market's imported area outlines as WKB, with the name that people see.
+
+    `renamed_areas` holds each market's present area names by their former ones, folded.
+    `kept` is for what is costly to work out from all this and the search log, and should go when it does.
+    """
+
+    revision: int = 0
+    catalog: Catalog = field(default_factory=Catalog)
+    library: Library = field(default_factory=Library)
+    outlines: dict[int, tuple[tuple[str, bytes], ...]] = field(default_factory=dict)
+    renamed_areas: dict[int, dict[str, str]] = field(default_factory=dict)
+    kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def unchanged_at(self, revision: int) -> "Snapshot":
+        later = replace(self, revision=revision)
+        later.kept.update(self.kept)
+        return later
+
+    @property
+    def markets(self) -> list[Market]:
+        """In order of name."""
+        return sorted(self.catalog.markets.values(), key=lambda market: fold(market.name))
+
+    @cached_property
+    def _markets_by_name(self) -> dict[str, Market]:
+        markets = list(self.catalog.markets.values())[::-1]
+        former = {fold(name): market for market in markets for name in market.former_names}
+        return former | {fold(market.name): market for market in markets}
+
+    def find_market(self, name: str) -> Market | None:
+        """The market of this name, or else one that had it, so that a renaming breaks no link."""
+        return self._markets_by_name.get(fold(name))
+
+    def market(self, name: str) -> Market:
+        if market := self.find_market(name):
+            return market
+        known = ", ".join(market.name for market in self.markets)
+        hint = f"There are: {known}." if known else "Import homes to make one."
+        raise RankdeskError(f"There is no market “{name}”. {hint}")
+
+    def row_of(self, home_id: str) -> int:
+        row = int(self.catalog.homes.rows_of([home_id])[0])
+        if row < 0:
+            raise RankdeskError(f"There is no home with the id “{home_id}”.")
+        return row

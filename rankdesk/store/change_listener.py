@@ -1,0 +1,116 @@
+"""Hearing of every process's changes, so that what this one holds in memory stays current."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.store.desk import CHANNEL, Desk, database_errors
+
+POLL_SECONDS = 0.5  # the net under notifications, which a connection pooler may not pass on
+RETRY_SECONDS = 0.25
+LONGEST_REST = 0.1
+SILENT_SECONDS = 5
+GRACE_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Follower:
+    """Calls each of `refreshes` once at the start, and again after any change, until it is closed.
+
+    Each has a thread of its own, so that a slow one holds up no other. One that fails is tried again.
+    """
+
+    def __init__(self, desk: Desk, *refreshes: Callable[[], object]) -> None:
+        self._desk, self._refreshes = desk, refreshes
+        self._closing = threading.Event()
+        self._due = [threading.Event() for _ in refreshes]
+        self._problem: str | None = None
+        self._failing: set[threading.Event] = set()
+        self._heard_at = time.monotonic()
+        self.revision: int | None = None  # the database's, as last heard
+        self._threads = [threading.Thread(target=self._keep_listening, name="listener", daemon=True)]
+        self._threads += [
+            threading.Thread(target=self._keep_refreshing, args=pair, name="follower", daemon=True)
+            for pair in zip(refreshes, self._due, strict=True)
+        ]
+
+    def __enter__(self) -> Self:
+        for refresh in self._refreshes:
+            refresh()
+        self._heard_at = time.monotonic()
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._wake()
+        for thread in self._threads:
+            thread.join(GRACE_SECONDS)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the database counts as away, or None while it answers."""
+        if self._problem is None and time.monotonic() - self._heard_at > SILENT_SECONDS:
+            return "The database is not available: it has stopped answering."
+        return self._problem
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether something is out of date, because its last refresh failed."""
+        return bool(self._failing)
+
+    def _wake(self) -> None:
+        for due in self._due:
+            due.set()
+
+    def _keep_listening(self) -> None:
+        while not self._closing.is_set():
+            try:
+                with database_errors():
+                    self._listen()
+            except Exception as error:
+                if self._problem is None:
+                    unexpected = not isinstance(error, RankdeskError)
+                    log.warning("%s Searches are answered from memory.", error, exc_info=unexpected)
+                self._problem, self.revision = str(error), None
+                self._closing.wait(RETRY_SECONDS)
+
+    def _listen(self) -> None:
+        pooled = self._desk.engine.raw_connection()
+        connection = pooled.driver_connection
+        assert connection is not None
+        pooled.detach()
+        with connection:
+            connection.autocommit = True
+            connection.execute(f"LISTEN {CHANNEL}")
+            while not self._closing.is_set():
+                (revision,) = connection.execute("SELECT max(id) FROM changes").fetchone()
+                if self._problem:
+                    log.warning("The database is back.")
+                self._problem, self._heard_at = None, time.monotonic()
+                if revision != self.revision:
+                    self.revision = revision
+                    self._wake()
+                list(connection.notifies(timeout=POLL_SECONDS, stop_after=1))
+
+    def _keep_refreshing(self, refresh: Callable[[], object], due: threading.Event) -> None:
+        while due.wait() and not self._closing.is_set():
+            due.clear()
+            began = time.monotonic()
+            try:
+                refresh()
+            except Exception as error:
+                if due not in self._failing and not isinstance(error, RankdeskError):
+                    log.exception("Catching up with the database failed, and will be tried again.")
+                self._failing.add(due)
+                due.set()
+            else:
+                self._failing.discard(due)
+            # Resting for as long as it took leaves time for searches under a stream of writes.
+            rest = min(time.monotonic() - began, LONGEST_REST)
+            self._closing.wait(RETRY_SECONDS if due in self._failing else rest)

@@ -1,0 +1,1 @@
+"""What guests saw and did: the search log, events, members and revenue."""

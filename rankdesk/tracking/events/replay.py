@@ -1,0 +1,111 @@
+"""What one guest saw and did, put together again from the log."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import EventRow, SearchPageRow, SearchRow
+from rankdesk.core.actors import Actor, Right
+from rankdesk.core.errors import RankdeskError
+from rankdesk.search.searches import Query
+from rankdesk.store.catalog.versions import Version
+from rankdesk.store.desk import Desk
+from rankdesk.store.home_history import PastHome, homes_as_of
+from rankdesk.tracking.events.logged import logged_search
+from strategies.candidates import Candidates
+from strategies.engine import Ranking
+from strategies.index.catalog import Catalog
+from strategies.index.homes import columns_of
+from strategies.strategy import Strategy
+
+MOST_EVENTS = 500
+NO_RINGS = Strategy(sort="distance")
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """`shown` has the id of the home in each position, in order. Nothing is ranked again.
+
+    `ranking` holds those of them that are stored, with their details at the time, and `positions` gives the
+    position of each of its places. `version` is None if the strategy is unknown or deleted.
+    """
+
+    row: SearchRow
+    query: Query
+    version: Version | None
+    shown: dict[int, str]
+    ranking: Ranking
+    positions: list[int]
+    has_later_details: bool
+    events: list[EventRow]
+
+    def position_of(self, home_id: str) -> int | None:
+        return next((position for position, one in self.shown.items() if one == home_id), None)
+
+
+def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
+    actor.require(Right.SEE_INSIDE)
+    with desk.read() as session:
+        row = session.get(SearchRow, search_id.replace("\0", ""))
+        if row is None:
+            raise RankdeskError(f"No search with the id “{search_id}” is in the log.")
+        shown = _shown(session, row.id)
+        events = _events(session, row, set(shown.values()))
+        homes = homes_as_of(session, set(shown.values()), row.revision or row.searched_at)
+    snapshot = desk.snapshot()
+    request, search = logged_search(row, snapshot, desk.settings)
+    version = next((one for one in snapshot.library.versions if one.id == row.version_id), None)
+    live = snapshot.library.live(row.market_id, row.searched_at)
+
+    firsts: dict[str, int] = {}  # a home can come twice, when it moves down between two pages
+    for position, home_id in shown.items():
+        if home_id in homes:
+            firsts.setdefault(home_id, position)
+    catalog = _catalog(snapshot.catalog, homes)
+    rows = catalog.homes.rows_of(list(firsts))
+    miles = Candidates(catalog, search, np.arange(len(rows))).miles[rows]
+    strategy = version.strategy if version else NO_RINGS
+    rings = strategy.onion.rings_of(search, miles) if strategy.onion else None
+    return Replay(
+        row,
+        Query(snapshot, request, search, version or live, live),
+        version,
+        shown,
+        Ranking(catalog, strategy, search, len(rows), rows, miles, None, rings),
+        list(firsts.values()),
+        any(home.is_earliest_known for home in homes.values()),
+        events,
+    )
+
+
+def _catalog(present: Catalog, homes: dict[str, PastHome]) -> Catalog:
+    columns = columns_of([home.fields for home in homes.values()]) if homes else None
+    return Catalog(present.markets).changed(homes=columns)
+
+
+def _shown(session: Session, search_id: str) -> dict[int, str]:
+    """Where pages of different sizes overlap, the one that was shown first counts."""
+    shown: dict[int, str] = {}
+    pages = select(SearchPageRow).filter_by(search_id=search_id).order_by(SearchPageRow.shown_at.desc())
+    for page in session.scalars(pages):
+        shown |= enumerate(page.home_ids, page.first_position)
+    return dict(sorted(shown.items()))
+
+
+def _events(session: Session, row: SearchRow, home_ids: set[str]) -> list[EventRow]:
+    """Its own events, the visitor's later ones with these homes that name no search, and cancellations."""
+    own = EventRow.search_id == row.id
+    if row.visitor_id:
+        own |= (
+            (EventRow.visitor_id == row.visitor_id)
+            & EventRow.search_id.is_(None)
+            & (EventRow.occurred_at >= row.searched_at)
+            & EventRow.home_id.in_(home_ids)
+        )
+    query = select(EventRow).where(own).order_by(EventRow.booking_id.is_(None), EventRow.occurred_at)
+    events = set(session.scalars(query.limit(MOST_EVENTS)))
+    bookings = [event.booking_id for event in events if event.booking_id]
+    events |= set(session.scalars(select(EventRow).where(EventRow.booking_id.in_(bookings))))
+    return sorted(events, key=lambda event: (event.occurred_at, event.type != "click", event.id))

@@ -1,0 +1,61 @@
+"""Deleting old searches and events, apart from those that an experiment's read-out rests on."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models import MarketRow, SearchRow
+from rankdesk.core.database.bulk import driver
+from rankdesk.store.home_history import forget_before
+
+# A search can be answered from a catalog that is behind, as while Postgres is away.
+CATALOG_LAG = timedelta(days=1)
+PURGE_LOCK = int.from_bytes(b"purge")
+
+# Rows of no market, or of one that is gone, go with whichever market comes first.
+HERE = "(market_id = %(market)s OR NOT EXISTS (SELECT FROM markets WHERE markets.id = market_id))"
+# Imported history is as old as its first import, or it would be gone before anyone had learned from it.
+IS_OLD = "({0}.{1} < %(cutoff)s AND ({0}.source <> 'import' OR {0}.received_at < %(cutoff)s))"
+OLD_SEARCHES = f"""
+    WITH gone AS (
+        DELETE FROM searches WHERE {IS_OLD.format("searches", "searched_at")}
+        AND experiment IS NULL AND {HERE} RETURNING id
+    ), pages AS (DELETE FROM search_pages WHERE search_id IN (SELECT id FROM gone))
+    SELECT count(*) FROM gone
+"""
+# A read-out counts by visitor, so it also needs their events that name no search.
+SPARED = """(
+    EXISTS (SELECT FROM searches WHERE id = {0}.search_id AND experiment IS NOT NULL)
+    OR EXISTS (SELECT FROM searches WHERE visitor_id = {0}.visitor_id AND experiment IS NOT NULL)
+)"""
+OLD_EVENTS = f"""
+    DELETE FROM events AS event WHERE {IS_OLD.format("event", "occurred_at")} AND {HERE}
+    AND NOT {SPARED.format("event")} AND NOT EXISTS (
+        SELECT FROM events AS other WHERE other.booking_id = event.booking_id
+        AND (NOT {IS_OLD.format("other", "occurred_at")} OR {SPARED.format("other")})
+    )
+"""
+# Whatever stays, spared or imported, loses its member by its own date.
+OLD_MEMBERS = [
+    f"UPDATE {table} SET member_id = NULL WHERE member_id IS NOT NULL AND {time} < %(cutoff)s AND {HERE}"
+    for table, time in (("searches", "searched_at"), ("events", "occurred_at"))
+]
+
+
+def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]:
+    """Delete a market's searches and events from before `cutoff`, and count each.
+
+    Imported ones go once their first import is before it too.
+    A booking and its cancellation go together. Changes to homes stay for as long as any search needs them.
+    """
+    session.execute(select(func.pg_advisory_xact_lock(PURGE_LOCK)))  # markets share some of the rows
+    connection, given = driver(session), {"market": market_id, "cutoff": cutoff}
+    [(searches,)] = connection.execute(OLD_SEARCHES, given)
+    events = connection.execute(OLD_EVENTS, given).rowcount
+    for statement in OLD_MEMBERS:
+        connection.execute(statement, given)
+    first = select(func.min(SearchRow.searched_at)).where(SearchRow.market_id == MarketRow.id)
+    oldest = session.scalar(select(func.min(first.scalar_subquery())).select_from(MarketRow))
+    forget_before(session, min(cutoff, oldest or cutoff) - CATALOG_LAG)
+    return searches, events

@@ -1,0 +1,70 @@
+"""A fair sample of what real guests have lately searched for."""
+
+import math
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import distinct_on
+
+from models import ChangeRow, SearchRow
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.events.logged import logged_search
+from strategies.base.markets import Market
+from strategies.search import Search
+
+DAYS = 28
+FURTHEST_AHEAD = timedelta(730)  # a later check-in is a slip or a crawler
+REAL = ("search", "import")  # a reranking says nothing of which homes the guest's search would find
+REWRITING = ("import", "restore", "member")  # the changes that reach earlier days of the log
+
+
+def sample_searches(
+    desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int
+) -> list[Search]:
+    """Up to `count` searches from the whole days before today, moved to `now`. All day they are the same.
+
+    Each visitor gives at most one, so that a crawler cannot set the tone. A stay that is still ahead keeps
+    its dates. One that has begun moves by whole weeks, which keeps its weekdays and about how far ahead
+    it was.
+    """
+    midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
+    with desk.read() as session:
+        last_rewrite = session.scalar(select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(REWRITING)))
+    rows = _rows(desk, market.id, midnight, count, last_rewrite)
+    return [_moved(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
+
+
+@lru_cache(maxsize=64)
+def _rows(
+    desk: Desk, market_id: int, until: datetime, count: int, last_rewrite: int | None
+) -> list[SearchRow]:
+    """Kept, because little changes earlier days."""
+    row = SearchRow
+    visitor = func.hashtextextended(func.coalesce(row.visitor_id, row.id), 0)
+    arrivals = (row.options[name].as_string() for name in ("check_in", "move_in"))
+    chosen = (
+        select(row.id)
+        .where(
+            row.market_id == market_id, row.searched_at >= until - timedelta(DAYS), row.searched_at < until
+        )
+        .where(row.source.in_(REAL), row.latitude.is_not(None))
+        .where(func.coalesce(*arrivals, "") < f"{until + FURTHEST_AHEAD:%Y-%m-%d}")
+        .ext(distinct_on(visitor))
+        .order_by(visitor, func.hashtextextended(row.id, 1))
+        .limit(count)
+    )
+    with desk.read() as session:
+        return list(session.scalars(select(row).where(row.id.in_(chosen)).order_by(row.id)))
+
+
+def _moved(search: Search, now: datetime) -> Search:
+    if not (stay := search.stay) or stay.check_in >= search.market.today(now):
+        return replace(search, now=now)
+    behind = search.market.today(now) - min(search.today, stay.check_in)
+    shift = timedelta(weeks=math.ceil(behind.days / 7))
+    moved = replace(stay, check_in=stay.check_in + shift, check_out=stay.check_out + shift)
+    return replace(search, now=now, stay=moved)

@@ -1,0 +1,54 @@
+"""What the log holds of one signed-in guest, and erasing it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from rankdesk.core.actors import Actor
+from rankdesk.core.database.locks import acquire_briefly, limit_waits
+from rankdesk.core.errors import BusyError, UnavailableError
+from rankdesk.store.catalog.tastes import tastes_at
+from rankdesk.store.desk import BULK_IDLE_SECONDS, WAIT_SECONDS, Desk, begin_change
+from rankdesk.tracking.events.erasures import add_tombstone, delete_member, drop_stragglers
+from strategies.base.phrases import count
+from strategies.base.taste import Taste
+
+ACTION = "member"
+
+
+@dataclass(frozen=True)
+class Erased:
+    """How many searches and events were deleted."""
+
+    searches: int
+    events: int
+
+    def __str__(self) -> str:
+        return f"{count(self.searches, 'search', 'searches')} and {count(self.events, 'event')}"
+
+
+def present_taste(desk: Desk, member_id: str) -> Taste | None:
+    with desk.unrecorded() as session:
+        return tastes_at(session, [(member_id, datetime.now(UTC))])[0]
+
+
+def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
+    """Delete a member's searches and events, and refuse from now on whatever else they did before.
+
+    A booking goes with its cancellation. The history records who did it, but not of whom.
+    """
+    actor.require_write(ACTION)
+    member_id = member_id.strip()
+    try:
+        add_tombstone(desk, member_id)
+        with desk.unrecorded() as session:
+            limit_waits(session, WAIT_SECONDS)
+            deleted = delete_member(session, member_id)
+            erased = Erased(len(deleted.search_ids), len(deleted.event_ids))
+            acquire_briefly(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
+            begin_change(session, actor, ACTION, f"Erased a member's {erased}")
+    except BusyError:
+        raise UnavailableError(
+            "The member is not erased yet, because an import or a restore is under way."
+        ) from None
+    drop_stragglers(desk, deleted)
+    return erased

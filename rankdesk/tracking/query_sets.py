@@ -1,0 +1,201 @@
+"""A market's typical searches: what to rank by when one search would mislead.
+
+They are the same for everyone on one day: real guests' searches once enough are logged, and until then
+generated ones, with places in proportion to their homes and a spread of party sizes and of weekends ahead.
+Where homes are let by the month, they have move-in dates, budgets and gender rules instead of weekends.
+Whatever judges homes or strategies over many searches gets them here.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+
+from rankdesk.inventory.facets import labels_in
+from rankdesk.inventory.places import Area, areas_of
+from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.events.sampling import DAYS, sample_searches
+from strategies.base.arrays import Floats, Ints, day_number
+from strategies.base.geo import Point, median_point, miles_to
+from strategies.base.markets import NIGHTS_A_MONTH, Market
+from strategies.base.stays import Stay
+from strategies.index.catalog import Catalog
+from strategies.search import Search
+from strategies.search_areas import Circle
+
+T = TypeVar("T")
+
+USUAL_COUNT = 200
+WEEKS_AHEAD = 8
+FRIDAY = 4
+# Assumed shares, not measured ones.
+PARTIES = {1: 8, 2: 42, 3: 8, 4: 18, 5: 4, 6: 10, 8: 6, 10: 3, 12: 1}
+# Days from the Friday to check-in, and nights. None is a search without dates.
+STAYS = {None: 20, (0, 2): 44, (0, 3): 20, (-1, 4): 10, (1, 7): 6}
+TENANTS = {1: 62, 2: 22, 3: 8, 4: 8}
+BUDGETS = {None: 25, 0.3: 15, 0.5: 20, 0.7: 20, 0.9: 20}  # the share of the party's homes that it affords
+GENDERS_ALONE = {"women": 25, "open-to-women": 15, "men": 20, "open-to-men": 40}
+CELL_DEGREES = 0.03  # about two miles: homes with no area are grouped in cells of this size
+# Multiples of these spread evenly from 0 to 1 and never fall into step with each other.
+STRIDES = np.sqrt([2, 3, 5, 7, 11]) % 1
+
+
+@dataclass(frozen=True)
+class TypicalSearches:
+    """`places` names the place nearest each search's centre, and `centres` has where each place is.
+
+    `notes` say what the market's data made them leave out.
+    """
+
+    searches: tuple[Search, ...]
+    places: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    centres: Mapping[str, Point] = field(default_factory=dict)
+    are_logged: bool = False
+
+    def __len__(self) -> int:
+        return len(self.searches)
+
+
+def typical_of(
+    desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = USUAL_COUNT
+) -> TypicalSearches:
+    """Up to `count` logged searches if enough visitors have searched lately, and else generated ones."""
+    generated = typical_searches(snapshot.catalog, market, now, count)
+    if not generated:
+        return generated
+    logged = sample_searches(desk, snapshot, market, now, max(count, USUAL_COUNT))
+    if len(logged) >= USUAL_COUNT:
+        return _placed(logged[:count], generated.centres)
+    note = (
+        f"Real searches take over once {USUAL_COUNT} visitors have searched at a known place in the {DAYS} "
+        f"days before today; so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
+    )
+    return replace(generated, notes=(*generated.notes, note))
+
+
+def _placed(searches: Sequence[Search], centres: Mapping[str, Point]) -> TypicalSearches:
+    """What a guest typed as the place is not used: owners see these names."""
+    names, spots = list(centres), list(centres.values())
+    places = tuple(names[int(miles_to(search.centre, spots).argmin())] for search in searches)
+    return TypicalSearches(tuple(searches), places, (), centres, are_logged=True)
+
+
+def typical_searches(
+    catalog: Catalog, market: Market, now: datetime, count: int = USUAL_COUNT
+) -> TypicalSearches:
+    """`count` generated searches as of `now`, or none for a market without an active home."""
+    homes = catalog.homes
+    rows = homes.active_in_market(market.id)
+    if not len(rows):
+        return TypicalSearches((), (), (f"{market.name} has no active homes.",))
+    places = _places(catalog, market, rows)
+    parties = _parties(homes["capacity"][rows], TENANTS if market.is_monthly else PARTIES)
+    longest = NIGHTS_A_MONTH if market.is_monthly else max(sum(shape) for shape in STAYS if shape)
+    fridays = _fridays(catalog, rows, market.today(now), longest)
+
+    steps = np.arange(count) + 0.5
+    by_party, by_stay, by_week, by_budget, by_gender = np.outer(STRIDES, steps) % 1
+    chosen = _pick([int(homes["active"][place.rows].sum()) for place in places], steps / count)
+    sizes = _among(parties, by_party) if parties else None
+    shapes = _among(STAYS, by_stay)
+
+    def stay(number: int) -> Stay | None:
+        if not (fridays and (shape := shapes[number])):
+            return None
+        if market.is_monthly:
+            return Stay.moving_in(fridays[0] + timedelta(int(by_week[number] * (7 * len(fridays) - 6))))
+        check_in = fridays[int(by_week[number] * len(fridays))] + timedelta(shape[0])
+        return Stay(check_in, check_in + timedelta(shape[1]))
+
+    searches = tuple(
+        Search(market, places[place].centre, Circle(), now, sizes[number] if sizes else None, stay(number))
+        for number, place in enumerate(chosen)
+    )
+    if market.is_monthly:
+        searches = tuple(_of_tenants(catalog, rows, searches, by_budget, by_gender))
+    notes = []
+    if not parties:
+        notes.append("They name no party size, because most homes here do not say how many they sleep.")
+    if not fridays:
+        notes.append(f"They name no dates, because {_why_undated(catalog, rows, market.today(now))}.")
+    centres = {place.name: place.centre for place in places}
+    return TypicalSearches(searches, tuple(places[place].name for place in chosen), tuple(notes), centres)
+
+
+def _of_tenants(
+    catalog: Catalog, rows: Ints, searches: Sequence[Search], by_budget: Floats, by_gender: Floats
+) -> Iterator[Search]:
+    """With budgets and, where the market has gender rules, the rule that one who comes alone asks for."""
+    homes = catalog.homes
+    has_rules = not {"women", "men"}.isdisjoint(labels_in(homes, searches[0].market, "gender"))
+
+    @cache
+    def budget(party: int, share: float) -> float | None:
+        prices = homes["price"][rows[np.fmax(homes["capacity"][rows], 1) >= party]]
+        prices = prices[prices > 0]
+        return float(f"{np.quantile(prices, share):.2g}") if len(prices) else None
+
+    wishes = zip(searches, _among(BUDGETS, by_budget), _among(GENDERS_ALONE, by_gender), strict=True)
+    for search, share, gender in wishes:
+        party = search.guests or 1
+        yield replace(
+            search,
+            max_price=share and budget(party, share),
+            gender=gender if has_rules and party == 1 else None,
+        )
+
+
+def _among(weights: Mapping[T, int], shares: Floats) -> list[T]:
+    options = list(weights)
+    return [options[number] for number in _pick(list(weights.values()), shares)]
+
+
+def _pick(weights: list[int], shares: Floats) -> Ints:
+    """The option that each share from 0 to 1 falls on."""
+    return (np.cumsum(weights) / sum(weights)).searchsorted(shares, "right")
+
+
+def _places(catalog: Catalog, market: Market, active: Ints) -> list[Area]:
+    homes = catalog.homes
+    places = list(areas_of(homes, market).values())
+    loose = active[~homes["area"][active].astype(bool)]
+    latitudes, longitudes = homes["latitude"][loose], homes["longitude"][loose]
+    cells = np.floor(latitudes / CELL_DEGREES) * 100_000 + np.floor(longitudes / CELL_DEGREES)
+    order = np.argsort(cells, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(loose) else ():
+        centre = Point(*(round(degrees, 4) for degrees in median_point(latitudes[own], longitudes[own])))
+        places.append(Area(f"{centre.latitude}, {centre.longitude}", centre, loose[own]))
+    return places
+
+
+def _parties(capacities: Floats, shares: dict[int, int]) -> dict[int, int]:
+    """The party sizes that some home has room for; none where most homes' capacity is unknown."""
+    known = capacities[~np.isnan(capacities)]
+    if 2 * len(known) < len(capacities):
+        return {}
+    return {size: share for size, share in shares.items() if size <= max(known.max(), 1)}
+
+
+def _why_undated(catalog: Catalog, rows: Ints, today: date) -> str:
+    if catalog.lacks_calendar(rows).mean() > 0.5:
+        return "most homes here have no calendar, and need one"
+    if (catalog.bookable_nights(rows)[0] > day_number(today)).mean() > 0.5:
+        return "most calendars here start later"
+    return "most calendars here have run out"
+
+
+def _fridays(catalog: Catalog, rows: Ints, today: date, longest: int) -> list[date]:
+    """The coming Fridays for which half the homes' calendars cover the night before and a `longest` stay."""
+    starts, ends = catalog.bookable_nights(rows)
+
+    def is_covered(night: int) -> bool:
+        return bool(np.mean((starts < night) & (ends >= night + longest - 1)) >= 0.5)
+
+    first = today + timedelta((FRIDAY - today.weekday() - 1) % 7 + 1)
+    fridays = (first + timedelta(weeks=week) for week in range(WEEKS_AHEAD))
+    return [friday for friday in fridays if is_covered(day_number(friday))]

@@ -1,0 +1,75 @@
+"""Which source a market's views and revenue come from, and reading the two that are in Postgres."""
+
+from datetime import date, datetime, time
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, Double, Select, cast, exists, func, or_, select, text, union_all
+from sqlalchemy.orm import Session, aliased
+
+from models import EventRow, HomeRow, TrafficRow
+from rankdesk.core.settings import Settings
+from rankdesk.tracking.revenue.clickhouse import clickhouse_rows
+from rankdesk.tracking.revenue.scoring import Totals, first_days
+from strategies.base.markets import Market
+
+SOURCES = {"events": "guests' clicks and bookings", "traffic": "imported traffic", "clickhouse": "ClickHouse"}
+
+
+def source_of(session: Session, settings: Settings, market: Market, as_of: date) -> str:
+    """Unless one is set: ClickHouse if it has an address, else any traffic imported for these days."""
+    if market.is_demo:
+        return "events"  # no other source knows its homes
+    if settings.rpv_source != "auto":
+        return settings.rpv_source
+    if settings.clickhouse_url:
+        return "clickhouse"
+    return "traffic" if session.scalar(select(exists().where(*_imported(market, as_of)))) else "events"
+
+
+def read_totals(session: Session, settings: Settings, source: str, market: Market, as_of: date) -> Totals:
+    home_ids = list(session.scalars(home_ids_of(market).order_by(HomeRow.id)))
+    if source == "clickhouse":
+        return Totals.of(home_ids, clickhouse_rows(settings, as_of))
+    session.execute(text("SET LOCAL work_mem = '64MB'"))  # or the sums spill to disk
+    query = _traffic(market, as_of) if source == "traffic" else _events(market, as_of)
+    return Totals.of(home_ids, session.execute(query))
+
+
+def home_ids_of(market: Market) -> Select[str]:
+    return select(HomeRow.id).filter_by(market_id=market.id)
+
+
+def _imported(market: Market, as_of: date) -> list[ColumnElement[bool]]:
+    row = TrafficRow
+    return [row.day >= min(first_days(as_of)), row.day < as_of, row.home_id.in_(home_ids_of(market))]
+
+
+def _traffic(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
+    row = TrafficRow
+    sums = (
+        func.coalesce(func.sum(value).filter(row.day >= first), 0)
+        for value in (cast(row.views, Double), row.revenue)
+        for first in first_days(as_of)
+    )
+    return select(row.home_id, *sums).where(*_imported(market, as_of)).group_by(row.home_id)
+
+
+def _events(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
+    """A booking counts on the day it was made, unless it has been cancelled since."""
+    event, undoing, zone = EventRow, aliased(EventRow), ZoneInfo(market.time_zone)
+    *starts, end = (datetime.combine(day, time(), zone) for day in (*first_days(as_of), as_of))
+    here = select(event.home_id, event.type, event.occurred_at, event.revenue).where(
+        or_(event.market_id == market.id, event.market_id.is_(None)),  # it may have come before its home
+        event.occurred_at >= min(starts),
+        event.occurred_at < end,
+    )
+    if not market.is_demo:
+        here = here.where(event.source != "simulated")
+    is_cancelled = exists().where(undoing.type == "cancellation", undoing.booking_id == event.booking_id)
+    clicks = here.where(event.type == "click")
+    bookings = here.where(event.type == "booking", event.booking_id.is_not(None), ~is_cancelled)
+    both = union_all(clicks, bookings).subquery().c
+    views = (func.count().filter(both.occurred_at >= start, both.type == "click") for start in starts)
+    revenue = (func.coalesce(func.sum(both.revenue).filter(both.occurred_at >= start), 0) for start in starts)
+    return select(both.home_id, *views, *revenue).group_by(both.home_id)

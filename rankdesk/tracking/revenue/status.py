@@ -1,0 +1,50 @@
+"""What a market's scores rest on, and whether they still count."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
+from models import JobRunRow
+from rankdesk.store.desk import Desk
+from rankdesk.tracking.revenue.refreshing import JOB, basis
+from strategies.base.markets import Market
+from strategies.base.phrases import long_date
+from strategies.index.catalog import Catalog
+from strategies.index.traffic import KEPT
+
+
+@dataclass(frozen=True)
+class Status:
+    text: str
+    is_warning: bool = False
+
+
+def status_of(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> Status:
+    """It leaves a failure's cause to the Jobs page."""
+    traffic, run = catalog.traffic.get(market.id), JobRunRow
+    finished = select(run).filter_by(job=JOB, market_id=market.id).where(run.finished_at.is_not(None))
+    with desk.read() as session:
+        last = session.scalars(finished.order_by(run.finished_at.desc()).limit(1)).first()
+    refreshed_at = traffic.refreshed_at if traffic else None
+    failed_at = last.finished_at if last and last.state != "succeeded" else None
+    fate = fate_of_scores(market, refreshed_at, now)
+    if failed_at and not (refreshed_at and refreshed_at > failed_at):
+        return Status(f"The last refresh of revenue per view failed; Data > Jobs says why. {fate}", True)
+    if not traffic:
+        return Status("Revenue per view (RPV) is a neutral 1 for every home, until views are known.")
+    if market.id in catalog.lapsed_markets(now):
+        return Status(f"Revenue per view lapses after two days without a refresh. {fate}", True)
+    return Status(f"Revenue per view (RPV) is from {basis(market, traffic.source, traffic.as_of)}.")
+
+
+def fate_of_scores(market: Market, refreshed_at: datetime | None, now: datetime) -> str:
+    """What becomes of a market's scores without another refresh."""
+    if refreshed_at is None:
+        return "Every home is neutral."
+    until = (refreshed_at + KEPT).astimezone(ZoneInfo(market.time_zone))
+    moment = f"{long_date(until.date())}, {until:%H:%M %Z}"
+    if until <= now:
+        return f"Every home is neutral from {moment}."
+    return f"The last good scores count until {moment}; then every home is neutral."

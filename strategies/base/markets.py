@@ -1,0 +1,61 @@
+"""A market: the place whose clock, currency and distance unit a search uses."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from strategies.base.geo import KM_PER_MILE, Point
+
+DistanceUnit = Literal["mi", "km"]
+Period = Literal["night", "month"]
+NIGHTS_A_MONTH = 30
+DEFAULT_PAGE_SIZE = 50
+CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
+
+
+@dataclass(frozen=True)
+class Market:
+    id: int
+    name: str
+    centre: Point
+    time_zone: str = "UTC"
+    currency: str = "USD"
+    distance_unit: DistanceUnit = "mi"
+    is_demo: bool = False
+    cluster_radius: int = 50
+    cluster_last_zoom: int = 16
+    page_size: int = DEFAULT_PAGE_SIZE  # homes on a page of the website, and so on "page one"
+    lets_by: Period = "night"  # what a home's price is for
+    needs_calendar: bool = False  # whether a home of its own with no calendar is unbookable
+    former_names: tuple[str, ...] = ()
+    rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
+
+    def today(self, now: datetime) -> date:
+        return now.astimezone(ZoneInfo(self.time_zone)).date()
+
+    @property
+    def is_monthly(self) -> bool:
+        return self.lets_by == "month"
+
+    @property
+    def nights_a_price(self) -> int:
+        return NIGHTS_A_MONTH if self.is_monthly else 1
+
+    @property
+    def units_per_mile(self) -> float:
+        return KM_PER_MILE if self.distance_unit == "km" else 1.0
+
+    def distance(self, miles: float) -> str:
+        """A distance in this market's unit, such as "0.25 mi" or "12.4 km"."""
+        amount = miles * self.units_per_mile
+        return f"{round(amount, 2 if amount < 1 else 1):,g} {self.distance_unit}"
+
+    def money(self, amount: float) -> str:
+        """An amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
+        sign = CURRENCY_SIGNS.get(self.currency, f"{self.currency} ")
+        return f"{sign}{amount:,.2f}".removesuffix(".00")
+
+    def price(self, amount: float) -> str:
+        """A home's price, such as "$180" for a night or "₹12,500/month"."""
+        return self.money(amount) + "/month" * self.is_monthly

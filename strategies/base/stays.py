@@ -1,0 +1,33 @@
+"""The dates that a guest wants to stay."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Self
+
+from strategies.base.arrays import day_number
+from strategies.base.markets import NIGHTS_A_MONTH
+
+
+@dataclass(frozen=True)
+class Stay:
+    """A move-in has no end. It stands for its first month, and meets any minimum stay."""
+
+    check_in: date
+    check_out: date
+    is_move_in: bool = False
+
+    @classmethod
+    def moving_in(cls, day: date) -> Self:
+        return cls(day, day + timedelta(NIGHTS_A_MONTH), is_move_in=True)
+
+    @property
+    def start(self) -> int:
+        return day_number(self.check_in)
+
+    @property
+    def stop(self) -> int:
+        return day_number(self.check_out)
+
+    @property
+    def nights(self) -> int:
+        return (self.check_out - self.check_in).days

@@ -1,0 +1,1 @@
+"""Computed features of homes and guests, which signals and learned models read."""

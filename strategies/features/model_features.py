@@ -1,0 +1,160 @@
+"""What a model can know of a home, of the match and of the guest. Training and serving both read it here.
+
+No feature is an id or a place, nor a total such as `bookings` or `revenue`, which holds the answer.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from strategies.base.arrays import Floats, Ints, day_number
+from strategies.base.fields import ATTRIBUTE_PREFIX
+from strategies.base.markets import Market
+from strategies.base.phrases import count, figure
+from strategies.candidates import Candidates
+from strategies.features import cold_start
+from strategies.features.affinity import FACETS, likeness
+from strategies.features.cache import remembered
+from strategies.features.similar import LIKENESS, similar_homes, usual_among
+from strategies.index.text import fold, label_index
+from strategies.rules.price_variety import quartiles
+from strategies.values import columns_behind, label_of, values_of
+
+TYPE_PREFIX, MEMBER_PREFIX = "type.", "member."
+PLAIN = (
+    *("reviews", "good_reviews", "rating", "external_rating", "photo_count", "reply_hours"),
+    *("capacity", "bedrooms", "min_nights"),
+)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One that has `columns` depends on those, the market and the day alone. The others vary by search.
+
+    Those of a member's taste have no `compute`, because they are worked out together.
+    """
+
+    label: str
+    compute: Callable[[Candidates], Floats] | None
+    columns: tuple[str, ...] = ()
+    words: Callable[[float, Market], str] = lambda value, _: figure(value)
+
+
+def _price_gap(homes: Candidates) -> Floats:
+    catalog, market = homes.catalog, homes.search.market
+    prices = values_of(catalog, "price", market.currency)
+
+    def gaps(rows: Ints) -> Floats:
+        return _ratio(prices.take(rows), usual_among(prices, similar_homes(catalog, market, rows)))
+
+    stamp = catalog.markets_by_currency[market.currency]
+    return remembered(catalog.homes, ("price gap", market.id), stamp, (*LIKENESS, "price"), homes.rows, gaps)
+
+
+def _price_level(homes: Candidates) -> Floats:
+    edges = quartiles(homes.catalog.homes, homes.search.market.id)
+    return _ratio(homes.values("price"), edges[1] if len(edges) else np.nan)
+
+
+def _ratio(amounts: Floats, whole: Floats | float) -> Floats:
+    return amounts / np.where(whole > 0, whole, np.nan)
+
+
+def _age(homes: Candidates) -> Floats:
+    return np.maximum(day_number(homes.search.today) - homes.values("listed_on"), 0)
+
+
+def _is_type(kind: str, homes: Candidates) -> Floats:
+    return label_index(homes.catalog.homes, "home_type").has(kind, homes.blocks).astype(float)
+
+
+def _given(number: float | None) -> float:
+    return np.nan if number is None else number
+
+
+def _nights(homes: Candidates) -> Floats:
+    stay = homes.search.stay
+    return np.full(len(homes), stay.nights if stay else np.nan, float)
+
+
+def _days_ahead(homes: Candidates) -> Floats:
+    stay = homes.search.stay
+    return np.full(len(homes), (stay.check_in - homes.search.today).days if stay else np.nan, float)
+
+
+def _against(ratio: float, _: Market) -> str:
+    percent = round(100 * (ratio - 1))
+    return f"{abs(percent):,}% {'above' if percent > 0 else 'below'}" if percent else "level"
+
+
+def _times(rate: float, _: Market) -> str:
+    return f"{rate:.1f} times the average"
+
+
+def _yes_or_no(value: float, _: Market) -> str:
+    return "yes" if value else "no"
+
+
+def _percent(share: float, _: Market) -> str:
+    return f"{share:.0%}"
+
+
+def _days(days: float, _: Market) -> str:
+    return count(days, "day")
+
+
+def _engagement(label: str, column: int) -> Feature:
+    return Feature(
+        label, lambda homes: cold_start.engagement_rates(homes)[:, column], cold_start.COLUMNS, _times
+    )
+
+
+NAMED = {
+    "price_gap": Feature("Price against similar homes nearby", _price_gap, (*LIKENESS, "price"), _against),
+    "price_level": Feature("Price against the market", _price_level, ("price", "market", "active"), _against),
+    "age": Feature("Time since listing", _age, ("listed_on",), _days),
+    "click_rate": _engagement("Clicks lately", 0),
+    "booking_rate": _engagement("Bookings lately", 1),
+    "distance": Feature("Distance", lambda homes: homes.miles, words=lambda miles, at: at.distance(miles)),
+    "spare_beds": Feature("Spare beds", lambda homes: homes.values("capacity") - _given(homes.search.guests)),
+    "spare_bedrooms": Feature(
+        "Spare bedrooms", lambda homes: homes.values("bedrooms") - _given(homes.search.bedrooms)
+    ),
+    "budget_share": Feature(
+        "Share of the budget",
+        lambda homes: _ratio(homes.values("price"), _given(homes.search.max_price)),
+        words=_percent,
+    ),
+    "party": Feature(
+        "Size of the party", lambda homes: np.full(len(homes), _given(homes.search.guests), float)
+    ),
+    "nights": Feature("Nights of the stay", _nights),
+    "days_ahead": Feature("Time until the stay", _days_ahead, words=_days),
+}
+NAMED |= {MEMBER_PREFIX + facet: Feature(label, None, words=_percent) for facet, label in FACETS.items()}
+STANDARD = (*PLAIN, *NAMED)
+
+
+@lru_cache(maxsize=1024)
+def feature_named(name: str) -> Feature:
+    """One of `STANDARD`, `attributes.COLUMN` or `type.HOME TYPE`. Any other name raises `KeyError`."""
+    if name in PLAIN or name.startswith(ATTRIBUTE_PREFIX):
+        return Feature(label_of(name), lambda homes: homes.values(name), columns_behind(name))
+    if name.startswith(TYPE_PREFIX):
+        kind = name.removeprefix(TYPE_PREFIX)
+        return Feature(f"Type “{kind}”", partial(_is_type, fold(kind)), ("home_type",), _yes_or_no)
+    return NAMED[name]
+
+
+def features_of(homes: Candidates, names: Sequence[str]) -> Floats:
+    """A row for each home and a column for each name, NaN where unknown."""
+    table, facets = np.full((len(homes), len(names)), np.nan, order="F"), None
+    for place, name in enumerate(names):
+        if compute := feature_named(name).compute:
+            table[:, place] = compute(homes)
+        elif homes.search.taste:
+            facets = facets or likeness(homes)
+            table[:, place] = facets[name.removeprefix(MEMBER_PREFIX)]
+    return table

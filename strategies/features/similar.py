@@ -1,0 +1,88 @@
+"""Similar homes nearby: the fair thing to compare a home with."""
+
+from typing import Any
+
+import numpy as np
+
+from strategies.base.arrays import Floats, Ints
+from strategies.base.geo import EARTH_RADIUS_MILES
+from strategies.base.markets import Market
+from strategies.index.catalog import Catalog
+from strategies.index.homes import Homes
+from strategies.index.text import text_numbers
+
+NEIGHBOURS = 12
+FEWEST = 5
+FURTHEST_MILES = 5
+SIZE_BANDS = (2, 4, 6, 9)  # the most that each band but the last sleeps
+MONTHLY_NIGHTS = 28
+
+# What decides which homes are similar to which.
+LIKENESS = ("market", "active", "capacity", "home_type", "min_nights")
+
+
+class Peers:
+    """Some homes, each of a kind, ready to be searched by place. It holds for as long as no row moves."""
+
+    def __init__(self, homes: Homes, rows: Ints, kinds: Ints) -> None:
+        by_id = homes.id_order.take(rows).argsort()  # so that the order of stored rows settles no tie
+        self._rows, self._kinds = rows.take(by_id), kinds.take(by_id)
+        self._trees: dict[int, tuple[Ints, Any]] = {}
+
+    def nearest(self, homes: Homes, rows: Ints, kinds: Ints, within: float = np.inf) -> tuple[Ints, Floats]:
+        """For each row, the 12 nearest others of its kind, padded with -1, and the miles to each."""
+        from scipy.spatial import KDTree
+
+        found, miles = np.full((len(rows), NEIGHBOURS), -1), np.full((len(rows), NEIGHBOURS), np.inf)
+        for kind in np.unique(kinds).tolist():
+            if kind not in self._trees:
+                peers = self._rows[self._kinds == kind]
+                self._trees[kind] = np.append(peers, -1), KDTree(_in_miles(homes, peers))
+            (peers, tree), own = self._trees[kind], rows[kinds == kind]
+            gaps, places = tree.query(_in_miles(homes, own), NEIGHBOURS + 1, distance_upper_bound=within)
+            near = peers[places]
+            others = np.argsort(near == own[:, None], axis=1, kind="stable")[:, :NEIGHBOURS]
+            found[kinds == kind] = np.take_along_axis(near, others, axis=1)
+            miles[kinds == kind] = np.take_along_axis(gaps, others, axis=1)
+        return found, miles
+
+
+def _in_miles(homes: Homes, rows: Ints) -> Floats:
+    return np.column_stack([axis[rows] for axis in homes.vectors]) * EARTH_RADIUS_MILES
+
+
+def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | None = None) -> Ints:
+    """For each of `rows`, the rows of its 12 nearest similar homes within 5 miles, padded with -1.
+
+    Similar homes are active and of one kind. They come from `among`, else from the whole market.
+    """
+    homes = catalog.homes
+
+    def peers_in(pool: Ints) -> Peers:
+        active = pool[homes["active"][pool]]
+        return Peers(homes, active, kinds_of(homes, active))
+
+    if among is None:
+        peers = homes.of_market(
+            "peers", LIKENESS, market.id, lambda: peers_in(homes.rows_in_market(market.id))
+        )
+    else:
+        peers = peers_in(among)
+    return peers.nearest(homes, rows, kinds_of(homes, rows), FURTHEST_MILES)[0]
+
+
+def usual_among(values: Floats, similar: Ints) -> Floats:
+    """The median of one of the catalog's columns over each set of similar homes; NaN if under 5 have it."""
+    table = np.sort(np.where(similar < 0, np.nan, values[similar]), axis=1)
+    known, each = (~np.isnan(table)).sum(axis=1), np.arange(len(table))
+    return np.where(known >= FEWEST, (table[each, (known - 1) // 2] + table[each, known // 2]) / 2, np.nan)
+
+
+def kinds_of(homes: Homes, rows: Ints) -> Ints:
+    """Equal for homes of one size band (where size is unknown, of one type) and one length of let."""
+    capacity = homes["capacity"][rows]
+    sizes = np.searchsorted(SIZE_BANDS, capacity)
+    unknown = np.isnan(capacity)
+    if unknown.any():
+        sizes[unknown] = -1 - text_numbers(homes, "home_type", rows[unknown])
+    return sizes * 2 + (homes["min_nights"][rows] >= MONTHLY_NIGHTS)

@@ -1,0 +1,145 @@
+"""Everything a search reads, as one immutable value."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from strategies.base.arrays import Column, Floats, Ints, Mask
+from strategies.base.budget import costly_property
+from strategies.base.fields import objects
+from strategies.base.geo import Point, unit_vector, unit_vectors
+from strategies.base.markets import Market, Period
+from strategies.index.calendar import NO_CALENDAR, NO_END, Calendar, CalendarBatch, PackedCalendar
+from strategies.index.columns import AnyColumn
+from strategies.index.homes import Homes, column_of
+from strategies.index.learned.model import Learned
+from strategies.index.priorities import DatedPriorities, Priority
+from strategies.index.traffic import Traffic
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    markets: Mapping[int, Market] = field(default_factory=dict)
+    homes: Homes = field(default_factory=Homes.empty)
+    calendar: Calendar = field(default_factory=Calendar)
+    dated: DatedPriorities = field(default_factory=DatedPriorities)
+    learned: Learned = field(default_factory=Learned)
+    traffic: Mapping[int, Traffic] = field(default_factory=dict)  # of the markets that have revenue per view
+
+    def changed(
+        self,
+        *,
+        markets: Sequence[Market] | None = None,
+        homes: Mapping[str, AnyColumn] | None = None,
+        calendars: Mapping[str, PackedCalendar] | Iterable[CalendarBatch] | None = None,
+        priorities: Mapping[str, Sequence[Priority]] | None = None,
+    ) -> "Catalog":
+        """A catalog with some things changed, sharing the rest with this one.
+
+        `markets` replaces all markets. `homes` updates or adds rows. `calendars` and `priorities` replace
+        everything of the homes they name; a home's priorities are in the order they were set.
+        """
+        table, dated = self.homes.changed(homes) if homes else self.homes, self.dated
+        if isinstance(calendars, Mapping):
+            calendars = [CalendarBatch.of(calendars)] if calendars else []
+        if priorities:
+            _rows(table, list(priorities))
+            standing = [
+                next((one.score for one in reversed(own) if not one.is_dated), None)
+                for own in priorities.values()
+            ]
+            table = table.changed({"id": objects(priorities), "priority": column_of("priority", standing)})
+            dated = dated.changed(priorities)
+        batches = ((table["slot"][_rows(table, batch.home_ids)], batch) for batch in calendars or ())
+        return replace(
+            self,
+            markets=self.markets if markets is None else {market.id: market for market in markets},
+            homes=table,
+            calendar=self.calendar.changed(len(table), batches),
+            dated=dated,
+        )
+
+    @costly_property
+    def dated_rows(self) -> Ints:
+        """The home's row for each dated priority."""
+        return self.homes.rows_of(self.dated.home_ids)
+
+    @costly_property
+    def dated_by_row(self) -> tuple[Ints, Ints]:
+        """The rows of the dated priorities, ascending, and which priority each is; the one set last, last."""
+        entries = self.dated_rows.argsort(kind="stable")
+        return self.dated_rows.take(entries), entries
+
+    @cached_property
+    def markets_by_currency(self) -> dict[str, frozenset[int]]:
+        markets = self.markets.values()
+        return {
+            currency: frozenset(market.id for market in markets if market.currency == currency)
+            for currency in {market.currency for market in markets}
+        }
+
+    @cached_property
+    def _rpv_ends(self) -> tuple[list[datetime], list[int], dict[int, frozenset[int]]]:
+        ends = sorted((one.rpv_until, one.id) for one in self.markets.values() if one.rpv_until)
+        return [end for end, _ in ends], [market for _, market in ends], {}
+
+    def lapsed_markets(self, now: datetime) -> frozenset[int]:
+        """Those whose revenue per view is too old to count."""
+        ends, markets, known = self._rpv_ends
+        if (lapsed := bisect_right(ends, now)) not in known:
+            known[lapsed] = frozenset(markets[:lapsed])
+        return known[lapsed]
+
+    @cached_property
+    def markets_not_letting_by(self) -> dict[Period, list[int]]:
+        markets = self.markets.values()
+        return {period: [one.id for one in markets if one.lets_by != period] for period in get_args(Period)}
+
+    @cached_property
+    def markets_needing_calendar(self) -> list[int]:
+        return [market.id for market in self.markets.values() if market.needs_calendar]
+
+    def lacks_calendar(self, rows: Ints, slots: Ints | None = None) -> Mask:
+        """Which homes have no calendar where their market requires one. `slots` saves looking theirs up."""
+        slots = self.homes["slot"].take(rows) if slots is None else slots
+        lacking: Mask = self.calendar.first_night.take(slots) == NO_CALENDAR
+        if len(self.markets_needing_calendar) < len(self.markets) and len(some := lacking.nonzero()[0]):
+            is_needed = np.zeros(max(self.markets) + 1, bool)
+            is_needed[self.markets_needing_calendar] = True
+            lacking[some] = is_needed.take(self.homes["market"].take(rows.take(some)))
+        return lacking
+
+    def bookable_nights(self, rows: Ints) -> tuple[Column, Column]:
+        """The first and last night that each home offers, blocked or not. With none, the last is earlier."""
+        slots = self.homes["slot"].take(rows)
+        first = np.where(self.lacks_calendar(rows, slots), NO_END, self.calendar.first_covered(slots))
+        return first, np.where(first == NO_END, NO_CALENDAR, self.calendar.last_night.take(slots))
+
+    def market_of(self, row: int) -> Market:
+        return self.markets[int(self.homes["market"][row])]
+
+    @cached_property
+    def _market_centres(self) -> tuple[list[Market], Floats]:
+        markets = list(self.markets.values())
+        return markets, np.column_stack(
+            unit_vectors(*np.array([one.centre for one in markets], np.float64).T)
+        )
+
+    def market_closeness(self, point: Point) -> Floats:
+        """For each of `markets`, a number that is higher the nearer its centre is."""
+        return self._market_centres[1].dot(unit_vector(point))
+
+    def nearest_market(self, point: Point) -> Market:
+        return self._market_centres[0][self.market_closeness(point).argmax()]
+
+
+def _rows(homes: Homes, ids: list[str] | Column) -> Ints:
+    rows = homes.rows_of(ids)
+    if (rows < 0).any():
+        raise KeyError(ids[int(rows.argmin())])
+    return rows

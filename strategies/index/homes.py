@@ -1,0 +1,271 @@
+"""Homes as read-only columns in spatial order, so that a search touches only nearby rows."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from strategies.base.arrays import Column, Floats, Ints, inverse
+from strategies.base.budget import before_building, costly_property, spend
+from strategies.base.fields import FIELDS, objects
+from strategies.base.geo import Bounds, Vectors, unit_vectors
+from strategies.index.columns import AnyColumn, differing, held, joined, reordered, replaced
+from strategies.index.ids import Ids, spelled
+
+T = TypeVar("T")
+
+RPV_DAYS = {"rpv_1d": 1, "rpv_7d": 7, "rpv_30d": 30}
+WORKED_OUT = (*RPV_DAYS, "repost_group")
+COLUMNS = (*FIELDS, "market", "priority", "attributes", *WORKED_OUT)
+DEFAULT_PRIORITY = 50
+BANDS_PER_DEGREE = 10
+BAND_WIDTH = 512  # any number above the 360 degrees of a band
+MOST_DERIVED = 96
+BLOCK = 2048  # slots that share an index
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """What holds for as long as no row moves."""
+
+    latitudes: Floats
+    longitudes: Floats
+    slots: Ints
+
+    @costly_property
+    def keys(self) -> Floats:
+        return _spatial_keys(self.latitudes, self.longitudes)
+
+    @costly_property
+    def vectors(self) -> Vectors:
+        return unit_vectors(self.latitudes, self.longitudes)
+
+    @costly_property
+    def rows_by_slot(self) -> Column:
+        return inverse(self.slots)
+
+
+@dataclass(eq=False, slots=True)
+class _Cell:
+    """What is cached for one block. All versions of the homes in which the block is unchanged share it."""
+
+    value: Any = None
+
+
+class Homes:
+    """One column for each of `FIELDS`, and some more.
+
+    `market` is the market's id, `priority` the standing priority, `attributes` a dict of further columns
+    or None, and `slot` a number that stays with a home when rows move, which the calendar goes by.
+    Those in `WORKED_OUT` are NaN unless set. Copies of one home share a `repost_group`.
+    Ids, texts and tags are `Compact` columns: they can be indexed and iterated, but are not arrays.
+    """
+
+    def __init__(
+        self,
+        columns: dict[str, Any],
+        layout: _Layout,
+        derived: dict[Hashable, tuple[frozenset[str], Any]],
+        by_block: dict[Hashable, tuple[frozenset[str], list[_Cell]]],
+    ) -> None:
+        for column in columns.values():
+            if isinstance(column, np.ndarray):
+                column.flags.writeable = False
+        self.columns = columns
+        self._layout, self._derived, self._by_block = layout, derived, by_block
+
+    @classmethod
+    def empty(cls) -> Self:
+        columns = {name: held(name, column_of(name, [])) for name in COLUMNS}
+        slots = np.zeros(0, np.int64)
+        return cls(columns | {"id": Ids(), "slot": slots}, _Layout(np.zeros(0), np.zeros(0), slots), {}, {})
+
+    def __len__(self) -> int:
+        return len(self.columns["id"])
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[name]
+
+    def derived(self, key: Hashable, fields: Iterable[str], compute: Callable[[], T]) -> T:
+        """Something computed from `fields` once, and kept until one of them changes or rows move."""
+        entry = self._derived.get(key)
+        if entry is None:
+            before_building(key)
+            entry = frozenset(fields), compute()
+            # Replaced whole, because other threads are reading it.
+            self._derived = dict([*self._derived.items(), (key, entry)][-MOST_DERIVED:])
+        value: T = entry[1]
+        return value
+
+    def of_market(
+        self, key: Hashable, fields: Iterable[str], market_id: int | None, compute: Callable[[], T]
+    ) -> T:
+        """As `derived`, for each market. All share one entry, so that many markets crowd nothing out."""
+        known: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
+        if market_id not in known:
+            before_building(key)
+            known[market_id] = compute()
+        return known[market_id]
+
+    def of_block(self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]) -> T:
+        """Something computed from the rows of `BLOCK` slots, and kept until `fields` change in one of them.
+
+        Homes that are loaded together get neighbouring slots if they are neighbours, so a search meets few.
+        """
+        entry = self._by_block.get(key)
+        if entry is None:
+            # All cells at once, so that what is built after a change also reaches the changed homes.
+            cells = [_Cell() for _ in range(len(self) // BLOCK + 1)]
+            entry = self._by_block.setdefault(key, (frozenset(fields), cells))
+        cell = entry[1][block]
+        if cell.value is None:
+            before_building(key)
+            cell.value = compute(self._layout.rows_by_slot[block * BLOCK : (block + 1) * BLOCK])
+        value: T = cell.value
+        return value
+
+    def record(self, row: int) -> dict[str, Any]:
+        """The fields of one home as plain values."""
+        return {name: field.value(self[name][row]) for name, field in FIELDS.items()}
+
+    @property
+    def vectors(self) -> Vectors:
+        return self._layout.vectors
+
+    @property
+    def id_order(self) -> Column:
+        """Each home's place when ids are sorted as text."""
+        return self.columns["id"].order
+
+    def encoded_ids(self, rows: Ints) -> Column:
+        """The ids of some rows in UTF-8, padded with zeros to one width."""
+        return self.columns["id"].ascending.take(self.id_order.take(rows))
+
+    def rows_of(self, ids: Sequence[str] | Column) -> Ints:
+        """The row of each id, or -1 for an id that is not here."""
+        return self.columns["id"].rows_of(spelled(ids))
+
+    def rows_in_market(self, market_id: int) -> Ints:
+        return self.of_market("rows", [], market_id, lambda: np.flatnonzero(self["market"] == market_id))
+
+    def active_in_market(self, market_id: int) -> Ints:
+        rows = self.rows_in_market(market_id)
+        return rows[self["active"][rows]]
+
+    def rows_near(self, bounds: Bounds) -> Ints:
+        """Ascending rows that include every home in the box, and some just north and south of it."""
+        west, east = bounds.west + 180 - 1e-6, bounds.east + 180 + 1e-6
+        if bounds.west <= bounds.east:
+            edges = [west, east]
+        else:
+            edges = [-1, east, west, 361] if east < west else [-1, 361]
+        first, last = (int((latitude + 90) * BANDS_PER_DEGREE) for latitude in (bounds.south, bounds.north))
+        cuts = self._layout.keys.searchsorted(
+            [band * BAND_WIDTH + edge for band in range(first, last + 1) for edge in edges]
+        )
+        return np.concatenate([np.arange(start, stop) for start, stop in cuts.reshape(-1, 2).tolist()])
+
+    def changed(self, changes: Mapping[str, AnyColumn]) -> "Homes":
+        """These homes with some rows updated or added, sharing every column that stays the same.
+
+        `changes` holds `id`, each id once, and any other columns. A new home needs coordinates.
+        """
+        ids = spelled(changes["id"][:])
+        rows, changes = self.rows_of(ids), {name: one for name, one in changes.items() if name != "id"}
+        known, added = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        rows, columns = rows.take(known), dict(self.columns)
+        blocks: dict[str, set[int]] = {}  # of each column that changes
+        for name, values in changes.items():
+            new = values[known]
+            if len(places := differing(self[name][rows], new)):
+                columns[name] = replaced(self[name], rows.take(places), new.take(places))
+                blocks[name] = set((self["slot"].take(rows.take(places)) // BLOCK).tolist())
+        by_block = self._cells_after(blocks, len(added))
+        if not len(added) and blocks.keys().isdisjoint(("latitude", "longitude")):
+            kept = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
+            return Homes(columns, self._layout, kept, by_block)
+        if len(known):
+            changes = {name: values[added] for name, values in changes.items()}
+        return Homes(*self._rearranged(columns, ids.take(added), changes), {}, by_block)
+
+    def _cells_after(
+        self, changed: Mapping[str, set[int]], added: int
+    ) -> dict[Hashable, tuple[frozenset[str], list[_Cell]]]:
+        """The blocks' caches, emptied where one of their fields has `changed` or homes are `added`."""
+        kept, count = len(self) // BLOCK + (not added), (len(self) + added) // BLOCK + 1
+        by_block = {}
+        for key, (fields, old) in self._by_block.copy().items():
+            cells = old[:kept] + [_Cell() for _ in range(kept, count)]
+            for block in chain.from_iterable(changed.get(name, ()) for name in fields):
+                cells[block] = _Cell()
+            by_block[key] = fields, cells
+        return by_block
+
+    def _rearranged(
+        self, columns: dict[str, Any], ids: Column, added: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], _Layout]:
+        """The columns with some homes added, all in spatial order again."""
+
+        def fresh(name: str) -> Any:
+            return added[name] if name in added else column_of(name, [None]).repeat(len(ids))
+
+        keys = _spatial_keys(fresh("latitude"), fresh("longitude"))
+        added = {**added, "slot": inverse(np.lexsort([keys, fresh("market")])) + np.int64(len(self))}
+        order = np.append(_spatial_keys(columns["latitude"], columns["longitude"]), keys).argsort(
+            kind="stable"
+        )
+        grown = (
+            (name, joined([one, held(name, fresh(name))])) for name, one in columns.items() if name != "id"
+        )
+        new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reordered(grown, order)}
+        return new, _Layout(new["latitude"], new["longitude"], new["slot"])
+
+
+class Blocks:
+    """The blocks that some homes are in, for reading what `Homes.of_block` keeps."""
+
+    def __init__(self, homes: Homes, rows: Ints) -> None:
+        self._slots = homes["slot"].take(rows)
+        self._first = int(self._slots.min()) // BLOCK if len(rows) else 0
+        self._slots -= self._first * BLOCK
+        blocks = self._slots // BLOCK
+        self._met = np.zeros(blocks.max(initial=0) + 1, bool)
+        self._met[blocks] = True
+
+    def take(self, places: Ints) -> "Blocks":
+        """For some of these homes. It goes on reading every block that any of them is in."""
+        some = object.__new__(Blocks)
+        some._slots, some._first, some._met = self._slots.take(places), self._first, self._met
+        return some
+
+    def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
+        """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
+        blocks = self._met.nonzero()[0].tolist()
+        spend(len(blocks) * BLOCK)
+        values = np.zeros((len(self._met), BLOCK), dtype)
+        for block in blocks:
+            fill(self._first + block, values[block])
+        return values.take(self._slots)
+
+
+def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
+    """Homes given as plain values, in the form `Homes.changed` takes. A key one record lacks is unknown."""
+    names = {name for record in records for name in record} | {"id"}
+    return {name: column_of(name, [record.get(name) for record in records]) for name in names}
+
+
+def column_of(name: str, values: Sequence[Any]) -> Column:
+    if name == "market":
+        return np.array([value or 0 for value in values], np.int64)
+    if name == "priority":
+        return np.array([DEFAULT_PRIORITY if value is None else value for value in values], np.float64)
+    if name in WORKED_OUT:
+        return np.array(values, np.float64)
+    return objects(values) if name == "attributes" else FIELDS[name].column(values)
+
+
+def _spatial_keys(latitudes: Floats, longitudes: Floats) -> Floats:
+    """Sort keys that run west to east along one band of latitude after another."""
+    return np.floor((latitudes + 90) * BANDS_PER_DEGREE) * BAND_WIDTH + (longitudes + 180)

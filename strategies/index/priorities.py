@@ -1,0 +1,74 @@
+"""Standing and dated priorities, and which one applies to a search."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+
+from strategies.base.arrays import Column, Ints, Mask, day_number, day_of
+from strategies.base.fields import objects
+from strategies.base.stays import Stay
+
+ALWAYS = 2**31 - 1
+TABLE = np.dtype(
+    [(name, np.int64) for name in ("score", "live_from", "live_until", "stay_from", "stay_until")]
+)
+
+
+@dataclass(frozen=True)
+class Priority:
+    """A home's priority. With no dates it is the standing one. Last days are included.
+
+    It is live on whole days in the market's time zone. With stay dates, it applies only to searches
+    whose stay has a night among them.
+    """
+
+    score: int
+    live_from: date | None = None
+    live_until: date | None = None
+    stay_from: date | None = None
+    stay_until: date | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        return any((self.live_from, self.live_until, self.stay_from, self.stay_until))
+
+
+@dataclass(frozen=True, eq=False)
+class DatedPriorities:
+    """All dated priorities. Those of one home are in the order they were set."""
+
+    home_ids: Column = field(default_factory=lambda: objects([]))
+    table: Column = field(default_factory=lambda: np.zeros(0, TABLE))
+
+    def changed(self, by_home: Mapping[str, Sequence[Priority]]) -> "DatedPriorities":
+        """These with all of some homes' dated priorities replaced."""
+        kept = np.array([home_id not in by_home for home_id in self.home_ids], bool)
+        dated = [(home_id, one) for home_id, own in by_home.items() for one in own if one.is_dated]
+        rows = [
+            (one.score, *_days(one.live_from, one.live_until), *_days(one.stay_from, one.stay_until))
+            for _, one in dated
+        ]
+        return DatedPriorities(
+            np.concatenate([self.home_ids[kept], objects(home_id for home_id, _ in dated)]),
+            np.concatenate([self.table[kept], np.array(rows, TABLE)]),
+        )
+
+    def priority_at(self, entry: int) -> Priority:
+        score, *days = self.table[entry].tolist()
+        return Priority(score, *(None if abs(day) == ALWAYS else day_of(day) for day in days))
+
+    def apply(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
+        """Whether each entry applies, given the day it is in its home's market."""
+        table = self.table.take(entries)
+        live: Mask = (table["live_from"] <= today) & (today <= table["live_until"])
+        if stay is None:
+            live &= (table["stay_from"] == -ALWAYS) & (table["stay_until"] == ALWAYS)
+        else:
+            live &= (table["stay_from"] < stay.stop) & (stay.start <= table["stay_until"])
+        return live
+
+
+def _days(first: date | None, last: date | None) -> tuple[int, int]:
+    return day_number(first) if first else -ALWAYS, day_number(last) if last else ALWAYS

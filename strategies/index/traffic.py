@@ -1,0 +1,33 @@
+"""The views and revenue that a market's revenue per view rests on."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import numpy as np
+
+from strategies.base.arrays import Floats, Ints
+from strategies.index.homes import RPV_DAYS, Homes
+
+SCORES, WINDOWS = tuple(RPV_DAYS), tuple(RPV_DAYS.values())
+DAYS = WINDOWS[-1]
+KEPT = timedelta(days=2)  # from a refresh until its scores go neutral
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """Over the 30 days before `as_of`, for the homes in `slots`. The market's other homes had none."""
+
+    revision: int
+    source: str
+    as_of: date
+    refreshed_at: datetime
+    slots: Ints
+    views: Floats
+    revenue: Floats
+
+    def of(self, homes: Homes, rows: Ints) -> tuple[Floats, Floats]:
+        """The views and the revenue of some homes."""
+        by_slot = np.zeros((2, len(homes)))
+        by_slot[:, self.slots] = self.views, self.revenue
+        views, revenue = by_slot[:, homes["slot"][rows]]
+        return views, revenue

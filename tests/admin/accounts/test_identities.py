@@ -1,0 +1,54 @@
+import time
+
+import pytest
+
+from rankdesk.admin.accounts.identities import exchange_ticket, ticket_for
+from rankdesk.admin.accounts.managing import set_disabled
+from rankdesk.admin.accounts.sign_ins import sign_in_of
+from rankdesk.core.actors import Role
+from rankdesk.core.errors import AccessError
+from tests.support.people import add_person
+
+SAM = "sam@example.com"
+
+
+def claims(**changes):
+    usual = {"iss": "https://id.example.com", "sub": "1", "email": "Sam@example.com", "email_verified": True}
+    return usual | {"iat": time.time()} | changes
+
+
+def test_a_ticket_works_once_and_only_in_the_browser_that_asked(staffed):
+    ticket = ticket_for(staffed, claims(), "key")
+    assert sign_in_of(staffed, f"key {ticket}") is None
+    with pytest.raises(AccessError):
+        exchange_ticket(staffed, ticket, "another key")
+    assert sign_in_of(staffed, exchange_ticket(staffed, ticket, "key")).account.login == SAM
+    with pytest.raises(AccessError):
+        exchange_ticket(staffed, ticket, "key")
+
+
+def test_claims_that_prove_too_little_are_refused(staffed):
+    add_person(staffed, "kim@example.com", Role.SUPPORT)
+    for changes, cause in [
+        ({"email_verified": False}, "has not verified"),
+        ({"email_verified": "false"}, "has not verified"),
+        ({"email": None}, "did not give an email"),
+        ({"email": "stranger@example.com"}, "no account for stranger@example.com"),
+        ({"email": "\N{KELVIN SIGN}im@example.com"}, "no account"),
+        ({"email": "kim\u2060@example.com"}, "did not give an email"),
+        ({"iat": time.time() - 3600}, "took too long"),
+    ]:
+        with pytest.raises(AccessError, match=cause):
+            ticket_for(staffed, claims(**changes), "key")
+    assert ticket_for(staffed, claims(email_verified=None, xms_edov=True), "key")
+
+
+def test_an_address_that_passes_to_someone_else_opens_nothing_until_an_admin_allows_it(staffed, actor):
+    ticket_for(staffed, claims(), "key")
+    with pytest.raises(AccessError, match="belongs to another identity"):
+        ticket_for(staffed, claims(sub="2"), "key")
+    set_disabled(staffed, actor, SAM, True)
+    with pytest.raises(AccessError, match="disabled"):
+        ticket_for(staffed, claims(), "key")
+    set_disabled(staffed, actor, SAM, False)
+    assert ticket_for(staffed, claims(sub="2"), "key")

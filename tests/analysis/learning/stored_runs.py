@@ -1,0 +1,46 @@
+"""Runs as they are stored, for tests that are not about training."""
+
+from datetime import date
+
+from sqlalchemy import update
+
+from models import LearningRunRow
+from rankdesk.analysis.learning.reports import Leaning, Place, Plan, Report, Score
+
+REPLAY = Plan(strategy="reviews")
+
+
+def report_on(name, feature="Time since listing"):
+    return Report(
+        market="Nashville",
+        is_simulated=False,
+        searches=40,
+        first_day=date(2026, 3, 1),
+        last_day=date(2026, 3, 2),
+        last_search="s40",
+        earliest_known=0,
+        strategy=Score(label=name, reference=f"{name}@1", ndcg=0.4, corrected_ndcg=0.6),
+        live=Score(label="onion", reference="onion@1", ndcg=0.5, corrected_ndcg=0.3),
+        logged=Score(label="The order that guests saw", ndcg=0.5, corrected_ndcg=0.3),
+        margin=0.1,
+        propensity=False,
+        attention=[Place(position=k, bookings=1 / k, attention=1 / k, shuffled=None) for k in (1, 2, 3)],
+        leanings=[Leaning(feature="age", label=feature, share=1, favours="less", is_old_order=True)],
+    )
+
+
+def finish_run(desk, run_id, _watch=None, report=None):
+    result = (report or report_on("reviews")).model_dump(mode="json")
+    with desk.unrecorded() as session:
+        session.execute(update(LearningRunRow).filter_by(id=run_id).values(state="finished", result=result))
+
+
+def store_run(desk, market, report=None, asked_by="someone"):
+    """A finished one if it has a report, else one that is running."""
+    with desk.unrecorded() as session:
+        session.add(row := LearningRunRow(market_id=market.id, plan=REPLAY.model_dump(), asked_by=asked_by))
+        session.flush()
+        run_id = row.id
+    if report:
+        finish_run(desk, run_id, report=report)
+    return run_id

@@ -1,0 +1,180 @@
+from datetime import UTC, datetime
+from urllib.parse import parse_qs, urlencode
+
+import pytest
+from sqlalchemy import func, select, update
+
+from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
+from rankdesk.admin.demo import remove_demo
+from rankdesk.admin.jobs.runs import queue_now
+from rankdesk.analysis.rank_reports.links import make_link, report_behind, revoke_link, working_links
+from rankdesk.analysis.rank_reports.requests import (
+    ask_for_a_look,
+    close_request,
+    closed_requests,
+    open_requests,
+)
+from rankdesk.analysis.rank_reports.sightings import WITHOUT_STAFF_OPTIONS
+from rankdesk.console.rank_reports.asked_search import search_among, search_parameters
+from rankdesk.console.widgets.search_summary import search_words
+from rankdesk.core.actors import SYSTEM
+from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
+from rankdesk.inventory.homes import edit_home
+from rankdesk.inventory.markets import edit_market, rename_areas
+from rankdesk.search.searches import SearchRequest, parse_search
+from tests.analysis.rank_reports.street import EXECUTIVE, MANAGER, OWNER, SUPPORT, add_street
+from tests.strategies.builders import home
+from tests.support.stock import add_homes
+
+
+def expire(desk):
+    with desk.unrecorded() as session:
+        session.execute(update(ReportLinkRow).values(expires_at=datetime.now(UTC)))
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        expire,
+        lambda desk: revoke_link(desk, SUPPORT, working_links(desk, SUPPORT, "mine")[0].id),
+        lambda desk: edit_home(desk, SYSTEM, "mine", {"owner_id": "bob"}),
+    ],
+    ids=["expired", "revoked", "sold"],
+)
+def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
+    add_street(desk)
+    token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", strategy="price"))
+    report = report_behind(desk, token)
+    assert (report.asked.why.rank, report.asked.why.parts, report.asked.query.is_live) == (61, [], True)
+    assert report_behind(desk, token[:-1]) is None
+    end(desk)
+    assert report_behind(desk, token) is None
+    assert working_links(desk, SUPPORT, "mine") == []
+
+
+EDGES = ("radius_miles", "box", "polygon")
+EVERY_OPTION = {
+    "radius_miles": 3,
+    "box": "36,-87,37,-86",
+    "polygon": "36,-87;37,-87;37,-86",
+    "guests": 1,
+    "move_in": "2090-03-01",
+    "min_price": 90,
+    "max_price": 150,
+    "bedrooms": 2,
+    "home_type": "Condo",
+    "gender": "women",
+    "tags": ["pool"],
+    "keyword": "cottage",
+}
+
+
+def test_a_shared_report_describes_every_option_of_its_search(desk):
+    add_street(desk)
+
+    def described(**options):
+        token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", **options))
+        return search_words(report_behind(desk, token).asked.query)
+
+    where, stay = {"market", "place", "lat", "lon"}, {"check_in": "2090-03-01", "check_out": "2090-03-03"}
+    assert {*EVERY_OPTION, *where, *stay, *WITHOUT_STAFF_OPTIONS} == set(SearchRequest.model_fields)
+    each = [described(**{name: value}) for name, value in EVERY_OPTION.items()]
+    assert len({described(), described(**stay), *each}) == len(EVERY_OPTION) + 2
+    assert described(max_price=150, bedrooms=2, keyword="cottage") == (
+        "within 15 mi of Riverside, with at least 2 bedrooms, up to $150, matching “cottage”"
+    )
+
+
+def test_a_request_is_asked_once_and_answered_once(desk):
+    add_street(desk)
+    number = ask_for_a_look(desk, SUPPORT, "mine", " Too low? ")
+    with pytest.raises(ConflictError, match="sam has asked exactly this"):
+        ask_for_a_look(desk, SUPPORT, "mine", "Too low?")
+    assert [(one.asked.text, one.usual_rank) for one in open_requests(desk, MANAGER)] == [("Too low?", 61)]
+    with pytest.raises(RankdeskError, match="Say what was done"):
+        close_request(desk, MANAGER, number, " ")
+    close_request(desk, MANAGER, number, "It is fair")
+    with pytest.raises(ConflictError, match="mia has closed"):
+        close_request(desk, SYSTEM, number, "Raised")
+    assert open_requests(desk, SUPPORT) == []
+    assert closed_requests(desk, SUPPORT, "mine")[0].answer.text == "It is fair"
+
+
+def test_a_request_keeps_its_whole_search_and_an_address_gives_it_back(desk):
+    add_street(desk)
+    staff = {"strategy": "price", "as_of": "2090-01-01", "attributes": ["floor=2"]}
+    filters = {name: value for name, value in EVERY_OPTION.items() if name not in EDGES}
+    for edge in EDGES:
+        search = parse_search(place="Riverside", **filters, **staff, **{edge: EVERY_OPTION[edge]})
+        ask_for_a_look(desk, SUPPORT, "mine", "Missing", search)
+        kept = open_requests(desk, MANAGER)[-1]
+        assert (kept.search, kept.search_rank) == (search, None)
+        address = urlencode(search_parameters(kept.search), doseq=True)
+        assert search_among(parse_qs(address)) == search
+    ask_for_a_look(
+        desk, SUPPORT, "mine", "Low", parse_search(place="Riverside", max_price=100, member_id="m")
+    )
+    assert open_requests(desk, MANAGER)[-1].search_rank == 61
+    assert open_requests(desk, MANAGER)[-1].search == parse_search(place="Riverside", max_price=100)
+
+
+def test_a_link_keeps_its_search_through_renamings_and_says_when_its_place_has_gone(desk):
+    add_homes(desk, [home("mine", area="Riverside", price=100), home("other", 3, area="Hill", price=100)])
+    token = make_link(
+        desk, SUPPORT, "mine", search=parse_search(market="Nashville", place="Hill", max_price=90)
+    )
+    edit_market(desk, SYSTEM, "Nashville", {"name": "Music City"})
+    rename_areas(desk, SYSTEM, "Music City", {"Hill": "The Heights"})
+    report = report_behind(desk, token)
+    assert [one.filter for one in report.asked.why.excluded_by] == ["price"]
+    assert report.asked.why.miles == pytest.approx(2)
+    assert [one.change for one in report.asked_levers] == ["A price of $90 instead of $100"]
+    edit_home(desk, SYSTEM, "other", {"area": None})
+    assert report_behind(desk, token).is_search_lost
+
+
+def test_the_same_answer_or_revocation_twice_is_one_write(desk):
+    add_street(desk)
+    make_link(desk, SUPPORT, "mine")
+    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    revisions = set()
+    for _ in range(2):
+        revoke_link(desk, SUPPORT, link)
+        close_request(desk, MANAGER, request, "It is fair")
+        revisions.add(desk.snapshot().revision)
+    assert len(revisions) == 1
+    with pytest.raises(ConflictError, match="changed hands"):
+        make_link(desk, SUPPORT, "mine", seen={"owner_id": "the owner before"})
+
+
+def test_other_roles_and_bad_values_are_refused(desk):
+    add_street(desk)
+    make_link(desk, SUPPORT, "mine")
+    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    refused = [
+        *((one, make_link, "mine") for one in (OWNER, EXECUTIVE)),
+        *((one, revoke_link, link) for one in (OWNER, EXECUTIVE)),
+        *((one, ask_for_a_look, "mine", "Look") for one in (OWNER, EXECUTIVE)),
+        *((one, close_request, request, "Done") for one in (OWNER, EXECUTIVE, SUPPORT)),
+        *((OWNER, read, "mine") for read in (working_links, open_requests, closed_requests)),
+    ]
+    for actor, call, *arguments in refused:
+        with pytest.raises(AccessError):
+            call(desk, actor, *arguments)
+    with pytest.raises(RankdeskError, match="1 to 90 days, not 91"):
+        make_link(desk, SUPPORT, "mine", 91)
+    with pytest.raises(RankdeskError, match="no home"):
+        make_link(desk, SUPPORT, "nobody's")
+
+
+def test_removing_the_demo_leaves_nothing_behind(desk, actor, demo):
+    def counts():
+        tables = (JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow)
+        with desk.read() as session:
+            return [session.scalar(select(func.count()).select_from(table)) for table in tables]
+
+    make_link(desk, actor, open_requests(desk, actor)[0].home_id)
+    queue_now(desk, actor, "snapshots")
+    assert all(counts())
+    remove_demo(desk, actor)
+    assert not any(counts())

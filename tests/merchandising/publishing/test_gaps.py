@@ -1,0 +1,16 @@
+from rankdesk.merchandising.publishing.gaps import gaps, trained_in
+from strategies.signals.learned import LearnedSignal
+from strategies.strategy import Strategy
+from tests.analysis.learning.test_signal import model, with_model
+from tests.strategies.builders import home, markets_of
+
+
+def test_a_model_is_flagged_outside_the_market_that_it_learned_from():
+    catalog, origin = with_model([home("a")]), model().market
+    strategy = Strategy(signals=[LearnedSignal(model=model().key)])
+    own, other = markets_of({name: {"centre": (0, 0)} for name in (origin, "Basel")})
+    assert trained_in(catalog, strategy) == [origin]
+    assert gaps(catalog, strategy, [own]) == []
+    assert gaps(catalog, strategy, [own, other]) == [
+        f"Its model learned from the guests of {origin}, not of Basel."
+    ]
