@@ -108,7 +108,9 @@ def test_with_postgres_away_searches_go_on_writes_fail_clearly_and_all_catches_u
 
 def test_a_change_is_heard_by_notification_and_without_one_by_the_poll(desk, actor, monkeypatch):
     add_homes(desk, [home("a")])
-    for price, (name, value) in enumerate([("following.POLL_SECONDS", 3600), ("desk.CHANNEL", "unheard")]):
+    for price, (name, value) in enumerate(
+        [("store.change_listener.POLL_SECONDS", 3600), ("store.desk.CHANNEL", "unheard")]
+    ):
         with monkeypatch.context() as patch:
             patch.setattr(f"rankdesk.{name}", value)
             prices = []

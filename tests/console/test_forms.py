@@ -188,7 +188,7 @@ def test_no_page_makes_its_own_form_dialog_or_labels():
     found = [
         f"{path}:{node.lineno}"
         for path in sources
-        if path.name not in ("forms.py", "bound.py") or path.parent.name != "console"
+        if path.name not in ("forms.py", "bound.py") or path.parent.name != "widgets"
         for node in ast.walk(ast.parse(path.read_text()))
         if (isinstance(node, ast.keyword) and node.arg == "format_func")
         or (isinstance(node, ast.Attribute) and ast.unparse(node) in ("st.form", "st.dialog"))

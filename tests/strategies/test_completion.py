@@ -12,7 +12,7 @@ WORDS = ["Café", "cabin", "CAB", "Ça", "loft", "lo", "No.5", "Straße", "ब�
 
 def test_it_finds_what_reading_every_name_would_also_after_a_change(monkeypatch):
     for module in ("homes", "completion"):
-        monkeypatch.setattr(f"strategies.{module}.BLOCK", 16)
+        monkeypatch.setattr(f"strategies.index.{module}.BLOCK", 16)
     random = Random(1)
 
     def made(number):
