@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from rankdesk.console.history.changes import change_panel, changes_table
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.changes import change_panel, changes_table
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.history import changes

@@ -8,10 +8,10 @@ from rankdesk.console.learning.progress import watch
 from rankdesk.console.learning.report import show_report
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.linked import linked, number_in_link
 from rankdesk.console.widgets.search_bar import market_box, market_in_link, require_homes
 from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import for_page
 

@@ -10,10 +10,9 @@ from rankdesk.console.session import current_actor, current_visitor
 from rankdesk.console.streamlit_internals import install_page_script
 from rankdesk.console.widgets.feedback import show_messages, showing_errors
 from rankdesk.console.widgets.forms import tracking_forms
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.unsaved import guard_unsaved
 from rankdesk.core.actors import Actor, Right, Role
-
-PAGES = Path(__file__).parents[2] / "pages"
 
 # Each page is its file's name in `pages/`, its title, its icon and the right that opens it.
 # A page that names no right is for admins alone. The first is the landing page.
@@ -52,11 +51,6 @@ MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
 OFF_MENU = ("strategy_editor", "prospect")  # opened from Strategies and from Home rank
 OWNERS_LANDING = "home"
 LANDINGS = {Role.OWNER: OWNERS_LANDING, Role.EXECUTIVE: "compare"}
-
-
-def page_path(name: str) -> str:
-    """What `st.page_link` and `st.switch_page` take."""
-    return str(PAGES / f"{name}.py")
 
 
 def show_console() -> None:

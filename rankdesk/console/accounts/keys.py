@@ -8,11 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.admin.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
 from rankdesk.console.session import current_actor, current_desk, own_site
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.layout import card, card_text
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import RankdeskError
 from strategies.base.phrases import count
 from strategies.index.text import without_invisible

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from rankdesk.admin.accounts.account import Account
-from rankdesk.console.widgets.changes import local_time
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Role
 from strategies.base.phrases import count, listing
 from strategies.index.text import fold

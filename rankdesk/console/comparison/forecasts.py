@@ -24,10 +24,10 @@ from rankdesk.console.comparison.forecast.frontier import CHOSEN, show_frontier
 from rankdesk.console.comparison.forecast.progress import watch
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import has_open_dialog
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.feedback import mention
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import RankdeskError, for_page
 from strategies.base.phrases import count
 

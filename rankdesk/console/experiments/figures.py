@@ -10,8 +10,7 @@ import streamlit as st
 from rankdesk.analysis.experiments.readouts import Readout
 from rankdesk.analysis.experiments.tables import Cell, measure_rows
 from rankdesk.analysis.experiments.text import interval, signed
-from rankdesk.console.comparison.forecast.charts import COLOUR
-from rankdesk.console.widgets.charting import INK
+from rankdesk.console.widgets.charting import COLOUR, INK
 from rankdesk.console.widgets.colours import MUTED, strategy_colours
 from rankdesk.store.catalog.experiments import Experiment
 

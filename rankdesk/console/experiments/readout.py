@@ -11,9 +11,9 @@ from rankdesk.console.experiments.controls import draft_controls, readout_contro
 from rankdesk.console.experiments.figures import arms_table, changes_chart
 from rankdesk.console.experiments.form import show_plan
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Right
 from rankdesk.store.catalog.experiments import Experiment, State
 from strategies.base.phrases import figure, long_date

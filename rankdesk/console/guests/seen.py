@@ -4,10 +4,10 @@ import streamlit as st
 
 from models import EventRow
 from rankdesk.console.guests import text
-from rankdesk.console.navigation import page_path
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.layout import beside_panel
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.text import plain
 from rankdesk.search.results import page_of_rank

@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.forms import Form, dialog, write_button
 from rankdesk.console.widgets.layout import card, card_text
 from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Right
 from rankdesk.core.reasons import LONGEST_REASON
 from rankdesk.inventory.reposts.matches import Match, Overrule, Posted, overrule, take_back

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import COUNT, text_table
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import for_page
 from rankdesk.ingest.parsing.columns import Format
 from rankdesk.ingest.parsing.headers import usual_names

@@ -13,10 +13,10 @@ from rankdesk.analysis.learning.reports import Plan
 from rankdesk.analysis.learning.runs import start_run
 from rankdesk.console.experiments.form import ENROLMENT, enrolment_field, name_field, plan_and_buttons
 from rankdesk.console.experiments.form import SHOWN as SHOWN_EXPERIMENT
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import ConflictError
 from rankdesk.merchandising.publishing.versions import LONGEST_NAME

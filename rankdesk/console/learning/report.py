@@ -10,8 +10,8 @@ from rankdesk.analysis.learning.reports import Report
 from rankdesk.analysis.learning.runs import Run
 from rankdesk.console.learning.charts import attention_chart, leaning_bars, score_bars
 from rankdesk.console.learning.form import experiment_dialog
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.store.catalog.strategy_registry import Library

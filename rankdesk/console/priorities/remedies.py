@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.layout import beside_panel, card, card_text, side_panel
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.revenue import show_revenue_status
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from rankdesk.analysis.rank_reports.lookup import Found, find_homes
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.search.results import page_of_rank

@@ -5,13 +5,13 @@ import streamlit as st
 from rankdesk.analysis.rank_reports.requests import LONGEST_NOTE, LookRequest, close_request
 from rankdesk.analysis.rank_reports.sightings import own_search
 from rankdesk.analysis.rank_reports.subjects import Subject, look_up
-from rankdesk.console.navigation import page_path
 from rankdesk.console.rank_reports.asked_search import search_parameters, whole_search
 from rankdesk.console.rank_reports.finder import identity
 from rankdesk.console.rank_reports.sharing import signed
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.search.searches import SearchRequest

@@ -22,10 +22,10 @@ from rankdesk.console.access.origins import is_loopback
 from rankdesk.console.rank_reports.asked_search import search_among, staff_options, whole_search
 from rankdesk.console.rank_reports.report import PRINTABLE, SHARED
 from rankdesk.console.session import current_actor, current_desk, own_site
-from rankdesk.console.widgets.changes import local_time
 from rankdesk.console.widgets.forms import Form, dialog, page_form, write_button
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import SearchRequest

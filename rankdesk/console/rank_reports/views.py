@@ -11,11 +11,11 @@ from rankdesk.analysis.rank_reports.overview import Standing, history_of, standi
 from rankdesk.analysis.rank_reports.reasons import Reason
 from rankdesk.analysis.rank_reports.sightings import levers_in, own_search, sight
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.console.navigation import page_path
 from rankdesk.console.rank_reports import text
 from rankdesk.console.rank_reports.history_chart import has_a_line, history_rows, history_specification
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.linked import choice_in_link, update_link, view_switch
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.points_chart import points_chart
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.search_bar import WHERE, search_bar, search_map_area

@@ -7,13 +7,13 @@ import numpy as np
 import streamlit as st
 
 from rankdesk.analysis.rank_reports.causes import exclusions_in_order
-from rankdesk.console.navigation import page_path
 from rankdesk.console.priorities.form import priority_form
 from rankdesk.console.search.home_form import edit_home_dialog
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import showing_errors
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.points_chart import points_chart
 from rankdesk.console.widgets.revenue import show_revenue_status
 from rankdesk.console.widgets.search_bar import search_in_link

@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
 from rankdesk.console.strategies.dialogs import delete_dialog, new_dialog, open_editor
 from rankdesk.console.strategies.listing import show_version
@@ -13,6 +12,7 @@ from rankdesk.console.strategies.opensearch_query import opensearch_query
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.text import show_differences, show_settings
 from rankdesk.console.widgets.forms import page_form
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.publishing.clocks import clock_time

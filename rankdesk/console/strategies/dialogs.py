@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.drafts import PARAMETER
 from rankdesk.console.strategies.listing import SHOWN, show_version
 from rankdesk.console.strategies.text import show_differences, show_settings
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
 from rankdesk.merchandising.publishing.files import (

@@ -5,6 +5,7 @@ from typing import Any
 import altair as alt
 
 INK = "currentColor"  # The page's own, since a change of theme does not run the page again.
+COLOUR = alt.Color("colour:N", scale=None)  # each row carries its own colour, in the field "colour"
 
 
 def days_across(field: str) -> alt.X:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from rankdesk.console.navigation import page_path
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.demos import demo_buttons
+from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.core.actors import Right
 
 

@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from rankdesk.console import navigation
+from rankdesk.console.widgets import page_paths
 from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.merchandising.history import changes
 from tests.console.access.roles import ADMINS, MANAGERS, STAFF, SUPPORTERS
@@ -55,7 +56,7 @@ OPEN_TO_ALL_STAFF = {"Run the forecast"}  # pressing these is rightly recorded
 
 def test_every_page_has_an_expectation():
     in_menu = {entry[0] for group in navigation.MENU.values() for entry in group}
-    assert in_menu == {path.stem for path in navigation.PAGES.glob("[!_]*.py")} == PAGES.keys()
+    assert in_menu == {path.stem for path in page_paths.PAGES.glob("[!_]*.py")} == PAGES.keys()
 
 
 @pytest.mark.parametrize("role", Role)

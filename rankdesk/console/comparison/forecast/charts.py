@@ -10,11 +10,9 @@ import streamlit as st
 
 from rankdesk.analysis.forecast.results import Measure, Outcome
 from rankdesk.analysis.forecast.tables import TITLES, shown
-from rankdesk.console.widgets.charting import without_data
+from rankdesk.console.widgets.charting import COLOUR, without_data
 from rankdesk.console.widgets.colours import strategy_colours
 from strategies.base.markets import Market
-
-COLOUR = alt.Color("colour:N", scale=None)
 
 
 def colours_of(outcomes: Sequence[Outcome]) -> dict[str, str]:

@@ -12,10 +12,10 @@ from rankdesk.analysis.forecast.frontier import TIMES_THE_SHARE, aim_of, frontie
 from rankdesk.analysis.forecast.results import Measure, Outcome, Result
 from rankdesk.analysis.forecast.runs import save_as_draft
 from rankdesk.analysis.forecast.tables import TITLES, figures_table, shown
-from rankdesk.console.comparison.forecast.charts import COLOUR, colours_of
+from rankdesk.console.comparison.forecast.charts import colours_of
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import open_editor
-from rankdesk.console.widgets.charting import INK
+from rankdesk.console.widgets.charting import COLOUR, INK
 from rankdesk.console.widgets.colours import ACCENT, MUTED
 from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.linked import linked, switch, update_link

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import streamlit as st
@@ -13,22 +12,16 @@ from rankdesk.console.widgets.forms import Form, dialog, write_button
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
+from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import WRITES
 from rankdesk.ingest.undo import undo_period
-from rankdesk.inventory.markets import LABELS, time_zones
+from rankdesk.inventory.markets import LABELS
 from rankdesk.merchandising.history import Change, priority_steps, undo, undone_by
 from rankdesk.merchandising.priorities.stored import StoredPriority
 from rankdesk.merchandising.priorities.text import describe_dates
 from strategies.base.fields import FIELDS
 from strategies.base.phrases import count
 from strategies.index.homes import DEFAULT_PRIORITY
-
-
-def local_time(moment: datetime) -> str:
-    """On the reader's own clock."""
-    zone = st.context.timezone
-    local = moment.astimezone(ZoneInfo(zone) if zone and zone in time_zones() else UTC)
-    return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 def changes_table(changes: list[Change]) -> Change:
