@@ -57,7 +57,7 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Go ahead. Without it, only say what would go.")] = False,
 ) -> None:
     """Delete a market for good, with its homes, calendars, priorities and search log."""
-    from rankdesk.inventory.market_deletion import delete_market, preview_deletion
+    from rankdesk.ingest.market_deletion import delete_market, preview_deletion
     from rankdesk.inventory.markets import existing_market
     from strategies.index.text import fold
 

@@ -24,7 +24,7 @@ from rankdesk.core.errors import ConflictError
 from rankdesk.core.settings import Settings
 from rankdesk.ingest.concerns import is_four_fifths
 from rankdesk.ingest.kinds.calendar.storage import coverage, undo_calendars
-from rankdesk.inventory.markets import remove_markets
+from rankdesk.ingest.market_deletion import remove_markets
 from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.desk import BulkWrite
 from strategies.base.phrases import count, listing

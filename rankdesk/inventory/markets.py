@@ -1,6 +1,5 @@
 """Creating markets, editing their settings, and renaming their areas."""
 
-from collections.abc import Collection
 from dataclasses import asdict
 from functools import cache, partial
 from importlib.resources import files
@@ -8,28 +7,17 @@ from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, field_validator
-from sqlalchemy import delete, func, select, true, update
+from sqlalchemy import func, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from models import (
-    AreaRow,
-    CalendarChangeRow,
-    EventRow,
-    HomeRow,
-    MarketRow,
-    QueuedNightsRow,
-    SearchPageRow,
-    SearchRow,
-    TrafficRow,
-)
+from models import AreaRow, HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.bulk import is_among
-from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.edits import differences, last_editor
 from rankdesk.core.errors import ConflictError, RankdeskError, validating
 from rankdesk.inventory.places import coordinate_slip
-from rankdesk.store.desk import WAIT_SECONDS, BulkWrite, Desk, Write
+from rankdesk.store.desk import BulkWrite, Desk, Write
 from strategies.base.geo import Point
 from strategies.base.markets import DistanceUnit, Market, Period
 from strategies.base.phrases import listing
@@ -122,51 +110,6 @@ def new_market(
         select(func.nextval(func.pg_get_serial_sequence(MarketRow.__tablename__, "id")))
     )
     return MarketRow(id=market_id, **settings.model_dump(), is_demo=is_demo)
-
-
-def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
-    """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
-    demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
-    return remove_markets(write, write.session.scalars(demos).all())
-
-
-def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
-    """Remove markets with all that belongs to them, and give their names.
-
-    The write must hold `Lock.CALENDARS` and `Lock.HOMES`. Tables that have foreign keys follow by cascade.
-    """
-    if not ids:
-        return []
-    session = write.session
-    for lock in (Lock.PRIORITIES, Lock.HISTORY):
-        acquire(session, lock, WAIT_SECONDS)
-    homes = select(HomeRow.id).where(HomeRow.market_id.in_(ids))
-    searches = select(SearchRow.id).where(SearchRow.market_id.in_(ids))
-    for statement in (
-        *(
-            delete(row).where(row.home_id.in_(homes))
-            for row in (TrafficRow, QueuedNightsRow, CalendarChangeRow)
-        ),
-        # An event that arrived before its home and its search has no market.
-        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.home_id.in_(homes)),
-        delete(EventRow).where(EventRow.market_id.is_(None), EventRow.search_id.in_(searches)),
-    ):
-        session.execute(statement, execution_options={"synchronize_session": False})
-    remove_log(session, ids)
-    names = list(session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name)))
-    write.change.removes_homes |= bool(names)
-    return names
-
-
-def remove_log(session: Session, market_ids: Collection[int]) -> None:
-    """Remove these markets' searches, with their pages, and their events."""
-    searches = select(SearchRow.id).where(SearchRow.market_id.in_(market_ids))
-    for statement in (
-        delete(SearchPageRow).where(SearchPageRow.search_id.in_(searches)),
-        delete(SearchRow).where(SearchRow.market_id.in_(market_ids)),
-        delete(EventRow).where(EventRow.market_id.in_(market_ids)),
-    ):
-        session.execute(statement, execution_options={"synchronize_session": False})
 
 
 def edit_market(

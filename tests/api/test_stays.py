@@ -1,7 +1,7 @@
 """What a running server answers about stays that cannot be booked, and once its market is deleted."""
 
 from rankdesk.core.actors import SYSTEM
-from rankdesk.inventory.market_deletion import delete_market
+from rankdesk.ingest.market_deletion import delete_market
 from rankdesk.inventory.markets import edit_market
 from tests.api.callers import ids
 from tests.strategies.builders import home

@@ -28,10 +28,10 @@ from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import RankdeskError, UnavailableError
 from rankdesk.ingest.kinds.calendar.importer import import_calendar
 from rankdesk.ingest.kinds.homes.importer import import_homes
+from rankdesk.ingest.market_deletion import delete_market, remove_demo_markets
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
 from rankdesk.ingest.updates.homes import HomeUpdate, update_homes
-from rankdesk.inventory.market_deletion import delete_market
-from rankdesk.inventory.markets import edit_market, remove_demo_markets, rename_areas
+from rankdesk.inventory.markets import edit_market, rename_areas
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import create_strategy

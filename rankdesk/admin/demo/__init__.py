@@ -22,8 +22,9 @@ from rankdesk.core.database.bulk import copy_rows
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.database.statistics import analyze_grown_tables
 from rankdesk.core.errors import ConflictError, RankdeskError
+from rankdesk.ingest.market_deletion import remove_demo_markets
 from rankdesk.inventory.calendars import store_calendars
-from rankdesk.inventory.markets import create_market, find_market, remove_demo_markets
+from rankdesk.inventory.markets import create_market, find_market
 from rankdesk.inventory.reposts.storage import store_photos
 from rankdesk.store.catalog.loading import market_of
 from rankdesk.store.desk import Desk, Write

@@ -15,7 +15,7 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import COUNT
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError
-from rankdesk.inventory.market_deletion import delete_market, preview_deletion
+from rankdesk.ingest.market_deletion import delete_market, preview_deletion
 from rankdesk.inventory.markets import (
     LARGEST_PAGE_SIZE,
     SMALLEST_PAGE_SIZE,

@@ -1,5 +1,6 @@
-"""Deleting old searches and events, apart from those that an experiment's read-out rests on."""
+"""Deleting searches and events that are old, or whose market is being deleted."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
@@ -41,12 +42,13 @@ OLD_MEMBERS = [
     f"UPDATE {table} SET member_id = NULL WHERE member_id IS NOT NULL AND {time} < %(cutoff)s AND {HERE}"
     for table, time in (("searches", "searched_at"), ("events", "occurred_at"))
 ]
+OF_MARKETS = "market_id = ANY(%(markets)s)"
 
 
 def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]:
     """Delete a market's searches and events from before `cutoff`, and count each.
 
-    Imported ones go once their first import is before it too.
+    Imported ones go once their first import is before it too. Those that an experiment rests on stay.
     A booking and its cancellation go together. Changes to homes stay for as long as any search needs them.
     """
     session.execute(select(func.pg_advisory_xact_lock(PURGE_LOCK)))  # markets share some of the rows
@@ -59,3 +61,24 @@ def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]
     oldest = session.scalar(select(func.min(first.scalar_subquery())).select_from(MarketRow))
     forget_before(session, min(cutoff, oldest or cutoff) - CATALOG_LAG)
     return searches, events
+
+
+def delete_market_log(session: Session, market_ids: Collection[int]) -> None:
+    """Delete these markets' searches, with their pages, and their events."""
+    for statement in (
+        f"DELETE FROM search_pages WHERE search_id IN (SELECT id FROM searches WHERE {OF_MARKETS})",
+        f"DELETE FROM searches WHERE {OF_MARKETS}",
+        f"DELETE FROM events WHERE {OF_MARKETS}",
+    ):
+        driver(session).execute(statement, {"markets": list(market_ids)})
+
+
+def delete_marketless_events(session: Session, market_ids: Collection[int]) -> None:
+    """Delete the events of these markets' homes and searches that arrived before both, and so have no market.
+
+    Call it while those homes and searches are still stored.
+    """
+    for column, table in (("home_id", "homes"), ("search_id", "searches")):
+        ids = f"SELECT id FROM {table} WHERE {OF_MARKETS}"
+        statement = f"DELETE FROM events WHERE market_id IS NULL AND {column} IN ({ids})"
+        driver(session).execute(statement, {"markets": list(market_ids)})

@@ -13,8 +13,8 @@ from rankdesk.analysis.forecast.runs import (
 )
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.market_deletion import delete_market
 from rankdesk.inventory.homes import edit_home
-from rankdesk.inventory.market_deletion import delete_market
 from rankdesk.inventory.markets import create_market, edit_market
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version

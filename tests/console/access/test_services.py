@@ -119,7 +119,7 @@ WRITES = {
     "admin.jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
     "admin.keys.create_key": (ADMINS, lambda s: [s.word()]),
     "admin.keys.revoke_key": (ADMINS, lambda s: [s.key()]),
-    "inventory.market_deletion.delete_market": (MANAGERS, lambda s: [s.spare_market()]),
+    "ingest.market_deletion.delete_market": (MANAGERS, lambda s: [s.spare_market()]),
     "inventory.markets.edit_market": (MANAGERS, lambda s: [NASHVILLE, {"latitude": 36 + s.number() / 1e5}]),
     "inventory.markets.rename_areas": (MANAGERS, lambda s: [NASHVILLE, {s.area(): s.word()}]),
     "tracking.members.erase_member": (MANAGERS, lambda s: [s.member()]),
@@ -166,7 +166,7 @@ WRITES = {
 DEMO = {"admin.demo.add_demo": (MANAGERS, lambda s: []), "admin.demo.remove_demo": (MANAGERS, lambda s: [])}
 READS = {
     "admin.accounts.managing.password_changed_by": (ADMINS, lambda s: [s.login(), 0]),
-    "inventory.market_deletion.preview_deletion": (MANAGERS, lambda s: [s.spare_market()]),
+    "ingest.market_deletion.preview_deletion": (MANAGERS, lambda s: [s.spare_market()]),
     "inventory.reposts.matches.reposts_in": (STAFF, lambda s: [s.market]),
     "admin.accounts.account.list_accounts": (ADMINS, lambda s: []),
     "admin.backups.saving.back_up": (ADMINS, lambda s: [s.file("", "zip")]),

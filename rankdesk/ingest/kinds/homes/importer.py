@@ -23,12 +23,13 @@ from rankdesk.ingest.kinds.homes.delisting import Delisting
 from rankdesk.ingest.kinds.homes.room_calendars import store_available_from
 from rankdesk.ingest.kinds.homes.storage import Incoming
 from rankdesk.ingest.known_homes import NO_MARKET, market_names, markets_of
+from rankdesk.ingest.market_deletion import remove_demo_markets
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import LISTED, Listing, NoMarketError, Outcome, Report
-from rankdesk.inventory.markets import new_market, remove_demo_markets
+from rankdesk.inventory.markets import new_market
 from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.catalog.loading import market_of
 from rankdesk.store.desk import BulkWrite, Desk

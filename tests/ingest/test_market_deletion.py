@@ -8,9 +8,9 @@ from models import Base, CalendarChangeRow, ExperimentRow, TrafficRow
 from rankdesk.core.actors import SYSTEM, Actor, Role
 from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import AccessError
+from rankdesk.ingest import market_deletion
+from rankdesk.ingest.market_deletion import MarketGoneError, delete_market
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
-from rankdesk.inventory import market_deletion
-from rankdesk.inventory.market_deletion import MarketGoneError, delete_market
 from rankdesk.merchandising.history import changes
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.tracking.events.log import SearchLog

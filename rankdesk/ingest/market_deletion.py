@@ -1,11 +1,13 @@
 """Deleting a market for good, and counting beforehand what goes with it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select, true
 from sqlalchemy.orm import Session
 
 from models import (
+    CalendarChangeRow,
     CalendarRow,
     EventRow,
     ExperimentRow,
@@ -17,10 +19,10 @@ from models import (
     TrafficRow,
 )
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.locks import Lock
+from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import RankdeskError
-from rankdesk.inventory.markets import remove_log, remove_markets
-from rankdesk.store.desk import BulkWrite, Desk
+from rankdesk.store.desk import WAIT_SECONDS, BulkWrite, Desk, Write
+from rankdesk.tracking.events.retention import delete_market_log, delete_marketless_events
 from strategies.base.phrases import count, listing
 
 ACTION = "market_deletion"
@@ -66,8 +68,35 @@ def delete_market(desk: Desk, actor: Actor, market_id: int) -> Deletion:
 
     deletion = desk.bulk_write(actor, ACTION, remove, locks=LOCKS)
     with desk.unrecorded() as session:  # the log waits for no writer, so it has gone on meanwhile
-        remove_log(session, [market_id])
+        delete_market_log(session, [market_id])
     return deletion
+
+
+def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
+    """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
+    demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
+    return remove_markets(write, write.session.scalars(demos).all())
+
+
+def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
+    """Remove markets with all that belongs to them, and give their names.
+
+    The write must hold `Lock.CALENDARS` and `Lock.HOMES`. Tables that have foreign keys follow by cascade.
+    """
+    if not ids:
+        return []
+    session = write.session
+    for lock in (Lock.PRIORITIES, Lock.HISTORY):
+        acquire(session, lock, WAIT_SECONDS)
+    homes = select(HomeRow.id).where(HomeRow.market_id.in_(ids))
+    for table in (TrafficRow, QueuedNightsRow, CalendarChangeRow):
+        statement = delete(table).where(table.home_id.in_(homes))
+        session.execute(statement, execution_options={"synchronize_session": False})
+    delete_marketless_events(session, ids)
+    delete_market_log(session, ids)
+    names = list(session.scalars(delete(MarketRow).where(MarketRow.id.in_(ids)).returning(MarketRow.name)))
+    write.change.removes_homes |= bool(names)
+    return names
 
 
 def _deletion_of(session: Session, market_id: int) -> Deletion:
