@@ -3,9 +3,9 @@
 No answer is built from these: that would cost a search more than ranking does. Tests hold the two together.
 """
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from rankdesk.ingest.updates.availability import NightsUpdate
 from rankdesk.ingest.updates.batches import Reason
@@ -13,6 +13,7 @@ from rankdesk.ingest.updates.homes import HomeUpdate
 from rankdesk.merchandising.priorities.batches import PriorityUpdate
 from rankdesk.search.opensearch.backend import Condition
 from rankdesk.tracking.events.event import Event, Identifier
+from strategies.base.fields import PUBLIC_FIELDS
 
 LARGEST_BATCH = 1_000
 
@@ -52,26 +53,33 @@ class Member(Shape):
     member_id: Identifier = Field(examples=["m1"])
 
 
-class Result(Shape):
-    """Those after the first three are there if `fields` names them, and null where unknown."""
-
+class _RankedHome(Shape):
     rank: int
     home_id: str
     distance_miles: float
     ring: int | None = Field(None, description="1 is the innermost. Null for a strategy with no rings.")
-    name: str | None = None
-    area: str | None = None
-    latitude: float | None = None
-    longitude: float | None = None
-    capacity: int | None = None
-    bedrooms: int | None = None
-    price: float | None = None
-    currency: str | None = None
-    lets_by: str | None = Field(None, description="What the price is for: night or month.")
-    rating: float | None = None
-    reviews: int | None = None
-    home_type: str | None = None
-    photo_url: str | None = None
+
+
+def _result_fields() -> dict[str, Any]:
+    """List the public fields for `create_model`, with the market's currency and period after the price."""
+    fields: dict[str, Any] = {}
+    for name, field in PUBLIC_FIELDS.items():
+        fields[name] = field.python_type | None, None
+        if name == "price":
+            fields["currency"] = str | None, None
+            fields["lets_by"] = str | None, Field(None, description="What the price is for: night or month.")
+    return fields
+
+
+if TYPE_CHECKING:
+    Result = _RankedHome
+else:
+    Result = create_model(
+        "Result",
+        __base__=_RankedHome,
+        __doc__="Those after the first three are there if `fields` names them, and null where unknown.",
+        **_result_fields(),
+    )
 
 
 class Attributed(Shape):

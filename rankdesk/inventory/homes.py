@@ -1,7 +1,6 @@
 """Editing one home's details."""
 
 from collections.abc import Mapping
-from datetime import date
 from functools import cache, partial
 from typing import Annotated, Any, Literal
 
@@ -16,29 +15,27 @@ from rankdesk.core.errors import RankdeskError, validating
 from rankdesk.inventory.places import coordinate_slip
 from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.desk import Desk, Write
-from strategies.base.fields import FIELDS, GENDERS, HomeField
+from strategies.base.fields import FIELDS, HomeField
 from strategies.base.geo import Point
 from strategies.base.phrases import listing
 
 EDITABLE = {name: field for name, field in FIELDS.items() if name != "id"}
-ALWAYS_KNOWN = ("latitude", "longitude", "active")
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00\x1f]*$")]
 
 
 def _type_of(field: HomeField) -> Any:
-    if field.name == "gender":
-        return Literal[GENDERS]
-    if field.kind in ("number", "money", "whole"):
-        number = int if field.kind == "whole" else float
-        return Annotated[number, Field(ge=field.lowest, le=field.highest)]
-    return {"text": Text, "date": date, "flag": bool, "tags": list[Text]}[field.kind]
+    if field.choices:
+        return Literal[field.choices]
+    if field.python_type in (int, float):
+        return Annotated[field.python_type, Field(ge=field.lowest, le=field.highest)]
+    return {"text": Text, "tags": list[Text]}.get(field.kind, field.python_type)
 
 
 def details_fields() -> dict[str, Any]:
     """A home's details as the fields of a model, in which any may be left out and most may be unknown."""
     return {
-        name: (_type_of(field) if name in ALWAYS_KNOWN else _type_of(field) | None, None)
+        name: (_type_of(field) | None if field.is_nullable else _type_of(field), None)
         for name, field in EDITABLE.items()
     }
 
@@ -58,9 +55,9 @@ def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
     """No text is empty, no tag comes twice, and a rating of 0 is none."""
     values = dict(details)
     for name, value in values.items():
-        if name == "tags":
+        if FIELDS[name].kind == "tags":
             values[name] = list(dict.fromkeys(filter(None, value or ()))) or None
-        elif value == "" or (value == 0 and name.endswith("rating")):
+        elif value == "" or (value == 0 and FIELDS[name].zero_is_unknown):
             values[name] = None
     return values
 

@@ -1,7 +1,12 @@
-"""The fields of a home: one list for storage, imports, exports, forms and signals."""
+"""The fields of a home, each declared once.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+The table's columns, imports, exports, the API, the edit form, the history, the catalog, the OpenSearch
+documents and the values that signals read are all made from `FIELDS`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import date
 from typing import Any, Literal
 
 import numpy as np
@@ -9,44 +14,81 @@ import numpy as np
 from strategies.base.arrays import Column, Floats, day_number, day_of
 
 Kind = Literal["text", "number", "whole", "money", "date", "flag", "tags"]
+Visibility = Literal["staff", "owners", "public"]
+
+PYTHON_TYPES: dict[Kind, Any] = {
+    "text": str,
+    "number": float,
+    "whole": int,
+    "money": float,
+    "date": date,
+    "flag": bool,
+    "tags": list[str],
+}
 GENDERS = ("women", "men", "any")
 
 # Signals name a further column of a home as `attributes.<column>`.
 ATTRIBUTE_PREFIX = "attributes."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HomeField:
-    """A field, with the range its values must lie in."""
+    """A field of a home: what it holds, who may see it, and how files spell it."""
 
     name: str
     label: str
     kind: Kind
+    _: KW_ONLY
+    # With "owners", an owner's report may compare it with other homes'. With "public", the API gives it too.
+    visibility: Visibility = "staff"
+
     lowest: float = 0
     highest: float = 1_000_000_000
     zero_is_unknown: bool = False
+    required: bool = False  # every home has a value
+    default: bool = False  # of a flag, which is never unknown
+    choices: tuple[str, ...] = ()  # the only values that a text may have
+    is_category: bool = False  # a text that many homes share, so forms list the values in use
+    is_link: bool = False  # a web address, which an import's report does not quote
+
+    # Its usual headers in files besides its name and label, best first, separated by ", ".
+    headers: str = ""
+    vague_headers: str = ""  # taken only if the column's first cells read well
+    units: str = ""  # a pattern for what may follow a number in a cell
+    words: Mapping[str, Any] = field(default_factory=dict)  # cells that stand for a number, flag or choice
+    parser: Literal["id", "code", "rating", "latitude", "longitude"] | None = None  # if not its kind's
 
     @property
     def is_numeric(self) -> bool:
+        """Whether the catalog holds it as floats. A date is held as its day number."""
         return self.kind in ("number", "whole", "money", "date")
 
+    @property
+    def is_nullable(self) -> bool:
+        return not self.required and self.kind != "flag"
+
+    @property
+    def python_type(self) -> Any:
+        return PYTHON_TYPES[self.kind]
+
     def column(self, values: Sequence[Any]) -> Column:
-        """Values as a column: floats with NaN for unknown numbers and dates, objects for the rest."""
+        """Turn Python values into a catalog column. Unknown numbers and dates become NaN."""
         if self.kind == "date":
             return np.array([None if day is None else day_number(day) for day in values], np.float64)
         if self.is_numeric:
             return self.of_numbers(np.array(values, np.float64))
         if self.kind == "flag":
-            return np.array([value is not False for value in values], bool)
+            return np.array([self.default if value is None else value for value in values], bool)
         if self.kind == "tags":
             return objects(tuple(tags or ()) for tags in values)
         return objects(values)
 
     def of_numbers(self, numbers: Floats) -> Floats:
+        """Replace each 0 by NaN, if 0 means unknown in this field."""
         return np.where(numbers == 0, np.nan, numbers) if self.zero_is_unknown else numbers
 
     def value(self, cell: Any) -> Any:
-        """One cell of a column as a plain Python value, None if unknown."""
+        """Turn one cell of a catalog column into a Python value, or None if it is unknown."""
         if not self.is_numeric:
             return bool(cell) if self.kind == "flag" else cell
         if cell != cell:
@@ -57,39 +99,218 @@ class HomeField:
 
 
 def objects(values: Iterable[Any]) -> Column:
+    """Make a one-dimensional array of Python objects, even where they are tuples."""
     return np.fromiter(values, object)
 
 
-FIELDS = {
-    field.name: field
-    for field in (
-        HomeField("id", "Id", "text"),
-        HomeField("name", "Name", "text"),
-        HomeField("area", "Area", "text"),
-        HomeField("latitude", "Latitude", "number", -90, 90),
-        HomeField("longitude", "Longitude", "number", -180, 180),
-        HomeField("capacity", "Sleeps", "whole", highest=10_000),
-        HomeField("bedrooms", "Bedrooms", "whole", highest=10_000),
-        HomeField("price", "Price", "money", highest=1e12),
-        HomeField("rating", "Rating", "number", highest=5, zero_is_unknown=True),
-        HomeField("reviews", "Reviews", "whole"),
-        HomeField("five_star_reviews", "Five-star reviews", "whole"),
-        HomeField("home_type", "Home type", "text"),
-        HomeField("tags", "Tags", "tags"),
-        HomeField("owner_id", "Owner", "text"),
-        HomeField("building", "Building", "text"),
-        HomeField("address", "Address", "text"),
-        HomeField("min_nights", "Minimum nights", "whole"),
-        HomeField("listed_on", "Listed on", "date"),
-        HomeField("confirmed_on", "Availability confirmed on", "date"),
-        HomeField("active", "Active", "flag"),
-        HomeField("gender", "Gender", "text"),
-        HomeField("photo_count", "Photos", "whole"),
-        HomeField("photo_url", "Photo address", "text"),
-        HomeField("reply_hours", "Hours to reply", "number"),
-        HomeField("revenue", "Revenue, last 12 months", "money", highest=1e15),
-        HomeField("bookings", "Bookings", "whole"),
-        HomeField("favorites", "Favourites", "whole"),
-        HomeField("external_rating", "External rating", "number", highest=5, zero_is_unknown=True),
-    )
-}
+def _meaning(value: Any, words: str) -> dict[str, Any]:
+    return dict.fromkeys(words.split(", "), value)
+
+
+_STARS = r"stars?|★|%|(?:/|out of) ?(?:5|10|100)"
+
+# Exports and the edit form keep this order. Inside Airbnb's `host_since`, `last_scraped` and `street` look
+# like headers for `listed_on`, `confirmed_on` and `address`, and are not.
+_DECLARED = (
+    HomeField("id", "Id", "text", required=True, parser="id"),
+    HomeField(
+        "name",
+        "Name",
+        "text",
+        visibility="public",
+        headers="title, listing name, property name, home name, unit name, listing title, headline",
+    ),
+    HomeField(
+        "area",
+        "Area",
+        "text",
+        visibility="public",
+        is_category=True,
+        headers="neighbourhood cleansed, neighborhood cleansed, area, listing neighbourhood, "
+        "listing neighborhood, neighbourhood, neighborhood, neighbourhood name, neighborhood name, district, "
+        "locality, suburb, borough, neighbourhood full, neighborhood full",
+        parser="code",
+    ),
+    HomeField(
+        "latitude",
+        "Latitude",
+        "number",
+        visibility="public",
+        lowest=-90,
+        highest=90,
+        required=True,
+        headers="lat, geo lat, gps lat, location lat, latitud, breitengrad",
+        parser="latitude",
+    ),
+    HomeField(
+        "longitude",
+        "Longitude",
+        "number",
+        visibility="public",
+        lowest=-180,
+        highest=180,
+        required=True,
+        headers="lon, lng, long, geo lon, geo lng, gps lon, location lng, longitud, längengrad",
+        parser="longitude",
+    ),
+    HomeField(
+        "capacity",
+        "Sleeps",
+        "whole",
+        visibility="public",
+        highest=10_000,
+        headers="accommodates, sleeps, max guests, maximum guests, guests, max occupancy, person capacity, "
+        "num sleep, number of guests, no of guests, of guests, max accommodation, max accomodation, "
+        "accomodates, guest capacity, max persons",
+        units="guests?|people|persons?|pax",
+    ),
+    HomeField(
+        "bedrooms",
+        "Bedrooms",
+        "whole",
+        visibility="public",
+        highest=10_000,
+        headers="bedroom, bedroom count, number of bedrooms, num bedrooms, bdrms, no of bedrooms, "
+        "of bedrooms",
+        units="bedrooms?|br|bd",
+        words={"studio": 0},
+    ),
+    HomeField(
+        "price",
+        "Price",
+        "money",
+        visibility="public",
+        highest=1e12,
+        headers="nightly price, price per night, nightly rate, rate per night, room price, base price, "
+        "base rate, daily rate, prices, monthly rent, rent per month, rent, price per month",
+        units=r"(?:/|per|a) ?(?:night|month|mo)|p\.?m\.?|/-",
+    ),
+    HomeField(
+        "rating",
+        "Rating",
+        "number",
+        visibility="public",
+        highest=5,
+        zero_is_unknown=True,
+        headers="review scores rating, average rating, avg rating, overall rating, guest rating, "
+        "review score, aggregate rating, review rate number, overall satisfaction, "
+        "guest satisfaction overall, star rating, stars",
+        units=_STARS,
+        parser="rating",
+    ),
+    HomeField(
+        "reviews",
+        "Reviews",
+        "whole",
+        visibility="public",
+        headers="number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
+        "of reviews, votes",
+        units="reviews?",
+        words=_meaning(0, "no reviews, no reviews yet, new"),
+    ),
+    HomeField(
+        "five_star_reviews", "Five-star reviews", "whole", visibility="owners", headers="5 star reviews"
+    ),
+    HomeField(
+        "home_type",
+        "Home type",
+        "text",
+        visibility="public",
+        is_category=True,
+        headers="room type, property type, listing type, unit type, type",
+    ),
+    HomeField("tags", "Tags", "tags", visibility="owners", headers="amenities, features, labels"),
+    HomeField("owner_id", "Owner", "text", headers="host id", parser="id"),
+    HomeField("building", "Building", "text", headers="building name, building id, complex", parser="code"),
+    HomeField("address", "Address", "text", headers="street address, full address, address line 1"),
+    HomeField(
+        "min_nights",
+        "Minimum nights",
+        "whole",
+        visibility="owners",
+        headers="minimum nights, min stay, minimum stay",
+        units="nights?|days?",
+    ),
+    HomeField(
+        "listed_on",
+        "Listed on",
+        "date",
+        visibility="owners",
+        headers="date listed, listed date, listed at, listing date, listing added, date added, listed since",
+        vague_headers="listed",
+    ),
+    HomeField(
+        "confirmed_on",
+        "Availability confirmed on",
+        "date",
+        visibility="owners",
+        headers="last confirmed, confirmed at",
+    ),
+    HomeField(
+        "active",
+        "Active",
+        "flag",
+        default=True,
+        headers="is active, enabled, published",
+        vague_headers="status, listing status, listed",
+        words=_meaning(True, "active, listed, live, published, enabled, online")
+        | _meaning(
+            False, "inactive, unlisted, delisted, disabled, paused, archived, draft, offline, snoozed"
+        ),
+    ),
+    HomeField(
+        "gender",
+        "Gender",
+        "text",
+        choices=GENDERS,
+        headers="gender rule, gender preference, preferred gender, pg for",
+        words=_meaning("women", "women, woman, female, f, w, girls, ladies, women only, female only")
+        | _meaning("men", "men, man, male, m, boys, gents, men only, male only")
+        | _meaning("any", "any, all, both, mixed, unisex, coed, co ed, anyone, co living"),
+    ),
+    HomeField(
+        "photo_count",
+        "Photos",
+        "whole",
+        visibility="owners",
+        headers="number of photos, picture count, image count",
+    ),
+    HomeField(
+        "photo_url",
+        "Photo address",
+        "text",
+        visibility="public",
+        is_link=True,
+        headers="picture url, image url",
+    ),
+    HomeField(
+        "reply_hours",
+        "Hours to reply",
+        "number",
+        visibility="owners",
+        headers="response hours",
+        units="h|hrs?|hours?",
+    ),
+    HomeField(
+        "revenue",
+        "Revenue, last 12 months",
+        "money",
+        highest=1e15,
+        headers="estimated revenue l365d, annual revenue, revenue ltm, yearly revenue",
+    ),
+    HomeField("bookings", "Bookings", "whole", headers="number of bookings, booking count, reservations"),
+    HomeField("favorites", "Favourites", "whole", headers="wishlist count, saves"),
+    HomeField(
+        "external_rating",
+        "External rating",
+        "number",
+        visibility="owners",
+        highest=5,
+        zero_is_unknown=True,
+        units=_STARS,
+        parser="rating",
+    ),
+)
+FIELDS = {declared.name: declared for declared in _DECLARED}
+PUBLIC_FIELDS = {name: declared for name, declared in FIELDS.items() if declared.visibility == "public"}
+FLAGS = {name: declared for name, declared in FIELDS.items() if declared.kind == "flag"}

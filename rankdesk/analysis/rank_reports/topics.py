@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from strategies.base.arrays import Floats
+from strategies.base.fields import FIELDS
 from strategies.candidates import Candidates
 from strategies.index.homes import RPV_DAYS
 from strategies.signals.base import BaseSignal
@@ -15,9 +16,8 @@ from strategies.signals.decay import ClosenessSignal
 # What guests can see of any home. An owner is told no other value, since a comparison would give away a
 # neighbour's; nor about a signal that does not say what it reads, such as priority.
 PUBLIC_VALUES = frozenset(
-    {"capacity", "bedrooms", "price", "rating", "stars", "external_rating", "min_nights", "listed_on"}
-    | {"reviews", "five_star_reviews", "good_reviews", "photo_count", "reply_hours", "confirmed_on"}
-    | {"bayesian_rating", "external_or_mean_rating", "name", "area", "home_type", "tags"}
+    {name for name, field in FIELDS.items() if field.visibility != "staff"}
+    | {"stars", "good_reviews", "bayesian_rating", "external_or_mean_rating"}
 )
 # How a home has done. An owner is told where theirs stands in the whole market, and no figure.
 TRACK_RECORD = frozenset({"revenue", "bookings", "favorites", *RPV_DAYS})

@@ -13,14 +13,13 @@ from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import LONGEST_REASON
 from rankdesk.inventory.facets import labels_in
-from rankdesk.inventory.homes import ALWAYS_KNOWN, EDITABLE, edit_home
-from strategies.base.fields import GENDERS, HomeField
+from rankdesk.inventory.homes import EDITABLE, edit_home
+from strategies.base.fields import HomeField
 from strategies.base.markets import Market
 from strategies.base.phrases import listing
 from strategies.index.catalog import Catalog
 
 OWN_ROW = ("name", "tags", "active")
-CHOSEN_FROM_A_LIST = ("area", "home_type")
 
 
 def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
@@ -76,28 +75,27 @@ def _detail_input(
     label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
     draw = partial(form.field, name=field.name)
     if field.kind == "flag":
-        draw(st.toggle, "Active: shown in searches", value)
+        draw(st.toggle, "Active: shown in searches" if field.name == "active" else label, value)
     elif field.kind == "tags":
         draw(st.multiselect, label, value, labels=value, accept_new_options=True, placeholder="Type a tag")
     elif field.kind == "date":
         first, last = min(value or date.max, date(1990, 1, 1)), max(value or date.min, date(2099, 12, 31))
         draw(st.date_input, label, value, min_value=first, max_value=last)
-    elif field.name in (*CHOSEN_FROM_A_LIST, "gender"):
-        is_open = field.name != "gender"
-        labels = labels_in(catalog.homes, market, field.name) if is_open else GENDERS
+    elif field.choices or field.is_category:
+        labels = field.choices or labels_in(catalog.homes, market, field.name)
         draw(
             st.selectbox,
             label,
             value or None,
             labels=labels,
             index=None,
-            accept_new_options=is_open,
+            accept_new_options=not field.choices,
             placeholder="Unknown",
         )
     elif field.kind == "text":
         draw(st.text_input, label, value)
     else:
-        number = int if field.kind == "whole" else float
+        number = field.python_type
         draw(
             st.number_input,
             label,
@@ -106,5 +104,5 @@ def _detail_input(
             max_value=number(field.highest),
             format=None if field.kind == "whole" else "%.10g",
             placeholder="Unknown",
-            required=field.name in ALWAYS_KNOWN,
+            required=field.required,
         )

@@ -17,7 +17,7 @@ import orjson
 
 from rankdesk.search.opensearch.cluster import Json
 from strategies.base.arrays import Column, Ints, day_number, day_of
-from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_FIELDS
 from strategies.base.markets import Market
 from strategies.index.calendar import WORD, Bitmap, Calendar
 from strategies.index.catalog import Catalog
@@ -36,7 +36,9 @@ LAST_DAY = day_number(date.max) - 2
 OWN_DERIVED = tuple(name for name, value in DERIVED.items() if "market" not in value.fields)
 NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "priority", *WORKED_OUT)
 MONEY = tuple(filter(is_money, NUMBERS))
-TEXTS = ("name", "area", "home_type", "photo_url", "owner_id", "building")
+# The texts that answers give, and those that page rules read. Others, such as an address, stay out.
+TEXTS = (*(name for name, field in PUBLIC_FIELDS.items() if field.kind == "text"), "owner_id", "building")
+LABELLED = tuple(name for name, field in FIELDS.items() if field.is_category or field.choices)
 FILTERED = ("latitude", "longitude", "capacity", "bedrooms", "confirmed_on", "repost_group")
 
 # No search has a term this long, and Lucene would refuse the home.
@@ -48,7 +50,7 @@ MAPPING: Json = {
         **{name: {"type": "double", "index": name in FILTERED} for name in (*NUMBERS, *OWN_DERIVED)},
         "id": {"type": "keyword"},
         "market": {"type": "long"},
-        "active": {"type": "boolean"},
+        **{name: {"type": "boolean"} for name in FLAGS},
         "location": {"type": "geo_point"},
         "numbers": {"type": "object", "dynamic": True},
         "rpv_until": {"type": "double", "index": False},
@@ -95,7 +97,7 @@ def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
         dated[row].append(terms)
     numbers = {name: homes[name] for name in NUMBERS}
     numbers |= {name: values_of(catalog, name, currency="") for name in OWN_DERIVED}
-    others = ("id", "market", "active", *TEXTS, "gender", "tags", "attributes")
+    others = ("id", "market", *FLAGS, *TEXTS, *LABELLED, "tags", "attributes")
     for start in range(0, len(rows), HOMES_A_STEP):
         some = rows[start : start + HOMES_A_STEP]
         # Adding 0 rids a number of its sign where it is -0, which Lucene would put below 0.
@@ -115,7 +117,7 @@ def _complete(home: Json, market: Market, dated: list[tuple[int, ...]]) -> None:
     tags, attributes = home.pop("tags"), home.pop("attributes", {})
     home["location"] = [home["longitude"], home["latitude"]]
 
-    labelled = [(name, home[name]) for name in ("home_type", "gender", "area") if home.get(name)]
+    labelled = [(name, home[name]) for name in LABELLED if home.get(name)]
     labelled += [("tags", tag) for tag in tags]
     labelled += [(ATTRIBUTE_PREFIX + name, str(value)) for name, value in attributes.items()]
     if home.get("area"):

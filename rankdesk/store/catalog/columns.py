@@ -15,14 +15,15 @@ from sqlalchemy.orm import Session
 from models import AreaRow, CalendarRow, HomeRow
 from rankdesk.core.database.bulk import by_stretch
 from strategies.base.arrays import EPOCH, Column, Floats, Ints
-from strategies.base.fields import FIELDS, objects
+from strategies.base.fields import FIELDS, FLAGS, objects
 from strategies.index.calendar import NO_END, CalendarBatch
 from strategies.index.columns import PACKED, AnyColumn, is_blank, joined
 from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
 
 HOME_BLOCKS = 512  # few enough that both sides use the same memory again for each stretch
 CALENDAR_BLOCKS = 1024
-NUMBERS = ("market", "active", *(name for name, field in FIELDS.items() if field.is_numeric))
+NUMBERS = ("market", *FLAGS, *(name for name, field in FIELDS.items() if field.is_numeric))
+TAG_LISTS = tuple(name for name, field in FIELDS.items() if field.kind == "tags")
 
 
 def _bytes(value: Any, separator: bytes = b"") -> ColumnElement[Any]:
@@ -53,11 +54,11 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
     """The homes written after a revision, as `Homes.changed` takes them."""
     values: dict[str, Any] = {name: getattr(HomeRow, name) for name in FIELDS}
     values |= {name: values[name] - EPOCH for name, field in FIELDS.items() if field.kind == "date"}
+    values |= {name: cast(values[name], Integer) for name in FLAGS}
+    values |= {name: func.array_to_string(values[name], TAG_SEPARATOR) for name in TAG_LISTS}
     values |= {
         "market": HomeRow.market_id,
-        "active": cast(HomeRow.active, Integer),
         "area": func.coalesce(AreaRow.name, HomeRow.area),
-        "tags": func.array_to_string(HomeRow.tags, TAG_SEPARATOR),
         "attributes": cast(HomeRow.attributes, Text),
     }
     query = (
@@ -84,7 +85,7 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
 def _number_column(name: str, data: bytearray) -> Column:
     if name == "market":
         return _ints(data)
-    if name == "active":
+    if name in FLAGS:
         return _floats(data) > 0
     column = FIELDS[name].of_numbers(_floats(data))
     return np.broadcast_to(np.nan, len(column)) if is_blank(column) else column
