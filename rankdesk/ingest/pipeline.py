@@ -1,19 +1,24 @@
 """What every import does around its importer: read, one transaction, skipped rows, and the record."""
 
+import hashlib
 from collections.abc import Callable, Collection
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models import MappingRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.database.revisions import latest_revision
-from rankdesk.ingest.bad_rows import free_name, write_bad_rows
 from rankdesk.ingest.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
-from rankdesk.ingest.mappings import load_mappings, remember
 from rankdesk.ingest.options import Options
+from rankdesk.ingest.parsing.bad_rows import free_name, write_bad_rows
 from rankdesk.ingest.parsing.columns import Format
 from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout, find_layout
+from rankdesk.ingest.parsing.mappings import Mapping
 from rankdesk.ingest.parsing.reader import Check, read_table
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.report import Outcome, Report
@@ -39,7 +44,7 @@ RECORDED = (
 def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
     """How a file's columns would be mapped, from its first rows."""
     with desk.read() as session:
-        mappings = load_mappings(session, form.name)
+        mappings = _load_mappings(session, form.name)
     return find_layout(path, form, options, mappings)
 
 
@@ -56,7 +61,7 @@ def import_table(
     """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
     actor.require_write(ACTION)
     with desk.read() as session:
-        mappings, first_revision = load_mappings(session, form.name), latest_revision(session)
+        mappings, first_revision = _load_mappings(session, form.name), latest_revision(session)
     doubts: list[str] = []
 
     def check_kind(layout: Layout) -> None:
@@ -100,7 +105,7 @@ def import_table(
             replay_changes(write, first_revision)
         conclude(write, report)
         if options.has_choices_to_remember and not options.dry_run:
-            remember(write, form.name, layout.mapping)
+            _save_mapping(write, form.name, layout.mapping)
         return report
 
     return run_import(desk, actor, options, locks, work)
@@ -132,3 +137,16 @@ def conclude(write: BulkWrite, report: Report) -> None:
     write.change.details = write.details | recorded
     write.take_turn()
     report.change = write.revision
+
+
+def _load_mappings(session: Session, kind: str) -> list[Mapping]:
+    """Return the column mappings saved for a kind of import, latest first."""
+    rows = select(MappingRow.choices).filter_by(kind=kind).order_by(MappingRow.change_id.desc())
+    return [Mapping(**choices) for choices in session.scalars(rows)]
+
+
+def _save_mapping(write: BulkWrite, kind: str, mapping: Mapping) -> None:
+    layout = hashlib.sha256("\n".join(sorted(mapping.headers)).encode()).hexdigest()
+    write.session.merge(
+        MappingRow(kind=kind, layout=layout, choices=asdict(mapping), change_id=write.revision)
+    )

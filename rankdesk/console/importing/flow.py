@@ -27,13 +27,13 @@ from rankdesk.console.importing.mapping import (
 )
 from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
-from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import save_key
 from rankdesk.console.widgets.bound import bound
 from rankdesk.console.widgets.feedback import show_error, showing_errors
 from rankdesk.console.widgets.layout import beside_panel, side_panel
 from rankdesk.console.widgets.page_paths import page_path
+from rankdesk.console.widgets.priority_outcome import show_outcome
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.concerns import UnconfirmedError, other_kind

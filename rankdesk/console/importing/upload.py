@@ -12,7 +12,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest import limits
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.report import Report
 
 T = TypeVar("T")

@@ -14,11 +14,11 @@ from rankdesk.console.priorities.dates import (
     why_dates_are_refused,
 )
 from rankdesk.console.priorities.draft import clear_ticks, draft, redraw_table
-from rankdesk.console.priorities.outcome import show_outcome, show_overrides
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.forms import Form, page_form
 from rankdesk.console.widgets.home_text import home_name
+from rankdesk.console.widgets.priority_outcome import show_outcome, show_overrides
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.reasons import LONGEST_REASON
 from rankdesk.merchandising.priorities.edits import (

@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.console.priorities.outcome import show_outcome
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.bound import bound
 from rankdesk.console.widgets.forms import write_button
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.layout import beside_panel, card, card_text, side_panel
+from rankdesk.console.widgets.priority_outcome import show_outcome
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.priorities.edits import save_priorities

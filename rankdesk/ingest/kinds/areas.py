@@ -15,10 +15,10 @@ from models import AreaRow, HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, by_command
-from rankdesk.ingest import limits
-from rankdesk.ingest.bad_rows import free_name, writing
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing import limits
+from rankdesk.ingest.parsing.bad_rows import free_name, writing
 from rankdesk.ingest.parsing.columns import Texts
 from rankdesk.ingest.parsing.geojson import read_features
 from rankdesk.ingest.parsing.headers import key_of

@@ -1,7 +1,7 @@
 """The columns of a file of priorities."""
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.known_homes import HOME_ID
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.values import LINK
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest import limits
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Texts
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.parsing.sources import cells_inside, unwrapped

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from rankdesk.core.errors import RankdeskError, by_command
-from rankdesk.ingest import limits
+from rankdesk.ingest.parsing import limits
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

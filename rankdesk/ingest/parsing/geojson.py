@@ -6,8 +6,7 @@ from typing import Any
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.spreadsheets import spell_number
-from rankdesk.ingest import limits
-from rankdesk.ingest.parsing import files
+from rankdesk.ingest.parsing import files, limits
 from rankdesk.ingest.parsing.headers import key_of
 
 # Mapping programs number their features, so this column is the home's id only if no property is.

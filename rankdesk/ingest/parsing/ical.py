@@ -11,8 +11,7 @@ import recurring_ical_events
 from icalendar import Calendar, Event
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest import limits
-from rankdesk.ingest.parsing import files
+from rankdesk.ingest.parsing import files, limits
 
 HEADER = ["UID", "Start", "End", "Status"]
 # An event that repeats is laid out over these days around today.

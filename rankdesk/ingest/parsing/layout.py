@@ -11,12 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest import limits
-from rankdesk.ingest.mappings import Mapping, closest
 from rankdesk.ingest.options import DEFAULTS, Options
-from rankdesk.ingest.parsing import encodings
+from rankdesk.ingest.parsing import encodings, limits
 from rankdesk.ingest.parsing.columns import Column, Format, Texts
 from rankdesk.ingest.parsing.headers import field_named, key_of, place_of, titles_of, usual_places
+from rankdesk.ingest.parsing.mappings import Mapping, closest
 from rankdesk.ingest.parsing.sources import (
     BrokenRowError,
     Source,

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from rankdesk.core.errors import by_command
-from rankdesk.ingest.mappings import Mapping
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.body import read_body
 from rankdesk.ingest.parsing.columns import Format, Texts, matching
 from rankdesk.ingest.parsing.encodings import ENCODINGS, is_unicode
 from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout, find_layout
+from rankdesk.ingest.parsing.mappings import Mapping
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.parsing.values import parse
 from strategies.base.phrases import listing

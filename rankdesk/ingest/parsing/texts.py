@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankdesk.core.spreadsheets import FORMULA_START
-from rankdesk.ingest import limits
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
 from strategies.base.arrays import Mask
 from strategies.base.phrases import count, listing

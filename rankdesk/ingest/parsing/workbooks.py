@@ -12,8 +12,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.spreadsheets import spell_number
-from rankdesk.ingest import limits
-from rankdesk.ingest.parsing import files
+from rankdesk.ingest.parsing import files, limits
 from strategies.base.phrases import listing
 from strategies.index.text import fold
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from models import ChangeRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.limits import PRIORITY_ROWS
+from rankdesk.ingest.parsing.limits import PRIORITY_ROWS
 from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
 from rankdesk.merchandising.priorities.table import homes_table
 from rankdesk.search.searches import Query

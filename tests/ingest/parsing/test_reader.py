@@ -6,9 +6,9 @@ from datetime import date
 import pytest
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest import limits
 from rankdesk.ingest.kinds.homes.columns import HOMES
 from rankdesk.ingest.options import DateOrder, DecimalMark, Options, RatingScale
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.reader import read_table
 from tests.ingest.files import LONG_ID, SAMPLES, sample_rows, write_rows, write_workbook
 

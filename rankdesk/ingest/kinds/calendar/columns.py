@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.known_homes import HOME_ID
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.formats import ICALENDAR
 from rankdesk.ingest.parsing.statuses import BOOKED, USUAL

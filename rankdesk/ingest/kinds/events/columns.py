@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.kinds.homes.columns import GENDERS
 from rankdesk.ingest.known_homes import HOME_ID
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Kind, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
 from rankdesk.ingest.parsing.values import LINK

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.kinds.homes.available_from import AVAILABLE_FROM
 from rankdesk.ingest.known_homes import ID_HEADERS
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
 from rankdesk.ingest.parsing.formats import GEOJSON

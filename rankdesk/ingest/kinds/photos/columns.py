@@ -1,7 +1,7 @@
 """The columns of a table of photo hashes."""
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.known_homes import HOME_ID
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.values import LINK
 

@@ -19,8 +19,8 @@ from rankdesk.core.progress import Progress
 from rankdesk.ingest.kinds.photos.columns import PHOTOS
 from rankdesk.ingest.kinds.photos.importer import MOST_PHOTOS, replace_photos
 from rankdesk.ingest.known_homes import markets_among
-from rankdesk.ingest.limits import MEGABYTE
 from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing.limits import MEGABYTE
 from rankdesk.ingest.pipeline import ACTION, conclude, run_import
 from rankdesk.ingest.report import LISTED, PROBLEMS_SHOWN, Listing, Report
 from rankdesk.inventory.markets import existing_market

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from rankdesk.ingest import limits
 from rankdesk.ingest.known_homes import HOME_ID
+from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
 from rankdesk.ingest.parsing.values import LINK

@@ -15,12 +15,12 @@ from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, by_command
 from rankdesk.core.settings import Settings
-from rankdesk.ingest.bad_rows import EXTRA_HEADERS
 from rankdesk.ingest.concerns import check_currency
 from rankdesk.ingest.kinds.traffic.columns import TRAFFIC
 from rankdesk.ingest.kinds.traffic.storage import Days, store_days
 from rankdesk.ingest.known_homes import NO_MARKET, markets_among, markets_of, refuse_demo, refuse_rival_ids
 from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing.bad_rows import EXTRA_HEADERS
 from rankdesk.ingest.parsing.body import read_body
 from rankdesk.ingest.parsing.columns import Texts, matching
 from rankdesk.ingest.parsing.table import Table
