@@ -1,4 +1,8 @@
-"""The column of ids, which is also how homes are found by id and ordered by it."""
+"""The column of ids, which is also how homes are found by id and ordered by it.
+
+Ids are a sorted NumPy array of fixed width, not an Arrow array. A search reads or finds only a page of ids,
+and for so few NumPy's calls cost less than Arrow's. `benchmarks.text_columns` compares the two.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,10 @@
-"""Columns of text in a fraction of the memory that Python's objects take, and quick to load."""
+"""Text and tag columns, packed into copy-on-write pages in a fraction of the memory of Python's objects.
+
+They are not Arrow arrays because memory limits a worker, and reading text is a small part of a request.
+Arrow loads and reads text faster, but a contiguous array is copied whole to take in a batch of homes, while
+searches still hold the old one. Cut into pages like these, it loses its lead in reading. Either way every API
+worker would have to load pyarrow. `benchmarks.text_columns` compares the two.
+"""
 
 import sys
 from abc import ABC, abstractmethod
