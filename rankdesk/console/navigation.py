@@ -7,7 +7,7 @@ import streamlit as st
 from rankdesk.console.access import single_sign_on
 from rankdesk.console.access.own_account import own_account_menu
 from rankdesk.console.session import current_actor, current_visitor
-from rankdesk.console.streamlit_internals import install_page_script
+from rankdesk.console.streamlit_internals import install_page_script, install_styles
 from rankdesk.console.widgets.feedback import show_messages, showing_errors
 from rankdesk.console.widgets.forms import tracking_forms
 from rankdesk.console.widgets.page_paths import page_path
@@ -57,6 +57,7 @@ def show_console() -> None:
     st.set_page_config(layout="wide", page_icon=str(Path(__file__).with_name("icon.svg")))
     st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
     st.html(Path(__file__).with_name("console.css"))
+    install_styles("page.css")
     if (visitor := current_visitor()) is None:
         st.set_page_config(page_title="Sign in · Rankdesk")
         single_sign_on.carry_on()

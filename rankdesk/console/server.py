@@ -30,7 +30,7 @@ from rankdesk.console.access.single_sign_on import auth_secrets, providers
 from rankdesk.console.navigation import show_console
 from rankdesk.console.rank_reports import report
 from rankdesk.console.session import serving_desk
-from rankdesk.console.streamlit_internals import protect_downloads
+from rankdesk.console.streamlit_internals.server import protect_downloads, use_oauth_client
 from rankdesk.console.widgets.feedback import show_failure
 from rankdesk.console.widgets.result_map import ROUTES
 from rankdesk.core.errors import RankdeskError
@@ -67,9 +67,9 @@ async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
     start_logging()
     protect_downloads()
     if providers():
-        from rankdesk.console.access.userinfo import use_userinfo
+        from rankdesk.console.access.userinfo import UserInfoClient
 
-        use_userinfo()
+        use_oauth_client(UserInfoClient)
     with serving_desk() as desk:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)

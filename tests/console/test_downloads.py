@@ -4,7 +4,7 @@ import pytest
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 
-from rankdesk.console import streamlit_internals
+from rankdesk.console.streamlit_internals import server
 from tests.console.access.tab import open_tab
 from tests.strategies.builders import home
 from tests.support.browsing import visit
@@ -25,10 +25,8 @@ def test_a_report_is_still_there_after_other_tabs_have_run(desk, console, page):
 
 def test_a_download_is_deleted_once_its_grace_is_over(monkeypatch):
     manager = MediaFileManager(MemoryMediaFileStorage("/media"))
-    monkeypatch.setattr(
-        streamlit_internals.runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=manager)
-    )
-    streamlit_internals.protect_downloads()
+    monkeypatch.setattr(server.runtime, "get_instance", lambda: SimpleNamespace(media_file_mgr=manager))
+    server.protect_downloads()
     url = manager.execute_deferred(manager.add_deferred(lambda: "text", "text/plain", "1"))
 
     def survives():
@@ -37,5 +35,5 @@ def test_a_download_is_deleted_once_its_grace_is_over(monkeypatch):
         return manager.read_file(url.removeprefix("/media/")) is not None
 
     assert survives()
-    monkeypatch.setattr(streamlit_internals, "DOWNLOAD_GRACE_SECONDS", 0)
+    monkeypatch.setattr(server, "DOWNLOAD_GRACE_SECONDS", 0)
     assert not survives()

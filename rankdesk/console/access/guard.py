@@ -15,8 +15,16 @@ from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND
 from rankdesk.console.access import paths, single_sign_on
 from rankdesk.console.access.origins import is_from_elsewhere, is_local, looks_local, show_origin_as_host
 from rankdesk.console.access.screens import unavailable
-from rankdesk.console.access.tabs import Tab, Tabs, reconnecting_to, send_away
+from rankdesk.console.access.tabs import Tab, Tabs, send_away
 from rankdesk.console.session import COOKIE, Visitor, current_desk, look_up, recall
+from rankdesk.console.streamlit_internals.frames import session_to_resume
+from rankdesk.console.streamlit_internals.routes import (
+    MEDIA,
+    STREAM,
+    UPLOAD,
+    reaches_unlisted_route,
+    uploading_session,
+)
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import AccessError, RankdeskError
 
@@ -35,6 +43,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
         self.app = app
+        self.routes = routes
         self.need_of = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
         self.tabs = Tabs()
         self.had_accounts = False  # at the last look
@@ -57,6 +66,8 @@ class Guard:
         path, is_socket = request.scope["path"], request.scope["type"] == "websocket"
         need = self.need_of(path)
         await self._refuse_strangers(request)
+        if reaches_unlisted_route(request.scope, self.routes):
+            raise AccessError("The console does not serve this address.")
         if need is paths.Open.GUARDS_ITSELF and not is_socket:
             return self.app
         if is_from_elsewhere(request, current_desk().settings.public_origin):
@@ -69,7 +80,7 @@ class Guard:
         token = request.cookies.get(COOKIE)
         visitor = await asyncio.to_thread(look_up, token)
         self.had_accounts = visitor is None or visitor.sign_in is not None
-        if visitor is None and path in ("/", paths.STREAM) and single_sign_on.is_under_way(request.cookies):
+        if visitor is None and path in ("/", STREAM) and single_sign_on.is_under_way(request.cookies):
             return Tab(self.app, self.tabs, token, None) if is_socket else self.app
         if visitor is None or visitor.must_choose_password:
             return _turned_away(request, visitor)
@@ -77,7 +88,7 @@ class Guard:
             raise AccessError(LOCAL_ONLY)  # the answer above may be out of date
         self._check(visitor, token, path, need)
         request.state.actor = visitor.actor
-        return Tab(self.app, self.tabs, token, visitor.actor) if path == paths.STREAM else self.app
+        return Tab(self.app, self.tabs, token, visitor.actor) if path == STREAM else self.app
 
     async def _refuse_strangers(self, request: HTTPConnection) -> None:
         """Refuse what is not local while there are no accounts. With some, no process is looked up."""
@@ -88,12 +99,10 @@ class Guard:
 
     def _check(self, visitor: Visitor, token: str | None, path: str, need: Right) -> None:
         visitor.actor.require(need)
-        if path.startswith(paths.MEDIA) and not self.tabs.was_offered(visitor.actor, path):
+        if path.startswith(MEDIA) and not self.tabs.was_offered(visitor.actor, path):
             raise AccessError("This file was not offered to you. Download it again from its page.")
-        if path.startswith(paths.UPLOAD):
-            session_id = path.removeprefix(paths.UPLOAD).partition("/")[0]
-            if not self.tabs.holds(token, visitor.actor, session_id):
-                raise AccessError("This upload belongs to another tab. Reload the page.")
+        if path.startswith(UPLOAD) and not self.tabs.holds(token, visitor.actor, uploading_session(path)):
+            raise AccessError("This upload belongs to another tab. Reload the page.")
 
 
 def _has_accounts() -> bool:
@@ -102,7 +111,7 @@ def _has_accounts() -> bool:
 
 
 def _turned_away(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:
-    if request.scope["type"] == "websocket" and reconnecting_to(request.scope):
+    if request.scope["type"] == "websocket" and session_to_resume(request.scope):
         return send_away
     if request.scope.get("method") in ("GET", "HEAD") and paths.is_page(request.scope["path"]):
         form = paths.PASSWORD if visitor else paths.SIGN_IN
@@ -115,6 +124,6 @@ async def _with_safe_headers(send: Send, path: str, message: Message) -> None:
         headers = MutableHeaders(scope=message)
         headers.setdefault("X-Frame-Options", "SAMEORIGIN")
         headers.setdefault("X-Content-Type-Options", "nosniff")
-        if path.startswith(paths.MEDIA):
+        if path.startswith(MEDIA):
             headers["Cache-Control"] = "no-store"
     await send(message)

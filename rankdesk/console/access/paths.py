@@ -7,10 +7,10 @@ from urllib.parse import quote, urlencode
 
 from starlette.types import Scope
 
+from rankdesk.console.streamlit_internals import routes as streamlit_routes
 from rankdesk.core.actors import Right
 
 SIGN_IN, SIGN_OUT, PASSWORD = "/sign-in", "/sign-out", "/password"
-STREAM, MEDIA, UPLOAD = "/_stcore/stream", "/media/", "/_stcore/upload_file/"
 
 
 class Open(Enum):
@@ -30,19 +30,12 @@ NEEDS: dict[str, Right | Open] = {
     f"{SIGN_IN}/": Open.TO_ANYONE,
     SIGN_OUT: Open.TO_ANYONE,
     PASSWORD: Open.TO_ANYONE,  # it checks the sign-in itself, to let in a temporary password
-    # Streamlit's own
-    "/static/": Open.TO_ANYONE,
-    "/favicon.png": Open.TO_ANYONE,
-    "/_stcore/health": Open.TO_ANYONE,
-    "/_stcore/host-config": Open.TO_ANYONE,
-    "/auth/login": Open.TO_ANYONE,
-    "/oauth2callback": Open.TO_ANYONE,
-    STREAM: Right.ENTER,
-    MEDIA: Right.ENTER,
-    UPLOAD: Right.EDIT_DATA,
+    # Streamlit's own. The guard refuses to everyone those that are not on their allow-list.
+    **dict.fromkeys((*streamlit_routes.PUBLIC, *streamlit_routes.ASSETS), Open.TO_ANYONE),
+    streamlit_routes.STREAM: Right.ENTER,
+    streamlit_routes.MEDIA: Right.ENTER,
+    streamlit_routes.UPLOAD: Right.EDIT_DATA,
 }
-# From a deep link, Streamlit's script first tries these below the page's own address, and expects a 404.
-PROBE = re.compile(r"/[\w-]+/_stcore/(health|host-config)")
 PAGE = re.compile(r"/([^/]+/?)?")
 OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
 
@@ -52,7 +45,7 @@ def need_of(path: str, routes: Iterable[str]) -> Right | Open:
     for listed, need in NEEDS.items():
         if path == listed or (listed.endswith("/") and path.startswith(listed)):
             return need
-    if (is_page(path) or PROBE.fullmatch(path)) and _top(path) not in map(_top, routes):
+    if (is_page(path) or streamlit_routes.PROBE.fullmatch(path)) and _top(path) not in map(_top, routes):
         return Right.ENTER
     return Right.ADMINISTER
 

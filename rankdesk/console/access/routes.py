@@ -17,11 +17,11 @@ from rankdesk.console.access import single_sign_on as sso
 from rankdesk.console.access.origins import client_address
 from rankdesk.console.access.screens import screen, set_cookie, unavailable
 from rankdesk.console.session import COOKIE, current_desk, look_up
+from rankdesk.console.streamlit_internals.server import is_login_cookie
 from rankdesk.core.errors import AccessError, RankdeskError, UnavailableError
 
 LARGEST_FORM = 64 * 1024
 LONGEST_COOKIE = 3000
-STREAMLIT_IDENTITY = "_streamlit_user"
 
 Fields = dict[str, str]
 
@@ -129,9 +129,7 @@ def _signed_in(request: Request, response: Response, token: str) -> Response:
 def _end_single_sign_on(request: Request, response: Response) -> Response:
     """Streamlit's own cookie would last a month, and outlive a sign-out."""
     for name in request.cookies:
-        if name in (sso.KEY_COOKIE, sso.NEXT_COOKIE) or (
-            name.startswith(STREAMLIT_IDENTITY) and name.isidentifier()
-        ):
+        if name in (sso.KEY_COOKIE, sso.NEXT_COOKIE) or is_login_cookie(name):
             response.delete_cookie(name)
     return response
 

@@ -16,6 +16,8 @@ import streamlit as st
 from rankdesk.admin.accounts.identities import ticket_for
 from rankdesk.console.access import paths
 from rankdesk.console.session import current_desk
+from rankdesk.console.streamlit_internals.routes import OAUTH_CALLBACK
+from rankdesk.console.streamlit_internals.server import login_secrets
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import AccessError
 from rankdesk.core.settings import Settings
@@ -34,7 +36,7 @@ def auth_secrets(settings: Settings) -> dict[str, Any] | None:
     issuer = str(settings.oidc_issuer).rstrip("/")
     return {
         "auth": {
-            "redirect_uri": f"{settings.public_origin}/oauth2callback",
+            "redirect_uri": f"{settings.public_origin}{OAUTH_CALLBACK}",
             "cookie_secret": secrets.token_urlsafe(),  # what it signs is needed for seconds only
             "client_id": settings.oidc_client_id,
             "client_secret": settings.oidc_client_secret.get_secret_value(),
@@ -45,7 +47,7 @@ def auth_secrets(settings: Settings) -> dict[str, Any] | None:
 
 def providers() -> dict[str, str]:
     """Each configured provider's name, and what its button calls it."""
-    auth = st.secrets.get("auth", {}) if st.secrets.load_if_toml_exists() else {}
+    auth = login_secrets()
     named = [name for name, part in auth.items() if isinstance(part, Mapping) and "client_id" in part]
     return ({DEFAULT: "single sign-on"} if "client_id" in auth else {}) | {
         name: name.title() for name in named

@@ -56,8 +56,3 @@ class UserInfoClient(starlette_client.StarletteOAuth2App):
 def _log_failure(part: str, error: Exception) -> None:
     cause = str(error).partition("\n")[0] or type(error).__name__
     log.warning("The identity provider's %s failed: %s", part, cause)
-
-
-def use_userinfo() -> None:
-    """Have `st.login` use `UserInfoClient`. It has no hook, but derives its own class from this name."""
-    starlette_client.StarletteOAuth2App = UserInfoClient  # type: ignore[misc]

@@ -4,10 +4,10 @@ import shlex
 from urllib.parse import urlencode
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.admin.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
 from rankdesk.console.session import current_actor, current_desk, own_site
+from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.layout import card, card_text
 from rankdesk.console.widgets.text import plain
@@ -28,7 +28,7 @@ DUTIES = {
 }
 
 
-def show_keys(beside: DeltaGenerator) -> None:
+def show_keys(beside: Container) -> None:
     """`beside` is the room next to the title."""
     seen = current_desk().snapshot().revision
     keys = list_keys(current_desk(), current_actor())

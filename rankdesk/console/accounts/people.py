@@ -1,18 +1,18 @@
 """Who may sign in, and in which role."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.admin.accounts.account import list_accounts
 from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form
 from rankdesk.console.accounts.handover import show_handovers
 from rankdesk.console.accounts.table import accounts_table, matching, roles_summary
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.layout import beside_panel
 from rankdesk.console.widgets.linked import linked
 
 
-def show_people(beside: DeltaGenerator) -> None:
+def show_people(beside: Container) -> None:
     """`beside` is the room next to the title."""
     seen = current_desk().snapshot().revision
     accounts = list_accounts(current_desk(), current_actor())

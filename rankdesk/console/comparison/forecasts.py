@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.analysis.forecast.plans import Kind, Plan
 from rankdesk.analysis.forecast.results import Result
@@ -23,7 +22,7 @@ from rankdesk.console.comparison.forecast.form import SHOWN, ask
 from rankdesk.console.comparison.forecast.frontier import CHOSEN, show_frontier
 from rankdesk.console.comparison.forecast.progress import watch
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.streamlit_internals import has_open_dialog
+from rankdesk.console.streamlit_internals import Container, has_open_dialog
 from rankdesk.console.widgets.feedback import mention
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.console.widgets.text import plain
@@ -40,7 +39,7 @@ INVITATIONS = {
 }
 
 
-def show_forecasts(kind: Kind, choice: Choice, beside: DeltaGenerator) -> None:
+def show_forecasts(kind: Kind, choice: Choice, beside: Container) -> None:
     """The result that the address names, or else the latest that has the chosen strategies."""
     desk, actor, market = current_desk(), current_actor(), choice.market
     recent = list_forecasts(desk, actor, market, kind)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.analysis.comparison.actuals import actuals_of
 from rankdesk.analysis.comparison.comparing import FEWEST, Comparison, compare
@@ -19,6 +18,7 @@ from rankdesk.console.comparison.one_search import show_maps, show_moves
 from rankdesk.console.comparison.overview import show_overview
 from rankdesk.console.comparison.report import report_of
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.linked import choice_in_link, linked, switch
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
@@ -53,7 +53,7 @@ def _compare(choice: Choice, actor: Actor) -> Comparison:
     return compare(current_desk(), actor, market, names, as_of=choice.as_of, snapshot=choice.snapshot)
 
 
-def _compared(choice: Choice, beside: DeltaGenerator, *, with_scope: bool = True) -> Comparison:
+def _compared(choice: Choice, beside: Container, *, with_scope: bool = True) -> Comparison:
     """With too few strategies, the page ends here."""
     if len(choice.versions) < FEWEST:
         st.markdown(
@@ -68,13 +68,13 @@ def _compared(choice: Choice, beside: DeltaGenerator, *, with_scope: bool = True
     return comparison
 
 
-def _summary(choice: Choice, beside: DeltaGenerator) -> None:
+def _summary(choice: Choice, beside: Container) -> None:
     comparison = _compared(choice, beside)
     show_overview(comparison)
     warm_charts(comparison)
 
 
-def _one_search(choice: Choice, beside: DeltaGenerator) -> None:
+def _one_search(choice: Choice, beside: Container) -> None:
     comparison = _compared(choice, beside, with_scope=False)
     form = choice_in_link("as", ONE_SEARCH)
     with beside:
@@ -82,7 +82,7 @@ def _one_search(choice: Choice, beside: DeltaGenerator) -> None:
     ONE_SEARCH[form][1](comparison)
 
 
-def _spread(choice: Choice, beside: DeltaGenerator) -> None:
+def _spread(choice: Choice, beside: Container) -> None:
     comparison = _compared(choice, beside)
     show("legend", comparison)
     charts = spread_charts(comparison)
@@ -93,7 +93,7 @@ def _spread(choice: Choice, beside: DeltaGenerator) -> None:
         show("overlap", comparison)
 
 
-def _movers(choice: Choice, beside: DeltaGenerator) -> None:
+def _movers(choice: Choice, beside: Container) -> None:
     comparison = _compared(choice, beside)
     labels = {one.reference: one.label for one in comparison.versions}
 
@@ -114,7 +114,7 @@ def _movers(choice: Choice, beside: DeltaGenerator) -> None:
     show("movers", comparison, **places, nouns=[noun], most=MOST_MOVERS, home_page="home")
 
 
-def _bookings(choice: Choice, beside: DeltaGenerator) -> None:
+def _bookings(choice: Choice, beside: Container) -> None:
     comparison = _compared(choice, beside, with_scope=False)
     if actuals := actuals_of(current_desk(), current_actor(), comparison):
         show("actuals", comparison, actuals=actuals)
@@ -127,7 +127,7 @@ def _bookings(choice: Choice, beside: DeltaGenerator) -> None:
         st.page_link(page_path("imports"), label="Import past events", icon=":material/upload:")
 
 
-VIEWS: dict[str, tuple[str, Callable[[Choice, DeltaGenerator], None]]] = {
+VIEWS: dict[str, tuple[str, Callable[[Choice, Container], None]]] = {
     "summary": ("Summary", _summary),
     "search": ("One search", _one_search),
     "spread": ("Spread", _spread),

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rankdesk.analysis.experiments import tables, text
 from rankdesk.analysis.experiments.readouts import Readout, read_out
@@ -11,6 +10,7 @@ from rankdesk.console.experiments.controls import draft_controls, readout_contro
 from rankdesk.console.experiments.figures import arms_table, changes_chart
 from rankdesk.console.experiments.form import show_plan
 from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.streamlit_internals import Container, install_styles
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
 from rankdesk.console.widgets.times import local_time
@@ -26,10 +26,11 @@ STATES: dict[State, tuple[str, str]] = {
 }
 
 
-def show_experiment(experiment: Experiment, controls: DeltaGenerator, seen: int) -> None:
+def show_experiment(experiment: Experiment, controls: Container, seen: int) -> None:
     """`seen` is a revision from before the experiment was read."""
     desk, actor = current_desk(), current_actor()
     st.html(Path(__file__).with_name("experiments.css"))
+    install_styles("verdict.css")
     if experiment.state == "draft":
         market = desk.snapshot().catalog.markets[experiment.market_id or 0]
         st.markdown(f"{_badge(experiment)} :gray[{plain(market.name)} · No guest has met it yet]")

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import RerunException, StopException
 
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
@@ -28,7 +27,7 @@ from rankdesk.console.importing.mapping import (
 from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.streamlit_internals import save_key
+from rankdesk.console.streamlit_internals import RUN_INTERRUPTIONS, save_key
 from rankdesk.console.widgets.bound import bound
 from rankdesk.console.widgets.feedback import show_error, showing_errors
 from rankdesk.console.widgets.layout import beside_panel, side_panel
@@ -143,7 +142,7 @@ def _run(
 
     def advance(doing: str, share: float) -> None:
         # Drawing is where a click stops the page. That may end a preview, but not an import.
-        with suppress(*(() if dry_run else (StopException, RerunException))):
+        with suppress(*(() if dry_run else RUN_INTERRUPTIONS)):
             bar.progress(min(share, 1.0), doing)
 
     options: Options = replace(

@@ -1,4 +1,4 @@
-"""Panels and cards that console.css rearranges on narrow screens, where it finds them by their keys."""
+"""Panels and cards that `streamlit_internals/page.css` rearranges on narrow screens, by their keys."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ PANEL_WIDTH = 350
 
 
 def beside_panel(name: str) -> Any:
-    """A row for a view and its panel. On a narrow screen, console.css puts the panel below the view."""
+    """A row for a view and its panel. On a narrow screen, the panel stands below the view."""
     return st.container(horizontal=True, wrap=False, key=f"beside_panel_{name}")
 
 
@@ -22,5 +22,5 @@ def card() -> Any:
 
 
 def card_text(name: str) -> Any:
-    """The part of a card that takes the spare room, and that console.css keeps wide enough to read."""
+    """The part of a card that takes the spare room, and stays wide enough to read."""
     return st.container(gap=None, key=f"card_text_{name}")

@@ -50,6 +50,9 @@ STREAMLITS = [
     ("GET", "/_stcore/health", STRANGERS_TOO, 200),
     ("GET", "/_stcore/metrics", ADMINS, 200),
     ("GET", "/component/none/none.js", ADMINS, 404),
+    ("GET", "/_stcore/agent/openapi.json", set(), None),
+    ("POST", "/_stcore/agent/interact", set(), None),
+    ("GET", "/auth/logout", set(), None),
     ("GET", "/media/never-offered.csv", set(), None),
     ("PUT", "/_stcore/upload_file/another-tab/file", set(), None),
 ]

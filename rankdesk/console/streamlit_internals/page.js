@@ -1,4 +1,5 @@
-// The browser's half of streamlit_internals.py. Streamlit runs it again whenever it draws it.
+// Corrections to how Streamlit's page handles Back, double clicks, Esc, Enter and unfinished fields. It finds a form's
+// fields and save buttons by `field_key` and `save_key`. Streamlit runs it again whenever it draws it.
 if (!window.rankdeskIsInstalled) {
   window.rankdeskIsInstalled = true;
   const testId = (...ids) => ids.map((id) => `[data-testid="${id}"]`).join(",");
