@@ -11,6 +11,7 @@ from pydantic import AfterValidator
 
 from strategies.base.arrays import Floats, Ints, Mask, day_number
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.markets import Market
 from strategies.base.phrases import count
 from strategies.index.catalog import Catalog
 from strategies.index.homes import RPV_DAYS, Homes
@@ -135,6 +136,13 @@ def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None =
             lambda: np.where(np.isin(homes["market"], list(markets)), homes[name], np.nan),
         )
     return homes[name]
+
+
+def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, int]:
+    """Return a value for each of the market's active homes that has it, and the number of active homes."""
+    rows = catalog.homes.active_in_market(market.id)
+    values = values_of(catalog, name, market.currency)[rows]
+    return values[~np.isnan(values)], len(values)
 
 
 def _rpv(homes: Homes, name: str, lapsed: frozenset[int]) -> Floats:

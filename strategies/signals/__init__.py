@@ -1,4 +1,4 @@
-"""Signals: the parts that a score is the sum of."""
+"""Signals: the terms that add up to a home's score. A new one is registered in `AnySignal`."""
 
 from typing import Annotated, get_args
 

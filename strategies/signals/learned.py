@@ -1,30 +1,35 @@
-from typing import Annotated, Literal, NamedTuple
+"""The learned signal: points from a learning-to-rank model, which re-ranks the best homes of a search."""
+
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Floats, Ints
+from strategies.base.markets import Market
 from strategies.base.phrases import listing
 from strategies.candidates import Candidates
 from strategies.features.cache import remembered
-from strategies.features.model_features import feature_named, features_of
+from strategies.features.model_features import TYPE_PREFIX, feature_named, features_of
+from strategies.index.catalog import Catalog
 from strategies.index.learned.model import KEY_LENGTH, Model, scored
 from strategies.index.learned.runtime import lightgbm_problem
-from strategies.signals.base import BaseSignal, Weight
+from strategies.signals.base import BaseSignal, Breakdown, Influence, Weight, more_or_fewer
+from strategies.signals.painless import PainlessInputs
+from strategies.signals.visibility import PUBLIC_VALUES
 
 IS_MODEL_KEY = "the key of a trained model"
-MOST_NAMED = 3  # of what raised a home, and of what lowered it
-SLIGHT = 0.005  # of the weight
-
-
-class Influence(NamedTuple):
-    """The points that one feature gives a home over its usual value, with both values in words."""
-
-    feature: str
-    label: str
-    points: float
-    own: str
-    usual: str
+MOST_NAMED = 3  # of the features that raised a home, and of those that lowered it
+MIN_INFLUENCE = 0.005  # as a share of the weight
+# The features that rest on what guests can see, besides those of a home's type.
+PUBLIC_FEATURES = PUBLIC_VALUES | {"price_gap", "price_level", "age", "distance"}
+PUBLIC_FEATURES |= {"spare_beds", "spare_bedrooms", "budget_share"}
+# Features that vary by search name no columns. These read a column that an owner can change.
+SEARCH_FEATURE_COLUMNS = {"spare_beds": ("capacity",), "budget_share": ("price",)}
+OWNER_NOTE = (
+    "Homes like those that guests went on to book come higher. That can include how often guests chose a "
+    "home lately, which is private and not compared here."
+)
 
 
 class LearnedSignal(BaseSignal):
@@ -59,42 +64,53 @@ class LearnedSignal(BaseSignal):
     def window(self) -> int:
         return self.top
 
+    def model_columns(self, catalog: Catalog) -> set[str]:
+        model = catalog.learned.models.get(self.model)
+        return {
+            column
+            for feature in (_features(model) if model else ())
+            for column in SEARCH_FEATURE_COLUMNS.get(feature) or _columns(feature)
+        }
+
     def points(self, homes: Candidates) -> Floats:
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
-        return self.weight * model.share(model.output(scored(model.inputs, _values(model, homes))))
+        values = features_of(homes, _features(model))
+        return self.weight * model.share(model.output(scored(model.inputs, values)))
 
     def rough_points(self, homes: Candidates) -> Floats:
-        """The home in a typical search, plus what each feature of this search does to a typical home."""
+        """Estimate the points: the home in a typical search, plus each search feature's average effect."""
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
-        output = _in_a_typical_search(model, homes)
+        output = _output_in_typical_search(model, homes)
         varying = [
-            pair for pair in zip(model.inputs, model.curves, strict=True) if not _columns(pair[0].feature)
+            (input_, curve)
+            for input_, curve in zip(model.inputs, model.curves, strict=True)
+            if not _columns(input_.feature)
         ]
-        table = features_of(homes, [one.feature for one, _ in varying])
-        for (one, (effects, if_unknown)), values in zip(varying, table.T, strict=True):
-            output += np.where(np.isnan(values), if_unknown, np.interp(values, one.values, effects))
+        table = features_of(homes, [input_.feature for input_, _ in varying])
+        for (input_, (effects, if_unknown)), values in zip(varying, table.T, strict=True):
+            output += np.where(np.isnan(values), if_unknown, np.interp(values, input_.values, effects))
         return self.weight * model.share(output)
 
     def influences(self, home: Candidates) -> list[Influence]:
-        """The features that raise or lower one home more than slightly, the strongest first."""
+        """List the features that raise or lower one home more than slightly, the strongest first."""
         if (model := self._runnable_model(home)) is None:
             return []
-        values = _values(model, home)
+        values = features_of(home, _features(model))
         scores = scored(model.inputs, values)
         output = model.output(scores)
         gains = self.weight * (model.share(output) - model.share(output - model.effects(scores)[0]))
-        found = []
-        for one, gain, value in zip(model.inputs, gains.tolist(), values[0], strict=True):
-            if abs(gain) > SLIGHT * abs(self.weight):
-                feature = feature_named(one.feature)
+        influences = []
+        for input_, gain, value in zip(model.inputs, gains.tolist(), values[0], strict=True):
+            if abs(gain) > MIN_INFLUENCE * abs(self.weight):
+                feature = feature_named(input_.feature)
                 own, usual = (
                     "unknown" if np.isnan(number) else feature.words(float(number), home.search.market)
-                    for number in (value, np.interp(one.usual, one.scores, one.values))
+                    for number in (value, np.interp(input_.usual, input_.scores, input_.values))
                 )
-                found.append(Influence(one.feature, feature.label, gain, own, usual))
-        return sorted(found, key=lambda one: -abs(one.points))
+                influences.append(Influence(input_.feature, feature.label, gain, own, usual))
+        return sorted(influences, key=lambda influence: -abs(influence.points))
 
     def evidence(self, home: Candidates) -> str:
         if self.model not in home.catalog.learned.models:
@@ -104,37 +120,68 @@ class LearnedSignal(BaseSignal):
         influences, parts = self.influences(home), []
         for verb, sign in (("raised", 1), ("lowered", -1)):
             named = [
-                f"{one.label[0].lower()}{one.label[1:]} ({one.own})"
-                for one in influences
-                if one.points * sign > 0
+                f"{influence.label[0].lower()}{influence.label[1:]} ({influence.own})"
+                for influence in influences
+                if influence.points * sign > 0
             ]
-            parts += [f"{verb} by {listing(named[:MOST_NAMED])}"] * bool(named)
+            if named:
+                parts.append(f"{verb} by {listing(named[:MOST_NAMED])}")
         return "; ".join(parts) or "typical in all that the model reads"
 
+    @property
+    def owner_phrase(self) -> str:
+        return "being like the homes that guests book"
+
+    def owner_description(self, market: Market) -> str:
+        return (
+            f"Homes like those that guests went on to book earn {more_or_fewer(self.weight)} points. It can "
+            "weigh price against similar homes, reviews, photos, reply time, recent interest and how well a "
+            "home fits the search."
+        )
+
+    @property
+    def max_spread(self) -> float:
+        return abs(self.weight)
+
+    def reason_breakdown(self, home: Candidates, *, for_staff: bool) -> Breakdown:
+        influences = self.influences(home)
+        if for_staff:
+            return Breakdown(influences, None)
+        return Breakdown([influence for influence in influences if _is_public(influence.feature)], OWNER_NOTE)
+
+    def painless(self, inputs: PainlessInputs) -> None:
+        return None  # the index holds neither the model nor its features
+
     def _runnable_model(self, homes: Candidates) -> Model | None:
-        """The model, unless none is chosen or LightGBM cannot be loaded. Then the other signals rank."""
+        """Return the model, or None if none is chosen or LightGBM cannot load. Other signals then rank."""
         model = homes.catalog.learned.models.get(self.model)
         return None if model is None or lightgbm_problem() else model
 
 
+def _features(model: Model) -> list[str]:
+    return [input_.feature for input_ in model.inputs]
+
+
 def _columns(feature: str) -> tuple[str, ...]:
+    """Return the columns behind a feature of the home alone, and none for one that varies by search."""
     return feature_named(feature).columns
 
 
-def _values(model: Model, homes: Candidates) -> Floats:
-    return features_of(homes, [one.feature for one in model.inputs])
+def _is_public(feature: str) -> bool:
+    return feature in PUBLIC_FEATURES or feature.startswith(TYPE_PREFIX)
 
 
-def _in_a_typical_search(model: Model, homes: Candidates) -> Floats:
+def _output_in_typical_search(model: Model, homes: Candidates) -> Floats:
+    """Return the model's cached output for each home, with every search feature at its usual value."""
     catalog, search = homes.catalog, homes.search
-    own = [place for place, one in enumerate(model.inputs) if _columns(one.feature)]
-    inputs = [model.inputs[place] for place in own]
+    indexes = [index for index, feature in enumerate(_features(model)) if _columns(feature)]
+    inputs = [model.inputs[index] for index in indexes]
 
     def outputs(rows: Ints) -> Floats:
         scores = np.tile(model.usual, (len(rows), 1))
-        values = features_of(Candidates(catalog, search, rows), [one.feature for one in inputs])
-        for place, one, column in zip(own, inputs, values.T, strict=True):
-            scores[:, place] = one.scored(column)
+        values = features_of(Candidates(catalog, search, rows), [input_.feature for input_ in inputs])
+        for index, input_, column in zip(indexes, inputs, values.T, strict=True):
+            scores[:, index] = input_.scored(column)
         return model.output(scores)
 
     market = search.market
@@ -143,5 +190,5 @@ def _in_a_typical_search(model: Model, homes: Candidates) -> Floats:
         catalog.learned.engagement_in(market.id),
         catalog.markets_by_currency[market.currency],
     )
-    columns = (column for one in inputs for column in _columns(one.feature))
+    columns = (column for input_ in inputs for column in _columns(input_.feature))
     return remembered(catalog.homes, (model.key, market.id), stamp, columns, homes.rows, outputs)

@@ -1,3 +1,8 @@
+"""The priority signal: the manual boost or bury that staff set for a home.
+
+Owners are told of it as staff placement, apart from the signals that a home earns.
+"""
+
 from typing import Literal
 
 from pydantic import ConfigDict
@@ -5,6 +10,7 @@ from pydantic import ConfigDict
 from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.signals.base import BaseSignal, Weight
+from strategies.signals.painless import PainlessInputs, literal
 
 
 class PrioritySignal(BaseSignal):
@@ -28,3 +34,6 @@ class PrioritySignal(BaseSignal):
 
     def evidence(self, home: Candidates) -> str:
         return f"{home.priorities()[0]:.0f} of 100"
+
+    def painless(self, inputs: PainlessInputs) -> str:
+        return f"{literal(self.weight)} * {inputs.priority}"

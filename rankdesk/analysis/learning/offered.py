@@ -5,12 +5,13 @@ from collections import Counter
 
 import numpy as np
 
-from rankdesk.merchandising.publishing.gaps import known_values, value_names
+from rankdesk.merchandising.publishing.gaps import value_names
 from strategies.base.arrays import Floats
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.markets import Market
 from strategies.features.model_features import STANDARD, TYPE_PREFIX
 from strategies.index.catalog import Catalog
+from strategies.values import known_values
 
 MOST_ATTRIBUTES, MOST_TYPES = 30, 4
 NAMES_ONE = re.compile(

@@ -11,30 +11,26 @@ import numpy as np
 
 from rankdesk.analysis.rank_reports.causes import Failures, in_order
 from rankdesk.analysis.rank_reports.figures import Figures, Ranks, by_rank, ranks_over, spread
-from rankdesk.analysis.rank_reports.placement import priority_weight
 from rankdesk.analysis.rank_reports.remedies import Change, Remedies, usual_price
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.merchandising.priorities.edits import Edit
+from rankdesk.merchandising.priorities.rank_targets import priority_weight
 from rankdesk.merchandising.priorities.what_if import with_edits
 from rankdesk.tracking.query_sets import WEEKS_AHEAD
 from strategies.base.stays import Stay
 from strategies.candidates import Candidates
 from strategies.explain import failures
-from strategies.features.model_features import feature_named
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
 from strategies.search import Search
 from strategies.search_areas import WholeMarket
-from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, values_of
 
 MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
 MORE_PRIORITY = 10
 WORTH_COMBINING = 2  # times as many searches as fewer changes bring back
-# A model's features that vary by search name no columns. These are the ones that a change here can alter.
-MATCHED = {"spare_beds": ("capacity",), "budget_share": ("price",)}
 
 
 @dataclass(frozen=True)
@@ -173,11 +169,7 @@ def _gain(lever: Lever) -> float:
 
 def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
     read = {column for name in strategy.reads for column in columns_behind(name)}
-    for signal in strategy.signals:
-        if isinstance(signal, LearnedSignal) and (model := catalog.learned.models.get(signal.model)):
-            for one in model.inputs:
-                read.update(MATCHED.get(one.feature) or feature_named(one.feature).columns)
-    return read
+    return read.union(*(signal.model_columns(catalog) for signal in strategy.signals))
 
 
 def _improvements(subject: Subject) -> Iterator[Change]:

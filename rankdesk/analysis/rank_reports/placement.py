@@ -7,6 +7,7 @@ from enum import Enum
 import numpy as np
 
 from rankdesk.analysis.rank_reports.topics import Topic, topics_of
+from rankdesk.merchandising.priorities.rank_targets import priority_weight
 from strategies.base.arrays import STEP, Floats, day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking, rank
@@ -29,8 +30,14 @@ class StaffDecision(Enum):
     OTHERS_RAISED = "our staff have placed other homes higher"
 
 
-def priority_weight(strategy: Strategy) -> float:
-    return sum(signal.weight for signal in strategy.signals if isinstance(signal, PrioritySignal))
+def earned_topics(strategy: Strategy) -> list[Topic]:
+    """Return the topics for which a home earns points itself: all but the priority that staff set."""
+    return topics_of(signal for signal in strategy.signals if not isinstance(signal, PrioritySignal))
+
+
+def has_priority_signal(strategy: Strategy) -> bool:
+    """Return whether the strategy lists the priority signal, even with a weight of 0."""
+    return any(isinstance(signal, PrioritySignal) for signal in strategy.signals)
 
 
 def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
@@ -62,7 +69,7 @@ def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
     if best := min(ahead(unadjusted), ranking.search.market.page_size):
         leaders = homes.take(np.sort((-unadjusted).argsort(kind="stable")[:best]))
         home = homes.take(np.array([own]))
-        for topic in topics_of(one for one in strategy.signals if not isinstance(one, PrioritySignal)):
+        for topic in earned_topics(strategy):
             gap = max(float(np.median(topic.points(leaders)) - topic.points(home)[0]), 0) * factors[own]
             passed.append((behind - ahead(scores + gap * (homes.rows == row)), topic))
     by_staff = behind - ahead(unadjusted)

@@ -5,46 +5,35 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from rankdesk.analysis.rank_reports.placement import STAFF_PLACEMENT, StaffDecision, main_obstacle
+from rankdesk.analysis.rank_reports.placement import (
+    STAFF_PLACEMENT,
+    StaffDecision,
+    has_priority_signal,
+    main_obstacle,
+)
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.analysis.rank_reports.topics import PUBLIC_VALUES, Topic, topics_of
+from rankdesk.analysis.rank_reports.topics import Topic, topics_of
 from rankdesk.search.results import page_of_rank
 from strategies.base.arrays import Floats, Ints
 from strategies.base.markets import Market
-from strategies.base.phrases import count, figure, listing
+from strategies.base.phrases import count
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.explain import Explanation, RingPlace, Shift
-from strategies.features.model_features import TYPE_PREFIX
 from strategies.features.similar import FEWEST
-from strategies.index.homes import RPV_DAYS
-from strategies.signals.base import BaseSignal, shown_value
-from strategies.signals.field import FieldSignal
-from strategies.signals.learned import LearnedSignal
-from strategies.signals.priority import PrioritySignal
-from strategies.signals.taste import TasteSignal
+from strategies.signals.base import Influence, shown_value
+from strategies.signals.value_text import good_reviews_text
 from strategies.sorts import SORTS
 from strategies.values import label_of
 
 Effect = Literal["holds back", "neutral", "helps"]
 
-# Of a model's features, those that rest on what guests can see.
-PUBLIC_FEATURES = PUBLIC_VALUES | {"price_gap", "price_level", "age", "distance"}
-PUBLIC_FEATURES |= {"spare_beds", "spare_bedrooms", "budget_share"}
 MOST_FEATURES = 6
 FEWEST_TO_HIDE_AMONG = 50
 SLIGHT = 0.02  # of the spread of a signal's points among the results
 KEYWORD_COUNTS = (
     "When a guest types words, a home's points are multiplied by how well its name and tags match them. "
     "A word counts for more where it is rare, and where the name and the list of tags are short."
-)
-LEARNED = (
-    "Homes like those that guests went on to book come higher. That can include how often guests chose a "
-    "home lately, which is private and not compared here."
-)
-FOR_NO_MEMBER = (
-    "These ranks are for a guest who is not signed in. For one who is, homes like those they viewed, saved "
-    "or booked come higher."
 )
 PRIVATE_CAUSE = "This holds it back most. The figures are private, so they are not compared here."
 STAFF_MAY_ADJUST = "Our staff can also move any home up or down, for example to give a new home a start."
@@ -74,7 +63,7 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
         reasons = _sorted_by(compared, strategy.sort)
     else:
         reasons = _scored_by(compared, topics_of(strategy.signals), subject)
-    if isinstance(obstacle, Topic) and not subject.inside and _is_untold(obstacle, len(results)):
+    if isinstance(obstacle, Topic) and not subject.inside and _is_untold(obstacle, compared):
         reasons.insert(0, Reason(obstacle.name, PRIVATE_CAUSE, "holds back"))
     if ranking.search.keyword and strategy.keyword_relevance:
         reasons.append(Reason("Keyword", KEYWORD_COUNTS))
@@ -84,7 +73,7 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
         reasons.insert(0 if shift.after > shift.before else len(reasons), _shift(shift))
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
-    if not subject.inside and any(isinstance(signal, PrioritySignal) for signal in strategy.signals):
+    if not subject.inside and has_priority_signal(strategy):
         reasons.append(Reason(STAFF_PLACEMENT, STAFF_MAY_ADJUST))
     return led_by(obstacle, reasons) if isinstance(obstacle, StaffDecision) else reasons
 
@@ -97,20 +86,19 @@ def led_by(decision: StaffDecision, reasons: list[Reason]) -> list[Reason]:
     return [first, *(one for one in reasons if one.topic != STAFF_PLACEMENT)]
 
 
-def _is_untold(topic: Topic, results: int) -> bool:
-    """Whether an owner gets no other word on a topic, in a search wide enough to give away no neighbour."""
-    is_told = (
-        topic.is_public or topic.is_track_record or isinstance(topic.signals[0], LearnedSignal | TasteSignal)
-    )
-    return not is_told and results >= FEWEST_TO_HIDE_AMONG
-
-
 @dataclass(frozen=True, eq=False)
 class _Compared:
     home: Candidates
     similar: Candidates
     results: Candidates
     leaders: Candidates
+
+
+def _is_untold(topic: Topic, compared: _Compared) -> bool:
+    """Whether an owner gets no other word on a topic, in a search wide enough to give away no neighbour."""
+    if topic.is_public or topic.is_track_record or len(compared.results) < FEWEST_TO_HIDE_AMONG:
+        return False
+    return topic.signals[0].reason_breakdown(compared.home, for_staff=False) is None
 
 
 def _leaders(ranking: Ranking, row: int) -> Candidates:
@@ -132,12 +120,11 @@ def _scored_by(compared: _Compared, topics: list[Topic], subject: Subject) -> li
         compared.home.catalog, search, compared.home.catalog.homes.active_in_market(search.market.id)
     )
     for topic in topics:
-        signal = topic.signals[0]
-        if isinstance(signal, LearnedSignal):
-            weighed += _learned(compared.home, signal, subject.inside)
-            notes += [Reason(topic.name, LEARNED)] * (not subject.inside)
-        elif isinstance(signal, TasteSignal) and not search.taste:
-            notes.append(Reason(topic.name, FOR_NO_MEMBER))
+        if breakdown := topic.signals[0].reason_breakdown(compared.home, for_staff=subject.inside):
+            strongest = breakdown.influences[:MOST_FEATURES]
+            weighed += [_influence(influence, subject.inside) for influence in strongest]
+            if breakdown.note:
+                notes.append(Reason(topic.name, breakdown.note))
         elif topic.is_track_record:
             gaps = topic.points(compared.home)[0] - topic.points(market)
             if not gaps.any():
@@ -159,9 +146,9 @@ def _topic(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float,
 
     def versus(homes: Candidates) -> tuple[float, str]:
         usual = _middle(homes, topic.points(homes))
-        return own - float(topic.points(usual)[0]), _evidence(topic, usual)
+        return own - float(topic.points(usual)[0]), topic.evidence(usual)
 
-    sentences, gap = [f"{_upper_first(_evidence(topic, compared.home))}."], 0.0
+    sentences, gap = [f"{_upper_first(topic.evidence(compared.home))}."], 0.0
     effect: Effect = "neutral"
     if len(compared.similar):
         gap, theirs = versus(compared.similar)
@@ -202,59 +189,11 @@ def _track_record(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Re
     )
 
 
-def _learned(home: Candidates, signal: LearnedSignal, inside: bool) -> list[tuple[float, Reason]]:
-    told = [
-        one
-        for one in signal.influences(home)
-        if inside or one.feature in PUBLIC_FEATURES or one.feature.startswith(TYPE_PREFIX)
-    ]
-    return [
-        (
-            one.points,
-            Reason(
-                one.label,
-                f"{_upper_first(one.own)}. {_puts(one.points, f'a typical result ({one.usual})', inside)}",
-                "helps" if one.points > 0 else "holds back",
-            ),
-        )
-        for one in told[:MOST_FEATURES]
-    ]
-
-
-def _evidence(topic: Topic, home: Candidates) -> str:
-    used = [one for one in topic.signals if _applies(one, home)] or topic.signals
-    if all(one.name in RPV_DAYS and _applies(one, home) for one in used):
-        days = [str(RPV_DAYS[one.name]) for one in used]
-        times = listing([shown_value(home, one.name) for one in used])
-        return f"{times} times the average, over {listing(days)} day{'s' * (days != ['1'])}"
-    return listing(list(dict.fromkeys(_signal_evidence(one, home) for one in used)))
-
-
-def _applies(signal: BaseSignal, home: Candidates) -> bool:
-    return not (isinstance(signal, FieldSignal) and signal.when) or bool(signal.when.holds(home)[0])
-
-
-def _signal_evidence(signal: BaseSignal, home: Candidates) -> str:
-    if signal.reads == ("good_reviews",):
-        return _good_reviews(home)
-    if signal.reads == ("capacity",) and not np.isnan(capacity := home.values("capacity")[0]):
-        return f"sleeps {figure(capacity)}"
-    if signal.name == "bayesian_rating" and _applies(signal, home):
-        return f"{signal.evidence(home)}, weighed by reviews"
-    if signal.name == "external_or_mean_rating" and _applies(signal, home):
-        source = "the market's mean" if np.isnan(home.values("external_rating")[0]) else "from another site"
-        return f"counted as {signal.evidence(home)}, {source}"
-    return signal.evidence(home)
-
-
-def _good_reviews(home: Candidates) -> str:
-    """Where they are worked out from the rating they can be a fraction, which would only puzzle."""
-    good = float(home.values("good_reviews")[0])
-    if np.isnan(good) and home.values("reviews")[0] != 0:
-        return "rating unknown, so no reviews count"
-    if not good > 0:
-        return "no five-star reviews"
-    return f"{'' if good.is_integer() else 'about '}{count(max(round(good), 1), 'five-star review')}"
+def _influence(influence: Influence, with_points: bool) -> tuple[float, Reason]:
+    """Word one feature's influence as a reason, and return it with its points."""
+    comparison = _puts(influence.points, f"a typical result ({influence.usual})", with_points)
+    effect: Effect = "helps" if influence.points > 0 else "holds back"
+    return influence.points, Reason(influence.label, f"{_upper_first(influence.own)}. {comparison}", effect)
 
 
 def _upper_first(text: str) -> str:
@@ -266,7 +205,7 @@ def _sorted_by(compared: _Compared, name: str) -> list[Reason]:
 
     def shown(home: Candidates, value: str | None) -> str:
         if value == "good_reviews":
-            return _good_reviews(home)
+            return good_reviews_text(home)
         return shown_value(home, value) if value else f"{home.search.market.distance(home.miles[0])} away"
 
     reasons = [Reason("Order", f"{sort.description}. Nothing else counts.")]

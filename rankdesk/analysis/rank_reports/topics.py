@@ -1,4 +1,4 @@
-"""A strategy's signals as people think of them, and which of them owners may see compared."""
+"""Topics: a strategy's signals, grouped under the headings that owners see."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,53 +7,43 @@ from dataclasses import dataclass
 import numpy as np
 
 from strategies.base.arrays import Floats
-from strategies.base.fields import FIELDS
+from strategies.base.phrases import listing
 from strategies.candidates import Candidates
 from strategies.index.homes import RPV_DAYS
-from strategies.signals.base import BaseSignal
-from strategies.signals.decay import ClosenessSignal
-
-# What guests can see of any home. An owner is told no other value, since a comparison would give away a
-# neighbour's; nor about a signal that does not say what it reads, such as priority.
-PUBLIC_VALUES = frozenset(
-    {name for name, field in FIELDS.items() if field.visibility != "staff"}
-    | {"stars", "good_reviews", "bayesian_rating", "external_or_mean_rating"}
-)
-# How a home has done. An owner is told where theirs stands in the whole market, and no figure.
-TRACK_RECORD = frozenset({"revenue", "bookings", "favorites", *RPV_DAYS})
-# Signals of one name are told as one: alone, the rating that a home does not use would seem to sink it.
-NAMES = {"bayesian_rating": "Rating", "external_or_mean_rating": "Rating", "revenue": "Revenue"}
-NAMES |= dict.fromkeys(RPV_DAYS, "Revenue per view")
+from strategies.signals.base import BaseSignal, shown_value
 
 
 @dataclass(frozen=True)
 class Topic:
+    """The signals that share an `owner_topic`. They are added up and reported as one."""
+
     name: str
     signals: tuple[BaseSignal, ...]
 
     @property
     def is_public(self) -> bool:
-        return all(map(is_public, self.signals))
+        return all(signal.is_public for signal in self.signals)
 
     @property
     def is_track_record(self) -> bool:
-        return all(
-            not TRACK_RECORD.isdisjoint(one.reads) and (TRACK_RECORD | PUBLIC_VALUES).issuperset(one.reads)
-            for one in self.signals
-        )
+        return all(signal.is_track_record for signal in self.signals)
 
     def points(self, homes: Candidates) -> Floats:
-        return sum((one.points(homes) for one in self.signals), np.zeros(len(homes)))
+        return sum((signal.points(homes) for signal in self.signals), np.zeros(len(homes)))
+
+    def evidence(self, home: Candidates) -> str:
+        """Say what one home's points come from, by the signals that apply to it, or by all if none does."""
+        used = [signal for signal in self.signals if signal.applies_to(home)]
+        if used and all(signal.name in RPV_DAYS for signal in used):
+            days = [str(RPV_DAYS[signal.name]) for signal in used]
+            times = listing([shown_value(home, signal.name) for signal in used])
+            return f"{times} times the average, over {listing(days)} {'day' if days == ['1'] else 'days'}"
+        return listing(list(dict.fromkeys(signal.owner_evidence(home) for signal in used or self.signals)))
 
 
 def topics_of(signals: Iterable[BaseSignal]) -> list[Topic]:
+    """Group signals into topics, in the order in which each first appears."""
     groups: defaultdict[str, list[BaseSignal]] = defaultdict(list)
     for signal in signals:
-        groups[NAMES.get(signal.name, signal.label)].append(signal)
-    return [Topic(name, tuple(own)) for name, own in groups.items()]
-
-
-def is_public(signal: BaseSignal) -> bool:
-    return isinstance(signal, ClosenessSignal) or (
-        bool(signal.reads) and PUBLIC_VALUES.issuperset(signal.reads)
-    )
+        groups[signal.owner_topic].append(signal)
+    return [Topic(name, tuple(members)) for name, members in groups.items()]

@@ -8,7 +8,6 @@ import streamlit as st
 
 from rankdesk.console.widgets.charting import without_data
 from rankdesk.console.widgets.colours import ACCENT, RINGS
-from rankdesk.merchandising.publishing.curves import curve_of
 from rankdesk.search.searches import Query
 from strategies.base.phrases import count
 from strategies.engine import Ranking
@@ -40,7 +39,7 @@ def _curve(title: str) -> dict[str, Any]:
 
 
 def curve_chart(signal: BaseSignal, query: Query) -> None:
-    if curve := curve_of(signal, query.snapshot.catalog, query.search.market):
+    if curve := signal.sample_curve(query.snapshot.catalog, query.search.market):
         values, points = curve.values, curve.points
         stops = [f"{points[place]:,.3g} at {values[place]:,.4g}" for place in (0, len(values) // 2, -1)]
         st.vega_lite_chart(

@@ -5,23 +5,15 @@ from collections.abc import Collection
 import numpy as np
 
 from rankdesk.store.catalog.learned import model_keys
-from strategies.base.arrays import Floats
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.markets import Market
 from strategies.base.phrases import count, listing
 from strategies.index.catalog import Catalog
 from strategies.index.learned.runtime import lightgbm_problem
 from strategies.strategy import Strategy
-from strategies.values import LABELS, label_of, values_of
+from strategies.values import LABELS, known_values, label_of, values_of
 
 MOSTLY = 0.5
-
-
-def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, int]:
-    """One value of each of the market's active homes that has it, and how many active homes there are."""
-    rows = catalog.homes.active_in_market(market.id)
-    values = values_of(catalog, name, market.currency)[rows]
-    return values[~np.isnan(values)], len(values)
 
 
 def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:

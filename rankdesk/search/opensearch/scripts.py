@@ -5,9 +5,7 @@ that sorts keeps all 53, so it can compare at 9 decimals as the engine does. A s
 the strategy, so a cluster compiles it once. All that a guest gives goes in its `params`.
 """
 
-import math
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -25,13 +23,10 @@ from strategies.index.homes import RPV_DAYS
 from strategies.index.priorities import ALWAYS
 from strategies.relevance import K1, B
 from strategies.signals.base import BaseSignal
-from strategies.signals.capacity import CapacitySignal
-from strategies.signals.decay import ClosenessSignal, DecaySignal, Fading
-from strategies.signals.field import FieldSignal, Modifier
-from strategies.signals.priority import PrioritySignal
+from strategies.signals.painless import PainlessInputs
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
-from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS, is_date
+from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS
 
 MILES = "miles(doc, params.lat, params.lon)"
 LAST = 1e200  # beyond every value, as JSON has no infinity
@@ -111,18 +106,6 @@ RELEVANCE = " ".join(
     }}
     return total;""".split()
 )
-MODIFIERS: dict[Modifier, str] = {
-    "none": "({})",
-    "log": "Math.log10({})",
-    "log1p": "Math.log10({} + 1)",
-    "log2p": "Math.log10({} + 2)",
-    "ln": "Math.log({})",
-    "ln1p": "Math.log1p({})",
-    "ln2p": "Math.log({} + 2)",
-    "square": "Math.pow({}, 2)",
-    "sqrt": "Math.sqrt({})",
-    "reciprocal": "(1 / ({}))",
-}
 _MEAN, _REVIEWS = "mean(doc, params.mean_ratings)", "value(doc, 'reviews')"
 OF_THE_MARKET = {
     "bayesian_rating": (
@@ -148,12 +131,8 @@ def _whole(expression: str) -> tuple[str, tuple[str, ...]]:
 
 
 def uncompiled(strategy: Strategy) -> list[str]:
-    """The labels of the signals that have no script."""
-    return [
-        signal.label
-        for signal in strategy.signals
-        if type(signal) not in SIGNALS or not all(map(_has_value, signal.reads))
-    ]
+    """Return the labels of the signals that OpenSearch cannot run."""
+    return [signal.label for signal in strategy.signals if not _has_script(signal)]
 
 
 @lru_cache(1024)
@@ -185,60 +164,21 @@ def value(name: str) -> str:
     return OF_THE_MARKET.get(name) or f"value(doc, '{number_field(name)}')"
 
 
+INPUTS = PainlessInputs(
+    value=value,
+    miles=MILES,
+    priority="priority(doc, params.now, params.stay)",
+    guests="params.guests",
+    today="params.today",
+)
+
+
+@lru_cache(1024)
+def _has_script(signal: BaseSignal) -> bool:
+    is_own = "painless" in vars(type(signal))  # an inherited script would give the parent's points
+    return is_own and all(map(_has_value, signal.reads)) and signal.painless(INPUTS) is not None
+
+
 def _points(signal: BaseSignal) -> str:
-    """A missing value adds nothing, and nor does a curve where it is undefined."""
-    return f"known({SIGNALS[type(signal)](signal)}, 0.0)"
-
-
-def _number(number: float) -> str:
-    return f"({float(number)!r})" if number < 0 else repr(float(number))
-
-
-def _priority(signal: PrioritySignal) -> str:
-    return f"{_number(signal.weight)} * priority(doc, params.now, params.stay)"
-
-
-def _capacity(signal: CapacitySignal) -> str:
-    counted = _number(signal.cap)
-    if signal.per_guest:
-        beds = f"Math.min({counted}, {_number(signal.per_guest)} * params.guests)"
-        counted = f"(params.guests == null ? {counted} : {beds})"
-    return f"{_number(signal.weight / signal.cap)} * Math.min({value('capacity')}, {counted})"
-
-
-def _field(signal: FieldSignal) -> str:
-    own = value(signal.field)
-    capped = own if signal.cap is None else f"Math.min({own}, {_number(signal.cap)})"
-    points = f"{_number(signal.weight)} * " + MODIFIERS[signal.modifier].format(
-        f"{_number(signal.factor)} * {capped}"
-    )
-    if not (when := signal.when):
-        return points
-    tested = value(when.field)
-    holds = f"{tested} {'>=' if when.test == 'at_least' else '<'} {_number(when.value)}"
-    return f"{holds}{f' || Double.isNaN({tested})' * when.or_unknown} ? {points} : 0.0"
-
-
-def _fading(signal: Fading, gap: str) -> str:
-    steps = f"Math.max({gap} - {_number(signal.offset)}, 0.0) / {_number(signal.scale)}"
-    rate = _number(math.log(signal.decay))
-    share = {
-        "linear": f"Math.max(1 - {_number(1 - signal.decay)} * {steps}, 0.0)",
-        "exp": f"Math.exp({rate} * {steps})",
-        "gauss": f"Math.exp({rate} * Math.pow({steps}, 2))",
-    }
-    return f"{_number(signal.weight)} * {share[signal.shape]}"
-
-
-def _decay(signal: DecaySignal) -> str:
-    origin = _number(signal.origin) + " + params.today" * is_date(signal.field)
-    return _fading(signal, f"Math.abs({value(signal.field)} - ({origin}))")
-
-
-SIGNALS: dict[type[BaseSignal], Callable[[Any], str]] = {
-    PrioritySignal: _priority,
-    CapacitySignal: _capacity,
-    FieldSignal: _field,
-    ClosenessSignal: lambda signal: _fading(signal, MILES),
-    DecaySignal: _decay,
-}
+    """Write a signal's points. A missing value adds nothing, and nor does a curve where it is undefined."""
+    return f"known({signal.painless(INPUTS)}, 0.0)"

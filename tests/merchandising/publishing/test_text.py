@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rankdesk.merchandising.publishing.curves import curve_of
 from rankdesk.merchandising.publishing.drafts import Draft, first_page_change
 from rankdesk.merchandising.publishing.files import read_file
 from rankdesk.merchandising.publishing.gaps import gaps, value_names
@@ -98,7 +97,7 @@ def test_signals_are_offered_the_attributes_that_hold_numbers():
 )
 def test_a_curve_is_in_the_units_of_the_market(signal, title, value, points):
     catalog = catalog_of([home("a")], {"Nashville": {"centre": CENTRE, "distance_unit": "km"}})
-    curve = curve_of(signal, catalog, catalog.markets[1])
+    curve = signal.sample_curve(catalog, catalog.markets[1])
     assert curve.title == title
     assert np.interp(value, curve.values, curve.points) == pytest.approx(points, abs=0.01)
 
