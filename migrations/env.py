@@ -3,19 +3,11 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from migrations import is_modelled
 from models import Base
 
 
-def is_ours(name: str | None, kind: str, _: object) -> bool:
-    """The queue's tables have no models, so a generated migration would drop them."""
-    return kind != "table" or is_modelled(name or "")
-
-
 def migrate(connection: Connection) -> None:
-    context.configure(
-        connection, target_metadata=Base.metadata, compare_server_default=True, include_name=is_ours
-    )
+    context.configure(connection, target_metadata=Base.metadata, compare_server_default=True)
     with context.begin_transaction():
         context.run_migrations()
 

@@ -11,7 +11,6 @@ from models.forecasts import ForecastRow
 from models.geocoders import GeocoderLimitRow
 from models.home_changes import HomeChangeRow, ListedHomesRow
 from models.homes import HomeRow
-from models.job_runs import JobRunRow
 from models.keys import KeyRow, SecretRow
 from models.learning import EngagementRow, LearningRunRow, ModelRow
 from models.mappings import MappingRow
@@ -23,6 +22,7 @@ from models.revenue import RevenueScoresRow
 from models.searches import SearchPageRow, SearchRow
 from models.strategies import PublicationRow, StrategyRow, VersionRow
 from models.support import ComplaintRow, LookRequestRow, ReportLinkRow
+from models.tasks import TaskRunRow
 from models.traffic import TrafficRow
 
 __all__ = [
@@ -43,7 +43,6 @@ __all__ = [
     "GuessRow",
     "HomeChangeRow",
     "HomeRow",
-    "JobRunRow",
     "KeyRow",
     "LearningRunRow",
     "ListedHomesRow",
@@ -66,6 +65,7 @@ __all__ = [
     "SecretRow",
     "SignInRow",
     "StrategyRow",
+    "TaskRunRow",
     "TrafficRow",
     "VersionRow",
 ]

@@ -1,10 +1,10 @@
 from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
-from models.tasks import TaskRow
+from models.tasks import PlanRow
 
 
-class ForecastRow(TaskRow):
+class ForecastRow(PlanRow):
     """A forecast, or a search for a better strategy."""
 
     __tablename__ = "forecasts"

@@ -5,7 +5,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base, ChangeId
-from models.tasks import TaskRow
+from models.tasks import PlanRow
 
 
 class ModelRow(Base):
@@ -32,7 +32,7 @@ class EngagementRow(Base):
     counts: Mapped[bytes]
 
 
-class LearningRunRow(TaskRow):
+class LearningRunRow(PlanRow):
     """A training, or a replay of logged searches under a strategy."""
 
     __tablename__ = "learning_runs"

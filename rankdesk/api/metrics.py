@@ -13,11 +13,13 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import func, select
 
-from models import JobRunRow, MarketRow
+from models import MarketRow, TaskRunRow
 from rankdesk.api.service import Service
 from rankdesk.core.database.locks import count_waiting
 from rankdesk.core.errors import UnavailableError
 from rankdesk.core.logs import logging_failure
+from rankdesk.store.tasks.lifecycle import SUCCEEDED
+from rankdesk.store.tasks.queued import label_of
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -114,15 +116,16 @@ class DatabaseMetrics:
             "When a job last succeeded in a market.",
             labels=["name", "market"],
         )
+        series = TaskRunRow.job, TaskRunRow.argument, MarketRow.name
         latest = (
-            select(JobRunRow.job, MarketRow.name, func.extract("epoch", func.max(JobRunRow.finished_at)))
+            select(*series, func.extract("epoch", func.max(TaskRunRow.finished_at)))
             .join(MarketRow)
-            .where(JobRunRow.state == "succeeded")
-            .group_by(JobRunRow.job, MarketRow.name)
+            .where(TaskRunRow.is_queued, TaskRunRow.state == SUCCEEDED)
+            .group_by(*series)
         )
         with suppress(UnavailableError), self._service.desk.read() as session:
-            for job, market, at in session.execute(latest):
-                successes.add_metric([job, market], float(at))
+            for job, argument, market, at in session.execute(latest):
+                successes.add_metric([label_of(job, argument), market], float(at))
             meaning = "Writes, of any process, that are waiting for another to finish."
             yield GaugeMetricFamily("rankdesk_writes_waiting", meaning, count_waiting(session))
         yield successes

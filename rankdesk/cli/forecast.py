@@ -169,14 +169,6 @@ def assumptions(market: MarketName, output: FormatOption = Format.table) -> None
         print_table(["Name", ">Value", "Source", "Meaning"], (list(row.values()) for row in rows))
 
 
-@commands.command(hidden=True)
-def as_child(forecast_id: Id) -> None:
-    from rankdesk.analysis.forecast.process import FORECASTING
-
-    with open_desk() as desk:
-        FORECASTING.carry_out_as_child(desk, forecast_id)
-
-
 def _assumed(pairs: list[str] | None) -> dict[str, str]:
     from rankdesk.analysis.forecast.assumptions import Assumptions
 

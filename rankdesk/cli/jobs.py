@@ -1,6 +1,5 @@
 """`rankdesk jobs` and `rankdesk worker`."""
 
-from dataclasses import asdict
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 from zoneinfo import ZoneInfo
@@ -27,8 +26,9 @@ def run_job(
     output: FormatOption = Format.table,
 ) -> None:
     """Run one job now, and wait for it."""
-    from rankdesk.admin.jobs.running import SUCCEEDED
     from rankdesk.admin.jobs.runs import run_here
+    from rankdesk.store.tasks.lifecycle import SUCCEEDED
+    from rankdesk.store.tasks.queued import label_of
 
     try:
         day = date.fromisoformat(as_of) if as_of else None
@@ -41,10 +41,11 @@ def run_job(
     else:
         print_table(
             ["Market", "Day", "State", "Outcome"],
-            ([run.market.name, run.day, run.state, run.outcome] for run in runs),
+            ([_place(run), run.day, run.state, run.outcome] for run in runs),
         )
     if failed := [run for run in runs if run.state != SUCCEEDED]:
-        raise RankdeskError(f"The job {name} failed in {failed[0].market.name}. {failed[0].outcome}")
+        job = label_of(name, failed[0].argument)
+        raise RankdeskError(f"The job {job} failed in {failed[0].market.name}. {failed[0].outcome}")
 
 
 @commands.command("list")
@@ -52,6 +53,7 @@ def list_jobs(output: FormatOption = Format.table) -> None:
     """Each job's last and next run in each market, on the market's clock."""
     from rankdesk.admin.jobs.registry import JOBS
     from rankdesk.admin.jobs.runs import board
+    from rankdesk.store.tasks.queued import label_of
 
     with open_desk() as desk:
         found = board(desk, local_actor())
@@ -65,6 +67,7 @@ def list_jobs(output: FormatOption = Format.table) -> None:
         print_json(
             [
                 {"job": one.job.name, "market": one.market.name, "next_at": one.next_at.isoformat()}
+                | _argument_data(one.argument)
                 | {"last": one.last and _as_data(one.last)}
                 for one in found.statuses
             ]
@@ -73,7 +76,7 @@ def list_jobs(output: FormatOption = Format.table) -> None:
     print_table(
         ["Job", "Market", "Next run", "Last run", "State", "Outcome"],
         (
-            [one.job.name, one.market.name, _clock(one.next_at, one.market)]
+            [label_of(one.job.name, one.argument), one.market.name, _clock(one.next_at, one.market)]
             + (
                 [_clock(one.last.started_at, one.market), one.last.state, one.last.outcome]
                 if one.last
@@ -94,12 +97,28 @@ def worker(as_child: Annotated[bool, typer.Option("--as-child", hidden=True)] = 
         work_until_stopped(desk, as_child=as_child)
 
 
+def run_as_child(run_id: int) -> None:
+    """Do an attached run, such as a forecast, for the server that started this process."""
+    from rankdesk.admin.jobs.registry import ON_REQUEST
+    from rankdesk.store.tasks import attached
+
+    with open_desk() as desk:
+        attached.run_as_child(desk, run_id, ON_REQUEST)
+
+
 def _clock(moment: datetime | None, market: Market) -> str | None:
     return f"{moment.astimezone(ZoneInfo(market.time_zone)):%Y-%m-%d %H:%M %Z}" if moment else None
 
 
+def _place(run: "Run") -> str:
+    return f"{run.market.name}: {run.argument}" if run.argument else run.market.name
+
+
+def _argument_data(argument: str) -> dict[str, str]:
+    return {"argument": argument} if argument else {}
+
+
 def _as_data(run: "Run") -> dict[str, Any]:
-    return asdict(run) | {
-        "market": run.market.name,
-        "started_at": run.started_at and run.started_at.isoformat(),
-    }
+    data = {name: value for name, value in vars(run).items() if name not in ("argument", "progress")}
+    started_at = run.started_at and run.started_at.isoformat()
+    return data | {"market": run.market.name, "started_at": started_at} | _argument_data(run.argument)

@@ -52,13 +52,6 @@ def evaluate(
     _run("Replaying searches", market, Plan(strategy=name, propensity=propensity), output)
 
 
-def learn_as_child(run_id: int) -> None:
-    from rankdesk.analysis.learning.process import LEARNING
-
-    with open_desk() as desk:
-        LEARNING.carry_out_as_child(desk, run_id)
-
-
 def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
     from rankdesk.analysis.learning import text
     from rankdesk.analysis.learning.runs import run_here

@@ -20,6 +20,7 @@ from rankdesk.core.database.locks import count_waiting
 from rankdesk.core.settings import Settings
 from rankdesk.store.desk import take_turn
 from rankdesk.store.startup import open_desk
+from rankdesk.store.tasks.worker import count_workers
 from tests.api.callers import Caller, until
 from tests.services.test_crashes import server_of
 from tests.services.test_operating import one_line, rankdesk
@@ -62,8 +63,7 @@ def test_with_postgres_frozen_writes_in_flight_fail_and_servers_still_stop(tmp_p
             worker = subprocess.Popen(
                 [*RANKDESK, "worker"], env=os.environ | settings, stderr=subprocess.DEVNULL
             )
-            workers = "SELECT count(*) FROM procrastinate_workers"
-            until(lambda: driver(holder).execute(workers).fetchone() == (1,), 60)
+            until(lambda: count_workers(holder) == 1, 60)
             sent = pool.submit(api.post, "events", json={"events": [event]})
             waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
             until(lambda: count_waiting(holder) and driver(holder).execute(waiting).fetchone()[0] >= 2)

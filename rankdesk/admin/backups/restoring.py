@@ -5,23 +5,21 @@ from datetime import UTC
 from pathlib import Path
 
 import psycopg
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import Base, JobRunRow
+from models import Base
 from rankdesk.admin.backups.archive import Manifest, checked_archive
 from rankdesk.admin.backups.freshness import holds_work
 from rankdesk.admin.backups.revocations import Revocations
 from rankdesk.admin.backups.tables import load, lock
 from rankdesk.admin.backups.upgrading import up_to_date
-from rankdesk.admin.jobs.queue import enqueue
-from rankdesk.admin.jobs.running import RUNNING, WAITING, is_abandoned
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import ConflictError
 from rankdesk.core.progress import Progress, quietly
 from rankdesk.store.desk import Desk, begin_change
 from rankdesk.store.startup import add_built_in_strategies
+from rankdesk.store.tasks.queued import is_abandoned, marked_as_running
 from rankdesk.tracking.events.erasures import erase_again, erasures
 
 ACTION = "restore"
@@ -52,8 +50,6 @@ def restore(
             if revocations:
                 revocations.repeat(write)
             add_built_in_strategies(write)
-            for run_id in session.scalars(select(JobRunRow.id).filter_by(state=WAITING)).all():
-                enqueue(session, run_id)
         return given.manifest
 
 
@@ -75,7 +71,7 @@ def _keep_writers_out(session: Session) -> str | None:
         except psycopg.errors.DeadlockDetected:
             attempt.rollback()
             return "Waiting for other writers"
-        for run in session.scalars(select(JobRunRow).filter_by(state=RUNNING)).all():
+        for run in marked_as_running(session):
             if not is_abandoned(session, run):  # it would store what it worked out from the old data
                 cause = f"Waiting for the job {run.job}"
                 attempt.rollback()

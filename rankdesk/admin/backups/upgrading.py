@@ -8,7 +8,6 @@ from zipfile import ZipFile
 from sqlalchemy import MetaData, text
 from sqlalchemy.orm import Session
 
-from migrations import is_modelled
 from models import Base
 from rankdesk.admin.backups.archive import Archive
 from rankdesk.admin.backups.tables import SET_UP, dump, load
@@ -43,7 +42,12 @@ def _migrate(session: Session, archive: Archive, progress: Progress) -> None:
     driver(session).execute(f"{SET_UP}; CREATE SCHEMA {SCRATCH}; SET LOCAL search_path = {SCRATCH}")
     connection, old = session.connection(), MetaData()
     schema.upgrade(connection, archive.manifest.schema_revision)
-    old.reflect(connection, only=lambda name, _: is_modelled(name))
+    old.reflect(connection, only=lambda name, _: _is_backed_up(name))
     load(session, old.sorted_tables, archive, progress)
     progress("Bringing it up to this release", 0)
     schema.upgrade(connection)
+
+
+def _is_backed_up(table: str) -> bool:
+    """No backup has Alembic's table, or those of the queue that schemas 0004 to 0024 had."""
+    return table != "alembic_version" and not table.startswith("procrastinate_")

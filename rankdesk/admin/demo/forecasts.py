@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.background.tasks import FAILED
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.lifecycle import FAILED
 from strategies.base.markets import Market
 
 STRATEGIES = ("onion", "reviews", "distance", "capacity")

@@ -1,1 +1,1 @@
-"""Work that is done once a day in each market, queued in Postgres through procrastinate."""
+"""The scheduled jobs, the registry of all tasks, and the worker's process."""

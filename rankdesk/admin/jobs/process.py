@@ -1,6 +1,5 @@
 """The worker as a process: on its own, or as the child of a server, whose pages it must not slow."""
 
-import asyncio
 import logging
 import os
 import signal
@@ -8,12 +7,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from rankdesk.admin.jobs.registry import JOBS
 from rankdesk.core.errors import UnavailableError
 from rankdesk.core.logs import logging_failure, start_logging
-from rankdesk.store.background.children import start_child, when_orphaned
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.children import start_child, when_orphaned
+from rankdesk.store.tasks.worker import Worker
 
 HEAD_START_SECONDS = 3  # for the server's first page
 RESTART_SECONDS = 10
@@ -23,35 +24,24 @@ log = logging.getLogger(__name__)
 
 
 def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
-    """Until Ctrl-C or SIGTERM or, for a child, until its standard input closes, as when its parent dies."""
-    from rankdesk.admin.jobs.worker import work
-
+    """Run a worker until Ctrl-C or SIGTERM or, in a child, until the parent dies or closes its input."""
     start_logging()
+    worker = Worker(desk, JOBS)
 
-    async def main() -> None:
-        loop, working = asyncio.get_running_loop(), asyncio.create_task(work(desk))
+    def stop(*_: object) -> None:
+        # In a thread, because a signal can arrive while this one holds the lock that `Worker.stop` needs.
+        threading.Thread(target=_stop, args=[desk, worker], name="stopping", daemon=True).start()
 
-        def stop(*_: object) -> None:
-            threading.Thread(
-                target=_leave_without_database, args=[desk], name="stopping", daemon=True
-            ).start()
-            with suppress(RuntimeError):  # the loop has ended already
-                loop.call_soon_threadsafe(working.cancel)
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, stop)
-        if as_child:
-            when_orphaned(stop)
-        with suppress(asyncio.CancelledError):
-            await working
-
-    # psycopg cannot use the loop that Windows has by default.
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-        runner.run(main())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    if as_child:
+        when_orphaned(stop)
+    worker.run()
 
 
-def _leave_without_database(desk: Desk) -> None:
-    """End a stopping worker once Postgres does not answer: its queue would wait for that without limit."""
+def _stop(desk: Desk, worker: Worker) -> None:
+    """Let the worker finish its runs, but end the process if Postgres stops answering meanwhile."""
+    worker.stop()
     try:
         while True:
             time.sleep(GRACE_SECONDS)

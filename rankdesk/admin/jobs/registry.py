@@ -1,8 +1,9 @@
-"""Every job, by name."""
+"""Every task. A worker, or a child process, finds a run's task here by its name."""
 
 from rankdesk.admin.jobs import retention, rpv, snapshots, training
-from rankdesk.admin.jobs.job import Job
-from rankdesk.core.errors import RankdeskError
+from rankdesk.analysis.forecast.task import FORECASTING
+from rankdesk.analysis.learning.task import LEARNING
+from rankdesk.store.tasks.task import Job, Task
 
 JOBS: list[Job] = [
     rpv.JOB,  # first, since ranks can rest on it
@@ -10,10 +11,8 @@ JOBS: list[Job] = [
     training.JOB,
     retention.JOB,
 ]
-
-
-def job_named(name: str) -> Job:
-    for job in JOBS:
-        if job.name == name:
-            return job
-    raise RankdeskError(f"There is no job “{name}”. There are: {', '.join(job.name for job in JOBS)}.")
+# These have no schedule: somebody starts one, as an attached run.
+ON_REQUEST: list[Task] = [
+    FORECASTING,
+    LEARNING,
+]

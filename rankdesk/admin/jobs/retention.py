@@ -1,16 +1,18 @@
+"""The daily job that deletes what is past its retention period."""
+
 from datetime import timedelta
 
-from rankdesk.admin.jobs.job import Job, Work
 from rankdesk.ingest.undo import forget_imports, undo_period
 from rankdesk.inventory.calendars import forget_changes
 from rankdesk.store.home_history import revision_at
+from rankdesk.store.tasks.task import Job, Work
 from rankdesk.tracking.events.retention import purge
 from rankdesk.tracking.revenue.retention import purge_traffic
 from strategies.base.phrases import count, listing
 
 
 def _work(work: Work) -> str:
-    """It goes by the present, so that a run for a coming day deletes nothing early."""
+    """Delete by the present day and not the run's, so that a run for a coming day deletes nothing early."""
     days = work.desk.settings.retention_days
     cutoff = work.now - timedelta(days)
     searches, events = purge(work.session, work.market.id, cutoff)
@@ -22,4 +24,4 @@ def _work(work: Work) -> str:
     return f"Deleted {listing(deleted)} older than {count(days, 'day')}."
 
 
-JOB = Job("retention", "Deletes old searches, events and traffic, apart from those of experiments.", _work)
+JOB = Job("retention", _work, "Deletes old searches, events and traffic, apart from those of experiments.")

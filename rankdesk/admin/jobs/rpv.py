@@ -1,5 +1,7 @@
-from rankdesk.admin.jobs.job import Job, Work
+"""The daily job that refreshes revenue per view."""
+
 from rankdesk.core.errors import RankdeskError
+from rankdesk.store.tasks.task import Job, Slot, Work
 from rankdesk.tracking.revenue import refreshing
 from rankdesk.tracking.revenue.status import fate_of_scores
 
@@ -8,7 +10,7 @@ def _work(work: Work) -> str:
     settings, market = work.desk.settings, work.market
     last = refreshing.refreshed_at(work.session, market)
     # A run that is made up late must not undo what was asked for meanwhile, such as scores as of another day.
-    if work.is_scheduled and last and last >= JOB.due_at(settings, market, work.day):
+    if work.is_scheduled and last and last >= JOB.due_at(settings, market, Slot(work.day)):
         return "Kept the scores that were worked out since this run fell due."
     try:
         return refreshing.refresh(work.session, settings, market, work.day, work.now)
@@ -18,7 +20,7 @@ def _work(work: Work) -> str:
 
 JOB = Job(
     refreshing.JOB,
-    "Works out each home's revenue per view over 1, 7 and 30 days.",
     _work,
+    "Works out each home's revenue per view over 1, 7 and 30 days.",
     title="Revenue per view",
 )

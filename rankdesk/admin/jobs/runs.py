@@ -1,4 +1,4 @@
-"""Asking for a run, and seeing how runs went."""
+"""Asking for a job's run, and seeing how the jobs' runs went."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -6,15 +6,17 @@ from datetime import UTC, date, datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from models import JobRunRow
-from rankdesk.admin.jobs.job import Job
-from rankdesk.admin.jobs.queue import enqueue, living_workers
-from rankdesk.admin.jobs.registry import JOBS, job_named
-from rankdesk.admin.jobs.running import FAILED, INTERRUPTED, WAITING, carry_out, is_abandoned
+from models import TaskRunRow
+from rankdesk.admin.jobs.registry import JOBS
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.store.desk import Desk, database_errors
+from rankdesk.store.tasks.lifecycle import FAILED, SUCCEEDED, WAITING
+from rankdesk.store.tasks.queued import INTERRUPTED, is_abandoned, label_of, run_queued
+from rankdesk.store.tasks.scheduler import SERIES
+from rankdesk.store.tasks.task import Job, task_named
+from rankdesk.store.tasks.worker import count_workers
 from strategies.base.markets import Market
 
 RECENT = 30
@@ -22,7 +24,7 @@ RECENT = 30
 
 @dataclass(frozen=True)
 class Run:
-    """A waiting run with an `outcome` is being tried again after that."""
+    """A job's run, as the fronts show it. A waiting one with an `outcome` is being tried again after that."""
 
     id: int
     job: str
@@ -34,19 +36,27 @@ class Run:
     started_at: datetime | None
     seconds: float | None
     outcome: str | None
+    argument: str
+    progress: float
 
 
 @dataclass(frozen=True)
 class Status:
+    """The last and the next run of a job for one market and argument."""
+
     job: Job
     market: Market
+    argument: str
     last: Run | None
     next_at: datetime
 
 
 @dataclass(frozen=True)
 class Board:
-    """Each job in each market, the latest runs from the newest, and the number of living workers."""
+    """Each job in each market, the latest runs from the newest, and the number of living workers.
+
+    `recent` leaves out the scheduled successes of frequent jobs, which would crowd out all the others.
+    """
 
     statuses: list[Status]
     recent: list[Run]
@@ -54,88 +64,132 @@ class Board:
 
 
 def queue_now(
-    desk: Desk, actor: Actor, name: str, market: str | None = None, *, seen: int | None = None
+    desk: Desk,
+    actor: Actor,
+    name: str,
+    market: str | None = None,
+    *,
+    argument: str | None = None,
+    seen: int | None = None,
 ) -> list[int]:
-    """Have a worker run a job for today, in one market or in all. A run that is waiting is not doubled.
+    """Have a worker run a job for today, in one market or in all, and for one argument or for all.
 
-    `seen` is the id of the last run that the person saw, or 0. A later run for today is not doubled either.
+    A run that is waiting is not doubled. Nor is one for today that is later than `seen`, which is the id of
+    the last run that the person saw, or 0.
     """
-    return _ask(desk, actor, name, market, None, seen)
+    return _queue(desk, actor, name, market, argument, None, seen)
 
 
 def run_here(
-    desk: Desk, actor: Actor, name: str, market: str | None = None, day: date | None = None
+    desk: Desk,
+    actor: Actor,
+    name: str,
+    market: str | None = None,
+    day: date | None = None,
+    *,
+    argument: str | None = None,
 ) -> list[Run]:
-    """Run a job in one market or in all, and wait for it.
+    """Run a job in this process, in one market or in all, and for one argument or for all.
 
-    It is queued too, so that none is left waiting if this process dies. Whoever gets to it first does it.
+    The runs are queued too, so that none is lost if this process dies. Whoever gets to one first does it.
     """
-    ids = _ask(desk, actor, name, market, day)
+    ids = _queue(desk, actor, name, market, argument, day)
     for run_id in ids:
-        carry_out(desk, run_id)
+        run_queued(desk, run_id, JOBS)
     markets = desk.snapshot().catalog.markets
     with desk.read() as session:
-        rows = session.scalars(select(JobRunRow).where(JobRunRow.id.in_(ids)).order_by(JobRunRow.id))
+        rows = session.scalars(select(TaskRunRow).where(TaskRunRow.id.in_(ids)).order_by(TaskRunRow.id))
         return [_run(session, row, markets[row.market_id]) for row in rows.all()]
 
 
 def board(desk: Desk, actor: Actor) -> Board:
     actor.require(Right.SEE_INSIDE)
-    snapshot, now, row = desk.snapshot(), datetime.now(UTC), JobRunRow
+    snapshot, now, run = desk.snapshot(), datetime.now(UTC), TaskRunRow
     markets = snapshot.catalog.markets
-    known = select(row).where(row.market_id.in_(markets)).order_by(row.id.desc())
-    newest = select(func.max(row.id)).group_by(row.job, row.market_id)
+    known = select(run).where(run.is_queued, run.market_id.in_(markets)).order_by(run.id.desc())
+    is_last = run.id.in_(select(func.max(run.id)).group_by(*SERIES))
+    is_frequent = run.job.in_([job.name for job in JOBS if job.every])
+    is_routine = is_frequent & run.asked_by.is_(None) & (run.state == SUCCEEDED)
     # Not `desk.read`: telling an abandoned run from one that has just finished takes a fresh look.
     with database_errors(), Session(desk.engine) as session:
         last, recent = (
-            [_run(session, one, markets[one.market_id]) for one in session.scalars(query).all()]
-            for query in (known.where(row.id.in_(newest)), known.limit(RECENT))
+            [_run(session, row, markets[row.market_id]) for row in session.scalars(query).all()]
+            for query in (known.where(is_last), known.where(~is_routine).limit(RECENT))
         )
-        workers = living_workers(session)
-    lasts = {(run.job, run.market.id): run for run in last}
-    statuses = [
-        Status(job, market, lasts.get((job.name, market.id)), job.next_due(desk.settings, market, now))
-        for job in JOBS
-        for market in snapshot.markets
-    ]
-    return Board(statuses, recent, workers)
+        lasts = {(one.job, one.market.id, one.argument): one for one in last}
+        statuses = [
+            Status(
+                job,
+                market,
+                argument,
+                lasts.get((job.name, market.id, argument)),
+                job.next_due(desk.settings, market, now),
+            )
+            for job in JOBS
+            for market in snapshot.markets
+            for argument in job.arguments(session, market)
+        ]
+        return Board(statuses, recent, count_workers(session))
 
 
-def _ask(
-    desk: Desk, actor: Actor, name: str, market_name: str | None, day: date | None, seen: int | None = None
+def _queue(
+    desk: Desk,
+    actor: Actor,
+    name: str,
+    market_name: str | None,
+    only_argument: str | None,
+    day: date | None,
+    seen: int | None = None,
 ) -> list[int]:
     actor.require_write("job")
-    job, snapshot = job_named(name), desk.snapshot()
+    job, snapshot = task_named(JOBS, name), desk.snapshot()
     markets = [snapshot.market(market_name)] if market_name else snapshot.markets
     if not markets:
         raise RankdeskError("There is no market to run it in. Import some homes first.")
     if day and not FIRST_DAY <= day <= LAST_DAY:
         raise RankdeskError(f"The day must be from {FIRST_DAY} to {LAST_DAY}, not {day}.")
-    ids, is_new, suffices = [], False, JobRunRow.state == WAITING
+    ids, is_new, suffices = [], False, TaskRunRow.state == WAITING
     if seen is not None:
-        suffices |= JobRunRow.id > seen
+        suffices |= TaskRunRow.id > seen
+    what = label_of(job.name, only_argument or "")
     where = markets[0].name if len(markets) == 1 else "every market"
-    with desk.write(actor, "job", f"Ran the job {job.name} in {where}") as write:
-        for market in markets:
-            which = {"job": job.name, "market_id": market.id, "day": day or market.today(datetime.now(UTC))}
-            run = write.session.scalar(select(JobRunRow).filter_by(**which).where(suffices).limit(1))
-            if run is None:
+    with desk.write(actor, "job", f"Ran the job {what} in {where}") as write:
+        wanted = [
+            {"market_id": market.id, "argument": argument, "day": day or market.today(datetime.now(UTC))}
+            for market in markets
+            for argument in job.arguments(write.session, market)
+            if only_argument in (None, argument)
+        ]
+        if not wanted:
+            raise RankdeskError(f"The job {what} is not set up in {market_name or 'any market'}.")
+        for which in wanted:
+            twin = select(TaskRunRow).filter_by(job=job.name, **which).where(suffices).limit(1)
+            if (run := write.session.scalar(twin)) is None:
                 is_new = True
-                run = JobRunRow(asked_by=actor.name, **which)
-                write.session.add(run)
+                write.session.add(run := TaskRunRow(job=job.name, asked_by=actor.name, **which))
                 write.session.flush()
-                enqueue(write.session, run.id)
             ids.append(run.id)
         if seen is not None and not is_new:
             write.discard()
     return ids
 
 
-def _run(session: Session, row: JobRunRow, market: Market) -> Run:
+def _run(session: Session, row: TaskRunRow, market: Market) -> Run:
     state, outcome = (FAILED, INTERRUPTED) if is_abandoned(session, row) else (row.state, row.outcome)
     seconds = (
         (row.finished_at - row.started_at).total_seconds() if row.finished_at and row.started_at else None
     )
     return Run(
-        row.id, row.job, market, row.day, row.asked_by, state, row.attempts, row.started_at, seconds, outcome
+        id=row.id,
+        job=row.job,
+        market=market,
+        day=row.day,
+        asked_by=row.asked_by,
+        state=state,
+        attempts=row.attempts,
+        started_at=row.started_at,
+        seconds=seconds,
+        outcome=outcome,
+        argument=row.argument,
+        progress=row.progress,
     )

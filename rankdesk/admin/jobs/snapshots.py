@@ -1,5 +1,7 @@
-from rankdesk.admin.jobs.job import Job, Work
+"""The daily job that records every home's rank."""
+
 from rankdesk.analysis.rank_reports.snapshots import drop_old_snapshots, take_snapshot
+from rankdesk.store.tasks.task import Job, Work
 from strategies.base.phrases import count
 
 
@@ -11,4 +13,4 @@ def _work(work: Work) -> str:
     return f"Recorded the ranks of {count(homes, 'home')}."
 
 
-JOB = Job("snapshots", "Records where every home ranks in typical searches, for its rank over time.", _work)
+JOB = Job("snapshots", _work, "Records where every home ranks in typical searches, for its rank over time.")

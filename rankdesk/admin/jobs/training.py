@@ -1,8 +1,10 @@
-from rankdesk.admin.jobs.job import Job, Work
+"""The daily job that counts engagement and trains a draft model."""
+
+from rankdesk.store.tasks.task import Job, Work
 
 
 def _work(work: Work) -> str:
-    """It goes by the present, whatever day the run is for."""
+    """Learn from the log as it is now, whatever day the run is for."""
     from rankdesk.analysis.learning.nightly import learn_overnight
 
     return learn_overnight(work.desk, work.session, work.market, work.now)
@@ -10,7 +12,7 @@ def _work(work: Work) -> str:
 
 JOB = Job(
     "train",
-    "Counts each home's recent clicks and bookings, and trains a model as a draft. It never publishes.",
     _work,
+    "Counts each home's recent clicks and bookings, and trains a model as a draft. It never publishes.",
     title="Learning",
 )

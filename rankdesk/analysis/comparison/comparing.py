@@ -11,14 +11,14 @@ import numpy as np
 
 from rankdesk.analysis.comparison.figures import Figures, even_figures, evenness, figures_of
 from rankdesk.analysis.comparison.sample import FirstPages, Sample
-from rankdesk.analysis.forecast.runs import Forecast, changed_since, latest_forecast
+from rankdesk.analysis.forecast.runs import FINISHED, Forecast, changed_since, latest_forecast
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import moment_on
-from rankdesk.store.background.tasks import FINISHED, RUNNING
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.lifecycle import RUNNING
 from rankdesk.tracking.query_sets import typical_of
 from strategies.base.arrays import Floats
 from strategies.base.markets import Market

@@ -1,29 +1,31 @@
 """Starting, watching, cancelling and finding forecasts. Their results are kept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Select, exists, func, or_, select
+from sqlalchemy import Select, exists, or_, select
 from sqlalchemy.orm import Session
 
-from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow
+from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow, TaskRunRow
 from rankdesk.analysis.forecast.plans import Kind, Plan
-from rankdesk.analysis.forecast.process import FORECASTING, carry_out, start_child
 from rankdesk.analysis.forecast.results import Outcome, Result
 from rankdesk.analysis.forecast.stage import require_bookable
+from rankdesk.analysis.forecast.task import FORECASTING
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.merchandising.publishing.versions import create_strategy
-from rankdesk.store.background.tasks import FINISHED, RUNNING, Watcher, standing_of
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, status_of
+from rankdesk.store.tasks.lifecycle import RUNNING, SUCCEEDED, cancel
+from rankdesk.store.tasks.task import ReportProgress
 from strategies.base.markets import Market
 from strategies.base.phrases import listing
 
 MOST_AT_ONCE = 2
 MOST_LISTED = 30
+FINISHED = "finished"  # the state that people see of a forecast whose run has succeeded
 NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
 # Changes that take homes away only with their market, and so with its forecasts.
 WHOLE_MARKETS = ("restore", "market_deletion", "demo")
@@ -31,24 +33,14 @@ IS_WHAT_IF = ~ForecastRow.plan["assumed"].contained_by({})
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """`progress` is from 0 to 1. A finished one has a `result`, and one that stopped early a `failure`."""
+class Forecast(RunStatus):
+    """A forecast, or a search for a better strategy, with its run's status. A finished one has a `result`."""
 
     id: int
     market_id: int
     plan: Plan
-    state: str
-    progress: float
-    asked_by: str
-    started_at: datetime
-    seconds: float
     revision: int
     result: Result | None
-    failure: str | None
-
-    @property
-    def is_running(self) -> bool:
-        return self.state == RUNNING
 
     @property
     def noun(self) -> str:
@@ -66,19 +58,19 @@ def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen
 
     If the same plan was started after `seen`, the revision that the person saw, they get that forecast.
     """
-    forecast_id, is_new = _enter(desk, actor, market, plan, seen)
+    row, is_new = _enter(desk, actor, market, plan, seen)
     if is_new:
-        start_child(desk, forecast_id)
-    return forecast_id
+        run_in_child(desk, row.task_run_id)
+    return row.id
 
 
 def forecast_here(
-    desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None
+    desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
 ) -> Forecast:
     """Run a plan in this process, and keep its result."""
-    forecast_id, _ = _enter(desk, actor, market, plan, None)
-    carry_out(desk, forecast_id, watch)
-    done = get_forecast(desk, actor, forecast_id)
+    row, _ = _enter(desk, actor, market, plan, None)
+    run_attached(desk, row.task_run_id, [FORECASTING], watch)
+    done = get_forecast(desk, actor, row.id)
     if done.failure:
         raise RankdeskError(done.failure)
     return done
@@ -86,10 +78,10 @@ def forecast_here(
 
 def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
     with desk.write(actor, "forecast", f"Cancelled forecast {forecast_id}") as write:
-        found = _find(write.session, forecast_id)
-        if not may_cancel(found, actor):
+        row = _find(write.session, forecast_id)
+        if not may_cancel(found := _forecast(row), actor):
             raise AccessError(f"Only {found.asked_by}, a revenue manager or an admin may cancel it.")
-        if not FORECASTING.cancel(write.session, forecast_id, actor.name):
+        if not cancel(write.session, row.task_run_id, actor.name):
             raise RankdeskError(f"Forecast {forecast_id} is not running any more.")
 
 
@@ -113,7 +105,7 @@ def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: 
 def get_forecast(desk: Desk, actor: Actor, forecast_id: int) -> Forecast:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        return _find(session, forecast_id)
+        return _forecast(_find(session, forecast_id))
 
 
 def list_forecasts(
@@ -135,7 +127,7 @@ def latest_forecast(
 ) -> Forecast | None:
     """The newest forecast in that state that has all of these versions, and perhaps others. No what-if."""
     actor.require(Right.SEE_INSIDE)
-    query = _having(market, "forecast", versions).filter_by(state=state).where(~IS_WHAT_IF)
+    query = _having(market, "forecast", versions, state).where(~IS_WHAT_IF)
     with desk.read() as session:
         return next((one for one in _load(session, query.limit(1)) if one.state == state), None)
 
@@ -145,16 +137,21 @@ def default_forecast(
 ) -> Forecast | None:
     """The newest result of that kind with all these versions. Colleagues' what-ifs are the last resort."""
     actor.require(Right.SEE_INSIDE)
-    is_a_colleagues = IS_WHAT_IF & (ForecastRow.asked_by != actor.name)
-    query = _having(market, kind, versions).filter_by(state=FINISHED).order_by(is_a_colleagues)
+    is_a_colleagues = IS_WHAT_IF & (TaskRunRow.asked_by != actor.name)
+    query = _having(market, kind, versions, FINISHED).order_by(is_a_colleagues)
     with desk.read() as session:
         return next(iter(_load(session, query.limit(1))), None)
 
 
-def _having(market: Market, kind: Kind, versions: Sequence[Version]) -> Select[Any]:
+def _having(market: Market, kind: Kind, versions: Sequence[Version], state: str) -> Select[Any]:
     wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
     has_them = ForecastRow.plan.contains({"kind": kind, "contenders": wanted})
-    return select(ForecastRow).filter_by(market_id=market.id).where(has_them)
+    return _in_state(state).where(ForecastRow.market_id == market.id, has_them)
+
+
+def _in_state(state: str) -> Select[Any]:
+    stored = SUCCEEDED if state == FINISHED else state
+    return select(ForecastRow).join(ForecastRow.task_run).where(TaskRunRow.state == stored)
 
 
 def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
@@ -193,16 +190,14 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | None) -> tuple[int, bool]:
-    """Store a running forecast, or find its twin. Give its id, and whether it is new."""
+def _enter(
+    desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | None
+) -> tuple[ForecastRow, bool]:
+    """Store a running forecast, or find its twin. Return its row, and whether it is new."""
     actor.require_write("forecast")
     require_bookable(desk.snapshot().catalog, market)
     with desk.write(actor, "forecast", f"Started a {NOUNS[plan.kind]} in {market.name}") as write:
-        under_way = [
-            one
-            for one in _load(write.session, select(ForecastRow).filter_by(state=RUNNING))
-            if one.is_running
-        ]
+        under_way = [one for one in _load(write.session, _in_state(RUNNING)) if one.is_running]
         for other in under_way:
             if (
                 seen is not None
@@ -210,7 +205,7 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | Non
                 and (other.market_id, other.plan) == (market.id, plan)
             ):
                 write.discard()
-                return other.id, False
+                return _find(write.session, other.id), False
         if len(under_way) >= MOST_AT_ONCE:
             others = listing([f"{one.asked_by}'s is {one.progress:.0%} done" for one in under_way])
             raise RankdeskError(
@@ -219,38 +214,32 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | Non
         row = ForecastRow(
             market_id=market.id,
             plan=plan.model_dump(mode="json"),
-            asked_by=actor.name,
             revision=write.revision,
+            task_run=add_attached_run(write.session, FORECASTING, market, actor.name),
         )
         write.session.add(row)
         write.session.flush()
-        return row.id, True
+        return row, True
 
 
-def _find(session: Session, forecast_id: int) -> Forecast:
-    found = 0 < forecast_id < 2**63 and _load(session, select(ForecastRow).filter_by(id=forecast_id))
-    if not found:
+def _find(session: Session, forecast_id: int) -> ForecastRow:
+    row = session.get(ForecastRow, forecast_id) if 0 < forecast_id < 2**63 else None
+    if row is None:
         raise RankdeskError(f"There is no forecast {forecast_id}.")
-    return found[0]
+    return row
 
 
 def _load(session: Session, query: Select[Any]) -> list[Forecast]:
-    now = session.scalars(select(func.clock_timestamp())).one()
-    return [_forecast(row, now) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
+    return [_forecast(row) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
 
 
-def _forecast(row: ForecastRow, now: datetime) -> Forecast:
-    state, failure = standing_of(row, now)
+def _forecast(row: ForecastRow) -> Forecast:
+    status = status_of(row.task_run)
     return Forecast(
+        **vars(replace(status, state=FINISHED) if status.state == SUCCEEDED else status),
         id=row.id,
         market_id=row.market_id,
         plan=Plan.model_validate(row.plan),
-        state=state,
-        progress=row.progress,
-        asked_by=row.asked_by,
-        started_at=row.started_at,
-        seconds=(row.heard_at - row.started_at).total_seconds(),
         revision=row.revision,
         result=Result.model_validate(row.result) if row.result else None,
-        failure=failure,
     )

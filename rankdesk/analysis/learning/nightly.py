@@ -18,10 +18,10 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.locks import acquire_briefly
 from rankdesk.core.errors import RankdeskError
 from rankdesk.merchandising.publishing.versions import LONGEST_NAME
-from rankdesk.store.background.tasks import FINISHED
 from rankdesk.store.catalog.learned import model_keys, store_engagement
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import BULK_IDLE_SECONDS, Desk, begin_change
+from rankdesk.store.tasks.lifecycle import SUCCEEDED, finish
 from strategies.base.markets import Market
 
 
@@ -53,8 +53,9 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
     version = save_draft(write, nightly_name(market), trained.strategy, trained.model)
     drop_old_drafts(write, version)
     report = trained.report.about(version)
-    stored = {"plan": plan.model_dump(mode="json"), "result": report.model_dump(mode="json")}
-    add_run(session, LearningRunRow(market_id=market.id, asked_by=SYSTEM.name, state=FINISHED, **stored))
+    row = add_run(session, market, plan, SYSTEM.name)
+    row.result = report.model_dump(mode="json")
+    finish(session, row.task_run_id, SUCCEEDED, None)
     return f"Saved the draft {version.label}. {headline(report)}."
 
 
@@ -72,4 +73,5 @@ def _plan(snapshot: Snapshot, market: Market, now: datetime) -> Plan:
 def _last_seen(session: Session, market: Market) -> str | None:
     """The id of the latest search that the last nightly draft was judged on."""
     last = select(LearningRunRow.result["last_search"].as_string()).order_by(LearningRunRow.id.desc())
-    return session.scalar(last.filter_by(market_id=market.id, asked_by=SYSTEM.name).limit(1))
+    is_nightly = LearningRunRow.task_run.has(asked_by=SYSTEM.name)
+    return session.scalar(last.where(LearningRunRow.market_id == market.id, is_nightly).limit(1))

@@ -4,38 +4,34 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from models import LearningRunRow
+from models import LearningRunRow, TaskRunRow
 from rankdesk.analysis.learning.drafts import NIGHTLY_KEPT, base_of
 from rankdesk.analysis.learning.offered import offered_features
-from rankdesk.analysis.learning.process import LEARNING, carry_out, start_child
 from rankdesk.analysis.learning.reports import Plan, Report, Score
+from rankdesk.analysis.learning.task import LEARNING
 from rankdesk.core.actors import SYSTEM, Actor, Right
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.background.tasks import RUNNING, Watcher, standing_of
 from rankdesk.store.catalog.strategy_registry import Library
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, status_of
+from rankdesk.store.tasks.lifecycle import RUNNING, cancel
+from rankdesk.store.tasks.task import ReportProgress
 from strategies.base.markets import Market
 
 MOST_AT_ONCE, MOST_KEPT = 2, 30
 
 
 @dataclass(frozen=True)
-class Run:
-    """`progress` is from 0 to 1. A finished one has a `report`, and one that stopped early a `failure`."""
+class Run(RunStatus):
+    """A training or a replay, with its run's status. One that has succeeded has a `report`."""
 
     id: int
     plan: Plan
-    is_running: bool
-    progress: float
-    asked_by: str
-    started_at: datetime
-    heard_at: datetime
     report: Report | None
-    failure: str | None
 
     def version_of(self, score: Score, library: Library) -> Version | None:
         """The version that a score of the report is of, or None if it has been deleted.
@@ -54,17 +50,20 @@ def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
 
     If the same plan is under way in the market, that run's id is given instead.
     """
-    run_id, is_new = _enter(desk, actor, market, plan, may_join=True)
+    row, is_new = _enter(desk, actor, market, plan, may_join=True)
     if is_new:
-        start_child(desk, run_id)
-    return run_id
+        run_in_child(desk, row.task_run_id)
+    return row.id
 
 
-def run_here(desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watcher | None = None) -> Report:
-    run_id, _ = _enter(desk, actor, market, plan, may_join=False)
-    carry_out(desk, run_id, watch)
+def run_here(
+    desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
+) -> Report:
+    """Carry out a plan in this process, and keep its report."""
+    row, _ = _enter(desk, actor, market, plan, may_join=False)
+    run_attached(desk, row.task_run_id, [LEARNING], watch)
     with desk.read() as session:
-        done = _load(session, select(LearningRunRow).filter_by(id=run_id))
+        done = _load(session, select(LearningRunRow).filter_by(id=row.id))
     if not done or done[0].report is None:
         raise RankdeskError(done[0].failure if done else f"{market.name} has been removed.")
     return done[0].report
@@ -72,7 +71,8 @@ def run_here(desk: Desk, actor: Actor, market: Market, plan: Plan, watch: Watche
 
 def cancel_run(desk: Desk, actor: Actor, run_id: int) -> None:
     with desk.write(actor, "training", "Cancelled a training or replay") as write:
-        if not LEARNING.cancel(write.session, run_id, actor.name):
+        row = write.session.get(LearningRunRow, run_id)
+        if not (row and cancel(write.session, row.task_run_id, actor.name)):
             raise RankdeskError("It is not running any more.")
 
 
@@ -90,20 +90,24 @@ def run_under_way(desk: Desk, actor: Actor, run_id: int) -> Run | None:
     return next((one for one in found if one.is_running), None)
 
 
-def add_run(session: Session, row: LearningRunRow) -> int:
-    """The oldest go, the nightly ones apart from people's so that they crowd none out."""
+def add_run(session: Session, market: Market, plan: Plan, asked_by: str) -> LearningRunRow:
+    """Store a running run and delete the oldest. Nightly runs are counted apart, so they crowd none out."""
+    task_run = add_attached_run(session, LEARNING, market, asked_by)
+    row = LearningRunRow(market_id=market.id, plan=plan.model_dump(mode="json"), task_run=task_run)
     session.add(row)
     session.flush()
-    is_nightly = row.asked_by == SYSTEM.name
-    alike = select(LearningRunRow.id).filter_by(market_id=row.market_id).order_by(LearningRunRow.id.desc())
-    alike = alike.where((LearningRunRow.asked_by == SYSTEM.name) == is_nightly)
+    is_nightly = asked_by == SYSTEM.name
+    alike = select(TaskRunRow.id).filter_by(job=LEARNING.name, market_id=market.id)
+    alike = alike.where((TaskRunRow.asked_by == SYSTEM.name) == is_nightly).order_by(TaskRunRow.id.desc())
     old = alike.offset(NIGHTLY_KEPT if is_nightly else MOST_KEPT)
-    session.execute(delete(LearningRunRow).where(LearningRunRow.id.in_(old)))
-    return row.id
+    session.execute(delete(TaskRunRow).where(TaskRunRow.id.in_(old)))
+    return row
 
 
-def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, *, may_join: bool) -> tuple[int, bool]:
-    """Refuse a bad plan before any work. Otherwise give its run's id, and whether that run is new."""
+def _enter(
+    desk: Desk, actor: Actor, market: Market, plan: Plan, *, may_join: bool
+) -> tuple[LearningRunRow, bool]:
+    """Refuse a bad plan before any work. Otherwise return its run's row, and whether that run is new."""
     actor.require_write("training")
     snapshot = desk.snapshot()
     if plan.save_as is None:
@@ -117,32 +121,25 @@ def _enter(desk: Desk, actor: Actor, market: Market, plan: Plan, *, may_join: bo
             f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(offered)}."
         )
     with desk.write(actor, "training", summary) as write:
-        under_way = select(LearningRunRow).filter_by(state=RUNNING)
-        for other in _load(write.session, under_way.filter_by(market_id=market.id)):
-            if may_join and other.is_running and other.plan == plan:
+        running = select(LearningRunRow).join(LearningRunRow.task_run).where(TaskRunRow.state == RUNNING)
+        rows = write.session.scalars(running.order_by(LearningRunRow.id.desc()))
+        under_way = [row for row in rows if status_of(row.task_run).is_running]
+        for other in under_way:
+            if may_join and (other.market_id, Plan.model_validate(other.plan)) == (market.id, plan):
                 write.discard()
-                return other.id, False
-        if sum(one.is_running for one in _load(write.session, under_way)) >= MOST_AT_ONCE:
+                return other, False
+        if len(under_way) >= MOST_AT_ONCE:
             raise RankdeskError(f"Only {MOST_AT_ONCE} trainings or replays run at once. Wait for one to end.")
-        row = LearningRunRow(market_id=market.id, plan=plan.model_dump(mode="json"), asked_by=actor.name)
-        return add_run(write.session, row), True
+        return add_run(write.session, market, plan, actor.name), True
 
 
 def _load(session: Session, query: Select[Any]) -> list[Run]:
-    now = session.scalars(select(func.clock_timestamp())).one()
-    return [_run(row, now) for row in session.scalars(query.order_by(LearningRunRow.id.desc()))]
-
-
-def _run(row: LearningRunRow, now: datetime) -> Run:
-    state, failure = standing_of(row, now)
-    return Run(
-        id=row.id,
-        plan=Plan.model_validate(row.plan),
-        is_running=state == RUNNING,
-        progress=row.progress,
-        asked_by=row.asked_by,
-        started_at=row.started_at,
-        heard_at=row.heard_at,
-        report=Report.model_validate(row.result) if row.result else None,
-        failure=failure,
-    )
+    return [
+        Run(
+            **vars(status_of(row.task_run)),
+            id=row.id,
+            plan=Plan.model_validate(row.plan),
+            report=Report.model_validate(row.result) if row.result else None,
+        )
+        for row in session.scalars(query.order_by(LearningRunRow.id.desc()))
+    ]

@@ -17,10 +17,10 @@ from rankdesk.analysis.learning.replay import Past
 from rankdesk.analysis.learning.reports import Plan, Report, Training
 from rankdesk.core.errors import RankdeskError, by_command
 from rankdesk.core.settings import Settings
-from rankdesk.store.background.tasks import Watcher
 from rankdesk.store.catalog.learned import model_keys, require_lightgbm
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
+from rankdesk.store.tasks.task import ReportProgress
 from strategies.base.markets import Market
 from strategies.base.phrases import count
 from strategies.index.learned.model import Model
@@ -39,14 +39,14 @@ class Trained:
 
 
 def read_past(
-    session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: Watcher
+    session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: ReportProgress
 ) -> Past:
     return Past(
         session, snapshot, settings, read_log(session, snapshot.catalog, market, lambda: progress(0.05))
     )
 
 
-def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Watcher) -> Trained:
+def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: ReportProgress) -> Trained:
     """The latest searches are held back, to judge the model by."""
     log, snapshot = past.log, past.snapshot
     _require_bookings(log, FEWEST_TRAINED, "Training")
@@ -91,7 +91,7 @@ def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Watch
     return Trained(model, strategy, report.model_copy(update={"training": training}))
 
 
-def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: Watcher) -> Report:
+def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: ReportProgress) -> Report:
     log, catalog = past.log, past.snapshot.catalog
     _require_bookings(log, FEWEST_REPLAYED, "A replay")
     propensities = _propensities(past, plan)
@@ -117,5 +117,5 @@ def _require_bookings(log: Log, fewest: int, work: str) -> None:
         )
 
 
-def _between(start: float, stop: float, progress: Watcher) -> Watcher:
+def _between(start: float, stop: float, progress: ReportProgress) -> ReportProgress:
     return lambda share: progress(start + share * (stop - start))

@@ -6,7 +6,6 @@ from itertools import groupby
 import streamlit as st
 
 from rankdesk.admin.jobs.registry import JOBS
-from rankdesk.admin.jobs.running import FAILED, RUNNING, SUCCEEDED, WAITING
 from rankdesk.admin.jobs.runs import Board, Run, Status, board, queue_now
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_messages
@@ -17,10 +16,14 @@ from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.core.actors import WRITES
 from rankdesk.merchandising.publishing.clocks import clock_time
 from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.tasks.lifecycle import CANCELLED, FAILED, RUNNING, SUCCEEDED, WAITING
+from rankdesk.store.tasks.queued import label_of
 from strategies.base.phrases import long_date
 
 REFRESH_SECONDS = 3
-COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red"}
+COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red", CANCELLED: "gray"}
+# The heading tells of the first of these states that any last run is in.
+NEWS = {FAILED: "failed", RUNNING: "is running", WAITING: "is waiting to run", CANCELLED: "was cancelled"}
 NO_WORKER = (
     "No worker is running, so jobs wait. One usually starts a few seconds after the console does. "
     "If this message stays, ask whoever runs the server to start one."
@@ -57,26 +60,27 @@ def job_board() -> None:
         )
 
 
-def _title(name: str) -> str:
-    return next((job.title for job in JOBS if job.name == name and job.title), name.capitalize())
+def _title(name: str, argument: str = "") -> str:
+    title = next((job.title for job in JOBS if job.name == name and job.title), name.capitalize())
+    return label_of(title, argument)
 
 
 def _summary(found: Board) -> str:
     lasts = [status.last for status in found.statuses if status.last]
-    for state, verb in ((FAILED, "failed"), (RUNNING, "is running"), (WAITING, "is waiting to run")):
+    for state, verb in NEWS.items():
         if runs := [run for run in lasts if run.state == state]:
             more = f", and {len(runs) - 1:,} more" * (len(runs) > 1)
-            return f"The job “{_title(runs[0].job)}” {verb} in {runs[0].market.name}{more}."
+            return f"The job “{_title(runs[0].job, runs[0].argument)}” {verb} in {runs[0].market.name}{more}."
     if len(lasts) < len(found.statuses):
         return "Some jobs have not run yet." if lasts else "No job has run yet."
     return "Every job's last run succeeded."
 
 
 def _status(snapshot: Snapshot, status: Status) -> None:
-    market, run = status.market, status.last
+    market, argument, run = status.market, status.argument, status.last
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(plain(market.name), width=180)
-        with card_text(f"{status.job.name}_{market.id}"):
+        st.markdown(plain(f"{market.name}: {argument}" if argument else market.name), width=180)
+        with card_text(f"{status.job.name}_{market.id}_{argument}"):
             times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
             if run is None:
                 st.markdown(":gray-badge[Never run]")
@@ -85,6 +89,8 @@ def _status(snapshot: Snapshot, status: Status) -> None:
                 st.markdown(
                     f":{COLOURS[run.state]}-badge[{run.state.capitalize()}] {again}{plain(run.outcome or '')}"
                 )
+                if run.state == RUNNING and run.progress:
+                    times.insert(0, f"{run.progress:.0%} done")
                 if run.started_at:
                     times.insert(0, f"Last run: {clock_time(run.started_at, snapshot, market)}")
             st.caption(plain(" · ".join(times)))
@@ -96,6 +102,7 @@ def _status(snapshot: Snapshot, status: Status) -> None:
                 "run",
                 status.job.name,
                 market.id,
+                argument,
                 icon=":material/play_arrow:",
                 disabled=is_under_way,
             )
@@ -103,13 +110,20 @@ def _status(snapshot: Snapshot, status: Status) -> None:
 
 def _run_now(status: Status) -> None:
     seen = status.last.id if status.last else 0
-    queue_now(current_desk(), current_actor(), status.job.name, status.market.name, seen=seen)
+    queue_now(
+        current_desk(),
+        current_actor(),
+        status.job.name,
+        status.market.name,
+        argument=status.argument,
+        seen=seen,
+    )
 
 
 def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:
     return {
         "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
-        "Job": _title(run.job),
+        "Job": _title(run.job, run.argument),
         "Market": run.market.name,
         "For the day": long_date(run.day),
         "Asked by": run.asked_by or "The schedule",

@@ -17,10 +17,10 @@ _OBJECTS = """
     UNION ALL SELECT oid FROM pg_proc WHERE pronamespace = to_regnamespace(quote_ident(current_schema()))
 """
 # Anyone may call a function unless that is revoked from PUBLIC too. A revocation takes the owner's rights.
-_REVOCATIONS = r"""
+_REVOCATIONS = """
     WITH tables AS (
         SELECT oid FROM pg_class
-        WHERE (relname = ANY(:tables) OR relname LIKE 'procrastinate\_%') AND pg_table_is_visible(oid)
+        WHERE relname = ANY(:tables) AND pg_table_is_visible(oid)
     ), own AS (
         SELECT 'TABLE ' || oid::regclass AS name, relowner AS owner, relacl AS acl, '' AS besides
         FROM pg_class
@@ -32,7 +32,7 @@ _REVOCATIONS = r"""
         SELECT 'ROUTINE ' || oid::regprocedure, proowner, proacl, ', PUBLIC'
         FROM pg_proc
         WHERE oid = ANY(CAST(:created AS oid[]))
-            OR (proname = ANY(:functions) OR proname LIKE 'procrastinate\_%') AND pg_function_is_visible(oid)
+            OR proname = ANY(:functions) AND pg_function_is_visible(oid)
     )
     SELECT 'REVOKE ALL ON ' || name || ' FROM ' || string_agg(DISTINCT quote_ident(rolname), ', ')
         || besides || ' CASCADE'
@@ -41,7 +41,7 @@ _REVOCATIONS = r"""
         AND pg_has_role(owner, 'USAGE')
     GROUP BY name, besides
 """
-# Those of the migrations. Tables are known from the models, and the job queue's objects by their prefix.
+# Those of the migrations. Tables are known from the models.
 FUNCTIONS = ["keep_home_changes", "forget_home_changes"]
 
 

@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
-from models import JobRunRow
+from models import TaskRunRow
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.lifecycle import SUCCEEDED
 from rankdesk.tracking.revenue.refreshing import JOB, basis
 from strategies.base.markets import Market
 from strategies.base.phrases import long_date
@@ -23,12 +24,12 @@ class Status:
 
 def status_of(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> Status:
     """It leaves a failure's cause to the Jobs page."""
-    traffic, run = catalog.traffic.get(market.id), JobRunRow
+    traffic, run = catalog.traffic.get(market.id), TaskRunRow
     finished = select(run).filter_by(job=JOB, market_id=market.id).where(run.finished_at.is_not(None))
     with desk.read() as session:
         last = session.scalars(finished.order_by(run.finished_at.desc()).limit(1)).first()
     refreshed_at = traffic.refreshed_at if traffic else None
-    failed_at = last.finished_at if last and last.state != "succeeded" else None
+    failed_at = last.finished_at if last and last.state != SUCCEEDED else None
     fate = fate_of_scores(market, refreshed_at, now)
     if failed_at and not (refreshed_at and refreshed_at > failed_at):
         return Status(f"The last refresh of revenue per view failed; Data > Jobs says why. {fate}", True)

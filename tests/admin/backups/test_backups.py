@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from models import Base, JobRunRow
+from models import Base, TaskRunRow
 from rankdesk.admin.accounts.managing import change_account, remove_account, reset_password, set_disabled
 from rankdesk.admin.accounts.sign_ins import sign_in, sign_in_of, sign_out
 from rankdesk.admin.backups.archive import MANIFEST, checked_archive, member
 from rankdesk.admin.backups.restoring import restore
 from rankdesk.admin.backups.saving import back_up
-from rankdesk.admin.jobs.running import lock_of
 from rankdesk.admin.jobs.runs import queue_now
 from rankdesk.admin.keys import create_key, revoke_key
 from rankdesk.analysis.forecast.runs import get_forecast
@@ -22,6 +21,7 @@ from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.core.errors import RankdeskError
 from rankdesk.inventory.homes import edit_home
 from rankdesk.store.desk import Desk
+from rankdesk.store.tasks.queued import lock_of
 from rankdesk.tracking.members import erase_member
 from strategies.builtin import BUILT_IN
 from tests.api.callers import until
@@ -66,9 +66,7 @@ def test_every_table_comes_back_and_only_when_told_to(desk, actor, saved, comman
     with checked_archive(saved) as archive:
         assert {"alembic_version", *archive.manifest.tables} == before.keys()
         numbered = sum(len(table.next_ids) for table in archive.manifest.tables.values())
-    assert rows(desk, "SELECT count(*) FROM pg_sequences WHERE sequencename !~ '^procrastinate'") == [
-        (numbered,)
-    ]
+    assert rows(desk, "SELECT count(*) FROM pg_sequences") == [(numbered,)]
     edit_home(desk, actor, "a", {"capacity": 3})
     kept = rows(desk, "SELECT before ->> 'capacity' FROM home_changes ORDER BY revision DESC LIMIT 1")
     assert kept == [("9",)]
@@ -179,18 +177,18 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(desk, actor, saved):
 def test_a_restore_waits_for_a_running_job_and_queues_those_that_waited(desk, actor, saved):
     (run_id,) = queue_now(desk, actor, "snapshots")
     back_up(desk, actor, saved)
-    rows(desk, "DELETE FROM procrastinate_jobs; UPDATE job_runs SET state = 'running'")
+    rows(desk, "UPDATE job_runs SET state = 'running'")
     waiting = threading.Event()
     options = {"overwrite": True, "progress": lambda doing, _: "the job" in doing and waiting.set()}
     restoring = threading.Thread(target=restore, args=[desk, actor, saved], kwargs=options)
     with desk.unrecorded() as job:
-        job.execute(text(f"SELECT pg_advisory_xact_lock({lock_of(job.get(JobRunRow, run_id))})"))
+        job.execute(text(f"SELECT pg_advisory_xact_lock({lock_of(job.get(TaskRunRow, run_id))})"))
         restoring.start()
         assert waiting.wait(20)
         edit_home(desk, actor, "a", {"capacity": 4})  # as the job itself might
     restoring.join()
     assert detail(desk, "a", "capacity") == 9
-    assert rows(desk, "SELECT args FROM procrastinate_jobs") == [({"run_id": run_id},)]
+    assert rows(desk, "SELECT id FROM job_runs WHERE state = 'waiting'") == [(run_id,)]
 
 
 def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk, actor, saved):

@@ -6,19 +6,19 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import func, select, update
 
-from models import JobRunRow, MarketRow
+from models import MarketRow, TaskRunRow
 from rankdesk.admin.jobs import registry
-from rankdesk.admin.jobs.job import Job
-from rankdesk.admin.jobs.running import INTERRUPTED, carry_out, lock_of
 from rankdesk.admin.jobs.runs import board, queue_now
-from rankdesk.admin.jobs.schedule import queue_due_runs
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.core.settings import Settings, load_settings
+from rankdesk.store.tasks.queued import INTERRUPTED, lock_of
+from rankdesk.store.tasks.task import Job
 from strategies.base.geo import Point
 from strategies.base.markets import Market
 from tests.analysis.rank_reports.street import EXECUTIVE, OWNER, SUPPORT
 from tests.strategies.builders import home
+from tests.support.jobs import carry_out, queue_due_runs
 from tests.support.stock import add_homes
 
 NOON = datetime(2026, 3, 2, 18, tzinfo=UTC)
@@ -31,7 +31,7 @@ def job(desk):
     real = list(registry.JOBS)
 
     def install(work):
-        registry.JOBS[:] = [Job("trial", "A trial.", work)]
+        registry.JOBS[:] = [Job("trial", work, "A trial.")]
 
     yield install
     registry.JOBS[:] = real
@@ -55,7 +55,7 @@ def test_a_day_falls_due_once_on_the_markets_clock(zone, day, at, on_the_clock):
     market, settings = Market(1, "M", Point(0, 0), zone), Settings(jobs_at=at)
     midnight = datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)
     moments = [midnight + timedelta(minutes=30 * step) for step in range(50)]
-    days = [registry.JOBS[0].last_due(settings, market, moment) for moment in moments]
+    days = [registry.JOBS[0].last_due(settings, market, moment).day for moment in moments]
     assert days == sorted(days)
     assert f"{moments[days.index(day)].astimezone(ZoneInfo(zone)):%H:%M %Z}" == on_the_clock
 
@@ -73,7 +73,7 @@ def test_each_market_is_queued_at_its_own_time_and_a_missed_run_is_made_up(desk)
     def queued(now):
         ids = queue_due_runs(desk, now)
         with desk.read() as session:
-            query = select(MarketRow.name, JobRunRow.day).join(MarketRow).where(JobRunRow.id.in_(ids))
+            query = select(MarketRow.name, TaskRunRow.day).join(MarketRow).where(TaskRunRow.id.in_(ids))
             return {name: day.day for name, day in session.execute(query)}
 
     assert queued(NOON) == {"Nashville": 2, "Madrid": 2}
@@ -114,7 +114,7 @@ def test_a_failure_keeps_nothing_says_why_and_is_tried_three_times(desk, job):
         assert (last_run(desk).state, last_run(desk).outcome) == ("failed", "The source is away.")
         with desk.unrecorded() as session:
             assert session.scalar(select(MarketRow.name)) == "Nashville"
-            session.execute(update(JobRunRow).values(finished_at=NOON))
+            session.execute(update(TaskRunRow).values(finished_at=NOON))
         assert queue_due_runs(desk, NOON + timedelta(minutes=9)) == []
         assert queue_due_runs(desk, NOON + timedelta(minutes=10)) == again
 
@@ -132,7 +132,7 @@ def test_a_run_whose_process_stopped_is_taken_up_again_but_a_living_one_is_not(d
         carry_out(desk, run_id)
     assert meanwhile == [("running", [])]
     with desk.unrecorded() as session:  # waits until Postgres has seen the connection close
-        session.execute(select(func.pg_advisory_xact_lock(lock_of(session.get(JobRunRow, run_id)))))
+        session.execute(select(func.pg_advisory_xact_lock(lock_of(session.get(TaskRunRow, run_id)))))
     assert (last_run(desk).state, last_run(desk).outcome) == ("failed", INTERRUPTED)
     assert queue_due_runs(desk, NOON) == [run_id]
     job(lambda _: "Done.")

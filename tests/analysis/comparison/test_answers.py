@@ -51,7 +51,7 @@ def with_forecast(comparison, revenues, owners_booked=(0.5, 0.5)):
         notes=(),
         outcomes=outcomes,
     )
-    forecast = Forecast(1, 1, plan, "finished", 1, "eve", datetime.now(UTC), 1, 1, result, None)
+    forecast = Forecast("finished", 1, "eve", now := datetime.now(UTC), now, None, 1, 1, plan, 1, result)
     return replace(comparison, forecast=forecast)
 
 

@@ -6,6 +6,8 @@ from models import ForecastRow
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.plans import Contender, Plan
 from rankdesk.analysis.forecast.results import Figures, Outcome, Result, Run
+from rankdesk.analysis.forecast.task import FORECASTING
+from rankdesk.store.tasks.attached import add_attached_run
 from strategies.builtin import BUILT_IN
 
 
@@ -58,12 +60,18 @@ def store_forecast(
     row = ForecastRow(
         market_id=market.id,
         plan=Plan(kind=kind, contenders=contenders, months=1, runs=3, **plan).model_dump(mode="json"),
-        asked_by=asked_by,
         revision=snapshot.revision,
-        state=state,
         result=result_of(outcomes, tried).model_dump(mode="json") if state == "finished" else None,
     )
     with desk.unrecorded() as session:
+        row.task_run = add_attached_run(session, FORECASTING, market, asked_by)
+        row.task_run.state = "succeeded" if state == "finished" else state
         session.add(row)
         session.flush()
         return row.id
+
+
+def run_of(desk, forecast_id):
+    """The id of a forecast's task run."""
+    with desk.read() as session:
+        return session.get(ForecastRow, forecast_id).task_run_id

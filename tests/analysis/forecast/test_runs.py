@@ -19,7 +19,7 @@ from rankdesk.inventory.markets import create_market, edit_market
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
 from strategies.index.priorities import Priority
-from tests.analysis.forecast.stored_runs import store_forecast
+from tests.analysis.forecast.stored_runs import run_of, store_forecast
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
 from tests.tracking.events.guests import rows
@@ -97,15 +97,18 @@ def test_two_run_at_once_and_one_that_lost_its_process_frees_its_place(desk, act
     lost, _ = (store_forecast(desk, market, "running") for _ in range(2))
     with pytest.raises(RankdeskError, match="Only 2 forecasts run at once"):
         forecast_here(desk, actor, market, plan)
-    rows(desk, f"UPDATE forecasts SET heard_at = now() - interval '3 minutes' WHERE id = {lost}")
+    rows(desk, f"UPDATE job_runs SET heard_at = now() - interval '3 minutes' WHERE id = {run_of(desk, lost)}")
     assert get_forecast(desk, actor, lost).state == "failed"
     assert forecast_here(desk, actor, market, plan).result
 
 
 def test_the_same_forecast_asked_for_twice_from_one_page_runs_once(desk, actor, market, monkeypatch):
+    def forecast_of(run_id):
+        return rows(desk, f"SELECT id FROM forecasts WHERE task_run_id = {run_id}")[0][0]
+
     children = []
     monkeypatch.setattr(
-        "rankdesk.analysis.forecast.runs.start_child", lambda _, number: children.append(number)
+        "rankdesk.analysis.forecast.runs.run_in_child", lambda _, number: children.append(forecast_of(number))
     )
     plan, seen = plan_of(versions(desk, "distance"), **SMALL), desk.snapshot().revision
     asked = [

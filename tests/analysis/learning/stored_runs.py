@@ -6,6 +6,8 @@ from sqlalchemy import update
 
 from models import LearningRunRow
 from rankdesk.analysis.learning.reports import Leaning, Place, Plan, Report, Score
+from rankdesk.analysis.learning.runs import add_run
+from rankdesk.store.tasks.lifecycle import SUCCEEDED, finish
 
 REPLAY = Plan(strategy="reviews")
 
@@ -29,18 +31,18 @@ def report_on(name, feature="Time since listing"):
     )
 
 
-def finish_run(desk, run_id, _watch=None, report=None):
+def finish_run(desk, task_run_id, _tasks=(), _watch=None, report=None):
     result = (report or report_on("reviews")).model_dump(mode="json")
     with desk.unrecorded() as session:
-        session.execute(update(LearningRunRow).filter_by(id=run_id).values(state="finished", result=result))
+        session.execute(update(LearningRunRow).filter_by(task_run_id=task_run_id).values(result=result))
+        finish(session, task_run_id, SUCCEEDED, None)
 
 
 def store_run(desk, market, report=None, asked_by="someone"):
     """A finished one if it has a report, else one that is running."""
     with desk.unrecorded() as session:
-        session.add(row := LearningRunRow(market_id=market.id, plan=REPLAY.model_dump(), asked_by=asked_by))
-        session.flush()
-        run_id = row.id
+        row = add_run(session, market, REPLAY, asked_by)
+        run_id, task_run_id = row.id, row.task_run_id
     if report:
-        finish_run(desk, run_id, report=report)
+        finish_run(desk, task_run_id, report=report)
     return run_id

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlencode
 import pytest
 from sqlalchemy import func, select, update
 
-from models import JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow
+from models import LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow, TaskRunRow
 from rankdesk.admin.demo import remove_demo
 from rankdesk.admin.jobs.runs import queue_now
 from rankdesk.analysis.rank_reports.links import make_link, report_behind, revoke_link, working_links
@@ -169,7 +169,7 @@ def test_other_roles_and_bad_values_are_refused(desk):
 
 def test_removing_the_demo_leaves_nothing_behind(desk, actor, demo):
     def counts():
-        tables = (JobRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow)
+        tables = (TaskRunRow, LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow)
         with desk.read() as session:
             return [session.scalar(select(func.count()).select_from(table)) for table in tables]
 

@@ -4,6 +4,7 @@ import ast
 import io
 import json
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -17,8 +18,9 @@ from rankdesk.admin.keys import create_key
 from rankdesk.analysis.comparison.comparing import compare
 from rankdesk.analysis.experiments.managing import create_experiment, stop_experiment
 from rankdesk.analysis.experiments.plans import imported_plan_of
-from rankdesk.analysis.forecast import process, runs
+from rankdesk.analysis.forecast import runs
 from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.analysis.forecast.task import FORECASTING
 from rankdesk.analysis.rank_reports.links import make_link, working_links
 from rankdesk.analysis.rank_reports.requests import ask_for_a_look
 from rankdesk.core.actors import SYSTEM, Actor, Role
@@ -37,6 +39,7 @@ from rankdesk.merchandising.publishing.live_status import standing_of
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import copy_strategy
 from rankdesk.store.startup import open_desk
+from rankdesk.store.tasks.attached import run_attached
 from rankdesk.tracking.events.event import Event
 from strategies.index.priorities import Priority
 from tests.analysis.experiments import trials
@@ -357,8 +360,9 @@ class Shop:
 def shop(new_database, tmp_path_factory):
     with open_desk(Settings(database_url=new_database())) as desk, pytest.MonkeyPatch.context() as patch:
         patch.setattr(passwords, "_hasher", QUICK_HASHER)
-        patch.setattr(runs, "start_child", process.carry_out)  # at once, so that none is left running
-        for name in ("start_child", "carry_out"):
+        # At once, so that none is left running.
+        patch.setattr(runs, "run_in_child", partial(run_attached, tasks=[FORECASTING]))
+        for name in ("run_in_child", "run_attached"):
             patch.setattr(f"rankdesk.analysis.learning.runs.{name}", finish_run)
         add_homes(desk, [home("own", owner_id="o1", price=100), home("other", 2, owner_id="o2")])
         add_person(desk, "ada", Role.ADMIN)

@@ -3,14 +3,11 @@
 from pathlib import Path
 
 OLD_BACKUP = Path(__file__).parents[2] / "admin" / "backups" / "format-1-schema-0008.zip"
-TABLES = """
-    SELECT tablename FROM pg_tables
-    WHERE schemaname = current_schema() AND tablename NOT LIKE 'procrastinate%%' ORDER BY 1
-"""
+TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1"
 
 
 def contents(engine, where=None):
-    """Each table's rows as sorted text, leaving out the job queue. `where` has conditions by table."""
+    """Each table's rows as sorted text. `where` has conditions by table."""
     with engine.connect() as connection:
         run = connection.exec_driver_sql
         return {

@@ -14,11 +14,8 @@ from tests.support.stock import order_of
 
 
 def test_the_models_are_what_the_migrations_make(desk):
-    def is_ours(name, kind, _):
-        return kind != "table" or not name.startswith("procrastinate")
-
     with desk.engine.connect() as connection:
-        options = {"compare_server_default": True, "include_name": is_ours}
+        options = {"compare_server_default": True}
         assert compare_metadata(MigrationContext.configure(connection, opts=options), Base.metadata) == []
 
 

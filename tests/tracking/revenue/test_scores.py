@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from rankdesk.admin.jobs.running import carry_out
 from rankdesk.admin.jobs.runs import run_here
-from rankdesk.admin.jobs.schedule import queue_due_runs
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.settings import Settings
 from rankdesk.ingest.kinds.homes.importer import import_homes
@@ -21,6 +19,7 @@ from rankdesk.tracking.revenue.status import status_of
 from strategies.index.traffic import SCORES
 from strategies.values import values_of
 from tests.strategies.builders import home
+from tests.support.jobs import carry_out, queue_due_runs
 from tests.support.stock import add_homes, order_of
 from tests.tracking.events.guests import rows, send
 from tests.tracking.revenue.town import AS_OF, NEUTRAL, add_traffic, exported

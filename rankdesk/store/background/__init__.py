@@ -1,1 +1,0 @@
-"""Work that runs beside a server, whose pages it must not slow."""

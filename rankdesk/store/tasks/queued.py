@@ -1,0 +1,85 @@
+"""Queued runs, which any worker or command may take, and which exactly one of them completes.
+
+A job's runs for one market and argument take turns through a Postgres lock, held by the connection that does
+the work. The lock goes with a process that dies, so a run that is marked as running while its lock is free
+was abandoned. A missing heartbeat could not prove that, and such a run is done again.
+"""
+
+import logging
+import zlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models import TaskRunRow
+from rankdesk.store.desk import Desk, database_errors
+from rankdesk.store.tasks.lifecycle import FAILED, IS_UNFINISHED, RUNNING, execute, finish
+from rankdesk.store.tasks.task import Task
+
+MOST_ATTEMPTS = 3
+INTERRUPTED = "The process that was running it stopped."
+
+log = logging.getLogger(__name__)
+
+
+def run_queued(desk: Desk, run_id: int, tasks: Sequence[Task], *, wait: bool = True) -> None:
+    """Do a queued run in this thread. One that has ended or is gone is left alone.
+
+    If another run has the lock, it waits its turn or, without `wait`, returns and leaves the run queued.
+    """
+    with database_errors(), desk.engine.connect() as connection, Session(connection) as session:
+        if (run := session.get(TaskRunRow, run_id)) is None:
+            return
+        lock = lock_of(run)
+        if not (wait or session.scalar(select(func.pg_try_advisory_lock(lock)))):
+            return
+        try:
+            if wait:
+                session.execute(select(func.pg_advisory_lock(lock)))
+            session.commit()
+            if run := _start(session, run_id):
+                state, outcome = execute(desk, session, tasks, run)
+                what = f"{label_of(run.job, run.argument)} in market {run.market_id} for {run.day}"
+                log.info("The job %s %s. %s", what, state, outcome or "")
+        finally:
+            connection.invalidate()  # closed rather than pooled, which frees the lock whatever happened
+
+
+def label_of(job: str, argument: str) -> str:
+    """A job's name or title, followed by its argument if it has one."""
+    return f"{job} {argument}" if argument else job
+
+
+def lock_of(run: TaskRunRow) -> int:
+    """The key of the advisory lock that a run holds while it works."""
+    return (zlib.crc32(label_of(run.job, run.argument).encode()) >> 1) << 32 | run.market_id
+
+
+def marked_as_running(session: Session) -> Sequence[TaskRunRow]:
+    """The queued runs whose state is `running`, the abandoned ones included."""
+    return session.scalars(select(TaskRunRow).filter_by(state=RUNNING, is_queued=True)).all()
+
+
+def is_abandoned(session: Session, run: TaskRunRow) -> bool:
+    """Whether a queued run's process has died. If so, nobody starts the run until the transaction ends."""
+    if run.state != RUNNING or not session.scalar(
+        select(func.pg_try_advisory_xact_lock_shared(lock_of(run)))
+    ):
+        return False
+    session.refresh(run)  # it may have finished just before the lock was tried
+    return run.state == RUNNING
+
+
+def _start(session: Session, run_id: int) -> TaskRunRow | None:
+    """Mark a run as running, unless it has ended or has used up its attempts."""
+    run = session.scalar(select(TaskRunRow).filter_by(id=run_id).where(IS_UNFINISHED).with_for_update())
+    if run and run.attempts >= MOST_ATTEMPTS:
+        finish(session, run_id, FAILED, INTERRUPTED)
+        run = None
+    elif run:
+        run.state, run.attempts, run.progress = RUNNING, run.attempts + 1, 0
+        run.started_at, run.finished_at = datetime.now(UTC), None
+    session.commit()
+    return run and session.get(TaskRunRow, run_id)

@@ -1,0 +1,97 @@
+"""What a module declares to have work done: a `Task`, or a `Job`, which is a task with a schedule."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
+
+from sqlalchemy.orm import Session
+
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.settings import Settings
+from rankdesk.store.desk import Desk
+from strategies.base.markets import Market
+
+# It gets the share of the work that is done, from 0 to 1.
+ReportProgress = Callable[[float], None]
+
+
+class RunCancelledError(Exception):
+    """The run was cancelled, or deleted with its market. The work lets this pass, and nothing is kept."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a task's function gets. Its writes through `session` commit together with the run's success.
+
+    `day` is the market's day that the run is for. `progress` raises `RunCancelledError` after a cancel.
+    """
+
+    desk: Desk
+    session: Session
+    run_id: int
+    market: Market
+    argument: str
+    day: date
+    now: datetime
+    is_scheduled: bool
+    progress: ReportProgress
+
+
+@dataclass(frozen=True)
+class Task:
+    """A kind of work. `name` is stored with its runs, and `work` may say in a sentence what it did."""
+
+    name: str
+    work: Callable[[Work], str | None]
+
+
+class Slot(NamedTuple):
+    """One turn in a job's schedule: the market's day, and for a frequent job the second of that day."""
+
+    day: date
+    second: int = 0
+
+
+@dataclass(frozen=True)
+class Job(Task):
+    """A task that workers run in each market: daily or, as a frequent job, at intervals of `every`.
+
+    `arguments` lists what it runs for in a market, such as its feeds' names. Each has runs of its own.
+    """
+
+    description: str
+    title: str | None = None  # for the Jobs page, where the name is no word
+    every: timedelta | None = None
+    arguments: Callable[[Session, Market], Iterable[str]] = lambda session, market: [""]
+
+    def due_at(self, settings: Settings, market: Market, slot: Slot) -> datetime:
+        """The start of a slot. A time that the clocks skip comes as much later, and a repeated one once."""
+        first = time() if self.every else settings.jobs_at
+        start = datetime.combine(slot.day, first, ZoneInfo(market.time_zone)).astimezone(UTC)
+        return start + timedelta(seconds=slot.second)
+
+    def last_due(self, settings: Settings, market: Market, now: datetime) -> Slot:
+        """The latest slot that has started."""
+        today = market.today(now)
+        elapsed = now - self.due_at(settings, market, Slot(today))
+        if self.every:
+            return Slot(today, int((elapsed - elapsed % self.every).total_seconds()))
+        return Slot(today if elapsed >= timedelta(0) else today - timedelta(1))
+
+    def next_due(self, settings: Settings, market: Market, now: datetime) -> datetime:
+        """The start of the next slot. A frequent job's intervals start afresh at the market's midnight."""
+        last = self.last_due(settings, market, now)
+        next_day = self.due_at(settings, market, Slot(last.day + timedelta(1)))
+        return min(self.due_at(settings, market, last) + self.every, next_day) if self.every else next_day
+
+
+T = TypeVar("T", bound=Task)
+
+
+def task_named(tasks: Sequence[T], name: str) -> T:
+    for task in tasks:
+        if task.name == name:
+            return task
+    raise RankdeskError(f"There is no job “{name}”. There are: {', '.join(task.name for task in tasks)}.")
