@@ -9,20 +9,26 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from models import EventRow, SearchPageRow, SearchRow
+from models import EventRow, SearchRow
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.guests import Crowd, Guest, Taste
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.bulk import copy_rows
+from rankdesk.core.database.bulk import copy_rows, driver
 from rankdesk.core.database.statistics import analyze_grown_tables
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk, Write
+from rankdesk.tracking.attribution import SIMULATED
+from rankdesk.tracking.impressions import insert_pages
 from strategies.base.markets import Market
 from strategies.engine import Ranking, rank
 
 SEARCHES, VISITORS, DAYS = 1_000, 600, 28
-SIMULATED = "simulated"
+# Each page's homes are sent as one text, because lists are slow to send. The demo's ids have no commas.
+STORE_PAGES = insert_pages("""
+    SELECT search_id, 1, shown_at, NULL, string_to_array(homes, ',')
+    FROM unnest(%s::text[], %s::timestamptz[], %s::text[]) AS page (search_id, shown_at, homes)
+""")
 
 Row = dict[str, Any]
 
@@ -36,7 +42,7 @@ class Visits:
         self.crowd = Crowd(snapshot.catalog, market, self.now)
         self.taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
         self._searches: list[Row] = []
-        self._pages: list[Row] = []
+        self._pages: list[tuple[str, datetime, str]] = []
         self._events: list[Row] = []
 
     @property
@@ -68,10 +74,7 @@ class Visits:
             | {"options": to_json({name: value for name, value in options.items() if value}).decode()}
             | more
         )
-        shown = "{" + ",".join(home_ids) + "}"  # the demo's ids need no quoting, and a list is slow to send
-        self._pages.append(
-            {"search_id": search_id, "first_position": 1, "shown_at": search.now, "home_ids": shown}
-        )
+        self._pages.append((search_id, search.now, ",".join(home_ids)))
         for kind, home_id, seconds, revenue in self.taste.deeds(
             self.random, self.snapshot.catalog, guest, home_ids
         ):
@@ -85,9 +88,11 @@ class Visits:
                 )
 
     def store(self, write: Write) -> None:
-        tables = ((SearchRow, self._searches), (SearchPageRow, self._pages), (EventRow, self._events))
-        for table, rows in tables:
+        for table, rows in ((SearchRow, self._searches), (EventRow, self._events)):
             copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
+        driver(write.session).execute(
+            STORE_PAGES, [list(column) for column in zip(*self._pages, strict=True)]
+        )
         analyze_grown_tables(write.session)
 
 

@@ -4,16 +4,28 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Date, cast, exists, func, select
-from sqlalchemy.orm import aliased
+from sqlalchemy import text
 
-from models import EventRow
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.analysis.rank_reports.marks import strategy_changes
 from rankdesk.core.actors import Actor, Right
 from rankdesk.store.desk import Desk
+from rankdesk.tracking.attribution import is_booking, is_in_market, is_real, join_cancellation, last_event_at
 
 LONGEST_DAYS, MOST_SINGLE_DAYS = 364, 70
+
+BOOKINGS_BY_DAY = f"""
+    SELECT day, count(*) FILTER (WHERE NOT is_cancelled) AS bookings,
+        coalesce(sum(revenue) FILTER (WHERE NOT is_cancelled), 0) AS revenue,
+        count(*) FILTER (WHERE is_cancelled) AS cancelled,
+        count(*) FILTER (WHERE NOT is_cancelled AND NOT is_real) AS simulated
+    FROM (
+        SELECT timezone(:zone, events.occurred_at)::date AS day, events.revenue,
+            {is_real("events")} AS is_real, cancellation.id IS NOT NULL AS is_cancelled
+        FROM events {join_cancellation()}
+        WHERE {is_in_market(":market")} AND {is_booking()} AND events.occurred_at >= :since
+    ) AS bookings GROUP BY day
+"""
 
 
 @dataclass(frozen=True)
@@ -51,30 +63,15 @@ def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | No
     It stops at the last event, because the days after it may be unreported rather than empty.
     """
     actor.require(Right.SEE_INSIDE)
-    market, event, undoing = comparison.market, EventRow, aliased(EventRow)
-    day = cast(func.timezone(market.time_zone, event.occurred_at), Date).label("day")
-    is_cancelled = exists().where(undoing.type == "cancellation", undoing.booking_id == event.booking_id)
+    market = comparison.market
     with desk.read() as session:
-        latest = session.scalar(select(func.max(event.occurred_at)).filter_by(market_id=market.id))
+        latest = session.scalar(text(f"SELECT {last_event_at(':market')}"), {"market": market.id})
         if latest is None:
             return None
         last = market.today(latest)
         since = datetime.combine(last - timedelta(LONGEST_DAYS - 1), time(), ZoneInfo(market.time_zone))
-        made = (
-            select(day, event.revenue, event.source, is_cancelled.label("is_cancelled"))
-            .where(event.market_id == market.id, event.type == "booking", event.occurred_at >= since)
-            .subquery()
-        )
-        stands = ~made.c.is_cancelled
-        days = session.execute(
-            select(
-                made.c.day,
-                func.count().filter(stands).label("bookings"),
-                func.coalesce(func.sum(made.c.revenue).filter(stands), 0).label("revenue"),
-                func.count().filter(made.c.is_cancelled).label("cancelled"),
-                func.count().filter(stands, made.c.source == "simulated").label("simulated"),
-            ).group_by(made.c.day)
-        ).all()
+        parameters = {"market": market.id, "zone": market.time_zone, "since": since}
+        days = session.execute(text(BOOKINGS_BY_DAY), parameters).all()
     if not days:
         return None
     first = min(one.day for one in days)

@@ -12,6 +12,13 @@ from sqlalchemy.orm import Session
 from rankdesk.analysis.experiments.measures import CANCELLED, MEASURES, NEW_HOMES
 from rankdesk.core.database.bulk import driver
 from rankdesk.store.catalog.experiments import Experiment
+from rankdesk.tracking.attribution import (
+    counts_for_visitor,
+    is_cancelled_early,
+    join_cancellation,
+    visitor_bookings,
+)
+from rankdesk.tracking.impressions import FIRST_PAGES
 from strategies.values import NEW_FOR_DAYS
 
 RECENT = timedelta(days=7)
@@ -26,6 +33,7 @@ BOOKERS_SUMS = ", ".join(
     [f"'{name}', sum({name})" for name in OF_BOOKERS]
     + [f"'{a}*{b}', sum({a} * {b})" for a, b in (*zip(OF_BOOKERS, OF_BOOKERS, strict=True), *PAIRS)]
 )
+END = "coalesce(%(end)s, (SELECT max(last) FROM crowds))"
 
 # The arm of a visitor who was in several is null.
 TALLY = f"""
@@ -40,22 +48,13 @@ TALLY = f"""
             sum(searches) AS searches, sum(searches * searches) AS squares,
             count(*) FILTER (WHERE first >= %(recent)s) AS recent, min(first) AS first, max(last) AS last
         FROM visitors GROUP BY 1, 2, 3
-    ), reported AS MATERIALIZED (
-        SELECT event.booking_id, event.home_id, event.revenue, event.occurred_at, event.market_id,
-            coalesce(search.visitor_id, event.visitor_id) AS visitor_id, search.is_own
-        FROM events AS event LEFT JOIN LATERAL (
-            SELECT visitor_id, experiment, {{own}} AS is_own FROM searches WHERE id = event.search_id LIMIT 1
-        ) AS search ON true
-        WHERE event.type = 'booking' AND event.booking_id IS NOT NULL
-            AND event.occurred_at >= (SELECT min(first) FROM crowds) - interval '1 day'
-            AND (search.is_own OR search.experiment IS NULL)
-    ), reporters AS MATERIALIZED (
+    ), reported AS MATERIALIZED {visitor_bookings("{own}", since="(SELECT min(first) FROM crowds)")},
+    reporters AS MATERIALIZED (
         -- IS TRUE makes Postgres hash the few who booked, and not every visitor.
         SELECT * FROM visitors WHERE (visitor_id IN (SELECT visitor_id FROM reported)) IS TRUE
     ), counted AS MATERIALIZED (
         SELECT arm, visitors.visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
-            undoing.id IS NULL AS stands,
-            undoing.occurred_at <= reported.occurred_at + interval '7 days' AS is_cancelled_soon,
+            cancellation.id IS NULL AS stands, {is_cancelled_early("reported")} AS is_cancelled_soon,
             CASE WHEN homes.id IS NULL THEN false
                 WHEN listed_on IS NOT NULL
                 THEN (reported.occurred_at AT TIME ZONE time_zone)::date - listed_on <= {NEW_FOR_DAYS}
@@ -67,14 +66,10 @@ TALLY = f"""
                 ), to_jsonb(reviews), 'null') IN ('null', '0')
             END AS is_new
         FROM reported JOIN reporters AS visitors USING (visitor_id)
-        LEFT JOIN events AS undoing
-            ON undoing.booking_id = reported.booking_id AND undoing.type = 'cancellation'
+        {join_cancellation("reported")}
         LEFT JOIN homes ON homes.id = reported.home_id
         LEFT JOIN markets ON markets.id = homes.market_id
-        WHERE arm IS NOT NULL AND (is_own OR (
-            reported.occurred_at BETWEEN first AND coalesce(%(end)s, (SELECT max(last) FROM crowds))
-            AND coalesce(reported.market_id = visitors.market_id, true)
-        ))
+        WHERE arm IS NOT NULL AND {counts_for_visitor("reported", "visitors.market_id", "first", END)}
     ), bookers AS (
         SELECT arm, searches, bool_or(stands)::int AS converted, count(*) AS made,
             count(*) FILTER (WHERE stands) AS bookings,
@@ -96,7 +91,7 @@ SERVED = f"""
     SELECT arm, count(*) AS searches, percentile_disc(0.99) WITHIN GROUP (ORDER BY latency_ms) AS p99,
         count(*) FILTER (WHERE version_id <> arms.version) AS other_order,
         count(*) FILTER (WHERE CASE WHEN arms.size IS NOT NULL THEN least(arms.size, total) <> (
-            SELECT cardinality(home_ids) FROM search_pages WHERE search_id = latest.id AND first_position = 1
+            SELECT cardinality(home_ids) FROM {FIRST_PAGES} AS page WHERE search_id = latest.id
         ) END) AS other_size
     FROM (
         SELECT id, arm, latency_ms, version_id, total FROM searches

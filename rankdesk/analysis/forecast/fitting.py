@@ -10,15 +10,16 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, func, select, true
+from sqlalchemy import Row, text
 from sqlalchemy.orm import Session
 
-from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.guests import BUDGET, BUDGET_SPREAD, PULL_MILES, Norms, doublings_over
 from rankdesk.analysis.forecast.stage import require_bookable
 from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import homes_as_of
+from rankdesk.tracking.attribution import is_booking, is_real, is_search
+from rankdesk.tracking.impressions import FIRST_PAGES
 from rankdesk.tracking.query_sets import TypicalSearches
 from strategies.base.arrays import Floats, Mask
 from strategies.base.geo import Point, miles_from, unit_vectors
@@ -42,6 +43,22 @@ NAMES = (
 # A budget is not logged, so its effect is averaged over these multiples of the usual price.
 BUDGETS = BUDGET * np.exp([NormalDist(0, BUDGET_SPREAD).inv_cdf(share / 14) for share in range(1, 14, 2)])
 DETAILS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
+
+# A forecast has no cancellations, so the chance to fit is that of any booking.
+SAMPLE = f"""
+    SELECT searched_at, latitude, longitude, options, home_ids[1 : :page_size] AS shown,
+        booking.home_id AS booked, count(*) OVER () AS total
+    FROM searches JOIN {FIRST_PAGES} AS page ON page.search_id = searches.id
+    LEFT JOIN LATERAL (
+        SELECT home_id FROM events
+        WHERE events.search_id = searches.id AND {is_booking()} AND {is_real("events")}
+            AND array_position(home_ids[1 : :page_size], home_id) IS NOT NULL
+        ORDER BY occurred_at LIMIT 1
+    ) AS booking ON true
+    WHERE market_id = :market AND {is_real("searches")} AND {is_search()}
+        AND searched_at BETWEEN :start AND :end AND booking.home_id {{is_booked}}
+    ORDER BY md5(searches.id) LIMIT :most
+"""
 
 
 @dataclass(frozen=True)
@@ -139,28 +156,12 @@ def _most_likely(trials: Trials, start: Floats, free: Mask) -> tuple[Floats, Flo
 
 def _searches(session: Session, market: Market, now: datetime, *, with_booking: bool) -> list[Row[Any]]:
     """A fixed sample, each with its first page, the home first booked from it and the count of its kind."""
-    shown = SearchPageRow.home_ids[1 : market.page_size]
-    booked = (
-        select(EventRow.home_id)
-        .where(EventRow.search_id == SearchRow.id, EventRow.type == "booking", EventRow.source != "simulated")
-        .where(func.array_position(shown, EventRow.home_id).is_not(None))
-        .order_by(EventRow.occurred_at)
-        .limit(1)
-        .lateral()
-    )
-    query = (
-        select(SearchRow.searched_at, SearchRow.latitude, SearchRow.longitude, SearchRow.options)
-        .add_columns(
-            shown.label("shown"), booked.c.home_id.label("booked"), func.count().over().label("total")
-        )
-        .select_from(SearchRow)
-        .join(SearchPageRow, (SearchPageRow.search_id == SearchRow.id) & (SearchPageRow.first_position == 1))
-        .outerjoin(booked, true())
-        .where(SearchRow.market_id == market.id, SearchRow.source.not_in(("simulated", "recommendation")))
-        .where(SearchRow.searched_at.between(now - timedelta(DAYS), now))
-        .where(booked.c.home_id.is_not(None) if with_booking else booked.c.home_id.is_(None))
-        .order_by(func.md5(SearchRow.id))
-        .limit(MOST_OF_A_KIND)
+    query = text(SAMPLE.format(is_booked="IS NOT NULL" if with_booking else "IS NULL")).bindparams(
+        market=market.id,
+        page_size=market.page_size,
+        start=now - timedelta(DAYS),
+        end=now,
+        most=MOST_OF_A_KIND,
     )
     return list(session.execute(query))
 

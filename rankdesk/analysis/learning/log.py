@@ -12,6 +12,14 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from rankdesk.core.database.bulk import batches
+from rankdesk.tracking.attribution import (
+    is_interaction,
+    is_search,
+    join_cancellation,
+    known_at,
+    last_touch_credits,
+)
+from rankdesk.tracking.impressions import pages_json, positions_by_home
 from strategies.base.arrays import Column, Floats, Ints, Mask, spans
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
@@ -20,61 +28,26 @@ from strategies.index.catalog import Catalog
 GRADES = {"long_view": 1, "owner_contact": 2, "visit_request": 3, "booking": 4}
 BOOKED = GRADES["booking"]
 PERIOD = timedelta(365)  # back from the latest search
-CREDITED_FOR = timedelta(7)  # to the visitor's last search that showed the home, if an event names none
 MOST_TELLING = 100_000  # searches with a graded event or a shuffle; a log with more is read from later on
 MOST_OTHERS = 100_000  # beyond this, a sample stands for the other searches
 CHUNK_PLACES = 50_000
 # Of a log's rows, positions, grades, click times and booking times, of which it has millions.
 PLACE_TYPES = (np.int32, np.int32, np.int8, np.float64, np.float64)
 
-# Events that name no search, each with the search that it goes to. A visitor's searches are read once, and
-# sorted in among their events by home and time: a look-up for each event would be quadratic for a robot.
-ATTRIBUTED = """
-    WITH loose AS (
-        SELECT id, visitor_id, home_id, occurred_at FROM events
-        WHERE search_id IS NULL AND visitor_id IS NOT NULL AND market_id = :market
-    ), timeline AS (
-        SELECT visitor_id, home_id, occurred_at AS at, id AS event_id, NULL AS search_id FROM loose
-        UNION ALL
-        SELECT visitor_id, home_id, searched_at, NULL, id FROM (
-            SELECT visitor_id, jsonb_object_agg(home_id, true) AS homes,
-                min(occurred_at) AS first, max(occurred_at) AS last
-            FROM loose GROUP BY visitor_id
-        ) AS visitor, LATERAL (
-            SELECT * FROM (
-                SELECT id, searched_at, unnest(home_ids) AS home_id
-                FROM searches JOIN search_pages ON search_id = id
-                WHERE visitor_id = visitor.visitor_id AND source <> 'recommendation'
-                    AND searched_at BETWEEN first - :credited_for AND last
-            ) AS shown WHERE homes ? home_id OFFSET 0
-        ) AS wanted
-    ), runs AS (
-        SELECT *, count(search_id) OVER (
-            PARTITION BY visitor_id, home_id ORDER BY at, search_id NULLS LAST
-        ) AS run FROM timeline
-    )
-    SELECT latest AS search_id, event_id FROM (
-        SELECT event_id, at, max(search_id) OVER same_run AS latest, min(at) OVER same_run AS searched_at
-        FROM runs WHERE run > 0 WINDOW same_run AS (PARTITION BY visitor_id, home_id, run)
-    ) AS paired WHERE event_id IS NOT NULL AND searched_at >= at - :credited_for
-"""
 LOG = f"""
     WITH logged AS (
         SELECT id, searched_at, randomized, version_id FROM searches
-        WHERE market_id = :market AND source <> 'recommendation' AND searched_at >
+        WHERE market_id = :market AND {is_search()} AND searched_at >
             (SELECT max(searched_at) FROM searches WHERE market_id = :market) - :period
-    ), credited AS (
-        SELECT search_id, id FROM events WHERE search_id IN (SELECT id FROM logged)
-        UNION ALL SELECT search_id, event_id FROM ({ATTRIBUTED}) AS attributed
     ), deeds AS (
         SELECT credited.search_id, bool_or(event.type = ANY(:graded)) AS is_graded,
             json_agg(json_build_array(
-                event.home_id, event.type, undoing.id IS NOT NULL, date_part('epoch',
-                CASE event.source WHEN 'sent' THEN event.received_at ELSE event.occurred_at END)
+                event.home_id, event.type, cancellation.id IS NOT NULL,
+                date_part('epoch', {known_at("event")})
             )) AS done
-        FROM credited JOIN events AS event USING (id)
-        LEFT JOIN events AS undoing ON undoing.booking_id = event.booking_id AND undoing.type = 'cancellation'
-        WHERE event.type <> 'cancellation' GROUP BY 1
+        FROM {last_touch_credits(":market", "SELECT id FROM logged")} AS credited
+        JOIN events AS event ON event.id = credited.event_id {join_cancellation("event")}
+        WHERE {is_interaction("event")} GROUP BY 1
     ), marked AS (
         SELECT logged.*, done, randomized OR coalesce(is_graded, false) AS is_telling
         FROM logged LEFT JOIN deeds ON search_id = id
@@ -86,10 +59,9 @@ LOG = f"""
             ORDER BY searched_at DESC OFFSET {MOST_TELLING} LIMIT 1
         ), '-infinity')
     )
-    SELECT id, date_part('epoch', searched_at), weight, randomized, coalesce(version_id, 0), done, (
-        SELECT json_agg(json_build_array(first_position, home_ids) ORDER BY shown_at DESC)
-        FROM search_pages WHERE search_id = recent.id
-    ) FROM recent WHERE (hashtextextended(id, 0) & 1048575) * weight < 1048576
+    SELECT id, date_part('epoch', searched_at), weight, randomized, coalesce(version_id, 0), done,
+        {pages_json("recent.id")}
+    FROM recent WHERE (hashtextextended(id, 0) & 1048575) * weight < 1048576
     ORDER BY searched_at, id
 """
 
@@ -161,7 +133,7 @@ class Log:
 
 def read_log(session: Session, catalog: Catalog, market: Market, pulse: Callable[[], object]) -> Log:
     """Searches that showed no stored home are left out. `pulse` is called now and then."""
-    query = text(LOG).bindparams(market=market.id, period=PERIOD, credited_for=CREDITED_FOR, graded=[*GRADES])
+    query = text(LOG).bindparams(market=market.id, period=PERIOD, graded=[*GRADES])
     ids: list[str] = []
     searches, sizes = [np.zeros((0, 4))], [np.zeros(0, np.int64)]
     pieces: list[list[Column]] = [[np.zeros(0, kind)] for kind in PLACE_TYPES]
@@ -200,9 +172,7 @@ def _shown(catalog: Catalog, searches: list[tuple[Any, ...]]) -> Floats:
     deeds: list[Any] = []
     sizes = []
     for *_, done, pages in searches:
-        own: dict[str, int] = {}
-        for first, page in pages or ():  # the page that was shown first comes last, and counts
-            own.update(zip(page, count(first)))
+        own = positions_by_home(pages)
         if done:
             places = dict(zip(own, count(len(home_ids))))
             deeds += [(places[home_id], *rest) for home_id, *rest in done if home_id in places]

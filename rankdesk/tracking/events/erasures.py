@@ -20,6 +20,7 @@ from rankdesk.core.database.bulk import driver
 from rankdesk.core.database.locks import time_left
 from rankdesk.core.errors import BusyError
 from rankdesk.store.desk import WAIT_SECONDS, Desk
+from rankdesk.tracking.impressions import delete_pages
 
 WRITERS_LOCK = int.from_bytes(b"log")
 POLL_SECONDS = 0.005
@@ -78,7 +79,7 @@ DELETE = f"""
         FOR UPDATE OF events {{locked}}
     ),
     no_searches AS (DELETE FROM searches WHERE id IN (SELECT id FROM searched)),
-    no_pages AS (DELETE FROM search_pages WHERE search_id IN (SELECT id FROM searched)),
+    no_pages AS ({delete_pages("SELECT id FROM searched")}),
     no_events AS (DELETE FROM events WHERE id IN (SELECT id FROM done)),
     tombstones AS (
         INSERT INTO erasures (digest, erased_at)

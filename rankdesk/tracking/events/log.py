@@ -18,6 +18,7 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import Query, SearchRequest
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.erasures import drop_erased, drop_stragglers
+from rankdesk.tracking.impressions import insert_pages
 
 EVERY_SECONDS = 0.5
 CAPACITY = 100_000  # pages, of about a kilobyte each
@@ -55,18 +56,18 @@ STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
     ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
 """
+LONGEST_PAGES = """
+    SELECT DISTINCT ON (id COLLATE "C", first_position)
+        id, first_position, to_timestamp(shown_at), latency_ms, string_to_array(home_ids, chr(31))
+    FROM arriving_pages ORDER BY id COLLATE "C", first_position, length(home_ids) DESC, shown_at
+"""
 # A search is left out if its market has been deleted while it waited.
 STORE = f"""
     DELETE FROM arriving_pages WHERE market_id NOT IN (SELECT id FROM markets);
     INSERT INTO searches (id, {OF_THE_SEARCH})
     SELECT id, {OF_THE_SEARCH} FROM arriving_pages ORDER BY id COLLATE "C", first_position
     ON CONFLICT DO NOTHING;
-    INSERT INTO search_pages AS stored (search_id, first_position, shown_at, latency_ms, home_ids)
-    SELECT DISTINCT ON (id COLLATE "C", first_position)
-        id, first_position, to_timestamp(shown_at), latency_ms, string_to_array(home_ids, chr(31))
-    FROM arriving_pages ORDER BY id COLLATE "C", first_position, length(home_ids) DESC, shown_at
-    ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
-    WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
+    {insert_pages(LONGEST_PAGES)}
 """
 ARRIVED = "id = ANY(ARRAY(SELECT id FROM arriving_pages))"
 

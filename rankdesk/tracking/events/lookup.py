@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Select, any_, exists, func, literal, select, true
+from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session, aliased
 
-from models import EventRow, HomeRow, MarketRow, SearchPageRow, SearchRow
+from models import EventRow, HomeRow, MarketRow, SearchRow
 from rankdesk.core.actors import Actor, Right
 from rankdesk.store.desk import Desk
+from rankdesk.tracking.attribution import is_cancelled, is_interaction, sql_condition
+from rankdesk.tracking.impressions import best_position
 from strategies.index.text import without_invisible
 
 LISTED = 200
@@ -87,13 +89,8 @@ def _showing(
     session: Session, home_id: str, market_id: int | None, within: Sequence[ColumnElement[bool]]
 ) -> tuple[list[SearchRow], dict[str, int], datetime | None]:
     latest = aliased(SearchRow, _latest(market_id, within, MOST_LOOKED_THROUGH).subquery())
-    page = SearchPageRow
-    shown = (
-        select(func.min(page.first_position + func.array_position(page.home_ids, home_id) - 1).label("at"))
-        .where(page.search_id == latest.id, literal(home_id) == any_(page.home_ids))
-        .lateral()
-    )
-    query = select(latest, shown.c.at).join(shown, shown.c.at.is_not(None))
+    shown = best_position(latest.id, home_id)
+    query = select(latest, shown.c.position).join(shown, shown.c.position.is_not(None))
     found = session.execute(query.order_by(latest.searched_at.desc()).limit(LISTED)).all()
     edge = None
     if len(found) < LISTED:
@@ -103,12 +100,8 @@ def _showing(
 
 
 def _did(session: Session, rows: list[SearchRow], home_id: str | None = None) -> dict[str, list[str]]:
-    cancellation = aliased(EventRow)
-    is_cancelled = exists().where(
-        cancellation.booking_id == EventRow.booking_id, cancellation.type == "cancellation"
-    )
-    query = select(EventRow.search_id, EventRow.type, is_cancelled).where(
-        EventRow.search_id.in_([row.id for row in rows]), EventRow.type != "cancellation"
+    query = select(EventRow.search_id, EventRow.type, sql_condition(is_cancelled())).where(
+        EventRow.search_id.in_([row.id for row in rows]), sql_condition(is_interaction())
     )
     if home_id:
         query = query.where(EventRow.home_id == home_id)

@@ -6,14 +6,16 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import EventRow, SearchPageRow, SearchRow
+from models import EventRow, SearchRow
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import Query
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import PastHome, homes_as_of
+from rankdesk.tracking.attribution import follows_search
 from rankdesk.tracking.events.logged import logged_search
+from rankdesk.tracking.impressions import homes_by_position
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
@@ -51,7 +53,7 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         row = session.get(SearchRow, search_id.replace("\0", ""))
         if row is None:
             raise RankdeskError(f"No search with the id “{search_id}” is in the log.")
-        shown = _shown(session, row.id)
+        shown = homes_by_position(session, row.id)
         events = _events(session, row, set(shown.values()))
         homes = homes_as_of(session, set(shown.values()), row.revision or row.searched_at)
     snapshot = desk.snapshot()
@@ -85,25 +87,9 @@ def _catalog(present: Catalog, homes: dict[str, PastHome]) -> Catalog:
     return Catalog(present.markets).changed(homes=columns)
 
 
-def _shown(session: Session, search_id: str) -> dict[int, str]:
-    """Where pages of different sizes overlap, the one that was shown first counts."""
-    shown: dict[int, str] = {}
-    pages = select(SearchPageRow).filter_by(search_id=search_id).order_by(SearchPageRow.shown_at.desc())
-    for page in session.scalars(pages):
-        shown |= enumerate(page.home_ids, page.first_position)
-    return dict(sorted(shown.items()))
-
-
 def _events(session: Session, row: SearchRow, home_ids: set[str]) -> list[EventRow]:
-    """Its own events, the visitor's later ones with these homes that name no search, and cancellations."""
-    own = EventRow.search_id == row.id
-    if row.visitor_id:
-        own |= (
-            (EventRow.visitor_id == row.visitor_id)
-            & EventRow.search_id.is_(None)
-            & (EventRow.occurred_at >= row.searched_at)
-            & EventRow.home_id.in_(home_ids)
-        )
+    """The events that follow a search, in order of time, with the cancellations of its bookings."""
+    own = follows_search(row, home_ids)
     query = select(EventRow).where(own).order_by(EventRow.booking_id.is_(None), EventRow.occurred_at)
     events = set(session.scalars(query.limit(MOST_EVENTS)))
     bookings = [event.booking_id for event in events if event.booking_id]

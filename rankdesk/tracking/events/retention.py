@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from models import MarketRow, SearchRow
 from rankdesk.core.database.bulk import driver
 from rankdesk.store.home_history import forget_before
+from rankdesk.tracking.impressions import delete_pages
 
 # A search can be answered from a catalog that is behind, as while Postgres is away.
 CATALOG_LAG = timedelta(days=1)
@@ -22,7 +23,7 @@ OLD_SEARCHES = f"""
     WITH gone AS (
         DELETE FROM searches WHERE {IS_OLD.format("searches", "searched_at")}
         AND experiment IS NULL AND {HERE} RETURNING id
-    ), pages AS (DELETE FROM search_pages WHERE search_id IN (SELECT id FROM gone))
+    ), pages AS ({delete_pages("SELECT id FROM gone")})
     SELECT count(*) FROM gone
 """
 # A read-out counts by visitor, so it also needs their events that name no search.
@@ -66,7 +67,7 @@ def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]
 def delete_market_log(session: Session, market_ids: Collection[int]) -> None:
     """Delete these markets' searches, with their pages, and their events."""
     for statement in (
-        f"DELETE FROM search_pages WHERE search_id IN (SELECT id FROM searches WHERE {OF_MARKETS})",
+        delete_pages(f"SELECT id FROM searches WHERE {OF_MARKETS}"),
         f"DELETE FROM searches WHERE {OF_MARKETS}",
         f"DELETE FROM events WHERE {OF_MARKETS}",
     ):

@@ -12,13 +12,13 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from models import ChangeRow, SearchRow
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import Desk
+from rankdesk.tracking.attribution import is_real_query, sql_condition
 from rankdesk.tracking.events.logged import logged_search
 from strategies.base.markets import Market
 from strategies.search import Search
 
 DAYS = 28
 FURTHEST_AHEAD = timedelta(730)  # a later check-in is a slip or a crawler
-REAL = ("search", "import")  # a reranking says nothing of which homes the guest's search would find
 REWRITING = ("import", "restore", "member")  # the changes that reach earlier days of the log
 
 
@@ -51,7 +51,7 @@ def _rows(
         .where(
             row.market_id == market_id, row.searched_at >= until - timedelta(DAYS), row.searched_at < until
         )
-        .where(row.source.in_(REAL), row.latitude.is_not(None))
+        .where(sql_condition(is_real_query()), row.latitude.is_not(None))
         .where(func.coalesce(*arrivals, "") < f"{until + FURTHEST_AHEAD:%Y-%m-%d}")
         .ext(distinct_on(visitor))
         .order_by(visitor, func.hashtextextended(row.id, 1))

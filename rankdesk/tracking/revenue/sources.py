@@ -4,11 +4,12 @@ from datetime import date, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, Double, Select, cast, exists, func, or_, select, text, union_all
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, Double, Select, cast, exists, func, select, text, union_all
+from sqlalchemy.orm import Session
 
 from models import EventRow, HomeRow, TrafficRow
 from rankdesk.core.settings import Settings
+from rankdesk.tracking.attribution import is_net_booking, is_real, may_be_in_market, sql_condition
 from rankdesk.tracking.revenue.clickhouse import clickhouse_rows
 from rankdesk.tracking.revenue.scoring import Totals, first_days
 from strategies.base.markets import Market
@@ -56,19 +57,18 @@ def _traffic(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
 
 
 def _events(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
-    """A booking counts on the day it was made, unless it has been cancelled since."""
-    event, undoing, zone = EventRow, aliased(EventRow), ZoneInfo(market.time_zone)
+    """Each home's clicks and net revenue in each window. A booking counts on the day it was made."""
+    event, zone = EventRow, ZoneInfo(market.time_zone)
     *starts, end = (datetime.combine(day, time(), zone) for day in (*first_days(as_of), as_of))
     here = select(event.home_id, event.type, event.occurred_at, event.revenue).where(
-        or_(event.market_id == market.id, event.market_id.is_(None)),  # it may have come before its home
+        text(may_be_in_market(":market")).bindparams(market=market.id),  # `Totals` drops other homes
         event.occurred_at >= min(starts),
         event.occurred_at < end,
     )
     if not market.is_demo:
-        here = here.where(event.source != "simulated")
-    is_cancelled = exists().where(undoing.type == "cancellation", undoing.booking_id == event.booking_id)
+        here = here.where(sql_condition(is_real("events")))
     clicks = here.where(event.type == "click")
-    bookings = here.where(event.type == "booking", event.booking_id.is_not(None), ~is_cancelled)
+    bookings = here.where(sql_condition(is_net_booking()))
     both = union_all(clicks, bookings).subquery().c
     views = (func.count().filter(both.occurred_at >= start, both.type == "click") for start in starts)
     revenue = (func.coalesce(func.sum(both.revenue).filter(both.occurred_at >= start), 0) for start in starts)

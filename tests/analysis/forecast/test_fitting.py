@@ -35,8 +35,8 @@ def log_guests(desk, market, now, size):
         "search_pages search_id first_position shown_at home_ids": [
             (f"s{n}", 1, then, ids[page].tolist()) for n, page in enumerate(shown)
         ],
-        "events id search_id occurred_at type home_id source sent_by": [
-            (f"e{n}", f"s{n}", then, "booking", ids[shown[n, place]], "sent", "site")
+        "events id booking_id search_id occurred_at type home_id source sent_by": [
+            (f"e{n}", f"b{n}", f"s{n}", then, "booking", ids[shown[n, place]], "sent", "site")
             for n, place in enumerate(places)
             if place is not None
         ],

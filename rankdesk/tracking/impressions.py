@@ -1,0 +1,86 @@
+"""Which homes each search showed, and where: the only module that knows the table `search_pages`.
+
+A row there is a page: the homes in consecutive positions from `first_position`, where the top position is 1.
+A guest who changes the page size fetches pages that overlap, and a home that moves between two requests can
+be on both. The constants are subqueries that Postgres merges into the query around them. As in
+`attribution`, text arguments of the functions that return SQL are SQL themselves.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from sqlalchemy import ColumnElement, Lateral, SQLColumnExpression, any_, func, literal, select
+from sqlalchemy.orm import Session
+
+from models import SearchPageRow
+from rankdesk.core.database.bulk import driver, shadow
+
+# (search_id, home_id, position), for each home on each page.
+IMPRESSIONS = """(
+    SELECT search_id, home_id, first_position + nth - 1 AS position
+    FROM search_pages CROSS JOIN unnest(home_ids) WITH ORDINALITY AS shown (home_id, nth)
+)"""
+# (search_id, home_ids), with any number of rows for a search. It is quicker where positions do not matter.
+SHOWN_HOMES = "(SELECT search_id, home_ids FROM search_pages)"
+# (search_id, home_ids), for each search whose page from position 1 is logged. The homes are in order.
+FIRST_PAGES = "(SELECT search_id, home_ids FROM search_pages WHERE first_position = 1)"
+
+
+def pages_json(search_id: str) -> str:
+    """SQL for all of a search's pages as one value, which `positions_by_home` reads."""
+    return f"""(
+        SELECT json_agg(json_build_array(first_position, home_ids) ORDER BY shown_at DESC)
+        FROM search_pages WHERE search_id = {search_id}
+    )"""
+
+
+def positions_by_home(pages: Iterable[Sequence[Any]] | None) -> dict[str, int]:
+    """Give each home's position from a `pages_json` value. Of two pages with it, the earlier counts."""
+    positions: dict[str, int] = {}
+    for first_position, home_ids in pages or ():
+        positions.update(zip(home_ids, count(first_position)))
+    return positions
+
+
+def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
+    """Read the home in each position of a search, in order. Where pages overlap, the earlier counts."""
+    [(pages,)] = driver(session).execute(f"SELECT {pages_json('%s')}", [search_id])
+    homes: dict[int, str] = {}
+    for first_position, home_ids in pages or ():
+        homes.update(enumerate(home_ids, first_position))
+    return dict(sorted(homes.items()))
+
+
+def best_position(search_id: SQLColumnExpression[str], home_id: str) -> Lateral:
+    """A lateral subquery of one row, whose `position` is the home's best in the search, or null."""
+    page = SearchPageRow
+    position: ColumnElement[int] = page.first_position + func.array_position(page.home_ids, home_id) - 1
+    return (
+        select(func.min(position).label("position"))
+        .where(page.search_id == search_id, literal(home_id) == any_(page.home_ids))
+        .lateral()
+    )
+
+
+def insert_pages(pages: str) -> str:
+    """SQL that stores the rows of a query of `(search_id, first_position, shown_at, latency_ms, home_ids)`.
+
+    No two rows may share a search and a first position. A stored page keeps its time, and its homes are
+    replaced only by a longer list.
+    """
+    return f"""
+        INSERT INTO search_pages AS stored (search_id, first_position, shown_at, latency_ms, home_ids) {pages}
+        ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
+        WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
+    """
+
+
+def delete_pages(search_ids: str) -> str:
+    """SQL that deletes the pages of the searches whose ids a query gives."""
+    return f"DELETE FROM search_pages WHERE search_id IN ({search_ids})"
+
+
+def shadow_pages(session: Session, search_ids: str) -> None:
+    """Give a preview its own copy of the pages of the searches whose ids a query gives."""
+    shadow(session, "search_pages", f"search_id IN ({search_ids})")
