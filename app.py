@@ -1,4 +1,4 @@
-"""The console, for `streamlit run app.py`. `rankdesk serve` runs the same thing."""
+"""The console's entry point for `streamlit run app.py`. `rankdesk serve` runs the same app."""
 
 import streamlit as st
 

@@ -1,10 +1,11 @@
-"""Where the `rankdesk` command begins."""
+"""The entry point of the `rankdesk` command."""
 
 import gc
 
 
 def main() -> None:
-    # Importing makes many objects and no garbage, and looking for some takes a tenth of a short command.
+    # Importing makes many objects and no garbage, yet collections during it take a tenth of a short command's
+    # time.
     gc.disable()
     from rankdesk import cli
 

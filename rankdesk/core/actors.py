@@ -1,4 +1,4 @@
-"""Who is acting, and what each role may do."""
+"""Role-based access control: who is acting, and what each role may do."""
 
 import getpass
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class Right(Enum):
-    """Each value completes "Your role may not ..."."""
+    """A permission that a role can have. Each value completes "Your role may not ..."."""
 
     ENTER = "use the console"
     SEE_INSIDE = "see priorities, scores or other owners' figures"
@@ -38,7 +38,7 @@ RIGHTS = {
     Role.OWNER: {Right.ENTER},
 }
 
-# The right that each kind of write takes. A kind that is not listed is for admins alone.
+# The right that each action of a write requires. An action that is not listed is for admins only.
 WRITES = {
     "account": Right.ADMINISTER,
     "key": Right.ADMINISTER,
@@ -66,7 +66,10 @@ WRITES = {
 
 @dataclass(frozen=True)
 class Actor:
-    """An owner's homes are those whose `owner_id` is among `owner_ids`."""
+    """The person or program on whose behalf something is done.
+
+    An owner's homes are those whose `owner_id` is among `owner_ids`.
+    """
 
     name: str
     role: Role
@@ -76,14 +79,16 @@ class Actor:
         return right in RIGHTS[self.role]
 
     def require(self, right: Right) -> None:
+        """Raise `AccessError` unless the actor's role has this right."""
         if not self.may(right):
             raise AccessError(f"Your role may not {right.value}.")
 
     def require_write(self, action: str) -> None:
+        """Raise `AccessError` unless the actor may make changes with this action, such as "priority"."""
         self.require(WRITES.get(action, Right.ADMINISTER))
 
     def may_see_home(self, owner_id: str | None) -> bool:
-        """Whether they may see more of a home than any guest does."""
+        """Return whether the actor may see more of this owner's home than a guest does."""
         return self.may(Right.SEE_INSIDE) or owner_id in self.owner_ids
 
 
@@ -91,5 +96,5 @@ SYSTEM = Actor("Rankdesk", Role.ADMIN)
 
 
 def local_actor() -> Actor:
-    """The person at this machine, by their login name. Whoever can open the database can do anything."""
+    """Return the user of this machine as an admin, since whoever can open the database can do anything."""
     return Actor(getpass.getuser(), Role.ADMIN)

@@ -1,4 +1,4 @@
-"""Working out what a form changes, without undoing what someone else saved meanwhile."""
+"""Optimistic concurrency for edits: find what a form changes, and refuse to overwrite newer changes."""
 
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -13,31 +13,33 @@ from strategies.base.phrases import listing, long_date
 
 
 def differences(
-    present: Mapping[str, Any],
-    wanted: Mapping[str, Any],
+    current: Mapping[str, Any],
+    submitted: Mapping[str, Any],
     seen: Mapping[str, Any],
     label: Callable[[str], str],
     author: Callable[[str, Any], str | None],
 ) -> dict[str, Any]:
-    """The wanted values that need writing. `seen` holds those that the editor was shown.
+    """Return the submitted values that need writing, by a three-way merge with `seen` and `current`.
 
-    A value left as it was shown is not written, and one that someone else has changed since is refused.
-    `author` names who gave a field a value, if that is known.
+    `seen` holds the values that the editor was shown. A value left as it was shown is not written, and an
+    edit to one that someone else has changed since raises `ConflictError`. For its message, `label` gives a
+    field's name on screen, and `author` names who gave a field a value, if that is known.
     """
     changed = {
-        name: value for name, value in wanted.items() if value not in (present[name], seen.get(name, ...))
+        name: value for name, value in submitted.items() if value not in (current[name], seen.get(name, ...))
     }
-    if clashes := [name for name in changed if seen.get(name, present[name]) != present[name]]:
-        who, *others = {author(name, present[name]) for name in clashes}
-        done = listing([_change_words(label(name), present[name]) for name in clashes])
+    if conflicts := [name for name in changed if seen.get(name, current[name]) != current[name]]:
+        editor, *others = {author(name, current[name]) for name in conflicts}
+        description = listing([_describe_change(label(name), current[name]) for name in conflicts])
         raise ConflictError(
-            f"Nothing was saved, because {who if who and not others else 'someone'} has since {done}."
+            f"Nothing was saved, because {editor if editor and not others else 'someone'} "
+            f"has since {description}."
         )
     return changed
 
 
-def _change_words(label: str, value: Any) -> str:
-    """Such as "changed the price to 150"."""
+def _describe_change(label: str, value: Any) -> str:
+    """Describe a field's new value in words, such as "changed the price to 150"."""
     if value is None:
         return f"cleared the {label}"
     if isinstance(value, bool):
@@ -50,12 +52,12 @@ def _change_words(label: str, value: Any) -> str:
 
 
 def as_json(value: Any) -> Any:
-    """A field's value as the details of a change hold it."""
+    """Return a field's value as the audit log's JSON details hold it."""
     return value.isoformat() if isinstance(value, date) else value
 
 
 def last_editor(session: Session, kind: str, subject_id: str | int, field: str, value: Any) -> str | None:
-    """Who last edited a field of a "home" or a "market", unless it has since had `value` from elsewhere."""
+    """Return who last edited a field of a "home" or a "market", or None if they did not set `value`."""
     change = change_since(session, 0, kind, {kind: subject_id, "fields": {field: []}})
     if change and change.details and change.details["fields"][field][1] == as_json(value):
         return change.actor
@@ -65,15 +67,18 @@ def last_editor(session: Session, kind: str, subject_id: str | int, field: str, 
 def change_since(
     session: Session, seen: int | None, action: str, details: Mapping[str, Any]
 ) -> ChangeRow | None:
-    """The last change of a kind after revision `seen` whose details contain these. None with no `seen`."""
+    """Return the last change after revision `seen` that has this action and contains these details.
+
+    Returns None if there is none, or if `seen` is None.
+    """
     if seen is None:
         return None
     later = select(ChangeRow).where(ChangeRow.id > seen, ChangeRow.action == action)
-    own = later.where(ChangeRow.details.contains(details))
-    return session.scalar(own.order_by(ChangeRow.id.desc()).limit(1))
+    matching = later.where(ChangeRow.details.contains(details))
+    return session.scalar(matching.order_by(ChangeRow.id.desc()).limit(1))
 
 
 def conflict(change: ChangeRow) -> ConflictError:
-    """The refusal of a write that another change has overtaken, which names who did what."""
-    done = change.summary[0].lower() + change.summary[1:]
-    return ConflictError(f"Nothing was changed, because {change.actor} has since {done}.")
+    """Build the error that refuses a write because `change` came first. It names who did what."""
+    description = change.summary[0].lower() + change.summary[1:]
+    return ConflictError(f"Nothing was changed, because {change.actor} has since {description}.")

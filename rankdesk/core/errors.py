@@ -1,4 +1,4 @@
-"""Failures that a person can act on."""
+"""Errors that a person can act on, and the wording of validation failures."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-Place = tuple[int | str, ...]  # of a value within some input, such as ("homes", 3, "price")
+Place = tuple[int | str, ...]  # where a value is within some input, such as ("homes", 3, "price")
 
 NAMED_IN_MESSAGES = 5  # the most homes that a message names; the others are only counted
-BY_COMMAND = re.compile(r" \(by command, .*?\)(?=[.,;] |[.,;]?$)", re.MULTILINE)
-# By pydantic's type of error, where its own words are a programmer's. They are filled from its context.
-RULES = {
+COMMAND_HINT_PATTERN = re.compile(r" \(by command, .*?\)(?=[.,;] |[.,;]?$)", re.MULTILINE)
+# Plain wording for pydantic's error types whose own messages are jargon, filled in from the error's context.
+RULE_WORDING = {
     "greater_than_equal": "should be at least {ge}",
     "less_than_equal": "should be at most {le}",
     "greater_than": "should be more than {gt}",
@@ -30,7 +30,7 @@ RULES = {
 
 
 class RankdeskError(Exception):
-    """Its message names the cause in plain text, and every front shows it as it is."""
+    """The base of all expected errors. Its message names the cause, and every front shows it as it is."""
 
 
 class ConflictError(RankdeskError):
@@ -38,11 +38,11 @@ class ConflictError(RankdeskError):
 
 
 class AccessError(RankdeskError):
-    """The actor's role does not allow it."""
+    """The actor's role does not allow the operation."""
 
 
 class UnavailableError(RankdeskError):
-    """The database or the geocoder is away, and the same thing may work later."""
+    """The database or the geocoder cannot be reached. The same operation may work later."""
 
 
 class BusyError(UnavailableError):
@@ -55,33 +55,38 @@ class BusyError(UnavailableError):
 
 
 class InvalidError(RankdeskError):
-    """Some values break their rules. Its message names them as commands and files do; `plainly` does not."""
+    """Some values failed validation.
+
+    The message names the fields as commands and files do. `page_message` says the same in plain sentences.
+    """
 
     def __init__(self, subject: str, faults: list[tuple[Place, str]]) -> None:
-        named = [f"{'.'.join(map(str, place))}: {rule}" if place else rule for place, rule in faults]
+        named = [f"{'.'.join(map(str, path))}: {rule}" if path else rule for path, rule in faults]
         super().__init__(f"{subject} is not valid: {'; '.join(named)}.")
-        self.plainly = " ".join(_as_sentence(subject, place, rule) for place, rule in faults)
+        self.plainly = " ".join(_as_sentence(subject, path, rule) for path, rule in faults)
 
 
-def _as_sentence(subject: str, place: Place, rule: str) -> str:
-    names = [part.replace("_", " ") for part in place if isinstance(part, str)]
+def _as_sentence(subject: str, path: Place, rule: str) -> str:
+    names = [part.replace("_", " ") for part in path if isinstance(part, str)]
     if not rule.startswith(("should ", "is ", "cannot ")):
         return f"{rule[0].upper()}{rule[1:]}."
     return f"The {names[-1]} {rule}." if names else f"{subject} {rule}."
 
 
 def by_command(how: str) -> str:
-    """A clause for a message that says how a command does what it advises. Pages leave it out."""
+    """Return a clause that tells how to follow a message's advice by command. `for_page` removes it."""
     return f" (by command, {how})"
 
 
 def for_page(message: str | RankdeskError) -> str:
-    """A message as a page shows it: with no shell options, and no names of fields."""
-    return BY_COMMAND.sub("", message.plainly if isinstance(message, InvalidError) else str(message))
+    """Return a message as the console shows it: without command hints or internal field names."""
+    return COMMAND_HINT_PATTERN.sub(
+        "", message.plainly if isinstance(message, InvalidError) else str(message)
+    )
 
 
 class FieldError(RankdeskError, ValueError):
-    """One value is at fault. `field` is its place in the input, such as "homes.3.price"."""
+    """An error in one value. `field` is its path in the input, such as "homes.3.price"."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)
@@ -90,7 +95,7 @@ class FieldError(RankdeskError, ValueError):
 
 @contextmanager
 def about(field: str) -> Iterator[None]:
-    """Lay a plain refusal at the door of one field."""
+    """Re-raise a plain `RankdeskError` or an `InvalidError` as a `FieldError` on `field`."""
     try:
         yield
     except RankdeskError as error:
@@ -100,23 +105,23 @@ def about(field: str) -> Iterator[None]:
 
 
 def problems(error: ValidationError) -> list[tuple[Place, str]]:
-    """Each refused value's place, and the rule it broke."""
-    found = []
+    """Return the path of each value that pydantic refused, with the rule it broke in plain words."""
+    faults = []
     for problem in error.errors():
         rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        if plain_rule := RULES.get(problem["type"]):
+        if plain_rule := RULE_WORDING.get(problem["type"]):
             limits = problem.get("ctx", {}).items()
             rule = plain_rule.format(**{name: str(limit).removesuffix(".0") for name, limit in limits})
         is_scalar = isinstance(problem["input"], str | int | float)
         if problem["type"] != "value_error" and rule.startswith("should") and is_scalar:
             rule += f", not {str(problem['input'])[:60]!r}"
-        found.append((problem["loc"], rule[0].lower() + rule[1:]))
-    return found
+        faults.append((problem["loc"], rule[0].lower() + rule[1:]))
+    return faults
 
 
 @contextmanager
 def validating(subject: str) -> Iterator[None]:
-    """Turn pydantic's refusals into one sentence about `subject`, such as "The search"."""
+    """Turn pydantic's `ValidationError` into an `InvalidError` about `subject`, such as "The search"."""
     try:
         yield
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""How guests' attention falls down a list, and how evenly anything is shared among homes or owners."""
+"""Position bias, and measures of how evenly exposure or revenue is shared among homes or owners."""
 
 import numpy as np
 
@@ -6,44 +6,49 @@ from strategies.base.arrays import Floats, Ints
 from strategies.index.homes import Homes
 
 USUAL_FADE = 0.8
-TOP = 0.1
+TOP_FRACTION = 0.1
 
 
-def attention(places: int, fade: float = USUAL_FADE) -> Floats:
-    """The chance that a guest looks at each of the first places: 1 / rank ** fade."""
-    return np.arange(1.0, places + 1) ** -fade
+def attention(position_count: int, exponent: float = USUAL_FADE) -> Floats:
+    """Return the chance that a guest examines each of the first positions: 1 / position ** exponent."""
+    return np.arange(1.0, position_count + 1) ** -exponent
 
 
 def lorenz(amounts: Floats) -> tuple[Floats, Floats]:
-    """Shares of the holders, least first, and the share that they hold together: from (0, 0) to (1, 1).
+    """Return the Lorenz curve of `amounts`, from (0, 0) to (1, 1).
 
-    Where there is nothing to share, the held shares are NaN.
+    The first array holds shares of the holders, poorest first, and the second the share of the total that
+    they hold together. The second is all NaN if the total is zero.
     """
-    held = np.concatenate([[0.0], np.sort(amounts).cumsum()])
-    return np.linspace(0, 1, len(held)), held / held[-1] if held[-1] > 0 else np.full(len(held), np.nan)
+    cumulative = np.concatenate([[0.0], np.sort(amounts).cumsum()])
+    return np.linspace(0, 1, len(cumulative)), cumulative / cumulative[-1] if cumulative[-1] > 0 else np.full(
+        len(cumulative), np.nan
+    )
 
 
 def gini(amounts: Floats, sizes: Ints | None = None) -> float:
-    """0 when all hold the same, and 1 - 1 / n when one of n holds everything; NaN if there is nothing.
+    """Return the Gini coefficient: 0 when all hold the same, 1 - 1 / n when one of n holds everything.
 
-    With `sizes`, each amount is shared out equally among that many holders.
+    It is NaN if the total is zero. With `sizes`, each amount is shared out equally among that many holders.
     """
     sizes = np.ones(len(amounts), np.int64) if sizes is None else sizes
-    having = amounts.nonzero()[0]  # the others add no area under the Lorenz curve
-    if not len(having):
+    nonzero = amounts.nonzero()[0]  # the others add no area under the Lorenz curve
+    if not len(nonzero):
         return np.nan
-    having = having[np.argsort(amounts[having] / sizes[having])]
-    held = amounts[having].cumsum()
-    return float(1 - (sizes[having] * (2 * held - amounts[having])).sum() / (sizes.sum() * held[-1]))
+    nonzero = nonzero[np.argsort(amounts[nonzero] / sizes[nonzero])]
+    cumulative = amounts[nonzero].cumsum()
+    return float(
+        1 - (sizes[nonzero] * (2 * cumulative - amounts[nonzero])).sum() / (sizes.sum() * cumulative[-1])
+    )
 
 
-def top_share(amounts: Floats, top: float = TOP) -> float:
-    """The share held by the top tenth of holders, counting a part of one where the tenth ends inside it."""
+def top_share(amounts: Floats, top: float = TOP_FRACTION) -> float:
+    """Return the share of the total held by the `top` fraction of holders, interpolating within a holder."""
     return float(1 - np.interp(1 - top, *lorenz(amounts)))
 
 
 def owner_numbers(homes: Homes, rows: Ints) -> Ints:
-    """A number from 0 up for the owner of each of `rows`. A home with no owner counts as its own."""
+    """Return a number from 0 up for the owner of each of `rows`. A home with no owner gets its own."""
     numbers: dict[str | int, int] = {}
     owners = zip(homes["owner_id"][rows].tolist(), rows.tolist(), strict=True)
     return np.array([numbers.setdefault(owner or row, len(numbers)) for owner, row in owners], np.int64)

@@ -1,4 +1,4 @@
-"""What a process that keeps running tells its operator, on standard error."""
+"""Logging to standard error for long-running processes."""
 
 import logging
 from collections.abc import Iterator
@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 
 def start_logging() -> None:
-    """Our own news, and libraries' warnings. Their news would quote addresses, with any secrets in them."""
+    """Log Rankdesk's messages from INFO up, and libraries' from WARNING up.
+
+    Libraries' INFO messages would quote URLs, with any secrets in them.
+    """
     logging.basicConfig(
         format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z"
     )
@@ -14,9 +17,9 @@ def start_logging() -> None:
 
 
 @contextmanager
-def logging_failure(doing: str) -> Iterator[None]:
-    """Log an unexpected error and go on, for one round of a thread that has to outlive it."""
+def logging_failure(activity: str) -> Iterator[None]:
+    """Log and suppress any exception, so that a background thread survives a failed iteration."""
     try:
         yield
     except Exception:
-        logging.getLogger("rankdesk").exception("%s failed, and will be tried again.", doing)
+        logging.getLogger("rankdesk").exception("%s failed, and will be tried again.", activity)

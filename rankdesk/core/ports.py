@@ -1,4 +1,4 @@
-"""Where a server listens."""
+"""Choosing the port that a server listens on, and writing its URL."""
 
 import os
 import socket
@@ -8,7 +8,7 @@ from rankdesk.core.errors import RankdeskError
 
 
 def free_port(host: str, ports: Iterable[int]) -> int:
-    """The first of them that can be listened on."""
+    """Return the first of `ports` that can be listened on, or raise with the reason the last could not."""
     for port in ports:
         try:
             with socket.create_server(
@@ -21,4 +21,5 @@ def free_port(host: str, ports: Iterable[int]) -> int:
 
 
 def address_of(host: str, port: int) -> str:
+    """Return a server's HTTP URL, with brackets around an IPv6 host."""
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -1,10 +1,10 @@
-"""How long work tells a front where it stands."""
+"""The callback through which long work reports its progress to a front."""
 
 from collections.abc import Callable
 
-# It gets what is being done, and the share of all the work that is behind.
+# Called with a description of the current step, and the fraction of all the work that is done (0 to 1).
 Progress = Callable[[str, float], None]
 
 
-def quietly(doing: str, share: float) -> None:
-    """The progress of work that nobody watches."""
+def quietly(step: str, fraction: float) -> None:
+    """Discard a progress report. This is the `Progress` for work that nobody watches."""

@@ -1,4 +1,4 @@
-"""The reason that a person gives for a change."""
+"""Validating the reason that a person gives for a change."""
 
 from rankdesk.core.errors import RankdeskError
 
@@ -6,7 +6,7 @@ LONGEST_REASON = 500
 
 
 def checked_reason(reason: str | None) -> str | None:
-    """None for a blank one."""
+    """Return the reason stripped, or None if it is blank. Raises if it is too long."""
     reason = (reason or "").strip()
     if len(reason) > LONGEST_REASON:
         raise RankdeskError(f"A reason can have {LONGEST_REASON} characters; this one has {len(reason):,}.")

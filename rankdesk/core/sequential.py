@@ -1,7 +1,8 @@
-"""The always-valid method: Robbins' normal mixture, which is also the mixture sequential ratio test.
+"""Always-valid inference for experiments: the mixture sequential probability ratio test (mSPRT).
 
-All of it is in terms of `information`: the squared ratio of the change worth detecting to the standard error
-of the difference between two arms. It grows in step with the number of visitors.
+It uses Robbins' normal mixture. Everything is in terms of `information`: the squared ratio of the minimum
+detectable effect to the standard error of the difference between two arms. It grows in step with the number
+of visitors.
 """
 
 from collections.abc import Callable
@@ -15,27 +16,30 @@ ALPHA, POWER = 0.05, 0.8
 
 
 def boundary(information: float, alpha: float) -> float:
-    """The standard errors that luck alone ever exceeds, however often one looks, with chance `alpha`."""
+    """Return the critical z-score, which chance alone exceeds with probability at most `alpha`.
+
+    That holds however often the results are looked at.
+    """
     return sqrt((1 + 1 / information) * (log1p(information) - 2 * log(alpha)))
 
 
 def p_value(z: float, information: float) -> float:
-    """The smallest `alpha` at whose boundary a difference of `z` standard errors stands."""
+    """Return the always-valid p-value: the smallest `alpha` whose critical z-score `z` reaches."""
     return min(1.0, sqrt(1 + information) * exp(-z * z * information / (1 + information) / 2))
 
 
 @cache
 def information_to_detect(alpha: float) -> float:
-    """That at which a true change of the size worth detecting is beyond the boundary with chance `POWER`."""
+    """Return the information at which the minimum detectable effect is significant with chance `POWER`."""
     margin = NormalDist().inv_cdf(POWER)
-    return _solved(lambda information: sqrt(information) - boundary(information, alpha) - margin)
+    return _find_root(lambda information: sqrt(information) - boundary(information, alpha) - margin)
 
 
 @cache
 def information_to_settle(alpha: float) -> float:
-    """That at which an interval is too narrow to hold both no change and the change worth detecting."""
-    return _solved(lambda information: sqrt(information) - 2 * boundary(information, alpha))
+    """Return the information at which an interval cannot hold both 0 and the minimum detectable effect."""
+    return _find_root(lambda information: sqrt(information) - 2 * boundary(information, alpha))
 
 
-def _solved(gap: Callable[[float], float]) -> float:
-    return float(brentq(gap, 1, 1000))
+def _find_root(function: Callable[[float], float]) -> float:
+    return float(brentq(function, 1, 1000))

@@ -12,6 +12,8 @@ from rankdesk.core.errors import validating
 
 
 class Settings(BaseSettings):
+    """The settings of one installation. Each field is read from `RANKDESK_` plus its name in capitals."""
+
     model_config = SettingsConfigDict(env_prefix="RANKDESK_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("rankdesk", appauthor=False))
@@ -55,38 +57,41 @@ class Settings(BaseSettings):
 
     @field_validator("public_url")
     @classmethod
-    def _is_a_whole_site(cls, url: HttpUrl | None) -> HttpUrl | None:
+    def _require_bare_origin(cls, url: HttpUrl | None) -> HttpUrl | None:
         if url and (url.path != "/" or url.query or url.fragment or url.username):
             raise ValueError("should be a site's address with no path, such as https://ranking.example.com")
         return url
 
     @field_validator("public_attributes", mode="before")
     @classmethod
-    def _at_commas(cls, names: object) -> object:
+    def _split_at_commas(cls, names: object) -> object:
         return {name.strip() for name in names.split(",")} if isinstance(names, str) else names
 
     @field_validator("jobs_at")
     @classmethod
-    def _is_on_each_markets_clock(cls, at: time) -> time:
+    def _refuse_time_zone(cls, at: time) -> time:
         if at.tzinfo:
             raise ValueError("should be a time such as 03:00, with no zone: each market uses its own")
         return at
 
     @model_validator(mode="after")
-    def _single_sign_on_is_complete(self) -> Self:
-        parts = ("oidc_issuer", "oidc_client_id", "oidc_client_secret")
-        missing = [f"RANKDESK_{name.upper()}" for name in (*parts, "public_url") if not getattr(self, name)]
-        if missing and any(getattr(self, name) for name in parts):
+    def _require_complete_oidc(self) -> Self:
+        oidc_fields = ("oidc_issuer", "oidc_client_id", "oidc_client_secret")
+        missing = [
+            f"RANKDESK_{name.upper()}" for name in (*oidc_fields, "public_url") if not getattr(self, name)
+        ]
+        if missing and any(getattr(self, name) for name in oidc_fields):
             raise ValueError(f"single sign-on also needs {', '.join(missing)}")
         return self
 
     @model_validator(mode="after")
-    def _backend_has_an_address(self) -> Self:
+    def _require_opensearch_url(self) -> Self:
         if self.search_backend == "opensearch" and not self.opensearch_url:
             raise ValueError("answering from OpenSearch also needs RANKDESK_OPENSEARCH_URL")
         return self
 
 
 def load_settings() -> Settings:
+    """Read the settings from the environment. Raises `InvalidError` for a bad value."""
     with validating("A RANKDESK_ environment variable"):
         return Settings()

@@ -2,21 +2,22 @@
 
 import re
 
-# A spreadsheet runs a cell that starts like this. Apostrophes count, so that the guard can be undone.
+# A spreadsheet runs a cell that starts like this as a formula (CSV injection). Leading apostrophes match too,
+# so that an import can undo the escaping exactly.
 FORMULA_START = r"'*[=+\-@\t\r]"
-# A mark before exactly three digits: 1,250 is a thousand and more in London, and one and a bit in Paris.
+# A separator before exactly three digits is ambiguous: 1,250 is 1250 in London and 1.25 in Paris.
 EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"
 
 _is_formula = re.compile(FORMULA_START).match
-_is_either_way = re.compile(EITHER_WAY).fullmatch
+_is_ambiguous_number = re.compile(EITHER_WAY).fullmatch
 
 
 def guard(text: str) -> str:
-    """Text that no spreadsheet takes for a formula."""
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if _is_formula(text) else text
 
 
 def spell_number(number: float) -> str:
-    """The exact number, in a form whose point cannot be taken for a thousands mark."""
+    """Format a number exactly, adding a zero if its point could be read as a thousands separator."""
     text = repr(number).removesuffix(".0")
-    return f"{text}0" if _is_either_way(text) else text
+    return f"{text}0" if _is_ambiguous_number(text) else text

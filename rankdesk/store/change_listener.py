@@ -1,4 +1,4 @@
-"""Hearing of every process's changes, so that what this one holds in memory stays current."""
+"""Listening for every process's changes (Postgres LISTEN), to keep this one's in-memory state current."""
 
 import logging
 import threading
@@ -9,17 +9,17 @@ from typing import Self
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import CHANNEL, Desk, database_errors
 
-POLL_SECONDS = 0.5  # the net under notifications, which a connection pooler may not pass on
+POLL_SECONDS = 0.5  # a fallback for notifications, which a connection pooler may not pass on
 RETRY_SECONDS = 0.25
-LONGEST_REST = 0.1
-SILENT_SECONDS = 5
-GRACE_SECONDS = 5
+LONGEST_REST = 0.1  # between two refreshes
+SILENT_SECONDS = 5  # without an answer, after which the database counts as unavailable
+GRACE_SECONDS = 5  # for each thread to end on closing
 
 log = logging.getLogger(__name__)
 
 
 class Follower:
-    """Calls each of `refreshes` once at the start, and again after any change, until it is closed.
+    """A context manager that calls each of `refreshes` on entry, and again after any change.
 
     Each has a thread of its own, so that a slow one holds up no other. One that fails is tried again.
     """
@@ -32,9 +32,9 @@ class Follower:
         self._failing: set[threading.Event] = set()
         self._heard_at = time.monotonic()
         self.revision: int | None = None  # the database's, as last heard
-        self._threads = [threading.Thread(target=self._keep_listening, name="listener", daemon=True)]
+        self._threads = [threading.Thread(target=self._listen_loop, name="listener", daemon=True)]
         self._threads += [
-            threading.Thread(target=self._keep_refreshing, args=pair, name="follower", daemon=True)
+            threading.Thread(target=self._refresh_loop, args=pair, name="follower", daemon=True)
             for pair in zip(refreshes, self._due, strict=True)
         ]
 
@@ -54,7 +54,7 @@ class Follower:
 
     @property
     def problem(self) -> str | None:
-        """Why the database counts as away, or None while it answers."""
+        """Why the database counts as unavailable, or None while it answers."""
         if self._problem is None and time.monotonic() - self._heard_at > SILENT_SECONDS:
             return "The database is not available: it has stopped answering."
         return self._problem
@@ -68,7 +68,7 @@ class Follower:
         for due in self._due:
             due.set()
 
-    def _keep_listening(self) -> None:
+    def _listen_loop(self) -> None:
         while not self._closing.is_set():
             try:
                 with database_errors():
@@ -98,10 +98,10 @@ class Follower:
                     self._wake()
                 list(connection.notifies(timeout=POLL_SECONDS, stop_after=1))
 
-    def _keep_refreshing(self, refresh: Callable[[], object], due: threading.Event) -> None:
+    def _refresh_loop(self, refresh: Callable[[], object], due: threading.Event) -> None:
         while due.wait() and not self._closing.is_set():
             due.clear()
-            began = time.monotonic()
+            started_at = time.monotonic()
             try:
                 refresh()
             except Exception as error:
@@ -111,6 +111,6 @@ class Follower:
                 due.set()
             else:
                 self._failing.discard(due)
-            # Resting for as long as it took leaves time for searches under a stream of writes.
-            rest = min(time.monotonic() - began, LONGEST_REST)
-            self._closing.wait(RETRY_SECONDS if due in self._failing else rest)
+            # Pausing for as long as the refresh took leaves time for searches under a stream of writes.
+            pause = min(time.monotonic() - started_at, LONGEST_REST)
+            self._closing.wait(RETRY_SECONDS if due in self._failing else pause)

@@ -1,4 +1,8 @@
-"""An open Rankdesk: the way to read, to write, and to get the catalog."""
+"""`Desk`, the handle on an open database: read sessions, audited writes and the in-memory snapshot.
+
+An audited write adds a row to `changes`, the audit log, in its own transaction. That row's id is the write's
+revision. The commit lock makes writes commit in order of revision.
+"""
 
 import threading
 from collections.abc import Callable, Collection, Iterator
@@ -26,15 +30,16 @@ T = TypeVar("T")
 WAIT_SECONDS = 30
 # How long a process that has the commit lock may be silent, as when it is suspended.
 IDLE_SECONDS, BULK_IDLE_SECONDS = 60, 5
-# From this many rows on, a bulk write leaves room for so many other changes while it stores them.
+# A bulk write of `MANY_ROWS` or more reserves its revision `HEADROOM` numbers ahead, so that as many other
+# changes can commit while it stores its rows.
 MANY_ROWS = HEADROOM = 10_000
 SPARE_HEADROOM = 100
-# The subject that each kind of change must have to itself. Any other kind waits for no bulk write.
-LOCK_OF = {"priority": Lock.PRIORITIES} | dict.fromkeys(
+# The subject lock that each action needs. Any other action never waits for a bulk write.
+LOCK_BY_ACTION = {"priority": Lock.PRIORITIES} | dict.fromkeys(
     ("home", "homes", "market", "areas", "repost", "demo"), Lock.HOMES
 )
 CHANNEL = "rankdesk_changes"
-UNAVAILABLE = (
+UNAVAILABLE_ERRORS = (
     psycopg.OperationalError,
     psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.InsufficientPrivilege,
@@ -45,7 +50,7 @@ UNAVAILABLE = (
 
 @dataclass
 class Write:
-    """One transaction and its record. Stamp each row that is written with `revision`."""
+    """An open transaction and its audit log row. Stamp each row that is written with `revision`."""
 
     session: Session
     change: ChangeRow
@@ -56,12 +61,15 @@ class Write:
         return self.change.id
 
     def discard(self) -> None:
-        """Keep nothing, as for a preview or a write that turned out to change nothing."""
+        """Roll back instead of committing, as for a preview or a write that turned out to change nothing."""
         self.discarded = True
 
 
-class _OvertakenError(Exception):
-    """Other changes have used up a bulk write's headroom. `needed` is how much would have been enough."""
+class _RetryBulkWriteError(Exception):
+    """A bulk write must run again, usually because other changes have used up its headroom.
+
+    `needed` is the headroom that would have been enough.
+    """
 
     def __init__(self, needed: int) -> None:
         self.needed = needed
@@ -71,8 +79,8 @@ class _OvertakenError(Exception):
 class BulkWrite(Write):
     """A write that takes the commit lock only at its end, or a preview of one, which must write nothing.
 
-    `base_revision` is the last change before it had its subjects to itself. `details` gathers what the
-    work wants kept in the change's details.
+    `base_revision` is the last change before it got its subject locks. `details` gathers what the work wants
+    stored in the change's details.
     """
 
     base_revision: int = 0
@@ -80,7 +88,7 @@ class BulkWrite(Write):
     wait_seconds: float = WAIT_SECONDS
     headroom: int = 0
     details: dict[str, Any] = field(default_factory=dict)
-    _has_turn: bool = False
+    _has_commit_lock: bool = False
 
     @property
     def revision(self) -> int:
@@ -91,43 +99,45 @@ class BulkWrite(Write):
         if self.is_preview:
             return 0
         if self.change not in self.session:
-            _record(self.session, self.change, 0 if self._has_turn else self.headroom)
+            _insert_change(self.session, self.change, 0 if self._has_commit_lock else self.headroom)
         return self.change.id
 
     def expect(self, rows: int) -> None:
-        """Say how many rows will be stored, before any is stamped, so that a large write gets headroom."""
+        """Declare how many rows will be stored, before any is stamped, so that a large write gets headroom."""
         if rows >= MANY_ROWS:
             self.headroom = max(self.headroom, HEADROOM)
 
     def start_over(self) -> NoReturn:
-        """Roll the work back and have it done again, because another change has undermined it."""
-        raise _OvertakenError(self.headroom)
+        """Roll the work back and run it again, because another change has invalidated what it read."""
+        raise _RetryBulkWriteError(self.headroom)
 
     def take_turn(self) -> None:
         """Take the commit lock. Every other writer waits from here on, so nothing slow may follow."""
-        if self._has_turn:
+        if self._has_commit_lock:
             return
         self.session.flush()
         analyze_grown_tables(self.session)
         acquire_briefly(self.session, self.wait_seconds, BULK_IDLE_SECONDS)
-        self._has_turn = True
+        self._has_commit_lock = True
         revision, latest = self.revision, latest_revision(self.session)
         if latest > revision:
-            raise _OvertakenError(self.headroom + latest - revision)
+            raise _RetryBulkWriteError(self.headroom + latest - revision)
         skip_to(self.session, revision)
         self.change.at = func.clock_timestamp()
 
 
 class Desk:
+    """An open database with its settings, through which every service reads and writes. Thread-safe."""
+
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self.engine = engine
         self.settings = settings
         self._snapshot = Snapshot()
-        self._catching_up = threading.Lock()
+        self._snapshot_lock = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A session that sees one state of the database throughout."""
+        """Yield a session that sees one state of the database throughout (REPEATABLE READ)."""
         with database_errors(), Session(self.engine) as session:
             session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             yield session
@@ -136,16 +146,16 @@ class Desk:
     def write(
         self, actor: Actor, action: str, summary: str = "", reason: str | None = None
     ) -> Iterator[Write]:
-        """One all-or-nothing change, recorded in its own transaction.
+        """Yield a short, audited transaction, which commits on exit unless it is discarded.
 
-        It holds the commit lock throughout, so it has to be short; `bulk_write` is for the others. What it
-        reads of its own subject stays true until it commits. It raises `BusyError` rather than wait long.
+        It holds the commit lock throughout, so use `bulk_write` for anything long. What it reads of its own
+        subject stays true until it commits. It raises `BusyError` rather than wait long.
         """
         actor.require_write(action)
         reason = checked_reason(reason)
         with database_errors(), Session(self.engine, expire_on_commit=False) as session:
-            if action in LOCK_OF:
-                acquire(session, LOCK_OF[action], WAIT_SECONDS)
+            if action in LOCK_BY_ACTION:
+                acquire(session, LOCK_BY_ACTION[action], WAIT_SECONDS)
             acquire_briefly(session, WAIT_SECONDS, IDLE_SECONDS)
             write = begin_change(session, actor, action, summary, reason)
             yield write
@@ -163,16 +173,17 @@ class Desk:
         wait_seconds: float = WAIT_SECONDS,
         on_wait: Callable[[], None] = lambda: None,
     ) -> T:
-        """One all-or-nothing change of any size, which holds up only the writers of its own subjects.
+        """Run `work` as one audited transaction of any size, which blocks only writers of its subjects.
 
-        Those are `locks`, or else the action's. If more changes commit meanwhile than it left room for, what
-        `work` wrote is rolled back and it is called again, so it must have no other effect.
+        The subjects are `locks`, or else the action's. `on_wait` is called before waiting for one. If more
+        changes commit meanwhile than the write left headroom for, what `work` wrote is rolled back and it is
+        called again, so it must have no other side effect.
         """
         actor.require_write(action)
         reason = checked_reason(reason)
         with database_errors(), Session(self.engine, expire_on_commit=False) as session:
             for lock in Lock:
-                if lock in (locks or [LOCK_OF[action]]):
+                if lock in (locks or [LOCK_BY_ACTION[action]]):
                     if not try_acquire(session, lock):
                         on_wait()
                     acquire(session, lock, wait_seconds)
@@ -189,12 +200,12 @@ class Desk:
                         write.take_turn()
                         session.commit()
                     return result
-                except _OvertakenError as overtaken:
+                except _RetryBulkWriteError as retry:
                     attempt.rollback()
-                    headroom = 2 * overtaken.needed + SPARE_HEADROOM
+                    headroom = 2 * retry.needed + SPARE_HEADROOM
 
     def preview(self, actor: Actor, action: str, work: Callable[[BulkWrite], T]) -> T:
-        """Run a bulk write's work on one state of the database, with no lock, and keep nothing."""
+        """Dry-run a bulk write's work on one state of the database, with no lock, and roll it back."""
         actor.require_write(action)
         with self.read() as session:
             change = _new_change(actor, action, "", None)
@@ -202,13 +213,13 @@ class Desk:
 
     @contextmanager
     def unrecorded(self) -> Iterator[Session]:
-        """A transaction for bookkeeping, such as sign-ins: it makes no revision and waits for no writer."""
+        """Yield a transaction for bookkeeping, such as sign-ins: it makes no revision and takes no lock."""
         with database_errors(), Session(self.engine) as session, session.begin():
             yield session
 
     def snapshot(self) -> Snapshot:
-        """The catalog and strategies, with every committed change in them."""
-        with self._catching_up, self.read() as session:
+        """Return the catalog and strategies, first loading any changes committed since the last call."""
+        with self._snapshot_lock, self.read() as session:
             self._snapshot = catch_up(session, self._snapshot)
             return self._snapshot
 
@@ -221,20 +232,20 @@ def take_turn(session: Session) -> None:
 def begin_change(
     session: Session, actor: Actor, action: str, summary: str, reason: str | None = None
 ) -> Write:
-    """Record a change in a transaction that has the commit lock."""
+    """Add an audit log row, in a transaction that already has the commit lock."""
     change = _new_change(actor, action, summary, reason)
-    _record(session, change)
+    _insert_change(session, change)
     return Write(session, change)
 
 
 @contextmanager
 def further_change(write: Write, actor: Actor, action: str, reason: str | None = None) -> Iterator[Write]:
-    """A second change, which is committed with `write` or not at all. It can be discarded by itself."""
+    """Yield a second audited change, which commits with `write` or not at all. It can be discarded alone."""
     actor.require_write(action)
     with write.session.begin_nested() as savepoint:
-        further = begin_change(write.session, actor, action, "", checked_reason(reason))
-        yield further
-        if further.discarded:
+        nested = begin_change(write.session, actor, action, "", checked_reason(reason))
+        yield nested
+        if nested.discarded:
             savepoint.rollback()
 
 
@@ -242,7 +253,7 @@ def _new_change(actor: Actor, action: str, summary: str, reason: str | None) -> 
     return ChangeRow(actor=actor.name, action=action, summary=summary, reason=reason, removes_homes=False)
 
 
-def _record(session: Session, change: ChangeRow, headroom: int = 0) -> None:
+def _insert_change(session: Session, change: ChangeRow, headroom: int = 0) -> None:
     change.id = claim_revision(session, headroom)
     session.add(change)
     session.flush()
@@ -251,12 +262,12 @@ def _record(session: Session, change: ChangeRow, headroom: int = 0) -> None:
 
 @contextmanager
 def database_errors() -> Iterator[None]:
-    """Report a database that is away, full or closed to us, or text it cannot hold, in one line."""
+    """Turn a database that is unreachable, full, busy or refusing a value into a one-line `RankdeskError`."""
     try:
         yield
     except exc.TimeoutError:
         raise UnavailableError("The database is not available: every connection is in use.") from None
-    except UnicodeEncodeError as error:  # as a command's argument can be, and psycopg finds
+    except UnicodeEncodeError as error:  # from psycopg, for a command's argument that is not UTF-8
         raise RankdeskError(f"{error.object[:60]!a} is not valid text.") from None
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
@@ -265,7 +276,7 @@ def database_errors() -> Iterator[None]:
             raise UnavailableError(f"The database is not available: its disk is full ({line}).") from None
         if isinstance(cause, psycopg.errors.LockNotAvailable):
             raise BusyError from None
-        if isinstance(cause, UNAVAILABLE):
+        if isinstance(cause, UNAVAILABLE_ERRORS):
             raise UnavailableError(f"The database is not available: {line}") from None
         if isinstance(cause, psycopg.DataError):
             raise RankdeskError(f"The database refused a value: {line}") from None

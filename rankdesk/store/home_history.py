@@ -1,4 +1,4 @@
-"""Homes' fields as they were. A trigger keeps what each update replaces, whatever code made it."""
+"""Reading homes' past field values. A trigger stores what each update replaces, whatever code made it."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Generator, Sequence
@@ -16,8 +16,9 @@ from rankdesk.core.database.bulk import BATCH, driver
 from strategies.base.fields import FIELDS
 from strategies.values import is_date
 
-# Of two values for one key the last is kept, so each field gets what the first later change replaced.
-AS_THEY_WERE = """
+# `jsonb_object_agg` keeps the last value for a key, so each field gets the value that the first later change
+# replaced.
+HOMES_AT_REVISION = """
     SELECT past.*, coalesce(areas.name, past.area) AS area_name,
         coalesce(later.since, homes.revision) > %(revision)s AS is_earliest_known
     FROM homes
@@ -37,11 +38,11 @@ FIRST_REVISIONS = """
         FROM homes WHERE market_id = ANY(%s)
     ) AS stored GROUP BY first
 """
-REPLAYED = {*FIELDS, "attributes"} - {"id", "area"}
+REPLAYED_FIELDS = {*FIELDS, "attributes"} - {"id", "area"}
 
 
 class Replaced(NamedTuple):
-    """`before` is as `strategies.index.homes.columns_of` takes it."""
+    """The values that one update replaced in a home. `before` is in the form that `columns_of` takes."""
 
     revision: int
     home_id: str
@@ -50,9 +51,9 @@ class Replaced(NamedTuple):
 
 @dataclass(frozen=True)
 class PastHome:
-    """`fields` is as `strategies.index.homes.columns_of` takes it. An area has the name that it has today.
+    """A home at a past revision. `fields` is in the form that `columns_of` takes, with today's area name.
 
-    `is_earliest_known` says that nothing is known of the home that far back, so these are its first values.
+    `is_earliest_known` says that the home's history does not go that far back, so these are its first values.
     """
 
     fields: dict[str, Any]
@@ -60,13 +61,13 @@ class PastHome:
 
 
 def revision_at(session: Session, moment: datetime) -> int:
-    """The last change that began by a moment, or 0."""
+    """Return the revision of the last change that began by `moment`, or 0."""
     latest = select(ChangeRow.id).where(ChangeRow.at <= moment).order_by(ChangeRow.id.desc()).limit(1)
     return session.scalar(latest) or 0
 
 
 def homes_as_of(session: Session, home_ids: Collection[str], when: datetime | int) -> dict[str, PastHome]:
-    """Homes at a moment, or exactly as a revision of the catalog had them. Unknown ids are left out."""
+    """Return homes as they were at a moment, or exactly at a revision. Unknown ids are left out."""
     revision = revision_at(session, when) if isinstance(when, datetime) else when
     with driver(session).cursor(row_factory=dict_row) as cursor:
         return {
@@ -75,38 +76,40 @@ def homes_as_of(session: Session, home_ids: Collection[str], when: datetime | in
                 | {"market": row["market_id"], "area": row["area_name"]},
                 row["is_earliest_known"],
             )
-            for row in cursor.execute(AS_THEY_WERE, {"ids": list(home_ids), "revision": revision})
+            for row in cursor.execute(HOMES_AT_REVISION, {"ids": list(home_ids), "revision": revision})
         }
 
 
 def revisions_at(session: Session, moments: Sequence[datetime]) -> list[int]:
-    """`revision_at` for many moments."""
+    """Return `revision_at` for each of many moments, with one query."""
     changes = session.execute(select(ChangeRow.id, ChangeRow.at).order_by(ChangeRow.id.desc())).all()
     ids = [0, *(change.id for change in reversed(changes))]
-    began = list(accumulate((change.at for change in changes), min))[::-1]
-    return [ids[bisect_right(began, moment)] for moment in moments]
+    start_times = list(accumulate((change.at for change in changes), min))[::-1]
+    return [ids[bisect_right(start_times, moment)] for moment in moments]
 
 
 def first_revisions(session: Session, market_ids: Collection[int]) -> list[tuple[int, list[str]]]:
-    """Each revision that brought some of these markets' homes, with their ids. Their past begins there."""
+    """Group the ids of these markets' homes by the revision at which their history begins."""
     return driver(session).execute(FIRST_REVISIONS, [list(market_ids)]).fetchall()
 
 
 def changes_backwards(session: Session, market_ids: Collection[int], last: int) -> Generator[Replaced]:
-    """What updates replaced in these markets' homes, from the revision `last` back. Areas are left out."""
+    """Yield what updates replaced in these markets' homes, from revision `last` back, without areas."""
     row = HomeChangeRow
     query = select(row.revision, row.home_id, row.before).join(HomeRow, HomeRow.id == row.home_id)
     query = query.where(HomeRow.market_id.in_(market_ids), row.revision <= last).order_by(row.revision.desc())
     with session.execute(query.execution_options(yield_per=BATCH)) as changes:
         for revision, home_id, before in changes:
-            values = {name: _plain(name, value) for name, value in before.items() if name in REPLAYED}
+            values = {
+                name: _from_json(name, value) for name, value in before.items() if name in REPLAYED_FIELDS
+            }
             yield Replaced(revision, home_id, values)
 
 
-def _plain(name: str, value: Any) -> Any:
+def _from_json(name: str, value: Any) -> Any:
     return date.fromisoformat(value) if value and is_date(name) else value
 
 
 def forget_before(session: Session, moment: datetime) -> None:
-    """Drop what only an earlier moment would need."""
+    """Delete the history that only moments before `moment` would need."""
     session.execute(delete(HomeChangeRow).where(HomeChangeRow.revision <= revision_at(session, moment)))

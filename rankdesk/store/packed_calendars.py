@@ -1,4 +1,7 @@
-"""Packing and merging homes' calendars. Nights are day numbers."""
+"""Packing homes' calendars into their stored form, and merging updates into them.
+
+Nights are day numbers. A range from `start` up to `stop` excludes `stop`.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -23,7 +26,7 @@ ORIGIN = day_number(EARLIEST_NIGHT) // WORD * WORD
 
 @dataclass(frozen=True, eq=False)
 class Nights:
-    """News about consecutive nights of one home, from `first` on.
+    """An update to consecutive nights of one home, from `first` on.
 
     Without `minimums` the stored ones stay. `ends` says that the source lists free nights too, so that
     nothing after its last night can be booked. Nights flagged in `unknown` keep what is stored.
@@ -41,7 +44,7 @@ class Nights:
 
 
 class NightsChange(NamedTuple):
-    """A change to a home's nights from check-in up to check-out. A field that is None stays as it is.
+    """A change to a home's nights from check-in up to check-out. A field that is None changes nothing.
 
     `needs_calendar` is the setting of the home's market when the change was made.
     """
@@ -57,7 +60,10 @@ class NightsChange(NamedTuple):
 def pack(
     first_night: int, blocked: Mask, last_night: int | None, minimums: Ints | None = None
 ) -> PackedCalendar:
-    """A calendar from one flag, and optionally one minimum stay (0 for none), a night from `first_night`."""
+    """Pack a calendar from each night's blocked flag and optional minimum stay (0 for none).
+
+    Both arrays begin at `first_night`. Flags become a bitset, and minimum stays are run-length encoded.
+    """
     if first_night < day_number(EARLIEST_NIGHT) or first_night + len(blocked) - 1 > day_number(LATEST_NIGHT):
         raise RankdeskError(f"A calendar holds nights from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}.")
     flags = np.concatenate([np.zeros(first_night % WORD, bool), blocked])
@@ -71,63 +77,64 @@ def pack(
 
 
 def free_from(day: int, today: int) -> PackedCalendar:
-    """Blocked from today until `day`, and free for good from then on."""
+    """Build a calendar that is blocked from today until `day`, and free from then on with no end."""
     return pack(today, np.ones(max(day - today, 0), bool), None)
 
 
 def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]:
-    """Whether each night from `start` up to `stop` is blocked, and its minimum stay (0 for none)."""
+    """Return whether each night from `start` up to `stop` is blocked, and its minimum stay (0 for none)."""
     bits = np.unpackbits(np.frombuffer(calendar.blocked, np.uint8), bitorder="little")
-    places = np.flatnonzero(bits) + (_origin(calendar) - start)
+    offsets = np.flatnonzero(bits) + (_origin(calendar) - start)
     blocked = np.zeros(stop - start, bool)
-    blocked[places[(places >= 0) & (places < len(blocked))]] = True
+    blocked[offsets[(offsets >= 0) & (offsets < len(blocked))]] = True
     runs = np.frombuffer(bytes(4) + calendar.minimums, "<u2").astype(np.int64)
     return blocked, runs[1::2][runs[0::2].searchsorted(np.arange(start, stop), "right") - 1]
 
 
-def merge(stored: PackedCalendar | None, news: Nights) -> PackedCalendar:
-    """The stored calendar with some nights replaced. Only news that `ends` changes what it covers."""
-    last_night = news.stop - 1 if news.ends else None
+def merge(stored: PackedCalendar | None, update: Nights) -> PackedCalendar:
+    """Return the stored calendar with an update applied. Only an update that `ends` changes what it covers."""
+    last_night = update.stop - 1 if update.ends else None
     if stored is None:
-        return pack(news.first, news.blocked, last_night, news.minimums)
-    start = min(stored.first_night, news.first)
-    stop = max(_stop(stored), stored.first_night, news.stop)
+        return pack(update.first, update.blocked, last_night, update.minimums)
+    start = min(stored.first_night, update.first)
+    stop = max(_stop(stored), stored.first_night, update.stop)
     blocked, minimums = unpack(stored, start, stop)
     if stored.last_night is not None:
-        if news.ends:
-            # Nights between the calendar and the news could not be booked, and nothing says they now can.
-            blocked[stored.last_night + 1 - start : news.first - start] = True
-            blocked[news.stop - start : stored.first_night - start] = True
+        if update.ends:
+            # Nights between the calendar and the update were not bookable, and nothing says they are now.
+            blocked[stored.last_night + 1 - start : update.first - start] = True
+            blocked[update.stop - start : stored.first_night - start] = True
         last_night = max(stored.last_night, last_night or 0)
-    window = slice(news.first - start, news.stop - start)
-    known = True if news.unknown is None else ~news.unknown
-    np.copyto(blocked[window], news.blocked, where=known)
-    if news.minimums is not None:
-        np.copyto(minimums[window], news.minimums, where=known)
+    window = slice(update.first - start, update.stop - start)
+    known = True if update.unknown is None else ~update.unknown
+    np.copyto(blocked[window], update.blocked, where=known)
+    if update.minimums is not None:
+        np.copyto(minimums[window], update.minimums, where=known)
     if stored.last_night is None:
-        first = news.first if news.ends else start
+        first = update.first if update.ends else start
     else:
-        first = start if news.ends else stored.first_night
+        first = start if update.ends else stored.first_night
     return pack(first, blocked[first - start :], last_night, minimums[first - start :])
 
 
 def night_set(start: int, stop: int) -> NightSet:
-    """The nights from `start` up to `stop`."""
+    """Return the nights from `start` up to `stop`."""
     return ((1 << stop - start) - 1) << start - ORIGIN
 
 
 def runs_of(nights: NightSet) -> list[tuple[int, int]]:
-    """Each run of consecutive nights, as its first night and the one after its last."""
+    """Return each run of consecutive nights, as its first night and the one after its last."""
     digits = f"{nights:b}"[::-1]
     return [(ORIGIN + run.start(), ORIGIN + run.end()) for run in re.finditer("1+", digits)]
 
 
 def blocked_in(calendar: PackedCalendar | None) -> NightSet:
+    """Return the nights that a calendar blocks."""
     return int.from_bytes(calendar.blocked, "little") << _origin(calendar) - ORIGIN if calendar else 0
 
 
 def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
-    """The calendar with just these nights blocked. It covers the same nights as before."""
+    """Return the calendar with just these nights blocked. It covers the same nights as before."""
     first = calendar.first_night
     if calendar.last_night is None and nights:
         first = min(first, ORIGIN + (nights & -nights).bit_length() - 1)
@@ -139,7 +146,7 @@ def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
 def apply_changes(
     calendars: Mapping[str, PackedCalendar], changes: Iterable[NightsChange]
 ) -> dict[str, PackedCalendar]:
-    """The calendars that any of the changes alters. Of two that share a night, the later decides.
+    """Apply changes in order, and return the calendars that they alter.
 
     Where a market needs calendars, a booking gives a home without one a calendar that covers all nights, as a
     list of reservations does. Any other change covers only the nights that it frees.
@@ -149,12 +156,12 @@ def apply_changes(
         old = calendar = altered.get(change.home_id) or calendars.get(change.home_id)
         if not calendar and change.needs_calendar and change.available is not False:
             calendar = PackedCalendar(day_number(change.check_in), day_number(change.check_in) - 1, b"", b"")
-        if terms_of(new := merge(calendar, _nights_of(change, calendar))) != terms_of(old):
+        if terms_of(new := merge(calendar, _update_from_change(change, calendar))) != terms_of(old):
             altered[change.home_id] = new
     return altered
 
 
-def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
+def _update_from_change(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
     start, stop = day_number(change.check_in), day_number(change.check_out)
     blocked = np.full(stop - start, change.available is False)
     if change.available is None and calendar:
@@ -166,16 +173,16 @@ def _nights_of(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
 
 
 def terms_of(calendar: PackedCalendar | None) -> PackedCalendar | None:
-    """The calendar, or None if it rules nothing out."""
+    """Return the calendar, or None if it rules out no stay."""
     return calendar if calendar and (calendar.blocked or calendar.minimums or calendar.last_night) else None
 
 
 def _origin(calendar: PackedCalendar) -> int:
-    """The night of the first bit."""
+    """Return the night of the first bit."""
     return calendar.first_night // WORD * WORD
 
 
 def _stop(calendar: PackedCalendar) -> int:
-    """The night after the last one that the calendar says anything about."""
+    """Return the night after the last one that the calendar says anything about."""
     after_bits = _origin(calendar) + int.from_bytes(calendar.blocked, "little").bit_length()
     return max(after_bits, int.from_bytes(calendar.minimums[-4:-2], "little"))

@@ -17,6 +17,7 @@ from rankdesk.store.desk import Desk, Write, begin_change, database_errors, take
 
 @contextmanager
 def open_desk(settings: Settings | None = None) -> Iterator[Desk]:
+    """Connect to the database, migrate it if need be, and yield a `Desk`."""
     settings = settings or load_settings()
     with connect(settings) as engine:
         with database_errors(), Session(engine) as session, session.begin():
@@ -32,21 +33,24 @@ def open_desk(settings: Settings | None = None) -> Iterator[Desk]:
 
 
 def add_built_in_strategies(write: Write) -> None:
+    """Store the built-in strategies that are missing, and publish the first default if there is none."""
     from strategies.builtin import BUILT_IN, FIRST_LIVE
 
     session = write.session
-    present = set(session.scalars(select(StrategyRow.name)))
+    stored_names = set(session.scalars(select(StrategyRow.name)))
     for name, (description, strategy) in BUILT_IN.items():
-        if name in present:
+        if name in stored_names:
             continue
-        named = StrategyRow(name=name, description=description, is_built_in=True)
-        session.add(named)
+        strategy_row = StrategyRow(name=name, description=description, is_built_in=True)
+        session.add(strategy_row)
         session.flush()
         settings = strategy.model_dump(mode="json")
-        version = VersionRow(strategy_id=named.id, number=1, settings=settings, change_id=write.revision)
+        version = VersionRow(
+            strategy_id=strategy_row.id, number=1, settings=settings, change_id=write.revision
+        )
         session.add(version)
         session.flush()
         if name == FIRST_LIVE and not session.scalar(select(exists(PublicationRow))):
-            # Live since always, so that a clock that runs behind the database's still finds a default.
-            always = datetime(2000, 1, 1, tzinfo=UTC)
-            session.add(PublicationRow(version_id=version.id, live_from=always, change_id=write.revision))
+            # Backdated, so that a clock that runs behind the database's still finds a default.
+            long_ago = datetime(2000, 1, 1, tzinfo=UTC)
+            session.add(PublicationRow(version_id=version.id, live_from=long_ago, change_id=write.revision))

@@ -17,16 +17,16 @@ from rankdesk.core.database.watchdog import watchdog
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
 
-# A server that stops answering, as when a cable is cut, is given up after about 20 seconds.
-PATIENCE = {
+# Give up after about 20 seconds on a server that stops answering, as when a cable is cut.
+TIMEOUT_OPTIONS = {
     "connect_timeout": 10,
     "keepalives_idle": 5,
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 20_000,  # keepalives are not sent while data waits to be acknowledged
 }
-# Whatever the server's defaults: psycopg reads only ISO dates, a writer must see the one before, and the
-# locks of a client whose machine has gone are freed within a minute.
+# Set whatever the server's defaults are: psycopg reads only ISO dates, a writer must see what the previous
+# writer committed, and the locks of a client whose machine has gone must be freed within a minute.
 SESSION_SETTINGS = """
     SET DateStyle = ISO; SET default_transaction_isolation = 'read committed';
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3
@@ -35,19 +35,20 @@ SESSION_SETTINGS = """
 
 @contextmanager
 def connect(settings: Settings) -> Iterator[Engine]:
+    """Yield an engine for `RANKDESK_DATABASE_URL`, or else for the embedded server, started if need be."""
     home = settings.home.expanduser().absolute()
     options: dict[str, Any]
     with ExitStack() as stack:
         if settings.database_url:
-            options = _options(settings.database_url.get_secret_value())
+            options = _parse_url(settings.database_url.get_secret_value())
         elif sys.platform == "win32":
             raise RankdeskError(f"The embedded Postgres does not run on Windows. {USE_ANOTHER}")
         else:
             from rankdesk.core.database.embedded import USER, embedded_postgres
 
-            sockets = stack.enter_context(embedded_postgres(home))
-            options = {"host": str(sockets), "port": "5432", "user": USER, "dbname": "postgres"}
-        options = PATIENCE | {"client_encoding": "utf8"} | options
+            socket_folder = stack.enter_context(embedded_postgres(home))
+            options = {"host": str(socket_folder), "port": "5432", "user": USER, "dbname": "postgres"}
+        options = TIMEOUT_OPTIONS | {"client_encoding": "utf8"} | options
         engine = create_engine(
             "postgresql+psycopg://",
             connect_args=options,
@@ -68,9 +69,9 @@ def connect(settings: Settings) -> Iterator[Engine]:
         if settings.database_url:
             event.listen(engine, "first_connect", check_pooling)
         else:
-            reviving = partial(_connect_to_embedded, home, options)
-            event.listen(engine, "do_connect", reviving)
-            stack.callback(event.remove, engine, "do_connect", reviving)
+            reconnect = partial(_connect_to_embedded, home, options)
+            event.listen(engine, "do_connect", reconnect)
+            stack.callback(event.remove, engine, "do_connect", reconnect)
         yield engine
 
 
@@ -79,11 +80,11 @@ def _set_up_session(connection: psycopg.Connection[Any], _: Any) -> None:
     connection.commit()
 
 
-def _connect_to_embedded(home: Path, options: dict[str, Any], *event: Any) -> psycopg.Connection[Any]:
-    """Nobody else looks after the embedded server, so whoever finds it dead starts it again."""
+def _connect_to_embedded(home: Path, options: dict[str, Any], *event_args: Any) -> psycopg.Connection[Any]:
+    """Connect to the embedded server, and restart it if it has died, since nothing else supervises it."""
     from rankdesk.core.database.embedded import revive
 
-    parameters: dict[str, Any] = event[-1]
+    parameters: dict[str, Any] = event_args[-1]
     try:
         return psycopg.connect(**parameters | options)
     except psycopg.errors.ConnectionTimeout:
@@ -93,7 +94,7 @@ def _connect_to_embedded(home: Path, options: dict[str, Any], *event: Any) -> ps
         return psycopg.connect(**parameters | options)
 
 
-def _options(url: str) -> dict[str, str]:
+def _parse_url(url: str) -> dict[str, str]:
     try:
         options = conninfo_to_dict(url.replace("postgresql+psycopg://", "postgresql://", 1))
     except psycopg.ProgrammingError:

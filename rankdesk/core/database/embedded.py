@@ -1,6 +1,6 @@
-"""A private Postgres in the data folder. Processes share one server, and the last one out stops it.
+"""The embedded Postgres in the data folder. Processes share one server, and the last to leave stops it.
 
-Three locks in the home order this, across containers too:
+Three file locks in `home`, Rankdesk's data folder, coordinate this, across containers too:
 
 - `start.lock` is held while a process joins, starts or stops the server.
 - `users.lock` is shared by the processes that have joined.
@@ -41,7 +41,7 @@ DATA, LOG, SERVER_LOCK = "postgres", "postgres.log", "server.lock"
 RUN_PREFIX = "rankdesk-postgres-"
 PATIENCE_SECONDS = 120
 DYING_SECONDS = 5
-LEAST_ROOM = 50_000_000  # a new database takes about this much
+MIN_FREE_BYTES = 50_000_000  # a new database takes about this much
 OPTIONS = ("-p", "5432", "-c", "listen_addresses=", "-c", "unix_socket_permissions=0700", "-c", "jit=off")
 
 
@@ -51,31 +51,31 @@ def embedded_postgres(home: Path) -> Iterator[Path]:
     with ExitStack() as stack:
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            users = stack.enter_context((home / "users.lock").open("a+"))
-            with _one_at_a_time(home):
-                sockets = _join_or_start(home)
-                fcntl.flock(users, fcntl.LOCK_SH)
+            users_lock = stack.enter_context((home / "users.lock").open("a+"))
+            with _start_lock(home):
+                socket_folder = _join_or_start(home)
+                fcntl.flock(users_lock, fcntl.LOCK_SH)
         except OSError as error:
             raise RankdeskError(f"Cannot use {home} as the data folder: {error.strerror}.") from None
         try:
-            yield sockets
+            yield socket_folder
         finally:
-            with suppress(FileNotFoundError), _one_at_a_time(home):
-                if _try_lock(users):
+            with suppress(FileNotFoundError), _start_lock(home):
+                if _try_lock(users_lock):
                     _stop(home)
-                fcntl.flock(users, fcntl.LOCK_UN)
+                fcntl.flock(users_lock, fcntl.LOCK_UN)
 
 
 def revive(home: Path) -> Path:
-    """For a process that has joined: the folder of the socket now, starting the server again if it died."""
+    """Restart the server if it has died, and return its socket's folder. The caller must have joined."""
     if not (home / DATA).exists():
         raise UnavailableError(f"The database is not available: {home / DATA} is gone.")
-    with _one_at_a_time(home):
+    with _start_lock(home):
         return _join_or_start(home)
 
 
 @contextmanager
-def _one_at_a_time(home: Path) -> Iterator[None]:
+def _start_lock(home: Path) -> Iterator[None]:
     with (home / "start.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -90,27 +90,30 @@ def _try_lock(file: IO[str]) -> bool:
 
 
 def _join_or_start(home: Path) -> Path:
-    """Join the running server, or start one once nothing is left of the last. Gives the socket's folder.
+    """Return the socket folder of the running server, or start one once the last has fully ended.
 
-    Between the two it waits: for a server that is starting or stopping, or a killed one's busy backend.
+    It waits for a server that is starting or stopping, and for a killed server's busy backend.
     """
-    data, began = home / DATA, time.monotonic()
-    # Closed and never unlocked, which would unlock it for the server too.
+    data, started_at = home / DATA, time.monotonic()
+    # The file is closed but never unlocked, because that would release the server's inherited lock too.
     with (home / SERVER_LOCK).open("a+") as lock:
         while True:
             is_free, server = _try_lock(lock), read_pid_file(data)
             lock.seek(0)
-            last_run = Path(lock.read())
-            if is_free and server and server.sockets.parent == last_run:
-                # It has ended. Postgres would take whichever process has its id now for a running server.
+            last_run_folder = Path(lock.read())
+            if is_free and server and server.sockets.parent == last_run_folder:
+                # The server has ended. Postgres would mistake a process that reuses its id for a running
+                # server.
                 (data / PID_FILE).unlink()
             if is_free and not may_run_unlocked(data, home / LOG):
-                _remove_run_folder(server.sockets.parent if server else last_run)
+                _remove_run_folder(server.sockets.parent if server else last_run_folder)
                 return _start(home, lock)
-            sockets = server and reachable_sockets(server, data)
-            if server and sockets and server.status == "ready":
-                return sockets
-            if time.monotonic() - began > (DYING_SECONDS if is_free and not sockets else PATIENCE_SECONDS):
+            socket_folder = server and reachable_sockets(server, data)
+            if server and socket_folder and server.status == "ready":
+                return socket_folder
+            if time.monotonic() - started_at > (
+                DYING_SECONDS if is_free and not socket_folder else PATIENCE_SECONDS
+            ):
                 remedy = f" If none is running anywhere, delete {data / PID_FILE}." if is_free else ""
                 raise UnavailableError(
                     f"The database is not available: a Postgres that cannot be reached from here is using "
@@ -120,40 +123,41 @@ def _join_or_start(home: Path) -> Path:
 
 
 def _start(home: Path, lock: IO[str]) -> Path:
+    """Start a server that inherits `lock`, wait until it is ready, and return its socket's folder."""
     data, log = home / DATA, home / LOG
     # Not under TMPDIR: a socket's path is limited to about 100 bytes, and another account may need it.
-    run = Path(tempfile.mkdtemp(prefix=RUN_PREFIX, dir="/tmp"))
+    run_folder = Path(tempfile.mkdtemp(prefix=RUN_PREFIX, dir="/tmp"))
     try:
         lock.truncate(0)
-        os.write(lock.fileno(), bytes(run))
-        programs = Programs(run, lock)
-        sockets = programs.private_folder(run / "socket")
+        os.write(lock.fileno(), bytes(run_folder))
+        programs = Programs(run_folder, lock)
+        socket_folder = programs.private_folder(run_folder / "socket")
         with open(log, "w", opener=lambda path, flags: os.open(path, flags | os.O_APPEND, 0o600)) as output:
             if not data.exists():
-                _create(programs, data, output)
+                _init_data_folder(programs, data, output)
             (data / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
             # The second socket, in the data folder, is for other containers. Postgres does without it on a
             # file system that can hold none.
-            process = programs.start("postgres", data, ["-k", f"{sockets},.", *OPTIONS], output)
+            process = programs.start("postgres", data, ["-k", f"{socket_folder},.", *OPTIONS], output)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
-            if read_pid_file(data) == (process.pid, sockets, "ready"):
+            if read_pid_file(data) == (process.pid, socket_folder, "ready"):
                 threading.Thread(target=process.wait, name="postgres", daemon=True).start()  # reaps it
-                return sockets
+                return socket_folder
             time.sleep(0.003)
         process.terminate()
         raise subprocess.SubprocessError
     except (OSError, subprocess.SubprocessError) as error:
-        shutil.rmtree(run)
-        if shutil.disk_usage(home).free < LEAST_ROOM:
+        shutil.rmtree(run_folder)
+        if shutil.disk_usage(home).free < MIN_FREE_BYTES:
             cause = f"the disk of {home} is full. Free some space, and try again."
         else:
-            cause = f"{str(error) or _last_complaint(log)}. {USE_ANOTHER}"
+            cause = f"{str(error) or _logged_error(log)}. {USE_ANOTHER}"
         raise UnavailableError(f"The embedded Postgres did not start: {cause}") from None
 
 
-def _create(programs: Programs, data: Path, output: IO[str]) -> None:
-    """Make the data folder under another name first, so that an interrupted start leaves no half of one."""
+def _init_data_folder(programs: Programs, data: Path, output: IO[str]) -> None:
+    """Run initdb under a temporary name, so that an interrupted start leaves no partial data folder."""
     unfinished = data.with_suffix(".new")
     shutil.rmtree(unfinished, ignore_errors=True)
     options = ["--username", USER, "--auth", "trust", "--encoding", "UTF8", "--no-locale"]
@@ -162,17 +166,17 @@ def _create(programs: Programs, data: Path, output: IO[str]) -> None:
     unfinished.rename(data)
 
 
-def _last_complaint(log: Path) -> str:
+def _logged_error(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()
     return next((line for line in lines if re.search("FATAL|error|^initdb:", line)), f"see {log}")
 
 
 def _stop(home: Path) -> None:
-    """Stop the server and wait for its end. A frozen one, which does not begin to stop, is left."""
+    """Stop the server and wait for it to end. A frozen one, which does not begin to stop, is left running."""
     data = home / DATA
-    if not (server := read_pid_file(data)) or not (sockets := reachable_sockets(server, data)):
+    if not (server := read_pid_file(data)) or not (socket_folder := reachable_sockets(server, data)):
         return
-    request_shutdown(server, sockets)
+    request_shutdown(server, socket_folder)
     if _wait_until(lambda: read_pid_file(data) != server, DYING_SECONDS) and _wait_until(
         lambda: not (data / PID_FILE).exists(), PATIENCE_SECONDS
     ):
@@ -188,7 +192,7 @@ def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _remove_run_folder(run: Path) -> None:
+def _remove_run_folder(run_folder: Path) -> None:
     """Remove an ended server's run folder. A copy of a home names the original's, which may be in use."""
-    if run.name.startswith(RUN_PREFIX) and not is_listening(run / "socket"):
-        shutil.rmtree(run, ignore_errors=True)
+    if run_folder.name.startswith(RUN_PREFIX) and not is_listening(run_folder / "socket"):
+        shutil.rmtree(run_folder, ignore_errors=True)

@@ -17,13 +17,14 @@ from rankdesk.core.database.bulk import driver
 
 # A writer with the commit lock holds up every other, so it waits only this long for a row.
 ROW_WAIT_SECONDS = 1
-SHORTEST_WAIT_SECONDS = 0.1  # past a deadline too, so that a write is not lost to one that is about to commit
+# Applies past a deadline too, so that a write does not fail behind one that is about to commit.
+MIN_WAIT_SECONDS = 0.1
 
 _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 
 
 class Lock(IntEnum):
-    """`COMMIT` puts changes in order, and is held briefly. The others each guard one subject."""
+    """The advisory lock keys. `COMMIT` orders commits and is held briefly; the others each guard a subject."""
 
     CALENDARS = int.from_bytes(b"rd:night")
     HOMES = int.from_bytes(b"rd:homes")  # with their markets, areas and photos
@@ -43,35 +44,39 @@ def waiting_until(deadline: float) -> Iterator[None]:
 
 
 def time_left(seconds: float) -> float:
-    """A wait of `seconds`, cut short by the thread's deadline."""
-    return min(seconds, max(_deadline.get() - time.monotonic(), SHORTEST_WAIT_SECONDS))
+    """Return `seconds`, shortened to the time left until this thread's `lock_deadline`."""
+    return min(seconds, max(_deadline.get() - time.monotonic(), MIN_WAIT_SECONDS))
 
 
 def limit_waits(session: Session, seconds: float) -> None:
-    """Have each of the transaction's waits for a lock or a row raise `LockNotAvailable` after `seconds`."""
+    """Make each of the transaction's waits for a lock or a row raise `LockNotAvailable` after `seconds`."""
     seconds = time_left(seconds)
-    _run(session, f"SET LOCAL lock_timeout = {0 if seconds == inf else int(1000 * seconds)}")
+    _execute(session, f"SET LOCAL lock_timeout = {0 if seconds == inf else int(1000 * seconds)}")
 
 
 def acquire(session: Session, lock: Lock, seconds: float = inf) -> None:
     """Wait for a lock, and raise `LockNotAvailable` after `seconds`. Later waits have the same limit."""
     limit_waits(session, seconds)
-    _run(session, f"SELECT pg_advisory_xact_lock({lock.value})")
+    _execute(session, f"SELECT pg_advisory_xact_lock({lock.value})")
 
 
 def acquire_briefly(session: Session, seconds: float, idle_seconds: float) -> None:
-    """Wait for the commit lock. Postgres takes it back from a process that is silent for `idle_seconds`."""
-    _run(session, f"SET LOCAL idle_in_transaction_session_timeout = {int(1000 * idle_seconds)}")
+    """Wait up to `seconds` for the commit lock.
+
+    Postgres ends the session, and so frees the lock, if the process is then silent for `idle_seconds`.
+    """
+    _execute(session, f"SET LOCAL idle_in_transaction_session_timeout = {int(1000 * idle_seconds)}")
     acquire(session, Lock.COMMIT, seconds)
-    _run(session, f"SET LOCAL lock_timeout = {1000 * ROW_WAIT_SECONDS}")
+    _execute(session, f"SET LOCAL lock_timeout = {1000 * ROW_WAIT_SECONDS}")
 
 
 def try_acquire(session: Session, lock: Lock) -> bool:
+    """Take a lock if it is free, and return whether it was."""
     return bool(session.scalar(select(func.pg_try_advisory_xact_lock(lock.value))))
 
 
 def count_waiting(session: Session) -> int:
-    """How many writers, of any process, are waiting for one of these locks."""
+    """Count the writers, of any process, that are waiting for one of these locks."""
     query = text("""
         SELECT count(*) FROM pg_locks
         WHERE locktype = 'advisory' AND NOT granted AND classid::bigint << 32 | objid::bigint = ANY(:locks)
@@ -80,5 +85,5 @@ def count_waiting(session: Session) -> int:
     return int(session.scalar(query, {"locks": [lock.value for lock in Lock]}))
 
 
-def _run(session: Session, statements: str) -> None:
+def _execute(session: Session, statements: str) -> None:
     driver(session).execute(statements.encode(), prepare=False)

@@ -16,20 +16,23 @@ Connection = psycopg.Connection[Any]
 
 def refuse_transaction_pooling(first: Connection, connect: Callable[[], Connection]) -> None:
     """Raise unless `first`, which is idle, and a second connection each keep their own server process."""
-    own = _server_process(first)
-    if own == first.info.backend_pid:  # a pooler makes up the id that it tells a client
+    first_pid = _backend_pid(first)
+    if first_pid == first.info.backend_pid:  # no pooler: one would report a made-up id
         return
     with connect() as second:
-        # Taking turns unevenly shows a pool that hands out the last used connection, and one that rotates.
-        seen = [(one is first, _server_process(one)) for one in (second, second, first, first, second)]
-    if len(set(seen)) > 2 or any(is_first != (process == own) for is_first, process in seen):
+        # An uneven order exposes both a pool that reuses its last connection and one that rotates.
+        seen = [
+            (connection is first, _backend_pid(connection))
+            for connection in (second, second, first, first, second)
+        ]
+    if len(set(seen)) > 2 or any(is_first != (pid == first_pid) for is_first, pid in seen):
         raise RankdeskError(
             "RANKDESK_DATABASE_URL leads to a connection pooler in transaction mode, where jobs would hang: "
             "give the database's direct address, or a pooler in session mode."
         )
 
 
-def _server_process(connection: Connection) -> int:
-    [(process,)] = connection.execute("SELECT pg_backend_pid()", prepare=False)
+def _backend_pid(connection: Connection) -> int:
+    [(pid,)] = connection.execute("SELECT pg_backend_pid()", prepare=False)
     connection.commit()
-    return int(process)
+    return int(pid)

@@ -22,13 +22,16 @@ import psycopg
 USER = "rankdesk"
 PID_FILE = "postmaster.pid"
 SOCKET_NAME = ".s.PGSQL.5432"
-LONGEST_SOCKET_PATH = 100  # bytes; the limit is 103 on macOS and 107 on Linux
+MAX_SOCKET_PATH_BYTES = 100  # bytes; the limit is 103 on macOS and 107 on Linux
 
 _links: dict[Path, Path] = {}
 
 
 class Postmaster(NamedTuple):
-    """The server that Postgres's pid file names. It may be dead. `pid` and `sockets` are as it sees them."""
+    """The server that a pid file names, which may be dead.
+
+    `pid` and `socket_folder` are as the server sees them, in its own container.
+    """
 
     pid: int
     sockets: Path
@@ -36,7 +39,7 @@ class Postmaster(NamedTuple):
 
 
 def read_pid_file(data: Path) -> Postmaster | None:
-    """Read the pid file of `data`. Gives None if it is absent or not yet whole."""
+    """Read the pid file of `data`. Returns None if it is absent or only partly written."""
     try:
         lines = (data / PID_FILE).read_text().splitlines()
         return Postmaster(int(lines[0]), Path(lines[4]), lines[7].strip())
@@ -44,19 +47,19 @@ def read_pid_file(data: Path) -> Postmaster | None:
         return None
 
 
-def is_listening(sockets: Path) -> bool:
+def is_listening(socket_folder: Path) -> bool:
     """Check whether a server listens on the socket in a folder."""
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)  # or a frozen server's full backlog would hold it up
         try:
-            probe.connect(str(sockets / SOCKET_NAME))
+            probe.connect(str(socket_folder / SOCKET_NAME))
         except OSError as error:
             return isinstance(error, BlockingIOError)
         return True
 
 
 def reachable_sockets(server: Postmaster, data: Path) -> Path | None:
-    """Find a folder in which this process reaches the server: its own in /tmp, else the data folder."""
+    """Return a folder whose socket reaches the server: its own in /tmp, else the data folder, else None."""
     if is_listening(server.sockets):
         return server.sockets
     if (data / SOCKET_NAME).exists() and is_listening(shared := _short_path(data)):
@@ -65,8 +68,11 @@ def reachable_sockets(server: Postmaster, data: Path) -> Path | None:
 
 
 def _short_path(folder: Path) -> Path:
-    """Give `folder` itself, or a link to it if libpq cannot take its path, which it also splits at commas."""
-    if len(bytes(folder / SOCKET_NAME)) <= LONGEST_SOCKET_PATH and "," not in str(folder):
+    """Return `folder`, or a symlink to it if its path is too long for a socket or has a comma.
+
+    libpq would split the path at the comma.
+    """
+    if len(bytes(folder / SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES and "," not in str(folder):
         return folder
     if folder not in _links or not _links[folder].is_symlink():
         private = Path(tempfile.mkdtemp(prefix="rankdesk-link-", dir="/tmp"))
@@ -77,10 +83,10 @@ def _short_path(folder: Path) -> Path:
 
 
 def may_run_unlocked(data: Path, log: Path) -> bool:
-    """Check whether any process may be left of a server that holds no lock, as the first release's did not.
+    """Check whether a server that holds no `server.lock`, as in the first release, may still be running.
 
-    Each of them has the log open for writing, and Linux refuses a lease on such a file in every namespace.
-    Other systems have no namespaces, so Postgres's own check of its pid file is enough there.
+    Each of its processes has the log open for writing, and Linux refuses a lease on such a file in every
+    namespace. Other systems have no namespaces, so Postgres's own check of its pid file is enough there.
     """
     if (server := read_pid_file(data)) and is_listening(server.sockets):
         return True
@@ -99,13 +105,13 @@ def may_run_unlocked(data: Path, log: Path) -> bool:
     return False
 
 
-def request_shutdown(server: Postmaster, sockets: Path) -> None:
+def request_shutdown(server: Postmaster, socket_folder: Path) -> None:
     """Ask for a fast shutdown. A server that this process cannot signal is told to signal itself."""
     with suppress(OSError):
-        if pid := _local_pid(server, sockets):
+        if pid := _local_pid(server, socket_folder):
             os.kill(pid, signal.SIGINT)
             return
-    address = {"host": str(sockets), "port": "5432", "user": USER, "dbname": "postgres"}
+    address = {"host": str(socket_folder), "port": "5432", "user": USER, "dbname": "postgres"}
     with (
         suppress(psycopg.Error),  # the shutdown ends this session too
         psycopg.connect(psycopg.conninfo.make_conninfo(**address), connect_timeout=2) as connection,
@@ -113,14 +119,14 @@ def request_shutdown(server: Postmaster, sockets: Path) -> None:
         connection.execute(f"COPY (SELECT WHERE false) TO PROGRAM 'kill -INT {server.pid}'")
 
 
-def _local_pid(server: Postmaster, sockets: Path) -> int:
+def _local_pid(server: Postmaster, socket_folder: Path) -> int:
     """Ask the kernel for the listening server's id in this process's namespace. It is 0 if it has none."""
     if sys.platform != "linux":
         return server.pid
     credentials = struct.Struct("iII")
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)
-        probe.connect(str(sockets / SOCKET_NAME))
+        probe.connect(str(socket_folder / SOCKET_NAME))
         return credentials.unpack(probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, credentials.size))[
             0
         ]

@@ -16,13 +16,14 @@ INSTALL = Path(PACKAGE, "pginstall18")
 
 
 class Programs:
-    """Runs them as the present user or, for root, as `nobody`, without opening up any folder of root's.
+    """A launcher for initdb and postgres, which runs them as the current user or, for root, as `nobody`.
 
-    `nobody` gets a copy of the programs in `run`, and reaches the data through its working directory,
-    which it is put in before it loses root's rights. They and all their children keep `lock` open.
+    No folder of root's is opened up: `nobody` gets a copy of the programs in `run_folder`, and reaches the
+    data through its working directory, which it enters before it loses root's rights. The programs and all
+    their children keep `lock` open.
     """
 
-    def __init__(self, run: Path, lock: IO[str]) -> None:
+    def __init__(self, run_folder: Path, lock: IO[str]) -> None:
         spec = importlib.util.find_spec(PACKAGE)
         if not spec or not spec.origin:
             raise RankdeskError(f"There is no embedded Postgres for this platform. {USE_ANOTHER}")
@@ -31,12 +32,12 @@ class Programs:
         self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         if self.account:
             for folder in (INSTALL / "lib", INSTALL / "share", Path(f"{PACKAGE}.libs")):
-                _copy_for_all(self.root / folder, run / folder)
+                _copy_world_readable(self.root / folder, run_folder / folder)
             for name in ("initdb", "postgres"):
-                _copy_for_all(self.root / INSTALL / "bin" / name, run / INSTALL / "bin" / name)
+                _copy_world_readable(self.root / INSTALL / "bin" / name, run_folder / INSTALL / "bin" / name)
             for folder in (INSTALL / "bin", INSTALL, INSTALL.parent, Path()):
-                (run / folder).chmod(0o755)
-            self.root = run
+                (run_folder / folder).chmod(0o755)
+            self.root = run_folder
 
     def private_folder(self, folder: Path) -> Path:
         """Make a folder that only the programs' account can enter."""
@@ -46,6 +47,7 @@ class Programs:
         return folder
 
     def start(self, name: str, data: Path, options: list[str], output: IO[str]) -> subprocess.Popen[bytes]:
+        """Start the program `name` on the data folder `data`, in a process session of its own."""
         account = self.account
         return subprocess.Popen(
             [self.root / INSTALL / "bin" / name, "-D", "/proc/self/cwd" if account else data, *options],
@@ -62,12 +64,12 @@ class Programs:
         )
 
 
-def _copy_for_all(source: Path, target: Path) -> None:
+def _copy_world_readable(source: Path, target: Path) -> None:
     """Copy a file or folder so that any account can read and run it, whatever the umask."""
     if source.is_dir():
         target.mkdir(parents=True, exist_ok=True)
         for child in source.iterdir():
-            _copy_for_all(child, target / child.name)
+            _copy_world_readable(child, target / child.name)
     else:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)

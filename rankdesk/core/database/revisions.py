@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow
 
-# A number is claimed by an advisory lock on its negative, since others cannot see the row of a reserved one.
+# A number is claimed by an advisory lock on its negative, because other transactions cannot see the
+# uncommitted row of a reserved one.
 CLAIM = text("""
     WITH drawn AS MATERIALIZED (SELECT nextval('changes_id_seq') + :headroom AS revision)
     SELECT revision FROM drawn WHERE pg_try_advisory_xact_lock(-revision)
@@ -19,16 +20,17 @@ SKIP_TO = text("SELECT setval('changes_id_seq', :revision) FROM changes_id_seq W
 
 
 def claim_revision(session: Session, headroom: int = 0) -> int:
-    """A number that no other change has, with `headroom` unused numbers below it."""
+    """Reserve a revision number that no other change has, leaving `headroom` unused numbers below it."""
     while (revision := session.scalar(CLAIM, {"headroom": headroom})) is None:
         pass
     return int(revision)
 
 
 def skip_to(session: Session, revision: int) -> None:
-    """Give later changes higher numbers than this reserved one."""
+    """Advance the sequence, so that later changes get higher numbers than this reserved one."""
     session.execute(SKIP_TO, {"revision": revision})
 
 
 def latest_revision(session: Session) -> int:
+    """Return the number of the newest change that the session can see, or 0."""
     return session.scalar(select(func.max(ChangeRow.id))) or 0

@@ -13,15 +13,15 @@ from rankdesk.core.errors import RankdeskError
 FOLDER = Path(migrations.__file__).parent
 # Every schema has had these, which tells Rankdesk's `alembic_version` from another program's.
 FIRST_TABLES = ["changes", "homes", "priorities", "strategy_versions"]
-CLASHES = (errors.DuplicateTable, errors.DuplicateObject, errors.DuplicateFunction)
-USE_OWN = (
+NAME_CLASH_ERRORS = (errors.DuplicateTable, errors.DuplicateObject, errors.DuplicateFunction)
+OWN_SCHEMA_HINT = (
     "Name an empty database in RANKDESK_DATABASE_URL, "
     "or run CREATE SCHEMA rankdesk and add ?options=-csearch_path%3Drankdesk to the address."
 )
 
 
 def revisions() -> list[str]:
-    """Read from the file names, which begin with the revision, because importing Alembic is slow."""
+    """List the migrations' ids in order. They come from the file names, because importing Alembic is slow."""
     return sorted(path.name.split("_")[0] for path in (FOLDER / "versions").glob("[0-9]*.py"))
 
 
@@ -31,16 +31,16 @@ def is_current(connection: Connection) -> bool:
     missing = set(connection.scalars(absent, {"names": ["alembic_version", *FIRST_TABLES]}))
     if "alembic_version" in missing:
         return False
-    revision = connection.scalar(text("SELECT to_jsonb(one) ->> 'version_num' FROM alembic_version AS one"))
+    revision = connection.scalar(text("SELECT to_jsonb(ver) ->> 'version_num' FROM alembic_version AS ver"))
     known = revisions()
     if revision in known and not missing:
         return revision == known[-1]
     if revision and re.fullmatch(r"\d{4}", revision) and revision > known[-1]:
-        doubt = f" If it is another program's instead: {USE_OWN}" if missing else ""
+        doubt = f" If it is another program's instead: {OWN_SCHEMA_HINT}" if missing else ""
         raise RankdeskError(
             f"This database has schema {revision}, from a newer release. Upgrade Rankdesk.{doubt}"
         )
-    raise RankdeskError(f"This database has another program's alembic_version table. {USE_OWN}")
+    raise RankdeskError(f"This database has another program's alembic_version table. {OWN_SCHEMA_HINT}")
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
@@ -56,11 +56,11 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
         command.upgrade(config, revision)
     except (exc.DBAPIError, errors.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
-        if not isinstance(cause, CLASHES):
+        if not isinstance(cause, NAME_CLASH_ERRORS):
             raise
         clash = (
             f"Another program in this database uses one of Rankdesk's names: {cause.diag.message_primary}."
         )
-        remedy = USE_OWN if is_new else "Rename that one, or move it to another schema."
+        remedy = OWN_SCHEMA_HINT if is_new else "Rename that one, or move it to another schema."
         raise RankdeskError(f"{clash} {remedy}") from None
     revoke_api_access(connection, schema_objects(connection) - before)

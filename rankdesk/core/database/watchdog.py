@@ -1,4 +1,4 @@
-"""Ending the wait for a Postgres that has frozen.
+"""A watchdog thread that fails statements which are waiting on a frozen Postgres.
 
 TCP notices a server that has gone, but not one whose machine still answers for it, as when it is suspended or
 its disk hangs. A statement may rightly take minutes, so the sign is a new connection that gets no answer.
@@ -17,7 +17,7 @@ from sqlalchemy import Engine, event
 
 from rankdesk.core.logs import logging_failure
 
-LOOK_EVERY_SECONDS = 2
+CHECK_INTERVAL_SECONDS = 2
 
 Connection = psycopg.Connection[Any]
 
@@ -26,32 +26,36 @@ Connection = psycopg.Connection[Any]
 def watchdog(engine: Engine, probe: Callable[[], Connection]) -> Iterator[None]:
     """Make an engine's statements fail once `probe`, which opens a connection, times out."""
     connections: WeakSet[Connection] = WeakSet()
-    adding, leaving = threading.Lock(), threading.Event()
+    connections_lock, stopping = threading.Lock(), threading.Event()
 
-    def note(connection: Connection, _: Any) -> None:
-        with adding:
+    def track(connection: Connection, _: Any) -> None:
+        with connections_lock:
             connections.add(connection)
 
-    def waiting() -> set[Connection]:
-        with adding:
-            return {one for one in connections if one.pgconn.transaction_status == TransactionStatus.ACTIVE}
+    def busy_connections() -> set[Connection]:
+        with connections_lock:
+            return {
+                connection
+                for connection in connections
+                if connection.pgconn.transaction_status == TransactionStatus.ACTIVE
+            }
 
     def watch() -> None:
-        earlier: set[Connection] = set()
-        while not leaving.wait(LOOK_EVERY_SECONDS):
+        busy_before: set[Connection] = set()
+        while not stopping.wait(CHECK_INTERVAL_SECONDS):
             with logging_failure("Checking whether Postgres answers"):
-                present = waiting()
-                if present & earlier and _is_frozen(probe):
-                    _sever(waiting())
-                earlier = present
+                busy_now = busy_connections()
+                if busy_now & busy_before and _is_frozen(probe):
+                    _disconnect(busy_connections())
+                busy_before = busy_now
 
-    event.listen(engine, "connect", note, insert=True)
+    event.listen(engine, "connect", track, insert=True)
     threading.Thread(target=watch, name="watchdog", daemon=True).start()
     try:
         yield
     finally:
-        leaving.set()
-        _sever(waiting())  # or a thread that still waits would keep the process from ending
+        stopping.set()
+        _disconnect(busy_connections())  # or a thread that still waits would keep the process from ending
 
 
 def _is_frozen(probe: Callable[[], Connection]) -> bool:
@@ -62,8 +66,11 @@ def _is_frozen(probe: Callable[[], Connection]) -> bool:
     return False
 
 
-def _sever(connections: set[Connection]) -> None:
+def _disconnect(connections: set[Connection]) -> None:
     """Shut down the connections' sockets, which wakes the threads that wait on them with an error."""
     for connection in connections:
-        with suppress(OSError, psycopg.Error), socket.socket(fileno=socket.dup(connection.fileno())) as line:
-            line.shutdown(socket.SHUT_RDWR)
+        with (
+            suppress(OSError, psycopg.Error),
+            socket.socket(fileno=socket.dup(connection.fileno())) as duplicate,
+        ):
+            duplicate.shutdown(socket.SHUT_RDWR)

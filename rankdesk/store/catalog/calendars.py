@@ -1,4 +1,4 @@
-"""Reading homes' calendars as they stand: the stored rows, with the pending changes made on top."""
+"""Reading homes' current calendars: the stored rows, with the queued changes applied on top."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,10 @@ from strategies.index.calendar import PackedCalendar
 def load_calendars(
     session: Session, home_ids: Iterable[str], until: int | None = None
 ) -> dict[str, PackedCalendar]:
-    """The calendars of those of these homes that have one, without changes queued after revision `until`."""
+    """Load the calendars of these homes, where they have one, ignoring changes queued after `until`.
+
+    `until` is a revision.
+    """
     row, home_ids = CalendarRow, list(home_ids)
     query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
     stored = {
@@ -27,7 +30,7 @@ def load_calendars(
 
 
 def queued_changes(session: Session, home_ids: Iterable[str], until: int | None) -> list[NightsChange]:
-    """Some homes' pending changes, in the order they were made. A home that has been removed has none."""
+    """Load these homes' pending changes up to revision `until`, oldest first. A deleted home has none."""
     row = QueuedNightsRow
     query = (
         select(*(getattr(row, name) for name in NightsChange._fields)).where(row.is_pending).order_by(row.id)
@@ -37,12 +40,12 @@ def queued_changes(session: Session, home_ids: Iterable[str], until: int | None)
 
 
 def queued_calendars_since(session: Session, revision: int) -> dict[str, PackedCalendar]:
-    """The calendars that have pending changes, and that changed after a revision in either way."""
+    """Load the calendars with pending changes whose stored row or queue changed after `revision`."""
     row = QueuedNightsRow
-    stored_in = select(CalendarRow.revision).where(CalendarRow.home_id == row.home_id).scalar_subquery()
+    stored_revision = select(CalendarRow.revision).where(CalendarRow.home_id == row.home_id).scalar_subquery()
     changed = (
         select(row.home_id)
-        .where(row.is_pending, or_(row.revision > revision, stored_in > revision))
+        .where(row.is_pending, or_(row.revision > revision, stored_revision > revision))
         .distinct()
     )
     home_ids = session.scalars(changed).all()

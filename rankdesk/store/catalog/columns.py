@@ -20,38 +20,38 @@ from strategies.index.calendar import NO_END, CalendarBatch
 from strategies.index.columns import PACKED, AnyColumn, is_blank, joined
 from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
 
-HOME_BLOCKS = 512  # few enough that both sides use the same memory again for each stretch
+HOME_BLOCKS = 512  # per chunk: few enough that Postgres and Python reuse the same memory for each
 CALENDAR_BLOCKS = 1024
 NUMBERS = ("market", *FLAGS, *(name for name, field in FIELDS.items() if field.is_numeric))
 TAG_LISTS = tuple(name for name, field in FIELDS.items() if field.kind == "tags")
 
 
-def _bytes(value: Any, separator: bytes = b"") -> ColumnElement[Any]:
+def _aggregate_bytes(value: Any, separator: bytes = b"") -> ColumnElement[Any]:
     return func.string_agg(value, literal(separator, LargeBinary))
 
 
-def _numbers(value: Any, unknown: float = np.nan) -> ColumnElement[Any]:
-    return _bytes(func.float8send(func.coalesce(cast(value, Double), float(unknown))))
+def _aggregate_numbers(value: Any, unknown: float = np.nan) -> ColumnElement[Any]:
+    return _aggregate_bytes(func.float8send(func.coalesce(cast(value, Double), float(unknown))))
 
 
-def _texts(value: Any) -> ColumnElement[Any]:
-    return _bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
+def _aggregate_texts(value: Any) -> ColumnElement[Any]:
+    return _aggregate_bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
 
 
-def _floats(data: bytes | bytearray) -> Floats:
+def _decode_floats(data: bytes | bytearray) -> Floats:
     return np.frombuffer(data, ">f8").astype(np.float64)
 
 
-def _ints(data: bytes | bytearray) -> Ints:
-    return _floats(data).astype(np.int64)
+def _decode_ints(data: bytes | bytearray) -> Ints:
+    return _decode_floats(data).astype(np.int64)
 
 
-def _ids(data: bytes) -> Column:
+def _decode_ids(data: bytes) -> Column:
     return np.array(data.split(END), np.bytes_)
 
 
 def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
-    """The homes written after a revision, as `Homes.changed` takes them."""
+    """Load the homes written after `revision`, as the columns that `Homes.with_changes` takes."""
     values: dict[str, Any] = {name: getattr(HomeRow, name) for name in FIELDS}
     values |= {name: values[name] - EPOCH for name, field in FIELDS.items() if field.kind == "date"}
     values |= {name: cast(values[name], Integer) for name in FLAGS}
@@ -62,13 +62,18 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
         "attributes": cast(HomeRow.attributes, Text),
     }
     query = (
-        select(*((_numbers if name in NUMBERS else _texts)(value) for name, value in values.items()))
+        select(
+            *(
+                (_aggregate_numbers if name in NUMBERS else _aggregate_texts)(value)
+                for name, value in values.items()
+            )
+        )
         .outerjoin_from(
             HomeRow, AreaRow, and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
         )
         .where(HomeRow.revision > revision)
     )
-    numbers = {name: bytearray() for name in NUMBERS}  # which grow in place, and leave no holes in the heap
+    numbers = {name: bytearray() for name in NUMBERS}  # these grow in place, so the heap stays compact
     parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
     for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS, is_whole=not revision):
         for name, data in zip(values, row, strict=True):
@@ -84,33 +89,39 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
 
 def _number_column(name: str, data: bytearray) -> Column:
     if name == "market":
-        return _ints(data)
+        return _decode_ints(data)
     if name in FLAGS:
-        return _floats(data) > 0
-    column = FIELDS[name].of_numbers(_floats(data))
+        return _decode_floats(data) > 0
+    column = FIELDS[name].of_numbers(_decode_floats(data))
     return np.broadcast_to(np.nan, len(column)) if is_blank(column) else column
 
 
 def _text_column(name: str, data: bytes) -> AnyColumn:
     if name == "attributes":
         return objects(json.loads(b"[%s]" % data.replace(UNKNOWN, b"null").replace(END, b",")))
-    return _ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
+    return _decode_ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
 
 
 def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
-    """The calendars written after a revision."""
+    """Yield the calendars written after `revision`, in batches."""
     row = CalendarRow
     query = select(
-        _texts(row.home_id),
-        _numbers(row.first_night - EPOCH),
-        _numbers(row.last_night - EPOCH, unknown=NO_END),
-        _bytes(row.blocked),
-        _numbers(func.octet_length(row.blocked)),
-        _bytes(row.minimums),
-        _numbers(func.octet_length(row.minimums)),
+        _aggregate_texts(row.home_id),
+        _aggregate_numbers(row.first_night - EPOCH),
+        _aggregate_numbers(row.last_night - EPOCH, unknown=NO_END),
+        _aggregate_bytes(row.blocked),
+        _aggregate_numbers(func.octet_length(row.blocked)),
+        _aggregate_bytes(row.minimums),
+        _aggregate_numbers(func.octet_length(row.minimums)),
     ).where(row.revision > revision)
-    stretches = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
-    for ids, first, last, blocked, words, minimums, pairs in stretches:
+    chunks = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
+    for ids, first, last, blocked, blocked_sizes, minimums, minimums_sizes in chunks:
         yield CalendarBatch(
-            _ids(ids), _ints(first), _ints(last), blocked, _ints(words), minimums, _ints(pairs)
+            _decode_ids(ids),
+            _decode_ints(first),
+            _decode_ints(last),
+            blocked,
+            _decode_ints(blocked_sizes),
+            minimums,
+            _decode_ints(minimums_sizes),
         )

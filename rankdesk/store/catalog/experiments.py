@@ -1,4 +1,4 @@
-"""Experiments as they are set up, and the arm that a visitor gets."""
+"""Experiments' definitions, and the assignment of visitors to their arms."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,7 +18,10 @@ State = Literal["draft", "running", "stopped", "imported"]
 
 @dataclass(frozen=True)
 class Arm:
-    """`strategy` is the label of `version`, and outlives it. An imported arm has neither."""
+    """One variant of an experiment. Its share of the enrolled visitors is in proportion to `weight`.
+
+    `strategy` is the label of `version`, and remains if that is deleted. An imported arm has neither.
+    """
 
     experiment: str
     name: str
@@ -30,14 +33,18 @@ class Arm:
 
     @property
     def label(self) -> str:
-        """Such as "B: reviews, 20 a page"."""
+        """The arm's name on screen, such as "B: reviews, 20 a page"."""
         size = f", {self.page_size} a page" if self.page_size else ""
         return f"{self.name}: {self.strategy}{size}" if self.strategy else self.name
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """The first arm is the control. `change` and `enrolment` are percentages; `ramps` has each enrolment."""
+    """An A/B test in one market. The first arm is the control.
+
+    `change` is the minimum detectable effect and `enrolment` the share of visitors who take part, both in
+    percent. `ramps` lists each enrolment that it has had, with the time it was set.
+    """
 
     name: str
     market_id: int | None
@@ -59,24 +66,28 @@ class Experiment:
         return "stopped" if self.stopped_at else "running" if self.started_at else "draft"
 
     def arm_of(self, visitor_id: str) -> Arm | None:
-        """One hash enrols and another picks the arm, so that a ramp moves nobody. It must never change."""
-        if _draw(self.salt, "enrol", visitor_id) >= self.enrolment / 100 * 2**64:
+        """Return a visitor's arm, or None if they are not enrolled.
+
+        One hash enrols and another picks the arm, so that raising the enrolment moves nobody between arms.
+        The hashing must never change, or running experiments would reassign their visitors.
+        """
+        if _hash64(self.salt, "enrol", visitor_id) >= self.enrolment / 100 * 2**64:
             return None
-        place = _draw(self.salt, "arm", visitor_id) * sum(arm.weight for arm in self.arms) >> 64
+        bucket = _hash64(self.salt, "arm", visitor_id) * sum(arm.weight for arm in self.arms) >> 64
         for arm in self.arms:
-            if (place := place - arm.weight) < 0:
+            if (bucket := bucket - arm.weight) < 0:
                 break
         return arm
 
 
-def _draw(salt: str, purpose: str, visitor_id: str) -> int:
+def _hash64(salt: str, purpose: str, visitor_id: str) -> int:
     return int.from_bytes(sha256(f"{salt}:{purpose}:{visitor_id}".encode()).digest()[:8])
 
 
 def load_experiments(
     session: Session, versions: Mapping[int, Version], *conditions: ColumnElement[bool]
 ) -> tuple[Experiment, ...]:
-    """Oldest first."""
+    """Load the experiments that meet `conditions`, oldest first."""
     arms: defaultdict[ExperimentRow, list[Arm]] = defaultdict(list)
     query = select(ExperimentRow, ArmRow).join(ArmRow).where(*conditions)
     for row, arm in session.execute(query.order_by(ExperimentRow.id, ArmRow.id)):
@@ -86,7 +97,7 @@ def load_experiments(
         Experiment(
             name=row.name,
             market_id=row.market_id,
-            arms=tuple(own),
+            arms=tuple(experiment_arms),
             measure=row.measure,
             change=row.change,
             enrolment=row.enrolment,
@@ -97,5 +108,5 @@ def load_experiments(
             stopped_at=row.stopped_at,
             published_arm=row.published_arm,
         )
-        for row, own in arms.items()
+        for row, experiment_arms in arms.items()
     )

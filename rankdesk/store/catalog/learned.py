@@ -1,4 +1,4 @@
-"""Trained models and engagement, into the database and out of it."""
+"""Storing, loading and validating trained ranking models and homes' engagement counts."""
 
 from collections.abc import Collection, Iterable
 
@@ -21,11 +21,14 @@ COUNTS = np.dtype("<f8")
 
 
 def model_keys(strategy: Strategy) -> list[str]:
-    return list(dict.fromkeys(one.model for one in strategy.signals if isinstance(one, LearnedSignal)))
+    """List the keys of the models that a strategy's learned signals use, without duplicates."""
+    return list(
+        dict.fromkeys(signal.model for signal in strategy.signals if isinstance(signal, LearnedSignal))
+    )
 
 
 def learned_since(session: Session, old: Learned, since: int) -> Learned:
-    """What `old` already holds is shared, so its trees are not read again."""
+    """Load the models and engagement as of now, reusing what `old` holds from revision `since`."""
     keys = session.scalars(select(ModelRow.key).order_by(ModelRow.change_id)).all()
     models = {**old.models, **load_models(session, set(keys) - old.models.keys())}
     engagement = {
@@ -59,23 +62,27 @@ def require_models(session: Session, strategy: Strategy) -> None:
 
 
 def require_lightgbm() -> None:
+    """Raise, with the cause, if LightGBM cannot be loaded on this machine."""
     if problem := lightgbm_problem():
         raise RankdeskError(problem)
 
 
 def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
-    """Refuse a file's models unless the strategy names each, which shows that it is as it was trained."""
+    """Refuse the models in a strategy file that are altered, damaged or use unknown features.
+
+    A model's key is a hash of its content, so one that the strategy names is as it was trained.
+    """
     for model in models:
         if model.key not in model_keys(strategy):
             raise RankdeskError(
                 "A model in the file has been altered, or is not the strategy's. Export again."
             )
-        for one in model.inputs:
+        for model_input in model.inputs:
             try:
-                feature_named(one.feature)
+                feature_named(model_input.feature)
             except KeyError:
                 raise RankdeskError(
-                    f"The model in the file reads “{one.feature[:60]}”, which this Rankdesk does not know. "
+                    f"The model in the file reads “{model_input.feature[:60]}”, which this Rankdesk does not know. "
                     "If a newer Rankdesk wrote it, upgrade this one."
                 ) from None
         if not _can_be_run(model):
@@ -83,7 +90,7 @@ def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
 
 
 def _can_be_run(model: Model) -> bool:
-    """Or the first to find that it cannot be run would be a guest's search."""
+    """Check the trees and make a trial prediction, so that no guest's search is the first to fail."""
     require_lightgbm()
     from lightgbm.basic import LightGBMError
 
@@ -97,9 +104,9 @@ def _can_be_run(model: Model) -> bool:
 
 
 def drop_unused_models(session: Session) -> None:
-    """Those that no version names. Call it in a write, so that no version is being saved meanwhile."""
-    naming = func.jsonb_build_array(func.jsonb_build_object("model", ModelRow.key))
-    is_used = select(VersionRow.id).where(VersionRow.settings["signals"].contains(naming)).exists()
+    """Delete the models that no version uses. Call it in a write, so that none is being saved meanwhile."""
+    signal_with_model = func.jsonb_build_array(func.jsonb_build_object("model", ModelRow.key))
+    is_used = select(VersionRow.id).where(VersionRow.settings["signals"].contains(signal_with_model)).exists()
     session.execute(delete(ModelRow).where(~is_used))
 
 

@@ -24,7 +24,7 @@ from strategies.index.calendar import CalendarBatch
 from strategies.index.priorities import Priority
 from strategies.index.text import fold
 
-# All that the frequent kinds of change can touch. After any other kind, everything is looked at.
+# The parts of a snapshot that each frequent action can affect. Any other action reloads `ALL_PARTS`.
 TOUCHES: dict[str, set[str]] = {
     "priority": {"priorities"},
     "home": {"homes"},
@@ -43,48 +43,52 @@ TOUCHES: dict[str, set[str]] = {
     "forecast": set(),
     "job": set(),
 }
-EVERYTHING = {"homes", "calendars", "priorities", "settings"}
+ALL_PARTS = {"homes", "calendars", "priorities", "settings"}
 
 
 def catch_up(session: Session, old: Snapshot) -> Snapshot:
-    """The present snapshot. The session must see one state of the database throughout."""
+    """Return the current snapshot, built from `old` and the rows that changed after it.
+
+    Everything is reloaded after homes were deleted or the revision went back. The session must see one state
+    of the database throughout.
+    """
     revision = latest_revision(session)
     if revision == old.revision:
         return old
-    kinds = session.execute(
+    actions = session.execute(
         select(ChangeRow.action, ChangeRow.removes_homes).where(ChangeRow.id > old.revision).distinct()
     ).all()
-    touched = {part for action, _ in kinds for part in TOUCHES.get(action, EVERYTHING)}
-    if not old.revision or revision < old.revision or any(removes for _, removes in kinds):
-        old, touched = Snapshot(), EVERYTHING
+    touched = {part for action, _ in actions for part in TOUCHES.get(action, ALL_PARTS)}
+    if not old.revision or revision < old.revision or any(removes for _, removes in actions):
+        old, touched = Snapshot(), ALL_PARTS
     if not touched:
         return old.unchanged_at(revision)
-    since, library, outlines, markets = old.revision, old.library, old.outlines, None
+    since, registry, outlines, markets = old.revision, old.library, old.outlines, None
     renamed_areas = old.renamed_areas
     if "settings" in touched:
         renamed_areas = load_renamed_areas(session)
-        library, outlines = Library.load(session), outlines | _outlines(session, since)
+        registry, outlines = Library.load(session), outlines | _outlines_since(session, since)
         markets = list(load_markets(session).values())
-    if moves_memory := bool(touched - {"settings", "log"}):
+    if replaces_columns := bool(touched - {"settings", "log"}):
         release_memory()
     catalog = old.catalog.changed(
         markets=markets,
         homes=homes_since(session, since) if "homes" in touched else None,
-        priorities=_priorities(session, since) if "priorities" in touched else None,
+        priorities=_priorities_since(session, since) if "priorities" in touched else None,
     )
     if "homes" in touched and (groups := repost_groups_since(session, since)):
         catalog = catalog.changed(homes=groups)
     if "settings" in touched:
         catalog = replace(catalog, learned=learned_since(session, catalog.learned, since))
-    if "calendars" in touched:  # apart, so that the homes as they were read are freed first
+    if "calendars" in touched:  # a separate step, so that the homes' raw columns are freed first
         catalog = catalog.changed(calendars=calendars_since(session, since))
         if queued := queued_calendars_since(session, since):
             catalog = catalog.changed(calendars=[CalendarBatch.of(queued)])
     if touched & {"scores", "homes", "settings"}:
         catalog = with_scores(session, catalog, old.catalog.homes)
-    if moves_memory:
+    if replaces_columns:
         release_memory()
-    return Snapshot(revision, catalog, library, outlines, renamed_areas)
+    return Snapshot(revision, catalog, registry, outlines, renamed_areas)
 
 
 def load_markets(session: Session) -> dict[int, Market]:
@@ -109,23 +113,24 @@ def market_of(row: MarketRow) -> Market:
     )
 
 
-def _priorities(session: Session, since: int) -> dict[str, list[Priority]]:
-    """All present priorities of each home whose priorities changed."""
+def _priorities_since(session: Session, since: int) -> dict[str, list[Priority]]:
+    """Load all current priorities of each home whose priorities changed after revision `since`."""
     row = PriorityRow
     query = select(row.home_id, row.score, row.live_from, row.live_until, row.stay_from, row.stay_until)
-    present = query.where(row.removed_in.is_(None)).order_by(row.set_in, row.id)
+    current = query.where(row.removed_in.is_(None)).order_by(row.set_in, row.id)
     by_home: defaultdict[str, list[Priority]] = defaultdict(list)
     if since:
         touched = select(row.home_id).where(or_(row.added_in > since, row.removed_in > since))
         by_home.update((home_id, []) for home_id in session.scalars(touched.distinct()))
-        present = present.where(row.home_id.in_(touched))
-    for rows in batches(session, present):
+        current = current.where(row.home_id.in_(touched))
+    for rows in batches(session, current):
         for home_id, *terms in rows:
             by_home[home_id].append(Priority(*terms))
     return by_home
 
 
 def load_renamed_areas(session: Session) -> dict[int, dict[str, str]]:
+    """Map each market's former area names, folded, to the current ones."""
     renamed: defaultdict[int, dict[str, str]] = defaultdict(dict)
     areas = select(AreaRow.market_id, AreaRow.name, AreaRow.former_names).where(AreaRow.former_names != [])
     for market_id, name, former_names in session.execute(areas.order_by(AreaRow.revision)):
@@ -133,9 +138,10 @@ def load_renamed_areas(session: Session) -> dict[int, dict[str, str]]:
     return dict(renamed)
 
 
-def _outlines(session: Session, since: int) -> dict[int, tuple[tuple[str, bytes], ...]]:
+def _outlines_since(session: Session, since: int) -> dict[int, tuple[tuple[str, bytes], ...]]:
+    """Load all area outlines of each market in which an area changed after revision `since`."""
     touched = select(AreaRow.market_id).where(AreaRow.revision > since)
     outlines: defaultdict[int, list[tuple[str, bytes]]] = defaultdict(list)
     for area in session.scalars(select(AreaRow).where(AreaRow.market_id.in_(touched)).order_by(AreaRow.code)):
         outlines[area.market_id] += [(area.name, area.outline)] if area.outline else []
-    return {market_id: tuple(own) for market_id, own in outlines.items()}
+    return {market_id: tuple(market_outlines) for market_id, market_outlines in outlines.items()}

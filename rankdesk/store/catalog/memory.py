@@ -1,17 +1,21 @@
-"""Having the C library give back the memory of columns that have been replaced."""
+"""Making glibc return the memory of replaced columns to the operating system."""
 
 import ctypes
 import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-LARGE = 1 << 20
-KEPT_FOR_SEARCHES = 8 << 20
+MMAP_THRESHOLD_BYTES = 1 << 20
+TRIM_THRESHOLD_BYTES = 8 << 20  # free heap that is retained for searches to reuse
 
 
 def release_memory() -> None:
-    """Left to itself, glibc comes to put arrays of up to 32 MB on heaps, and keeps the holes they leave."""
+    """Trim glibc's heaps, and have it map large arrays separately. Does nothing with another C library.
+
+    By default glibc raises its threshold until arrays of up to 32 MB go on heaps, and keeps the holes they
+    leave.
+    """
     if platform.libc_ver()[0] == "glibc":
-        library = ctypes.CDLL(None)
-        library.mallopt(M_MMAP_THRESHOLD, LARGE)
-        library.mallopt(M_TRIM_THRESHOLD, KEPT_FOR_SEARCHES)
-        library.malloc_trim(0)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES)
+        libc.mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD_BYTES)
+        libc.malloc_trim(0)

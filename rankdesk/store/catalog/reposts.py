@@ -11,7 +11,7 @@ from strategies.base.fields import objects
 
 
 def repost_groups_since(session: Session, revision: int) -> dict[str, Column]:
-    """The homes that joined or left a group after a revision, as `Homes.changed` takes them."""
+    """Load the homes that joined or left a repost group after `revision`, for `Homes.with_changes`."""
     query = select(PhotosRow.home_id, PhotosRow.repost_group).where(PhotosRow.revision > revision)
     groups = {home_id: group for rows in batches(session, query) for home_id, group in rows}
     return {"id": objects(groups), "repost_group": np.array([*groups.values()], np.float64)} if groups else {}

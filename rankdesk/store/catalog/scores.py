@@ -1,4 +1,4 @@
-"""Revenue per view as it is stored, and putting it into a catalog.
+"""The stored form of revenue-per-view (RPV) scores, and loading them into a catalog.
 
 A market's row holds the ids of its homes that have views or a score other than 1, and their `FIGURES` in the
 same order. A home that has moved to another market is neutral until that one scores it.
@@ -22,55 +22,56 @@ FIGURES = np.dtype([(name, "<f8") for name in (*SCORES, "views", "revenue")])
 
 
 def pack_scores(row: RevenueScoresRow, home_ids: Sequence[str], figures: Column) -> None:
+    """Write homes' ids and their `FIGURES` into a market's row."""
     row.home_ids, row.figures = END.join(map(str.encode, home_ids)), figures.tobytes()
 
 
 def unpack_scores(row: RevenueScoresRow) -> tuple[Column, Column]:
-    """The ids as UTF-8, and their `FIGURES`."""
+    """Return a row's home ids, as UTF-8, and their `FIGURES`."""
     return np.array(row.home_ids.split(END), np.bytes_), np.frombuffer(row.figures, FIGURES)
 
 
 def with_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
-    """A catalog with the stored scores. `before` are its homes as they were when it last got them."""
-    read_on_use = defer(RevenueScoresRow.home_ids), defer(RevenueScoresRow.figures)
-    stored = {row.market_id: row for row in session.scalars(select(RevenueScoresRow).options(*read_on_use))}
-    held = catalog.traffic
-    if not (stored or held):
+    """Return the catalog with the stored scores. `before` holds its homes as of the last such call."""
+    deferred = defer(RevenueScoresRow.home_ids), defer(RevenueScoresRow.figures)
+    stored = {row.market_id: row for row in session.scalars(select(RevenueScoresRow).options(*deferred))}
+    loaded = catalog.traffic
+    if not (stored or loaded):
         return catalog
-    have_moved = _have_moved(before, catalog.homes)
+    any_moved = _any_changed_market(before, catalog.homes)
     for market_id in catalog.markets:
-        row, traffic = stored.get(market_id), held.get(market_id)
-        if have_moved or (row and row.revision) != (traffic and traffic.revision):
-            catalog = _with_market(catalog, market_id, row)
-    ends = {market_id: row.refreshed_at + KEPT for market_id, row in stored.items()}
-    if all(one.rpv_until == ends.get(one.id) for one in catalog.markets.values()):
+        row, traffic = stored.get(market_id), loaded.get(market_id)
+        if any_moved or (row and row.revision) != (traffic and traffic.revision):
+            catalog = _with_market_scores(catalog, market_id, row)
+    expiries = {market_id: row.refreshed_at + KEPT for market_id, row in stored.items()}
+    if all(market.rpv_until == expiries.get(market.id) for market in catalog.markets.values()):
         return catalog
     return catalog.changed(
-        markets=[replace(one, rpv_until=ends.get(one.id)) for one in catalog.markets.values()]
+        markets=[replace(market, rpv_until=expiries.get(market.id)) for market in catalog.markets.values()]
     )
 
 
-def _have_moved(before: Homes, after: Homes) -> bool:
+def _any_changed_market(before: Homes, after: Homes) -> bool:
     if before["market"] is after["market"]:
         return False
     return bool((after["market"][inverse(after["slot"])[before["slot"]]] != before["market"]).any())
 
 
-def _with_market(catalog: Catalog, market_id: int, row: RevenueScoresRow | None) -> Catalog:
+def _with_market_scores(catalog: Catalog, market_id: int, row: RevenueScoresRow | None) -> Catalog:
     homes, traffic = catalog.homes, dict(catalog.traffic)
-    own = homes.rows_in_market(market_id)
-    scores = {name: np.full(len(own), np.nan) for name in SCORES}
+    market_rows = homes.rows_in_market(market_id)
+    scores = {name: np.full(len(market_rows), np.nan) for name in SCORES}
     traffic.pop(market_id, None)
     if row:
         ids, figures = unpack_scores(row)
         rows = homes.rows_of(ids)
-        is_here = np.isin(rows, own)
-        rows, figures = rows[is_here], figures[is_here]
-        places = own.searchsorted(rows)
+        is_in_market = np.isin(rows, market_rows)
+        rows, figures = rows[is_in_market], figures[is_in_market]
+        indexes = market_rows.searchsorted(rows)
         for name in SCORES:
-            scores[name][places] = figures[name]
+            scores[name][indexes] = figures[name]
         views, revenue = figures["views"].copy(), figures["revenue"].copy()
         traffic[market_id] = Traffic(
             row.revision, row.source, row.as_of, row.refreshed_at, homes["slot"][rows], views, revenue
         )
-    return replace(catalog.changed(homes={"id": homes["id"][own], **scores}), traffic=traffic)
+    return replace(catalog.changed(homes={"id": homes["id"][market_rows], **scores}), traffic=traffic)

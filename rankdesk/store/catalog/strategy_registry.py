@@ -18,7 +18,7 @@ from strategies.strategy import Strategy
 
 @dataclass(frozen=True)
 class Withdrawal:
-    """Who rolled a publication back, or cancelled it before it went live."""
+    """The rollback of a publication, or its cancellation before it went live."""
 
     author: str
     at: datetime
@@ -28,7 +28,10 @@ class Withdrawal:
 
 @dataclass(frozen=True)
 class Publication:
-    """`market_id` None sets the default. `version` None hands a market back to the default."""
+    """A decision to make a version live in a market from `live_from` on.
+
+    With `market_id` None it sets the default. With `version` None it returns the market to the default.
+    """
 
     id: int
     market_id: int | None
@@ -42,7 +45,7 @@ class Publication:
 
 @dataclass(frozen=True)
 class Library:
-    """Versions as they were saved, publications as they go live, and experiments that are not over."""
+    """All versions in order of saving, publications in order of going live, and unfinished experiments."""
 
     versions: tuple[Version, ...] = ()
     publications: tuple[Publication, ...] = ()
@@ -59,10 +62,10 @@ class Library:
         versions = {
             row.id: Version(
                 id=row.id,
-                strategy_id=named.id,
-                name=named.name,
-                description=named.description,
-                is_built_in=named.is_built_in,
+                strategy_id=strategy_row.id,
+                name=strategy_row.name,
+                description=strategy_row.description,
+                is_built_in=strategy_row.is_built_in,
                 number=row.number,
                 strategy=Strategy.model_validate(row.settings),
                 author=change.actor,
@@ -70,13 +73,13 @@ class Library:
                 note=change.reason,
                 revision=change.id,
             )
-            for row, named, change in session.execute(saved.order_by(VersionRow.id))
+            for row, strategy_row, change in session.execute(saved.order_by(VersionRow.id))
         }
-        undoing = aliased(ChangeRow)
+        withdrawing_change = aliased(ChangeRow)
         published = (
-            select(PublicationRow, ChangeRow, undoing)
+            select(PublicationRow, ChangeRow, withdrawing_change)
             .join(ChangeRow, ChangeRow.id == PublicationRow.change_id)
-            .outerjoin(undoing, undoing.id == PublicationRow.withdrawn_in)
+            .outerjoin(withdrawing_change, withdrawing_change.id == PublicationRow.withdrawn_in)
             .order_by(PublicationRow.live_from, PublicationRow.id)
         )
         publications = [
@@ -87,10 +90,12 @@ class Library:
                 live_from=row.live_from,
                 author=change.actor,
                 reason=change.reason,
-                withdrawal=Withdrawal(undone.actor, undone.at, undone.reason, undone.id) if undone else None,
+                withdrawal=Withdrawal(withdrawn.actor, withdrawn.at, withdrawn.reason, withdrawn.id)
+                if withdrawn
+                else None,
                 revision=change.id,
             )
-            for row, change, undone in session.execute(published)
+            for row, change, withdrawn in session.execute(published)
         ]
         unfinished = ExperimentRow.stopped_at.is_(None) & ~ExperimentRow.is_imported
         experiments = load_experiments(session, versions, unfinished)
@@ -98,8 +103,12 @@ class Library:
 
     @cached_property
     def running(self) -> dict[int | None, Experiment]:
-        """The experiment that is running in a market, by the market's id."""
-        return {one.market_id: one for one in self.experiments if one.state == "running"}
+        """The running experiment of each market that has one, by market id."""
+        return {
+            experiment.market_id: experiment
+            for experiment in self.experiments
+            if experiment.state == "running"
+        }
 
     @property
     def latest(self) -> dict[str, Version]:
@@ -107,18 +116,18 @@ class Library:
         return {version.name: version for version in self.versions}
 
     def versions_of(self, version: Version) -> list[Version]:
-        """Every version of the same strategy, oldest first."""
+        """Return every version of the same strategy, oldest first."""
         return [other for other in self.versions if other.strategy_id == version.strategy_id]
 
     def named(self, name: str) -> Version | None:
-        """The newest version of the strategy with this name, whatever its case and accents."""
+        """Return the newest version of the strategy with this name, whatever its case and accents."""
         if exact := self.latest.get(name):
             return exact
-        wanted = fold(name)
-        return next((one for one in self.latest.values() if fold(one.name) == wanted), None)
+        folded_name = fold(name)
+        return next((version for version in self.latest.values() if fold(version.name) == folded_name), None)
 
     def find(self, reference: str) -> Version:
-        """A strategy's newest version by its name, or an exact one by `name@number`."""
+        """Return a strategy's newest version by its name, or an exact one by `name@number`."""
         name, at, number = reference.partition("@")
         newest = self.named(name)
         if newest is None:
@@ -129,23 +138,32 @@ class Library:
         raise RankdeskError(f"{newest.name} has no version “{number}”. Its newest is {newest.number}.")
 
     def stack(self, market_id: int | None, now: datetime) -> list[Publication]:
-        """What has gone live for exactly this market, or as the default, and was not rolled back."""
+        """List the publications that went live and were not rolled back, oldest first.
+
+        They are those of exactly this market, or of the default if `market_id` is None.
+        """
         return [
-            one
-            for one in self.publications
-            if one.market_id == market_id and one.live_from <= now and not one.withdrawal
+            publication
+            for publication in self.publications
+            if publication.market_id == market_id
+            and publication.live_from <= now
+            and not publication.withdrawal
         ]
 
     def scheduled(self, now: datetime) -> list[Publication]:
-        """What is still to go live anywhere, soonest first."""
-        return [one for one in self.publications if one.live_from > now and not one.withdrawal]
+        """List the publications that are yet to go live, in any market, soonest first."""
+        return [
+            publication
+            for publication in self.publications
+            if publication.live_from > now and not publication.withdrawal
+        ]
 
     def in_force(self, market_id: int | None, now: datetime) -> Publication | None:
-        """The publication that decides for exactly this market, or for the default."""
+        """Return the newest of `publication_stack`, without falling back from a market to the default."""
         return next(reversed(self.stack(market_id, now)), None)
 
     def live(self, market_id: int | None, now: datetime) -> Version:
-        """What guests get: the market's own strategy, else the default."""
+        """Return the version that guests get: the market's own, else the default."""
         for publication in (self.in_force(market_id, now), self.in_force(None, now)):
             if publication and publication.version:
                 return publication.version

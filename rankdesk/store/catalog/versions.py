@@ -24,7 +24,7 @@ class Version:
 
     @property
     def reference(self) -> str:
-        """How commands and links name exactly this version."""
+        """The `name@number` by which commands and links name exactly this version."""
         return f"{self.name}@{self.number}"
 
     @property
