@@ -1,1 +1,1 @@
-"""The ranking engine: pure functions over columns. Time arrives with the search."""
+"""The ranking engine: pure functions over columns, with no I/O. The current time is part of each search."""

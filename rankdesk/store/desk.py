@@ -103,7 +103,7 @@ class BulkWrite(Write):
         return self.change.id
 
     def expect(self, rows: int) -> None:
-        """Declare how many rows will be stored, before any is stamped, so that a large write gets headroom."""
+        """Declare how many rows will be stored, before stamping any, so that a large write gets headroom."""
         if rows >= MANY_ROWS:
             self.headroom = max(self.headroom, HEADROOM)
 

@@ -92,7 +92,7 @@ def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]
 
 
 def merge(stored: PackedCalendar | None, update: Nights) -> PackedCalendar:
-    """Return the stored calendar with an update applied. Only an update that `ends` changes what it covers."""
+    """Return the stored calendar with an update applied. Only one that `ends` changes what it covers."""
     last_night = update.stop - 1 if update.ends else None
     if stored is None:
         return pack(update.first, update.blocked, last_night, update.minimums)

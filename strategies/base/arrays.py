@@ -1,4 +1,4 @@
-"""Array types, and how dates and precision are kept in them."""
+"""NumPy type aliases and small array helpers, including how dates and scores are represented."""
 
 from datetime import date
 from typing import Any
@@ -19,37 +19,38 @@ STEP = 1e-9
 
 
 def in_steps(values: Floats) -> Floats:
-    """Values as they are compared: whole numbers of `STEP`."""
+    """Round values to whole multiples of `QUANTUM`, and return the multiples, for comparing them."""
     steps: Floats = np.rint(values * 1e9)
     return steps
 
 
 def day_number(day: date) -> int:
-    """Days since 1970, which is how columns hold dates."""
+    """Return a date as days since 1970, which is how columns hold dates."""
     return day.toordinal() - EPOCH_ORDINAL
 
 
 def day_of(number: float) -> date:
+    """Return the date of a `day_number`."""
     return date.fromordinal(int(number) + EPOCH_ORDINAL)
 
 
 def find_sorted(haystack: Ints, needles: Ints) -> tuple[Ints, Mask]:
-    """Where each needle is in an ascending array, and whether it is there at all."""
+    """Return each needle's index in an ascending array, and whether it is there at all."""
     if not len(haystack):
         return np.zeros(len(needles), np.int64), np.zeros(len(needles), bool)
-    places = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
-    return places, haystack[places] == needles
+    indexes = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
+    return indexes, haystack[indexes] == needles
 
 
 def inverse(order: Column) -> NDArray[np.int32]:
-    """Where each number stands in an ordering of the numbers from 0."""
-    places = np.empty(len(order), np.int32)
-    places[order] = np.arange(len(order), dtype=np.int32)
-    return places
+    """Invert a permutation: return the index at which each of 0, 1, 2... occurs in `order`."""
+    indexes = np.empty(len(order), np.int32)
+    indexes[order] = np.arange(len(order), dtype=np.int32)
+    return indexes
 
 
 def spans(starts: Column, lengths: Column) -> Ints:
-    """Runs of consecutive numbers, one after another."""
+    """Concatenate the ranges that begin at `starts` and have these `lengths`."""
     numbers = np.repeat(starts + (lengths - lengths.cumsum()), lengths)
     numbers += np.arange(len(numbers))
     return numbers

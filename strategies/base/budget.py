@@ -1,4 +1,4 @@
-"""Limits on the work of one call, for a caller that must not be held up, such as an event loop.
+"""Work budgets, which abandon a call that would block a caller such as an event loop for too long.
 
 Every cache of the catalog reports a miss here before it builds anything, and every pass over homes reports
 its length. So a new filter, signal or rule is covered without saying what it costs. Without a `Budget` there
@@ -16,11 +16,11 @@ T = TypeVar("T")
 
 
 class OverBudget(Exception):
-    """The call was given up before it visited more rows than its budget allows."""
+    """The call was abandoned because it was about to visit more rows than its budget allows."""
 
 
 class CacheMiss(Exception):
-    """The call was given up for want of something that is built once for many calls. `key` names it."""
+    """The call was abandoned because it needs a cache that is not built yet. `key` names the cache."""
 
     def __init__(self, key: Hashable) -> None:
         super().__init__(key)
@@ -29,11 +29,15 @@ class CacheMiss(Exception):
 
 @dataclass(slots=True)
 class Budget:
-    """Allows one call to build nothing, and to visit so many `rows`. A visit takes some nanoseconds."""
+    """A limit for one call: it may build no cache, and visit at most `rows` rows.
+
+    A visit takes some nanoseconds.
+    """
 
     rows: float = math.inf
 
     def run(self, work: Callable[[], T]) -> T:
+        """Call `work` under this budget. Raises `OverBudget` or `CacheMiss` if it cannot finish within it."""
         token = _current.set(self)
         try:
             return work()
@@ -45,7 +49,7 @@ _current: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def spend(rows: float) -> None:
-    """Report a pass over so many rows before making it. Infinity stands for work of unknown length."""
+    """Charge a pass over `rows` rows to the current budget, before making it. Infinity means unknown work."""
     if (budget := _current.get()) and budget.rows < math.inf:
         budget.rows -= rows
         if budget.rows < 0:
@@ -53,7 +57,7 @@ def spend(rows: float) -> None:
 
 
 def before_building(key: Hashable) -> None:
-    """Report a cache's miss before filling it."""
+    """Report a cache miss before filling the cache. Raises `CacheMiss` under any budget."""
     if _current.get():
         raise CacheMiss(key)
 
@@ -63,9 +67,10 @@ if TYPE_CHECKING:
 else:
 
     class costly_property(cached_property):
-        """A cached property that is too slow for a limited budget.
+        """A cached property whose first computation raises `OverBudget` under a finite budget.
 
-        It takes no lock. Python 3.11's has one for all instances, so that each would wait for any other.
+        It takes no lock. Python 3.11's `cached_property` shares one among all instances, so each would wait
+        for the others.
         """
 
         def __get__(self, instance: Any, owner: type | None = None) -> Any:

@@ -32,7 +32,7 @@ def wrap_longitude(degrees: float) -> float:
 
 
 def wrap_bounds(view: Bounds) -> Bounds:
-    """The part of the globe in a map's view, which may run past the date line or a pole.
+    """Return the part of the globe in a map's view, which may run past the date line or a pole.
 
     A view that is 360 degrees wide or more has every longitude.
     """
@@ -43,7 +43,7 @@ def wrap_bounds(view: Bounds) -> Bounds:
 
 
 def view_middle(view: Bounds) -> Point:
-    """The middle of a map's view, on the globe. A view of the whole world keeps its own middle."""
+    """Return the middle of a map's view, on the globe. A view of the whole world keeps its own middle."""
     south, west, north, east = wrap_bounds(view)
     if view.east - view.west >= 360:
         west, east = view.west, view.east
@@ -51,25 +51,27 @@ def view_middle(view: Bounds) -> Point:
 
 
 def unit_vectors(latitudes: Floats, longitudes: Floats) -> Vectors:
+    """Convert latitudes and longitudes in degrees to x, y and z on the unit sphere."""
     z, y = np.radians(latitudes), np.radians(longitudes)
-    across, x = np.cos(z), np.cos(y)
-    x *= across
+    cos_latitude, x = np.cos(z), np.cos(y)
+    x *= cos_latitude
     np.sin(y, out=y)
-    y *= across
+    y *= cos_latitude
     return x, y, np.sin(z, out=z)
 
 
 def unit_vector(point: Point) -> tuple[float, float, float]:
-    """For one point, which NumPy would take ten times as long over."""
+    """Convert one point as `unit_vectors` does, without NumPy, which would take ten times as long."""
     latitude, longitude = math.radians(point.latitude), math.radians(point.longitude)
-    across = math.cos(latitude)
-    return across * math.cos(longitude), across * math.sin(longitude), math.sin(latitude)
+    cos_latitude = math.cos(latitude)
+    return cos_latitude * math.cos(longitude), cos_latitude * math.sin(longitude), math.sin(latitude)
 
 
 def miles_from(centre: Point, vectors: Vectors) -> Floats:
-    """Distances to unit vectors, which are overwritten to spare allocations.
+    """Return the great-circle miles from `centre` to unit vectors, overwriting them to avoid allocation.
 
-    It goes by the chord: the dot product is cheaper, but too coarse for 9 decimals at short range.
+    It works from the chord's length: the dot product is cheaper, but too coarse for 9 decimals at short
+    range.
     """
     for axis, origin in zip(vectors, unit_vector(centre), strict=True):
         axis -= origin
@@ -86,23 +88,24 @@ def miles_from(centre: Point, vectors: Vectors) -> Floats:
 
 
 def miles_to(centre: Point, points: list[Point]) -> Floats:
+    """Return the great-circle miles from `centre` to each of `points`."""
     latitudes, longitudes = np.array(points, np.float64).T
     return miles_from(centre, unit_vectors(latitudes, longitudes))
 
 
 def circle_bounds(centre: Point, radius_miles: float) -> Bounds:
-    """A box that holds the whole circle, with a hair to spare."""
+    """Return a bounding box that holds the whole circle, with a tiny margin."""
     angle = radius_miles / EARTH_RADIUS_MILES + 1e-9
     south, north = centre.latitude - math.degrees(angle), centre.latitude + math.degrees(angle)
     if south <= -90 or north >= 90:
         return Bounds(max(south, -90), -180, min(north, 90), 180)
-    spread = math.degrees(math.asin(min(1, math.sin(angle) / math.cos(math.radians(centre.latitude)))))
-    west, east = wrap_longitude(centre.longitude - spread), wrap_longitude(centre.longitude + spread)
+    half_width = math.degrees(math.asin(min(1, math.sin(angle) / math.cos(math.radians(centre.latitude)))))
+    west, east = wrap_longitude(centre.longitude - half_width), wrap_longitude(centre.longitude + half_width)
     return Bounds(south, west, north, east)
 
 
 def median_point(latitudes: Floats, longitudes: Floats) -> Point:
-    """The median of some places, taken the short way round where they straddle the date line."""
+    """Return the median latitude and longitude, also of points that straddle the date line."""
     eastward = longitudes % 360
     straddles = np.ptp(eastward) < np.ptp(longitudes) - 1e-6
     longitude = np.median(eastward if straddles else longitudes)

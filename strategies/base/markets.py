@@ -1,4 +1,4 @@
-"""A market: the place whose clock, currency and distance unit a search uses."""
+"""Markets: the city or region whose time zone, currency and distance unit a search uses."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -27,7 +27,7 @@ class Market:
     cluster_last_zoom: int = 16
     page_size: int = DEFAULT_PAGE_SIZE  # homes on a page of the website, and so on "page one"
     lets_by: Period = "night"  # what a home's price is for
-    needs_calendar: bool = False  # whether a home of its own with no calendar is unbookable
+    needs_calendar: bool = False  # whether its homes are unbookable without a calendar
     former_names: tuple[str, ...] = ()
     rpv_until: datetime | None = None  # from then on, its homes' revenue per view reads as neutral
 
@@ -40,6 +40,7 @@ class Market:
 
     @property
     def nights_a_price(self) -> int:
+        """The number of nights that a home's price pays for."""
         return NIGHTS_A_MONTH if self.is_monthly else 1
 
     @property
@@ -47,15 +48,15 @@ class Market:
         return KM_PER_MILE if self.distance_unit == "km" else 1.0
 
     def distance(self, miles: float) -> str:
-        """A distance in this market's unit, such as "0.25 mi" or "12.4 km"."""
+        """Format a distance in this market's unit, such as "0.25 mi" or "12.4 km"."""
         amount = miles * self.units_per_mile
         return f"{round(amount, 2 if amount < 1 else 1):,g} {self.distance_unit}"
 
     def money(self, amount: float) -> str:
-        """An amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
+        """Format an amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
         sign = CURRENCY_SIGNS.get(self.currency, f"{self.currency} ")
         return f"{sign}{amount:,.2f}".removesuffix(".00")
 
     def price(self, amount: float) -> str:
-        """A home's price, such as "$180" for a night or "₹12,500/month"."""
-        return self.money(amount) + "/month" * self.is_monthly
+        """Format a home's price, such as "$180" for a night or "₹12,500/month"."""
+        return self.money(amount) + ("/month" if self.is_monthly else "")

@@ -1,15 +1,18 @@
-"""The base of everything a strategy stores."""
+"""The pydantic base class of everything that a strategy stores."""
 
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-# "value" is the unit of whichever of a home's values the same settings name in their `field`.
+# "value" stands for the unit of the home value that the same settings name in their `field`.
 Unit = Literal["miles", "value"]
 
 
 class Settings(BaseModel):
-    """Forms, differences and the reference are made from the titles, descriptions and rules of its fields."""
+    """Frozen, strictly validated settings.
+
+    Forms, version diffs and the reference are generated from its fields' titles, descriptions and limits.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

@@ -10,7 +10,10 @@ from strategies.base.markets import NIGHTS_A_MONTH
 
 @dataclass(frozen=True)
 class Stay:
-    """A move-in has no end. It stands for its first month, and meets any minimum stay."""
+    """A guest's nights, from check-in up to check-out.
+
+    A move-in has no end. It is represented by its first month, and meets any minimum stay.
+    """
 
     check_in: date
     check_out: date
@@ -22,10 +25,12 @@ class Stay:
 
     @property
     def start(self) -> int:
+        """The first night, as a day number."""
         return day_number(self.check_in)
 
     @property
     def stop(self) -> int:
+        """The check-out day, as a day number: one after the last night."""
         return day_number(self.check_out)
 
     @property

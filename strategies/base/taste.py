@@ -1,4 +1,4 @@
-"""What a member's past says of them."""
+"""A member's taste: the profile of homes they showed interest in, which personalises their searches."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,18 @@ MOST_INTEREST = 10.0
 
 
 class Taste(NamedTuple):
-    """The homes that a member cares about most, keenest first. A fresh click has an interest of 1."""
+    """The homes that a member cares about most, highest interest first. A fresh click has interest 1."""
 
     home_ids: tuple[str, ...]
     interests: tuple[float, ...]
 
 
 def led_by(home_id: str, taste: Taste | None) -> Taste:
-    """A taste for one home, in which the rest of a member's own has at most a third of the say."""
-    rest = {one: interest for one, interest in zip(*taste, strict=True) if one != home_id} if taste else {}
+    """Build a taste dominated by one home, in which the member's other homes weigh at most a third."""
+    rest = (
+        {other_id: interest for other_id, interest in zip(*taste, strict=True) if other_id != home_id}
+        if taste
+        else {}
+    )
     scale = MOST_INTEREST / max(2 * sum(rest.values()), MOST_INTEREST)
     return Taste((home_id, *rest), (MOST_INTEREST, *(scale * interest for interest in rest.values())))

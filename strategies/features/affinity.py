@@ -1,4 +1,7 @@
-"""How well homes suit the member who searches. The taste signal and a model's features both read this."""
+"""Personalisation features: how similar each candidate is to the homes in the searching member's taste.
+
+The taste signal and learned models both read them.
+"""
 
 from collections import Counter, defaultdict
 from itertools import chain
@@ -23,92 +26,105 @@ FACETS = {
 }
 SHARES = {"price": 0.25, "size": 0.2, "place": 0.2, "type": 0.1, "tags": 0.15, "own": 0.1}
 HALF_SURE = 2  # the total interest at which a taste counts half
-# However alike a member's homes are, they will look about this far from them.
+# The least spread of a taste: however alike a member's homes are, they will look about this far from them.
 PRICE_RATIO, SIZE_RATIO, MILES = 1.3, 1.3, 1.5
 TELLING_TAGS = 3
 
 
 def likeness(homes: Candidates) -> dict[str, Floats]:
-    """Each of `FACETS`, from 0 to 1. NaN where the home or the member's homes do not say."""
-    return _likeness(homes, *_liked(homes))
+    """Return each candidate's similarity on each of `FACETS`, from 0 to 1. NaN where data is missing."""
+    return _similarities(homes, *_liked_homes(homes))
 
 
-def _likeness(homes: Candidates, liked: Ints, interests: Floats) -> dict[str, Floats]:
+def _similarities(homes: Candidates, liked: Ints, interests: Floats) -> dict[str, Floats]:
     table, market = homes.catalog.homes, homes.search.market
     if not len(liked):
         return {facet: np.full(len(homes), np.nan) for facet in FACETS}
 
-    def in_ratio(name: str, ratio: float) -> Floats:
+    def ratio_similarity(name: str, ratio: float) -> Floats:
         values = values_of(homes.catalog, name, market.currency)
-        own, theirs = (np.log(values.take(rows).clip(1))[None] for rows in (homes.rows, liked))
-        return _bell(own, theirs, interests, np.log(ratio))
+        candidate_values, liked_values = (
+            np.log(values.take(rows).clip(1))[None] for rows in (homes.rows, liked)
+        )
+        return _gaussian_similarity(candidate_values, liked_values, interests, np.log(ratio))
 
-    def having(field: str, shares: dict[str, float]) -> Floats:
-        """The sum of the shares of the labels that each home has."""
+    def label_overlap(field: str, shares: dict[str, float]) -> Floats:
+        """Sum, for each home, the shares of the labels that it has."""
         index, total = label_index(table, field), np.full(len(homes), 0.0 if shares else np.nan)
         for label, share in shares.items():
             total += share * index.has(fold(label), homes.blocks)
         return total
 
-    is_here = table["market"].take(liked) == market.id
-    spots = (np.array([axis.take(rows) for axis in table.vectors]) for rows in (homes.rows, liked[is_here]))
-    places, is_liked = find_sorted(homes.rows, liked)
-    own = np.zeros(len(homes))
-    own[places[is_liked]] = interests[is_liked] / MOST_INTEREST
+    is_in_market = table["market"].take(liked) == market.id
+    vectors = (
+        np.array([axis.take(rows) for axis in table.vectors]) for rows in (homes.rows, liked[is_in_market])
+    )
+    indexes, is_liked = find_sorted(homes.rows, liked)
+    own_interest = np.zeros(len(homes))
+    own_interest[indexes[is_liked]] = interests[is_liked] / MOST_INTEREST
     return {
-        "price": in_ratio("price", PRICE_RATIO),
-        "size": in_ratio("capacity", SIZE_RATIO),
-        "place": _bell(next(spots), next(spots), interests[is_here], MILES / EARTH_RADIUS_MILES),
-        "type": having("home_type", _types(table, liked, interests)),
-        "tags": having("tags", _telling_tags(table, market.id, liked, interests)),
-        "own": own,
+        "price": ratio_similarity("price", PRICE_RATIO),
+        "size": ratio_similarity("capacity", SIZE_RATIO),
+        "place": _gaussian_similarity(
+            next(vectors), next(vectors), interests[is_in_market], MILES / EARTH_RADIUS_MILES
+        ),
+        "type": label_overlap("home_type", _type_shares(table, liked, interests)),
+        "tags": label_overlap("tags", _distinctive_tags(table, market.id, liked, interests)),
+        "own": own_interest,
     }
 
 
 def affinity(homes: Candidates) -> Floats:
-    """The facets in one number from 0 to 1, which grows with what is known of the member. 0 for no member."""
-    total, (liked, interests) = np.zeros(len(homes)), _liked(homes)
-    if known := interests.sum():
-        for facet, values in _likeness(homes, liked, interests).items():
+    """Combine the facets into one score from 0 to 1, shrunk when little is known. 0 with no member."""
+    total, (liked, interests) = np.zeros(len(homes)), _liked_homes(homes)
+    if total_interest := interests.sum():
+        for facet, values in _similarities(homes, liked, interests).items():
             total += SHARES[facet] * np.fmax(values, 0)
-        total *= known / (known + HALF_SURE)
+        total *= total_interest / (total_interest + HALF_SURE)
     return total
 
 
-def _telling_tags(table: Homes, market_id: int, liked: Ints, interests: Floats) -> dict[str, float]:
-    """The tags that the member's homes have most often beyond the market's, with shares that add up to 1."""
-    usual = _tag_shares(table, market_id)
-    theirs: defaultdict[str, float] = defaultdict(float)
+def _distinctive_tags(table: Homes, market_id: int, liked: Ints, interests: Floats) -> dict[str, float]:
+    """Return the tags most over-represented in the member's homes, with weights that add up to 1."""
+    market_shares = _tag_shares(table, market_id)
+    liked_shares: defaultdict[str, float] = defaultdict(float)
     for tags, share in zip(table["tags"].take(liked), (interests / interests.sum()).tolist(), strict=True):
         for tag in tags:
-            theirs[tag] += share
+            liked_shares[tag] += share
     # A tag that hardly any home has, such as a brand of soap, tells only which home it was.
-    excess = {tag: (share - usual[tag]) * usual[tag] ** 0.25 for tag, share in theirs.items() if tag in usual}
+    excess = {
+        tag: (share - market_shares[tag]) * market_shares[tag] ** 0.25
+        for tag, share in liked_shares.items()
+        if tag in market_shares
+    }
     best = sorted((tag for tag in excess if excess[tag] > 1e-9), key=lambda tag: (-excess[tag], tag))
     total = sum(excess[tag] for tag in best[:TELLING_TAGS])
     return {tag: excess[tag] / total for tag in best[:TELLING_TAGS]}
 
 
-def _liked(homes: Candidates) -> tuple[Ints, Floats]:
-    """The rows of the member's homes that are in the catalog, and the interest in each."""
+def _liked_homes(homes: Candidates) -> tuple[Ints, Floats]:
+    """Return the rows of the member's homes that are in the catalog, and the interest in each."""
     home_ids, interests = homes.search.taste or ((), ())
     rows = homes.catalog.homes.rows_of(home_ids)
     return rows[rows >= 0], np.array(interests)[rows >= 0]
 
 
-def _bell(own: Floats, theirs: Floats, interests: Floats, least_spread: float) -> Floats:
-    """1 at the mean of the member's homes, and wider the more those differ. Arrays have a row an axis."""
-    is_known = ~np.isnan(theirs[0])
+def _gaussian_similarity(points: Floats, liked: Floats, interests: Floats, min_spread: float) -> Floats:
+    """Score points by a Gaussian that is 1 at the liked homes' weighted mean, and as wide as they vary.
+
+    `points` and `liked` have a row for each axis.
+    """
+    is_known = ~np.isnan(liked[0])
     if not is_known.any():
-        return np.full(own.shape[1], np.nan)
-    theirs, shares = theirs[:, is_known], interests[is_known] / interests[is_known].sum()
-    mean = theirs.dot(shares)[:, None]
-    variance = np.square(theirs - mean).sum(axis=0).dot(shares) + least_spread**2
-    # Further out, exp is slow and the result is nothing.
-    return np.exp((np.square(own - mean).sum(axis=0) / (-2 * variance)).clip(-50))
+        return np.full(points.shape[1], np.nan)
+    liked, shares = liked[:, is_known], interests[is_known] / interests[is_known].sum()
+    mean = liked.dot(shares)[:, None]
+    variance = np.square(liked - mean).sum(axis=0).dot(shares) + min_spread**2
+    # Clipped, because further out exp is slow and its result negligible.
+    return np.exp((np.square(points - mean).sum(axis=0) / (-2 * variance)).clip(-50))
 
 
-def _types(table: Homes, liked: Ints, interests: Floats) -> dict[str, float]:
+def _type_shares(table: Homes, liked: Ints, interests: Floats) -> dict[str, float]:
     shares: defaultdict[str, float] = defaultdict(float)
     for name, share in zip(
         table["home_type"].take(liked), (interests / interests.sum()).tolist(), strict=True

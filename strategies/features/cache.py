@@ -1,4 +1,4 @@
-"""Costly figures about homes, worked out for each when a search first meets it."""
+"""Caches for costly features of homes, filled lazily as searches need them."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
@@ -10,30 +10,36 @@ from strategies.index.homes import Homes
 
 
 def kept(
-    homes: Homes, key: tuple[Hashable, int], stamp: object, columns: Iterable[str], make: Callable[[], Any]
+    homes: Homes, key: tuple[Hashable, int], version: object, columns: Iterable[str], build: Callable[[], Any]
 ) -> Any:
-    """By a name and a market's id. A new `stamp`, such as another day, replaces what an earlier one made."""
-    slot: list[Any] = homes.of_market(key[0], columns, key[1], lambda: [None])
-    entry = slot[0]
-    if entry is None or entry[0] != stamp:
-        entry = slot[0] = stamp, make()
+    """Return `build()`, cached under a name and a market's id until one of `columns` changes.
+
+    A new `version`, such as another day, replaces the cached value.
+    """
+    holder: list[Any] = homes.of_market(key[0], columns, key[1], lambda: [None])
+    entry = holder[0]
+    if entry is None or entry[0] != version:
+        entry = holder[0] = version, build()
     return entry[1]
 
 
 def remembered(
     homes: Homes,
     key: tuple[Hashable, int],
-    stamp: object,
+    version: object,
     columns: Iterable[str],
     rows: Ints,
     compute: Callable[[Ints], Floats],
     shape: tuple[int, ...] = (),
 ) -> Floats:
-    """The figure of each of `rows`, or an array of that `shape`. `compute` gets the rows that are new."""
-    figures, is_known = kept(
-        homes, key, stamp, columns, lambda: (np.empty((len(homes), *shape)), np.zeros(len(homes), bool))
+    """Return a value, or an array of `shape`, for each of `rows`, cached row by row.
+
+    `compute` gets only the rows that are not cached yet. Invalidation is as in `cached_per_market`.
+    """
+    values, is_known = kept(
+        homes, key, version, columns, lambda: (np.empty((len(homes), *shape)), np.zeros(len(homes), bool))
     )
     if len(new := rows[~is_known.take(rows)]):
-        figures[new] = compute(new)
+        values[new] = compute(new)
         is_known[new] = True  # afterwards, because other threads are reading
-    return figures.take(rows, axis=0)
+    return values.take(rows, axis=0)

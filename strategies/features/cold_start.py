@@ -1,4 +1,4 @@
-"""How much guests take to a home. One with little history borrows from similar homes nearby."""
+"""Homes' click and booking rates, smoothed towards those of similar homes nearby to handle cold starts."""
 
 import numpy as np
 
@@ -11,24 +11,24 @@ from strategies.rules.price_variety import price_bands, quartiles
 from strategies.values import values_of
 
 NEAR_MILES = 1 / KM_PER_MILE
-# A home's own history counts half once an average home would have had so many clicks, and bookings, from it.
+# The prior's weight: a home's own history counts half at this many expected clicks, and bookings.
 HALF_SURE = np.array([10.0, 3.0])
 COLUMNS = (*LIKENESS, "price")
-# Which homes are active counts only through the edges of the price bands, and those seldom move.
+# `active` matters only through the edges of the price bands, which seldom move and are checked separately.
 BESIDE_THE_EDGES = tuple(name for name in COLUMNS if name != "active")
 
 
 def engagement_rates(homes: Candidates) -> Floats:
-    """Two columns, for clicks and bookings: 1 is what the average home gets in the same positions.
+    """Return two columns, clicks and bookings over expected: 1 is the average home in the same positions.
 
-    The homes lent from are the 12 nearest with a history that share the size band and price band: those
-    within 1 km, or else within the first of 2, 4, 8 km and so on to hold one. With none, it starts at 1.
-    A column is NaN where the market has had no such deed.
+    The prior comes from the 12 nearest homes with a history that share the size band and price band: those
+    within 1 km, or else within the first of 2, 4, 8 km and so on to hold one. With none, the prior is 1. A
+    column is NaN where the market has had no such event.
     """
     catalog, table, market = homes.catalog, homes.catalog.homes, homes.search.market
     engagement = catalog.learned.engagement_in(market.id)
     edges = quartiles(table, market.id)
-    stamp = engagement, catalog.markets_by_currency[market.currency], edges.tolist()
+    version = engagement, catalog.markets_by_currency[market.currency], edges.tolist()
 
     def kinds(rows: Ints) -> Ints:
         prices = values_of(catalog, "price", market.currency).take(rows)
@@ -41,17 +41,17 @@ def engagement_rates(homes: Candidates) -> Floats:
         return counts, Peers(table, rows[rows >= 0], kinds(rows[rows >= 0]))
 
     def rates(rows: Ints) -> Floats:
-        counts, peers = kept(table, ("history", market.id), stamp, BESIDE_THE_EDGES, history)
-        near, miles = peers.nearest(table, rows, kinds(rows))
-        reach = NEAR_MILES * 2 ** np.ceil(np.log2(np.maximum(miles[:, :1] / NEAR_MILES, 1)))
-        lent = counts[np.where(miles <= reach, near, -1)].sum(axis=1)
-        rates = _blended(counts[rows], _blended(lent, 1.0))
+        counts, peers = kept(table, ("history", market.id), version, BESIDE_THE_EDGES, history)
+        neighbours, miles = peers.nearest(table, rows, kinds(rows))
+        radius = NEAR_MILES * 2 ** np.ceil(np.log2(np.maximum(miles[:, :1] / NEAR_MILES, 1)))
+        neighbour_counts = counts[np.where(miles <= radius, neighbours, -1)].sum(axis=1)
+        rates = _smoothed_rates(counts[rows], _smoothed_rates(neighbour_counts, 1.0))
         return np.where(engagement.counts[:, :2].any(axis=0), rates, np.nan)
 
     if not len(engagement.counts):
         return np.full((len(homes), 2), np.nan)
-    return remembered(table, ("engagement", market.id), stamp, BESIDE_THE_EDGES, homes.rows, rates, (2,))
+    return remembered(table, ("engagement", market.id), version, BESIDE_THE_EDGES, homes.rows, rates, (2,))
 
 
-def _blended(counts: Floats, start: Floats | float) -> Floats:
-    return (counts[:, :2] + HALF_SURE * start) / (counts[:, 2:] + HALF_SURE)
+def _smoothed_rates(counts: Floats, prior: Floats | float) -> Floats:
+    return (counts[:, :2] + HALF_SURE * prior) / (counts[:, 2:] + HALF_SURE)

@@ -1,4 +1,4 @@
-"""Similar homes nearby: the fair thing to compare a home with."""
+"""Finding each home's nearest similar homes, which are the fair baseline to compare it with."""
 
 from typing import Any
 
@@ -17,12 +17,12 @@ FURTHEST_MILES = 5
 SIZE_BANDS = (2, 4, 6, 9)  # the most that each band but the last sleeps
 MONTHLY_NIGHTS = 28
 
-# What decides which homes are similar to which.
+# The columns that decide which homes are similar.
 LIKENESS = ("market", "active", "capacity", "home_type", "min_nights")
 
 
 class Peers:
-    """Some homes, each of a kind, ready to be searched by place. It holds for as long as no row moves."""
+    """A nearest-neighbour index of some homes, with a k-d tree for each kind. Valid until a row moves."""
 
     def __init__(self, homes: Homes, rows: Ints, kinds: Ints) -> None:
         by_id = homes.id_order.take(rows).argsort()  # so that the order of stored rows settles no tie
@@ -30,29 +30,31 @@ class Peers:
         self._trees: dict[int, tuple[Ints, Any]] = {}
 
     def nearest(self, homes: Homes, rows: Ints, kinds: Ints, within: float = np.inf) -> tuple[Ints, Floats]:
-        """For each row, the 12 nearest others of its kind, padded with -1, and the miles to each."""
+        """Return each row's 12 nearest other homes of its kind, padded with -1, and the miles to each."""
         from scipy.spatial import KDTree
 
-        found, miles = np.full((len(rows), NEIGHBOURS), -1), np.full((len(rows), NEIGHBOURS), np.inf)
+        neighbours, miles = np.full((len(rows), NEIGHBOURS), -1), np.full((len(rows), NEIGHBOURS), np.inf)
         for kind in np.unique(kinds).tolist():
             if kind not in self._trees:
                 peers = self._rows[self._kinds == kind]
-                self._trees[kind] = np.append(peers, -1), KDTree(_in_miles(homes, peers))
-            (peers, tree), own = self._trees[kind], rows[kinds == kind]
-            gaps, places = tree.query(_in_miles(homes, own), NEIGHBOURS + 1, distance_upper_bound=within)
-            near = peers[places]
-            others = np.argsort(near == own[:, None], axis=1, kind="stable")[:, :NEIGHBOURS]
-            found[kinds == kind] = np.take_along_axis(near, others, axis=1)
-            miles[kinds == kind] = np.take_along_axis(gaps, others, axis=1)
-        return found, miles
+                self._trees[kind] = np.append(peers, -1), KDTree(_points_in_miles(homes, peers))
+            (peers, tree), query_rows = self._trees[kind], rows[kinds == kind]
+            distances, indexes = tree.query(
+                _points_in_miles(homes, query_rows), NEIGHBOURS + 1, distance_upper_bound=within
+            )
+            near = peers[indexes]
+            others = np.argsort(near == query_rows[:, None], axis=1, kind="stable")[:, :NEIGHBOURS]
+            neighbours[kinds == kind] = np.take_along_axis(near, others, axis=1)
+            miles[kinds == kind] = np.take_along_axis(distances, others, axis=1)
+        return neighbours, miles
 
 
-def _in_miles(homes: Homes, rows: Ints) -> Floats:
+def _points_in_miles(homes: Homes, rows: Ints) -> Floats:
     return np.column_stack([axis[rows] for axis in homes.vectors]) * EARTH_RADIUS_MILES
 
 
 def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | None = None) -> Ints:
-    """For each of `rows`, the rows of its 12 nearest similar homes within 5 miles, padded with -1.
+    """Return the rows of each home's 12 nearest similar homes within 5 miles, padded with -1.
 
     Similar homes are active and of one kind. They come from `among`, else from the whole market.
     """
@@ -72,14 +74,19 @@ def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | No
 
 
 def usual_among(values: Floats, similar: Ints) -> Floats:
-    """The median of one of the catalog's columns over each set of similar homes; NaN if under 5 have it."""
+    """Return the median of a catalog column over each set of similar homes; NaN if under 5 have a value."""
     table = np.sort(np.where(similar < 0, np.nan, values[similar]), axis=1)
-    known, each = (~np.isnan(table)).sum(axis=1), np.arange(len(table))
-    return np.where(known >= FEWEST, (table[each, (known - 1) // 2] + table[each, known // 2]) / 2, np.nan)
+    counts, indexes = (~np.isnan(table)).sum(axis=1), np.arange(len(table))
+    return np.where(
+        counts >= FEWEST, (table[indexes, (counts - 1) // 2] + table[indexes, counts // 2]) / 2, np.nan
+    )
 
 
 def kinds_of(homes: Homes, rows: Ints) -> Ints:
-    """Equal for homes of one size band (where size is unknown, of one type) and one length of let."""
+    """Return a code that homes share if they match in size band and in being let by the month or not.
+
+    Where the size is unknown, the home's type takes its place.
+    """
     capacity = homes["capacity"][rows]
     sizes = np.searchsorted(SIZE_BANDS, capacity)
     unknown = np.isnan(capacity)

@@ -1,4 +1,7 @@
-"""Which nights each home is free, and its minimum stay on each. Nights are day numbers."""
+"""The availability index: bitmaps of each home's blocked nights, and its minimum stay on each night.
+
+Nights are day numbers. Homes are addressed by slot, which unlike a row stays the same when homes move.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,9 +19,10 @@ from strategies.base.fields import objects
 WORD = 64  # nights in one word of a bitmap
 NO_END = 2**31 - 1
 NO_CALENDAR = -1
-SLOTS_A_STEP = 1024  # room is made for so many homes at a time, so that adding one seldom copies anything
+SLOTS_A_STEP = 1024  # arrays grow by this many slots at a time, so that adding a home seldom copies them
 
-# A bit for each slot and night: one column for each stretch of 64 nights in which any is set.
+# A bit for each slot and night. The key is a word's number (night // WORD), and the value has that word for
+# every slot. A word in which no bit was ever set has no entry.
 Bitmap = dict[int, NDArray[np.uint64]]
 
 
@@ -56,19 +60,23 @@ class CalendarBatch:
         calendars = by_home.values()
         return cls(
             objects(by_home),
-            np.array([one.first_night for one in calendars], np.int64),
-            np.array([NO_END if one.last_night is None else one.last_night for one in calendars], np.int64),
-            b"".join(one.blocked for one in calendars),
-            np.array([len(one.blocked) for one in calendars], np.int64),
-            b"".join(one.minimums for one in calendars),
-            np.array([len(one.minimums) for one in calendars], np.int64),
+            np.array([calendar.first_night for calendar in calendars], np.int64),
+            np.array(
+                [NO_END if calendar.last_night is None else calendar.last_night for calendar in calendars],
+                np.int64,
+            ),
+            b"".join(calendar.blocked for calendar in calendars),
+            np.array([len(calendar.blocked) for calendar in calendars], np.int64),
+            b"".join(calendar.minimums for calendar in calendars),
+            np.array([len(calendar.minimums) for calendar in calendars], np.int64),
         )
 
 
 def _with_values(column: Column, size: int, slots: Ints, values: Column, blank: int = 0) -> Column:
-    """The same column where that would change nothing, else one of `size` slots.
+    """Return a column of `size` slots with `values` at `slots`, or the same column if nothing changes.
 
-    A change first makes the old columns read-only. Any other is of its own making, and is not copied again.
+    It is copy-on-write. `Calendar.with_changes` first makes the old columns read-only, so a writeable column
+    is a copy made during this change, and is updated in place.
     """
     if len(column) == size and np.array_equal(column.take(slots), values):
         return column
@@ -80,25 +88,29 @@ def _with_values(column: Column, size: int, slots: Ints, values: Column, blank: 
 
 
 def _with_bits(bitmap: Bitmap, size: int, slots: Ints, counts: Ints, numbers: Column, bits: Column) -> Bitmap:
-    """With all bits of `slots` replaced. Each slot in turn has `counts` of the words `numbers` and `bits`."""
-    kept = sorted({*bitmap, *np.flatnonzero(np.bincount(numbers[bits != 0])).tolist()})
-    starts = np.full(max([int(numbers.max(initial=0)), *kept]) + 1, 0)
-    starts[kept] = np.arange(len(kept)) * len(slots)
-    words = np.zeros((len(kept), len(slots)), np.uint64)
-    if kept:
+    """Return the bitmap with all bits of `slots` replaced.
+
+    `numbers` and `bits` hold the new words' numbers and contents, `counts` of them for each slot in turn.
+    """
+    word_numbers = sorted({*bitmap, *np.flatnonzero(np.bincount(numbers[bits != 0])).tolist()})
+    starts = np.full(max([int(numbers.max(initial=0)), *word_numbers]) + 1, 0)
+    starts[word_numbers] = np.arange(len(word_numbers)) * len(slots)
+    words = np.zeros((len(word_numbers), len(slots)), np.uint64)
+    if word_numbers:
         np.add.at(words.reshape(-1), starts.take(numbers) + np.arange(len(slots)).repeat(counts), bits)
     return {
-        number: _with_values(bitmap.get(number, words[0, :0]), size, slots, own)
-        for number, own in zip(kept, words, strict=True)
+        number: _with_values(bitmap.get(number, words[0, :0]), size, slots, column)
+        for number, column in zip(word_numbers, words, strict=True)
     }
 
 
 @dataclass(frozen=True, eq=False)
 class MinimumStays:
-    """A home's part of `stays` starts at its place in `firsts`: a 0, then one for each night in `changes`.
+    """Every home's minimum stays, run-length encoded.
 
-    So counting a home's bits up to a night finds the minimum in force, with no search. Homes without any
-    minimum share the first 0.
+    `changes` has a bit set on each night that begins a run. A home's segment of `stays` starts at its offset
+    in `firsts`: a 0, then the minimum of each run. So a popcount of a home's bits up to a night finds the
+    minimum in force, with no search. Homes without any minimum share the first 0.
     """
 
     changes: Bitmap = field(default_factory=dict)
@@ -106,23 +118,24 @@ class MinimumStays:
     stays: NDArray[np.uint16] = field(default_factory=lambda: np.zeros(1, np.uint16))
 
     @costly_property
-    def _places(self) -> dict[int, Column]:
-        """The place in `stays` of what is in force before each word of `changes`, and after the last."""
-        places, in_force = {}, self.firsts
+    def _offsets(self) -> dict[int, Column]:
+        """Each slot's offset in `stays` just before each word of `changes`, and after the last word."""
+        offsets, in_force = {}, self.firsts
         for number, bits in self.changes.items():
-            places[number], in_force = in_force, in_force + np.bitwise_count(bits)
-        return places | {NO_END: in_force}
+            offsets[number], in_force = in_force, in_force + np.bitwise_count(bits)
+        return offsets | {NO_END: in_force}
 
     def on(self, slots: Ints, night: int) -> Column:
+        """Return each slot's minimum stay for a check-in on `night`, or 0 for none."""
         number, bit = divmod(night, WORD)
-        word = number if number in self.changes else next(later for later in self._places if later > number)
-        places = self._places[word].take(slots)
+        word = number if number in self.changes else next(later for later in self._offsets if later > number)
+        offsets = self._offsets[word].take(slots)
         if word == number:
-            places += np.bitwise_count(self.changes[number].take(slots) << int(WORD - 1 - bit))
-        return self.stays.take(places)
+            offsets += np.bitwise_count(self.changes[number].take(slots) << int(WORD - 1 - bit))
+        return self.stays.take(offsets)
 
-    def _parts(self, slots: Ints) -> tuple[Column, Ints]:
-        """Where in `stays` these homes' parts start, ascending, and their lengths."""
+    def _segments(self, slots: Ints) -> tuple[Column, Ints]:
+        """Return where these homes' segments start in `stays`, ascending, and their lengths."""
         slots = slots[slots < len(self.firsts)]
         slots = slots[self.firsts.take(slots) > 0]
         slots = slots.take(self.firsts.take(slots).argsort())
@@ -130,9 +143,10 @@ class MinimumStays:
         return self.firsts.take(slots), sum(counts, np.ones(len(slots), np.int64))
 
     def changed(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
+        """Return a copy with room for `size` slots, and the batch's minimum stays at `slots`."""
         pairs, counts = np.frombuffer(batch.minimums, "<u2"), batch.minimum_sizes // 4
         nights, minimums = pairs[0::2], pairs[1::2]
-        firsts, stays, (cuts, lengths) = self.firsts, self.stays, self._parts(slots)
+        firsts, stays, (removed_starts, lengths) = self.firsts, self.stays, self._segments(slots)
         changes = _with_bits(self.changes, size, slots, counts, nights // WORD, np.uint64(1) << nights % WORD)
         if (
             size == len(firsts)
@@ -140,11 +154,11 @@ class MinimumStays:
             and np.array_equal(stays.take(spans(firsts.take(slots) + 1, counts)), minimums)
         ):
             return self
-        if len(cuts):
+        if len(removed_starts):
             shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
             firsts, stays = (
-                firsts - shifts.take(cuts.searchsorted(firsts)),
-                np.delete(stays, spans(cuts, lengths)),
+                firsts - shifts.take(removed_starts.searchsorted(firsts)),
+                np.delete(stays, spans(removed_starts, lengths)),
             )
         has_any, starts = counts > 0, counts.cumsum() - counts
         added = np.insert(minimums, starts[has_any], 0)
@@ -156,8 +170,8 @@ class MinimumStays:
 class Calendar:
     """Every home's calendar, by slot.
 
-    `count` homes have one, and all of those cover `latest_start` to `earliest_end`. These three spare most
-    searches from checking each home's own.
+    `count` homes have one, and all of those cover `latest_start` to `earliest_end`. These three let most
+    searches skip checking each home's own coverage.
     """
 
     first_night: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
@@ -168,15 +182,15 @@ class Calendar:
     latest_start: int = NO_CALENDAR
     earliest_end: int = NO_END
 
-    def changed(self, homes: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
-        """With room for so many homes, and the calendars of each batch's slots replaced.
+    def changed(self, home_count: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
+        """Return a copy with room for `home_count` homes, and each batch's calendars at its slots.
 
         It shares with this one every column that stays the same.
         """
         columns: list[Column] = [self.first_night, self.last_night, self.minimums.firsts]
         for column in (*columns, *self.blocked.values(), *self.minimums.changes.values()):
             column.flags.writeable = False
-        size, new = homes + -homes % SLOTS_A_STEP, self
+        size, new = home_count + -home_count % SLOTS_A_STEP, self
         if size > len(self.first_night):
             batches = chain([(np.zeros(0, np.int64), CalendarBatch.of({}))], batches)
         for slots, batch in batches:
@@ -200,7 +214,7 @@ class Calendar:
         )
 
     def first_covered(self, slots: Ints) -> NDArray[np.int32]:
-        """The first night that each calendar covers; before any night for one with no end, or for none."""
+        """Return the first night that each calendar covers: -1 for one with no end, or for no calendar."""
         return np.where(self.last_night.take(slots) == NO_END, NO_CALENDAR, self.first_night.take(slots))
 
     def _blocked_bits(self, slots: Ints, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.uint64]]]:
@@ -210,7 +224,7 @@ class Calendar:
                 yield number, self.blocked[number].take(slots) & np.uint64((1 << high) - (1 << low))
 
     def is_free(self, slots: Ints, start: int, stop: int) -> Mask:
-        """Whether no night from `start` up to, but not including, `stop` is blocked."""
+        """Mark the slots with no blocked night from `start` up to, but not including, `stop`."""
         words = [bits for _, bits in self._blocked_bits(slots, start, stop)]
         return reduce(np.bitwise_or, words) == 0 if words else np.ones(len(slots), bool)
 
@@ -223,11 +237,11 @@ class Calendar:
         ]
 
     def minimum_stay(self, slots: Ints, night: int) -> Ints:
-        """The minimum stay for a check-in on `night`, or 0 where the calendar gives none."""
+        """Return the minimum stay for a check-in on `night`, or 0 where the calendar gives none."""
         return self.minimums.on(slots, night).astype(np.int64)
 
     def occupancy(self, slots: Ints, start: int, stop: int) -> Floats:
-        """The blocked share of the nights from `start` up to `stop` that the calendar covers; NaN if none."""
+        """Return the blocked share of the covered nights from `start` up to `stop`; NaN if none is covered."""
         blocked = np.zeros(len(slots))
         for _, bits in self._blocked_bits(slots, start, stop):
             blocked += np.bitwise_count(bits)

@@ -1,4 +1,4 @@
-"""Everything a search reads, as one immutable value."""
+"""The catalog: everything that a search reads, as one immutable value."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,6 +24,8 @@ from strategies.index.traffic import Traffic
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
+    """Markets, homes, calendars, dated priorities, models and traffic, held in memory for searching."""
+
     markets: Mapping[int, Market] = field(default_factory=dict)
     homes: Homes = field(default_factory=Homes.empty)
     calendar: Calendar = field(default_factory=Calendar)
@@ -39,7 +41,7 @@ class Catalog:
         calendars: Mapping[str, PackedCalendar] | Iterable[CalendarBatch] | None = None,
         priorities: Mapping[str, Sequence[Priority]] | None = None,
     ) -> "Catalog":
-        """A catalog with some things changed, sharing the rest with this one.
+        """Return a catalog with some parts changed, sharing the rest with this one.
 
         `markets` replaces all markets. `homes` updates or adds rows. `calendars` and `priorities` replace
         everything of the homes they name; a home's priorities are in the order they were set.
@@ -48,14 +50,16 @@ class Catalog:
         if isinstance(calendars, Mapping):
             calendars = [CalendarBatch.of(calendars)] if calendars else []
         if priorities:
-            _rows(table, list(priorities))
-            standing = [
-                next((one.score for one in reversed(own) if not one.is_dated), None)
-                for own in priorities.values()
+            _require_rows(table, list(priorities))
+            base_priorities = [
+                next((entry.score for entry in reversed(entries) if not entry.is_dated), None)
+                for entries in priorities.values()
             ]
-            table = table.changed({"id": objects(priorities), "priority": column_of("priority", standing)})
+            table = table.changed(
+                {"id": objects(priorities), "priority": column_of("priority", base_priorities)}
+            )
             dated = dated.changed(priorities)
-        batches = ((table["slot"][_rows(table, batch.home_ids)], batch) for batch in calendars or ())
+        batches = ((table["slot"][_require_rows(table, batch.home_ids)], batch) for batch in calendars or ())
         return replace(
             self,
             markets=self.markets if markets is None else {market.id: market for market in markets},
@@ -71,7 +75,10 @@ class Catalog:
 
     @costly_property
     def dated_by_row(self) -> tuple[Ints, Ints]:
-        """The rows of the dated priorities, ascending, and which priority each is; the one set last, last."""
+        """The dated priorities' home rows, ascending, and the index of each priority.
+
+        Those of one home are in the order they were set.
+        """
         entries = self.dated_rows.argsort(kind="stable")
         return self.dated_rows.take(entries), entries
 
@@ -84,38 +91,45 @@ class Catalog:
         }
 
     @cached_property
-    def _rpv_ends(self) -> tuple[list[datetime], list[int], dict[int, frozenset[int]]]:
-        ends = sorted((one.rpv_until, one.id) for one in self.markets.values() if one.rpv_until)
+    def _rpv_expiries(self) -> tuple[list[datetime], list[int], dict[int, frozenset[int]]]:
+        ends = sorted((market.rpv_until, market.id) for market in self.markets.values() if market.rpv_until)
         return [end for end, _ in ends], [market for _, market in ends], {}
 
     def lapsed_markets(self, now: datetime) -> frozenset[int]:
-        """Those whose revenue per view is too old to count."""
-        ends, markets, known = self._rpv_ends
-        if (lapsed := bisect_right(ends, now)) not in known:
-            known[lapsed] = frozenset(markets[:lapsed])
-        return known[lapsed]
+        """Return the ids of the markets whose revenue per view is too old to count."""
+        ends, markets, cached = self._rpv_expiries
+        if (lapsed := bisect_right(ends, now)) not in cached:
+            cached[lapsed] = frozenset(markets[:lapsed])
+        return cached[lapsed]
 
     @cached_property
     def markets_not_letting_by(self) -> dict[Period, list[int]]:
+        """For each pricing period, the ids of the markets that use another."""
         markets = self.markets.values()
-        return {period: [one.id for one in markets if one.lets_by != period] for period in get_args(Period)}
+        return {
+            period: [market.id for market in markets if market.lets_by != period]
+            for period in get_args(Period)
+        }
 
     @cached_property
     def markets_needing_calendar(self) -> list[int]:
         return [market.id for market in self.markets.values() if market.needs_calendar]
 
     def lacks_calendar(self, rows: Ints, slots: Ints | None = None) -> Mask:
-        """Which homes have no calendar where their market requires one. `slots` saves looking theirs up."""
+        """Mark the homes that have no calendar where their market requires one. `slots` saves a lookup."""
         slots = self.homes["slot"].take(rows) if slots is None else slots
         lacking: Mask = self.calendar.first_night.take(slots) == NO_CALENDAR
-        if len(self.markets_needing_calendar) < len(self.markets) and len(some := lacking.nonzero()[0]):
+        if len(self.markets_needing_calendar) < len(self.markets) and len(missing := lacking.nonzero()[0]):
             is_needed = np.zeros(max(self.markets) + 1, bool)
             is_needed[self.markets_needing_calendar] = True
-            lacking[some] = is_needed.take(self.homes["market"].take(rows.take(some)))
+            lacking[missing] = is_needed.take(self.homes["market"].take(rows.take(missing)))
         return lacking
 
     def bookable_nights(self, rows: Ints) -> tuple[Column, Column]:
-        """The first and last night that each home offers, blocked or not. With none, the last is earlier."""
+        """Return the first and last night that each home's calendar covers, blocked or not.
+
+        For a home that offers no night, the last is before the first.
+        """
         slots = self.homes["slot"].take(rows)
         first = np.where(self.lacks_calendar(rows, slots), NO_END, self.calendar.first_covered(slots))
         return first, np.where(first == NO_END, NO_CALENDAR, self.calendar.last_night.take(slots))
@@ -127,18 +141,19 @@ class Catalog:
     def _market_centres(self) -> tuple[list[Market], Floats]:
         markets = list(self.markets.values())
         return markets, np.column_stack(
-            unit_vectors(*np.array([one.centre for one in markets], np.float64).T)
+            unit_vectors(*np.array([market.centre for market in markets], np.float64).T)
         )
 
     def market_closeness(self, point: Point) -> Floats:
-        """For each of `markets`, a number that is higher the nearer its centre is."""
+        """Return for each market the cosine of the angle from its centre to `point`: higher is nearer."""
         return self._market_centres[1].dot(unit_vector(point))
 
     def nearest_market(self, point: Point) -> Market:
         return self._market_centres[0][self.market_closeness(point).argmax()]
 
 
-def _rows(homes: Homes, ids: list[str] | Column) -> Ints:
+def _require_rows(homes: Homes, ids: list[str] | Column) -> Ints:
+    """Return the row of each id, and raise `KeyError` for an unknown one."""
     rows = homes.rows_of(ids)
     if (rows < 0).any():
         raise KeyError(ids[int(rows.argmin())])

@@ -1,4 +1,4 @@
-"""How each column of homes is held, and the few ways in which one is made from others."""
+"""Operations on a column of homes, whether it is a NumPy array or packed text."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,13 +19,14 @@ PACKED: dict[str, type[Page]] = {
 
 
 def held(name: str, column: AnyColumn) -> AnyColumn:
-    """A column in the form that homes keep it in."""
+    """Convert a column to the form in which `Homes` stores it: packed for text and tags, else unchanged."""
     if name not in PACKED or isinstance(column, Packed):
         return column
     return Packed.of(PACKED[name].of(column) if len(column) else [])
 
 
 def joined(parts: Sequence[Any]) -> AnyColumn:
+    """Concatenate the parts of one column."""
     parts = [part for part in parts if len(part)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
@@ -33,20 +34,24 @@ def joined(parts: Sequence[Any]) -> AnyColumn:
 
 
 def reordered(columns: Iterable[tuple[str, AnyColumn]], rows: Ints) -> dict[str, AnyColumn]:
-    """Columns with their rows in another order. Those with no number known become one, as do equal places."""
+    """Return the columns with their rows taken in the order `rows`.
+
+    To save memory, all-NaN columns share one array, and neighbouring packed columns share equal addresses.
+    """
     result: dict[str, AnyColumn] = {}
-    blank, places, moved = np.full(len(rows), np.nan), rows[:0], rows[:0]
+    blank, addresses, reordered_addresses = np.full(len(rows), np.nan), rows[:0], rows[:0]
     for name, column in columns:
         if not isinstance(column, Packed):
             result[name] = blank if is_blank(column) else column.take(rows)
             continue
-        if not np.array_equal(column.places, places):
-            places, moved = column.places, column.places.take(rows)
-        result[name] = Packed(column.pages, moved)
+        if not np.array_equal(column.places, addresses):
+            addresses, reordered_addresses = column.places, column.places.take(rows)
+        result[name] = Packed(column.pages, reordered_addresses)
     return result
 
 
 def replaced(column: AnyColumn, rows: Ints, values: Column) -> AnyColumn:
+    """Return a copy of the column with `values` at `rows`."""
     if isinstance(column, Packed):
         return column.replaced(rows, values)
     column = column.copy()
@@ -55,11 +60,11 @@ def replaced(column: AnyColumn, rows: Ints, values: Column) -> AnyColumn:
 
 
 def differing(old: Column, new: Column) -> Ints:
-    """The places at which two columns differ. Unknown numbers are equal."""
+    """Return the indexes at which two columns differ. Two NaNs count as equal."""
     differs = old != new
     return np.flatnonzero(differs & ~(np.isnan(old) & np.isnan(new)) if old.dtype == np.float64 else differs)
 
 
 def is_blank(column: Column) -> bool:
-    """Whether it is of numbers, none of them known."""
+    """Return whether a column is numeric and all NaN."""
     return column.dtype == np.float64 and bool(np.isnan(column).all())

@@ -1,4 +1,4 @@
-"""Finding names by what has been typed of them: whole words, and the start of the last."""
+"""The prefix index for autocomplete: it finds names by whole words and the start of the last word."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ NONE = np.zeros(0, np.int64)
 
 
 class Worded(NamedTuple):
-    """The words of some names: the name at each of `places` has the word of `terms` that `codes` gives."""
+    """Some tokenised names, as parallel arrays: name `name_numbers[i]` has the word `terms[codes[i]]`."""
 
     terms: tuple[str, ...]
     codes: Column
@@ -27,44 +27,50 @@ class Worded(NamedTuple):
 
     @classmethod
     def of(cls, names: Iterable[str | None]) -> Self:
-        lists = [set(words(name or "")) for name in names]
-        codes = {intern(term): code for code, term in enumerate(set().union(*lists))}
+        word_sets = [set(words(name or "")) for name in names]
+        codes = {intern(term): code for code, term in enumerate(set().union(*word_sets))}
         return cls(
             tuple(codes),
-            np.fromiter(map(codes.__getitem__, chain.from_iterable(lists)), np.min_scalar_type(len(codes))),
-            np.arange(len(lists), dtype=np.min_scalar_type(len(lists))).repeat([len(own) for own in lists]),
+            np.fromiter(
+                map(codes.__getitem__, chain.from_iterable(word_sets)), np.min_scalar_type(len(codes))
+            ),
+            np.arange(len(word_sets), dtype=np.min_scalar_type(len(word_sets))).repeat(
+                [len(name_words) for name_words in word_sets]
+            ),
         )
 
 
 class Completions:
-    """Numbered names by group, such as their market, and then by word.
+    """An inverted index of numbered names, sorted by group, such as their market, and then by word.
 
-    So the names of a group that have a word, or any word with some start, lie side by side.
+    So the names of a group that have a word, or any word with some prefix, are contiguous.
     """
 
     def __init__(self, parts: Sequence[Worded], groups: Ints) -> None:
-        """The places of the parts are the names' numbers. `groups` has the group of each number."""
+        """Index the names of all `parts`. `groups` has the group of each name's number."""
         self._size = len(groups)
-        self._terms = _sorted_in_steps({term for part in parts for term in part.terms})
+        self._terms = _sort_in_chunks({term for part in parts for term in part.terms})
         codes = {term: code for code, term in enumerate(self._terms)}
         keys = [
             groups.take(part.places) * len(codes)
             + np.fromiter(map(codes.__getitem__, part.terms), np.int64).take(part.codes)
             for part in parts
         ]
-        every = np.concatenate([NONE, *keys])
+        all_keys = np.concatenate([NONE, *keys])
         keys.clear()
-        order = every.argsort()
-        every = every.take(order)
-        starts = np.flatnonzero(_differs_from_last(every))
-        self._keys, self._edges = every.take(starts), np.append(starts, len(every))
+        order = all_keys.argsort()
+        all_keys = all_keys.take(order)
+        starts = np.flatnonzero(_differs_from_previous(all_keys))
+        self._keys, self._edges = all_keys.take(starts), np.append(starts, len(all_keys))
         self._numbers = np.concatenate([NONE, *(part.places for part in parts)], dtype=np.int32).take(order)
 
     def find(self, typed: Sequence[str], groups: Ints) -> Ints:
-        """The ascending numbers of the names in these groups that have every word, the last as a start."""
+        """Return the ascending numbers of these groups' names that have every word, the last as a prefix."""
         terms = self._terms
-        ends = [(word, word + "\0") for word in set(typed[:-1])] + [(typed[-1], typed[-1] + AFTER_ANY_LETTER)]
-        codes = [(bisect_left(terms, first), bisect_left(terms, last)) for first, last in ends]
+        term_ranges = [(word, word + "\0") for word in set(typed[:-1])] + [
+            (typed[-1], typed[-1] + AFTER_ANY_LETTER)
+        ]
+        codes = [(bisect_left(terms, first), bisect_left(terms, last)) for first, last in term_ranges]
         if any(start == stop for start, stop in codes):
             return NONE
         # By word, then by start and stop, then by group.
@@ -72,37 +78,40 @@ class Completions:
         edges = edges.compress((edges[:, 0] < edges[:, 1]).all(axis=0), axis=2)
         if not edges.size:
             return NONE
-        found, *others = map(self._between, edges)
-        met = np.zeros(self._size if others else 0, np.uint8)
+        matches, *others = map(self._postings_between, edges)
+        match_counts = np.zeros(self._size if others else 0, np.uint8)
         for count, numbers in enumerate(others, 1):
-            met[found] = count
-            found = numbers.compress(met.take(numbers) == count)
-        found.sort()
-        return found.compress(_differs_from_last(found))
+            match_counts[matches] = count
+            matches = numbers.compress(match_counts.take(numbers) == count)
+        matches.sort()
+        return matches.compress(_differs_from_previous(matches))
 
-    def _between(self, edges: Ints) -> Ints:
+    def _postings_between(self, edges: Ints) -> Ints:
         starts, stops = edges
         if len(starts) == 1:
             return self._numbers[starts[0] : stops[0]].astype(np.int64)
         return self._numbers.take(spans(starts, stops - starts)).astype(np.int64)
 
 
-def _sorted_in_steps(terms: set[str]) -> list[str]:
-    """Terms in order. One sort of a city's would hold the interpreter lock for a tenth of a second."""
-    every = list(terms)
+def _sort_in_chunks(terms: set[str]) -> list[str]:
+    """Sort terms in chunks and merge them. One sort of a city's would hold the GIL for a tenth of a second."""
+    unsorted = list(terms)
     return list(
-        merge(*(sorted(every[start : start + SORT_STEP]) for start in range(0, len(every), SORT_STEP)))
+        merge(*(sorted(unsorted[start : start + SORT_STEP]) for start in range(0, len(unsorted), SORT_STEP)))
     )
 
 
-def _differs_from_last(values: Ints) -> Column:
+def _differs_from_previous(values: Ints) -> Column:
     differs = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=differs[1:])
     return differs
 
 
 def home_names(homes: Homes, market_id: int | None) -> Completions:
-    """The rows of one market's homes, or of all, grouped by market. A change re-reads only its own block."""
+    """Return the cached index of one market's home names, or of all, by row and grouped by market.
+
+    A change to a name tokenises only its own block again.
+    """
 
     def compute() -> Completions:
         slots = homes["slot"] if market_id is None else homes["slot"].take(homes.rows_in_market(market_id))

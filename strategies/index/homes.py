@@ -22,13 +22,13 @@ COLUMNS = (*FIELDS, "market", "priority", "attributes", *WORKED_OUT)
 DEFAULT_PRIORITY = 50
 BANDS_PER_DEGREE = 10
 BAND_WIDTH = 512  # any number above the 360 degrees of a band
-MOST_DERIVED = 96
-BLOCK = 2048  # slots that share an index
+MOST_DERIVED = 96  # entries in the cache of `Homes.derived`; the oldest is dropped first
+BLOCK = 2048  # slots in a block, the unit in which text indexes are built and invalidated
 
 
 @dataclass(frozen=True, eq=False)
 class _Layout:
-    """What holds for as long as no row moves."""
+    """Lookup structures that stay valid for as long as no row moves."""
 
     latitudes: Floats
     longitudes: Floats
@@ -49,18 +49,18 @@ class _Layout:
 
 @dataclass(eq=False, slots=True)
 class _Cell:
-    """What is cached for one block. All versions of the homes in which the block is unchanged share it."""
+    """The cached value of one block. All versions of `Homes` in which the block is unchanged share it."""
 
     value: Any = None
 
 
 class Homes:
-    """One column for each of `FIELDS`, and some more.
+    """An immutable table of homes, with a column for each of `FIELDS` and a few more.
 
-    `market` is the market's id, `priority` the standing priority, `attributes` a dict of further columns
-    or None, and `slot` a number that stays with a home when rows move, which the calendar goes by.
-    Those in `WORKED_OUT` are NaN unless set. Copies of one home share a `repost_group`.
-    Ids, texts and tags are `Compact` columns: they can be indexed and iterated, but are not arrays.
+    `market` is the market's id, `priority` the base priority (the one without dates), `attributes` a dict of
+    further columns or None, and `slot` a number that stays with a home when rows move, which the calendar is
+    indexed by. Those in `COMPUTED_COLUMNS` are NaN unless set. Copies of one home share a `repost_group`.
+    Ids, texts and tags are `CompactColumn`s: they can be indexed and iterated, but are not arrays.
     """
 
     def __init__(
@@ -89,7 +89,7 @@ class Homes:
         return self.columns[name]
 
     def derived(self, key: Hashable, fields: Iterable[str], compute: Callable[[], T]) -> T:
-        """Something computed from `fields` once, and kept until one of them changes or rows move."""
+        """Return `compute()`, cached under `key` until one of `fields` changes or rows move."""
         entry = self._derived.get(key)
         if entry is None:
             before_building(key)
@@ -102,17 +102,20 @@ class Homes:
     def of_market(
         self, key: Hashable, fields: Iterable[str], market_id: int | None, compute: Callable[[], T]
     ) -> T:
-        """As `derived`, for each market. All share one entry, so that many markets crowd nothing out."""
-        known: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
-        if market_id not in known:
+        """Cache a value for each market, as `derived` does.
+
+        All markets share one cache entry, so that many markets evict nothing else.
+        """
+        by_market: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
+        if market_id not in by_market:
             before_building(key)
-            known[market_id] = compute()
-        return known[market_id]
+            by_market[market_id] = compute()
+        return by_market[market_id]
 
     def of_block(self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]) -> T:
-        """Something computed from the rows of `BLOCK` slots, and kept until `fields` change in one of them.
+        """Return `compute(rows)` for one block of slots, cached until `fields` change in that block.
 
-        Homes that are loaded together get neighbouring slots if they are neighbours, so a search meets few.
+        Neighbouring homes that are loaded together get neighbouring slots, so a search touches few blocks.
         """
         entry = self._by_block.get(key)
         if entry is None:
@@ -127,7 +130,7 @@ class Homes:
         return value
 
     def record(self, row: int) -> dict[str, Any]:
-        """The fields of one home as plain values."""
+        """Return the fields of one home as plain values."""
         return {name: field.value(self[name][row]) for name, field in FIELDS.items()}
 
     @property
@@ -136,15 +139,15 @@ class Homes:
 
     @property
     def id_order(self) -> Column:
-        """Each home's place when ids are sorted as text."""
+        """Each home's position when ids are sorted as text."""
         return self.columns["id"].order
 
     def encoded_ids(self, rows: Ints) -> Column:
-        """The ids of some rows in UTF-8, padded with zeros to one width."""
+        """Return the ids of some rows in UTF-8, padded with zeros to one width."""
         return self.columns["id"].ascending.take(self.id_order.take(rows))
 
     def rows_of(self, ids: Sequence[str] | Column) -> Ints:
-        """The row of each id, or -1 for an id that is not here."""
+        """Return the row of each id, or -1 for an id that is not here."""
         return self.columns["id"].rows_of(spelled(ids))
 
     def rows_in_market(self, market_id: int) -> Ints:
@@ -155,7 +158,7 @@ class Homes:
         return rows[self["active"][rows]]
 
     def rows_near(self, bounds: Bounds) -> Ints:
-        """Ascending rows that include every home in the box, and some just north and south of it."""
+        """Return ascending rows that include every home in the box, and some just north and south of it."""
         west, east = bounds.west + 180 - 1e-6, bounds.east + 180 + 1e-6
         if bounds.west <= bounds.east:
             edges = [west, east]
@@ -168,36 +171,36 @@ class Homes:
         return np.concatenate([np.arange(start, stop) for start, stop in cuts.reshape(-1, 2).tolist()])
 
     def changed(self, changes: Mapping[str, AnyColumn]) -> "Homes":
-        """These homes with some rows updated or added, sharing every column that stays the same.
+        """Return these homes with some rows updated or added, sharing every column that stays the same.
 
         `changes` holds `id`, each id once, and any other columns. A new home needs coordinates.
         """
         ids = spelled(changes["id"][:])
-        rows, changes = self.rows_of(ids), {name: one for name, one in changes.items() if name != "id"}
-        known, added = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        rows, columns = rows.take(known), dict(self.columns)
-        blocks: dict[str, set[int]] = {}  # of each column that changes
+        rows, changes = self.rows_of(ids), {name: column for name, column in changes.items() if name != "id"}
+        existing, added = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        rows, columns = rows.take(existing), dict(self.columns)
+        blocks: dict[str, set[int]] = {}  # the blocks that change, by column
         for name, values in changes.items():
-            new = values[known]
-            if len(places := differing(self[name][rows], new)):
-                columns[name] = replaced(self[name], rows.take(places), new.take(places))
-                blocks[name] = set((self["slot"].take(rows.take(places)) // BLOCK).tolist())
+            new = values[existing]
+            if len(indexes := differing(self[name][rows], new)):
+                columns[name] = replaced(self[name], rows.take(indexes), new.take(indexes))
+                blocks[name] = set((self["slot"].take(rows.take(indexes)) // BLOCK).tolist())
         by_block = self._cells_after(blocks, len(added))
         if not len(added) and blocks.keys().isdisjoint(("latitude", "longitude")):
-            kept = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
-            return Homes(columns, self._layout, kept, by_block)
-        if len(known):
+            still_valid = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
+            return Homes(columns, self._layout, still_valid, by_block)
+        if len(existing):
             changes = {name: values[added] for name, values in changes.items()}
         return Homes(*self._rearranged(columns, ids.take(added), changes), {}, by_block)
 
     def _cells_after(
         self, changed: Mapping[str, set[int]], added: int
     ) -> dict[Hashable, tuple[frozenset[str], list[_Cell]]]:
-        """The blocks' caches, emptied where one of their fields has `changed` or homes are `added`."""
-        kept, count = len(self) // BLOCK + (not added), (len(self) + added) // BLOCK + 1
+        """Return the blocks' caches, emptied where one of their fields has `changed` or homes are `added`."""
+        reused, count = len(self) // BLOCK + (not added), (len(self) + added) // BLOCK + 1
         by_block = {}
         for key, (fields, old) in self._by_block.copy().items():
-            cells = old[:kept] + [_Cell() for _ in range(kept, count)]
+            cells = old[:reused] + [_Cell() for _ in range(reused, count)]
             for block in chain.from_iterable(changed.get(name, ()) for name in fields):
                 cells[block] = _Cell()
             by_block[key] = fields, cells
@@ -206,57 +209,64 @@ class Homes:
     def _rearranged(
         self, columns: dict[str, Any], ids: Column, added: Mapping[str, Any]
     ) -> tuple[dict[str, Any], _Layout]:
-        """The columns with some homes added, all in spatial order again."""
+        """Return the columns with some homes added, all in spatial order again."""
 
-        def fresh(name: str) -> Any:
+        def added_column(name: str) -> Any:
             return added[name] if name in added else column_of(name, [None]).repeat(len(ids))
 
-        keys = _spatial_keys(fresh("latitude"), fresh("longitude"))
-        added = {**added, "slot": inverse(np.lexsort([keys, fresh("market")])) + np.int64(len(self))}
+        keys = _spatial_keys(added_column("latitude"), added_column("longitude"))
+        added = {**added, "slot": inverse(np.lexsort([keys, added_column("market")])) + np.int64(len(self))}
         order = np.append(_spatial_keys(columns["latitude"], columns["longitude"]), keys).argsort(
             kind="stable"
         )
         grown = (
-            (name, joined([one, held(name, fresh(name))])) for name, one in columns.items() if name != "id"
+            (name, joined([column, held(name, added_column(name))]))
+            for name, column in columns.items()
+            if name != "id"
         )
         new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reordered(grown, order)}
         return new, _Layout(new["latitude"], new["longitude"], new["slot"])
 
 
 class Blocks:
-    """The blocks that some homes are in, for reading what `Homes.of_block` keeps."""
+    """The blocks that some homes are in, for reading per-block caches such as the text indexes."""
 
     def __init__(self, homes: Homes, rows: Ints) -> None:
         self._slots = homes["slot"].take(rows)
         self._first = int(self._slots.min()) // BLOCK if len(rows) else 0
         self._slots -= self._first * BLOCK
         blocks = self._slots // BLOCK
-        self._met = np.zeros(blocks.max(initial=0) + 1, bool)
-        self._met[blocks] = True
+        self._is_touched = np.zeros(blocks.max(initial=0) + 1, bool)
+        self._is_touched[blocks] = True
 
-    def take(self, places: Ints) -> "Blocks":
-        """For some of these homes. It goes on reading every block that any of them is in."""
-        some = object.__new__(Blocks)
-        some._slots, some._first, some._met = self._slots.take(places), self._first, self._met
-        return some
+    def take(self, indexes: Ints) -> "Blocks":
+        """Narrow to the homes at `indexes`. `gather` still reads every block of the original homes."""
+        subset = object.__new__(Blocks)
+        subset._slots, subset._first, subset._is_touched = (
+            self._slots.take(indexes),
+            self._first,
+            self._is_touched,
+        )
+        return subset
 
     def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
-        """A value for each home. `fill` gets each block's number, and zeros to set for its slots."""
-        blocks = self._met.nonzero()[0].tolist()
+        """Return a value for each home. `fill` gets each block's number, and zeros to set for its slots."""
+        blocks = self._is_touched.nonzero()[0].tolist()
         spend(len(blocks) * BLOCK)
-        values = np.zeros((len(self._met), BLOCK), dtype)
+        values = np.zeros((len(self._is_touched), BLOCK), dtype)
         for block in blocks:
             fill(self._first + block, values[block])
         return values.take(self._slots)
 
 
 def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
-    """Homes given as plain values, in the form `Homes.changed` takes. A key one record lacks is unknown."""
+    """Convert homes given as plain values to columns for `Homes.with_changes`. A missing key is unknown."""
     names = {name for record in records for name in record} | {"id"}
     return {name: column_of(name, [record.get(name) for record in records]) for name in names}
 
 
 def column_of(name: str, values: Sequence[Any]) -> Column:
+    """Convert plain values to the column `name`. None becomes its default, or unknown."""
     if name == "market":
         return np.array([value or 0 for value in values], np.int64)
     if name == "priority":
@@ -267,5 +277,5 @@ def column_of(name: str, values: Sequence[Any]) -> Column:
 
 
 def _spatial_keys(latitudes: Floats, longitudes: Floats) -> Floats:
-    """Sort keys that run west to east along one band of latitude after another."""
+    """Return sort keys that run west to east along one band of latitude after another."""
     return np.floor((latitudes + 90) * BANDS_PER_DEGREE) * BAND_WIDTH + (longitudes + 180)

@@ -21,14 +21,14 @@ from strategies.base.arrays import Column, Ints
 from strategies.base.fields import objects
 
 PAGE = 1024  # values in a page, which is what a change copies
-# None is valid UTF-8, so no text is spelled with them.
+# These bytes never occur in UTF-8. They mark a missing text, a text's end, and the page's common prefix.
 UNKNOWN, END, USUAL_START = b"\xff", b"\xfe", b"\xfd"
-SAMPLE = 30
+SAMPLE = 30  # texts from which the common prefix is worked out
 TAG_SEPARATOR = "\x1f"
 
 
 class Compact(ABC):
-    """Reads like an array of objects: a row gives its value, and several rows give an array."""
+    """A column that reads like an array of objects: a row gives its value, and several rows give an array."""
 
     __slots__ = ()
 
@@ -49,22 +49,25 @@ class Compact(ABC):
 
 
 def _narrow(numbers: Column) -> Column:
-    """Whole numbers, none negative, in the smallest type that holds them."""
+    """Cast non-negative integers to the smallest type that holds them."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
-def _page_edges(edges: Column) -> Iterator[Column]:
-    """Of the places at which values start, followed by the end of the last, those of each page."""
-    return (edges[start : start + PAGE + 1] for start in range(0, len(edges) - 1, PAGE))
+def _page_offsets(offsets: Column) -> Iterator[Column]:
+    """Split values' start offsets, which are followed by the last value's end, into those of each page."""
+    return (offsets[start : start + PAGE + 1] for start in range(0, len(offsets) - 1, PAGE))
 
 
-def _decoded(spelling: bytes) -> str | None:
-    return None if spelling == UNKNOWN else spelling.decode()
+def _decode(encoded: bytes) -> str | None:
+    return None if encoded == UNKNOWN else encoded.decode()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class TextPage:
-    """`start` is what most texts begin with, such as the site of photos, and is held only once."""
+    """Up to `PAGE_SIZE` texts as one string of UTF-8, with the offset of each.
+
+    `prefix` is what most texts begin with, such as the site of photos, and is stored only once.
+    """
 
     start: bytes
     data: bytes
@@ -76,69 +79,77 @@ class TextPage:
 
     @classmethod
     def read(cls, data: bytes) -> list[Self]:
-        """From texts in UTF-8, or `UNKNOWN`, with `END` between them."""
+        """Build pages from texts in UTF-8, or `UNKNOWN_TEXT`, with `END` between them."""
         sample = [text for text in data.split(END, SAMPLE)[:SAMPLE] if text != UNKNOWN]
-        if start := commonprefix(sample) or b"":  # noqa: RUF071 (bytes, not paths)
-            data = (END + data).replace(END + start, END + USUAL_START)[1:]
+        if prefix := commonprefix(sample) or b"":  # noqa: RUF071 (bytes, not paths)
+            data = (END + data).replace(END + prefix, END + USUAL_START)[1:]
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(END))
-        edges = np.concatenate([[0], ends + 1, [len(data) + 1]])
-        return [cls(start, data[own[0] : own[-1] - 1], _narrow(own - own[0])) for own in _page_edges(edges)]
+        offsets = np.concatenate([[0], ends + 1, [len(data) + 1]])
+        return [
+            cls(prefix, data[page[0] : page[-1] - 1], _narrow(page - page[0]))
+            for page in _page_offsets(offsets)
+        ]
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    def __getitem__(self, place: int) -> str | None:
-        spelling = self.data[self.edges.item(place) : self.edges.item(place + 1) - 1]
-        return _decoded(spelling.replace(USUAL_START, self.start))
+    def __getitem__(self, index: int) -> str | None:
+        encoded = self.data[self.edges.item(index) : self.edges.item(index + 1) - 1]
+        return _decode(encoded.replace(USUAL_START, self.start))
 
     def values(self) -> Column:
-        return objects(map(_decoded, self.data.replace(USUAL_START, self.start).split(END)))
+        return objects(map(_decode, self.data.replace(USUAL_START, self.start).split(END)))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class TagPage:
+    """Up to `PAGE_SIZE` homes' tags, dictionary-encoded: `codes` index `tags`, and `offsets` split them."""
+
     tags: Column
     codes: Column
     edges: Column
 
     @classmethod
-    def _coded(cls, tags: Column, codes: Column, edges: Column) -> list[Self]:
+    def _from_codes(cls, tags: Column, codes: Column, offsets: Column) -> list[Self]:
         return [
-            cls(tags, _narrow(codes[own[0] : own[-1]]), _narrow(own - own[0])) for own in _page_edges(edges)
+            cls(tags, _narrow(codes[page[0] : page[-1]]), _narrow(page - page[0]))
+            for page in _page_offsets(offsets)
         ]
 
     @classmethod
     def of(cls, lists: Sequence[Sequence[str]] | Column) -> list[Self]:
-        tags, codes = _distinct(list(chain.from_iterable(lists)))
-        return cls._coded(objects(tags), codes, np.cumsum([0, *map(len, lists)]))
+        tags, codes = _dictionary_encode(list(chain.from_iterable(lists)))
+        return cls._from_codes(objects(tags), codes, np.cumsum([0, *map(len, lists)]))
 
     @classmethod
     def read(cls, data: bytes) -> list[Self]:
-        """As a `TextPage` does, where a text is a home's tags with `TAG_SEPARATOR` between them."""
+        """Build pages as `TextPage.read` does, where a text is a home's tags joined by `TAG_SEPARATOR`."""
         separator = TAG_SEPARATOR.encode()
         # The end of each home's tags is coded like a tag, and then taken out.
-        pieces, codes = _distinct((data + END).replace(END, separator + END + separator).split(separator))
+        pieces, codes = _dictionary_encode(
+            (data + END).replace(END, separator + END + separator).split(separator)
+        )
         is_tag = np.array([piece not in (b"", UNKNOWN, END) for piece in pieces]).take(codes)
-        edges = np.concatenate([[0], is_tag.cumsum()[codes == pieces.index(END)]])
+        offsets = np.concatenate([[0], is_tag.cumsum()[codes == pieces.index(END)]])
         tags = objects(sys.intern(piece.decode(errors="ignore")) for piece in pieces)
-        return cls._coded(tags, codes[is_tag], edges)
+        return cls._from_codes(tags, codes[is_tag], offsets)
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    def __getitem__(self, place: int) -> tuple[str, ...]:
-        return tuple(self.tags.take(self.codes[self.edges.item(place) : self.edges.item(place + 1)]).tolist())
+    def __getitem__(self, index: int) -> tuple[str, ...]:
+        return tuple(self.tags.take(self.codes[self.edges.item(index) : self.edges.item(index + 1)]).tolist())
 
     def values(self) -> Column:
-        every = tuple(self.tags.take(self.codes).tolist())
-        return objects(every[start:stop] for start, stop in pairwise(self.edges.tolist()))
+        all_tags = tuple(self.tags.take(self.codes).tolist())
+        return objects(all_tags[start:stop] for start, stop in pairwise(self.edges.tolist()))
 
 
-def _distinct(values: list[Any]) -> tuple[list[Any], Column]:
-    """The distinct values, and the place of each value among them."""
-    places: defaultdict[Any, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
-    return list(places), codes
+def _dictionary_encode(values: list[Any]) -> tuple[list[Any], Column]:
+    """Return the distinct values, and each value's index among them."""
+    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+    return list(code_of), codes
 
 
 Page = TextPage | TagPage
@@ -146,49 +157,53 @@ Page = TextPage | TagPage
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Packed(Compact):
-    """`places` has `page * PAGE + place in the page` for each row, so rows move without any text moving."""
+    """A column of texts or tags, stored in pages.
+
+    `addresses` has `page * PAGE_SIZE + index in the page` for each row, so rows move without any text moving.
+    """
 
     pages: tuple[Page, ...]
     places: Column
 
     @classmethod
     def of(cls, pages: Sequence[Page]) -> Self:
-        """From pages of which all but the last are full."""
+        """Build a column from pages of which all but the last are full."""
         return cls(tuple(pages), np.arange(sum(map(len, pages)), dtype=np.uint32))
 
     @classmethod
     def joined(cls, parts: Sequence["Packed"]) -> Self:
         pages: list[Page] = []
-        places = []
+        addresses = []
         for part in parts:
-            places.append(part.places + len(pages) * PAGE)
+            addresses.append(part.places + len(pages) * PAGE)
             pages += part.pages
-        return cls(tuple(pages), np.concatenate(places))
+        return cls(tuple(pages), np.concatenate(addresses))
 
     def __len__(self) -> int:
         return len(self.places)
 
     def __getitem__(self, rows: Any) -> Any:
-        places, pages = self.places[rows], self.pages
-        if not places.ndim:
-            return pages[places // PAGE][int(places % PAGE)]
-        if len(places) > PAGE // 4:
-            met, which = np.unique(places // PAGE, return_inverse=True)
-            if len(places) > len(met) * PAGE // 4:  # then reading those pages whole is quicker
-                whole = np.empty((len(met), PAGE), object)
-                for values, number in zip(whole, met.tolist(), strict=True):
+        addresses, pages = self.places[rows], self.pages
+        if not addresses.ndim:
+            return pages[addresses // PAGE][int(addresses % PAGE)]
+        if len(addresses) > PAGE // 4:
+            page_numbers, page_indexes = np.unique(addresses // PAGE, return_inverse=True)
+            if len(addresses) > len(page_numbers) * PAGE // 4:  # then reading those pages whole is quicker
+                whole = np.empty((len(page_numbers), PAGE), object)
+                for values, number in zip(whole, page_numbers.tolist(), strict=True):
                     values[: len(pages[number])] = pages[number].values()
-                return whole[which, places % PAGE]
-        return objects(pages[place // PAGE][place % PAGE] for place in places.tolist())
+                return whole[page_indexes, addresses % PAGE]
+        return objects(pages[address // PAGE][address % PAGE] for address in addresses.tolist())
 
     def replaced(self, rows: Ints, values: Column) -> "Packed":
+        """Return a copy with `values` at `rows`. Only the pages that hold those rows are rebuilt."""
         changes: defaultdict[int, list[tuple[int, Any]]] = defaultdict(list)
-        for place, value in zip(self.places.take(rows).tolist(), values, strict=True):
-            changes[place // PAGE].append((place % PAGE, value))
+        for address, value in zip(self.places.take(rows).tolist(), values, strict=True):
+            changes[address // PAGE].append((address % PAGE, value))
         pages = list(self.pages)
-        for number, own in changes.items():
+        for number, page_changes in changes.items():
             whole = pages[number].values()
-            for place, value in own:
-                whole[place] = value
+            for index, value in page_changes:
+                whole[index] = value
             (pages[number],) = pages[number].of(whole)
         return Packed(tuple(pages), self.places)

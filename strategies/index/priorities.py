@@ -1,4 +1,4 @@
-"""Standing and dated priorities, and which one applies to a search."""
+"""Homes' priorities, with and without dates, and which dated ones apply to a search."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,10 +18,10 @@ TABLE = np.dtype(
 
 @dataclass(frozen=True)
 class Priority:
-    """A home's priority. With no dates it is the standing one. Last days are included.
+    """A home's priority. With no dates it is the home's base priority. Last days are included.
 
-    It is live on whole days in the market's time zone. With stay dates, it applies only to searches
-    whose stay has a night among them.
+    It is live on whole days in the market's time zone. With stay dates, it applies only to searches whose
+    stay has a night among them.
     """
 
     score: int
@@ -43,16 +43,25 @@ class DatedPriorities:
     table: Column = field(default_factory=lambda: np.zeros(0, TABLE))
 
     def changed(self, by_home: Mapping[str, Sequence[Priority]]) -> "DatedPriorities":
-        """These with all of some homes' dated priorities replaced."""
-        kept = np.array([home_id not in by_home for home_id in self.home_ids], bool)
-        dated = [(home_id, one) for home_id, own in by_home.items() for one in own if one.is_dated]
+        """Return a copy in which all dated priorities of the homes in `by_home` are replaced."""
+        is_unchanged = np.array([home_id not in by_home for home_id in self.home_ids], bool)
+        dated = [
+            (home_id, priority)
+            for home_id, priorities in by_home.items()
+            for priority in priorities
+            if priority.is_dated
+        ]
         rows = [
-            (one.score, *_days(one.live_from, one.live_until), *_days(one.stay_from, one.stay_until))
-            for _, one in dated
+            (
+                priority.score,
+                *_day_range(priority.live_from, priority.live_until),
+                *_day_range(priority.stay_from, priority.stay_until),
+            )
+            for _, priority in dated
         ]
         return DatedPriorities(
-            np.concatenate([self.home_ids[kept], objects(home_id for home_id, _ in dated)]),
-            np.concatenate([self.table[kept], np.array(rows, TABLE)]),
+            np.concatenate([self.home_ids[is_unchanged], objects(home_id for home_id, _ in dated)]),
+            np.concatenate([self.table[is_unchanged], np.array(rows, TABLE)]),
         )
 
     def priority_at(self, entry: int) -> Priority:
@@ -60,7 +69,7 @@ class DatedPriorities:
         return Priority(score, *(None if abs(day) == ALWAYS else day_of(day) for day in days))
 
     def apply(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
-        """Whether each entry applies, given the day it is in its home's market."""
+        """Mark the entries that apply to a search. `today` is the day number in each one's market."""
         table = self.table.take(entries)
         live: Mask = (table["live_from"] <= today) & (today <= table["live_until"])
         if stay is None:
@@ -70,5 +79,5 @@ class DatedPriorities:
         return live
 
 
-def _days(first: date | None, last: date | None) -> tuple[int, int]:
+def _day_range(first: date | None, last: date | None) -> tuple[int, int]:
     return day_number(first) if first else -ALWAYS, day_number(last) if last else ALWAYS

@@ -1,4 +1,4 @@
-"""Matching homes by their text, blind to case, accents and typography."""
+"""Text normalisation, tokenising and inverted indexes of homes, blind to case, accents and typography."""
 
 import re
 import sys
@@ -22,7 +22,7 @@ WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0e4e]+")
 TRADE_MARKS = re.compile("[™℠]")
 # Joiners, soft hyphens, direction marks and variation selectors, which come along when text is copied.
 INVISIBLE = re.compile("[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
-ZERO_WIDTH_SPACE = "\u200b"  # parts the words of scripts that are written without spaces
+ZERO_WIDTH_SPACE = "\u200b"  # separates the words of scripts that are written without spaces
 # Phones and word processors put these in place of the marks on a keyboard.
 KEYBOARD_MARKS = str.maketrans(
     dict.fromkeys("\u00b4\u02b9\u02bb\u02bc\u2018\u2019\u201a\u201b\u2032", "'")
@@ -32,12 +32,12 @@ KEYBOARD_MARKS = str.maketrans(
 
 
 def without_invisible(text: str) -> str:
-    """Typed or pasted text as it looks, for matching something exact such as an id."""
+    """Strip invisible characters from typed or pasted text, for matching something exact such as an id."""
     return INVISIBLE.sub("", text).strip()
 
 
 def fold(text: str) -> str:
-    """Text for matching: without case, accents or invisible characters, and with plain quotes and dashes."""
+    """Normalise text for matching: no case, accents or invisible characters, and plain quotes and dashes."""
     if text.isascii():
         return text.lower().strip()
     plain = INVISIBLE.sub("", text).translate(KEYBOARD_MARKS)
@@ -45,37 +45,44 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    parted = TRADE_MARKS.sub(" ", text).replace(ZERO_WIDTH_SPACE, " ")
-    return WORD.findall(fold(parted).replace("_", " "))
+    """Split text into folded words."""
+    separated = TRADE_MARKS.sub(" ", text).replace(ZERO_WIDTH_SPACE, " ")
+    return WORD.findall(fold(separated).replace("_", " "))
 
 
 class _Postings:
-    """Which homes of one block have each term and how often, and how many terms each home has."""
+    """One block's posting lists: which homes have each term and how often, and each home's term count."""
 
     def __init__(self, terms_by_home: Iterable[Iterable[str]]) -> None:
-        places: defaultdict[str, list[int]] = defaultdict(list)
-        for place, terms in enumerate(terms_by_home):
+        postings: defaultdict[str, list[int]] = defaultdict(list)
+        for index, terms in enumerate(terms_by_home):
             for term in terms:
-                places[term].append(place)
-        self._terms = tuple(sorted(map(sys.intern, places)))
-        lists = [places[term] for term in self._terms]
-        every = np.fromiter(chain.from_iterable(lists), np.int64)
-        self.lengths = np.bincount(every, minlength=BLOCK).astype(np.uint32)
+                postings[term].append(index)
+        self._terms = tuple(sorted(map(sys.intern, postings)))
+        lists = [postings[term] for term in self._terms]
+        home_indexes = np.fromiter(chain.from_iterable(lists), np.int64)
+        self.lengths = np.bincount(home_indexes, minlength=BLOCK).astype(np.uint32)
         starts = np.arange(len(lists) + 1) * BLOCK
-        pairs, counts = np.unique(starts[:-1].repeat(list(map(len, lists))) + every, return_counts=True)
-        self._edges = pairs.searchsorted(starts).astype(np.uint32)
-        self._places, self._counts = (pairs % BLOCK).astype(np.uint16), counts.clip(max=255).astype(np.uint8)
+        pairs, counts = np.unique(
+            starts[:-1].repeat(list(map(len, lists))) + home_indexes, return_counts=True
+        )
+        self._offsets = pairs.searchsorted(starts).astype(np.uint32)
+        self._home_indexes, self._counts = (
+            (pairs % BLOCK).astype(np.uint16),
+            counts.clip(max=255).astype(np.uint8),
+        )
 
     def count(self, term: str, counts: Column) -> None:
-        at = bisect_left(self._terms, term)
-        if self._terms[at : at + 1] == (term,):
-            start, stop = self._edges[at : at + 2].tolist()
-            counts.put(self._places[start:stop], self._counts[start:stop])
+        """Write the term's frequency into `counts` for each of the block's homes that has it."""
+        term_index = bisect_left(self._terms, term)
+        if self._terms[term_index : term_index + 1] == (term,):
+            start, stop = self._offsets[term_index : term_index + 2].tolist()
+            counts.put(self._home_indexes[start:stop], self._counts[start:stop])
 
 
 @dataclass(frozen=True)
 class Index:
-    """Homes by their terms. It is built a block of homes at a time, when a search first meets the block."""
+    """An inverted index of homes' terms, built lazily: each block when a search first touches it."""
 
     homes: Homes
     key: Hashable
@@ -85,36 +92,36 @@ class Index:
     def _build(self, rows: Ints) -> _Postings:
         return _Postings(self.terms_of(*(self.homes[name].take(rows) for name in self.fields)))
 
-    def _of(self, block: int) -> _Postings:
+    def _postings(self, block: int) -> _Postings:
         return self.homes.of_block(self.key, self.fields, block, self._build)
 
     def has(self, term: str, among: Blocks) -> Mask:
         return self.counts(term, among) > 0
 
     def counts(self, term: str, among: Blocks) -> Column:
-        """How often each home has a term, up to 255."""
-        return among.gather(np.uint8, lambda block, own: self._of(block).count(term, own))
+        """Return each home's term frequency, capped at 255."""
+        return among.gather(np.uint8, lambda block, values: self._postings(block).count(term, values))
 
     def lengths(self, among: Blocks) -> Column:
-        """How many terms each home has."""
-        return among.gather(np.uint32, lambda block, own: np.copyto(own, self._of(block).lengths))
+        """Return each home's number of terms: its document length."""
+        return among.gather(np.uint32, lambda block, values: np.copyto(values, self._postings(block).lengths))
 
 
 def text_numbers(homes: Homes, field: str, rows: Ints) -> Ints:
-    """For grouping by a text without reading it: 56 bits of its hash, which holds only in this process."""
+    """Hash a text field to 56 bits, for grouping without reading the text. Valid only in this process."""
 
-    def numbers(own: Ints) -> Ints:
-        return np.array([hash(text or "") for text in homes[field][own]], np.int64) & (2**56 - 1)
+    def hashes(block_rows: Ints) -> Ints:
+        return np.array([hash(text or "") for text in homes[field][block_rows]], np.int64) & (2**56 - 1)
 
     def fill(block: int, values: Column) -> None:
-        own = homes.of_block(("numbers", field), [field], block, numbers)
-        values[: len(own)] = own
+        block_hashes = homes.of_block(("numbers", field), [field], block, hashes)
+        values[: len(block_hashes)] = block_hashes
 
     return Blocks(homes, rows).gather(np.int64, fill)
 
 
 def label_index(homes: Homes, field: str) -> Index:
-    """By the whole, folded value of a text field or of a tag."""
+    """Return the index of a text field's whole folded values, or of whole tags."""
 
     def labels(values: Column) -> Iterable[Iterable[str]]:
         folded: Callable[[str], str] = cache(fold)
@@ -126,17 +133,25 @@ def label_index(homes: Homes, field: str) -> Index:
 
 
 def attribute_index(homes: Homes, name: str) -> Index:
+    """Return the index of one custom attribute's whole folded values."""
+
     def labels(values: Column) -> Iterable[Iterable[str]]:
-        return ([fold(str(own[name]))] if own and name in own else [] for own in values)
+        return (
+            [fold(str(attributes[name]))] if attributes and name in attributes else []
+            for attributes in values
+        )
 
     return Index(homes, ("attribute", name), ("attributes",), labels)
 
 
 def word_index(homes: Homes) -> Index:
-    """By each word of the name and tags."""
+    """Return the index of the words in homes' names and tags."""
 
     def all_words(names: Column, tags: Column) -> Iterable[Iterable[str]]:
         tag_words = cache(words)
-        return (chain(words(name or ""), *map(tag_words, own)) for name, own in zip(names, tags, strict=True))
+        return (
+            chain(words(name or ""), *map(tag_words, home_tags))
+            for name, home_tags in zip(names, tags, strict=True)
+        )
 
     return Index(homes, "words", ("name", "tags"), all_words)

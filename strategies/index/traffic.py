@@ -1,4 +1,4 @@
-"""The views and revenue that a market's revenue per view rests on."""
+"""The views and revenue behind a market's revenue-per-view (RPV) scores."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -15,7 +15,7 @@ KEPT = timedelta(days=2)  # from a refresh until its scores go neutral
 
 @dataclass(frozen=True, eq=False)
 class Traffic:
-    """Over the 30 days before `as_of`, for the homes in `slots`. The market's other homes had none."""
+    """A market's views and revenue in the 30 days before `as_of`. Homes not in `slots` had none."""
 
     revision: int
     source: str
@@ -26,7 +26,7 @@ class Traffic:
     revenue: Floats
 
     def of(self, homes: Homes, rows: Ints) -> tuple[Floats, Floats]:
-        """The views and the revenue of some homes."""
+        """Return the views and the revenue of some homes."""
         by_slot = np.zeros((2, len(homes)))
         by_slot[:, self.slots] = self.views, self.revenue
         views, revenue = by_slot[:, homes["slot"][rows]]

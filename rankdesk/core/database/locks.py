@@ -24,7 +24,7 @@ _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 
 
 class Lock(IntEnum):
-    """The advisory lock keys. `COMMIT` orders commits and is held briefly; the others each guard a subject."""
+    """The advisory lock keys. `COMMIT` orders commits and is held briefly; each other guards a subject."""
 
     CALENDARS = int.from_bytes(b"rd:night")
     HOMES = int.from_bytes(b"rd:homes")  # with their markets, areas and photos

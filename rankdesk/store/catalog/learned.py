@@ -82,8 +82,8 @@ def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
                 feature_named(model_input.feature)
             except KeyError:
                 raise RankdeskError(
-                    f"The model in the file reads “{model_input.feature[:60]}”, which this Rankdesk does not know. "
-                    "If a newer Rankdesk wrote it, upgrade this one."
+                    f"The model in the file reads “{model_input.feature[:60]}”, "
+                    "which this Rankdesk does not know. If a newer Rankdesk wrote it, upgrade this one."
                 ) from None
         if not _can_be_run(model):
             raise RankdeskError("A model in the file is damaged, and cannot be run. Export again.")

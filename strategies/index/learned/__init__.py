@@ -1,1 +1,1 @@
-"""A ranking learned from bookings: what a model reads, and how its trees become points."""
+"""Learning-to-rank models as the catalog holds them: their inputs, their trees and the LightGBM runtime."""

@@ -23,9 +23,9 @@ KEY_LENGTH = 12
 
 
 class Input(Settings):
-    """One feature, and its scale: at each of its `values`, the trees get that one of `scores`.
+    """One feature of a model, with its quantile normalisation: each of `values` maps to that of `scores`.
 
-    Scores are about normal, whatever the feature's unit and outliers, and 0 is the median.
+    Scores are roughly normally distributed, whatever the feature's unit and outliers, and 0 is the median.
     """
 
     feature: str
@@ -35,19 +35,21 @@ class Input(Settings):
 
     @property
     def usual(self) -> float:
-        """The score of a typical home in a typical search."""
+        """The score of a typical home in a typical search: 0, or NaN if the feature is usually unknown."""
         return 0.0 if self.is_usually_known else np.nan
 
     def scored(self, values: Floats) -> Floats:
+        """Normalise raw values to scores by interpolation. NaN stays NaN."""
         return np.where(np.isnan(values), np.nan, np.interp(values, self.values, self.scores))
 
 
 class Model(Settings):
-    """`trees` is LightGBM's text. They read the `inputs`, and then the logarithm of the position.
+    """A trained LightGBM ranking model.
 
+    `trees` is LightGBM's model text. The trees read the `inputs`, and then the logarithm of the position.
     `middle` and `spread` are the median and standard deviation of their output on the homes that were shown.
-    `last_search` is the time and id of the last search that it learned from. `without` and
-    `has_propensities` say how it was trained, for its successor.
+    `last_search` is the time and id of the last search that it learned from. `without` (the excluded
+    features) and `has_propensities` say how it was trained, for retraining it.
     """
 
     market: str
@@ -62,7 +64,7 @@ class Model(Settings):
 
     @cached_property
     def key(self) -> str:
-        """Its name in strategies. It follows from the content, so it means the same in every database."""
+        """The model's name in strategies: a hash of its content, so it means the same in every database."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:KEY_LENGTH]
 
     @property
@@ -79,42 +81,45 @@ class Model(Settings):
 
     @cached_property
     def usual(self) -> Floats:
-        return np.array([one.usual for one in self.inputs])
+        return np.array([model_input.usual for model_input in self.inputs])
 
     def output(self, scores: Floats) -> Floats:
-        """For rows of scored inputs."""
+        """Return the raw prediction for each row of normalised inputs."""
         return at_the_top(self.booster, scores)
 
     def share(self, output: Floats) -> Floats:
-        """From 0 to 1, and a half for a typical home. It never levels off, so it makes no ties."""
+        """Squash raw predictions to between 0 and 1, with 0.5 for a typical home.
+
+        It is strictly increasing, so it makes no ties.
+        """
         return 0.5 + 0.5 * np.tanh((output - self.middle) / (2 * self.spread))
 
     def effects(self, scores: Floats) -> Floats:
-        """For each row and input, by how much the output exceeds that with the input at its usual value."""
-        without = np.where(np.eye(len(self.inputs), dtype=bool), self.usual, scores[:, None, :])
-        outputs = self.output(without.reshape(-1, len(self.inputs))).reshape(scores.shape)
+        """Attribute by ablation: how far each row's prediction exceeds that with one input at its baseline."""
+        ablated = np.where(np.eye(len(self.inputs), dtype=bool), self.usual, scores[:, None, :])
+        outputs = self.output(ablated.reshape(-1, len(self.inputs))).reshape(scores.shape)
         return self.output(scores)[:, None] - outputs
 
     @cached_property
     def curves(self) -> list[tuple[Floats, float]]:
-        """For an otherwise typical home, each input's effect at each of its values, and if unknown."""
-        found, typical = [], self.output(self.usual[None])
-        for place, one in enumerate(self.inputs):
-            scores = np.tile(self.usual, (len(one.scores) + 1, 1))
-            scores[:, place] = [*one.scores, np.nan]
+        """Each input's effect on an otherwise typical home: at each of its `values`, and when unknown."""
+        curves, typical = [], self.output(self.usual[None])
+        for index, model_input in enumerate(self.inputs):
+            scores = np.tile(self.usual, (len(model_input.scores) + 1, 1))
+            scores[:, index] = [*model_input.scores, np.nan]
             effects = self.output(scores) - typical
-            found.append((effects[:-1], float(effects[-1])))
-        return found
+            curves.append((effects[:-1], float(effects[-1])))
+        return curves
 
 
 def scored(inputs: Sequence[Input], values: Floats) -> Floats:
-    """A table of features' values, with a column for each input, as the trees read it."""
-    columns = [one.scored(column) for one, column in zip(inputs, values.T, strict=True)]
+    """Normalise a table of raw feature values, with a column for each input, as the trees read it."""
+    columns = [model_input.scored(column) for model_input, column in zip(inputs, values.T, strict=True)]
     return np.column_stack(columns) if columns else values
 
 
 def at_the_top(booster: "Booster", scores: Floats) -> Floats:
-    """The trees' output with every home in first place, so that no home keeps the luck of its position."""
+    """Predict with every home at the first position, which removes position bias from the output."""
     if not len(scores):
         return np.zeros(0)
     table = np.column_stack([scores, np.zeros(len(scores))])
@@ -123,9 +128,10 @@ def at_the_top(booster: "Booster", scores: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Engagement:
-    """What guests did lately with each of a market's homes that was shown.
+    """Recent clicks and bookings of each of a market's homes that was shown.
 
-    `counts` has a row a home: clicks, bookings, and then what the average home got of each in its positions.
+    `counts` has a row for each home: clicks, bookings, and then the expected clicks and bookings, which are
+    what the average home got in the same positions.
     """
 
     home_ids: Sequence[str] | Column = ()

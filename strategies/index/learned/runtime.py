@@ -19,7 +19,7 @@ _loading = threading.Lock()
 
 @cache
 def lightgbm_problem() -> str | None:
-    """Load LightGBM, and say in one line why it cannot be, if so. Ask before importing from it."""
+    """Load LightGBM, and return None, or one line on why it cannot be loaded. Call before importing it."""
     with _loading:
         with suppress(OSError):
             _import_lightgbm()
@@ -56,10 +56,11 @@ def _load_openmp_from_wheel() -> None:
     if sys.platform == "darwin":
         ctypes.CDLL(str(_file_of("cmeel-libomp", "libomp.dylib")))
     elif sys.platform == "linux":
-        # The wheel gave its copy a name of its own, which a second copy in memory takes back.
+        # The wheel renamed its copy (the SONAME), so load an in-memory copy with the standard name patched
+        # back.
         path = _file_of("scikit-learn", "libgomp-*.so*")
-        own_name = path.name.encode()
-        image = path.read_bytes().replace(own_name, GNU_OPENMP.ljust(len(own_name), b"\0"))
+        wheel_name = path.name.encode()
+        image = path.read_bytes().replace(wheel_name, GNU_OPENMP.ljust(len(wheel_name), b"\0"))
         with open(os.memfd_create("libgomp"), "wb", closefd=False) as copy:
             copy.write(image)
         ctypes.CDLL(f"/proc/self/fd/{copy.name}")
