@@ -1,4 +1,4 @@
-"""The tables, one subject a file. Importing the package registers all of them."""
+"""The SQLAlchemy models of all tables, one subject in each file. Importing the package registers them all."""
 
 from models.accounts import AccountRow, GuessRow, SignInRow
 from models.base import Base

@@ -1,3 +1,5 @@
+"""The tables of console accounts, their sessions and failed sign-ins."""
+
 from datetime import datetime
 
 from sqlalchemy import BigInteger, ForeignKey, Text, false, func
@@ -10,7 +12,7 @@ from models.base import Base, Key
 class AccountRow(Base):
     """A person who may sign in. With no `password_hash`, they can do so only through single sign-on.
 
-    `identity` is the provider's own id for them, kept from their first single sign-on.
+    `identity` is the provider's id for them (the OIDC subject), stored at their first single sign-on.
     """
 
     __tablename__ = "accounts"
@@ -29,7 +31,7 @@ class AccountRow(Base):
 
 
 class SignInRow(Base):
-    """One browser's sign-in. Only the browser has the token; `digest` is its SHA-256."""
+    """One browser's session. Only the browser has the token; `digest` is its SHA-256."""
 
     __tablename__ = "sign_ins"
 
@@ -42,7 +44,10 @@ class SignInRow(Base):
 
 
 class GuessRow(Base):
-    """A wrong password. The login is kept as a digest, because people type passwords there by mistake."""
+    """A failed password attempt, for rate limiting.
+
+    The login is stored as a digest, because people type passwords there by mistake.
+    """
 
     __tablename__ = "password_guesses"
 

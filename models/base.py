@@ -1,3 +1,5 @@
+"""The declarative base of all tables, and the column types that they share."""
+
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 

@@ -1,3 +1,5 @@
+"""The tables of homes' availability: calendars, queued changes, reservations and undo records."""
+
 from datetime import date
 from typing import Any
 
@@ -22,10 +24,10 @@ class CalendarRow(Base):
 
 
 class QueuedNightsRow(Base):
-    """A change to a home's nights through the API, kept for a day, and while `is_pending`.
+    """A change to a home's nights made through the API, stored for a day or for as long as it is pending.
 
-    `rankdesk.inventory.calendars` has the rules. It has no foreign key, so that it waits for no
-    writer of homes.
+    `rankdesk.inventory.calendars` has the rules. It has no foreign key, so that it waits for no writer of
+    homes.
     """
 
     __tablename__ = "queued_nights"
@@ -43,7 +45,7 @@ class QueuedNightsRow(Base):
 
 
 class ReservationRow(Base):
-    """What holds some of a home's nights: a stored `Reservation`. It names no guest."""
+    """A stored `Reservation`, which blocks some of a home's nights. It names no guest."""
 
     __tablename__ = "reservations"
     __table_args__ = (Index(None, "external_id", postgresql_where=text("external_id IS NOT NULL")),)
@@ -58,10 +60,10 @@ class ReservationRow(Base):
 
 
 class CalendarChangeRow(Base):
-    """A home that an import gave nights for, kept until that import is undone or too old to undo.
+    """An import's undo record for one home's calendar, stored until it is undone or too old to undo.
 
-    `rankdesk.ingest.kinds.calendar.storage` packs `difference`, which is null if the import changed
-    nothing. There is no foreign key, because checking one for each row would slow imports.
+    `rankdesk.ingest.kinds.calendar.storage` packs `difference`, which is null if the import changed nothing.
+    There is no foreign key, because checking one for each row would slow imports.
     """
 
     __tablename__ = "calendar_changes"

@@ -1,3 +1,5 @@
+"""The audit log, whose ids are the database's revisions."""
+
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +10,10 @@ from models.base import Base, Key
 
 
 class ChangeRow(Base):
-    """Who wrote what, when and why. Changes commit in order of id, so the highest id is the revision."""
+    """One audited write: who did what, when and why.
+
+    Changes commit in order of id, so the highest id is the current revision.
+    """
 
     __tablename__ = "changes"
 

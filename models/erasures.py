@@ -1,3 +1,5 @@
+"""The tombstones of erased members' data."""
+
 from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -6,7 +8,7 @@ from models.base import Base
 
 
 class ErasureRow(Base):
-    """A tombstone: when a member, or a search, event or booking of one, was erased, by a hash of its id."""
+    """When a member, or one of their searches, events or bookings, was erased. `digest` hashes its id."""
 
     __tablename__ = "erasures"
 

@@ -1,3 +1,5 @@
+"""The table of guests' events, such as clicks and bookings."""
+
 from datetime import datetime
 
 from sqlalchemy import BigInteger, CheckConstraint, Index, func, text

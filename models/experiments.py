@@ -1,3 +1,5 @@
+"""The tables of A/B tests and their arms."""
+
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +10,7 @@ from models.base import Base, ChangeId, Key
 
 
 class ExperimentRow(Base):
-    """An A/B test. Its searches carry its name. One that ran elsewhere has a row once its plan is given."""
+    """An A/B test. Logged searches refer to it by name. An imported one has a row once its plan is given."""
 
     __tablename__ = "experiments"
     __table_args__ = (
@@ -26,7 +28,7 @@ class ExperimentRow(Base):
     is_imported: Mapped[bool] = mapped_column(server_default=false())
     salt: Mapped[str]
     measure: Mapped[str]
-    change: Mapped[float]  # the percentage worth detecting
+    change: Mapped[float]  # the minimum detectable effect, in percent
     enrolment: Mapped[float]  # the percentage of visitors who take part
     ramps: Mapped[dict[str, Any]]  # each enrolment since the start, by the time it began
     started_at: Mapped[datetime | None]
@@ -36,7 +38,7 @@ class ExperimentRow(Base):
 
 
 class ArmRow(Base):
-    """Arms are stored in order, the control first."""
+    """One variant of an experiment. Arms are stored in order, the control first."""
 
     __tablename__ = "experiment_arms"
     __table_args__ = (UniqueConstraint("experiment_id", "name"), CheckConstraint("weight > 0", name="weight"))
@@ -48,5 +50,5 @@ class ArmRow(Base):
     version_id: Mapped[int | None] = mapped_column(
         BigInteger, ForeignKey("strategy_versions.id", ondelete="SET NULL")
     )
-    strategy: Mapped[str | None]  # the version's label, which outlives it
+    strategy: Mapped[str | None]  # the version's label, which remains if the version is deleted
     page_size: Mapped[int | None]

@@ -1,3 +1,5 @@
+"""The table of forecasts' plans and results."""
+
 from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 

@@ -1,3 +1,5 @@
+"""The geocoder rate limit that all processes share."""
+
 from datetime import datetime
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -6,7 +8,7 @@ from models.base import Base
 
 
 class GeocoderLimitRow(Base):
-    """When any process may next call a geocoder, by the SHA-256 of its service and options."""
+    """When any process may next call a geocoder. `digest` is the SHA-256 of its service and options."""
 
     __tablename__ = "geocoder_limits"
 

@@ -1,3 +1,5 @@
+"""The tables of homes' history, for reading past values and undoing imports."""
+
 from typing import Any
 
 from sqlalchemy import BigInteger, Text
@@ -9,7 +11,7 @@ from models.homes import HomeId
 
 
 class HomeChangeRow(Base):
-    """What one revision of a home replaced. Only the trigger on `homes` writes these rows.
+    """The values that one revision of a home replaced. Only the trigger on `homes` writes these rows.
 
     `before` has the old value of each column that changed. They held from the revision `since` until
     `revision`, and `changes` dates both. A home that was never updated has no row.
@@ -24,9 +26,10 @@ class HomeChangeRow(Base):
 
 
 class ListedHomesRow(Base):
-    """Stored homes that an import listed, with its columns, kept until it is undone or too old to undo.
+    """The existing homes and the columns that an import listed, stored until it is undone or too old to undo.
 
-    Undoing an earlier import leaves alone what a later one has said again. A large import has several parts.
+    Undoing an earlier import leaves alone the values that a later one repeated. A large import has several
+    parts.
     """
 
     __tablename__ = "listed_homes"

@@ -1,3 +1,5 @@
+"""The tables of API keys and signing secrets."""
+
 from datetime import datetime
 
 from sqlalchemy import Text, func
@@ -23,7 +25,7 @@ class KeyRow(Base):
 
 
 class SecretRow(Base):
-    """Something that every process signs with."""
+    """A signing key that all processes share."""
 
     __tablename__ = "secrets"
 

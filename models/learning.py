@@ -1,3 +1,5 @@
+"""The tables of learning to rank: trained models, engagement counts and training runs."""
+
 from typing import Any
 
 from sqlalchemy import BigInteger, ForeignKey, Text
@@ -9,7 +11,7 @@ from models.tasks import PlanRow
 
 
 class ModelRow(Base):
-    """A stored `Model`: LightGBM's text, and the rest in `about`. It is never rewritten."""
+    """A stored `Model`: LightGBM's text in `trees`, and its other fields in `about`. Never rewritten."""
 
     __tablename__ = "learned_models"
 

@@ -1,3 +1,5 @@
+"""The table of saved column mappings for imports."""
+
 from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column

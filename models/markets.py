@@ -1,3 +1,5 @@
+"""The tables of markets and their named areas."""
+
 from sqlalchemy import BigInteger, ForeignKey, Text, false
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column

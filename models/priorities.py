@@ -1,3 +1,5 @@
+"""The table of homes' priorities, past and present."""
+
 from datetime import date
 
 from sqlalchemy import CheckConstraint, ForeignKey

@@ -1,3 +1,5 @@
+"""The tables of homes' daily ranks."""
+
 from datetime import date, datetime
 
 from sqlalchemy import BigInteger, ForeignKey, UniqueConstraint
@@ -18,11 +20,11 @@ class RankSnapshotRow(Base):
     day: Mapped[date] = mapped_column(primary_key=True)
     taken_at: Mapped[datetime]
     searches: Mapped[int]
-    figures: Mapped[bytes]  # stored uncompressed, so that one home's are read without the rest
+    figures: Mapped[bytes]  # uncompressed, so that one home's figures can be read alone
 
 
 class RankSlotRow(Base):
-    """A home's position in each of a market's snapshots."""
+    """The index at which each of a market's snapshots stores a home's figures."""
 
     __tablename__ = "rank_slots"
     __table_args__ = (UniqueConstraint("market_id", "slot"),)

@@ -1,3 +1,5 @@
+"""The tables for detecting reposts: homes that are duplicate listings of one another."""
+
 from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
@@ -7,10 +9,11 @@ from models.homes import HomeId
 
 
 class PhotosRow(Base):
-    """A home's photos as perceptual hashes, and what matching them found.
+    """A home's photos as perceptual hashes, and the result of matching them.
 
-    `street` stands for its market and normalised address, and `repost_group` is shared by the copies of one
-    home. A copy has `shared` photos that match the oldest one's. `revision` is that of `repost_group`.
+    `street` is a hash of its market and normalised address, and `repost_group` is shared by the copies of one
+    home. `shared` counts a copy's photos that match the oldest copy's. `revision` is when `repost_group` last
+    changed.
     """
 
     __tablename__ = "photos"
@@ -24,7 +27,7 @@ class PhotosRow(Base):
 
 
 class OverruleRow(Base):
-    """Staff's word that a home is no copy of another, whatever their photos show."""
+    """A staff decision that two homes are not copies, whatever their photos show."""
 
     __tablename__ = "repost_overrules"
 

@@ -1,3 +1,5 @@
+"""The table of revenue-per-view scores."""
+
 from datetime import date, datetime
 
 from sqlalchemy import BigInteger, CheckConstraint, ForeignKey

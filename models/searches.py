@@ -38,7 +38,7 @@ class SearchRow(Base):
     randomized: Mapped[bool] = mapped_column(server_default=false())
     personal: Mapped[bool] = mapped_column(server_default=false())  # ranked with the member's history
     version_id: Mapped[int | None] = mapped_column(BigInteger)
-    strategy: Mapped[str | None]  # NAME@VERSION, which outlives the version
+    strategy: Mapped[str | None]  # NAME@VERSION, which remains if the version is deleted
     revision: Mapped[int | None] = mapped_column(BigInteger)  # of the catalog that answered
     latitude: Mapped[float | None]  # of the centre, whether it was given or worked out
     longitude: Mapped[float | None]

@@ -1,3 +1,5 @@
+"""The tables of strategies, their versions and their publications."""
+
 from datetime import datetime
 from typing import Any
 

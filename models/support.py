@@ -1,3 +1,5 @@
+"""The tables of owner support: shared report links, review requests and complaints."""
+
 from datetime import datetime
 from typing import Any
 
@@ -24,9 +26,10 @@ class ReportLinkRow(Base):
 
 
 class LookRequestRow(Base):
-    """A request that the revenue managers look at a home. Note and answer are its changes' reasons.
+    """A request that the revenue managers review a home's rank.
 
-    `search` has the options of the search that it is about, and `search_rank` the home's rank there if shown.
+    Its note and answer are the reasons of the changes `asked_in` and `closed_in`. `search` has the options of
+    the search that it is about, and `search_rank` the home's rank there if shown.
     """
 
     __tablename__ = "look_requests"
@@ -41,7 +44,7 @@ class LookRequestRow(Base):
 
 
 class ComplaintRow(Base):
-    """An owner's complaint about a home's rank. What they said is its change's reason."""
+    """An owner's complaint about a home's rank. Its text is the reason of the change `made_in`."""
 
     __tablename__ = "complaints"
 

@@ -1,3 +1,5 @@
+"""The table of task runs, and the base of the tables that hold a run's plan and result."""
+
 from datetime import date, datetime, timedelta
 from typing import Any
 

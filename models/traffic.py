@@ -1,3 +1,5 @@
+"""The table of imported daily views and revenue."""
+
 from datetime import date
 
 from sqlalchemy import BigInteger, func
@@ -17,4 +19,4 @@ class TrafficRow(Base):
     day: Mapped[date] = mapped_column(primary_key=True, index=True)
     views: Mapped[int] = mapped_column(BigInteger)
     revenue: Mapped[float]
-    received_on: Mapped[date] = mapped_column(server_default=func.current_date())  # its first import
+    received_on: Mapped[date] = mapped_column(server_default=func.current_date())  # when first imported

@@ -1,4 +1,4 @@
-"""The strategies that every database starts with, each with its description."""
+"""The built-in strategies that every database starts with, each with its description."""
 
 from strategies.rings import Onion, Ring
 from strategies.rules.price_variety import PriceVarietyRule
@@ -14,7 +14,7 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 from strategies.values import RPV_CAP
 
-FIRST_LIVE = "onion"
+FIRST_LIVE = "onion"  # the default strategy of a new database
 RECOMMENDED = "recommended"
 
 _REVIEWS = FieldSignal(field="good_reviews", weight=7.5, modifier="log1p", cap=99)

@@ -1,4 +1,4 @@
-"""Some homes as one search sees them."""
+"""The candidate set of one search, with the per-home values that filters, signals and rules share."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from strategies.values import values_of
 
 
 class Candidates:
-    """Ascending rows of the catalog. What several steps read is worked out when the first one asks."""
+    """Ascending rows of the catalog, for one search. Shared values are computed lazily and cached."""
 
     __slots__ = ("_blocks", "_miles", "_slots", "_word_counts", "catalog", "rows", "search")
 
@@ -28,7 +28,7 @@ class Candidates:
 
     @property
     def miles(self) -> Floats:
-        """Each one's distance from the centre of the search."""
+        """Each candidate's distance from the centre of the search."""
         if self._miles is None:
             (x, y, z), rows = self.catalog.homes.vectors, self.rows
             self._miles = miles_from(self.search.centre, (x.take(rows), y.take(rows), z.take(rows)))
@@ -46,43 +46,44 @@ class Candidates:
             self._blocks = Blocks(self.catalog.homes, self.rows)
         return self._blocks
 
-    def take(self, places: Ints) -> "Candidates":
-        some = Candidates(self.catalog, self.search, self.rows.take(places))
+    def take(self, indexes: Ints) -> "Candidates":
+        """Return the candidates at `indexes`, carrying over values that are already computed."""
+        subset = Candidates(self.catalog, self.search, self.rows.take(indexes))
         if self._miles is not None:
-            some._miles = self._miles.take(places)
+            subset._miles = self._miles.take(indexes)
         elif self._slots is not None:
-            some._slots = self._slots.take(places)
+            subset._slots = self._slots.take(indexes)
         if self._blocks is not None:
-            some._blocks = self._blocks.take(places)
+            subset._blocks = self._blocks.take(indexes)
         for word, counts in self._word_counts.items():
-            some._word_counts[word] = counts.take(places)
-        return some
+            subset._word_counts[word] = counts.take(indexes)
+        return subset
 
     def word_counts(self, word: str) -> Column:
-        """How often each has a word in its name and tags."""
+        """Return how often each candidate has a word in its name and tags."""
         if word not in self._word_counts:
             self._word_counts[word] = word_index(self.catalog.homes).counts(word, self.blocks)
         return self._word_counts[word]
 
     def values(self, name: str) -> Floats:
-        """A fresh array of one value for each candidate, NaN where unknown."""
+        """Return a fresh array of one value for each candidate, NaN where unknown."""
         return values_of(self.catalog, name, self.search.market.currency, self.search.now).take(self.rows)
 
     def priorities(self) -> Floats:
-        """The priority that applies to each: the dated one set last, else the standing one."""
+        """Return each candidate's priority: the applicable dated one set last, else its base priority."""
         catalog = self.catalog
         scores = catalog.homes["priority"].take(self.rows)
         if not len(catalog.dated.home_ids) or not len(self):
             return scores
         rows, entries = catalog.dated_by_row
-        near = slice(*rows.searchsorted([self.rows[0], self.rows[-1] + 1]))
-        places, found = find_sorted(self.rows, rows[near])
-        places, entries = places[found], entries[near][found]
-        markets = catalog.homes["market"].take(self.rows.take(places))
+        in_range = slice(*rows.searchsorted([self.rows[0], self.rows[-1] + 1]))
+        indexes, found = find_sorted(self.rows, rows[in_range])
+        indexes, entries = indexes[found], entries[in_range][found]
+        markets = catalog.homes["market"].take(self.rows.take(indexes))
         today = np.zeros(len(entries), np.int64)
         for market in set(markets.tolist()):
             today[markets == market] = day_number(catalog.markets[market].today(self.search.now))
         applies = catalog.dated.apply(entries, today, self.search.stay)
         # Where an index repeats, NumPy keeps the last value, which is the priority set last.
-        scores[places[applies]] = catalog.dated.table["score"][entries[applies]]
+        scores[indexes[applies]] = catalog.dated.table["score"][entries[applies]]
         return scores

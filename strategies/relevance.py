@@ -1,7 +1,7 @@
-"""How well homes match a keyword: BM25 over name and tags, in Lucene's form and with its defaults.
+"""Keyword relevance: BM25 over name and tags, in Lucene's form and with its defaults.
 
-How rare a word is, and how long a text usually is, are counted among the active homes of the search's
-market. So neither the other candidates nor a far-off market change a home's relevance.
+Document frequencies and the average length are counted among the active homes of the search's market, so
+neither the other candidates nor another market change a home's relevance.
 """
 
 import math
@@ -18,28 +18,32 @@ K1, B = 1.2, 0.75
 MOST_WORDS_KEPT = 20_000
 
 
-def rarity(homes: int, having: int) -> float:
-    """The inverse document frequency of a word that some of the homes have. It is always above 0."""
-    return math.log1p((homes - having + 0.5) / (having + 0.5))
+def rarity(home_count: int, document_frequency: int) -> float:
+    """Return BM25's inverse document frequency of a word. It is always above 0."""
+    return math.log1p((home_count - document_frequency + 0.5) / (document_frequency + 0.5))
 
 
 @dataclass(eq=False)
 class WordStatistics:
+    """One market's corpus statistics for BM25, over its `size` active homes."""
+
     size: int
     among: Blocks
     usual_length: float
-    _rarities: dict[str, float] = field(default_factory=dict)
+    _idf_cache: dict[str, float] = field(default_factory=dict)
 
     def rarity(self, homes: Homes, word: str) -> float:
-        if (known := self._rarities.get(word)) is None:
-            having = np.count_nonzero(word_index(homes).counts(word, self.among))
-            if len(self._rarities) >= MOST_WORDS_KEPT:
-                self._rarities = {}
-            known = self._rarities[word] = rarity(self.size, int(having))
-        return known
+        if (cached := self._idf_cache.get(word)) is None:
+            document_frequency = np.count_nonzero(word_index(homes).counts(word, self.among))
+            if len(self._idf_cache) >= MOST_WORDS_KEPT:
+                self._idf_cache = {}
+            cached = self._idf_cache[word] = rarity(self.size, int(document_frequency))
+        return cached
 
 
 def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
+    """Return a market's corpus statistics, cached until its names, tags or active homes change."""
+
     def compute() -> WordStatistics:
         rows = homes.active_in_market(market_id)
         among = Blocks(homes, rows)
@@ -50,13 +54,13 @@ def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
 
 
 def relevance(homes: Candidates, keyword: str) -> Floats:
-    """Above 0 for a home that has any of the words."""
+    """Return each candidate's BM25 score, which is above 0 if it has any of the keyword's words."""
     table, index = homes.catalog.homes, word_index(homes.catalog.homes)
     statistics = word_statistics(table, homes.search.market.id)
-    damping = index.lengths(homes.blocks) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    length_norm = index.lengths(homes.blocks) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
     total = np.zeros(len(homes))
     for word in dict.fromkeys(words(keyword)):
         counts = homes.word_counts(word).astype(np.float64)
-        counts *= statistics.rarity(table, word) / (counts + damping)
+        counts *= statistics.rarity(table, word) / (counts + length_norm)
         total += counts
     return total

@@ -1,4 +1,4 @@
-"""The onion: an order arranged in rings around the centre, taking a few from each ring in turn."""
+"""The onion: round-robin interleaving of distance rings around the centre, a few homes from each in turn."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -37,13 +37,13 @@ class Onion(Settings):
     )
 
     @model_validator(mode="after")
-    def _edges_grow(self) -> Self:
-        for place, (inner, outer) in enumerate(pairwise(self.rings), 1):
+    def _require_growing_edges(self) -> Self:
+        for index, (inner, outer) in enumerate(pairwise(self.rings), 1):
             if inner.edge_miles >= outer.edge_miles:
-                # Raised with its place, so that a form can show it at the edge that is wrong.
+                # Raised with its path, so that a form can show it at the edge that is wrong.
                 problem = InitErrorDetails(
                     type="value_error",
-                    loc=("rings", place, "edge_miles"),
+                    loc=("rings", index, "edge_miles"),
                     input=outer.edge_miles,
                     ctx={"error": ValueError("should be further out than the ring before")},
                 )
@@ -52,39 +52,43 @@ class Onion(Settings):
 
     @property
     def takes(self) -> list[int]:
+        """The number of homes taken from each ring in a turn, the outermost ring included."""
         return [*(ring.take for ring in self.rings), self.outer_take]
 
     def edges(self, search: Search) -> list[float]:
-        """The outer edges in miles, for this search."""
+        """Return the outer edges in miles, for this search."""
         reach = search.area.reach_miles(search.centre) if self.scale_with_area else None
         scale = reach / self.rings[-1].edge_miles if reach else 1
         return [ring.edge_miles * scale for ring in self.rings]
 
     def rings_of(self, search: Search, miles: Floats) -> Column:
-        """The ring that each distance is in, 0 being the innermost. An edge belongs to the ring inside it."""
+        """Return each distance's ring, 0 being the innermost. An edge belongs to the ring inside it."""
         rings = np.zeros(len(miles), np.int8)
         for edge in self.edges(search):
             rings += (miles > edge + STEP / 2).view(np.int8)
         return rings
 
     def contenders(self, rings: Column, depth: int, shortlist: Callable[[Ints, int], Ints]) -> Ints:
-        """All who may reach the first `depth` places, where `shortlist(members, n)` has a ring's best n."""
+        """Return the indexes of all homes that may reach the first `depth` positions.
+
+        `shortlist(members, n)` must return a superset of a ring's best n.
+        """
         takes = self.takes
         members = [(rings == ring).nonzero()[0] for ring in range(len(takes))]
-        turns = self._turns_to_fill(depth, [len(own) for own in members])
+        turns = self._turns_to_fill(depth, [len(ring_members) for ring_members in members])
         return np.concatenate(
-            [shortlist(own, turns * take) for own, take in zip(members, takes, strict=True)]
+            [shortlist(ring_members, turns * take) for ring_members, take in zip(members, takes, strict=True)]
         )
 
     def arrange(self, rings: Column) -> Ints:
-        """The order in which homes are taken, given their rings from the best home to the worst."""
+        """Return the interleaved order, given the homes' rings from the best home to the worst."""
         by_ring = rings.argsort(kind="stable")
         rings = rings.take(by_ring)
         turns = (np.arange(len(rings)) - rings.searchsorted(rings)) // np.array(self.takes).take(rings)
         return by_ring.take(turns.argsort(kind="stable"))
 
     def _turns_to_fill(self, depth: int, sizes: list[int]) -> int:
-        """Enough turns to place `depth` homes, and fewer than twice as many as needed."""
+        """Return enough turns to fill `depth` positions, and fewer than twice as many as needed."""
         turns, takes, depth = 1, self.takes, min(depth, sum(sizes))
         while sum(min(size, turns * take) for size, take in zip(sizes, takes, strict=True)) < depth:
             turns *= 2
@@ -92,7 +96,7 @@ class Onion(Settings):
 
 
 def ring_names(edges: list[float], market: Market) -> list[str]:
-    """Such as "Within 0.25 mi", "0.25–5 mi" and "Beyond 5 mi"."""
+    """Label the rings, such as "Within 0.25 mi", "0.25–5 mi" and "Beyond 5 mi"."""
     shown = [market.distance(edge) for edge in edges]
     between = [f"{inner.split()[0]}–{outer}" for inner, outer in pairwise(shown)]
     return [f"Within {shown[0]}", *between, f"Beyond {shown[-1]}"]

@@ -1,4 +1,4 @@
-"""A home's score: the sum of a strategy's signals, times its keyword relevance where that is on."""
+"""Scoring: the sum of a strategy's signals, times keyword relevance (BM25) where that is switched on."""
 
 import numpy as np
 
@@ -8,12 +8,12 @@ from strategies.relevance import relevance
 from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
-ROWS_A_STEP = 32_768  # of a pass over all homes, whose working arrays then stay small
+ROWS_A_STEP = 32_768  # per chunk of a pass over all homes, so that its working arrays stay small
 
 
 def score(strategy: Strategy, homes: Candidates, *, roughly: bool = False) -> Floats:
-    """`roughly` takes each costly signal's stand-in."""
-    scores = _quick_points(strategy, homes)
+    """Score the candidates. With `approximate`, costly signals use their cheap estimate."""
+    scores = _cheap_points(strategy, homes)
     for signal in strategy.signals:
         if signal.window:
             scores += signal.rough_points(homes) if roughly else signal.points(homes)
@@ -22,25 +22,34 @@ def score(strategy: Strategy, homes: Candidates, *, roughly: bool = False) -> Fl
 
 
 def multiplier(strategy: Strategy, homes: Candidates) -> Floats | None:
+    """Return each candidate's keyword relevance, or None if it does not apply to this search."""
     keyword = homes.search.keyword
     return relevance(homes, keyword) if keyword and strategy.keyword_relevance else None
 
 
-def _quick_points(strategy: Strategy, homes: Candidates) -> Floats:
-    """Of the signals that are not costly. What is the same in every search is kept with the catalog."""
+def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
+    """Sum the signals that are not costly. The sum of those that ignore the search is cached."""
     catalog, search = homes.catalog, homes.search
-    fixed = tuple(signal for signal in strategy.signals if not (signal.depends_on_search or signal.window))
+    static_signals = tuple(
+        signal for signal in strategy.signals if not (signal.depends_on_search or signal.window)
+    )
 
     def score_all() -> Floats:
         scores = np.zeros(len(catalog.homes))
         for start in range(0, len(scores), ROWS_A_STEP):
-            some = Candidates(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
-            for signal in fixed:
-                scores[start : start + ROWS_A_STEP] += signal.points(some)
+            chunk = Candidates(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
+            for signal in static_signals:
+                scores[start : start + ROWS_A_STEP] += signal.points(chunk)
         return scores
 
-    columns = (column for signal in fixed for name in signal.reads for column in columns_behind(name))
-    key = fixed, catalog.markets_by_currency[search.market.currency], catalog.lapsed_markets(search.now)
+    columns = (
+        column for signal in static_signals for name in signal.reads for column in columns_behind(name)
+    )
+    key = (
+        static_signals,
+        catalog.markets_by_currency[search.market.currency],
+        catalog.lapsed_markets(search.now),
+    )
     scores = catalog.homes.derived(key, columns, score_all).take(homes.rows)
     for signal in strategy.signals:
         if signal.depends_on_search and not signal.window:

@@ -16,25 +16,27 @@ if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry
 
 DEFAULT_RADIUS_MILES = 15.0
-POINT_COST = 60  # of testing one home against the simplest polygon, in rows visited
+POINT_COST = 60  # the budget charged for testing one home against the simplest polygon, in rows
 
 
 class SearchArea(ABC):
+    """A geographic filter, applied in two phases: a coarse `rows_near`, then an exact `contains`."""
+
     @abstractmethod
     def rows_near(self, homes: Homes, centre: Point) -> Ints:
-        """Ascending rows that include every home in the area."""
+        """Return ascending rows that include every home in the area."""
 
     @abstractmethod
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
-        """Which of these homes, so many miles from the centre, are in the area."""
+        """Mark which of these rows are in the area. `miles` has their distances from the centre."""
 
     @abstractmethod
     def reach_miles(self, centre: Point) -> float | None:
-        """How far the area extends from the centre, or None if it has no edge."""
+        """Return how far the area extends from the centre, or None if it has no edge."""
 
     @abstractmethod
     def describe(self, market: Market) -> str:
-        """The area, to follow "outside"."""
+        """Name the area in words that can follow "outside"."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Box(SearchArea):
 
     @property
     def covered(self) -> Bounds:
-        """A box that ends on the date line is taken to cross it, since 180 and -180 are one meridian."""
+        """The bounds to test. A box that ends on the date line crosses it, as 180 and -180 are the same."""
         south, west, north, east = self.bounds
         if west == -180 and east < 180:
             return Bounds(south, 180, north, east)
@@ -72,8 +74,10 @@ class Box(SearchArea):
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
         south, west, north, east = self.covered
         latitudes, longitudes = homes["latitude"].take(rows), homes["longitude"].take(rows)
-        across = (np.logical_and if west <= east else np.logical_or)(longitudes >= west, longitudes <= east)
-        inside: Mask = across & (latitudes >= south) & (latitudes <= north)
+        in_longitudes = (np.logical_and if west <= east else np.logical_or)(
+            longitudes >= west, longitudes <= east
+        )
+        inside: Mask = in_longitudes & (latitudes >= south) & (latitudes <= north)
         return inside
 
     def reach_miles(self, centre: Point) -> float:
@@ -87,9 +91,10 @@ class Box(SearchArea):
 
 @dataclass(frozen=True)
 class Polygon(SearchArea):
-    """Corners joined by straight lines in degrees, each taken the short way round the globe.
+    """A drawn area, whose corners are joined by straight lines in degrees, the short way round the globe.
 
-    With a longitude beyond 180, they come from a map that repeats the world, and are joined as drawn there.
+    If a longitude is beyond 180, the corners come from a map that repeats the world, and are joined as drawn
+    there.
     """
 
     corners: tuple[Point, ...]
@@ -113,7 +118,7 @@ class Polygon(SearchArea):
         """Whether it encloses something and does not cross itself."""
         import shapely
 
-        return bool(shapely.is_valid([self.shape])[0])  # as an array, for which other threads can run
+        return bool(shapely.is_valid([self.shape])[0])  # the array form releases the GIL
 
     @property
     def view(self) -> Bounds:

@@ -13,12 +13,14 @@ SortName = Literal["distance", "capacity", "bedrooms", "price", "price-high", "n
 
 @dataclass(frozen=True)
 class Sort:
+    """An order by the named `values`, the most significant first, or by distance if there are none."""
+
     description: str
     values: tuple[str, ...] = ()
     highest_first: bool = True
 
     def keys(self, homes: Candidates) -> list[Floats]:
-        """Keys to sort ascending, the most significant first."""
+        """Return keys to sort ascending, the most significant first."""
         sign = -1 if self.highest_first else 1
         return [np.fmin(sign * homes.values(name), np.inf) for name in self.values] or [homes.miles]
 

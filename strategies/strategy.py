@@ -1,4 +1,4 @@
-"""A strategy: frozen data that names the parts of a search's one straight line."""
+"""A ranking strategy: frozen settings that say how a search scores, arranges and adjusts its results."""
 
 from typing import Self
 
@@ -29,23 +29,23 @@ class Strategy(Settings):
 
     @field_validator("keyword_relevance")
     @classmethod
-    def _multiplies_no_negative(cls, is_on: bool, others: ValidationInfo) -> bool:
-        if is_on and others.data.get("sort"):
+    def _require_non_negative_points(cls, is_on: bool, info: ValidationInfo) -> bool:
+        if is_on and info.data.get("sort"):
             raise ValueError("needs points to multiply, and a plain sort has none")
-        for signal in others.data.get("signals", ()) if is_on else ():
+        for signal in info.data.get("signals", ()) if is_on else ():
             if signal.may_be_negative:
                 raise ValueError(f"needs points that are never below 0, and “{signal.label}” can be")
         return is_on
 
     @field_validator("rules")
     @classmethod
-    def _in_running_order(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    def _sort_rules_into_running_order(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
         if len({rule.kind for rule in rules}) < len(rules):
             raise ValueError("should list each rule at most once")
         return tuple(sorted(rules, key=lambda rule: list(RULE_KINDS).index(rule.kind)))
 
     @model_validator(mode="after")
-    def _sorts_or_scores(self) -> Self:
+    def _require_sort_or_signals(self) -> Self:
         if bool(self.sort) == bool(self.signals):
             raise ValueError("a strategy needs either a plain sort or at least one signal, and not both")
         return self
@@ -57,12 +57,14 @@ class Strategy(Settings):
 
     @property
     def window(self) -> int | None:
-        """How many first places its costly signals score, if it has any."""
+        """The rescoring window: how many top positions its costly signals score, or None without any."""
         return min(filter(None, [signal.window for signal in self.signals]), default=None)
 
     @property
     def reads(self) -> tuple[str, ...]:
-        """The numbers about a home that the order rests on."""
+        """The names of the home values that the order depends on."""
         if self.sort:
             return SORTS[self.sort].values
-        return tuple(dict.fromkeys(filter(is_value, (name for one in self.signals for name in one.reads))))
+        return tuple(
+            dict.fromkeys(filter(is_value, (name for signal in self.signals for name in signal.reads)))
+        )

@@ -241,7 +241,7 @@ class Calendar:
         return self.minimums.on(slots, night).astype(np.int64)
 
     def occupancy(self, slots: Ints, start: int, stop: int) -> Floats:
-        """Return the blocked share of the covered nights from `start` up to `stop`; NaN if none is covered."""
+        """Return the blocked share of the covered nights from `start` up to `stop`, or NaN if none."""
         blocked = np.zeros(len(slots))
         for _, bits in self._blocked_bits(slots, start, stop):
             blocked += np.bitwise_count(bits)

@@ -94,7 +94,7 @@ class Completions:
 
 
 def _sort_in_chunks(terms: set[str]) -> list[str]:
-    """Sort terms in chunks and merge them. One sort of a city's would hold the GIL for a tenth of a second."""
+    """Sort terms in chunks and merge them. One sort of a city's would hold the GIL for 0.1 s."""
     unsorted = list(terms)
     return list(
         merge(*(sorted(unsorted[start : start + SORT_STEP]) for start in range(0, len(unsorted), SORT_STEP)))

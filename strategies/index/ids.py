@@ -18,7 +18,7 @@ BULK_SHARE = 100  # looking up more than one id in this many pays for a pass ove
 
 
 def spelled(ids: Sequence[str] | Column) -> Column:
-    """Encode ids as an array of UTF-8, which sorts as the text does. An encoded array is returned as it is."""
+    """Encode ids as an array of UTF-8, which sorts as the text does. An encoded array passes through."""
     if isinstance(ids, np.ndarray) and ids.dtype.kind == "S":
         return ids
     # NumPy drops a trailing NUL, which would make an unknown id equal to a real home's.

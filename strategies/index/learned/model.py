@@ -95,7 +95,7 @@ class Model(Settings):
         return 0.5 + 0.5 * np.tanh((output - self.middle) / (2 * self.spread))
 
     def effects(self, scores: Floats) -> Floats:
-        """Attribute by ablation: how far each row's prediction exceeds that with one input at its baseline."""
+        """Attribute by ablation: how far each prediction exceeds that with one input at its baseline."""
         ablated = np.where(np.eye(len(self.inputs), dtype=bool), self.usual, scores[:, None, :])
         outputs = self.output(ablated.reshape(-1, len(self.inputs))).reshape(scores.shape)
         return self.output(scores)[:, None] - outputs
