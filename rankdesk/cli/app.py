@@ -20,7 +20,6 @@ from rankdesk.cli import (
     members,
     opensearch,
     priorities,
-    priority_files,
     reposts,
     search,
     serve,
@@ -76,6 +75,3 @@ app.add_typer(jobs.commands, name="jobs")
 app.add_typer(accounts.commands, name="accounts")
 app.add_typer(members.commands, name="members")
 app.add_typer(keys.commands, name="keys")
-imports.import_command(reposts.photos)
-imports.import_command(priority_files.priorities)
-exports.commands.command("priorities")(priority_files.workbook)

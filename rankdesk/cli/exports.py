@@ -4,6 +4,7 @@ import io
 import os
 import stat
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from rankdesk.cli.progress import stop_spinner
 from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.exports import export_homes, homes_workbook
+from rankdesk.search.searches import parse_search, prepare
 from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Write stored data out.", no_args_is_help=True)
@@ -36,3 +38,25 @@ def homes(
             sys.stdout.buffer.write(homes_workbook(desk, local_actor(), market))
         else:
             export_homes(desk, local_actor(), sys.stdout, market)
+
+
+@commands.command()
+def priorities(
+    file: Annotated[Path, typer.Argument(help="The new workbook, ending in .xlsx.")],
+    market: Annotated[str, typer.Option(help="The market.")],
+    as_of: Annotated[str | None, typer.Option(help="Ranks and occupancy as of this day, YYYY-MM-DD.")] = None,
+) -> None:
+    """An Excel workbook of a market's priorities, to edit and import again."""
+    from rankdesk.merchandising.priorities.sheet_export import export_priorities
+
+    if file.suffix.lower() != ".xlsx":
+        raise RankdeskError("Name a file that ends in .xlsx: Excel damages long ids in any other kind.")
+    with open_desk() as desk:
+        content = export_priorities(
+            desk, local_actor(), prepare(desk, parse_search(market=market, as_of=as_of))
+        )
+    try:
+        with file.open("xb") as output:
+            output.write(content)
+    except OSError as error:
+        raise RankdeskError(f"Cannot write {file}: {error.strerror}.") from None

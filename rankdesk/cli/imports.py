@@ -1,44 +1,51 @@
-"""`rankdesk import`: a command for each kind of file, all with the same options and the same report."""
+"""`rankdesk import`: a subcommand for each registered kind of import, and the printing of its report."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import asdict, replace
-from datetime import datetime
+from dataclasses import asdict
+from datetime import date, datetime
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
 from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
-from rankdesk.core.actors import Actor, local_actor
+from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import DateOrder, DecimalMark, Options, RatingScale
+from rankdesk.ingest.registry import IMPORT_KINDS, Argument, ImportKind
 from rankdesk.ingest.report import Report, describe
-from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Import a file. All of it is stored, or none.", no_args_is_help=True)
 
 LISTED = 10
-
-
-class Job(NamedTuple):
-    """The first arguments of every importer."""
-
-    desk: Desk
-    actor: Actor
-    path: Path
-    market: str | None
-    options: Options
+# Help lists these first. Any other kind follows them, in the registry's order.
+FIRST_IN_HELP = ("homes", "calendar", "areas", "events", "traffic")
+# The options of `_run` that a kind has only if its `extra_options` name them.
+EXTRA_OPTIONS = ("keep", "rating_scale", "statuses")
 
 
 def _run(
-    importer: Callable[[Job], Report],
+    kind: ImportKind,
     file: Annotated[
         Path, typer.Argument(help="The file, which may be packed with gzip or zip.", readable=False)
     ],
     market: Annotated[str | None, typer.Option(help="The market that the file is about.")] = None,
+    *,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADER", help="Keep a further column as an attribute. Remembered."),
+    ] = None,
+    rating_scale: Annotated[RatingScale | None, typer.Option(help="What ratings are out of.")] = None,
+    statuses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--status",
+            metavar="STATUS=MEANING",
+            help="What a status means: booked, free, cancelled or inquiry. Remembered.",
+        ),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would happen; store nothing.")
     ] = False,
@@ -63,13 +70,23 @@ def _run(
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2026.")] = None,
     decimal: Annotated[DecimalMark | None, typer.Option(help="The mark that starts decimals.")] = None,
     output: FormatOption = Format.table,
+    **arguments: Any,
 ) -> None:
+    """Import a file and print the report. `arguments` are the kind's own, and None where not given."""
+    given = {
+        name: value.date() if isinstance(value, datetime) else value
+        for name, value in arguments.items()
+        if value is not None
+    }
     with open_desk() as desk, progress_bar() as progress:
         options = Options(
             dry_run=dry_run,
             skip_bad_rows=skip_bad_rows,
             bad_rows=bad_rows,
-            columns=dict(map(_mapped, column or [])),
+            columns=dict(map(_parse_column, column or [])),
+            statuses=dict(map(_parse_status, statuses or [])),
+            keep=tuple(filter(None, keep)) if keep else None,
+            rating_scale=rating_scale,
             sheet=sheet,
             encoding=encoding,
             date_order=date_order,
@@ -77,7 +94,7 @@ def _run(
             confirm=lambda concerns: yes,
             progress=progress,
         )
-        report = importer(Job(desk, local_actor(), file, market, options))
+        report = kind.run(desk, local_actor(), file, market, options, **given)
     if output == Format.json:
         print_json({"summary": report.summary, **report.counts, **asdict(report)})
     else:
@@ -85,136 +102,40 @@ def _run(
     _say_messages(report)
 
 
-def import_command(function: Callable[..., Report]) -> Callable[..., Report]:
-    """Make a command of a function that takes a `Job` and options of its own. It gains the common options."""
-    _, *own = inspect.signature(function).parameters.values()
-    _, *common = inspect.signature(_run).parameters.values()
+def _add_command(kind: ImportKind) -> None:
+    """Add a kind's subcommand. Typer reads the options from a signature: `_run`'s, with the kind's own."""
 
     def command(**given: Any) -> None:
-        extras = {parameter.name: given.pop(parameter.name) for parameter in own}
-        _run(lambda job: function(job, **extras), **given)
+        _run(kind, **given)
 
-    parameters = [*common[:2], *own, *common[2:]]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    _, file, market, *options, _ = signature(_run).parameters.values()
+    left_out = set(EXTRA_OPTIONS).difference(kind.extra_options)
+    shared = [option for option in options if option.name not in left_out]
+    parameters = [file, market, *map(_as_option, kind.arguments), *shared]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    commands.command(function.__name__, help=function.__doc__)(command)
-    return function
+    commands.command(kind.name, help=kind.command_help)(command)
 
 
-@import_command
-def homes(
-    job: Job,
-    deactivate_missing: Annotated[
-        bool,
-        typer.Option("--deactivate-missing", help="The file is whole: deactivate the homes that it lacks."),
-    ] = False,
-    keep_missing: Annotated[
-        bool, typer.Option("--keep-missing", help="Keep the homes that a whole export lacks.")
-    ] = False,
-    reactivate: Annotated[
-        bool, typer.Option("--reactivate", help="Make every inactive home that the file lists active.")
-    ] = False,
-    move: Annotated[
-        bool, typer.Option("--move", help="Move homes that are stored in another market.")
-    ] = False,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(metavar="HEADER", help="Keep a further column as an attribute. Remembered."),
-    ] = None,
-    rating_scale: Annotated[RatingScale | None, typer.Option(help="What ratings are out of.")] = None,
-) -> Report:
-    """Add homes and update them by id, from CSV, TSV, Excel or GeoJSON points."""
-    from rankdesk.ingest.kinds.homes.importer import import_homes
-
-    options = replace(
-        job.options, keep=tuple(filter(None, keep)) if keep else None, rating_scale=rating_scale
-    )
-    return import_homes(
-        *job._replace(options=options),
-        deactivate_missing=deactivate_missing,
-        keep_missing=keep_missing,
-        reactivate=reactivate,
-        move=move,
+def _as_option(argument: Argument) -> Parameter:
+    """Return the parameter from which Typer makes an option of an importer's argument."""
+    flag = f"--{argument.name.replace('_', '-')}"
+    option = typer.Option(flag, help=argument.help, metavar=argument.metavar, formats=["%Y-%m-%d"])
+    value_type = {bool: bool, str: str | None, date: datetime | None}[argument.value_type]
+    default = False if value_type is bool else None
+    return Parameter(
+        argument.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[value_type, option]
     )
 
 
-@import_command
-def calendar(
-    job: Job,
-    first_night: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="The list is complete for its homes from this night."),
-    ] = None,
-    last_night: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="The list is complete for its homes to this night."),
-    ] = None,
-    whole_market: Annotated[
-        bool,
-        typer.Option("--whole-market", help="The market's homes that are not listed have no reservations."),
-    ] = False,
-    home: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="The one home that the file is about, as an .ics file is."),
-    ] = None,
-    status: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="STATUS=MEANING",
-            help="What a status means: booked, free, cancelled or inquiry. Remembered.",
-        ),
-    ] = None,
-) -> Report:
-    """Set homes' nights from a nightly calendar, a list of reservations or an .ics file."""
-    from rankdesk.ingest.kinds.calendar.importer import import_calendar
-
-    first, last = (moment.date() if moment else None for moment in (first_night, last_night))
-    job = job._replace(options=replace(job.options, statuses=dict(map(_explained, status or []))))
-    return import_calendar(*job, first_night=first, last_night=last, whole_market=whole_market, home=home)
-
-
-@import_command
-def areas(job: Job) -> Report:
-    """Add or replace the outlines of a market's areas, from GeoJSON."""
-    from rankdesk.ingest.kinds.areas import import_areas
-
-    return import_areas(*job)
-
-
-@import_command
-def events(
-    job: Job,
-    time_zone: Annotated[
-        str | None, typer.Option(help="Of times that name none, such as UTC. The market's unless given.")
-    ] = None,
-) -> Report:
-    """Add past searches with their clicks and bookings, from one row a home shown."""
-    from rankdesk.ingest.kinds.events.importer import import_events
-
-    return import_events(*job, time_zone=time_zone)
-
-
-@import_command
-def traffic(
-    job: Job,
-    add_up: Annotated[
-        bool, typer.Option("--add-up", help="Add up all rows of one home and day, even equal ones.")
-    ] = False,
-) -> Report:
-    """Add or replace homes' views and revenue by day, from a table or a Google Analytics export."""
-    from rankdesk.ingest.kinds.traffic.importer import import_traffic
-
-    return import_traffic(*job, add_up=add_up)
-
-
-def _mapped(text: str) -> tuple[str, str]:
+def _parse_column(text: str) -> tuple[str, str]:
     field, equals, header = text.partition("=")
     if not equals:
         raise RankdeskError(f"--column takes FIELD=HEADER, such as id=osm_id, not “{text}”.")
     return field.strip(), header.strip()
 
 
-def _explained(text: str) -> tuple[str, str]:
+def _parse_status(text: str) -> tuple[str, str]:
     status, equals, meaning = text.rpartition("=")
     if not equals:
         raise RankdeskError(f"--status takes STATUS=MEANING, such as Held=booked, not “{text}”.")
@@ -225,7 +146,7 @@ def _print_report(report: Report) -> None:
     print_line(f"{report.summary}.")
     if not report.dry_run:
         if unused := report.unused_columns:
-            more = f" and {len(unused) - LISTED} more" * (len(unused) > LISTED)
+            more = f" and {len(unused) - LISTED} more" if len(unused) > LISTED else ""
             say(f"Columns not read: {', '.join(unused[:LISTED])}{more}.")
         return
     print_line(f"\nRead as {report.read_as}.")
@@ -234,23 +155,22 @@ def _print_report(report: Report) -> None:
             ("Field", "Column", "Read as", ">Filled", ">Changed", "Example"),
             (
                 (
-                    one.field,
-                    one.header,
-                    one.how,
-                    f"{one.filled:,}",
-                    report.changed_fields.get(one.field),
-                    one.read_as,
+                    reading.field,
+                    reading.header,
+                    reading.how,
+                    f"{reading.filled:,}",
+                    report.changed_fields.get(reading.field),
+                    reading.read_as,
                 )
-                for one in report.columns
+                for reading in report.columns
             ),
         )
     if report.unused_columns:
         print_line(f"Not read: {', '.join(report.unused_columns)}.")
     for listing in report.listings:
         if rows := listing.rows[:LISTED]:
-            print_line(
-                f"\n{listing.title}: {listing.total:,}" + f", the first {LISTED}" * (listing.total > LISTED)
-            )
+            shown = f", the first {LISTED}" if listing.total > LISTED else ""
+            print_line(f"\n{listing.title}: {listing.total:,}{shown}")
             print_table(list(rows[0]), (list(row.values()) for row in rows))
 
 
@@ -270,3 +190,7 @@ def _say_messages(report: Report) -> None:
                 [f"Skipped {report.skipped:,} of {report.rows:,}{where}:", *describe(report.problems)]
             )
         )
+
+
+for _name in dict.fromkeys([*FIRST_IN_HELP, *IMPORT_KINDS]):
+    _add_command(IMPORT_KINDS[_name])

@@ -1,30 +1,17 @@
-"""`rankdesk reposts`, and `rankdesk import photos`."""
+"""`rankdesk reposts`: listing homes that are posted more than once, and overruling a match."""
 
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from rankdesk.cli.imports import Job
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.core.actors import local_actor
-from rankdesk.ingest.report import Report
 from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="List homes that are posted more than once, and overrule.", no_args_is_help=True)
 
 Home = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
-
-
-def photos(job: Job) -> Report:
-    """Replace homes' photos, to find re-posts: from a table of perceptual hashes, or a folder of images."""
-    if job.path.is_dir():
-        from rankdesk.ingest.kinds.photos.folder import import_photo_folder
-
-        return import_photo_folder(*job)
-    from rankdesk.ingest.kinds.photos.importer import import_photos
-
-    return import_photos(*job)
 
 
 @commands.command("list")

@@ -1,6 +1,6 @@
-"""Reasons to doubt an import, which stop it until a person confirms.
+"""Concerns: reasons to doubt an import, which stop it until a person confirms, and the checks kinds share.
 
-An importer adds each to `Table.concerns`, as a sentence with the figures. A preview reports them.
+An importer adds each to `Table.concerns`, as a sentence with the figures. A preview only reports them.
 """
 
 from collections.abc import Sequence
@@ -12,27 +12,12 @@ from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, MarketRow
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.kinds.calendar.columns import CALENDAR
-from rankdesk.ingest.kinds.events.columns import EVENTS
-from rankdesk.ingest.kinds.homes.columns import HOMES
-from rankdesk.ingest.kinds.photos.columns import PHOTOS
-from rankdesk.ingest.kinds.priority_columns import PRIORITIES
-from rankdesk.ingest.kinds.traffic.columns import TRAFFIC
-from rankdesk.ingest.parsing.columns import Format
-from rankdesk.ingest.parsing.headers import key_of, usual_places
+from rankdesk.ingest.parsing.headers import key_of
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.parsing.numbers import same_currency
 from rankdesk.ingest.parsing.table import Table
 from strategies.base.arrays import Mask
 
-FORMATS = {
-    "homes": HOMES,
-    "a calendar": CALENDAR,
-    "traffic": TRAFFIC,
-    "past searches": EVENTS,
-    "priorities": PRIORITIES,
-    "photo hashes": PHOTOS,
-}
 # Of Inside Airbnb's full and summary listings alike.
 INSIDE_AIRBNB_HEADERS = {key_of(name) for name in ("id", "host_id", "calculated_host_listings_count")}
 
@@ -47,6 +32,7 @@ class UnconfirmedError(RankdeskError):
 
 
 def stop_unless_confirmed(table: Table) -> None:
+    """Raise `UnconfirmedError` if a real import has concerns that `Options.confirm` does not accept."""
     if table.concerns and not table.options.dry_run and not table.options.confirm(table.concerns):
         raise UnconfirmedError(table.layout.path.name, table.concerns)
 
@@ -63,32 +49,8 @@ def is_from_inside_airbnb(layout: Layout) -> bool:
     return INSIDE_AIRBNB_HEADERS.issubset(map(key_of, layout.header))
 
 
-def other_kind(layout: Layout) -> str | None:
-    """A sentence that names the kind of file that the headers fit better than the kind it is read as."""
-    own = set(layout.places.values())
-    is_complete = all(need.is_met(layout.places) for need in layout.form.needs)
-
-    def fit(form: Format) -> tuple[int, int] | None:
-        """How many columns it needs that are not read now, and how many it would read."""
-        places = usual_places(layout.header, form)
-        if form.name == layout.form.name or not all(need.is_met(places) for need in form.needs):
-            return None
-        needed = {name for need in form.needs for way in need.ways for name in way if name in places}
-        unread = {places[name][0] for name in needed} - own
-        # A spare column of priorities is common in an update of homes; one of days or views is not.
-        is_decisive = not is_complete and (form is not PRIORITIES or "export_mark" in places)
-        return (len(needed), len(places)) if unread and (len(places) > len(own) or is_decisive) else None
-
-    fits = {name: found for name, form in FORMATS.items() if (found := fit(form))}
-    if not fits or layout.chosen:
-        return None
-    best = max(fits, key=fits.__getitem__)
-    read_as = next(name for name, form in FORMATS.items() if form.name == layout.form.name)
-    return f"Its columns are those of {best}, and it is being imported as {read_as}."
-
-
 def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, is_new: bool = False) -> None:
-    """Doubt the amounts in some rows if they are marked with another currency than the market's."""
+    """Add a concern if the amounts in some rows are marked with another currency than the market's."""
     sign = table.currency(field, rows)
     if not sign or same_currency(sign, market.currency):
         return
@@ -101,12 +63,12 @@ def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, i
 
 
 def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
-    """The condition that a change undid an import."""
+    """Return the SQL condition that a change undid the given import."""
     return and_(change.action == "import", cast(change.details["undoes"].astext, BigInteger) == import_id)
 
 
 def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
-    """The days that the latest import of a kind noted with `note_export`, unless it has been undone."""
+    """Return the days that `note_export` saved for a market's latest import of a kind that is not undone."""
     noted = ChangeRow.details[f"{kind}_export"][str(market_id)]
     is_undone = exists().where(undoes(aliased(ChangeRow), ChangeRow.id))
     query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)

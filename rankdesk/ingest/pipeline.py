@@ -1,4 +1,4 @@
-"""What every import does around its importer: read, one transaction, skipped rows, and the record."""
+"""The steps that every import shares: read the file, store it in one transaction, and record the change."""
 
 import hashlib
 from collections.abc import Callable, Collection
@@ -13,7 +13,7 @@ from models import MappingRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.database.revisions import latest_revision
-from rankdesk.ingest.concerns import UnconfirmedError, other_kind, stop_unless_confirmed
+from rankdesk.ingest.concerns import UnconfirmedError, stop_unless_confirmed
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.bad_rows import free_name, write_bad_rows
 from rankdesk.ingest.parsing.columns import Format
@@ -22,6 +22,7 @@ from rankdesk.ingest.parsing.mappings import Mapping
 from rankdesk.ingest.parsing.reader import Check, read_table
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.report import Outcome, Report
+from rankdesk.ingest.wrong_kind import wrong_kind_concern
 from rankdesk.inventory.calendars import replay_changes
 from rankdesk.store.desk import BulkWrite, Desk
 
@@ -42,7 +43,7 @@ RECORDED = (
 
 
 def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
-    """How a file's columns would be mapped, from its first rows."""
+    """Return how a file's columns would be mapped, judging by its first rows."""
     with desk.read() as session:
         mappings = _load_mappings(session, form.name)
     return find_layout(path, form, options, mappings)
@@ -58,14 +59,17 @@ def import_table(
     locks: Collection[Lock],
     check: Check = lambda layout: None,
 ) -> Report:
-    """Read a file and hand its table to `store`, whose writes are kept all together or not at all."""
+    """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
+
+    `locks` name what `store` writes to. `check` can refuse the file by its headers, before its rows are read.
+    """
     actor.require_write(ACTION)
     with desk.read() as session:
         mappings, first_revision = _load_mappings(session, form.name), latest_revision(session)
     doubts: list[str] = []
 
     def check_kind(layout: Layout) -> None:
-        doubts.extend(filter(None, [other_kind(layout)]))
+        doubts.extend(filter(None, [wrong_kind_concern(layout)]))
         if doubts and not options.confirm(doubts):  # a preview too, whose figures would mean nothing
             raise UnconfirmedError(path.name, doubts)
         check(layout)
@@ -73,7 +77,7 @@ def import_table(
     try:
         unchecked = read_table(path, form, options, mappings, check_kind)
     except LackingColumnsError as error:
-        raise LackingColumnsError(error.layout, other_kind(error.layout)) from None
+        raise LackingColumnsError(error.layout, wrong_kind_concern(error.layout)) from None
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
 
     def work(write: BulkWrite) -> Report:
@@ -114,7 +118,7 @@ def import_table(
 def run_import(
     desk: Desk, actor: Actor, options: Options, locks: Collection[Lock], work: Callable[[BulkWrite], Report]
 ) -> Report:
-    """Run an import's work as a bulk write or, in a dry run, as a preview. It ends by calling `conclude`."""
+    """Run an import's work as a bulk write or, in a dry run, as a preview. `work` calls `conclude` last."""
     if options.dry_run:
         report = desk.preview(actor, ACTION, work)
     else:

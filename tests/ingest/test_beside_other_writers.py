@@ -42,7 +42,7 @@ IMPORTS = {
     "events": (import_events, "search_id,searched_at,home_id,position,clicked", f"s1,{TODAY},007,1,true"),
     "traffic": (import_traffic, "day,home_id,views,revenue", f"{day_of(day_number(TODAY) - 2)},007,9,100"),
     "photos": (import_photos, "id,hash", "007,00000000000000ff"),
-    "priorities": (lambda *job: import_priorities(*job)[0], "id,priority", "007,80"),
+    "priorities": (import_priorities, "id,priority", "007,80"),
     "areas": (import_areas, (SAMPLES / "areas.geojson").read_text()),
 }
 WRITE_LOCKS = """

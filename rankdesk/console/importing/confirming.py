@@ -11,12 +11,11 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import for_page
 from rankdesk.ingest.concerns import UnconfirmedError
+from rankdesk.ingest.registry import IMPORT_KINDS
 from rankdesk.ingest.report import Report
 from strategies.base.phrases import count
 
 HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
-# Other kinds add to what is stored, or like priorities have their importer check what was seen.
-REPLACING_KINDS = ("homes", "areas", "photos")
 
 
 class Preview(NamedTuple):
@@ -28,7 +27,8 @@ class Preview(NamedTuple):
     @classmethod
     def of(cls, report: Report) -> Self:
         replaced = (report.counts, report.changed_fields, report.listings)
-        return cls(current_desk().snapshot().revision, replaced if report.kind in REPLACING_KINDS else None)
+        overwrites = IMPORT_KINDS[report.kind].overwrites
+        return cls(current_desk().snapshot().revision, replaced if overwrites else None)
 
     def outdates(self, earlier: "Preview") -> bool:
         """Whether a change to the database, and not just a choice on the page, has altered the outcome."""

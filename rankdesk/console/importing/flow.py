@@ -12,7 +12,7 @@ import streamlit as st
 
 from rankdesk.console.importing import confirming
 from rankdesk.console.importing import report as show
-from rankdesk.console.importing.kinds import KINDS, Kind
+from rankdesk.console.importing.controls import CONTROLS, REMEDY_BOXES
 from rankdesk.console.importing.mapping import (
     QUESTIONS,
     ask,
@@ -24,7 +24,7 @@ from rankdesk.console.importing.mapping import (
     pick_column,
     read_layout,
 )
-from rankdesk.console.importing.priorities import PrioritiesReport, ask_about_dates, offer_new_preview
+from rankdesk.console.importing.priorities import ask_about_dates, offer_new_preview
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import RUN_INTERRUPTIONS, save_key
@@ -35,41 +35,40 @@ from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.priority_outcome import show_outcome
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.concerns import UnconfirmedError, other_kind
+from rankdesk.ingest.concerns import UnconfirmedError
 from rankdesk.ingest.kinds.areas import WhichPropertyError
 from rankdesk.ingest.kinds.calendar.home_matching import WhichHomeError
 from rankdesk.ingest.kinds.calendar.rows import MayBeFreeError
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.encodings import WhichEncodingError
 from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout
+from rankdesk.ingest.registry import IMPORT_KINDS, ImportKind
 from rankdesk.ingest.report import BadRowsError, NoMarketError, Problem, Report
+from rankdesk.ingest.wrong_kind import wrong_kind_concern
 from rankdesk.merchandising.priorities.edits import PriorityConflictError
-from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError
+from rankdesk.merchandising.priorities.sheet_import import PrioritiesReport, UnreadDatesError
 from rankdesk.search.searches import parse_search, prepare
 from strategies.base.phrases import count
 from strategies.engine import Ranking
 
 FINISHED = "import_finished"
-UNDOABLE = ("homes", "calendar", "priorities")
-# By an importer's argument: a box that is offered once it would settle a problem.
-SWITCHES = {"move": "Move homes here from other markets", "add_up": "Add up the rows of one home and day"}
 
 
 @dataclass(frozen=True)
 class Finished:
-    """The upload is held on to for its file of skipped rows."""
+    """A stored import's report, with its upload, which holds the file of skipped rows."""
 
     report: Report
     upload: Upload
 
 
 def show_import(name: str, market: str | None, ranking: Ranking | None = None) -> bool:
-    """The upload box, preview and import for one of `KINDS`. Gives whether a file is being previewed.
+    """Draw the upload box, preview and import of the named kind. Return whether a file is being previewed.
 
     Priorities are previewed in `ranking`, or else in a search of their whole market.
     """
-    kind = KINDS[name]
-    if upload := upload_box(name, is_table=kind.form is not None):
+    kind = IMPORT_KINDS[name]
+    if upload := upload_box(name, is_table=kind.table_format is not None):
         st.session_state.pop(FINISHED, None)
         if upload.storing.locked():
             with st.spinner("Still importing"), upload.storing:
@@ -83,34 +82,36 @@ def show_import(name: str, market: str | None, ranking: Ranking | None = None) -
     elif (finished := st.session_state.get(FINISHED)) and finished.report.kind == name:
         _show_finished(finished)
     else:
-        st.write(f"{kind.about} You see what a file would change before anything is stored.")
-        if kind.form:
-            show.show_usual_columns(kind.form)
+        st.write(f"{kind.page_help} You see what a file would change before anything is stored.")
+        if kind.table_format:
+            show.show_usual_columns(kind.table_format)
     return upload is not None
 
 
-def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | None) -> None:
-    layout = read_layout(upload, kind.form) if kind.form else None
-    if kind.form and layout is None:
+def _preview(upload: Upload, kind: ImportKind, market: str | None, ranking: Ranking | None) -> None:
+    layout = read_layout(upload, kind.table_format) if kind.table_format else None
+    if kind.table_format and layout is None:
         return
     page = beside_panel("import")
     # One slot each, so that the open view stays open while the verdict above it changes.
     with page, st.container():
-        own = st.container(horizontal=True, vertical_alignment="bottom")
+        controls = st.container(horizontal=True, vertical_alignment="bottom")
         questions, verdict, details = st.container(), st.container(gap="xsmall"), st.container()
-    with own:
-        extras = kind.choices(upload, layout, market) if layout and layout.is_readable else {}
-    extras |= {name: True for name in SWITCHES if st.session_state.get(upload.key(name))}
-    extras |= confirming.home_choices(upload, market)
+    arguments: dict[str, Any] = {}
+    if kind.name in CONTROLS and layout and layout.is_readable:
+        with controls:
+            arguments = CONTROLS[kind.name].draw(upload, layout, market)
+    arguments |= {name: True for name in REMEDY_BOXES if st.session_state.get(upload.key(name))}
+    arguments |= confirming.home_choices(upload, market)
     if ranking is not None:
-        extras["as_of"] = ranking.search.today
-    run = partial(_run, upload, kind, market, **extras)
+        arguments["as_of"] = ranking.search.today
+    run = partial(_run, upload, kind, market, **arguments)
     with verdict:
         if layout and not layout.is_readable:
-            found: Report | RankdeskError = LackingColumnsError(layout, other_kind(layout))
+            found: Report | RankdeskError = LackingColumnsError(layout, wrong_kind_concern(layout))
         else:
             anyway, revision = confirming.is_kind_confirmed(upload), current_desk().snapshot().revision
-            choices = repr((market, chosen_options(upload), extras, anyway, revision))
+            choices = repr((market, chosen_options(upload), arguments, anyway, revision))
             found = upload.once("preview", choices, partial(run, lambda concerns: anyway, dry_run=True))
         _verdict(upload, market, found, partial(run, dry_run=False))
     with questions:
@@ -130,14 +131,14 @@ def _preview(upload: Upload, kind: Kind, market: str | None, ranking: Ranking | 
 
 def _run(
     upload: Upload,
-    kind: Kind,
+    kind: ImportKind,
     market: str | None,
     confirm: Callable[[Sequence[str]], bool],
     *,
     dry_run: bool,
-    **extras: Any,
+    **arguments: Any,
 ) -> Report:
-    """A preview always goes past bad rows, to show what the good ones would do."""
+    """Run the importer behind a progress bar. A preview skips bad rows, to show what the good ones do."""
     bar = st.empty()
 
     def advance(doing: str, share: float) -> None:
@@ -153,7 +154,7 @@ def _run(
         confirm=confirm,
         progress=advance,
     )
-    run = partial(kind.run, current_desk(), current_actor(), upload.path, market, options, **extras)
+    run = partial(kind.run, current_desk(), current_actor(), upload.path, market, options, **arguments)
     try:
         if dry_run:
             return run()
@@ -255,7 +256,7 @@ def _remedies(upload: Upload, problems: list[Problem]) -> None:
     for name in QUESTIONS:
         if name in wanted:
             ask(upload, name, "remedy")
-    for name, label in SWITCHES.items():
+    for name, label in REMEDY_BOXES.items():
         if name in wanted or st.session_state.get(upload.key(name)):
             st.checkbox(label, key=upload.key(name))
 
@@ -266,9 +267,9 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
         views["Bad rows"] = partial(show.show_problems, found.problems)
     if isinstance(found, Report):
         views["How it was read"] = partial(show.show_readings, found)
-        for one in found.listings:
-            if one.total:
-                views[f"{one.title} ({one.total:,})"] = partial(show.show_listing, one)
+        for listing in found.listings:
+            if listing.total:
+                views[f"{listing.title} ({listing.total:,})"] = partial(show.show_listing, listing)
     if layout:
         in_doubt = ["id"] if isinstance(found, WhichHomeError) else []
         views["Choose columns"] = partial(_columns, upload, layout, in_doubt)
@@ -314,7 +315,7 @@ def _show_finished(finished: Finished) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         page, label = ("guest_searches", "searches") if report.kind == "events" else ("search", "ranking")
         st.page_link(page_path(page), label=f"See the {label}", icon=":material/search:", query_params=link)
-        if report.kind in UNDOABLE:
+        if IMPORT_KINDS[report.kind].is_undoable:
             st.page_link(page_path("history"), label="Undo it in History", icon=":material/history:")
         if not isinstance(report, PrioritiesReport):
             st.page_link(

@@ -1,6 +1,5 @@
-"""What a file of priorities adds to an import: its reason, and holding the import to what was previewed."""
+"""The Import page's controls for priorities: the reason, conflicts since the preview, and unread dates."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -12,23 +11,12 @@ from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import LONGEST_REASON
 from rankdesk.ingest.parsing.layout import Layout
-from rankdesk.ingest.report import Report
-from rankdesk.merchandising.priorities.edits import Edit, PriorityConflictError
-from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError, import_priorities
-
-
-@dataclass(kw_only=True)
-class PrioritiesReport(Report):
-    edits: list[Edit]
-
-
-def run_priorities(*job: Any, **choices: Any) -> Report:
-    report, edits = import_priorities(*job, **choices)
-    return PrioritiesReport(**vars(report), edits=edits)
+from rankdesk.merchandising.priorities.edits import PriorityConflictError
+from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError
 
 
 def priority_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
-    """The reason, and the revision of the first preview.
+    """Ask for the reason, and return it with `seen`, the revision of the first preview.
 
     Later previews keep that revision, because one can be drawn in the instant before Import is clicked.
     """

@@ -69,6 +69,17 @@ class UnreadDatesError(RankdeskError):
         )
 
 
+class PrioritiesReport(Report):
+    """The report of an import of priorities, with its edits, from which the page shows who would move.
+
+    `edits` is no dataclass field, so that the report's JSON leaves it out.
+    """
+
+    def __init__(self, report: Report, edits: list[Edit]) -> None:
+        super().__init__(**vars(report))
+        self.edits = edits
+
+
 def import_priorities(
     desk: Desk,
     actor: Actor,
@@ -79,8 +90,8 @@ def import_priorities(
     reason: str = "",
     seen: int | None = None,
     as_of: date | None = None,
-) -> tuple[Report, list[Edit]]:
-    """Set the file's priorities as one change, and give the edits that made it up.
+) -> PrioritiesReport:
+    """Set the file's priorities as one change.
 
     `reason` goes to rows that have none. Rows of an export that were left as they were change nothing, even
     if the home's priority has changed since. `seen` is the revision of a preview: a later change to a home
@@ -129,7 +140,7 @@ def import_priorities(
         )
 
     report = import_table(desk, actor, path, PRIORITIES, options, store, [Lock.PRIORITIES])
-    return report if edits else replace(report, change=None), edits
+    return PrioritiesReport(report if edits else replace(report, change=None), edits)
 
 
 def _refuse_unread_dates(layout: Layout) -> None:
