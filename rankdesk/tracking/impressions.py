@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from sqlalchemy import ColumnElement, Lateral, SQLColumnExpression, any_, func, literal, select
+from sqlalchemy import ColumnElement, FromClause, SQLColumnExpression, any_, func, literal, select
 from sqlalchemy.orm import Session
 
 from models import SearchPageRow
@@ -52,7 +52,7 @@ def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
     return dict(sorted(homes.items()))
 
 
-def best_position(search_id: SQLColumnExpression[str], home_id: str) -> Lateral:
+def best_position(search_id: SQLColumnExpression[str], home_id: str) -> FromClause:
     """A lateral subquery of one row, whose `position` is the home's best in the search, or null."""
     page = SearchPageRow
     position: ColumnElement[int] = page.first_position + func.array_position(page.home_ids, home_id) - 1
