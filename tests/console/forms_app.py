@@ -41,6 +41,10 @@ def refuse():
     raise ConflictError("A colleague was first.")
 
 
+def show_count(rows):
+    st.query_params["rows"] = rows
+
+
 def fields(form):
     form.field(st.number_input, "Score", store.score, min_value=0, max_value=100, required=True)
     form.field(st.date_input, "Last day", min_value=date(2020, 1, 1), max_value=date(2099, 1, 1))
@@ -74,6 +78,7 @@ with forms.tracking_forms():
         for row in store.rows:
             forms.write_button(f"Remove {row}", lambda row=row: store.rows.remove(row), "remove", row)
         forms.write_button("Import", refuse, waiting="Importing")
+        forms.write_button("Count", lambda: forms.Saved(len(store.rows), "Counted."), then=show_count)
         st.text(f"log: {'; '.join(store.log)}|")
         with st.container(key="texts"):
             for text in TEXTS:

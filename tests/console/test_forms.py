@@ -154,6 +154,13 @@ def test_a_dialog_opens_on_what_is_stored(page, address, waiting):
     expect(dialog).to_have_count(0)
 
 
+def test_what_follows_a_save_takes_its_result(page, address):
+    visit(page, address)
+    button(page, "Count").click()
+    expect(page.get_by_text("Counted.")).to_be_visible()
+    expect(page).to_have_url(f"{address}&rows=3")
+
+
 def test_choices_keep_their_ids_when_labels_change_and_hidden_edits_are_kept(page, address):
     visit(page, f"{address}&keep=1")
     choose(page, "Shown", "y draft")

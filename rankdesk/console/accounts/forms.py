@@ -13,7 +13,7 @@ from rankdesk.console.access.single_sign_on import providers
 from rankdesk.console.accounts.handover import Handover, pending_handovers
 from rankdesk.console.accounts.table import CHOSEN
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, dialog, page_form, write_button
+from rankdesk.console.widgets.forms import Form, Saved, dialog, page_form, write_button
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Role
@@ -58,9 +58,9 @@ def first_admin_form() -> None:
 
 @dialog("Add an account")
 def add_account_dialog(form: Form) -> None:
-    handovers, added = pending_handovers(), []
+    handovers = pending_handovers()
 
-    def save() -> str | None:
+    def save() -> Saved[str]:
         desk = current_desk()
         password = None if form.values.get(NO_PASSWORD) else temporary_password()
         account = managing.create_account(
@@ -73,24 +73,22 @@ def add_account_dialog(form: Form) -> None:
             owner_ids=_owner_ids(form),
             temporary=True,
         )
-        added.append(account.login)
         if password is None:
-            return f"Added {account.login}."
+            return Saved(account.login, f"Added {account.login}.")
         handovers[account.login] = Handover(password, desk.snapshot().revision)
-        return None
+        return Saved(account.login)
 
     form.field(st.text_input, LOGIN, autocomplete="off", required=True)
     form.field(st.text_input, "Name", placeholder="Optional", autocomplete="off")
     _role_fields(form, Role.SUPPORT, ())
     if providers():
         form.field(st.toggle, NO_PASSWORD, True)
-    form.submit("Add", save, then=lambda: _show_added(added))
+    form.submit("Add", save, then=_show_added)
 
 
-def _show_added(logins: list[str]) -> None:
-    for login in logins:
-        st.session_state[CHOSEN] = login
-        update_link({"find": None})
+def _show_added(login: str) -> None:
+    st.session_state[CHOSEN] = login
+    update_link({"find": None})
 
 
 def account_panel(account: Account, seen: int) -> None:

@@ -15,7 +15,7 @@ from rankdesk.console.comparison.drawing import show
 from rankdesk.console.comparison.forecast.form import SHOWN
 from rankdesk.console.comparison.forecast.progress import watch
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import write_button
+from rankdesk.console.widgets.forms import Saved, write_button
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError, for_page
@@ -74,13 +74,16 @@ def _open(comparison: Comparison, forecast: Forecast) -> None:
 
 def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
     """An earlier forecast's size is kept."""
-    market, last, started = comparison.market, comparison.forecast, {}
+    market, last = comparison.market, comparison.forecast
     options = last.plan.model_dump(include={"months", "searches", "runs", "as_of"}) if last else {}
     if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
         options["as_of"] = day
 
-    def start() -> None:
+    def start() -> Saved[int]:
         plan, seen = plan_of(comparison.versions, **options), comparison.snapshot.revision
-        started[STARTED] = start_forecast(current_desk(), current_actor(), market, plan, seen=seen)
+        return Saved(start_forecast(current_desk(), current_actor(), market, plan, seen=seen))
 
-    write_button(label, start, "forecast", market.id, then=lambda: st.session_state.update(started), **style)
+    def follow(forecast_id: int) -> None:
+        st.session_state[STARTED] = forecast_id
+
+    write_button(label, start, "forecast", market.id, then=follow, **style)

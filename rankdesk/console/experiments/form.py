@@ -20,7 +20,7 @@ from rankdesk.analysis.experiments.plans import (
     plan_of,
 )
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.forms import Form, Saved, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.search_bar import usual_market
 from rankdesk.console.widgets.text import plain
@@ -83,18 +83,18 @@ def plan_and_buttons(
     else:
         st.caption("Fill in every box to see how long it takes.")
     must_wait = show_wait(snapshot.library, market.id)
-    created = ""
 
-    def create(*, start: bool) -> str:
-        nonlocal created
+    def create(*, start: bool) -> Saved[str]:
         wanted = plan(form["Name"])
-        created = wanted.name
-        return create_experiment(current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision)
+        words = create_experiment(
+            current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision
+        )
+        return Saved(wanted.name, words)
 
     with st.container(horizontal=True, gap="xsmall"):
-        submit = partial(form.submit, then=lambda: then(created))
-        submit("Start now", partial(create, start=True), disabled=must_wait)
-        submit("Save as a draft", partial(create, start=False), type="primary" if must_wait else "secondary")
+        form.submit("Start now", partial(create, start=True), then=then, disabled=must_wait)
+        style = "primary" if must_wait else "secondary"
+        form.submit("Save as a draft", partial(create, start=False), then=then, type=style)
 
 
 def show_wait(library: Library, market_id: int | None) -> bool:

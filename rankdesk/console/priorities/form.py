@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -14,7 +15,7 @@ from rankdesk.console.priorities.dates import (
     why_dates_are_refused,
 )
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, page_form
+from rankdesk.console.widgets.forms import Form, Saved, page_form
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import LONGEST_REASON
@@ -29,20 +30,27 @@ from strategies.engine import Ranking
 from strategies.index.priorities import Priority
 
 
-def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[], None]) -> None:
-    """`on_saved` follows each save or end, and may run twice."""
+class AfterSave(NamedTuple):
+    """The same search once a priority is stored, and the home's rank in it: 0 if it is not a result."""
+
+    query: Query
+    rank: int
+
+
+def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[AfterSave], None]) -> None:
+    """Draw the priority form of the home in `row`. `on_saved` follows a save or an end, and may run twice."""
     homes = ranking.catalog.homes
     home_id, standing = homes["id"][row], int(homes["priority"][row])
     form = page_form("priority", home_id, seen=query.snapshot.revision)
 
-    def save() -> str:
+    def save() -> Saved[AfterSave]:
         edit = Edit(home_id, dated_priority(form, form["Priority"]), form.seen)
         save_priorities(current_desk(), current_actor(), [edit], form["Reason"], as_of=query.request.as_of)
-        return f"Saved priority {describe_in_full(edit.priority)}.{_move_words(query, ranking, home_id)}"
+        return _search_again(query, ranking, home_id, f"Saved priority {describe_in_full(edit.priority)}.")
 
-    def end(one: StoredPriority) -> str:
+    def end(one: StoredPriority) -> Saved[AfterSave]:
         end_priorities(current_desk(), current_actor(), [one], form["Reason"].strip() or "Ended early")
-        return f"Ended priority {describe(one.priority)}.{_move_words(query, ranking, home_id)}"
+        return _search_again(query, ranking, home_id, f"Ended priority {describe(one.priority)}.")
 
     show_if_priority_is_idle(ranking)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
@@ -94,17 +102,14 @@ def _outcome_words(ranking: Ranking, row: int, priority: Priority) -> str:
     return words
 
 
-def _move_words(query: Query, before: Ranking, home_id: str) -> str:
-    """A sentence, with a space before it, on where a save has left the home; none if it is not a result."""
-    after = prepare(current_desk(), query.request).run()
-    old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, after))
-    if not (old and new):
-        return ""
-    return (
-        f" The home stays at rank {new:,}."
-        if new == old
-        else f" The home moved from rank {old:,} to {new:,}."
-    )
+def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> Saved[AfterSave]:
+    """Run the search after a save, and add to the confirmation where the home went, if it is a result."""
+    again = prepare(current_desk(), query.request)
+    old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, again.run()))
+    if old and new:
+        move = f"stays at rank {new:,}" if new == old else f"moved from rank {old:,} to {new:,}"
+        confirmation += f" The home {move}."
+    return Saved(AfterSave(again, new), confirmation)
 
 
 def _what_would_it_take(ranking: Ranking, row: int, form: Form) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 import streamlit as st
 
 from rankdesk.analysis.rank_reports.causes import exclusions_in_order
-from rankdesk.console.priorities.form import priority_form
+from rankdesk.console.priorities.form import AfterSave, priority_form
 from rankdesk.console.search.home_form import edit_home_dialog
-from rankdesk.console.session import current_actor, current_desk
+from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.feedback import showing_errors
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.linked import update_link
@@ -20,7 +20,7 @@ from rankdesk.console.widgets.search_bar import search_in_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.search.results import page_of_rank
-from rankdesk.search.searches import Query, prepare
+from rankdesk.search.searches import Query
 from strategies.base.arrays import Ints
 from strategies.engine import Ranking
 from strategies.explain import Explanation, explain
@@ -54,8 +54,8 @@ def home_panel(
         update_link({"home": None})
         changed()
 
-    def saved() -> None:
-        _follow(query, ranking, home_id, turn_page="home" in st.query_params)
+    def saved(after: AfterSave) -> None:
+        _follow(ranking, after, turn_page="home" in st.query_params)
         changed()
 
     heading = st.container(horizontal=True, wrap=False, gap=None)
@@ -106,13 +106,12 @@ def why_it_ranks(why: Explanation, page_size: int, *, with_points: bool = True) 
         )
 
 
-def _follow(query: Query, before: Ranking, home_id: str, turn_page: bool) -> None:
+def _follow(before: Ranking, after: AfterSave, turn_page: bool) -> None:
     """After a save, turn to the page that the home is on now, and keep the old order for the arrows."""
-    after = prepare(current_desk(), query.request)
-    new_rank = int(after.run().ranks_of(after.snapshot.catalog.homes.rows_of([home_id]))[0])
-    st.session_state[BEFORE_SAVE] = (query.request, after.snapshot.revision, before.home_ids)
-    if new_rank and turn_page:
-        update_link({"page": page_of_rank(new_rank, after.search.market.page_size)})
+    query = after.query
+    st.session_state[BEFORE_SAVE] = (query.request, query.snapshot.revision, before.home_ids)
+    if after.rank and turn_page:
+        update_link({"page": page_of_rank(after.rank, query.search.market.page_size)})
 
 
 def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:

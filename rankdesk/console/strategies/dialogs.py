@@ -6,7 +6,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.drafts import PARAMETER
 from rankdesk.console.strategies.listing import SHOWN, show_version
 from rankdesk.console.strategies.text import show_differences, show_settings
-from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.forms import Form, Saved, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
@@ -38,25 +38,24 @@ def open_editor(reference: str) -> None:
 
 @dialog("New strategy")
 def new_dialog(form: Form, source: Version) -> None:
-    desk, created = current_desk(), list[Version]()
+    desk = current_desk()
     versions = {version.id: version for version in (*desk.snapshot().library.latest.values(), source)}
     labels = {version.id: f"A copy of {version.label}" for version in versions.values()}
 
-    def create() -> None:
+    def create() -> Saved[str]:
         name, start = form["Name"], versions.get(form["Start from"])
         if start:
-            created.append(copy_strategy(desk, current_actor(), start, name))
+            created = copy_strategy(desk, current_actor(), start, name)
         else:
-            created.append(
-                create_strategy(desk, current_actor(), name, Strategy(signals=(PrioritySignal(),)))
-            )
+            created = create_strategy(desk, current_actor(), name, Strategy(signals=(PrioritySignal(),)))
+        return Saved(created.name)
 
     with form.batched():
         form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
         form.field(
             st.selectbox, "Start from", source.id, labels=labels | {BLANK: "Priority alone"}, required=True
         )
-        form.submit("Create and edit", create, then=lambda: open_editor(created[0].name))
+        form.submit("Create and edit", create, then=open_editor)
 
 
 @dialog("Import a strategy", width="medium")
@@ -69,7 +68,7 @@ def import_dialog(form: Form) -> None:
     )
     if upload is None:
         return
-    snapshot, saved = current_desk().snapshot(), list[Version]()
+    snapshot = current_desk().snapshot()
     form.field(st.text_input, "Name", max_chars=LONGEST_NAME, placeholder="The name in the file")
 
     def planned() -> ImportPlan:
@@ -85,14 +84,14 @@ def import_dialog(form: Form) -> None:
     else:
         show_settings(snapshot, shown.file.settings)
 
-    def save() -> str:
+    def save() -> Saved[Version]:
         plan = planned()  # the name can arrive with the click
         if plan.present not in (None, shown.present):
             raise RankdeskError(f"Nothing was imported yet. Check that you mean {plan.outcome}.")
-        saved.append(import_strategy(current_desk(), current_actor(), plan))
-        return f"Imported {saved[0].label}."
+        version = import_strategy(current_desk(), current_actor(), plan)
+        return Saved(version, f"Imported {version.label}.")
 
-    form.submit("Import strategy", save, then=lambda: show_version(saved[0]))
+    form.submit("Import strategy", save, then=show_version)
 
 
 @dialog("Delete this strategy?")

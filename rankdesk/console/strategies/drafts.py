@@ -12,7 +12,7 @@ from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.text import show_differences
 from rankdesk.console.streamlit_internals import save_key
 from rankdesk.console.widgets.feedback import mention
-from rankdesk.console.widgets.forms import Form, dialog
+from rankdesk.console.widgets.forms import Form, Saved, dialog
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.unsaved import STRATEGY_DRAFTS
@@ -111,17 +111,17 @@ def _discard() -> None:
 
 def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Version, **style: Any) -> None:
     """Draw the button that saves the open draft, and then opens what was saved."""
-    reference, saved = _reference(), list[Version]()
+    reference = _reference()
 
-    def write() -> str:
-        saved.append(save())
-        if saved[0].id == before.id:
-            return f"The settings are still those of {before.label}."
-        return f"Saved {saved[0].label}. Guests see no change until you publish it."
+    def write() -> Saved[Version]:
+        version = save()
+        if version.id == before.id:
+            return Saved(version, f"The settings are still those of {before.label}.")
+        return Saved(version, f"Saved {version.label}. Guests see no change until you publish it.")
 
-    def reopen() -> None:
+    def reopen(version: Version) -> None:
         _drafts().pop(reference, None)
-        update_link({PARAMETER: saved[0].name})
+        update_link({PARAMETER: version.name})
 
     form.submit(label, write, then=reopen, **style)
 

@@ -35,7 +35,7 @@ def use_oauth_client(client: type) -> None:
     """Have `st.login` use this Authlib client. It has no hook, but derives its own class from this name."""
     from authlib.integrations import starlette_client  # only a server with single sign-on loads Authlib
 
-    starlette_client.StarletteOAuth2App = client  # type: ignore[misc]
+    starlette_client.StarletteOAuth2App = client  # type: ignore[assignment, misc]
 
 
 def login_secrets() -> Mapping[str, Any]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 from uuid import uuid4
 
 import streamlit as st
@@ -21,8 +21,7 @@ from rankdesk.console.widgets.feedback import Message, pending_messages, show_er
 from rankdesk.core.errors import ConflictError, RankdeskError, for_page
 
 P = ParamSpec("P")
-# Stores something, or raises a `RankdeskError`. It returns the confirmation to show, if any.
-Write = Callable[[], str | None]
+T = TypeVar("T")
 
 FORMS = "forms"
 # Streamlit refills an emptied box with its default, so boxes are given none.
@@ -31,6 +30,20 @@ WIDGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "date_input": {"value": None, "format": "YYYY-MM-DD"},
     "time_input": {"value": None},
 }
+
+
+@dataclass(frozen=True)
+class Saved(Generic[T]):
+    """What a write returns when `then` needs its result, with the confirmation to show, if any."""
+
+    result: T
+    confirmation: str | None = None
+
+
+# Stores something, or raises a `RankdeskError`. It returns the confirmation to show, if any, or a `Saved`.
+Write = Callable[[], Saved[Any] | str | None]
+# Follows a save. It takes the result of a write that returns a `Saved`, and otherwise nothing.
+Then = Callable[..., object]
 
 
 @dataclass
@@ -63,6 +76,7 @@ class _Opening:
     waiting: tuple[str, Callable[[], None]] | None = None  # a slow write, by its button's name
     is_saved: bool = False
     confirmation: Message | None = None
+    then: Callable[[], object] | None = None  # of the button that saved, with its result
 
 
 class Form:
@@ -170,22 +184,38 @@ class Form:
         finally:
             self._is_batched = False
 
+    @overload
+    def submit(
+        self, label: str, write: Callable[[], Saved[T]], *, then: Callable[[T], object], **style: Any
+    ) -> None: ...
+
+    @overload
+    def submit(
+        self,
+        label: str,
+        write: Callable[[], str | None],
+        *,
+        then: Callable[[], object] | None = None,
+        **style: Any,
+    ) -> None: ...
+
     def submit(
         self,
         label: str,
         write: Write,
         *,
         name: str | None = None,
-        then: Callable[[], object] | None = None,
+        then: Then | None = None,
         waiting: str | None = None,
         override: str | None = None,
         **style: Any,
     ) -> None:
         """Draw a button that calls `write` once, however often it is clicked, and then resets the form.
 
-        `then` follows a save, for changes to the address or the session, and may run twice. `waiting` is the
-        text of a spinner, for a slow write. `override` labels a second button, offered after a conflict,
-        that writes again with `seen` brought up to date. A button whose label varies needs a `name`.
+        `then` follows a save, for changes to the address or the session, and may run twice. If `write`
+        returns a `Saved`, `then` takes its result. `waiting` is the text of a spinner, for a slow write.
+        `override` labels a second button, offered after a conflict, that writes again with `seen` brought up
+        to date. A button whose label varies needs a `name`.
         """
         opening, drawn = self._opening, self._opening.drawn
         save = partial(self._save, opening, write, then, override)
@@ -253,9 +283,7 @@ class Form:
         self.reset()
         self.close()
 
-    def _save(
-        self, opening: _Opening, write: Write, then: Callable[[], object] | None, override: str | None
-    ) -> None:
+    def _save(self, opening: _Opening, write: Write, then: Then | None, override: str | None) -> None:
         messages = pending_messages()
         if opening is self._opening:
             self.read_fields()
@@ -263,26 +291,29 @@ class Form:
             if opening is self._opening and not opening.is_saved:
                 try:
                     _require_filled([opening.fields[name] for name in opening.drawn])
-                    words = write()
+                    outcome = write()
                 except RankdeskError as refusal:
                     opening.refusal, opening.retry = refusal, None
                     if override and isinstance(refusal, ConflictError):
                         opening.retry = partial(self._offer_override, override, write, then)
                     return
-                opening.is_saved, opening.confirmation = True, Message(words) if words else None
+                if isinstance(outcome, Saved):
+                    then, outcome = then and partial(then, outcome.result), outcome.confirmation
+                opening.is_saved, opening.then = True, then
+                opening.confirmation = Message(outcome) if outcome else None
                 self.reset()
                 self.is_closed = True
             if opening.confirmation and opening.confirmation not in messages:
                 messages.append(opening.confirmation)
-        if then and opening.is_saved:
-            then()
+        if opening.then:
+            opening.then()
 
-    def _offer_override(self, label: str, write: Write, then: Callable[[], object] | None) -> None:
+    def _offer_override(self, label: str, write: Write, then: Then | None) -> None:
         """What is overridden is the state that the refusal was first shown with, and nothing later."""
         opening = self._opening
 
         def draw(latest: Any) -> None:
-            def overwrite() -> str | None:
+            def overwrite() -> Saved[Any] | str | None:
                 self.seen = latest
                 return write()
 
@@ -304,13 +335,12 @@ def page_form(*identity: object, seen: Any = None, outlasts_page: bool = False) 
     return form
 
 
-def write_button(
-    label: str, write: Write, *identity: object, then: Callable[[], object] | None = None, **style: Any
-) -> None:
+def write_button(label: str, write: Write, *identity: object, then: Then | None = None, **style: Any) -> None:
     """A button that writes by itself. `identity` names its action and subject; a refusal is a toast."""
     form = page_form(*identity or [label])
     _report(form)
-    form.submit(label, write, name="write", then=then, **{"type": "secondary"} | style)
+    submit: Callable[..., None] = form.submit  # either of its two signatures
+    submit(label, write, name="write", then=then, **{"type": "secondary"} | style)
     if form.is_refused:  # by a slow write, which runs at the button
         st.rerun()
 
