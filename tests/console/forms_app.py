@@ -84,3 +84,5 @@ with forms.tracking_forms():
             for text in TEXTS:
                 st.markdown(f"**{plain(text)}**")
                 st.button(plain(text))
+if "slow" in st.query_params:
+    time.sleep(1)  # a page that is still running after its dialog has opened

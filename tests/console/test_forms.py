@@ -154,6 +154,19 @@ def test_a_dialog_opens_on_what_is_stored(page, address, waiting):
     expect(dialog).to_have_count(0)
 
 
+def test_a_dialog_shows_nothing_of_its_last_opening_while_the_page_still_runs(page, address):
+    visit(page, f"{address}&slow=1")
+    dialog = page.get_by_role("dialog")
+    for typed in ("10", "20", "30"):
+        button(page, "Change").click()
+        dialog.get_by_label("Score").first.wait_for()
+        assert {"10", "20"}.isdisjoint(box.input_value() for box in dialog.get_by_label("Score").all())
+        expect(dialog.get_by_label("Score")).to_have_value("50")
+        settle(page)
+        dialog.get_by_label("Score").fill(typed)
+        dialog.get_by_role("button", name="Close").click()
+
+
 def test_what_follows_a_save_takes_its_result(page, address):
     visit(page, address)
     button(page, "Count").click()
@@ -190,7 +203,7 @@ def test_a_field_that_comes_back_is_sent_its_value_even_to_a_browser_that_is_beh
 
 
 def test_no_page_makes_its_own_form_dialog_or_labels():
-    """Each of these has a shared counterpart in `console.forms` or `console.bound`, which loses no edit."""
+    """Each of these has a shared counterpart in `widgets.forms` or `widgets.bound`, which loses no edit."""
     sources = [*Path("rankdesk/console").rglob("*.py"), *Path("pages").glob("*.py")]
     found = [
         f"{path}:{node.lineno}"

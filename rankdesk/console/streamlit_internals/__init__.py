@@ -73,6 +73,16 @@ def has_open_dialog() -> bool:
     return bool(context and context.has_dialog_opened)
 
 
+def fresh_dialog_title(title: str) -> str:
+    """A title that looks the same, but makes the browser take this opening of a dialog for a new dialog.
+
+    The browser knows a dialog by a hash of its title and style. When the same one opens again, it shows what
+    was in it last time, dropped entries too, until the whole page has run. Markdown drops the added spaces.
+    """
+    openings = st.session_state["dialog_openings"] = st.session_state.get("dialog_openings", 0) + 1
+    return title + " " * (openings % 8)  # more than two kinds, since an interrupted run may send nothing
+
+
 def style_popover(key: str, *, suffix: str, least_height: str) -> None:
     """Draw `suffix` after the label of the popover with this key, and set its panel's CSS min-height."""
     after = f"content: '{suffix}'" if suffix else ""

@@ -15,7 +15,13 @@ from uuid import uuid4
 import streamlit as st
 
 from rankdesk.console.session import current_desk
-from rankdesk.console.streamlit_internals import digest, field_key, is_in_browser, save_key
+from rankdesk.console.streamlit_internals import (
+    digest,
+    field_key,
+    fresh_dialog_title,
+    is_in_browser,
+    save_key,
+)
 from rankdesk.console.widgets.bound import Labels, bound, forget_widgets, tracking_widgets
 from rankdesk.console.widgets.feedback import Message, pending_messages, show_error, show_messages
 from rankdesk.core.errors import ConflictError, RankdeskError, for_page
@@ -352,7 +358,6 @@ def dialog(title: str, **style: Any) -> Callable[[Callable[Concatenate[Form, P],
     """
 
     def decorate(body: Callable[Concatenate[Form, P], None]) -> Callable[P, None]:
-        @st.dialog(title, **style)
         @wraps(body)
         def draw(form: Form, *args: Any, **kwargs: Any) -> None:
             if form.is_closed:
@@ -370,7 +375,8 @@ def dialog(title: str, **style: Any) -> Callable[[Callable[Concatenate[Form, P],
             form.forget_hidden_widgets()
 
         def open_dialog(*args: P.args, **kwargs: P.kwargs) -> None:
-            draw(Form(current_desk().snapshot().revision), *args, **kwargs)
+            in_dialog = st.dialog(fresh_dialog_title(title), **style)
+            in_dialog(draw)(Form(current_desk().snapshot().revision), *args, **kwargs)
 
         return open_dialog
 
