@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import AsyncMock, MagicMock
 
@@ -112,7 +113,8 @@ def ask(monkeypatch):
     def ask(kind, path, *messages):
         scope = {"type": kind, "method": "GET", "path": path, "headers": [], "query_string": b""}
         send = AsyncMock()
-        asyncio.run(app(scope, AsyncMock(side_effect=messages), send))
+        with ThreadPoolExecutor() as pool:  # Playwright may have a loop running on this thread
+            pool.submit(asyncio.run, app(scope, AsyncMock(side_effect=messages), send)).result()
         return [call.args[0] for call in send.call_args_list]
 
     return ask
