@@ -18,6 +18,7 @@ from rankdesk.core.edits import differences, last_editor
 from rankdesk.core.errors import ConflictError, RankdeskError, validating
 from rankdesk.inventory.places import coordinate_slip
 from rankdesk.store.desk import BulkWrite, Desk, Write
+from rankdesk.store.market_names import MarketNames
 from strategies.base.geo import Point
 from strategies.base.markets import DistanceUnit, Market, Period
 from strategies.base.phrases import listing
@@ -211,9 +212,6 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
 
 def existing_market(session: Session, name: str) -> MarketRow:
     """The market of this name, or else one that had it."""
-    if market := find_market(session, name):
+    if market := MarketNames(session.scalars(select(MarketRow))).find(name):
         return market
-    for market in session.scalars(select(MarketRow).order_by(MarketRow.id)):
-        if fold(name) in map(fold, market.former_names):
-            return market
     raise RankdeskError(f"There is no market “{name}”.")

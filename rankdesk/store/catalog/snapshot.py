@@ -6,6 +6,7 @@ from typing import Any
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.market_names import MarketNames
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
 from strategies.index.text import fold
@@ -37,14 +38,12 @@ class Snapshot:
         return sorted(self.catalog.markets.values(), key=lambda market: fold(market.name))
 
     @cached_property
-    def _markets_by_name(self) -> dict[str, Market]:
-        markets = list(self.catalog.markets.values())[::-1]
-        former = {fold(name): market for market in markets for name in market.former_names}
-        return former | {fold(market.name): market for market in markets}
+    def _market_names(self) -> MarketNames[Market]:
+        return MarketNames(self.catalog.markets.values())
 
     def find_market(self, name: str) -> Market | None:
         """The market of this name, or else one that had it, so that a renaming breaks no link."""
-        return self._markets_by_name.get(fold(name))
+        return self._market_names.find(name)
 
     def market(self, name: str) -> Market:
         if market := self.find_market(name):
