@@ -68,6 +68,7 @@ class HomeRow(Base):
         latitude: Mapped[float]
         longitude: Mapped[float]
         bedrooms: Mapped[int | None]
+        price: Mapped[float | None]
         reviews: Mapped[int | None]
         owner_id: Mapped[str | None]
         address: Mapped[str | None]

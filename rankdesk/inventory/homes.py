@@ -1,19 +1,18 @@
-"""Editing one home's details."""
+"""Checking a home's details as a person or the API gives them, and editing one home."""
 
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
-from sqlalchemy import select
-from sqlalchemy.orm import Session, object_session
+from sqlalchemy.orm import Session
 
-from models import AreaRow, HomeRow, MarketRow
+from models import HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.edits import as_json, differences, last_editor
 from rankdesk.core.errors import RankdeskError, validating
+from rankdesk.inventory.patches import HomePatches
 from rankdesk.inventory.places import coordinate_slip
-from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.desk import Desk, Write
 from strategies.base.fields import FIELDS, HomeField
 from strategies.base.geo import Point
@@ -52,7 +51,7 @@ def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
-    """No text is empty, no tag comes twice, and a rating of 0 is none."""
+    """Normalise details for storing: an empty text or a rating of 0 is unknown, and no tag comes twice."""
     values = dict(details)
     for name, value in values.items():
         if FIELDS[name].kind == "tags":
@@ -94,50 +93,28 @@ def _check_position(session: Session, home: HomeRow) -> None:
 def write_details(
     write: Write, home_id: str, changes: Mapping[str, Any], seen: Mapping[str, Any]
 ) -> list[str]:
+    """Do the work of `edit_home` in an open write, and record each detail's value before and after."""
     home = write.session.get(HomeRow, home_id)
     if home is None:
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
     # Only what was touched is checked, so that an odd imported value does not block other edits.
     touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
-    changed = set_details(home, checked_details(touched), seen, area_names(write.session, home.market_id))
+    wanted, patches = checked_details(touched), HomePatches(write, [home_id])
+    present = {name: patches.area_name(home_id) if name == "area" else getattr(home, name) for name in wanted}
+    editor = partial(last_editor, write.session, "home", home_id)
+    changed = differences(as_stored(present), wanted, as_stored(seen), _label, editor)
     if not changed:
         write.discard()
         return []
-    home.revision = write.revision
-    follow_homes(write)
+    patches.change(home_id, changed, {})
+    patches.store()
+    write.session.expire(home)  # it was written behind the session's back
     write.change.summary = _summary(home_id, changed)
     write.change.details = {
         "home": home_id,
-        "fields": {name: [as_json(value) for value in pair] for name, pair in changed.items()},
+        "fields": {name: [as_json(present[name]), as_json(value)] for name, value in changed.items()},
     }
     return list(changed)
-
-
-def set_details(
-    home: HomeRow, wanted: Mapping[str, Any], seen: Mapping[str, Any], areas: Mapping[str | None, str]
-) -> dict[str, tuple[Any, Any]]:
-    """Put checked details on a row, and give each that differed, before and after."""
-    present = {name: getattr(home, name) for name in wanted}
-    if "area" in wanted:
-        present["area"] = areas.get(home.area, home.area)
-    changed = differences(as_stored(present), wanted, as_stored(seen), _label, partial(_last_editor, home))
-    for name, value in changed.items():
-        stored = {shown: code for code, shown in areas.items()}.get(value, value) if name == "area" else value
-        setattr(home, name, stored)
-    if "active" in changed:
-        home.is_delisted = False
-    if changed and (home.latitude, home.longitude) == (0, 0):
-        raise RankdeskError("Latitude 0 and longitude 0 is a spot in the open sea, not a home's position.")
-    return {name: (present[name], value) for name, value in changed.items()}
-
-
-def area_names(session: Session, market_id: int) -> dict[str | None, str]:
-    return {area.code: area.name for area in session.scalars(select(AreaRow).filter_by(market_id=market_id))}
-
-
-def _last_editor(home: HomeRow, name: str, value: Any) -> str | None:
-    session = object_session(home)
-    return last_editor(session, "home", home.id, name, value) if session else None
 
 
 def _label(name: str) -> str:

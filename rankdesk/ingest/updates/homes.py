@@ -1,28 +1,24 @@
-"""Adding homes and changing their details."""
+"""The API's batches of homes: adding homes and changing their details."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, StringConstraints, create_model
-from sqlalchemy import select
 
-from models import HomeRow
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.bulk import is_among
 from rankdesk.core.errors import FieldError, about
 from rankdesk.ingest.updates.batches import Strict, Updated, which
 from rankdesk.inventory.health import homes_without_calendar
-from rankdesk.inventory.homes import Text, area_names, as_stored, details_fields, set_details
+from rankdesk.inventory.homes import Text, as_stored, details_fields
+from rankdesk.inventory.patches import HomePatches
 from rankdesk.inventory.places import coordinate_slip
-from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.catalog.loading import load_markets
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.event import Identifier
-from strategies.base.geo import Point
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
 
@@ -67,52 +63,41 @@ def update_homes(
     with desk.write(actor, "homes", reason=reason) as write:
         session, home_ids = write.session, {update.id for update in updates}
         markets = load_markets(session)
-        names_in, named = (
-            cache(partial(area_names, session)),
-            cache(Snapshot(catalog=Catalog(markets)).market),
-        )
-        homes = {
-            row.id: row for row in session.scalars(select(HomeRow).where(is_among(HomeRow.id, home_ids)))
-        }
-        added, changed = home_ids - homes.keys(), set()
-        for place, update in enumerate(updates):
-            at = f"homes.{place}"
+        named, patches = cache(Snapshot(catalog=Catalog(markets)).market), HomePatches(write, home_ids)
+        for index, update in enumerate(updates):
+            at = f"homes.{index}"
             details = as_stored(update.model_dump(exclude_unset=True, exclude=set(_Identity.model_fields)))
             with about(f"{at}.market"):
                 market = named(update.market) if update.market else None
-            if update.id not in homes:
-                homes[update.id] = _new_home(at, update.id, market, details)
-                homes[update.id].added_in = write.revision
-            home = homes[update.id]
-            if market and market.id != home.market_id:
-                cause = f"Home {home.id} is in {markets[home.market_id].name}. Only an import can move it."
-                raise FieldError(f"{at}.market", cause)
+            if update.id not in patches:
+                _add_home(patches, at, update.id, market, details)
+            own = markets[patches.market_id(update.id)]
+            if market and market.id != own.id:
+                raise FieldError(
+                    f"{at}.market", f"Home {update.id} is in {own.name}. Only an import can move it."
+                )
+            attributes = {name: _stored_attribute(value) for name, value in (update.attributes or {}).items()}
             with about(f"{at}.latitude"):
-                differed = set_details(home, details, {}, names_in(home.market_id))
-            centre, is_moved = markets[home.market_id].centre, differed.keys() & {"latitude", "longitude"}
-            if is_moved and (slip := coordinate_slip(centre, Point(home.latitude, home.longitude))):
+                is_moved = patches.change(update.id, details, attributes)
+            if is_moved and (slip := coordinate_slip(own.centre, patches.position(update.id))):
                 raise FieldError(f"{at}.{slip.field}", f"It {slip.cause}.")
-            if is_confirmed := "active" in details and home.is_delisted:  # so that no file brings it back
-                home.is_delisted = False
-            if _set_attributes(home, update.attributes or {}) or differed or is_confirmed:
-                home.revision = write.revision
-                changed.add(home.id)
-        if not changed:
+        added, written = patches.added, patches.store()
+        if written:
+            write.change.summary = f"{'Added' if written == added else 'Updated'} {which(written)}"
+        else:
             write.discard()
-            return HomesUpdated(None, 0, 0, len(homes), homes_without_calendar(session, sorted(homes)))
-        session.add_all(homes[home_id] for home_id in sorted(added))
-        follow_homes(write)
-        write.change.summary = f"{'Added' if changed == added else 'Updated'} {which(changed)}"
         return HomesUpdated(
-            write.revision,
+            write.revision if written else None,
             len(added),
-            len(changed - added),
-            len(homes) - len(changed),
-            homes_without_calendar(session, sorted(homes)),
+            len(written - added),
+            len(home_ids - written),
+            homes_without_calendar(session, sorted(home_ids)),
         )
 
 
-def _new_home(at: str, home_id: str, market: Market | None, details: Mapping[str, Any]) -> HomeRow:
+def _add_home(
+    patches: HomePatches, at: str, home_id: str, market: Market | None, details: Mapping[str, Any]
+) -> None:
     for name in ("latitude", "longitude"):
         if market and name not in details:
             raise FieldError(f"{at}.{name}", f"Home {home_id} is new, so it needs coordinates.")
@@ -122,18 +107,11 @@ def _new_home(at: str, home_id: str, market: Market | None, details: Mapping[str
         raise FieldError(
             f"{at}.market", "The demo takes no new homes, as the first import would remove them."
         )
-    return HomeRow(id=home_id, market_id=market.id, active=True, listed_on=market.today(datetime.now(UTC)))
+    patches.add(home_id, market.id, {"listed_on": market.today(datetime.now(UTC))})
 
 
-def _set_attributes(home: HomeRow, wanted: Mapping[str, str | float | None]) -> bool:
-    """Whether any differed. 3.0 is stored as 3, which is what a filter would ask for."""
-    given = {
-        name: int(one) if isinstance(one, float) and one.is_integer() else one for name, one in wanted.items()
-    }
-    merged = {
-        name: value for name, value in ((home.attributes or {}) | given).items() if value not in (None, "")
-    }
-    if merged == (home.attributes or {}):
-        return False
-    home.attributes = merged or None
-    return True
+def _stored_attribute(value: str | float | None) -> str | float | None:
+    """Normalise an attribute: an empty text is unknown, and 3.0 is 3, which is what a filter asks for."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return None if value == "" else value

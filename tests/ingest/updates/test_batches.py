@@ -107,3 +107,11 @@ def test_priorities_are_set_and_ended_in_one_change_that_can_be_undone(desk, act
         send(boost, {"home_id": "b", "score": 70, "stay_until": date(2020, 1, 1)})
     assert refusal.value.field == "priorities.1.stay_until"
     assert (send(boost | {"score": None}).changed, scores()) == (1, [[], []])
+
+
+def test_a_batch_changes_a_home_only_if_it_ends_up_different(desk, actor):
+    rename_areas(desk, actor, "Nashville", {"37203": "Gulch"})
+    there_and_back = [HomeUpdate(id="a", price=120.0), HomeUpdate(id="a", price=90.0, area="37203")]
+    assert update_homes(desk, actor, there_and_back) == HomesUpdated(None, 0, 0, 1, [])
+    update_homes(desk, actor, [HomeUpdate(id="a", attributes={name: 1}) for name in ("floor", "pets")])
+    assert detail(desk, "a", "attributes") == {"floor": 1, "pets": 1}

@@ -30,9 +30,9 @@ from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import LISTED, Listing, NoMarketError, Outcome, Report
 from rankdesk.inventory.markets import new_market
-from rankdesk.inventory.reposts.storage import follow_homes
 from rankdesk.store.catalog.loading import market_of
 from rankdesk.store.desk import BulkWrite, Desk
+from rankdesk.store.market_names import MarketNames
 from strategies.base.arrays import Floats, Ints, Mask, day_number
 from strategies.base.geo import median_point
 from strategies.base.phrases import count, listing
@@ -149,7 +149,6 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         if delisting.delisted:
             incoming.delist_missing(list(delisting.delisted))
         incoming.store(changed=bool(difference.changed))
-        follow_homes(write)
     for market, own in placement.rows_of.items():
         store_available_from(write, table, market, own)
 
@@ -243,10 +242,8 @@ def _following_renames(session: Session, targets: list[_Target], stored_in: Ints
     for target in targets:
         if target.stored is None:
             holders = select(MarketRow).where(MarketRow.id.in_(np.unique(stored_in[target.rows]).tolist()))
-            for market in session.scalars(holders.order_by(MarketRow.id)):
-                if fold(target.name) in map(fold, market.former_names):
-                    target.name, target.stored = market.name, market
-                    break
+            if market := MarketNames(session.scalars(holders)).find(target.name):
+                target.name, target.stored = market.name, market
         first = followed.setdefault(fold(target.name), target)
         first.rows = first.rows | target.rows
     return list(followed.values())

@@ -1,7 +1,7 @@
 """Comparing a file's homes with the stored ones, and writing the difference, inside Postgres."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,15 +14,18 @@ from rankdesk.core.database.bulk import driver
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.report import LISTED, Listing
 from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
+from rankdesk.inventory.upsert import Upsert
 from rankdesk.store.desk import Write
 from strategies.base.arrays import Floats, Ints, Mask
-from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS
 
 ROWS_A_STEP = 50_000
 LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "market_id": "Market",
     "attributes": "Attributes",
 }
+TAG_LISTS = [name for name, field in FIELDS.items() if field.kind == "tags"]
+STEP = "SELECT * FROM incoming WHERE line >= %(start)s AND line < %(stop)s"
 BOTH = "incoming AS new JOIN homes AS old USING (id)"
 IS_FROM_API = "(added_in IN (SELECT id FROM changes WHERE action = 'homes')) IS TRUE"
 # The homes that a file lists are those in `incoming`, and those of its skipped rows.
@@ -71,7 +74,7 @@ class Census:
 
 
 class Incoming:
-    """The good rows of a file. Those of stored homes are compared in a temporary table.
+    """The good rows of a file. Stored homes are compared in a temporary table, and new ones are copied in.
 
     The SQL here is put together from the names in `FIELDS` only. Nothing from the file is part of it.
     """
@@ -89,22 +92,22 @@ class Incoming:
         self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
         for name, field in FIELDS.items():
             if name in table:
-                self._columns[name] = SQL_TYPES.get(field.kind, "text"), table.values(name)
+                values = field.of_numbers(table.floats(name)) if field.is_numeric else table.values(name)
+                self._columns[name] = SQL_TYPES.get(field.kind, "text"), values
         if earliest is not None:
             self._columns["listed_on"] = "date", earliest
-        # What each column becomes, from the file's row `new` and the stored row `old`.
-        self._values = {name: f"new.{name}" for name in self._columns if name != "id"}
-        special = {
+        columns = [*self._columns, "attributes"] if self._attributes else self._columns
+        # Other systems' exports list the same tags in another order each time.
+        self._upsert = Upsert(write, columns, unordered=TAG_LISTS)
+        self._values = self._upsert.values
+        if earliest is not None:
+            self._values["listed_on"] = "least(new.listed_on, old.listed_on)"
+        if "area" in self._values:
             # An export has the name that staff gave an area, and the home keeps the code behind that name.
-            "area": "CASE WHEN old.area <> new.area AND (old.market_id, old.area, new.area) IN "
-            "(SELECT market_id, code, name FROM areas) THEN old.area ELSE new.area END",
-            "active": "coalesce(new.active, old.active)",
-            "listed_on": "new.listed_on" if earliest is None else "least(new.listed_on, old.listed_on)",
-        }
-        self._values |= {name: value for name, value in special.items() if name in self._values}
-        if self._attributes:
-            merged = "jsonb_strip_nulls(coalesce(old.attributes, '{}') || new.attributes)"
-            self._values["attributes"] = f"nullif({merged}, '{{}}')"
+            self._values["area"] = (
+                "CASE WHEN old.area <> new.area AND (old.market_id, old.area, new.area) IN "
+                "(SELECT market_id, code, name FROM areas) THEN old.area ELSE new.area END"
+            )
 
     def load(self) -> None:
         """Fill the temporary table."""
@@ -142,10 +145,9 @@ class Incoming:
 
     def _new_block(self, rows: Ints) -> pa.Table:
         arrays = self._arrays(rows, unknown_attribute=None)
-        if "active" in arrays:
-            arrays["active"] = arrays["active"].fill_null(True)
-        revisions = np.full(len(rows), self._write.revision)
-        return pa.table({"revision": revisions, "added_in": revisions, **arrays})
+        arrays |= {name: arrays[name].fill_null(FLAGS[name].default) for name in FLAGS.keys() & arrays}
+        stamps = {name: np.full(len(rows), stamp) for name, stamp in self._upsert.new_home_stamps.items()}
+        return pa.table(stamps | arrays)
 
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
         """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
@@ -160,17 +162,6 @@ class Incoming:
             objects = pc.binary_join_element_wise("{", inside, "}", "")
             arrays["attributes"] = pc.if_else(pc.equal(inside, ""), None, objects)
         return arrays
-
-    def _differs(self, name: str) -> str:
-        value = self._values[name]
-        differs = f"old.{name} IS DISTINCT FROM {value}"
-        if name == "tags":  # exports list the same tags in another order each time
-            return f"({differs} AND (old.tags @> {value} AND old.tags <@ {value}) IS NOT TRUE)"
-        return f"({differs})"
-
-    @property
-    def _any_differs(self) -> str:
-        return f"({' OR '.join(map(self._differs, self._values))})"
 
     def census(self, markets: list[int]) -> dict[int, Census]:
         rows = self._run(CENSUS, {"markets": markets, "skipped": self._skipped})
@@ -189,7 +180,7 @@ class Incoming:
             )
 
     def compare(self) -> Difference:
-        tests = {name: self._differs(name) for name in self._values}
+        tests = {name: self._upsert.differs(name) for name in self._values}
         lost = {
             name: f"old.{name} IS NOT NULL AND {self._values[name]} IS NULL" for name in FIELDS.keys() & tests
         }
@@ -211,7 +202,7 @@ class Incoming:
         )
         rows = self._run(
             f"SELECT old.market_id, ARRAY[{counts}] AS counts FROM {BOTH} "
-            f"WHERE {self._any_differs} GROUP BY 1",
+            f"WHERE {self._upsert.any_differs} GROUP BY 1",
             {key: name.removeprefix(ATTRIBUTE_PREFIX) for key, name in keys.items()},
         )
         losses = {row["market_id"]: dict(zip(lost, row["counts"][-len(lost) :], strict=True)) for row in rows}
@@ -222,11 +213,11 @@ class Incoming:
         examples: list[dict[str, Any]] = []
         if changed:
             pairs = ", ".join(
-                f"{self._differs(name)} AS differs_{name}, old.{name} AS old_{name}, "
+                f"{self._upsert.differs(name)} AS differs_{name}, old.{name} AS old_{name}, "
                 f"{self._values[name]} AS new_{name}"
                 for name in by_field
             )
-            query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._any_differs} ORDER BY line"
+            query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._upsert.any_differs} ORDER BY line"
             examples = [
                 {"Id": row["id"], "Name": row["name"], "Changes": _changes(row, list(by_field))}
                 for row in self._run(f"{query} LIMIT {LISTED}")
@@ -254,21 +245,17 @@ class Incoming:
 
     def store(self, *, changed: bool) -> None:
         """Write the homes that differ and the new ones, in steps so that progress shows."""
-        stored = dict(self._values)
-        if "active" in stored:
-            stored["is_delisted"] = f"old.is_delisted AND NOT {stored['active']}"
-        names, values = ", ".join(stored), ", ".join(stored.values())
-        update = (
-            f"UPDATE homes AS old SET (revision, {names}) = (%(revision)s, {values}) FROM incoming AS new "
-            f"WHERE new.id = old.id AND line >= %(start)s AND line < %(stop)s AND {self._any_differs}"
-        )
-        revision = self._write.revision
         share = 0.4 * len(self._stored) / len(self._table)
-        for start in range(0, len(self._table) if changed else 0, ROWS_A_STEP):
-            self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
-            self._run(update, {"revision": revision, "start": start, "stop": start + ROWS_A_STEP})
+
+        def steps() -> Iterator[dict[str, int]]:
+            for start in range(0, len(self._table), ROWS_A_STEP):
+                self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
+                yield {"start": start, "stop": start + ROWS_A_STEP}
+
+        if changed:
+            self._upsert.update(STEP, steps())
         said = [name for name in self._values if name in self._table or name in ("market_id", "attributes")]
-        self._run(NOTE_LISTED, {"revision": revision, "fields": said})
+        self._run(NOTE_LISTED, {"revision": self._write.revision, "fields": said})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
     def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:
@@ -283,10 +270,10 @@ def _changes(row: dict[str, Any], names: list[str]) -> str:
         old, new = row[f"old_{name}"], row[f"new_{name}"]
         if not row[f"differs_{name}"]:
             continue
-        if name == "tags":
+        if name in TAG_LISTS:
             gained, lost = set(new or ()) - set(old or ()), set(old or ()) - set(new or ())
-            parts.append(f"Tags: {len(gained)} more, {len(lost)} fewer")
-        elif name in ("market_id", "attributes", "photo_url"):
+            parts.append(f"{LABELS[name]}: {len(gained)} more, {len(lost)} fewer")
+        elif name not in FIELDS or FIELDS[name].is_link:
             parts.append(LABELS[name])
         else:
             parts.append(f"{LABELS[name]}: {_shown(old)} → {_shown(new)}")
