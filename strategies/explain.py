@@ -7,7 +7,9 @@ import numpy as np
 from strategies.base.phrases import count, figure
 from strategies.candidates import Candidates
 from strategies.engine import Ranking, find
-from strategies.filters import Filter, NotPast, filters_of
+from strategies.filters import filters_of
+from strategies.filters.base import Filter
+from strategies.filters.stay import NotPast
 from strategies.index.catalog import Catalog
 from strategies.rings import ring_names
 from strategies.rules.base import BaseRule, Dropping
@@ -190,7 +192,7 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
 def emptied_by_past(search: Search) -> Exclusion | None:
     """Why a stay in the past has no results, whatever homes there are. None for any other search."""
     if search.stay and search.is_past:
-        return Exclusion(NotPast.name, f"{NotPast(search.stay).cause(search)}.")
+        return Exclusion(NotPast.name, f"{NotPast(search.stay).why_past(search)}.")
     return None
 
 

@@ -1,7 +1,9 @@
 """What a guest asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import Any
 
 from strategies.base.geo import Point
 from strategies.base.markets import Market
@@ -12,7 +14,10 @@ from strategies.search_areas import SearchArea
 
 @dataclass(frozen=True)
 class Search:
-    """A valid search. Prices are in the market's currency, and `bedrooms` is a minimum.
+    """A valid search: where, when, for how many, and with which filters.
+
+    `options` holds the filters' options that are given, by name, such as {"max_price": 200}. None is never a
+    value; `given_options` leaves it out. Prices are in the market's currency.
 
     `seed` decides whatever is left to chance. A preview has none, and nothing in it is.
     """
@@ -23,16 +28,14 @@ class Search:
     now: datetime
     guests: int | None = None
     stay: Stay | None = None
-    min_price: float | None = None
-    max_price: float | None = None
-    bedrooms: int | None = None
-    home_type: str | None = None
-    gender: str | None = None
-    tags: tuple[str, ...] = ()
-    keyword: str | None = None
-    attributes: tuple[tuple[str, str], ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     seed: str | None = None
     taste: Taste | None = None  # of a member who has a history
+
+    @property
+    def keyword(self) -> str | None:
+        """The keyword filter's text, which also decides relevance."""
+        return self.options.get("keyword")
 
     @property
     def today(self) -> date:

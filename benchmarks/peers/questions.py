@@ -11,6 +11,7 @@ from strategies.base.markets import Market
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
 from strategies.engine import Ranking, rank
+from strategies.filters.options import given_options
 from strategies.index.catalog import Catalog
 from strategies.search import Search
 from strategies.search_areas import Circle
@@ -77,9 +78,7 @@ def ranked(catalog: Catalog, asked: Question, depth: int | None) -> Ranking:
         datetime.now(UTC),
         guests=asked.guests,
         stay=asked.stay,
-        max_price=asked.max_price,
-        bedrooms=asked.bedrooms,
-        keyword=asked.keyword,
+        options=given_options(vars(asked), ("max_price", "bedrooms", "keyword")),
     )
     return rank(catalog, BUILT_IN[asked.strategy][1], search, depth)
 

@@ -12,6 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from rankdesk.core.errors import ConflictError, FieldError, RankdeskError, UnavailableError, problems
+from rankdesk.search.searches import REPEATED
+from strategies.filters import OPTIONS
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,12 +23,10 @@ MOST_PARAMETERS = 200
 MOST_PROBLEMS = 20
 LONGEST_ECHO = 200
 # Parameters that may be repeated, under the names that commands use too.
-LISTS = {
-    "tags": "tags",
-    "tag": "tags",
-    "attributes": "attributes",
-    "attribute": "attributes",
-    "fields": "fields",
+LISTS = {"fields": "fields"} | {
+    spelling.removeprefix("--").replace("-", "_"): name
+    for name in REPEATED
+    for spelling in (name, *OPTIONS[name].flags)
 }
 
 log = logging.getLogger(__name__)

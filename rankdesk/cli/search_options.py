@@ -8,27 +8,29 @@ from typing import Annotated, Any
 import typer
 
 from rankdesk.cli.shared import say
-from rankdesk.search.searches import Query, SearchRequest, parse_search, prepare
+from rankdesk.search.searches import REPEATED, Query, SearchRequest, parse_search, prepare
 from rankdesk.store.desk import Desk
+from strategies.filters import OPTIONS
 
-REPEATED = {"tags": ("--tag", "--tags"), "attributes": ("--attribute",)}
-NAMES = REPEATED | {"member_id": ("--member", "--member-id"), "max_price": ("--max-price", "--budget")}
+# Spellings other than the name with hyphens.
+FLAGS = {name: option.flags for name, option in OPTIONS.items()} | {"member_id": ("--member", "--member-id")}
+
+
+def _parameter(name: str, help_text: str | None) -> inspect.Parameter:
+    """Declare one option to Typer. Its value stays text, so that the request's own messages refuse it."""
+    flags = FLAGS.get(name, ())
+    kind: Any = list[str] | None if name in REPEATED else str | None
+    option = typer.Option(*flags, help=help_text, metavar="VALUE")
+    if name in OPTIONS and OPTIONS[name].kind == "flag":
+        kind, option = bool | None, typer.Option(*flags or [f"--{name.replace('_', '-')}"], help=help_text)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )
 
 
 def with_search(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command every option of `SearchRequest`. It gets them, checked, as its `request`."""
-    options = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[
-                list[str] | None if name in REPEATED else str | None,
-                typer.Option(*NAMES.get(name, ()), help=field.description, metavar="VALUE"),
-            ],
-        )
-        for name, field in SearchRequest.model_fields.items()
-    ]
+    options = [_parameter(name, field.description) for name, field in SearchRequest.model_fields.items()]
 
     @functools.wraps(command)
     def searching(**given: Any) -> None:

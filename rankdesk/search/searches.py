@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cache, partial
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     TypeAdapter,
+    create_model,
     model_validator,
 )
 
@@ -30,8 +31,8 @@ from strategies.base.markets import Market
 from strategies.base.stays import Stay
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
-from strategies.filters import GenderFilter
-from strategies.index.text import words
+from strategies.filters import OPTIONS, first_objection
+from strategies.filters.options import LONGEST_LIST, LONGEST_TEXT, NUMERIC_KINDS, Option, given_options
 from strategies.search import Search
 from strategies.search_areas import DEFAULT_RADIUS_MILES, Box, Circle, Polygon, SearchArea, WholeMarket
 from strategies.strategy import Strategy
@@ -40,6 +41,8 @@ FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
 LONGEST_STAY = 1125
 LARGEST_PAGE = 500
 MOST_DEGREES = 1_000_000  # of a map that is dragged round and round; precision is lost far beyond it
+# The options that a command or an address repeats to give several values.
+REPEATED = tuple(name for name, option in OPTIONS.items() if option.is_list)
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -50,16 +53,16 @@ Latitude = Annotated[float, Field(ge=-90, le=90)]
 MapDegrees = Annotated[float, Field(ge=-MOST_DEGREES, le=MOST_DEGREES)]
 Longitude = Annotated[MapDegrees, AfterValidator(wrap_longitude)]
 Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
-Words = Annotated[str, Field(min_length=1, max_length=300)]
+Words = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
 Edges = Annotated[tuple[MapDegrees, MapDegrees, MapDegrees, MapDegrees], _split(",")]
 Corner = Annotated[tuple[MapDegrees, MapDegrees], _split(",")]
 Corners = Annotated[tuple[Corner, ...], Field(min_length=3, max_length=1000), _split(";")]
 
 
-class SearchRequest(BaseModel):
-    """Every option of a search. Commands spell the names with hyphens."""
+class _PlaceAndStay(BaseModel):
+    """The options of a search that no registered filter declares, and that come before those."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+    model_config = ConfigDict(defer_build=True)  # it is only a base
 
     market: Words | None = Field(None, description="The market. Alone, it searches all of it.")
     place: Words | None = Field(None, description="An area or a market; an address, with a geocoder.")
@@ -73,18 +76,38 @@ class SearchRequest(BaseModel):
     check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
     check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
     move_in: Day | None = Field(None, description="For monthly rooms, instead of those two, as YYYY-MM-DD.")
-    min_price: float | None = Field(None, ge=0, description="In the market's currency, a night or a month.")
-    max_price: float | None = Field(None, ge=0, description="The budget, in the same terms.")
-    bedrooms: int | None = Field(None, ge=0, le=10_000, description="At least this many.")
-    home_type: Words | None = Field(None, description="Exactly this type.")
-    gender: GenderFilter | None = Field(
-        None, description="women or men (only), open-to-women, open-to-men, or any (open to everyone)."
+
+
+def _request_field(option: Option) -> tuple[Any, Any]:
+    """The type and the pydantic field of a filter's option."""
+    if option.is_list:
+        return tuple[Words, ...], Field((), max_length=LONGEST_LIST, description=option.help)
+    if option.kind in NUMERIC_KINDS:
+        number = int if option.kind == "whole" else float
+        return number | None, Field(None, ge=option.lowest, le=option.highest, description=option.help)
+    types: dict[str, Any] = {"flag": bool, "text": Words, "label": Words}
+    value = Literal[tuple(option.choices)] if option.choices else types[option.kind]
+    return value | None, Field(None, description=option.help)
+
+
+if TYPE_CHECKING:
+
+    class _WithFilters(_PlaceAndStay):
+        """Adds a field for each filter's option. Code reads them through `SearchRequest.filter_options`."""
+
+else:
+    _WithFilters = create_model(
+        "_WithFilters", __base__=_PlaceAndStay, **{name: _request_field(one) for name, one in OPTIONS.items()}
     )
-    tags: tuple[Words, ...] = Field(
-        (), max_length=50, description="A tag the home must have. Repeat for more."
+
+
+class SearchRequest(_WithFilters):
+    """Every option of a search, including the registered filters'. Commands spell the names with hyphens."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, defer_build=False
     )
-    keyword: Words | None = Field(None, description="Words that must all be in the name or tags.")
-    attributes: tuple[Words, ...] = Field((), max_length=50, description="COLUMN=VALUE. Repeat for more.")
+
     as_of: Day | None = Field(None, description="Rank as if today were this day, as YYYY-MM-DD.")
     member_id: Words | None = Field(None, description="Rank for the signed-in guest with this id.")
 
@@ -113,13 +136,15 @@ class SearchRequest(BaseModel):
             raise FieldError(lacking, "give both check-in and check-out, or neither")
         if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
             raise FieldError("check_out", f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
-        if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
-            raise FieldError("min_price", "the lowest price is above the highest")
-        if self.keyword and not words(self.keyword):
-            raise FieldError("keyword", "the keyword has no letters or digits")
-        if not all("=" in attribute for attribute in self.attributes):
-            raise FieldError("attributes", "write each attribute as COLUMN=VALUE")
+        if objection := first_objection(self.filter_options):
+            label = OPTIONS[objection.option].label.lower()
+            raise FieldError(objection.option, objection.sentence or f"the {label} {objection.cause}")
         return self
+
+    @property
+    def filter_options(self) -> dict[str, Any]:
+        """The filters' options that are given, by name."""
+        return given_options(self.__dict__, OPTIONS)
 
     @property
     def has_place(self) -> bool:
@@ -235,16 +260,7 @@ def search_of(
         now=moment_on(request.as_of, market, now),
         guests=request.guests,
         stay=request.stay,
-        min_price=request.min_price,
-        max_price=request.max_price,
-        bedrooms=request.bedrooms,
-        home_type=request.home_type,
-        gender=request.gender,
-        tags=request.tags,
-        keyword=request.keyword,
-        attributes=tuple(
-            (name.strip(), value) for name, _, value in (a.partition("=") for a in request.attributes)
-        ),
+        options=request.filter_options,
     )
 
 

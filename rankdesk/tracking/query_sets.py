@@ -23,6 +23,7 @@ from strategies.base.arrays import Floats, Ints, day_number
 from strategies.base.geo import Point, median_point, miles_to
 from strategies.base.markets import NIGHTS_A_MONTH, Market
 from strategies.base.stays import Stay
+from strategies.filters.options import given_options
 from strategies.index.catalog import Catalog
 from strategies.search import Search
 from strategies.search_areas import Circle
@@ -143,11 +144,11 @@ def _of_tenants(
     wishes = zip(searches, _among(BUDGETS, by_budget), _among(GENDERS_ALONE, by_gender), strict=True)
     for search, share, gender in wishes:
         party = search.guests or 1
-        yield replace(
-            search,
-            max_price=share and budget(party, share),
-            gender=gender if has_rules and party == 1 else None,
-        )
+        options = {
+            "max_price": share and budget(party, share),
+            "gender": gender if has_rules and party == 1 else None,
+        }
+        yield replace(search, options=given_options(options))
 
 
 def _among(weights: Mapping[T, int], shares: Floats) -> list[T]:

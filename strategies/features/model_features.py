@@ -120,11 +120,12 @@ NAMED = {
     "distance": Feature("Distance", lambda homes: homes.miles, words=lambda miles, at: at.distance(miles)),
     "spare_beds": Feature("Spare beds", lambda homes: homes.values("capacity") - _given(homes.search.guests)),
     "spare_bedrooms": Feature(
-        "Spare bedrooms", lambda homes: homes.values("bedrooms") - _given(homes.search.bedrooms)
+        "Spare bedrooms",
+        lambda homes: homes.values("bedrooms") - _given(homes.search.options.get("bedrooms")),
     ),
     "budget_share": Feature(
         "Share of the budget",
-        lambda homes: _ratio(homes.values("price"), _given(homes.search.max_price)),
+        lambda homes: _ratio(homes.values("price"), _given(homes.search.options.get("max_price"))),
         words=_percent,
     ),
     "party": Feature(

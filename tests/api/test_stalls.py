@@ -12,7 +12,7 @@ import shapely
 from rankdesk.admin.keys import Scope, create_key
 from rankdesk.api.app import Api
 from rankdesk.core.actors import SYSTEM
-from strategies import filters
+from strategies.filters.basic import Guests
 from strategies.index import text
 from strategies.index.homes import BLOCK, Homes, columns_of
 from tests.api.callers import body, fault
@@ -107,7 +107,7 @@ def test_a_filter_over_many_homes_runs_off_the_event_loop(client, monkeypatch):
     async def scenario():
         body(await client.get("search", params=NASHVILLE))
         monkeypatch.setattr("rankdesk.api.scheduling.INLINE_ROWS", BLOCK)
-        async with holding(monkeypatch, filters.Guests, "keeps") as calls:
+        async with holding(monkeypatch, Guests, "keeps") as calls:
             (slow,) = await begun(calls, [client.get("search", params=NASHVILLE | {"guests": 2})])
             assert body(await client.get("search", params=MEMPHIS))["total"] == 1
         body(await slow)

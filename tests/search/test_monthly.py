@@ -91,8 +91,8 @@ def test_typical_and_simulated_guests_are_tenants(desk, rooms):
     catalog, [market] = snapshot.catalog, snapshot.markets
     searches = typical_searches(catalog, market, NOW).searches
     assert {one.stay and one.stay.is_move_in for one in searches} == {None, True}
-    assert {"women", "open-to-men"} < {one.gender for one in searches}
-    assert 0.5 < np.mean([one.max_price is not None for one in searches]) < 1
+    assert {"women", "open-to-men"} < {one.options.get("gender") for one in searches}
+    assert 0.5 < np.mean(["max_price" in one.options for one in searches]) < 1
     crowd = Crowd(catalog, market, NOW)
     [guest] = crowd.arrivals(random, [NOW])
     taste = Taste(catalog, crowd.norms, Assumptions(), random)

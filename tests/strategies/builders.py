@@ -13,6 +13,8 @@ from strategies.base.markets import Market
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
 from strategies.engine import rank
+from strategies.filters import OPTIONS
+from strategies.filters.options import given_options
 from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import WORKED_OUT, columns_of
@@ -107,7 +109,10 @@ def search_of(catalog, *, market=None, centre=None, radius=None, box=None, polyg
         area = Circle(radius) if radius else Circle()
     if "check_in" in filters:
         filters["stay"] = Stay(filters.pop("check_in"), filters.pop("check_out"))
-    return Search(named or catalog.nearest_market(point), point, area, now, **filters)
+    if "attributes" in filters:
+        filters["attributes"] = tuple(map("=".join, filters["attributes"]))
+    options = given_options({name: filters.pop(name) for name in OPTIONS if name in filters})
+    return Search(named or catalog.nearest_market(point), point, area, now, options=options, **filters)
 
 
 def ranked(homes, strategy="priority", markets=MARKETS, **search):

@@ -62,7 +62,7 @@ class Visits:
         search_id, stay = self.next_id, guest.stay
         options: Row = {"place": guest.place, "guests": search.guests}
         if search.market.is_monthly:
-            options |= {"move_in": stay.check_in, "max_price": search.max_price, "gender": search.gender}
+            options |= {"move_in": stay.check_in, **search.options}
         else:
             options |= {"check_in": stay.check_in, "check_out": stay.check_out}
         shared = {"visitor_id": visitor_id, "market_id": search.market.id, "source": SIMULATED}

@@ -153,7 +153,7 @@ class Crowd:
             budget = means * self.norms.price_for(like.guests)
             if self.market.is_monthly:
                 moving = Stay.moving_in(check_in)
-                search = replace(search, stay=moving, max_price=like.max_price, gender=like.gender)
+                search = replace(search, stay=moving, options=like.options)
             guests.append(Guest(search, stay, self._typical.places[kind], budget, luck))
         return guests
 

@@ -9,33 +9,26 @@ from rankdesk.analysis.rank_reports.subjects import Subject
 from strategies.base.arrays import day_number, day_of
 from strategies.base.phrases import long_date
 from strategies.explain import Exclusion
+from strategies.filters import FILTERS, OPTION_FILTERS
+from strategies.filters.area import InArea
+from strategies.filters.base import Filter
+from strategies.filters.basic import Active, Guests, LetsAlike
+from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCalendar, LongEnough
 
 # The names of all the filters and page rules that remove a home from one search. Empty where it is shown.
 Failures = frozenset[str]
 
+# What keeps a home out of whole seasons is named first. The other filters follow as forms list them.
+_OF_CALENDAR: list[type[Filter]] = [Free, HasCalendar, CalendarBegun, CalendarReaches, LongEnough]
+_ORDER: list[type[Filter]] = [Active, *_OF_CALENDAR, InArea, LetsAlike, Guests, *OPTION_FILTERS, *FILTERS]
 # In the order in which they are named together, which also settles a tie.
-CAUSES = {
-    "active": "it is deactivated",
-    "dates": "it is booked or blocked on the dates searched",
-    "no_calendar": "it has no calendar, which a home needs here to be booked",
-    "calendar_start": "its calendar starts after the dates searched",
-    "calendar_end": "its calendar does not reach the dates searched",
-    "min_nights": "the stay is shorter than its minimum",
-    "area": "it is too far from the place searched",
-    "lets_by": "it is let by another period than the market searched",
-    "guests": "it is not listed as large enough for the party",
-    "price": "its price is outside the guest's range",
-    "bedrooms": "it is not listed with that many bedrooms",
-    "home_type": "the guest asked for another type of home",
-    "gender": "it is not for the gender that the guest asked for",
-    "tags": "it lacks a tag that the guest asked for",
-    "keyword": "it does not match the guest's keyword",
+CAUSES = {filter_class.name: filter_class.cause for filter_class in _ORDER if filter_class.cause} | {
     "stale": "its availability has not been confirmed lately",
     "reposts": "an older listing of the same home is shown instead",
 }
 OTHER_CAUSE = "it fails another of the guest's filters"
 POSITIONS = {name: position for position, name in enumerate(CAUSES)}
-CALENDAR_FILTERS = frozenset({"dates", "no_calendar", "calendar_start", "calendar_end", "min_nights"})
+CALENDAR_FILTERS = frozenset(filter_class.name for filter_class in _OF_CALENDAR)
 HIDING_RULES = frozenset({"stale", "reposts"})
 NIGHTS_AHEAD = 365  # a home with no free night among so many is closed, whatever comes after
 

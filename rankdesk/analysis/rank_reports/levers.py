@@ -20,6 +20,7 @@ from rankdesk.tracking.query_sets import WEEKS_AHEAD
 from strategies.base.stays import Stay
 from strategies.candidates import Candidates
 from strategies.explain import failures
+from strategies.filters import FILTER_OF_OPTION
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
@@ -135,9 +136,9 @@ class _Trial:
 
         missing = zip(self.searches, self.failed, strict=True)
         opened = [search for search, own in missing if own and own <= change.passes and is_shown(search)]
-        kept = self.shown
-        if "price" in change.details:  # which can also take a home out of a guest's range
-            kept = [one for one in kept if (one.min_price, one.max_price) == (None, None) or is_shown(one)]
+        # A change can also fail a filter that the home passed, as a new price may leave a guest's range.
+        at_risk = {name for name, owner in FILTER_OF_OPTION.items() if change.details.keys() & owner.reads}
+        kept = [search for search in self.shown if at_risk.isdisjoint(search.options) or is_shown(search)]
         after = self.before.usual
         if not self.shown or not self.read.isdisjoint(change.details):
             after = self._usual_rank(catalog, self.shown or opened)

@@ -14,7 +14,7 @@ from rankdesk.store.packed_calendars import pack
 from strategies.base.arrays import Ints, Mask, day_of
 from strategies.base.phrases import count, listing, long_date
 from strategies.base.stays import Stay
-from strategies.filters import GENDER_FILTERS
+from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.calendar import NO_END, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import columns_of
@@ -180,7 +180,7 @@ def _sleep_more(draft: _Draft, searches: Sequence[Search]) -> str:
 
 
 def _add_bedrooms(draft: _Draft, searches: Sequence[Search]) -> str:
-    draft.details["bedrooms"] = wanted = _upper_median(search.bedrooms for search in searches)
+    draft.details["bedrooms"] = wanted = _upper_median(search.options["bedrooms"] for search in searches)
     own, bedrooms = draft.home["bedrooms"], count(wanted, "bedroom")
     return f"listing it with {bedrooms}" if own is None else f"having {bedrooms} instead of {own}"
 
@@ -200,12 +200,13 @@ def _meet_price_limit(draft: _Draft, searches: Sequence[Search]) -> str:
     start = (usual_price(draft.subject) or np.inf) if own is None else own
 
     def nearest(price: float, search: Search) -> float:
-        highest = np.inf if search.max_price is None else search.max_price
-        return min(max(price, search.min_price or 0), highest)
+        lowest, highest = search.options.get("min_price", 0), search.options.get("max_price", np.inf)
+        return float(min(max(price, lowest), highest))
 
     limits = {nearest(start, search) for search in searches} - {np.inf}
     options = sorted(
-        limits or {search.min_price or 1 for search in searches}, key=lambda one: abs(one - start)
+        limits or {search.options.get("min_price") or 1 for search in searches},
+        key=lambda one: abs(one - start),
     )
     draft.details["price"] = price = _enough(
         options, searches, lambda one, search: nearest(one, search) == one
@@ -233,7 +234,7 @@ def _quoted(terms: Iterable[str]) -> str:
 
 def _add_tags(draft: _Draft, searches: Sequence[Search]) -> str:
     own = list(draft.home["tags"] or ())
-    lacking = [tag for tag in searches[0].tags if fold(tag) not in map(fold, own)]
+    lacking = [tag for tag in searches[0].options["tags"] if fold(tag) not in map(fold, own)]
     draft.details["tags"] = own + lacking
     return f"tagging it {_quoted(lacking)} (if that is true of it)"
 
@@ -247,19 +248,20 @@ def _add_keyword(draft: _Draft, searches: Sequence[Search]) -> str:
 
 
 def _change_type(draft: _Draft, searches: Sequence[Search]) -> str:
-    draft.details["home_type"] = searches[0].home_type
-    return f"listing it as “{searches[0].home_type}” (if it is one)"
+    draft.details["home_type"] = wanted = searches[0].options["home_type"]
+    return f"listing it as “{wanted}” (if it is one)"
 
 
 def _change_gender_rule(draft: _Draft, searches: Sequence[Search]) -> str:
-    rules = GENDER_FILTERS[searches[0].gender or "any"].rules
+    rules = GENDER_FILTERS[searches[0].options["gender"]].rules
     draft.details["gender"] = rule = "any" if "any" in rules else rules[0] or "any"
     return f"making it {GENDER_FILTERS[rule].words}"
 
 
 Remedy = Callable[[_Draft, Sequence[Search]], str]
 
-# By the filter or page rule that each is for. Nothing moves a home, or brings back a day that has passed.
+# By the filter or page rule that each is for. A filter that has none is still named as a cause, and the
+# report suggests nothing for it: nothing moves a home, or brings back a day that has passed.
 MEASURED: dict[str, Remedy] = {
     "active": _activate,
     "dates": _free_nights,

@@ -11,11 +11,14 @@ from rankdesk.search.results import SHOWN_FIELDS
 from rankdesk.search.searches import LARGEST_PAGE, SearchRequest, Words
 from rankdesk.tracking.events.event import Identifier
 from strategies.base.geo import Point
+from strategies.filters import OPTIONS
+from strategies.filters.options import FREE_TEXT_KINDS
 from strategies.sorts import SortName
 
 LAST_PAGE = 100_000
 MOST_RERANKED = 2_000
 MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
+FREE_TEXTS = [name for name, option in OPTIONS.items() if option.kind in FREE_TEXT_KINDS]
 PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "lets_by", "home_type", "photo_url")
 
 
@@ -56,7 +59,7 @@ class GuestRequest(SearchRequest):
     def _is_for_previews(cls, _: Any) -> None:
         raise ValueError("is for previews only; the API ranks as of now")
 
-    @field_validator("market", "place", "strategy", "home_type", "keyword", "tags", "attributes")
+    @field_validator("market", "place", "strategy", *FREE_TEXTS)
     @classmethod
     def _can_be_logged(cls, text: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
         if text and "\0" in "".join(text):

@@ -21,6 +21,7 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.tracking.events.log import new_search_id
 from strategies.base.arrays import Ints
 from strategies.engine import Ranking
+from strategies.filters.labels import Attribute
 
 # OpenSearch gives only so many hits. Of a longer order than the first figure, it is asked for the second.
 WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
@@ -54,8 +55,8 @@ def _query(
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
     search, library = search_of(request, places, settings, now, geocoded), snapshot.library
     search = replace(search, seed=cursor.search_id if cursor else new_search_id())
-    for name, _ in search.attributes:
-        if name not in settings.public_attributes:
+    for wanted in Attribute.of(search) if "attributes" in search.options else ():
+        if (name := wanted.attribute) not in settings.public_attributes:
             raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
     live, arm = library.live(search.market.id, now), arm_for(request, library, search.market.id)
     attribution = geocoded.attribution if geocoded else None

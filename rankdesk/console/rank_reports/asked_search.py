@@ -7,10 +7,9 @@ from typing import Any
 from rankdesk.analysis.rank_reports.sightings import stored_search
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.console.session import current_desk
-from rankdesk.console.widgets.search_bar import REPEATED
 from rankdesk.console.widgets.search_summary import search_words
 from rankdesk.inventory.places import Place
-from rankdesk.search.searches import Query, SearchRequest, parse_search, search_of
+from rankdesk.search.searches import REPEATED, Query, SearchRequest, parse_search, search_of
 from strategies.base.phrases import long_date
 
 
@@ -39,14 +38,16 @@ def whole_search(subject: Subject, request: SearchRequest) -> str:
     search = search_of(
         request, snapshot, current_desk().settings, subject.now, Place(subject.market.centre, None)
     )
-    words = search_words(Query(snapshot, request, replace(search, attributes=()), live, live))
+    options = {name: value for name, value in search.options.items() if name != "attributes"}
+    words = search_words(Query(snapshot, request, replace(search, options=options), live, live))
     return ", ".join([words, *staff_options(request)])
 
 
 def staff_options(request: SearchRequest) -> list[str]:
     """Such as "under the strategy “price”", for each option of a search that guests do not have."""
+    attributes = request.filter_options.get("attributes", ())
     options = [
-        *(f"where {attribute.replace('=', ' is ', 1)}" for attribute in request.attributes),
+        *(f"where {attribute.replace('=', ' is ', 1)}" for attribute in attributes),
         request.strategy and f"under the strategy “{request.strategy}”",
         request.as_of and f"as of {long_date(request.as_of)}",
         request.member_id and f"for the member {request.member_id}",

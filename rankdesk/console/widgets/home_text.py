@@ -1,7 +1,7 @@
 """A home in a few words, as plain text."""
 
 from strategies.base.phrases import count
-from strategies.filters import GENDER_FILTERS
+from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.catalog import Catalog
 
 

@@ -13,13 +13,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.first_steps import first_steps
 from rankdesk.console.widgets.linked import linked, update_link
-from rankdesk.console.widgets.search_filters import (
-    FILTERS,
-    filter_control,
-    gender_box,
-    more_filters,
-    price_box,
-)
+from rankdesk.console.widgets.search_filters import PANEL_OPTIONS, FilterControls
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError, UnavailableError
@@ -27,6 +21,7 @@ from rankdesk.inventory.places import area_as_place, areas_of, find_area
 from rankdesk.search.searches import (
     FIRST_DAY,
     LAST_DAY,
+    REPEATED,
     Query,
     SearchRequest,
     checked_option,
@@ -39,7 +34,6 @@ from strategies.base.geo import Bounds
 from strategies.base.markets import Market
 from strategies.index.text import fold
 
-REPEATED = ("tags", "attributes")
 WHERE = ("place", "lat", "lon", "box", "polygon")
 WHEN = ("check_in", "check_out", "move_in")
 LAST_SEARCH = "last_search"
@@ -71,14 +65,11 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
             _move_in(values)
         else:
             _when(values)
-        if market.is_monthly:
-            price_box(snapshot, market, values, "max_price", "Budget", width=135)
-            gender_box(snapshot, market, values, width=180)
-        guests = filter_control(snapshot, market, values, "guests", "capacity")
-        st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
+        controls = FilterControls(snapshot, market, values)
+        controls.draw_in_bar()
         if with_strategy and is_staff:
             _strategy(snapshot, query, values)
-        more_filters(snapshot, market, values, is_staff=is_staff)
+        controls.draw_panel(is_staff=is_staff)
         # Within the bar, or the map below would move in the page's layout and load again.
         if query and query.attribution:
             st.caption(plain(query.attribution))
@@ -98,7 +89,7 @@ def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = ()
     of_one_market = [
         *resets,
         *WHERE,
-        *(name for name in FILTERS if name not in ("as_of", "member_id")),
+        *(name for name in PANEL_OPTIONS if name not in ("as_of", "member_id")),
         "page",
         "home",
     ]

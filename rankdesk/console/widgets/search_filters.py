@@ -1,6 +1,7 @@
-"""The less usual controls of a search, behind one button."""
+"""The controls of a search's filters. Those of the registered filters are drawn from their options."""
 
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -12,144 +13,137 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.inventory.facets import has_field, labels_in
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.base.fields import FIELDS
 from strategies.base.markets import Market
-from strategies.filters import GENDER_FILTERS
+from strategies.base.phrases import listing
+from strategies.filters import FILTER_OF_OPTION, OPTIONS
+from strategies.filters.options import NUMERIC_KINDS, Option
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 
-FILTERS = (
-    "radius_miles",
-    "min_price",
-    "max_price",
-    "bedrooms",
-    "home_type",
-    "gender",
-    "tags",
-    "keyword",
-    "attributes",
-    "as_of",
-    "member_id",
-)
-BESIDE_MOVE_IN = ("max_price", "gender")  # in plain view where homes are let by the month
-MISSING = {
-    "capacity": "how many they sleep",
-    "price": "a price",
-    "bedrooms": "a bedroom count",
-    "home_type": "a home type",
-    "gender": "a gender rule",
-    "tags": "tags",
-}
-
-
-def _lacking(snapshot: Snapshot, market: Market, field: str, value: Any) -> str | None:
-    """Why a filter is off in this market. One that a link has set stays on, so that it can be cleared."""
-    if value or has_field(snapshot.catalog.homes, market, field):
-        return None
-    return plain(f"Off, because the homes of {market.name} were imported without {MISSING[field]}.")
+# What the Filters button counts and "Clear filters" clears.
+PANEL_OPTIONS = ("radius_miles", *OPTIONS, "as_of", "member_id")
+# Where homes are let by the month, these are in the bar instead, with this label and width.
+BESIDE_MOVE_IN = {"max_price": ("Budget", 135), "gender": ("Gender rule", 180)}
+# The panel from top to bottom: the kinds of option that share rows, and how many controls fit in one.
+PANEL_ROWS = {("text",): 1, NUMERIC_KINDS: 3, ("label", "choice"): 2, ("labels",): 1, ("flag",): 2}
 
 
 def price_unit(market: Market) -> str:
-    return market.currency + "/month" * market.is_monthly
+    return f"{market.currency}/month" if market.is_monthly else market.currency
 
 
-def price_box(
-    snapshot: Snapshot, market: Market, values: dict[str, Any], name: str, label: str, **style: Any
-) -> None:
-    st.number_input(
-        f"{label} ({price_unit(market)})",
-        0.0,
-        None,
-        None,
-        500.0 if market.is_monthly else 10.0,
-        "%.10g",
-        placeholder="Any",
-        **style,
-        **filter_control(snapshot, market, values, name, "price"),
-    )
+@dataclass(frozen=True)
+class FilterControls:
+    """The filter controls of one search. `values` has the options in the address that are valid."""
 
+    snapshot: Snapshot
+    market: Market
+    values: dict[str, Any]
 
-def gender_box(snapshot: Snapshot, market: Market, values: dict[str, Any], **style: Any) -> None:
-    labels = {name: rule.words.capitalize() for name, rule in GENDER_FILTERS.items()}
-    st.selectbox(
-        "Gender rule",
-        index=None,
-        placeholder="All homes",
-        **style,
-        **filter_control(snapshot, market, values, "gender", "gender", labels=labels),
-    )
+    @property
+    def _in_bar(self) -> dict[str, tuple[str, int]]:
+        return BESIDE_MOVE_IN if self.market.is_monthly else {}
 
+    def draw_in_bar(self) -> None:
+        """Draw the controls that are always in view."""
+        for name, (label, width) in self._in_bar.items():
+            self._draw(OPTIONS[name], label, width=width)
+        guests = self._state("guests", ["capacity"], "how many they sleep", self.values.get("guests"))
+        st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
 
-def filter_control(
-    snapshot: Snapshot,
-    market: Market,
-    values: dict[str, Any],
-    name: str,
-    field: str | None = None,
-    value: Any = None,
-    labels: Labels | None = None,
-) -> dict[str, Any]:
-    """Arguments for the widget of the option `name`, which is off where no home has `field`."""
-    reason = _lacking(snapshot, market, field, values.get(name)) if field else None
-    shown = values.get(name) if value is None else value
-    return {"disabled": bool(reason), "help": reason} | linked(name, shown, labels=labels, resets=["page"])
-
-
-def more_filters(snapshot: Snapshot, market: Market, values: dict[str, Any], *, is_staff: bool) -> None:
-    own = [name for name in FILTERS if not (market.is_monthly and name in BESIDE_MOVE_IN)]
-    used = sum(name in values for name in own)
-    panel = filter_panel("Filters", used, icon="tune", key="more_filters")
-    if not panel.open:
-        return
-    control = partial(filter_control, snapshot, market, values)
-
-    def choices(field: str, chosen: Any) -> list[str]:
-        return list(dict.fromkeys([*labels_in(snapshot.catalog.homes, market, field), *filter(None, chosen)]))
-
-    with panel, st.container(width=480):
-        st.text_input(
-            "Keyword",
-            placeholder="Words in the name or tags",
-            **control("keyword", None, values.get("keyword", "")),
-        )
-        with st.container(horizontal=True, wrap=False):
-            for name, label in (("min_price", "Lowest price"), ("max_price", "Highest price")):
-                if name in own:
-                    price_box(snapshot, market, values, name, label)
-            st.number_input(
-                "Bedrooms, at least", 0, 10_000, None, placeholder="Any", **control("bedrooms", "bedrooms")
+    def draw_panel(self, *, is_staff: bool) -> None:
+        """Draw the Filters button and, while it is open, the other controls."""
+        names = [name for name in PANEL_OPTIONS if name not in self._in_bar]
+        used = sum(name in self.values for name in names)
+        panel = filter_panel("Filters", used, icon="tune", key="more_filters")
+        if not panel.open:
+            return
+        with panel, st.container(width=480):
+            for kinds, per_row in PANEL_ROWS.items():
+                options = [one for name, one in OPTIONS.items() if one.kind in kinds and name in names]
+                for start in range(0, len(options), per_row):
+                    with st.container(horizontal=True, wrap=False):
+                        for option in options[start : start + per_row]:
+                            self._draw(option, option.label)
+            left, middle, right = st.columns([6, 5, 4])
+            with left:
+                _radius(self.market, self.values)
+            if is_staff:
+                with middle:
+                    _as_of(self.values)
+                with right:
+                    _as_member(self.values)
+            st.button(
+                "Clear filters",
+                type="tertiary",
+                disabled=not used,
+                on_click=update_link,
+                args=[dict.fromkeys(names)],
             )
-        with st.container(horizontal=True, wrap=False):
-            types = choices("home_type", [values.get("home_type")])
-            st.selectbox(
-                "Home type", index=None, placeholder="Any", **control("home_type", "home_type", labels=types)
-            )
-            if "gender" in own:
-                gender_box(snapshot, market, values)
-        tags = list(values.get("tags", ()))
-        st.multiselect(
-            "Tags",
-            placeholder="Any",
-            select_all=False,
-            **control("tags", "tags", tags, choices("tags", tags)),
+
+    def _draw(self, option: Option, label: str, **style: Any) -> None:
+        """Draw the widget that suits the option's kind."""
+        name, value, filter_class = option.name, self.values.get(option.name), FILTER_OF_OPTION[option.name]
+        fields = filter_class.reads
+
+        def state(shown: Any, labels: Labels | None = None) -> dict[str, Any]:
+            return style | self._state(name, fields, filter_class.missing_data, shown, labels)
+
+        if option.kind == "flag":
+            st.checkbox(label, **state(bool(value)))
+            return
+        style["placeholder"] = option.placeholder
+        lowest, highest = float(option.lowest), option.highest and float(option.highest)
+        match option.kind:
+            case "text":
+                st.text_input(label, **state(value or ""))
+            case "whole":
+                st.number_input(label, int(lowest), highest and int(highest), None, **state(value))
+            case "number":
+                st.number_input(label, lowest, highest, None, 0.5, "%.10g", **state(value))
+            case "money":
+                label, step = (
+                    f"{label} ({price_unit(self.market)})",
+                    500.0 if self.market.is_monthly else 10.0,
+                )
+                st.number_input(label, lowest, highest, None, step, "%.10g", **state(value))
+            case "choice":
+                st.selectbox(label, index=None, **state(value, option.choices))
+            case "label":
+                st.selectbox(label, index=None, **state(value, self._labels(fields[0], [value])))
+            case "labels":
+                chosen = list(value or ())
+                st.multiselect(label, select_all=False, **state(chosen, self._labels(fields[0], chosen)))
+
+    def _labels(self, field: str, chosen: list[Any]) -> list[str]:
+        """The values that the market's homes have in a field, then any others that a link has chosen."""
+        found = labels_in(self.snapshot.catalog.homes, self.market, field)
+        return list(dict.fromkeys([*found, *filter(None, chosen)]))
+
+    def _state(
+        self,
+        name: str,
+        fields: Iterable[str],
+        missing_data: str | None,
+        shown: Any,
+        labels: Labels | None = None,
+    ) -> dict[str, Any]:
+        """Arguments that tie a widget to the option `name`. It is off if the market lacks any of `fields`.
+
+        A control that a link has set stays on, so that it can be cleared.
+        """
+        homes, reason = self.snapshot.catalog.homes, None
+        if not shown and (absent := [field for field in fields if not has_field(homes, self.market, field)]):
+            missing = missing_data or listing([FIELDS[field].label.lower() for field in absent])
+            reason = plain(f"Off, because the homes of {self.market.name} were imported without {missing}.")
+        link = linked(
+            name,
+            shown,
+            labels=labels,
+            resets=["page"],
+            to_link=lambda new: {name: None if new is False else new},
         )
-        left, middle, right = st.columns([6, 5, 4])
-        with left:
-            _radius(market, values)
-        if is_staff:
-            with middle:
-                _as_of(values)
-            right.text_input(
-                "As member",
-                placeholder="Their id",
-                help="Rank for this signed-in guest, with what they have viewed, saved and booked.",
-                **linked("member_id", values.get("member_id", ""), resets=["page"]),
-            )
-        st.button(
-            "Clear filters",
-            type="tertiary",
-            disabled=not used,
-            on_click=update_link,
-            args=[dict.fromkeys(own)],
-        )
+        return {"disabled": bool(reason), "help": reason} | link
 
 
 def _radius(market: Market, values: dict[str, Any]) -> None:
@@ -182,4 +176,13 @@ def _as_of(values: dict[str, Any]) -> None:
         format="YYYY-MM-DD",
         help="Rank as if today were this day: to see a coming priority, or to work with an old export.",
         **linked("as_of", values.get("as_of")),
+    )
+
+
+def _as_member(values: dict[str, Any]) -> None:
+    st.text_input(
+        "As member",
+        placeholder="Their id",
+        help="Rank for this signed-in guest, with what they have viewed, saved and booked.",
+        **linked("member_id", values.get("member_id", ""), resets=["page"]),
     )

@@ -6,8 +6,8 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.search.searches import Query
 from strategies.base.phrases import count, long_date
 from strategies.explain import Exclusion
-from strategies.filters import NotPast, filters_of
-from strategies.search_areas import Circle, WholeMarket
+from strategies.filters import describe_search
+from strategies.filters.stay import NotPast
 
 
 def empty_words(empty: Exclusion) -> str:
@@ -19,23 +19,9 @@ def empty_words(empty: Exclusion) -> str:
 
 def search_words(query: Query) -> str:
     """The whole search, such as "within 15 mi of Downtown, for 6 guests, up to $200"."""
-    search, request = query.search, query.request
-    market = search.market
-    if isinstance(search.area, Circle):
-        centre = request.place or ("the centre" if request.lat is None else "the chosen point")
-        parts = [f"within {market.distance(search.area.radius_miles)} of {centre}"]
-    else:
-        parts = [
-            f"in {market.name if isinstance(search.area, WholeMarket) else search.area.describe(market)}"
-        ]
-    if search.guests:
-        parts.append(f"for {count(search.guests, 'guest')}")
-    if search.stay and search.stay.is_move_in:
-        parts.append(f"moving in on {long_date(search.stay.check_in)}")
-    elif search.stay:
-        parts.append(f"{count(search.stay.nights, 'night')} from {long_date(search.stay.check_in)}")
-    parts += [one.asks_for(search) for one in filters_of(search)]
-    return ", ".join(filter(None, parts))
+    request = query.request
+    centre = request.place or ("the centre" if request.lat is None else "the chosen point")
+    return describe_search(query.search, centre)
 
 
 def _why_common(query: Query) -> str:

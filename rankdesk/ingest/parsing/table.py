@@ -126,15 +126,16 @@ class Table:
 
     def value(self, field: str, row: int) -> Any:
         """One cell as a plain Python value, None if unknown."""
-        return self._plain(field, np.array([row]))[0]
+        return self.values_at(field, np.array([row]))[0]
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The good rows as plain values."""
         rows = np.flatnonzero(self.good)
-        columns = [self._plain(field, rows) for field in self._parsed]
+        columns = [self.values_at(field, rows) for field in self._parsed]
         return (dict(zip(self._parsed, cells, strict=True)) for cells in zip(*columns, strict=True))
 
-    def _plain(self, field: str, rows: Ints) -> list[Any]:
+    def values_at(self, field: str, rows: Ints) -> list[Any]:
+        """Some rows' cells as plain Python values, None if unknown."""
         values, column = self.values(field), self.layout.columns.get(field)
         cells = values.take(rows).to_pylist() if isinstance(values, Texts) else values[rows].tolist()
         by_kind: dict[str, Callable[[Any, int], Any]] = {

@@ -19,6 +19,7 @@ from rankdesk.search.opensearch.cluster import Json
 from strategies.base.arrays import Column, Ints, day_number, day_of
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_FIELDS
 from strategies.base.markets import Market
+from strategies.filters import OPTION_FILTERS
 from strategies.index.calendar import WORD, Bitmap, Calendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import WORKED_OUT
@@ -38,8 +39,15 @@ NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "prior
 MONEY = tuple(filter(is_money, NUMBERS))
 # The texts that answers give, and those that page rules read. Others, such as an address, stay out.
 TEXTS = (*(name for name, field in PUBLIC_FIELDS.items() if field.kind == "text"), "owner_id", "building")
-LABELLED = tuple(name for name, field in FIELDS.items() if field.is_category or field.choices)
-FILTERED = ("latitude", "longitude", "capacity", "bedrooms", "confirmed_on", "repost_group")
+CATEGORIES = tuple(name for name, field in FIELDS.items() if field.is_category or field.choices)
+_READ_BY_FILTERS = {name: FIELDS[name] for filter_class in OPTION_FILTERS for name in filter_class.reads}
+_OTHER_LABELLED = tuple(
+    name for name, field in _READ_BY_FILTERS.items() if field.kind == "text" and name not in CATEGORIES
+)
+# The texts that can be matched as a whole.
+LABELLED = (*CATEGORIES, *_OTHER_LABELLED)
+# The numbers that get a range index. Money is filtered by its copy under `numbers`.
+FILTERED = {"latitude", "longitude", "capacity", "confirmed_on", "repost_group", *_READ_BY_FILTERS} - {*MONEY}
 
 # No search has a term this long, and Lucene would refuse the home.
 _TERMS = {"type": "keyword", "doc_values": False, "ignore_above": 8000}
@@ -65,7 +73,7 @@ MAPPING: Json = {
     },
 }
 # Raise the number when a field's meaning changes. An index of another layout is rebuilt, and never searched.
-LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS])).hexdigest()[:16]
+LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS, *_OTHER_LABELLED])).hexdigest()[:16]
 
 
 def number_field(name: str, currency: str = "") -> str:

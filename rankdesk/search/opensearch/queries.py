@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.opensearch import scripts
-from rankdesk.search.opensearch.clauses import all_of, between, clause_of
+from rankdesk.search.opensearch.clauses import IndexClauses, between
 from rankdesk.search.opensearch.cluster import Json
 from rankdesk.search.opensearch.documents import MONEY, number_field
 from rankdesk.search.opensearch.servable import require_compilable
@@ -15,6 +15,7 @@ from rankdesk.search.searches import Query
 from strategies.base.arrays import day_number
 from strategies.base.phrases import listing
 from strategies.filters import filters_of
+from strategies.filters.clauses import all_of
 from strategies.index.catalog import Catalog
 from strategies.index.text import words
 from strategies.relevance import word_statistics
@@ -48,7 +49,8 @@ def is_multiplied(strategy: Strategy, search: Search) -> bool:
 def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> list[Json]:
     """One for each of the search's filters, the area's first. `area` stands in for the search's own."""
     in_area, *others = filters_of(search)
-    return [area or clause_of(in_area, search, catalog), *(clause_of(one, search, catalog) for one in others)]
+    build = IndexClauses(search, catalog)
+    return [area or in_area.clause(build), *(other.clause(build) for other in others)]
 
 
 def ring_bodies(

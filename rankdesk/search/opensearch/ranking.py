@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdesk.search.opensearch.clauses import all_of, in_range, none_of
+from rankdesk.search.opensearch.clauses import in_range
 from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.documents import number_field
 from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, Found, catalog_of, fetch, id_of
@@ -15,6 +15,7 @@ from rankdesk.search.opensearch.state import State
 from strategies.base.arrays import day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
+from strategies.filters.clauses import all_of, none_of
 from strategies.index.catalog import Catalog
 from strategies.index.text import words
 from strategies.relevance import rarity

@@ -9,7 +9,7 @@ from typing import TypeVar
 from rankdesk.core.errors import FieldError, UnavailableError
 from rankdesk.inventory.places import possible_area_names
 from rankdesk.search.opensearch import exclusions
-from rankdesk.search.opensearch.clauses import all_of, in_area, labelled
+from rankdesk.search.opensearch.clauses import IndexClauses, labelled
 from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, catalog_of, fetch
 from rankdesk.search.opensearch.queries import clauses_of
@@ -19,6 +19,8 @@ from rankdesk.search.searches import Query
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.engine import Ranking
 from strategies.explain import Exclusion
+from strategies.filters.area import InArea
+from strategies.filters.clauses import all_of
 from strategies.index.catalog import Catalog
 from strategies.search_areas import SearchArea
 from strategies.strategy import Strategy
@@ -85,7 +87,9 @@ class IndexedQuery(Query):
         return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
 
     def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
-        edge = [in_area(within, self.search.centre)] if within else []
+        edge = []
+        if within:
+            edge.append(InArea().clause(IndexClauses(replace(self.search, area=within), self.index.markets)))
         return replace(self, area=all_of({"terms": {"id": ids}}, *edge))
 
     def first_failed(self, ids: list[str]) -> dict[str, str]:

@@ -22,8 +22,10 @@ from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market, rename_areas
 from rankdesk.search.searches import SearchRequest, parse_search
+from strategies.filters import OPTIONS
 from tests.analysis.rank_reports.street import EXECUTIVE, MANAGER, OWNER, SUPPORT, add_street
 from tests.strategies.builders import home
+from tests.support.filters import example
 from tests.support.stock import add_homes
 
 
@@ -54,18 +56,12 @@ def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
 
 EDGES = ("radius_miles", "box", "polygon")
 EVERY_OPTION = {
+    **{name: example(name) for name in OPTIONS if name not in WITHOUT_STAFF_OPTIONS},
     "radius_miles": 3,
     "box": "36,-87,37,-86",
     "polygon": "36,-87;37,-87;37,-86",
     "guests": 1,
     "move_in": "2090-03-01",
-    "min_price": 90,
-    "max_price": 150,
-    "bedrooms": 2,
-    "home_type": "Condo",
-    "gender": "women",
-    "tags": ["pool"],
-    "keyword": "cottage",
 }
 
 

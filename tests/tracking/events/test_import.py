@@ -148,3 +148,32 @@ def test_a_file_does_not_bring_back_an_erased_member(town, actor, load):
     report = load("theirs,v,@,a,1,1,1,90,gone", "other,w,@,a,1,1,0,,stays", more=",member_id")
     assert [report.counts[name] for name in ("added", "clicks", "bookings")] == [1, 1, 0]
     assert (rows(town, PAGES), rows(town, DONE)) == ([("other", 1, ["a"])], [("other", "a", "click", None)])
+
+
+def test_a_search_keeps_its_tags_and_attributes(town, load):
+    load("s,,@,a,1,0,0,,Pool|Hot tub,view=sea", "s,,@,b,2,0,0,,,", "t,,@,a,1,0,0,,,", more=",tags,attributes")
+    assert rows(town, "SELECT options FROM searches ORDER BY id") == [
+        ({"tags": ["Pool", "Hot tub"], "attributes": ["view=sea"]},),
+        ({},),
+    ]
+
+
+def test_a_column_of_the_homes_tags_is_left_out_unless_it_is_said_to_be_the_searchs(town, load):
+    lines = "s,,@,a,1,0,0,,Pool,Quiet", "s,,@,b,2,0,0,,Sauna,Quiet"
+    report = load(*lines, more=",tags,attributes")
+    assert rows(town, "SELECT options FROM searches") == [({},)]
+    assert sum("seems to describe the homes" in note for note in report.notes) == 2
+    with pytest.raises(RankdeskError, match="is not the same on all rows of its search"):
+        load(*lines, more=",search tags,other")
+    with pytest.raises(RankdeskError, match="is not written as COLUMN=VALUE"):
+        load(*lines, more=",other,attributes", columns={"search_attributes": "attributes"})
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [("|".join(map(str, range(51))), "lists more than 50"), ("a|" + "b" * 301, "longer than 300 characters")],
+    ids=["many", "long"],
+)
+def test_tags_that_no_request_could_have_are_refused(load, tags, cause):
+    with pytest.raises(RankdeskError, match=cause):
+        load(f"s,,@,a,1,0,0,,{tags}", more=",search_tags")

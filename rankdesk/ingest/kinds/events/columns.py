@@ -1,19 +1,40 @@
 """The columns of a file of past searches: one row for each home that a search showed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rankdesk.ingest.kinds.homes.columns import GENDERS
 from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Kind, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
+from rankdesk.ingest.parsing.headers import key_of
 from rankdesk.ingest.parsing.values import LINK
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.tracking.events.event import MOST_REVENUE
 from strategies.base.arrays import day_number
+from strategies.base.fields import FIELDS
+from strategies.filters import OPTIONS
+from strategies.filters.options import Option, OptionKind
+from strategies.index.text import words
 
 LAST_POSITION = 1_000_000
+# How the cells of each kind of option are read.
+KINDS: dict[OptionKind, Kind] = {
+    "number": "number",
+    "whole": "whole",
+    "money": "money",
+    "flag": "flag",
+    "choice": "choice",
+    "text": "text",
+    "label": "text",
+    "labels": "tags",
+    "pairs": "tags",
+}
+# A column called "tags" is as likely to describe the home as the search. So the field of such an option is
+# `search_tags`, and the importer takes the plain name only if the cells fit. Files have always given the
+# three exceptions under their plain names.
+ALSO_OF_HOMES = (OPTIONS.keys() & {*FIELDS, "attributes"}) - {"bedrooms", "home_type", "gender"}
 
 
 def _column(name: str, label: str, kind: Kind, headers: str = "", **rules: Any) -> Column:
@@ -22,8 +43,30 @@ def _column(name: str, label: str, kind: Kind, headers: str = "", **rules: Any) 
     return Column(name, label, kind, tuple(filter(None, headers.split(", "))), **rules)
 
 
-# The search's own fields, under the names that `SearchRequest` gives them.
-OPTIONS = (
+def _filter_column(option: Option) -> Column:
+    column = Column(option.name, option.label, KINDS[option.kind], option.headers, lowest=option.lowest)
+    if option.highest is not None:
+        column = replace(column, highest=option.highest)
+    if option.choices:
+        # A choice can also be spelled as a file of homes spells it, such as "ladies".
+        synonyms = FIELDS[option.name].words if option.name in FIELDS else {}
+        meanings = {text: choice for text, choice in synonyms.items() if choice in option.choices}
+        meanings |= {" ".join(words(choice)): choice for choice in option.choices}
+        column = replace(column, words=meanings)
+    if option.name in ALSO_OF_HOMES:
+        column = replace(column, name=f"search_{option.name}", label=f"Search's {option.label.lower()}")
+    return column
+
+
+def _plainly_named(keys: Sequence[str]) -> dict[str, int]:
+    """Find the columns that bear the plain name of an option in `ALSO_OF_HOMES`."""
+    return {
+        FILTER_COLUMNS[name].name: keys.index(key_of(name)) for name in ALSO_OF_HOMES if key_of(name) in keys
+    }
+
+
+FILTER_COLUMNS = {name: _filter_column(option) for name, option in OPTIONS.items()}
+_PLACE_AND_STAY = (
     _column("place", "Place", "text", "destination, search place"),
     # A plain "latitude" is as likely to be the home's.
     _column("lat", "Centre's latitude", "latitude", "search lat, search latitude", lowest=-90, highest=90),
@@ -40,18 +83,9 @@ OPTIONS = (
     _column("check_in", "Check-in", "date", "check in date, arrival, arrival date"),
     _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
     _column("move_in", "Move-in date", "date", "move in date, moving date"),
-    _column("min_price", "Lowest price", "money", "price min"),
-    _column("max_price", "Highest price", "money", "price max"),
-    _column("bedrooms", "Bedrooms, at least", "whole", "min bedrooms, bedrooms", highest=10_000),
-    _column("home_type", "Home type", "text"),
-    _column(
-        "gender",
-        "Gender rule",
-        "choice",
-        words=GENDERS | {"open to women": "open-to-women", "open to men": "open-to-men"},
-    ),
-    _column("keyword", "Keyword", "text", "keywords, search term"),
 )
+# The search's own fields, by the names that `SearchRequest` gives them.
+OPTION_COLUMNS = {column.name: column for column in _PLACE_AND_STAY} | FILTER_COLUMNS
 OF_THE_SEARCH = (
     _column("visitor_id", "Visitor id", "id", "visitor, user id, user pseudo id, client id, anonymous id"),
     _column("member_id", "Member id", "id", "member, account id, customer id"),
@@ -60,7 +94,7 @@ OF_THE_SEARCH = (
     _column("randomized", "Shuffled", "flag", "randomised, is randomized, random bool"),
     _column("market", "Market", "text"),
     _column("strategy", "Strategy", "code"),
-    *OPTIONS,
+    *OPTION_COLUMNS.values(),
 )
 
 EVENTS = Format(
@@ -90,4 +124,5 @@ EVENTS = Format(
         Need((("position",),), "has no column with the home's position"),
     ),
     limits.IMPRESSION_ROWS,
+    guess=_plainly_named,
 )

@@ -14,14 +14,13 @@ from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, by_command
 from rankdesk.ingest.concerns import check_currency
-from rankdesk.ingest.kinds.events.columns import EVENTS, OF_THE_SEARCH, OPTIONS
+from rankdesk.ingest.kinds.events.columns import EVENTS, OF_THE_SEARCH
+from rankdesk.ingest.kinds.events.search_fields import check_filters, first_rows, lead_rows, too_long
 from rankdesk.ingest.kinds.events.storage import ONE_SEARCH_SECONDS, Impressions
 from rankdesk.ingest.known_homes import NO_MARKET, markets_of, refuse_demo
 from rankdesk.ingest.options import DEFAULTS, Options
-from rankdesk.ingest.parsing.columns import Texts
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.parsing.timestamps import DAY
-from rankdesk.ingest.parsing.values import unknown
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import NoMarketError, Outcome, Report
 from rankdesk.inventory.markets import existing_market, time_zones
@@ -30,9 +29,8 @@ from rankdesk.store.desk import BulkWrite, Desk
 from rankdesk.tracking.events.event import CLOCK_SLACK
 from strategies.base.arrays import Floats, Ints, Mask, day_of
 from strategies.base.phrases import count, listing, long_date
-from strategies.index.text import fold, words
+from strategies.index.text import fold
 
-LONGEST_WORDS = 300
 PAIRS = (("lat", "lon"), ("check_in", "check_out"), ("experiment", "arm"))
 
 
@@ -63,7 +61,7 @@ def _store(
         raise RankdeskError("There are no homes yet. Import the homes first, then their events.")
     refuse_demo(list(markets.values()))
     searches = table.texts("search_id").codes
-    leads = {column.name: _lead_rows(table, column.name) for column in OF_THE_SEARCH if column.name in table}
+    leads = lead_rows(table)
     _check_searches(table, leads)
     of_home = markets_of(write.session, table)
     of_search = _markets(write.session, table, markets, market, of_home, leads)
@@ -99,28 +97,6 @@ def _store(
     )
 
 
-def _first_rows(table: Table, rows: Mask) -> Ints:
-    """For each search, the first of these rows that is its own, or -1."""
-    searches, chosen = table.texts("search_id"), np.flatnonzero(rows)
-    first = np.full(len(searches.distinct), len(table))
-    np.minimum.at(first, searches.codes[chosen], chosen)
-    return np.where(first < len(table), first, -1)
-
-
-def _lead_rows(table: Table, field: str) -> Ints:
-    """For each search, the row that gives this field, or -1. Rows that leave it empty do not disagree."""
-    searches, values = table.texts("search_id").codes, table.values(field)
-    given = ~unknown(values) & ~table.refused(field) & ~table.refused("search_id")
-    leads = _first_rows(table, given)
-    cells = values.codes if isinstance(values, Texts) else values
-    differing = _first_rows(table, given & (cells != cells[leads[searches]]))
-    cause = "is not the same on all rows of its search"
-    if any(column.name == field for column in OPTIONS):
-        cause += f"; if it describes the home, leave it out{by_command(f'--column {field}=')}"
-    table.refuse(differing[searches] >= 0, field, cause)
-    return leads
-
-
 def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
     """Refuse each row of a search whose own fields do not go together."""
     searches = table.texts("search_id").codes
@@ -146,14 +122,9 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
     nights = floats("check_out") - floats("check_in")
     cause = f"is not 1 to {LONGEST_STAY:,} days after check-in"
     table.refuse((nights < 1) | (nights > LONGEST_STAY), "check_out", cause)
-    table.refuse(floats("min_price") > floats("max_price"), "min_price", "is above the highest price")
-    for field in {"place", "home_type", "keyword"} & leads.keys():
-        too_long = table.texts(field).matches(rf"(?s:.{{{LONGEST_WORDS + 1}}}.*)")
-        table.refuse(too_long, field, f"is longer than {LONGEST_WORDS} characters")
-    if "keyword" in leads:
-        keywords = table.texts("keyword")
-        wordless = np.array([bool(text) and not words(text) for text in keywords.distinct.to_pylist()])
-        table.refuse(wordless[keywords.codes], "keyword", "has no letters or digits")
+    if "place" in leads:
+        table.refuse(*too_long(table, "place"))
+    check_filters(table, leads)
 
 
 def _markets(
@@ -166,11 +137,11 @@ def _markets(
 ) -> Ints:
     """Each search's market: the one named, the file's, its first stored home's, or the only one."""
     searches = table.texts("search_id").codes
-    first = _first_rows(table, of_home != NO_MARKET)
+    first = first_rows(table, of_home != NO_MARKET)
     found = np.where(first >= 0, of_home[first], next(iter(markets)) if len(markets) == 1 else NO_MARKET)
     if named is not None:
         market = existing_market(session, named)
-        elsewhere = (first >= 0) & (_first_rows(table, of_home == market.id) < 0)
+        elsewhere = (first >= 0) & (first_rows(table, of_home == market.id) < 0)
         cause = f"is in a search that shows no home of {market.name}, but some of another market"
         table.refuse(elsewhere[searches], "id", cause)
         found[:] = market.id
@@ -222,7 +193,7 @@ def _booked(table: Table) -> Mask:
 
 def _positions(table: Table) -> Floats:
     positions = np.where(table.refused("position"), np.nan, table.floats("position"))
-    from_zero, from_either = ((_first_rows(table, positions <= top) >= 0).sum() for top in (0, 1))
+    from_zero, from_either = ((first_rows(table, positions <= top) >= 0).sum() for top in (0, 1))
     if 2 * from_zero > from_either:
         table.notes.append("Positions count from 0 in this file, and are stored counting from 1.")
         return positions + 1

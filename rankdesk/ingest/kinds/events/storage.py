@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from rankdesk.core.database.bulk import driver, shadow
-from rankdesk.ingest.kinds.events.columns import OF_THE_SEARCH, OPTIONS
+from rankdesk.ingest.kinds.events.columns import OF_THE_SEARCH, OPTION_COLUMNS
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.store.desk import BulkWrite
@@ -42,13 +42,14 @@ STORED_ROWS = """
     JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, first_position + nth - 1);
     ANALYZE stored_rows
 """
+OPTION_PAIRS = ", ".join(f"'{name}', {one.name}" for name, one in OPTION_COLUMNS.items() if name != "place")
 # A place is another way to give the centre, so a search has only one of the two.
 AS_STORED = f"""(
     SELECT search, id, to_timestamp(seconds) AS searched_at, market_id, 'import' AS source, visitor_id,
         member_id, experiment, arm, strategy, lat AS latitude, lon AS longitude,
         coalesce(randomized, false) AS randomized,
         jsonb_strip_nulls(jsonb_build_object(
-            {", ".join(f"'{one.name}', {one.name}" for one in OPTIONS if one.name != "place")},
+            {OPTION_PAIRS},
             'place', CASE WHEN lat IS NULL THEN place END
         )) AS options
     FROM file_searches
