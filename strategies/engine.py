@@ -14,7 +14,7 @@ from strategies.filters import filters_of
 from strategies.index.catalog import Catalog
 from strategies.rings import Onion
 from strategies.rules.exploration import ExplorationRule
-from strategies.rules.running import Drop, Move, Ruled, run_rules
+from strategies.rules.running import Drop, Move, RuledOrder, run_rules
 from strategies.scores import score
 from strategies.search import Search
 from strategies.sorts import SORTS
@@ -100,8 +100,8 @@ def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) ->
     if strategy.rules:
         ruled = run_rules(strategy.rules, homes, partial(first, keys), depth)
     else:
-        ruled = Ruled(first(keys, depth), len(homes), (), ())
-    order = ruled.places
+        ruled = RuledOrder(first(keys, depth), len(homes), (), ())
+    order = ruled.indexes
     return Ranking(
         catalog,
         strategy,

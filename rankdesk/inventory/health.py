@@ -22,8 +22,7 @@ from strategies.candidates import Candidates
 from strategies.index.calendar import NO_CALENDAR
 from strategies.index.catalog import Catalog
 from strategies.index.traffic import SCORES
-from strategies.rules.base import BaseRule
-from strategies.rules.stale import StaleRule
+from strategies.rules.base import BaseRule, Dropping
 from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.values import label_of, values_of
@@ -258,26 +257,26 @@ def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
     )
 
 
-def _stale(subject: _Subject) -> Iterator[Finding]:
-    market, confirmed = subject.market, subject.values("confirmed_on")
+def _hidden_by_rules(subject: _Subject) -> Iterator[Finding]:
+    market = subject.market
     homes = Candidates(subject.catalog, Search(market, market.centre, Circle(), subject.now), subject.rows)
     for rule in subject.rules:
-        if isinstance(rule, StaleRule):
+        if isinstance(rule, Dropping) and (check := rule.health_check(homes)):
             hidden = rule.drops(homes)
             yield subject.finding(
-                "stale",
-                "Hidden as stale",
+                rule.kind,
+                check.title,
                 "problem" if hidden.mean() >= MOST_MISSING else "notice",
                 hidden,
-                f"{rule.summary} Ask their owners to confirm it, or import newer dates.",
-                lambda place: f"confirmed {long_date(day_of(confirmed[place]))}",
-                -confirmed,
+                f"{rule.summary} {check.advice}",
+                check.detail,
+                check.badness,
             )
 
 
 CHECKS = (
     _calendars,
-    _stale,
+    _hidden_by_rules,
     _missing_values,
     _far_off,
     _wild_prices,

@@ -1,4 +1,4 @@
-"""Page rules: what is done to an order before it is cut into pages."""
+"""Page rules: steps that drop or move homes after scoring. A new one is registered in `AnyRule`."""
 
 from typing import Annotated, get_args
 

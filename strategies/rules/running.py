@@ -1,4 +1,4 @@
-"""Putting an order through its rules, without sorting more of it than they need."""
+"""Applies page rules to an order, sorting no more of it than they need."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ HEAD_COST = 300  # of putting one home through the rules that move homes, in row
 
 @dataclass(frozen=True, eq=False)
 class Drop:
-    """A rule, the homes that it was given, and which of them it dropped."""
+    """The record of a dropping rule: the homes that it was given, and which of them it dropped."""
 
     rule: Dropping
     homes: Candidates
@@ -24,7 +24,7 @@ class Drop:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """A rule, and the catalog's rows in the first places before and after it. The others stay."""
+    """The record of a moving rule: the catalog's rows at the top of the order, before and after it."""
 
     rule: Moving
     before: Ints
@@ -32,53 +32,56 @@ class Move:
 
 
 @dataclass(frozen=True, eq=False)
-class Ruled:
-    places: Ints
+class RuledOrder:
+    """The top of an order after its rules, as indexes into the candidates. `total` counts all that stay."""
+
+    indexes: Ints
     total: int
     drops: tuple[Drop, ...]
     moves: tuple[Move, ...]
 
 
 def run_rules(
-    rules: tuple[BaseRule, ...], homes: Candidates, first: Callable[[int], Ints], depth: int
-) -> Ruled:
-    """The first `depth` places as the rules leave them. `first(n)` gives the first n places before them."""
-    kept, drops = dropping(rules, homes)
-    total = int(np.count_nonzero(kept))
+    rules: tuple[BaseRule, ...], homes: Candidates, top: Callable[[int], Ints], depth: int
+) -> RuledOrder:
+    """Return the best `depth` homes after the rules. `top(n)` gives the indexes of the best n before them."""
+    stays, drops = apply_dropping_rules(rules, homes)
+    total = int(np.count_nonzero(stays))
     movers = [rule for rule in rules if isinstance(rule, Moving)]
-    size = 2 * max((rule.depth for rule in movers), default=0)
-    order, reach = homes.rows[:0], 0
+    head_size = 2 * max((rule.depth for rule in movers), default=0)
+    order, sorted_count = homes.rows[:0], 0
     while True:
-        needed = min(total, max(depth, size))
-        spend(min(total, size) * HEAD_COST)
+        needed = min(total, max(depth, head_size))
+        spend(min(total, head_size) * HEAD_COST)
         while len(order) < needed:
-            reach = max(needed + needed // 4, 4 * reach)
-            order = first(reach)
-            order = order.compress(kept.take(order))
-        if outcome := moved(movers, Head(homes, order[:size], total, rules)):
-            return Ruled(np.concatenate([outcome[0], order[size:]])[:depth], total, drops, outcome[1])
-        size *= 6
+            sorted_count = max(needed + needed // 4, 4 * sorted_count)
+            order = top(sorted_count)
+            order = order.compress(stays.take(order))
+        if outcome := apply_moving_rules(movers, Head(homes, order[:head_size], total, rules)):
+            head, moves = outcome
+            return RuledOrder(np.concatenate([head, order[head_size:]])[:depth], total, drops, moves)
+        head_size *= 6
 
 
-def dropping(rules: tuple[BaseRule, ...], homes: Candidates) -> tuple[Mask, tuple[Drop, ...]]:
-    """Which of a search's homes the rules keep, and how the others went."""
-    kept = np.ones(len(homes), bool)
+def apply_dropping_rules(rules: tuple[BaseRule, ...], homes: Candidates) -> tuple[Mask, tuple[Drop, ...]]:
+    """Return which homes stay, and a record for each rule that dropped any."""
+    stays = np.ones(len(homes), bool)
     drops: list[Drop] = []
     for rule in rules:
         if isinstance(rule, Dropping):
-            left = homes.take(kept.nonzero()[0]) if drops else homes
-            if (dropped := rule.drops(left)).any():
-                drops.append(Drop(rule, left, dropped))
-                kept[kept] = ~dropped
-    return kept, tuple(drops)
+            remaining = homes.take(stays.nonzero()[0]) if drops else homes
+            if (dropped := rule.drops(remaining)).any():
+                drops.append(Drop(rule, remaining, dropped))
+                stays[stays] = ~dropped
+    return stays, tuple(drops)
 
 
-def moved(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Move, ...]] | None:
-    """The places in their final order, and each rule's move. None if the rules need a longer head."""
+def apply_moving_rules(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Move, ...]] | None:
+    """Return the head's indexes in their final order and each rule's record, or None if it is too short."""
     moves = []
     for rule in movers:
-        if (places := rule.moved(head)) is None:
+        if (order := rule.moved(head)) is None:
             return None
-        before, head = head, Head(head.homes, places, head.total, head.rules)
+        before, head = head, Head(head.homes, order, head.total, head.rules)
         moves.append(Move(rule, before.rows, head.rows))
     return head.places, tuple(moves)

@@ -1,3 +1,5 @@
+"""The stale rule: hides homes whose availability may be out of date."""
+
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -5,7 +7,7 @@ from pydantic import ConfigDict, Field
 from strategies.base.arrays import Mask, day_number, day_of
 from strategies.base.phrases import count, long_date
 from strategies.candidates import Candidates
-from strategies.rules.base import Dropping
+from strategies.rules.base import Dropping, HealthCheck, OpenSearchNeeds
 
 
 class StaleRule(Dropping):
@@ -22,11 +24,28 @@ class StaleRule(Dropping):
             f"A home is hidden once its availability was last confirmed over {count(self.days, 'day')} ago."
         )
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("confirmed_on",)
+
+    @property
+    def opensearch_needs(self) -> OpenSearchNeeds:
+        return OpenSearchNeeds(max_age=("confirmed_on", self.days))
+
     def drops(self, homes: Candidates) -> Mask:
         return homes.values("confirmed_on") < day_number(homes.search.today) - self.days
 
-    def reason(self, homes: Candidates, place: int) -> str:
-        confirmed = long_date(day_of(homes.values("confirmed_on")[place]))
+    def reason(self, homes: Candidates, index: int) -> str:
+        confirmed = long_date(day_of(homes.values("confirmed_on")[index]))
         return (
             f"Stale: its availability was last confirmed on {confirmed}, over {count(self.days, 'day')} ago"
+        )
+
+    def health_check(self, homes: Candidates) -> HealthCheck:
+        confirmed = homes.values("confirmed_on")
+        return HealthCheck(
+            title="Hidden as stale",
+            advice="Ask their owners to confirm it, or import newer dates.",
+            detail=lambda index: f"confirmed {long_date(day_of(confirmed[index]))}",
+            badness=-confirmed,
         )

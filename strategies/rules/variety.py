@@ -1,3 +1,5 @@
+"""The variety rule: limits how many homes of one building or one owner are at the top of a search."""
+
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal
@@ -9,10 +11,10 @@ from strategies.base.arrays import Column, Ints, Mask
 from strategies.base.phrases import count
 from strategies.index.homes import Blocks, Homes
 from strategies.index.text import fold
-from strategies.rules.base import Head, Moving
+from strategies.rules.base import Head, Moving, OpenSearchNeeds
 
-NOBODY = 0
-DEEPEST = 500
+NOBODY = 0  # the owner of homes that have none, to whom no limit applies
+DEEPEST = 500  # the last rank that a rule's settings can reach
 
 
 class VarietyRule(Moving):
@@ -44,75 +46,88 @@ class VarietyRule(Moving):
     def depth(self) -> int:
         return max(self.building_top, self.owner_top)
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("building", "owner_id")
+
+    @property
+    def opensearch_needs(self) -> OpenSearchNeeds:
+        return OpenSearchNeeds()
+
     def moved(self, head: Head) -> Ints | None:
-        """Each place goes to the best home that keeps both limits; failing that one, the building's first."""
-        buildings, owners = (one.tolist() for one in _groups(head.homes.catalog.homes, head.rows))
-        of_building, of_owner = dict.fromkeys(buildings, 0), dict.fromkeys(owners, 0)
+        """Give each rank greedily to the best home that keeps both limits.
+
+        If there is none, take one that keeps the building's limit, then the owner's, then any home.
+        """
+        buildings, owners = (ids.tolist() for ids in _group_ids(head.homes.catalog.homes, head.rows))
+        building_counts, owner_counts = dict.fromkeys(buildings, 0), dict.fromkeys(owners, 0)
         placed: list[int] = []
         waiting = list(range(len(buildings)))
         for stop in sorted({self.building_top, self.owner_top}):
-            most_built = self.per_building if stop <= self.building_top else stop
-            most_owned = self.per_owner if stop <= self.owner_top else stop
-            for built, owned in (
-                (most_built, most_owned),
-                (most_built, stop),
-                (stop, most_owned),
+            building_limit = self.per_building if stop <= self.building_top else stop
+            owner_limit = self.per_owner if stop <= self.owner_top else stop
+            for building_most, owner_most in (
+                (building_limit, owner_limit),
+                (building_limit, stop),
+                (stop, owner_limit),
                 (stop, stop),
             ):
-                passed = []
-                for at, one in enumerate(waiting):
+                skipped = []
+                for offset, index in enumerate(waiting):
                     if len(placed) == stop:
-                        passed += waiting[at:]
+                        skipped += waiting[offset:]
                         break
-                    building, owner = buildings[one], owners[one]
-                    if of_building[building] < built and of_owner[owner] < owned:
-                        placed.append(one)
-                        of_building[building] += 1
-                        of_owner[owner] += owner != NOBODY
+                    building, owner = buildings[index], owners[index]
+                    if building_counts[building] < building_most and owner_counts[owner] < owner_most:
+                        placed.append(index)
+                        building_counts[building] += 1
+                        owner_counts[owner] += owner != NOBODY
                     else:
-                        passed.append(one)
-                waiting = passed
+                        skipped.append(index)
+                waiting = skipped
                 if len(placed) == stop:
                     break
                 if not head.is_whole:
                     return None
         return head.places.take(placed + waiting)
 
-    def admits(self, head: Head, place: int) -> Mask:
-        """Which homes could move up to a place, counted from 0, and break no limit by it."""
-        buildings, owners = _groups(head.homes.catalog.homes, head.rows)
+    def admits(self, head: Head, position: int) -> Mask:
+        """Return which of the head's homes could move up to `position`, counted from 0, within the limits."""
+        buildings, owners = _group_ids(head.homes.catalog.homes, head.rows)
         admitted = np.ones(len(owners), bool)
         for groups, most, top in (
             (buildings, self.per_building, self.building_top),
             (owners, self.per_owner, self.owner_top),
         ):
-            if place < top:  # one that comes from below the top pushes its last home out
+            if position < top:  # a home that comes from below the top pushes its last home out
                 staying = Counter(groups[: top - 1].tolist())
                 full = [group for group, homes in staying.items() if homes >= most and group != NOBODY]
                 admitted[top:] &= ~np.isin(groups[top:], full)
         return admitted
 
 
-def _groups(homes: Homes, rows: Ints) -> tuple[Column, Column]:
-    """A number for each home's building, and one for its owner."""
+def _group_ids(homes: Homes, rows: Ints) -> tuple[Column, Column]:
+    """Return a hash of each home's building, and a hash of its owner."""
 
     def building(market: int, name: str | None, latitude: float, longitude: float) -> int:
         return hash(f"{market} {fold(name)}" if name else f"at {latitude} {longitude}")
 
-    among = Blocks(homes, rows)
+    blocks = Blocks(homes, rows)
     return (
-        _numbers(homes, among, ("market", "building", "latitude", "longitude"), building),
-        _numbers(homes, among, ("owner_id",), lambda owner: hash(owner) if owner else NOBODY),
+        _hashes(homes, blocks, ("market", "building", "latitude", "longitude"), building),
+        _hashes(homes, blocks, ("owner_id",), lambda owner: hash(owner) if owner else NOBODY),
     )
 
 
-def _numbers(homes: Homes, among: Blocks, fields: tuple[str, ...], number: Callable[..., int]) -> Column:
-    def compute(own: Ints) -> Column:
-        columns: Iterable[list[object]] = (homes[name].take(own).tolist() for name in fields)
-        return np.fromiter(map(number, *columns), np.int64)
+def _hashes(homes: Homes, blocks: Blocks, fields: tuple[str, ...], hash_of: Callable[..., int]) -> Column:
+    """Hash some fields of each home, caching the hashes block by block."""
+
+    def compute(rows: Ints) -> Column:
+        columns: Iterable[list[object]] = (homes[name].take(rows).tolist() for name in fields)
+        return np.fromiter(map(hash_of, *columns), np.int64)
 
     def fill(block: int, values: Column) -> None:
-        known = homes.of_block(("groups", fields), fields, block, compute)
-        values[: len(known)] = known
+        cached = homes.of_block(("groups", fields), fields, block, compute)
+        values[: len(cached)] = cached
 
-    return among.gather(np.int64, fill)
+    return blocks.gather(np.int64, fill)

@@ -38,7 +38,8 @@ from rankdesk.merchandising.publishing.versions import create_strategy
 from rankdesk.search.opensearch import hits
 from rankdesk.search.opensearch.backend import Backend
 from rankdesk.search.opensearch.cluster import BULK_RETRIES
-from rankdesk.search.opensearch.servable import RULE_COLUMNS
+from rankdesk.search.opensearch.scripts import uncompiled
+from rankdesk.search.opensearch.servable import needs_of
 from rankdesk.search.opensearch.sync import sync
 from rankdesk.store.desk import Desk
 from strategies.base.stays import Stay
@@ -46,11 +47,13 @@ from strategies.builtin import BUILT_IN
 from strategies.filters import GENDER_FILTERS
 from strategies.index.priorities import Priority
 from strategies.rings import Onion, Ring
-from strategies.rules.base import Dropping
+from strategies.rules import RULE_KINDS
+from strategies.rules.base import Dropping, OpenSearchNeeds
 from strategies.rules.exploration import ExplorationRule
 from strategies.rules.price_variety import PriceVarietyRule
 from strategies.rules.stale import StaleRule
 from strategies.rules.variety import VarietyRule
+from strategies.signals import SIGNAL_TYPES
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import ClosenessSignal, DecaySignal
 from strategies.signals.field import Condition, FieldSignal, Modifier
@@ -59,7 +62,7 @@ from strategies.strategy import Strategy
 from tests.api.callers import Caller, ids, until
 from tests.services.indexed import ODD, add_traffic, add_world, assert_same
 from tests.services.opensearch_server import running_opensearch
-from tests.strategies.builders import home, search_of
+from tests.strategies.builders import NOW, home, search_of
 from tests.strategies.generated import PLACES, World
 from tests.support.servers import RANKDESK, running_api
 from tests.support.stock import add_homes
@@ -475,11 +478,29 @@ def test_homes_that_get_429_are_sent_again_for_a_while(desk, cluster, monkeypatc
     assert visible(cluster, desk) == 31
 
 
+def test_every_registered_signal_and_rule_that_opensearch_accepts_ranks_as_in_the_engine(desk):
+    world = World(Random(1), "inland", 150)
+    add_world(desk, world, "inland")
+    sync(desk)
+    scored = [Strategy(signals=(kind(),)) for kind in SIGNAL_TYPES]
+    strategies = [strategy for strategy in scored if not uncompiled(strategy)]
+    strategies += [
+        Strategy(sort="price", rules=(kind(),)) for kind in RULE_KINDS.values() if needs_of(kind())
+    ]
+    catalog = desk.snapshot().catalog
+    search = search_of(catalog, market="inland Here", guests=2, now=NOW + timedelta(days=30))
+    with searchable(desk) as index:
+        for strategy in strategies:
+            assert assert_same(index, catalog, strategy, search, 20) > 5, strategy
+
+
 class DearRule(Dropping):
     model_config = ConfigDict(title="Dear homes")
     kind: str = "dear"
     most: int
     summary: ClassVar[str] = "Dear homes are hidden."
+    reads: ClassVar = ("price",)
+    opensearch_needs: ClassVar = OpenSearchNeeds()
 
     def drops(self, homes):
         return homes.catalog.homes["price"].take(homes.rows) > self.most
@@ -490,8 +511,7 @@ class DearRule(Dropping):
 
 @pytest.mark.parametrize(("most", "total"), [(380, 60), (0, 0)])
 @pytest.mark.parametrize("others", [(), (StaleRule(),)])
-def test_a_new_rule_that_drops_homes_gives_the_engines_total(desk, monkeypatch, others, most, total):
-    monkeypatch.setitem(RULE_COLUMNS, DearRule, ("price",))
+def test_a_new_rule_that_drops_homes_gives_the_engines_total(desk, others, most, total):
     add_homes(desk, town(120))
     sync(desk)
     catalog = desk.snapshot().catalog

@@ -24,7 +24,6 @@ from strategies.base.arrays import Column, Floats, Ints, day_of
 from strategies.engine import rank
 from strategies.index.calendar import PackedCalendar
 from strategies.index.homes import Homes
-from strategies.rules.stale import StaleRule
 from strategies.strategy import Strategy
 from strategies.values import is_new
 
@@ -50,8 +49,8 @@ class Tally:
 def _confirmations(homes: Homes, strategy: Strategy) -> dict[str, Column]:
     """The dates to move on each day, so that each keeps its age; none if the strategy ignores them."""
     rows = np.flatnonzero(~np.isnan(homes["confirmed_on"]))
-    minds = "confirmed_on" in strategy.reads or any(isinstance(rule, StaleRule) for rule in strategy.rules)
-    return {name: homes[name][rows] for name in ("id", "confirmed_on")} if minds and len(rows) else {}
+    is_read = any("confirmed_on" in part.reads for part in (strategy, *strategy.rules))
+    return {name: homes[name][rows] for name in ("id", "confirmed_on")} if is_read and len(rows) else {}
 
 
 class Simulation:

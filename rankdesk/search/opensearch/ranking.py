@@ -10,7 +10,7 @@ from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.documents import number_field
 from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, Found, catalog_of, fetch, id_of
 from rankdesk.search.opensearch.queries import Statistics, is_multiplied, ring_bodies
-from rankdesk.search.opensearch.servable import RULE_COLUMNS
+from rankdesk.search.opensearch.servable import needs_of
 from rankdesk.search.opensearch.state import State
 from strategies.base.arrays import day_number
 from strategies.candidates import Candidates
@@ -19,11 +19,9 @@ from strategies.filters.clauses import all_of, none_of
 from strategies.index.catalog import Catalog
 from strategies.index.text import words
 from strategies.relevance import rarity
-from strategies.rules.base import Dropping, Head, Moving
-from strategies.rules.price_variety import PriceVarietyRule, known_quartiles
-from strategies.rules.reposts import RepostsRule
-from strategies.rules.running import Drop, dropping, moved
-from strategies.rules.stale import StaleRule
+from strategies.rules.base import Dropping, Head, Moving, OpenSearchNeeds
+from strategies.rules.price_variety import quartiles_cache
+from strategies.rules.running import Drop, apply_dropping_rules, apply_moving_rules
 from strategies.search import Search
 from strategies.strategy import Strategy
 
@@ -49,7 +47,7 @@ def rank(
 ) -> Ranking:
     """As the engine's `rank`. Its catalog has only the hits, and of them only what is read or `shown`."""
     bodies = ring_bodies(strategy, search, clauses, _statistics(index, strategy, search))
-    columns = [*shown, *(name for rule in strategy.rules for name in RULE_COLUMNS[type(rule)])]
+    columns = [*shown, *(name for rule in strategy.rules for name in rule.reads)]
     movers: list[Moving] = [rule for rule in strategy.rules if isinstance(rule, Moving)]
     needed = depth and max([depth, *(rule.depth for rule in movers)])
     reach, besides = needed and needed * (2 if strategy.rules else 1), _besides(strategy, search, clauses)
@@ -59,17 +57,17 @@ def rank(
         found = fetch(index.cluster, [*((body, reach) for body in bodies), *besides], columns)
         homes, rings = _candidates(index, search, found), found[: len(bodies)]
         placed = _arranged(strategy, rings, homes.catalog, reach)
-        kept, drops = dropping(strategy.rules, homes)
+        kept, drops = apply_dropping_rules(strategy.rules, homes)
         order, results = np.fromiter(placed, np.int64), sum(one.total for one in rings)
         order = order.compress(kept.take(order))
         if is_counted(strategy):
-            total = found[len(bodies)].total - _copies(drops) if besides else results
+            total = found[len(bodies)].total - _duplicates(drops) if besides else results
         else:
             total = len(order)
         if len(order) > total or (len(placed) == results and len(order) < total):
             raise ChangedMeanwhile
         is_enough = len(order) >= min(total, needed or total)
-        if is_enough and (outcome := moved(movers, Head(homes, order, total, strategy.rules))):
+        if is_enough and (outcome := apply_moving_rules(movers, Head(homes, order, total, strategy.rules))):
             break
         reach = reach and reach * GROWTH
     rows = outcome[0][:depth]
@@ -89,16 +87,22 @@ def rank(
 
 
 def is_counted(strategy: Strategy) -> bool:
-    """Check whether `_besides` counts all that the rules drop. Any other rule needs every result."""
-    dropping_rules = {type(rule) for rule in strategy.rules if isinstance(rule, Dropping)}
-    return dropping_rules <= {StaleRule, RepostsRule}
+    """Check whether `_besides` counts all that the rules drop. Otherwise they need every result.
+
+    Only the first rule can drop by age, because the requests leave old homes out before any rule runs.
+    """
+    dropping = (needs_of(rule) for rule in strategy.rules if isinstance(rule, Dropping))
+    return all(
+        needs and (needs.duplicates_by or (needs.max_age and index == 0))
+        for index, needs in enumerate(dropping)
+    )
 
 
 def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:
     """Every row of a catalog of the hits, so that a place among them is a row too."""
     catalog = catalog_of(index.markets, (hit for one in found for hit in one.hits))
     if own := index.state.markets.get(search.market.id):
-        known_quartiles(catalog.homes)[search.market.id] = np.array(own.price_quartiles)
+        quartiles_cache(catalog.homes)[search.market.id] = np.array(own.price_quartiles)
     return Candidates(catalog, search, np.arange(len(catalog.homes)))
 
 
@@ -116,30 +120,37 @@ def _arranged(
     return placed
 
 
-def _copies(drops: tuple[Drop, ...]) -> int:
-    return sum(int(drop.dropped.sum()) for drop in drops if isinstance(drop.rule, RepostsRule))
+def _duplicates(drops: tuple[Drop, ...]) -> int:
+    """Count the homes that were dropped as duplicates."""
+    return sum(
+        int(drop.dropped.sum()) for drop in drops if (needs := needs_of(drop.rule)) and needs.duplicates_by
+    )
 
 
 def _besides(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tuple[Json, int | None]]:
-    """What page rules need to know of the results further down.
+    """Build the requests, each with its size, for what page rules need to know of the results further down.
 
-    That is how many are not stale, all of those that have copies, and the cheapest and the dearest.
+    The first counts the results that are not too old. The others fetch all possible duplicates, and the
+    results with the lowest and the highest of a value.
     """
-    rules = {type(rule): rule for rule in strategy.rules}
-    if rules.keys().isdisjoint((StaleRule, RepostsRule, PriceVarietyRule)):
+    all_needs = [needs for needs in map(needs_of, strategy.rules) if needs and needs != OpenSearchNeeds()]
+    if not all_needs:
         return []
-    if isinstance(stale := rules.get(StaleRule), StaleRule):
-        clauses = [*clauses, none_of(in_range("confirmed_on", lt=day_number(search.today) - stale.days))]
+    for field, days in (needs.max_age for needs in all_needs if needs.max_age):
+        clauses = [*clauses, none_of(in_range(field, lt=day_number(search.today) - days))]
+
+    def having(field: str) -> Json:
+        return all_of(*clauses, {"exists": {"field": field}})
+
     requests: list[tuple[Json, int | None]] = [({"query": all_of(*clauses)}, 0)]
-    if RepostsRule in rules:
-        requests.append(
-            ({"query": all_of(*clauses, {"exists": {"field": "repost_group"}}), "sort": BY_ID}, None)
-        )
-    if PriceVarietyRule in rules:
-        price = number_field("price", search.market.currency)
-        for order in ("asc", "desc"):
-            sort = [{price: {"order": order, "unmapped_type": "double"}}, *BY_ID]
-            requests.append(({"query": all_of(*clauses, {"exists": {"field": price}}), "sort": sort}, 1))
+    for needs in all_needs:
+        if needs.duplicates_by:
+            requests.append(({"query": having(needs.duplicates_by), "sort": BY_ID}, None))
+        if needs.extremes_of:
+            field = number_field(needs.extremes_of, search.market.currency)
+            for order in ("asc", "desc"):
+                sort = [{field: {"order": order, "unmapped_type": "double"}}, *BY_ID]
+                requests.append(({"query": having(field), "sort": sort}, 1))
     return requests
 
 

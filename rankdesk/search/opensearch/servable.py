@@ -7,32 +7,28 @@ from sqlalchemy.orm import Session
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
+from rankdesk.search.opensearch.documents import NUMBERS, TEXTS
 from rankdesk.search.opensearch.scripts import uncompiled
 from rankdesk.store.catalog.strategy_registry import Library
 from rankdesk.store.catalog.versions import Version
 from strategies.base.phrases import listing
-from strategies.rules.exploration import ExplorationRule
-from strategies.rules.price_variety import PriceVarietyRule
-from strategies.rules.reposts import RepostsRule
-from strategies.rules.stale import StaleRule
-from strategies.rules.variety import VarietyRule
+from strategies.rules.base import BaseRule, OpenSearchNeeds
 
 # Every API worker that answers from OpenSearch holds it, shared. So a command on another machine knows.
 SERVING_LOCK = int.from_bytes(b"osserve")
-# What each rule reads of the homes that it is given.
-RULE_COLUMNS = {
-    StaleRule: ("confirmed_on",),
-    RepostsRule: ("repost_group", "listed_on", "reviews"),
-    VarietyRule: ("building", "owner_id"),
-    PriceVarietyRule: ("price",),
-    ExplorationRule: (),
-}
+
+
+def needs_of(rule: BaseRule) -> OpenSearchNeeds | None:
+    """Return what a rule needs from OpenSearch, or None if it cannot run on OpenSearch's hits."""
+    if "opensearch_needs" not in vars(type(rule)):  # a subclass may need more than its parent
+        return None
+    return rule.opensearch_needs if all(name in NUMBERS or name in TEXTS for name in rule.reads) else None
 
 
 def refusal(version: Version) -> str | None:
     strategy = version.strategy
     parts = [f"the signal “{label}”" for label in uncompiled(strategy)]
-    parts += [f"the page rule “{rule.label}”" for rule in strategy.rules if type(rule) not in RULE_COLUMNS]
+    parts += [f"the page rule “{rule.label}”" for rule in strategy.rules if not needs_of(rule)]
     return f"OpenSearch cannot run {listing(parts)} of {version.label}." if parts else None
 
 

@@ -17,7 +17,7 @@ from rankdesk.merchandising.publishing.publications import publish, roll_back
 from rankdesk.merchandising.publishing.versions import create_strategy
 from rankdesk.search.opensearch.backend import Backend
 from rankdesk.search.opensearch.scripts import uncompiled
-from rankdesk.search.opensearch.servable import RULE_COLUMNS
+from rankdesk.search.opensearch.servable import needs_of
 from rankdesk.store.desk import Desk
 from strategies.builtin import BUILT_IN
 from strategies.signals.field import FieldSignal
@@ -54,7 +54,7 @@ def indexed(desk, silent_url):
 def test_every_value_and_built_in_rule_can_run_and_a_model_cannot():
     for name in LABELS:
         assert not uncompiled(Strategy(signals=(FieldSignal(field=name),))), name
-    assert {type(rule) for _, strategy in BUILT_IN.values() for rule in strategy.rules} <= set(RULE_COLUMNS)
+    assert all(needs_of(rule) for _, strategy in BUILT_IN.values() for rule in strategy.rules)
     assert uncompiled(Strategy(signals=(FieldSignal(), LearnedSignal()))) == [LearnedSignal().label]
 
 
