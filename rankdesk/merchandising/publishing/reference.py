@@ -10,24 +10,44 @@ from strategies.signals import SIGNAL_KINDS
 from strategies.values import LABELS
 
 UNITS = {"miles": "miles", "value": "the value's unit (days for a date)"}
+INTRODUCTION = """\
+# Signals and page rules
+
+This page lists every signal and page rule that a strategy can use, with its settings. A signal gives each
+home points, and a home's score is the sum of its points. A page rule then hides or moves some homes.
+
+For example, these settings give each home its priority plus up to 40 points for its capacity, and hide a
+home whose availability was last confirmed over 14 days ago:
+
+```json
+{
+  "signals": [{"kind": "priority"}, {"kind": "capacity", "weight": 40}],
+  "rules": [{"kind": "stale", "days": 14}]
+}
+```
+
+Each heading below gives the name in the editor, then the `kind` to write in the `settings` of a
+[strategy file](../guides/strategies.md). A setting that you leave out takes its default.
+
+`rankdesk strategy signals` prints this page.
+"""
+VALUES = """\
+A value is a number or a date that a home has. A signal's `field` setting names one of these, or
+`attributes.NAME` for an extra column that was kept when the homes were imported."""
 
 
 def signal_reference() -> str:
-    """Markdown: each signal's meaning and settings, the values that a signal can read, and the rules."""
-    lines = [
-        "# Signals and page rules",
-        "",
-        "`rankdesk strategy signals` prints this page from their settings.",
-    ]
+    """Write docs/reference/signals.md: every signal, the values that signals can read, and every rule."""
+    lines = INTRODUCTION.splitlines()
     for name, kind in SIGNAL_KINDS.items():
         lines += _entry("##", name, kind)
-    lines += ["", "## Values", "", "A signal can read these, and `attributes.NAME` for a kept column.", ""]
+    lines += ["", "## Values", "", VALUES, ""]
     lines += _table(["Value", "In the editor"], [[f"`{name}`", label] for name, label in LABELS.items()])
     lines += [
         "",
         "## Page rules",
         "",
-        "They run in this order. [Ranking](ranking.md#page-rules) has the details.",
+        "Page rules always run in the order below. [Ranking](ranking.md#page-rules) has the details.",
     ]
     for name, rule in RULE_KINDS.items():
         lines += _entry("###", name, rule)

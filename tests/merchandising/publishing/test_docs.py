@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from rankdesk.merchandising.publishing.files import read_file
+from strategies.strategy import Strategy
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -17,3 +18,8 @@ def test_the_page_of_signals_is_what_their_settings_say(command):
 def test_the_example_file_can_be_imported():
     (example,) = re.findall(r"```json\n(.*?)```", (DOCS / "guides/strategies.md").read_text("utf-8"), re.S)
     assert read_file(example.encode()).settings.onion.takes == [3, 10, 10]
+
+
+def test_the_example_on_the_page_of_signals_is_a_strategy():
+    (example,) = re.findall(r"```json\n(.*?)```", (DOCS / "reference/signals.md").read_text("utf-8"), re.S)
+    assert Strategy.model_validate_json(example).rules[0].days == 14
