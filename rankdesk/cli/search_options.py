@@ -10,6 +10,7 @@ import typer
 from rankdesk.cli.shared import say
 from rankdesk.search.searches import REPEATED, Query, SearchRequest, parse_search, prepare
 from rankdesk.store.desk import Desk
+from rankdesk.tracking.tastes import read_taste
 from strategies.filters import OPTIONS
 
 # Spellings other than the name with hyphens.
@@ -45,7 +46,7 @@ def with_search(command: Callable[..., None]) -> Callable[..., None]:
 
 def prepare_and_credit(desk: Desk, request: SearchRequest) -> Query:
     """The request's query. A geocoder that found its place is credited on standard error."""
-    query = prepare(desk, request)
+    query = prepare(desk, request, read_taste=read_taste)
     if query.attribution:
         say(query.attribution)
     return query

@@ -1,5 +1,6 @@
 """A search as people and programs write it, checked and turned into what the engine runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import cache, partial
@@ -23,12 +24,12 @@ from rankdesk.inventory.places import Place, find_place
 from rankdesk.inventory.places.geocoder import with_geocoding
 from rankdesk.store.catalog.experiments import Arm
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.tastes import tastes_at
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
 from strategies.base.geo import Bounds, Point, view_middle, wrap_bounds, wrap_longitude
 from strategies.base.markets import Market
 from strategies.base.stays import Stay
+from strategies.base.taste import Taste
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
 from strategies.filters import OPTIONS, first_objection
@@ -204,13 +205,24 @@ class Query:
         return why_empty(ranking)
 
 
-def prepare(desk: Desk, request: SearchRequest, snapshot: Snapshot | None = None) -> Query:
+def prepare(
+    desk: Desk,
+    request: SearchRequest,
+    snapshot: Snapshot | None = None,
+    *,
+    read_taste: Callable[[Desk, str, datetime], Taste | None] | None = None,
+) -> Query:
+    """Build the query for a request: find its place, its strategy and its member's taste.
+
+    A request with a `member_id` needs `read_taste` from `rankdesk.tracking.tastes`, which is a layer above.
+    """
     snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
     make_search = partial(search_of, request, snapshot, desk.settings, now)
     search, attribution = with_geocoding(desk.engine, desk.settings, make_search)
     if request.member_id:
-        with desk.read() as session:
-            search = replace(search, taste=tastes_at(session, [(request.member_id, search.now)])[0])
+        if read_taste is None:
+            raise TypeError("prepare() needs read_taste for a request with a member_id")
+        search = replace(search, taste=read_taste(desk, request.member_id, search.now))
     # An earlier day is for working with an old export, so it still gets today's strategy.
     live = snapshot.library.live(search.market.id, max(now, search.now))
     version = snapshot.library.find(request.strategy) if request.strategy else live

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import acquire_briefly, limit_waits
 from rankdesk.core.errors import BusyError, UnavailableError
-from rankdesk.store.catalog.tastes import tastes_at
 from rankdesk.store.desk import BULK_IDLE_SECONDS, WAIT_SECONDS, Desk, begin_change
 from rankdesk.tracking.events.erasures import add_tombstone, delete_member, drop_stragglers
+from rankdesk.tracking.tastes import tastes_at
 from strategies.base.phrases import count
 from strategies.base.taste import Taste
 

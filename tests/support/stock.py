@@ -5,6 +5,7 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.calendars import store_calendars
 from rankdesk.inventory.markets import create_market, find_market
 from rankdesk.search.searches import parse_search, prepare
+from rankdesk.tracking.tastes import read_taste
 from strategies.base.fields import FIELDS
 from strategies.base.geo import Point
 from tests.strategies.builders import CENTRE, calendar_of
@@ -29,7 +30,7 @@ def add_homes(desk, homes, market="Nashville", centre=CENTRE):
 
 
 def query_of(desk, **options):
-    return prepare(desk, parse_search(**{"market": "Nashville"} | options))
+    return prepare(desk, parse_search(**{"market": "Nashville"} | options), read_taste=read_taste)
 
 
 def order_of(desk, **options):

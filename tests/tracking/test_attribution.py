@@ -23,18 +23,11 @@ ATTRIBUTION = "rankdesk/tracking/attribution.py"
 # A column compared with a value, in SQL or SQLAlchemy. A keyword argument is no comparison.
 IS = r"""(?!=")\s*(?:==?|<>|!=|(?:NOT )?IN \(|\.(?:in_|not_in)\()[\s(\['"\w,]*?['"]"""
 RULES = {
-    "the table of pages": (
-        r"search_pages|SearchPageRow",
-        {
-            "rankdesk/tracking/impressions.py",
-            "rankdesk/ingest/kinds/events/storage.py",
-        },
-    ),
+    "the table of pages": (r"search_pages|SearchPageRow", {"rankdesk/tracking/impressions.py"}),
     "what cancels a booking": (
         rf"'cancellation'|type{IS}cancellation",
         {
             ATTRIBUTION,
-            "rankdesk/store/catalog/tastes.py",
             "rankdesk/tracking/events/event.py",  # checks the fields of one event
             "rankdesk/console/guests/seen.py",  # words one event
         },

@@ -17,10 +17,10 @@ from rankdesk.analysis.learning.log import Log
 from rankdesk.core.database.bulk import is_among
 from rankdesk.core.settings import Settings
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.tastes import tastes_at
 from rankdesk.store.home_history import changes_backwards, first_revisions, revisions_at
 from rankdesk.tracking.events.event import EARLIEST
 from rankdesk.tracking.events.logged import logged_search
+from rankdesk.tracking.tastes import tastes_at
 from strategies.base.arrays import Ints
 from strategies.base.fields import objects
 from strategies.candidates import Candidates

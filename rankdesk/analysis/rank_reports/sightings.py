@@ -15,6 +15,7 @@ from rankdesk.inventory.places import area_as_place, areas_of
 from rankdesk.search.results import page_of_rank
 from rankdesk.search.searches import Query, SearchRequest, prepare
 from rankdesk.store.desk import Desk
+from rankdesk.tracking.tastes import read_taste
 from strategies.base.geo import Point, miles_to
 from strategies.engine import Ranking
 from strategies.explain import Explanation, exclusions, explain
@@ -42,7 +43,7 @@ class Sighting:
 def sight(desk: Desk, subject: Subject, request: SearchRequest) -> Sighting:
     if not subject.inside and request != as_a_guest(request):
         raise AccessError("Your role may see searches only as guests get them today.")
-    query = prepare(desk, request, subject.snapshot)
+    query = prepare(desk, request, subject.snapshot, read_taste=read_taste)
     ranking = query.run()
     why = explain(ranking, subject.row)
     if why.rank is None:

@@ -26,6 +26,7 @@ from rankdesk.merchandising.priorities.text import describe, describe_in_full
 from rankdesk.merchandising.priorities.timeline import priorities_of
 from rankdesk.merchandising.priorities.what_if import applies_to, dated_in_force, what_if
 from rankdesk.search.searches import Query, prepare
+from rankdesk.tracking.tastes import read_taste
 from strategies.engine import Ranking
 from strategies.index.priorities import Priority
 
@@ -104,7 +105,7 @@ def _outcome_words(ranking: Ranking, row: int, priority: Priority) -> str:
 
 def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> Saved[AfterSave]:
     """Run the search after a save, and add to the confirmation where the home went, if it is a result."""
-    again = prepare(current_desk(), query.request)
+    again = prepare(current_desk(), query.request, read_taste=read_taste)
     old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, again.run()))
     if old and new:
         move = f"stays at rank {new:,}" if new == old else f"moved from rank {old:,} to {new:,}"

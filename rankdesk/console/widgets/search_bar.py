@@ -30,6 +30,7 @@ from rankdesk.search.searches import (
 )
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
+from rankdesk.tracking.tastes import read_taste
 from strategies.base.geo import Bounds
 from strategies.base.markets import Market
 from strategies.index.text import fold
@@ -51,7 +52,7 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         options.pop("strategy", None)
     query, refusal = None, None
     try:
-        query = prepare(current_desk(), parse_search(**options), snapshot)
+        query = prepare(current_desk(), parse_search(**options), snapshot, read_taste=read_taste)
     except RankdeskError as error:
         refusal = error
     market = query.search.market if query else _named_market(snapshot, options)

@@ -14,8 +14,8 @@ from rankdesk.analysis.learning.engagement import engagement_before
 from rankdesk.analysis.learning.log import Lists, read_log
 from rankdesk.core.settings import Settings
 from rankdesk.ingest.kinds.events.importer import import_events
-from rankdesk.store.catalog.tastes import tastes_at
 from rankdesk.store.startup import open_desk
+from rankdesk.tracking.tastes import tastes_at
 from tests.ingest.files import write_rows
 from tests.strategies.builders import home
 from tests.support.stock import add_homes

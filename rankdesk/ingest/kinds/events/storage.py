@@ -9,6 +9,7 @@ from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
 from rankdesk.store.desk import BulkWrite
 from rankdesk.tracking.events.erasures import Deleted, drop_erased
+from rankdesk.tracking.impressions import IMPRESSIONS, insert_pages, shadow_pages
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.base.phrases import count
 
@@ -34,12 +35,11 @@ OTHER_SEARCHES = f"""
         OR old.visitor_id <> new.visitor_id OR old.member_id <> new.member_id
         OR old.experiment <> new.experiment OR old.arm <> new.arm
 """
-STORED_ROWS = """
+STORED_ROWS = f"""
     CREATE TEMPORARY TABLE stored_rows ON COMMIT DROP AS
     SELECT line, shown.home_id = new.home_id AS is_same
-    FROM file_searches JOIN search_pages ON search_id = id
-    CROSS JOIN unnest(home_ids) WITH ORDINALITY AS shown (home_id, nth)
-    JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, first_position + nth - 1);
+    FROM file_searches JOIN {IMPRESSIONS} AS shown ON search_id = id
+    JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, shown.position);
     ANALYZE stored_rows
 """
 OPTION_PAIRS = ", ".join(f"'{name}', {one.name}" for name, one in OPTION_COLUMNS.items() if name != "place")
@@ -75,20 +75,19 @@ ADD_SEARCHES = f"""
     SELECT id, searched_at, market_id, source, {", ".join(FILLED)} FROM {AS_STORED} ORDER BY id
     ON CONFLICT DO NOTHING
 """
+NEW_PAGES = """
+    SELECT id, first, to_timestamp(seconds), NULL, home_ids
+    FROM runs JOIN file_searches USING (search) ORDER BY id
+"""
 # Consecutive positions make one page.
-ADD_PAGES = """
+ADD_PAGES = f"""
     WITH runs AS (
         SELECT search, min(position) AS first, array_agg(home_id ORDER BY position) AS home_ids
         FROM (
             SELECT *, position - row_number() OVER (PARTITION BY search ORDER BY position) AS run
             FROM file_rows AS new WHERE NOT EXISTS (SELECT FROM stored_rows WHERE line = new.line)
         ) AS fresh GROUP BY search, run
-    ), added AS (
-        INSERT INTO search_pages (search_id, first_position, shown_at, home_ids)
-        SELECT id, first, to_timestamp(seconds), home_ids FROM runs JOIN file_searches USING (search)
-        ORDER BY id
-        ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
-    )
+    ), added AS ({insert_pages(NEW_PAGES)})
     SELECT search FROM runs
 """
 # What the website has already reported of a search and a home is not counted again.
@@ -178,8 +177,9 @@ class Impressions:
         copy_blocks(self._connection, "file_rows", rows, of_rows, report)
         self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
         if self._write.is_preview:
-            for name, key in (("searches", "id"), ("search_pages", "search_id"), ("events", "search_id")):
+            for name, key in (("searches", "id"), ("events", "search_id")):
                 shadow(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
+            shadow_pages(self._write.session, "SELECT id FROM file_searches")
             shadow(self._write.session, "erasures")
 
     def refuse_clashes(self) -> None:
