@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from sqlalchemy import update
+from sqlalchemy import select
 
 from models import LearningRunRow
 from rankdesk.analysis.learning.reports import Leaning, Place, Plan, Report, Score
@@ -31,18 +31,24 @@ def report_on(name, feature="Time since listing"):
     )
 
 
-def finish_run(desk, task_run_id, _tasks=(), _watch=None, report=None):
-    result = (report or report_on("reviews")).model_dump(mode="json")
+def finish_run(desk, run_id, report=None):
     with desk.unrecorded() as session:
-        session.execute(update(LearningRunRow).filter_by(task_run_id=task_run_id).values(result=result))
-        finish(session, task_run_id, SUCCEEDED, None)
+        row = session.get(LearningRunRow, run_id)
+        row.result = (report or report_on("reviews")).model_dump(mode="json")
+        finish(session, row.task_run_id, SUCCEEDED, None)
+
+
+def finish_task_run(desk, task_run_id, *_):
+    """A stand-in for `run_attached` and `run_in_child` that trains nothing."""
+    with desk.read() as session:
+        run_id = session.scalar(select(LearningRunRow.id).filter_by(task_run_id=task_run_id))
+    finish_run(desk, run_id)
 
 
 def store_run(desk, market, report=None, asked_by="someone"):
     """A finished one if it has a report, else one that is running."""
     with desk.unrecorded() as session:
-        row = add_run(session, market, REPLAY, asked_by)
-        run_id, task_run_id = row.id, row.task_run_id
+        run_id = add_run(session, market, REPLAY, asked_by).id
     if report:
-        finish_run(desk, task_run_id, report=report)
+        finish_run(desk, run_id, report)
     return run_id

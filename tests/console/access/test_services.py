@@ -44,7 +44,7 @@ from rankdesk.tracking.events.event import Event
 from strategies.index.priorities import Priority
 from tests.analysis.experiments import trials
 from tests.analysis.forecast.stored_runs import store_forecast
-from tests.analysis.learning.stored_runs import REPLAY, finish_run, store_run
+from tests.analysis.learning.stored_runs import REPLAY, finish_task_run, store_run
 from tests.console.access.roles import ADMINS, EVERYONE, MANAGERS, STAFF, SUPPORTERS
 from tests.inventory.reposts.photos import add_copy, photo_folder
 from tests.strategies.builders import home
@@ -363,7 +363,7 @@ def shop(new_database, tmp_path_factory):
         # At once, so that none is left running.
         patch.setattr(runs, "run_in_child", partial(run_attached, tasks=[FORECASTING]))
         for name in ("run_in_child", "run_attached"):
-            patch.setattr(f"rankdesk.analysis.learning.runs.{name}", finish_run)
+            patch.setattr(f"rankdesk.analysis.learning.runs.{name}", finish_task_run)
         add_homes(desk, [home("own", owner_id="o1", price=100), home("other", 2, owner_id="o2")])
         add_person(desk, "ada", Role.ADMIN)
         yield Shop(desk, tmp_path_factory.mktemp("files"))

@@ -64,10 +64,9 @@ def workers(desk, jobs, count=1):
 
 
 def succeeded(desk):
-    return Counter(job or arg for job, arg in rows(desk, SUCCESSES))
-
-
-SUCCESSES = "SELECT nullif(job, 'feed'), argument FROM job_runs WHERE state = 'succeeded'"
+    """The number of successful runs of each feed, and of each job that has no argument."""
+    runs = rows(desk, "SELECT job, argument FROM job_runs WHERE state = 'succeeded'")
+    return Counter(argument or job for job, argument in runs)
 
 
 @pytest.mark.parametrize("count", [1, 3])
