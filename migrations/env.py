@@ -1,4 +1,4 @@
-"""Runs migrations on the connection that Rankdesk passes in or, from `alembic`, on the usual database."""
+"""Alembic's environment. It uses the connection that Rankdesk passes in, else the configured database."""
 
 from alembic import context
 from sqlalchemy import Connection
@@ -18,5 +18,5 @@ else:
     from rankdesk.core.database.connection import connect
     from rankdesk.core.settings import load_settings
 
-    with connect(load_settings()) as engine, engine.begin() as own_connection:
-        migrate(own_connection)
+    with connect(load_settings()) as engine, engine.begin() as new_connection:
+        migrate(new_connection)

@@ -12,7 +12,7 @@ from models.base import Base, Key
 class AccountRow(Base):
     """A person who may sign in. With no `password_hash`, they can do so only through single sign-on.
 
-    `identity` is the provider's id for them (the OIDC subject), stored at their first single sign-on.
+    `identity` is the provider's id for them (OIDC issuer and subject), stored at their first single sign-on.
     """
 
     __tablename__ = "accounts"

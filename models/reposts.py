@@ -11,7 +11,7 @@ from models.homes import HomeId
 class PhotosRow(Base):
     """A home's photos as perceptual hashes, and the result of matching them.
 
-    `street` is a hash of its market and normalised address, and `repost_group` is shared by the copies of one
+    `street` is a key for its market and normalised street, and `repost_group` is shared by the copies of one
     home. `shared` counts a copy's photos that match the oldest copy's. `revision` is when `repost_group` last
     changed.
     """

@@ -1,4 +1,4 @@
-"""A search from start to end: filter, score, arrange, page rules. Every front ranks through `rank`."""
+"""The ranking pipeline: filter, score, interleave rings, apply page rules. Every front calls `rank`."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,16 +21,16 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
 STAGE = attrgetter("stage")
-LONG_ORDER = 400  # from here on, it is quicker to sort by the first key, and only its ties by the others
-PLACE_COST = 1_000  # of ordering one home and putting it in an answer, in rows visited
-MANY_TIES = 100  # from here on, narrowing them by the next key is quicker than sorting them
+LONG_ORDER = 400  # from this length, it is quicker to sort by the first key, and only ties by the rest
+PLACE_COST = 1_000  # the budget charged for sorting one home and putting it in an answer, in rows
+MANY_TIES = 100  # from this many ties, narrowing them by the next key is quicker than sorting them
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The first places of an order, as columns: place 0 holds rank 1. `total` counts all results.
+    """The top results of a search, as columns: index 0 holds rank 1. `total` counts all results.
 
-    `window` has the rows that the costly signals scored, where that is not all of them. They come first.
+    `window` has the rows that the costly signals rescored, where that is not all of them. They come first.
     """
 
     catalog: Catalog
@@ -47,7 +47,7 @@ class Ranking:
 
     @property
     def is_shuffled(self) -> bool:
-        """Whether this is one of the searches that the exploration rule picks."""
+        """Whether the exploration rule picked this search to shuffle."""
         rules = (rule for rule in self.strategy.rules if isinstance(rule, ExplorationRule))
         return any(rule.shuffles(self.search.seed, self.total) for rule in rules)
 
@@ -57,7 +57,7 @@ class Ranking:
         return ids
 
     def take(self, indexes: Ints) -> "Ranking":
-        """The ranking with only some of its places, in the order given. `total` stays."""
+        """Return the ranking with only the results at `indexes`, in that order. `total` is unchanged."""
         return replace(
             self,
             rows=self.rows.take(indexes),
@@ -67,40 +67,41 @@ class Ranking:
         )
 
     def ranks_of(self, rows: Ints) -> Ints:
-        """The rank of each of the catalog's `rows`, or 0 for a home that is not in these places."""
+        """Return the rank of each of the catalog's `rows`, or 0 for a home that is not in this ranking."""
         ranks = np.zeros(len(self.catalog.homes), np.int64)
         ranks[self.rows] = np.arange(1, len(self.rows) + 1)
         return ranks[rows]
 
 
 def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None = None) -> Ranking:
-    """The first `depth` places, or the whole order. Ties go by distance, then by id as text."""
+    """Run a search, and return its top `depth` results, or all. Ties go by distance, then by id as text."""
     passes = 1 + len(strategy.signals) + len(strategy.rules)
     return order_of(find(catalog, search, passes), strategy, depth)
 
 
 def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:
-    """As `rank`, for homes that are taken to have passed the filters."""
+    """Rank candidates as `rank` does, without applying the search's filters."""
     catalog, search = homes.catalog, homes.search
     depth = len(homes) if depth is None else depth
     spend(min(depth, len(homes)) * PLACE_COST)
     rings = strategy.onion.rings_of(search, homes.miles) if strategy.onion else None
-    first = partial(_first_places, homes, strategy.onion, rings)
+    top_indexes = partial(_top_indexes, homes, strategy.onion, rings)
     scores = window = None
     if strategy.sort:
         keys = SORTS[strategy.sort].keys(homes)
-    elif (size := strategy.window) and size < len(homes):
-        scores, is_behind = score(strategy, homes, roughly=True), np.ones(len(homes))
-        window = np.sort(first([-scores], size))
-        scores[window], is_behind[window] = score(strategy, homes.take(window)), 0
-        keys = [is_behind, -scores]  # or more priority could lift a home into the window and lower its rank
+    elif (window_size := strategy.window) and window_size < len(homes):
+        scores, is_outside_window = score(strategy, homes, approximate=True), np.ones(len(homes))
+        window = np.sort(top_indexes([-scores], window_size))
+        scores[window], is_outside_window[window] = score(strategy, homes.take(window)), 0
+        # The window comes first. Otherwise more priority could lift a home into it and lower its rank.
+        keys = [is_outside_window, -scores]
     else:
         scores = score(strategy, homes)
         keys = [-scores]
     if strategy.rules:
-        ruled = run_rules(strategy.rules, homes, partial(first, keys), depth)
+        ruled = run_rules(strategy.rules, homes, partial(top_indexes, keys), depth)
     else:
-        ruled = RuledOrder(first(keys, depth), len(homes), (), ())
+        ruled = RuledOrder(top_indexes(keys, depth), len(homes), (), ())
     order = ruled.indexes
     return Ranking(
         catalog,
@@ -117,61 +118,64 @@ def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) ->
     )
 
 
-def _first_places(
+def _top_indexes(
     homes: Candidates, onion: Onion | None, rings: Column | None, keys: list[Floats], depth: int
 ) -> Ints:
-    """By ascending keys, and then in rings if there are any."""
+    """Return the top `depth` candidates by ascending keys, distance and id, interleaved by ring if any."""
     keys = [*keys, homes.miles]
 
-    def by_all_keys(places: Ints) -> Ints:
-        ids = homes.catalog.homes.id_order.take(homes.rows.take(places))
-        rounded = [in_steps(key.take(places)) for key in reversed(keys)]
-        return places.take(np.lexsort([ids, *rounded]))
+    def sort_by_all_keys(indexes: Ints) -> Ints:
+        ids = homes.catalog.homes.id_order.take(homes.rows.take(indexes))
+        rounded = [in_steps(key.take(indexes)) for key in reversed(keys)]
+        return indexes.take(np.lexsort([ids, *rounded]))
 
-    def in_order(places: Ints) -> Ints:
-        if len(places) < LONG_ORDER:
-            return by_all_keys(places)
-        first = in_steps(keys[0].take(places))
-        order = first.argsort()
-        first, places, is_tied = first.take(order), places.take(order), np.zeros(len(places), bool)
-        is_tied[1:] = first[1:] == first[:-1]
+    def sort_indexes(indexes: Ints) -> Ints:
+        if len(indexes) < LONG_ORDER:
+            return sort_by_all_keys(indexes)
+        first_key = in_steps(keys[0].take(indexes))
+        order = first_key.argsort()
+        first_key, indexes, is_tied = first_key.take(order), indexes.take(order), np.zeros(len(indexes), bool)
+        is_tied[1:] = first_key[1:] == first_key[:-1]
         is_tied[:-1] |= is_tied[1:]
-        places[is_tied] = by_all_keys(places[is_tied])
-        return places
+        indexes[is_tied] = sort_by_all_keys(indexes[is_tied])
+        return indexes
 
     if onion is None or rings is None:
-        return in_order(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
-    best = in_order(onion.contenders(rings, depth, partial(_shortlist, keys)))
+        return sort_indexes(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
+    best = sort_indexes(onion.contenders(rings, depth, partial(_shortlist, keys)))
     return best.take(onion.arrange(rings.take(best))[:depth])
 
 
-def _shortlist(keys: list[Floats], places: Ints, count: int) -> Ints:
-    """The best `count` of ascending places, and those near enough to the last of them to tie with it."""
-    if count >= len(places):
-        return places
-    key = keys[0] if len(places) == len(keys[0]) else keys[0].take(places)
-    parted = key.copy()
-    parted.partition(count)
-    near = places.compress(key <= parted[count] + 2 * STEP)
+def _shortlist(keys: list[Floats], indexes: Ints, count: int) -> Ints:
+    """Select the best `count` of ascending `indexes`, unsorted, with any that may tie with the last.
+
+    It is a partial selection (top-k), which takes linear time.
+    """
+    if count >= len(indexes):
+        return indexes
+    key = keys[0] if len(indexes) == len(keys[0]) else keys[0].take(indexes)
+    partitioned = key.copy()
+    partitioned.partition(count)
+    near = indexes.compress(key <= partitioned[count] + 2 * STEP)
     if len(near) < count + MANY_TIES or len(keys) == 1:
         return near
-    steps, last = in_steps(keys[0].take(near)), in_steps(parted[count])
-    ahead = near.compress(steps < last)
-    return np.concatenate([ahead, _shortlist(keys[1:], near.compress(steps == last), count - len(ahead))])
+    rounded, cutoff = in_steps(keys[0].take(near)), in_steps(partitioned[count])
+    ahead = near.compress(rounded < cutoff)
+    return np.concatenate([ahead, _shortlist(keys[1:], near.compress(rounded == cutoff), count - len(ahead))])
 
 
 def find(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
-    """The homes that pass every filter.
+    """Return the homes that pass every filter.
 
-    The caller's `later_passes` over them are charged to any budget now, so that a search which is too long
-    is given up before it has done anything.
+    The caller's `later_passes` over them are charged to any budget now, so that a search which is too long is
+    abandoned before it has done any work.
     """
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    filters = sorted([one for one in filters_of(search) if one.can_fail(catalog)], key=STAGE)
+    filters = sorted([filter_ for filter_ in filters_of(search) if filter_.can_fail(catalog)], key=STAGE)
     spend(len(homes) * (len(filters) + later_passes))
     for _, stage in groupby(filters, STAGE):
-        first, *others = [one.keeps(homes) for one in stage]
-        for kept in others:
-            first &= kept
-        homes = homes.take(first.nonzero()[0])
+        passes, *other_masks = [filter_.keeps(homes) for filter_ in stage]
+        for mask in other_masks:
+            passes &= mask
+        homes = homes.take(passes.nonzero()[0])
     return homes

@@ -24,6 +24,8 @@ from strategies.values import label_of
 
 @dataclass(frozen=True)
 class Part:
+    """One signal's contribution to a score, with the evidence for it in words."""
+
     name: str
     label: str
     points: float
@@ -32,13 +34,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Exclusion:
+    """A filter or page rule that removes a home, by its name, with the reason in words."""
+
     filter: str
     reason: str
 
 
 @dataclass(frozen=True)
 class RingPlace:
-    """Where a home stands in its ring. Ring 0 is the innermost; place 1 is the best."""
+    """A home's position within its ring. Ring 0 is the innermost, and `place` 1 is the best of `size`."""
 
     ring: int
     name: str
@@ -58,13 +62,18 @@ class Shift:
     summary: str
 
     def __str__(self) -> str:
-        way = "up" if self.after < self.before else "down"
-        return f"{self.label} moved it {way} from rank {self.before:,} to {self.after:,}. {self.summary}"
+        direction = "up" if self.after < self.before else "down"
+        return (
+            f"{self.label} moved it {direction} from rank {self.before:,} to {self.after:,}. {self.summary}"
+        )
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`parts` add up to `score`. A plain sort has neither, and gives `sorted_by`: labels with values."""
+    """Why a home has its rank. `parts` add up to `score`.
+
+    A plain sort has neither, and gives `sorted_by` instead: labels with the home's values.
+    """
 
     rank: int | None
     total: int
@@ -78,7 +87,7 @@ class Explanation:
 
 
 def explain(ranking: Ranking, row: int) -> Explanation:
-    """Explain one of the catalog's homes within a whole order."""
+    """Explain the rank of the home at `row`. The ranking must be complete, not cut to a depth."""
     if len(ranking.rows) < ranking.total:
         raise ValueError("an explanation needs the whole order")
     strategy, search = ranking.strategy, ranking.search
@@ -101,8 +110,8 @@ def explain(ranking: Ranking, row: int) -> Explanation:
         rank=rank,
         total=ranking.total,
         miles=float(home.miles[0]),
-        excluded_by=_failed_filters(home) or _dropped(ranking.drops, row),
-        score=None if strategy.sort else float(score(strategy, home, roughly=not is_in_window)[0]),
+        excluded_by=_failed_filters(home) or _rule_exclusions(ranking.drops, row),
+        score=None if strategy.sort else float(score(strategy, home, approximate=not is_in_window)[0]),
         parts=_parts(strategy, home, is_in_window),
         sorted_by=sorted_by,
         ring=ring,
@@ -113,10 +122,15 @@ def explain(ranking: Ranking, row: int) -> Explanation:
 def _parts(strategy: Strategy, home: Candidates, is_in_window: bool) -> list[Part]:
     estimate = f"the points are an estimate, since only the first {strategy.window or 0:,} are re-ranked"
     parts = [
-        Part(one.name, one.label, float(one.points(home)[0]), one.evidence(home))
-        if is_in_window or not one.window
-        else Part(one.name, one.label, float(one.rough_points(home)[0]), f"{one.evidence(home)}; {estimate}")
-        for one in strategy.signals
+        Part(signal.name, signal.label, float(signal.points(home)[0]), signal.evidence(home))
+        if is_in_window or not signal.window
+        else Part(
+            signal.name,
+            signal.label,
+            float(signal.rough_points(home)[0]),
+            f"{signal.evidence(home)}; {estimate}",
+        )
+        for signal in strategy.signals
     ]
     if (factors := multiplier(strategy, home)) is not None:
         factor, points = float(factors[0]), sum(part.points for part in parts)
@@ -125,11 +139,11 @@ def _parts(strategy: Strategy, home: Candidates, is_in_window: bool) -> list[Par
     return parts
 
 
-def _dropped(drops: tuple[Drop, ...], row: int) -> list[Exclusion]:
+def _rule_exclusions(drops: tuple[Drop, ...], row: int) -> list[Exclusion]:
     return [
-        Exclusion(drop.rule.kind, drop.rule.reason(drop.homes, int(place)))
+        Exclusion(drop.rule.kind, drop.rule.reason(drop.homes, int(index)))
         for drop in drops
-        for place in np.flatnonzero(drop.dropped & (drop.homes.rows == row))
+        for index in np.flatnonzero(drop.dropped & (drop.homes.rows == row))
     ]
 
 
@@ -143,7 +157,7 @@ def _shifts(ranking: Ranking, row: int) -> list[Shift]:
 
 
 def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> list[Exclusion]:
-    """Every filter that one home fails, and every page rule that would drop it if it passed them."""
+    """List every filter that a home fails, and every page rule that would drop it if it passed them."""
     failed = _failed_filters(Candidates(catalog, search, np.array([row])))
     rules = [rule for rule in strategy.rules if isinstance(rule, Dropping)]
     if not rules:
@@ -153,24 +167,26 @@ def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -
         homes = Candidates(catalog, search, np.insert(homes.rows, homes.rows.searchsorted(row), row))
     for rule in rules:
         dropped = rule.drops(homes)
-        failed += _dropped((Drop(rule, homes, dropped),), row)
+        failed += _rule_exclusions((Drop(rule, homes, dropped),), row)
         homes = homes.take(np.flatnonzero(~dropped | (homes.rows == row)))
     return failed
 
 
 def failures(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> frozenset[str]:
-    """The names of a home's `exclusions`."""
-    return frozenset(one.filter for one in exclusions(catalog, strategy, search, row))
+    """Return the names of a home's `exclusions`."""
+    return frozenset(exclusion.filter for exclusion in exclusions(catalog, strategy, search, row))
 
 
 def _failed_filters(home: Candidates) -> list[Exclusion]:
-    failed = [one for one in filters_of(home.search) if not one.keeps(home)[0]]
-    by_reason = {one.reason(home): one.name for one in failed}  # an empty calendar fails at both ends
+    failed = [filter_ for filter_ in filters_of(home.search) if not filter_.keeps(home)[0]]
+    by_reason = {
+        filter_.reason(home): filter_.name for filter_ in failed
+    }  # an empty calendar fails at both ends
     return [Exclusion(name, reason) for reason, name in by_reason.items()]
 
 
 def why_empty(ranking: Ranking) -> Exclusion | None:
-    """The filter or page rule that removed the last homes, or None if the search has results."""
+    """Return the filter or page rule that removed the last homes, or None if the search has results."""
     catalog, search = ranking.catalog, ranking.search
     if ranking.total:
         return None
@@ -179,32 +195,36 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
     if ranking.drops:
         return emptied_by_rule(ranking.drops[-1].rule, len(ranking.drops[0].homes))
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    everyone = 0
-    for one in filters_of(search):
-        kept = one.keeps(homes)
-        if not kept.any():
-            return emptied_by(one, homes, len(homes), everyone)
-        homes = homes.take(kept.nonzero()[0])
-        everyone = everyone or len(homes)
+    in_area = 0
+    for filter_ in filters_of(search):
+        passes = filter_.keeps(homes)
+        if not passes.any():
+            return emptied_by(filter_, homes, len(homes), in_area)
+        homes = homes.take(passes.nonzero()[0])
+        in_area = in_area or len(homes)
     return None
 
 
 def emptied_by_past(search: Search) -> Exclusion | None:
-    """Why a stay in the past has no results, whatever homes there are. None for any other search."""
+    """Explain why a stay in the past has no results, whatever homes there are. None for other searches."""
     if search.stay and search.is_past:
         return Exclusion(NotPast.name, f"{NotPast(search.stay).why_past(search)}.")
     return None
 
 
-def emptied_by(one: Filter, homes: Candidates, left: int, everyone: int) -> Exclusion:
-    """A filter removed the `left` last of `everyone` in the area, which is 0 if the area itself is empty."""
-    if not everyone:
-        return Exclusion(one.name, f"No home {one.none_left(homes)}.")
-    stage = "in this area" if left == everyone else "left by the other filters"
-    return Exclusion(one.name, f"Of {count(left, 'home')} {stage}, none {one.none_left(homes)}.")
+def emptied_by(filter_: Filter, homes: Candidates, remaining: int, in_area: int) -> Exclusion:
+    """Explain that a filter removed the last `remaining` of the `in_area` homes in the search area.
+
+    `in_area` is 0 if the area itself is empty.
+    """
+    if not in_area:
+        return Exclusion(filter_.name, f"No home {filter_.none_left(homes)}.")
+    stage = "in this area" if remaining == in_area else "left by the other filters"
+    return Exclusion(filter_.name, f"Of {count(remaining, 'home')} {stage}, none {filter_.none_left(homes)}.")
 
 
 def emptied_by_rule(rule: BaseRule, found: int) -> Exclusion:
+    """Explain that a page rule dropped all of the `found` homes that passed the filters."""
     return Exclusion(
         rule.kind, f"A page rule leaves none of the {count(found, 'home')} found. {rule.summary}"
     )

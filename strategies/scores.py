@@ -11,12 +11,12 @@ from strategies.values import columns_behind
 ROWS_A_STEP = 32_768  # per chunk of a pass over all homes, so that its working arrays stay small
 
 
-def score(strategy: Strategy, homes: Candidates, *, roughly: bool = False) -> Floats:
+def score(strategy: Strategy, homes: Candidates, *, approximate: bool = False) -> Floats:
     """Score the candidates. With `approximate`, costly signals use their cheap estimate."""
     scores = _cheap_points(strategy, homes)
     for signal in strategy.signals:
         if signal.window:
-            scores += signal.rough_points(homes) if roughly else signal.points(homes)
+            scores += signal.rough_points(homes) if approximate else signal.points(homes)
     factors = multiplier(strategy, homes)
     return scores if factors is None else scores * factors
 

@@ -1,4 +1,4 @@
-"""What a guest asks for."""
+"""`Search`, the engine's input: a guest's validated request."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Search:
     `options` holds the filters' options that are given, by name, such as {"max_price": 200}. None is never a
     value; `given_options` leaves it out. Prices are in the market's currency.
 
-    `seed` decides whatever is left to chance. A preview has none, and nothing in it is.
+    `seed` drives any random choice, such as exploration. A preview has none, so nothing in it is random.
     """
 
     market: Market
@@ -43,5 +43,5 @@ class Search:
 
     @property
     def is_past(self) -> bool:
-        """Whether its stay begins before its own day, on the market's clock."""
+        """Whether the stay begins before today, in the market's time zone."""
         return self.stay is not None and self.stay.check_in < self.today

@@ -1,4 +1,4 @@
-"""The numbers about a home that signals, sorts and filters read: its numeric fields, and some derived."""
+"""Home values: the numbers that signals, sorts and filters read, either numeric fields or derived ones."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +17,7 @@ from strategies.index.catalog import Catalog
 from strategies.index.homes import RPV_DAYS, Homes
 
 NEW_FOR_DAYS = 90
-PRIOR_REVIEWS = 5
+PRIOR_REVIEWS = 5  # the weight of the market's mean in the Bayesian average rating
 NEUTRAL_RPV = 1.0
 RPV_CAP = 5  # one large booking on thin traffic can score 200
 LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
@@ -25,19 +25,21 @@ LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no sco
 
 @dataclass(frozen=True)
 class DerivedValue:
+    """A value that is computed from the columns in `fields`."""
+
     label: str
     fields: tuple[str, ...]
     compute: Callable[[Homes], Floats]
 
 
 def _good_reviews(homes: Homes) -> Floats:
-    """Five-star reviews where supplied, else the fewest that the mean rating allows."""
+    """Return five-star reviews where supplied, else the fewest that the mean rating allows."""
     implied = homes["reviews"] * np.maximum(0, homes["rating"] - 4)
     return np.where(np.isnan(homes["five_star_reviews"]), implied, homes["five_star_reviews"])
 
 
 def market_mean_rating(homes: Homes) -> Floats:
-    """For each home, the mean over its market's active homes that have a rating."""
+    """Return, for each home, the mean rating of its market's active homes that have one."""
     markets, counted = homes["market"], homes["active"] & ~np.isnan(homes["rating"])
     sums = np.bincount(markets, np.where(counted, homes["rating"], 0))
     with np.errstate(invalid="ignore"):
@@ -53,13 +55,15 @@ def _external_or_mean_rating(homes: Homes) -> Floats:
     return np.where(np.isnan(homes["external_rating"]), market_mean_rating(homes), homes["external_rating"])
 
 
-_MEAN = ("rating", "market", "active")
+_MEAN_RATING_COLUMNS = ("rating", "market", "active")
 DERIVED = {
     "good_reviews": DerivedValue("Good reviews", ("five_star_reviews", "reviews", "rating"), _good_reviews),
     "stars": DerivedValue("Stars", ("rating",), lambda homes: np.floor(homes["rating"] * 2 + 0.5 + 1e-9) / 2),
-    "bayesian_rating": DerivedValue("Rating, weighed by reviews", (*_MEAN, "reviews"), _bayesian_rating),
+    "bayesian_rating": DerivedValue(
+        "Rating, weighed by reviews", (*_MEAN_RATING_COLUMNS, "reviews"), _bayesian_rating
+    ),
     "external_or_mean_rating": DerivedValue(
-        "External or mean rating", (*_MEAN, "external_rating"), _external_or_mean_rating
+        "External or mean rating", (*_MEAN_RATING_COLUMNS, "external_rating"), _external_or_mean_rating
     ),
 }
 
@@ -72,10 +76,11 @@ LABELS |= {name: f"Revenue per view, {count(days, 'day')}" for name, days in RPV
 
 
 def is_value(name: str) -> bool:
+    """Return whether `name` is a home value: a numeric field, a derived value or `attributes.NAME`."""
     return name in LABELS or (name.startswith(ATTRIBUTE_PREFIX) and name != ATTRIBUTE_PREFIX)
 
 
-def _known(name: str) -> str:
+def _require_value_name(name: str) -> str:
     if not is_value(name):
         raise ValueError(
             f"{name!r} is not a number that homes have; use {', '.join(LABELS)} or attributes.NAME"
@@ -83,7 +88,7 @@ def _known(name: str) -> str:
     return name
 
 
-IS_VALUE_NAME = AfterValidator(_known)
+IS_VALUE_NAME = AfterValidator(_require_value_name)
 ValueName = Annotated[str, IS_VALUE_NAME]
 
 
@@ -100,7 +105,7 @@ def is_money(name: str) -> bool:
 
 
 def columns_behind(name: str) -> tuple[str, ...]:
-    """The columns that a value is read from."""
+    """Return the columns that a value is read from."""
     if name in DERIVED:
         return DERIVED[name].fields
     if name.startswith(ATTRIBUTE_PREFIX):
@@ -109,14 +114,14 @@ def columns_behind(name: str) -> tuple[str, ...]:
 
 
 def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None = None) -> Floats:
-    """One value for every home, NaN where unknown. Money in another currency counts as unknown.
+    """Return a value for every home, NaN where unknown. Money in another currency counts as unknown.
 
     Revenue per view is neutral where there is none, or where it is too old by `now`.
     """
     homes = catalog.homes
     if name in RPV_DAYS:
-        lapsed = catalog.lapsed_markets(now) if now else frozenset()
-        return homes.derived((name, lapsed), columns_behind(name), lambda: _rpv(homes, name, lapsed))
+        expired = catalog.lapsed_markets(now) if now else frozenset()
+        return homes.derived((name, expired), columns_behind(name), lambda: _rpv(homes, name, expired))
     if name in DERIVED:
         return homes.derived(name, columns_behind(name), lambda: DERIVED[name].compute(homes))
     if name.startswith(ATTRIBUTE_PREFIX):
@@ -124,7 +129,9 @@ def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None =
         return homes.derived(
             name,
             ["attributes"],
-            lambda: np.fromiter((attribute_number(own, key) for own in homes["attributes"]), np.float64),
+            lambda: np.fromiter(
+                (attribute_number(attributes, key) for attributes in homes["attributes"]), np.float64
+            ),
         )
     if is_money(name):
         markets = catalog.markets_by_currency[currency]
@@ -145,11 +152,12 @@ def known_values(catalog: Catalog, market: Market, name: str) -> tuple[Floats, i
     return values[~np.isnan(values)], len(values)
 
 
-def _rpv(homes: Homes, name: str, lapsed: frozenset[int]) -> Floats:
-    return np.where(np.isnan(homes[name]) | np.isin(homes["market"], list(lapsed)), NEUTRAL_RPV, homes[name])
+def _rpv(homes: Homes, name: str, expired: frozenset[int]) -> Floats:
+    return np.where(np.isnan(homes[name]) | np.isin(homes["market"], list(expired)), NEUTRAL_RPV, homes[name])
 
 
 def attribute_number(attributes: dict[str, Any] | None, key: str) -> float:
+    """Read a custom attribute as a number. NaN if it is missing, not a number or too large."""
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         if abs(number := float((attributes or {})[key])) <= LARGEST_ATTRIBUTE:
             return number
@@ -157,7 +165,7 @@ def attribute_number(attributes: dict[str, Any] | None, key: str) -> float:
 
 
 def is_new(homes: Homes, rows: Ints, today: date) -> Mask:
-    """Listed within 90 days or, where that date is unknown, without reviews."""
+    """Mark the homes listed within 90 days or, where that date is unknown, without reviews."""
     listed = homes["listed_on"][rows]
     return np.where(
         np.isnan(listed), ~(homes["reviews"][rows] > 0), day_number(today) - listed <= NEW_FOR_DAYS

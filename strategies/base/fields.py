@@ -103,7 +103,7 @@ def objects(values: Iterable[Any]) -> Column:
     return np.fromiter(values, object)
 
 
-def _meaning(value: Any, words: str) -> dict[str, Any]:
+def _synonyms_for(value: Any, words: str) -> dict[str, Any]:
     return dict.fromkeys(words.split(", "), value)
 
 
@@ -206,7 +206,7 @@ _DECLARED = (
         headers="number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
         "of reviews, votes",
         units="reviews?",
-        words=_meaning(0, "no reviews, no reviews yet, new"),
+        words=_synonyms_for(0, "no reviews, no reviews yet, new"),
     ),
     HomeField(
         "five_star_reviews", "Five-star reviews", "whole", visibility="owners", headers="5 star reviews"
@@ -253,8 +253,8 @@ _DECLARED = (
         default=True,
         headers="is active, enabled, published",
         vague_headers="status, listing status, listed",
-        words=_meaning(True, "active, listed, live, published, enabled, online")
-        | _meaning(
+        words=_synonyms_for(True, "active, listed, live, published, enabled, online")
+        | _synonyms_for(
             False, "inactive, unlisted, delisted, disabled, paused, archived, draft, offline, snoozed"
         ),
     ),
@@ -264,9 +264,9 @@ _DECLARED = (
         "text",
         choices=GENDERS,
         headers="gender rule, gender preference, preferred gender, pg for",
-        words=_meaning("women", "women, woman, female, f, w, girls, ladies, women only, female only")
-        | _meaning("men", "men, man, male, m, boys, gents, men only, male only")
-        | _meaning("any", "any, all, both, mixed, unisex, coed, co ed, anyone, co living"),
+        words=_synonyms_for("women", "women, woman, female, f, w, girls, ladies, women only, female only")
+        | _synonyms_for("men", "men, man, male, m, boys, gents, men only, male only")
+        | _synonyms_for("any", "any, all, both, mixed, unisex, coed, co ed, anyone, co living"),
     ),
     HomeField(
         "photo_count",

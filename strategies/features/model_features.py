@@ -1,6 +1,7 @@
-"""What a model can know of a home, of the match and of the guest. Training and serving both read it here.
+"""The features that learned models read: of the home, of its match with the search, and of the guest.
 
-No feature is an id or a place, nor a total such as `bookings` or `revenue`, which holds the answer.
+Training and serving both compute them here, so they cannot drift apart. No feature is an id or a location,
+nor a total such as `bookings` or `revenue`, which would leak the label.
 """
 
 from collections.abc import Callable, Sequence
@@ -31,9 +32,10 @@ PLAIN = (
 
 @dataclass(frozen=True)
 class Feature:
-    """One that has `columns` depends on those, the market and the day alone. The others vary by search.
+    """A model feature: its label, how to compute it, and how to put a value into words.
 
-    Those of a member's taste have no `compute`, because they are worked out together.
+    One that has `columns` depends only on those, the market and the day; the others vary by search. Those of
+    a member's taste have no `compute`, because they are computed together.
     """
 
     label: str
@@ -49,8 +51,10 @@ def _price_gap(homes: Candidates) -> Floats:
     def gaps(rows: Ints) -> Floats:
         return _ratio(prices.take(rows), usual_among(prices, similar_homes(catalog, market, rows)))
 
-    stamp = catalog.markets_by_currency[market.currency]
-    return remembered(catalog.homes, ("price gap", market.id), stamp, (*LIKENESS, "price"), homes.rows, gaps)
+    version = catalog.markets_by_currency[market.currency]
+    return remembered(
+        catalog.homes, ("price gap", market.id), version, (*LIKENESS, "price"), homes.rows, gaps
+    )
 
 
 def _price_level(homes: Candidates) -> Floats:
@@ -70,7 +74,7 @@ def _is_type(kind: str, homes: Candidates) -> Floats:
     return label_index(homes.catalog.homes, "home_type").has(kind, homes.blocks).astype(float)
 
 
-def _given(number: float | None) -> float:
+def _or_nan(number: float | None) -> float:
     return np.nan if number is None else number
 
 
@@ -84,78 +88,86 @@ def _days_ahead(homes: Candidates) -> Floats:
     return np.full(len(homes), (stay.check_in - homes.search.today).days if stay else np.nan, float)
 
 
-def _against(ratio: float, _: Market) -> str:
+def _format_gap(ratio: float, _: Market) -> str:
     percent = round(100 * (ratio - 1))
     return f"{abs(percent):,}% {'above' if percent > 0 else 'below'}" if percent else "level"
 
 
-def _times(rate: float, _: Market) -> str:
+def _format_rate(rate: float, _: Market) -> str:
     return f"{rate:.1f} times the average"
 
 
-def _yes_or_no(value: float, _: Market) -> str:
+def _format_flag(value: float, _: Market) -> str:
     return "yes" if value else "no"
 
 
-def _percent(share: float, _: Market) -> str:
+def _format_percent(share: float, _: Market) -> str:
     return f"{share:.0%}"
 
 
-def _days(days: float, _: Market) -> str:
+def _format_days(days: float, _: Market) -> str:
     return count(days, "day")
 
 
 def _engagement(label: str, column: int) -> Feature:
     return Feature(
-        label, lambda homes: cold_start.engagement_rates(homes)[:, column], cold_start.COLUMNS, _times
+        label, lambda homes: cold_start.engagement_rates(homes)[:, column], cold_start.COLUMNS, _format_rate
     )
 
 
 NAMED = {
-    "price_gap": Feature("Price against similar homes nearby", _price_gap, (*LIKENESS, "price"), _against),
-    "price_level": Feature("Price against the market", _price_level, ("price", "market", "active"), _against),
-    "age": Feature("Time since listing", _age, ("listed_on",), _days),
+    "price_gap": Feature("Price against similar homes nearby", _price_gap, (*LIKENESS, "price"), _format_gap),
+    "price_level": Feature(
+        "Price against the market", _price_level, ("price", "market", "active"), _format_gap
+    ),
+    "age": Feature("Time since listing", _age, ("listed_on",), _format_days),
     "click_rate": _engagement("Clicks lately", 0),
     "booking_rate": _engagement("Bookings lately", 1),
-    "distance": Feature("Distance", lambda homes: homes.miles, words=lambda miles, at: at.distance(miles)),
-    "spare_beds": Feature("Spare beds", lambda homes: homes.values("capacity") - _given(homes.search.guests)),
+    "distance": Feature(
+        "Distance", lambda homes: homes.miles, words=lambda miles, market: market.distance(miles)
+    ),
+    "spare_beds": Feature(
+        "Spare beds", lambda homes: homes.values("capacity") - _or_nan(homes.search.guests)
+    ),
     "spare_bedrooms": Feature(
         "Spare bedrooms",
-        lambda homes: homes.values("bedrooms") - _given(homes.search.options.get("bedrooms")),
+        lambda homes: homes.values("bedrooms") - _or_nan(homes.search.options.get("bedrooms")),
     ),
     "budget_share": Feature(
         "Share of the budget",
-        lambda homes: _ratio(homes.values("price"), _given(homes.search.options.get("max_price"))),
-        words=_percent,
+        lambda homes: _ratio(homes.values("price"), _or_nan(homes.search.options.get("max_price"))),
+        words=_format_percent,
     ),
     "party": Feature(
-        "Size of the party", lambda homes: np.full(len(homes), _given(homes.search.guests), float)
+        "Size of the party", lambda homes: np.full(len(homes), _or_nan(homes.search.guests), float)
     ),
     "nights": Feature("Nights of the stay", _nights),
-    "days_ahead": Feature("Time until the stay", _days_ahead, words=_days),
+    "days_ahead": Feature("Time until the stay", _days_ahead, words=_format_days),
 }
-NAMED |= {MEMBER_PREFIX + facet: Feature(label, None, words=_percent) for facet, label in FACETS.items()}
+NAMED |= {
+    MEMBER_PREFIX + facet: Feature(label, None, words=_format_percent) for facet, label in FACETS.items()
+}
 STANDARD = (*PLAIN, *NAMED)
 
 
 @lru_cache(maxsize=1024)
 def feature_named(name: str) -> Feature:
-    """One of `STANDARD`, `attributes.COLUMN` or `type.HOME TYPE`. Any other name raises `KeyError`."""
+    """Look up one of `STANDARD_FEATURES`, `attributes.COLUMN` or `type.HOME TYPE`, or raise `KeyError`."""
     if name in PLAIN or name.startswith(ATTRIBUTE_PREFIX):
         return Feature(label_of(name), lambda homes: homes.values(name), columns_behind(name))
     if name.startswith(TYPE_PREFIX):
         kind = name.removeprefix(TYPE_PREFIX)
-        return Feature(f"Type “{kind}”", partial(_is_type, fold(kind)), ("home_type",), _yes_or_no)
+        return Feature(f"Type “{kind}”", partial(_is_type, fold(kind)), ("home_type",), _format_flag)
     return NAMED[name]
 
 
 def features_of(homes: Candidates, names: Sequence[str]) -> Floats:
-    """A row for each home and a column for each name, NaN where unknown."""
+    """Return the feature matrix: a row for each home and a column for each name, NaN where unknown."""
     table, facets = np.full((len(homes), len(names)), np.nan, order="F"), None
-    for place, name in enumerate(names):
+    for column_index, name in enumerate(names):
         if compute := feature_named(name).compute:
-            table[:, place] = compute(homes)
+            table[:, column_index] = compute(homes)
         elif homes.search.taste:
             facets = facets or likeness(homes)
-            table[:, place] = facets[name.removeprefix(MEMBER_PREFIX)]
+            table[:, column_index] = facets[name.removeprefix(MEMBER_PREFIX)]
     return table

@@ -1,4 +1,4 @@
-"""Closing Rankdesk's tables to the roles of a host's public data API.
+"""Revoking access to Rankdesk's tables from the roles of a hosting provider's public data API.
 
 By default Supabase grants everything that is made in `public` to the roles behind its anonymous key. Other
 programs' objects, other roles' grants and the default privileges themselves are left as they are.
@@ -41,22 +41,22 @@ _REVOCATIONS = """
         AND pg_has_role(owner, 'USAGE')
     GROUP BY name, besides
 """
-# Those of the migrations. Tables are known from the models.
+# The functions that the migrations create. The tables are known from the models.
 FUNCTIONS = ["keep_home_changes", "forget_home_changes"]
 
 
 def schema_objects(connection: Connection) -> set[int]:
-    """Give the ids of the tables, sequences, views and functions in the schema that migrations write to."""
+    """Return the oids of the tables, sequences, views and functions in the schema that migrations use."""
     return set(connection.scalars(text(_OBJECTS)))
 
 
 def needed_revocations(connection: Connection, created: Collection[int] = ()) -> list[str]:
-    """List the statements that would close Rankdesk's objects, and those with the ids in `created`."""
+    """List the REVOKE statements still needed for Rankdesk's objects, and for the oids in `created`."""
     roles = {"roles": API_ROLES}
     if not connection.scalar(text("SELECT EXISTS (SELECT FROM pg_roles WHERE rolname = ANY(:roles))"), roles):
         return []
-    own = {"tables": [*Base.metadata.tables, "alembic_version"], "functions": FUNCTIONS}
-    return list(connection.scalars(text(_REVOCATIONS), roles | own | {"created": list(created)}))
+    objects = {"tables": [*Base.metadata.tables, "alembic_version"], "functions": FUNCTIONS}
+    return list(connection.scalars(text(_REVOCATIONS), roles | objects | {"created": list(created)}))
 
 
 def revoke_api_access(connection: Connection, created: Collection[int] = ()) -> None:

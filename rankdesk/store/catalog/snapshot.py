@@ -14,10 +14,11 @@ from strategies.index.text import fold
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`outlines` holds each market's imported area outlines as WKB, with the name that people see.
+    """An immutable view of the catalog and the strategies at one revision.
 
-    `renamed_areas` holds each market's present area names by their former ones, folded.
-    `kept` is for what is costly to work out from all this and the search log, and should go when it does.
+    `outlines` holds each market's imported area outlines as WKB, with the name that people see.
+    `renamed_areas` maps each market's former area names, folded, to the current ones. `cache` is for results
+    that are costly to derive from the snapshot and the search log, and are dropped with it.
     """
 
     revision: int = 0
@@ -28,13 +29,14 @@ class Snapshot:
     kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def unchanged_at(self, revision: int) -> "Snapshot":
+        """Return this snapshot, cache included, at a later revision whose changes did not affect it."""
         later = replace(self, revision=revision)
         later.kept.update(self.kept)
         return later
 
     @property
     def markets(self) -> list[Market]:
-        """In order of name."""
+        """The markets, in order of name."""
         return sorted(self.catalog.markets.values(), key=lambda market: fold(market.name))
 
     @cached_property
@@ -42,10 +44,11 @@ class Snapshot:
         return MarketNames(self.catalog.markets.values())
 
     def find_market(self, name: str) -> Market | None:
-        """The market of this name, or else one that had it, so that a renaming breaks no link."""
+        """Return the market with this name, or else one that had it, so that a renaming breaks no link."""
         return self._market_names.find(name)
 
     def market(self, name: str) -> Market:
+        """Return the market as `find_market` does, or raise an error that lists the markets."""
         if market := self.find_market(name):
             return market
         known = ", ".join(market.name for market in self.markets)
@@ -53,6 +56,7 @@ class Snapshot:
         raise RankdeskError(f"There is no market “{name}”. {hint}")
 
     def row_of(self, home_id: str) -> int:
+        """Return a home's row in the catalog, or raise if there is no such home."""
         row = int(self.catalog.homes.rows_of([home_id])[0])
         if row < 0:
             raise RankdeskError(f"There is no home with the id “{home_id}”.")
