@@ -44,7 +44,7 @@ from rankdesk.search.opensearch.sync import sync
 from rankdesk.store.desk import Desk
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
-from strategies.filters import GENDER_FILTERS
+from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.priorities import Priority
 from strategies.rings import Onion, Ring
 from strategies.rules import RULE_KINDS
@@ -172,7 +172,9 @@ def test_generated_homes_rank_as_in_the_engine(desk):
                     {"keyword": random.choice(["pool", "Pool table pool", "pool nowhere"])},
                     *[{}] * 5,
                 ]
-                search = replace(search_of(catalog, **asked), seed=str(number), **random.choice(more))
+                asked |= random.choice(more)
+                search = search_of(catalog, **asked, seed=str(number))
+                search = replace(search, stay=asked.get("stay", search.stay))
                 for name in random.sample(list(STRATEGIES), 4):
                     depth = random.choice([None, 3, 20])
                     totals.append(assert_same(index, catalog, STRATEGIES[name], search, depth))
