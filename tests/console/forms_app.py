@@ -78,7 +78,7 @@ with forms.tracking_forms():
         for row in store.rows:
             forms.write_button(f"Remove {row}", lambda row=row: store.rows.remove(row), "remove", row)
         forms.write_button("Import", refuse, waiting="Importing")
-        forms.write_button("Count", lambda: forms.Saved(len(store.rows), "Counted."), then=show_count)
+        forms.write_button("Count", lambda: forms.WriteResult(len(store.rows), "Counted."), then=show_count)
         st.text(f"log: {'; '.join(store.log)}|")
         with st.container(key="texts"):
             for text in TEXTS:

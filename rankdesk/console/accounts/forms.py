@@ -13,7 +13,7 @@ from rankdesk.console.access.single_sign_on import providers
 from rankdesk.console.accounts.handover import Handover, pending_handovers
 from rankdesk.console.accounts.table import CHOSEN
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, Saved, dialog, page_form, write_button
+from rankdesk.console.widgets.forms import Form, WriteResult, dialog, page_form, write_button
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Role
@@ -60,7 +60,7 @@ def first_admin_form() -> None:
 def add_account_dialog(form: Form) -> None:
     handovers = pending_handovers()
 
-    def save() -> Saved[str]:
+    def save() -> WriteResult[str]:
         desk = current_desk()
         password = None if form.values.get(NO_PASSWORD) else temporary_password()
         account = managing.create_account(
@@ -74,9 +74,9 @@ def add_account_dialog(form: Form) -> None:
             temporary=True,
         )
         if password is None:
-            return Saved(account.login, f"Added {account.login}.")
+            return WriteResult(account.login, f"Added {account.login}.")
         handovers[account.login] = Handover(password, desk.snapshot().revision)
-        return Saved(account.login)
+        return WriteResult(account.login)
 
     form.field(st.text_input, LOGIN, autocomplete="off", required=True)
     form.field(st.text_input, "Name", placeholder="Optional", autocomplete="off")

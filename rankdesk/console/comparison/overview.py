@@ -15,7 +15,7 @@ from rankdesk.console.comparison.drawing import show
 from rankdesk.console.comparison.forecast.form import SHOWN
 from rankdesk.console.comparison.forecast.progress import watch
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Saved, write_button
+from rankdesk.console.widgets.forms import WriteResult, write_button
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError, for_page
@@ -79,9 +79,9 @@ def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
     if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
         options["as_of"] = day
 
-    def start() -> Saved[int]:
+    def start() -> WriteResult[int]:
         plan, seen = plan_of(comparison.versions, **options), comparison.snapshot.revision
-        return Saved(start_forecast(current_desk(), current_actor(), market, plan, seen=seen))
+        return WriteResult(start_forecast(current_desk(), current_actor(), market, plan, seen=seen))
 
     def follow(forecast_id: int) -> None:
         st.session_state[STARTED] = forecast_id

@@ -20,7 +20,7 @@ from rankdesk.analysis.experiments.plans import (
     plan_of,
 )
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, Saved, dialog
+from rankdesk.console.widgets.forms import Form, WriteResult, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.search_bar import usual_market
 from rankdesk.console.widgets.text import plain
@@ -84,12 +84,12 @@ def plan_and_buttons(
         st.caption("Fill in every box to see how long it takes.")
     must_wait = show_wait(snapshot.library, market.id)
 
-    def create(*, start: bool) -> Saved[str]:
+    def create(*, start: bool) -> WriteResult[str]:
         wanted = plan(form["Name"])
         words = create_experiment(
             current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision
         )
-        return Saved(wanted.name, words)
+        return WriteResult(wanted.name, words)
 
     with st.container(horizontal=True, gap="xsmall"):
         form.submit("Start now", partial(create, start=True), then=then, disabled=must_wait)

@@ -15,7 +15,7 @@ from rankdesk.console.priorities.dates import (
     why_dates_are_refused,
 )
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.forms import Form, Saved, page_form
+from rankdesk.console.widgets.forms import Form, WriteResult, page_form
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import LONGEST_REASON
@@ -44,12 +44,12 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
     home_id, standing = homes["id"][row], int(homes["priority"][row])
     form = page_form("priority", home_id, seen=query.snapshot.revision)
 
-    def save() -> Saved[AfterSave]:
+    def save() -> WriteResult[AfterSave]:
         edit = Edit(home_id, dated_priority(form, form["Priority"]), form.seen)
         save_priorities(current_desk(), current_actor(), [edit], form["Reason"], as_of=query.request.as_of)
         return _search_again(query, ranking, home_id, f"Saved priority {describe_in_full(edit.priority)}.")
 
-    def end(one: StoredPriority) -> Saved[AfterSave]:
+    def end(one: StoredPriority) -> WriteResult[AfterSave]:
         end_priorities(current_desk(), current_actor(), [one], form["Reason"].strip() or "Ended early")
         return _search_again(query, ranking, home_id, f"Ended priority {describe(one.priority)}.")
 
@@ -103,14 +103,14 @@ def _outcome_words(ranking: Ranking, row: int, priority: Priority) -> str:
     return words
 
 
-def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> Saved[AfterSave]:
+def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> WriteResult[AfterSave]:
     """Run the search after a save, and add to the confirmation where the home went, if it is a result."""
     again = prepare(current_desk(), query.request, read_taste=read_taste)
     old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, again.run()))
     if old and new:
         move = f"stays at rank {new:,}" if new == old else f"moved from rank {old:,} to {new:,}"
         confirmation += f" The home {move}."
-    return Saved(AfterSave(again, new), confirmation)
+    return WriteResult(AfterSave(again, new), confirmation)
 
 
 def _what_would_it_take(ranking: Ranking, row: int, form: Form) -> None:

@@ -6,7 +6,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.drafts import PARAMETER
 from rankdesk.console.strategies.listing import SHOWN, show_version
 from rankdesk.console.strategies.text import show_differences, show_settings
-from rankdesk.console.widgets.forms import Form, Saved, dialog
+from rankdesk.console.widgets.forms import Form, WriteResult, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
@@ -42,13 +42,13 @@ def new_dialog(form: Form, source: Version) -> None:
     versions = {version.id: version for version in (*desk.snapshot().library.latest.values(), source)}
     labels = {version.id: f"A copy of {version.label}" for version in versions.values()}
 
-    def create() -> Saved[str]:
+    def create() -> WriteResult[str]:
         name, start = form["Name"], versions.get(form["Start from"])
         if start:
             created = copy_strategy(desk, current_actor(), start, name)
         else:
             created = create_strategy(desk, current_actor(), name, Strategy(signals=(PrioritySignal(),)))
-        return Saved(created.name)
+        return WriteResult(created.name)
 
     with form.batched():
         form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
@@ -84,12 +84,12 @@ def import_dialog(form: Form) -> None:
     else:
         show_settings(snapshot, shown.file.settings)
 
-    def save() -> Saved[Version]:
+    def save() -> WriteResult[Version]:
         plan = planned()  # the name can arrive with the click
         if plan.present not in (None, shown.present):
             raise RankdeskError(f"Nothing was imported yet. Check that you mean {plan.outcome}.")
         version = import_strategy(current_desk(), current_actor(), plan)
-        return Saved(version, f"Imported {version.label}.")
+        return WriteResult(version, f"Imported {version.label}.")
 
     form.submit("Import strategy", save, then=show_version)
 

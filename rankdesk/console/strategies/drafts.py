@@ -12,7 +12,7 @@ from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.text import show_differences
 from rankdesk.console.streamlit_internals import save_key
 from rankdesk.console.widgets.feedback import mention
-from rankdesk.console.widgets.forms import Form, Saved, dialog
+from rankdesk.console.widgets.forms import Form, WriteResult, dialog
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.unsaved import STRATEGY_DRAFTS
@@ -113,11 +113,11 @@ def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Ver
     """Draw the button that saves the open draft, and then opens what was saved."""
     reference = _reference()
 
-    def write() -> Saved[Version]:
+    def write() -> WriteResult[Version]:
         version = save()
         if version.id == before.id:
-            return Saved(version, f"The settings are still those of {before.label}.")
-        return Saved(version, f"Saved {version.label}. Guests see no change until you publish it.")
+            return WriteResult(version, f"The settings are still those of {before.label}.")
+        return WriteResult(version, f"Saved {version.label}. Guests see no change until you publish it.")
 
     def reopen(version: Version) -> None:
         _drafts().pop(reference, None)

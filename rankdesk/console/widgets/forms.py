@@ -39,16 +39,16 @@ WIDGET_DEFAULTS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Saved(Generic[T]):
+class WriteResult(Generic[T]):
     """What a write returns when `then` needs its result, with the confirmation to show, if any."""
 
     result: T
     confirmation: str | None = None
 
 
-# Stores something, or raises a `RankdeskError`. It returns the confirmation to show, if any, or a `Saved`.
-Write = Callable[[], Saved[Any] | str | None]
-# Follows a save. It takes the result of a write that returns a `Saved`, and otherwise nothing.
+# Stores something, or raises a `RankdeskError`. It returns its confirmation, if any, or a `WriteResult`.
+Write = Callable[[], WriteResult[Any] | str | None]
+# Follows a save. It takes the result of a write that returns a `WriteResult`, and otherwise nothing.
 Then = Callable[..., object]
 
 
@@ -192,7 +192,7 @@ class Form:
 
     @overload
     def submit(
-        self, label: str, write: Callable[[], Saved[T]], *, then: Callable[[T], object], **style: Any
+        self, label: str, write: Callable[[], WriteResult[T]], *, then: Callable[[T], object], **style: Any
     ) -> None: ...
 
     @overload
@@ -219,9 +219,9 @@ class Form:
         """Draw a button that calls `write` once, however often it is clicked, and then resets the form.
 
         `then` follows a save, for changes to the address or the session, and may run twice. If `write`
-        returns a `Saved`, `then` takes its result. `waiting` is the text of a spinner, for a slow write.
-        `override` labels a second button, offered after a conflict, that writes again with `seen` brought up
-        to date. A button whose label varies needs a `name`.
+        returns a `WriteResult`, `then` takes its result. `waiting` is the text of a spinner, for a slow
+        write. `override` labels a second button, offered after a conflict, that writes again with `seen`
+        brought up to date. A button whose label varies needs a `name`.
         """
         opening, drawn = self._opening, self._opening.drawn
         save = partial(self._save, opening, write, then, override)
@@ -303,7 +303,7 @@ class Form:
                     if override and isinstance(refusal, ConflictError):
                         opening.retry = partial(self._offer_override, override, write, then)
                     return
-                if isinstance(outcome, Saved):
+                if isinstance(outcome, WriteResult):
                     then, outcome = then and partial(then, outcome.result), outcome.confirmation
                 opening.is_saved, opening.then = True, then
                 opening.confirmation = Message(outcome) if outcome else None
@@ -319,7 +319,7 @@ class Form:
         opening = self._opening
 
         def draw(latest: Any) -> None:
-            def overwrite() -> Saved[Any] | str | None:
+            def overwrite() -> WriteResult[Any] | str | None:
                 self.seen = latest
                 return write()
 

@@ -17,7 +17,7 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.strategies.dialogs import open_editor
 from rankdesk.console.widgets.charting import COLOUR, INK
 from rankdesk.console.widgets.colours import ACCENT, MUTED
-from rankdesk.console.widgets.forms import Saved, page_form
+from rankdesk.console.widgets.forms import WriteResult, page_form
 from rankdesk.console.widgets.linked import linked, switch, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
@@ -85,9 +85,9 @@ def _panel(market: Market, result: Result, chosen: Outcome) -> None:
 def _save_form(forecast_id: int, label: str) -> None:
     form = page_form("save try", forecast_id)
 
-    def save() -> Saved[str]:
+    def save() -> WriteResult[str]:
         name = save_as_draft(current_desk(), current_actor(), forecast_id, label, form["Name"]).name
-        return Saved(name, f"Saved {label} as {name}. Guests get it only once it is published.")
+        return WriteResult(name, f"Saved {label} as {name}. Guests get it only once it is published.")
 
     with form.batched(), st.container(horizontal=True, vertical_alignment="bottom"):
         form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
