@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from strategies.base.arrays import STEP, Column, Floats, Ints, in_steps
 from strategies.base.budget import spend
 from strategies.candidates import Candidates
 from strategies.filters import filters_of
+from strategies.filters.base import Filter
 from strategies.index.catalog import Catalog
 from strategies.rings import Onion
 from strategies.rules.exploration import ExplorationRule
@@ -20,7 +19,6 @@ from strategies.search import Search
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
-STAGE = attrgetter("stage")
 LONG_ORDER = 400  # from this length, it is quicker to sort by the first key, and only ties by the rest
 PLACE_COST = 1_000  # the budget charged for sorting one home and putting it in an answer, in rows
 MANY_TIES = 100  # from this many ties, narrowing them by the next key is quicker than sorting them
@@ -171,11 +169,16 @@ def find(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
     abandoned before it has done any work.
     """
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    filters = sorted([filter_ for filter_ in filters_of(search) if filter_.can_fail(catalog)], key=STAGE)
-    spend(len(homes) * (len(filters) + later_passes))
-    for _, stage in groupby(filters, STAGE):
-        passes, *other_masks = [filter_.keeps(homes) for filter_ in stage]
-        for mask in other_masks:
-            passes &= mask
-        homes = homes.take(passes.nonzero()[0])
+    stages: tuple[list[Filter], ...] = ([], [], [])
+    passes = later_passes
+    for condition in filters_of(search):
+        if condition.can_fail(catalog):
+            stages[condition.stage].append(condition)
+            passes += 1
+    spend(len(homes) * passes)
+    for first, *others in filter(None, stages):
+        kept = first.keeps(homes)
+        for other in others:
+            kept &= other.keeps(homes)
+        homes = homes.take(kept.nonzero()[0])
     return homes
