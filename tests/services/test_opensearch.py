@@ -18,11 +18,13 @@ from types import SimpleNamespace
 from typing import ClassVar, get_args
 from uuid import uuid4
 
+import numpy as np
 import pytest
 from pydantic import ConfigDict, SecretStr
 
 from benchmarks.peers.client import Client
 from rankdesk.api.serving.requests import PUBLIC_FIELDS
+from rankdesk.api.serving.reranking import Listed
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import RankdeskError, UnavailableError
@@ -35,15 +37,19 @@ from rankdesk.inventory.markets import edit_market, rename_areas
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import create_strategy
-from rankdesk.search.opensearch import hits
+from rankdesk.search.opensearch import exclusions, hits
 from rankdesk.search.opensearch.backend import Backend
 from rankdesk.search.opensearch.cluster import BULK_RETRIES
+from rankdesk.search.opensearch.queries import clauses_of
 from rankdesk.search.opensearch.scripts import uncompiled
 from rankdesk.search.opensearch.servable import needs_of
 from rankdesk.search.opensearch.sync import sync
 from rankdesk.store.desk import Desk
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
+from strategies.engine import rank
+from strategies.explain import why_empty
+from strategies.filters import FILTER_OF_OPTION, OPTIONS
 from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.priorities import Priority
 from strategies.rings import Onion, Ring
@@ -64,6 +70,7 @@ from tests.services.indexed import ODD, add_traffic, add_world, assert_same
 from tests.services.opensearch_server import running_opensearch
 from tests.strategies.builders import NOW, home, search_of
 from tests.strategies.generated import PLACES, World
+from tests.support.filters import add_varied_homes, example, passing, search_with, values_to_try
 from tests.support.servers import RANKDESK, running_api
 from tests.support.stock import add_homes
 from tests.tracking.events.guests import rows
@@ -180,6 +187,25 @@ def test_generated_homes_rank_as_in_the_engine(desk):
                     totals.append(assert_same(index, catalog, STRATEGIES[name], search, depth))
     assert sum(total > 20 for total in totals) > 80
     assert totals.count(0) > 10
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_each_filter_finds_and_explains_as_in_the_engine(desk, name):
+    add_varied_homes(desk)
+    sync(desk)
+    catalog, ids = desk.snapshot().catalog, sorted(passing({}))
+    failing = sorted(set(ids) - passing({name: example(name)}))
+    with searchable(desk) as index:
+        for value in values_to_try(name):
+            assert_same(index, catalog, STRATEGIES["price"], search_with({name: value}, catalog))
+        search = search_with({name: example(name)}, catalog)
+        causes = exclusions.first_failed(index, search, clauses_of(search, index.markets), ids)
+        assert causes == dict.fromkeys(failing, FILTER_OF_OPTION[name].name)
+        # Among only the homes that fail it, the filter leaves the search empty.
+        among = clauses_of(search, index.markets, {"terms": {"id": failing}})
+        listed = replace(search, area=Listed(np.sort(catalog.homes.rows_of(failing)), None))
+        expected = why_empty(rank(catalog, STRATEGIES["price"], listed))
+        assert exclusions.why_empty(index, STRATEGIES["price"], search, among) == expected
 
 
 def test_asheville_ranks_as_in_the_engine(desk, real_file, monkeypatch):
