@@ -1,4 +1,4 @@
-"""Who changed what, when and why; and undoing a change."""
+"""The audit log: list who changed what, when and why, and undo a change."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,16 +21,19 @@ from rankdesk.store.desk import BulkWrite, Desk, Write
 from strategies.base.phrases import count
 from strategies.index.text import KEYBOARD_MARKS, without_invisible, words
 
-EDITS = ("home", "market")  # these keep each field's value before and after
+EDITS = ("home", "market")  # actions that record each field's value before and after
 UNDOABLE = ("priority", *EDITS)
-NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")  # by id, in the summary, when they are few
-NIGHTLY = "rpv"  # revenue per view, whose runs are listed with the jobs
+# Actions whose summary lists the homes' ids, when there are few.
+NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")
+NIGHTLY = "rpv"  # refreshes of revenue per view, which are listed with the jobs instead
 # An import of priorities is recorded as a change to priorities.
 FROM_FILE = ChangeRow.action.in_(("import", "priority")) & ChangeRow.details["file"].is_not(None)
 
 
 @dataclass(frozen=True)
 class Change:
+    """One entry of the audit log. Its `id` is the revision that the change created."""
+
     id: int
     at: datetime
     actor: str
@@ -61,40 +64,51 @@ def changes(
         is_wanted: ColumnElement[bool] = ChangeRow.action.in_(actions)
         query = query.where(is_wanted | FROM_FILE if "import" in actions else is_wanted)
     if text := without_invisible(text):
-        query = query.where(or_(_says(text), _touches([text, *_homes_named(desk, text)])))
+        query = query.where(or_(_contains_text(text), _touches_homes([text, *_homes_named(desk, text)])))
     with desk.read() as session:
-        return [_change(row) for row in session.scalars(query)]
+        return [_change_from_row(row) for row in session.scalars(query)]
 
 
-def _says(text: str) -> ColumnElement[bool]:
-    """Whether a change, or a priority that it set, has this text, whatever its case, quotes and dashes."""
+def _contains_text(text: str) -> ColumnElement[bool]:
+    """Build the SQL condition that a change, or the reason of a priority that it set, contains `text`.
+
+    Case is ignored, and typographic quotes and dashes match their keyboard forms.
+    """
     typed = text.translate(KEYBOARD_MARKS)
     marks = {chr(code): mark for code, mark in KEYBOARD_MARKS.items() if mark in typed}
 
-    def holds(column: SQLColumnExpression[Any]) -> ColumnElement[bool]:
-        written = func.translate(column, "".join(marks), "".join(marks.values())) if marks else column
-        return written.icontains(typed, autoescape=True)
+    def contains(column: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+        normalized = func.translate(column, "".join(marks), "".join(marks.values())) if marks else column
+        return normalized.icontains(typed, autoescape=True)
 
-    by_priority = ChangeRow.id.in_(select(PriorityRow.added_in).where(holds(PriorityRow.reason)))
-    return or_(holds(ChangeRow.summary), holds(ChangeRow.reason), holds(ChangeRow.actor), by_priority)
+    by_priority = ChangeRow.id.in_(select(PriorityRow.added_in).where(contains(PriorityRow.reason)))
+    return or_(
+        contains(ChangeRow.summary), contains(ChangeRow.reason), contains(ChangeRow.actor), by_priority
+    )
 
 
 def _homes_named(desk: Desk, text: str) -> list[str]:
-    """The ids of the homes in whose name each word of `text` begins a word, so that Ana is not Savannah."""
-    if not (wanted := words(text)):
+    """Return the ids of the homes whose name matches every word of `text` as a word prefix.
+
+    So "Ana" does not find "Savannah".
+    """
+    if not (tokens := words(text)):
         return []
     homes = desk.snapshot().catalog.homes
     names = homes.derived(
         "words of names", ["name"], lambda: [f" {' '.join(words(name or ''))}" for name in homes["name"]]
     )
     rows: Sequence[int] = range(len(names))
-    for start in (f" {word}" for word in wanted):
-        rows = [row for row in rows if start in names[row]]
+    for prefix in (f" {word}" for word in tokens):
+        rows = [row for row in rows if prefix in names[row]]
     return [homes["id"][row] for row in rows]
 
 
-def _touches(home_ids: list[str]) -> ColumnElement[bool]:
-    """Whether a change set or ended a priority of one of these homes, changed its details or names it."""
+def _touches_homes(home_ids: list[str]) -> ColumnElement[bool]:
+    """Build the SQL condition that a change concerns one of these homes.
+
+    It does if it set or ended the home's priority, changed its details, or has its id in the summary.
+    """
     columns = (PriorityRow.added_in, PriorityRow.removed_in)
     revisions: CompoundSelect[Any] = union(
         *(select(column).where(is_among(PriorityRow.home_id, home_ids)) for column in columns),
@@ -111,34 +125,44 @@ def recent_imports(desk: Desk, actor: Actor, limit: int = 10) -> list[Change]:
     actor.require(Right.SEE_INSIDE)
     query = select(ChangeRow).where(FROM_FILE).order_by(ChangeRow.id.desc()).limit(limit)
     with desk.read() as session:
-        return [_change(row) for row in session.scalars(query)]
+        return [_change_from_row(row) for row in session.scalars(query)]
 
 
 def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
+    """List each priority that a change set or ended, with its value before, after and now."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return steps_of(session, change_id)
 
 
 def undone_by(desk: Desk, actor: Actor, change_id: int) -> Change | None:
-    """The latest change that undid an import, wholly or in part, or that undid an edit and still stands."""
+    """Return the latest change that undid this one, or None.
+
+    For an import, a partial undo counts. For an edit of a home or market, the undo counts only while it has
+    not been undone itself.
+    """
     actor.require(Right.SEE_INSIDE)
-    undoes_edit = ChangeRow.action.in_(EDITS) & ChangeRow.summary.regexp_match(f"^{_undid(change_id)}( |$)")
+    undoes_edit = ChangeRow.action.in_(EDITS) & ChangeRow.summary.regexp_match(
+        f"^{_undo_summary_prefix(change_id)}( |$)"
+    )
     query = select(ChangeRow).where(ChangeRow.id > change_id, undoes(ChangeRow, change_id) | undoes_edit)
     with desk.read() as session:
         row = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
-        undoing = _change(row) if row else None
+        undoing = _change_from_row(row) if row else None
     return None if undoing and undoing.action in EDITS and undone_by(desk, actor, undoing.id) else undoing
 
 
 def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | None = None) -> str:
-    """Take a change back, as a change of its own, and say what was done. Later changes are never lost."""
+    """Undo a change by recording a new one, and return a sentence saying what was done.
+
+    Later changes are never lost. `home_ids` limits the undo of a change to priorities to those homes.
+    """
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         row = session.get(ChangeRow, change_id)
         if row is None:
             raise RankdeskError(f"There is no change {change_id}.")
-        change = _change(row)
+        change = _change_from_row(row)
     if not change.can_be_undone and change.details.get("kind") in ("homes", "calendar"):
         raise RankdeskError(
             "That import was made by an earlier release, which did not keep what it replaced."
@@ -168,9 +192,9 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
 
 
 def _undo_priorities(write: BulkWrite, *, change: Change, home_ids: Collection[str] | None) -> str:
-    undone, left = undo_priorities(write, change.id, home_ids)
+    undone, skipped = undo_priorities(write, change.id, home_ids)
     outcome = f" for {count(undone, 'priority', 'priorities')}"
-    outcome += f"; {left:,} changed since and stayed" if left else ""
+    outcome += f"; {skipped:,} changed since and stayed" if skipped else ""
     return _record_undo(write, change, outcome)
 
 
@@ -179,15 +203,16 @@ def _undo_import(write: BulkWrite, *, change: Change) -> str:
 
 
 def _record_undo(write: Write, change: Change, outcome: str) -> str:
-    write.change.summary, write.change.reason = _undid(change.id) + outcome, change.summary
+    write.change.summary, write.change.reason = _undo_summary_prefix(change.id) + outcome, change.summary
     return f"{write.change.summary}."
 
 
-def _undid(change_id: int) -> str:
+def _undo_summary_prefix(change_id: int) -> str:
     return f"Undid change {change_id}"
 
 
 def _undo_fields(write: Write, change: Change) -> None:
+    """Restore the old values of an edit to a home or a market's settings."""
     before, after = ({name: pair[side] for name, pair in change.details["fields"].items()} for side in (0, 1))
     if change.action == "home":
         changed = write_details(write, change.details["home"], before, checked_details(after))
@@ -199,5 +224,5 @@ def _undo_fields(write: Write, change: Change) -> None:
         raise RankdeskError("There is nothing to undo: it is undone already.")
 
 
-def _change(row: ChangeRow) -> Change:
+def _change_from_row(row: ChangeRow) -> Change:
     return Change(row.id, row.at, row.actor, row.action, row.summary, row.reason, row.details or {})

@@ -1,4 +1,4 @@
-"""Setting and ending priorities."""
+"""Set and end priorities in batches, for the API. An error names the entry and field at fault."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,28 +59,32 @@ class PrioritiesUpdated(Updated):
 def update_priorities(
     desk: Desk, actor: Actor, updates: Sequence[PriorityUpdate], reason: str
 ) -> PrioritiesUpdated:
+    """Apply a batch as one change, all or nothing. An update whose `score` is None ends that priority."""
+
     def save(write: BulkWrite) -> PrioritiesUpdated:
         by_slot: dict[stored.Slot, PriorityUpdate] = {}
-        for place, update in enumerate(updates):
+        for index, update in enumerate(updates):
             ends_early = (update.live_until or date.max) < (update.live_from or date.min)
-            with about(f"priorities.{place}.{'live_until' if ends_early else 'stay_until'}"):
+            with about(f"priorities.{index}.{'live_until' if ends_early else 'stay_until'}"):
                 check_priority(update.priority)
             if (
                 by_slot.setdefault(stored.slot_of(update.home_id, update.priority), update).score
                 != update.score
             ):
                 cause = f"Home {update.home_id} is given two priorities for the same dates."
-                raise FieldError(f"priorities.{place}.score", cause)
+                raise FieldError(f"priorities.{index}.score", cause)
         home_ids = [update.home_id for update in updates]
         require_homes(write, "priorities", home_ids)
 
-        present = stored.present_by_slot(write.session, home_ids)
-        ended = [present[slot] for slot, one in by_slot.items() if one.score is None and slot in present]
+        current = stored.present_by_slot(write.session, home_ids)
+        ended = [
+            current[slot] for slot, update in by_slot.items() if update.score is None and slot in current
+        ]
         stored.remove(write, ended)
         edits = {
-            Edit(one.home_id, one.priority, reason=one.reason): place
-            for place, one in enumerate(updates)
-            if one.score is not None
+            Edit(update.home_id, update.priority, reason=update.reason): index
+            for index, update in enumerate(updates)
+            if update.score is not None
         }
         try:
             saved = write_priorities(write, list(edits))
@@ -88,14 +92,14 @@ def update_priorities(
             field = f"priorities.{edits[error.edit]}.{ending_field(error.edit.priority)}"
             raise FieldError(field, str(error)) from None
         added = stored.priorities_where(write.session, PriorityRow.added_in == write.revision)
-        changed = {one.home_id for one in (*added, *ended)}
+        changed = {priority.home_id for priority in (*added, *ended)}
         if ended:
             write.change.summary = f"Updated the priorities of {which(changed)}"
         if not changed:
             write.discard()
         overridden = [
-            Overridden(one.home_id, one.effect, one.earlier.priority.score, one.new.score)
-            for one in saved.overrides
+            Overridden(override.home_id, override.effect, override.earlier.priority.score, override.new.score)
+            for override in saved.overrides
         ]
         return PrioritiesUpdated(
             write.revision if changed else None, 0, len(changed), len(set(home_ids) - changed), overridden

@@ -1,4 +1,4 @@
-"""Telling when so many homes are boosted that a boost stops meaning anything."""
+"""Warn when so many homes are boosted that boosts mostly displace each other."""
 
 import numpy as np
 
@@ -12,7 +12,10 @@ TOO_MUCH_OF_PAGE_ONE = 0.8
 
 
 def crowding_warning(ranking: Ranking) -> str | None:
-    """A warning about a whole order, if it is due. One that fits on a page has no places to fight over."""
+    """Return a warning if too many homes of a complete ranking are boosted, or else None.
+
+    A plain sort gets none, and neither do results that fit on one page.
+    """
     page_size = ranking.search.market.page_size
     if ranking.total <= page_size or ranking.strategy.sort:
         return None

@@ -1,4 +1,4 @@
-"""Saving and ending priorities, all or nothing, without overwriting what someone else just did."""
+"""Save and end priorities atomically, with optimistic concurrency so that no one's change is overwritten."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,8 +29,8 @@ from strategies.index.priorities import Priority
 class Edit:
     """A new priority for a home. It replaces the one with the same dates, if there is one.
 
-    `seen` is the revision that the editor was looking at: a later change to the home's priorities stops
-    the save. `reason` stands in for the reason of the batch.
+    `seen` is the revision that the editor was looking at: a later change to the home's priorities stops the
+    save. `reason`, if given, is used instead of the batch's reason.
     """
 
     home_id: str
@@ -40,6 +40,8 @@ class Edit:
 
 
 class PriorityConflictError(ConflictError):
+    """The priorities of `home_ids` have changed since the revision that the editor saw."""
+
     def __init__(self, message: str, home_ids: list[str]) -> None:
         super().__init__(message)
         self.home_ids = home_ids
@@ -55,7 +57,10 @@ class EndedError(RankdeskError):
 
 @dataclass(frozen=True)
 class Saved:
-    """`change` is None if every priority was as asked already."""
+    """The result of a save: its change's id, how many homes it changed, and the decisions it overrides.
+
+    `change` is None if nothing had to change, and in a preview.
+    """
 
     change: int | None
     homes: int
@@ -65,7 +70,10 @@ class Saved:
 def save_priorities(
     desk: Desk, actor: Actor, edits: Sequence[Edit], reason: str, *, as_of: date | None = None
 ) -> Saved:
-    """Save edits as one change. A priority that has ended is refused, unless it had not on `as_of`."""
+    """Save edits as one change.
+
+    A priority whose dates have passed is refused. If `as_of` is earlier than today, that day is used instead.
+    """
 
     def save(write: BulkWrite) -> Saved:
         saved = write_priorities(write, edits, as_of)
@@ -77,34 +85,34 @@ def save_priorities(
 
 
 def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None = None) -> Saved:
-    """Save edits in a change, whose reason goes to those that have none of their own.
+    """Save edits inside an open write, whose reason goes to those that have none of their own.
 
-    Edits that their editor has saved already are no conflict, so a save that is sent twice is one save.
+    Edits that the same editor has already saved are no conflict, so a save that is sent twice is one save.
     """
     for edit in edits:
         check_priority(edit.priority)
     by_slot = {slot_of(edit.home_id, edit.priority): edit for edit in edits}
-    if twice := [
+    if duplicates := [
         edit for edit in edits if by_slot[slot_of(edit.home_id, edit.priority)].priority != edit.priority
     ]:
-        raise RankdeskError(f"Home {twice[0].home_id} is given two priorities for the same dates.")
+        raise RankdeskError(f"Home {duplicates[0].home_id} is given two priorities for the same dates.")
     home_ids = {edit.home_id for edit in edits}
     today = today_by_home(write.session, home_ids, as_of)
     if unknown := home_ids - today.keys():
         raise RankdeskError(f"There is no home with the id “{min(unknown)}”.")
 
-    present = stored.present_by_slot(write.session, home_ids)
-    last_dated = {one.home_id: one for one in present.values() if one.priority.is_dated}
+    current = stored.present_by_slot(write.session, home_ids)
+    last_dated = {existing.home_id: existing for existing in current.values() if existing.priority.is_dated}
 
     def changes_nothing(edit: Edit, old: StoredPriority | None) -> bool:
         if not edit.priority.is_dated:
             return edit.priority.score == (old.priority.score if old else DEFAULT_PRIORITY)
         if old is None or old.priority != edit.priority:
             return False
-        # Setting a dated one again puts it ahead of any that were set since.
+        # The dated priority set last wins, so setting an earlier one again is a change.
         return old is last_dated[edit.home_id] or bool(why_ended(old.priority, today[edit.home_id]))
 
-    changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, present.get(slot))}
+    changed = {slot: edit for slot, edit in by_slot.items() if not changes_nothing(edit, current.get(slot))}
     seen = {edit.home_id: edit.seen for edit in edits if edit.seen is not None}
     if not changed:
         refuse_conflicts(write.session, seen, except_by=write.change.actor)
@@ -115,22 +123,22 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None
     refuse_conflicts(write.session, seen)
     reasons = [_required_reason(edit.reason or write.change.reason) for edit in changed.values()]
     homes = {edit.home_id for edit in changed.values()}
-    overrides = find_overrides(_pairs(changed.values()), present.values(), today)
+    overrides = find_overrides(_pairs(changed.values()), current.values(), today)
     if write.is_preview:
         return Saved(None, len(homes), overrides)
     write.expect(len(changed))
-    stored.remove(write, [present[slot] for slot in changed if slot in present])
+    stored.remove(write, [current[slot] for slot in changed if slot in current])
     revision = write.revision
     stored.add(
         write,
         (
-            (edit.home_id, edit.priority, why, revision)
-            for edit, why in zip(changed.values(), reasons, strict=True)
+            (edit.home_id, edit.priority, reason, revision)
+            for edit, reason in zip(changed.values(), reasons, strict=True)
         ),
     )
     priorities = {edit.priority for edit in changed.values()}
-    whose = f"home {min(homes)}" if len(homes) == 1 else count(len(homes), "home")
-    write.change.summary = f"Set the priority of {whose}" + (
+    subject = f"home {min(homes)}" if len(homes) == 1 else count(len(homes), "home")
+    write.change.summary = f"Set the priority of {subject}" + (
         f" to {describe(priorities.pop())}" if len(priorities) == 1 else ""
     )
     return Saved(revision, len(homes), overrides)
@@ -139,12 +147,12 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None
 def overrides_of(
     desk: Desk, actor: Actor, edits: Sequence[Edit], as_of: date | None = None
 ) -> list[Override]:
-    """The decisions of staff that unsaved edits would work against."""
+    """Return the earlier decisions of staff that these unsaved edits would work against."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        present = stored.present_by_slot(session, {edit.home_id for edit in edits}).values()
-        today = today_by_home(session, {one.home_id for one in present}, as_of)
-    return find_overrides(_pairs(edits), present, today)
+        current = stored.present_by_slot(session, {edit.home_id for edit in edits}).values()
+        today = today_by_home(session, {existing.home_id for existing in current}, as_of)
+    return find_overrides(_pairs(edits), current, today)
 
 
 def _pairs(edits: Iterable[Edit]) -> list[tuple[str, Priority]]:
@@ -152,33 +160,33 @@ def _pairs(edits: Iterable[Edit]) -> list[tuple[str, Priority]]:
 
 
 def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority], reason: str) -> Saved:
-    """Remove priorities now. Any that has been replaced or ended since it was read stops all of it.
+    """Remove priorities now, all or none. One that was replaced or ended since it was read is a conflict.
 
-    If the actor has ended them all already, it changes nothing and is no conflict.
+    If the actor has ended them all already, the call changes nothing and is no conflict.
     """
-    homes = {one.home_id for one in priorities}
+    homes = {priority.home_id for priority in priorities}
     if not homes:
         return Saved(None, 0)
-    what = (
+    subject = (
         f"the priority {describe(priorities[0].priority)} of home {min(homes)}"
         if len(priorities) == 1
         else f"{len(priorities):,} priorities of {count(len(homes), 'home')}"
     )
 
     def end(write: BulkWrite) -> Saved:
-        present = stored.present_by_slot(write.session, homes)
-        if not any(one.slot in present for one in priorities):
-            seen = {one.home_id: one.set_in for one in priorities}
+        current = stored.present_by_slot(write.session, homes)
+        if not any(priority.slot in current for priority in priorities):
+            seen = {priority.home_id: priority.set_in for priority in priorities}
             refuse_conflicts(write.session, seen, except_by=actor.name)
             write.discard()
             return Saved(None, len(homes))
-        present_ids = {one.id for one in present.values()}
-        if gone := [one for one in priorities if one.id not in present_ids]:
-            refuse_conflicts(write.session, {one.home_id: one.set_in for one in gone})
+        current_ids = {existing.id for existing in current.values()}
+        if gone := [priority for priority in priorities if priority.id not in current_ids]:
+            refuse_conflicts(write.session, {priority.home_id: priority.set_in for priority in gone})
             raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
         write.expect(len(priorities))
         stored.remove(write, priorities)
-        write.change.summary = f"Ended {what}"
+        write.change.summary = f"Ended {subject}"
         return Saved(write.revision, len(homes))
 
     return desk.bulk_write(actor, "priority", end, _required_reason(reason))
@@ -190,6 +198,7 @@ def check_priority(priority: Priority) -> None:
 
 
 def why_invalid(priority: Priority) -> str | None:
+    """Return why a priority's score or dates are invalid, or None if they are valid."""
     score = priority.score
     if not (isinstance(score, Real) and score in range(101)):
         return f"A priority is a whole number from 0 to 100, not {score}."
@@ -206,7 +215,7 @@ def why_invalid(priority: Priority) -> str | None:
 
 
 def why_ended(priority: Priority, today: date) -> str | None:
-    """The refusal of a priority that would never apply from `today` on."""
+    """Return why a priority would never apply from `today` on, or None if it still can."""
     end = last_day(priority)
     if end is None or end >= max(today, priority.live_from or today):
         return None
@@ -222,37 +231,45 @@ def _required_reason(reason: str | None) -> str:
 
 
 def conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> dict[str, str]:
-    """Who did what to each home whose priorities have changed since the revision that was seen."""
+    """Describe who did what to each home whose priorities changed after its revision in `seen`.
+
+    Both mappings are keyed by home id. A home whose latest change is by the actor `except_by` is left out.
+    """
     if not seen:
         return {}
     row = PriorityRow
-    last = func.max(func.greatest(row.added_in, row.removed_in))
-    touched = select(row.home_id, last).where(is_among(row.home_id, seen)).group_by(row.home_id)
+    last_change = func.max(func.greatest(row.added_in, row.removed_in))
+    touched = select(row.home_id, last_change).where(is_among(row.home_id, seen)).group_by(row.home_id)
     later = {
         home: change for home, change in session.execute(touched.order_by(row.home_id)) if change > seen[home]
     }
-    changes = {number: session.get_one(ChangeRow, number) for number in set(later.values())}
+    changes = {change_id: session.get_one(ChangeRow, change_id) for change_id in set(later.values())}
     added = {
-        one.home_id: one
-        for number in changes
-        for one in stored.priorities_where(session, row.added_in == number, is_among(row.home_id, later))
-        if later[one.home_id] == number
+        priority.home_id: priority
+        for change_id in changes
+        for priority in stored.priorities_where(
+            session, row.added_in == change_id, is_among(row.home_id, later)
+        )
+        if later[priority.home_id] == change_id
     }
     notes = {}
-    for home_id, number in later.items():
-        if changes[number].actor == except_by:
+    for home_id, change_id in later.items():
+        if changes[change_id].actor == except_by:
             continue
         new = added.get(home_id)
-        did = f"set home {home_id} to {describe(new.priority)}" if new else f"changed home {home_id}"
-        why = new.reason if new else changes[number].reason
-        notes[home_id] = f"{changes[number].actor} {did}" + (f" (“{why}”)" if why else "")
+        action = f"set home {home_id} to {describe(new.priority)}" if new else f"changed home {home_id}"
+        reason = new.reason if new else changes[change_id].reason
+        notes[home_id] = f"{changes[change_id].actor} {action}" + (f" (“{reason}”)" if reason else "")
     return notes
 
 
 def refuse_conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> None:
+    """Raise PriorityConflictError if `describe_conflicts` finds any."""
     if notes := conflicts(session, seen, except_by):
         named = list(notes.values())[:NAMED_IN_MESSAGES]
-        more = f"; and {count(len(notes) - len(named), 'more home')} changed" * (len(notes) > len(named))
+        more = (
+            f"; and {count(len(notes) - len(named), 'more home')} changed" if len(notes) > len(named) else ""
+        )
         raise PriorityConflictError(
             f"Nothing was saved. Since you looked, {'; '.join(named)}{more}.", list(notes)
         )

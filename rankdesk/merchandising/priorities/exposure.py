@@ -1,4 +1,4 @@
-"""Telling homes that guests see and do not book from those that they hardly see."""
+"""Tell the homes that guests see and do not book from those that they hardly see."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,14 +11,18 @@ from strategies.base.phrases import count
 from strategies.index.catalog import Catalog
 from strategies.index.traffic import DAYS
 
-FEWEST_VIEWS = 30  # for a lack of bookings to mean anything
-POOR_SCORE = 0.5
-HARDLY = 0.1  # of the usual views
+FEWEST_VIEWS = 30  # with fewer, a lack of bookings means nothing
+POOR_SCORE = 0.5  # of revenue per view, where the market's average is 1
+HARDLY = 0.1  # a home with at most this share of the median views is unseen
 
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
-    """Of every home in the catalog, over 30 days: NaN outside the market, and where no scores count."""
+    """The views, revenue and revenue-per-view score of every home in the catalog, over 30 days.
+
+    Views and revenue are NaN outside the market, and throughout if its scores are missing or have expired.
+    `median_views` is over the homes that had any views.
+    """
 
     market: Market
     views: Floats
@@ -29,9 +33,9 @@ class Exposure:
 
     @property
     def is_passed_over(self) -> Mask:
-        """Seen at least as often as is usual, and earning little for it where others earn more.
+        """Whether each home has at least the median views, yet earns little per view.
 
-        A cheap home earns little however well it sells, so it must also sell few nights or months a view.
+        A cheap home earns little however well it sells, so it must also sell few nights or months per view.
         """
         is_seen = self.views >= max(self.usual_views, FEWEST_VIEWS)
         return is_seen & (self.score <= POOR_SCORE) & ~self._sells_well
@@ -44,9 +48,11 @@ class Exposure:
 
     @property
     def is_unseen(self) -> Mask:
+        """Whether each home had hardly any views, and no revenue."""
         return (self.views <= HARDLY * self.usual_views) & (self.revenue == 0)
 
     def words(self, row: int) -> str:
+        """Describe one home's views and revenue in a sentence, beside the median views."""
         views = count(self.views[row], "view") if self.views[row] else "No views"
         if self.revenue[row]:
             views += f" and {self.market.money(round(self.revenue[row]))} of revenue"
@@ -62,5 +68,5 @@ def exposure_of(catalog: Catalog, market: Market, now: datetime) -> Exposure:
         rows = catalog.homes.rows_in_market(market.id)
         views[rows], revenue[rows] = traffic.of(catalog.homes, rows)
     seen = views[views > 0]
-    usual = float(np.median(seen)) if len(seen) else np.nan
-    return Exposure(market, views, revenue, catalog.homes["rpv_30d"], catalog.homes["price"], usual)
+    median_views = float(np.median(seen)) if len(seen) else np.nan
+    return Exposure(market, views, revenue, catalog.homes["rpv_30d"], catalog.homes["price"], median_views)

@@ -1,4 +1,4 @@
-"""Finding the edits that would lift a home that staff lowered, or lower one that they raised."""
+"""Find the edits that would lift a home that staff lowered, or lower one that they raised."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -32,68 +32,71 @@ class Override:
 
     def __str__(self) -> str:
         earlier = self.earlier
-        did = "lowered" if self.effect == "lifts" else "raised"
+        verb = "lowered" if self.effect == "lifts" else "raised"
         return (
-            f"This {self.effect} home {self.home_id}, which {earlier.author} {did} to "
+            f"This {self.effect} home {self.home_id}, which {earlier.author} {verb} to "
             f"{describe(earlier.priority)} (“{earlier.reason}”)."
         )
 
 
 def find_overrides(
-    new: Iterable[tuple[str, Priority]], present: Iterable[StoredPriority], today: Mapping[str, date]
+    new: Iterable[tuple[str, Priority]], current: Iterable[StoredPriority], today: Mapping[str, date]
 ) -> list[Override]:
-    """The overrides among new priorities by home id, at most one each, with lifted homes first.
+    """Return at most one override for each new (home id, priority) pair, with lifted homes first.
 
-    `present` is in the order they were set. `today` is the day in each home's market.
+    `current` must be in the order in which they were set. `today` maps a home's id to the date in its market.
     """
     by_home: dict[str, list[StoredPriority]] = {}
-    for one in present:
-        by_home.setdefault(one.home_id, []).append(one)
-    found = []
+    for existing in current:
+        by_home.setdefault(existing.home_id, []).append(existing)
+    overrides = []
     for home_id, priority in new:
         if home_id in by_home:
             displaced = _displaced(priority, by_home[home_id], today[home_id])
-            if opposed := [one for one in displaced if _opposes(priority.score, one.priority.score)]:
-                furthest = max(opposed, key=lambda one: abs(one.priority.score - priority.score))
-                found.append(Override(furthest, priority))
-    return sorted(found, key=lambda one: one.effect != "lifts")
+            if opposed := [old for old in displaced if _opposes(priority.score, old.priority.score)]:
+                furthest = max(opposed, key=lambda old: abs(old.priority.score - priority.score))
+                overrides.append(Override(furthest, priority))
+    return sorted(overrides, key=lambda override: override.effect != "lifts")
 
 
 def overrides_summary(overrides: Iterable[Override]) -> str:
-    """Such as "This lifts 2 homes that staff had lowered, and lowers 1 home that staff had raised."."""
+    """Summarize overrides in a sentence, such as "This lifts 2 homes that staff had lowered."."""
     homes: dict[Effect, set[str]] = {"lifts": set(), "lowers": set()}
-    for one in overrides:
-        homes[one.effect].add(one.home_id)
+    for override in overrides:
+        homes[override.effect].add(override.home_id)
     parts = [
-        f"{effect} {count(len(ids), 'home')} that staff had {did}"
-        for (effect, ids), did in zip(homes.items(), ("lowered", "raised"), strict=True)
+        f"{effect} {count(len(ids), 'home')} that staff had {verb}"
+        for (effect, ids), verb in zip(homes.items(), ("lowered", "raised"), strict=True)
         if ids
     ]
     return f"This {', and '.join(parts)}."
 
 
 def _opposes(new: int, earlier: int) -> bool:
+    """Return whether `new` is above an `earlier` score that lowered a home, or below one that raised it."""
     return earlier < min(new, DEFAULT_PRIORITY) or earlier > max(new, DEFAULT_PRIORITY)
 
 
-def _displaced(new: Priority, own: list[StoredPriority], today: date) -> list[StoredPriority]:
-    """Those of a home's priorities that would apply, from today on, at some time when `new` does."""
-    standing = [one for one in own if not one.priority.is_dated]
+def _displaced(new: Priority, existing: list[StoredPriority], today: date) -> list[StoredPriority]:
+    """Return those of a home's priorities that would apply, from today on, at some time when `new` does."""
+    base = [old for old in existing if not old.priority.is_dated]
     if not new.is_dated:
-        return standing
-    reach = _Reach.of(new, today)
-    weakest_first = [*standing, *(one for one in own if one.priority.is_dated)]
-    reaches = [_Reach.of(one.priority, today) for one in weakest_first]
+        return base
+    coverage = _Coverage.of(new, today)
+    weakest_first = [*base, *(old for old in existing if old.priority.is_dated)]
+    coverages = [_Coverage.of(old.priority, today) for old in weakest_first]
     displaced = []
-    for index, one in enumerate(weakest_first):
-        shared = reach.shared_with(reaches[index])
-        if shared and not any(stronger.shared_with(shared) == shared for stronger in reaches[index + 1 :]):
-            displaced.append(one)
+    for index, old in enumerate(weakest_first):
+        overlap = coverage.intersection(coverages[index])
+        if overlap and not any(
+            stronger.intersection(overlap) == overlap for stronger in coverages[index + 1 :]
+        ):
+            displaced.append(old)
     return displaced
 
 
 @dataclass(frozen=True)
-class _Reach:
+class _Coverage:
     """The days on which a priority applies, and the nights of the stays that it is for. Ends are included."""
 
     first_day: date
@@ -102,7 +105,7 @@ class _Reach:
     last_night: date
 
     @classmethod
-    def of(cls, priority: Priority, today: date) -> "_Reach":
+    def of(cls, priority: Priority, today: date) -> "_Coverage":
         return cls(
             max(priority.live_from or today, today),
             last_day(priority) or date.max,
@@ -110,7 +113,7 @@ class _Reach:
             priority.stay_until or date.max,
         )
 
-    def shared_with(self, other: "_Reach") -> "_Reach | None":
+    def intersection(self, other: "_Coverage") -> "_Coverage | None":
         days = max(self.first_day, other.first_day), min(self.last_day, other.last_day)
         nights = max(self.first_night, other.first_night), min(self.last_night, other.last_night)
-        return _Reach(*days, *nights) if days[0] <= days[1] and nights[0] <= nights[1] else None
+        return _Coverage(*days, *nights) if days[0] <= days[1] and nights[0] <= nights[1] else None

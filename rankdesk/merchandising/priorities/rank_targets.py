@@ -1,4 +1,4 @@
-"""What would it take: the smallest priority that gets a home to a rank, or why none can."""
+"""Find the smallest priority that gets a home to a target rank, or explain why none can."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -25,9 +25,10 @@ UNDATED = Priority(DEFAULT_PRIORITY)
 
 @dataclass(frozen=True)
 class Needed:
-    """`priority` is the one to save, with its dates, or None if none is enough.
+    """The priority that a home needs to reach a target rank, with the explanation in `reason`.
 
-    `rank` is what saving it gives or, if there is none, what the most helpful one gives.
+    `priority` is the one to save, with its dates, or None if none is enough. `rank` is what saving it gives
+    or, if there is none, what the most helpful one gives.
     """
 
     priority: Priority | None
@@ -43,16 +44,19 @@ def priority_weight(strategy: Strategy) -> float:
 def rank_at(
     catalog: Catalog, strategy: Strategy, search: Search, row: int, score: int, depth: int | None
 ) -> int:
-    """A home's rank if `score` were the priority that applied to it; 0 if it is not within `depth`."""
+    """Return a home's rank if `score` were the priority that applied to it; 0 if it is not within `depth`."""
     overruling = Edit(catalog.homes["id"][row], Priority(score, live_from=FIRST_DAY))
-    places = np.flatnonzero(rank(with_edits(catalog, [overruling]), strategy, search, depth).rows == row)
-    return int(places[0]) + 1 if len(places) else 0
+    indexes = np.flatnonzero(rank(with_edits(catalog, [overruling]), strategy, search, depth).rows == row)
+    return int(indexes[0]) + 1 if len(indexes) else 0
 
 
 def smallest_priority(
     catalog: Catalog, strategy: Strategy, search: Search, row: int, target: int
 ) -> int | None:
-    """Exact without page rules. With them it is enough, but a smaller one may be too."""
+    """Find by binary search the smallest priority that reaches rank `target`, or None if none does.
+
+    The result is exact without page rules. With them it is enough, but a smaller one may be too.
+    """
 
     def is_enough(score: int) -> bool:
         return rank_at(catalog, strategy, search, row, score, target) > 0
@@ -62,37 +66,40 @@ def smallest_priority(
     return bisect_left(scores, True, key=is_enough) if is_enough(scores[-1]) else None
 
 
-def priority_needed(present: Ranking, row: int, target: int, dates: Priority = UNDATED) -> Needed:
-    """The priority that takes a home to rank `target` or better, given the whole present order.
+def priority_needed(current: Ranking, row: int, target: int, dates: Priority = UNDATED) -> Needed:
+    """Find the priority that takes a home to rank `target` or better. `current` must be a complete ranking.
 
-    It has the dates of `dates`. Without any, it takes those of the dated priority that decides this search,
-    if there is one, because no standing priority would move the home.
+    The priority has the dates of `dates`. If that has none, it takes those of the dated priority that applies
+    in this search, if there is one, because no base priority would move the home.
     """
-    catalog, strategy, search = present.catalog, present.strategy, present.search
-    why = explain(present, row)
-    if why.rank is None:
-        causes = " ".join(f"{exclusion.reason}." for exclusion in why.excluded_by)
+    catalog, strategy, search = current.catalog, current.strategy, current.search
+    explanation = explain(current, row)
+    if explanation.rank is None:
+        causes = " ".join(f"{exclusion.reason}." for exclusion in explanation.excluded_by)
         return Needed(
             None, None, None, f"No priority brings back a home that a filter or page rule removed. {causes}"
         )
     if not applies_to(search, dates):
         reason = f"A priority {describe_dates(dates)} does not apply to this search, so it cannot move it."
-        return Needed(None, why.rank, why.rank, reason)
+        return Needed(None, explanation.rank, explanation.rank, reason)
     replaced = None if dates.is_dated else dated_in_force(catalog, search, row)
-    counts = priority_weight(strategy) > 0
-    if strategy.rules and priority_weight(strategy):  # more priority can then lower a rank
-        score = next((one for one in SCORES if rank_at(catalog, strategy, search, row, one, target)), None)
+    priority_helps = priority_weight(strategy) > 0
+    if strategy.rules and priority_weight(strategy):  # rank is not monotonic in priority: try every score
+        score = next(
+            (candidate for candidate in SCORES if rank_at(catalog, strategy, search, row, candidate, target)),
+            None,
+        )
     else:
         score = smallest_priority(catalog, strategy, search, row, target)
     reached = rank_at(
-        catalog, strategy, search, row, (100 if counts else 0) if score is None else score, None
+        catalog, strategy, search, row, (100 if priority_helps else 0) if score is None else score, None
     )
     needed = None if score is None else replace(replaced or dates, score=score)
     if strategy.sort:
         reason = (
             f"This strategy is a plain sort, in which priority plays no part: it stays at rank {reached:,}."
         )
-    elif not counts:
+    elif not priority_helps:
         reason = f"This strategy gives no points for priority: the best it can rank is {reached:,}."
     elif needed:
         reason = f"Priority {describe(needed)} puts it at rank {reached:,}."
@@ -100,16 +107,16 @@ def priority_needed(present: Ranking, row: int, target: int, dates: Priority = U
             reason += (
                 f" That replaces its dated priority of {replaced.score}, which wins over any standing one."
             )
-    elif why.ring and (first := _first_place(present, why.ring.ring)) > target:
+    elif explanation.ring and (first := _first_rank_of_ring(current, explanation.ring.ring)) > target:
         reason = (
-            f"Its ring, “{why.ring.name}”, gets no place before rank {first:,}, "
+            f"Its ring, “{explanation.ring.name}”, gets no place before rank {first:,}, "
             f"because the rings inside it go first. Priority 100 puts it at rank {reached:,}."
         )
     else:
         ahead = count(reached - 1, "home")
         reason = f"Even priority 100 only gets it to rank {reached:,}: {ahead} would still come first."
-    return Needed(needed, reached, why.rank, reason)
+    return Needed(needed, reached, explanation.rank, reason)
 
 
-def _first_place(ranking: Ranking, ring: int) -> int:
+def _first_rank_of_ring(ranking: Ranking, ring: int) -> int:
     return int(np.argmax(ranking.rings == ring)) + 1

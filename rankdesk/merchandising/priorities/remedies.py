@@ -1,4 +1,4 @@
-"""Homes that guests see and do not book, and what to look at instead of a boost."""
+"""Advise on homes that guests see and do not book, where a boost would not help."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,9 +16,9 @@ from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.search import Search
 from strategies.search_areas import Circle
 
-FEW_PHOTOS = 0.5  # of what similar homes have
-RATING_GAP = 0.3
-LONG_STAY = 2  # times the minimum of similar homes
+FEW_PHOTOS = 0.5  # as a share of the median count of similar homes
+RATING_GAP = 0.3  # below the median rating of similar homes
+LONG_STAY = 2  # times the median minimum stay of similar homes
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class Remedy:
 
 
 def remedies(catalog: Catalog, market: Market, now: datetime) -> list[Remedy]:
-    """The lowest revenue per view first. Left out are homes with few nights left to sell."""
+    """List advice for each passed-over home, the lowest revenue per view first.
+
+    Homes with few nights left to sell are left out.
+    """
     homes, exposure = catalog.homes, exposure_of(catalog, market, now)
     rows = np.flatnonzero(exposure.is_passed_over & homes["active"])
     if not len(rows):
@@ -37,33 +40,34 @@ def remedies(catalog: Catalog, market: Market, now: datetime) -> list[Remedy]:
     rows = rows[~(occupancy_ahead(catalog, market, now)[rows] > FULL)]
     rows = rows[np.lexsort([homes.id_order[rows], exposure.score[rows]])]
     similar = similar_homes(catalog, market, rows)
+    # Column 0 of each is the home's value, and column 1 the median of similar homes.
     price, photos, rating, nights = (
         np.column_stack([homes[name][rows], usual_among(homes[name], similar)])
         for name in ("price", "photo_count", "rating", "min_nights")
     )
     priorities = Candidates(catalog, Search(market, market.centre, Circle(), now), rows).priorities()
 
-    def advice(place: int) -> str:
+    def advice(index: int) -> str:
         causes = []
-        if price[place, 0] > DEAR * price[place, 1]:
-            causes.append(f"price {price_words(market, *price[place])}")
-        if photos[place, 0] <= FEW_PHOTOS * photos[place, 1]:
-            causes.append(f"{count(photos[place, 0], 'photo')} against their {photos[place, 1]:.0f}")
-        if rating[place, 0] <= rating[place, 1] - RATING_GAP:
-            causes.append(f"rating {rating[place, 0]:.2f} against their {rating[place, 1]:.2f}")
-        if nights[place, 0] > LONG_STAY * nights[place, 1]:
-            own, usual = nights[place]
-            causes.append(f"a minimum stay of {count(own, 'night')} against their {figure(usual)}")
-        words = "Check its price, photos and description."
+        if price[index, 0] > DEAR * price[index, 1]:
+            causes.append(f"price {price_words(market, *price[index])}")
+        if photos[index, 0] <= FEW_PHOTOS * photos[index, 1]:
+            causes.append(f"{count(photos[index, 0], 'photo')} against their {photos[index, 1]:.0f}")
+        if rating[index, 0] <= rating[index, 1] - RATING_GAP:
+            causes.append(f"rating {rating[index, 0]:.2f} against their {rating[index, 1]:.2f}")
+        if nights[index, 0] > LONG_STAY * nights[index, 1]:
+            minimum, peer_minimum = nights[index]
+            causes.append(f"a minimum stay of {count(minimum, 'night')} against their {figure(peer_minimum)}")
+        text = "Check its price, photos and description."
         if causes:
-            words = f"Compare it with similar homes nearby: {'; '.join(causes)}."
-        return words + " Its boost is not paying off." * bool(priorities[place] > DEFAULT_PRIORITY)
+            text = f"Compare it with similar homes nearby: {'; '.join(causes)}."
+        return text + (" Its boost is not paying off." if priorities[index] > DEFAULT_PRIORITY else "")
 
     return [
         Remedy(
             homes["id"][row],
             f"{exposure.words(row)} Revenue per view: {exposure.score[row]:.2f}.",
-            advice(place),
+            advice(index),
         )
-        for place, row in enumerate(rows.tolist())
+        for index, row in enumerate(rows.tolist())
     ]

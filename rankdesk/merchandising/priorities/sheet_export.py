@@ -1,4 +1,4 @@
-"""A market's priorities as an Excel workbook to edit and import again."""
+"""Export a market's priorities as an Excel workbook that can be edited and imported again."""
 
 from io import BytesIO
 
@@ -15,7 +15,7 @@ from rankdesk.merchandising.priorities.table import homes_table
 from rankdesk.search.searches import Query
 from rankdesk.store.desk import Desk
 
-# Header, column of the table, and width. Those with no column are for the editor to fill in.
+# (header, column of `homes_table`, width). Those with no column are left blank for the editor to fill in.
 COLUMNS = (
     ("Home id", "id", 22),
     ("Name", "name", 44),
@@ -36,13 +36,19 @@ COLUMNS = (
 
 
 def export_mark(session: Session, revision: int) -> str | None:
-    """Text that names one revision of this database, and of no other."""
+    """Return the text that identifies one revision of this database, or None if there is no such revision.
+
+    The microseconds of the change's time tell it from the same revision of another database.
+    """
     change = session.get(ChangeRow, revision)
     return f"v{revision}-{change.at.microsecond:05x}" if change else None
 
 
 def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
-    """One row a home, with its standing priority. Every text is a text cell, never a number or a formula."""
+    """Build the workbook: one row for each home, with its base priority.
+
+    Text is written to text cells, so that Excel never reads it as a number or a formula.
+    """
     table = homes_table(actor, query.run())
     if len(table) > PRIORITY_ROWS:
         raise RankdeskError(f"A sheet holds {PRIORITY_ROWS:,} homes, and this market has {len(table):,}.")
@@ -54,19 +60,19 @@ def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
         sheet = book.add_worksheet("Priorities")
         sheet.freeze_panes(1, 2)
         sheet.autofilter(0, 0, len(table), len(COLUMNS) - 1)
-        for place, (header, name, width) in enumerate(COLUMNS):
+        for column, (header, name, width) in enumerate(COLUMNS):
             is_text = header == "Reason" or (name and not pd.api.types.is_numeric_dtype(table[name]))
             style = book.add_format({"num_format": "@" if is_text else "0" if name else "yyyy-mm-dd"})
-            sheet.set_column(place, place, width, style)
+            sheet.set_column(column, column, width, style)
             is_editable = name in ("", "standing")
             heading = {"bold": True, "bg_color": "#cdeceb" if is_editable else "#eceff1"}
-            sheet.write_string(0, place, header, book.add_format(heading))
+            sheet.write_string(0, column, header, book.add_format(heading))
             write = sheet.write_string if is_text else sheet.write_number
             for row, value in enumerate(table[name].tolist() if name else (), 1):
                 if not pd.isna(value):
-                    write(row, place, value, style)
+                    write(row, column, value, style)
             if name == "standing":
                 rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 100}
-                sheet.data_validation(1, place, len(table), place, rule)
+                sheet.data_validation(1, column, len(table), column, rule)
         sheet.ignore_errors({"number_stored_as_text": f"A1:D{len(table) + 1}"})
     return content.getvalue()

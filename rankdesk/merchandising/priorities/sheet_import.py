@@ -1,4 +1,4 @@
-"""Importing priorities from a spreadsheet: an edited export, or any table of ids and priorities."""
+"""Import priorities from a spreadsheet: an edited export, or any table of ids and priorities."""
 
 import re
 from dataclasses import replace
@@ -41,6 +41,7 @@ from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
 from strategies.index.text import words
 
+# Words in a column's header which suggest that it holds a first or last day.
 BOUNDS = {
     "from",
     "start",
@@ -58,7 +59,7 @@ BOUNDS = {
 
 
 class UnreadDatesError(RankdeskError):
-    """A column seems to hold priorities' dates, and is read as none of them."""
+    """A column seems to hold priorities' dates, but is mapped to none of the date fields."""
 
     def __init__(self, title: str) -> None:
         self.headline = f"The dates in “{title}” would be left out."
@@ -91,7 +92,7 @@ def import_priorities(
     seen: int | None = None,
     as_of: date | None = None,
 ) -> PrioritiesReport:
-    """Set the file's priorities as one change.
+    """Save the file's priorities as one change.
 
     `reason` goes to rows that have none. Rows of an export that were left as they were change nothing, even
     if the home's priority has changed since. `seen` is the revision of a preview: a later change to a home
@@ -107,7 +108,7 @@ def import_priorities(
         )
         _refuse_unread_dates(table.layout)
         _refuse_bad_rows(table)
-        by_row = _edits(session, table)
+        by_row = _edits_by_row(session, table)
         if seen is not None:
             refuse_conflicts(session, {edit.home_id: seen for edit in by_row.values()})
         _refuse_ended(session, table, by_row, as_of)
@@ -122,7 +123,7 @@ def import_priorities(
         table.settle()
         good = table.good
         edits[:] = (edit for row, edit in by_row.items() if good[row])
-        listed = _listing(session, edits)
+        listed = _changes_listing(session, edits)
         write.change.action = "priority"
         write.change.reason = checked_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
         saved = write_priorities(write, edits, as_of)
@@ -131,7 +132,7 @@ def import_priorities(
         return Outcome(
             subject=f"priorities from {count(len(table), 'row')}",
             counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},
-            markets=[one.name for one in markets],
+            markets=[touched.name for touched in markets],
             notes=[f"New priorities: {describe_batch_dates(edit.priority for edit in edits)}."]
             if edits
             else [],
@@ -144,7 +145,7 @@ def import_priorities(
 
 
 def _refuse_unread_dates(layout: Layout) -> None:
-    """Without its end, a week's boost would stand for ever."""
+    """Refuse a file with an unmapped column of dates, since a week's boost would otherwise never end."""
     if layout.chosen.keys().isdisjoint(DATES):
         for title in layout.unused:
             if BOUNDS.intersection(words(title)) and reads_well(
@@ -183,23 +184,25 @@ def _refuse_ended(session: Session, table: Table, by_row: dict[int, Edit], as_of
             table.refuse(np.isin(np.arange(len(table)), rows), name, cause)
 
 
-def _edits(session: Session, table: Table) -> dict[int, Edit]:
-    """The good rows that ask for something new, by row."""
+def _edits_by_row(session: Session, table: Table) -> dict[int, Edit]:
+    """Return an edit for each valid row that changes a priority, keyed by the row's index."""
     rows = {
         row: record
         for row, record in zip(np.flatnonzero(table.good).tolist(), table.records(), strict=True)
         if record["priority"] is not None
     }
-    present = stored.present_by_slot(session, {record["id"] for record in rows.values()})
+    current = stored.present_by_slot(session, {record["id"] for record in rows.values()})
     revisions = {
-        mark: _revision_of(session, mark) for mark in {one.get("export_mark") for one in rows.values()}
+        mark: _revision_of(session, mark) for mark in {record.get("export_mark") for record in rows.values()}
     }
-    exported = {revision: _standing_at(session, revision) for revision in revisions.values() if revision}
+    exported = {
+        revision: _base_priorities_at(session, revision) for revision in revisions.values() if revision
+    }
     edits = {}
     for row, record in rows.items():
         home_id, seen = record["id"], revisions[record.get("export_mark")]
         priority = Priority(record["priority"], *map(record.get, DATES))
-        old = present.get(slot_of(home_id, priority))
+        old = current.get(slot_of(home_id, priority))
         unchanged = [old.priority.score] if old else [] if priority.is_dated else [DEFAULT_PRIORITY]
         if seen and not priority.is_dated:
             unchanged.append(exported[seen].get(home_id, DEFAULT_PRIORITY))
@@ -209,25 +212,26 @@ def _edits(session: Session, table: Table) -> dict[int, Edit]:
 
 
 def _revision_of(session: Session, mark: str | None) -> int | None:
-    """The revision that a row was exported at, if that was from this database."""
+    """Return the revision in an export mark, or None if the mark is not from this database."""
     found = re.fullmatch(r"v(\d{1,15})-\w+", mark or "")
     return int(found[1]) if found and export_mark(session, int(found[1])) == mark else None
 
 
-def _standing_at(session: Session, revision: int) -> dict[str, int]:
-    then = PriorityRow.added_in <= revision, or_(stored.PRESENT, PriorityRow.removed_in > revision)
+def _base_priorities_at(session: Session, revision: int) -> dict[str, int]:
+    """Return the base priorities that were stored at a revision, by home id."""
+    at_revision = PriorityRow.added_in <= revision, or_(stored.PRESENT, PriorityRow.removed_in > revision)
     return {
-        one.home_id: one.priority.score
-        for one in stored.priorities_where(session, *then)
-        if not one.priority.is_dated
+        old.home_id: old.priority.score
+        for old in stored.priorities_where(session, *at_revision)
+        if not old.priority.is_dated
     }
 
 
-def _listing(session: Session, edits: list[Edit]) -> Listing:
-    present = stored.present_by_slot(session, {edit.home_id for edit in edits[:LISTED]})
+def _changes_listing(session: Session, edits: list[Edit]) -> Listing:
+    current = stored.present_by_slot(session, {edit.home_id for edit in edits[:LISTED]})
     rows = []
     for edit in edits[:LISTED]:
-        old = present.get(slot_of(edit.home_id, edit.priority))
+        old = current.get(slot_of(edit.home_id, edit.priority))
         before = old.priority.score if old else None if edit.priority.is_dated else DEFAULT_PRIORITY
         rows.append(
             {"Id": edit.home_id, "Before": before, "After": edit.priority.score}
@@ -237,15 +241,19 @@ def _listing(session: Session, edits: list[Edit]) -> Listing:
 
 
 def _override_warning(overrides: list[Override]) -> str:
-    ids = list(dict.fromkeys(one.home_id for one in overrides))
+    ids = list(dict.fromkeys(override.home_id for override in overrides))
     more = [f"{len(ids) - NAMED_IN_MESSAGES:,} more"] if len(ids) > NAMED_IN_MESSAGES else []
     return f"{overrides_summary(overrides).removesuffix('.')}: {listing(ids[:NAMED_IN_MESSAGES] + more)}."
 
 
 def _override_listing(overrides: list[Override]) -> Listing:
     rows = [
-        {"Id": one.home_id, "Staff had set": describe(one.earlier.priority), "New": describe(one.new)}
-        | {"Set by": one.earlier.author, "Their reason": one.earlier.reason}
-        for one in overrides[:LISTED]
+        {
+            "Id": override.home_id,
+            "Staff had set": describe(override.earlier.priority),
+            "New": describe(override.new),
+        }
+        | {"Set by": override.earlier.author, "Their reason": override.earlier.reason}
+        for override in overrides[:LISTED]
     ]
     return Listing("Against earlier decisions", len(overrides), rows)

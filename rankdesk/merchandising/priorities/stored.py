@@ -1,4 +1,8 @@
-"""Stored priorities. A home has at most one for each set of dates; with no dates, it is the standing one."""
+"""Read and write the rows of priorities.
+
+A home has at most one priority for each set of dates, called a slot; the one with no dates is its base
+priority. A row records the changes that added and removed it, and is kept once removed, for history and undo.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,7 +29,7 @@ def slot_of(home_id: str, priority: Priority) -> Slot:
 
 @dataclass(frozen=True)
 class StoredPriority:
-    """`set_in` is the change that first set it, by `author`."""
+    """A priority's row. `set_in` is the change, by `author`, that first set it; an undo keeps that."""
 
     id: int
     home_id: str
@@ -41,7 +45,7 @@ class StoredPriority:
 
 
 def priorities_where(session: Session, *conditions: ColumnElement[bool]) -> list[StoredPriority]:
-    """In the order they were set."""
+    """Return the priorities that meet the conditions, removed ones too, in the order they were set."""
     row = PriorityRow
     query = (
         select(row.id, row.home_id, row.reason, row.set_in, ChangeRow.actor, ChangeRow.at, row.score)
@@ -51,33 +55,36 @@ def priorities_where(session: Session, *conditions: ColumnElement[bool]) -> list
         .order_by(row.set_in, row.id)
     )
     return [
-        StoredPriority(number, home_id, Priority(*terms), reason, set_in, author, set_at)
+        StoredPriority(priority_id, home_id, Priority(*terms), reason, set_in, author, set_at)
         for rows in batches(session, query)
-        for number, home_id, reason, set_in, author, set_at, *terms in rows
+        for priority_id, home_id, reason, set_in, author, set_at, *terms in rows
     ]
 
 
 def present_by_slot(session: Session, home_ids: Iterable[str]) -> dict[Slot, StoredPriority]:
+    """Return these homes' priorities that have not been removed, by slot, in the order they were set."""
     return {
-        one.slot: one for one in priorities_where(session, PRESENT, is_among(PriorityRow.home_id, home_ids))
+        stored.slot: stored
+        for stored in priorities_where(session, PRESENT, is_among(PriorityRow.home_id, home_ids))
     }
 
 
 def remove(write: Write, priorities: Sequence[StoredPriority]) -> None:
-    ids = bindparam(None, [one.id for one in priorities], ARRAY(BigInteger))
+    """Mark priorities as removed by this write."""
+    ids = bindparam(None, [priority.id for priority in priorities], ARRAY(BigInteger))
     removal = update(PriorityRow).where(PriorityRow.id == any_(ids)).values(removed_in=write.revision)
     write.session.execute(removal, execution_options={"synchronize_session": False})
 
 
 def add(write: Write, priorities: Iterable[tuple[str, Priority, str, int]]) -> None:
-    """Store priorities, each given as its home, itself, its reason and the change that first set it."""
+    """Insert priorities, each given as (home id, priority, reason, id of the change that first set it)."""
     revision = write.revision
     copy_rows(
         write.session,
         PriorityRow.__tablename__,
         ("home_id", *DATES, "score", "reason", "set_in", "added_in"),
         (
-            (*slot_of(home, one), one.score, reason, set_in, revision)
-            for home, one, reason, set_in in priorities
+            (*slot_of(home_id, priority), priority.score, reason, set_in, revision)
+            for home_id, priority, reason, set_in in priorities
         ),
     )

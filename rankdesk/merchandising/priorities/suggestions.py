@@ -1,4 +1,4 @@
-"""Homes that a boost would help, proposed as a set that works together. Nothing here writes."""
+"""Suggest a set of boosts that work together, chosen greedily from the homes in need. Nothing here writes."""
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -25,7 +25,7 @@ MOST_TRIED = 80
 MOST_FOR_AN_OWNER = 3
 # A boost aims at this top share of page one, which leaves room for the boosts that come after.
 TARGET_SHARE = 0.6
-# Boosted homes may hold this much of a ring's places on page one; the rest are earned.
+# Boosted homes may hold this share of a ring's positions on page one; the rest are earned.
 RING_SHARE = 0.5
 REASON = "Accepted suggestions"
 DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
@@ -33,7 +33,11 @@ DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`rank_before` and `rank_after`, with the whole set accepted, are in `search`: the home's usual one."""
+    """A proposed boost for one home.
+
+    Both ranks are in `search`, the home's typical search, which is centred on the area `place` or, if that is
+    None, on the market. `rank_after` assumes that the whole set is accepted.
+    """
 
     home_id: str
     need: Need
@@ -49,7 +53,7 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Suggestions:
-    """`in_need` counts all homes that need help, and `note` says why there are no proposals, if so."""
+    """The proposed boosts. `in_need` counts all homes that need help; `note` says why none is proposed."""
 
     proposed: list[Suggestion]
     in_need: int
@@ -57,7 +61,7 @@ class Suggestions:
 
 
 def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime) -> Suggestions:
-    """Boosts that each put a home on page one of its usual search, accepted singly or all together."""
+    """Propose boosts that each put a home on page one of its typical search, accepted singly or together."""
     needs = homes_in_need(catalog, market, now)
     if priority_weight(strategy) <= 0:
         return Suggestions(
@@ -81,7 +85,10 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
 
 
 def usual_search(catalog: Catalog, market: Market, row: int, now: datetime) -> tuple[str | None, Search]:
-    """A search from the middle of the home's area, or else its market, by a party that would fill it."""
+    """Return a home's area, or None, and a typical search for the home.
+
+    The search is from the centre of that area, or else of the market, by a party that would fill the home.
+    """
     homes = catalog.homes
     area = areas_of(homes, market).get(homes["area"][row])
     centre = area.centre if area else market.centre
@@ -93,19 +100,21 @@ class _Plan:
     """The boosts chosen so far, and the catalog as it would be with them."""
 
     def __init__(self, catalog: Catalog, strategy: Strategy) -> None:
-        self.present = self.catalog = catalog
+        self.original = self.catalog = catalog
         self.strategy = strategy
         self.accepted: list[Suggestion] = []
 
     def consider(self, need: Need, place: str | None, search: Search) -> None:
+        """Accept a boost for a home if it and every earlier suggestion then rank on page one."""
         homes, row, page_size = self.catalog.homes, need.row, search.market.page_size
         owner = homes["owner_id"][row]
         if (
             owner
-            and sum(homes["owner_id"][one.need.row] == owner for one in self.accepted) >= MOST_FOR_AN_OWNER
+            and sum(homes["owner_id"][other.need.row] == owner for other in self.accepted)
+            >= MOST_FOR_AN_OWNER
         ):
             return
-        before = int(rank(self.present, self.strategy, search).ranks_of(np.array([row]))[0])
+        before = int(rank(self.original, self.strategy, search).ranks_of(np.array([row]))[0])
         if before <= page_size:
             return  # already seen, or outside its own area's search: a boost is not the remedy
         score = smallest_priority(self.catalog, self.strategy, search, row, round(TARGET_SHARE * page_size))
@@ -117,22 +126,23 @@ class _Plan:
         priority = Priority(score, today, today + timedelta(DAYS[need.kind] - 1))
         new = Suggestion(homes["id"][row], need, priority, place, search, before, 0)
         catalog, together = with_edits(self.catalog, [new.edit()]), [*self.accepted, new]
-        for one in dict.fromkeys(one.search for one in reversed(together)):
-            page = rank(catalog, self.strategy, one, page_size)
-            promised = [other.need.row for other in together if other.search == one]
+        for affected in dict.fromkeys(other.search for other in reversed(together)):
+            page = rank(catalog, self.strategy, affected, page_size)
+            promised = [other.need.row for other in together if other.search == affected]
             if not np.isin(promised, page.rows).all() or _crowds_its_ring(page, row):
                 return
         self.catalog, self.accepted = catalog, together
 
     def with_final_ranks(self) -> list[Suggestion]:
-        def final(one: Suggestion) -> int:
-            page = rank(self.catalog, self.strategy, one.search, one.search.market.page_size)
-            return int(page.ranks_of(np.array([one.need.row]))[0])
+        def final_rank(suggestion: Suggestion) -> int:
+            page = rank(self.catalog, self.strategy, suggestion.search, suggestion.search.market.page_size)
+            return int(page.ranks_of(np.array([suggestion.need.row]))[0])
 
-        return [replace(one, rank_after=final(one)) for one in self.accepted]
+        return [replace(suggestion, rank_after=final_rank(suggestion)) for suggestion in self.accepted]
 
 
 def _crowds_its_ring(page: Ranking, row: int) -> bool:
+    """Return whether boosted homes hold too many of the positions that this home's ring has on the page."""
     if row not in page.rows:
         return False
     rings = np.zeros(len(page.rows)) if page.rings is None else page.rings

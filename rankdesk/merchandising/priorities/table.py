@@ -1,4 +1,4 @@
-"""A market's homes with what a revenue manager judges them by, and narrowing them down."""
+"""Build and filter the table of a market's homes, with the figures that a revenue manager judges them by."""
 
 from dataclasses import dataclass, field
 
@@ -20,7 +20,10 @@ FIELDS_SHOWN = ("id", "name", "area", "owner_id", "capacity", "price", "rating",
 
 @dataclass(frozen=True)
 class Narrowing:
-    """`ranges` holds a lowest and a highest value, either of which may be None, for some number columns."""
+    """The filters of the homes table.
+
+    `ranges` maps a numeric column to its lowest and highest allowed value, either of which may be None.
+    """
 
     text: str = ""
     areas: tuple[str, ...] = ()
@@ -30,10 +33,11 @@ class Narrowing:
 
 
 def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
-    """Every home of the search's market, in order of rank, indexed by its row in the catalog.
+    """Return every home of the search's market, in order of rank, indexed by its row in the catalog.
 
-    `rank` is NaN outside the results, `booked` is a percentage, and `priority` the one that applies.
-    `views` are those of 30 days, and NaN while revenue per view is neutral throughout.
+    `rank` is NaN outside the results, and `booked` is a percentage. `priority` is the one that applies in
+    this search, and `standing` the base priority. `views` are those of 30 days, and NaN while revenue per
+    view is neutral for the whole market.
     """
     actor.require(Right.SEE_INSIDE)
     catalog, search = ranking.catalog, ranking.search
@@ -59,30 +63,32 @@ def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
 
 
 def narrowed(table: pd.DataFrame, ranking: Ranking, by: Narrowing) -> pd.DataFrame:
-    kept = np.ones(len(table), bool)
+    """Return the rows of a `homes_table` that pass every filter."""
+    passes = np.ones(len(table), bool)
     if words := fold(by.text).split():
-        texts = _searchable(ranking)[table.index]
-        kept &= np.array([all(word in text for word in words) for text in texts], bool)
+        texts = _searchable_texts(ranking)[table.index]
+        passes &= np.array([all(word in text for word in words) for text in texts], bool)
     if by.areas:
-        kept &= table["area"].isin(by.areas).to_numpy()
+        passes &= table["area"].isin(by.areas).to_numpy()
     if by.owner:
-        kept &= (table["owner_id"] == by.owner).to_numpy()
+        passes &= (table["owner_id"] == by.owner).to_numpy()
     if by.only_new:
-        kept &= table["is_new"].to_numpy()
+        passes &= table["is_new"].to_numpy()
     for name, (lowest, highest) in by.ranges.items():
         values = table[name].to_numpy()
         if lowest is not None:
-            kept &= values >= lowest
+            passes &= values >= lowest
         if highest is not None:
-            kept &= values <= highest
-    return table[kept]
+            passes &= values <= highest
+    return table[passes]
 
 
-def _searchable(ranking: Ranking) -> np.ndarray:
+def _searchable_texts(ranking: Ranking) -> np.ndarray:
+    """Return each home's id, name and owner as one folded text. The result is cached."""
     homes, fields = ranking.catalog.homes, ("id", "name", "owner_id")
 
     def join() -> np.ndarray:
-        own = zip(*(homes[name] for name in fields), strict=True)
-        return np.fromiter((fold(" ".join(filter(None, texts))) for texts in own), object)
+        per_home = zip(*(homes[name] for name in fields), strict=True)
+        return np.fromiter((fold(" ".join(filter(None, texts))) for texts in per_home), object)
 
     return homes.derived("searchable", fields, join)

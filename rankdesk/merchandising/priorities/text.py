@@ -1,4 +1,4 @@
-"""Priorities as they read in a sentence."""
+"""Describe priorities and their dates in words."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,17 +11,17 @@ SPANS_NAMED = 3
 
 
 def describe(priority: Priority) -> str:
-    """Such as "80" or "80 until 3 March 2026, for stays from 1 April 2026"."""
+    """Describe a priority, such as "80" or "80 until 3 March 2026, for stays from 1 April 2026"."""
     return " ".join(filter(None, [str(priority.score), describe_dates(priority)]))
 
 
 def describe_in_full(priority: Priority) -> str:
-    """As `describe`, but it also says so if the priority never ends, as in "80 with no end date"."""
+    """Describe a priority, and say so if it never ends, as in "80 with no end date"."""
     return f"{priority.score} {_dates_in_full(priority)}"
 
 
 def describe_batch_dates(priorities: Iterable[Priority]) -> str:
-    """Such as "until 3 March 2026" or, if they differ, "4 homes until ...; 1 home with no end date"."""
+    """Describe a batch's dates: "until 3 March 2026", or "4 homes until ...; 1 home with no end date"."""
     spans: Counter[str] = Counter()
     for priority, times in Counter(priorities).items():
         spans[_dates_in_full(priority)] += times
@@ -42,6 +42,7 @@ def _dates_in_full(priority: Priority) -> str:
 
 
 def describe_dates(priority: Priority) -> str:
+    """Describe when a priority is live and which stays it is for. Empty for a base priority."""
     stays = _span(priority.stay_from, priority.stay_until)
     return ", ".join(
         filter(None, [_span(priority.live_from, priority.live_until), stays and f"for stays {stays}"])

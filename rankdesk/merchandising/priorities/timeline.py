@@ -1,4 +1,4 @@
-"""Which dated priorities are live, coming and about to end."""
+"""List the priorities that are live, coming or about to end, and work out when one ends."""
 
 from collections.abc import Collection
 from datetime import UTC, date, datetime
@@ -22,12 +22,12 @@ State = Literal["Ending soon", "Live", "Coming", "Over"]
 
 
 def last_day(priority: Priority) -> date | None:
-    """When it stops mattering: at its own end, or once its stay dates have passed."""
+    """Return the last day on which a priority matters: its own end or its last stay night, if earlier."""
     return min(filter(None, (priority.live_until, priority.stay_until)), default=None)
 
 
 def ending_field(priority: Priority) -> Literal["live_until", "stay_until"]:
-    """The field that holds a dated priority's `last_day`."""
+    """Return the name of the field that holds a dated priority's `last_day`."""
     return "live_until" if last_day(priority) == priority.live_until else "stay_until"
 
 
@@ -41,35 +41,35 @@ def state_on(today: date, priority: Priority) -> State:
 
 
 def today_by_home(session: Session, home_ids: Collection[str], as_of: date | None = None) -> dict[str, date]:
-    """The day in each stored home's market, or `as_of` where that is earlier."""
+    """Map each stored home's id to today's date in its market, or to `as_of` if that is earlier."""
     now = datetime.now(UTC)
-    days = {one.id: min(one.today(now), as_of or date.max) for one in load_markets(session).values()}
+    days = {market.id: min(market.today(now), as_of or date.max) for market in load_markets(session).values()}
     homes = session.execute(select(HomeRow.id, HomeRow.market_id).where(is_among(HomeRow.id, home_ids)))
     return {home_id: days[market_id] for home_id, market_id in homes}
 
 
 def priorities_of(desk: Desk, actor: Actor, home_id: str, today: date) -> list[StoredPriority]:
-    """A home's standing priority, if one was set, and its dated ones that are not over."""
-    return _not_over(desk, actor, today, PriorityRow.home_id == home_id)
+    """Return a home's base priority, if one was set, and its dated priorities that are not over."""
+    return _unexpired(desk, actor, today, PriorityRow.home_id == home_id)
 
 
 def market_priorities(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
-    """The same for all of a market's homes."""
-    return _not_over(desk, actor, today, _in_market(market))
+    """Return the base priorities of a market's homes, and their dated priorities that are not over."""
+    return _unexpired(desk, actor, today, _in_market(market))
 
 
 def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
-    """A market's dated priorities that are not over, those that end first at the front."""
+    """Return a market's dated priorities that are not over, those that end soonest first."""
     is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATES))
-    found = _not_over(desk, actor, today, _in_market(market), is_dated)
-    return sorted(found, key=lambda one: last_day(one.priority) or date.max)
+    dated = _unexpired(desk, actor, today, _in_market(market), is_dated)
+    return sorted(dated, key=lambda stored: last_day(stored.priority) or date.max)
 
 
 def changes_since(desk: Desk, actor: Actor, market: Market, revision: int) -> set[int]:
-    """The changes after `revision` that set or ended a priority of a market's homes."""
+    """Return the ids of the changes after `revision` that set or ended a priority in a market."""
     actor.require(Right.SEE_INSIDE)
-    stamps = PriorityRow.added_in, PriorityRow.removed_in
-    query = union(*(select(stamp).where(stamp > revision, _in_market(market)) for stamp in stamps))
+    columns = PriorityRow.added_in, PriorityRow.removed_in
+    query = union(*(select(column).where(column > revision, _in_market(market)) for column in columns))
     with desk.read() as session:
         return set(session.scalars(query))
 
@@ -78,10 +78,10 @@ def _in_market(market: Market) -> ColumnElement[bool]:
     return PriorityRow.home_id.in_(select(HomeRow.id).where(HomeRow.market_id == market.id))
 
 
-def _not_over(
+def _unexpired(
     desk: Desk, actor: Actor, today: date, *conditions: ColumnElement[bool]
 ) -> list[StoredPriority]:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        found = priorities_where(session, PRESENT, *conditions)
-    return [one for one in found if state_on(today, one.priority) != "Over"]
+        current = priorities_where(session, PRESENT, *conditions)
+    return [stored for stored in current if state_on(today, stored.priority) != "Over"]

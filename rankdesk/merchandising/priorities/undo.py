@@ -1,4 +1,4 @@
-"""What a change did to priorities, and taking it back."""
+"""List what a change did to priorities, and undo it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from strategies.base.phrases import count
 
 @dataclass(frozen=True)
 class Step:
-    """What one change did to one of a home's priorities. None means that there was none."""
+    """One priority before a change, after it and now. None means that there was none with those dates."""
 
     home_id: str
     before: StoredPriority | None
@@ -25,8 +25,8 @@ class Step:
 
     @property
     def state(self) -> Literal["stands", "undone", "changed since"]:
-        def origin(one: StoredPriority | None) -> int | None:
-            return one.set_in if one else None
+        def origin(priority: StoredPriority | None) -> int | None:
+            return priority.set_in if priority else None
 
         if origin(self.present) == origin(self.after):
             return "stands"
@@ -34,34 +34,42 @@ class Step:
 
 
 def steps_of(session: Session, change_id: int) -> list[Step]:
-    before = {one.slot: one for one in stored.priorities_where(session, PriorityRow.removed_in == change_id)}
-    after = {one.slot: one for one in stored.priorities_where(session, PriorityRow.added_in == change_id)}
+    before = {
+        priority.slot: priority
+        for priority in stored.priorities_where(session, PriorityRow.removed_in == change_id)
+    }
+    after = {
+        priority.slot: priority
+        for priority in stored.priorities_where(session, PriorityRow.added_in == change_id)
+    }
     slots = after | before
-    present = stored.present_by_slot(session, {slot[0] for slot in slots})
-    return [Step(slot[0], before.get(slot), after.get(slot), present.get(slot)) for slot in slots]
+    current = stored.present_by_slot(session, {slot[0] for slot in slots})
+    return [Step(slot[0], before.get(slot), after.get(slot), current.get(slot)) for slot in slots]
 
 
 def undo_priorities(
     write: BulkWrite, change_id: int, home_ids: Collection[str] | None = None
 ) -> tuple[int, int]:
-    """Put back what a change replaced, for all its homes or some.
+    """Restore the priorities that a change replaced, for all its homes or for `home_ids`.
 
-    A priority that has been changed again since is left alone. It gives how many were undone and left.
+    A priority that has been changed again since is skipped. Return how many were undone and how many skipped.
     """
     steps = [
         step for step in steps_of(write.session, change_id) if home_ids is None or step.home_id in home_ids
     ]
-    if strangers := set(home_ids or ()) - {step.home_id for step in steps}:
-        raise RankdeskError(f"Change {change_id} did nothing to home {min(strangers)}.")
-    standing = [step for step in steps if step.state == "stands"]
-    left = sum(step.state == "changed since" for step in steps)
-    if not standing:
+    if untouched := set(home_ids or ()) - {step.home_id for step in steps}:
+        raise RankdeskError(f"Change {change_id} did nothing to home {min(untouched)}.")
+    undoable = [step for step in steps if step.state == "stands"]
+    skipped = sum(step.state == "changed since" for step in steps)
+    if not undoable:
         cause = (
-            f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
+            f"{count(skipped, 'home')} had a later change; undo that first"
+            if skipped
+            else "it is undone already"
         )
         raise ConflictError(f"There is nothing to undo: {cause}.")
-    write.expect(len(standing))
-    stored.remove(write, [step.present for step in standing if step.present])
-    restored = [step.before for step in standing if step.before]
-    stored.add(write, ((one.home_id, one.priority, one.reason, one.set_in) for one in restored))
-    return len(standing), left
+    write.expect(len(undoable))
+    stored.remove(write, [step.present for step in undoable if step.present])
+    restored = [step.before for step in undoable if step.before]
+    stored.add(write, ((old.home_id, old.priority, old.reason, old.set_in) for old in restored))
+    return len(undoable), skipped

@@ -1,4 +1,4 @@
-"""What unsaved priorities would do to a search. Rank is zero-sum, so this also shows who pays."""
+"""Preview what unsaved priorities would do to a search, including which homes they push off page one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,19 +17,19 @@ from strategies.search import Search
 
 
 def with_edits(catalog: Catalog, edits: Iterable[Edit]) -> Catalog:
-    """The catalog as it would be once these edits, all of homes that it has, were saved."""
-    standing: dict[str, int] = {}
+    """Return the catalog as it would be with these edits saved. Every edited home must be in it."""
+    base_priorities: dict[str, int] = {}
     dated: dict[str, list[Priority]] = {}
     for edit in edits:
         if edit.priority.is_dated:
             dated.setdefault(edit.home_id, []).append(edit.priority)
         else:
-            standing[edit.home_id] = edit.priority.score
-    if standing:
-        scores = column_of("priority", list(standing.values()))
-        catalog = catalog.changed(homes={"id": objects(standing), "priority": scores})
+            base_priorities[edit.home_id] = edit.priority.score
+    if base_priorities:
+        scores = column_of("priority", list(base_priorities.values()))
+        catalog = catalog.changed(homes={"id": objects(base_priorities), "priority": scores})
     if dated:
-        # The one set last wins, so one that is replaced need not be taken out.
+        # The dated priority set last wins, so one that is replaced need not be removed.
         old, new = catalog.dated, DatedPriorities().changed(dated)
         both = DatedPriorities(
             np.concatenate([old.home_ids, new.home_ids]), np.concatenate([old.table, new.table])
@@ -39,7 +39,7 @@ def with_edits(catalog: Catalog, edits: Iterable[Edit]) -> Catalog:
 
 
 def dated_in_force(catalog: Catalog, search: Search, row: int) -> Priority | None:
-    """The dated priority that decides a home's priority in a search, if one does."""
+    """Return the dated priority that applies to a home in a search, or None if its base priority does."""
     entries = np.flatnonzero(catalog.dated_rows == row)
     today = np.full(len(entries), day_number(search.today))
     applying = entries[catalog.dated.apply(entries, today, search.stay)]
@@ -47,7 +47,7 @@ def dated_in_force(catalog: Catalog, search: Search, row: int) -> Priority | Non
 
 
 def applies_to(search: Search, priority: Priority) -> bool:
-    """Whether a priority's dates take in a search. A standing priority's always do."""
+    """Return whether a priority's dates cover a search. A base priority covers every search."""
     if not priority.is_dated:
         return True
     alone = DatedPriorities().changed({"": [priority]})
@@ -68,7 +68,10 @@ class Moves:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`edited` is in order of new rank. `entering` and `leaving` are about page one."""
+    """The effect of edits on a search.
+
+    `edited` has the edited homes in order of new rank. `entering` and `leaving` are about page one.
+    """
 
     ranking: Ranking
     edited: Moves
@@ -76,17 +79,17 @@ class Outcome:
     leaving: Moves
 
 
-def what_if(present: Ranking, edits: list[Edit]) -> Outcome:
-    """The outcome of edits, given the whole present order."""
-    after = rank(with_edits(present.catalog, edits), present.strategy, present.search)
+def what_if(current: Ranking, edits: list[Edit]) -> Outcome:
+    """Rank a search again with the edits, and compare that with the complete `current` ranking."""
+    after = rank(with_edits(current.catalog, edits), current.strategy, current.search)
 
     def moves(rows: Ints) -> Moves:
-        return Moves(rows, present.ranks_of(rows), after.ranks_of(rows))
+        return Moves(rows, current.ranks_of(rows), after.ranks_of(rows))
 
-    edited = np.unique(present.catalog.homes.rows_of([edit.home_id for edit in edits]))
+    edited = np.unique(current.catalog.homes.rows_of([edit.home_id for edit in edits]))
     ranks = after.ranks_of(edited)
-    page_size = present.search.market.page_size
-    old, new = present.rows[:page_size], after.rows[:page_size]
+    page_size = current.search.market.page_size
+    old, new = current.rows[:page_size], after.rows[:page_size]
     return Outcome(
         after,
         moves(edited[np.lexsort([ranks, ranks == 0])]),
@@ -96,7 +99,7 @@ def what_if(present: Ranking, edits: list[Edit]) -> Outcome:
 
 
 def overruled(after: Ranking, edits: list[Edit]) -> int:
-    """How many of the standing edits a dated priority hides in this search."""
+    """Count the homes whose edited base priority is overruled by a dated priority in this search."""
     homes = after.catalog.homes
     rows = np.unique(homes.rows_of([edit.home_id for edit in edits if not edit.priority.is_dated]))
     return int((Candidates(after.catalog, after.search, rows).priorities() != homes["priority"][rows]).sum())

@@ -1,1 +1,1 @@
-"""The life of a strategy: saved in versions, compared, published, rolled back, exported and imported."""
+"""The lifecycle of a strategy: saved in versions, compared, published, rolled back, exported, imported."""

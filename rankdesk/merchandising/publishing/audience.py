@@ -1,4 +1,4 @@
-"""Which guests would get a publication, from when and until when."""
+"""Preview a publication: which markets' guests would get it, from when and until when."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,10 +14,10 @@ from strategies.base.phrases import figure, listing
 
 @dataclass(frozen=True)
 class Period:
-    """The time for which a market's guests get a publication, and what keeps some of them from it.
+    """The time during which a market's guests get a publication.
 
-    `start` is None for at once. `successor` is the scheduled publication that ends the period, and
-    `experiment` a running one, whose visitors get their arms instead.
+    `start` is None if it starts at once. `successor` is the scheduled publication that ends the period.
+    `experiment` is one that is running in the market, whose visitors get their arms instead.
     """
 
     start: datetime | None
@@ -27,7 +27,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Audience:
-    """The markets that a publication reaches, by the period for which it does, and those it never reaches."""
+    """The markets that a publication reaches, grouped by period, and those that it never reaches."""
 
     periods: list[tuple[Period, list[Market]]]
     unreached: list[Market]
@@ -54,15 +54,15 @@ def audience_of(
     """
     new = Publication(0, market.id if market else None, version, at or now, "", None)
     in_order = sorted([*snapshot.library.publications, new], key=lambda publication: publication.live_from)
-    library = replace(snapshot.library, publications=tuple(in_order))
+    registry = replace(snapshot.library, publications=tuple(in_order))
     periods: list[tuple[Period, list[Market]]] = []
     unreached = []
     for candidate in [market] if market else snapshot.markets:
-        period = _period(library, new, candidate, now, ending)
+        period = _first_period(registry, new, candidate, now, ending)
         if period is None:
             unreached.append(candidate)
-        elif alike := next((markets for other, markets in periods if other == period), None):
-            alike.append(candidate)
+        elif same_period := next((markets for other, markets in periods if other == period), None):
+            same_period.append(candidate)
         else:
             periods.append((period, [candidate]))
     sentences = [_period_sentence(snapshot, period, markets) for period, markets in periods]
@@ -74,25 +74,29 @@ def audience_of(
     return Audience(periods, unreached, sentences)
 
 
-def _period(
-    library: Library, new: Publication, market: Market, now: datetime, ending: str | None
+def _first_period(
+    registry: Library, new: Publication, market: Market, now: datetime, ending: str | None
 ) -> Period | None:
-    """The first period in which `new`, one of the library's publications, decides for a market."""
+    """Return the first period in which `new` is in effect in a market. The registry must include `new`."""
 
-    def deciding(moment: datetime) -> Publication | None:
-        own = library.in_force(market.id, moment)
-        return own if own and (own.version or not new.version) else library.in_force(None, moment)
+    def in_effect(moment: datetime) -> Publication | None:
+        in_market = registry.in_force(market.id, moment)
+        return (
+            in_market
+            if in_market and (in_market.version or not new.version)
+            else registry.in_force(None, moment)
+        )
 
-    moments = [new.live_from, *(plan.live_from for plan in library.scheduled(new.live_from))]
-    start = next((moment for moment in moments if deciding(moment) is new), None)
+    moments = [new.live_from, *(scheduled.live_from for scheduled in registry.scheduled(new.live_from))]
+    start = next((moment for moment in moments if in_effect(moment) is new), None)
     if start is None:
         return None
     successor = None
     for moment in moments:
-        if moment > start and (later := deciding(moment)) and later.version != new.version:
+        if moment > start and (later := in_effect(moment)) and later.version != new.version:
             successor = replace(later, live_from=moment)  # an older default, if the market is handed back
             break
-    experiment = library.running.get(market.id)
+    experiment = registry.running.get(market.id)
     is_ending = experiment and experiment.name == ending
     return Period(start if start > now else None, successor, None if is_ending else experiment)
 

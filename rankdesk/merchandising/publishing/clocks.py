@@ -1,4 +1,4 @@
-"""The times at which strategies go live, as the people of a market give and read them."""
+"""Interpret and format the times at which strategies go live, in the markets' time zones."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -12,19 +12,24 @@ FIRST_YEAR, LAST_YEAR = 2000, 2099
 
 
 def zones_of(snapshot: Snapshot, market: Market | None) -> list[str]:
-    """The time zones that a time for this market, or for the default, could be meant in."""
-    return sorted({one.time_zone for one in ([market] if market else snapshot.markets)}) or ["UTC"]
+    """Return the time zone of a market or, for the default, those of all markets. With no markets, UTC."""
+    return sorted({candidate.time_zone for candidate in ([market] if market else snapshot.markets)}) or [
+        "UTC"
+    ]
 
 
 def clock_time(moment: datetime, snapshot: Snapshot, market: Market | None = None) -> str:
-    """Such as "8 March 2026, 09:00 CDT"; in UTC where markets' clocks differ."""
+    """Format a time on the market's clock, such as "8 March 2026, 09:00 CDT"; in UTC if the zones differ."""
     zones = zones_of(snapshot, market)
     local = moment.astimezone(ZoneInfo(zones[0]) if len(zones) == 1 else UTC)
     return f"{long_date(local.date())}, {local:%H:%M %Z}"
 
 
 def moment_of(time: datetime, zones: list[str]) -> datetime:
-    """The one moment that a time stands for. Without an offset, it is on the clocks of the one zone."""
+    """Convert a time to UTC, reading one without an offset as local to the only zone in `zones`.
+
+    A local time is refused if there are several zones, or if daylight saving skips or repeats it.
+    """
     if not FIRST_YEAR <= time.year <= LAST_YEAR:
         raise RankdeskError(
             f"The time must be between the years {FIRST_YEAR} and {LAST_YEAR}, not in {time.year}."

@@ -1,4 +1,4 @@
-"""Settings that are being edited, and may be wrong for a while."""
+"""The strategy editor's draft, which may be invalid for a while, and how it would change page one."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,11 +21,12 @@ LISTS = {("signals",), ("rules",)}
 
 @dataclass
 class Draft:
-    """`start` is the version that was opened, and `newest` its strategy's newest version at that time.
+    """A strategy that is being edited.
 
-    `values` keeps the signals while a plain sort is chosen, and the rings while they are off, so that trying
-    one or the other loses nothing. `strategy` is the last valid state. `problems` has each invalid setting,
-    with the rule that it breaks, or None if it is simply missing or outside its own limits.
+    `start` is the version that was opened, and `newest` its strategy's newest version at that time. `values`
+    keeps the signals while a plain sort is chosen, and the rings while they are off, so that trying one or
+    the other loses nothing. `strategy` is the last valid state. `problems` maps each invalid setting to the
+    rule that it breaks, or to None if it is simply missing or outside its own limits.
     """
 
     start: Version
@@ -37,24 +38,24 @@ class Draft:
 
     def __post_init__(self) -> None:
         self.strategy = self.start.strategy
-        own = {name: value for name, value in self.strategy.model_dump(mode="json").items() if value}
-        self.values = BUILT_IN[FIRST_LIVE][1].model_dump(mode="json") | {"sort": next(iter(SORTS))} | own
-        self.values |= {"is_sorted": "sort" in own, "has_rings": "onion" in own}
+        given = {name: value for name, value in self.strategy.model_dump(mode="json").items() if value}
+        self.values = BUILT_IN[FIRST_LIVE][1].model_dump(mode="json") | {"sort": next(iter(SORTS))} | given
+        self.values |= {"is_sorted": "sort" in given, "has_rings": "onion" in given}
 
     @property
     def is_edited(self) -> bool:
         return bool(self.problems) or self.strategy != self.start.strategy
 
     def switch_rule(self, kind: str, is_on: bool) -> None:
-        """A rule that is switched on again has the settings that it had."""
+        """Switch a page rule on or off. A rule that is switched on again gets back the settings it had."""
         rules = self.values["rules"]
-        self._rules |= {one["kind"]: one for one in rules}
-        rules[:] = [one for one in rules if one["kind"] != kind]
+        self._rules |= {rule["kind"]: rule for rule in rules}
+        rules[:] = [rule for rule in rules if rule["kind"] != kind]
         if is_on:
             rules.append(self._rules.get(kind) or RULE_KINDS[kind].model_validate({}).model_dump(mode="json"))
 
     def check(self) -> None:
-        """Bring `strategy` and `problems` up to date with `values`."""
+        """Validate `values`, and update `strategy` or `problems` with the result."""
         settings = {name: self.values[name] for name in Strategy.model_fields}
         for unused in ("signals", "keyword_relevance") if self.values["is_sorted"] else ("sort",):
             del settings[unused]
@@ -63,33 +64,39 @@ class Draft:
         try:
             self.strategy, self.problems = Strategy.model_validate(settings), {}
         except ValidationError as error:
-            self.problems = {_place(problem["loc"]): _own_rule(problem) for problem in error.errors()}
+            self.problems = {
+                _field_path(problem["loc"]): _validator_message(problem) for problem in error.errors()
+            }
 
 
-def _place(location: Place) -> Place:
-    """A setting's place without the kind, which Pydantic puts after a place in a list."""
+def _field_path(location: Place) -> Place:
+    """Return the path of an invalid setting, without the kind that pydantic inserts after a list index."""
     return location[:2] + location[3:] if location[:1] in LISTS else location
 
 
-def _own_rule(problem: ErrorDetails) -> str | None:
+def _validator_message(problem: ErrorDetails) -> str | None:
     return str(problem["ctx"]["error"]) if problem["type"] == "value_error" else None
 
 
 def first_page_change(live: Ranking, draft: Ranking) -> str:
-    """How page one of one search differs between two whole orders."""
-    gone = live.total - draft.total
-    if gone < 0:
-        return f"{_moves(live, draft)} It shows {count(-gone, 'home')} that the live page rules hide."
-    return _moves(live, draft) + f" Its page rules show {count(gone, 'home')} fewer." * bool(gone)
+    """Describe how a draft changes page one of a search. Both rankings must be complete."""
+    fewer = live.total - draft.total
+    if fewer < 0:
+        return (
+            f"{_describe_moves(live, draft)} It shows {count(-fewer, 'home')} that the live page rules hide."
+        )
+    return _describe_moves(live, draft) + (
+        f" Its page rules show {count(fewer, 'home')} fewer." if fewer else ""
+    )
 
 
-def _moves(live: Ranking, draft: Ranking) -> str:
-    size = live.search.market.page_size
-    earlier = live.ranks_of(draft.rows[:size])
-    moved = earlier != np.arange(1, len(earlier) + 1)
-    entering = int(((earlier > size) | (earlier == 0)).sum())
+def _describe_moves(live: Ranking, draft: Ranking) -> str:
+    page_size = live.search.market.page_size
+    live_ranks = live.ranks_of(draft.rows[:page_size])
+    moved = live_ranks != np.arange(1, len(live_ranks) + 1)
+    entering = int(((live_ranks > page_size) | (live_ranks == 0)).sum())
     if not moved.any():
-        is_shorter = len(earlier) < min(live.total, size)
+        is_shorter = len(live_ranks) < min(live.total, page_size)
         return f"Page one is {'shorter than' if is_shorter else 'the same as'} live."
     if not entering:
         return f"The draft keeps the homes of page one, and moves {int(moved.sum())} of them."

@@ -1,4 +1,4 @@
-"""Strategies as JSON files."""
+"""Export strategies to JSON files, and validate and import such files."""
 
 import json
 import re
@@ -29,6 +29,8 @@ LARGEST_FILE = 10_000_000
 
 
 class StrategyFile(Identity):
+    """The content of an exported strategy file, with any learned models that its signals use."""
+
     format: int
     settings: Strategy
     models: tuple[Model, ...] = ()
@@ -36,7 +38,7 @@ class StrategyFile(Identity):
 
 @dataclass(frozen=True)
 class ImportPlan:
-    """A file that can be imported, and the newest version of the strategy with its name, if there is one."""
+    """A file that can be imported. `existing` is the newest version of the strategy with its name, if any."""
 
     file: StrategyFile
     present: Version | None
@@ -47,13 +49,17 @@ class ImportPlan:
 
     @property
     def outcome(self) -> str:
+        """What the import would leave, such as "version 3 of onion" or "a new strategy, onion"."""
         if not self.present:
             return f"a new strategy, {self.file.name}"
         return f"version {self.present.number + self.changes_settings} of {self.present.name}"
 
 
 def export_text(version: Version, models: Mapping[str, Model] | None = None) -> str:
-    """Every setting is written out, so that a later change of defaults cannot change what a file means."""
+    """Return a version as the JSON text of a strategy file.
+
+    Every setting is written out, so that a later change of defaults cannot change what a file means.
+    """
     file: dict[str, Any] = {
         "format": FORMAT,
         "name": version.name,
@@ -70,11 +76,11 @@ def file_name(version: Version) -> str:
 
 
 def read_file(content: bytes, name: str | None = None) -> StrategyFile:
-    """The strategy in a file, under `name` if one is given."""
+    """Parse and validate a strategy file. A `name` replaces the one in the file."""
     if len(content) > LARGEST_FILE:
         raise RankdeskError("The file is over 10 MB, far larger than any strategy.")
     try:
-        file = json.loads(content, object_pairs_hook=_without_repeats)
+        file = json.loads(content, object_pairs_hook=_reject_duplicate_keys)
     except json.JSONDecodeError as error:
         cause = (
             f"line {error.lineno}, column {error.colno}: {error.msg}" if error.doc.strip() else "it is empty"
@@ -96,27 +102,28 @@ def read_file(content: bytes, name: str | None = None) -> StrategyFile:
     try:
         return StrategyFile.model_validate(file if name is None else file | {"name": name})
     except ValidationError as error:
-        faults = "; ".join(_fault(place, rule) for place, rule in problems(error))
+        faults = "; ".join(_describe_fault(path, rule) for path, rule in problems(error))
         raise RankdeskError(f"The strategy in the file is not valid: {faults}.") from None
 
 
-def _fault(place: tuple[int | str, ...], rule: str) -> str:
-    """Signals and rings are counted from 1, as a person finds them in the file."""
-    match place:
+def _describe_fault(path: tuple[int | str, ...], rule: str) -> str:
+    """Describe a validation error. Signals and rings are numbered from 1, as a person would count them."""
+    match path:
         case ("settings", "signals", int(index), *rest):
-            parts = [f"signal {index + 1}", ".".join(map(str, rest[1:]))]  # its kind comes first
+            parts = [f"signal {index + 1}", ".".join(map(str, rest[1:]))]  # rest[0] is the signal's kind
         case ("settings", "onion", "rings", int(index), *rest):
             parts = [f"ring {index + 1}", ".".join(map(str, rest))]
         case _:
-            parts = [".".join(map(str, place))]
+            parts = [".".join(map(str, path))]
     if rule.startswith("extra inputs"):
         rule = "is not a known key"
     return f"{', '.join(filter(None, parts))}: {rule}"
 
 
-def plan_import(library: Library, file: StrategyFile) -> ImportPlan:
+def plan_import(registry: Library, file: StrategyFile) -> ImportPlan:
+    """Check that a file can be imported, and find the strategy that it would add a version to."""
     check_carried(file.settings, file.models)
-    plan = ImportPlan(file, library.named(file.name))
+    plan = ImportPlan(file, registry.named(file.name))
     if plan.present and plan.changes_settings:
         require_editable(plan.present)
     return plan
@@ -143,7 +150,7 @@ def import_strategy(desk: Desk, actor: Actor, plan: ImportPlan) -> Version:
     )
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, times in Counter(key for key, _ in pairs).items():
         if times > 1:
             raise RankdeskError(

@@ -1,4 +1,4 @@
-"""Where a strategy leans on values that a market's homes lack, or on another market's guests."""
+"""Warn where a strategy relies on values that a market's homes lack, or on a model from another market."""
 
 from collections.abc import Collection
 
@@ -13,11 +13,11 @@ from strategies.index.learned.runtime import lightgbm_problem
 from strategies.strategy import Strategy
 from strategies.values import LABELS, known_values, label_of, values_of
 
-MOSTLY = 0.5
+MOSTLY = 0.5  # a value that is known for a smaller share of a market's homes gets a warning
 
 
 def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
-    """Sentences on why a strategy may not suit these markets."""
+    """Return a sentence for each reason why a strategy may not suit these markets."""
     notes = missing_values(catalog, strategy, markets)
     for origin in trained_in(catalog, strategy):
         if others := [market.name for market in markets if market.name != origin]:
@@ -28,13 +28,13 @@ def gaps(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> l
 
 
 def trained_in(catalog: Catalog, strategy: Strategy) -> list[str]:
-    """The names of the markets whose guests its models learned from."""
+    """Return the names of the markets in which a strategy's learned models were trained."""
     models = catalog.learned.models
     return list(dict.fromkeys(models[key].market for key in model_keys(strategy) if key in models))
 
 
 def missing_values(catalog: Catalog, strategy: Strategy, markets: Collection[Market]) -> list[str]:
-    """Sentences on the values that the order rests on and that most homes of a market lack."""
+    """Return sentences on the values that a strategy reads and that most homes of a market lack."""
     notes = []
     for market in markets:
         absent = []
@@ -58,11 +58,11 @@ def missing_values(catalog: Catalog, strategy: Strategy, markets: Collection[Mar
 
 
 def value_names(catalog: Catalog) -> list[str]:
-    """Every value that a signal can read: the standard ones, then the attributes that hold numbers."""
+    """List every value that a signal can read: the standard ones, then the numeric attributes."""
     homes = catalog.homes
 
     def attributes() -> list[str]:
-        keys = sorted({key for own in homes["attributes"] if own for key in own})
+        keys = sorted({key for extras in homes["attributes"] if extras for key in extras})
         names = [ATTRIBUTE_PREFIX + key for key in keys]
         return [name for name in names if not np.isnan(values_of(catalog, name, "")).all()]
 

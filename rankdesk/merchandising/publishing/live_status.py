@@ -1,4 +1,4 @@
-"""What is live where, what is coming, and what a rollback would bring back."""
+"""Work out which strategy is live or scheduled in each market, and what a rollback would restore."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,9 +13,10 @@ from strategies.base.markets import Market
 
 @dataclass(frozen=True)
 class Standing:
-    """The state of one market, or of the default if there is no `market`.
+    """What is live in one market, or as the default if `market` is None.
 
-    A rollback withdraws `undone` and leaves guests with `previous`; there is none if `undone` is empty.
+    A rollback withdraws the publications in `rollback_withdraws` and leaves guests with `previous`. If that
+    list is empty, there is nothing to roll back.
     """
 
     market: Market | None
@@ -30,31 +31,32 @@ class Standing:
 
 
 def standing_of(snapshot: Snapshot, market: Market | None, now: datetime) -> Standing:
-    library, market_id = snapshot.library, market.id if market else None
-    newest_first = library.stack(market_id, now)[::-1]
-    present = newest_first[0] if newest_first else None
-    own = present.version if present else None
-    # Publications of the same version go together, so that a rollback always changes something.
-    undone = list(takewhile(lambda one: one.version == own, newest_first))
+    registry, market_id = snapshot.library, market.id if market else None
+    newest_first = registry.stack(market_id, now)[::-1]
+    current = newest_first[0] if newest_first else None
+    current_version = current.version if current else None
+    # Consecutive publications of one version are withdrawn together, so that a rollback changes something.
+    undone = list(takewhile(lambda publication: publication.version == current_version, newest_first))
     earlier = newest_first[len(undone) :]
-    if not earlier and not (market and own):
+    if not earlier and not (market and current_version):
         undone = []
-    previous = (earlier[0].version if earlier else None) or library.live(None, now)
-    return Standing(market, library.live(market_id, now), present, undone, previous)
+    previous = (earlier[0].version if earlier else None) or registry.live(None, now)
+    return Standing(market, registry.live(market_id, now), current, undone, previous)
 
 
 def standings(snapshot: Snapshot, now: datetime) -> list[Standing]:
-    """The default, then each market."""
+    """Return the live status of the default, then that of each market."""
     return [standing_of(snapshot, market, now) for market in (None, *snapshot.markets)]
 
 
 def live_versions(snapshot: Snapshot, now: datetime) -> list[Version]:
-    """The versions that are live as the default or in a market, oldest first."""
-    versions = {standing.live.id: standing.live for standing in standings(snapshot, now)}
+    """Return the versions that are live as the default or in a market, oldest first."""
+    versions = {status.live.id: status.live for status in standings(snapshot, now)}
     return [versions[version_id] for version_id in sorted(versions)]
 
 
 def market_for(snapshot: Snapshot, publication: Publication) -> Market | None:
+    """Return the market of a publication, or None if it sets the default."""
     return None if publication.market_id is None else snapshot.catalog.markets[publication.market_id]
 
 
@@ -63,31 +65,37 @@ def where(market: Market | None) -> str:
 
 
 def what_and_where(version: Version | None, market: Market | None) -> str:
-    """Such as "onion in Asheville", or "the default strategy in Asheville" for no version."""
+    """Describe a publication: "onion in Asheville", or "the default strategy in Asheville" for no version."""
     return f"{version.label if version else 'the default strategy'} {where(market)}"
 
 
 def plan_words(snapshot: Snapshot, publication: Publication) -> str:
-    """Such as "onion in Asheville from 8 March 2026, 09:00 EDT"."""
+    """Describe a scheduled publication, such as "onion in Asheville from 8 March 2026, 09:00 EDT"."""
     market = market_for(snapshot, publication)
     time = clock_time(publication.live_from, snapshot, market)
     return f"{what_and_where(publication.version, market)} from {time}"
 
 
 def uses_of(snapshot: Snapshot, now: datetime) -> dict[int, list[str]]:
-    """Each use, such as "live in Asheville", of each strategy that has one, by the strategy's id."""
-    library = snapshot.library
-    found = [("live", one.live, one.market) for one in standings(snapshot, now) if not one.follows_default]
-    found += [
-        ("scheduled", one.version, market_for(snapshot, one)) for one in library.scheduled(now) if one.version
+    """Map the id of each strategy in use to phrases for its uses, such as "live in Asheville"."""
+    registry = snapshot.library
+    published = [
+        ("live", status.live, status.market)
+        for status in standings(snapshot, now)
+        if not status.follows_default
+    ]
+    published += [
+        ("scheduled", publication.version, market_for(snapshot, publication))
+        for publication in registry.scheduled(now)
+        if publication.version
     ]
     uses: dict[int, list[str]] = {}
-    for state, version, market in found:
-        older = "" if library.latest[version.name] is version else f" with version {version.number}"
-        own = uses.setdefault(version.strategy_id, [])
-        if (use := f"{state} {where(market)}{older}") not in own:
-            own.append(use)
-    for experiment in library.experiments:
+    for state, version, market in published:
+        older = "" if registry.latest[version.name] is version else f" with version {version.number}"
+        phrases = uses.setdefault(version.strategy_id, [])
+        if (use := f"{state} {where(market)}{older}") not in phrases:
+            phrases.append(use)
+    for experiment in registry.experiments:
         state = "tested in" if experiment.state == "running" else "planned for"
         for strategy_id in {arm.version.strategy_id for arm in experiment.arms if arm.version}:
             uses.setdefault(strategy_id, []).append(f"{state} the experiment {experiment.name}")

@@ -1,4 +1,7 @@
-"""Putting a version before guests, and taking it back. Each function gives a sentence saying what it did."""
+"""Publish a strategy version, roll it back, or cancel a scheduled publication.
+
+Each public function returns a sentence saying what it did.
+"""
 
 from datetime import UTC, datetime
 
@@ -36,11 +39,11 @@ def publish(
     reason: str | None = None,
     seen: int | None = None,
 ) -> str:
-    """Make `name` or `name@version` live in a market, or with no market the default, now or `at` a time.
+    """Make `name` or `name@version` live in a market, or as the default if none is named, now or `at` a time.
 
-    With no `reference`, the market goes back to following the default. With `seen`, the revision that the
-    person saw, it is refused if anything has since been published, scheduled or taken back for those guests.
-    The same publication sent twice is made once.
+    With no `reference`, the market goes back to following the default. `seen` is the revision that the person
+    saw (optimistic concurrency): the call is refused if anything has since been published, scheduled or
+    withdrawn for the same guests. The same publication sent twice is made once.
     """
     with desk.write(actor, "publish", reason=reason) as write:
         return record_publication(write, desk.settings, reference, market_name, at=at, seen=seen)
@@ -55,22 +58,22 @@ def record_publication(
     at: datetime | None = None,
     seen: int | None = None,
 ) -> str:
-    """Do the work of `publish` in a write that is open. It is discarded if there is nothing to do."""
+    """Do the work of `publish` inside an open write, which is discarded if there is nothing to do."""
     author = write.change.actor
     snapshot, now = without_homes(write.session), datetime.now(UTC)
-    library = snapshot.library
-    version = None if reference is None else library.find(reference)
+    registry = snapshot.library
+    version = None if reference is None else registry.find(reference)
     market = None if market_name is None else snapshot.market(market_name)
     if not (version or market):
         raise RankdeskError("Name the market that is to follow the default.")
-    require_servable(write.session, settings, version or library.live(None, now))
+    require_servable(write.session, settings, version or registry.live(None, now))
     market_id, subject = market.id if market else None, what_and_where(version, market)
     if at is None:
         live_from, write.change.summary = now, f"Published {subject}"
-        present = library.in_force(market_id, now)
-        if version == (present.version if present else None):
+        current = registry.in_force(market_id, now)
+        if version == (current.version if current else None):
             write.discard()
-            if present and seen is not None and present.revision > seen and present.author == author:
+            if current and seen is not None and current.revision > seen and current.author == author:
                 return f"{write.change.summary}."
             return f"Nothing to do: guests already get {subject}."
     else:
@@ -79,14 +82,14 @@ def record_publication(
         if live_from <= now:
             raise RankdeskError(f"{time} has passed. Choose a later time, or publish now.")
         write.change.summary = f"Scheduled {subject} from {time}"
-        for plan in library.scheduled(now):
-            if (plan.market_id, plan.live_from) != (market_id, live_from):
+        for scheduled in registry.scheduled(now):
+            if (scheduled.market_id, scheduled.live_from) != (market_id, live_from):
                 continue
-            if (plan.version, plan.author) == (version, author):
+            if (scheduled.version, scheduled.author) == (version, author):
                 write.discard()
                 return f"{write.change.summary}."
-            theirs = plan_words(snapshot, plan)
-            raise ConflictError(f"{plan.author} has already scheduled {theirs}. Cancel that first.")
+            description = plan_words(snapshot, scheduled)
+            raise ConflictError(f"{scheduled.author} has already scheduled {description}. Cancel that first.")
     if seen is not None:
         _require_unchanged(snapshot, version, market, seen, now)
     version_id = version.id if version else None
@@ -101,7 +104,7 @@ def record_publication(
 def _require_unchanged(
     snapshot: Snapshot, version: Version | None, market: Market | None, seen: int, now: datetime
 ) -> None:
-    """Refuse a publication if its version, or what its guests get or are to get, changed after `seen`."""
+    """Raise ConflictError if the version, or the publications for its guests, changed after `seen`."""
     if version and version.revision > seen:
         raise ConflictError(
             f"Nothing was published, because {version.author} has since saved other settings "
@@ -114,14 +117,14 @@ def _require_unchanged(
         market_ids = {None, market.id}
     else:
         market_ids = {market.id}
-    touched = (other for other in snapshot.library.publications if other.market_id in market_ids)
-    latest = max(touched, key=_last_revision, default=None)
+    relevant = (other for other in snapshot.library.publications if other.market_id in market_ids)
+    latest = max(relevant, key=_last_revision, default=None)
     if latest and _last_revision(latest) > seen:
-        raise ConflictError(f"Nothing was published, because {_last_event(snapshot, latest, now)}.")
+        raise ConflictError(f"Nothing was published, because {_describe_last_event(snapshot, latest, now)}.")
 
 
 def _follows_or_followed(snapshot: Snapshot, market: Market, seen: int, now: datetime) -> bool:
-    """Whether a market follows the default, or did at the revision `seen`."""
+    """Return whether a market follows the default now, or did at the revision `seen`."""
     stack_seen = [
         other
         for other in snapshot.library.publications
@@ -137,17 +140,19 @@ def _last_revision(publication: Publication) -> int:
     return (publication.withdrawal or publication).revision
 
 
-def _last_event(snapshot: Snapshot, publication: Publication, now: datetime) -> str:
-    """The last thing done to a publication, such as "Ana has since published onion in Asheville"."""
-    subject, plan = (
+def _describe_last_event(snapshot: Snapshot, publication: Publication, now: datetime) -> str:
+    """Describe what was last done to a publication, such as "Ana has since published onion in Asheville"."""
+    subject, schedule = (
         what_and_where(publication.version, market_for(snapshot, publication)),
         plan_words(snapshot, publication),
     )
     if withdrawal := publication.withdrawal:
-        done = f"cancelled {plan}" if withdrawal.at < publication.live_from else f"rolled back {subject}"
-        return f"{withdrawal.author} has since {done}"
-    done = f"scheduled {plan}" if publication.live_from > now else f"published {subject}"
-    return f"{publication.author} has since {done}"
+        action = (
+            f"cancelled {schedule}" if withdrawal.at < publication.live_from else f"rolled back {subject}"
+        )
+        return f"{withdrawal.author} has since {action}"
+    action = f"scheduled {schedule}" if publication.live_from > now else f"published {subject}"
+    return f"{publication.author} has since {action}"
 
 
 def roll_back(
@@ -158,41 +163,43 @@ def roll_back(
     seen: Standing | None = None,
     reason: str | None = None,
 ) -> str:
-    """Bring back what was live before. Doing it again goes further back. What is scheduled stays so.
+    """Restore what was live before, in a market or as the default.
 
-    With `seen`, the state that the person saw, it goes only from that publication to that version, and once.
+    Each further call goes one step further back. Scheduled publications stay scheduled. `seen` is the status
+    that the person saw: the rollback then goes only from that publication to that previous version, and
+    sending it twice rolls back once.
     """
     with desk.write(actor, "publish", reason=reason) as write:
         snapshot = without_homes(write.session)
         market = None if market_name is None else snapshot.market(market_name)
-        standing = standing_of(snapshot, market, datetime.now(UTC))
-        if seen and _id_of(standing.publication) != _id_of(seen.publication):
+        status = standing_of(snapshot, market, datetime.now(UTC))
+        if seen and _id_of(status.publication) != _id_of(seen.publication):
             withdrawal = _withdrawal_of(snapshot, _id_of(seen.publication))
-            if withdrawal and withdrawal.author == actor.name and standing.live.id == seen.previous.id:
+            if withdrawal and withdrawal.author == actor.name and status.live.id == seen.previous.id:
                 write.discard()
                 return f"{_rollback_summary(seen)}."
             raise ConflictError(
-                f"Nothing was rolled back, because guests now get {what_and_where(standing.live, market)}."
+                f"Nothing was rolled back, because guests now get {what_and_where(status.live, market)}."
             )
-        if not standing.undone:
+        if not status.undone:
             raise RankdeskError(
                 f"{market.name} follows the default, so roll back the default instead."
                 if market
-                else f"There is nothing to roll back to: no default came before {standing.live.label}."
+                else f"There is nothing to roll back to: no default came before {status.live.label}."
             )
-        if seen and standing.previous.id != seen.previous.id:
+        if seen and status.previous.id != seen.previous.id:
             raise ConflictError(
-                f"Nothing was rolled back, because guests would now get {standing.previous.label}, "
+                f"Nothing was rolled back, because guests would now get {status.previous.label}, "
                 f"not {seen.previous.label}."
             )
-        require_servable(write.session, desk.settings, standing.previous)
-        _withdraw(write, standing.undone)
-        write.change.summary = _rollback_summary(standing)
+        require_servable(write.session, desk.settings, status.previous)
+        _withdraw(write, status.undone)
+        write.change.summary = _rollback_summary(status)
     return f"{write.change.summary}."
 
 
-def _rollback_summary(standing: Standing) -> str:
-    return f"Rolled back from {standing.live.label} to {standing.previous.label} {where(standing.market)}"
+def _rollback_summary(status: Standing) -> str:
+    return f"Rolled back from {status.live.label} to {status.previous.label} {where(status.market)}"
 
 
 def _id_of(publication: Publication | None) -> int | None:
@@ -200,34 +207,38 @@ def _id_of(publication: Publication | None) -> int | None:
 
 
 def _withdrawal_of(snapshot: Snapshot, publication_id: int | None) -> Withdrawal | None:
-    publication = _find(snapshot, publication_id)
+    publication = _find_publication(snapshot, publication_id)
     return publication.withdrawal if publication else None
 
 
-def _find(snapshot: Snapshot, publication_id: int | None) -> Publication | None:
+def _find_publication(snapshot: Snapshot, publication_id: int | None) -> Publication | None:
     return next((other for other in snapshot.library.publications if other.id == publication_id), None)
 
 
 def cancel(desk: Desk, actor: Actor, publication_id: int, *, reason: str | None = None) -> str:
-    """Call off a publication that has not gone live yet. Calling it off again changes nothing."""
+    """Cancel a scheduled publication that has not gone live yet. Cancelling it again changes nothing."""
     with desk.write(actor, "publish", reason=reason) as write:
         snapshot = without_homes(write.session)
-        plan = _find(snapshot, publication_id)
-        withdrawal = plan.withdrawal if plan else None
-        if plan is None or plan.live_from <= (withdrawal.at if withdrawal else datetime.now(UTC)):
+        publication = _find_publication(snapshot, publication_id)
+        withdrawal = publication.withdrawal if publication else None
+        if publication is None or publication.live_from <= (
+            withdrawal.at if withdrawal else datetime.now(UTC)
+        ):
             raise ConflictError(
                 "No such publication is waiting. It may have gone live; a live one can be rolled back."
             )
-        write.change.summary = f"Cancelled {plan_words(snapshot, plan)}"
+        write.change.summary = f"Cancelled {plan_words(snapshot, publication)}"
         if withdrawal is None:
-            _withdraw(write, [plan])
+            _withdraw(write, [publication])
         else:
             write.discard()
             if withdrawal.author != actor.name:
-                return f"{withdrawal.author} has already cancelled {plan_words(snapshot, plan)}."
+                return f"{withdrawal.author} has already cancelled {plan_words(snapshot, publication)}."
     return f"{write.change.summary}."
 
 
 def _withdraw(write: Write, publications: list[Publication]) -> None:
-    rows = update(PublicationRow).where(PublicationRow.id.in_([one.id for one in publications]))
+    rows = update(PublicationRow).where(
+        PublicationRow.id.in_([publication.id for publication in publications])
+    )
     write.session.execute(rows.values(withdrawn_in=write.revision))

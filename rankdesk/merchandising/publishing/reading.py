@@ -1,4 +1,4 @@
-"""What publishing reads: strategies and markets, without the cost of loading homes."""
+"""Load the snapshot that publishing needs: strategies and markets, without the cost of loading homes."""
 
 from sqlalchemy.orm import Session
 

@@ -1,4 +1,4 @@
-"""The reference of every signal and page rule, made from their settings models."""
+"""Generate the Markdown reference of every signal and page rule from their settings models."""
 
 import json
 from typing import Any
@@ -37,10 +37,10 @@ A value is a number or a date that a home has. A signal's `field` setting names 
 
 
 def signal_reference() -> str:
-    """Write docs/reference/signals.md: every signal, the values that signals can read, and every rule."""
+    """Return the text of docs/reference/signals.md: the signals, the values they can read, and the rules."""
     lines = INTRODUCTION.splitlines()
     for name, kind in SIGNAL_KINDS.items():
-        lines += _entry("##", name, kind)
+        lines += _section("##", name, kind)
     lines += ["", "## Values", "", VALUES, ""]
     lines += _table(["Value", "In the editor"], [[f"`{name}`", label] for name, label in LABELS.items()])
     lines += [
@@ -50,13 +50,13 @@ def signal_reference() -> str:
         "Page rules always run in the order below. [Ranking](ranking.md#page-rules) has the details.",
     ]
     for name, rule in RULE_KINDS.items():
-        lines += _entry("###", name, rule)
+        lines += _section("###", name, rule)
     return "\n".join(lines) + "\n"
 
 
-def _entry(level: str, name: str, kind: type[Settings]) -> list[str]:
+def _section(level: str, name: str, kind: type[Settings]) -> list[str]:
     lines = ["", f"{level} {kind.model_config['title']} (`{name}`)", "", str(kind.__doc__)]
-    rows = _rows(kind)
+    rows = _setting_rows(kind)
     return (
         [*lines, "", *_table(["Setting", "In the editor", "Default", "Allowed", "Meaning"], rows)]
         if rows
@@ -68,22 +68,24 @@ def _table(headers: list[str], rows: list[list[str]]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in (headers, ["---"] * len(headers), *rows)]
 
 
-def _rows(model: type[Settings], prefix: str = "") -> list[list[str]]:
+def _setting_rows(model: type[Settings], prefix: str = "") -> list[list[str]]:
     rows = []
     for setting in settings_of(model):
         field, name = model.model_fields[setting.name], prefix + setting.name
-        allowed = _allowed(setting) + ("; or `null`" if setting.is_optional else "")
-        rows.append([f"`{name}`", setting.title, _code(field.default), allowed, setting.description or ""])
+        allowed = _allowed_text(setting) + ("; or `null`" if setting.is_optional else "")
+        rows.append(
+            [f"`{name}`", setting.title, _inline_code(field.default), allowed, setting.description or ""]
+        )
         if setting.model:
-            rows += _rows(setting.model, f"{name}.")
+            rows += _setting_rows(setting.model, f"{name}.")
     return rows
 
 
-def _code(value: Any) -> str:
+def _inline_code(value: Any) -> str:
     return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
 
 
-def _allowed(setting: Setting) -> str:
+def _allowed_text(setting: Setting) -> str:
     if setting.kind == "choice":
         return ", ".join(f"`{name}` ({label})" for name, label in setting.choices.items())
     kind = {

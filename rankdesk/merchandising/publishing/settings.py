@@ -1,4 +1,7 @@
-"""What the settings models say about each setting, in the form that forms and differences use."""
+"""Read each setting's title, type, unit and limits from the pydantic models of signals, rules and rings.
+
+The editor's forms, the differences between versions and the reference page are all built from these.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,9 +25,10 @@ PLAIN_KINDS: dict[Any, Kind] = {float: "number", int: "whole", bool: "flag", str
 
 @dataclass(frozen=True)
 class Setting:
-    """A "value" names one of a home's values, and a "group" holds the settings of its `model`.
+    """The metadata of one field of a settings model.
 
-    `limits` are the bounds of a number as it is stored, by their names in `LIMITS`.
+    A setting of kind "value" names one of a home's values, and one of kind "group" nests the settings of its
+    `model`. `limits` are a number's bounds in stored units, keyed as in `BOUND_PHRASES`.
     """
 
     name: str
@@ -40,41 +44,44 @@ class Setting:
     limits: dict[str, float]
 
     def unit_name(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str | None:
+        """Return the unit to show beside the number, if any. `siblings` are the values of its whole model."""
         if self.unit == "miles":
             return distance_unit
         return "days" if self.unit == "value" and is_date(siblings["field"]) else None
 
     def per_stored(self, distance_unit: DistanceUnit) -> float:
-        """What a stored number is multiplied by to be shown."""
+        """Return the factor that converts a stored number to the unit that is shown."""
         return KM_PER_MILE if (self.unit, distance_unit) == ("miles", "km") else 1
 
     def shown(self, number: float, distance_unit: DistanceUnit) -> float:
-        """A stored number in the market's unit. Kilometres are given to the metre."""
-        times = self.per_stored(distance_unit)
-        return number if times == 1 else round(number * times, 3)
+        """Convert a stored number to the market's unit. Kilometres are rounded to the metre."""
+        factor = self.per_stored(distance_unit)
+        return number if factor == 1 else round(number * factor, 3)
 
     def allowed(self, distance_unit: DistanceUnit = "mi") -> str:
-        """The numbers that it takes, such as "a whole number, at least 1 and at most 500"."""
-        times = self.per_stored(distance_unit)
+        """Describe the numbers that the setting accepts: "a whole number, at least 1 and at most 500"."""
+        factor = self.per_stored(distance_unit)
 
-        def shown(bound: str, limit: float) -> float:
-            """Kilometres are rounded inwards, so that the limit as it reads is allowed."""
-            inwards = ceil if bound in ("ge", "gt") else floor
-            return limit if times == 1 else inwards(limit * times * 1000) / 1000
+        def display_limit(bound: str, limit: float) -> float:
+            """Convert a limit for display, rounding kilometres inwards so that the shown limit is valid."""
+            round_inwards = ceil if bound in ("ge", "gt") else floor
+            return limit if factor == 1 else round_inwards(limit * factor * 1000) / 1000
 
-        limits = (f"{LIMITS[bound]} {exact(shown(bound, limit))}" for bound, limit in self.limits.items())
+        limits = (
+            f"{LIMITS[bound]} {exact(display_limit(bound, limit))}" for bound, limit in self.limits.items()
+        )
         kind = "a whole number" if self.kind == "whole" else "a number"
         return ", ".join(filter(None, [kind, " and ".join(limits)]))
 
     def words(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str:
-        """This setting's value, among those of its model, as people read it."""
+        """Format this setting's value for people. `siblings` are the values of its whole model."""
         value = siblings[self.name]
         if value is None:
             return UNSET
         if self.model:
-            parts = [one for one in settings_of(self.model) if value[one.name] is not False]
+            parts = [part for part in settings_of(self.model) if value[part.name] is not False]
             return " ".join(
-                one.title if one.kind == "flag" else one.words(value, distance_unit) for one in parts
+                part.title if part.kind == "flag" else part.words(value, distance_unit) for part in parts
             ).lower()
         if self.kind == "flag":
             return "yes" if value else "no"
@@ -85,26 +92,32 @@ class Setting:
 
 
 def exact(number: float) -> str:
-    """A number with all the digits that a person could have typed."""
+    """Format a number with up to 13 significant digits, which keeps all that a person could have typed."""
     return f"{Decimal(f'{number:.13g}'):,f}" if 1e-13 < abs(number) < 1e13 else f"{number:.13g}"
 
 
 @cache
 def settings_of(model: type[Settings]) -> tuple[Setting, ...]:
-    """The settings that hold one value each, starting with the one that says what the rest are about."""
+    """Return a model's settings, leaving out `kind` and lists.
+
+    The setting that names a home's value comes first, since it says what the others are about.
+    """
     settings = []
     for name, field in model.model_fields.items():
         is_union = get_origin(field.annotation) in (Union, UnionType)
         types = get_args(field.annotation) if is_union else (field.annotation,)
-        held: Any = next(one for one in types if one is not NoneType)
-        if name == "kind" or get_origin(held) is tuple:
+        field_type: Any = next(member for member in types if member is not NoneType)
+        if name == "kind" or get_origin(field_type) is tuple:
             continue
-        options = get_args(held) if get_origin(held) is Literal else ()
-        is_group = isinstance(held, type) and issubclass(held, Settings)
-        kind: Kind = "choice" if options else "group" if is_group else PLAIN_KINDS[held]
+        options = get_args(field_type) if get_origin(field_type) is Literal else ()
+        is_group = isinstance(field_type, type) and issubclass(field_type, Settings)
+        kind: Kind = "choice" if options else "group" if is_group else PLAIN_KINDS[field_type]
         kind = "model" if IS_MODEL_KEY in field.metadata else kind
         limits = {
-            bound: getattr(rule, bound) for rule in field.metadata for bound in LIMITS if hasattr(rule, bound)
+            bound: getattr(constraint, bound)
+            for constraint in field.metadata
+            for bound in LIMITS
+            if hasattr(constraint, bound)
         }
         settings.append(
             Setting(
@@ -116,7 +129,7 @@ def settings_of(model: type[Settings]) -> tuple[Setting, ...]:
                 unit=model.units.get(name),
                 step=0.05 if limits.get("lt") == 1 else 1,
                 choices={option: model.choice_labels.get(option, option) for option in options},
-                model=held if is_group else None,
+                model=field_type if is_group else None,
                 offers_dates=model.counts_dates_from_today,
                 limits=limits,
             )

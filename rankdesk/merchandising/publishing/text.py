@@ -1,4 +1,4 @@
-"""A strategy's settings, and the difference between two strategies, in plain words."""
+"""Describe a strategy's settings, and the differences between two strategies, in plain words."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -13,14 +13,17 @@ from strategies.rings import Onion, Ring
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
-# Each part of a strategy by its name, with each of its settings' titles and values.
+# {name of a strategy's part: {title of a setting: its formatted value}}
 Outline = dict[str, dict[str, str]]
 KEYWORD = "Keyword relevance"
 
 
 @dataclass(frozen=True)
 class Difference:
-    """With no `setting`, a whole part was added (`before` is None) or removed (`after` is None)."""
+    """One changed setting in one part of a strategy.
+
+    With no `setting`, the whole part was added (`before` is None) or removed (`after` is None).
+    """
 
     part: str
     setting: str | None
@@ -36,31 +39,37 @@ class Difference:
 
 
 def usual_unit(snapshot: Snapshot) -> DistanceUnit:
-    """The unit for distances that belong to no one market."""
+    """Return the unit for distances that belong to no one market: km if every market uses it, else miles."""
     return "km" if {market.distance_unit for market in snapshot.markets} == {"km"} else "mi"
 
 
 def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
+    """List a strategy's parts (sort, signals, rings, page rules), each with its formatted settings."""
     parts: Outline = {}
     if strategy.sort:
         parts["Plain sort"] = {"Order": SORTS[strategy.sort].description}
     rules = {
-        f"Page rule “{rule.label}”": _values(rule, unit) or {"Switched": "on"} for rule in strategy.rules
+        f"Page rule “{rule.label}”": _formatted_values(rule, unit) or {"Switched": "on"}
+        for rule in strategy.rules
     }
-    seen = Counter(["Rings", KEYWORD, *rules])  # an attribute can have any name
+    label_counts = Counter(["Rings", KEYWORD, *rules])  # an attribute may share these names
     for signal in strategy.signals:
-        seen[signal.label] += 1
-        name = signal.label if seen[signal.label] == 1 else f"{signal.label} #{seen[signal.label]}"
-        parts[name] = _values(signal, unit)
+        label_counts[signal.label] += 1
+        name = (
+            signal.label
+            if label_counts[signal.label] == 1
+            else f"{signal.label} #{label_counts[signal.label]}"
+        )
+        parts[name] = _formatted_values(signal, unit)
     if strategy.keyword_relevance:
         parts[KEYWORD] = {"Multiplies the points": "yes"}
     if strategy.onion:
-        parts["Rings"] = _rings(strategy.onion, unit)
+        parts["Rings"] = _formatted_rings(strategy.onion, unit)
     return parts | rules
 
 
 def description_of(version: Version) -> str:
-    """What a strategy's author wrote about it, or else its parts in a few words."""
+    """Return the author's description of a strategy, or else a short summary of its parts."""
     strategy = version.strategy
     if version.description:
         return version.description
@@ -74,37 +83,42 @@ def description_of(version: Version) -> str:
 
 
 def in_one_line(values: dict[str, str]) -> str:
+    """Join one part's settings as "title: value; title: value", leaving out those that are unset."""
     return "; ".join(f"{title.lower()}: {value}" for title, value in values.items() if value != UNSET)
 
 
 def differences(before: Strategy, after: Strategy, unit: DistanceUnit = "mi") -> list[Difference]:
-    """What changed, in the order of the parts. Empty if nothing did."""
+    """List the differences between two strategies, in the order of their parts. Empty if there are none."""
     old, new = outline(before, unit), outline(after, unit)
-    found = []
+    changes = []
     for part in old | new:
-        was, now = old.get(part), new.get(part)
-        if was and now and was.keys() == now.keys():
-            found += [
-                Difference(part, title, was[title], now[title]) for title in now if was[title] != now[title]
+        old_values, new_values = old.get(part), new.get(part)
+        if old_values and new_values and old_values.keys() == new_values.keys():
+            changes += [
+                Difference(part, title, old_values[title], new_values[title])
+                for title in new_values
+                if old_values[title] != new_values[title]
             ]
             continue
-        if was:
-            found.append(Difference(part, None, in_one_line(was), None))
-        if now:
-            found.append(Difference(part, None, None, in_one_line(now)))
-    if not found and list(old) != list(new):
-        found.append(Difference("Signals", "Listed as", ", ".join(old), ", ".join(new)))
-    return found
+        if old_values:
+            changes.append(Difference(part, None, in_one_line(old_values), None))
+        if new_values:
+            changes.append(Difference(part, None, None, in_one_line(new_values)))
+    if not changes and list(old) != list(new):
+        changes.append(Difference("Signals", "Listed as", ", ".join(old), ", ".join(new)))
+    return changes
 
 
-def _values(settings: Settings, unit: DistanceUnit) -> dict[str, str]:
+def _formatted_values(settings: Settings, unit: DistanceUnit) -> dict[str, str]:
     values = settings.model_dump()
-    # The value that a signal reads is already its name.
+    # The value that a signal reads is left out, since the signal is named after it.
     shown = [setting for setting in settings_of(type(settings)) if setting.kind != "value"]
     return {setting.title: setting.words(values, unit) for setting in shown}
 
 
-def _rings(onion: Onion, unit: DistanceUnit) -> dict[str, str]:
-    rings = [_values(ring, unit) for ring in onion.rings]
-    lists = {one.title: ", ".join(ring[one.title] for ring in rings) for one in settings_of(Ring)}
-    return lists | _values(onion, unit)
+def _formatted_rings(onion: Onion, unit: DistanceUnit) -> dict[str, str]:
+    rings = [_formatted_values(ring, unit) for ring in onion.rings]
+    joined = {
+        setting.title: ", ".join(ring[setting.title] for ring in rings) for setting in settings_of(Ring)
+    }
+    return joined | _formatted_values(onion, unit)

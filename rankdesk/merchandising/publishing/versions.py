@@ -1,4 +1,4 @@
-"""Creating, saving and deleting strategies. Nothing here changes what guests get."""
+"""Create, copy, save and delete strategies. Nothing here changes what guests get."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -26,6 +26,8 @@ LONGEST_NAME, LONGEST_DESCRIPTION = 60, 300
 
 
 class Identity(BaseModel):
+    """A strategy's validated name and description."""
+
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
     name: Annotated[str, Field(max_length=LONGEST_NAME)]
@@ -33,15 +35,14 @@ class Identity(BaseModel):
 
     @field_validator("name")
     @classmethod
-    def _can_be_typed(cls, name: str) -> str:
+    def _normalize_name(cls, name: str) -> str:
         name = " ".join(name.split())
         if "@" in name:
             raise ValueError("cannot hold “@”, which stands between a name and a version")
         if not words(name):
             raise ValueError("should have at least one letter or digit")
-        if (
-            not name.replace("\u200c", "").replace("\u200d", "").isprintable()
-        ):  # scripts and emoji use joiners
+        # Zero-width joiners and non-joiners are allowed, since some scripts and emoji need them.
+        if not name.replace("\u200c", "").replace("\u200d", "").isprintable():
             raise ValueError("cannot hold invisible characters")
         return name
 
@@ -61,15 +62,19 @@ def create_strategy(
     note: str | None = None,
     models: Iterable[Model] = (),
 ) -> Version:
-    """`models` are any that the strategy uses and that may not be stored yet."""
+    """Create a strategy and return its first version.
+
+    `models` are any learned models that it uses and that may not be stored yet.
+    """
     identity = identity_of(name, description)
     with desk.write(actor, "strategy", f"Created the strategy {identity.name}", note) as write:
         return add_strategy(write, identity, strategy, models)
 
 
 def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: Iterable[Model]) -> Version:
-    if taken := Library.load(write.session).named(identity.name):
-        raise ConflictError(f"There is already a strategy called “{taken.name}”. Choose another name.")
+    """Do the work of `create_strategy` inside an open write. Raise ConflictError if the name is taken."""
+    if existing := Library.load(write.session).named(identity.name):
+        raise ConflictError(f"There is already a strategy called “{existing.name}”. Choose another name.")
     row = StrategyRow(name=identity.name, description=identity.description)
     write.session.add(row)
     write.session.flush()
@@ -77,7 +82,7 @@ def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: I
 
 
 def copy_strategy(desk: Desk, actor: Actor, source: Version | str, name: str) -> Version:
-    """Start a strategy from a version, or from the one that `name` or `name@version` stands for."""
+    """Create a strategy as a copy of `source`, which is a version, a `name` or a `name@version`."""
     if isinstance(source, str):
         with desk.read() as session:
             source = Library.load(session).find(source)
@@ -95,9 +100,10 @@ def save_version(
     note: str | None = None,
     models: Iterable[Model] = (),
 ) -> Version:
-    """Add a version after `newest`, unless someone else has. The same settings again add none.
+    """Save the version that follows `newest`, or raise ConflictError if someone else already has.
 
-    The description is written only if it differs from that of `newest`, and never over someone else's.
+    Unchanged settings add no version. The description is written only if it differs from that of `newest`,
+    and never over someone else's change to it.
     """
     require_editable(newest)
     description = identity_of(
@@ -111,10 +117,10 @@ def save_version(
             )
         last = versions[-1]
         if last.id != newest.id:
-            theirs = "; ".join(map(str, differences(newest.strategy, last.strategy)))
+            their_changes = "; ".join(map(str, differences(newest.strategy, last.strategy)))
             raise ConflictError(
                 f"{last.author} saved version {last.number} of {last.name} while you were editing, so yours "
-                "was not saved." + (f" What changed: {theirs}." if theirs else "")
+                "was not saved." + (f" What changed: {their_changes}." if their_changes else "")
             )
         if description not in (newest.description, last.description):
             if last.description != newest.description:
@@ -137,9 +143,9 @@ def save_version(
 def delete_strategy(
     desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: Version | None = None
 ) -> str:
-    """Remove a strategy that is not live, scheduled or tested. The change's record keeps its settings.
+    """Delete a strategy that is not live, scheduled or in an experiment. The audit log keeps its settings.
 
-    With `seen`, it is refused unless that is still the newest version of the strategy with this name.
+    With `seen`, the call is refused unless that is still the newest version of the strategy with this name.
     """
     if "@" in name:
         raise RankdeskError("A version cannot be deleted by itself. Give the strategy's name alone.")
@@ -159,11 +165,13 @@ def delete_strategy(
             raise RankdeskError(f"{newest.name} cannot be deleted while it is {listing(uses)}.")
         versions = snapshot.library.versions_of(newest)
         write.session.execute(
-            delete(PublicationRow).where(PublicationRow.version_id.in_([one.id for one in versions]))
+            delete(PublicationRow).where(PublicationRow.version_id.in_([version.id for version in versions]))
         )
         write.session.execute(delete(StrategyRow).filter_by(id=newest.strategy_id))
         write.change.summary = f"Deleted the strategy {newest.name}"
-        write.change.details = {"versions": [one.strategy.model_dump(mode="json") for one in versions]}
+        write.change.details = {
+            "versions": [version.strategy.model_dump(mode="json") for version in versions]
+        }
     return f"{write.change.summary}."
 
 
@@ -175,6 +183,7 @@ def require_editable(version: Version) -> None:
 def add_version(
     write: Write, strategy_id: int, number: int, strategy: Strategy, models: Iterable[Model]
 ) -> Version:
+    """Store version `number` of a strategy, and the learned models that it needs, inside an open write."""
     for model in models:
         store_model(write.session, write.revision, model)
     require_models(write.session, strategy)
