@@ -13,7 +13,7 @@ from rankdesk.ingest.updates.homes import HomeUpdate
 from rankdesk.merchandising.priorities.batches import PriorityUpdate
 from rankdesk.search.opensearch.backend import Condition
 from rankdesk.tracking.events.event import Event, Identifier
-from strategies.base.fields import PUBLIC_FIELDS
+from strategies.base.fields import PUBLIC_HOME_FIELDS
 
 LARGEST_BATCH = 1_000
 
@@ -63,7 +63,7 @@ class _RankedHome(Shape):
 def _result_fields() -> dict[str, Any]:
     """List the public fields for `create_model`, with the market's currency and period after the price."""
     fields: dict[str, Any] = {}
-    for name, field in PUBLIC_FIELDS.items():
+    for name, field in PUBLIC_HOME_FIELDS.items():
         fields[name] = field.python_type | None, None
         if name == "price":
             fields["currency"] = str | None, None

@@ -312,5 +312,5 @@ _DECLARED = (
     ),
 )
 FIELDS = {declared.name: declared for declared in _DECLARED}
-PUBLIC_FIELDS = {name: declared for name, declared in FIELDS.items() if declared.visibility == "public"}
+PUBLIC_HOME_FIELDS = {name: declared for name, declared in FIELDS.items() if declared.visibility == "public"}
 FLAGS = {name: declared for name, declared in FIELDS.items() if declared.kind == "flag"}

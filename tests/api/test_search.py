@@ -6,13 +6,13 @@ from sqlalchemy import select
 from models import SearchPageRow, SearchRow
 from rankdesk.admin.keys import Keyring
 from rankdesk.api.serving.cursors import Cursor
-from rankdesk.api.serving.requests import PUBLIC_FIELDS, PageRequest
+from rankdesk.api.serving.requests import PageRequest
 from rankdesk.core.errors import FieldError
 from rankdesk.inventory.markets import edit_market
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
-from rankdesk.search.results import results_page
+from rankdesk.search.results import IN_FULL, results_page
 from strategies.index.priorities import Priority
 from tests.api.callers import fault, ids, until
 from tests.merchandising.publishing.changes import with_capacity_weight
@@ -33,7 +33,7 @@ def test_a_guest_gets_the_previews_page_without_what_is_private(api, desk, actor
         {"guests": 99},
     ):
         preview = results_page(query_of(desk, **search), 1, 12)
-        answer = api.search(**search, page_size=12, fields=",".join(PUBLIC_FIELDS[:-2]))
+        answer = api.search(**search, page_size=12, fields=",".join(IN_FULL[1:]))
         for result in preview["results"]:
             del result["score"]
         assert {name: answer[name] for name in answer.keys() - {"search_id", "next_cursor"}} == preview

@@ -10,6 +10,7 @@ from rankdesk.search.clusters import MAX_ZOOM
 from rankdesk.search.results import SHOWN_FIELDS
 from rankdesk.search.searches import LARGEST_PAGE, SearchRequest, Words
 from rankdesk.tracking.events.event import Identifier
+from strategies.base.fields import PUBLIC_HOME_FIELDS
 from strategies.base.geo import Point
 from strategies.filters import OPTIONS
 from strategies.filters.options import FREE_TEXT_KINDS
@@ -19,7 +20,8 @@ LAST_PAGE = 100_000
 MOST_RERANKED = 2_000
 MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
 FREE_TEXTS = [name for name, option in OPTIONS.items() if option.kind in FREE_TEXT_KINDS]
-PUBLIC_FIELDS = ("ring", *SHOWN_FIELDS, "currency", "lets_by", "home_type", "photo_url")
+# What `fields` may name: first what the command line shows too, then the other public fields of a home.
+PUBLIC_FIELDS = tuple(dict.fromkeys(("ring", *SHOWN_FIELDS, "currency", "lets_by", *PUBLIC_HOME_FIELDS)))
 
 
 def _at_commas(names: Any) -> Any:

@@ -17,7 +17,7 @@ import orjson
 
 from rankdesk.search.opensearch.cluster import Json
 from strategies.base.arrays import Column, Ints, day_number, day_of
-from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_FIELDS
+from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_HOME_FIELDS
 from strategies.base.markets import Market
 from strategies.filters import OPTION_FILTERS
 from strategies.index.calendar import WORD, Bitmap, Calendar
@@ -38,7 +38,11 @@ OWN_DERIVED = tuple(name for name, value in DERIVED.items() if "market" not in v
 NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "priority", *WORKED_OUT)
 MONEY = tuple(filter(is_money, NUMBERS))
 # The texts that answers give, and those that page rules read. Others, such as an address, stay out.
-TEXTS = (*(name for name, field in PUBLIC_FIELDS.items() if field.kind == "text"), "owner_id", "building")
+TEXTS = (
+    *(name for name, field in PUBLIC_HOME_FIELDS.items() if field.kind == "text"),
+    "owner_id",
+    "building",
+)
 CATEGORIES = tuple(name for name, field in FIELDS.items() if field.is_category or field.choices)
 _READ_BY_FILTERS = {name: FIELDS[name] for filter_class in OPTION_FILTERS for name in filter_class.reads}
 _OTHER_LABELLED = tuple(

@@ -14,7 +14,6 @@ from rankdesk.ingest.parsing.geojson import FEATURE_ID
 from rankdesk.ingest.parsing.values import LINK, OWNER_LINK
 from strategies.base.fields import FIELDS, HomeField
 
-GENDERS = dict(FIELDS["gender"].words)
 # Where a file's column must differ from its field's declaration.
 OVERRIDES: dict[str, dict[str, Any]] = {
     "id": {"headers": ID_HEADERS, "maybe": (FEATURE_ID,), "filled": True},
