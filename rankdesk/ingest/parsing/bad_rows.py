@@ -18,14 +18,16 @@ EXTRA_HEADERS = ["Row in the original", "Why it was skipped"]
 
 
 def free_name(source: Path, suffix: str = ".csv") -> Path:
-    """A name in the working folder that no file has."""
+    """Return an unused path in the working folder for the bad rows of the file `source`."""
     stem = source.name.partition(".")[0]
-    names = (Path(f"{stem}-bad-rows{f'-{number}' * (number > 1)}{suffix}").absolute() for number in count(1))
+    endings = (f"-{number}" if number > 1 else "" for number in count(1))
+    names = (Path(f"{stem}-bad-rows{ending}{suffix}").absolute() for ending in endings)
     return next(name for name in names if not name.exists())
 
 
 @contextmanager
 def writing(target: Path, source: Path, encoding: str) -> Iterator[TextIO]:
+    """Open `target` for writing, unless it is the imported file. An OS error becomes a `RankdeskError`."""
     try:
         if target.exists() and target.samefile(source):
             raise RankdeskError("The skipped rows cannot be written over the file that is being imported.")
@@ -39,21 +41,26 @@ def writing(target: Path, source: Path, encoding: str) -> Iterator[TextIO]:
 
 
 def write_bad_rows(table: Table, target: Path) -> None:
-    """The header and the bad rows as the file has them, each with its row number and its faults."""
+    """Write the header and the bad rows as the file has them, each with its row number and its faults."""
     layout, width = table.layout, len(table.layout.header)
     with (
         writing(target, layout.path, "utf-8-sig") as file,
         closing(layout.source.rows(lambda share: None)) as rows,
     ):
         writer, numbered = csv.writer(file, delimiter=layout.source.separator), enumerate(rows, 1)
-        writer.writerow([*map(_safe, layout.header), *EXTRA_HEADERS])
+        writer.writerow([*map(_escape_cell, layout.header), *EXTRA_HEADERS])
         for number, faults in groupby(table.faults(), lambda fault: fault.row):
-            found = next(row for place, row in numbered if place == number + (not layout.source.is_table))
-            row = [_safe(cell) for cell in unwrapped(found, width)]
-            why = "; ".join(fault.what for fault in faults)
-            # A row of the wrong length stays so, or it would pass for a good one next time.
-            writer.writerow([*row[:width], f"row {number}", why, *row[width:]])
+            original = next(
+                row
+                for source_number, row in numbered
+                if source_number == number + (not layout.source.is_table)
+            )
+            row = [_escape_cell(cell) for cell in unwrapped(original, width)]
+            causes = "; ".join(fault.what for fault in faults)
+            # A ragged row keeps its wrong length, or it would pass for a good row next time.
+            writer.writerow([*row[:width], f"row {number}", causes, *row[width:]])
 
 
-def _safe(cell: str) -> str:
+def _escape_cell(cell: str) -> str:
+    """Escape a cell that a spreadsheet would run as a formula. Negative numbers stay as they are."""
     return cell if NEGATIVE_NUMBER(cell) or cell.startswith("'") else guard(cell)

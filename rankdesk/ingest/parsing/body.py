@@ -34,9 +34,11 @@ ORDINARY_KEY = re.compile(r"[\w.-]*\d[\w.-]*").fullmatch
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """`numbers` are row numbers as a spreadsheet shows them. `misshapen` gives some rows' counts of cells.
+    """The data rows of a table, as one column of text for each field.
 
-    `passed_over` lists the numbers of the rows that are not data, by what they are.
+    `row_numbers` are as a spreadsheet shows them. `ragged_rows` maps the index of each row with too few or
+    too many cells to its cell count. `non_data_rows` lists the numbers of the dropped rows by type, such as
+    "total".
     """
 
     numbers: Ints
@@ -45,82 +47,87 @@ class Body:
     passed_over: dict[str, list[int]]
 
 
-def read_body(layout: Layout, report: Callable[[float], None]) -> Body:
+def read_body(layout: Layout, report_progress: Callable[[float], None]) -> Body:
+    """Read the mapped columns of all rows below the header, dictionary-encoding them a chunk at a time."""
     width, columns = len(layout.header), layout.columns
-    key = layout.places[next(iter(columns))]
-    named_width = max(place + 1 for place, header in enumerate(layout.header) if header.strip())
+    key_index = layout.places[next(iter(columns))]
+    named_width = max(index + 1 for index, header in enumerate(layout.header) if header.strip())
     picked = [layout.places[name] for name in columns]
-    picked = picked if len(picked) > 1 else [key, key]  # so that `pick` gives a tuple
+    picked = picked if len(picked) > 1 else [key_index, key_index]  # so that `pick` gives a tuple
     pick = itemgetter(*picked)
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
     tags = {name: TagReader() for name, column in columns.items() if column.kind == "tags"}
-    passed_over: defaultdict[str, list[int]] = defaultdict(list)
+    non_data_rows: defaultdict[str, list[int]] = defaultdict(list)
     # One flat list of cells, because thousands of live rows would keep the garbage collector busy.
-    numbers, pending, stride = array("q"), list[str](), len(picked)
+    row_numbers, pending, stride = array("q"), list[str](), len(picked)
     is_table = layout.source.is_table
     short, long, ends_empty = dict[int, int](), dict[int, int](), False
 
     def flush() -> None:
-        limits.at_most(len(numbers), layout.form.most_rows, "rows")
+        limits.at_most(len(row_numbers), layout.form.most_rows, "rows")
         cells = pa.array(pending, pa.large_string())
-        for place, name in enumerate(columns):
-            encoded = cells[place::stride].dictionary_encode()
+        for index, name in enumerate(columns):
+            encoded = cells[index::stride].dictionary_encode()
             texts = tidy(encoded.dictionary)
             texts = (tags[name].numbered(texts) if name in tags else texts).dictionary_encode()
             chunks[name].append(texts.take(encoded.indices))
         pending.clear()
 
-    def take(number: int, row: list[str]) -> None:
+    def add_row(number: int, row: list[str]) -> None:
         nonlocal ends_empty
-        if len(row) != width or not ORDINARY_KEY(row[key]):
+        if len(row) != width or not ORDINARY_KEY(row[key_index]):
             if is_table and not any(cell.strip(" \t\x1a\xa0") for cell in row):
                 return
             row = unwrapped(row, width)
-            if is_table and (what := _not_data(row, layout.header, key, is_first=not numbers)):
-                passed_over[what].append(number)
+            if is_table and (
+                row_type := _non_data_type(row, layout.header, key_index, is_first=not row_numbers)
+            ):
+                non_data_rows[row_type].append(number)
                 return
             if len(row) < named_width:
-                short[len(numbers)] = len(row)
+                short[len(row_numbers)] = len(row)
             elif any(cell.strip() for cell in row[width:]):
-                long[len(numbers)] = len(row)
+                long[len(row_numbers)] = len(row)
             row = row + [""] * (width - len(row))
-        ends_empty |= len(numbers) not in short and not row[named_width - 1]
-        numbers.append(number)
+        ends_empty |= len(row_numbers) not in short and not row[named_width - 1]
+        row_numbers.append(number)
         pending.extend(pick(row))
 
-    with closing(layout.source.rows(report)) as rows:
-        below, first = islice(rows, layout.header_row, None), layout.header_row + 1
+    with closing(layout.source.rows(report_progress)) as rows:
+        below, first_number = islice(rows, layout.header_row, None), layout.header_row + 1
         while batch := list(islice(below, BATCH_ROWS)):
             if len(pending) > CHUNK_CELLS:
                 flush()
-            if _are_ordinary(batch, width, key):  # nearly all are, and are taken without a loop in Python
+            if _are_plain_data(batch, width, key_index):  # fast path, with no Python loop over rows
                 ends_empty = ends_empty or not all(map(itemgetter(named_width - 1), batch))
-                numbers.extend(range(first, first + len(batch)))
+                row_numbers.extend(range(first_number, first_number + len(batch)))
                 pending.extend(chain.from_iterable(map(pick, batch)))
             else:
-                for number, row in enumerate(batch, first):
-                    take(number, row)
-            first += len(batch)
-    if not numbers and is_table:
+                for number, row in enumerate(batch, first_number):
+                    add_row(number, row)
+            first_number += len(batch)
+    if not row_numbers and is_table:
         raise RankdeskError(f"{layout.path.name} has a header but no rows below it.")
     flush()
     # Some programs leave out every empty cell at the end of a row. Anywhere else, a short row is damage.
     trimmed = len(short) > 1 and not ends_empty
     cells = {name: (tags[name].column if name in tags else Texts.of)(chunks.pop(name)) for name in columns}
-    return Body(np.frombuffer(numbers, np.int64), cells, long if trimmed else short | long, dict(passed_over))
+    return Body(
+        np.frombuffer(row_numbers, np.int64), cells, long if trimmed else short | long, dict(non_data_rows)
+    )
 
 
-def _are_ordinary(rows: list[list[str]], width: int, key: int) -> bool:
-    """Whether all rows have the header's width and a key that looks like an id."""
+def _are_plain_data(rows: list[list[str]], width: int, key_index: int) -> bool:
+    """Return whether all rows have the header's width and a key that looks like an id."""
     if set(map(len, rows)) != {width}:
         return False
-    return all(map(ORDINARY_KEY, filterfalse(str.isdigit, set(map(itemgetter(key), rows)))))
+    return all(map(ORDINARY_KEY, filterfalse(str.isdigit, set(map(itemgetter(key_index), rows)))))
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:
-    """Whether a row is a remark at the table's left edge. Damaged data is left to be a bad row."""
-    filled = [place for place, cell in enumerate(cells) if cell]
-    left_edge = next(place for place, title in enumerate(header) if title.strip())
+    """Return whether a row is a comment at the table's left edge. Damaged data is left to be a bad row."""
+    filled = [index for index, cell in enumerate(cells) if cell]
+    left_edge = next(index for index, title in enumerate(header) if title.strip())
     if not filled or filled[0] > left_edge:
         return False
     text, pieces = cells[filled[0]], cells_inside(cells)[0] or cells
@@ -132,19 +139,20 @@ def _is_comment(cells: list[str], header: list[str]) -> bool:
     return bool(SENTENCE.match(text)) and values + (len(filled) >= len(header)) <= 1
 
 
-def _not_data(row: list[str], header: list[str], key: int, *, is_first: bool) -> str | None:
+def _non_data_type(row: list[str], header: list[str], key_index: int, *, is_first: bool) -> str | None:
+    """Return what a row is if it is not data: a comment, a total, a repeated header or a row of units."""
     cells = [cell.strip() for cell in row]
     filled = list(filter(None, cells)) or [""]
-    own_key = cells[key] if key < len(cells) else ""
+    key_cell = cells[key_index] if key_index < len(cells) else ""
     if _is_comment(cells, header):
         return "comment"
-    if TOTAL.fullmatch(own_key) or (not own_key and any(map(TOTAL.fullmatch, filled))):
+    if TOTAL.fullmatch(key_cell) or (not key_cell and any(map(TOTAL.fullmatch, filled))):
         return "total"
     if [cell.lstrip("\ufeff") for cell in cells] == [cell.strip() for cell in header]:
         return "repeated header"
     if (
         is_first
-        and not own_key.strip("-")
+        and not key_cell.strip("-")
         and all(len(cell) <= 12 and not re.search(r"\d", cell) for cell in filled)
     ):
         return "units"

@@ -1,4 +1,4 @@
-"""How a kind of file describes its columns, and the forms a column takes as it is read."""
+"""Declarations of an import's columns, and the types that hold a column while it is being parsed."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,14 +17,14 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Column:
-    """A field that a file can give.
+    """The declaration of a field that a file can supply: its headers, its type and its limits.
 
-    `headers` are its usual names, best first, and its own name comes before them unless it is among them.
-    `maybe` are vaguer names, taken only if the first rows read well. `words` are values that stand for a
-    number, a flag or a choice, and `units` is a pattern for what may follow a number. A column is not looked
-    for when the file has one of the fields in `unless`. A cell of an `advisory` column that cannot be read is
-    unknown, and does not make its row bad. A `zoned` date keeps its time where that names an offset, for
-    `Table.put_on_clock`.
+    `headers` are its usual headers, best first; `name` is tried before them unless it is listed itself.
+    `vague_headers` match only if the first rows parse well. `words` maps texts to the number, flag, date or
+    choice that they stand for, and `units` is a pattern for what may follow a number. The column is ignored
+    when the file has one of the fields in `unless`. In an `advisory` column, an unreadable cell is unknown
+    and does not make its row bad. A date column that `keeps_instants` also keeps the times that name a UTC
+    offset, for `Table.convert_to_zone`.
     """
 
     name: str
@@ -44,9 +44,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Need:
-    """Something a file must have: all the fields of one of `ways`. `lack` says why, if it has not.
+    """A requirement on a file's columns: it must have all the fields of one of `alternatives`.
 
-    The reader refuses a file without it, unless `strict` is off and the importer decides.
+    `missing_message` completes "It ..." for a file that does not. The reader refuses such a file, unless
+    `strict` is off, which leaves the decision to the importer.
     """
 
     ways: tuple[tuple[str, ...], ...]
@@ -54,16 +55,17 @@ class Need:
     strict: bool = True
 
     def is_met(self, fields: Mapping[str, Any]) -> bool:
-        return any(all(name in fields for name in way) for way in self.ways)
+        return any(all(name in fields for name in alternative) for alternative in self.ways)
 
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of table. The first column that a file has of it is its key, such as a home's id.
+    """The schema of one kind of table. The first of its columns that a file has is the key, such as an id.
 
-    `guess` may name further fields' places from the headers' keys, where no usual name matched. `revise` may
-    then change the places, given the keys and the fields that a person chose. `also_from` names a format
-    other than text and workbooks that the table can come in.
+    `guess_columns` takes the normalised headers and may return column indexes for fields that no usual header
+    matched. `revise_columns` may then edit the indexes in place, given the same headers and the fields that
+    the user mapped. `other_file_format` names a format, besides text and workbooks, that the table can come
+    in.
     """
 
     name: str
@@ -72,22 +74,22 @@ class Format:
     most_rows: int
     keeps_attributes: bool = False
     guess: Callable[[Sequence[str]], dict[str, int]] = lambda keys: {}
-    revise: Callable[[dict[str, int], Sequence[str], Collection[str]], None] = lambda *found: None
+    revise: Callable[[dict[str, int], Sequence[str], Collection[str]], None] = lambda *arguments: None
     also_from: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """A column of text as its distinct values, and each row's place among them. Unknown is ""."""
+    """A dictionary-encoded text column: distinct values, and each row's index into them. Unknown is ""."""
 
     distinct: pa.Array
     codes: Ints
 
     @classmethod
     def of(cls, chunks: Sequence[pa.Array]) -> Self:
-        """From dictionary-encoded pieces of a column."""
-        whole = pa.chunked_array(chunks).unify_dictionaries().combine_chunks()
-        return cls(whole.dictionary, whole.indices.to_numpy())
+        """Build a column from dictionary-encoded chunks, whose dictionaries may differ."""
+        combined = pa.chunked_array(chunks).unify_dictionaries().combine_chunks()
+        return cls(combined.dictionary, combined.indices.to_numpy())
 
     @classmethod
     def from_list(cls, texts: Sequence[str]) -> Self:
@@ -97,11 +99,12 @@ class Texts:
         return str(self.distinct[int(self.codes[row])].as_py())
 
     def renamed(self, texts: pa.Array) -> "Texts":
-        """With a new text for each distinct one; those that have become equal are merged."""
+        """Return the column with each distinct value replaced. Values that become equal are merged."""
         merged = texts.dictionary_encode()
         return Texts(merged.dictionary, merged.indices.to_numpy()[self.codes])
 
     def matches(self, pattern: str) -> Mask:
+        """Return which rows match a regular expression in full."""
         return matching(self.distinct, pattern)[self.codes]
 
     @property
@@ -109,19 +112,22 @@ class Texts:
         return pc.equal(self.distinct, "").to_numpy(zero_copy_only=False)[self.codes]
 
     def take(self, rows: Ints) -> pa.Array:
-        """Some rows' texts, with null for unknown."""
+        """Return some rows' texts, with null for unknown."""
         texts = self.distinct.take(self.codes[rows])
         return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
 def matching(texts: pa.Array, pattern: str) -> Mask:
-    """Whether each text matches a regular expression from end to end."""
+    """Return whether each text matches a regular expression in full."""
     return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Objection:
-    """Rows whose cell cannot be used. `option` names the field of `Options` that would settle it."""
+    """The rows whose cell in one column is invalid for one cause.
+
+    `option` names the field of `Options` that would resolve it.
+    """
 
     rows: Mask
     cause: str
@@ -130,10 +136,11 @@ class Objection:
 
 @dataclass(eq=False)
 class Parsed:
-    """A column's values, and how they were read. Numbers, day numbers and flags are NaN where unknown.
+    """A parsed column: its values, a description of how they were read, and its invalid cells.
 
-    A moment is seconds since 1970. Those that are `local` name no time zone, and count as if they were UTC.
-    `instants` are the moments of those dates that name one. `currencies` has each amount's sign or code.
+    Numbers, day numbers and flags are NaN where unknown. A moment is seconds since 1970; where `is_naive`, it
+    names no time zone and is counted as if in UTC. In a date column, `instants` has the moments of the cells
+    that name a time zone. `currencies` has each amount's sign or code.
     """
 
     values: Floats | Texts

@@ -14,18 +14,19 @@ ANGLE = re.compile(
     rf"(?:(?P<seconds>{NUMBER}) ?(?:\"|″|”|'') ?)?)?)?(?P<after>[NSEW])?"
 )
 WELL_KNOWN_TEXT = re.compile(r"(?:SRID=4326;)?POINT ?\( ?(\S+) (\S+) ?\)", re.IGNORECASE)
-# From the surest to the least sure, since a comma can also be the decimal mark.
+# Tried in order, least ambiguous first, since a comma can also be the decimal mark.
 BETWEEN = tuple(map(re.compile, (r" *[;|/] *", r" *, +", r"(?<=[NS]) +", r",", r" +")))
 
 
 def as_decimals(cells: Texts, letters: str) -> Texts:
-    """Cells with the likes of 82°33′W rewritten as plain numbers. `letters` is "NS" or "EW"."""
+    """Rewrite angles such as 82°33′W as decimal degrees. `letters` is "NS" or "EW"."""
     if matching(cells.distinct, f"|{PLAIN}").all():
         return cells
-    return cells.renamed(pa.array([_decimal(text, letters) for text in cells.distinct.to_pylist()]))
+    return cells.renamed(pa.array([_decimal_degrees(text, letters) for text in cells.distinct.to_pylist()]))
 
 
-def _decimal(text: str, letters: str) -> str:
+def _decimal_degrees(text: str, letters: str) -> str:
+    """Return one angle in decimal degrees, or the text unchanged if it is not a valid angle."""
     parts = ANGLE.fullmatch(text.upper())
     if not parts or (parts["before"] and parts["after"]):
         return text
@@ -41,18 +42,24 @@ def _decimal(text: str, letters: str) -> str:
 
 
 def split_pair(cells: Texts, header: str) -> tuple[Texts, Texts]:
-    """The latitudes and longitudes in one column: in that order, unless the header or WKT says otherwise."""
+    """Split a column of coordinate pairs into latitudes and longitudes.
+
+    Latitude is taken to come first, unless the header says otherwise or the cell is well-known text (WKT).
+    """
     step = -1 if re.search("l(?:on|ng).*lat", header.casefold()) else 1
-    latitudes, longitudes = zip(*(_pair(text, step) for text in cells.distinct.to_pylist()), strict=True)
+    latitudes, longitudes = zip(
+        *(_split_cell(text, step) for text in cells.distinct.to_pylist()), strict=True
+    )
     return cells.renamed(pa.array(latitudes)), cells.renamed(pa.array(longitudes))
 
 
-def _pair(text: str, step: int) -> list[str]:
+def _split_cell(text: str, step: int) -> list[str]:
+    """Return a cell's latitude and longitude. A cell that is no pair gives two texts that fail to parse."""
     if point := WELL_KNOWN_TEXT.fullmatch(text):
         return [point[2], point[1]]
     if not re.fullmatch(r"\d+,\d+", text):  # more likely one number than two whole degrees
         inside = " ".join(text.strip("()[] ").split())
-        for between in BETWEEN:
-            if len(halves := between.split(inside)) == 2:
+        for separator in BETWEEN:
+            if len(halves := separator.split(inside)) == 2:
                 return halves[::step]
     return [text and f"{text} alone"] * 2

@@ -1,4 +1,4 @@
-"""The currency of a column of amounts, as its cells, a currency column or its header name it."""
+"""Finding the currency of a column of amounts, from its cells, a currency column or its header."""
 
 import re
 from dataclasses import dataclass
@@ -20,43 +20,45 @@ IN_HEADER = re.compile(
     rf"\s*[(\[](?:in )?(?P<inside>{CURRENCY})(?: ?(?:/|per ) ?\w+)?[)\]]"
     rf"|[ _,]+(?:in[ _])?(?P<last>{CURRENCY})$"
 )
-# Codes that a header in small letters more likely means as words.
+# Currency codes that are more likely ordinary words, unless a header has them in capitals.
 WORDS = ("all", "top", "try", "cup", "pen", "mad", "sos", "bob", "gel", "mop", "std")
 
 
 @dataclass(frozen=True)
 class _Tally:
-    """The sign that most of some rows agree with, and the places of the signs that contradict it."""
+    """The majority currency sign of some rows, and the dictionary codes of the signs that contradict it."""
 
     usual: str
     others: list[int]
 
 
 def split_header(header: str) -> tuple[str, str | None]:
-    """Split a header into what is left of it without the currency that it names, and that currency."""
-    for found in IN_HEADER.finditer(header):
-        sign = found["inside"] or found["last"]
-        is_word = sign.isascii() and sign.isalpha() and not (found["inside"] or is_currency(sign.upper()))
+    """Return a header without the currency that it names, and that currency or None."""
+    for match in IN_HEADER.finditer(header):
+        sign = match["inside"] or match["last"]
+        is_word = sign.isascii() and sign.isalpha() and not (match["inside"] or is_currency(sign.upper()))
         if is_currency_sign(sign) and not is_word and not (sign.lower() in WORDS and not sign.isupper()):
-            return header[: found.start()] + header[found.end() :], sign.upper()
+            return header[: match.start()] + header[match.end() :], sign.upper()
     return header, None
 
 
-def settle(amounts: Parsed, header: str, named: Texts | None, markets: Texts | None) -> None:
-    """Give each amount its currency, and object to those in another one than the rest of their market.
+def settle(amounts: Parsed, header: str, currency_column: Texts | None, markets: Texts | None) -> None:
+    """Set each amount's currency in place, and mark as invalid those unlike their market's majority.
 
-    `named` is the file's currency column, and `markets` its market column.
+    `currency_column` and `markets` are the file's currency and market columns, if it has them.
     """
     assert isinstance(amounts.values, np.ndarray)
     signs = amounts.currencies
-    if named is not None:
-        texts = [text.upper() for text in named.distinct.to_pylist()]
-        blank = matching(named.distinct, UNKNOWN)
-        named = named.renamed(pa.array(np.where(blank, "", texts).tolist(), pa.large_string()))
-        signs = _combined(amounts, signs, named, "its currency column")
+    if currency_column is not None:
+        texts = [text.upper() for text in currency_column.distinct.to_pylist()]
+        blank = matching(currency_column.distinct, UNKNOWN)
+        currency_column = currency_column.renamed(
+            pa.array(np.where(blank, "", texts).tolist(), pa.large_string())
+        )
+        signs = _merge_currencies(amounts, signs, currency_column, "its currency column")
     if in_header := split_header(header)[1]:
         everywhere = Texts(pa.array([in_header], pa.large_string()), np.zeros(len(amounts.values), np.int64))
-        signs = _combined(amounts, signs, everywhere, "its header")
+        signs = _merge_currencies(amounts, signs, everywhere, "its header")
     if signs is None:
         return
     amounts.currencies = signs
@@ -65,35 +67,36 @@ def settle(amounts: Parsed, header: str, named: Texts | None, markets: Texts | N
     if markets is not None and len(signs.distinct) > 1:
         marked = marked[np.argsort(markets.codes[marked], kind="stable")]
         groups = np.split(marked, np.flatnonzero(np.diff(markets.codes[marked])) + 1)
-    odd: dict[str, list[Ints]] = {}
+    outliers: dict[str, list[Ints]] = {}
     for rows in filter(len, groups):
         tally = _tally(signs, rows)
-        odd.setdefault(tally.usual, []).append(rows[np.isin(signs.codes[rows], tally.others)])
-    for usual, parts in odd.items():
+        outliers.setdefault(tally.usual, []).append(rows[np.isin(signs.codes[rows], tally.others)])
+    for usual, parts in outliers.items():
         mask = np.zeros(len(amounts.values), bool)
         mask[np.concatenate(parts)] = True
         cause = f"is in another currency than the rest of the column ({usual})"
         amounts.objections.append(Objection(mask, cause))
-    if odd:
-        amounts.how += f" in {' and '.join(odd)}"
+    if outliers:
+        amounts.how += f" in {' and '.join(outliers)}"
 
 
 def currency_of(signs: Texts, rows: Ints) -> str | None:
-    """Name the currency of some rows. Several come as "EUR and PLN", which is no market's currency."""
+    """Return the currency of some rows. Several come as "EUR and PLN", which is no market's currency."""
     rows = rows[~signs.blank[rows]]
     if not len(rows):
         return None
     tally = _tally(signs, rows)
-    names = [tally.usual, *(signs.distinct[place].as_py() for place in tally.others)]
+    names = [tally.usual, *(signs.distinct[code].as_py() for code in tally.others)]
     return " and ".join(map(_as_code, names))
 
 
 def are_mixed(signs: Texts) -> bool:
+    """Return whether a column has signs that cannot all stand for one currency."""
     return bool(_tally(signs, np.flatnonzero(~signs.blank)).others)
 
 
 def _as_code(sign: str) -> str:
-    """The ISO code for letters that stand for one currency, such as zł. Other signs stay as they are."""
+    """Return the ISO code for letters that stand for one currency, such as zł. Other signs are unchanged."""
     codes = currency_codes(sign)
     return next(iter(codes)) if len(codes) == 1 and sign.isalpha() else sign
 
@@ -102,32 +105,33 @@ def _tally(signs: Texts, rows: Ints) -> _Tally:
     counts = np.bincount(signs.codes[rows])
     commonest, *rest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
     usual, others = signs.distinct[commonest].as_py(), []
-    for place in rest:
-        sign = signs.distinct[place].as_py()
+    for code in rest:
+        sign = signs.distinct[code].as_py()
         if same_currency(sign, usual):
-            usual = _narrower(usual, sign)
+            usual = _more_specific(usual, sign)
         else:
-            others.append(place)
+            others.append(code)
     return _Tally(usual, others)
 
 
-def _narrower(one: str, other: str) -> str:
-    return min(one, other, key=lambda sign: len(currency_codes(sign)))
+def _more_specific(first: str, second: str) -> str:
+    """Return the sign that can stand for fewer currencies, such as USD rather than $."""
+    return min(first, second, key=lambda sign: len(currency_codes(sign)))
 
 
-def _combined(amounts: Parsed, own: Texts | None, stated: Texts, where: str) -> Texts:
-    """Fill in the rows' currencies from a further statement of them, and object where the two conflict."""
-    if own is None:
+def _merge_currencies(amounts: Parsed, current: Texts | None, stated: Texts, where: str) -> Texts:
+    """Merge the rows' currencies with those stated elsewhere, and mark conflicting rows as invalid."""
+    if current is None:
         return stated
     width = len(stated.distinct)
-    pairs, codes = np.unique(own.codes.astype(np.int64) * width + stated.codes, return_inverse=True)
+    pairs, codes = np.unique(current.codes.astype(np.int64) * width + stated.codes, return_inverse=True)
     signs, conflicts = [], []
     for pair in pairs.tolist():
-        sign, said = own.distinct[pair // width].as_py(), stated.distinct[pair % width].as_py()
+        sign, stated_sign = current.distinct[pair // width].as_py(), stated.distinct[pair % width].as_py()
         # Some exports write $ before every amount, whatever its currency.
-        both = sign not in ("", "$") and said != ""
-        conflicts.append(both and not same_currency(sign, said))
-        signs.append(_narrower(sign, said) if both else said or sign)
+        both = sign not in ("", "$") and stated_sign != ""
+        conflicts.append(both and not same_currency(sign, stated_sign))
+        signs.append(_more_specific(sign, stated_sign) if both else stated_sign or sign)
     amounts.objections.append(
         Objection(np.array(conflicts)[codes], f"is in another currency than {where} says")
     )

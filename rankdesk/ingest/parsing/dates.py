@@ -1,4 +1,7 @@
-"""Reading dates in their common spellings, never guessing between day and month."""
+"""Parsing dates in their common formats, never guessing between day and month.
+
+Parsing takes two passes: `scan_dates` reads each cell in both orders, and `resolve_dates` picks one.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -31,87 +34,97 @@ EARLIEST, LATEST = day_number(date(1900, 1, 1)), day_number(date(2199, 12, 31))
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A column's distinct cells as day numbers, read in each order. Most spellings give the same in both."""
+    """A column's distinct cells as day numbers, read day first and month first. Most agree in both."""
 
     cells: Texts
     days: dict[DateOrder, Floats]
 
     @property
     def orders(self) -> set[DateOrder]:
-        """The orders in which alone some cell is a date."""
+        """The orders for which there is evidence: some cell is a valid date in that order only."""
         day_first, month_first = (np.isfinite(self.days[order]) for order in DateOrder)
-        alone = (day_first > month_first, month_first > day_first)
-        return {order for order, cells in zip(DateOrder, alone, strict=True) if cells.any()}
+        only_valid = (day_first > month_first, month_first > day_first)
+        return {order for order, cells in zip(DateOrder, only_valid, strict=True) if cells.any()}
 
 
 def survey(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> Survey:
-    """`words` stand for dates."""
+    """Parse a column's distinct cells in both orders. `words` maps texts to the dates they stand for."""
     texts = (words.get(text.casefold(), text) for text in cells.distinct.to_pylist())
-    day_first, month_first = np.array([_read(text) for text in texts], np.float64).reshape(-1, 2).T
+    day_first, month_first = (
+        np.array([_parse_both_orders(text) for text in texts], np.float64).reshape(-1, 2).T
+    )
     dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
     if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
-        month_first[dotted] = day_first[dotted]  # 14.03.2026 settles its own kind, and not 3/4/2026
+        month_first[dotted] = day_first[dotted]  # 14.03.2026 proves the order of dotted dates, not 3/4/2026
     return Survey(cells, dict(zip(DateOrder, (day_first, month_first), strict=True)))
 
 
-def orders_in(surveys: Iterable[Survey]) -> set[DateOrder]:
-    return {order for one in surveys for order in one.orders}
+def orders_in(scans: Iterable[Survey]) -> set[DateOrder]:
+    return {order for scan in scans for order in scan.orders}
 
 
-def settle(found: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
-    day_first, month_first = (found.days[order] for order in DateOrder)
-    orders = {options.date_order} if options.date_order else found.orders or file_orders
+def settle(scan: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+    """Return a column's day numbers, in the order that the options, the column or else the file proves.
+
+    Without exactly one such order, the cells whose date depends on it are invalid.
+    """
+    day_first, month_first = (scan.days[order] for order in DateOrder)
+    orders = {options.date_order} if options.date_order else scan.orders or file_orders
     readable = np.isfinite(day_first) | np.isfinite(month_first)
-    depends = readable & (day_first != month_first)
+    order_matters = readable & (day_first != month_first)
     if len(orders) == 1:
         (order,) = orders
-        days, spoken = found.days[order], order.replace("-", " ")
-        how, cause = f"dates, {spoken}" if depends.any() else "dates", f"is not a date when read {spoken}"
+        days, order_text = scan.days[order], order.replace("-", " ")
+        how, cause = (
+            f"dates, {order_text}" if order_matters.any() else "dates",
+            f"is not a date when read {order_text}",
+        )
     else:
-        days, how = np.where(depends, np.nan, day_first), "dates"
+        days, how = np.where(order_matters, np.nan, day_first), "dates"
         cause = "could be day first or month first"
-        if found.orders:
+        if scan.orders:
             cause = "is in a column with some dates day first and some month first"
-    codes = found.cells.codes
+    codes = scan.cells.codes
     first, last = max(column.lowest or EARLIEST, EARLIEST), min(column.highest, LATEST)
-    objections = [
-        Objection((~readable & ~matching(found.cells.distinct, UNKNOWN))[codes], "is not a date"),
+    invalid_cells = [
+        Objection((~readable & ~matching(scan.cells.distinct, UNKNOWN))[codes], "is not a date"),
         Objection((readable & np.isnan(days))[codes], cause, "date_order"),
         Objection(
             ((days < first) | (days > last))[codes],
             f"is not between {day_of(first).year} and {day_of(last).year}",
         ),
     ]
-    return Parsed(days[codes], how, objections)
+    return Parsed(days[codes], how, invalid_cells)
 
 
-def _read(text: str) -> tuple[int | None, int | None]:
-    """The day number if the day comes first, and if the month does."""
+def _parse_both_orders(text: str) -> tuple[int | None, int | None]:
+    """Return a text's day number if the day comes first, and if the month does. None is not a date."""
     text = WEEKDAY.sub("", TIME.sub("", fold(text))).strip()
     if parts := AS_NUMBER.fullmatch(text):
         text = parts.expand(r"\1\3\4")
     if parts := YEAR_LAST.fullmatch(text):
-        return _day(parts[4], parts[3], parts[1]), _day(parts[4], parts[1], parts[3])
+        return _to_day_number(parts[4], parts[3], parts[1]), _to_day_number(parts[4], parts[1], parts[3])
     if (parts := YEAR_FIRST.fullmatch(text)) and (parts[2] or len(text) == 8):
-        day = _day(parts[1], parts[3], parts[4])
+        day = _to_day_number(parts[1], parts[3], parts[4])
     elif parts := SERIAL.fullmatch(text):
         day = day_number(SERIAL_ZERO + timedelta(int(parts[1])))
     else:
-        day = _with_month_name(text)
+        day = _parse_with_month_name(text)
     return day, day
 
 
-def _with_month_name(text: str) -> int | None:
+def _parse_with_month_name(text: str) -> int | None:
     text = re.sub(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b", "", text)
     names, numbers = re.findall(r"[^\W\d]+", text), re.findall(r"\d+", text)
     if len(names) != 1 or len(numbers) != 2 or names[0] not in _months():
         return None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    return _day(year, _months()[names[0]], day) if len(year) in (2, 4) and len(day) <= 2 else None
+    return _to_day_number(year, _months()[names[0]], day) if len(year) in (2, 4) and len(day) <= 2 else None
 
 
 @cache
 def _months() -> dict[str, int]:
+    """Return month numbers by folded name, full or abbreviated, in all of `LANGUAGES`."""
     from babel.dates import get_month_names
 
     return {"sept": 9} | {
@@ -125,7 +138,8 @@ def _months() -> dict[str, int]:
     }
 
 
-def _day(year: str, month: str | int, day: str) -> int | None:
+def _to_day_number(year: str, month: str | int, day: str) -> int | None:
+    """Return a date's day number, or None if it does not exist. Two-digit years are 1970 to 2069."""
     century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
     try:
         return day_number(date(century + int(year), int(month), int(day)))

@@ -1,4 +1,4 @@
-"""Which encoding a text file is in: the one that was named, else chardet's answer."""
+"""Detecting a text file's encoding with chardet, and asking the user when the answer is doubtful."""
 
 import codecs
 import re
@@ -43,31 +43,32 @@ ENCODINGS = {
     "gb18030": "Simplified Chinese",
     "big5hkscs": "Traditional Chinese",
 }
-# A Western file from Windows often passes for one of these, its à, ñ or € turned into something else. So a
-# person is asked.
+# chardet often takes a Western file from Windows for one of these, which garbles its à, ñ or €. The user is
+# therefore asked.
 LIKE_WESTERN = ("mac-roman", "cp850", "cp1250", "iso8859-2", "cp1257", "cp1254")
 WESTERN = "cp1252"
 SAMPLED_BYTES = 50_000_000
-AROUND = 30  # the characters shown on each side of the first that is in doubt
+AROUND = 30  # shown on each side of the first ambiguous character
 
 
 class WhichEncodingError(RankdeskError):
-    """`readings` has one cell as each of two encodings reads it."""
+    """The user must choose between two encodings. `readings` has one cell as each of them decodes it."""
 
     def __init__(self, path: Path, readings: dict[str, str]) -> None:
-        ways = (f"  “{cell}”: --encoding {name} ({ENCODINGS[name]})" for name, cell in readings.items())
+        choices = (f"  “{cell}”: --encoding {name} ({ENCODINGS[name]})" for name, cell in readings.items())
         question = (
             f"{path.name} does not name its encoding, so nothing was imported. Which of these is right?"
         )
         super().__init__(
-            "\n".join([question, *ways, "The answer is remembered for files with these headers."])
+            "\n".join([question, *choices, "The answer is remembered for files with these headers."])
         )
         self.readings = readings
 
 
 def encoding_of(path: Path, options: Options) -> str:
+    """Return the encoding that the options name, or else the one that chardet detects."""
     if options.encoding:
-        return _named(options.encoding)
+        return _canonical_name(options.encoding)
     with files.unpacked(path) as stream:
         encoding = chardet.detect(
             stream.read(SAMPLED_BYTES + 1),
@@ -90,24 +91,25 @@ def looks_western(encoding: str) -> bool:
 
 
 def reread(text: str, encoding: str, other: str) -> str:
-    """What a text that was read in one encoding would have been in another."""
+    """Return what a text that was decoded with `encoding` would have been with `other`."""
     return text.encode(encoding, "replace").decode(other, "replace")
 
 
 def ask_if_unlike_western(path: Path, encoding: str, columns: Iterable[pa.Array]) -> None:
-    """Raise `WhichEncodingError` with the first cell that `WESTERN` reads otherwise than `encoding` does."""
+    """Raise `WhichEncodingError` with the first cell that `WESTERN` and `encoding` decode differently."""
     letters = bytes(range(128, 256)).decode(encoding, "ignore")
-    in_doubt = f"[{''.join(letter for letter in letters if reread(letter, encoding, WESTERN) != letter)}]"
+    ambiguous = f"[{''.join(letter for letter in letters if reread(letter, encoding, WESTERN) != letter)}]"
     for texts in columns:
-        if len(doubted := texts.filter(pc.match_substring_regex(texts, in_doubt))):
-            text = doubted[0].as_py()
-            first = next(re.finditer(in_doubt, text)).start()
+        if len(affected := texts.filter(pc.match_substring_regex(texts, ambiguous))):
+            text = affected[0].as_py()
+            first = next(re.finditer(ambiguous, text)).start()
             cell = " ".join(text[max(0, first - AROUND) : first + AROUND].split())
             raise WhichEncodingError(path, {encoding: cell, WESTERN: reread(cell, encoding, WESTERN)})
 
 
-def _named(encoding: str) -> str:
+def _canonical_name(encoding: str) -> str:
+    """Return Python's name for an encoding that the user named, or raise if it is not supported."""
     with suppress(LookupError, ValueError):
         if (name := codecs.lookup(encoding).name) in ENCODINGS:
-            return "utf-8-sig" if name == "utf-8" else name  # which needs no mark, but drops one
+            return "utf-8-sig" if name == "utf-8" else name  # which drops a byte-order mark, if any
     raise RankdeskError(f"There is no encoding “{encoding}”. There are: {', '.join(ENCODINGS)}.")

@@ -1,4 +1,4 @@
-"""Opening a file that may be packed, within the limits."""
+"""Opening an imported file, which may be compressed, and checking it against the size limits."""
 
 import gzip
 import zipfile
@@ -16,6 +16,7 @@ GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 @contextmanager
 def file_errors(path: Path) -> Iterator[None]:
+    """Turn errors of reading, decompressing or decoding a file into a `RankdeskError` with advice."""
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError) as error:
@@ -30,7 +31,7 @@ def file_errors(path: Path) -> Iterator[None]:
 
 
 def signature(path: Path) -> bytes:
-    """The first bytes of a file that is there, is not empty and is not too large."""
+    """Return a file's first four bytes. Raise if it is missing, not a regular file, empty or too large."""
     with file_errors(path):
         size = path.stat().st_size
         if not path.is_file():
@@ -52,25 +53,27 @@ def is_workbook(path: Path) -> bool:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
-    """The bytes of a plain file, a gzip file, or the one file in a zip."""
+    """Open the bytes of a plain file, a gzip file, or the single file in a zip."""
     start = signature(path)
     with file_errors(path), ExitStack() as stack:
         if start.startswith(GZIP):
             yield cast(IO[bytes], stack.enter_context(gzip.open(path)))
         elif start == ZIP:
             archive = stack.enter_context(zipfile.ZipFile(path))
-            inside = [
-                one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename
+            members = [
+                member
+                for member in archive.infolist()
+                if not member.is_dir() and "__MACOSX" not in member.filename
             ]
-            if len(inside) != 1 or inside[0].flag_bits & 1:
+            if len(members) != 1 or members[0].flag_bits & 1:
                 raise RankdeskError(f"{path.name} must hold exactly one file, with no password. Unpack it.")
-            yield stack.enter_context(archive.open(inside[0]))
+            yield stack.enter_context(archive.open(members[0]))
         else:
             yield stack.enter_context(path.open("rb"))
 
 
-def measure(path: Path, most_rows: int) -> int:
-    """The unpacked size, from one quick pass that refuses what is past a limit."""
+def measure(path: Path, max_rows: int) -> int:
+    """Return a file's uncompressed size in bytes, from one quick pass that raises if it is over a limit."""
     size = rows = 0
     with unpacked(path) as stream:
         while block := stream.read(limits.LINE_BYTES):
@@ -83,5 +86,5 @@ def measure(path: Path, most_rows: int) -> int:
                 )
             # A line break between quotation marks starts no row; the reader counts those files exactly.
             rows += 0 if b'"' in block else lines
-            limits.at_most(rows - limits.ROWS_ABOVE_HEADER, most_rows, "rows")
+            limits.at_most(rows - limits.ROWS_ABOVE_HEADER, max_rows, "rows")
     return size

@@ -1,4 +1,4 @@
-"""Telling a file's format from its first bytes, and naming the formats that are not read."""
+"""Detecting a file's format from its magic bytes, so that an unsupported one is refused by name."""
 
 import re
 import zipfile
@@ -12,7 +12,7 @@ FIRST_BYTES = 65_536
 SAVE_AS = "Save or export it as CSV or xlsx."
 UNPACK = "Unpack it first."
 
-# Each with its pattern and the way on. The first that matches counts.
+# Each format's pattern of leading bytes, and the advice for the user. The first match wins.
 BINARY = {
     "a PDF document": (rb"%PDF-", SAVE_AS),
     "a Parquet file": (rb"PAR1[\x00-\x1f]", SAVE_AS),
@@ -44,7 +44,7 @@ TEXT = {
     ),
     "XML": (rb"<\?xml|<[\w:]+[^<>]*>\s*<", SAVE_AS),
 }
-# By a part that a zip of that format holds.
+# Zip-based formats, each with a pattern for the name of a member that identifies it.
 ZIPPED = {
     "a Numbers document": r"Index/.*\.iwa|.*Index\.zip",
     "a Word document": r"word/document\.xml",
@@ -55,13 +55,13 @@ ZIPPED = {
 
 
 def format_of(path: Path) -> str | None:
-    """Name the format of a file, unless it may be a workbook or a table of text."""
+    """Return the name of a file's format, or None if it may be a workbook or delimited text."""
     start = files.signature(path)
     if start == files.ZIP:
         with files.file_errors(path), zipfile.ZipFile(path) as archive:
             parts = archive.namelist()
-        for name, sign in ZIPPED.items():
-            if any(re.fullmatch(sign, part) for part in parts):
+        for name, member_pattern in ZIPPED.items():
+            if any(re.fullmatch(member_pattern, part) for part in parts):
                 return name
     if files.is_workbook(path):
         return None
@@ -77,5 +77,6 @@ def format_of(path: Path) -> str | None:
 
 
 def not_read(path: Path, name: str) -> RankdeskError:
-    _, way_on = (BINARY | TEXT).get(name, (b"", SAVE_AS))
-    return RankdeskError(f"{path.name} is not a table that can be read: it is {name}. {way_on}")
+    """Build the error for a file in a format that this import does not take, with advice on what to do."""
+    _, advice = (BINARY | TEXT).get(name, (b"", SAVE_AS))
+    return RankdeskError(f"{path.name} is not a table that can be read: it is {name}. {advice}")

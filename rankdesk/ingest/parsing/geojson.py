@@ -15,6 +15,7 @@ COORDINATES = ("longitude", "latitude")  # in GeoJSON's order
 
 
 def read_features(path: Path) -> list[dict[str, Any]]:
+    """Return the features of a FeatureCollection, a single Feature or a bare list. There is at least one."""
     with files.unpacked(path) as stream:
         content = stream.read(limits.OUTLINE_BYTES + 1)
     limits.at_most(len(content), limits.OUTLINE_BYTES, "bytes of GeoJSON")
@@ -24,18 +25,20 @@ def read_features(path: Path) -> list[dict[str, Any]]:
         raise RankdeskError(f"{path.name} is not GeoJSON: {error}.") from None
     if isinstance(document, dict):
         document = [document] if document.get("type") == "Feature" else document.get("features")
-    if not (isinstance(document, list) and document and all(isinstance(one, dict) for one in document)):
+    if not (
+        isinstance(document, list) and document and all(isinstance(feature, dict) for feature in document)
+    ):
         raise RankdeskError(f"{path.name} holds no GeoJSON features. Save it as a FeatureCollection.")
     return document
 
 
 def point_rows(path: Path) -> list[list[str]]:
-    """Lay out a file's features as a header and one row each, with a column for each property.
+    """Return a header and one row for each of a file's features, with a column for each property.
 
     A feature that is not a point has no coordinates, unless its properties give them.
     """
     features = read_features(path)
-    points = list(map(_point, features))
+    points = list(map(_point_coordinates, features))
     if not any(points):
         raise RankdeskError(f"{path.name} is GeoJSON with no points. Import outlines as areas.")
     records = []
@@ -51,10 +54,10 @@ def point_rows(path: Path) -> list[list[str]]:
     names = list(dict.fromkeys(name for record in records for name in record))
     limits.at_most(len(names), limits.COLUMNS, "properties")
     limits.at_most(len(names) * len(records), limits.SHEET_CELLS, "values, empty ones included")
-    return [names, *([_cell(record.get(name)) for name in names] for record in records)]
+    return [names, *([_format_cell(record.get(name)) for name in names] for record in records)]
 
 
-def _point(feature: dict[str, Any]) -> dict[str, Any]:
+def _point_coordinates(feature: dict[str, Any]) -> dict[str, Any]:
     match feature.get("geometry"):
         case {"type": "Point", "coordinates": [east, north, *_]}:
             return dict(zip(COORDINATES, (east, north), strict=True))
@@ -63,11 +66,11 @@ def _point(feature: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def _cell(value: Any) -> str:
+def _format_cell(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
         return spell_number(value)
-    # JSON can spell half of a character, which no text can hold.
+    # JSON can hold a lone surrogate, which UTF-8 cannot encode.
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text.encode("utf-8", "replace").decode()

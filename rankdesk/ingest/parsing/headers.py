@@ -1,4 +1,4 @@
-"""Telling which of a row's headers is which field."""
+"""Matching a file's headers with the fields of a table format."""
 
 import re
 from collections import Counter
@@ -20,18 +20,18 @@ REMARK = re.compile(
 
 @lru_cache(maxsize=4096)
 def key_of(header: str) -> str:
-    """A header without its letter case, accents, spacing and punctuation."""
+    """Normalise a header for comparison, dropping letter case, accents, spacing and punctuation."""
     return "".join(words(header))
 
 
 @lru_cache(maxsize=4096)
 def _bare_key(header: str) -> str:
-    """The key of a header without its currency and its remark."""
+    """Normalise a header after removing any currency and remark from it."""
     return key_of(REMARK.sub("", split_header(header.strip())[0]))
 
 
 def titles_of(row: Sequence[str]) -> list[str]:
-    """A distinct, readable name for each column, including the unnamed and the repeated."""
+    """Return a distinct, readable title for each column, including unnamed and repeated ones."""
     titles, seen = [], Counter[str]()
     for number, cell in enumerate(row, 1):
         title = " ".join(cell.replace("\0", "").split()) or f"Column {number}"
@@ -41,34 +41,39 @@ def titles_of(row: Sequence[str]) -> list[str]:
 
 
 def place_of(header: str, titles: Sequence[str]) -> int | None:
-    """Where the column is that a person named: spelled exactly so, or else nearly."""
+    """Return the index of the column that the user named: by exact title, or else by normalised title."""
     if header in titles:
         return titles.index(header)
-    return next((place for place, title in enumerate(titles) if key_of(title) == key_of(header)), None)
+    return next((index for index, title in enumerate(titles) if key_of(title) == key_of(header)), None)
 
 
-def usual_places(row: Sequence[str], form: Format, *, vague: bool = False) -> dict[str, list[int]]:
-    """For each field, the columns that bear the best of its usual names, or of its vague ones."""
-    places: dict[str, list[int]] = {}
-    for place, header in enumerate(row):
+def usual_places(row: Sequence[str], table_format: Format, *, vague: bool = False) -> dict[str, list[int]]:
+    """Return, for each field found, the indexes of the columns that have its best-ranked header.
+
+    With `vague`, the fields' vague headers are matched instead of their usual ones.
+    """
+    indexes_by_key: dict[str, list[int]] = {}
+    for index, header in enumerate(row):
         if len(header) < 100:
-            places.setdefault(_bare_key(header), []).append(place)
-    found = {}
-    for column in form.columns:
+            indexes_by_key.setdefault(_bare_key(header), []).append(index)
+    matches = {}
+    for column in table_format.columns:
         names = map(key_of, column.maybe if vague else (*usual_names(column), column.label))
-        if best := next((places[name] for name in names if name in places), None):
-            found[column.name] = best
-    return found
+        if best := next((indexes_by_key[name] for name in names if name in indexes_by_key), None):
+            matches[column.name] = best
+    return matches
 
 
 def usual_names(column: Column) -> tuple[str, ...]:
-    own = () if column.name in column.headers + column.maybe else (column.name,)
-    return (*own, *column.headers)
+    """Return a column's usual headers, best first, led by its field name unless that is listed itself."""
+    field_name = () if column.name in column.headers + column.maybe else (column.name,)
+    return (*field_name, *column.headers)
 
 
-def field_named(name: str, form: Format) -> str:
-    for column in form.columns:
+def field_named(name: str, table_format: Format) -> str:
+    """Return the field that the user means by a name or label, or raise with the list of fields."""
+    for column in table_format.columns:
         if key_of(name) in (key_of(column.name), key_of(column.label)):
             return column.name
-    known = listing([column.name for column in form.columns])
-    raise RankdeskError(f"There is no field “{name}” in a {form.name} file. The fields are {known}.")
+    known = listing([column.name for column in table_format.columns])
+    raise RankdeskError(f"There is no field “{name}” in a {table_format.name} file. The fields are {known}.")

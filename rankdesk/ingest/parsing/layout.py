@@ -36,6 +36,8 @@ OTHER_LINKS = re.compile("host|owner|guest|user|picture|photo|image|thumbnail|ic
 
 
 class WhichSheetError(RankdeskError):
+    """Several sheets of a workbook fit the import, and the user must choose one."""
+
     def __init__(self, path: Path, sheets: list[str]) -> None:
         names = listing([f"“{sheet}”" for sheet in sheets])
         super().__init__(f"The sheets {names} of {path.name} could each be meant. Choose one with --sheet.")
@@ -46,8 +48,10 @@ class WhichSheetError(RankdeskError):
 class Layout:
     """Where a file's table is, and which column each field comes from.
 
-    `chosen` holds the fields whose column a person chose, now or last time. `doubled` holds those that
-    several columns could be, with their titles. `statuses` and `encoding` are a person's answers too.
+    `header_row` counts from 1, and `sample` has the first rows below it. `chosen` holds the fields that the
+    user mapped, now or in a saved mapping, with None for "do not read". `ambiguous` holds the fields that
+    several columns could be, with those columns' titles. `attribute_indexes` are the further columns to store
+    as attributes. `statuses` and `encoding` are the user's answers too.
     """
 
     path: Path
@@ -70,17 +74,17 @@ class Layout:
 
     @property
     def columns(self) -> dict[str, Column]:
-        """The fields that the file has, with attributes last."""
-        own = {
+        """The declarations of the fields that the file has, with attributes last."""
+        declared = {
             column.name: self.explain(column) for column in self.form.columns if column.name in self.places
         }
-        further = (name for name in self.places if name not in own)
-        return own | {
-            name: Column(name, name.removeprefix(ATTRIBUTE_PREFIX), "attribute") for name in further
+        attributes = (name for name in self.places if name not in declared)
+        return declared | {
+            name: Column(name, name.removeprefix(ATTRIBUTE_PREFIX), "attribute") for name in attributes
         }
 
     def explain(self, column: Column) -> Column:
-        """A column with the meanings that a person gave to its statuses."""
+        """Return a column's declaration with the meanings that the user gave to statuses, if it holds any."""
         return replace(column, words=self.statuses) if column.kind == "status" else column
 
     def ask_encoding(self, columns: Iterable[pa.Array]) -> None:
@@ -90,23 +94,26 @@ class Layout:
 
     @property
     def unused(self) -> list[str]:
+        """The titles of the named columns that no field is read from."""
         taken = set(self.places.values())
-        named = (place for place, header in enumerate(self.header) if header.strip())
-        return [self.titles[place] for place in named if place not in taken]
+        named = (index for index, header in enumerate(self.header) if header.strip())
+        return [self.titles[index] for index in named if index not in taken]
 
     @property
     def mapping(self) -> Mapping:
+        """The user's choices, in the form in which they are saved for later files."""
         keys = [key_of(title) for title in self.titles]
-        columns = {name: "" if place is None else keys[place] for name, place in self.chosen.items()}
+        columns = {name: "" if index is None else keys[index] for name, index in self.chosen.items()}
         headers = sorted(set(filter(None, map(key_of, self.header))))
-        return Mapping(headers, columns, [keys[place] for place in self.kept], self.statuses, self.encoding)
+        return Mapping(headers, columns, [keys[index] for index in self.kept], self.statuses, self.encoding)
 
-    def examples(self, place: int) -> list[str]:
-        cells = (row[place].strip() for row in self.sample if place < len(row))
+    def examples(self, index: int) -> list[str]:
+        """Return the non-empty cells of one column in the sample rows."""
+        cells = (row[index].strip() for row in self.sample if index < len(row))
         return list(filter(None, cells))
 
     def lacks(self) -> list[str]:
-        """Why the file cannot be read as it is mapped, a sentence for each reason."""
+        """Return a sentence for each reason why the file cannot be read as it is mapped."""
         return [f"It {need.lack}." for need in self.form.needs if not need.is_met(self.places)] + [
             f"Its columns {listing([f'“{title}”' for title in titles])} could each be the {name}."
             for name, titles in self.doubled.items()
@@ -117,11 +124,14 @@ class Layout:
         return not self.doubled and all(need.is_met(self.places) for need in self.form.needs if need.strict)
 
     def title_list(self) -> str:
+        """Return the first 40 column titles as one text, for a message."""
         shown = ", ".join(title[:40] for title in self.titles[:40])
         return shown + (f" and {len(self.titles) - 40} more" if len(self.titles) > 40 else "")
 
 
 class LackingColumnsError(RankdeskError):
+    """A required column is missing or ambiguous. `other_kind` says which kind of import would fit."""
+
     def __init__(self, layout: Layout, other_kind: str | None = None) -> None:
         self.layout, self.lacks = layout, " ".join(filter(None, [other_kind, *layout.lacks()]))
         super().__init__(
@@ -130,57 +140,72 @@ class LackingColumnsError(RankdeskError):
         )
 
 
-def find_layout(path: Path, form: Format, options: Options, mappings: Sequence[Mapping] = ()) -> Layout:
-    """The likeliest table in the file. It may lack fields, which a person can then map."""
-    layout = _likeliest(path, form, options, mappings)
-    if not options.encoding and (answer := _remembered_encoding(layout, mappings)):
+def find_layout(
+    path: Path, table_format: Format, options: Options, mappings: Sequence[Mapping] = ()
+) -> Layout:
+    """Return the likeliest table in a file. It may lack fields, which the user can then map.
+
+    `mappings` are the saved mappings of this kind of import, of which the closest is applied.
+    """
+    layout = _likeliest_layout(path, table_format, options, mappings)
+    if not options.encoding and (answer := _saved_encoding(layout, mappings)):
         options = replace(options, encoding=answer)
         if answer != layout.source.encoding:
-            layout = _likeliest(path, form, options, mappings)
+            layout = _likeliest_layout(path, table_format, options, mappings)
     layout.encoding_is_answered = bool(options.encoding)
     layout.ask_encoding([pa.array(layout.header, pa.string())])
-    _assign(layout, options, closest(mappings, list(map(key_of, layout.header))))
+    _map_columns(layout, options, closest(mappings, list(map(key_of, layout.header))))
     return layout
 
 
-def _remembered_encoding(layout: Layout, mappings: Sequence[Mapping]) -> str | None:
-    """The encoding that was named for files with these headers, unless this one is plainly in another."""
+def _saved_encoding(layout: Layout, mappings: Sequence[Mapping]) -> str | None:
+    """Return the encoding saved for files with these headers, unless this one is plainly in another."""
     detected = layout.source.encoding
     if encodings.looks_western(detected):
         for encoding in dict.fromkeys(mapping.encoding for mapping in mappings if mapping.encoding):
             keys = [key_of(encodings.reread(header, detected, encoding)) for header in layout.header]
-            if (known := closest(mappings, keys)) and known.encoding == encoding:
+            if (saved := closest(mappings, keys)) and saved.encoding == encoding:
                 return encoding
     return None
 
 
-def _likeliest(path: Path, form: Format, options: Options, mappings: Sequence[Mapping]) -> Layout:
-    layout = _best_of(sources_of(path, form, options), path, form, options, mappings)
-    inside, mark = cells_inside(layout.header)
-    if len(usual_places(inside, form)) > 1:
-        return _best_of([with_rows_unwrapped(layout.source, mark)], path, form, options, mappings)
+def _likeliest_layout(
+    path: Path, table_format: Format, options: Options, mappings: Sequence[Mapping]
+) -> Layout:
+    """Return the best layout, splitting the rows again if the whole header sits in one cell."""
+    layout = _best_layout(sources_of(path, table_format, options), path, table_format, options, mappings)
+    inside, separator = cells_inside(layout.header)
+    if len(usual_places(inside, table_format)) > 1:
+        return _best_layout(
+            [with_rows_unwrapped(layout.source, separator)], path, table_format, options, mappings
+        )
     return layout
 
 
-def _best_of(
-    sources: list[Source], path: Path, form: Format, options: Options, mappings: Sequence[Mapping]
+def _best_layout(
+    sources: list[Source], path: Path, table_format: Format, options: Options, mappings: Sequence[Mapping]
 ) -> Layout:
-    found, broken = [], None
+    """Return the layout of the source whose header scores highest. Raise if several sheets fit."""
+    scored, broken = [], None
     for source in sources:
         rows: list[list[str]] = []
-        with closing(source.rows(lambda share: None)) as reading:
+        with closing(source.rows(lambda share: None)) as source_rows:
             try:
-                rows.extend(islice(reading, limits.ROWS_ABOVE_HEADER + SAMPLE_ROWS))
+                rows.extend(islice(source_rows, limits.ROWS_ABOVE_HEADER + SAMPLE_ROWS))
             except BrokenRowError as error:  # to be expected with the wrong separator
                 broken = broken or error
         if any(cell.strip() for row in rows for cell in row):
-            found.append(_best_header(path, form, source, rows, options, mappings))
-    if not found:
+            scored.append(_best_header(path, table_format, source, rows, options, mappings))
+    if not scored:
         raise broken or RankdeskError(f"{path.name} is empty.")
-    found.sort(key=lambda entry: entry[0], reverse=True)
-    layout = found[0][1]
+    scored.sort(key=lambda entry: entry[0], reverse=True)
+    layout = scored[0][1]
     limits.at_most(len(layout.header), limits.COLUMNS, "columns")
-    rivals = [one.source.sheet for (filled, met, *_), one in found if filled and met == len(form.needs)]
+    rivals = [
+        candidate.source.sheet
+        for (filled, met, *_), candidate in scored
+        if filled and met == len(table_format.needs)
+    ]
     if len(sheets := list(filter(None, rivals))) > 1:
         raise WhichSheetError(path, sheets)
     return layout
@@ -188,103 +213,123 @@ def _best_of(
 
 def _best_header(
     path: Path,
-    form: Format,
+    table_format: Format,
     source: Source,
     rows: list[list[str]],
     options: Options,
     mappings: Sequence[Mapping],
 ) -> tuple[tuple[int, ...], Layout]:
-    """The row that names most fields or, if none names two, the first that is about as full as any."""
-    asked = {field_named(name, form): key_of(header) for name, header in options.columns.items()}
+    """Return a sort key for a source, and its layout with the header row chosen.
+
+    The header is the row that meets most requirements and then names most fields. If no row names two fields,
+    it is the first that is about as full as any.
+    """
+    requested = {field_named(name, table_format): key_of(header) for name, header in options.columns.items()}
     fullness = [sum(bool(cell.strip()) for cell in row) for row in rows[: limits.ROWS_ABOVE_HEADER + 1]]
 
-    def merit(place: int) -> tuple[int, ...]:
-        row = rows[place][: limits.COLUMNS]
+    def score(index: int) -> tuple[int, ...]:
+        row = rows[index][: limits.COLUMNS]
         keys = {key_of(cell) for cell in row if len(cell) < 100}
-        known = closest(mappings, keys)
-        named = {**(known.columns if known else {}), **asked}
-        fields = usual_places(row, form) | {name: [0] for name, key in named.items() if key and key in keys}
+        saved = closest(mappings, keys)
+        named = {**(saved.columns if saved else {}), **requested}
+        fields = usual_places(row, table_format) | {
+            name: [0] for name, key in named.items() if key and key in keys
+        }
         if len(fields) < 2:
-            return 0, 0, fullness[place] >= 0.75 * max(fullness)
-        vague = usual_places(row, form, vague=True)
-        return sum(need.is_met(fields | vague) for need in form.needs), len(fields), True
+            return 0, 0, fullness[index] >= 0.75 * max(fullness)
+        vague = usual_places(row, table_format, vague=True)
+        return sum(need.is_met(fields | vague) for need in table_format.needs), len(fields), True
 
-    best = max(range(len(fullness)), key=merit) if source.is_table else 0
+    best = max(range(len(fullness)), key=score) if source.is_table else 0
     sample = [unwrapped(row, len(rows[best])) for row in rows[best + 1 :] if any(row)][:SAMPLE_ROWS]
-    layout = Layout(path, form, source, best + 1, rows[best], sample)
-    alike = sum(len(row) == len(layout.header) > 1 for row in sample)
-    return (bool(sample) or not source.sheet, *merit(best), alike, fullness[best]), layout
+    layout = Layout(path, table_format, source, best + 1, rows[best], sample)
+    full_width_rows = sum(len(row) == len(layout.header) > 1 for row in sample)
+    return (bool(sample) or not source.sheet, *score(best), full_width_rows, fullness[best]), layout
 
 
-def _assign(layout: Layout, options: Options, known: Mapping | None) -> None:
-    form, titles = layout.form, layout.titles
+def _map_columns(layout: Layout, options: Options, saved: Mapping | None) -> None:
+    """Map fields to columns in place: by the user's choices, then usual headers, vague ones and guesses."""
+    table_format, titles = layout.form, layout.titles
 
-    def place(header: str) -> int:
-        found = place_of(header, titles)
-        if found is None:
+    def require_column(header: str) -> int:
+        index = place_of(header, titles)
+        if index is None:
             raise RankdeskError(
                 f"{layout.path.name} has no column “{header}”. Its headers are: {layout.title_list()}."
             )
-        return found
+        return index
 
-    asked = {field_named(name, form): header for name, header in options.columns.items()}
-    chosen = {**(known.columns if known else {}), **asked}
-    layout.chosen = {name: place(header) if header else None for name, header in chosen.items()}
-    layout.remembered = known is not None and bool(known.columns or known.keep or known.statuses)
-    layout.statuses = {**(known.statuses if known else {}), **explained(options.statuses)}
-    layout.encoding = known.encoding if known else None
+    requested = {field_named(name, table_format): header for name, header in options.columns.items()}
+    chosen = {**(saved.columns if saved else {}), **requested}
+    layout.chosen = {name: require_column(header) if header else None for name, header in chosen.items()}
+    layout.remembered = saved is not None and bool(saved.columns or saved.keep or saved.statuses)
+    layout.statuses = {**(saved.statuses if saved else {}), **explained(options.statuses)}
+    layout.encoding = saved.encoding if saved else None
     if layout.encoding_is_answered and not encodings.is_unicode(layout.source.encoding):
         layout.encoding = layout.source.encoding
-    places = {name: found for name, found in layout.chosen.items() if found is not None}
-    columns = {column.name: column for column in form.columns}
+    column_indexes = {name: index for name, index in layout.chosen.items() if index is not None}
+    columns = {column.name: column for column in table_format.columns}
 
     keys = list(map(key_of, layout.header))
-    guessed = {name: [found] for name, found in form.guess(keys).items()}
+    guessed = {name: [index] for name, index in table_format.guess(keys).items()}
     if LINK.name in columns:
-        guessed[LINK.name] = _links(layout, keys)
-    vague = usual_places(layout.header, form, vague=True)
-    vague = {name: found for name, found in vague.items() if reads_well(layout, columns[name], found[0])}
-    for candidates in (usual_places(layout.header, form), vague, guessed):
-        for name, found in candidates.items():
-            free = [one for one in found if one not in places.values()]
-            if name not in chosen and name not in places and free:
-                places[name] = free[0]
-                if len({tuple(layout.examples(one)) for one in free} - {()}) > 1:
-                    layout.doubled[name] = [titles[one] for one in free]
-                elif filled := [one for one in free if layout.examples(one)]:
-                    places[name] = filled[0]
-    # A choice outranks a usual name; between two usual names, `unless` decides.
-    for name in [name for name in columns if name in places]:
-        for rival in set(columns[name].unless) & places.keys():
-            places.pop(rival if name in chosen and rival not in chosen else name, None)
-    form.revise(places, keys, chosen)
-    layout.places = places
-    layout.doubled = {name: doubles for name, doubles in layout.doubled.items() if name in places}
+        guessed[LINK.name] = _find_link_column(layout, keys)
+    vague = usual_places(layout.header, table_format, vague=True)
+    vague = {
+        name: matches for name, matches in vague.items() if reads_well(layout, columns[name], matches[0])
+    }
+    for candidates in (usual_places(layout.header, table_format), vague, guessed):
+        for name, matches in candidates.items():
+            free = [index for index in matches if index not in column_indexes.values()]
+            if name not in chosen and name not in column_indexes and free:
+                column_indexes[name] = free[0]
+                if len({tuple(layout.examples(index)) for index in free} - {()}) > 1:
+                    layout.doubled[name] = [titles[index] for index in free]
+                elif filled := [index for index in free if layout.examples(index)]:
+                    column_indexes[name] = filled[0]
+    # Of two fields that exclude each other, the one that the user mapped wins; otherwise `unless` decides.
+    for name in [name for name in columns if name in column_indexes]:
+        for rival in set(columns[name].unless) & column_indexes.keys():
+            column_indexes.pop(rival if name in chosen and rival not in chosen else name, None)
+    table_format.revise(column_indexes, keys, chosen)
+    layout.places = column_indexes
+    layout.doubled = {
+        name: rival_titles for name, rival_titles in layout.doubled.items() if name in column_indexes
+    }
 
-    if form.keeps_attributes:
+    if table_format.keeps_attributes:
         if options.keep is not None:
-            layout.kept = [place(header) for header in options.keep]
-        elif known:
-            layout.kept = [at for key in known.keep if (at := place_of(key, titles)) is not None]
-        exported = [found for found, title in enumerate(titles) if title.lower().startswith(ATTRIBUTE_PREFIX)]
-        places |= {ATTRIBUTE_PREFIX + titles[found][len(ATTRIBUTE_PREFIX) :]: found for found in exported}
-        places |= {ATTRIBUTE_PREFIX + titles[found]: found for found in layout.kept if found not in exported}
+            layout.kept = [require_column(header) for header in options.keep]
+        elif saved:
+            layout.kept = [
+                column_index for key in saved.keep if (column_index := place_of(key, titles)) is not None
+            ]
+        exported = [index for index, title in enumerate(titles) if title.lower().startswith(ATTRIBUTE_PREFIX)]
+        column_indexes |= {
+            ATTRIBUTE_PREFIX + titles[index][len(ATTRIBUTE_PREFIX) :]: index for index in exported
+        }
+        column_indexes |= {
+            ATTRIBUTE_PREFIX + titles[index]: index for index in layout.kept if index not in exported
+        }
 
 
-def _links(layout: Layout, keys: list[str]) -> list[int]:
+def _find_link_column(layout: Layout, keys: list[str]) -> list[int]:
     """Find the first column that holds links to listings, whatever its header."""
-    for place, key in enumerate(keys):
-        if not OTHER_LINKS(key) and (examples := layout.examples(place)) and NUMBERED_LINK(examples[0]):
-            return [place]
+    for index, key in enumerate(keys):
+        if not OTHER_LINKS(key) and (examples := layout.examples(index)) and NUMBERED_LINK(examples[0]):
+            return [index]
     return []
 
 
-def reads_well(layout: Layout, column: Column, place: int) -> bool:
-    examples, name = layout.examples(place), column.name
+def reads_well(layout: Layout, column: Column, index: int) -> bool:
+    """Return whether more than half of a column's sample cells parse as the given field."""
+    examples, name = layout.examples(index), column.name
     if not examples:
         return False
     column = layout.explain(column)
-    found = parse({name: column}, {name: Texts.from_list(examples)}, {name: layout.titles[place]}, DEFAULTS)
-    every = (objection for parsed in found.values() for objection in parsed.objections)
-    objections = [objection.rows for objection in every if objection.option in (None, "statuses")]
-    return bool(np.any([np.zeros(len(examples), bool), *objections], axis=0).mean() < 0.5)
+    parsed_columns = parse(
+        {name: column}, {name: Texts.from_list(examples)}, {name: layout.titles[index]}, DEFAULTS
+    )
+    all_invalid = (invalid for parsed in parsed_columns.values() for invalid in parsed.objections)
+    invalid_rows = [invalid.rows for invalid in all_invalid if invalid.option in (None, "statuses")]
+    return bool(np.any([np.zeros(len(examples), bool), *invalid_rows], axis=0).mean() < 0.5)

@@ -1,4 +1,4 @@
-"""The most that an import takes. Past a limit it refuses before the real work starts."""
+"""The size limits of an import. A file over a limit is refused before the real work starts."""
 
 from rankdesk.core.errors import RankdeskError
 
@@ -25,6 +25,7 @@ ROWS_ABOVE_HEADER = 100
 
 
 def at_most(amount: int, limit: int, unit: str) -> None:
+    """Raise if `amount` is over `limit`. A `unit` that starts with "bytes" is shown in megabytes."""
     if amount > limit:
         shown = f"{limit / MEGABYTE:,g} MB" if unit.startswith("bytes") else f"{limit:,} "
         raise RankdeskError(

@@ -1,4 +1,4 @@
-"""A column mapping that a person chose for an earlier file, and finding the one that fits a new file."""
+"""Column mappings that the user chose for earlier files, and finding the one that fits a new file."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field

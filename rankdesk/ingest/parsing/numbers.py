@@ -1,4 +1,8 @@
-"""Reading numbers with currency signs, units, and either decimal mark."""
+"""Parsing numbers with currency signs, units, and either decimal mark.
+
+A cell such as 1,250 is ambiguous, so parsing takes two passes: `scan_numbers` collects the evidence in each
+column, and `resolve_numbers` decides.
+"""
 
 import re
 import unicodedata
@@ -52,10 +56,11 @@ SCALES = (5, 10, 100)
 
 @dataclass(eq=False)
 class Survey:
-    """A column's distinct cells as numbers, before those that could be read either way are settled.
+    """A column's distinct cells as numbers, before ambiguous ones such as 1,250 are resolved.
 
-    Such a number is in `numbers` as a decimal, and has its mark in `doubts`. `marks` are the decimal marks
-    that the other cells prove.
+    An ambiguous cell is in `numbers` as a decimal, and is flagged in `ambiguous` under its mark.
+    `proven_marks` are the decimal marks that the other cells prove. `signs` has currency signs by index of
+    distinct cell.
     """
 
     cells: Texts
@@ -67,119 +72,125 @@ class Survey:
 
 
 def survey(cells: Texts, column: Column) -> Survey:
+    """Parse a column's distinct cells: plain numbers all at once in Arrow, and the rest one by one."""
     texts = cells.distinct
-    plain, either = matching(texts, PLAIN), matching(texts, EITHER_WAY)
+    plain, ambiguous = matching(texts, PLAIN), matching(texts, EITHER_WAY)
     numbers = np.full(len(texts), np.nan)
     numbers[plain] = pc.replace_substring(texts.filter(plain), ",", ".").cast(pa.float64()).to_numpy()
-    has = {mark: pc.match_substring(texts, mark).to_numpy(zero_copy_only=False) for mark in ".,"}
-    found = Survey(cells, numbers, {mark: has[mark] & either for mark in has}, np.zeros(len(texts), bool))
-    found.marks = {mark for mark in has if (has[mark] & plain & ~either).any()}
+    has_mark = {mark: pc.match_substring(texts, mark).to_numpy(zero_copy_only=False) for mark in ".,"}
+    scan = Survey(
+        cells, numbers, {mark: has_mark[mark] & ambiguous for mark in has_mark}, np.zeros(len(texts), bool)
+    )
+    scan.marks = {mark for mark in has_mark if (has_mark[mark] & plain & ~ambiguous).any()}
 
     others = np.flatnonzero(~plain)
     unknown = f"{UNKNOWN}|{UNRATED}" if column.kind == "rating" else UNKNOWN
     others = others[~matching(texts.take(others), unknown)]
     unit = re.compile(rf"(?<=\S) ?(?:{column.units or '$^'})$", re.IGNORECASE)
-    for place, text in zip(others.tolist(), texts.take(others).to_pylist(), strict=True):
+    for index, text in zip(others.tolist(), texts.take(others).to_pylist(), strict=True):
         if text.casefold() in column.words:
-            numbers[place] = column.words[text.casefold()]
+            numbers[index] = column.words[text.casefold()]
         else:
-            found.unreadable[place] = not _read_marked(found, place, unit.sub("", text), column)
-    return found
+            scan.unreadable[index] = not _parse_formatted(scan, index, unit.sub("", text), column)
+    return scan
 
 
-def _read_marked(found: Survey, place: int, text: str, column: Column) -> bool:
+def _parse_formatted(scan: Survey, index: int, text: str, column: Column) -> bool:
+    """Parse a number with a sign, currency or grouping into `scan`, and return whether that succeeded."""
     parts = MARKED.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'"))
     if not parts:
         return False
     if sign := parts["before"] or parts["after"]:
         if column.kind not in ("money", "attribute") or not is_currency_sign(sign):
             return False
-        found.signs[place] = sign.upper()
+        scan.signs[index] = sign.upper()
     digits = parts["digits"]
     # Nobody means a dollar and a quarter by $1,250.
     is_thousands = parts["before"] in ("$", "US$", "£") and "," in digits and IS_EITHER_WAY(digits)
     if IS_EITHER_WAY(digits) and not parts["exponent"] and not is_thousands:
-        found.doubts[digits[-4]][place] = True
-        spelled = digits.replace(",", ".")
+        scan.doubts[digits[-4]][index] = True
+        normalized = digits.replace(",", ".")
     elif shape := (not is_thousands and UNGROUPED.fullmatch(digits)) or GROUPED.fullmatch(digits):
-        spelled = f"{''.join(filter(str.isdigit, shape['whole']))}.{shape['part'] or 0}"
+        normalized = f"{''.join(filter(str.isdigit, shape['whole']))}.{shape['part'] or 0}"
         if mark := shape["mark"] or OTHER_MARK.get(shape.groupdict().get("group") or ""):
-            found.marks.add(mark)
+            scan.marks.add(mark)
     else:
         return False
     negative = parts["open"] or parts["minus"] == "-" or parts["inner"] or parts["trailing"]
-    found.numbers[place] = float(spelled + (parts["exponent"] or "")) * (-1 if negative else 1)
+    scan.numbers[index] = float(normalized + (parts["exponent"] or "")) * (-1 if negative else 1)
     return True
 
 
 @cache
 def is_currency_sign(sign: str) -> bool:
+    """Return whether a text that matches `CURRENCY` is a currency. Three letters must be an ISO code."""
     return not (len(sign) == 3 and sign.isalpha()) or is_currency(sign.upper())
 
 
-def marks_in(surveys: Iterable[Survey]) -> set[str]:
-    return {mark for one in surveys for mark in one.marks}
+def marks_in(scans: Iterable[Survey]) -> set[str]:
+    return {mark for scan in scans for mark in scan.marks}
 
 
-def settle(found: Survey, column: Column, file_marks: set[str], options: Options) -> Parsed:
-    """The column's numbers, with each doubt settled by what the column or the file shows, or objected to."""
-    numbers, open_doubts = found.numbers.copy(), np.zeros(len(found.numbers), bool)
-    decimal_comma = "," in found.marks
-    for mark, doubted in found.doubts.items():
-        is_decimal = _is_decimal(mark, found, column, file_marks, options)
+def settle(scan: Survey, column: Column, file_marks: set[str], options: Options) -> Parsed:
+    """Return a column's numbers, resolving ambiguous cells by the options, the column or the file.
+
+    Cells that remain ambiguous are invalid.
+    """
+    numbers, unresolved = scan.numbers.copy(), np.zeros(len(scan.numbers), bool)
+    decimal_comma = "," in scan.marks
+    for mark, ambiguous in scan.doubts.items():
+        is_decimal = _is_decimal(mark, scan, column, file_marks, options)
         if is_decimal is None:
-            open_doubts |= doubted
+            unresolved |= ambiguous
         elif is_decimal:
-            decimal_comma |= mark == "," and bool(doubted.any())
+            decimal_comma |= mark == "," and bool(ambiguous.any())
         else:
-            numbers[doubted] = np.rint(numbers[doubted] * 1000)
-    numbers[open_doubts] = np.nan
-    codes = found.cells.codes
-    how = {"whole": "whole numbers", "money": "amounts"}.get(column.kind, "numbers")
+            numbers[ambiguous] = np.rint(numbers[ambiguous] * 1000)
+    numbers[unresolved] = np.nan
+    codes = scan.cells.codes
+    description = {"whole": "whole numbers", "money": "amounts"}.get(column.kind, "numbers")
     parsed = Parsed(
         numbers[codes],
-        f"{how} with a decimal comma" if decimal_comma else how,
+        f"{description} with a decimal comma" if decimal_comma else description,
         [
-            Objection(found.unreadable[codes], "is not a number"),
-            Objection(
-                open_doubts[codes], "has a mark that could be for decimals or for thousands", "decimal"
-            ),
+            Objection(scan.unreadable[codes], "is not a number"),
+            Objection(unresolved[codes], "has a mark that could be for decimals or for thousands", "decimal"),
         ],
     )
-    if found.signs:
-        signs = [found.signs.get(place, "") for place in range(len(numbers))]
-        parsed.currencies = found.cells.renamed(pa.array(signs, pa.large_string()))
+    if scan.signs:
+        signs = [scan.signs.get(index, "") for index in range(len(numbers))]
+        parsed.currencies = scan.cells.renamed(pa.array(signs, pa.large_string()))
     return parsed
 
 
 def _is_decimal(
-    mark: str, found: Survey, column: Column, file_marks: set[str], options: Options
+    mark: str, scan: Survey, column: Column, file_marks: set[str], options: Options
 ) -> bool | None:
-    """Whether the mark in the likes of 1,250 starts decimals; None if nothing shows it."""
+    """Return whether the mark in a cell such as 1,250 is a decimal mark, or None if nothing shows it."""
     if column.highest < 1000:
         return True
     if options.decimal:
         return (mark == ",") == (options.decimal == DecimalMark.comma)
-    if len(found.marks) == 1:
-        return mark in found.marks
+    if len(scan.marks) == 1:
+        return mark in scan.marks
     if file_marks == {OTHER_MARK[mark]}:
         return False
     if column.kind == "whole":
         # As a decimal, 1,125 is no whole number, but 2.000 is.
-        doubted = found.numbers[found.doubts[mark]]
-        return False if not file_marks and (doubted % 1 != 0).any() else None
+        ambiguous = scan.numbers[scan.doubts[mark]]
+        return False if not file_marks and (ambiguous % 1 != 0).any() else None
     # Coordinates keep their point in any country, so they do not prove that a price has three decimals.
     return True if file_marks == {mark} and column.kind != "money" else None
 
 
-def same_currency(one: str, other: str) -> bool:
-    """Whether two signs or codes can stand for one currency, as € and EUR do."""
-    return not currency_codes(one).isdisjoint(currency_codes(other))
+def same_currency(first: str, second: str) -> bool:
+    """Return whether two signs or codes can stand for one currency, as € and EUR do."""
+    return not currency_codes(first).isdisjoint(currency_codes(second))
 
 
 @cache
 def currency_codes(sign: str) -> frozenset[str]:
-    """The ISO codes that a sign, code or name in capitals can stand for. An unknown one stands for itself."""
+    """Return the ISO codes that an upper-case sign, code or name can stand for, or else the sign itself."""
     if shared := SHARED_SIGNS.get(sign.removesuffix(".")):
         return frozenset(shared.split())
     if is_currency(sign):
@@ -195,6 +206,7 @@ def currency_codes(sign: str) -> frozenset[str]:
 
 
 def check_range(parsed: Parsed, column: Column) -> Parsed:
+    """Mark as invalid, in place, the values outside the column's limits and fractions in a whole column."""
     values = parsed.values
     assert isinstance(values, np.ndarray)
     parsed.objections += [
@@ -207,25 +219,29 @@ def check_range(parsed: Parsed, column: Column) -> Parsed:
 
 
 def out_of_five(parsed: Parsed, cells: Texts, header: str, options: Options) -> Parsed:
-    """Ratings on the scale that is stated or that the middle rating is on, so one typo rescales nothing."""
+    """Convert ratings to a scale of 5. A rating of 0 becomes unknown.
+
+    The file's scale is the one that the options, header or cells state. Otherwise it is inferred from the
+    median rating, so that one typo rescales nothing.
+    """
     ratings = parsed.values
     assert isinstance(ratings, np.ndarray)
     given = ratings[ratings > 0]
-    said = re.search(
+    scale_match = re.search(
         r"(?:/|out of|of|[01] ?- ?) ?(5|10|100)\b", f"{header} {' '.join(cells.distinct[:20].to_pylist())}"
     )
-    stated = int(options.rating_scale or (said[1] if said else 0))
+    stated = int(options.rating_scale or (scale_match[1] if scale_match else 0))
     scale = stated or next((top for top in SCALES if not given.size or np.median(given) <= top), 100)
     if stated:
-        odd = ratings > scale
+        off_scale = ratings > scale
     else:
         fractions = given.size and given.max() <= 1 and given.min() < 1
-        odd = (ratings > scale) | ((ratings > 0) & ((ratings <= 5) & (scale == 100) | bool(fractions)))
-    objections = [
+        off_scale = (ratings > scale) | ((ratings > 0) & ((ratings <= 5) & (scale == 100) | bool(fractions)))
+    invalid_cells = [
         Objection(ratings < 0, "is below 0"),
-        Objection(odd, f"does not fit a column of ratings out of {scale}", "rating_scale"),
+        Objection(off_scale, f"does not fit a column of ratings out of {scale}", "rating_scale"),
     ]
     stars = ratings if scale == 5 else np.round(ratings * 5 / scale, 9)
     return Parsed(
-        np.where(stars > 0, stars, np.nan), f"ratings out of {scale}", parsed.objections + objections
+        np.where(stars > 0, stars, np.nan), f"ratings out of {scale}", parsed.objections + invalid_cells
     )

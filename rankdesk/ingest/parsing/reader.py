@@ -1,4 +1,4 @@
-"""The one reader of tables: from a file to typed columns."""
+"""The entry point of parsing: `read_table` turns a file into typed columns, for every kind of import."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,61 +24,64 @@ Check = Callable[[Layout], None]
 
 def read_table(
     path: Path,
-    form: Format,
+    table_format: Format,
     options: Options = DEFAULTS,
     mappings: Sequence[Mapping] = (),
     check: Check = lambda layout: None,
 ) -> Table:
-    """A file's table. Cells that cannot be read do not raise: they are the table's faults.
+    """Read a file into a `Table`. Unreadable cells do not raise: they become the table's faults.
 
     `check` can refuse the file by its columns, before the rows are read.
     """
     options.progress("Opening the file", 0)
-    layout = find_layout(path, form, options, mappings)
+    layout = find_layout(path, table_format, options, mappings)
     if not layout.is_readable:
         raise LackingColumnsError(layout)
     check(layout)
     body = read_body(layout, lambda share: options.progress("Reading rows", share * ROWS_READ))
     layout.ask_encoding(cells.distinct for cells in body.cells.values())
     options.progress("Checking values", ROWS_READ)
-    headers = {name: layout.titles[place] for name, place in layout.places.items()}
+    headers = {name: layout.titles[index] for name, index in layout.places.items()}
     parsed = parse(layout.columns, body.cells, headers, options)
     table = Table(layout, body, parsed, options)
 
-    misshapen = np.zeros(len(table), bool)
-    misshapen[list(body.misshapen)] = True
+    is_ragged = np.zeros(len(table), bool)
+    is_ragged[list(body.misshapen)] = True
     table.refuse(
-        misshapen,
+        is_ragged,
         None,
         f"does not have the header's {len(layout.header)} cells",
         detail=lambda row: f"it has {body.misshapen[row]}",
     )
-    table.misshapen = misshapen
-    advisory = {column.name for column in form.columns if column.advisory}
+    table.misshapen = is_ragged
+    advisory = {column.name for column in table_format.columns if column.advisory}
     for name, column in parsed.items():
         while column.objections:
-            objection = column.objections.pop(0)
+            invalid = column.objections.pop(0)
             if name in advisory:
-                table.floats(name)[objection.rows] = np.nan
+                table.floats(name)[invalid.rows] = np.nan
             else:
-                table.refuse(objection.rows, name, objection.cause, objection.option)
+                table.refuse(invalid.rows, name, invalid.cause, invalid.option)
 
     if not is_unicode(layout.source.encoding):
-        _show_accents(table, body.cells)
+        _warn_of_encoding(table, body.cells)
     if layout.remembered:
         table.notes.append("Columns are mapped as they were last time.")
-    for what, rows in body.passed_over.items():
-        shown = [f"{row:,}" for row in rows[:5]] + [f"{len(rows) - 5:,} more"] * (len(rows) > 5)
-        table.notes.append(f"Left out as not data: {what} in row{'s' * (len(rows) > 1)} {listing(shown)}.")
+    for row_type, rows in body.passed_over.items():
+        shown = [f"{row:,}" for row in rows[:5]]
+        if len(rows) > 5:
+            shown.append(f"{len(rows) - 5:,} more")
+        noun = "rows" if len(rows) > 1 else "row"
+        table.notes.append(f"Left out as not data: {row_type} in {noun} {listing(shown)}.")
     options.progress("Comparing with what is stored", VALUES_READ)
     return table
 
 
-def _show_accents(table: Table, columns: dict[str, Texts]) -> None:
-    """Say how a file that is not UTF-8 was read."""
+def _warn_of_encoding(table: Table, columns: dict[str, Texts]) -> None:
+    """Warn that a file is not UTF-8, quoting a non-ASCII cell by which the user can check the encoding."""
     encoding = table.layout.source.encoding
     texts = (cells.distinct for cells in columns.values())
-    accented = (text for some in texts for text in some.filter(~matching(some, "[[:ascii:]]*")))
+    accented = (text for distinct in texts for text in distinct.filter(~matching(distinct, "[[:ascii:]]*")))
     if example := next(accented, None):
         table.warnings.append(
             f"The file is not UTF-8, and is read as {ENCODINGS[encoding]} ({encoding}). If "

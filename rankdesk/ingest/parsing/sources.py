@@ -1,4 +1,4 @@
-"""A file as rows of text: a workbook's sheets, text split at each usual separator, points, or events."""
+"""Reading a file as rows of text: workbook sheets, delimited text, GeoJSON points or iCalendar events."""
 
 import csv
 import io
@@ -25,9 +25,10 @@ Rows = Generator[list[str], None, None]
 
 @dataclass(frozen=True)
 class Source:
-    """One way to read a file. `rows` starts again from row 1, and reports the share it has read.
+    """One candidate reading of a file, such as one sheet or one separator.
 
-    `unit` is what a person calls a row. A source of anything but rows makes up a header, and has only data.
+    Each call of `rows` starts again from row 1, and reports the share read to its callback. `unit` is what
+    messages call a row. A source of features or events makes up its header, and all its other rows are data.
     """
 
     description: str
@@ -46,82 +47,91 @@ class Source:
         return self.unit == "Event"
 
 
-def sources_of(path: Path, form: Format, options: Options) -> list[Source]:
-    other = format_of(path)
-    if other and other != form.also_from:
-        raise not_read(path, other)
-    if other == GEOJSON:
-        return [Source("GeoJSON points", partial(_listed, geojson.point_rows(path)), unit="Feature")]
-    if other == ICALENDAR:
+def sources_of(path: Path, table_format: Format, options: Options) -> list[Source]:
+    """Return the candidate readings of a file: one for each sheet, or for each usual separator."""
+    file_format = format_of(path)
+    if file_format and file_format != table_format.also_from:
+        raise not_read(path, file_format)
+    if file_format == GEOJSON:
+        return [Source("GeoJSON points", partial(_rows_from_list, geojson.point_rows(path)), unit="Feature")]
+    if file_format == ICALENDAR:
         from rankdesk.ingest.parsing.ical import event_rows  # its libraries are slow to load
 
-        return [Source("iCalendar events", partial(_listed, event_rows(path)), unit="Event")]
+        return [Source("iCalendar events", partial(_rows_from_list, event_rows(path)), unit="Event")]
     if files.is_workbook(path):
         return [
             Source(f"sheet “{sheet}”", partial(workbooks.rows, path, sheet), sheet)
             for sheet in workbooks.sheet_names(path, options.sheet)
         ]
-    size = files.measure(path, form.most_rows)
+    size = files.measure(path, table_format.most_rows)
     encoding = encoding_of(path, options)
     return [
         Source(
             f"{encoding} text separated by {name}",
-            partial(_text_rows, path, encoding, size, mark),
-            separator=mark,
+            partial(_text_rows, path, encoding, size, separator),
+            separator=separator,
             encoding=encoding,
         )
-        for mark, name in SEPARATORS.items()
+        for separator, name in SEPARATORS.items()
     ]
 
 
-def _listed(rows: list[list[str]], report: Callable[[float], None]) -> Rows:
+def _rows_from_list(rows: list[list[str]], report_progress: Callable[[float], None]) -> Rows:
     yield from rows
 
 
 def cells_inside(row: list[str]) -> tuple[list[str], str]:
-    """Split a row that was saved whole in its first cell, as Excel does when it expects another separator.
+    """Split a wrapped row: one saved whole in its first cell, as Excel does with an unexpected separator.
 
-    Gives the most cells that a separator makes of it, and that separator. Any other row has none inside.
+    Return the cells and the separator that makes the most of them, or no cells for any other row.
     """
     if not row or any(row[1:]):
         return [], ""
-    return max(((_split(row[0], mark), mark) for mark in SEPARATORS), key=lambda way: len(way[0]))
+    return max(
+        ((_split_cell(row[0], separator), separator) for separator in SEPARATORS),
+        key=lambda split: len(split[0]),
+    )
 
 
 def unwrapped(row: list[str], width: int) -> list[str]:
-    """The cells inside a row that was saved in one cell, if they are `width` in number. Else the row."""
+    """Return the cells inside a wrapped row if there are exactly `width` of them, or else the row itself."""
     if width < 2 or not row or any(row[1:]):
         return row
-    return next((cells for mark in SEPARATORS if len(cells := _split(row[0], mark)) == width), row)
+    return next(
+        (cells for separator in SEPARATORS if len(cells := _split_cell(row[0], separator)) == width), row
+    )
 
 
-def with_rows_unwrapped(source: Source, mark: str) -> Source:
-    """The same source for a file all of whose rows, the header too, are wrapped."""
+def with_rows_unwrapped(source: Source, separator: str) -> Source:
+    """Return a source that splits every row, for a file whose rows and header are all wrapped."""
 
-    def rows(report: Callable[[float], None]) -> Rows:
-        with closing(source.rows(report)) as wrapped:
+    def rows(report_progress: Callable[[float], None]) -> Rows:
+        with closing(source.rows(report_progress)) as wrapped:
             for row in wrapped:
-                yield _split(row[0], mark) if row and not any(row[1:]) else row
+                yield _split_cell(row[0], separator) if row and not any(row[1:]) else row
 
-    description = f"{source.description}, each row in one cell with {SEPARATORS[mark]}"
-    return replace(source, description=description, rows=rows, separator=mark)
+    description = f"{source.description}, each row in one cell with {SEPARATORS[separator]}"
+    return replace(source, description=description, rows=rows, separator=separator)
 
 
-def _split(cell: str, mark: str) -> list[str]:
+def _split_cell(cell: str, separator: str) -> list[str]:
     try:
-        return next(csv.reader([cell], delimiter=mark, skipinitialspace=True), [])
+        return next(csv.reader([cell], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:  # a line break that no quotation marks enclose
         return [cell]
 
 
 class BrokenRowError(RankdeskError):
-    """Where this row ends is anyone's guess, so the rows after it cannot be trusted either."""
+    """The end of a CSV row cannot be found, so the rows after it cannot be trusted either."""
 
 
-def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Callable[[float], None]) -> Rows:
+def _text_rows(
+    path: Path, encoding: str, size: int, separator: str, report_progress: Callable[[float], None]
+) -> Rows:
+    """Yield the rows of delimited text. Stray quotation marks are tolerated if the row is on one line."""
     with files.unpacked(path) as stream:
         last: deque[str] = deque([""], maxlen=1)
-        lines = filterfalse(last.append, io.TextIOWrapper(stream, encoding))  # all, with the last one at hand
+        lines = filterfalse(last.append, io.TextIOWrapper(stream, encoding))  # passes all, noting the last
         split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
         reader, number, lines_before = split(lines, strict=True), 1, 0
         while True:
@@ -130,7 +140,7 @@ def _text_rows(path: Path, encoding: str, size: int, separator: str, report: Cal
                     yield row
                     number, lines_before = number + 1, reader.line_num
                     if not number % ROWS_BETWEEN_REPORTS:
-                        report(stream.tell() / size)
+                        report_progress(stream.tell() / size)
                 return
             except csv.Error:
                 line = last[0]

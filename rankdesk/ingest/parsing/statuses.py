@@ -1,4 +1,4 @@
-"""What a reservation's status means for its nights: the usual statuses, and those that a person explained."""
+"""Mapping reservation statuses to booked, free, cancelled or inquiry, by built-in and user-given meanings."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ BOOKED, FREE, CANCELLED, INQUIRY = MEANINGS = ("booked", "free", "cancelled", "i
 CHOICES = "booked, free, cancelled or inquiry"
 USUAL = {
     word: meaning
-    for meaning, some in {
+    for meaning, statuses in {
         BOOKED: "booked, reserved, confirmed, accepted, approved, blocked, block, unavailable, "
         "not available, closed, occupied, busy, hold, on hold, pending, tentative, provisional, new, "
         "modified, paid, unpaid, partially paid, deposit paid, checked in, checked out, in house, arrived, "
@@ -31,7 +31,7 @@ USUAL = {
         "not possible, pre approved, abandoned, failed, in cart, was in cart, request declined, "
         "request expired, request withdrawn, transparent",
     }.items()
-    for word in some.split(", ")
+    for word in statuses.split(", ")
 }
 # Families of statuses, by their keys: Booking.com's cancelled_by_hotel, Hostaway's inquiryTimedout.
 FAMILIES = {
@@ -42,7 +42,7 @@ FAMILIES = {
 
 
 def status_key(status: str) -> str:
-    """A status without its letter case, accents and spacing. A code such as -1 stays as it is."""
+    """Normalise a status, dropping letter case, accents and spacing. A code such as -1 stays as it is."""
     return "".join(words(status)) if any(map(str.isalpha, status)) else status.strip()
 
 
@@ -50,7 +50,7 @@ USUAL_BY_KEY = {status_key(word): meaning for word, meaning in USUAL.items()}
 
 
 def explained(statuses: Mapping[str, str]) -> dict[str, str]:
-    """Check the meanings that a person gave to statuses, and key them for `read_status`."""
+    """Validate the meanings that the user gave to statuses, and key them for `read_status`."""
     meanings = {}
     for status, given in statuses.items():
         meaning = given.strip().lower().replace("canceled", CANCELLED)
@@ -60,17 +60,20 @@ def explained(statuses: Mapping[str, str]) -> dict[str, str]:
     return meanings
 
 
-def meaning_of(status: str, own: Mapping[str, str]) -> str | None:
-    """What a status means, by a person's `own` meanings first. None if that is not known."""
+def meaning_of(status: str, user_meanings: Mapping[str, str]) -> str | None:
+    """Return what a status means, trying the user's meanings first, or None if it is unknown."""
     key = status_key(status)
     # WooCommerce stores its statuses with a prefix.
     usual = USUAL_BY_KEY.get(status_key(status.removeprefix("wc-")))
     families = (meaning for meaning, family in FAMILIES.items() if family.fullmatch(key))
-    return own.get(key) or usual or next(families, None)
+    return user_meanings.get(key) or usual or next(families, None)
 
 
-def read_status(cells: Texts, own: Mapping[str, str]) -> Parsed:
-    found = [status and meaning_of(status, own) for status in cells.distinct.to_pylist()]
-    strange = np.array([meaning is None for meaning in found], bool)[cells.codes]
-    meanings = cells.renamed(pa.array([meaning or "" for meaning in found], pa.large_string()))
-    return Parsed(meanings, CHOICES, [Objection(strange, f"does not say {CHOICES}", "statuses")])
+def read_status(cells: Texts, user_meanings: Mapping[str, str]) -> Parsed:
+    """Parse a column of statuses into their meanings. An unknown status is invalid, but a blank is not."""
+    distinct_meanings = [
+        status and meaning_of(status, user_meanings) for status in cells.distinct.to_pylist()
+    ]
+    unrecognized = np.array([meaning is None for meaning in distinct_meanings], bool)[cells.codes]
+    meanings = cells.renamed(pa.array([meaning or "" for meaning in distinct_meanings], pa.large_string()))
+    return Parsed(meanings, CHOICES, [Objection(unrecognized, f"does not say {CHOICES}", "statuses")])

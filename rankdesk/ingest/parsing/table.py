@@ -1,4 +1,4 @@
-"""A file's rows as typed columns, with what is wrong with which of them."""
+"""`Table`: a file's rows as typed columns, with the faults found in them."""
 
 import copy
 import heapq
@@ -23,11 +23,13 @@ from strategies.index.packed import TAG_SEPARATOR
 
 EXAMPLES = 5
 CELL_SHOWN = 60
-MOST_ASKED = 24  # statuses, in one go
+MOST_ASKED = 24  # unknown statuses that the user is asked about at a time
 
 
 @dataclass(frozen=True, eq=False)
 class _Refusal:
+    """The rows that one call of `Table.refuse` marked as bad, and why."""
+
     rows: Ints
     field: str | None
     cause: str
@@ -36,9 +38,10 @@ class _Refusal:
 
 
 class Table:
-    """Rows are counted from 0 here; `numbers` has the row numbers that a person sees.
+    """A parsed file: typed columns, and which rows are bad and why.
 
-    An importer checks what the reader cannot with `refuse`, calls `settle`, and stores the `good` rows.
+    Rows are indexed from 0; `row_numbers` has the numbers that the user sees. An importer checks what the
+    reader cannot with `refuse`, calls `settle`, and stores the `good` rows.
     """
 
     def __init__(self, layout: Layout, body: Body, parsed: dict[str, Parsed], options: Options) -> None:
@@ -46,7 +49,7 @@ class Table:
         self.numbers = body.numbers
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self.concerns: list[str] = []  # reasons to store nothing until a person confirms
+        self.concerns: list[str] = []  # reasons to store nothing until the user confirms
         self.bad = np.zeros(len(self), bool)
         self.misshapen = np.zeros(len(self), bool)
         self.left_out = np.zeros(len(self), bool)
@@ -56,7 +59,7 @@ class Table:
         self._refused: dict[str | None, Mask] = {}
 
     def copy(self) -> "Table":
-        """A table of the same cells, whose further refusals and notes leave this one as it is."""
+        """Return a table that shares these cells, but has its own refusals and notes."""
         other = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, list | dict | np.ndarray) and value is not self.numbers:
@@ -87,17 +90,17 @@ class Table:
         return values
 
     def floats(self, field: str) -> Floats:
-        """Numbers, day numbers, or flags as 1 and 0; NaN where unknown or not in the file."""
+        """Return numbers, day numbers, or flags as 1 and 0; NaN where unknown or not in the file."""
         values = self.values(field) if field in self else np.full(len(self), np.nan)
         assert isinstance(values, np.ndarray)
         return values
 
     def cells(self, field: str) -> Texts:
-        """A field as the file spells it."""
+        """Return a field's cells as the file has them, before parsing."""
         return self._cells[field]
 
     def currency(self, field: str, rows: Mask | None = None) -> str | None:
-        """The sign or code that the cells, a currency column or the header give to the good rows' amounts.
+        """Return the currency of the good rows' amounts, from the cells, a currency column or the header.
 
         Only a file of several markets can have several, which come as "EUR and PLN". `rows` picks one market.
         """
@@ -108,34 +111,34 @@ class Table:
         return currency_of(signs, np.flatnonzero(counted if rows is None else counted & rows))
 
     def instants(self, field: str) -> Floats | None:
-        """The moments of a date column's cells that name a time zone, and NaN for the others."""
+        """Return the moments of a date column's cells that name a time zone, and NaN for the others."""
         return self._parsed[field].instants if field in self else None
 
     def put_on_clock(self, field: str, rows: Mask, zone: str) -> None:
-        """Make each of these rows' dates the day that its moment falls on in a time zone."""
+        """Set these rows' dates to the day that their moment falls on in a time zone."""
         instants, days = self.instants(field), self.floats(field).copy()
         assert instants is not None
         days[rows] = days_in(zone, instants[rows])
         self._parsed[field] = replace(self._parsed[field], values=days)
 
     def local(self, field: str) -> Mask:
-        """The rows in which a moment names no time zone."""
-        local = self._parsed[field].local
-        assert local is not None
-        return local
+        """Return the rows whose moment names no time zone."""
+        is_naive = self._parsed[field].local
+        assert is_naive is not None
+        return is_naive
 
     def value(self, field: str, row: int) -> Any:
-        """One cell as a plain Python value, None if unknown."""
+        """Return one cell as a plain Python value, None if unknown."""
         return self.values_at(field, np.array([row]))[0]
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The good rows as plain values."""
+        """Return the good rows as dictionaries of plain Python values."""
         rows = np.flatnonzero(self.good)
         columns = [self.values_at(field, rows) for field in self._parsed]
         return (dict(zip(self._parsed, cells, strict=True)) for cells in zip(*columns, strict=True))
 
     def values_at(self, field: str, rows: Ints) -> list[Any]:
-        """Some rows' cells as plain Python values, None if unknown."""
+        """Return some rows' cells as plain Python values, None if unknown."""
         values, column = self.values(field), self.layout.columns.get(field)
         cells = values.take(rows).to_pylist() if isinstance(values, Texts) else values[rows].tolist()
         by_kind: dict[str, Callable[[Any, int], Any]] = {
@@ -145,14 +148,14 @@ class Table:
             "flag": lambda number, _: bool(number),
             "tags": lambda tags, _: tags.split(TAG_SEPARATOR),
         }
-        plain = by_kind.get(column.kind if column else "")
+        convert = by_kind.get(column.kind if column else "")
         return [
-            None if cell is None or cell != cell else plain(cell, row) if plain else cell
+            None if cell is None or cell != cell else convert(cell, row) if convert else cell
             for cell, row in zip(cells, rows.tolist(), strict=True)
         ]
 
     def refused(self, field: str) -> Mask:
-        """The rows in which this field cannot be relied on."""
+        """Return the rows in which this field is unreliable: its cell was refused, or the row is ragged."""
         return self._refused.get(self._source_of(field), False) | self.misshapen
 
     def refuse(
@@ -163,9 +166,9 @@ class Table:
         option: str | None = None,
         detail: Callable[[int], str] | None = None,
     ) -> None:
-        """Mark rows as bad. `cause` follows the cell's value in a sentence, and a cell gets only its first.
+        """Mark rows as bad. `cause` follows the cell's value in a sentence; a cell keeps its first cause.
 
-        `detail` adds words for one row, and `option` names the option that would settle the matter.
+        `detail` adds words for one row, and `option` names the option that would resolve the fault.
         """
         field = field and self._source_of(field)
         if not rows.any():
@@ -178,14 +181,17 @@ class Table:
         self._refusals.append(_Refusal(np.flatnonzero(fresh), field, cause, option, detail))
 
     def leave_out(self, rows: Mask) -> None:
-        """Pass over rows that are about something else, whatever is wrong with them."""
+        """Exclude rows that are irrelevant to the import, and forget their faults."""
         self.left_out |= rows
         self.bad &= ~rows
-        refusals = (replace(one, rows=one.rows[~rows[one.rows]]) for one in self._refusals)
-        self._refusals = [one for one in refusals if one.rows.size]
+        refusals = (replace(refusal, rows=refusal.rows[~rows[refusal.rows]]) for refusal in self._refusals)
+        self._refusals = [refusal for refusal in refusals if refusal.rows.size]
 
     def one_row_each(self, keys: Ints, field: str, cause: str, compared: Sequence[str] | None = None) -> None:
-        """Of rows that share a key, keep the first if all agree in the `compared` fields; else refuse all."""
+        """Deduplicate rows by key: keep the first if all agree in the `compared` fields, else refuse all.
+
+        All fields are compared by default. Rows with a negative key are ignored.
+        """
         rows = np.flatnonzero(~self.refused(field) & (keys >= 0))
         if (np.diff(keys[rows]) > 0).all():
             return
@@ -211,14 +217,14 @@ class Table:
         if repeats := int(self._repeated.sum()):
             self.notes.append(f"Read once: {count(repeats, 'row')} that only repeated another.")
 
-    def _differ(self, field: str, one: Any, other: Any) -> Mask:
+    def _differ(self, field: str, rows: Any, other_rows: Any) -> Mask:
         values = self.values(field)
         if isinstance(values, Texts):
-            return values.codes[one] != values.codes[other]
-        return (values[one] != values[other]) & ~(np.isnan(values[one]) & np.isnan(values[other]))
+            return values.codes[rows] != values.codes[other_rows]
+        return (values[rows] != values[other_rows]) & ~(np.isnan(values[rows]) & np.isnan(values[other_rows]))
 
     def settle(self) -> None:
-        """Stop if there are bad rows, unless they are to be skipped and some good ones are left."""
+        """Raise if there are bad rows, unless they are to be skipped and some good ones are left."""
         if self.bad.any() and not (self.options.skip_bad_rows and self.good.any()):
             unit = self.layout.source.unit.lower()
             raise BadRowsError(self.layout.path.name, int(self.bad.sum()), len(self), self.problems(), unit)
@@ -226,21 +232,25 @@ class Table:
             raise RankdeskError(f"{self.layout.path.name} has no rows to import.")
 
     def faults(self) -> Iterator[Fault]:
-        """Every fault, in order of row."""
-        return heapq.merge(*(self._faults(one, one.rows) for one in self._refusals), key=lambda one: one.row)
+        """Return every fault, in order of row."""
+        return heapq.merge(
+            *(self._faults(refusal, refusal.rows) for refusal in self._refusals), key=lambda fault: fault.row
+        )
 
     def problems(self) -> list[Problem]:
-        """The faults by column and cause, commonest first, each with examples that differ."""
+        """Return the faults grouped by column and cause, commonest first, each with examples that differ."""
         problems = []
-        for one in sorted(self._refusals, key=lambda one: -len(one.rows)):
-            rows = one.rows
-            if one.field and not one.detail:
-                rows = np.sort(rows[np.unique(self._cells[one.field].codes[rows], return_index=True)[1]])
-            examples = list(islice(self._faults(one, rows if len(rows) > 1 else one.rows), EXAMPLES))
-            asked = rows[:MOST_ASKED].tolist() if one.option == "statuses" else []
-            values = [self._cells[one.field][row] for row in asked if one.field]
+        for refusal in sorted(self._refusals, key=lambda refusal: -len(refusal.rows)):
+            rows = refusal.rows
+            if refusal.field and not refusal.detail:
+                rows = np.sort(rows[np.unique(self._cells[refusal.field].codes[rows], return_index=True)[1]])
+            examples = list(islice(self._faults(refusal, rows if len(rows) > 1 else refusal.rows), EXAMPLES))
+            status_rows = rows[:MOST_ASKED].tolist() if refusal.option == "statuses" else []
+            values = [self._cells[refusal.field][row] for row in status_rows if refusal.field]
             problems.append(
-                Problem(examples[0].column, one.cause, one.option, len(one.rows), examples, values)
+                Problem(
+                    examples[0].column, refusal.cause, refusal.option, len(refusal.rows), examples, values
+                )
             )
         return problems
 
@@ -249,15 +259,15 @@ class Table:
         for row in map(int, rows):
             detail = refusal.detail(row) if refusal.detail else ""
             yield Fault(
-                int(self.numbers[row]) - (not source.is_table),  # whose header is made up
+                int(self.numbers[row]) - (not source.is_table),  # a made-up header is not counted
                 field and self.title(field),
-                field and _cut(self._cells[field][row]),
+                field and _truncate(self._cells[field][row]),
                 f"{refusal.cause} ({detail})" if detail else refusal.cause,
                 source.unit,
             )
 
     def readings(self) -> list[Reading]:
-        """How each field was read, with one of its cells before and after."""
+        """Return how each field was read, with one of its cells before and after parsing."""
         readings = []
         for field, parsed in self._parsed.items():
             source = self._source_of(field)
@@ -273,23 +283,24 @@ class Table:
                     self.title(field),
                     parsed.how,
                     int(known.sum()),
-                    _cut(self._cells[source][row]) if known.any() else "",
-                    _cut(_spoken(self.value(field, row))) if known.any() else "",
+                    _truncate(self._cells[source][row]) if known.any() else "",
+                    _truncate(_format_value(self.value(field, row))) if known.any() else "",
                 )
             )
         return readings
 
     def _source_of(self, field: str) -> str:
-        """The field whose column this one was read from: itself, or the column with both coordinates."""
+        """Return the field whose column this one was read from: itself, or the column of coordinate pairs."""
         if field in self._cells:
             return field
         return next((name for name, column in self.layout.columns.items() if column.kind == "point"), field)
 
     def title(self, field: str) -> str:
+        """Return the title of the column that a field was read from."""
         return self.layout.titles[self.layout.places[self._source_of(field)]]
 
 
-def _spoken(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
@@ -297,6 +308,6 @@ def _spoken(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _cut(text: str) -> str:
+def _truncate(text: str) -> str:
     text = " ".join(text.replace(TAG_SEPARATOR, ", ").split())
     return text if len(text) <= CELL_SHOWN else f"{text[: CELL_SHOWN - 1]}…"

@@ -1,4 +1,4 @@
-"""Reading lists of tags. They are most of a file of homes, so each tag's text is held only once."""
+"""Parsing lists of tags. They are most of a file of homes, so each tag's text is held only once."""
 
 import ast
 import csv
@@ -24,7 +24,10 @@ PLAIN_JSON = rf"\[{QUOTED}(?:, {QUOTED})*\]"
 
 @dataclass(frozen=True, eq=False)
 class TagLists(Texts):
-    """`distinct` holds places in `names`, parted by spaces. Rows come out joined by `TAG_SEPARATOR`."""
+    """A column of tag lists, each held in `distinct` as space-separated indexes into `names`.
+
+    Reading a row gives its tags' names, joined by `TAG_SEPARATOR`.
+    """
 
     names: pa.Array
 
@@ -34,54 +37,65 @@ class TagLists(Texts):
     def take(self, rows: Ints) -> pa.Array:
         lists = pc.split_pattern(super().take(rows), " ")
         names = self.names.take(lists.values.cast(pa.int32()))
-        return _joined(pa.ListArray.from_arrays(lists.offsets, names, mask=lists.is_null()), TAG_SEPARATOR)
+        return _join_lists(
+            pa.ListArray.from_arrays(lists.offsets, names, mask=lists.is_null()), TAG_SEPARATOR
+        )
 
 
 class TagReader:
-    """Numbers the tags of one column, a piece at a time."""
+    """A dictionary encoder for the tags of one column, which takes the column a chunk at a time."""
 
     def __init__(self) -> None:
-        self._places = {"": 0}
+        self._tag_ids = {"": 0}
 
     def numbered(self, cells: pa.Array) -> pa.Array:
-        """Each cell as the places of its tags, once each."""
+        """Return each cell as the space-separated ids of its tags, without duplicates."""
         plain = matching(cells, PLAIN_JSON)
         quick = pc.split_pattern(pc.utf8_slice_codeunits(cells.filter(plain), 2, -2), '", "')
         others = pc.replace_substring_regex(cells.filter(~plain), f"^'({FORMULA_START})", r"\1").to_pylist()
-        slow = pa.array([list(map(_whole, _split(text))) for text in others], pa.list_(pa.large_string()))
-        both = pa.concat_arrays([self._numbered(quick, is_json=True), self._numbered(slow, is_json=False)])
+        slow = pa.array(
+            [list(map(_to_utf8, _split_tags(text))) for text in others], pa.list_(pa.large_string())
+        )
+        both = pa.concat_arrays(
+            [self._encode_lists(quick, is_json=True), self._encode_lists(slow, is_json=False)]
+        )
         return both.take(np.argsort(np.argsort(~plain, kind="stable")))
 
-    def _numbered(self, lists: pa.Array, *, is_json: bool) -> pa.Array:
+    def _encode_lists(self, lists: pa.Array, *, is_json: bool) -> pa.Array:
         tags = lists.values.dictionary_encode()
         names = tags.dictionary
         if is_json:
-            names = pa.array([_whole(json.loads(f'"{name}"')) for name in names.to_pylist()], names.type)
-        known = [self._places.setdefault(name, len(self._places)) for name in tidy(names).to_pylist()]
-        places = np.array(known, np.int64)[tags.indices.to_numpy()]
+            names = pa.array([_to_utf8(json.loads(f'"{name}"')) for name in names.to_pylist()], names.type)
+        distinct_ids = [
+            self._tag_ids.setdefault(name, len(self._tag_ids)) for name in tidy(names).to_pylist()
+        ]
+        tag_ids = np.array(distinct_ids, np.int64)[tags.indices.to_numpy()]
         rows = pc.list_parent_indices(lists).to_numpy()
-        kept = np.zeros(len(places), bool)
-        kept[np.unique(rows << 32 | places, return_index=True)[1]] = True
-        kept &= places > 0
-        offsets = rows[kept].searchsorted(np.arange(len(lists) + 1)).astype(np.int32)
-        return _joined(pa.ListArray.from_arrays(offsets, pa.array(places[kept]).cast(pa.large_string())), " ")
+        is_first = np.zeros(len(tag_ids), bool)
+        is_first[np.unique(rows << 32 | tag_ids, return_index=True)[1]] = True
+        is_first &= tag_ids > 0
+        offsets = rows[is_first].searchsorted(np.arange(len(lists) + 1)).astype(np.int32)
+        return _join_lists(
+            pa.ListArray.from_arrays(offsets, pa.array(tag_ids[is_first]).cast(pa.large_string())), " "
+        )
 
     def column(self, chunks: Sequence[pa.Array]) -> TagLists:
-        whole = Texts.of(chunks)
-        return TagLists(whole.distinct, whole.codes, pa.array(list(self._places), pa.large_string()))
+        """Build the finished column from its encoded chunks."""
+        combined = Texts.of(chunks)
+        return TagLists(combined.distinct, combined.codes, pa.array(list(self._tag_ids), pa.large_string()))
 
 
-def _joined(lists: pa.Array, separator: str) -> pa.Array:
+def _join_lists(lists: pa.Array, separator: str) -> pa.Array:
     return pc.binary_join(lists, pa.scalar(separator, pa.large_string()))
 
 
-def _whole(tag: str) -> bytes:
-    """JSON can spell half an emoji, which cannot be stored."""
+def _to_utf8(tag: str) -> bytes:
+    """Encode a tag as UTF-8, replacing lone surrogates, which JSON allows but cannot be stored."""
     return tag.encode("utf-8", "replace")
 
 
-def _split(text: str) -> list[str]:
-    """The tags in a JSON, Python or Postgres list, or in plain text with one kind of separator."""
+def _split_tags(text: str) -> list[str]:
+    """Return the tags in a JSON, Python or Postgres list, or in plain text with one kind of separator."""
     if text[:1] + text[-1:] == "[]":
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

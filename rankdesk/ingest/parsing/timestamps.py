@@ -1,4 +1,4 @@
-"""Reading dates with a time of day. The date is left to `dates`, so it has all of its spellings."""
+"""Parsing timestamps. The date part is left to `dates`, so it can be in any format that a date can."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,7 +21,7 @@ PARTS = (
     r" ?(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?)?"
     r")?$"
 )
-# Since 1970 in seconds, or with three, six or nine more digits; and days as a spreadsheet counts them.
+# Unix time in seconds, or with three, six or nine more digits; and a spreadsheet's fractional serial date.
 UNIX = r"^(?P<second>\d{10})(?:(?:\d{3}){0,3}|[.,]\d+)$"
 SERIAL = r"^[2-7]\d{4}(?P<share>[.,]\d+)$"
 ZONED = r"(?i)\d:\d\d.*(?:z|utc|gmt|[-+]\d\d?(?::?\d\d)?)$|^\d{10}(?:\d{3})?$"
@@ -29,7 +29,10 @@ ZONED = r"(?i)\d:\d\d.*(?:z|utc|gmt|[-+]\d\d?(?::?\d\d)?)$|^\d{10}(?:\d{3})?$"
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """For each row: its date, the seconds to add to that day's start, and whether it names no time zone."""
+    """A column of timestamps before the order of day and month is resolved.
+
+    For each row it has the date, the seconds to add to that day's start, and whether it names no time zone.
+    """
 
     days: dates.Survey
     seconds: Floats
@@ -37,53 +40,59 @@ class Survey:
 
 
 def name_zones(cells: Texts) -> bool:
-    """Whether some cell is a time in UTC or with an offset."""
+    """Return whether some cell is a time in UTC or with an offset."""
     return bool(pc.any(pc.match_substring_regex(cells.distinct, ZONED)).as_py())
 
 
 def survey(cells: Texts) -> Survey:
+    """Split each cell into its date and its time of day, from which any UTC offset is subtracted."""
     texts = cells.distinct
     parts = pc.extract_regex(texts, PARTS)
-    hour, minute, second = (_numbers(parts, name) for name in ("hour", "minute", "second"))
+    hour, minute, second = (_part_numbers(parts, name) for name in ("hour", "minute", "second"))
     half = pc.utf8_lower(parts.field("half"))
-    is_half, is_late = _is(pc.not_equal(half, "")), _is(pc.equal(half, "p"))
-    hours, minutes = _numbers(parts, "hours"), _numbers(parts, "minutes")
-    wrong = (
-        (hour > np.where(is_half, 12, 23)) | (minute > 59) | (second >= 61) | (hours > 14) | (minutes > 59)
+    is_twelve_hour, is_pm = _to_mask(pc.not_equal(half, "")), _to_mask(pc.equal(half, "p"))
+    hours, minutes = _part_numbers(parts, "hours"), _part_numbers(parts, "minutes")
+    is_invalid = (
+        (hour > np.where(is_twelve_hour, 12, 23))
+        | (minute > 59)
+        | (second >= 61)
+        | (hours > 14)
+        | (minutes > 59)
     )
-    offset = (60 * hours + minutes) * np.where(_is(pc.equal(parts.field("sign"), "-")), -60, 60)
-    hour = np.where(is_half, hour % 12 + 12 * is_late, hour)
-    seconds = np.where(wrong, np.nan, 3600 * hour + 60 * minute + second - offset)
-    seconds += np.round(DAY * _numbers(pc.extract_regex(texts, SERIAL), "share"))
-    local = _is(pc.equal(parts.field("utc"), "")) & _is(pc.equal(parts.field("sign"), ""))
+    offset = (60 * hours + minutes) * np.where(_to_mask(pc.equal(parts.field("sign"), "-")), -60, 60)
+    hour = np.where(is_twelve_hour, hour % 12 + 12 * is_pm, hour)
+    seconds = np.where(is_invalid, np.nan, 3600 * hour + 60 * minute + second - offset)
+    seconds += np.round(DAY * _part_numbers(pc.extract_regex(texts, SERIAL), "share"))
+    is_naive = _to_mask(pc.equal(parts.field("utc"), "")) & _to_mask(pc.equal(parts.field("sign"), ""))
 
     days = parts.field("day")
-    if (is_unix := (unix := _numbers(pc.extract_regex(texts, UNIX), "second")) > 0).any():
-        spelled = pa.array((unix // DAY).astype(np.int32)).cast(pa.date32()).cast(days.type)
-        days, seconds = pc.if_else(is_unix, spelled, days), np.where(is_unix, unix % DAY, seconds)
-    return Survey(dates.survey(cells.renamed(days)), seconds[cells.codes], (local & ~is_unix)[cells.codes])
+    if (is_unix := (unix := _part_numbers(pc.extract_regex(texts, UNIX), "second")) > 0).any():
+        unix_dates = pa.array((unix // DAY).astype(np.int32)).cast(pa.date32()).cast(days.type)
+        days, seconds = pc.if_else(is_unix, unix_dates, days), np.where(is_unix, unix % DAY, seconds)
+    return Survey(dates.survey(cells.renamed(days)), seconds[cells.codes], (is_naive & ~is_unix)[cells.codes])
 
 
-def settle(found: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
-    days = dates.settle(found.days, column, file_orders, options)
+def settle(scan: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+    """Return a column's moments as seconds since 1970, resolving the date order as for plain dates."""
+    days = dates.settle(scan.days, column, file_orders, options)
     assert isinstance(days.values, np.ndarray)
-    objections = [*days.objections, Objection(np.isnan(found.seconds), "has a time that no clock shows")]
-    how = days.how.replace("dates", "dates and times")
-    return Parsed(DAY * days.values + found.seconds, how, objections, local=found.local)
+    invalid_cells = [*days.objections, Objection(np.isnan(scan.seconds), "has a time that no clock shows")]
+    description = days.how.replace("dates", "dates and times")
+    return Parsed(DAY * days.values + scan.seconds, description, invalid_cells, local=scan.local)
 
 
-def settle_days(found: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
-    """Read a column as the dates that it spells, and keep the moments of those that name a time zone."""
-    moments = settle(found, column, file_orders, options)
+def settle_days(scan: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+    """Return a column's dates as written, and keep the moments of those that name a time zone."""
+    moments = settle(scan, column, file_orders, options)
     assert isinstance(moments.values, np.ndarray)
-    days = np.round((moments.values - found.seconds) / DAY)
+    days = np.round((moments.values - scan.seconds) / DAY)
     return Parsed(
-        days, moments.how, moments.objections, instants=np.where(found.local, np.nan, moments.values)
+        days, moments.how, moments.objections, instants=np.where(scan.local, np.nan, moments.values)
     )
 
 
 def days_in(zone: str, seconds: Floats) -> Floats:
-    """The day number that a time zone's clock shows at each moment."""
+    """Return the day number that each moment falls on in a time zone."""
     distinct, codes = np.unique(seconds, return_inverse=True)
     clock = ZoneInfo(zone)
     days = [day_number(datetime.fromtimestamp(moment, clock).date()) for moment in distinct.tolist()]
@@ -94,11 +103,11 @@ def spoken_moment(seconds: float, *, is_local: bool) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}{'' if is_local else ' UTC'}"
 
 
-def _is(flags: pa.Array) -> Mask:
+def _to_mask(flags: pa.Array) -> Mask:
     return flags.to_numpy(zero_copy_only=False)
 
 
-def _numbers(parts: pa.StructArray, name: str) -> Floats:
-    """One part of each text, and 0 where it has none."""
+def _part_numbers(parts: pa.StructArray, name: str) -> Floats:
+    """Return one captured part of each text as a number, and 0 where it has none."""
     texts = pc.replace_substring(parts.field(name), ",", ".")
     return pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64()).fill_null(0).to_numpy()

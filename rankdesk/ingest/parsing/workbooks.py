@@ -1,4 +1,4 @@
-"""The sheets of an Excel or OpenDocument workbook, with each cell spelled as a text file would have it."""
+"""Reading the sheets of an Excel or OpenDocument workbook, with each cell as the text that CSV would hold."""
 
 import re
 import zipfile
@@ -20,10 +20,10 @@ LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]+\d+)"')
 
 
 def sheet_names(path: Path, wanted: str | None) -> list[str]:
-    """The sheet that is wanted, or else all that are not hidden."""
+    """Return the name of the sheet that is wanted, or else the names of all visible sheets."""
     if zipfile.is_zipfile(path):
         _check_size(path)
-    with _opened(path) as workbook:
+    with _open_workbook(path) as workbook:
         sheets = workbook.sheets_metadata
     if wanted is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -33,24 +33,26 @@ def sheet_names(path: Path, wanted: str | None) -> list[str]:
     raise RankdeskError(f"{path.name} has no sheet “{wanted}”. It has {names}.")
 
 
-def rows(path: Path, name: str, report: Callable[[float], None]) -> Generator[list[str], None, None]:
-    with _opened(path) as workbook:
+def rows(path: Path, name: str, report_progress: Callable[[float], None]) -> Generator[list[str], None, None]:
+    """Yield a sheet's rows as text, reporting the share read."""
+    with _open_workbook(path) as workbook:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     cells: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for number, row in enumerate(cells, 1):
-        yield [cell if isinstance(cell, str) else _spelled(cell) for cell in row]
+        yield [cell if isinstance(cell, str) else _format_cell(cell) for cell in row]
         if not number % 5_000:
-            report(number / (sheet.total_height + 1))
+            report_progress(number / (sheet.total_height + 1))
 
 
-def _spelled(cell: Any) -> str:
+def _format_cell(cell: Any) -> str:
     if isinstance(cell, float):
-        # From 16 digits on, a spreadsheet has rounded the number, and the exponent keeps that in sight.
+        # From 16 digits on, a spreadsheet has rounded the number, and the exponent shows that to `read_id`.
         return f"{cell:.14E}" if abs(cell) >= 1e15 else spell_number(cell)
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
 def _check_size(path: Path) -> None:
+    """Raise if a zipped workbook's unpacked size or a sheet's declared dimensions are over the limits."""
     with files.file_errors(path), zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
         limits.at_most(sum(part.file_size for part in parts), limits.UNPACKED_BYTES, "bytes once unpacked")
@@ -63,7 +65,7 @@ def _check_size(path: Path) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+def _open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
     try:
         with files.file_errors(path), path.open("rb") as file:
             yield CalamineWorkbook.from_filelike(file)
