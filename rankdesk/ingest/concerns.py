@@ -1,6 +1,7 @@
-"""Concerns: reasons to doubt an import, which stop it until a person confirms, and the checks kinds share.
+"""Concerns: reasons to doubt an import, which stop it until the user confirms. Shared checks are here too.
 
-An importer adds each to `Table.concerns`, as a sentence with the figures. A preview only reports them.
+An importer adds each concern to `Table.concerns`, as a sentence with the figures. A preview only reports
+them.
 """
 
 from collections.abc import Sequence
@@ -18,12 +19,12 @@ from rankdesk.ingest.parsing.numbers import same_currency
 from rankdesk.ingest.parsing.table import Table
 from strategies.base.arrays import Mask
 
-# Of Inside Airbnb's full and summary listings alike.
+# Headers that Inside Airbnb's full and summary listings files both have.
 INSIDE_AIRBNB_HEADERS = {key_of(name) for name in ("id", "host_id", "calculated_host_listings_count")}
 
 
 class UnconfirmedError(RankdeskError):
-    """An import stopped for some concerns, and stored nothing."""
+    """An import stopped because its concerns were not confirmed, and stored nothing."""
 
     def __init__(self, file: str, concerns: Sequence[str]) -> None:
         self.concerns = list(concerns)
@@ -42,6 +43,7 @@ def is_over_a_fifth(part: int, whole: int) -> bool:
 
 
 def is_four_fifths(part: int, whole: int) -> bool:
+    """Return whether `part` is at least 80% of `whole`. False if `whole` is 0."""
     return 5 * part >= 4 * whole > 0
 
 
@@ -68,7 +70,7 @@ def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
 
 
 def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
-    """Return the days that `note_export` saved for a market's latest import of a kind that is not undone."""
+    """Return the days that `record_export_days` saved for a market's latest import of a kind, not undone."""
     noted = ChangeRow.details[f"{kind}_export"][str(market_id)]
     is_undone = exists().where(undoes(aliased(ChangeRow), ChangeRow.id))
     query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)
@@ -77,5 +79,5 @@ def last_export(session: Session, kind: str, market_id: int) -> list[date] | Non
 
 
 def note_export(details: dict[str, Any], kind: str, market_id: int, *days: date) -> None:
-    """Note in an import's details the days by which a later file of its kind can be seen to be older."""
+    """Record in an import's details the days by which a later file of its kind can be seen to be older."""
     details.setdefault(f"{kind}_export", {})[str(market_id)] = [day.isoformat() for day in days]

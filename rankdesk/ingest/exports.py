@@ -1,4 +1,4 @@
-"""Homes as a file that is safe to open in a spreadsheet, and that imports again to the same result."""
+"""Exporting homes as a file that is safe to open in a spreadsheet, and imports again to the same result."""
 
 import csv
 import json
@@ -31,15 +31,15 @@ NEEDS_JSON = re.compile(r'[,;|\n"\[\]{}]').search
 
 
 def export_homes(desk: Desk, actor: Actor, out: TextIO, market: str | None = None) -> None:
-    """Write all homes, or one market's, as CSV. Excel needs its byte-order mark to read it as UTF-8."""
-    with closing(_rows(desk, actor, market)) as rows:  # at once, if the reader of a pipe has gone
+    """Write all homes, or one market's, as CSV, with the byte-order mark that tells Excel it is UTF-8."""
+    with closing(_export_rows(desk, actor, market)) as rows:  # ends the read at once on a broken pipe
         header = next(rows)  # so that a refusal writes nothing
         out.write("\ufeff")
-        csv.writer(out).writerows(map(_cell, row) for row in chain([header], rows))
+        csv.writer(out).writerows(map(_format_cell, row) for row in chain([header], rows))
 
 
 def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes:
-    """The same as an Excel workbook, in which long ids and leading zeros survive, as they do not in CSV."""
+    """Return all homes, or one market's, as an Excel workbook, which keeps long ids and leading zeros."""
     import xlsxwriter
 
     as_text = {"strings_to_formulas": False, "strings_to_urls": False}
@@ -50,29 +50,31 @@ def homes_workbook(desk: Desk, actor: Actor, market: str | None = None) -> bytes
         sheet.set_column(0, len(HEADERS), 20)
         # Unlike `write`, this takes nothing for a formula, not even {=...}.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        for number, row in enumerate(_rows(desk, actor, market)):
-            if sheet.write_row(number, 0, [_tags(cell) if isinstance(cell, list) else cell for cell in row]):
+        for number, row in enumerate(_export_rows(desk, actor, market)):
+            if sheet.write_row(
+                number, 0, [_format_tags(cell) if isinstance(cell, list) else cell for cell in row]
+            ):
                 raise RankdeskError(f"Row {number + 1:,} does not fit in a workbook. Export CSV instead.")
     return out.getvalue()
 
 
-def _rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequence[Any], None, None]:
-    """The header, then the homes in order of id. After the fields come the scores, then the attributes."""
+def _export_rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequence[Any], None, None]:
+    """Yield the header, then the homes in order of id: their fields, then scores, then attributes."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        chosen = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
-        keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*chosen).distinct()
+        conditions = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
+        keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*conditions).distinct()
         attributes = sorted(session.scalars(keys))
-        scores, neutral = _scores(session), (float(NEUTRAL_RPV),) * len(SCORES)
+        scores, neutral = _current_scores(session), (float(NEUTRAL_RPV),) * len(SCORES)
         yield [*HEADERS, *SCORES, *(ATTRIBUTE_PREFIX + name for name in attributes)]
-        for rows in batches(session, _query().where(*chosen)):
-            for *fields, market_id, further in rows:
-                own = scores.get(market_id, {}).get(fields[0].encode(), neutral)
-                yield [*fields, *own, *map((further or {}).get, attributes)]
+        for rows in batches(session, _homes_query().where(*conditions)):
+            for *fields, market_id, home_attributes in rows:
+                home_scores = scores.get(market_id, {}).get(fields[0].encode(), neutral)
+                yield [*fields, *home_scores, *map((home_attributes or {}).get, attributes)]
 
 
-def _scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
-    """Revenue per view by market and home, where it has not lapsed."""
+def _current_scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
+    """Return the revenue-per-view scores that have not expired, by market id and home id."""
     scores = {}
     current = select(RevenueScoresRow).where(RevenueScoresRow.refreshed_at > datetime.now(UTC) - KEPT)
     for row in session.scalars(current).all():
@@ -81,18 +83,19 @@ def _scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
     return scores
 
 
-def _query() -> Select[*tuple[Any, ...]]:
-    shown: dict[str, SQLColumnExpression[Any]] = {
+def _homes_query() -> Select[*tuple[Any, ...]]:
+    overrides: dict[str, SQLColumnExpression[Any]] = {
         "market": MarketRow.name,
         "area": func.coalesce(AreaRow.name, HomeRow.area),
     }
-    columns = [shown[name] if name in shown else getattr(HomeRow, name) for name in HEADERS]
-    named = and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
+    columns = [overrides[name] if name in overrides else getattr(HomeRow, name) for name in HEADERS]
+    area_join = and_(AreaRow.market_id == HomeRow.market_id, AreaRow.code == HomeRow.area)
     homes = select(*columns, HomeRow.market_id, HomeRow.attributes).select_from(HomeRow)
-    return homes.join(MarketRow).outerjoin(AreaRow, named).order_by(HomeRow.id)
+    return homes.join(MarketRow).outerjoin(AreaRow, area_join).order_by(HomeRow.id)
 
 
-def _tags(tags: list[str]) -> str:
+def _format_tags(tags: list[str]) -> str:
+    """Join tags with commas, or write them as a JSON list if any holds a separator, quote or bracket."""
     return json.dumps(tags, ensure_ascii=False) if NEEDS_JSON("".join(tags)) else ", ".join(tags)
 
 
@@ -100,10 +103,10 @@ SPELLINGS: dict[type, Callable[[Any], str]] = {
     str: guard,
     float: spell_number,
     bool: lambda flag: "true" if flag else "false",
-    list: lambda tags: guard(_tags(tags)),
+    list: lambda tags: guard(_format_tags(tags)),
     type(None): lambda _: "",
 }
 
 
-def _cell(value: Any) -> str:
+def _format_cell(value: Any) -> str:
     return SPELLINGS.get(type(value), str)(value)

@@ -1,4 +1,4 @@
-"""Matching a file's ids, and a market's name, with what is stored."""
+"""Matching the ids in a file with stored homes and their markets."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,23 +29,23 @@ HOME_ID = Column(
 
 
 def markets_of(session: Session, table: Table) -> Ints:
-    """For each row, the id of the market that its home is stored in, or `NO_MARKET`."""
+    """Return, for each row, the id of the market that its home is stored in, or `NO_MARKET`."""
     ids = table.texts("id")
     markets = np.full(len(ids.distinct), NO_MARKET)
-    for start in range(0, len(markets), IDS_A_QUERY):  # so that millions of ids are never Python's at once
-        some = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
-        if stored := stored_markets(session, some):
-            markets[start : start + len(some)] = [stored.get(home_id, NO_MARKET) for home_id in some]
+    for start in range(0, len(markets), IDS_A_QUERY):  # never millions of Python strings at once
+        batch = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
+        if stored := stored_markets(session, batch):
+            markets[start : start + len(batch)] = [stored.get(home_id, NO_MARKET) for home_id in batch]
     return markets[ids.codes]
 
 
 def stored_markets(session: Session, home_ids: list[str]) -> dict[str, int]:
-    """The market's id for each of these homes that is stored."""
+    """Return the market id of each of these homes that is stored."""
     stored: dict[str, int] = {}
     if session.scalar(select(HomeRow.id).limit(1)) is not None:
         for start in range(0, len(home_ids), IDS_A_QUERY):
-            some = is_among(HomeRow.id, home_ids[start : start + IDS_A_QUERY])
-            for rows in batches(session, select(HomeRow.id, HomeRow.market_id).where(some)):
+            in_batch = is_among(HomeRow.id, home_ids[start : start + IDS_A_QUERY])
+            for rows in batches(session, select(HomeRow.id, HomeRow.market_id).where(in_batch)):
                 stored.update((home_id, market) for home_id, market in rows)
     return stored
 
@@ -55,7 +55,7 @@ def market_names(session: Session) -> dict[int, str]:
 
 
 def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
-    """Refuse the rows whose home is not stored, or is not in `market`. Gives the other rows' markets."""
+    """Refuse the rows whose home is not stored, or is not in `market`. Return the other rows' markets."""
     refuse_rival_ids(session, table.layout)
     stored, names = markets_of(session, table), market_names(session)
     table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
@@ -66,25 +66,31 @@ def require_homes(session: Session, table: Table, market: MarketRow | None) -> l
 
 
 def markets_among(session: Session, ids: Any) -> list[MarketRow]:
-    """In order of name. `ids` is a list, or a query that gives them."""
+    """Return markets in order of name. `ids` is a list of their ids, or a query that gives them."""
     return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(ids)).order_by(MarketRow.name)))
 
 
 def refuse_rival_ids(session: Session, layout: Layout) -> None:
-    """Beside a "Property" that holds homes' ids, a plain "ID" may only number the rows."""
-    own = layout.places["id"]
-    if "id" in layout.chosen or key_of(layout.titles[own]) != "id":
+    """Raise if home ids are read from a plain "ID" while a column such as "Property" holds stored ids.
+
+    The plain "ID" may then only number the rows, so the user has to choose.
+    """
+    id_index = layout.places["id"]
+    if "id" in layout.chosen or key_of(layout.titles[id_index]) != "id":
         return
-    for place in usual_places(layout.header, layout.form, vague=True).get("id", []):
-        ids = layout.examples(place)
-        if ids != layout.examples(own) and session.scalar(select(exists().where(is_among(HomeRow.id, ids)))):
+    for index in usual_places(layout.header, layout.form, vague=True).get("id", []):
+        ids = layout.examples(index)
+        if ids != layout.examples(id_index) and session.scalar(
+            select(exists().where(is_among(HomeRow.id, ids)))
+        ):
             raise RankdeskError(
-                f"The columns “{layout.titles[own]}” and “{layout.titles[place]}” could each be the home's "
-                f"id. Choose one{by_command('--column id=HEADER')}."
+                f"The columns “{layout.titles[id_index]}” and “{layout.titles[index]}” could each be the "
+                f"home's id. Choose one{by_command('--column id=HEADER')}."
             )
 
 
 def refuse_demo(markets: Sequence[MarketRow]) -> None:
+    """Raise if any of these markets is the demo, into which real data is never imported."""
     for market in markets:
         if market.is_demo:
             raise RankdeskError(

@@ -1,4 +1,4 @@
-"""Deleting a market for good, and counting beforehand what goes with it."""
+"""Deleting a market permanently, and counting beforehand what is deleted with it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class MarketGoneError(RankdeskError):
 
 @dataclass(frozen=True)
 class Deletion:
-    """A market's name, and what goes with it, as phrases such as "1,250 homes"."""
+    """A market's name, and what is deleted with it, as phrases such as "1,250 homes"."""
 
     market: str
     contents: list[str]
@@ -46,19 +46,19 @@ class Deletion:
 
 
 def preview_deletion(desk: Desk, actor: Actor, market_id: int) -> Deletion:
-    """What deleting a market would remove. It raises the same refusals as deleting it."""
-    return desk.preview(actor, ACTION, lambda write: _deletion_of(write.session, market_id))
+    """Return what deleting a market would remove. It raises the same refusals as `delete_market`."""
+    return desk.preview(actor, ACTION, lambda write: _plan_deletion(write.session, market_id))
 
 
 def delete_market(desk: Desk, actor: Actor, market_id: int) -> Deletion:
-    """Delete a market and all that belongs to it. It goes by id, which a new market of its name never has."""
+    """Delete a market and all its data. It is named by id, so a new market of the same name is safe."""
 
     def remove(write: BulkWrite) -> Deletion:
         session = write.session
         # No experiment can be added or started while these rows are locked.
         session.execute(select(MarketRow.id).filter_by(id=market_id).with_for_update())
         session.execute(select(ExperimentRow.id).filter_by(market_id=market_id).with_for_update())
-        deletion = _deletion_of(session, market_id)
+        deletion = _plan_deletion(session, market_id)
         remove_markets(write, [market_id])
         write.change.summary = f"Deleted the market {deletion}"
         write.take_turn()  # until now, bookings for its homes could still be queued
@@ -67,19 +67,19 @@ def delete_market(desk: Desk, actor: Actor, market_id: int) -> Deletion:
         return deletion
 
     deletion = desk.bulk_write(actor, ACTION, remove, locks=LOCKS)
-    with desk.unrecorded() as session:  # the log waits for no writer, so it has gone on meanwhile
+    with desk.unrecorded() as session:  # logging takes no locks, so more may have been logged meanwhile
         delete_market_log(session, [market_id])
     return deletion
 
 
 def remove_demo_markets(write: Write, only: MarketRow | None = None) -> list[str]:
-    """Remove the demo markets, or `only` one, with all that belongs to them, and give their names."""
+    """Remove the demo markets, or `only` one, with all that belongs to them, and return their names."""
     demos = select(MarketRow.id).where(MarketRow.is_demo, MarketRow.id == only.id if only else true())
     return remove_markets(write, write.session.scalars(demos).all())
 
 
 def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
-    """Remove markets with all that belongs to them, and give their names.
+    """Remove markets with all that belongs to them, and return their names.
 
     The write must hold `Lock.CALENDARS` and `Lock.HOMES`. Tables that have foreign keys follow by cascade.
     """
@@ -99,7 +99,8 @@ def remove_markets(write: Write, ids: Collection[int]) -> list[str]:
     return names
 
 
-def _deletion_of(session: Session, market_id: int) -> Deletion:
+def _plan_deletion(session: Session, market_id: int) -> Deletion:
+    """Count what deleting a market would remove. Raise if it is gone or has a running experiment."""
     market = session.get(MarketRow, market_id)
     if market is None:
         raise MarketGoneError
@@ -119,6 +120,9 @@ def _deletion_of(session: Session, market_id: int) -> Deletion:
         ("event", "events"): EventRow.market_id == market_id,
         ("row of traffic", "rows of traffic"): TrafficRow.home_id.in_(homes),
     }
-    counts = {nouns: session.scalar(select(func.count()).where(own)) for nouns, own in conditions.items()}
+    counts = {
+        nouns: session.scalar(select(func.count()).where(condition))
+        for nouns, condition in conditions.items()
+    }
     contents = [count(number, *nouns) for nouns, number in counts.items() if number]
     return Deletion(market.name, contents or ["no homes"])

@@ -1,4 +1,4 @@
-"""What a person can settle about an import. This module is light, because every command loads it."""
+"""The options that all imports take. This module imports little, because every command loads it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,12 +26,13 @@ class RatingScale(StrEnum):
 
 @dataclass(frozen=True)
 class Options:
-    """`columns` gives the header to read each field from, or "" to leave the field unread.
+    """The user's settings for one import.
 
-    `keep` lists further headers to store as attributes; None means those kept last time. `bad_rows` is
-    where skipped rows are written: by default a new file in the working folder, and none in a dry run.
-    `statuses` gives the meaning of each status that is not a usual one, such as "booked".
-    `confirm` gets the reasons to doubt an import, as sentences, and says whether to store it all the same.
+    `columns` gives the header to read each field from, or "" to leave the field unread. `keep` lists further
+    headers to store as attributes; None means those kept last time. `bad_rows` is where skipped rows are
+    written: by default a new file in the working folder, and none in a dry run. `statuses` gives the meaning,
+    such as "booked", of each status that is not a usual one. `confirm` gets the import's concerns, as
+    sentences, and returns whether to store it all the same.
     """
 
     dry_run: bool = False

@@ -42,47 +42,49 @@ RECORDED = (
 )
 
 
-def inspect(desk: Desk, path: Path, form: Format, options: Options) -> Layout:
+def inspect(desk: Desk, path: Path, table_format: Format, options: Options) -> Layout:
     """Return how a file's columns would be mapped, judging by its first rows."""
     with desk.read() as session:
-        mappings = _load_mappings(session, form.name)
-    return find_layout(path, form, options, mappings)
+        mappings = _load_mappings(session, table_format.name)
+    return find_layout(path, table_format, options, mappings)
 
 
 def import_table(
     desk: Desk,
     actor: Actor,
     path: Path,
-    form: Format,
+    table_format: Format,
     options: Options,
     store: Callable[[BulkWrite, Table], Outcome],
     locks: Collection[Lock],
     check: Check = lambda layout: None,
 ) -> Report:
-    """Read a file and hand its table to `store`, whose writes are kept all together or not at all.
+    """Read a file and pass its table to `store`, whose writes are committed all together or not at all.
 
     `locks` name what `store` writes to. `check` can refuse the file by its headers, before its rows are read.
     """
     actor.require_write(ACTION)
     with desk.read() as session:
-        mappings, first_revision = _load_mappings(session, form.name), latest_revision(session)
-    doubts: list[str] = []
+        mappings, first_revision = _load_mappings(session, table_format.name), latest_revision(session)
+    kind_concerns: list[str] = []
 
     def check_kind(layout: Layout) -> None:
-        doubts.extend(filter(None, [wrong_kind_concern(layout)]))
-        if doubts and not options.confirm(doubts):  # a preview too, whose figures would mean nothing
-            raise UnconfirmedError(path.name, doubts)
+        kind_concerns.extend(filter(None, [wrong_kind_concern(layout)]))
+        if kind_concerns and not options.confirm(
+            kind_concerns
+        ):  # a preview too, whose figures would mean nothing
+            raise UnconfirmedError(path.name, kind_concerns)
         check(layout)
 
     try:
-        unchecked = read_table(path, form, options, mappings, check_kind)
+        unchecked = read_table(path, table_format, options, mappings, check_kind)
     except LackingColumnsError as error:
         raise LackingColumnsError(error.layout, wrong_kind_concern(error.layout)) from None
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
 
     def work(write: BulkWrite) -> Report:
         table = unchecked.copy()
-        table.concerns += doubts
+        table.concerns += kind_concerns
         layout, outcome = table.layout, store(write, table)
         table.settle()
         stop_unless_confirmed(table)
@@ -91,7 +93,7 @@ def import_table(
         header = f", with the header in row {layout.header_row}" if layout.source.is_table else ""
         report = Report(
             **vars(outcome),
-            kind=form.name,
+            kind=table_format.name,
             file=path.name,
             dry_run=options.dry_run,
             rows=len(table),
@@ -109,7 +111,7 @@ def import_table(
             replay_changes(write, first_revision)
         conclude(write, report)
         if options.has_choices_to_remember and not options.dry_run:
-            _save_mapping(write, form.name, layout.mapping)
+            _save_mapping(write, table_format.name, layout.mapping)
         return report
 
     return run_import(desk, actor, options, locks, work)

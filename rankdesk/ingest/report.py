@@ -1,4 +1,4 @@
-"""What an import did, would do, or could not do, in a form that a command and a page can both show."""
+"""The report of what an import did, would do or could not do, for the command and the page to show."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from rankdesk.core.errors import RankdeskError
 from strategies.base.phrases import count, listing
 
-# What to say on the command line, by the option that settles a problem.
+# What to say on the command line, by the option that resolves a problem.
 REMEDIES = {
     "date_order": "Give --date-order day-first or --date-order month-first.",
     "decimal": "Give --decimal point or --decimal comma.",
@@ -21,7 +21,7 @@ LISTED = 200  # the most rows in a listing
 
 @dataclass(frozen=True)
 class Fault:
-    """One thing wrong with one row, numbered as a spreadsheet would."""
+    """One thing wrong with one row. `row` is its number as a spreadsheet shows it."""
 
     row: int
     column: str | None
@@ -42,9 +42,9 @@ class Fault:
 
 @dataclass(frozen=True)
 class Problem:
-    """All the faults of one cause in one column. `option` names the option that would settle them.
+    """All the faults of one cause in one column. `option` names the option that would resolve them.
 
-    `values` are the distinct cells, where each needs an answer of its own.
+    `rows` counts them. `values` lists the distinct cells when the user must explain each, as with statuses.
     """
 
     column: str | None
@@ -56,6 +56,7 @@ class Problem:
 
 
 def describe(problems: list[Problem]) -> list[str]:
+    """Return the lines that the command prints for problems: a few examples of each, and its remedy."""
     lines: list[str] = []
     for problem in problems[:PROBLEMS_SHOWN]:
         examples = problem.examples[:3]
@@ -77,11 +78,13 @@ class NoMarketError(RankdeskError):
 
 
 class BadRowsError(RankdeskError):
+    """An import stopped because of bad rows, and stored nothing."""
+
     def __init__(self, file: str, bad: int, rows: int, problems: list[Problem], unit: str = "row") -> None:
         self.headline = f"{bad:,} of {count(rows, unit)} in {file} cannot be used, so nothing was imported."
         self.problems = problems
-        way_on = ["--skip-bad-rows imports the others and writes these to a file."] if bad < rows else []
-        super().__init__("\n".join([self.headline, *(f"  {line}" for line in describe(problems)), *way_on]))
+        advice = ["--skip-bad-rows imports the others and writes these to a file."] if bad < rows else []
+        super().__init__("\n".join([self.headline, *(f"  {line}" for line in describe(problems)), *advice]))
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Listing:
-    """Some of the things that an import adds, changes or misses. `total` counts all of them."""
+    """A titled sample of the things that an import adds, changes or misses. `total` counts all of them."""
 
     title: str
     total: int
@@ -124,7 +127,7 @@ class Outcome:
 
 @dataclass(kw_only=True)
 class Report(Outcome):
-    """An outcome, with how the file was read. `change` is the id of its record, None for a dry run."""
+    """An import's outcome, and how its file was read. `change` is its history id, None in a dry run."""
 
     kind: str
     file: str

@@ -1,4 +1,4 @@
-"""Turning a table's columns into what Postgres's COPY takes, with no Python for each row."""
+"""Bulk-loading a table's columns into Postgres with COPY, with no Python work for each row."""
 
 import io
 from collections.abc import Callable
@@ -22,9 +22,9 @@ SQL_TYPES = {"whole": "integer", "date": "date", "flag": "boolean", "tags": "tex
 ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
 
 
-def cells_of(values: Any, kind: str, rows: Ints) -> pa.Array:
-    """Some rows of a column, for the SQL type `kind`, with null for unknown."""
-    if kind == "text[]":
+def cells_of(values: Any, sql_type: str, rows: Ints) -> pa.Array:
+    """Return some rows of a column as an Arrow array that COPY reads as `sql_type`, with null for unknown."""
+    if sql_type == "text[]":
         texts = values.take(rows).cast(pa.string())
         for old, new in (("\\", "\\\\"), ('"', '\\"'), (TAG_SEPARATOR, '","')):
             texts = pc.replace_substring(texts, old, new)
@@ -32,27 +32,33 @@ def cells_of(values: Any, kind: str, rows: Ints) -> pa.Array:
     if isinstance(values, Texts):
         return values.take(rows)
     array = pa.array(values[rows], mask=np.isnan(values[rows]))
-    return (array.cast(pa.int32()) if kind == "date" else array).cast(ARROW_TYPES.get(kind, array.type))
+    return (array.cast(pa.int32()) if sql_type == "date" else array).cast(
+        ARROW_TYPES.get(sql_type, array.type)
+    )
 
 
 def copy_blocks(
     connection: psycopg.Connection[Any],
     target: str,
     rows: Ints,
-    block: Callable[[Ints], pa.Table],
-    report: Callable[[float], None] = lambda _: None,
+    build_block: Callable[[Ints], pa.Table],
+    report_progress: Callable[[float], None] = lambda _: None,
 ) -> None:
-    """Postgres takes in a block of the rows while the next is spelled. `report` gets the share done."""
+    """COPY rows into the table `target`, a block at a time. `report_progress` gets the share done.
+
+    `build_block` turns row indexes into an Arrow table with the target's column names. Postgres loads one
+    block while the next is being encoded.
+    """
     if not rows.size:
         return
-    statement = f"COPY {target} ({', '.join(block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
+    statement = f"COPY {target} ({', '.join(build_block(rows[:1]).column_names)}) FROM STDIN (FORMAT csv)"
     with (
         connection.cursor() as cursor,
         cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
     ):
-        for done in range(0, len(rows), ROWS_A_WRITE):
-            report(done / len(rows))
-            copy.write(_as_csv(block(rows[done : done + ROWS_A_WRITE])))
+        for start in range(0, len(rows), ROWS_A_WRITE):
+            report_progress(start / len(rows))
+            copy.write(_as_csv(build_block(rows[start : start + ROWS_A_WRITE])))
 
 
 def _as_csv(block: pa.Table) -> bytes:

@@ -30,13 +30,15 @@ from rankdesk.store.desk import BulkWrite
 from strategies.base.phrases import count, listing
 
 UNDO_DAYS = 30
-# All of them, so that nothing comes to refer to a home while it is being removed.
+# Every subject's lock, so that nothing comes to refer to a home while it is being removed.
 LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)
 NOTES = (CalendarChangeRow, ListedHomesRow)
 
-COLUMNS = ", ".join(one.name for one in HomeRow.__table__.columns if one.name not in ("id", "revision"))
-# A field stands if no later file gave it, and if no later change replaced it or the first that did has been
-# taken back. `is_delisted` goes with `active`, and a home cannot go back to a market that is gone.
+COLUMNS = ", ".join(field.name for field in HomeRow.__table__.columns if field.name not in ("id", "revision"))
+# Builds `patches`, the old values to restore for each home, and `relisted`, the homes that later files list.
+# A field is restored (`stands`) if no later file gave it, and if no later change replaced it or the first
+# that did has been undone. `is_delisted` and `active` are restored together or not at all, and a home cannot
+# go back to a market that is gone.
 PATCHES = """
     CREATE TEMPORARY TABLE relisted ON COMMIT DROP AS
     SELECT id COLLATE "C" AS id, array_agg(revision) AS revisions FROM (
@@ -79,14 +81,16 @@ RESTORE = f"""
 
 
 def undo_period(settings: Settings) -> timedelta:
-    """For how long an import can be undone. Retention ends what is kept of homes' earlier values."""
+    """Return how long an import can be undone: no longer than homes' earlier values are retained."""
     return timedelta(min(UNDO_DAYS, settings.retention_days))
 
 
 def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> str:
-    """Undo the import of a revision, and say what that did, as in "2 homes put back"."""
+    """Undo the import of a revision, and return a summary such as "2 homes put back"."""
     write.expect(sum(details["counts"].get(name, 0) for name in ("added", "changed", "deactivated")))
-    is_noted = any(write.session.scalar(select(exists().where(row.revision == revision))) for row in NOTES)
+    has_undo_records = any(
+        write.session.scalar(select(exists().where(row.revision == revision))) for row in NOTES
+    )
     calendars, calendars_left = undo_calendars(write, revision)
     restored, homes_left = _restore_fields(write, revision)
     removed, deactivated, relisted = _withdraw_new_homes(write, revision)
@@ -107,7 +111,7 @@ def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> 
         f"the market {listing(markets)} removed": len(markets),
     }
     left = max(homes_left + relisted, calendars_left)
-    if not any(done.values()) and (left or not is_noted):
+    if not any(done.values()) and (left or not has_undo_records):
         cause = (
             f"{count(left, 'home')} had a later change; undo that first" if left else "it is undone already"
         )
@@ -125,13 +129,13 @@ def undo_import(write: BulkWrite, revision: int, details: Mapping[str, Any]) -> 
 
 
 def forget_imports(session: Session, revision: int) -> None:
-    """Drop what it would take to undo the imports up to a revision."""
+    """Delete the records that are needed to undo the imports up to a revision."""
     for row in NOTES:
         session.connection().execute(delete(row).where(row.revision <= revision))
 
 
 def _restore_fields(write: BulkWrite, revision: int) -> tuple[int, int]:
-    """Count the homes that got some old value back, and those with a value that was changed again."""
+    """Restore homes' old values. Return how many homes got some back, and how many had a later change."""
     connection = driver(write.session)
     connection.execute(PATCHES.format(revision=revision).encode(), prepare=False)
     connection.execute("ANALYZE patches")
@@ -141,18 +145,23 @@ def _restore_fields(write: BulkWrite, revision: int) -> tuple[int, int]:
 
 
 def _withdraw_new_homes(write: BulkWrite, revision: int) -> tuple[int, int, int]:
-    """Count the homes of an import that are removed, only deactivated as in use, and kept for a later file.
+    """Take back the homes that an import added. Return how many were removed, deactivated and left.
 
-    A home is in use once a person or the API has changed it, or anything but a rank refers to it.
+    A home that a later file lists is left. One in use is only deactivated: a person or the API has changed
+    it, or anything but a rank refers to it.
     """
     derived = (RankSlotRow.__table__, CalendarChangeRow.__table__, HomeChangeRow.__table__)
-    tables = [one for one in Base.metadata.sorted_tables if "home_id" in one.columns and one not in derived]
+    tables = [
+        candidate
+        for candidate in Base.metadata.sorted_tables
+        if "home_id" in candidate.columns and candidate not in derived
+    ]
     edits = select(HomeChangeRow.home_id).join(ChangeRow, ChangeRow.id == HomeChangeRow.revision)
     uses = [
         edits.where(
             ChangeRow.action.not_in(["import", "areas"]), HomeChangeRow.home_id == HomeRow.id
         ).exists(),
-        *(exists().where(one.c.home_id == HomeRow.id) for one in tables),
+        *(exists().where(candidate.c.home_id == HomeRow.id) for candidate in tables),
     ]
     is_relisted = exists().where(table("relisted", column("id")).c.id == HomeRow.id)
     connection, is_added = write.session.connection(), HomeRow.added_in == revision

@@ -26,7 +26,13 @@ def _better_fit(layout: Layout, kind: ImportKind) -> tuple[int, int] | None:
     found = usual_places(layout.header, table_format)
     if not all(need.is_met(found) for need in table_format.needs):
         return None
-    required = {name for need in table_format.needs for way in need.ways for name in way if name in found}
+    required = {
+        name
+        for need in table_format.needs
+        for alternative in need.ways
+        for name in alternative
+        if name in found
+    }
     read_columns = set(layout.places.values())
     if {found[name][0] for name in required} <= read_columns:
         return None

@@ -46,6 +46,8 @@ NAME_KEYS = (
 
 
 class WhichPropertyError(RankdeskError):
+    """The user must say which property of the GeoJSON features holds the areas' names."""
+
     def __init__(self, path: Path, properties: list[str]) -> None:
         has = f"They have: {', '.join(properties[:40])}." if properties else "They have no properties at all."
         super().__init__(
@@ -65,35 +67,40 @@ def import_areas(
     bad_rows_file = cache(lambda: options.bad_rows or free_name(path, ".geojson"))
 
     def work(write: BulkWrite) -> Report:
-        stored = _market(write.session, market)
+        market_row = _target_market(write.session, market)
         codes = set(
             filter(
-                None, write.session.scalars(select(HomeRow.area).filter_by(market_id=stored.id).distinct())
+                None,
+                write.session.scalars(select(HomeRow.area).filter_by(market_id=market_row.id).distinct()),
             )
         )
-        key = _name_key(path, features, codes, options)
-        spelling = {fold(code): code for code in codes}
+        key = _name_property(path, features, codes, options)
+        code_by_folded = {fold(code): code for code in codes}
         parts: defaultdict[str, list[shapely.Geometry]] = defaultdict(list)
         faults: defaultdict[str, list[Fault]] = defaultdict(list)
-        for number, (feature, name) in enumerate(zip(features, _names(features, key), strict=True), 1):
+        for number, (feature, name) in enumerate(zip(features, _area_names(features, key), strict=True), 1):
             outline = (
-                _outline(feature, stored) if 0 < len(name) <= limits.CODE_LENGTH else "is not a usable name"
+                _outline(feature, market_row)
+                if 0 < len(name) <= limits.CODE_LENGTH
+                else "is not a usable name"
             )
             if isinstance(outline, str):
                 faults[outline].append(Fault(number, key, name[:60], outline, "Feature"))
             else:
-                parts[spelling.get(fold(name), name)].append(outline)
-        problems = [Problem(key, cause, None, len(own), own[:5]) for cause, own in faults.items()]
-        bad = sorted(fault.row for own in faults.values() for fault in own)
+                parts[code_by_folded.get(fold(name), name)].append(outline)
+        problems = [Problem(key, cause, None, len(group), group[:5]) for cause, group in faults.items()]
+        bad = sorted(fault.row for group in faults.values() for fault in group)
         if bad and not (options.skip_bad_rows and parts):
             raise BadRowsError(path.name, len(bad), len(features), problems, "feature")
 
         options.progress("Storing outlines", 0.8)
-        verdicts = _store(write, stored, {code: shapely.union_all(own).wkb for code, own in parts.items()})
+        verdicts = _store(
+            write, market_row, {code: shapely.union_all(shapes).wkb for code, shapes in parts.items()}
+        )
         report = Report(
-            subject=f"{count(len(parts), 'area')} into {stored.name}",
+            subject=f"{count(len(parts), 'area')} into {market_row.name}",
             counts={verdict: len(names) for verdict, names in verdicts.items()},
-            markets=[stored.name],
+            markets=[market_row.name],
             listings=[
                 Listing(
                     verdict.capitalize(),
@@ -110,8 +117,10 @@ def import_areas(
             skipped=len(bad),
             problems=problems,
         )
-        if bare := sorted(codes - parts.keys()):
-            shown = listing(bare[:5] + [f"{len(bare) - 5:,} more"] * (len(bare) > 5))
+        if unoutlined := sorted(codes - parts.keys()):
+            shown = listing(
+                [*unoutlined[:5], f"{len(unoutlined) - 5:,} more"] if len(unoutlined) > 5 else unoutlined
+            )
             report.notes.append(f"The file has no outline for these areas of the homes: {shown}.")
         if bad and (options.bad_rows or not options.dry_run):
             target = bad_rows_file()
@@ -126,7 +135,8 @@ def import_areas(
     return run_import(desk, actor, options, [Lock.HOMES], work)
 
 
-def _market(session: Session, name: str | None) -> MarketRow:
+def _target_market(session: Session, name: str | None) -> MarketRow:
+    """Return the named market or, without a name, the only one. The demo is refused."""
     if name is None:
         markets = list(session.scalars(select(MarketRow)))
         if len(markets) != 1:
@@ -141,8 +151,8 @@ def _properties(feature: dict[str, Any]) -> dict[str, Any]:
     return properties if isinstance(properties, dict) else {}
 
 
-def _names(features: list[dict[str, Any]], key: str) -> list[str]:
-    """Read as the area column of homes is, so that the two match."""
+def _area_names(features: list[dict[str, Any]], key: str) -> list[str]:
+    """Return each feature's name, parsed like the area column of homes so that the two match."""
     values = (_properties(feature).get(key) for feature in features)
     cells = Texts.from_list(
         ["" if value is None else str(value).encode("utf-8", "replace").decode() for value in values]
@@ -152,8 +162,12 @@ def _names(features: list[dict[str, Any]], key: str) -> list[str]:
     return [names[row] for row in range(len(features))]
 
 
-def _name_key(path: Path, features: list[dict[str, Any]], codes: set[str], options: Options) -> str:
-    """The property that was asked for, else the one that names most of the homes' areas, else a usual one."""
+def _name_property(path: Path, features: list[dict[str, Any]], codes: set[str], options: Options) -> str:
+    """Return the property that names the areas.
+
+    It is the one that the user chose, else the one that matches most of the homes' areas, else the only one,
+    else one of `NAME_KEYS`.
+    """
     keys = list(dict.fromkeys(key for feature in features for key in _properties(feature)))[: limits.COLUMNS]
     if options.columns:
         if options.columns.keys() - {"name", "area"}:
@@ -161,21 +175,21 @@ def _name_key(path: Path, features: list[dict[str, Any]], codes: set[str], optio
         wanted = [key_of(next(iter(options.columns.values())))]
     else:
         folded = set(map(fold, codes))
-        matches = {key: len(folded.intersection(map(fold, _names(features, key)))) for key in keys}
+        matches = {key: len(folded.intersection(map(fold, _area_names(features, key)))) for key in keys}
         if any(matches.values()):
             return max(keys, key=matches.__getitem__)
         if len(keys) == 1:
             return keys[0]
         wanted = list(NAME_KEYS)
-    for usual in wanted:
+    for wanted_key in wanted:
         for key in keys:
-            if key_of(key) == usual:
+            if key_of(key) == wanted_key:
                 return key
     raise WhichPropertyError(path, keys)
 
 
 def _outline(feature: dict[str, Any], market: MarketRow) -> shapely.Geometry | str:
-    """A feature's valid outline, or why it has none."""
+    """Return a feature's outline, repaired if need be, or the cause of its fault as text."""
     try:
         with np.errstate(invalid="ignore"):  # NaN is refused below
             shape = shapely.force_2d(shapely.geometry.shape(feature["geometry"]))
@@ -194,10 +208,11 @@ def _outline(feature: dict[str, Any], market: MarketRow) -> shapely.Geometry | s
         return outline
     if if_swapped <= FAR_MILES:
         return "has latitude before longitude, and GeoJSON needs longitude first"
-    return outline if _has_homes(market, outline) else f"is far from {market.name} and all its homes"
+    return outline if _has_homes_near(market, outline) else f"is far from {market.name} and all its homes"
 
 
-def _has_homes(market: MarketRow, outline: shapely.Geometry) -> bool:
+def _has_homes_near(market: MarketRow, outline: shapely.Geometry) -> bool:
+    """Return whether the market has a home within two degrees of an outline's bounding box."""
     west, south, east, north = shapely.bounds(outline).tolist()
     near = HomeRow.latitude.between(south - 2, north + 2) & HomeRow.longitude.between(west - 2, east + 2)
     session = Session.object_session(market)
@@ -206,6 +221,7 @@ def _has_homes(market: MarketRow, outline: shapely.Geometry) -> bool:
 
 
 def _store(write: BulkWrite, market: MarketRow, outlines: dict[str, bytes]) -> dict[str, list[str]]:
+    """Write the outlines, unless it is a preview. Return the areas' names as added, changed and unchanged."""
     stored = {row.code: row for row in write.session.scalars(select(AreaRow).filter_by(market_id=market.id))}
     verdicts: dict[str, list[str]] = {"added": [], "changed": [], "unchanged": []}
     for code, outline in outlines.items():

@@ -27,27 +27,34 @@ RESERVATION_IDS = (
 )
 
 
-def _night(name: str, label: str, headers: str, unless: tuple[str, ...] = ()) -> Column:
+def _night_column(name: str, label: str, headers: str, unless: tuple[str, ...] = ()) -> Column:
+    """Declare a required date column. `headers` are separated by commas."""
     first, last = day_number(EARLIEST_NIGHT), day_number(LATEST_NIGHT)
     usual = tuple(headers.split(", "))
     return Column(name, label, "date", usual, (), True, first, last, unless=unless, zoned=True)
 
 
-def _tell_ids_apart(places: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> None:
-    """Beside a column that names the home, take a plain "id" in a list of reservations for their own.
+def _disambiguate_ids(column_indexes: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> None:
+    """Revise the column indexes, for headers that could be about the home or about the reservation.
 
-    A plain "name" is more often the guest's, so it is the home's only if nothing else can be.
+    In a list of reservations that has a column of home names, a plain "id" is the reservation's. A plain
+    "name" is more often the guest's, so it is the home's only if nothing else can be.
     """
-    if "name" in keys and {"id", "home_name"}.isdisjoint([*places, *chosen]):
-        places["home_name"] = keys.index("name")
-    if "check_in" not in places:
-        spare = {"reservation", "home_name"} if "id" in places else {"reservation"}
-        for field in spare.difference(chosen):
-            places.pop(field, None)
-    elif "home_name" in places and "id" in places and "id" not in chosen and keys[places["id"]] == PLAIN_ID:
-        own = places.pop("id")
+    if "name" in keys and {"id", "home_name"}.isdisjoint([*column_indexes, *chosen]):
+        column_indexes["home_name"] = keys.index("name")
+    if "check_in" not in column_indexes:
+        unneeded = {"reservation", "home_name"} if "id" in column_indexes else {"reservation"}
+        for field in unneeded.difference(chosen):
+            column_indexes.pop(field, None)
+    elif (
+        "home_name" in column_indexes
+        and "id" in column_indexes
+        and "id" not in chosen
+        and keys[column_indexes["id"]] == PLAIN_ID
+    ):
+        id_index = column_indexes.pop("id")
         if "reservation" not in chosen:
-            places.setdefault("reservation", own)
+            column_indexes.setdefault("reservation", id_index)
 
 
 CALENDAR = Format(
@@ -56,7 +63,7 @@ CALENDAR = Format(
         replace(HOME_ID, filled=False),
         Column("home_name", "Home name", "text", tuple(HOME_NAMES.split(", ")), HOME_ID.maybe),
         # Beside a check-in, a plain "date" is when the reservation was made.
-        _night("date", "Night", "night, stay date, calendar date, day", ("check_in",)),
+        _night_column("date", "Night", "night, stay date, calendar date, day", ("check_in",)),
         Column(
             "available",
             "Available",
@@ -82,19 +89,19 @@ CALENDAR = Format(
             units="nights?",
             unless=("check_in",),
         ),
-        _night(
+        _night_column(
             "check_in",
             "Check-in",
             "check in date, arrival, arrival date, arrive, start date, start, from, date from, first night, "
             "starts, booking start, fecha de inicio, data de inicio, date de debut, startdatum, anreise",
         ),
-        _night(
+        _night_column(
             "check_out",
             "Check-out",
             "check out date, departure, departure date, depart, end date, end, to, date to, "
             "ends, booking end, fecha de finalizacion, data de termino, date de fin, enddatum, abreise",
         ),
-        _night("last_night", "Last night", "last blocked night", ("check_out",)),
+        _night_column("last_night", "Last night", "last blocked night", ("check_out",)),
         Column(
             "nights",
             "Number of nights",
@@ -147,7 +154,7 @@ CALENDAR = Format(
         LINK,
     ),
     (
-        # A file may be about one home, which the importer is told.
+        # Not strict, because the importer may be told the one home that the whole file is about.
         Need((("id",), ("home_name",)), "has no column with the home's id or name", strict=False),
         Need(
             (("date",), ("check_in", "check_out"), ("check_in", "last_night"), ("check_in", "nights")),
@@ -155,6 +162,6 @@ CALENDAR = Format(
         ),
     ),
     limits.CALENDAR_ROWS,
-    revise=_tell_ids_apart,
+    revise=_disambiguate_ids,
     also_from=ICALENDAR,
 )

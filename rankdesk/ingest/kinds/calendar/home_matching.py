@@ -43,9 +43,9 @@ class WhichHomeError(RankdeskError):
 class RowHomes:
     """The stored homes of a table's rows, as indexes into `ids` and `market_ids`.
 
-    `first` has each row's home or -1, and `further` the other homes of the rows that name several. `strays`
-    are the rows that could be about any home, and `suspects` the homes that share a name that some row gives.
-    `key_field` is the field that holds the reservations' own ids.
+    `first_home` has each row's home or -1, and `other_homes` the rest for rows that name several.
+    `unidentified` marks the rows that could be about any home. `ambiguous_homes` are those that share a name
+    which some row gives. `key_field` is the field that holds the reservations' own ids.
     """
 
     markets: list[MarketRow]
@@ -58,7 +58,7 @@ class RowHomes:
     key_field: str | None
 
     def pairs(self, rows: Mask) -> tuple[Ints, Ints]:
-        """Give a row and a home for each home of each of these rows."""
+        """Return parallel arrays of row and home indexes, with an entry for each home of each given row."""
         found = np.flatnonzero(rows & (self.first >= 0))
         more = [(row, home) for row, homes in self.further.items() if rows[row] for home in homes]
         if not more:
@@ -71,21 +71,21 @@ class RowHomes:
 
 @dataclass
 class _Match:
-    """What a cell says: its `homes`, or the `rivals` that share its name, or nothing."""
+    """The homes that a cell names, or the `namesakes` if its name is ambiguous. Both are empty if unknown."""
 
     homes: list[str] = field(default_factory=list)
-    rivals: list[str] = field(default_factory=list)
+    namesakes: list[str] = field(default_factory=list)
 
 
 class _Directory:
-    """The stored homes by id, and those of one market or of all by name. Names are loaded on first use."""
+    """A lookup of stored homes by id, and by name within one market or all. Names are loaded on first use."""
 
     def __init__(self, session: Session, market: MarketRow | None) -> None:
         self.session, self.market = session, market
         self.market_of: dict[str, int] = {}
 
-    def look_up(self, texts: list[str]) -> None:
-        """Learn which of these texts are ids."""
+    def load_ids(self, texts: list[str]) -> None:
+        """Add to `market_of` those of these texts that are ids of stored homes."""
         self.market_of |= stored_markets(self.session, texts)
 
     @cached_property
@@ -99,8 +99,8 @@ class _Directory:
                 homes[_name_key(name)].append((home_id, name, market_id))
         return homes
 
-    def named(self, text: str) -> list[str]:
-        """The homes with this name. Punctuation counts only where it tells some apart."""
+    def find_by_name(self, text: str) -> list[str]:
+        """Return the ids of the homes with this name. Punctuation counts only where it tells some apart."""
         homes = self._by_name.get(_name_key(text), []) if text else []
         homes = [home for home in homes if fold(home[1]) == fold(text)] or homes
         self.market_of |= {home_id: market_id for home_id, _, market_id in homes}
@@ -109,27 +109,31 @@ class _Directory:
     def match(self, text: str, *, by_name: bool, name_first: bool = False) -> _Match:
         """Find the home that a cell names or, failing that, the several that it lists."""
 
-        def fitting(text: str) -> list[str]:
+        def find_homes(text: str) -> list[str]:
             by_id = [text] if text in self.market_of else []
             if by_id and not name_first:
                 return by_id
-            return (self.named(text) if by_name else []) or by_id
+            return (self.find_by_name(text) if by_name else []) or by_id
 
         if not text:
             return _Match()
-        if whole := fitting(text):
-            return _Match(homes=whole) if len(whole) == 1 else _Match(rivals=whole)
-        # A name may hold a comma itself, so any run of pieces is tried. The fewest homes win.
-        marks = list(BETWEEN_UNITS.finditer(text))[:MOST_UNITS]
-        starts, ends = [0, *(mark.end() for mark in marks)], [*(mark.start() for mark in marks), len(text)]
+        if whole := find_homes(text):
+            return _Match(homes=whole) if len(whole) == 1 else _Match(namesakes=whole)
+        # A name may itself hold a separator, so dynamic programming finds the split into the fewest homes.
+        # `best[n]` is the best split of the first n pieces.
+        separators = list(BETWEEN_UNITS.finditer(text))[:MOST_UNITS]
+        starts, ends = (
+            [0, *(separator.end() for separator in separators)],
+            [*(separator.start() for separator in separators), len(text)],
+        )
         best: dict[int, list[list[str]]] = {0: []}
         for low, high in combinations(range(len(starts) + 1), 2):
-            found = fitting(text[starts[low] : ends[high - 1]].strip()) if low in best else []
+            found = find_homes(text[starts[low] : ends[high - 1]].strip()) if low in best else []
             if found and (high not in best or len(best[low]) + 1 < len(best[high])):
                 best[high] = [*best[low], found]
         units = best.get(len(starts), [])
         if any(len(unit) > 1 for unit in units):
-            return _Match(rivals=[home for unit in units for home in unit])
+            return _Match(namesakes=[home for unit in units for home in unit])
         return _Match(homes=list(dict.fromkeys(unit[0] for unit in units)))
 
 
@@ -138,16 +142,19 @@ def _name_key(name: str) -> str:
 
 
 def is_plain_id(layout: Layout, field: str) -> bool:
-    """Whether a field comes from a column headed just "id", and no person said that it should."""
-    place = layout.places.get(field)
-    return place is not None and field not in layout.chosen and key_of(layout.titles[place]) == PLAIN_ID
+    """Return whether a field comes from a column headed just "id", which the user did not choose for it."""
+    index = layout.places.get(field)
+    return index is not None and field not in layout.chosen and key_of(layout.titles[index]) == PLAIN_ID
 
 
 def match_homes(session: Session, table: Table, market: MarketRow | None, home: str | None) -> RowHomes:
-    """Find each row's homes, and refuse the rows for which that fails. `home` is for a file about one."""
+    """Find each row's homes, and refuse the rows for which that fails.
+
+    `home` is the id of the one home that the whole file is about, if the user gave one.
+    """
     directory = _Directory(session, market)
     fields, key_field = _home_fields(directory, table, home)
-    codes, matches = _matches(directory, table, fields)
+    codes, matches = _match_cells(directory, table, fields)
     if home is not None:
         _require_home(directory, home)
         others = np.array([match.homes not in ([], [home]) for match in matches], bool)
@@ -158,25 +165,29 @@ def match_homes(session: Session, table: Table, market: MarketRow | None, home: 
         _refuse_unmatched(directory, table, fields, codes, matches)
 
     ids = list(dict.fromkeys(home_id for match in matches for home_id in match.homes))
-    index = {home_id: place for place, home_id in enumerate(ids)}
+    index_by_id = {home_id: home_index for home_index, home_id in enumerate(ids)}
     market_ids = np.array([directory.market_of[home_id] for home_id in ids], np.int64)
-    first = np.array([index[match.homes[0]] if match.homes else -1 for match in matches], np.int64)[codes]
+    first_home = np.array(
+        [index_by_id[match.homes[0]] if match.homes else -1 for match in matches], np.int64
+    )[codes]
     several = np.array([len(match.homes) > 1 for match in matches], bool)
-    further = {
-        row: [index[home_id] for home_id in matches[codes[row]].homes[1:]]
+    other_homes = {
+        row: [index_by_id[home_id] for home_id in matches[codes[row]].homes[1:]]
         for row in np.flatnonzero(several[codes]).tolist()
     }
-    # An id that is not stored is some other home's, but a name may be the old or new one of any.
-    strays = (first < 0) & ~table.left_out
+    # An unknown id belongs to no stored home, but an unknown name could be any home's old or new name.
+    unidentified = (first_home < 0) & ~table.left_out
     if fields == ["id"] and not _may_hold_names(table.layout):
-        strays &= table.texts("id").blank
+        unidentified &= table.texts("id").blank
     markets = markets_among(session, [market.id] if market else np.unique(market_ids).tolist())
-    suspects = {home_id for match in matches for home_id in match.rivals}
-    return RowHomes(markets, ids, market_ids, first, further, strays, suspects, key_field)
+    ambiguous_homes = {home_id for match in matches for home_id in match.namesakes}
+    return RowHomes(
+        markets, ids, market_ids, first_home, other_homes, unidentified, ambiguous_homes, key_field
+    )
 
 
 def _home_fields(directory: _Directory, table: Table, home: str | None) -> tuple[list[str], str | None]:
-    """Decide which fields name the home, surest first, and which holds the reservation's own id."""
+    """Return the fields that name the home, most reliable first, and the field of the reservation's id."""
     layout = table.layout
     fields = [name for name in ("id", "home_name") if name in table]
     key_field = "reservation" if "reservation" in table else None
@@ -203,24 +214,26 @@ def _home_fields(directory: _Directory, table: Table, home: str | None) -> tuple
 
 
 def _holds_the_homes_ids(directory: _Directory, table: Table, fields: list[str], home: str | None) -> bool:
-    """Whether a plain "id" only repeats, on most rows, the home that another column gives.
+    """Return whether a plain "id" only repeats, on most rows, the home that another column gives.
 
-    Asks if that column gives no home at all, while the ids are all homes'.
+    Raise `WhichHomeError` if that column matches no home at all, while all the ids are homes' ids.
     """
     if not fields:
         return False
-    codes, matches = _matches(directory, table, fields)
+    codes, matches = _match_cells(directory, table, fields)
     ids = table.texts("reservation").take(np.arange(len(table))).fill_null("").to_pylist()
-    if home is None and not any(match.homes or match.rivals for match in matches):
-        directory.look_up(ids)
+    if home is None and not any(match.homes or match.namesakes for match in matches):
+        directory.load_ids(ids)
         if all(key in directory.market_of for key in ids):
-            raise _two_columns(table.title("reservation"), table.title(fields[0]))
-    own = (matches[code] for code in codes.tolist())
-    agreeing = sum(key in match.homes or key in match.rivals for key, match in zip(ids, own, strict=True))
+            raise _ambiguous_columns_error(table.title("reservation"), table.title(fields[0]))
+    row_matches = (matches[code] for code in codes.tolist())
+    agreeing = sum(
+        key in match.homes or key in match.namesakes for key, match in zip(ids, row_matches, strict=True)
+    )
     return agreeing > len(table) / 2
 
 
-def _two_columns(plain_id: str, other: str) -> WhichHomeError:
+def _ambiguous_columns_error(plain_id: str, other: str) -> WhichHomeError:
     return WhichHomeError(
         f"The columns “{plain_id}” and “{other}” could each be the home's: “{plain_id}” may number the "
         "reservations.",
@@ -229,20 +242,20 @@ def _two_columns(plain_id: str, other: str) -> WhichHomeError:
 
 
 def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
-    """Ask about a plain "id" in a list of reservations, where other columns suggest that it is their own."""
+    """Raise `WhichHomeError` if other columns suggest that a plain "id" is the reservation's."""
     layout, ids = table.layout, table.texts("id")
     title = table.title("id")
     for other in layout.unused:
-        examples = layout.examples(place := layout.titles.index(other))
+        examples = layout.examples(index := layout.titles.index(other))
         if not examples or examples == layout.examples(layout.places["id"]):
             continue
-        directory.look_up(examples)
+        directory.load_ids(examples)
         are_ids = all(cell in directory.market_of for cell in examples) and not FIGURES(key_of(other))
-        if are_ids or _names_other_homes(directory, layout, place):
-            raise _two_columns(title, other)
+        if are_ids or _names_other_homes(directory, layout, index):
+            raise _ambiguous_columns_error(title, other)
     distinct = ids.distinct.to_pylist()
     if len(distinct) == len(table) and any(ABOUT_GUESTS(key_of(other)) for other in layout.unused):
-        directory.look_up(distinct)
+        directory.load_ids(distinct)
         if not all(home_id in directory.market_of for home_id in distinct):
             raise WhichHomeError(
                 f"The column “{title}” may number the reservations: no two rows share a value, and not all "
@@ -252,50 +265,59 @@ def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
             )
 
 
-def _names_other_homes(directory: _Directory, layout: Layout, place: int) -> bool:
-    """Whether a column's first rows name stored homes, and mostly not those of their ids."""
-    own = layout.places["id"]
-    rows = (row for row in layout.sample if len(row) > max(own, place) and any(map(str.isalpha, row[place])))
-    matches = ((row[own].strip(), directory.match(row[place].strip(), by_name=True)) for row in rows)
-    agreeing = [key in fitting for key, match in matches if (fitting := match.homes + match.rivals)]
+def _names_other_homes(directory: _Directory, layout: Layout, index: int) -> bool:
+    """Return whether a column's sample rows name stored homes, and mostly not those in the id column."""
+    id_index = layout.places["id"]
+    rows = (
+        row for row in layout.sample if len(row) > max(id_index, index) and any(map(str.isalpha, row[index]))
+    )
+    matches = ((row[id_index].strip(), directory.match(row[index].strip(), by_name=True)) for row in rows)
+    agreeing = [key in home_ids for key, match in matches if (home_ids := match.homes + match.namesakes)]
     return sum(agreeing) < len(agreeing) / 2
 
 
 def _may_hold_names(layout: Layout) -> bool:
-    """Whether the id's column is one that a person chose, or has a header such as "Listing"."""
-    place = layout.places["id"]
-    return "id" in layout.chosen or place not in usual_places(layout.header, layout.form).get("id", [])
+    """Return whether the id column may hold names: the user chose it, or its header is a vague one."""
+    index = layout.places["id"]
+    return "id" in layout.chosen or index not in usual_places(layout.header, layout.form).get("id", [])
 
 
-def _matches(directory: _Directory, table: Table, fields: list[str]) -> tuple[Ints, list[_Match]]:
-    """Match each distinct combination of these fields' cells. Gives each row's place among the matches."""
+def _match_cells(directory: _Directory, table: Table, fields: list[str]) -> tuple[Ints, list[_Match]]:
+    """Match each distinct combination of these fields' cells. Return each row's index, and the matches."""
     codes: Ints = np.zeros(len(table), np.int64)
     matches = [_Match()]
     for name in fields:
-        read = table.texts(name)
-        texts = read.distinct.to_pylist()
-        directory.look_up(texts)
-        spelled = {}
+        column = table.texts(name)
+        texts = column.distinct.to_pylist()
+        directory.load_ids(texts)
+        raw_lists = {}
         if (unknown := np.array([text not in directory.market_of for text in texts], bool)).any():
-            # As an id, 101,102 has lost its comma, so a list is looked for in the cell as it is spelled.
-            rows = np.flatnonzero(unknown[read.codes])
-            places, firsts = np.unique(read.codes[rows], return_index=True)
+            # Parsing an id drops the comma of 101,102, so a list of homes is looked for in the raw cell.
+            rows = np.flatnonzero(unknown[column.codes])
+            unknown_codes, firsts = np.unique(column.codes[rows], return_index=True)
             cells = table.cells(name).take(rows[firsts]).fill_null("").to_pylist()
-            spelled = {place: cell for place, cell in zip(places.tolist(), cells, strict=True) if "," in cell}
-            lists = (spelled.get(place, texts[place]) for place in places.tolist())
-            directory.look_up([unit.strip() for text in lists for unit in BETWEEN_UNITS.split(text)])
+            raw_lists = {
+                code: cell for code, cell in zip(unknown_codes.tolist(), cells, strict=True) if "," in cell
+            }
+            lists = (raw_lists.get(code, texts[code]) for code in unknown_codes.tolist())
+            directory.load_ids([unit.strip() for text in lists for unit in BETWEEN_UNITS.split(text)])
         by_name = name == "home_name" or (name == "id" and _may_hold_names(table.layout))
-        own = [
-            directory.match(spelled.get(place, text), by_name=by_name, name_first=name == "home_name")
-            for place, text in enumerate(texts)
+        field_matches = [
+            directory.match(raw_lists.get(code, text), by_name=by_name, name_first=name == "home_name")
+            for code, text in enumerate(texts)
         ]
         if name == fields[0]:
-            codes, matches = read.codes, own
+            codes, matches = column.codes, field_matches
         else:
-            pairs, codes = np.unique(codes.astype(np.int64) * len(own) + read.codes, return_inverse=True)
-            both = ((matches[pair // len(own)], own[pair % len(own)]) for pair in pairs.tolist())
+            pairs, codes = np.unique(
+                codes.astype(np.int64) * len(field_matches) + column.codes, return_inverse=True
+            )
+            both = (
+                (matches[pair // len(field_matches)], field_matches[pair % len(field_matches)])
+                for pair in pairs.tolist()
+            )
             matches = [
-                earlier if earlier.homes or not (later.homes or later.rivals) else later
+                earlier if earlier.homes or not (later.homes or later.namesakes) else later
                 for earlier, later in both
             ]
         if all(match.homes for match in matches):
@@ -304,30 +326,33 @@ def _matches(directory: _Directory, table: Table, fields: list[str]) -> tuple[In
 
 
 def _require_home(directory: _Directory, home_id: str) -> None:
-    directory.look_up([home_id])
+    directory.load_ids([home_id])
     if home_id not in directory.market_of:
         raise RankdeskError(f"“{home_id}” is not the id of a stored home.")
     if directory.market and directory.market_of[home_id] != directory.market.id:
         raise RankdeskError(f"“{home_id}” is a home of another market than {directory.market.name}.")
 
 
-def _several(ids: list[str]) -> str:
-    shown = ids[:5] + [f"{len(ids) - 5:,} more"] * (len(ids) > 5)
+def _describe_homes(ids: list[str]) -> str:
+    shown = [*ids[:5], f"{len(ids) - 5:,} more"] if len(ids) > 5 else ids
     return f"{count(len(ids), 'home')}: {listing(shown)}"
 
 
 def _refuse_unmatched(
     directory: _Directory, table: Table, fields: list[str], codes: Ints, matches: list[_Match]
 ) -> None:
+    """Refuse the rows whose home is missing, unknown, ambiguous or in another market."""
     market, names = directory.market, market_names(directory.session)
     unmatched = np.array([not match.homes for match in matches], bool)[codes]
-    shared = np.array([bool(match.rivals) for match in matches], bool)[codes]
+    shared = np.array([bool(match.namesakes) for match in matches], bool)[codes]
     for name in reversed(fields) if unmatched.any() else ():
         rows = unmatched & ~table.texts(name).blank
         cause = "is the name of several homes" + (
             "" if market else "; name the market if they are in several"
         )
-        table.refuse(rows & shared, name, cause, detail=lambda row: _several(matches[codes[row]].rivals))
+        table.refuse(
+            rows & shared, name, cause, detail=lambda row: _describe_homes(matches[codes[row]].namesakes)
+        )
         cause = "is not the id of a stored home; import the homes first"
         if name == "home_name" or (name == "id" and _may_hold_names(table.layout)):
             homes = f"a home of {market.name}" if market else "a stored home"
@@ -338,7 +363,11 @@ def _refuse_unmatched(
     if market:
         elsewhere = [
             next(
-                (names[own] for own in map(directory.market_of.__getitem__, match.homes) if own != market.id),
+                (
+                    names[market_id]
+                    for market_id in map(directory.market_of.__getitem__, match.homes)
+                    if market_id != market.id
+                ),
                 "",
             )
             for match in matches

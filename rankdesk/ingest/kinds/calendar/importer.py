@@ -59,14 +59,14 @@ def import_calendar(
         )
     if len(covers) == 1 and not whole_market:
         raise RankdeskError("To say that a list is complete, give both its first night and its last.")
-    declared = _Declaration(first_night, last_night, whole_market)
+    declared = _DeclaredCoverage(first_night, last_night, whole_market)
     store = partial(_store, market=market, declared=declared, home=home)
     return import_table(desk, actor, path, CALENDAR, options, store, [Lock.CALENDARS])
 
 
 @dataclass(frozen=True)
-class _Declaration:
-    """What a person says that a list covers, beyond its rows."""
+class _DeclaredCoverage:
+    """What the user declares a list of reservations to cover, beyond its rows."""
 
     first_night: date | None
     last_night: date | None
@@ -77,7 +77,7 @@ class _Declaration:
         return self.whole_market or self.first_night is not None
 
     def nights(self, spans: Spans) -> tuple[int, int]:
-        """The file's first night, and the one after its last: as declared, or else as listed."""
+        """Return the file's first night and the night after its last: as declared, or else as listed."""
         first = day_number(self.first_night) if self.first_night else None
         stop = day_number(self.last_night) + 1 if self.last_night else None
         if not (len(spans.start) or (first and stop)):
@@ -87,46 +87,50 @@ class _Declaration:
 
 
 def _store(
-    write: BulkWrite, table: Table, *, market: str | None, declared: _Declaration, home: str | None
+    write: BulkWrite, table: Table, *, market: str | None, declared: _DeclaredCoverage, home: str | None
 ) -> Outcome:
     session = write.session
-    named = existing_market(session, market) if market is not None else None
-    refuse_demo([named] if named else [])
-    spans = read_spans(session, table, named, home)
+    named_market = existing_market(session, market) if market is not None else None
+    refuse_demo([named_market] if named_market else [])
+    spans = read_spans(session, table, named_market, home)
     if spans.lists_free_nights and declared.is_complete:
         raise RankdeskError("This calendar lists free nights, so it shows by itself what it covers.")
     first, stop = declared.nights(spans)
-    codes, edges = np.unique(spans.home, return_index=True)
-    ends = [*edges[1:].tolist(), len(spans.home)]
+    codes, starts = np.unique(spans.home, return_index=True)
+    ends = [*starts[1:].tolist(), len(spans.home)]
     rows = {
         spans.home_ids[code]: slice(low, high)
-        for code, low, high in zip(codes.tolist(), edges.tolist(), ends, strict=False)
+        for code, low, high in zip(codes.tolist(), starts.tolist(), ends, strict=False)
     }
     covered = set(rows) | ({home} if home else set())
-    if named and declared.whole_market:
+    if named_market and declared.whole_market:
         if spans.has_strays:
             raise RankdeskError("Some rows have no usable id, so the file cannot stand for the whole market.")
-        covered |= set(session.scalars(select(HomeRow.id).filter_by(market_id=named.id))) - spans.doubted
-    # A skipped row may be a reservation, so nothing that such a home's other rows leave unsaid is freed.
+        covered |= (
+            set(session.scalars(select(HomeRow.id).filter_by(market_id=named_market.id))) - spans.doubted
+        )
+    # A skipped row may be a reservation, so a home that has one keeps its unlisted nights as they are.
     complete = covered - spans.doubted if declared.is_complete else set()
 
     if spans.is_nightly:
-        wanted = from_nights(spans, rows, complete, first, stop)
+        merge_home = from_nights(spans, rows, complete, first, stop)
     else:
-        moved, losers = moves_of(session, spans) if home is None else (set(), set())
-        wanted = from_reservations(spans, rows, complete, first, stop, moved)
-        covered |= losers - spans.doubted
+        moved, previous_holders = moves_of(session, spans) if home is None else (set(), set())
+        merge_home = from_reservations(spans, rows, complete, first, stop, moved)
+        covered |= previous_holders - spans.doubted
     if spans.lists_free_nights:
-        for one in spans.markets:
-            _note_whole_calendar(write, table, one, rows, day_of(first), day_of(stop - 1))
+        for market_row in spans.markets:
+            _check_export_age(write, table, market_row, rows, day_of(first), day_of(stop - 1))
     write.expect(len(covered))
-    storing = CalendarImport(write, spans.markets)
-    storing.replace(
-        sorted(covered), wanted, lambda share: table.options.progress("Storing calendars", 0.5 + share / 2)
+    writer = CalendarImport(write, spans.markets)
+    writer.replace(
+        sorted(covered),
+        merge_home,
+        lambda share: table.options.progress("Storing calendars", 0.5 + share / 2),
     )
-    table.concerns += storing.concerns()
+    table.concerns += writer.concerns()
 
-    counts, names = storing.counts, [one.name for one in spans.markets]
+    counts, names = writer.counts, [market_row.name for market_row in spans.markets]
     shape = (
         "one row a night" if spans.is_nightly else "one row a reservation, whose check-out night stays free"
     )
@@ -136,13 +140,13 @@ def _store(
     ]
     if spans.lists_free_nights:
         notes.append("Nights before a home's first one and after its last cannot be booked.")
-        for one in spans.markets:
-            notes += _require_calendars(write, one, rows)
+        for market_row in spans.markets:
+            notes += _require_calendars(write, market_row, rows)
     else:
         notes.append(
             f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
         )
-        if counts["added"] and any(one.needs_calendar for one in spans.markets):
+        if counts["added"] and any(market_row.needs_calendar for market_row in spans.markets):
             notes.append(
                 f"Given a first calendar, and so bookable on any unblocked night: {counts['added']:,}."
             )
@@ -151,15 +155,18 @@ def _store(
         subject=f"the calendars of {count(len(covered), 'home')} in {listing(names)}",
         counts=counts,
         markets=names,
-        listings=[Listing("Added or changed", counts["added"] + counts["changed"], storing.examples)],
+        listings=[Listing("Added or changed", counts["added"] + counts["changed"], writer.examples)],
         notes=notes,
     )
 
 
-def _note_whole_calendar(
+def _check_export_age(
     write: BulkWrite, table: Table, market: MarketRow, listed: Collection[str], first: date, last: date
 ) -> None:
-    """Doubt a nightly calendar that is older than the market's last, and note one of nearly all homes."""
+    """Add a concern if a nightly calendar looks older than the market's last one.
+
+    If it lists nearly all active homes and starts by today, record its span for the next such check.
+    """
     session = write.session
     before = last_export(session, CALENDAR.name, market.id) or _stored_span(session, market)
     if before and first < before[0] and last < before[1]:
@@ -171,12 +178,12 @@ def _note_whole_calendar(
     homes = session.execute(figures.where(HomeRow.market_id == market.id, HomeRow.active)).one()
     if not is_four_fifths(*homes):
         return
-    if first <= market_of(market).today(datetime.now(UTC)):  # or it is of a season, not of the present
+    if first <= market_of(market).today(datetime.now(UTC)):  # else it is only a future season
         note_export(write.details, CALENDAR.name, market.id, first, last)
 
 
 def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
-    """The nights that a market's calendars span, for one whose last whole calendar noted none."""
+    """Return the first and last night of a market's stored calendars, for when no import recorded a span."""
     span = select(func.min(CalendarRow.first_night), func.max(CalendarRow.last_night)).join(HomeRow)
     first, last = session.execute(
         span.where(HomeRow.market_id == market.id, CalendarRow.last_night.is_not(None))
@@ -189,7 +196,7 @@ def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
 
 
 def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[str]) -> list[str]:
-    """Make homes with no calendar unbookable once nearly all have a nightly one, and give notes on it."""
+    """Make homes with no calendar unbookable once nearly all have a nightly one. Return notes to show."""
     is_listed = is_among(HomeRow.id, listed)
     active, nightly, lacking = coverage(write.session, market.id, is_listed)
     if market.needs_calendar is None and is_four_fifths(nightly, active):
@@ -201,9 +208,9 @@ def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[s
             f"Nearly all homes of {market.name} have a nightly calendar, so from now on one with no calendar "
             f"cannot be booked: {count(lacking, 'home')} at present. Markets has the setting."
         ]
-    is_worth_saying = market.needs_calendar and lacking
+    needs_note = market.needs_calendar and lacking
     return (
         [f"Not bookable, for lack of a calendar: {count(lacking, 'home')} in {market.name}."]
-        if is_worth_saying
+        if needs_note
         else []
     )

@@ -1,4 +1,4 @@
-"""What a calendar file's rows make of each home's stored nights and reservations."""
+"""Merging a calendar file's rows into each home's stored nights and reservations."""
 
 from collections.abc import Callable
 
@@ -26,51 +26,59 @@ HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED
 
 
 def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int) -> Wanted:
-    """What one row a night makes of each home. A cancelled night is freed unless a reservation holds it."""
-    ends = spans.lists_free_nights
-    # Most calendars give each home one run of nights in order, free or blocked, which needs no laying out.
-    is_plain, breaks = ends and spans.status.max() <= FREE, np.diff(spans.start) != 1
+    """Return a function that merges a file of one row a night into one home's stored availability.
 
-    def wanted(home_id: str, stored: Availability) -> Availability:
-        own = rows.get(home_id, slice(0))
-        nights, status = spans.start[own], spans.status[own]
-        minimums = None if spans.minimum is None else spans.minimum[own]
-        if is_plain and own.stop and not np.count_nonzero(breaks[own.start : own.stop - 1]):
-            news = Nights(int(nights[0]), status == HELD, minimums, ends)
-            return Availability(merge(stored.calendar, news), stored.reservations)
-        edges = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
-        edges += [first, stop] if home_id in complete or not edges else []
-        begin, length = min(edges), max(edges) - min(edges)
-        blocked, unknown, places = np.zeros(length, bool), np.ones(length, bool), nights - begin
+    `rows` has each home's slice of `spans`. For the homes in `complete`, unlisted nights from `first` up to
+    `stop` are freed. A cancelled night is freed unless a reservation holds it.
+    """
+    is_bounded = spans.lists_free_nights
+    # Fast path: most calendars give each home consecutive nights in order, each either free or blocked.
+    is_plain, breaks = is_bounded and spans.status.max() <= FREE, np.diff(spans.start) != 1
+
+    def merge_home(home_id: str, stored: Availability) -> Availability:
+        home_rows = rows.get(home_id, slice(0))
+        nights, status = spans.start[home_rows], spans.status[home_rows]
+        minimums = None if spans.minimum is None else spans.minimum[home_rows]
+        if is_plain and home_rows.stop and not np.count_nonzero(breaks[home_rows.start : home_rows.stop - 1]):
+            patch = Nights(int(nights[0]), status == HELD, minimums, is_bounded)
+            return Availability(merge(stored.calendar, patch), stored.reservations)
+        bounds = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
+        bounds += [first, stop] if home_id in complete or not bounds else []
+        begin, length = min(bounds), max(bounds) - min(bounds)
+        blocked, unknown, offsets = np.zeros(length, bool), np.ones(length, bool), nights - begin
         if home_id in complete:
             unknown[first - begin : stop - begin] = False
-        unknown[places[(status == HELD) | (status == FREE)]] = False
-        blocked[places[status == HELD]] = True
+        unknown[offsets[(status == HELD) | (status == FREE)]] = False
+        blocked[offsets[status == HELD]] = True
         if (status == CANCELLED).any():
             held = held_nights(stored.reservations)
             cancelled = nights[status == CANCELLED].tolist()
             unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
         if minimums is not None:
             listed, minimums = minimums, np.zeros(length, np.int64)
-            minimums[places] = listed
-        if not (stored.calendar or ends or blocked.any() or home_id in complete):
+            minimums[offsets] = listed
+        if not (stored.calendar or is_bounded or blocked.any() or home_id in complete):
             return stored
         return stored._replace(
-            calendar=merge(stored.calendar, Nights(begin, blocked, minimums, ends, unknown))
+            calendar=merge(stored.calendar, Nights(begin, blocked, minimums, is_bounded, unknown))
         )
 
-    return wanted
+    return merge_home
 
 
 def from_reservations(
     spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int, moved: set[str]
 ) -> Wanted:
-    """What a list of reservations makes of each home. Rows that hold nothing give a home no calendar."""
+    """Return a function that merges a list of reservations into one home's stored availability.
+
+    The arguments are those of `nightly_merger`, and `moved`, the ids of reservations that changed home. Rows
+    that hold no nights do not give a home its first calendar.
+    """
     keys = spans.keys or [None] * len(spans.home)
     every_row = list(zip(keys, spans.start.tolist(), spans.stop.tolist(), spans.status.tolist(), strict=True))
     window, empty = night_set(first, stop), PackedCalendar(first, None, b"", b"")
 
-    def wanted(home_id: str, stored: Availability) -> Availability:
+    def merge_home(home_id: str, stored: Availability) -> Availability:
         listed, freed = Listed(), window if home_id in complete else 0
         for key, start, end, status in every_row[rows.get(home_id, slice(0))]:
             if status in (HELD, CANCELLED):
@@ -90,11 +98,11 @@ def from_reservations(
             with_blocked(stored.calendar or empty, blocked) if has_calendar else None, reservations
         )
 
-    return wanted
+    return merge_home
 
 
 def moves_of(session: Session, spans: Spans) -> tuple[set[str], set[str]]:
-    """The ids that a list gives to a home that did not have them, and the homes that had those.
+    """Return the reservation ids that the list gives to a new home, and the homes that held them before.
 
     A row about one unit of a booking for several is no move, and leaves the other units alone.
     """

@@ -1,4 +1,4 @@
-"""Reading a calendar's rows as runs of nights, whichever shape and system the file is of."""
+"""Reading a calendar's rows as spans of nights, whether it has one row a night or one a reservation."""
 
 import re
 from dataclasses import dataclass
@@ -44,10 +44,11 @@ MEANINGS = {FREE: Status.FREE, CANCELLED: Status.CANCELLED, INQUIRY: Status.UNCO
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """A calendar's good rows as runs of nights from `start` up to `stop`, in order of home.
+    """A calendar's good rows as spans of nights from `start` up to but not including `stop`, sorted by home.
 
-    `home` indexes `home_ids`. `keys` has each reservation's own id, or None, if the file gives any. `doubted`
-    are the homes with a skipped row, and `has_strays` says that some skipped row could be of any home.
+    `home` indexes `home_ids`. `keys` has each reservation's own id or None, and is None if the file gives no
+    ids. `homes_with_bad_rows` are those that a skipped row may be about, and `has_unidentified_rows` says
+    that some skipped row could be about any home.
     """
 
     markets: list[MarketRow]
@@ -68,16 +69,16 @@ class Spans:
 
 
 def read_spans(session: Session, table: Table, market: MarketRow | None, home: str | None = None) -> Spans:
-    """Find each row's home, check the rows, and give the good ones. `home` is for a file about one home."""
+    """Match the rows with homes, check them, and return the good ones. `home` is for a one-home file."""
     is_nightly = "check_in" not in table
     status = _statuses(table)
     if not is_nightly:
         _leave_out_undated(table, status)
     homes = match_homes(session, table, market, home)
     refuse_demo(homes.markets)
-    _put_on_market_clocks(table, homes)
+    _convert_to_market_zones(table, homes)
     start = table.floats("date" if is_nightly else "check_in")
-    _refuse_doubtful(table, is_nightly=is_nightly)
+    _refuse_possible_rate_sheet(table, is_nightly=is_nightly)
     if is_nightly:
         nights = np.where(
             np.isnan(start) | (status >= Status.CANCELLED) | (homes.first < 0),
@@ -90,18 +91,18 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         if "status" in table:
             table.refuse(table.cells("status").blank, "status", "is missing")
     else:
-        stop = _check_out(table, start)
+        stop = _check_out_days(table, start)
     table.settle()
     _note_transparent(table, status)
 
-    rows, own = homes.pairs(table.good)
-    if (own[1:] < own[:-1]).any():
-        order = np.argsort(own, kind="stable")
-        rows, own = rows[order], own[order]
-    minimum = (
+    rows, home_indexes = homes.pairs(table.good)
+    if (home_indexes[1:] < home_indexes[:-1]).any():
+        order = np.argsort(home_indexes, kind="stable")
+        rows, home_indexes = rows[order], home_indexes[order]
+    min_nights = (
         np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
     )
-    keys = None if is_nightly else _keys(table, homes.key_field, rows)
+    keys = None if is_nightly else _reservation_keys(table, homes.key_field, rows)
     if keys is None and homes.key_field and not is_nightly:
         title = table.title(homes.key_field)
         table.notes.append(
@@ -112,34 +113,34 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     return Spans(
         homes.markets,
         homes.ids,
-        own,
+        home_indexes,
         first,
         first + 1 if is_nightly else stop[rows].astype(np.int64),
         status[rows],
-        minimum,
+        min_nights,
         keys,
         is_nightly,
-        _doubted(session, table, homes),
+        _homes_with_bad_rows(session, table, homes),
         bool((table.misshapen | homes.strays).any()),
     )
 
 
-def _doubted(session: Session, table: Table, homes: RowHomes) -> set[str]:
+def _homes_with_bad_rows(session: Session, table: Table, homes: RowHomes) -> set[str]:
     """Find the homes that a skipped row may be about: by its id, its name, or its stored reservation."""
-    doubted = {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects
-    if keys := set(filter(None, _keys(table, homes.key_field, np.flatnonzero(table.bad)) or ())):
+    home_ids = {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects
+    if keys := set(filter(None, _reservation_keys(table, homes.key_field, np.flatnonzero(table.bad)) or ())):
         holders = select(ReservationRow.home_id).where(is_among(ReservationRow.external_id, keys))
-        doubted.update(session.scalars(holders))
-    return doubted
+        home_ids.update(session.scalars(holders))
+    return home_ids
 
 
 def _statuses(table: Table) -> NDArray[np.int8]:
-    """What each row says of its nights. A row that says nothing holds them."""
+    """Return each row's `Status`. A row that gives none holds its nights."""
     status = np.full(len(table), Status.HELD, np.int8)
     status[(table.floats("available") == 1) | (table.floats("blocked") == 0)] = Status.FREE
     if "status" in table:
-        for meaning, meant in MEANINGS.items():
-            status[table.texts("status").matches(meaning)] = meant
+        for meaning, row_status in MEANINGS.items():
+            status[table.texts("status").matches(meaning)] = row_status
     # A request that is declined gets a cancellation date too. A date yet to come is a deadline.
     tomorrow = day_number(datetime.now(UTC).date()) + 1
     cancelled = (table.floats("cancelled") == 1) | (table.floats("cancelled_on") <= tomorrow)
@@ -148,7 +149,7 @@ def _statuses(table: Table) -> NDArray[np.int8]:
 
 
 def _leave_out_undated(table: Table, status: NDArray[np.int8]) -> None:
-    """Pass over inquiries that name no dates, and rows such as payouts that name no stay and no home."""
+    """Leave out inquiries that name no dates, and rows such as payouts that name no stay and no home."""
     blank = {
         field: table.cells(field).blank & ~table.misshapen
         for field in ("check_in", "check_out", "id", "home_name", "reservation")
@@ -160,18 +161,18 @@ def _leave_out_undated(table: Table, status: NDArray[np.int8]) -> None:
         table.notes.append(f"Left out for naming no stay: {count(int(undated.sum()), 'row')}.")
 
 
-def _put_on_market_clocks(table: Table, homes: RowHomes) -> None:
-    """Take the day of each time that has an offset on the clock of its home's market."""
+def _convert_to_market_zones(table: Table, homes: RowHomes) -> None:
+    """Convert each time that has a UTC offset to its day in the time zone of its home's market."""
     zones, moved_midnights = set(), []
     for field in ("date", "check_in", "check_out", "last_night"):
         if (instants := table.instants(field)) is None:
             continue
-        spelled, timed = table.floats(field), np.isfinite(instants) & ~table.refused(field)
+        written_days, timed = table.floats(field), np.isfinite(instants) & ~table.refused(field)
         for market in homes.markets:
             if (rows := timed & homes.rows_in(market)).any():
                 table.put_on_clock(field, rows, market.time_zone)
                 zones.add(market.time_zone)
-        moved_midnights.append(((table.floats(field) < spelled) & (instants % DAY == 0))[timed].all())
+        moved_midnights.append(((table.floats(field) < written_days) & (instants % DAY == 0))[timed].all())
     if zones:
         table.notes.append(f"Times with an offset are put on the clock of {listing(sorted(zones))}.")
         if all(moved_midnights):
@@ -182,26 +183,30 @@ def _put_on_market_clocks(table: Table, homes: RowHomes) -> None:
 
 
 def _note_transparent(table: Table, status: NDArray[np.int8]) -> None:
+    """Add a note that counts the iCalendar events marked as free time, which block nothing."""
     if table.layout.source.is_icalendar and "status" in table:
         unheld = table.cells("status").matches("transparent") & (status != Status.HELD)
         if events := int(unheld.sum()):
-            some = count(events, "event")
+            counted = count(events, "event")
             table.notes.append(
-                f"Marked as free time (the status “transparent”), and blocking nothing: {some}."
+                f"Marked as free time (the status “transparent”), and blocking nothing: {counted}."
             )
 
 
-def _keys(table: Table, field: str | None, rows: Ints) -> list[str | None] | None:
-    """Give these rows' own reservation ids from a field, without any that others could share."""
-    if field is None or (is_plain_id(table.layout, field) and _numbers_the_rows(table, field)):
+def _reservation_keys(table: Table, field: str | None, rows: Ints) -> list[str | None] | None:
+    """Return these rows' reservation ids, with None for placeholders and rounded ids, which are not unique.
+
+    Return None if there is no such field, or it only numbers the rows.
+    """
+    if field is None or (is_plain_id(table.layout, field) and _is_row_counter(table, field)):
         return None
     keys = table.texts(field)
     unusable = keys.matches(f"{UNKNOWN}|0|{EXPONENT}")[rows].tolist()
     return [None if bad else key for key, bad in zip(keys.take(rows).to_pylist(), unusable, strict=True)]
 
 
-def _numbers_the_rows(table: Table, field: str) -> bool:
-    """Whether a column counts from the top, so that another export would count anew.
+def _is_row_counter(table: Table, field: str) -> bool:
+    """Return whether a column is only a row counter, which another export would number differently.
 
     The rows may have been sorted since, and up to half of them deleted.
     """
@@ -228,19 +233,25 @@ class MayBeFreeError(RankdeskError):
         )
 
 
-def _refuse_doubtful(table: Table, *, is_nightly: bool) -> None:
-    """Rows that do not say otherwise block their nights, which would be wrong for a sheet of rates."""
+def _refuse_possible_rate_sheet(table: Table, *, is_nightly: bool) -> None:
+    """Raise `MayBeFreeError` if no column says which nights are free, yet the file may be a sheet of rates.
+
+    Rows block their nights by default, which would be wrong for such a sheet.
+    """
     layout = table.layout
     if {"available", "blocked", "status"} & {*table.fields, *layout.chosen}:
         return
-    doubts = [layout.titles[place] for place in usual_places(layout.header, CALENDAR).get("min_nights", [])]
+    suspect_titles = [
+        layout.titles[index] for index in usual_places(layout.header, CALENDAR).get("min_nights", [])
+    ]
     if is_nightly:
-        doubts += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
-    if doubts:
-        raise MayBeFreeError(doubts)
+        suspect_titles += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
+    if suspect_titles:
+        raise MayBeFreeError(suspect_titles)
 
 
-def _check_out(table: Table, check_in: Floats) -> Floats:
+def _check_out_days(table: Table, check_in: Floats) -> Floats:
+    """Return each row's check-out day, and refuse the stays that have no night or end too late."""
     field = next(name for name in ("check_out", "last_night", "nights") if name in table)
     given = table.floats(field)
     stop = {"check_out": given, "last_night": given + 1, "nights": check_in + given}[field]

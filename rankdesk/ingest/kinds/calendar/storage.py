@@ -1,4 +1,4 @@
-"""Storing the availability that an import gives, with what it replaces, and undoing that."""
+"""Storing imported availability together with what it replaces, and undoing such an import."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,11 +25,11 @@ from strategies.base.phrases import listing
 from strategies.index.calendar import PackedCalendar
 
 HOMES_A_STEP = 5_000
-FEW_NIGHTS = 100  # so many can be freed without a question
+FEW_NIGHTS = 100  # future nights that an import can always free without a concern
 
 
 class CalendarImport:
-    """Replaces homes' availability a step at a time, and counts what that changes. A preview only counts."""
+    """A writer that replaces homes' availability in batches and counts the changes. A preview only counts."""
 
     def __init__(self, write: BulkWrite, markets: Sequence[MarketRow]) -> None:
         self._write, self._markets = write, markets
@@ -42,20 +42,27 @@ class CalendarImport:
     def replace(
         self,
         home_ids: Sequence[str],
-        wanted: Callable[[str, Availability], Availability],
-        report: Callable[[float], None] = lambda share: None,
+        merge_home: Callable[[str, Availability], Availability],
+        report_progress: Callable[[float], None] = lambda share: None,
     ) -> None:
-        """`wanted` gets each home and what is stored of it. Reservations give up any night that it frees."""
-        steps = [home_ids[done : done + HOMES_A_STEP] for done in range(0, len(home_ids), HOMES_A_STEP)]
-        # One thread has the session meanwhile, so that Postgres reads and writes while a step is worked out.
+        """Replace each home's availability with what `merge_home` makes of its id and stored availability.
+
+        Reservations give up any night that this frees.
+        """
+        home_batches = [
+            home_ids[done : done + HOMES_A_STEP] for done in range(0, len(home_ids), HOMES_A_STEP)
+        ]
+        # One worker thread owns the session, so that Postgres reads and writes while a batch is merged.
         with ThreadPoolExecutor(1) as database:
-            loads = (database.submit(availability_before, self._write, step) for step in steps)
+            loads = (database.submit(availability_before, self._write, batch) for batch in home_batches)
             loading, storing = next(loads, None), None
-            for done in range(len(steps)):
-                report(done / len(steps))
+            for done in range(len(home_batches)):
+                report_progress(done / len(home_batches))
                 assert loading
                 before, loading = loading.result(), next(loads, None)
-                after = {home: self._counted(home, old, wanted(home, old)) for home, old in before.items()}
+                after = {
+                    home: self._count_change(home, old, merge_home(home, old)) for home, old in before.items()
+                }
                 if storing:
                     storing.result()
                 storing = database.submit(self._store, before, after)
@@ -66,19 +73,22 @@ class CalendarImport:
         if not (write := self._write).is_preview:
             store_availability(write, before, after)
             revision, columns = write.revision, ("revision", "home_id", "difference")
-            rows = ((revision, home_id, _difference(before[home_id], own)) for home_id, own in after.items())
+            rows = (
+                (revision, home_id, _encode_difference(before[home_id], availability))
+                for home_id, availability in after.items()
+            )
             copy_rows(write.session, CalendarChangeRow.__tablename__, columns, rows)
 
-    def _counted(self, home_id: str, old: Availability, new: Availability) -> Availability:
+    def _count_change(self, home_id: str, old: Availability, new: Availability) -> Availability:
+        """Count one home's change. Return its new availability, with freed nights cut from reservations."""
         if new.calendar == old.calendar:
             self.counts["unchanged"] += 1
             return new
         before, after = blocked_in(old.calendar), blocked_in(new.calendar)
         blocked, freed = after & ~before, before & ~after
         if freed and new.calendar and new.calendar.last_night is not None:
-            freed &= night_set(
-                new.calendar.first_night, day_number(LATEST_NIGHT) + 1
-            )  # earlier ones are not on sale
+            # Nights before a bounded calendar's first are not on sale, so they do not count as freed.
+            freed &= night_set(new.calendar.first_night, day_number(LATEST_NIGHT) + 1)
         self.counts["changed" if old.calendar else "added"] += 1
         self.counts["nights_blocked"] += blocked.bit_count()
         self._future_blocked += (blocked & self._future).bit_count()
@@ -91,7 +101,7 @@ class CalendarImport:
         return Availability(new.calendar, without_nights(new.reservations, freed)) if freed else new
 
     def concerns(self) -> list[str]:
-        """A sentence if it has put much of what was blocked back on sale."""
+        """Return a concern if the import frees over a fifth of the markets' blocked future nights."""
         if (freed := self._future_freed) <= FEW_NIGHTS:
             return []
         session = self._write.session
@@ -125,47 +135,48 @@ def coverage(session: Session, market_id: int, is_listed: ColumnElement[bool]) -
 
 
 def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:
-    """Put back the availability that an import replaced, and count the homes undone and left.
+    """Restore the availability that an import replaced. Return how many homes were undone and left.
 
     A home that a later import gave nights for is left as it is. Later bookings through the API stay.
     """
     row, session = CalendarChangeRow, write.session
     later = select(row.home_id).where(row.revision > revision)
-    own = select(row.home_id, row.difference).join(HomeRow, HomeRow.id == row.home_id)
-    own = own.where(row.revision == revision, row.difference.is_not(None))
-    differences = {home_id: difference for rows in batches(session, own) for home_id, difference in rows}
+    query = select(row.home_id, row.difference).join(HomeRow, HomeRow.id == row.home_id)
+    query = query.where(row.revision == revision, row.difference.is_not(None))
+    differences = {home_id: difference for rows in batches(session, query) for home_id, difference in rows}
     left = differences.keys() & set(session.scalars(later))
     home_ids = sorted(differences.keys() - left)
     for done in range(0, len(home_ids), HOMES_A_STEP):
         present = availability_before(write, home_ids[done : done + HOMES_A_STEP])
-        undone = {home: _undone(now, *map(_unpacked, differences[home])) for home, now in present.items()}
+        undone = {home: _revert(now, *map(_decode_side, differences[home])) for home, now in present.items()}
         store_availability(write, present, undone)
     session.connection().execute(delete(row).where(row.revision == revision, ~is_among(row.home_id, left)))
     return len(home_ids), len(left)
 
 
-def _difference(before: Availability, after: Availability) -> str | None:
-    """JSON of both calendars, each with the reservations that only it had; None if nothing changed."""
+def _encode_difference(before: Availability, after: Availability) -> str | None:
+    """Return JSON of both calendars, each with the reservations that only it has; None if they are equal."""
     if before == after:
         return None
     sides = (
         (
-            own.calendar and (*own.calendar[:2], own.calendar.blocked.hex(), own.calendar.minimums.hex()),
-            list(map(tuple, own.reservations - other.reservations)),
+            side.calendar and (*side.calendar[:2], side.calendar.blocked.hex(), side.calendar.minimums.hex()),
+            list(map(tuple, side.reservations - other.reservations)),
         )
-        for own, other in ((before, after), (after, before))
+        for side, other in ((before, after), (after, before))
     )
     return orjson.dumps(list(sides)).decode()
 
 
-def _unpacked(side: list[Any]) -> Availability:
+def _decode_side(side: list[Any]) -> Availability:
+    """Decode one side of the JSON that `_encode_difference` writes."""
     packed, reservations = side
     calendar = packed and PackedCalendar(packed[0], packed[1], *map(bytes.fromhex, packed[2:]))
     return Availability(calendar, frozenset(map(Reservation._make, reservations)))
 
 
-def _undone(now: Availability, before: Availability, after: Availability) -> Availability:
-    """The present availability, without what an import did to turn `before` into `after`."""
+def _revert(now: Availability, before: Availability, after: Availability) -> Availability:
+    """Return the present availability without what an import did to turn `before` into `after`."""
     others = now.reservations - after.reservations
     if now.calendar == after.calendar:
         calendar = before.calendar
@@ -184,10 +195,10 @@ def _undone(now: Availability, before: Availability, after: Availability) -> Ava
 def _with_later_changes(
     before: PackedCalendar | None, after: PackedCalendar, now: PackedCalendar
 ) -> PackedCalendar:
-    """The calendar `before`, with each night, minimum stay and end in which `now` differs from `after`."""
+    """Return `before`, with each night, minimum stay and end in which `now` differs from `after`."""
     before = before or PackedCalendar(now.first_night, None, b"", b"")
-    start, stop = min(one.first_night for one in (before, after, now)), day_number(LATEST_NIGHT) + 1
-    layers = zip(*(unpack(one, start, stop) for one in (before, after, now)), strict=True)
+    start, stop = min(calendar.first_night for calendar in (before, after, now)), day_number(LATEST_NIGHT) + 1
+    layers = zip(*(unpack(calendar, start, stop) for calendar in (before, after, now)), strict=True)
     blocked, minimums = (np.where(present != imported, present, old) for old, imported, present in layers)
     ends = before if now[:2] == after[:2] or now.last_night is None else now
     first = start if ends.last_night is None else ends.first_night

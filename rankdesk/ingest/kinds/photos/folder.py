@@ -37,12 +37,14 @@ NUMBERED = re.compile(r"(?:[-_ ]\d+| ?\(\d+\))$")
 
 
 class BadPhotosError(RankdeskError):
+    """An import of a folder stopped because some photos cannot be used, and stored nothing."""
+
     def __init__(self, folder: str, faults: dict[Path, str], photos: int) -> None:
         bad = f"{len(faults):,} of {count(photos, 'photo')} in {folder}"
-        self.lines = [f"{bad} cannot be used, so nothing was imported.", *_lines(faults)]
+        self.lines = [f"{bad} cannot be used, so nothing was imported.", *_fault_lines(faults)]
         self.has_good_photos = len(faults) < photos
-        way_on = ["--skip-bad-rows imports the others."] if self.has_good_photos else []
-        super().__init__("\n".join([*self.lines, *way_on]))
+        advice = ["--skip-bad-rows imports the others."] if self.has_good_photos else []
+        super().__init__("\n".join([*self.lines, *advice]))
 
 
 def import_photo_folder(
@@ -50,18 +52,18 @@ def import_photo_folder(
 ) -> Report:
     """Replace the photos of each home that has a folder `ID/`, or files such as `ID.jpg` and `ID_2.jpg`."""
     actor.require_write(ACTION)
-    name = _shown(folder.resolve().name)
-    visible = (one.relative_to(folder) for one in folder.rglob("*") if one.is_file())
-    files = sorted(one for one in visible if not any(part.startswith(".") for part in one.parts))
-    photos = [one for one in files if one.suffix.lower() in ENDINGS]
+    name = _printable(folder.resolve().name)
+    relative_paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    files = sorted(path for path in relative_paths if not any(part.startswith(".") for part in path.parts))
+    photos = [path for path in files if path.suffix.lower() in ENDINGS]
     if not photos:
         raise RankdeskError(f"There are no photos in {name}.")
-    homes, faults = _homes_of(desk, photos, market)
-    _settle(name, faults, len(photos), options)
+    homes, faults = _match_homes(desk, photos, market)
+    _raise_unless_skipped(name, faults, len(photos), options)
 
     hashes, unreadable = _hash_all(folder, homes, options.progress)
     faults |= unreadable
-    _settle(name, faults, len(photos), options)
+    _raise_unless_skipped(name, faults, len(photos), options)
 
     def work(write: BulkWrite) -> Report:
         used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
@@ -69,9 +71,12 @@ def import_photo_folder(
         if len(files) > len(photos):
             outcome.notes.append(f"Left out as not photos: {count(len(files) - len(photos), 'file')}.")
         if faults:
-            outcome.warnings.append("\n".join([f"Skipped {count(len(faults), 'photo')}:", *_lines(faults)]))
+            outcome.warnings.append(
+                "\n".join([f"Skipped {count(len(faults), 'photo')}:", *_fault_lines(faults)])
+            )
             rows = [
-                {"Photo": _shown(photo), "Cause": cause} for photo, cause in sorted(faults.items())[:LISTED]
+                {"Photo": _printable(photo), "Cause": cause}
+                for photo, cause in sorted(faults.items())[:LISTED]
             ]
             outcome.listings.append(Listing("Skipped", len(faults), rows))
         report = Report(
@@ -88,19 +93,27 @@ def import_photo_folder(
     return run_import(desk, actor, options, [Lock.HOMES], work)
 
 
-def _homes_of(desk: Desk, photos: list[Path], market: str | None) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The home of each photo that has one, and what is wrong with the others."""
+def _match_homes(
+    desk: Desk, photos: list[Path], market: str | None
+) -> tuple[dict[Path, str], dict[Path, str]]:
+    """Return the home id of each photo that matches a stored home, and the fault of each other photo."""
     names = {
-        photo: [_shown(photo.parts[0])] if photo.parent.name else [stem, NUMBERED.sub("", stem)]
+        photo: [_printable(photo.parts[0])] if photo.parent.name else [stem, NUMBERED.sub("", stem)]
         for photo in photos
-        for stem in [_shown(photo.stem)]
+        for stem in [_printable(photo.stem)]
     }
     with desk.read() as session:
-        query = select(HomeRow.id).where(is_among(HomeRow.id, {one for own in names.values() for one in own}))
+        query = select(HomeRow.id).where(
+            is_among(HomeRow.id, {candidate for candidates in names.values() for candidate in candidates})
+        )
         if market is not None:
             query = query.where(HomeRow.market_id == existing_market(session, market).id)
         stored = set(session.scalars(query))
-    homes = {photo: ids[0] for photo, own in names.items() if (ids := [one for one in own if one in stored])}
+    homes = {
+        photo: ids[0]
+        for photo, candidates in names.items()
+        if (ids := [candidate for candidate in candidates if candidate in stored])
+    }
     whose = f"a home of {market}" if market else "a stored home"
     faults = dict.fromkeys(names.keys() - homes, f"is not named after {whose}, or in a folder that is")
     sizes = Counter(homes.values())
@@ -112,16 +125,16 @@ def _homes_of(desk: Desk, photos: list[Path], market: str | None) -> tuple[dict[
 def _hash_all(
     folder: Path, homes: dict[Path, str], progress: Progress
 ) -> tuple[dict[str, list[str]], dict[Path, str]]:
-    """The hashes by home, and what is wrong with the photos that gave none."""
+    """Hash photos in a thread pool. Return the hashes by home id, and the fault of each photo that failed."""
     hashes: defaultdict[str, list[str]] = defaultdict(list)
     faults, pool = {}, ThreadPoolExecutor(THREADS)
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow's, about sizes and odd metadata
-            tasks = {photo: pool.submit(_hash, folder / photo) for photo in homes}
+            tasks = {photo: pool.submit(_hash_photo, folder / photo) for photo in homes}
             for done, (photo, task) in enumerate(tasks.items()):
                 progress("Reading photos", 0.9 * done / len(homes))
                 if error := task.exception():
-                    faults[photo] = _cause(error)
+                    faults[photo] = _describe_error(error)
                 else:
                     hashes[homes[photo]].append(task.result())
     finally:
@@ -129,7 +142,8 @@ def _hash_all(
     return hashes, faults
 
 
-def _hash(path: Path) -> str:
+def _hash_photo(path: Path) -> str:
+    """Return a photo's 64-bit perceptual hash (pHash) in hexadecimal, after applying its EXIF rotation."""
     if path.stat().st_size > MOST_BYTES:
         raise RankdeskError(f"is larger than {MOST_BYTES // MEGABYTE} MB")
     with Image.open(path, formats=FORMATS) as image:
@@ -139,8 +153,8 @@ def _hash(path: Path) -> str:
         return str(imagehash.phash(ImageOps.exif_transpose(image)))
 
 
-def _cause(error: BaseException) -> str:
-    """Pillow's decoders raise errors of many kinds on a damaged file."""
+def _describe_error(error: BaseException) -> str:
+    """Describe why a photo could not be hashed. Pillow raises errors of many kinds on a damaged file."""
     match error:
         case RankdeskError():
             return str(error)
@@ -154,17 +168,19 @@ def _cause(error: BaseException) -> str:
             return f"is damaged: {error}"
 
 
-def _settle(name: str, faults: dict[Path, str], photos: int, options: Options) -> None:
-    """Stop if there are bad photos, unless they are to be skipped and some good ones are left."""
+def _raise_unless_skipped(name: str, faults: dict[Path, str], photos: int, options: Options) -> None:
+    """Raise if there are bad photos, unless they are to be skipped and some good ones are left."""
     if faults and not (options.skip_bad_rows and len(faults) < photos):
         raise BadPhotosError(name, faults, photos)
 
 
-def _lines(faults: dict[Path, str]) -> list[str]:
-    lines = [f"  {_shown(photo)} {cause}." for photo, cause in sorted(faults.items())[:PROBLEMS_SHOWN]]
-    return lines + [f"  And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
+def _fault_lines(faults: dict[Path, str]) -> list[str]:
+    lines = [f"  {_printable(photo)} {cause}." for photo, cause in sorted(faults.items())[:PROBLEMS_SHOWN]]
+    if len(faults) > len(lines):
+        lines.append(f"  And {len(faults) - len(lines):,} more.")
+    return lines
 
 
-def _shown(name: Path | str) -> str:
-    """A file system allows names that are not valid text."""
+def _printable(name: Path | str) -> str:
+    """Return a file name as valid text, since a file system allows names that are not."""
     return str(name).encode("utf-8", "replace").decode()

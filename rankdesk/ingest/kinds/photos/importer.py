@@ -36,13 +36,13 @@ def import_photos(
 
 
 def _store(write: BulkWrite, table: Table, *, market: str | None) -> Outcome:
-    named = existing_market(write.session, market) if market is not None else None
-    markets = require_homes(write.session, table, named)
+    named_market = existing_market(write.session, market) if market is not None else None
+    markets = require_homes(write.session, table, named_market)
     ids, cells = table.texts("id"), table.texts("photo_hash")
     is_readable = cells.matches(f"{BETWEEN}*(?:{HASH}(?:{BETWEEN}+|$))*")
     table.refuse(~is_readable, "photo_hash", "is not a hash of 16 hexadecimal digits, or a list of them")
     in_cell = [re.findall(HASH, text) for text in cells.distinct.to_pylist()]
-    photos = np.bincount(ids.codes, np.array([len(own) for own in in_cell])[cells.codes])
+    photos = np.bincount(ids.codes, np.array([len(cell_hashes) for cell_hashes in in_cell])[cells.codes])
     table.refuse(photos[ids.codes] > MOST_PHOTOS, "id", f"has more than {MOST_PHOTOS} photos")
     table.settle()
 
@@ -57,15 +57,15 @@ def _store(write: BulkWrite, table: Table, *, market: str | None) -> Outcome:
 def replace_photos(
     write: BulkWrite, hashes: Mapping[str, Sequence[str]], markets: list[MarketRow]
 ) -> Outcome:
-    """Store some homes' hashes, which are in hexadecimal, and say what matching them found."""
+    """Replace some homes' photo hashes, given in hexadecimal, and report the re-posts that they reveal."""
     refuse_demo(markets)
     write.expect(len(hashes))
     if write.is_preview:
         shadow(write.session, PhotosRow.__tablename__)
-    session, before = write.session, _copies(write, markets)
+    session, before = write.session, _reposts(write, markets)
     stored, verdicts, differing = stored_hashes(session, hashes), Counter[str](), {}
-    for home_id, own in hashes.items():
-        numbers = sorted({int.from_bytes(bytes.fromhex(one), signed=True) for one in own})
+    for home_id, home_hashes in hashes.items():
+        numbers = sorted({int.from_bytes(bytes.fromhex(hex_hash), signed=True) for hex_hash in home_hashes})
         if numbers != stored.get(home_id, []):
             differing[home_id] = numbers
         verdicts[
@@ -73,11 +73,13 @@ def replace_photos(
         ] += 1
     store_photos(write, differing)
 
-    after, names = _copies(write, markets), [one.name for one in markets]
+    after, names = _reposts(write, markets), [market.name for market in markets]
     found = sorted(after.keys() - before.keys())
     examples = [{"Id": home_id, "Name": after[home_id][0], "Address": after[home_id][1]} for home_id in found]
-    unplaced = select(func.count()).where(is_among(PhotosRow.home_id, hashes), PhotosRow.street.is_(None))
-    lacking = session.scalar(unplaced)
+    without_address = select(func.count()).where(
+        is_among(PhotosRow.home_id, hashes), PhotosRow.street.is_(None)
+    )
+    lacking = session.scalar(without_address)
     return Outcome(
         subject=f"the photos of {count(len(hashes), 'home')} in {listing(names)}",
         counts={name: verdicts[name] for name in ("added", "changed", "unchanged")} | {"reposts": len(after)},
@@ -88,8 +90,10 @@ def replace_photos(
     )
 
 
-def _copies(write: BulkWrite, markets: list[MarketRow]) -> dict[str, tuple[str | None, str | None]]:
-    """The name and address of each home that is a copy of an older one."""
+def _reposts(write: BulkWrite, markets: list[MarketRow]) -> dict[str, tuple[str | None, str | None]]:
+    """Return the name and address, by id, of each home that is a re-post of an older one."""
     query = select(HomeRow.id, HomeRow.name, HomeRow.address).join(PhotosRow)
-    query = query.where(PhotosRow.shared.is_not(None), HomeRow.market_id.in_([one.id for one in markets]))
+    query = query.where(
+        PhotosRow.shared.is_not(None), HomeRow.market_id.in_([market.id for market in markets])
+    )
     return {home_id: (name, address) for home_id, name, address in write.session.execute(query)}

@@ -35,7 +35,7 @@ from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.phrases import count, figure, listing, long_date
 
 NO_ID = r"(?i:|\(not set\))"
-# What a device, a channel or a country looks like, and a further count, an amount or a time does not.
+# A dimension, such as a device, a channel or a country, holds words. A count, an amount or a time does not.
 WORDS, AMOUNT = r"(?s)[(/]?\pL.*", r"\pL{1,3}[ .$]*-?\d[\d.,' ]*"
 IN_PARTS = "is on several rows for this day, and no column of words tells them apart"
 
@@ -49,10 +49,10 @@ def import_traffic(
     *,
     add_up: bool = False,
 ) -> Report:
-    """Replace the views and revenue of each home on each day that the file has it on.
+    """Replace the views and revenue of each home on each day that the file lists for it.
 
-    Rows about anything but a stored home (of `market`, if given) are left out. `add_up` takes all rows of one
-    home and day for parts of it.
+    Rows about anything but a stored home (of `market`, if given) are left out. With `add_up`, all rows of one
+    home and day are summed, even equal ones.
     """
     store = partial(_store, settings=desk.settings, market=market, add_up=add_up)
     return import_table(desk, actor, path, TRAFFIC, options, store, [Lock.HISTORY])
@@ -61,15 +61,15 @@ def import_traffic(
 def _store(
     write: BulkWrite, table: Table, *, settings: Settings, market: str | None, add_up: bool
 ) -> Outcome:
-    markets, strangers = _homes_only(write.session, table, market)
-    tomorrow = day_number(datetime.now(UTC).date()) + 1  # which has begun in the east
+    markets, left_out = _leave_out_non_homes(write.session, table, market)
+    tomorrow = day_number(datetime.now(UTC).date()) + 1  # which has begun in eastern time zones
     table.refuse(table.floats("date") > tomorrow, "date", "is in the future")
-    days = _days(table, add_up=add_up)
+    days = _sum_by_day(table, add_up=add_up)
     counts, listings = store_days(write, days, table.options)
 
-    names = [one.name for one in markets]
-    edges = day_of(days.day.min()), day_of(days.day.max())
-    first, last = map(long_date, edges)
+    names = [market_row.name for market_row in markets]
+    bounds = day_of(days.day.min()), day_of(days.day.max())
+    first, last = map(long_date, bounds)
     when = f"on {first}" if first == last else f"from {first} to {last}"
     notes = [
         f"That is {count(days.views.sum(), 'view')} and revenue of {figure(days.revenue.sum())} {when}, "
@@ -77,32 +77,34 @@ def _store(
     ]
     if not table.options.dry_run:
         write.expect(len(days.day))
-        notes += refresh_after_import(write, settings, [one.id for one in markets], *edges)
+        notes += refresh_after_import(write, settings, [market_row.id for market_row in markets], *bounds)
     return Outcome(
         subject=f"the traffic of {count(len(np.unique(days.home)), 'home')} in {listing(names)}",
         counts=counts,
         markets=names,
-        listings=[*listings, strangers],
+        listings=[*listings, left_out],
         notes=notes,
     )
 
 
-def _homes_only(session: Session, table: Table, market: str | None) -> tuple[list[MarketRow], Listing]:
-    """Leave out the rows that are not about a home. Gives the others' markets, and the ids left out."""
+def _leave_out_non_homes(
+    session: Session, table: Table, market: str | None
+) -> tuple[list[MarketRow], Listing]:
+    """Leave out the rows that are not about a home. Return the others' markets, and the ids left out."""
     refuse_rival_ids(session, table.layout)
     ids, stored = table.texts("id"), markets_of(session, table)
-    named = existing_market(session, market) if market is not None else None
-    is_ours = stored == named.id if named else stored != NO_MARKET
+    named_market = existing_market(session, market) if market is not None else None
+    is_ours = stored == named_market.id if named_market else stored != NO_MARKET
     # A total that is labelled in another language has a cell too many, and neither id nor day.
     nameless = ids.matches(NO_ID) & (~table.misshapen | np.isnan(table.floats("date")))
-    strange = ~is_ours & ~nameless & ~table.refused("id")
-    table.leave_out(nameless | strange)
+    foreign = ~is_ours & ~nameless & ~table.refused("id")
+    table.leave_out(nameless | foreign)
 
-    views = np.bincount(ids.codes[strange], np.nan_to_num(table.floats("views")[strange]))
-    others = np.unique(ids.codes[strange])
+    views = np.bincount(ids.codes[foreign], np.nan_to_num(table.floats("views")[foreign]))
+    others = np.unique(ids.codes[foreign])
     most_seen = others[np.argsort(-views[others], kind="stable")[:LISTED]].tolist()
-    rows = [{"Id": ids.distinct[one].as_py(), "Views": int(views[one])} for one in most_seen]
-    a_home = f"a home of {named.name}" if named else "a stored home"
+    rows = [{"Id": ids.distinct[code].as_py(), "Views": int(views[code])} for code in most_seen]
+    a_home = f"a home of {named_market.name}" if named_market else "a stored home"
     examples = listing([f"“{row['Id']}”" for row in rows[:3]])
     if rows and not (is_ours | table.bad).any():
         raise RankdeskError(
@@ -118,58 +120,80 @@ def _homes_only(session: Session, table: Table, market: str | None) -> tuple[lis
         )
     markets = markets_among(session, np.unique(stored[is_ours]).tolist())
     refuse_demo(markets)
-    for one in markets:
-        check_currency(table, one, "revenue", stored == one.id)
+    for market_row in markets:
+        check_currency(table, market_row, "revenue", stored == market_row.id)
     return markets, Listing("Left out", len(others), rows)
 
 
-def _days(table: Table, *, add_up: bool) -> Days:
+def _sum_by_day(table: Table, *, add_up: bool) -> Days:
     """Check the rows, and sum the good ones by home and day."""
     ids, dates = table.texts("id"), np.nan_to_num(table.floats("date")).astype(np.int64)
-    keys = _grouped(ids.codes, dates)
-    placed = ~(table.left_out | table.refused("id") | table.refused("date"))
-    if _shared(keys, placed).any():
+    keys = _group_numbers(ids.codes, dates)
+    has_key = ~(table.left_out | table.refused("id") | table.refused("date"))
+    if _shares_key(keys, has_key).any():
         if not add_up:
-            _tell_parts_from_repeats(table, keys, placed)
-        # Its other parts would pass for the whole day, and so would this one once it is corrected.
-        partial_days = placed & ~table.bad & np.isin(keys, keys[placed & table.bad])
+            _resolve_repeated_days(table, keys, has_key)
+        # If one part of a day is bad, the others would pass for the whole day, as would it once corrected.
+        partial_days = has_key & ~table.bad & np.isin(keys, keys[has_key & table.bad])
         table.refuse(partial_days, "id", "has a bad row for the same day")
     table.settle()
 
-    if parts := _shared(keys, table.good).sum():
+    if parts := _shares_key(keys, table.good).sum():
         table.notes.append(f"Added up as parts of one home's day: {count(parts, 'row')}.")
     rows = np.flatnonzero(table.good)
     # By day and then id, the order in which Postgres stores and finds them fastest.
     order = dates[rows] << 32 | pc.rank(ids.distinct).to_numpy().astype(np.int64)[ids.codes[rows]]
-    _, firsts, places = np.unique(order, return_index=True, return_inverse=True)
+    _, firsts, group_indexes = np.unique(order, return_index=True, return_inverse=True)
 
     def sums(field: str) -> Floats:
         # Rounded, so that the order of a day's parts does not make it look changed.
-        return np.bincount(places, np.nan_to_num(table.floats(field)[rows])).astype(np.float64).round(6)
+        return (
+            np.bincount(group_indexes, np.nan_to_num(table.floats(field)[rows])).astype(np.float64).round(6)
+        )
 
-    leads = rows[firsts]
-    return Days(ids.distinct, ids.codes[leads], dates[leads], sums("views").astype(np.int64), sums("revenue"))
-
-
-def _tell_parts_from_repeats(table: Table, keys: Ints, placed: Mask) -> None:
-    """Rows of one home and day are parts if a word sets them apart, and repeats if nothing does."""
-    cells = _cells_by_title(table)
-    own = {table.title(field) for field in ("id", "date", "views", "revenue")}
-    dimensions = {title: one.codes for title, one in cells.items() if title not in own and _has_words(one)}
-    parts = _grouped(keys, *dimensions.values())
-    table.one_row_each(
-        np.where(placed, _grouped(parts, *(one.codes for one in cells.values())), -1), "id", IN_PARTS
+    first_rows = rows[firsts]
+    return Days(
+        ids.distinct,
+        ids.codes[first_rows],
+        dates[first_rows],
+        sums("views").astype(np.int64),
+        sums("revenue"),
     )
-    table.refuse(placed & np.isin(parts, parts[_shared(parts, table.good)]), "id", IN_PARTS, "add_up")
-    if telling := [f"“{title}”" for title, codes in dimensions.items() if _splits(keys, codes, table.good)]:
-        table.notes.append(f"The file splits homes' days by {listing(telling)}.")
+
+
+def _resolve_repeated_days(table: Table, keys: Ints, has_key: Mask) -> None:
+    """Decide whether several rows of one home and day are parts to be summed or duplicates.
+
+    They are parts if a dimension, such as the device, sets them apart, and duplicates if all their cells are
+    equal. Any others are refused.
+    """
+    cells = _cells_by_title(table)
+    field_titles = {table.title(field) for field in ("id", "date", "views", "revenue")}
+    dimensions = {
+        title: column.codes
+        for title, column in cells.items()
+        if title not in field_titles and _has_words(column)
+    }
+    parts = _group_numbers(keys, *dimensions.values())
+    table.one_row_each(
+        np.where(has_key, _group_numbers(parts, *(column.codes for column in cells.values())), -1),
+        "id",
+        IN_PARTS,
+    )
+    table.refuse(has_key & np.isin(parts, parts[_shares_key(parts, table.good)]), "id", IN_PARTS, "add_up")
+    if splitting_titles := [
+        f"“{title}”" for title, codes in dimensions.items() if _splits_keys(keys, codes, table.good)
+    ]:
+        table.notes.append(f"The file splits homes' days by {listing(splitting_titles)}.")
 
 
 def _cells_by_title(table: Table) -> dict[str, Texts]:
-    """Every column as it is written. Few files call for those that are no field, so they are read anew."""
+    """Return every column's raw cells by title. Few files need them all, so the file is read again."""
     layout = table.layout
-    places = {ATTRIBUTE_PREFIX + title: place for place, title in enumerate(layout.titles)}
-    body = read_body(replace(layout, places={"id": layout.places["id"], **places}), lambda share: None)
+    column_indexes = {ATTRIBUTE_PREFIX + title: index for index, title in enumerate(layout.titles)}
+    body = read_body(
+        replace(layout, places={"id": layout.places["id"], **column_indexes}), lambda share: None
+    )
     return {
         title: body.cells[ATTRIBUTE_PREFIX + title] for title in layout.titles if title not in EXTRA_HEADERS
     }
@@ -180,17 +204,18 @@ def _has_words(cells: Texts) -> bool:
     return bool((matching(texts, WORDS) & ~matching(texts, f"{UNKNOWN}|{AMOUNT}")).any())
 
 
-def _grouped(keys: Ints, *columns: Ints) -> Ints:
-    """Small numbers that are equal for rows which agree in the key and all the columns."""
+def _group_numbers(keys: Ints, *columns: Ints) -> Ints:
+    """Return group numbers, which are equal for rows that agree in the key and all the columns."""
     for column in columns:
         keys = pd.factorize(keys.astype(np.int64) << 32 | pd.factorize(column)[0])[0]
     return keys
 
 
-def _shared(keys: Ints, rows: Mask) -> Mask:
-    """Those of the rows whose key another of them has."""
+def _shares_key(keys: Ints, rows: Mask) -> Mask:
+    """Return those of the given rows whose key another of them has."""
     return rows & (np.bincount(keys, rows)[keys] > 1)
 
 
-def _splits(keys: Ints, column: Ints, rows: Mask) -> bool:
-    return len(pd.unique(_grouped(keys, column)[rows])) > len(pd.unique(keys[rows]))
+def _splits_keys(keys: Ints, column: Ints, rows: Mask) -> bool:
+    """Return whether a column has several values for some key, among the given rows."""
+    return len(pd.unique(_group_numbers(keys, column)[rows])) > len(pd.unique(keys[rows]))

@@ -22,7 +22,7 @@ STAGE = """
 """
 SAME_DAY = "(old.home_id, old.day) = (new.home_id, new.day)"
 DIFFERS = "(old.views, old.revenue) <> (new.views, new.revenue)"
-# The lines that are stored already, as four bytes each.
+# The numbers of the lines that are stored already, packed as four bytes each, and how many of them differ.
 STORED = f"""
     SELECT string_agg(int4send(line), ''), count(*) FILTER (WHERE {DIFFERS})
     FROM incoming AS new JOIN traffic AS old ON {SAME_DAY}
@@ -39,7 +39,7 @@ REPLACE = f"""
 
 @dataclass(frozen=True, eq=False)
 class Days:
-    """One line for each home and day. `home` is a place in `ids`, and `day` a day number."""
+    """Views and revenue, one line for each home and day. `home` indexes `ids`, and `day` is a day number."""
 
     ids: pa.Array
     home: Ints
@@ -74,7 +74,7 @@ def store_days(write: Write, days: Days, options: Options) -> tuple[dict[str, in
         connection,
         "incoming",
         lines,
-        lambda some: days.block(some).append_column("line", [some]),
+        lambda block_lines: days.block(block_lines).append_column("line", [block_lines]),
         lambda share: options.progress("Comparing with what is stored", 0.45 + 0.15 * share),
     )
     connection.execute("ANALYZE incoming (home_id, day)")
