@@ -1,4 +1,4 @@
-"""Blocking and freeing nights."""
+"""The API's batches of availability: blocking and freeing nights, and setting minimum stays."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -30,7 +30,7 @@ class NightsUpdate(Strict):
     )
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _check_update(self) -> Self:
         if not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
             raise FieldError("check_out", f"should be 1 to {LONGEST_STAY:,} days after check_in")
         if self.available is None and self.min_nights is None:

@@ -1,4 +1,4 @@
-"""What the kinds of batch have in common."""
+"""The types and checks that the API's batch updates share."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Reason = Annotated[
 
 
 class Strict(BaseModel):
-    """Nothing is guessed: `true` is no price, and `"no"` is not false."""
+    """The base of a batch's models, which coerce no types: `true` is no price, and `"no"` is not false."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
 
@@ -37,14 +37,15 @@ class Updated:
 
 
 def require_homes(write: Write, batch: str, home_ids: Sequence[str]) -> None:
+    """Raise `FieldError` for the first id that is not a stored home's. `batch` is the list's JSON key."""
     known = set(write.session.scalars(select(HomeRow.id).where(is_among(HomeRow.id, home_ids))))
-    for place, home_id in enumerate(home_ids):
+    for index, home_id in enumerate(home_ids):
         if home_id not in known:
-            raise FieldError(f"{batch}.{place}.home_id", f"There is no home with the id “{home_id}”.")
+            raise FieldError(f"{batch}.{index}.home_id", f"There is no home with the id “{home_id}”.")
 
 
 def which(home_ids: Collection[str]) -> str:
-    """A few homes by id, so that the history finds them, and more by their number."""
+    """Describe homes for a summary: a few by id, so that the history can find them, and more by count."""
     if len(home_ids) > NAMED_IN_MESSAGES:
         return count(len(home_ids), "home")
-    return f"home{'s' * (len(home_ids) > 1)} {listing(sorted(home_ids))}"
+    return f"{'homes' if len(home_ids) > 1 else 'home'} {listing(sorted(home_ids))}"

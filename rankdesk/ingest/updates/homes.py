@@ -63,24 +63,25 @@ def update_homes(
     with desk.write(actor, "homes", reason=reason) as write:
         session, home_ids = write.session, {update.id for update in updates}
         markets = load_markets(session)
-        named, patches = cache(Snapshot(catalog=Catalog(markets)).market), HomePatches(write, home_ids)
+        find_market, patches = cache(Snapshot(catalog=Catalog(markets)).market), HomePatches(write, home_ids)
         for index, update in enumerate(updates):
-            at = f"homes.{index}"
+            path = f"homes.{index}"
             details = as_stored(update.model_dump(exclude_unset=True, exclude=set(_Identity.model_fields)))
-            with about(f"{at}.market"):
-                market = named(update.market) if update.market else None
+            with about(f"{path}.market"):
+                market = find_market(update.market) if update.market else None
             if update.id not in patches:
-                _add_home(patches, at, update.id, market, details)
-            own = markets[patches.market_id(update.id)]
-            if market and market.id != own.id:
+                _add_home(patches, path, update.id, market, details)
+            home_market = markets[patches.market_id(update.id)]
+            if market and market.id != home_market.id:
                 raise FieldError(
-                    f"{at}.market", f"Home {update.id} is in {own.name}. Only an import can move it."
+                    f"{path}.market",
+                    f"Home {update.id} is in {home_market.name}. Only an import can move it.",
                 )
             attributes = {name: _stored_attribute(value) for name, value in (update.attributes or {}).items()}
-            with about(f"{at}.latitude"):
+            with about(f"{path}.latitude"):
                 is_moved = patches.change(update.id, details, attributes)
-            if is_moved and (slip := coordinate_slip(own.centre, patches.position(update.id))):
-                raise FieldError(f"{at}.{slip.field}", f"It {slip.cause}.")
+            if is_moved and (slip := coordinate_slip(home_market.centre, patches.position(update.id))):
+                raise FieldError(f"{path}.{slip.field}", f"It {slip.cause}.")
         added, written = patches.added, patches.store()
         if written:
             write.change.summary = f"{'Added' if written == added else 'Updated'} {which(written)}"
@@ -96,16 +97,16 @@ def update_homes(
 
 
 def _add_home(
-    patches: HomePatches, at: str, home_id: str, market: Market | None, details: Mapping[str, Any]
+    patches: HomePatches, path: str, home_id: str, market: Market | None, details: Mapping[str, Any]
 ) -> None:
     for name in ("latitude", "longitude"):
         if market and name not in details:
-            raise FieldError(f"{at}.{name}", f"Home {home_id} is new, so it needs coordinates.")
+            raise FieldError(f"{path}.{name}", f"Home {home_id} is new, so it needs coordinates.")
     if market is None:
-        raise FieldError(f"{at}.market", f"There is no home {home_id} yet. To add it, name its market.")
+        raise FieldError(f"{path}.market", f"There is no home {home_id} yet. To add it, name its market.")
     if market.is_demo:
         raise FieldError(
-            f"{at}.market", "The demo takes no new homes, as the first import would remove them."
+            f"{path}.market", "The demo takes no new homes, as the first import would remove them."
         )
     patches.add(home_id, market.id, {"listed_on": market.today(datetime.now(UTC))})
 

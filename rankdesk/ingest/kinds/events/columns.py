@@ -58,8 +58,8 @@ def _filter_column(option: Option) -> Column:
     return column
 
 
-def _plainly_named(keys: Sequence[str]) -> dict[str, int]:
-    """Find the columns that bear the plain name of an option in `ALSO_OF_HOMES`."""
+def _guess_shared_options(keys: Sequence[str]) -> dict[str, int]:
+    """Find the columns that have the plain name of an option in `OPTIONS_SHARED_WITH_HOMES`."""
     return {
         FILTER_COLUMNS[name].name: keys.index(key_of(name)) for name in ALSO_OF_HOMES if key_of(name) in keys
     }
@@ -84,8 +84,9 @@ _PLACE_AND_STAY = (
     _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
     _column("move_in", "Move-in date", "date", "move in date, moving date"),
 )
-# The search's own fields, by the names that `SearchRequest` gives them.
+# The columns of a search's request options, by the names that `SearchRequest` gives them.
 OPTION_COLUMNS = {column.name: column for column in _PLACE_AND_STAY} | FILTER_COLUMNS
+# The columns that describe a whole search, and so must agree on all its rows.
 OF_THE_SEARCH = (
     _column("visitor_id", "Visitor id", "id", "visitor, user id, user pseudo id, client id, anonymous id"),
     _column("member_id", "Member id", "id", "member, account id, customer id"),
@@ -124,5 +125,5 @@ EVENTS = Format(
         Need((("position",),), "has no column with the home's position"),
     ),
     limits.IMPRESSION_ROWS,
-    guess=_plainly_named,
+    guess=_guess_shared_options,
 )

@@ -1,4 +1,4 @@
-"""Importing past searches with their clicks and bookings, from one row a home shown."""
+"""Importing past searches with their clicks and bookings, from a file of one row per impression."""
 
 import time
 from functools import partial
@@ -45,16 +45,16 @@ def import_events(
 ) -> Report:
     """Add the searches, positions, clicks and bookings that are not stored yet. Nothing is removed.
 
-    Times that name no zone are in `time_zone`, or else on their market's clock.
+    Times that name no zone are in `time_zone`, or else in their market's.
     """
     if time_zone is not None and time_zone not in time_zones():
         raise RankdeskError(f"“{time_zone}” is not a time zone such as UTC or America/Chicago.")
-    store = partial(_store, market=market, time_zone=time_zone, kept_days=desk.settings.retention_days)
+    store = partial(_store, market=market, time_zone=time_zone, retention_days=desk.settings.retention_days)
     return import_table(desk, actor, path, EVENTS, options, store, [Lock.HISTORY])
 
 
 def _store(
-    write: BulkWrite, table: Table, *, market: str | None, time_zone: str | None, kept_days: int
+    write: BulkWrite, table: Table, *, market: str | None, time_zone: str | None, retention_days: int
 ) -> Outcome:
     markets = {row.id: row for row in write.session.scalars(select(MarketRow))}
     if not markets:
@@ -63,9 +63,9 @@ def _store(
     searches = table.texts("search_id").codes
     leads = lead_rows(table)
     _check_searches(table, leads)
-    of_home = markets_of(write.session, table)
-    of_search = _markets(write.session, table, markets, market, of_home, leads)
-    seconds = _seconds(table, markets, of_search[searches], time_zone)
+    home_markets = markets_of(write.session, table)
+    search_markets = _search_market_ids(write.session, table, markets, market, home_markets, leads)
+    seconds = _utc_seconds(table, markets, search_markets[searches], time_zone)
     booked, positions = _booked(table), _positions(table)
     cause = "is given to more than one home in this search, or on rows that differ"
     keys = np.where(
@@ -75,30 +75,31 @@ def _store(
     table.one_row_each(keys, "position", cause, ("id", "clicked", "booked", "revenue"))
 
     impressions = Impressions(write, table)
-    impressions.load(leads, of_search, seconds, positions, booked)
+    impressions.load(leads, search_markets, seconds, positions, booked)
     impressions.refuse_clashes()
     table.settle()
     counts = impressions.store()
 
     good = table.good
-    used = [markets[one] for one in np.unique(of_search[searches[good]]).tolist()]
-    for one in used:
-        check_currency(table, one, "revenue", of_search[searches] == one.id)
-    first, last = (long_date(day_of(edge // DAY)) for edge in (seconds[good].min(), seconds[good].max()))
+    used = [markets[market_id] for market_id in np.unique(search_markets[searches[good]]).tolist()]
+    for market_row in used:
+        check_currency(table, market_row, "revenue", search_markets[searches] == market_row.id)
+    first, last = (long_date(day_of(bound // DAY)) for bound in (seconds[good].min(), seconds[good].max()))
+    period = first if first == last else f"{first} to {last}"
     table.notes += [
-        f"The searches are from {first}{f' to {last}' * (first != last)} (UTC).",
+        f"The searches are from {period} (UTC).",
         f"New clicks: {counts['clicks']:,}. New bookings: {counts['bookings']:,}.",
     ]
-    _warn(table, good & (of_home == NO_MARKET), good & booked, seconds, kept_days)
+    _add_warnings(table, good & (home_markets == NO_MARKET), good & booked, seconds, retention_days)
     total = counts["added"] + counts["changed"] + counts["unchanged"]
-    names = sorted(one.name for one in used)
+    names = sorted(market_row.name for market_row in used)
     return Outcome(
         subject=f"{count(total, 'search', 'searches')} in {listing(names)}", counts=counts, markets=names
     )
 
 
 def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
-    """Refuse each row of a search whose own fields do not go together."""
+    """Refuse each row of a search whose search-level fields are inconsistent or invalid."""
     searches = table.texts("search_id").codes
 
     def has(field: str) -> Mask:
@@ -114,9 +115,9 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
     nan = np.full(len(table), np.nan)
     labels = {column.name: column.label.lower() for column in OF_THE_SEARCH}
     for pair in PAIRS:
-        for one, other in (pair, pair[::-1]):
+        for present, other in (pair, pair[::-1]):
             table.refuse(
-                has(one) & ~has(other) & ~table.refused(other), one, f"comes with no {labels[other]}"
+                has(present) & ~has(other) & ~table.refused(other), present, f"comes with no {labels[other]}"
             )
     table.refuse(has("move_in") & has("check_in"), "move_in", "comes with a check-in too")
     nights = floats("check_out") - floats("check_in")
@@ -127,49 +128,55 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
     check_filters(table, leads)
 
 
-def _markets(
+def _search_market_ids(
     session: Session,
     table: Table,
     markets: dict[int, MarketRow],
-    named: str | None,
-    of_home: Ints,
+    market_name: str | None,
+    home_markets: Ints,
     leads: dict[str, Ints],
 ) -> Ints:
-    """Each search's market: the one named, the file's, its first stored home's, or the only one."""
+    """Return each search's market id: the one named, the file's, its first stored home's, or the only one."""
     searches = table.texts("search_id").codes
-    first = first_rows(table, of_home != NO_MARKET)
-    found = np.where(first >= 0, of_home[first], next(iter(markets)) if len(markets) == 1 else NO_MARKET)
-    if named is not None:
-        market = existing_market(session, named)
-        elsewhere = (first >= 0) & (first_rows(table, of_home == market.id) < 0)
+    first = first_rows(table, home_markets != NO_MARKET)
+    search_markets = np.where(
+        first >= 0, home_markets[first], next(iter(markets)) if len(markets) == 1 else NO_MARKET
+    )
+    if market_name is not None:
+        market = existing_market(session, market_name)
+        elsewhere = (first >= 0) & (first_rows(table, home_markets == market.id) < 0)
         cause = f"is in a search that shows no home of {market.name}, but some of another market"
         table.refuse(elsewhere[searches], "id", cause)
-        found[:] = market.id
+        search_markets[:] = market.id
     if "market" in leads:
         names, ids = table.texts("market"), {fold(row.name): row.id for row in markets.values()}
-        said = np.array([ids.get(fold(name), NO_MARKET) for name in names.distinct.to_pylist()])[names.codes]
-        if named is None:
-            table.refuse((said == NO_MARKET) & ~names.blank, "market", "is not the name of a market")
-            found = np.where(leads["market"] >= 0, said[leads["market"]], found)
+        stated = np.array([ids.get(fold(name), NO_MARKET) for name in names.distinct.to_pylist()])[
+            names.codes
+        ]
+        if market_name is None:
+            table.refuse((stated == NO_MARKET) & ~names.blank, "market", "is not the name of a market")
+            search_markets = np.where(leads["market"] >= 0, stated[leads["market"]], search_markets)
         else:
-            table.refuse((said != NO_MARKET) & (said != market.id), "market", f"is not {market.name}")
-    lost = (found[searches] == NO_MARKET) & ~table.bad
-    if lost.all():
+            table.refuse((stated != NO_MARKET) & (stated != market.id), "market", f"is not {market.name}")
+    has_no_market = (search_markets[searches] == NO_MARKET) & ~table.bad
+    if has_no_market.all():
         raise NoMarketError("searches")
-    table.refuse(lost, "id", "is in a search that shows no stored home, so its market is not known")
-    return found
+    table.refuse(has_no_market, "id", "is in a search that shows no stored home, so its market is not known")
+    return search_markets
 
 
-def _seconds(table: Table, markets: dict[int, MarketRow], of_row: Ints, time_zone: str | None) -> Floats:
-    """Each row's time. Of an hour that the clocks repeat, the first is meant."""
+def _utc_seconds(
+    table: Table, markets: dict[int, MarketRow], row_markets: Ints, time_zone: str | None
+) -> Floats:
+    """Return each row's time in seconds since 1970. An hour that the clocks repeat is read as the first."""
     seconds, zones = table.floats("searched_at").copy(), set()
-    local = table.local("searched_at") & ~table.refused("searched_at")
+    is_naive = table.local("searched_at") & ~table.refused("searched_at")
     for market in markets.values():
-        if (rows := local & (of_row == market.id)).any():
+        if (rows := is_naive & (row_markets == market.id)).any():
             zones.add(zone := time_zone or market.time_zone)
             clock = pd.DatetimeIndex((seconds[rows] // 1).astype("datetime64[s]"))
-            summer = np.ones(len(clock), bool)
-            moments = clock.tz_localize(zone, ambiguous=summer, nonexistent="shift_forward")
+            is_dst = np.ones(len(clock), bool)
+            moments = clock.tz_localize(zone, ambiguous=is_dst, nonexistent="shift_forward")
             seconds[rows] = (
                 moments.tz_convert(None).to_numpy("datetime64[s]").astype(float) + seconds[rows] % 1
             )
@@ -185,13 +192,14 @@ def _seconds(table: Table, markets: dict[int, MarketRow], of_row: Ints, time_zon
 
 
 def _booked(table: Table) -> Mask:
-    """Where no cell says whether a home was booked, revenue does."""
+    """Return the rows that were booked. Where no cell says so, positive revenue implies a booking."""
     booked, earned = table.floats("booked"), table.floats("revenue") > 0
     table.refuse(earned & (booked == 0), "revenue", "is revenue on a row that is not booked")
     return (booked == 1) | earned
 
 
 def _positions(table: Table) -> Floats:
+    """Return positions counting from 1, shifting them if most searches in the file count from 0."""
     positions = np.where(table.refused("position"), np.nan, table.floats("position"))
     from_zero, from_either = ((first_rows(table, positions <= top) >= 0).sum() for top in (0, 1))
     if 2 * from_zero > from_either:
@@ -201,13 +209,16 @@ def _positions(table: Table) -> Floats:
     return positions
 
 
-def _warn(table: Table, strangers: Mask, booked: Mask, seconds: Floats, kept_days: int) -> None:
+def _add_warnings(
+    table: Table, unknown_homes: Mask, booked: Mask, seconds: Floats, retention_days: int
+) -> None:
+    """Warn of homes that are not stored and of missing columns, and note member ids past retention."""
     searches = table.texts("search_id").codes
-    if strangers.any():
+    if unknown_homes.any():
         ids = table.texts("id")
-        homes = count(len(np.unique(ids.codes[strangers])), "home")
+        homes = count(len(np.unique(ids.codes[unknown_homes])), "home")
         table.warnings.append(
-            f"The file shows {homes} not stored here, such as “{ids[int(strangers.argmax())]}”. "
+            f"The file shows {homes} not stored here, such as “{ids[int(unknown_homes.argmax())]}”. "
             "Their rows are kept."
         )
     if lacking := [name for name in ("visitor_id", "clicked", "booked", "revenue") if name not in table]:
@@ -215,9 +226,10 @@ def _warn(table: Table, strangers: Mask, booked: Mask, seconds: Floats, kept_day
     elif unpriced := int((booked & np.isnan(table.floats("revenue"))).sum()):
         table.warnings.append(f"The revenue of {count(unpriced, 'booking')} is not given.")
     if "member_id" in table:
-        old = table.good & ~table.texts("member_id").blank & (seconds < time.time() - kept_days * DAY)
+        old = table.good & ~table.texts("member_id").blank & (seconds < time.time() - retention_days * DAY)
         if old.any():
-            some = count(len(np.unique(searches[old])), "search", "searches")
+            affected = count(len(np.unique(searches[old])), "search", "searches")
             table.notes.append(
-                f"Member ids are kept for {count(kept_days, 'day')}, so tonight they are dropped from {some}."
+                f"Member ids are kept for {count(retention_days, 'day')}, "
+                f"so tonight they are dropped from {affected}."
             )

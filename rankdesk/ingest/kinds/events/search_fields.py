@@ -1,4 +1,4 @@
-"""The fields of a file of events that belong to a whole search: the row that gives each, and its filters."""
+"""Reading and checking the fields of a file of events that belong to a whole search, such as its filters."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,7 +22,7 @@ Refusal = tuple[Mask, str, str]
 
 
 def first_rows(table: Table, rows: Mask) -> Ints:
-    """For each search, find the first of these rows that is its own, or -1."""
+    """Return, for each search, the index of its first row among `rows`, or -1."""
     searches, chosen = table.texts("search_id"), np.flatnonzero(rows)
     first = np.full(len(searches.distinct), len(table))
     np.minimum.at(first, searches.codes[chosen], chosen)
@@ -35,7 +35,7 @@ def lead_rows(table: Table) -> dict[str, Ints]:
     A search whose rows disagree is refused, though a row that leaves the field empty does not disagree.
     A column that turns out to describe the homes is left out, with a note.
     """
-    searches, found = table.texts("search_id").codes, {}
+    searches, leads_by_field = table.texts("search_id").codes, {}
     options = {column.name: name for name, column in OPTION_COLUMNS.items()}
     for field in (column.name for column in OF_THE_SEARCH if column.name in table):
         given = ~unknown(table.values(field)) & ~table.refused(field) & ~table.refused("search_id")
@@ -53,8 +53,8 @@ def lead_rows(table: Table) -> dict[str, Ints]:
         if field in options:
             cause += f"; if it describes the home, leave it out{by_command(f'--column {field}=')}"
         table.refuse(differing, field, cause)
-        found[field] = leads
-    return found
+        leads_by_field[field] = leads
+    return leads_by_field
 
 
 def check_filters(table: Table, leads: dict[str, Ints]) -> None:
@@ -71,13 +71,13 @@ def too_long(table: Table, field: str) -> Refusal:
 
 
 def _comparable(table: Table, field: str) -> Column:
-    """A number for each row that is equal where the values are."""
+    """Return a number for each row, equal where the field's values are equal."""
     values = table.values(field)
     return values.codes if isinstance(values, Texts) else values
 
 
 def _may_describe_homes(table: Table, option: str | None) -> bool:
-    """Whether an option's column was only guessed, from a name that a home's field has too."""
+    """Return whether an option's column was only guessed, from a name that a home's field has too."""
     if option is None or option not in ALSO_OF_HOMES:
         return False
     field = FILTER_COLUMNS[option].name
@@ -114,14 +114,15 @@ def _refusals(table: Table, filter_class: type[OptionFilter], leads: dict[str, I
         ):
             values[group][name] = value
     refused: dict[tuple[str, str], list[int]] = {}
-    for group, of_group in enumerate(values):
-        if objection := _objection(filter_class, given_options(of_group)):
+    for group, group_values in enumerate(values):
+        if objection := _objection(filter_class, given_options(group_values)):
             refused.setdefault((fields[objection.option], objection.cause), []).append(group)
     for (field, cause), bad_groups in refused.items():
         yield np.isin(groups, bad_groups), field, cause
 
 
 def _objection(filter_class: type[OptionFilter], options: dict[str, Any]) -> Objection | None:
+    """Return why a request could not have these options of one filter, or None if it could."""
     for name, items in options.items():
         if isinstance(items, list) and len(items) > LONGEST_LIST:
             return Objection(name, f"lists more than {LONGEST_LIST}")

@@ -13,7 +13,7 @@ from rankdesk.tracking.impressions import IMPRESSIONS, insert_pages, shadow_page
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.base.phrases import count
 
-ONE_SEARCH_SECONDS = 86_400
+ONE_SEARCH_SECONDS = 86_400  # rows further apart in time than this are not of one search
 
 # `search` numbers the file's searches, and `line` its rows.
 STAGE = f"""
@@ -42,7 +42,9 @@ STORED_ROWS = f"""
     JOIN file_rows AS new ON (new.search, new.position) = (file_searches.search, shown.position);
     ANALYZE stored_rows
 """
-OPTION_PAIRS = ", ".join(f"'{name}', {one.name}" for name, one in OPTION_COLUMNS.items() if name != "place")
+OPTION_PAIRS = ", ".join(
+    f"'{name}', {column.name}" for name, column in OPTION_COLUMNS.items() if name != "place"
+)
 # A place is another way to give the centre, so a search has only one of the two.
 AS_STORED = f"""(
     SELECT search, id, to_timestamp(seconds) AS searched_at, market_id, 'import' AS source, visitor_id,
@@ -54,7 +56,7 @@ AS_STORED = f"""(
         )) AS options
     FROM file_searches
 ) AS new"""
-# A later file can say more of an imported search, but replaces nothing.
+# A later file can fill in what an imported search lacks, but replaces nothing.
 FILLED = {
     name: f"coalesce(old.{name}, new.{name})"
     for name in ("visitor_id", "member_id", "experiment", "arm", "strategy")
@@ -79,7 +81,7 @@ NEW_PAGES = """
     SELECT id, first, to_timestamp(seconds), NULL, home_ids
     FROM runs JOIN file_searches USING (search) ORDER BY id
 """
-# Consecutive positions make one page.
+# Consecutive positions make one page; the runs are found by the gaps-and-islands method.
 ADD_PAGES = f"""
     WITH runs AS (
         SELECT search, min(position) AS first, array_agg(home_id ORDER BY position) AS home_ids
@@ -127,7 +129,7 @@ ADD_EVENTS = """
 
 
 class Impressions:
-    """The good rows of a file, in temporary tables. Nothing from the file is part of the SQL."""
+    """A file's good rows, staged in temporary tables. Nothing from the file is part of the SQL."""
 
     def __init__(self, write: BulkWrite, table: Table) -> None:
         self._connection, self._sender, self._table = driver(write.session), write.change.actor, table
@@ -136,14 +138,19 @@ class Impressions:
     def load(
         self, leads: dict[str, Ints], markets: Ints, seconds: Floats, positions: Floats, booked: Mask
     ) -> None:
-        """`leads` has the row that gives each field of each search. `markets` is by search too."""
+        """Copy the searches and their rows into the temporary tables.
+
+        `leads` has the row that gives each field of each search, and `markets` each search's market id. The
+        other arrays are by row. A preview also shadows the real tables, so that `store` writes only to
+        copies.
+        """
         table, codes = self._table, self._searches.codes
         self._staged = table.good
         rows = np.flatnonzero(self._staged)
         searches = np.unique(codes[rows])
         earliest = np.full(len(markets), np.inf)
         np.minimum.at(earliest, codes[rows], seconds[rows])
-        of_searches = {
+        search_columns = {
             "search": searches,
             "id": self._searches.distinct.take(searches),
             "market_id": markets[searches],
@@ -155,26 +162,28 @@ class Impressions:
                 cells = cells_of(
                     table.values(column.name), SQL_TYPES.get(column.kind, "text"), lead[lead >= 0]
                 )
-                of_searches[column.name] = cells.take(pa.array((lead >= 0).cumsum() - 1, mask=lead < 0))
+                search_columns[column.name] = cells.take(pa.array((lead >= 0).cumsum() - 1, mask=lead < 0))
 
-        def of_rows(some: Ints) -> pa.Table:
+        def build_block(block_rows: Ints) -> pa.Table:
             columns = {
-                "line": some,
-                "search": codes[some],
-                "position": positions[some].astype(np.int32),
-                "clicked": table.floats("clicked")[some] == 1,
-                "booked": booked[some],
-                "revenue": cells_of(table.floats("revenue"), "float8", some),
-                "home_id": table.texts("id").take(some),
+                "line": block_rows,
+                "search": codes[block_rows],
+                "position": positions[block_rows].astype(np.int32),
+                "clicked": table.floats("clicked")[block_rows] == 1,
+                "booked": booked[block_rows],
+                "revenue": cells_of(table.floats("revenue"), "float8", block_rows),
+                "home_id": table.texts("id").take(block_rows),
             }
             return pa.table(columns)
 
-        def report(share: float) -> None:
+        def report_progress(share: float) -> None:
             table.options.progress("Comparing with what is stored", 0.5 + 0.2 * share)
 
         self._connection.execute(STAGE.encode())
-        copy_blocks(self._connection, "file_searches", np.arange(len(searches)), pa.table(of_searches).take)
-        copy_blocks(self._connection, "file_rows", rows, of_rows, report)
+        copy_blocks(
+            self._connection, "file_searches", np.arange(len(searches)), pa.table(search_columns).take
+        )
+        copy_blocks(self._connection, "file_rows", rows, build_block, report_progress)
         self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
         if self._write.is_preview:
             for name, key in (("searches", "id"), ("events", "search_id")):
@@ -185,28 +194,30 @@ class Impressions:
     def refuse_clashes(self) -> None:
         """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""
         table = self._table
-        others = np.isin(self._searches.codes, self._column(OTHER_SEARCHES))
+        others = np.isin(self._searches.codes, self._fetch_column(OTHER_SEARCHES))
         cause = "is already the id of a stored search with another day, market, visitor, member or arm"
         table.refuse(others, "search_id", cause)
         self._connection.execute(STORED_ROWS)
-        taken = np.isin(np.arange(len(table)), self._column("SELECT line FROM stored_rows WHERE NOT is_same"))
+        taken = np.isin(
+            np.arange(len(table)), self._fetch_column("SELECT line FROM stored_rows WHERE NOT is_same")
+        )
         table.refuse(taken & ~others, "position", "is held by another home in the stored search")
         if refused := np.flatnonzero(self._staged & table.bad).tolist():
             self._connection.execute("DELETE FROM file_rows WHERE line IN (SELECT unnest(%s))", [refused])
             self._connection.execute(
-                "DELETE FROM file_searches AS one "
-                "WHERE NOT EXISTS (SELECT FROM file_rows WHERE search = one.search)"
+                "DELETE FROM file_searches AS staged "
+                "WHERE NOT EXISTS (SELECT FROM file_rows WHERE search = staged.search)"
             )
 
     def store(self) -> dict[str, int]:
-        """Count the searches that are added, changed and unchanged, and the new clicks and bookings."""
+        """Write what is new. Return counts of searches by outcome, and of new clicks and bookings."""
         progress = self._table.options.progress
         progress("Storing searches", 0.75)
-        stored = set(self._column("SELECT search FROM file_searches JOIN searches USING (id)"))
-        touched = set(self._column(FILL_SEARCHES))
+        stored = set(self._fetch_column("SELECT search FROM file_searches JOIN searches USING (id)"))
+        touched = set(self._fetch_column(FILL_SEARCHES))
         added = self._connection.execute(ADD_SEARCHES).rowcount
         progress("Storing positions", 0.8)
-        touched.update(self._column(ADD_PAGES))
+        touched.update(self._fetch_column(ADD_PAGES))
         progress("Storing clicks and bookings", 0.9)
         events = self._connection.execute(ADD_EVENTS, {"sender": self._sender}).fetchall()
         erased = self._drop_erased()
@@ -221,7 +232,7 @@ class Impressions:
         return counts | {"clicks": new.count("click"), "bookings": new.count("booking")}
 
     def _drop_erased(self) -> Deleted:
-        """Take out again what erased members did."""
+        """Delete the imported searches and events of members who have been erased."""
         listed = "IN (SELECT id FROM file_searches)"
         erased = drop_erased(
             self._write.session,
@@ -235,5 +246,5 @@ class Impressions:
             )
         return erased
 
-    def _column(self, query: str) -> list[int]:
+    def _fetch_column(self, query: str) -> list[int]:
         return [value for (value,) in self._connection.execute(query.encode(), prepare=False)]

@@ -1,4 +1,4 @@
-"""What a file of homes says that is particular to monthly rooms: the rent, and the day each is free from."""
+"""The parts of a file of homes that are particular to monthly rooms: rents, and the "available from" date."""
 
 import re
 
@@ -22,7 +22,7 @@ MONTHLY_HEADER = re.compile(r"month|(?<![a-z])rent(?![a-z])(?!.*(?:night|day))",
 
 
 def has_rents(table: Table) -> bool:
-    """Whether its prices say, in their header or their first cells, that they are for a month."""
+    """Return whether the price column's header or sample cells say that prices are per month."""
     if "price" not in table:
         return False
     cells = table.layout.examples(table.layout.places["price"])

@@ -38,12 +38,12 @@ def _column(field: HomeField) -> Column:
     return replace(column, **OVERRIDES.get(field.name, {}))
 
 
-def _id_and_name_of_anything(keys: Sequence[str]) -> dict[str, int]:
-    """A file that starts with "Cabin id" and has "Cabin name" is about cabins."""
-    thing = keys[0].removesuffix("id")
-    if thing in (keys[0], *OTHER_THINGS) or f"{thing}name" not in keys:
+def _guess_id_and_name(keys: Sequence[str]) -> dict[str, int]:
+    """Guess the id and name columns from a shared noun, as in a leading "Cabin id" with a "Cabin name"."""
+    noun = keys[0].removesuffix("id")
+    if noun in (keys[0], *OTHER_THINGS) or f"{noun}name" not in keys:
         return {}
-    return {"id": 0, "name": keys.index(f"{thing}name")}
+    return {"id": 0, "name": keys.index(f"{noun}name")}
 
 
 HAS_ID = Need((("id",),), "has no id column, by which homes are told apart and updated")
@@ -92,6 +92,6 @@ HOMES = Format(
     (HAS_ID, HAS_PLACE),
     limits.HOME_ROWS,
     keeps_attributes=True,
-    guess=_id_and_name_of_anything,
+    guess=_guess_id_and_name,
     also_from=GEOJSON,
 )

@@ -1,4 +1,4 @@
-"""Reasons to doubt a file of homes: it is of another place, it is older, or it would take much away."""
+"""Concerns about a file of homes: it is of another place, is an older export, or would remove much data."""
 
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
@@ -24,16 +24,16 @@ REVIEW_LAG = timedelta(14)  # an export may be this much later than the last rev
 
 
 def check_place(session: Session, table: Table, market: MarketRow, rows: Mask) -> None:
-    """Doubt a file most of whose homes are near neither the market's centre nor any of its homes."""
-    own = np.flatnonzero(rows)
-    own = own[:: max(1, len(own) // SAMPLED_HOMES)]
-    latitudes, longitudes = table.floats("latitude")[own], table.floats("longitude")[own]
+    """Add a concern if most sampled homes are near neither the market's centre nor any of its homes."""
+    sample = np.flatnonzero(rows)
+    sample = sample[:: max(1, len(sample) // SAMPLED_HOMES)]
+    latitudes, longitudes = table.floats("latitude")[sample], table.floats("longitude")[sample]
     miles = miles_from(market_of(market).centre, unit_vectors(latitudes, longitudes))
     far = miles > NEARBY_MILES
-    if 2 * far.sum() <= len(own):
+    if 2 * far.sum() <= len(sample):
         return
     places = zip(latitudes[far].tolist(), longitudes[far].tolist(), strict=True)
-    if 2 * sum(not _has_home_near(session, market, *place) for place in places) > len(own):
+    if 2 * sum(not _has_home_near(session, market, *place) for place in places) > len(sample):
         distance = f"{np.median(miles[far]) * market_of(market).units_per_mile:,.0f} {market.distance_unit}"
         which = f"Most of its {rows.sum():,} homes" if rows.sum() > 1 else "Its one home"
         table.concerns.append(
@@ -54,7 +54,10 @@ def _has_home_near(session: Session, market: MarketRow, latitude: float, longitu
 
 
 def export_day(table: Table, rows: Mask) -> date | None:
-    """The day of some rows' export. Inside Airbnb's summary files show it only by their last reviews."""
+    """Return the day on which some rows were exported, or None if the file does not show it.
+
+    Inside Airbnb's summary files show it only by their last reviews.
+    """
     field = (
         "exported_on" if "exported_on" in table or not is_from_inside_airbnb(table.layout) else "last_review"
     )
@@ -65,25 +68,25 @@ def export_day(table: Table, rows: Mask) -> date | None:
 
 
 def check_age(write: BulkWrite, table: Table, market: MarketRow, day: date, *, overwrites: bool) -> None:
-    """Doubt an export that is older than the market's homes, or note its day for the next.
+    """Add a concern if an export is older than the market's homes, or else record its day.
 
-    Where no import has noted one, the homes are no older than the newest reviewed one's listing. That counts
-    only against a file that `overwrites` stored homes.
+    If no import has recorded a day, the latest listing date of a reviewed home serves as a lower bound. That
+    counts only against a file that `overwrites` stored homes.
     """
-    noted = last_export(write.session, HOMES.name, market.id)
+    recorded = last_export(write.session, HOMES.name, market.id)
     newest = select(func.max(HomeRow.listed_on)).where(HomeRow.market_id == market.id, HomeRow.reviews > 0)
-    before = noted[0] if noted else write.session.scalar(newest) if overwrites else None
+    before = recorded[0] if recorded else write.session.scalar(newest) if overwrites else None
     if before and day + (timedelta() if "exported_on" in table else REVIEW_LAG) < before:
         table.concerns.append(
             f"It is an export of {long_date(day)}, and the homes of {market.name} are from a later one, of "
-            f"{long_date(before)}{'' if noted else ' or after'}."
+            f"{long_date(before)}{'' if recorded else ' or after'}."
         )
     if not before or day >= before:
         note_export(write.details, HOMES.name, market.id, day)
 
 
 def check_losses(table: Table, market: MarketRow, active: int, losses: Mapping[str, int]) -> None:
-    """Doubt a file that clears a field of, or deactivates, many of a market's `active` homes."""
+    """Add a concern if over a fifth of a market's `active` homes lose a field or are deactivated."""
     for name, lost in sorted(losses.items()):
         if lost and is_over_a_fifth(lost, active):
             label = (

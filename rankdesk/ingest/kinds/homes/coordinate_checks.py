@@ -11,7 +11,7 @@ SAMPLED_PLACES = 25
 
 
 def check_coordinates(table: Table) -> None:
-    """Refuse what is wrong wherever the market is."""
+    """Refuse the coordinates that are wrong in any market: missing, both zero, or out of range."""
     latitudes, longitudes = table.floats("latitude"), table.floats("longitude")
     table.refuse(np.isnan(latitudes), "latitude", "is missing, and a home needs coordinates")
     table.refuse(np.isnan(longitudes), "longitude", "is missing, and a home needs coordinates")
@@ -27,36 +27,37 @@ def check_coordinates(table: Table) -> None:
 def check_against_market(table: Table, rows: Mask, name: str, centre: Point | None) -> None:
     """Refuse those of a market's rows that are swapped, have a wrong sign, or are far off at zero.
 
-    A new market has no `centre` yet: the middle of its rows stands in, unless that is itself swapped.
+    A new market has no `centre` yet, so the median of its rows is used, swapped if only that puts them on
+    land.
     """
-    own = np.flatnonzero(rows & ~table.refused("latitude") & ~table.refused("longitude"))
-    if not own.size:
+    checked_rows = np.flatnonzero(rows & ~table.refused("latitude") & ~table.refused("longitude"))
+    if not checked_rows.size:
         return
-    latitudes, longitudes = table.floats("latitude")[own], table.floats("longitude")[own]
+    latitudes, longitudes = table.floats("latitude")[checked_rows], table.floats("longitude")[checked_rows]
     if centre is None:
         centre = median_point(latitudes, longitudes)
-        if _on_land(latitudes, longitudes) < 0.2 and _on_land(longitudes, latitudes) > 0.8:
+        if _share_on_land(latitudes, longitudes) < 0.2 and _share_on_land(longitudes, latitudes) > 0.8:
             centre = median_point(longitudes, latitudes)
 
-    def among_all(some: Mask) -> Mask:
+    def to_table_mask(subset: Mask) -> Mask:
         mask = np.zeros(len(table), bool)
-        mask[own[some]] = True
+        mask[checked_rows[subset]] = True
         return mask
 
     far = are_far(centre, latitudes, longitudes)
-    for slip, is_made in coordinate_slips(centre, latitudes, longitudes).items():
-        table.refuse(among_all(is_made), slip.field, slip.cause)
+    for slip, has_slip in coordinate_slips(centre, latitudes, longitudes).items():
+        table.refuse(to_table_mask(has_slip), slip.field, slip.cause)
     for field, degrees in (("latitude", latitudes), ("longitude", longitudes)):
-        table.refuse(among_all(far & (degrees == 0)), field, "is zero, far from the other homes")
-    if strays := int((among_all(far) & table.good).sum()):
+        table.refuse(to_table_mask(far & (degrees == 0)), field, "is zero, far from the other homes")
+    if far_count := int((to_table_mask(far) & table.good).sum()):
         table.warnings.append(
-            f"{strays:,} of the homes {'is' if strays == 1 else 'are'} over {FAR_MILES} miles from the "
+            f"{far_count:,} of the homes {'is' if far_count == 1 else 'are'} over {FAR_MILES} miles from the "
             f"centre of {name}. Check the market and the coordinates."
         )
 
 
-def _on_land(latitudes: Floats, longitudes: Floats) -> float:
-    """The share of some of these places that are in a country: not at sea, and not in Antarctica."""
+def _share_on_land(latitudes: Floats, longitudes: Floats) -> float:
+    """Return the share of a sample of these points that are on land, outside Antarctica."""
     from tzfpy import get_tz
 
     step = max(1, len(latitudes) // SAMPLED_PLACES)

@@ -1,4 +1,4 @@
-"""Deciding which markets a file of homes is the whole of, and which stored homes it therefore delists."""
+"""Deciding for which markets a file of homes is complete, and which stored homes it therefore deactivates."""
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.concerns import is_four_fifths, is_from_inside_airbnb
@@ -8,9 +8,12 @@ from strategies.base.phrases import count
 
 
 class Delisting:
-    """`missing` counts by market the active homes from files that this one lacks, `delisted` those that go.
+    """The decision on which stored homes to deactivate because a complete file no longer lists them.
 
-    A file is whole if `is_declared` so, or is Inside Airbnb's and lists four fifths of the active homes.
+    A file is complete for a market, which is then in `whole_markets`, if `is_declared` says so, or if it is
+    Inside Airbnb's and lists four fifths of the active homes. `missing` counts by market the active homes
+    that the file lacks, apart from those that the API added. `delisted` counts those of them that are
+    deactivated.
     """
 
     def __init__(
@@ -20,15 +23,15 @@ class Delisting:
         *,
         is_declared: bool,
         keep_missing: bool,
-        has_strays: bool,
+        has_unidentified_rows: bool,
     ) -> None:
-        """`has_strays` says that a skipped row has no usable id, and so could be any home's."""
-        if is_declared and has_strays:
+        """`has_unidentified_rows` says that a skipped row has no usable id, so it could be any home's."""
+        if is_declared and has_unidentified_rows:
             raise RankdeskError(
                 "Some rows have no usable id, so there is no telling which homes the file no longer lists. "
                 "Correct those rows, or import without deactivating."
             )
-        may_be_whole = is_from_inside_airbnb(table.layout) and not has_strays
+        may_be_whole = is_from_inside_airbnb(table.layout) and not has_unidentified_rows
         self.whole_markets = [
             market_id
             for market_id, homes in census.items()
@@ -36,8 +39,8 @@ class Delisting:
         ]
         lacking = {market_id: homes.lacking - homes.from_api for market_id, homes in census.items()}
         self.missing = {market_id: homes for market_id, homes in lacking.items() if homes}
-        going = () if keep_missing else self.missing.keys() & self.whole_markets
-        self.delisted = {market_id: self.missing[market_id] for market_id in going}
+        delisting_markets = () if keep_missing else self.missing.keys() & self.whole_markets
+        self.delisted = {market_id: self.missing[market_id] for market_id in delisting_markets}
 
         if self.delisted and not is_declared:
             table.notes.append(

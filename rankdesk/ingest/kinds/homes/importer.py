@@ -82,7 +82,7 @@ class _Choices:
 
 @dataclass(eq=False)
 class _Target:
-    """A market that some rows go into. `stored` is None for one that is not there yet."""
+    """A market that some rows go into. `stored` is None for one that does not exist yet."""
 
     name: str
     rows: Mask
@@ -91,9 +91,12 @@ class _Target:
 
 @dataclass(eq=False)
 class _Placement:
-    """Where a file's good rows go. `earliest` is a day by which each was listed, if the file gives none."""
+    """The markets that a file's good rows go into, as a mask for each market and an id for each row.
 
-    rows_of: dict[MarketRow, Mask]
+    `earliest` is a day by which each home was listed, for a file that has no listing dates.
+    """
+
+    rows_by_market: dict[MarketRow, Mask]
     market_ids: Ints
     new_markets: list[MarketRow]
     earliest: Floats | None
@@ -107,38 +110,42 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     stored_in = markets_of(session, table)
     stored_in[np.isin(stored_in, [demo.id for demo in demos])] = NO_MARKET
     is_new = stored_in == NO_MARKET
-    targets = _following_renames(session, _targets(write, table, choices.market), stored_in)
-    _check(table, targets, is_new)
+    targets = _follow_renames(session, _target_markets(write, table, choices.market), stored_in)
+    _check_rows(table, targets, is_new)
     if not choices.move:
         _refuse_moves(session, table, targets, stored_in)
     table.settle()
-    placement = _place(write, table, targets, stored_in)
+    placement = _assign_markets(write, table, targets, stored_in)
     notes += [
         f"{market.name} is a new market, with the time zone {market.time_zone} and prices in "
         f"{market.currency} a {market.lets_by}."
         for market in placement.new_markets
     ]
 
-    incoming = Incoming(write, table, placement.market_ids, is_new, placement.earliest)
-    incoming.load()
-    census, has_strays = (
-        incoming.census([market.id for market in placement.rows_of]),
+    staged = Incoming(write, table, placement.market_ids, is_new, placement.earliest)
+    staged.load()
+    census, has_unidentified_rows = (
+        staged.census([market.id for market in placement.rows_by_market]),
         bool(table.refused("id")[is_new].any()),
     )
     delisting = Delisting(
-        table, census, is_declared=choices.is_whole, keep_missing=choices.keep_missing, has_strays=has_strays
+        table,
+        census,
+        is_declared=choices.is_whole,
+        keep_missing=choices.keep_missing,
+        has_unidentified_rows=has_unidentified_rows,
     )
-    incoming.bring_back(delisting.whole_markets, everyone=choices.reactivate)
-    difference = incoming.compare()
-    for market in placement.rows_of:
+    staged.bring_back(delisting.whole_markets, everyone=choices.reactivate)
+    difference = staged.compare()
+    for market in placement.rows_by_market:
         losses = Counter(difference.losses.get(market.id)) + Counter(
             active=delisting.delisted.get(market.id, 0)
         )
         check_losses(table, market, census[market.id].active, losses)
     stop_unless_confirmed(table)
     has_inactive = choices.move or any(homes.listed_inactive for homes in census.values())
-    inactive = incoming.inactive() if has_inactive else 0
-    missing = incoming.missing(list(delisting.missing)) if delisting.missing else []
+    inactive = staged.inactive() if has_inactive else 0
+    missing = staged.missing(list(delisting.missing)) if delisting.missing else []
 
     write.expect(len(table))
     write.details |= {"can_be_undone": True, "new_markets": [market.id for market in placement.new_markets]}
@@ -147,13 +154,13 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         session.add_all(placement.new_markets)
         session.flush()
         if delisting.delisted:
-            incoming.delist_missing(list(delisting.delisted))
-        incoming.store(changed=bool(difference.changed))
-    for market, own in placement.rows_of.items():
-        store_available_from(write, table, market, own)
+            staged.delist_missing(list(delisting.delisted))
+        staged.store(changed=bool(difference.changed))
+    for market, market_rows in placement.rows_by_market.items():
+        store_available_from(write, table, market, market_rows)
 
     added, total = np.flatnonzero(table.good & is_new), int(table.good.sum())
-    names = [market.name for market in placement.rows_of]
+    names = [market.name for market in placement.rows_by_market]
     into = listing(names) if len(names) <= 3 else count(len(names), "market")
     shown = [name for name in ("id", "name", "area") if name in table]
     examples = [{name.capitalize(): table.value(name, row) for name in shown} for row in added[:LISTED]]
@@ -176,25 +183,35 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     )
 
 
-def _place(write: BulkWrite, table: Table, targets: list[_Target], stored_in: Ints) -> _Placement:
-    """Give each good row its market, and doubt a file that does not suit one."""
+def _assign_markets(write: BulkWrite, table: Table, targets: list[_Target], stored_in: Ints) -> _Placement:
+    """Assign each good row its market, and add a concern if the file does not suit that market."""
     earliest = None if "listed_on" in table else table.floats("first_review").copy()
     placement, good = _Placement({}, np.zeros(len(table), np.int64), [], earliest), table.good
     for target in targets:
-        if not (own := target.rows & good).any():
+        if not (market_rows := target.rows & good).any():
             continue
         if (market := target.stored) is None:
-            placement.new_markets.append(market := _new_market(write, table, target.name, own, stored_in))
-        placement.rows_of[market], placement.market_ids[own] = own, market.id
-        check_currency(table, market, "price", own, is_new=target.stored is None)
-        if exported_on := export_day(table, own):
-            check_age(write, table, market, exported_on, overwrites=bool((stored_in[own] != NO_MARKET).any()))
+            placement.new_markets.append(
+                market := _new_market(write, table, target.name, market_rows, stored_in)
+            )
+        placement.rows_by_market[market], placement.market_ids[market_rows] = market_rows, market.id
+        check_currency(table, market, "price", market_rows, is_new=target.stored is None)
+        if exported_on := export_day(table, market_rows):
+            check_age(
+                write,
+                table,
+                market,
+                exported_on,
+                overwrites=bool((stored_in[market_rows] != NO_MARKET).any()),
+            )
         # A market's first import says nothing about where its homes are, or when they were listed.
         if write.session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
-            check_place(write.session, table, market, own)
+            check_place(write.session, table, market, market_rows)
             if earliest is not None:
                 seen_on = exported_on or market_of(market).today(datetime.now(UTC))
-                np.fmin(earliest, day_number(seen_on), out=earliest, where=own & (stored_in == NO_MARKET))
+                np.fmin(
+                    earliest, day_number(seen_on), out=earliest, where=market_rows & (stored_in == NO_MARKET)
+                )
     return placement
 
 
@@ -206,34 +223,35 @@ def _refuse_moves(session: Session, table: Table, targets: list[_Target], stored
     table.refuse(~stays, "id", "belongs to another market", "move", lambda row: names[stored_in[row]])
 
 
-def _targets(write: BulkWrite, table: Table, market: str | None) -> list[_Target]:
-    named = table.texts("market") if "market" in table else None
-    spellings: dict[str, list[int]] = {}
-    names = named.distinct.to_pylist() if named else []
+def _target_markets(write: BulkWrite, table: Table, market: str | None) -> list[_Target]:
+    """Group the rows by market: all into `market` if given, or else by the file's market column."""
+    market_column = table.texts("market") if "market" in table else None
+    codes_by_name: dict[str, list[int]] = {}
+    names = market_column.distinct.to_pylist() if market_column else []
     for code, name in enumerate(names):
         if name:
-            spellings.setdefault(fold(name), []).append(code)
+            codes_by_name.setdefault(fold(name), []).append(code)
     real = write.session.scalars(select(MarketRow).filter_by(is_demo=False))
     stored = {fold(row.name): row for row in real}
     if market is not None:
-        if len(spellings) > 1:
+        if len(codes_by_name) > 1:
             table.warnings.append(
-                f"The file names {len(spellings):,} markets, but all its homes go into {market}."
+                f"The file names {len(codes_by_name):,} markets, but all its homes go into {market}."
             )
         return [_Target(market, np.ones(len(table), bool), stored.get(fold(market)))]
-    assert named is not None
-    if len(spellings) > MOST_MARKETS:
+    assert market_column is not None
+    if len(codes_by_name) > MOST_MARKETS:
         raise RankdeskError(
             f"The file names more than {MOST_MARKETS:,} markets. Name one{by_command('--market')}."
         )
-    table.refuse(named.blank, "market", "is missing")
+    table.refuse(market_column.blank, "market", "is missing")
     return [
-        _Target(names[codes[0]], np.isin(named.codes, codes), stored.get(key))
-        for key, codes in spellings.items()
+        _Target(names[codes[0]], np.isin(market_column.codes, codes), stored.get(key))
+        for key, codes in codes_by_name.items()
     ]
 
 
-def _following_renames(session: Session, targets: list[_Target], stored_in: Ints) -> list[_Target]:
+def _follow_renames(session: Session, targets: list[_Target], stored_in: Ints) -> list[_Target]:
     """Send rows that give a market's former name to that market, if it holds any of their homes.
 
     Otherwise the name is free for a new market.
@@ -249,12 +267,13 @@ def _following_renames(session: Session, targets: list[_Target], stored_in: Ints
     return list(followed.values())
 
 
-def _check(table: Table, targets: list[_Target], is_new: Mask) -> None:
+def _check_rows(table: Table, targets: list[_Target], is_new: Mask) -> None:
+    """Refuse the rows with bad coordinates, and those that share an id but differ."""
     if "latitude" in table and "longitude" in table:
         check_coordinates(table)
-        for one in targets:
-            centre = market_of(one.stored).centre if one.stored else None
-            check_against_market(table, one.rows, one.name, centre)
+        for target in targets:
+            centre = market_of(target.stored).centre if target.stored else None
+            check_against_market(table, target.rows, target.name, centre)
     elif is_new.all() or "latitude" in table or "longitude" in table:
         raise LackingColumnsError(table.layout)
     else:

@@ -1,4 +1,4 @@
-"""Giving monthly rooms the calendar that a file of homes implies: blocked until the day each is free from."""
+"""Deriving monthly rooms' calendars from a file of homes: each is blocked until its "available from" day."""
 
 from datetime import UTC, datetime
 
@@ -18,7 +18,10 @@ from strategies.index.calendar import PackedCalendar
 
 
 def store_available_from(write: BulkWrite, table: Table, market: MarketRow, rows: Mask) -> None:
-    """Replace the calendar of each home with a day by one that is blocked before it, and free from then."""
+    """Give each home with an "available from" day a calendar that is blocked before it and free after.
+
+    In a market that lets by the night, the column is ignored with a warning.
+    """
     is_monthly, field = market_of(market).is_monthly, AVAILABLE_FROM.name
     remedy = f"{market.name} lets by the night. If that is wrong, change it under Markets and import again."
     if has_rents(table) and not is_monthly:
@@ -33,19 +36,19 @@ def store_available_from(write: BulkWrite, table: Table, market: MarketRow, rows
         zip(table.texts("id").take(dated).to_pylist(), table.floats(field)[dated].tolist(), strict=True)
     )
 
-    def wanted(home_id: str, stored: Availability) -> Availability:
+    def merge_home(home_id: str, stored: Availability) -> Availability:
         calendar = free_from(int(days[home_id]), today)
         return stored if _is_same(stored.calendar, calendar) else stored._replace(calendar=calendar)
 
-    storing = CalendarImport(write, [market])
-    storing.replace(list(days), wanted)
-    table.concerns += storing.concerns()
-    changed = count(len(days) - storing.counts["unchanged"], "home")
+    writer = CalendarImport(write, [market])
+    writer.replace(list(days), merge_home)
+    table.concerns += writer.concerns()
+    changed = count(len(days) - writer.counts["unchanged"], "home")
     table.notes.append(f"A new day from which it is available: {changed} in {market.name}.")
 
 
 def _is_same(stored: PackedCalendar | None, wanted: PackedCalendar) -> bool:
-    """From the first night of the wanted one on."""
+    """Return whether two calendars agree from the first night of the wanted one onwards."""
     if stored is None:
         return False
     first = wanted.first_night

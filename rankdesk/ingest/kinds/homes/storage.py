@@ -65,7 +65,11 @@ class Difference:
 
 @dataclass(frozen=True)
 class Census:
-    """A market's homes. `lacking` are the active ones that the file lacks, with those `from_api`."""
+    """Counts of a market's stored homes, against a file.
+
+    `lacking` are the active homes that the file does not list, and `from_api` those of them that the API
+    added. `listed_inactive` are the inactive homes that it lists.
+    """
 
     active: int = 0
     lacking: int = 0
@@ -74,9 +78,10 @@ class Census:
 
 
 class Incoming:
-    """The good rows of a file. Stored homes are compared in a temporary table, and new ones are copied in.
+    """A file's good rows, staged for an upsert into `homes`.
 
-    The SQL here is put together from the names in `FIELDS` only. Nothing from the file is part of it.
+    Stored homes are compared in the temporary table `incoming`, and new ones are copied straight in. The SQL
+    is built only from the names in `FIELDS`: nothing from the file is part of it.
     """
 
     def __init__(
@@ -110,12 +115,12 @@ class Incoming:
             )
 
     def load(self) -> None:
-        """Fill the temporary table."""
-        kinds = {"line": "integer"} | {name: kind for name, (kind, _) in self._columns.items()}
-        kinds["id"] += ' COLLATE "C"'
-        columns = [f"{name} {kind}" for name, kind in kinds.items()] + ["attributes jsonb"] * bool(
-            self._attributes
-        )
+        """Copy the rows of homes that are already stored into the temporary table."""
+        sql_types = {"line": "integer"} | {name: sql_type for name, (sql_type, _) in self._columns.items()}
+        sql_types["id"] += ' COLLATE "C"'
+        columns = [f"{name} {sql_type}" for name, sql_type in sql_types.items()]
+        if self._attributes:
+            columns.append("attributes jsonb")
         self._run(f"CREATE TEMPORARY TABLE incoming ({', '.join(columns)}) ON COMMIT DROP")
         self._copy("incoming", self._stored, self._stored_block, "Comparing with what is stored", 0.45, 0.6)
         self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
@@ -125,19 +130,19 @@ class Incoming:
         self,
         target: str,
         rows: Ints,
-        block: Callable[[Ints], pa.Table],
-        doing: str,
+        build_block: Callable[[Ints], pa.Table],
+        stage: str,
         start: float,
         stop: float,
     ) -> None:
-        """Progress runs from `start` to `stop`."""
+        """COPY rows into a table, while the progress bar runs from `start` to `stop`."""
         progress = self._table.options.progress
         copy_blocks(
             self._connection,
             target,
             rows,
-            block,
-            lambda share: progress(doing, start + (stop - start) * share),
+            build_block,
+            lambda share: progress(stage, start + (stop - start) * share),
         )
 
     def _stored_block(self, rows: Ints) -> pa.Table:
@@ -150,8 +155,10 @@ class Incoming:
         return pa.table(stamps | arrays)
 
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
-        """An unknown attribute is spelled as `unknown_attribute`, or left out if that is None."""
-        arrays = {name: cells_of(values, kind, rows) for name, (kind, values) in self._columns.items()}
+        """Return rows' columns for COPY. An unknown attribute is `unknown_attribute`, or absent if None."""
+        arrays = {
+            name: cells_of(values, sql_type, rows) for name, (sql_type, values) in self._columns.items()
+        }
         if self._attributes:
             pairs = []
             for name in self._attributes:
@@ -168,18 +175,19 @@ class Incoming:
         return dict.fromkeys(markets, Census()) | {row.pop("market_id"): Census(**row) for row in rows}
 
     def bring_back(self, whole_markets: list[int], *, everyone: bool) -> None:
-        """Have listed homes reactivated: `everyone`, or those delisted from a market that the file is all of.
+        """Make the upsert reactivate listed homes: `everyone`, or those delisted from `whole_markets`.
 
-        A cell of an `active` column has the last word.
+        A value in the file's `active` column overrides this.
         """
         if everyone or whole_markets:
             is_whole = f"new.market_id = ANY(ARRAY{list(map(int, whole_markets))}::bigint[])"
-            unsaid = "true" if everyone else f"(old.active OR old.is_delisted AND {is_whole})"
+            default = "true" if everyone else f"(old.active OR old.is_delisted AND {is_whole})"
             self._values["active"] = (
-                f"coalesce(new.active, {unsaid})" if "active" in self._columns else unsaid
+                f"coalesce(new.active, {default})" if "active" in self._columns else default
             )
 
     def compare(self) -> Difference:
+        """Count what the upsert would change, and list the first changed homes."""
         tests = {name: self._upsert.differs(name) for name in self._values}
         lost = {
             name: f"old.{name} IS NOT NULL AND {self._values[name]} IS NULL" for name in FIELDS.keys() & tests
@@ -197,7 +205,7 @@ class Incoming:
                 "true",
                 f"NOT old.active AND {active}",
                 *tests.values(),
-                *(f"old.active AND {one}" for one in lost.values()),
+                *(f"old.active AND {condition}" for condition in lost.values()),
             )
         )
         rows = self._run(
@@ -219,29 +227,31 @@ class Incoming:
             )
             query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._upsert.any_differs} ORDER BY line"
             examples = [
-                {"Id": row["id"], "Name": row["name"], "Changes": _changes(row, list(by_field))}
+                {"Id": row["id"], "Name": row["name"], "Changes": _describe_changes(row, list(by_field))}
                 for row in self._run(f"{query} LIMIT {LISTED}")
             ]
         by_field = {
-            name.removesuffix("_id") if name == "market_id" else name: n for name, n in by_field.items()
+            name.removesuffix("_id") if name == "market_id" else name: number
+            for name, number in by_field.items()
         }
         return Difference(changed, by_field, Listing("Changed", changed, examples), losses, reactivated)
 
     def inactive(self) -> int:
-        """How many listed homes would stay inactive, though the file does not say that they are."""
-        unsaid = "new.active IS NULL" if "active" in self._columns else "true"
-        stays = f"NOT old.active AND NOT {self._values.get('active', 'false')} AND {unsaid}"
+        """Count the listed homes that would stay inactive, though the file does not say that they are."""
+        is_unspecified = "new.active IS NULL" if "active" in self._columns else "true"
+        stays = f"NOT old.active AND NOT {self._values.get('active', 'false')} AND {is_unspecified}"
         return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE {stays}")[0]["count"])
 
     def missing(self, markets: list[int]) -> list[dict[str, Any]]:
-        """The first of these markets' active homes that files added, and that this one does not list."""
+        """Return the first active homes of these markets that the file lacks, bar those the API added."""
         query = f'SELECT id AS "Id", name AS "Name", area AS "Area" FROM homes WHERE {MISSING} ORDER BY id'
         return self._run(f"{query} LIMIT {LISTED}", {"markets": markets, "skipped": self._skipped})
 
     def delist_missing(self, markets: list[int]) -> None:
-        given = {"markets": markets, "skipped": self._skipped, "revision": self._write.revision}
+        """Deactivate these markets' homes that the file lacks, apart from those that the API added."""
+        parameters = {"markets": markets, "skipped": self._skipped, "revision": self._write.revision}
         values = "(active, is_delisted, revision) = (false, true, %(revision)s)"
-        self._run(f"UPDATE homes SET {values} WHERE {MISSING}", given)
+        self._run(f"UPDATE homes SET {values} WHERE {MISSING}", parameters)
 
     def store(self, *, changed: bool) -> None:
         """Write the homes that differ and the new ones, in steps so that progress shows."""
@@ -254,17 +264,19 @@ class Incoming:
 
         if changed:
             self._upsert.update(STEP, steps())
-        said = [name for name in self._values if name in self._table or name in ("market_id", "attributes")]
-        self._run(NOTE_LISTED, {"revision": self._write.revision, "fields": said})
+        given_fields = [
+            name for name in self._values if name in self._table or name in ("market_id", "attributes")
+        ]
+        self._run(NOTE_LISTED, {"revision": self._write.revision, "fields": given_fields})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
-    def _run(self, statement: str, given: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+    def _run(self, statement: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         with self._connection.cursor(row_factory=dict_row) as cursor:
-            cursor.execute(statement.encode(), given, prepare=False)
+            cursor.execute(statement.encode(), parameters, prepare=False)
             return cursor.fetchall() if cursor.description else []
 
 
-def _changes(row: dict[str, Any], names: list[str]) -> str:
+def _describe_changes(row: dict[str, Any], names: list[str]) -> str:
     parts = []
     for name in names:
         old, new = row[f"old_{name}"], row[f"new_{name}"]
@@ -276,11 +288,11 @@ def _changes(row: dict[str, Any], names: list[str]) -> str:
         elif name not in FIELDS or FIELDS[name].is_link:
             parts.append(LABELS[name])
         else:
-            parts.append(f"{LABELS[name]}: {_shown(old)} → {_shown(new)}")
+            parts.append(f"{LABELS[name]}: {_format_value(old)} → {_format_value(new)}")
     return "; ".join(parts)
 
 
-def _shown(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "unknown", True: "yes", False: "no"}[value]
     return f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
