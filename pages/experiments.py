@@ -6,7 +6,7 @@ import streamlit as st
 
 from rankdesk.analysis.experiments.lookup import list_experiments
 from rankdesk.console.experiments.form import SHOWN, new_experiment_dialog
-from rankdesk.console.experiments.readout import STATES, show_experiment
+from rankdesk.console.experiments.readout import STATE_BADGES, show_experiment
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.search_bar import require_homes
@@ -26,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Experiments", anchor=False, width="content")
     st.space("xsmall")
     if shown:
-        labels = {name: f"{name} · {STATES[one.state][0]}" for name, one in known.items()}
+        labels = {name: f"{name} · {STATE_BADGES[one.state][0]}" for name, one in known.items()}
         st.selectbox(
             "Experiment", label_visibility="collapsed", width=400, **linked(SHOWN, shown.name, labels=labels)
         )

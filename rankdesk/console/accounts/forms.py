@@ -1,4 +1,4 @@
-"""Adding and changing accounts."""
+"""The Access page's forms that add, edit, disable and remove accounts and reset their passwords."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,8 +22,8 @@ from strategies.base.phrases import count, listing
 from strategies.index.text import without_invisible
 
 LOGIN, OWNER_IDS, NO_PASSWORD = "Email or username", "Owner ids", "Single sign-on only, with no password"
-MOST_SUGGESTED = 5000
-DUTIES = {
+MAX_SUGGESTED_OWNERS = 5000
+ROLE_DESCRIPTIONS = {
     Role.ADMIN: "Does everything, including accounts and keys.",
     Role.REVENUE_MANAGER: "Changes priorities, strategies, experiments and data.",
     Role.SUPPORT: "Sees why homes rank as they do, shares reports and asks for a home to be looked at.",
@@ -33,6 +33,7 @@ DUTIES = {
 
 
 def first_admin_form() -> None:
+    """Draw the form that creates the first admin, shown while there are no accounts."""
     st.markdown(
         "**There are no accounts, so only this machine can open the console.** "
         "Add yourself as the first admin to share it. From then on everyone signs in, here too."
@@ -58,6 +59,7 @@ def first_admin_form() -> None:
 
 @dialog("Add an account")
 def add_account_dialog(form: Form) -> None:
+    """Add an account, with a temporary password unless it uses only single sign-on."""
     handovers = pending_handovers()
 
     def save() -> WriteResult[str]:
@@ -83,19 +85,20 @@ def add_account_dialog(form: Form) -> None:
     _role_fields(form, Role.SUPPORT, ())
     if providers():
         form.field(st.toggle, NO_PASSWORD, True)
-    form.submit("Add", save, then=_show_added)
+    form.submit("Add", save, then=_select_added)
 
 
-def _show_added(login: str) -> None:
+def _select_added(login: str) -> None:
     st.session_state[CHOSEN] = login
     update_link({"find": None})
 
 
 def account_panel(account: Account, seen: int) -> None:
-    """`seen` is a revision from before the account was read."""
+    """Draw the form and buttons that edit an account. `seen` is a revision from before it was read."""
     desk, actor, login = current_desk(), current_actor(), account.login
-    is_own = login == actor.name
-    badges = " :gray-badge[You]" * is_own + " :red-badge[Disabled]" * account.is_disabled
+    is_self = login == actor.name
+    badges = " :gray-badge[You]" if is_self else ""
+    badges += " :red-badge[Disabled]" if account.is_disabled else ""
     st.markdown(f"**{plain(login)}**{badges}")
     form = page_form("account", login, seen=seen)
 
@@ -110,27 +113,27 @@ def account_panel(account: Account, seen: int) -> None:
     _role_fields(form, account.role, account.owner_ids)
     form.submit("Save", save, override="Replace theirs")
     form.show_refusal()
-    if is_own:
+    if is_self:
         st.caption("To change your own password, click your name at the top right.")
     else:
-        _actions(account, seen)
+        _action_buttons(account, seen)
 
 
-def _actions(account: Account, seen: int) -> None:
+def _action_buttons(account: Account, seen: int) -> None:
     login = account.login
     verb, icon = ("Enable", "check_circle") if account.is_disabled else ("Disable", "block")
 
-    def switch() -> str:
+    def toggle_disabled() -> str:
         managing.set_disabled(current_desk(), current_actor(), login, not account.is_disabled, seen=seen)
         return f"{verb}d {login}."
 
-    def opening(name: str, opens: Callable[[str, int], None]) -> dict[str, Any]:
-        return {"key": f"{name} {login}", "on_click": opens, "args": [login, seen]}
+    def dialog_arguments(name: str, open_dialog: Callable[[str, int], None]) -> dict[str, Any]:
+        return {"key": f"{name} {login}", "on_click": open_dialog, "args": [login, seen]}
 
     with st.container(horizontal=True, gap="xsmall"):
-        st.button("Reset password", icon=":material/key:", **opening("reset", _reset_dialog))
-        write_button(verb, switch, verb, login, icon=f":material/{icon}:")
-        st.button("Remove", icon=":material/delete:", **opening("remove", _remove_dialog))
+        st.button("Reset password", icon=":material/key:", **dialog_arguments("reset", _reset_dialog))
+        write_button(verb, toggle_disabled, verb, login, icon=f":material/{icon}:")
+        st.button("Remove", icon=":material/delete:", **dialog_arguments("remove", _remove_dialog))
 
 
 @dialog("Reset this password?")
@@ -157,8 +160,8 @@ def _remove_dialog(form: Form, login: str, seen: int) -> None:
 
 
 def _role_fields(form: Form, role: Role, owner_ids: Sequence[str]) -> None:
-    form.field(st.selectbox, "Role", role, labels={one: one.label for one in Role})
-    st.caption(DUTIES[form["Role"]])
+    form.field(st.selectbox, "Role", role, labels={option: option.label for option in Role})
+    st.caption(ROLE_DESCRIPTIONS[form["Role"]])
     if form["Role"] != Role.OWNER:
         return
     owners = current_desk().snapshot().catalog.homes["owner_id"][:]
@@ -167,18 +170,18 @@ def _role_fields(form: Form, role: Role, owner_ids: Sequence[str]) -> None:
         st.multiselect,
         OWNER_IDS,
         owner_ids,
-        labels=[*owner_ids, *(known if len(known) <= MOST_SUGGESTED else ())],
+        labels=[*owner_ids, *(known if len(known) <= MAX_SUGGESTED_OWNERS else ())],
         placeholder="As in the imported homes",
         accept_new_options=True,
         select_all=False,
     )
     if chosen := _owner_ids(form):
-        homes = {one: int(np.count_nonzero(owners == one)) for one in chosen}
-        unknown = [one for one, number in homes.items() if not number]
+        home_counts = {owner_id: int(np.count_nonzero(owners == owner_id)) for owner_id in chosen}
+        unknown = [owner_id for owner_id, number in home_counts.items() if not number]
         warning = f" No home has the owner id {listing(unknown)} yet." if unknown else ""
-        st.caption(plain(f"They see {count(sum(homes.values()), 'home')} as their own.{warning}"))
+        st.caption(plain(f"They see {count(sum(home_counts.values()), 'home')} as their own.{warning}"))
 
 
 def _owner_ids(form: Form) -> list[str]:
     chosen = form.values.get(OWNER_IDS, ()) if form["Role"] == Role.OWNER else ()
-    return [without_invisible(one) for one in chosen]
+    return [without_invisible(owner_id) for owner_id in chosen]

@@ -1,4 +1,4 @@
-"""Temporary passwords, which stay on the page until an admin has passed them on."""
+"""Shows each temporary password on the Access page until an admin has passed it on to its user."""
 
 from typing import NamedTuple
 
@@ -11,22 +11,23 @@ from rankdesk.console.widgets.text import plain
 
 
 class Handover(NamedTuple):
-    """A temporary password, and a revision at which it was the account's."""
+    """A temporary password that has yet to be passed on, and a revision at which it was valid."""
 
     password: str
     revision: int
 
 
 def pending_handovers() -> dict[str, Handover]:
-    """This tab's handovers, by login."""
+    """Return this browser tab's pending handovers by login. Changes to the dict are kept."""
     handovers: dict[str, Handover] = st.session_state.setdefault("passwords_to_hand_over", {})
     return handovers
 
 
 def show_handovers() -> None:
+    """Show each pending password, or a notice if someone has changed its account since."""
     handovers = pending_handovers()
 
-    def forget(login: str) -> None:
+    def dismiss(login: str) -> None:
         handovers.pop(login, None)
 
     for login, handover in list(handovers.items()):
@@ -44,4 +45,4 @@ def show_handovers() -> None:
                     width="content",
                 )
                 st.code(handover.password, language=None, width=230)
-            st.button("Done", key=f"handed over {login}", on_click=forget, args=[login])
+            st.button("Done", key=f"handed over {login}", on_click=dismiss, args=[login])

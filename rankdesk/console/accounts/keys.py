@@ -1,4 +1,4 @@
-"""Making, showing and revoking API keys."""
+"""The Access page's view of API keys: lists them, creates them and revokes them."""
 
 import shlex
 from urllib.parse import urlencode
@@ -17,7 +17,7 @@ from rankdesk.core.errors import RankdeskError
 from strategies.base.phrases import count
 from strategies.index.text import without_invisible
 
-DUTIES = {
+SCOPE_LABELS = {
     Scope.SEARCH: "Search, and order homes",
     Scope.EVENTS: "Report clicks and bookings",
     Scope.HOMES: "Add and change homes",
@@ -28,27 +28,27 @@ DUTIES = {
 }
 
 
-def show_keys(beside: Container) -> None:
-    """`beside` is the room next to the title."""
+def show_keys(toolbar: Container) -> None:
+    """Draw the API keys. Their buttons go in `toolbar`, the container next to the page's title."""
     seen = current_desk().snapshot().revision
     keys = list_keys(current_desk(), current_actor())
-    working, revoked = [one for one in keys if not one.revoked_at], [one for one in keys if one.revoked_at]
+    active, revoked = [key for key in keys if not key.revoked_at], [key for key in keys if key.revoked_at]
 
-    with beside:
+    with toolbar:
         st.link_button("API reference", f"{own_site()}/api/docs", icon=":material/open_in_new:")
         st.button("New key", type="primary", icon=":material/add:", on_click=_new_key_dialog)
 
-    if working:
-        st.markdown(f"**{count(len(working), 'key')}** can use the API. Give each program a key of its own.")
+    if active:
+        st.markdown(f"**{count(len(active), 'key')}** can use the API. Give each program a key of its own.")
     else:
         st.info(
             "No key works yet, so the API answers nobody. "
             "Make one for your website to get its order from here."
         )
-    for key in working:
+    for key in active:
         if (token := _new_tokens().get(key.name)) and token.startswith(key.hint):
             _show_new_key(key, token)
-    for key in working:
+    for key in active:
         _key_card(key, seen)
     if revoked:
         with st.expander(count(len(revoked), "revoked key")):
@@ -77,19 +77,19 @@ def _new_key_dialog(form: Form) -> None:
     )
     with st.container(gap="xsmall"):
         st.markdown("It may")
-        for scope, duty in DUTIES.items():
-            form.field(st.checkbox, duty, scope in WEBSITE, name=scope)
+        for scope, label in SCOPE_LABELS.items():
+            form.field(st.checkbox, label, scope in WEBSITE, name=scope)
     form.submit("Make the key", save)
 
 
 def _new_tokens() -> dict[str, str]:
-    """The keys that this tab has made, by name, until each has been copied."""
+    """Return the tokens created in this browser tab and not yet dismissed, by key name."""
     tokens: dict[str, str] = st.session_state.setdefault("keys_to_hand_over", {})
     return tokens
 
 
 def _show_new_key(key: Key, token: str) -> None:
-    def forget() -> None:
+    def dismiss() -> None:
         _new_tokens().pop(key.name, None)
 
     with st.container(border=True, gap="xsmall"):
@@ -99,11 +99,12 @@ def _show_new_key(key: Key, token: str) -> None:
         )
         st.code(token, language=None, wrap_lines=True)
         st.markdown("Try it:")
-        st.code(_first_request(key, token), language=None, wrap_lines=True)
-        st.button("Done", key=f"copied {key.id}", on_click=forget)
+        st.code(_example_request(key, token), language=None, wrap_lines=True)
+        st.button("Done", key=f"copied {key.id}", on_click=dismiss)
 
 
-def _first_request(key: Key, token: str) -> str:
+def _example_request(key: Key, token: str) -> str:
+    """Build a curl command that tries a new key: a search if it may search, else the health check."""
     markets = current_desk().snapshot().markets
     can_search = markets and Scope.SEARCH in key.scopes
     path = f"search?{urlencode({'market': markets[0].name, 'page_size': 5})}" if can_search else "health"
@@ -116,7 +117,7 @@ def _key_card(key: Key, seen: int) -> None:
             st.markdown(f"**{plain(key.name)}**")
             st.caption(plain(f"{key.hint}… · Made {local_time(key.created_at)}, by {key.created_by}"))
         with st.container(key=f"card_text_scopes_{key.id}"):
-            st.markdown(" ".join(f":gray-badge[{DUTIES[scope]}]" for scope in key.scopes))
+            st.markdown(" ".join(f":gray-badge[{SCOPE_LABELS[scope]}]" for scope in key.scopes))
         st.button(
             "Revoke",
             icon=":material/block:",
@@ -131,7 +132,7 @@ def _revoked_table(keys: list[Key]) -> None:
         {
             "Used by": key.name,
             "Key": f"{key.hint}…",
-            "Could": "; ".join(DUTIES[scope] for scope in key.scopes),
+            "Could": "; ".join(SCOPE_LABELS[scope] for scope in key.scopes),
             "Made": local_time(key.created_at),
             "Revoked": key.revoked_at and local_time(key.revoked_at),
         }

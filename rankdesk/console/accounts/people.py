@@ -1,4 +1,4 @@
-"""Who may sign in, and in which role."""
+"""The Access page's view of accounts: a searchable table beside the selected account's form."""
 
 import streamlit as st
 
@@ -12,8 +12,8 @@ from rankdesk.console.widgets.layout import beside_panel
 from rankdesk.console.widgets.linked import linked
 
 
-def show_people(beside: Container) -> None:
-    """`beside` is the room next to the title."""
+def show_people(toolbar: Container) -> None:
+    """Draw the accounts. The search box and button go in `toolbar`, the container next to the title."""
     seen = current_desk().snapshot().revision
     accounts = list_accounts(current_desk(), current_actor())
     if not accounts:
@@ -21,7 +21,7 @@ def show_people(beside: Container) -> None:
         return
 
     text = st.query_params.get("find", "")
-    with beside:
+    with toolbar:
         st.text_input(
             "Find",
             placeholder="A name, an email, a role or an owner id",
@@ -40,6 +40,6 @@ def show_people(beside: Container) -> None:
 
     with beside_panel("accounts"):
         with st.container():
-            chosen = accounts_table(found)
+            selected = accounts_table(found)
         with st.container(width=400, border=True):
-            account_panel(chosen, seen)
+            account_panel(selected, seen)

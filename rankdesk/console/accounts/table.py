@@ -1,4 +1,4 @@
-"""The list of accounts."""
+"""The Access page's table of accounts, with its text filter and summary."""
 
 from collections import Counter
 
@@ -12,7 +12,7 @@ from strategies.base.phrases import count, listing
 from strategies.index.text import fold
 
 CHOSEN = "chosen_account"
-COLUMNS = {
+COLUMN_WIDTHS = {
     "Email or username": 210,
     "Name": 150,
     "Role": 125,
@@ -23,6 +23,7 @@ COLUMNS = {
 
 
 def roles_summary(accounts: list[Account]) -> str:
+    """Return a Markdown sentence that counts the enabled accounts by role, then the disabled ones."""
     roles = Counter(account.role for account in accounts if not account.is_disabled)
     nouns = {role: role.label.lower() for role in Role} | {Role.SUPPORT: "support agent"}
     people = listing([count(roles[role], noun) for role, noun in nouns.items() if roles[role]])
@@ -31,32 +32,33 @@ def roles_summary(accounts: list[Account]) -> str:
 
 
 def matching(accounts: list[Account], text: str) -> list[Account]:
+    """Return the accounts whose table cells contain every word of `text`, ignoring case and accents."""
     words = fold(text).split()
-    return [one for one in accounts if all(word in fold(" ".join(_cells(one))) for word in words)]
+    return [account for account in accounts if all(word in fold(" ".join(_cells(account))) for word in words)]
 
 
 def accounts_table(accounts: list[Account]) -> Account:
-    """Draw the accounts and give the chosen one, which stays chosen when rows come and go around it."""
+    """Draw the accounts and return the selected one, which stays selected as other rows come and go."""
     logins = [account.login for account in accounts]
     key = f"accounts_{hash(tuple(logins))}"
 
-    def choose() -> None:
+    def select() -> None:
         st.session_state[CHOSEN] = logins[st.session_state[key].selection.rows[0]]
 
-    place = logins.index(login) if (login := st.session_state.get(CHOSEN)) in logins else 0
-    st.session_state[CHOSEN] = logins[place]
+    index = logins.index(login) if (login := st.session_state.get(CHOSEN)) in logins else 0
+    st.session_state[CHOSEN] = logins[index]
     st.dataframe(
-        pd.DataFrame(map(_cells, accounts), columns=list(COLUMNS)),
+        pd.DataFrame(map(_cells, accounts), columns=list(COLUMN_WIDTHS)),
         key=key,
-        on_select=choose,
+        on_select=select,
         selection_mode="single-row-required",
-        selection_default={"selection": {"rows": [place]}},
+        selection_default={"selection": {"rows": [index]}},
         hide_index=True,
         row_height=32,
         height=min(540, 37 + 32 * len(accounts)),
-        column_config={name: st.column_config.Column(width=width) for name, width in COLUMNS.items()},
+        column_config={name: st.column_config.Column(width=width) for name, width in COLUMN_WIDTHS.items()},
     )
-    return accounts[place]
+    return accounts[index]
 
 
 def _cells(account: Account) -> tuple[str, ...]:

@@ -1,1 +1,1 @@
-"""The parts of the Compare page, and its report."""
+"""The Compare page, which sets two to four strategies side by side, and its downloadable report."""

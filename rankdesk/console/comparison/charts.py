@@ -1,7 +1,7 @@
-"""The comparison's charts, for the page and the report alike. It knows no Streamlit.
+"""Builds a comparison's Vega-Lite charts for both the page and the report, without Streamlit.
 
-Specifications are built once, because Altair takes longer to check a chart than the page may take to answer.
-Users' text is only ever a value in a row.
+Specifications are cached, because Altair takes longer to validate a chart than the page may take to answer.
+Text from users goes only into data rows, never into a specification.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from strategies.base.phrases import count, long_date
 from strategies.engine import Ranking
 from strategies.rings import ring_names
 
-FOLLOWED = 10
+TOP_HOMES = 10  # the chart of moves follows this many top homes of each strategy
 COLOUR = alt.Color("colour:N", scale=None)
 STRATEGY = alt.Tooltip("strategy:N", title="Strategy")
 
@@ -33,6 +33,8 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Chart:
+    """A titled chart: a Vega-Lite specification without data, and the rows to draw in it."""
+
     title: str
     caption: str
     specification: dict[str, Any]
@@ -40,13 +42,17 @@ class Chart:
 
 
 def colours_of(comparison: Comparison) -> dict[str, str]:
+    """Return each compared strategy's colour, by label."""
     colours = strategy_colours([version.name for version in comparison.versions])
     return dict(zip(comparison.labels, colours, strict=True))
 
 
 def spread_charts(comparison: Comparison) -> list[Chart]:
-    """The Lorenz curves, then page one by distance."""
-    colours, curves = colours_of(comparison), [lorenz_curves(one.pages) for one in comparison.showings]
+    """Build the Lorenz curves of exposure among owners and homes, then the chart of page one by distance."""
+    colours, curves = (
+        colours_of(comparison),
+        [lorenz_curves(showing.pages) for showing in comparison.showings],
+    )
     charts = []
     for among, axis in (
         ("owners", "Homes, by owner from the least seen"),
@@ -54,93 +60,109 @@ def spread_charts(comparison: Comparison) -> list[Chart]:
     ):
         rows = [
             {"strategy": label, "colour": colour, "homes": step / 100, "attention": share}
-            for (label, colour), own in zip(colours.items(), curves, strict=True)
-            for step, share in enumerate(own[among] or ())
+            for (label, colour), strategy_curves in zip(colours.items(), curves, strict=True)
+            for step, share in enumerate(strategy_curves[among] or ())
         ]
         caption = "The nearer a curve is to the dashed line, the more evenly it is shared."
         if rows:
-            charts.append(Chart(f"Attention among {among}", caption, _lorenz(axis), rows))
+            charts.append(Chart(f"Attention among {among}", caption, _lorenz_specification(axis), rows))
     names = ring_names(band_edges(comparison.market), comparison.market)
     rows = [
-        {"strategy": label, "colour": colour, "place": place, "band": band, "share": share}
-        for place, ((label, colour), figures) in enumerate(
+        {"strategy": label, "colour": colour, "place": index, "band": band, "share": share}
+        for index, ((label, colour), figures) in enumerate(
             zip(colours.items(), comparison.figures, strict=True)
         )
         for band, share in zip(names, figures.distance_bands, strict=True)
     ]
-    return [*charts, Chart("Page one by distance", "From the place that the guest searched.", _bands(), rows)]
+    return [
+        *charts,
+        Chart(
+            "Page one by distance", "From the place that the guest searched.", _bands_specification(), rows
+        ),
+    ]
 
 
 def moves_chart(comparison: Comparison, rankings: Sequence[Ranking], selected: str | None) -> Chart:
-    """From the whole orders of one search. A home has the colour of the strategy that ranks it best."""
+    """Build a bump chart of the top homes' ranks under each strategy, from one search's full rankings.
+
+    A home has the colour of the strategy that ranks it best. The `selected` home is always included.
+    """
     catalog, colours = rankings[0].catalog, list(colours_of(comparison).values())
-    chosen = catalog.homes.rows_of([selected] if selected else [])
-    homes = np.unique(np.concatenate([chosen[chosen >= 0], *(one.rows[:FOLLOWED] for one in rankings)]))
+    selected_rows = catalog.homes.rows_of([selected] if selected else [])
+    homes = np.unique(
+        np.concatenate(
+            [selected_rows[selected_rows >= 0], *(ranking.rows[:TOP_HOMES] for ranking in rankings)]
+        )
+    )
     rows = [
         {
             "strategy": label,
-            "place": place,
+            "place": index,
             "rank": rank,
             "colour": colours[np.where(ranks, ranks, np.inf).argmin()],
         }
-        | {"row": row, "home": home_name(catalog, row), "is_chosen": row in chosen}
+        | {"row": row, "home": home_name(catalog, row), "is_chosen": row in selected_rows}
         for row, ranks in zip(
-            homes.tolist(), np.array([one.ranks_of(homes) for one in rankings]).T, strict=True
+            homes.tolist(), np.array([ranking.ranks_of(homes) for ranking in rankings]).T, strict=True
         )
-        for place, (label, rank) in enumerate(zip(comparison.labels, ranks.tolist(), strict=True))
+        for index, (label, rank) in enumerate(zip(comparison.labels, ranks.tolist(), strict=True))
         if rank
     ]
     caption = (
-        f"Each line is a home in some strategy's top {FOLLOWED}, coloured by the one that ranks it best. "
+        f"Each line is a home in some strategy's top {TOP_HOMES}, coloured by the one that ranks it best. "
         "Below the dashed line it is off page one."
     )
-    return Chart("How homes move", caption, _moves(comparison.market.page_size), rows)
+    return Chart("How homes move", caption, _moves_specification(comparison.market.page_size), rows)
 
 
 def actuals_charts(actuals: Actuals, market: Market) -> list[Chart]:
-    """Publishes are only numbered here. Their words stand under the charts, as text."""
+    """Build the charts of actual revenue and bookings over time.
+
+    Each publication is marked by a number only. The template lists them in words under the charts.
+    """
     unit = "day" if actuals.period_days == 1 else "week"
     rows: list[Row] = [
         {
-            "start": one.first_day.isoformat(),
-            "stop": (one.first_day + timedelta(one.days)).isoformat(),
-            "when": long_date(one.first_day)
-            if one.days == 1
-            else f"{count(one.days, 'day')} from {long_date(one.first_day)}",
-            "bookings": one.bookings,
-            "revenue": one.revenue,
-            "money": market.money(round(one.revenue)),
+            "start": period.first_day.isoformat(),
+            "stop": (period.first_day + timedelta(period.days)).isoformat(),
+            "when": long_date(period.first_day)
+            if period.days == 1
+            else f"{count(period.days, 'day')} from {long_date(period.first_day)}",
+            "bookings": period.bookings,
+            "revenue": period.revenue,
+            "money": market.money(round(period.revenue)),
             "marks": None,
         }
-        for one in actuals.periods
+        for period in actuals.periods
     ]
     numbers: dict[str, list[str]] = {}
     for number, publish in enumerate(actuals.publishes, 1):
         numbers.setdefault(f"{publish.day}T12:00Z", []).append(str(number))
-    rows += [{"start": day, "marks": ", ".join(own)} for day, own in numbers.items()]
+    rows += [{"start": day, "marks": ", ".join(day_numbers)} for day, day_numbers in numbers.items()]
     return [
-        Chart(f"Revenue a {unit} ({market.currency})", "", _over_time("revenue"), rows),
-        Chart(f"Bookings a {unit}", "", _over_time("bookings"), rows),
+        Chart(f"Revenue a {unit} ({market.currency})", "", _over_time_specification("revenue"), rows),
+        Chart(f"Bookings a {unit}", "", _over_time_specification("bookings"), rows),
     ]
 
 
-def _specification(*layers: alt.Chart) -> dict[str, Any]:
+def _layer_specification(*layers: alt.Chart) -> dict[str, Any]:
     return without_data(alt.layer(*layers, data=alt.NamedData("rows")))
 
 
 @cache
-def _lorenz(title: str) -> dict[str, Any]:
-    axis, whole = alt.Axis(format=".0%", tickCount=4), alt.Scale(domain=[0, 1])
-    base = alt.Chart().encode(x=alt.X("homes:Q", title=title, axis=axis, scale=whole))
+def _lorenz_specification(title: str) -> dict[str, Any]:
+    axis, unit_scale = alt.Axis(format=".0%", tickCount=4), alt.Scale(domain=[0, 1])
+    base = alt.Chart().encode(x=alt.X("homes:Q", title=title, axis=axis, scale=unit_scale))
     curves = base.encode(
-        y=alt.Y("attention:Q", title="Attention that they get together", axis=axis, scale=whole), color=COLOUR
+        y=alt.Y("attention:Q", title="Attention that they get together", axis=axis, scale=unit_scale),
+        color=COLOUR,
     )
     tooltip = [
         STRATEGY,
         alt.Tooltip("homes:Q", title="Least-seen homes", format=".0%"),
         alt.Tooltip("attention:Q", title="Their attention", format=".1%"),
     ]
-    return _specification(
+    return _layer_specification(
         base.transform_aggregate(rows="count()", groupby=["homes"])
         .mark_line(color=MUTED, strokeDash=[4, 4], strokeWidth=1)
         .encode(y="homes:Q"),
@@ -152,8 +174,8 @@ def _lorenz(title: str) -> dict[str, Any]:
 
 
 @cache
-def _bands() -> dict[str, Any]:
-    return _specification(
+def _bands_specification() -> dict[str, Any]:
+    return _layer_specification(
         alt.Chart()
         .mark_bar(cornerRadiusEnd=2)
         .encode(
@@ -171,13 +193,13 @@ def _bands() -> dict[str, Any]:
 
 
 @cache
-def _moves(page_size: int) -> dict[str, Any]:
+def _moves_specification(page_size: int) -> dict[str, Any]:
     pointed = alt.selection_point(
         "pointed", fields=["row"], on="pointerover", clear="pointerout", empty=False
     )
-    stands_out = alt.when(pointed | alt.datum.is_chosen)
-    usual = (1, 3, 10, 50, 200, 1_000, 5_000, 25_000)
-    ticks = sorted([page_size, *(tick for tick in usual if not 2 / 3 < tick / page_size < 3 / 2)])
+    is_highlighted = alt.when(pointed | alt.datum.is_chosen)
+    round_ticks = (1, 3, 10, 50, 200, 1_000, 5_000, 25_000)
+    ticks = sorted([page_size, *(tick for tick in round_ticks if not 2 / 3 < tick / page_size < 3 / 2)])
     base = alt.Chart().encode(
         x=alt.X(
             "strategy:N",
@@ -197,15 +219,15 @@ def _moves(page_size: int) -> dict[str, Any]:
         color=COLOUR,
         detail="row:N",
     )
-    return _specification(
+    return _layer_specification(
         alt.Chart()
         .transform_aggregate(worst="max(rank)")
         .transform_filter(f"datum.worst > {page_size}")
         .mark_rule(color=MUTED, strokeDash=[4, 4])
         .encode(y=alt.datum(page_size)),
         base.mark_line(interpolate="monotone").encode(
-            strokeWidth=stands_out.then(alt.value(4)).otherwise(alt.value(1.2)),
-            opacity=stands_out.then(alt.value(1)).otherwise(alt.value(0.55)),
+            strokeWidth=is_highlighted.then(alt.value(4)).otherwise(alt.value(1.2)),
+            opacity=is_highlighted.then(alt.value(1)).otherwise(alt.value(0.55)),
         ),
         base.mark_circle(size=60, opacity=1)
         .encode(
@@ -220,10 +242,10 @@ def _moves(page_size: int) -> dict[str, Any]:
 
 
 @cache
-def _over_time(measure: str) -> dict[str, Any]:
+def _over_time_specification(measure: str) -> dict[str, Any]:
     base = alt.Chart().encode(x=days_across("start"))
     periods, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
-    return _specification(
+    return _layer_specification(
         periods.mark_rect(color=ACCENT, opacity=0.6, xOffset=1, x2Offset=-1).encode(
             x2="stop:T",
             y=alt.Y(

@@ -1,4 +1,4 @@
-"""Which market and strategies the page compares. Both are in its address."""
+"""The Compare page's controls for the market and the strategies. Both are stored in the URL."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -18,14 +18,14 @@ from rankdesk.store.catalog.strategy_registry import Library
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
 
-CHOSEN = "strategies"
-LAST_CHOSEN = "last_compared"
-RIVALS = ("reviews", "distance", "capacity")
+STRATEGIES_PARAMETER = "strategies"
+LAST_COMPARED_KEY = "last_compared"
+DEFAULT_RIVALS = ("reviews", "distance", "capacity")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """`as_of` is None for today."""
+    """The market and strategy versions to compare. `as_of` is the day to rank on, or None for today."""
 
     snapshot: Snapshot
     market: Market
@@ -34,24 +34,32 @@ class Choice:
 
 
 def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
-    """Draw the controls. A wrong name is reported. `is_used` is whether the view goes by the strategies."""
-    market = _market(snapshot)
+    """Draw the market and strategy controls and return what is selected. Unknown names are reported.
+
+    `is_used` says whether the open view depends on the strategies. If not, their control is disabled.
+    """
+    market = _market_in_link(snapshot)
     remember_market(market.name)
     market_box(snapshot, market, label_visibility="collapsed", width=200)
-    library = snapshot.library
-    live = library.live(market.id, datetime.now(UTC))
-    in_order = sorted(library.versions, key=lambda one: (one.strategy_id, -one.number))
+    registry = snapshot.library
+    live = registry.live(market.id, datetime.now(UTC))
+    in_order = sorted(registry.versions, key=lambda version: (version.strategy_id, -version.number))
     versions = {version.id: version for version in in_order}
-    usual = st.session_state.get(LAST_CHOSEN, [live.id, *(library.find(name).id for name in RIVALS)])
-    ids = _ids_in_link(library) if st.query_params.get_all(CHOSEN) else usual
+    default_ids = st.session_state.get(
+        LAST_COMPARED_KEY, [live.id, *(registry.find(name).id for name in DEFAULT_RIVALS)]
+    )
+    ids = _ids_in_link(registry) if st.query_params.get_all(STRATEGIES_PARAMETER) else default_ids
     chosen = [versions[version_id] for version_id in dict.fromkeys(ids) if version_id in versions][:MOST]
     update_link({"market": market.name} | link_to(chosen))
 
     def to_link(ids: list[int]) -> dict[str, Any]:
-        st.session_state[LAST_CHOSEN] = ids
+        st.session_state[LAST_COMPARED_KEY] = ids
         return link_to([versions[version_id] for version_id in ids])
 
-    labels = {one.id: f"{one.label} · live" if one.id == live.id else one.label for one in in_order}
+    labels = {
+        version.id: f"{version.label} · live" if version.id == live.id else version.label
+        for version in in_order
+    }
     st.multiselect(
         "Strategies",
         max_selections=MOST,
@@ -60,33 +68,39 @@ def choose(snapshot: Snapshot, *, is_used: bool) -> Choice:
         placeholder="Two to four strategies",
         label_visibility="collapsed",
         disabled=not is_used,
-        **linked(CHOSEN, [version.id for version in chosen], labels=labels, resets=[SHOWN], to_link=to_link),
+        **linked(
+            STRATEGIES_PARAMETER,
+            [version.id for version in chosen],
+            labels=labels,
+            resets=[SHOWN],
+            to_link=to_link,
+        ),
     )
     as_of = parse_search(market=market.name, as_of=st.query_params.get("as_of")).as_of
     return Choice(snapshot, market, chosen, as_of)
 
 
-def _ids_in_link(library: Library) -> list[int]:
+def _ids_in_link(registry: Library) -> list[int]:
     ids = []
-    for reference in st.query_params.get_all(CHOSEN):
+    for reference in st.query_params.get_all(STRATEGIES_PARAMETER):
         try:
-            ids.append(library.find(reference).id)
+            ids.append(registry.find(reference).id)
         except RankdeskError as error:
             mention(error)
     return ids
 
 
 def link_to(versions: list[Version]) -> dict[str, Any]:
-    """The parameters that choose these, or as many as can be compared."""
-    return {CHOSEN: [_reference(one) for one in versions[:MOST]]}
+    """Return the URL parameters that select `versions`, or as many of them as can be compared."""
+    return {STRATEGIES_PARAMETER: [_reference(version) for version in versions[:MOST]]}
 
 
 def _reference(version: Version) -> str:
-    """Exact, so that a link shows the same after a new version is saved."""
+    """Return a reference to exactly this version, so that a link shows the same after a new one is saved."""
     return version.name if version.is_built_in else version.reference
 
 
-def _market(snapshot: Snapshot) -> Market:
+def _market_in_link(snapshot: Snapshot) -> Market:
     if name := st.query_params.get("market"):
         try:
             return snapshot.market(name)

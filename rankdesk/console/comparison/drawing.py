@@ -1,4 +1,4 @@
-"""Putting the shared cards, tables and charts on the page."""
+"""Draws on the Streamlit page the HTML templates and charts that it shares with the report."""
 
 from typing import Any
 
@@ -11,10 +11,12 @@ from rankdesk.console.widgets.text import plain
 
 
 def show(template: str, comparison: Comparison, **values: Any) -> None:
+    """Draw one of the comparison's HTML templates, named without its extension."""
     st.html(render(template, comparison, **values))
 
 
 def draw(chart: Chart, height: int) -> None:
+    """Draw a chart under its title and caption. `height` is in pixels."""
     with st.container(gap=None):
         st.markdown(f"**{plain(chart.title)}**")
         if chart.caption:
@@ -23,7 +25,7 @@ def draw(chart: Chart, height: int) -> None:
 
 
 def warm_charts(comparison: Comparison) -> None:
-    """Draw a chart unseen, once, so that the browser loads their script while the summary is being read."""
+    """Draw one hidden chart a session, so that the browser loads Vega while the summary is being read."""
     if not st.session_state.get("has_warm_charts"):
         st.session_state["has_warm_charts"] = True
         with st.container(key="unseen"):

@@ -1,4 +1,4 @@
-"""The two simulated views: the chosen strategies' forecast, and the search for a better strategy."""
+"""The Compare page's two simulated views: the forecast, and the search for a better strategy."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -30,8 +30,8 @@ from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import RankdeskError, for_page
 from strategies.base.phrases import count
 
-STARTS = {"forecast": "New forecast", "frontier": "Try strategies"}
-INVITATIONS = {
+START_LABELS = {"forecast": "New forecast", "frontier": "Try strategies"}
+EMPTY_STATE_TEXTS = {
     "forecast": "**New forecast** sends months of simulated guests through the strategies chosen above, "
     "and says which earns more and which gets more owners a booking.",
     "frontier": "**Try strategies** sets many weights and rings before simulated guests, looking for "
@@ -39,102 +39,114 @@ INVITATIONS = {
 }
 
 
-def show_forecasts(kind: Kind, choice: Choice, beside: Container) -> None:
-    """The result that the address names, or else the latest that has the chosen strategies."""
+def show_forecasts(kind: Kind, choice: Choice, toolbar: Container) -> None:
+    """Show the forecast that the URL names, or else the latest one that covers the selected strategies."""
     desk, actor, market = current_desk(), current_actor(), choice.market
     recent = list_forecasts(desk, actor, market, kind)
-    named, finished = _named(kind, choice), [one for one in recent if one.result]
+    requested, finished = (
+        _forecast_in_link(kind, choice),
+        [forecast for forecast in recent if forecast.result],
+    )
     versions = choice.versions if kind == "forecast" else []
     lacks_strategies = kind == "forecast" and not versions
-    shown = named or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
-    with beside:
-        _kept_results(choice, finished, shown)
+    shown = requested or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
+    with toolbar:
+        _results_selector(choice, finished, shown)
         st.button(
-            STARTS[kind],
+            START_LABELS[kind],
             type="primary",
             icon=":material/add:",
             disabled=lacks_strategies,
             on_click=ask,
             args=[market, kind, choice.versions, _last_plan(shown or next(iter(recent), None))],
         )
-    _under_way(recent)
+    _show_progress(recent)
     if shown and shown.result:
-        _result(choice, shown, shown.result, is_whole=shown is named and not _is_narrowed(choice, shown))
-    elif not any(one.is_running for one in recent):
-        of_these = " of these strategies" * bool(finished)
+        _show_result(
+            choice, shown, shown.result, shows_all=shown is requested and not _is_narrowed(choice, shown)
+        )
+    elif not any(forecast.is_running for forecast in recent):
+        of_these = " of these strategies" if finished else ""
         st.subheader(plain(f"{market.name} has no {NOUNS[kind]}{of_these} yet"), anchor=False)
-        st.markdown(INVITATIONS[kind])
+        st.markdown(EMPTY_STATE_TEXTS[kind])
 
 
 def _is_narrowed(choice: Choice, forecast: Forecast) -> bool:
-    """Whether two or more of a forecast's strategies are chosen, and others that could be are not."""
-    offered = {one.id for one in choice.snapshot.library.versions}
-    own = {one.version_id for one in forecast.plan.contenders} & offered
-    return len(choice.versions) > 1 and {one.id for one in choice.versions} < own
+    """Return whether two or more of a forecast's strategies are selected, but not all that still exist."""
+    stored_ids = {version.id for version in choice.snapshot.library.versions}
+    forecast_ids = {contender.version_id for contender in forecast.plan.contenders} & stored_ids
+    return len(choice.versions) > 1 and {version.id for version in choice.versions} < forecast_ids
 
 
 def _last_plan(last: Forecast | None) -> Plan | None:
-    """What a new forecast starts from. A colleague's hand-set assumptions are not passed on."""
+    """Return the plan that a new forecast starts from, without assumptions that another user overrode."""
     if last is None or last.asked_by == current_actor().name:
         return last.plan if last else None
     return last.plan.model_copy(update={"assumed": {}})
 
 
-def _named(kind: Kind, choice: Choice) -> Forecast | None:
+def _forecast_in_link(kind: Kind, choice: Choice) -> Forecast | None:
+    """Return the finished forecast that the URL names. One that does not fit the view is dropped from it."""
     if st.query_params.get(SHOWN):
         try:
-            found = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
-            if found.result and (found.market_id, found.plan.kind) == (choice.market.id, kind):
-                return found
+            forecast = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
+            if forecast.result and (forecast.market_id, forecast.plan.kind) == (choice.market.id, kind):
+                return forecast
         except RankdeskError as error:  # a link can outlast its forecast
             mention(error)
         update_link({SHOWN: None, CHOSEN: None})
     return None
 
 
-def _kept_results(choice: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
-    kept = {one.id: one for one in (*finished, shown) if one}
+def _results_selector(choice: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
+    forecasts = {forecast.id: forecast for forecast in (*finished, shown) if forecast}
 
-    def to_link(number: int | None) -> dict[str, Any]:
-        """A forecast's strategies become the chosen ones, so that the other views are of them too."""
-        if number is None or kept[number].plan.kind == "frontier":
-            return {SHOWN: number}
-        versions = {one.id: one for one in choice.snapshot.library.versions}
-        ids = dict.fromkeys(one.version_id for one in kept[number].plan.contenders)
-        return {SHOWN: number} | link_to([versions[one] for one in ids if one in versions])
+    def to_link(forecast_id: int | None) -> dict[str, Any]:
+        """Link to a forecast and select its strategies, so that the other views show them too."""
+        if forecast_id is None or forecasts[forecast_id].plan.kind == "frontier":
+            return {SHOWN: forecast_id}
+        versions = {version.id: version for version in choice.snapshot.library.versions}
+        ids = dict.fromkeys(contender.version_id for contender in forecasts[forecast_id].plan.contenders)
+        return {SHOWN: forecast_id} | link_to(
+            [versions[version_id] for version_id in ids if version_id in versions]
+        )
 
-    if kept:
-        # The latest result can change by itself. It then gets a new widget, or a browser that is behind would
-        # report the last one as the person's choice.
-        number, labels = shown and shown.id, {one.id: _label(one) for one in kept.values()}
+    if forecasts:
+        # The latest result can change without a click. The key then changes too, or a browser that is behind
+        # would report the previous result as the user's choice.
+        forecast_id, labels = (
+            shown and shown.id,
+            {forecast.id: _label(forecast) for forecast in forecasts.values()},
+        )
         st.selectbox(
             "Kept results",
             index=0 if shown else None,
             placeholder="Earlier forecasts",
             label_visibility="collapsed",
             width=400,
-            **linked(f"{SHOWN}_{number}", number, labels=labels, resets=[CHOSEN], to_link=to_link),
+            **linked(f"{SHOWN}_{forecast_id}", forecast_id, labels=labels, resets=[CHOSEN], to_link=to_link),
         )
 
 
 def _label(forecast: Forecast) -> str:
-    names = ", ".join(one.label for one in forecast.plan.contenders)
-    what = names if forecast.plan.kind == "forecast" else count(forecast.plan.tries, "try", "tries")
+    names = ", ".join(contender.label for contender in forecast.plan.contenders)
+    subject = names if forecast.plan.kind == "forecast" else count(forecast.plan.tries, "try", "tries")
     mark = " · What-if" if forecast.plan.is_what_if else ""
-    return f"No. {forecast.id}{mark} · {local_time(forecast.started_at)} · {what}"
+    return f"No. {forecast.id}{mark} · {local_time(forecast.started_at)} · {subject}"
 
 
-def _under_way(recent: Sequence[Forecast]) -> None:
-    if recent and (recent[0].failure or any(one.is_running for one in recent)):
+def _show_progress(recent: Sequence[Forecast]) -> None:
+    """Draw a progress bar for each running forecast, and a warning if the latest one failed."""
+    if recent and (recent[0].failure or any(forecast.is_running for forecast in recent)):
         with st.container():
-            for one in recent:
-                if one.is_running:
-                    watch(one.id, is_form_open=has_open_dialog())
+            for forecast in recent:
+                if forecast.is_running:
+                    watch(forecast.id, is_form_open=has_open_dialog())
             if recent[0].failure:
                 st.warning(plain(f"The last {recent[0].noun} did not finish. {for_page(recent[0].failure)}"))
 
 
-def _result(choice: Choice, forecast: Forecast, result: Result, *, is_whole: bool) -> None:
+def _show_result(choice: Choice, forecast: Forecast, result: Result, *, shows_all: bool) -> None:
     about = f"{scope(forecast.plan, result)} Run by {forecast.asked_by}."
     st.markdown(f":orange-badge[Simulated] :gray[{plain(about)}]")
     if warning := what_if_warning(forecast.plan, forecast.asked_by):
@@ -144,7 +156,11 @@ def _result(choice: Choice, forecast: Forecast, result: Result, *, is_whole: boo
     if forecast.plan.kind == "frontier":
         show_frontier(forecast.id, choice.market, result)
     else:
-        chosen = {one.id for one in choice.versions}
-        outcomes = [one for one in result.outcomes if is_whole or one.contender.version_id in chosen]
+        selected_ids = {version.id for version in choice.versions}
+        outcomes = [
+            outcome
+            for outcome in result.outcomes
+            if shows_all or outcome.contender.version_id in selected_ids
+        ]
         show_answers(choice.market, outcomes, is_what_if=forecast.plan.is_what_if)
     show_grounds(result)

@@ -1,4 +1,4 @@
-"""One search under each strategy: first pages on maps side by side, and how homes move between them."""
+"""The Compare page's view of one search: each strategy's first page on a map, and how homes move."""
 
 from html import escape
 
@@ -20,43 +20,45 @@ HEIGHT = 620
 
 
 def show_maps(comparison: Comparison) -> None:
-    query, rankings = _search(comparison)
-    selected, first, size = st.query_params.get("home"), rankings[0], comparison.market.page_size
+    """Draw a map for each strategy, captioned with how its first page compares with the first strategy's."""
+    query, rankings = _run_search(comparison)
+    selected, first, page_size = st.query_params.get("home"), rankings[0], comparison.market.page_size
     rows = first.catalog.homes.rows_of([selected] if selected else [])
     columns = zip(
         st.columns(len(rankings), gap="xsmall"), colours_of(comparison).items(), rankings, strict=True
     )
-    for place, (column, (label, colour), whole) in enumerate(columns):
-        page = whole.rows[:size]
-        shared = int(np.isin(page, first.rows[:size]).sum())
-        words = f"shares {shared} of {len(page)} with the first" if place else "large dots are the top ten"
+    for index, (column, (label, colour), ranking) in enumerate(columns):
+        page = ranking.rows[:page_size]
+        shared = int(np.isin(page, first.rows[:page_size]).sum())
+        caption = f"shares {shared} of {len(page)} with the first" if index else "large dots are the top ten"
         if len(rows) and rows[0] >= 0:
-            rank = int(whole.ranks_of(rows)[0])
-            words = f"chosen home is {f'no. {rank:,}' if rank else 'not a result'}"
+            rank = int(ranking.ranks_of(rows)[0])
+            caption = f"chosen home is {f'no. {rank:,}' if rank else 'not a result'}"
         with column, st.container(gap="xxsmall"):
             st.html(
                 f'<p class="compared column" title="{escape(label)}"><b style="color: {colour}">●</b> '
-                f'<b>{escape(label)}</b><br><span class="faint">{words.capitalize()}</span></p>'
+                f'<b>{escape(label)}</b><br><span class="faint">{caption.capitalize()}</span></p>'
             )
             result_map(
                 query,
-                whole,
-                key=f"compared_{place}",
+                ranking,
+                key=f"compared_{index}",
                 selected=selected,
                 height=HEIGHT,
                 dot_colour=colour,
-                earlier_ranks=first.ranks_of(whole.rows),
+                earlier_ranks=first.ranks_of(ranking.rows),
                 on_select=lambda home_id: update_link({"home": None if home_id == selected else home_id}),
             )
 
 
 def show_moves(comparison: Comparison) -> None:
-    _, rankings = _search(comparison)
+    """Draw the chart of how the top homes' ranks differ between the strategies."""
+    _, rankings = _run_search(comparison)
     draw(moves_chart(comparison, rankings, st.query_params.get("home")), 460)
 
 
-def _search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
-    """Draw the search's controls, and give its whole orders. With no results, the page ends here."""
+def _run_search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
+    """Draw the search bar and return the query and each strategy's ranking. Stop the page on no results."""
     query = search_bar(comparison.snapshot, with_strategy=False, with_market=False)
     rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
     if empty := None if any(ranking.total for ranking in rankings) else why_empty(rankings[0]):

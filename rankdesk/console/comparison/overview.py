@@ -1,4 +1,4 @@
-"""The first screen: the summary, the three answers and the figures behind them."""
+"""The Compare page's Summary view: the summary, the three answer cards and the table of figures."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError, for_page
 
-STARTED = "compared_forecast"
+STARTED_FORECAST_KEY = "compared_forecast"
 
 
 def show_overview(comparison: Comparison) -> None:
@@ -30,21 +30,23 @@ def show_overview(comparison: Comparison) -> None:
         with card, st.container(gap="xsmall"):
             show("answer", comparison, answer=answer)
             if answer is answers.earning:
-                _forecast(comparison, answer)
+                _forecast_controls(comparison, answer)
     show("figures", comparison)
     st.markdown("#### What this rests on", anchors=False)
     st.markdown("\n".join(f"- {plain(note)}" for note in notes_on(comparison)))
 
 
-def _forecast(comparison: Comparison, earning: Answer) -> None:
-    """The way to the forecast behind the answer, or to making one."""
+def _forecast_controls(comparison: Comparison, earning: Answer) -> None:
+    """Draw the forecast's progress, or the buttons that open it or start one, in the revenue card."""
     if comparison.coming_forecast:
-        st.session_state[STARTED] = comparison.coming_forecast.id
+        st.session_state[STARTED_FORECAST_KEY] = comparison.coming_forecast.id
         watch(comparison.coming_forecast.id)
         return
-    if STARTED in st.session_state:
+    if STARTED_FORECAST_KEY in st.session_state:
         with suppress(RankdeskError):  # its market has been removed
-            started = get_forecast(current_desk(), current_actor(), st.session_state.pop(STARTED))
+            started = get_forecast(
+                current_desk(), current_actor(), st.session_state.pop(STARTED_FORECAST_KEY)
+            )
             if started.failure:
                 st.warning(plain(f"The forecast did not finish. {for_page(started.failure)}"))
     if comparison.outdated:
@@ -57,15 +59,15 @@ def _forecast(comparison: Comparison, earning: Answer) -> None:
                 "See the forecast",
                 type="tertiary",
                 icon=":material/trending_up:",
-                on_click=_open,
+                on_click=_open_forecast,
                 args=[comparison, comparison.forecast],
             )
             if comparison.outdated:
                 _start_button("Run it again", comparison, type="tertiary", icon=":material/refresh:")
 
 
-def _open(comparison: Comparison, forecast: Forecast) -> None:
-    """Go to the Forecast view, naming the forecast where that would open on the person's own what-if."""
+def _open_forecast(comparison: Comparison, forecast: Forecast) -> None:
+    """Open the Forecast view. The URL names the forecast if the view would default to the user's what-if."""
     default = default_forecast(
         current_desk(), current_actor(), comparison.market, "forecast", comparison.versions
     )
@@ -73,7 +75,7 @@ def _open(comparison: Comparison, forecast: Forecast) -> None:
 
 
 def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
-    """An earlier forecast's size is kept."""
+    """Draw a button that starts a forecast, with the same size as the previous one if there was one."""
     market, last = comparison.market, comparison.forecast
     options = last.plan.model_dump(include={"months", "searches", "runs", "as_of"}) if last else {}
     if (day := market.today(comparison.sample.now)) != market.today(datetime.now(UTC)):
@@ -84,6 +86,6 @@ def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
         return WriteResult(start_forecast(current_desk(), current_actor(), market, plan, seen=seen))
 
     def follow(forecast_id: int) -> None:
-        st.session_state[STARTED] = forecast_id
+        st.session_state[STARTED_FORECAST_KEY] = forecast_id
 
     write_button(label, start, "forecast", market.id, then=follow, **style)

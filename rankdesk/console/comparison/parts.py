@@ -1,4 +1,4 @@
-"""The cards and tables of a comparison as HTML, for the page and the report alike. It knows no Streamlit."""
+"""Renders a comparison's cards and tables as HTML for both the page and the report, without Streamlit."""
 
 from functools import cache
 from pathlib import Path
@@ -19,10 +19,12 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, comparison: Comparison, **values: Any) -> str:
+    """Render a template with `comparison` and its strategies' colours among the variables."""
     return filled(template, comparison=comparison, colours=colours_of(comparison), **values)
 
 
 def filled(template: str, **values: Any) -> str:
+    """Render a template, named without its extension, with only the given variables."""
     return _templates().get_template(f"{template}.html").render(values)
 
 

@@ -1,4 +1,4 @@
-"""A comparison as one HTML file to send on. It knows no Streamlit, so the command writes it too."""
+"""Builds a comparison's report as one HTML file. It needs no Streamlit, so the command line uses it too."""
 
 from rankdesk.analysis.comparison.actuals import Actuals
 from rankdesk.analysis.comparison.answers import answers_of
@@ -8,10 +8,11 @@ from rankdesk.console.comparison.charts import actuals_charts, spread_charts
 from rankdesk.console.comparison.parts import render
 from rankdesk.console.widgets.report_frame import picture
 
-MOST_MOVERS = 5
+MAX_REPORT_MOVERS = 5
 
 
 def report_of(comparison: Comparison, actuals: Actuals | None) -> str:
+    """Return the report as self-contained HTML. `actuals` is None if no booking has been reported."""
     answers = answers_of(comparison)
     over_time = actuals_charts(actuals, comparison.market) if actuals else []
     return render(
@@ -20,9 +21,11 @@ def report_of(comparison: Comparison, actuals: Actuals | None) -> str:
         scope=scope(comparison),
         answers=answers,
         summary=summary_of(comparison, answers),
-        spread=[(one, picture(one.specification, one.rows, 320, 200)) for one in spread_charts(comparison)],
+        spread=[
+            (chart, picture(chart.specification, chart.rows, 320, 200)) for chart in spread_charts(comparison)
+        ],
         actuals=actuals,
-        over_time=[(one, picture(one.specification, one.rows, 660, 110)) for one in over_time],
-        most=MOST_MOVERS,
+        over_time=[(chart, picture(chart.specification, chart.rows, 660, 110)) for chart in over_time],
+        max_movers=MAX_REPORT_MOVERS,
         notes=notes_on(comparison),
     )

@@ -1,4 +1,7 @@
-"""The page's views, by their name in its address. Each may put something beside the switch."""
+"""The Compare page's views. `VIEWS` maps each one's name in the URL to its title and drawing function.
+
+A view takes the selection and `toolbar`, the container next to the view switch, to which it may add.
+"""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -24,12 +27,12 @@ from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Actor, Right
 
-MOVERS = {"home": "Homes", "owner": "Owners"}
-ONE_SEARCH = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}
+MOVER_LABELS = {"home": "Homes", "owner": "Owners"}
+ONE_SEARCH_DISPLAYS = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}
 
 
 def report_button(choice: Choice) -> None:
-    """The comparison is made when it is pressed, which is outside the page's run."""
+    """Draw the report's download button. The report is built on the click, outside the page's script run."""
     actor, day = current_actor(), choice.as_of or choice.market.today(datetime.now(UTC))
 
     def report() -> str:
@@ -49,41 +52,41 @@ def report_button(choice: Choice) -> None:
 
 
 def _compare(choice: Choice, actor: Actor) -> Comparison:
-    names, market = [one.reference for one in choice.versions], choice.market.name
+    names, market = [version.reference for version in choice.versions], choice.market.name
     return compare(current_desk(), actor, market, names, as_of=choice.as_of, snapshot=choice.snapshot)
 
 
-def _compared(choice: Choice, beside: Container, *, with_scope: bool = True) -> Comparison:
-    """With too few strategies, the page ends here."""
+def _comparison_or_stop(choice: Choice, toolbar: Container, *, with_scope: bool = True) -> Comparison:
+    """Run the comparison behind a spinner. With too few strategies, ask for more and stop the page."""
     if len(choice.versions) < FEWEST:
         st.markdown(
             "**Choose two to four strategies** to see which earns more and which is fairer to owners."
         )
         st.stop()
-    with beside:
+    with toolbar:
         with st.spinner("Ranking the typical searches"):
             comparison = _compare(choice, current_actor())
-        demo = " &nbsp; :gray-badge[Made-up homes]" * choice.market.is_demo
-        st.caption(plain(scope(comparison)) * with_scope + demo, text_alignment="right")
+        demo = " &nbsp; :gray-badge[Made-up homes]" if choice.market.is_demo else ""
+        st.caption((plain(scope(comparison)) if with_scope else "") + demo, text_alignment="right")
     return comparison
 
 
-def _summary(choice: Choice, beside: Container) -> None:
-    comparison = _compared(choice, beside)
+def _summary_view(choice: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(choice, toolbar)
     show_overview(comparison)
     warm_charts(comparison)
 
 
-def _one_search(choice: Choice, beside: Container) -> None:
-    comparison = _compared(choice, beside, with_scope=False)
-    form = choice_in_link("as", ONE_SEARCH)
-    with beside:
-        switch("Shown as", "as", {name: title for name, (title, _) in ONE_SEARCH.items()}, form)
-    ONE_SEARCH[form][1](comparison)
+def _one_search_view(choice: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(choice, toolbar, with_scope=False)
+    display = choice_in_link("as", ONE_SEARCH_DISPLAYS)
+    with toolbar:
+        switch("Shown as", "as", {name: title for name, (title, _) in ONE_SEARCH_DISPLAYS.items()}, display)
+    ONE_SEARCH_DISPLAYS[display][1](comparison)
 
 
-def _spread(choice: Choice, beside: Container) -> None:
-    comparison = _compared(choice, beside)
+def _spread_view(choice: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(choice, toolbar)
     show("legend", comparison)
     charts = spread_charts(comparison)
     for column, chart in zip(st.columns(len(charts), gap="medium"), charts, strict=True):
@@ -93,9 +96,9 @@ def _spread(choice: Choice, beside: Container) -> None:
         show("overlap", comparison)
 
 
-def _movers(choice: Choice, beside: Container) -> None:
-    comparison = _compared(choice, beside)
-    labels = {one.reference: one.label for one in comparison.versions}
+def _movers_view(choice: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(choice, toolbar)
+    labels = {version.reference: version.label for version in comparison.versions}
 
     def pick(name: str, title: str, options: list[str]) -> str:
         chosen = choice_in_link(name, options)
@@ -106,16 +109,16 @@ def _movers(choice: Choice, beside: Container) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         live = comparison.snapshot.library.live(comparison.market.id, comparison.sample.now).reference
-        before = pick("from", "Going from", sorted(labels, key=lambda one: one != live))
-        after = pick("to", "to", [one for one in labels if one != before])
-        noun = choice_in_link("of", MOVERS)
-        switch("Of", "of", MOVERS, noun)
-    places = {"before": list(labels).index(before), "after": list(labels).index(after)}
-    show("movers", comparison, **places, nouns=[noun], most=MOST_MOVERS, home_page="home")
+        before = pick("from", "Going from", sorted(labels, key=lambda reference: reference != live))
+        after = pick("to", "to", [reference for reference in labels if reference != before])
+        noun = choice_in_link("of", MOVER_LABELS)
+        switch("Of", "of", MOVER_LABELS, noun)
+    indexes = {"before": list(labels).index(before), "after": list(labels).index(after)}
+    show("movers", comparison, **indexes, nouns=[noun], max_movers=MOST_MOVERS, home_page="home")
 
 
-def _bookings(choice: Choice, beside: Container) -> None:
-    comparison = _compared(choice, beside, with_scope=False)
+def _bookings_view(choice: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(choice, toolbar, with_scope=False)
     if actuals := actuals_of(current_desk(), current_actor(), comparison):
         show("actuals", comparison, actuals=actuals)
         for chart in actuals_charts(actuals, comparison.market):
@@ -128,11 +131,11 @@ def _bookings(choice: Choice, beside: Container) -> None:
 
 
 VIEWS: dict[str, tuple[str, Callable[[Choice, Container], None]]] = {
-    "summary": ("Summary", _summary),
-    "search": ("One search", _one_search),
-    "spread": ("Spread", _spread),
-    "movers": ("Gains and losses", _movers),
+    "summary": ("Summary", _summary_view),
+    "search": ("One search", _one_search_view),
+    "spread": ("Spread", _spread_view),
+    "movers": ("Gains and losses", _movers_view),
     "forecast": ("Forecast", partial(show_forecasts, "forecast")),
     "frontier": ("Find a better strategy", partial(show_forecasts, "frontier")),
-    "bookings": ("Actual bookings", _bookings),
+    "bookings": ("Actual bookings", _bookings_view),
 }

@@ -1,1 +1,1 @@
-"""The parts of the Experiments page."""
+"""The Experiments page, which sets up, controls and reads out A/B tests of strategies."""

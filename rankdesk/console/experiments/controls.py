@@ -1,7 +1,7 @@
-"""Starting, ramping, stopping and publishing.
+"""The buttons and dialogs that start, ramp up, stop, delete and publish an experiment.
 
-A dialog that shows what the page read takes the page's revision as `seen`, since the page may be old by the
-time its button is pressed.
+A dialog that shows data read by the page passes the page's revision as `seen` (optimistic concurrency),
+because the page may be stale by the time its button is pressed.
 """
 
 from collections.abc import Callable
@@ -27,72 +27,80 @@ from strategies.base.phrases import figure, listing
 
 
 def draft_controls(draft: Experiment, seen: int) -> None:
-    _opener(draft, "Start", "play_arrow", partial(_start, draft, seen), type="primary")
-    _opener(draft, "Delete", "delete", partial(_delete, draft, seen))
+    """Draw the Start and Delete buttons of an experiment that has not started."""
+    _dialog_button(draft, "Start", "play_arrow", partial(_start_dialog, draft, seen), type="primary")
+    _dialog_button(draft, "Delete", "delete", partial(_delete_dialog, draft, seen))
 
 
 def readout_controls(readout: Readout, seen: int) -> None:
+    """Draw the buttons that apply to a running, finished or imported experiment."""
     experiment = readout.experiment
     if experiment.is_imported:
-        _opener(experiment, "Give its plan", "tune", partial(_describe, experiment, seen))
+        _dialog_button(experiment, "Give its plan", "tune", partial(_plan_dialog, experiment, seen))
         return
     if experiment.state == "running":
         if experiment.enrolment < 100:
-            _opener(experiment, "Ramp up", "trending_up", partial(_ramp, experiment, seen))
-        _opener(experiment, "Stop", "stop", partial(_stop, experiment))
-    is_due = readout.verdict.outcome == "better" and not experiment.published_arm
-    label, kind = ("Publish the winner", "primary") if is_due else ("Publish an arm", "secondary")
-    _opener(experiment, label, "publish", partial(_publish, readout), type=kind)
+            _dialog_button(experiment, "Ramp up", "trending_up", partial(_ramp_dialog, experiment, seen))
+        _dialog_button(experiment, "Stop", "stop", partial(_stop_dialog, experiment))
+    has_unpublished_winner = readout.verdict.outcome == "better" and not experiment.published_arm
+    label, button_type = (
+        ("Publish the winner", "primary") if has_unpublished_winner else ("Publish an arm", "secondary")
+    )
+    _dialog_button(experiment, label, "publish", partial(_publish_dialog, readout), type=button_type)
 
 
-def _opener(experiment: Experiment, label: str, icon: str, show: Callable[[], None], **style: Any) -> None:
-    st.button(label, key=f"{icon} {experiment.name}", icon=f":material/{icon}:", on_click=show, **style)
+def _dialog_button(
+    experiment: Experiment, label: str, icon: str, open_dialog: Callable[[], None], **style: Any
+) -> None:
+    st.button(
+        label, key=f"{icon} {experiment.name}", icon=f":material/{icon}:", on_click=open_dialog, **style
+    )
 
 
-def _buttons(form: Form, label: str, write: Callable[[], str], **options: Any) -> None:
+def _submit_or_cancel(form: Form, label: str, write: Callable[[], str], **options: Any) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         form.submit(label, write, **options)
         st.button("Cancel", on_click=form.close)
 
 
 @dialog("Start the experiment")
-def _start(form: Form, draft: Experiment, seen: int) -> None:
+def _start_dialog(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"{figure(draft.enrolment)}% of visitors get an arm of **{plain(draft.name)}** from now on.")
     st.caption(plain(" · ".join(arm.label for arm in draft.arms)))
-    library, control = current_desk().snapshot().library, draft.arms[0]
-    if (live := library.live(draft.market_id, datetime.now(UTC))) != control.version:
+    registry, control = current_desk().snapshot().library, draft.arms[0]
+    if (live := registry.live(draft.market_id, datetime.now(UTC))) != control.version:
         st.warning(plain(f"Guests now get {live.label}, which is not the control, {control.label}."))
-    must_wait = show_wait(library, draft.market_id)
+    must_wait = show_wait(registry, draft.market_id)
     start = partial(managing.start_experiment, current_desk(), current_actor(), draft.name, seen=seen)
-    _buttons(form, "Start now", start, disabled=must_wait)
+    _submit_or_cancel(form, "Start now", start, disabled=must_wait)
 
 
 @dialog("Delete the draft")
-def _delete(form: Form, draft: Experiment, seen: int) -> None:
+def _delete_dialog(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"No guest has met **{plain(draft.name)}**. Its strategies stay.")
     delete = partial(managing.delete_experiment, current_desk(), current_actor(), draft.name, seen=seen)
-    _buttons(form, "Delete it", delete, then=partial(update_link, {SHOWN: None}))
+    _submit_or_cancel(form, "Delete it", delete, then=partial(update_link, {SHOWN: None}))
 
 
 @dialog("Ramp up")
-def _ramp(form: Form, experiment: Experiment, seen: int) -> None:
-    name, present = experiment.name, float(experiment.enrolment)
+def _ramp_dialog(form: Form, experiment: Experiment, seen: int) -> None:
+    name, enrolment = experiment.name, float(experiment.enrolment)
     st.markdown(
-        f"{figure(present)}% of visitors take part in **{plain(name)}**. They all keep their arms, and the "
+        f"{figure(enrolment)}% of visitors take part in **{plain(name)}**. They all keep their arms, and the "
         "arms keep their ratio. A ramp cannot be taken back."
     )
-    limits: dict[str, Any] = {"min_value": present, "max_value": 100.0, "step": 5.0, "format": "%g"}
+    limits: dict[str, Any] = {"min_value": enrolment, "max_value": 100.0, "step": 5.0, "format": "%g"}
     label = "Visitors who take part (%)"
-    form.field(st.number_input, label, min(2 * present, 100.0), required=True, **limits)
+    form.field(st.number_input, label, min(2 * enrolment, 100.0), required=True, **limits)
 
     def ramp() -> str:
         return managing.ramp_experiment(current_desk(), current_actor(), name, form[label], seen=seen)
 
-    _buttons(form, "Ramp up now", ramp)
+    _submit_or_cancel(form, "Ramp up now", ramp)
 
 
 @dialog("Stop the experiment")
-def _stop(form: Form, experiment: Experiment) -> None:
+def _stop_dialog(form: Form, experiment: Experiment) -> None:
     st.markdown(
         f"The visitors in **{plain(experiment.name)}** get the live strategy again. Its read-out stays, but "
         "it cannot be restarted."
@@ -103,11 +111,11 @@ def _stop(form: Form, experiment: Experiment) -> None:
         desk, actor = current_desk(), current_actor()
         return managing.stop_experiment(desk, actor, experiment.name, reason=form["reason"], seen=form.seen)
 
-    _buttons(form, "Stop now", stop)
+    _submit_or_cancel(form, "Stop now", stop)
 
 
 @dialog("Publish an arm")
-def _publish(form: Form, readout: Readout) -> None:
+def _publish_dialog(form: Form, readout: Readout) -> None:
     experiment, winner, snapshot = readout.experiment, readout.winner, current_desk().snapshot()
     labels = {
         arm.name: plain(arm.label) + (" :primary-badge[Winner]" if arm == winner else "")
@@ -119,8 +127,8 @@ def _publish(form: Form, readout: Readout) -> None:
         f"An arm of **{plain(experiment.name)}** becomes the strategy of {plain(readout.market.name)}, "
         f"which now has **{plain(live.label)}**."
     )
-    if gone := [arm.label for arm in experiment.arms if arm.strategy and not arm.version]:
-        st.caption(plain(f"Deleted since, so not offered: {listing(gone)}."))
+    if deleted := [arm.label for arm in experiment.arms if arm.strategy and not arm.version]:
+        st.caption(plain(f"Deleted since, so not offered: {listing(deleted)}."))
     if not labels:
         raise RankdeskError("None of its strategies is left to publish.")
     form.field(st.radio, "Arm", winner.name if winner else None, labels=labels, required=True)
@@ -140,7 +148,7 @@ def _publish(form: Form, readout: Readout) -> None:
         desk, actor, name = current_desk(), current_actor(), experiment.name
         return managing.publish_arm(desk, actor, name, form["Arm"], reason=form["reason"], seen=form.seen)
 
-    _buttons(form, "Publish now", publish, override="Publish it all the same")
+    _submit_or_cancel(form, "Publish now", publish, override="Publish it all the same")
 
 
 def _reason_field(form: Form) -> None:
@@ -148,7 +156,8 @@ def _reason_field(form: Form) -> None:
 
 
 @dialog("How was it planned?")
-def _describe(form: Form, experiment: Experiment, seen: int) -> None:
+def _plan_dialog(form: Form, experiment: Experiment, seen: int) -> None:
+    """Ask for the plan of an imported experiment: its control, weights, deciding measure and effect size."""
     st.markdown(f"Give what was decided before **{plain(experiment.name)}** ran, not what suits the result.")
     names = [arm.name for arm in experiment.arms]
     form.field(st.selectbox, "The control", names[0], labels=names)
@@ -163,4 +172,4 @@ def _describe(form: Form, experiment: Experiment, seen: int) -> None:
         plan = imported_plan_of(split=split, **aim_in(form))
         return managing.describe_experiment(current_desk(), current_actor(), experiment.name, plan, seen=seen)
 
-    _buttons(form, "Save the plan", describe)
+    _submit_or_cancel(form, "Save the plan", describe)

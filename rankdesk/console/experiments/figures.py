@@ -1,4 +1,4 @@
-"""The read-out's tables and its chart."""
+"""Draws an experiment's tables of arms, and the chart of their changes with confidence intervals."""
 
 from html import escape
 from math import isfinite
@@ -14,46 +14,46 @@ from rankdesk.console.widgets.charting import COLOUR, INK
 from rankdesk.console.widgets.colours import MUTED, strategy_colours
 from rankdesk.store.catalog.experiments import Experiment
 
-WIDEST = 3.0  # a range that goes beyond +300% ends in an arrow
+MAX_CHARTED_CHANGE = 3.0  # an interval that goes beyond +300% ends in an arrow
 
 
 def arms_table(
     title: str, experiment: Experiment, rows: dict[str, list[Cell]], *, is_brief: bool = False
 ) -> None:
-    """`is_brief` heads the columns with the arms' names alone."""
-    mark = "" if experiment.arms[0].name.casefold() == "control" else " <small>control</small>"
-    heads = "".join(
+    """Draw an HTML table with a column for each arm. `is_brief` heads the columns with the names alone."""
+    control_mark = "" if experiment.arms[0].name.casefold() == "control" else " <small>control</small>"
+    headers = "".join(
         f'<th scope="col"><span style="color:{colour}">●</span> {escape(arm.name if is_brief else arm.label)}'
-        f"{mark * (not place)}</th>"
-        for place, (arm, colour) in enumerate(zip(experiment.arms, _colours(experiment), strict=True))
+        f"{control_mark if index == 0 else ''}</th>"
+        for index, (arm, colour) in enumerate(zip(experiment.arms, _colours(experiment), strict=True))
     )
     body = "".join(
         f'<tr><th scope="row">{escape(name)}</th>{"".join(map(_cell, cells))}</tr>'
         for name, cells in rows.items()
     )
     st.html(
-        f'<div class="arms"><table><thead><tr><th scope="col">{title}</th>{heads}</tr></thead>'
+        f'<div class="arms"><table><thead><tr><th scope="col">{title}</th>{headers}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
     )
 
 
 def changes_chart(readout: Readout) -> None:
-    """Each arm's change from the control with its range. One that is clear of zero is not luck."""
+    """Draw each arm's change from the control with its interval. One that excludes zero is significant."""
     arms, colours = readout.experiment.arms, _colours(readout.experiment)
     rows = [
         {
             "measure": title,
             "arm": arm.label,
             "colour": colour,
-            "change": min(one.change, WIDEST),
-            "low": min(one.low, WIDEST),
-            "high": min(one.high, WIDEST),
-            "goes_on": one.high > WIDEST,
-            "shown": f"{signed(one.change)} ({interval(one)})",
+            "change": min(contrast.change, MAX_CHARTED_CHANGE),
+            "low": min(contrast.low, MAX_CHARTED_CHANGE),
+            "high": min(contrast.high, MAX_CHARTED_CHANGE),
+            "goes_on": contrast.high > MAX_CHARTED_CHANGE,
+            "shown": f"{signed(contrast.change)} ({interval(contrast)})",
         }
         for title, cells in measure_rows(readout).items()
-        for arm, colour, (_, one, _) in zip(arms, colours, cells, strict=True)
-        if one
+        for arm, colour, (_, contrast, _) in zip(arms, colours, cells, strict=True)
+        if contrast
     ]
     labels = alt.Axis(labelFontSize=12, labelColor=INK, labelLimit=160, labelOverlap=False)
     base = alt.Chart(pd.DataFrame(rows)).encode(
@@ -63,7 +63,7 @@ def changes_chart(readout: Readout) -> None:
         tooltip=[alt.Tooltip("arm:N", title="Arm"), alt.Tooltip("shown:N", title="Change")],
     )
     axis = alt.Axis(format="+.0%", tickCount=5, labelExpr="datum.value ? datum.label : 'No change'")
-    ranges = base.mark_rule(strokeWidth=7, strokeCap="round", opacity=0.45).encode(
+    intervals = base.mark_rule(strokeWidth=7, strokeCap="round", opacity=0.45).encode(
         x=alt.X("low:Q", title=None, axis=axis, scale=alt.Scale(zero=True, padding=12)), x2="high:Q"
     )
     points = base.mark_circle(size=110, opacity=1).encode(x="change:Q")
@@ -71,7 +71,7 @@ def changes_chart(readout: Readout) -> None:
     arrows = arrows.encode(x="high:Q").transform_filter("datum.goes_on")
     zero = alt.Chart(pd.DataFrame({"at": [0]})).mark_rule(color=MUTED, strokeWidth=1.5).encode(x="at:Q")
     st.altair_chart(
-        (zero + ranges + arrows + points).properties(padding=0),
+        (zero + intervals + arrows + points).properties(padding=0),
         height=95 + 14 * len(rows),
         alt="Change from the control: " + "; ".join(f"{row['measure']} {row['shown']}" for row in rows),
     )
@@ -85,8 +85,8 @@ def _cell(cell: Cell) -> str:
     text = escape(cell.text)
     if cell.is_breached:
         return f'<td class="down">⚠ {text}</td>'
-    if not (one := cell.contrast) or not isfinite(one.change):
+    if not (contrast := cell.contrast) or not isfinite(contrast.change):
         return f"<td>{text}</td>"
-    tone = ("up" if one.low > 0 else "down") if one.is_clear else "unclear"
-    change = f'<span class="{tone}">{signed(one.change)}</span> <small>({interval(one)})</small>'
+    tone = ("up" if contrast.low > 0 else "down") if contrast.is_clear else "unclear"
+    change = f'<span class="{tone}">{signed(contrast.change)}</span> <small>({interval(contrast)})</small>'
     return f'<td>{text} <span class="change">{change}</span></td>'

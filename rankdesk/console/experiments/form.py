@@ -1,4 +1,4 @@
-"""Setting up an experiment, with how long it will take shown as the choices change."""
+"""The form that sets up an experiment, with an estimate of its duration that follows the choices."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -63,7 +63,7 @@ def new_experiment_dialog(form: Form) -> None:
     def plan(name: str) -> Plan:
         if (form["Market"], form["Arms"]) != drawn:
             raise RankdeskError("Nothing was saved. Check the arms, which have just changed.")
-        arms = [_arm_in(form, snapshot, market, letter) for letter in letters]
+        arms = [_read_arm(form, snapshot, market, letter) for letter in letters]
         return plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT], **aim_in(form))
 
     with right:
@@ -73,9 +73,9 @@ def new_experiment_dialog(form: Form) -> None:
 def plan_and_buttons(
     form: Form, snapshot: Snapshot, market: Market, plan: Callable[[str], Plan], then: Callable[[str], None]
 ) -> None:
-    """Show what a form would set up, with the buttons that do. `plan` reads the form, given a name.
+    """Preview the experiment that a form would create, and draw the buttons that start it or save a draft.
 
-    `then` takes the name of the new experiment.
+    `plan` builds the plan from the form, given a name. `then` is called with the new experiment's name.
     """
     if form.is_filled(but="Name"):
         with st.container(border=True):
@@ -85,11 +85,11 @@ def plan_and_buttons(
     must_wait = show_wait(snapshot.library, market.id)
 
     def create(*, start: bool) -> WriteResult[str]:
-        wanted = plan(form["Name"])
-        words = create_experiment(
-            current_desk(), current_actor(), wanted, start=start, seen=snapshot.revision
+        named_plan = plan(form["Name"])
+        confirmation = create_experiment(
+            current_desk(), current_actor(), named_plan, start=start, seen=snapshot.revision
         )
-        return WriteResult(wanted.name, words)
+        return WriteResult(named_plan.name, confirmation)
 
     with st.container(horizontal=True, gap="xsmall"):
         form.submit("Start now", partial(create, start=True), then=then, disabled=must_wait)
@@ -97,9 +97,9 @@ def plan_and_buttons(
         form.submit("Save as a draft", partial(create, start=False), then=then, type=style)
 
 
-def show_wait(library: Library, market_id: int | None) -> bool:
-    """Say which experiment has to stop before another can start in a market, and give whether one has to."""
-    if running := library.running.get(market_id):
+def show_wait(registry: Library, market_id: int | None) -> bool:
+    """Name the running experiment that blocks another in a market, and return whether there is one."""
+    if running := registry.running.get(market_id):
         st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
     return running is not None
 
@@ -109,17 +109,18 @@ def name_field(form: Form, name: str, **style: Any) -> None:
 
 
 def enrolment_field(form: Form) -> None:
-    meaning = "The others get the live strategy. You can ramp this up later."
-    form.field(st.number_input, ENROLMENT, USUAL_ENROLMENT, step=5.0, help=meaning, **PERCENTAGE)
+    help_text = "The others get the live strategy. You can ramp this up later."
+    form.field(st.number_input, ENROLMENT, USUAL_ENROLMENT, step=5.0, help=help_text, **PERCENTAGE)
 
 
 def aim_fields(form: Form, measure: str, change: float) -> None:
+    """Draw the fields for the deciding measure and the minimum detectable effect, in percent."""
     form.field(
         st.selectbox,
         "Decided by",
         measure,
         name="measure",
-        labels={name: one.title for name, one in MEASURES.items()},
+        labels={name: definition.title for name, definition in MEASURES.items()},
         help="Conversion is the share of visitors who book. All four are shown, whichever decides.",
     )
     form.field(
@@ -134,12 +135,13 @@ def aim_fields(form: Form, measure: str, change: float) -> None:
 
 
 def aim_in(form: Form) -> dict[str, Any]:
+    """Return the values of `aim_fields`, as arguments for a plan."""
     return {name: form[name] for name in ("measure", "change")}
 
 
 def show_plan(draft: Experiment, market: Market, key: str) -> None:
-    """How long it will take, who gets what, and what may spoil it."""
-    answer, traffic = st.container(key=f"verdict_{key}"), _traffic(market.id)
+    """Show how long an experiment will take, the share of visitors in each arm, and what may spoil it."""
+    answer, traffic = st.container(key=f"verdict_{key}"), _cached_traffic(market.id)
     if traffic is None and draft.measure == "conversion":
         with st.container(horizontal=True):
             visitors = st.number_input(
@@ -147,12 +149,14 @@ def show_plan(draft: Experiment, market: Market, key: str) -> None:
             )
             conversion = st.number_input("Of whom book (%)", 0.01, 99.0, None, 0.5, "%g", key=f"book_{key}")
         traffic = assumed_traffic(visitors, conversion) if visitors and conversion else None
-    headline, grounds = plan_words(draft, traffic)
+    headline, explanation = plan_words(draft, traffic)
     answer.subheader(plain(headline), anchor=False)
-    answer.markdown(plain(grounds) + " :orange-badge[Simulated]" * market.is_demo)
-    whole = sum(arm.weight for arm in draft.arms)
-    shares = [f"{figure(draft.enrolment * arm.weight / whole)}% get “{arm.label}”" for arm in draft.arms]
-    rest = " The rest get the live strategy." * (draft.enrolment < 100)
+    answer.markdown(plain(explanation) + (" :orange-badge[Simulated]" if market.is_demo else ""))
+    total_weight = sum(arm.weight for arm in draft.arms)
+    shares = [
+        f"{figure(draft.enrolment * arm.weight / total_weight)}% get “{arm.label}”" for arm in draft.arms
+    ]
+    rest = " The rest get the live strategy." if draft.enrolment < 100 else ""
     st.markdown(plain(f"Of all visitors, {listing(shares)}.{rest}"))
     if are_alike(draft, market):
         st.info("All arms give guests the same, so this can only check the set-up.")
@@ -163,18 +167,19 @@ def show_plan(draft: Experiment, market: Market, key: str) -> None:
 
 
 @st.cache_data(ttl=60, show_spinner="Reading the market's traffic")
-def _traffic(market_id: int) -> Traffic | None:
+def _cached_traffic(market_id: int) -> Traffic | None:
     return traffic_of(current_desk(), current_actor(), market_id)
 
 
 def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> None:
-    """The live version comes first, then the newest of each strategy, the latest saved first.
+    """Draw one arm's strategy, weight and page size.
 
-    Nightly drafts come last of those, or one that nobody has looked at would always be proposed.
+    The live version is offered first, then each strategy's newest, the latest saved first. Nightly drafts
+    come last among those, or one that nobody has looked at would always be the default.
     """
-    library, index = snapshot.library, ascii_uppercase.index(letter)
-    newest = sorted(library.latest.values(), key=lambda one: (_is_nightly(one), -one.id))
-    versions = [library.live(market.id, datetime.now(UTC)), *newest, *reversed(library.versions)]
+    registry, index = snapshot.library, ascii_uppercase.index(letter)
+    newest = sorted(registry.latest.values(), key=lambda version: (_is_nightly(version), -version.id))
+    versions = [registry.live(market.id, datetime.now(UTC)), *newest, *reversed(registry.versions)]
     labels = {version.id: version.label for version in versions}
     with st.container(horizontal=True):
         form.field(
@@ -209,7 +214,7 @@ def _is_nightly(version: Version) -> bool:
     return version.author == SYSTEM.name and bool(model_keys(version.strategy))
 
 
-def _arm_in(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
+def _read_arm(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
     references = {version.id: version.reference for version in snapshot.library.versions}
     return {
         "strategy": references[form[f"version {letter} {market.id}"]],

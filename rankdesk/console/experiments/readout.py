@@ -1,4 +1,4 @@
-"""One experiment: its verdict, and beneath that the figures and the guardrails."""
+"""Shows one experiment: its verdict, then its results and guardrail metrics."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from rankdesk.core.actors import Right
 from rankdesk.store.catalog.experiments import Experiment, State
 from strategies.base.phrases import figure, long_date
 
-STATES: dict[State, tuple[str, str]] = {
+STATE_BADGES: dict[State, tuple[str, str]] = {
     "running": ("Running", "primary"),
     "draft": ("Draft", "gray"),
     "stopped": ("Finished", "blue"),
@@ -27,7 +27,10 @@ STATES: dict[State, tuple[str, str]] = {
 
 
 def show_experiment(experiment: Experiment, controls: Container, seen: int) -> None:
-    """`seen` is a revision from before the experiment was read."""
+    """Draw a draft's plan, or any other experiment's read-out, with its buttons in `controls`.
+
+    `seen` is a revision from before the experiment was read.
+    """
     desk, actor = current_desk(), current_actor()
     st.html(Path(__file__).with_name("experiments.css"))
     install_styles("verdict.css")
@@ -45,22 +48,22 @@ def show_experiment(experiment: Experiment, controls: Container, seen: int) -> N
     if actor.may(Right.STEER):
         with controls:
             readout_controls(readout, seen)
-    simulated = " :orange-badge[Simulated]" * readout.market.is_demo
-    st.markdown(f"{_badge(experiment)}{simulated} :gray[{plain(_scope(readout))}]")
-    _verdict(readout)
-    _figures(readout)
+    simulated = " :orange-badge[Simulated]" if readout.market.is_demo else ""
+    st.markdown(f"{_badge(experiment)}{simulated} :gray[{plain(_describe_scope(readout))}]")
+    _show_verdict(readout)
+    _show_figures(readout)
 
 
 def _badge(experiment: Experiment) -> str:
-    word, colour = STATES[experiment.state]
-    return f":{colour}-badge[{word}]"
+    label, colour = STATE_BADGES[experiment.state]
+    return f":{colour}-badge[{label}]"
 
 
-def _scope(readout: Readout) -> str:
+def _describe_scope(readout: Readout) -> str:
     experiment, market, tallies = readout.experiment, readout.market, readout.tallies
     start = experiment.started_at or tallies.first
     end = tallies.last if experiment.is_imported else experiment.stopped_at
-    days = " to ".join(long_date(market.today(one)) for one in (start, end) if one)
+    days = " to ".join(long_date(market.today(moment)) for moment in (start, end) if moment)
     parts = [market.name, days if end else f"Since {days}"]
     if not experiment.is_imported:
         parts.append(f"{figure(experiment.enrolment)}% of visitors")
@@ -71,24 +74,26 @@ def _scope(readout: Readout) -> str:
     return " · ".join(parts)
 
 
-def _verdict(readout: Readout) -> None:
+def _show_verdict(readout: Readout) -> None:
     verdict = readout.verdict
     is_mixed = verdict.outcome == "better" and text.drawbacks(readout)
     with st.container(border=True, key=f"verdict_{'mixed' if is_mixed else verdict.outcome}"):
         has_chart = any(verdict.contrasts)
-        words, *picture = st.columns([6, 5] if has_chart else 1, gap="medium", vertical_alignment="center")
-        words.subheader(plain(text.headline(readout)), anchor=False)
-        words.markdown(plain(text.explanation(readout)))
+        text_column, *chart_columns = st.columns(
+            [6, 5] if has_chart else 1, gap="medium", vertical_alignment="center"
+        )
+        text_column.subheader(plain(text.headline(readout)), anchor=False)
+        text_column.markdown(plain(text.explanation(readout)))
         for warning in text.warnings(readout):
-            words.markdown(f":orange[:material/warning:] {plain(warning)}")
+            text_column.markdown(f":orange[:material/warning:] {plain(warning)}")
         if notes := text.notes(readout):
-            words.caption(plain(" ".join(notes)))
-        if picture:
-            with picture[0]:
+            text_column.caption(plain(" ".join(notes)))
+        if chart_columns:
+            with chart_columns[0]:
                 changes_chart(readout)
 
 
-def _figures(readout: Readout) -> None:
+def _show_figures(readout: Readout) -> None:
     experiment = readout.experiment
     is_narrow = len(experiment.arms) <= 3
     left, right = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
@@ -106,7 +111,11 @@ def _figures(readout: Readout) -> None:
             return
         with st.expander(line):
             rows = [
-                {"When": local_time(one.note.at), "Home": one.home_id, "Complaint": one.note.text}
-                for one in readout.complaints
+                {
+                    "When": local_time(complaint.note.at),
+                    "Home": complaint.home_id,
+                    "Complaint": complaint.note.text,
+                }
+                for complaint in readout.complaints
             ]
             text_table(rows, "Owners' complaints during the experiment")

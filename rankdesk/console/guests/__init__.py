@@ -1,1 +1,1 @@
-"""The parts of the page on which support sees what a guest saw."""
+"""The Guests' searches page, on which support finds a logged search and sees what the guest saw."""

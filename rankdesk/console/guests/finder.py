@@ -1,4 +1,4 @@
-"""The controls that find logged searches, and the list of them."""
+"""The controls that look up logged searches by id, market and time, and the table of matches."""
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from models import SearchRow
-from rankdesk.console.guests import text as words
+from rankdesk.console.guests.text import asked_for, deeds, exact_time, strategy_words
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
@@ -22,7 +22,7 @@ from strategies.base.phrases import count
 from strategies.index.text import without_invisible
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 
-WIDTHS = {
+COLUMN_WIDTHS = {
     "When": 160,
     "Visitor": 120,
     "Member": 110,
@@ -31,10 +31,11 @@ WIDTHS = {
     "Strategy": 210,
     "The guest": 250,
 }
-WIDTHS["With this home"] = 200
+COLUMN_WIDTHS["With this home"] = 200
 
 
 def show_finder(snapshot: Snapshot) -> None:
+    """Draw the page's title and lookup controls, then the matching searches or why there are none."""
     markets = [market.name for market in snapshot.markets]
     text = without_invisible(st.query_params.get("find", ""))
     market = snapshot.find_market(st.query_params.get("market", ""))
@@ -63,12 +64,14 @@ def show_finder(snapshot: Snapshot) -> None:
     )
     found = find_searches(current_desk(), current_actor(), text, market.id if market else None, until)
     if found.searches:
-        _list(snapshot, text, found)
+        _searches_table(snapshot, text, found)
     else:
-        _nothing(snapshot, text, found, is_narrowed=bool(text or day or market))
+        _show_no_matches(snapshot, text, found, is_narrowed=bool(text or day or market))
     if found.looked_back_to:
-        edge = clock_time(found.looked_back_to, snapshot, market)
-        st.caption(f"The home was looked for as far back as {edge}. Choose that day to look further back.")
+        earliest = clock_time(found.looked_back_to, snapshot, market)
+        st.caption(
+            f"The home was looked for as far back as {earliest}. Choose that day to look further back."
+        )
 
 
 def _time_in_link() -> tuple[date | None, time | None]:
@@ -79,7 +82,7 @@ def _time_in_link() -> tuple[date | None, time | None]:
     return day, hour
 
 
-def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) -> None:
+def _show_no_matches(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) -> None:
     if found.stray_events:
         message = (
             f"No search here matches “{text}”, though it is named in {count(found.stray_events, 'event')}."
@@ -87,8 +90,10 @@ def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) 
     elif snapshot.catalog.homes.rows_of([text])[0] >= 0:
         message = "No logged search showed this home. Only the pages that guests opened are logged."
     elif is_narrowed:
-        kept = count(current_desk().settings.retention_days, "day")
-        message = f"No logged search matches. An id must be given whole, and searches are kept for {kept}."
+        retention = count(current_desk().settings.retention_days, "day")
+        message = (
+            f"No logged search matches. An id must be given whole, and searches are kept for {retention}."
+        )
     else:
         message = (
             "No searches are logged yet. They appear here once your website searches through the API, or "
@@ -97,13 +102,13 @@ def _nothing(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) 
     st.info(plain(message), icon=":material/manage_search:")
 
 
-def _list(snapshot: Snapshot, text: str, found: Found) -> None:
+def _searches_table(snapshot: Snapshot, text: str, found: Found) -> None:
     rows = [row for row in found.searches if row.market_id in snapshot.catalog.markets]
     table = pd.DataFrame([_cells(snapshot, found, row) for row in rows]).dropna(axis="columns", how="all")
     if st.query_params.get("market"):
         table = table.drop(columns="Market", errors="ignore")
     total = f"The latest {LISTED}" if len(rows) >= LISTED else f"{len(rows)} found"
-    badge = ":gray-badge[Demo: simulated guests]" * any(row.source == "simulated" for row in rows)
+    badge = ":gray-badge[Demo: simulated guests]" if any(row.source == "simulated" for row in rows) else ""
     st.markdown(f"**{total}.** Click a search to see what that guest saw. &nbsp; {badge}")
 
     def open_clicked() -> None:
@@ -120,7 +125,7 @@ def _list(snapshot: Snapshot, text: str, found: Found) -> None:
         placeholder="",
         row_height=ROW_HEIGHT,
         height=HEADER_HEIGHT + ROW_HEIGHT * min(len(table), 17),
-        column_config={name: st.column_config.Column(width=width) for name, width in WIDTHS.items()},
+        column_config={name: st.column_config.Column(width=width) for name, width in COLUMN_WIDTHS.items()},
         alt="Logged searches",
     )
 
@@ -128,19 +133,19 @@ def _list(snapshot: Snapshot, text: str, found: Found) -> None:
 def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object]:
     request, search = logged_search(row, snapshot, current_desk().settings)
     live = snapshot.library.live(row.market_id, row.searched_at)
-    asked = words.asked_for(Query(snapshot, request, search, live, live))
+    description = asked_for(Query(snapshot, request, search, live, live))
     if row.source == "recommendation":
-        asked = f"recommendations {asked}"
-    # The usual radius would push what sets a search apart out of its column.
-    asked = asked.removeprefix(f"within {search.market.distance(DEFAULT_RADIUS_MILES)} of ")
-    did = ", ".join(words.deeds(found.did.get(row.id, ())))
+        description = f"recommendations {description}"
+    # Omit the default radius, which would push the distinctive part of a search out of its column.
+    description = description.removeprefix(f"within {search.market.distance(DEFAULT_RADIUS_MILES)} of ")
+    events = ", ".join(deeds(found.did.get(row.id, ())))
     return {
-        "When": words.exact_time(row.searched_at, search.market),
+        "When": exact_time(row.searched_at, search.market),
         "Visitor": row.visitor_id,
         "Member": row.member_id,
         "Market": search.market.name if len(snapshot.catalog.markets) > 1 else None,
-        "Search": asked[0].upper() + asked[1:],
+        "Search": description[0].upper() + description[1:],
         "Position": found.positions.get(row.id),
-        "Strategy": words.strategy_words(row),
-        "With this home" if found.positions else "The guest": did.capitalize(),
+        "Strategy": strategy_words(row),
+        "With this home" if found.positions else "The guest": events.capitalize(),
     }

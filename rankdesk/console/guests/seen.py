@@ -1,4 +1,4 @@
-"""One logged search: the list and the map as the guest had them, and what the guest did."""
+"""Replays one logged search: the list and map as the guest saw them, and the guest's events."""
 
 import streamlit as st
 
@@ -15,54 +15,58 @@ from rankdesk.tracking.events.replay import Replay
 from strategies.base.phrases import count, listing
 
 HEIGHT = 570
-BADGES = {
+SOURCE_BADGES = {
     "simulated": ":gray-badge[Demo: a simulated guest]",
     "import": ":gray-badge[Imported]",
     "rerank": ":gray-badge[The website chose the homes; Rankdesk ordered them]",
     "recommendation": ":gray-badge[Recommendations, not a search]",
 }
-NAMED = 10
-MARKS = 2  # as many as fit in a row
+MAX_NAMED_HOMES = 10
+MAX_EVENT_BADGES = 2  # event badges that fit in a row of the list
 
 
-def show_seen(seen: Replay) -> None:
-    ids, row = seen.ranking.home_ids, seen.row
+def show_seen(replay: Replay) -> None:
+    """Draw a logged search's results beside a panel of its details and events."""
+    ids, row = replay.ranking.home_ids, replay.row
     selected = st.query_params.get("home")
-    size = seen.query.search.market.page_size
-    pages = page_of_rank(max(len(ids), 1), size)
+    page_size = replay.query.search.market.page_size
+    pages = page_of_rank(max(len(ids), 1), page_size)
     page = number_in_link(
-        "page", page_of_rank(ids.index(selected) + 1, size) if selected in ids else 1, pages
+        "page", page_of_rank(ids.index(selected) + 1, page_size) if selected in ids else 1, pages
     )
     with st.container(horizontal=True, vertical_alignment="center", key="seen_heading"):
         back_button()
-        of_all = f" of {row.total:,}" if row.total and row.total > len(seen.shown) else ""
-        homes = f"{len(seen.shown):,}{of_all} {'home' if len(seen.shown) == 1 and not of_all else 'homes'}"
-        asked = plain(text.asked_for(seen.query))
+        of_all = f" of {row.total:,}" if row.total and row.total > len(replay.shown) else ""
+        homes = (
+            f"{len(replay.shown):,}{of_all} {'home' if len(replay.shown) == 1 and not of_all else 'homes'}"
+        )
+        description = plain(text.asked_for(replay.query))
         st.markdown(
-            f"**The guest was shown {homes}** {asked} &nbsp; {BADGES.get(row.source, '')}", width="stretch"
+            f"**The guest was shown {homes}** {description} &nbsp; {SOURCE_BADGES.get(row.source, '')}",
+            width="stretch",
         )
         if pages > 1:
             st.pagination(pages, width=280, **linked("page", page))
     with beside_panel("seen"):
         with st.container():
             result_map(
-                seen.query,
-                seen.ranking,
+                replay.query,
+                replay.ranking,
                 key="seen",
                 page=page,
                 selected=selected,
                 height=HEIGHT,
                 show_priority=False,
                 extras=[
-                    {"position": at, "marks": _marks(seen, home)}
-                    for at, home in zip(seen.positions, ids, strict=True)
+                    {"position": position, "marks": _event_badges(replay, home)}
+                    for position, home in zip(replay.positions, ids, strict=True)
                 ],
                 on_select=lambda home_id: update_link({"home": home_id}),
             )
         with st.container(width=330, height=HEIGHT, border=True, gap="xsmall"):
-            _facts(seen)
-            _deeds(seen)
-            _caveats(seen)
+            _show_details(replay)
+            _show_events(replay)
+            _show_caveats(replay)
             if selected in ids:
                 st.page_link(
                     page_path("home"),
@@ -73,18 +77,19 @@ def show_seen(seen: Replay) -> None:
 
 
 def back_button() -> None:
-    leaving = dict.fromkeys(("search", "home", "page"))
-    st.button("Searches", icon=":material/arrow_back:", on_click=update_link, args=[leaving])
+    """Draw the button that returns to the table of searches."""
+    cleared = dict.fromkeys(("search", "home", "page"))
+    st.button("Searches", icon=":material/arrow_back:", on_click=update_link, args=[cleared])
 
 
-def _facts(seen: Replay) -> None:
-    row, market = seen.row, seen.query.search.market
+def _show_details(replay: Replay) -> None:
+    row, market = replay.row, replay.query.search.market
     strategy, options = text.strategy_words(row), row.options or {}
     history = f", whose history {'counted' if row.personal else 'did not count'}"
     facts = {
         "When": text.exact_time(row.searched_at, market),
         "Market": market.name,
-        "Strategy": f"{strategy} (since deleted)" if row.version_id and not seen.version else strategy,
+        "Strategy": f"{strategy} (since deleted)" if row.version_id and not replay.version else strategy,
         "Sort": "chosen by the guest" if "sort" in options else None,
         "Only the area": options.get("area"),
         "Like the home": options.get("home_id"),
@@ -92,7 +97,7 @@ def _facts(seen: Replay) -> None:
         "Order": "partly shuffled, to explore" if row.randomized else None,
         "Answered in": row.latency_ms and f"{row.latency_ms:,.1f} ms",
         "Visitor": row.visitor_id or "not known",
-        "Member": row.member_id and row.member_id + history * (row.source != "import"),
+        "Member": row.member_id and row.member_id + (history if row.source != "import" else ""),
         "Search": row.id,
     }
     st.markdown("  \n".join(f":gray[{label}:] {plain(fact)}" for label, fact in facts.items() if fact))
@@ -107,45 +112,49 @@ def _facts(seen: Replay) -> None:
         )
 
 
-def _deeds(seen: Replay) -> None:
-    """A home at a time, in the order the guest came to them."""
+def _show_events(replay: Replay) -> None:
+    """List the guest's events by home, in the order in which the guest first acted on each home."""
     st.markdown("**What the guest did**")
-    catalog = seen.ranking.catalog
-    for home_id in dict.fromkeys(event.home_id for event in seen.events):
-        [row], position = catalog.homes.rows_of([home_id]), seen.position_of(home_id)
+    catalog = replay.ranking.catalog
+    for home_id in dict.fromkeys(event.home_id for event in replay.events):
+        [row], position = catalog.homes.rows_of([home_id]), replay.position_of(home_id)
         name = home_name(catalog, row) if row >= 0 else f"Home {home_id}"
         lines = [plain(f"{position:,}. {name}" if position else f"{name}, not among those shown")]
-        lines += [_deed(seen, event) for event in seen.events if event.home_id == home_id]
+        lines += [_describe_event(replay, event) for event in replay.events if event.home_id == home_id]
         st.markdown("  \n".join(lines))
-    if not seen.events:
+    if not replay.events:
         st.caption("Nothing was reported: no click, contact or booking.")
 
 
-def _deed(seen: Replay, event: EventRow) -> str:
-    deed = text.DID[event.type]
+def _describe_event(replay: Replay, event: EventRow) -> str:
+    description = text.DID[event.type]
     if event.revenue is not None:
-        market = seen.ranking.catalog.markets.get(event.market_id or 0, seen.query.search.market)
-        deed += f" for {market.money(event.revenue)}"
-    if event.source != "import":  # a file gives only the time of the search
-        deed += f", {text.later(event.occurred_at - seen.row.searched_at)}"
+        market = replay.ranking.catalog.markets.get(event.market_id or 0, replay.query.search.market)
+        description += f" for {market.money(event.revenue)}"
+    if event.source != "import":  # an imported event has only the time of its search
+        description += f", {text.later(event.occurred_at - replay.row.searched_at)}"
     if event.search_id is None and event.type != "cancellation":
-        deed += ", not tied to any search"
-    return f":small[:{'primary' if event.booking_id else 'gray'}[{plain(deed)}]]"
+        description += ", not tied to any search"
+    return f":small[:{'primary' if event.booking_id else 'gray'}[{plain(description)}]]"
 
 
-def _marks(seen: Replay, home_id: str) -> list[str]:
-    return text.deeds(event.type for event in seen.events if event.home_id == home_id)[:MARKS]
+def _event_badges(replay: Replay, home_id: str) -> list[str]:
+    return text.deeds(event.type for event in replay.events if event.home_id == home_id)[:MAX_EVENT_BADGES]
 
 
-def _caveats(seen: Replay) -> None:
-    listed = set(seen.positions)
-    if others := [f"{home} at {at:,}" for at, home in seen.shown.items() if at not in listed]:
-        named = others[:NAMED] + [f"{len(others) - NAMED:,} more"] * (len(others) > NAMED)
-        cause = f"The list leaves out {count(len(others), 'home')}, not stored or shown a second time"
+def _show_caveats(replay: Replay) -> None:
+    listed = set(replay.positions)
+    if omitted := [
+        f"{home} at {position:,}" for position, home in replay.shown.items() if position not in listed
+    ]:
+        named = omitted[:MAX_NAMED_HOMES] + (
+            [f"{len(omitted) - MAX_NAMED_HOMES:,} more"] if len(omitted) > MAX_NAMED_HOMES else []
+        )
+        cause = f"The list leaves out {count(len(omitted), 'home')}, not stored or shown a second time"
         st.caption(plain(f"{cause}: {listing(named)}."))
-    if seen.has_later_details:
+    if replay.has_later_details:
         st.caption(
             "This search is older than what is known of some homes, which show their earliest details."
         )
-    elif seen.positions:
+    elif replay.positions:
         st.caption("Prices and other details are as they were then.")

@@ -1,4 +1,4 @@
-"""Logged searches and events in plain words."""
+"""Describes logged searches and their events in plain words."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from rankdesk.search.searches import Query
 from strategies.base.markets import Market
 from strategies.base.phrases import count
 
-# What matters most comes first.
+# By event type, the most important first.
 DID = {
     "cancellation": "Cancelled",
     "booking": "Booked",
@@ -24,31 +24,37 @@ DID = {
 
 
 def asked_for(query: Query) -> str:
-    """The search with all its filters, to follow "Homes"."""
-    words, place = search_words(query), query.request.place
-    if place and place not in words:  # an imported place with no coordinates
-        return f"{words}, near {place}"
-    return words
+    """Describe a search with all its filters, as a phrase that follows "Homes"."""
+    description, place = search_words(query), query.request.place
+    if place and place not in description:  # an imported place with no coordinates
+        return f"{description}, near {place}"
+    return description
 
 
 def deeds(types: Iterable[str]) -> list[str]:
-    """Such as "Booked" and "Clicked ×2"."""
+    """Return a label for each event type present, such as "Booked" and "Clicked ×2", most important first."""
     counts = Counter(types)
-    return [words + f" ×{counts[kind]}" * (counts[kind] > 1) for kind, words in DID.items() if counts[kind]]
+    return [
+        f"{label} ×{counts[kind]}" if counts[kind] > 1 else label
+        for kind, label in DID.items()
+        if counts[kind]
+    ]
 
 
 def strategy_words(row: SearchRow) -> str | None:
+    """Name the strategy that served a logged search, such as "summer, version 3"."""
     name, at, number = (row.strategy or "").rpartition("@")
     return f"{name}, version {number}" if at and number.isdecimal() else row.strategy
 
 
 def exact_time(moment: datetime, market: Market) -> str:
+    """Format a moment to the second, in the market's time zone."""
     local = moment.astimezone(ZoneInfo(market.time_zone))
     return f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
 
 
 def later(gap: timedelta) -> str:
-    """Such as "3 minutes later"."""
+    """Describe a time difference in its largest whole unit, such as "3 minutes later"."""
     seconds = abs(gap.total_seconds())
     units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
     unit = next((unit for unit, length in units.items() if seconds >= length), None)

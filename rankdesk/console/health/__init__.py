@@ -1,1 +1,1 @@
-"""The parts of the Data health page."""
+"""The Data health page: data quality checks, and duplicate listings (re-posts)."""

@@ -1,4 +1,4 @@
-"""A match of re-posted homes, and an overruled one, each as a card."""
+"""The cards that show a group of duplicate listings (a re-post match) and an overruled match."""
 
 from urllib.parse import urlencode
 
@@ -17,32 +17,32 @@ from strategies.base.markets import Market
 from strategies.base.phrases import count, listing, long_date
 
 BADGE_WIDTH, BUTTON_WIDTH = 70, 130
-MOST_SHOWN = 12  # of one match
+MAX_HOMES_PER_CARD = 12
 
 
-def match_card(match: Match, market: Market, first: list[Posted]) -> None:
-    """A very large match shows the home that stays, then those in `first`, and then as many as fit."""
-    stays, *copies = match.homes
-    shown = sorted(copies, key=lambda home: home not in first)[: MOST_SHOWN - 1]
+def match_card(match: Match, market: Market, preferred: list[Posted]) -> None:
+    """Draw a match: the original listing, then its copies. A large one is cut short, `preferred` first."""
+    original, *copies = match.homes
+    shown = sorted(copies, key=lambda home: home not in preferred)[: MAX_HOMES_PER_CARD - 1]
     with st.container(border=True, gap="xsmall"):
-        for home in (stays, *shown):
-            _listing(home, match, market)
-        if more := len(copies) - len(shown):
-            st.caption(f"And {count(more, 'more copy', 'more copies')}. Find one by its id to see it.")
+        for home in (original, *shown):
+            _listing_row(home, match, market)
+        if hidden := len(copies) - len(shown):
+            st.caption(f"And {count(hidden, 'more copy', 'more copies')}. Find one by its id to see it.")
 
 
-def _listing(home: Posted, match: Match, market: Market) -> None:
-    stays = match.homes[0]
+def _listing_row(home: Posted, match: Match, market: Market) -> None:
+    original = match.homes[0]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        badge = ":green-badge[Stays]" if home is stays else ":orange-badge[Re-post]"
+        badge = ":green-badge[Stays]" if home is original else ":orange-badge[Re-post]"
         st.markdown(badge if home.active else ":gray-badge[Inactive]", width=BADGE_WIDTH)
         with card_text(f"name_{home.id}"):
             st.markdown(f"[{_title(home)}](home?{urlencode({'home': home.id})})")
             st.caption(plain(f"{home.id} · {home.address}"))
         with card_text(f"facts_{home.id}"):
-            st.markdown(plain(f"Because {match.why}" if home is stays else _evidence(home, stays)))
+            st.markdown(plain(f"Because {match.why}" if home is original else _evidence(home, original)))
             st.caption(plain(_facts(home, market)))
-        if home is stays or not current_actor().may(Right.EDIT_DATA):
+        if home is original or not current_actor().may(Right.EDIT_DATA):
             st.space(BUTTON_WIDTH)
         else:
             st.button(
@@ -58,8 +58,8 @@ def _title(home: Posted) -> str:
     return f"**{plain(home.name or f'Home {home.id}')}**"
 
 
-def _evidence(home: Posted, stays: Posted) -> str:
-    matching = home.matching_photos or stays.matching_photos or 0
+def _evidence(home: Posted, original: Posted) -> str:
+    matching = home.matching_photos or original.matching_photos or 0
     if home.photos == 1:
         return "Same address, and its one photo matches"
     return (
@@ -80,7 +80,7 @@ def _facts(home: Posted, market: Market) -> str:
 @dialog("Not a re-post?")
 def _overrule_dialog(form: Form, home: Posted, match: Match) -> None:
     def save() -> str:
-        seen = [one.id for one in match.homes]
+        seen = [member.id for member in match.homes]
         return overrule(current_desk(), current_actor(), home.id, form["Reason"], seen=seen)
 
     more = len(match.homes) - 2
@@ -96,21 +96,22 @@ def _overrule_dialog(form: Form, home: Posted, match: Match) -> None:
 
 
 def ruled_names(snapshot: Snapshot, ruling: Overrule) -> list[str]:
-    """The home that is no copy, then the others, each by name and id."""
+    """Return the name and id of the home that was ruled not to be a copy, then those of the others."""
     homes, ids = snapshot.catalog.homes, [ruling.home_id, *ruling.other_ids]
     names = (homes["name"][row] if row >= 0 else None for row in homes.rows_of(ids))
-    return [f"{name} ({one})" if name else one for name, one in zip(names, ids, strict=True)]
+    return [f"{name} ({home_id})" if name else home_id for name, home_id in zip(names, ids, strict=True)]
 
 
 def overrule_card(snapshot: Snapshot, ruling: Overrule) -> None:
-    own, *others = ruled_names(snapshot, ruling)
+    """Draw an overruled match, with a button that takes the ruling back."""
+    home, *others = ruled_names(snapshot, ruling)
 
     def undo() -> str:
         return take_back(current_desk(), current_actor(), ruling.home_id, ruling_id=ruling.id)
 
     with card():
         with card_text(f"ruling_{ruling.id}"):
-            st.markdown(f"**{plain(own)}** is no copy of {plain(listing(others))}")
+            st.markdown(f"**{plain(home)}** is no copy of {plain(listing(others))}")
             st.caption(plain(f"{ruling.reason} · {ruling.actor}, {local_time(ruling.at)}"))
         if current_actor().may(Right.EDIT_DATA):
             write_button("Take back", undo, "take back", ruling.id, icon=":material/undo:")

@@ -1,4 +1,4 @@
-"""What is wrong with a market's data, and which homes it affects."""
+"""Shows the results of a market's data quality checks, with examples of the homes that each affects."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlencode
@@ -13,13 +13,13 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
 from strategies.base.phrases import count
 
-EXAMPLES = 100
+MAX_EXAMPLES = 100
 COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60)}
 
 
 def show_checks(snapshot: Snapshot, market: Market) -> None:
     with st.spinner("Checking the homes"):
-        health = check_health(snapshot, current_actor(), market, datetime.now(UTC), EXAMPLES)
+        health = check_health(snapshot, current_actor(), market, datetime.now(UTC), MAX_EXAMPLES)
     st.subheader(plain(health.summary), anchor=False)
 
     for finding in health.findings:
@@ -35,10 +35,10 @@ def show_checks(snapshot: Snapshot, market: Market) -> None:
                 )
                 st.caption(plain(finding.effect))
             rows = [
-                {"Id": one.home_id, "Name": one.name}
-                | ({"Found": one.detail} if one.detail else {})
-                | {"Home": f"./?{urlencode({'market': market.name, 'home': one.home_id})}"}
-                for one in finding.examples
+                {"Id": example.home_id, "Name": example.name}
+                | ({"Found": example.detail} if example.detail else {})
+                | {"Home": f"./?{urlencode({'market': market.name, 'home': example.home_id})}"}
+                for example in finding.examples
             ]
             with st.container(key=f"card_table_{finding.check}"):
                 text_table(rows, "Examples", most_rows=3, columns=COLUMNS)

@@ -1,4 +1,4 @@
-"""Importing a folder of photos from the browser."""
+"""The dialog that imports a folder of photos from the browser, to find duplicate listings."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -14,7 +14,7 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import Options
 from strategies.base.markets import Market
 
-SKIP = "Skip photos that cannot be used"
+SKIP_LABEL = "Skip photos that cannot be used"
 
 
 @dialog("Add photos", width="medium")
@@ -28,37 +28,42 @@ def photos_dialog(form: Form, market: Market) -> None:
     key = f"photos {form.scope}"
 
     def save() -> str:
-        return _import(st.session_state[key], market, form[SKIP])
+        return _import_photos(st.session_state[key], market, form[SKIP_LABEL])
 
     with form.batched():
         st.file_uploader("Folder", sorted(ENDINGS), accept_multiple_files="directory", key=key)
-        form.field(st.checkbox, SKIP, False)
+        form.field(st.checkbox, SKIP_LABEL, False)
         form.submit("Import and match", save, waiting="Importing")
 
 
-def _import(files: Sequence[UploadedFile], market: Market, skip: bool) -> str:
+def _import_photos(files: Sequence[UploadedFile], market: Market, skip: bool) -> str:
+    """Import the uploaded photos behind a progress bar, and return the confirmation."""
     from rankdesk.ingest.kinds.photos.folder import BadPhotosError, import_photo_folder
 
     bar = st.empty()
 
-    def progress(doing: str, share: float) -> None:
-        bar.progress(share, doing)
+    def progress(step: str, share: float) -> None:
+        bar.progress(share, step)
 
     with TemporaryDirectory() as scratch:
-        folder, options = _saved(files, Path(scratch)), Options(skip_bad_rows=skip, progress=progress)
+        folder, options = _write_files(files, Path(scratch)), Options(skip_bad_rows=skip, progress=progress)
         try:
             report = import_photo_folder(current_desk(), current_actor(), folder, market.name, options)
         except RankdeskError as error:
             bar.empty()
             if not isinstance(error, BadPhotosError):
                 raise
-            way_on = [f"Tick “{SKIP}” to import the others."] if error.has_good_photos else []
-            raise RankdeskError(" ".join([*error.lines, *way_on])) from None
+            hint = [f"Tick “{SKIP_LABEL}” to import the others."] if error.has_good_photos else []
+            raise RankdeskError(" ".join([*error.lines, *hint])) from None
     return " ".join([f"{report.summary}.", *report.notes, *report.warnings])
 
 
-def _saved(files: Sequence[UploadedFile], scratch: Path) -> Path:
-    """The browser names each file by its path, which begins with the chosen folder."""
+def _write_files(files: Sequence[UploadedFile], scratch: Path) -> Path:
+    """Write the uploaded files under `scratch` and return their folder.
+
+    The browser names each file by its path, which begins with the chosen folder. A path that leads out of
+    `scratch` is refused.
+    """
     paths = [PurePosixPath(file.name) for file in files]
     if len({path.parts[:1] for path in paths}) != 1:
         raise RankdeskError("Choose one folder that holds all the photos.")

@@ -1,4 +1,4 @@
-"""Homes that are listed more than once: which copy stays and why, and staff's word against a match."""
+"""The Data health page's view of duplicate listings: the matches, and those that staff overruled."""
 
 from datetime import UTC, datetime
 
@@ -17,9 +17,9 @@ from strategies.base.markets import Market
 from strategies.index.text import fold
 from strategies.rules.reposts import RepostsRule
 
-A_PAGE = 8
+CARDS_PER_PAGE = 8
 LISTS = {"matches": "Matches", "overruled": "Overruled"}
-NONE = {
+EMPTY_MESSAGES = {
     "matches": "No two listings have the same address and matching photos.",
     "overruled": "No match has been overruled. **Not a re-post**, under **Matches**, does that.",
 }
@@ -32,17 +32,18 @@ DEMO_HAS_NONE = "This demo has no photos. The Bengaluru demo, which **Markets** 
 
 
 def show_reposts(snapshot: Snapshot, market: Market) -> None:
-    found = reposts_in(current_desk(), current_actor(), market)
+    """Draw a market's re-posts, and say whether the live strategy hides the copies."""
+    reposts = reposts_in(current_desk(), current_actor(), market)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.container(key="card_text_summary").subheader(found.summary, anchor=False)
+        st.container(key="card_text_summary").subheader(reposts.summary, anchor=False)
         may_add = current_actor().may(Right.EDIT_DATA) and not market.is_demo
         if may_add:
             st.button(
                 "Add photos", icon=":material/add_photo_alternate:", on_click=photos_dialog, args=[market]
             )
-    if not (found.compared or found.overruled):
-        way_on = HOW_TO_ADD if may_add else DEMO_HAS_NONE if market.is_demo else WHO_ADDS
-        st.markdown(f"Re-posts are homes with the same address and matching photos. {way_on}")
+    if not (reposts.compared or reposts.overruled):
+        hint = HOW_TO_ADD if may_add else DEMO_HAS_NONE if market.is_demo else WHO_ADDS
+        st.markdown(f"Re-posts are homes with the same address and matching photos. {hint}")
         return
 
     live = snapshot.library.live(market.id, datetime.now(UTC))
@@ -52,24 +53,26 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
         st.caption(
             f"Guests see every copy, because the live strategy, {plain(live.label)}, has no re-posts rule."
         )
-    _cards(snapshot, found, market)
+    _show_cards(snapshot, reposts, market)
 
 
-def _cards(snapshot: Snapshot, found: Reposts, market: Market) -> None:
+def _show_cards(snapshot: Snapshot, reposts: Reposts, market: Market) -> None:
     text = st.query_params.get("find", "")
-    listed = choice_in_link("list", LISTS)
-    wanted = fold(text)
-    matches = [(one, hits) for one in found.matches if (hits := one.homes_with(wanted))]
-    overruled = [one for one in found.overruled if wanted in fold(" ".join(ruled_names(snapshot, one)))]
-    total = len(matches if listed == "matches" else overruled)
-    pages = page_of_rank(max(total, 1), A_PAGE)
+    list_name = choice_in_link("list", LISTS)
+    folded_text = fold(text)
+    matches = [(match, hits) for match in reposts.matches if (hits := match.homes_with(folded_text))]
+    overruled = [
+        ruling for ruling in reposts.overruled if folded_text in fold(" ".join(ruled_names(snapshot, ruling)))
+    ]
+    total = len(matches if list_name == "matches" else overruled)
+    pages = page_of_rank(max(total, 1), CARDS_PER_PAGE)
     page = number_in_link("page", 1, pages)
     with st.container(horizontal=True, vertical_alignment="center"):
-        switch("List", "list", LISTS, listed, resets=["page"])
+        switch("List", "list", LISTS, list_name, resets=["page"])
         st.text_input(
             "Find",
             placeholder="A home's id, name, owner or address"
-            if listed == "matches"
+            if list_name == "matches"
             else "A home's id or name",
             icon=":material/search:",
             label_visibility="collapsed",
@@ -77,14 +80,14 @@ def _cards(snapshot: Snapshot, found: Reposts, market: Market) -> None:
         )
         st.pagination(pages, width=420, **linked("page", page))
 
-    shown = slice((page - 1) * A_PAGE, page * A_PAGE)
+    shown = slice((page - 1) * CARDS_PER_PAGE, page * CARDS_PER_PAGE)
     if not total:
         st.info(
-            f"Nothing under **{LISTS[listed]}** has those words. Clear them to see all."
+            f"Nothing under **{LISTS[list_name]}** has those words. Clear them to see all."
             if text
-            else NONE[listed]
+            else EMPTY_MESSAGES[list_name]
         )
-    elif listed == "matches":
+    elif list_name == "matches":
         for match, hits in matches[shown]:
             match_card(match, market, hits)
     else:

@@ -1,1 +1,1 @@
-"""The parts of the History page: the list of changes, and one change in detail with its undo."""
+"""The History page, which shows the audit log and undoes changes."""

@@ -1,4 +1,4 @@
-"""The list of changes, and one change in detail."""
+"""The History page's table of changes, and the panel that shows one change and undoes it."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -25,16 +25,16 @@ from strategies.index.homes import DEFAULT_PRIORITY
 
 
 def changes_table(changes: list[Change]) -> Change:
-    """Draw the changes, and give the one that is chosen: the latest, to begin with."""
-    # Someone else's change must not slide in under the row that was just clicked.
-    key, earlier = st.session_state.get("changes_drawn", ("changes", []))
+    """Draw the changes and return the selected one, by default the latest."""
+    # Look the clicked row up among the ids last drawn, since a new change may have shifted the rows.
+    key, drawn_ids = st.session_state.get("changes_drawn", ("changes", []))
     clicked = st.session_state.get(key, {}).get("selection", {}).get("rows", [])
     ids = [change.id for change in changes]
-    place = ids.index(earlier[clicked[0]]) if clicked and earlier[clicked[0]] in ids else 0
+    index = ids.index(drawn_ids[clicked[0]]) if clicked and drawn_ids[clicked[0]] in ids else 0
     key = f"changes_{hash(tuple(ids))}"
     st.session_state["changes_drawn"] = (key, ids)
     table = pd.DataFrame(
-        [(one.summary, local_time(one.at), one.actor, one.reason) for one in changes],
+        [(change.summary, local_time(change.at), change.actor, change.reason) for change in changes],
         columns=["What", "When", "Who", "Why"],  # a phone shows only the first
     )
     widths = {"What": 300, "When": 90, "Who": 135, "Why": 215}
@@ -43,17 +43,18 @@ def changes_table(changes: list[Change]) -> Change:
         key=key,
         on_select="rerun",
         selection_mode="single-row-required",
-        selection_default={"selection": {"rows": [place]}},
+        selection_default={"selection": {"rows": [index]}},
         hide_index=True,
         placeholder="",
         row_height=TALL_ROW_HEIGHT,
         height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(table), 10),
         column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
     )
-    return changes[place]
+    return changes[index]
 
 
 def change_panel(change: Change) -> None:
+    """Draw one change's details, with an undo button if the user may undo it and any of it is left."""
     st.markdown(f"**{plain(change.summary)}**")
     st.caption(plain(f"Change {change.id}, by {change.actor} on {local_time(change.at)}"))
     if change.reason:
@@ -62,16 +63,16 @@ def change_panel(change: Change) -> None:
     buttons = st.container(horizontal=True)
     ticked: Callable[[], set[str]] = set
     if change.action == "priority":
-        ticked, stands = _priorities(change, may_undo)
-        may_undo &= stands
+        ticked, is_in_effect = _show_priority_steps(change, may_undo)
+        may_undo &= is_in_effect
     elif change.action == "import":
-        may_undo &= _import(change)
+        may_undo &= _show_import(change)
     elif change.can_be_undone:
-        may_undo &= _undoing(change) is None
-        _fields(change)
+        may_undo &= _show_undo(change) is None
+        _show_field_changes(change)
     if may_undo and change.action == "import":
         if buttons.button("Undo this import", icon=":material/undo:", key=f"undo_import_{change.id}"):
-            _ask_to_undo(change)
+            _undo_import_dialog(change)
     elif may_undo:
         with buttons:
             write_button(
@@ -83,17 +84,18 @@ def change_panel(change: Change) -> None:
             )
 
 
-def _undoing(change: Change) -> Change | None:
-    """Say who undid an import or an edit, if anyone has, and give that change."""
-    if undoing := undone_by(current_desk(), current_actor(), change.id):
+def _show_undo(change: Change) -> Change | None:
+    """Show who undid an import or an edit, if anyone has, and return the change that undid it."""
+    if undo_change := undone_by(current_desk(), current_actor(), change.id):
         st.info(
-            plain(f"{undoing.summary} ({undoing.actor}, {local_time(undoing.at)})."), icon=":material/undo:"
+            plain(f"{undo_change.summary} ({undo_change.actor}, {local_time(undo_change.at)})."),
+            icon=":material/undo:",
         )
-    return undoing
+    return undo_change
 
 
-def _import(change: Change) -> bool:
-    """Draw what an import said of itself. Give whether any of it may be left to undo."""
+def _show_import(change: Change) -> bool:
+    """Draw an import's confirmed concerns and notes. Return whether any of it may be left to undo."""
     details, desk = change.details, current_desk()
     for concern in details.get("concerns", []):
         st.markdown(plain(f"Confirmed: {concern}"))
@@ -101,15 +103,15 @@ def _import(change: Change) -> bool:
         st.caption(plain(" ".join([f"From {file}.", *details.get("notes", [])])))
     if not change.can_be_undone:
         return False
-    undoing = _undoing(change)
+    undo_change = _show_undo(change)
     if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
         st.caption(f"An import can be undone for {count(period.days, 'day')}.")
         return False
-    return not undoing or undoing.details["is_partial"]
+    return not undo_change or undo_change.details["is_partial"]
 
 
 @dialog("Undo this import?")
-def _ask_to_undo(form: Form, change: Change) -> None:
+def _undo_import_dialog(form: Form, change: Change) -> None:
     st.markdown(f"**{plain(change.summary)}**")
     st.write(
         "What it replaced is put back, and homes that it added are removed. Later changes and bookings stay. "
@@ -122,22 +124,25 @@ def _ask_to_undo(form: Form, change: Change) -> None:
         st.button("Cancel", on_click=form.close)
 
 
-def _priorities(change: Change, may_tick: bool) -> tuple[Callable[[], set[str]], bool]:
-    """Draw what it did to each home. Give a function for the ticked homes, and whether any of it stands."""
+def _show_priority_steps(change: Change, may_tick: bool) -> tuple[Callable[[], set[str]], bool]:
+    """Draw what a priority change did to each home.
+
+    Return a function that gives the ticked homes' ids, and whether any of the change is still in effect.
+    """
     steps = priority_steps(current_desk(), current_actor(), change.id)
     catalog = current_desk().snapshot().catalog
     rows = catalog.homes.rows_of([step.home_id for step in steps])
 
-    def words(one: StoredPriority | None, other: StoredPriority | None) -> str:
-        if one:
-            return str(one.priority.score)
+    def score_text(stored: StoredPriority | None, other: StoredPriority | None) -> str:
+        if stored:
+            return str(stored.priority.score)
         return "none" if other and other.priority.is_dated else str(DEFAULT_PRIORITY)
 
     table = pd.DataFrame(
         [
             {
                 "Home": home_name(catalog, row),
-                "Priority": f"{words(step.before, step.after)} → {words(step.after, step.before)}",
+                "Priority": f"{score_text(step.before, step.after)} → {score_text(step.after, step.before)}",
                 "Now": step.state,
                 "Dates": describe_dates(touched.priority),
                 "Reason": touched.reason,
@@ -150,12 +155,12 @@ def _priorities(change: Change, may_tick: bool) -> tuple[Callable[[], set[str]],
     if table.empty:
         st.caption("Its homes have been removed.")
         return set, False
-    # What the panel already says of them all would only push the other columns out of sight.
-    said = f"{change.summary} {change.reason}"
+    # Drop a column whose one value the panel already shows, as it would push the others out of sight.
+    shown_text = f"{change.summary} {change.reason}"
     for name in ("Dates", "Reason"):
-        if len(values := set(table[name].fillna(""))) == 1 and values.pop() in said:
+        if len(values := set(table[name].fillna(""))) == 1 and values.pop() in shown_text:
             del table[name]
-    # Ticks are held by row, so they go when the rows change, as they do once the ticked homes are undone.
+    # Streamlit stores ticks by row index, so a new key clears them when the rows change, as after an undo.
     key = f"steps_{change.id}_{digest([(step.home_id, step.state) for step in steps])}"
     st.dataframe(
         table,
@@ -169,15 +174,15 @@ def _priorities(change: Change, may_tick: bool) -> tuple[Callable[[], set[str]],
 
     def ticked() -> set[str]:
         return {
-            steps[place].home_id
-            for place in st.session_state.get(key, {}).get("selection", {}).get("rows", [])
+            steps[index].home_id
+            for index in st.session_state.get(key, {}).get("selection", {}).get("rows", [])
         }
 
     return ticked, any(step.state == "stands" for step in steps)
 
 
-def _fields(change: Change) -> None:
-    def words(value: object) -> str:
+def _show_field_changes(change: Change) -> None:
+    def format_value(value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         return "unknown" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
@@ -189,5 +194,5 @@ def _fields(change: Change) -> None:
         catalog = current_desk().snapshot().catalog
         if (row := catalog.homes.rows_of([change.details["home"]])[0]) >= 0:
             st.markdown(plain(home_name(catalog, row)))
-    rows = [(label(name), *map(words, pair)) for name, pair in change.details["fields"].items()]
+    rows = [(label(name), *map(format_value, pair)) for name, pair in change.details["fields"].items()]
     st.dataframe(pd.DataFrame(rows, columns=["Detail", "Before", "After"]), hide_index=True, row_height=30)

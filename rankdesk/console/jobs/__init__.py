@@ -1,1 +1,1 @@
-"""The parts of the Jobs page."""
+"""The Jobs page, which shows scheduled jobs and runs them on request."""

@@ -1,4 +1,4 @@
-"""Every job in every market. It refreshes itself, so that a run can be watched."""
+"""The board of every job's status in every market. It refreshes itself, so that a run can be watched."""
 
 from functools import partial
 from itertools import groupby
@@ -21,9 +21,14 @@ from rankdesk.store.tasks.queued import label_of
 from strategies.base.phrases import long_date
 
 REFRESH_SECONDS = 3
-COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red", CANCELLED: "gray"}
-# The heading tells of the first of these states that any last run is in.
-NEWS = {FAILED: "failed", RUNNING: "is running", WAITING: "is waiting to run", CANCELLED: "was cancelled"}
+STATE_COLOURS = {WAITING: "gray", RUNNING: "blue", SUCCEEDED: "primary", FAILED: "red", CANCELLED: "gray"}
+# The heading reports the first of these states that any job's last run is in.
+HEADLINE_VERBS = {
+    FAILED: "failed",
+    RUNNING: "is running",
+    WAITING: "is waiting to run",
+    CANCELLED: "was cancelled",
+}
 NO_WORKER = (
     "No worker is running, so jobs wait. One usually starts a few seconds after the console does. "
     "If this message stays, ask whoever runs the server to start one."
@@ -32,26 +37,27 @@ NO_WORKER = (
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def job_board() -> None:
+    """Draw each job's status by market, with a Run now button, and then the latest runs."""
     desk = current_desk()
-    found, snapshot = board(desk, current_actor()), desk.snapshot()
-    st.subheader(plain(_summary(found)), anchor=False)
+    jobs, snapshot = board(desk, current_actor()), desk.snapshot()
+    st.subheader(plain(_summary(jobs)), anchor=False)
     with st.container():
-        if not found.workers:
+        if not jobs.workers:
             st.warning(NO_WORKER, icon=":material/pause_circle:")
         show_messages()
-    for job, statuses in groupby(found.statuses, lambda status: status.job):
+    for job, statuses in groupby(jobs.statuses, lambda status: status.job):
         with st.container(border=True):
             st.markdown(f"**{_title(job.name)}** &nbsp; {plain(job.description)}")
             for status in statuses:
-                _status(snapshot, status)
-    if found.recent:
+                _status_row(snapshot, status)
+    if jobs.recent:
         st.markdown("#### Latest runs", anchors=False)
         st.dataframe(
-            [_row(snapshot, run) for run in found.recent],
+            [_run_cells(snapshot, run) for run in jobs.recent],
             hide_index=True,
             placeholder="",
             row_height=TALL_ROW_HEIGHT,
-            height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(found.recent), 8),
+            height=HEADER_HEIGHT + TALL_ROW_HEIGHT * min(len(jobs.recent), 8),
             column_config={
                 "Seconds": st.column_config.NumberColumn(format="%.1f"),
                 "Outcome": st.column_config.TextColumn(width=520),
@@ -65,18 +71,18 @@ def _title(name: str, argument: str = "") -> str:
     return label_of(title, argument)
 
 
-def _summary(found: Board) -> str:
-    lasts = [status.last for status in found.statuses if status.last]
-    for state, verb in NEWS.items():
-        if runs := [run for run in lasts if run.state == state]:
-            more = f", and {len(runs) - 1:,} more" * (len(runs) > 1)
+def _summary(jobs: Board) -> str:
+    last_runs = [status.last for status in jobs.statuses if status.last]
+    for state, verb in HEADLINE_VERBS.items():
+        if runs := [run for run in last_runs if run.state == state]:
+            more = f", and {len(runs) - 1:,} more" if len(runs) > 1 else ""
             return f"The job “{_title(runs[0].job, runs[0].argument)}” {verb} in {runs[0].market.name}{more}."
-    if len(lasts) < len(found.statuses):
-        return "Some jobs have not run yet." if lasts else "No job has run yet."
+    if len(last_runs) < len(jobs.statuses):
+        return "Some jobs have not run yet." if last_runs else "No job has run yet."
     return "Every job's last run succeeded."
 
 
-def _status(snapshot: Snapshot, status: Status) -> None:
+def _status_row(snapshot: Snapshot, status: Status) -> None:
     market, argument, run = status.market, status.argument, status.last
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(f"{market.name}: {argument}" if argument else market.name), width=180)
@@ -85,10 +91,9 @@ def _status(snapshot: Snapshot, status: Status) -> None:
             if run is None:
                 st.markdown(":gray-badge[Never run]")
             else:
-                again = "Trying again after: " * (run.state in (WAITING, RUNNING) and bool(run.outcome))
-                st.markdown(
-                    f":{COLOURS[run.state]}-badge[{run.state.capitalize()}] {again}{plain(run.outcome or '')}"
-                )
+                retry_note = "Trying again after: " if run.state in (WAITING, RUNNING) and run.outcome else ""
+                badge = f":{STATE_COLOURS[run.state]}-badge[{run.state.capitalize()}]"
+                st.markdown(f"{badge} {retry_note}{plain(run.outcome or '')}")
                 if run.state == RUNNING and run.progress:
                     times.insert(0, f"{run.progress:.0%} done")
                 if run.started_at:
@@ -120,7 +125,7 @@ def _run_now(status: Status) -> None:
     )
 
 
-def _row(snapshot: Snapshot, run: Run) -> dict[str, object]:
+def _run_cells(snapshot: Snapshot, run: Run) -> dict[str, object]:
     return {
         "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
         "Job": _title(run.job, run.argument),

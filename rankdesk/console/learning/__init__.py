@@ -1,1 +1,1 @@
-"""The Learning page: training, its progress, and reports."""
+"""The Learning page, which trains learning-to-rank models and evaluates strategies on logged searches."""

@@ -1,4 +1,4 @@
-"""Pictures of a report: the scores, what the model leans on, and attention by position."""
+"""A learning report's charts: NDCG scores, feature importance and position bias."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ from rankdesk.console.widgets.charting import INK
 from rankdesk.console.widgets.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
 
 HEIGHT, ROW_HEIGHT = 290, 34
-MOST_LEANINGS = 8
-FAINT = f"{MUTED}66"  # apart from a strategy that is grey
+MAX_FEATURES_SHOWN = 8
+FAINT = f"{MUTED}66"  # translucent, to differ from a strategy that is grey
 SERIES = {
     "attention": ("Attention", ACCENT),
     "bookings": ("Bookings as logged", MUTED),
@@ -22,55 +22,57 @@ SERIES = {
 
 
 def score_bars(report: Report, measure: str) -> None:
-    """`measure` names a figure of a `Score`."""
+    """Draw a bar for each scored order. `measure` names a field of `Score`: `ndcg` or `corrected_ndcg`."""
     scores = text.scores(report)
-    names = [one.reference.partition("@")[0] for one in scores.values() if one.reference]
+    names = [score.reference.partition("@")[0] for score in scores.values() if score.reference]
     rows = [
-        {"label": label, "value": getattr(one, measure), "colour": colour}
-        for (label, one), colour in zip(scores.items(), [*strategy_colours(names), FAINT], strict=True)
+        {"label": label, "value": getattr(score, measure), "colour": colour}
+        for (label, score), colour in zip(scores.items(), [*strategy_colours(names), FAINT], strict=True)
     ]
-    _bars(rows, ".3f", max(max(one.ndcg, one.corrected_ndcg) for one in scores.values()))
+    _bars(rows, ".3f", max(max(score.ndcg, score.corrected_ndcg) for score in scores.values()))
 
 
 def leaning_bars(report: Report) -> None:
+    """Draw the importance of the model's most important features."""
     rows = [
         {
-            "label": f"{one.label}: {text.WAYS[one.favours].lower()}",
-            "value": one.share,
-            "colour": STRATEGIES[1] if one.is_old_order else ACCENT,
+            "label": f"{feature.label}: {text.WAYS[feature.favours].lower()}",
+            "value": feature.share,
+            "colour": STRATEGIES[1] if feature.is_old_order else ACCENT,
         }
-        for one in report.leanings[:MOST_LEANINGS]
+        for feature in report.leanings[:MAX_FEATURES_SHOWN]
     ]
     _bars(rows, ".0%", report.leanings[0].share)
 
 
-def _bars(rows: list[dict[str, Any]], form: str, highest: float) -> None:
-    """Each bar has its words and its figure above it."""
+def _bars(rows: list[dict[str, Any]], number_format: str, highest: float) -> None:
+    """Draw horizontal bars, each with its label and value above it. `highest` is the full width's value."""
     base = alt.Chart(pd.DataFrame(rows).reset_index()).encode(y=alt.Y("index:O", axis=None))
     bars = base.mark_bar(size=9, cornerRadius=2, yOffset=8).encode(
         x=alt.X("value:Q", axis=None, scale=alt.Scale(domain=[0, highest or 1], nice=False)),
         color=alt.Color("colour:N", scale=None),
     )
-    words: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": INK}
-    labels = base.mark_text(align="left", limit=alt.ExprRef("width - 45"), **words)
-    figures = base.mark_text(align="right", fontWeight="bold", **words)
+    text_style: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": INK}
+    labels = base.mark_text(align="left", limit=alt.ExprRef("width - 45"), **text_style)
+    figures = base.mark_text(align="right", fontWeight="bold", **text_style)
     st.altair_chart(
         alt.layer(
             bars,
             labels.encode(x=alt.value(0), text="label:N", tooltip="label:N"),
-            figures.encode(x=alt.value("width"), text=alt.Text("value:Q", format=form)),
+            figures.encode(x=alt.value("width"), text=alt.Text("value:Q", format=number_format)),
         ).properties(padding={"right": 3}),
         height=ROW_HEIGHT * len(rows) + 20,
-        alt="; ".join(f"{row['label']} {row['value']:{form}}" for row in rows),
+        alt="; ".join(f"{row['label']} {row['value']:{number_format}}" for row in rows),
     )
 
 
 def attention_chart(report: Report) -> None:
+    """Draw position bias as a line, and the logged and shuffled booking rates as points. The top is 100%."""
     rows = [
-        {"position": place.position, "series": title, "share": share}
-        for place in report.attention
+        {"position": point.position, "series": title, "share": share}
+        for point in report.attention
         for name, (title, _) in SERIES.items()
-        if (share := getattr(place, name)) is not None
+        if (share := getattr(point, name)) is not None
     ]
     drawn = {
         title: colour for title, colour in SERIES.values() if any(row["series"] == title for row in rows)

@@ -1,4 +1,4 @@
-"""Asking for a training, a replay or an A/B test."""
+"""The Learning page's dialogs that start a training, a replay or an A/B test."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -30,14 +30,19 @@ SHOWN = "report"
 
 @dialog("Train a model", on_dismiss="rerun")
 def training_dialog(form: Form, market: Market) -> None:
+    """Start training a model on a market's bookings. The result is saved as a draft strategy."""
     snapshot = current_desk().snapshot()
-    scored = {one.strategy_id: one for one in snapshot.library.latest.values() if not one.strategy.sort}
+    scoring_versions = {
+        version.strategy_id: version
+        for version in snapshot.library.latest.values()
+        if not version.strategy.sort
+    }
 
     def plan() -> Plan:
-        base = scored.get(form["Combine with"])
+        base = scoring_versions.get(form["Combine with"])
         return Plan(
             save_as=form["Save as"],
-            strategy=_still_stored(base).reference if base else None,
+            strategy=_require_stored(base).reference if base else None,
             propensity=form["propensity"],
             without=tuple(form["Leave out"]),
         )
@@ -54,7 +59,7 @@ def training_dialog(form: Form, market: Market) -> None:
         form.field(
             st.selectbox,
             "Combine with",
-            labels={strategy_id: version.name for strategy_id, version in scored.items()},
+            labels={strategy_id: version.name for strategy_id, version in scoring_versions.items()},
             placeholder="Priority and the live page rules",
             help="The draft is a copy of this strategy, rings and all, with the model's points added.",
         )
@@ -70,13 +75,17 @@ def training_dialog(form: Form, market: Market) -> None:
 
 @dialog("Replay a strategy", on_dismiss="rerun")
 def replay_dialog(form: Form, market: Market) -> None:
-    library = current_desk().snapshot().library
-    live = library.live(market.id, datetime.now(UTC))
-    in_order = sorted(library.versions, key=lambda one: (one == live, not model_keys(one.strategy), -one.id))
+    """Start a replay: an offline evaluation of a strategy against the live one, on logged searches."""
+    registry = current_desk().snapshot().library
+    live = registry.live(market.id, datetime.now(UTC))
+    in_order = sorted(
+        registry.versions,
+        key=lambda version: (version == live, not model_keys(version.strategy), -version.id),
+    )
     versions = {version.id: version for version in in_order}
 
     def plan() -> Plan:
-        version = _still_stored(versions[form["Strategy"]])
+        version = _require_stored(versions[form["Strategy"]])
         return Plan(strategy=version.reference, propensity=form["propensity"])
 
     with form.batched():
@@ -106,8 +115,8 @@ def _start_button(form: Form, market: Market, plan: Callable[[], Plan]) -> None:
     form.submit("Start", start, then=partial(update_link, {SHOWN: None}))
 
 
-def _still_stored(version: Version) -> Version:
-    """Refuse a version that has been deleted, since its name may be another strategy's by now."""
+def _require_stored(version: Version) -> Version:
+    """Return `version`, or raise if it has been deleted, since its name may be another strategy's by now."""
     if all(other.id != version.id for other in current_desk().snapshot().library.versions):
         raise ConflictError(f"{version.label} has been deleted.")
     return version
@@ -115,10 +124,10 @@ def _still_stored(version: Version) -> Version:
 
 @dialog("Start an A/B test", width="medium", on_dismiss="rerun")
 def experiment_dialog(form: Form, market: Market, version: Version) -> None:
-    """Against what is live now, which may no longer be what the report compared with."""
+    """Set up an A/B test of `version` against what is live now, which may not be the report's baseline."""
     snapshot = current_desk().snapshot()
     live = snapshot.library.live(market.id, datetime.now(UTC))
-    arms = [{"strategy": arm.reference} for arm in (live, _still_stored(version))]
+    arms = [{"strategy": arm.reference} for arm in (live, _require_stored(version))]
     with st.container(horizontal=True):
         name_field(form, text.experiment_name(version.label, market.name))
         enrolment_field(form)

@@ -9,6 +9,7 @@ from rankdesk.core.actors import Right
 
 
 def watch(run_id: int, *, is_form_open: bool) -> None:
+    """Draw a run's self-refreshing progress bar, with Cancel for those who may change rankings."""
     run_progress(partial(_load, run_id), "cancel run", run_id, is_form_open=is_form_open)
 
 

@@ -1,1 +1,1 @@
-"""The parts of the Markets page."""
+"""The Markets page, which edits and deletes markets."""

@@ -35,6 +35,7 @@ READ_ONLY = "Revenue managers and admins can change this."
 
 
 def settings_form(market: Market) -> None:
+    """Draw a market's settings. They are read-only for a user who may not edit data."""
     form = page_form("market", market.id, seen=settings_of(market))
     may_edit = current_actor().may(Right.EDIT_DATA)
 
@@ -42,7 +43,7 @@ def settings_form(market: Market) -> None:
         form.field(widget, label, form.seen[name], name=name, disabled=not may_edit, **style)
 
     def save() -> str:
-        changed = edit_market(current_desk(), current_actor(), _present_name(market), form.edits, form.seen)
+        changed = edit_market(current_desk(), current_actor(), _current_name(market), form.edits, form.seen)
         return "Saved the settings." if changed else "Nothing was changed."
 
     currencies = {
@@ -132,38 +133,39 @@ def settings_form(market: Market) -> None:
     form.show_refusal()
 
 
-def _present_name(market: Market) -> str:
-    """The name of a market that was drawn earlier. By now its old name may be another market's."""
-    if present := current_desk().snapshot().catalog.markets.get(market.id):
-        return present.name
+def _current_name(market: Market) -> str:
+    """Return the current name of a market that was drawn earlier. Its old name may be another's by now."""
+    if current := current_desk().snapshot().catalog.markets.get(market.id):
+        return current.name
     raise RankdeskError(f"Nothing was saved, because {market.name} has been deleted.")
 
 
 def area_names_form(snapshot: Snapshot, market: Market) -> None:
+    """Draw a market's areas, in a table that renames them for a user who may edit data."""
     areas = areas_of(snapshot.catalog.homes, market)
     if not areas:
         st.info("These homes have no areas. Import them with an area column to search by place.")
         return
     table = pd.DataFrame([(name, len(area.rows)) for name, area in areas.items()], columns=["Area", "Homes"])
-    look: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": min(400, 37 + 30 * len(table))}
-    look["column_config"] = {"Homes": COUNT}
+    style: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": min(400, 37 + 30 * len(table))}
+    style["column_config"] = {"Homes": COUNT}
     if not current_actor().may(Right.EDIT_DATA):
-        st.dataframe(table, **look)
+        st.dataframe(table, **style)
         return
     form = page_form("areas", market.id)
     key = f"areas_{form.scope}_{digest(table.to_numpy().tolist())}"
 
     def save() -> str:
         cells = st.session_state[key]["edited_rows"].items()
-        typed = {table["Area"][row]: (own.get("New name") or "").strip() for row, own in cells}
+        typed = {table["Area"][row]: (edits.get("New name") or "").strip() for row, edits in cells}
         names = {old: new for old, new in typed.items() if new}
-        rename_areas(current_desk(), current_actor(), _present_name(market), names)
+        rename_areas(current_desk(), current_actor(), _current_name(market), names)
         return f"Renamed {count(len(names), 'area')}." if names else "No new name was typed."
 
     st.caption("Later imports keep these names, and old links still work. Areas given one name become one.")
     # In a batched form, the editor holds an edit back for a moment, and a quick click would lose it.
     editable = table.assign(**{"New name": ""})
-    st.data_editor(editable, key=key, on_change="ignore", disabled=["Area", "Homes"], **look)
+    st.data_editor(editable, key=key, on_change="ignore", disabled=["Area", "Homes"], **style)
     form.submit("Save names", save, type="secondary")
     form.show_refusal()
 

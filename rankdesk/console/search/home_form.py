@@ -1,4 +1,4 @@
-"""The form for a home's details."""
+"""The dialog that edits a home's fields."""
 
 from collections.abc import Callable
 from datetime import date
@@ -19,17 +19,17 @@ from strategies.base.markets import Market
 from strategies.base.phrases import listing
 from strategies.index.catalog import Catalog
 
-OWN_ROW = ("name", "tags", "active")
+FULL_WIDTH_FIELDS = ("name", "tags", "active")  # drawn outside the grid
 
 
 def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
-    """Open the form on the home as it is stored now, which may be newer than the page."""
+    """Open the dialog on the home as it is stored now, which may be newer than the page."""
     snapshot = current_desk().snapshot()
-    _edit(snapshot.catalog, snapshot.row_of(home_id), on_saved)
+    _edit_dialog(snapshot.catalog, snapshot.row_of(home_id), on_saved)
 
 
 @dialog("Edit home", width=760, position="right")
-def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
+def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
     seen, market = catalog.homes.record(row), catalog.market_of(row)
 
     def save() -> str:
@@ -39,27 +39,27 @@ def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) 
         )
         if not changed:
             return "Nothing was changed."
-        said = [EDITABLE[name].label.lower() for name in changed if name != "active"]
-        words = f"Saved {home_name(catalog, row)}: {listing(said)}." if said else "Saved."
+        labels = [EDITABLE[name].label.lower() for name in changed if name != "active"]
+        confirmation = f"Saved {home_name(catalog, row)}: {listing(labels)}." if labels else "Saved."
         if "active" in changed:
-            words += (
+            confirmation += (
                 " It is shown in searches again." if form["active"] else " It is now hidden from searches."
             )
-        return words
+        return confirmation
 
     st.caption(
         plain(
             f"Id {seen['id']}, in {market.name}. The next import of this home replaces what its file holds."
         )
     )
-    draw = partial(_detail_input, form, catalog, market, seen)
+    draw = partial(_field_input, form, catalog, market, seen)
     with form.batched(enter_to_submit=False):
         with st.container(key="home_fields"):
             draw(EDITABLE["active"])
             draw(EDITABLE["name"])
             with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
                 for name, field in EDITABLE.items():
-                    if name not in OWN_ROW:
+                    if name not in FULL_WIDTH_FIELDS:
                         draw(field)
             draw(EDITABLE["tags"])
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -67,10 +67,10 @@ def _edit(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) 
             form.submit("Save home", save, then=on_saved)
 
 
-def _detail_input(
+def _field_input(
     form: Form, catalog: Catalog, market: Market, home: dict[str, Any], field: HomeField
 ) -> None:
-    """Draw the widget that suits a field, on the home's value."""
+    """Draw the widget that suits a field's kind, filled in with the home's value."""
     value = home[field.name]
     label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
     draw = partial(form.field, name=field.name)
@@ -95,13 +95,13 @@ def _detail_input(
     elif field.kind == "text":
         draw(st.text_input, label, value)
     else:
-        number = field.python_type
+        number_type = field.python_type
         draw(
             st.number_input,
             label,
-            None if value is None else number(value),
-            min_value=number(field.lowest),
-            max_value=number(field.highest),
+            None if value is None else number_type(value),
+            min_value=number_type(field.lowest),
+            max_value=number_type(field.highest),
             format=None if field.kind == "whole" else "%.10g",
             placeholder="Unknown",
             required=field.required,

@@ -1,4 +1,4 @@
-"""The selected home beside the results: why it ranks there, and its priority."""
+"""The panel beside the search results that explains the selected home's rank and sets its priority."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,11 +26,11 @@ from strategies.engine import Ranking
 from strategies.explain import Explanation, explain
 from strategies.index.homes import RPV_DAYS
 
-BEFORE_SAVE = "order_before_save"
+ORDER_BEFORE_SAVE_KEY = "order_before_save"
 
 
 def home_in_link(ranking: Ranking) -> str | None:
-    """The selected home. Of other owners' homes, an owner can select only those that the search shows."""
+    """Return the id of the home in the URL. An owner gets another owner's home only if it is a result."""
     home_id, actor, homes = st.query_params.get("home"), current_actor(), ranking.catalog.homes
     if not home_id or actor.may(Right.SEE_INSIDE):
         return home_id
@@ -46,17 +46,17 @@ def home_panel(
     *,
     on_change: Callable[[], None] | None = None,
 ) -> None:
-    """`on_change` is called once the panel is closed, or has changed the home."""
+    """Draw the panel of one home. `on_change` is called when the panel is closed or has changed the home."""
     actor = current_actor()
-    changed = on_change or (lambda: None)
+    notify_change = on_change or (lambda: None)
 
     def close() -> None:
         update_link({"home": None})
-        changed()
+        notify_change()
 
-    def saved(after: AfterSave) -> None:
-        _follow(ranking, after, turn_page="home" in st.query_params)
-        changed()
+    def after_save(after: AfterSave) -> None:
+        _follow_home(ranking, after, turn_page="home" in st.query_params)
+        notify_change()
 
     heading = st.container(horizontal=True, wrap=False, gap=None)
     small: dict[str, Any] = {"type": "tertiary", "size": "small", "width": 28}
@@ -64,11 +64,13 @@ def home_panel(
         row = query.snapshot.row_of(home_id)
         heading.markdown(f"**{plain(home_name(ranking.catalog, row))}**", width="stretch")
         if actor.may(Right.EDIT_DATA):
-            editing: dict[str, Any] = {"on_click": edit_home_dialog, "args": [home_id, changed]}
-            heading.button(":material/edit:", help="Edit or deactivate", key="edit_home", **small | editing)
+            edit_arguments: dict[str, Any] = {"on_click": edit_home_dialog, "args": [home_id, notify_change]}
+            heading.button(
+                ":material/edit:", help="Edit or deactivate", key="edit_home", **small | edit_arguments
+            )
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
-        why = explain(ranking, row)
-        why_it_ranks(why, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE))
+        explanation = explain(ranking, row)
+        why_it_ranks(explanation, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE))
         if actor.may(Right.SEE_INSIDE) and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
             show_revenue_status(ranking.catalog, ranking.search)
         if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
@@ -77,48 +79,52 @@ def home_panel(
                 page_path("home"), label=":primary[Where it ranks, and what would help]", query_params=link
             )
         if actor.may(Right.STEER):
-            priority_form(query, ranking, row, on_saved=saved)
+            priority_form(query, ranking, row, on_saved=after_save)
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
-def why_it_ranks(why: Explanation, page_size: int, *, with_points: bool = True) -> None:
-    if why.rank is None:
+def why_it_ranks(explanation: Explanation, page_size: int, *, with_points: bool = True) -> None:
+    """Show a home's rank or why it is excluded. `with_points` adds its score, ring and page-rule moves."""
+    if explanation.rank is None:
         reasons = "".join(
-            f"\n- {plain(exclusion.reason)}" for exclusion in exclusions_in_order(why.excluded_by)
+            f"\n- {plain(exclusion.reason)}" for exclusion in exclusions_in_order(explanation.excluded_by)
         )
         st.warning(f"**Not in these results**{reasons}")
         return
-    score = "" if why.score is None or not with_points else f", with {why.score:,.1f} points"
-    page = page_of_rank(why.rank, page_size)
-    st.markdown(f"**Rank {why.rank:,}** of {why.total:,}, on page {page:,}{score}")
+    score = "" if explanation.score is None or not with_points else f", with {explanation.score:,.1f} points"
+    page = page_of_rank(explanation.rank, page_size)
+    st.markdown(f"**Rank {explanation.rank:,}** of {explanation.total:,}, on page {page:,}{score}")
     if not with_points:
         return
-    if ring := why.ring:
+    if ring := explanation.ring:
         st.caption(f"Ring “{ring.name}”: place {ring.place:,} of {ring.size:,}, taken {ring.take} at a time.")
-    for shift in why.shifts:
+    for shift in explanation.shifts:
         st.caption(plain(str(shift)))
-    if why.parts:
-        points_chart(why.parts)
+    if explanation.parts:
+        points_chart(explanation.parts)
     else:
         st.caption(
             "Sorted by "
-            + ", then ".join(plain(f"{label.lower()} ({value})") for label, value in why.sorted_by)
+            + ", then ".join(plain(f"{label.lower()} ({value})") for label, value in explanation.sorted_by)
         )
 
 
-def _follow(before: Ranking, after: AfterSave, turn_page: bool) -> None:
-    """After a save, turn to the page that the home is on now, and keep the old order for the arrows."""
+def _follow_home(before: Ranking, after: AfterSave, turn_page: bool) -> None:
+    """After a save, turn to the home's new page, and store the old order for the arrows that show moves."""
     query = after.query
-    st.session_state[BEFORE_SAVE] = (query.request, query.snapshot.revision, before.home_ids)
+    st.session_state[ORDER_BEFORE_SAVE_KEY] = (query.request, query.snapshot.revision, before.home_ids)
     if after.rank and turn_page:
         update_link({"page": page_of_rank(after.rank, query.search.market.page_size)})
 
 
 def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:
-    """Each place's rank before the priority that was just saved, for as long as nothing else changes."""
-    request, revision, old_ids = st.session_state.get(BEFORE_SAVE, (None, None, None))
+    """Return each result's rank before the priority that was just saved, or 0 if it was not a result.
+
+    Return None once the search or the data has changed again.
+    """
+    request, revision, old_ids = st.session_state.get(ORDER_BEFORE_SAVE_KEY, (None, None, None))
     if (request, revision) != (query.request, query.snapshot.revision):
-        st.session_state.pop(BEFORE_SAVE, None)
+        st.session_state.pop(ORDER_BEFORE_SAVE_KEY, None)
         return None
     old_ranks = {home_id: rank for rank, home_id in enumerate(old_ids, 1)}
     return np.array([old_ranks.get(home_id, 0) for home_id in ranking.home_ids], np.int64)

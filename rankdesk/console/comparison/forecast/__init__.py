@@ -1,1 +1,1 @@
-"""Starting, watching and reading a forecast, for the Compare page."""
+"""The Compare page's forecasts: the form that starts one, its progress bar and its results."""

@@ -1,4 +1,4 @@
-"""A finished forecast: its verdicts first, then the months, the figures and what they rest on."""
+"""Shows a finished forecast: its verdicts, monthly charts, table of figures and assumptions."""
 
 from collections.abc import Sequence
 
@@ -15,12 +15,12 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
 from strategies.base.markets import Market
 
-JUDGED: dict[Measure, str] = {
+VERDICT_MEASURES: dict[Measure, str] = {
     "revenue": "Revenue over all the months",
     "owners_booked": "Share of owners who get a booking",
     "new_share": "New homes' share of bookings",
 }
-BY_MONTH: dict[Measure, str] = {
+MONTHLY_MEASURES: dict[Measure, str] = {
     "revenue": "What the month's bookings are worth: the price times the nights or months let.",
     "conversion": "The share of searches that end in a booking.",
     "new_share": "Of bookings. A new home was listed within 90 days or, with no such date, has no reviews.",
@@ -29,11 +29,12 @@ BY_MONTH: dict[Measure, str] = {
 
 
 def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: bool) -> None:
+    """Draw the verdict cards (given two or more outcomes), the monthly charts and the table of figures."""
     colours = colours_of(outcomes)
     if len(outcomes) > 1:
-        cards = st.columns(len(JUDGED), border=True)
+        cards = st.columns(len(VERDICT_MEASURES), border=True)
         findings = verdict(outcomes, is_what_if=is_what_if).findings
-        for card, finding, measure in zip(cards, findings, JUDGED, strict=True):
+        for card, finding, measure in zip(cards, findings, VERDICT_MEASURES, strict=True):
             answer = _answer(market, outcomes, finding, measure)
             card.html(filled("answer", answer=answer, colours=colours, is_what_if=is_what_if))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -41,9 +42,11 @@ def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: boo
         st.caption(
             "Simulated, month by month. Bands go from the lowest run to the highest.", text_alignment="right"
         )
-    for column, (measure, meaning) in zip(st.columns(len(BY_MONTH)), BY_MONTH.items(), strict=True):
+    for column, (measure, meaning) in zip(
+        st.columns(len(MONTHLY_MEASURES)), MONTHLY_MEASURES.items(), strict=True
+    ):
         with column, st.container(gap=None):
-            unit = f" ({market.currency})" * (measure == "revenue")
+            unit = f" ({market.currency})" if measure == "revenue" else ""
             st.markdown(f"**{TITLES[measure]}{unit}**", help=meaning)
             over_time(market, outcomes, measure)
     st.markdown("#### Simulated figures for all the months", anchors=False)
@@ -51,20 +54,21 @@ def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: boo
 
 
 def _answer(market: Market, outcomes: Sequence[Outcome], finding: Finding, measure: Measure) -> Answer:
-    means = {one.label: one.mean(measure) for one in outcomes}
+    means = {outcome.label: outcome.mean(measure) for outcome in outcomes}
     bars = [Bar(label, np.nan_to_num(mean), shown(market, measure, mean)) for label, mean in means.items()]
     return Answer(
         finding.question,
         finding.headline,
         finding.detail,
         finding.sureness,
-        tuple(one.label for one in finding.leaders),
-        JUDGED[measure],
+        tuple(leader.label for leader in finding.leaders),
+        VERDICT_MEASURES[measure],
         tuple(sorted(bars, key=lambda bar: -bar.value)),
     )
 
 
 def show_grounds(result: Result) -> None:
+    """Draw the caveats and assumptions that a forecast rests on."""
     st.markdown("#### What this rests on", anchors=False)
     st.markdown("\n".join(f"- {plain(note)}" for note in (CAVEAT, *result.notes)))
     text_table(assumptions_table(result), "The assumptions")

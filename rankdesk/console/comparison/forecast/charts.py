@@ -1,4 +1,4 @@
-"""Pictures of a forecast. Every strategy keeps its colour in all of them."""
+"""A forecast's monthly charts. A strategy has the same colour in all of them."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -16,31 +16,34 @@ from strategies.base.markets import Market
 
 
 def colours_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    colours = strategy_colours([one.contender.name for one in outcomes])
-    return {one.label: colour for one, colour in zip(outcomes, colours, strict=True)}
+    """Return each outcome's colour, by label."""
+    colours = strategy_colours([outcome.contender.name for outcome in outcomes])
+    return {outcome.label: colour for outcome, colour in zip(outcomes, colours, strict=True)}
 
 
 def over_time(market: Market, outcomes: Sequence[Outcome], measure: Measure) -> None:
-    """Each month's mean, in a band from the lowest run to the highest."""
+    """Draw each strategy's monthly mean of `measure`, in a band from the lowest run to the highest."""
     colours, rows = colours_of(outcomes), []
-    for one in outcomes:
-        for month, values in enumerate(one.monthly(measure).T, 1):
+    for outcome in outcomes:
+        for month, values in enumerate(outcome.monthly(measure).T, 1):
             if len(known := values[~np.isnan(values)]):
                 mean, low, high = known.mean(), known.min(), known.max()
-                words = [shown(market, measure, value) for value in (mean, low, high)]
+                formatted = [shown(market, measure, value) for value in (mean, low, high)]
                 rows.append(
-                    {"strategy": one.label, "colour": colours[one.label], "month": month}
-                    | {"mean": mean, "low": low, "high": high, "shown": "{} ({} to {})".format(*words)}
+                    {"strategy": outcome.label, "colour": colours[outcome.label], "month": month}
+                    | {"mean": mean, "low": low, "high": high, "shown": "{} ({} to {})".format(*formatted)}
                 )
     if not rows:
         st.caption("Nothing was booked.")
         return
-    st.vega_lite_chart(rows, _over_time(measure), height=215, alt=f"{TITLES[measure]} by month, simulated")
+    st.vega_lite_chart(
+        rows, _monthly_specification(measure), height=215, alt=f"{TITLES[measure]} by month, simulated"
+    )
 
 
 @cache
-def _over_time(measure: Measure) -> dict[str, Any]:
-    """Built once, because Altair takes longer to check a chart than the page may take to answer."""
+def _monthly_specification(measure: Measure) -> dict[str, Any]:
+    """Build the chart's specification. It is cached, because Altair's validation is too slow for a page."""
     axis = alt.Axis(format="~s" if measure == "revenue" else ".2~%", tickCount=4)
     base = alt.Chart().encode(
         x=alt.X(

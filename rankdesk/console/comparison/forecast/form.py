@@ -1,4 +1,4 @@
-"""The form that starts a forecast, or a search for a better strategy."""
+"""The dialog that starts a forecast, or a search for a better strategy (the `frontier` kind)."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -21,50 +21,58 @@ from strategies.base.markets import Market
 from strategies.base.phrases import listing
 
 SHOWN = "forecast"
-HELPED = "Also, with weekly suggestions"
+WITH_SUGGESTIONS = "Also, with weekly suggestions"
 
 
 @st.cache_resource(ttl=600, max_entries=50, show_spinner="Reading the log")
-def _fit(market: Market) -> Fit:
+def _cached_fit(market: Market) -> Fit:
     return fit_assumptions(current_desk(), market, datetime.now(UTC))
 
 
-def ask(market: Market, kind: Kind, versions: list[Version], last: Plan | None) -> None:
-    """The form opens on `last`, so that one thing can be changed and the rest run again.
+def ask(market: Market, kind: Kind, versions: list[Version], last_plan: Plan | None) -> None:
+    """Open the dialog, filled in from `last_plan` so that one setting can be changed and the rest rerun.
 
-    A search for a better strategy has yardsticks of its own, in place of `versions`.
+    A search for a better strategy ignores `versions` and uses baseline strategies of its own.
     """
     title = "New forecast" if kind == "forecast" else "Find a better strategy"
-    dialog(title, width="large", on_dismiss="rerun")(_form)(market, kind, versions, last)
+    dialog(title, width="large", on_dismiss="rerun")(_form)(market, kind, versions, last_plan)
 
 
-def _form(form: Form, market: Market, kind: Kind, versions: list[Version], last: Plan | None) -> None:
-    fit = _fit(market)
-    sizes = ["tries"] * (kind == "frontier") + ["months", "searches", "runs"]
+def _form(form: Form, market: Market, kind: Kind, versions: list[Version], last_plan: Plan | None) -> None:
+    fit = _cached_fit(market)
+    sizes = (["tries"] if kind == "frontier" else []) + ["months", "searches", "runs"]
     if kind == "frontier":
         versions = yardsticks(current_desk().snapshot().library, market, datetime.now(UTC))
 
     def start() -> None:
-        helped = [version for version in versions if version.id in form.values.get(HELPED, ())]
+        with_suggestions = [
+            version for version in versions if version.id in form.values.get(WITH_SUGGESTIONS, ())
+        ]
         options = {name: form[name] for name in (*sizes, "as_of")}
-        plan = plan_of(versions, helped, kind=kind, assumed=_set_by_hand(form, fit), **options)
+        plan = plan_of(
+            versions, with_suggestions, kind=kind, assumed=_overridden_assumptions(form, fit), **options
+        )
         start_forecast(current_desk(), current_actor(), market, plan, seen=form.seen)
 
     with form.batched():
         names = plain(listing([version.label for version in versions]))
         st.markdown(f"{'Of' if kind == 'forecast' else 'Against'} **{names}** in {plain(market.name)}.")
         if kind == "forecast":
-            _suggestions_field(form, versions, last)
-        _size_fields(form, sizes, last)
-        _assumption_fields(form, fit, last.assumed if last else {})
+            _suggestions_field(form, versions, last_plan)
+        _size_fields(form, sizes, last_plan)
+        _assumption_fields(form, fit, last_plan.assumed if last_plan else {})
         form.submit("Start", start, then=partial(update_link, {SHOWN: None}))
 
 
-def _suggestions_field(form: Form, versions: list[Version], last: Plan | None) -> None:
-    earlier = [one.version_id for one in last.contenders if one.accepts_suggestions] if last else []
+def _suggestions_field(form: Form, versions: list[Version], last_plan: Plan | None) -> None:
+    earlier = (
+        [contender.version_id for contender in last_plan.contenders if contender.accepts_suggestions]
+        if last_plan
+        else []
+    )
     form.field(
         st.multiselect,
-        HELPED,
+        WITH_SUGGESTIONS,
         [version.id for version in versions if version.id in earlier],
         labels={version.id: version.label for version in versions},
         placeholder="None",
@@ -72,14 +80,14 @@ def _suggestions_field(form: Form, versions: list[Version], last: Plan | None) -
     )
 
 
-def _size_fields(form: Form, names: list[str], last: Plan | None) -> None:
+def _size_fields(form: Form, names: list[str], last_plan: Plan | None) -> None:
     with st.container(horizontal=True):
         for name in names:
-            _number_field(form, Plan, name, getattr(last, name, Plan.model_fields[name].default))
+            _number_field(form, Plan, name, getattr(last_plan, name, Plan.model_fields[name].default))
         form.field(
             st.date_input,
             "First day",
-            last.as_of if last else None,
+            last_plan.as_of if last_plan else None,
             name="as_of",
             help="Today if empty. For an old export, give the day that it was made.",
             **_limits(Plan, "as_of"),
@@ -89,42 +97,45 @@ def _size_fields(form: Form, names: list[str], last: Plan | None) -> None:
 def _assumption_fields(form: Form, fit: Fit, earlier: dict[str, float]) -> None:
     panel = st.expander("Assumptions about guests", expanded=bool(earlier))
     columns = panel.columns(3)
-    for index, (name, given) in enumerate(_given(fit).items()):
-        origin = f" {'Fitted to the log' if name in fit.values else 'Usually'}: {given:g}."
+    for index, (name, default) in enumerate(_default_assumptions(fit).items()):
+        origin = f" {'Fitted to the log' if name in fit.values else 'Usually'}: {default:g}."
         step = 0.01 if Assumptions.model_fields[name].default < 0.1 else 0.05
         with columns[index % len(columns)]:
-            value = float(earlier.get(name, given))
+            value = float(earlier.get(name, default))
             _number_field(form, Assumptions, name, value, origin, step=step, format="%g")
     panel.caption("Changing any makes this a what-if. It is marked as one, and stays out of the summary.")
     st.caption(plain(fit.note))
 
 
-def _given(fit: Fit) -> dict[str, float]:
-    """Each assumption as the log has it, or else its usual value."""
+def _default_assumptions(fit: Fit) -> dict[str, float]:
+    """Return each assumption's value as fitted to the search log, or else its built-in default."""
     return Assumptions().model_dump() | fit.values
 
 
-def _set_by_hand(form: Form, fit: Fit) -> dict[str, float]:
+def _overridden_assumptions(form: Form, fit: Fit) -> dict[str, float]:
+    """Return the assumptions that differ from their defaults in the form."""
     return {
-        name: round(form[name], 9) for name, given in _given(fit).items() if abs(form[name] - given) > 1e-9
+        name: round(form[name], 9)
+        for name, default in _default_assumptions(fit).items()
+        if abs(form[name] - default) > 1e-9
     }
 
 
 def _number_field(
-    form: Form, model: type[BaseModel], name: str, value: float, more: str = "", **style: Any
+    form: Form, model: type[BaseModel], name: str, value: float, help_suffix: str = "", **style: Any
 ) -> None:
-    """A box with the field's title, meaning and range."""
+    """Draw a number input with the title, description and range of a pydantic field."""
     field = model.model_fields[name]
-    style |= {edge: type(value)(limit) for edge, limit in _limits(model, name).items()}
-    meaning = plain(field.description + more) if field.description else None
-    form.field(st.number_input, field.title or name, value, name=name, help=meaning, required=True, **style)
+    style |= {argument: type(value)(limit) for argument, limit in _limits(model, name).items()}
+    help_text = plain(field.description + help_suffix) if field.description else None
+    form.field(st.number_input, field.title or name, value, name=name, help=help_text, required=True, **style)
 
 
 def _limits(model: type[BaseModel], name: str) -> dict[str, Any]:
-    """A field's range, as a widget's arguments."""
+    """Return a pydantic field's range as a widget's `min_value` and `max_value` arguments."""
     return {
-        argument: getattr(rule, edge)
-        for rule in model.model_fields[name].metadata
-        for argument, edge in (("min_value", "ge"), ("max_value", "le"))
-        if hasattr(rule, edge)
+        argument: getattr(constraint, bound)
+        for constraint in model.model_fields[name].metadata
+        for argument, bound in (("min_value", "ge"), ("max_value", "le"))
+        if hasattr(constraint, bound)
     }

@@ -1,4 +1,7 @@
-"""A finished search for a better strategy: the frontier, the picks confirmed, and saving any point."""
+"""Shows a finished search for a better strategy: the Pareto frontier of revenue against fairness.
+
+Any strategy tried can be selected and saved as a draft. The best were simulated again on new guests.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,47 +29,55 @@ from rankdesk.merchandising.publishing.versions import LONGEST_NAME
 from strategies.base.markets import Market
 
 CHOSEN = "try"
-SPREADS: dict[str, Measure] = {"New homes": "new_share", "Owners": "owners_booked"}
+FAIRNESS_MEASURES: dict[str, Measure] = {"New homes": "new_share", "Owners": "owners_booked"}
 HEIGHT = 440
 
 
 def show_frontier(forecast_id: int, market: Market, result: Result) -> None:
+    """Draw the frontier chart, the selected strategy's details, and the figures of the confirmed picks."""
     aim = aim_of(result)
     with st.container(gap=None):
         st.subheader(plain(aim.headline), anchor=False)
         st.markdown(plain(aim.detail))
-    tries = {one.label: one for one in result.tried if one.contender.version_id is None}
-    chosen = tries.get(st.query_params.get(CHOSEN, "")) or tries[aim.pick.label]
+    tries = {outcome.label: outcome for outcome in result.tried if outcome.contender.version_id is None}
+    selected = tries.get(st.query_params.get(CHOSEN, "")) or tries[aim.pick.label]
     spread = st.query_params.get("spread", "")
-    spread = spread if spread in SPREADS else next(iter(SPREADS))
-    picture, details = st.columns([2, 1])
-    with picture, st.container(key="frontier_picture", gap="xsmall"):
+    spread = spread if spread in FAIRNESS_MEASURES else next(iter(FAIRNESS_MEASURES))
+    chart_column, details = st.columns([2, 1])
+    with chart_column, st.container(key="frontier_picture", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            switch("Spread among", "spread", {name: name for name in SPREADS}, spread)
+            switch("Spread among", "spread", {name: name for name in FAIRNESS_MEASURES}, spread)
             st.caption(
                 "Click a dot: each is a strategy, run once. Nothing beats those on the line at both."
-                + " The shaded corner is the aim." * (SPREADS[spread] == "new_share")
+                + (" The shaded corner is the aim." if FAIRNESS_MEASURES[spread] == "new_share" else "")
             )
-        _chart(market, result, SPREADS[spread], chosen, f"frontier_{forecast_id}_{spread}_{chosen.label}")
+        _frontier_chart(
+            market,
+            result,
+            FAIRNESS_MEASURES[spread],
+            selected,
+            f"frontier_{forecast_id}_{spread}_{selected.label}",
+        )
     with details, st.container(key="frontier_details", border=True, gap="xsmall"):
-        # A widget for each search and try, so that none reports the last one's choice as the person's.
+        # Each forecast and selection gets its own key, so a stale value is not read as a new choice.
         choice = linked(
-            f"{CHOSEN}_{forecast_id}_{chosen.label}",
-            chosen.label,
+            f"{CHOSEN}_{forecast_id}_{selected.label}",
+            selected.label,
             labels=list(tries),
             to_link=lambda label: {CHOSEN: label},
         )
         st.selectbox("Strategy tried", label_visibility="collapsed", **choice)
-        _panel(market, result, chosen)
+        _show_details(market, result, selected)
         if current_actor().may(Right.STEER):
-            _save_form(forecast_id, chosen.label)
+            _save_form(forecast_id, selected.label)
     st.markdown("#### The picks, simulated again on guests that the search never met", anchors=False)
     text_table(figures_table(market, result.outcomes), "The picks' simulated figures")
 
 
-def _panel(market: Market, result: Result, chosen: Outcome) -> None:
-    confirmed = next((one for one in result.outcomes if one.label == chosen.label), None)
-    own, yardstick = (confirmed, result.outcomes[0]) if confirmed else (chosen, result.tried[0])
+def _show_details(market: Market, result: Result, selected: Outcome) -> None:
+    """Draw a tried strategy's figures against the baseline's, from its confirmation run if it had one."""
+    confirmed = next((outcome for outcome in result.outcomes if outcome.label == selected.label), None)
+    shown_outcome, baseline = (confirmed, result.outcomes[0]) if confirmed else (selected, result.tried[0])
     st.markdown(
         ":primary-badge[Checked on other guests]"
         if confirmed
@@ -74,12 +85,12 @@ def _panel(market: Market, result: Result, chosen: Outcome) -> None:
     )
     measures: Sequence[Measure] = ("revenue", "new_share", "owners_booked")
     lines = [
-        f"{TITLES[one]}: **{plain(shown(market, one, own.mean(one)))}** "
-        f":gray[against {plain(shown(market, one, yardstick.mean(one)))} for {plain(yardstick.label)}]"
-        for one in measures
+        f"{TITLES[measure]}: **{plain(shown(market, measure, shown_outcome.mean(measure)))}** "
+        f":gray[against {plain(shown(market, measure, baseline.mean(measure)))} for {plain(baseline.label)}]"
+        for measure in measures
     ]
     st.markdown("  \n".join(lines))
-    st.markdown("\n".join(f"- {plain(line)}" for line in main_settings(chosen.contender.strategy, market)))
+    st.markdown("\n".join(f"- {plain(line)}" for line in main_settings(selected.contender.strategy, market)))
 
 
 def _save_form(forecast_id: int, label: str) -> None:
@@ -95,27 +106,27 @@ def _save_form(forecast_id: int, label: str) -> None:
     form.show_refusal()
 
 
-def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key: str) -> None:
-    yardstick, best = result.tried[0], frontier(result.tried, spread)
-    colours = colours_of([one for one in result.tried if one.contender.version_id])
-    picked = {one.label for one in result.outcomes}
+def _frontier_chart(market: Market, result: Result, spread: Measure, selected: Outcome, key: str) -> None:
+    baseline, best = result.tried[0], frontier(result.tried, spread)
+    colours = colours_of([outcome for outcome in result.tried if outcome.contender.version_id])
+    picked = {outcome.label for outcome in result.outcomes}
 
-    def point(one: Outcome) -> dict[str, Any]:
+    def point(outcome: Outcome) -> dict[str, Any]:
         return {
-            "label": one.label,
-            "x": np.nan_to_num(one.mean(spread)),
-            "y": one.mean("revenue"),
-            "spread": shown(market, spread, one.mean(spread)),
-            "revenue": shown(market, "revenue", one.mean("revenue")),
-            "colour": colours.get(one.label, INK if one in best else MUTED),
-            "shape": "diamond" if one.label in colours else "circle",
-            "name": one.label if one.label in picked or one is chosen else "",
-            "is_best": one in best,
-            "is_chosen": one is chosen,
+            "label": outcome.label,
+            "x": np.nan_to_num(outcome.mean(spread)),
+            "y": outcome.mean("revenue"),
+            "spread": shown(market, spread, outcome.mean(spread)),
+            "revenue": shown(market, "revenue", outcome.mean("revenue")),
+            "colour": colours.get(outcome.label, INK if outcome in best else MUTED),
+            "shape": "diamond" if outcome.label in colours else "circle",
+            "name": outcome.label if outcome.label in picked or outcome is selected else "",
+            "is_best": outcome in best,
+            "is_chosen": outcome is selected,
         }
 
-    points = pd.DataFrame(map(point, reversed(result.tried)))  # the yardsticks are drawn last, on top
-    corner = TIMES_THE_SHARE * points["x"].iloc[-1], yardstick.mean("revenue")
+    points = pd.DataFrame(map(point, reversed(result.tried)))  # the baselines are drawn last, on top
+    corner = TIMES_THE_SHARE * points["x"].iloc[-1], baseline.mean("revenue")
     right, top = 1.12 * max(points["x"].max(), corner[0] * (spread == "new_share")), 1.04 * points["y"].max()
     x_scale = alt.Scale(domain=[-right / 50, right], nice=False)
     y_scale = alt.Scale(domain=[0.95 * points["y"].min(), top], nice=False, zero=False)
@@ -154,12 +165,11 @@ def _chart(market: Market, result: Result, spread: Measure, chosen: Outcome, key
         }
         layers.insert(0, base.transform_sample(1).mark_rect(color=ACCENT, opacity=0.1).encode(**box))
 
-    def choose() -> None:
+    def select() -> None:
         for clicked in st.session_state[key]["selection"]["point"]:
             if clicked["label"] not in colours:
                 update_link({CHOSEN: clicked["label"]})
 
-    words = (
-        f"Revenue against {TITLES[spread].lower()}. On the frontier: {', '.join(one.label for one in best)}"
-    )
-    st.altair_chart(alt.layer(*layers), height=HEIGHT, key=key, on_select=choose, alt=words)
+    best_labels = ", ".join(outcome.label for outcome in best)
+    alt_text = f"Revenue against {TITLES[spread].lower()}. On the frontier: {best_labels}"
+    st.altair_chart(alt.layer(*layers), height=HEIGHT, key=key, on_select=select, alt=alt_text)
