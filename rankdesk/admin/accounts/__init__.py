@@ -1,1 +1,1 @@
-"""Who may sign in, how they prove it, and for how long."""
+"""Accounts and authentication: passwords, single sign-on, sessions and rate limits."""

@@ -1,4 +1,4 @@
-"""An account as the rest of the program sees it: never with its password's hash."""
+"""The `Account` value, and looking accounts up."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ FIRST_ADMIN_COMMAND = "rankdesk accounts create YOUR_EMAIL --role admin"
 
 @dataclass(frozen=True)
 class Account:
+    """An account as the rest of the program sees it, which is without its password hash."""
+
     login: str
     name: str
     role: Role
@@ -53,13 +55,13 @@ def account_of(row: AccountRow) -> Account:
 
 
 def usual_form(login: str) -> str:
-    """A login as it is stored: in lower case, without invisible characters that were copied along with it."""
+    """Return a login as it is stored: trimmed, in lower case and NFC, and without invisible characters."""
     visible = login if login.isprintable() else without_invisible(login)
     return unicodedata.normalize("NFC", visible).strip().lower()
 
 
 def row_named(session: Session, login: str) -> AccountRow | None:
-    """The account, locked until the transaction ends."""
+    """Return a login's account row, if any, locked until the transaction ends."""
     login = usual_form(login)
     if not login.isprintable():
         return None

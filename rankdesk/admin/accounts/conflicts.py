@@ -1,4 +1,7 @@
-"""Recording which parts of an account a change touches, so that a write on an older view is refused."""
+"""Optimistic concurrency for accounts.
+
+Each change records which parts it touches, so that a write based on an older revision can be refused.
+"""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -12,7 +15,7 @@ from rankdesk.store.desk import Write
 
 
 class Part(StrEnum):
-    """What a change can touch. Adding or removing the account touches them all."""
+    """A part of an account that a change can touch. Adding or removing the account touches them all."""
 
     NAME = "name"
     ROLE = "role"  # with the owner ids
@@ -28,10 +31,11 @@ def touch(write: Write, login: str, parts: Iterable[Part], seen: int | None = No
 
 
 def require_unchanged(session: Session, login: str, parts: Iterable[Part], seen: int | None) -> None:
+    """Raise a conflict that names the latest change, if any of these parts changed after revision `seen`."""
     if changes := [change for part in parts if (change := change_to(session, login, part, seen))]:
         raise conflict(max(changes, key=lambda change: change.id))
 
 
 def change_to(session: Session, login: str, part: Part, seen: int | None) -> ChangeRow | None:
-    """The last change to one part of an account after revision `seen`."""
+    """Return the last change to one part of an account after revision `seen`, if any."""
     return change_since(session, seen, "account", {"account": usual_form(login), "parts": [part]})

@@ -1,4 +1,4 @@
-"""Letting in the people that an identity provider vouches for, if they have an account."""
+"""Single sign-on: signing in people whom an OpenID Connect provider vouches for, if they have an account."""
 
 import secrets
 import time
@@ -15,47 +15,55 @@ from rankdesk.core.errors import AccessError
 from rankdesk.store.desk import Desk
 
 TIME_TO_FINISH = timedelta(minutes=10)
-TICKET_LENGTH = timedelta(minutes=1)
-UNFINISHED = "Single sign-on was cancelled or took too long. Try again."
+TICKET_LIFETIME = timedelta(minutes=1)
+UNFINISHED_MESSAGE = "Single sign-on was cancelled or took too long. Try again."
 # Microsoft Entra sends no `email_verified`; its optional `xms_edov` says that the email's domain is proven.
-PROOFS = ("email_verified", "xms_edov")
+EMAIL_VERIFIED_CLAIMS = ("email_verified", "xms_edov")
 UNREACHABLE = "Your identity provider cannot be reached. Try again later, or sign in with a password."
-UNACCEPTED = (
+UNACCEPTED_MESSAGE = (
     "Your identity provider's answer could not be checked. If this happens again, tell an admin: "
     "the server's log has the cause."
 )
 USERINFO_FAILED, EXCHANGE_FAILED = "rankdesk_userinfo_failed", "rankdesk_exchange_failed"  # claims of our own
-USED_CLAIMS = ("iss", "sub", "iat", "email", *PROOFS, USERINFO_FAILED)
+USED_CLAIMS = ("iss", "sub", "iat", "email", *EMAIL_VERIFIED_CLAIMS, USERINFO_FAILED)
 
 
 def is_complete(claims: Mapping[str, Any]) -> bool:
     """Check whether an ID token's claims give an address and say if it is verified."""
-    return bool(claims.get("email")) and any(claims.get(proof) is not None for proof in PROOFS)
+    return bool(claims.get("email")) and any(claims.get(claim) is not None for claim in EMAIL_VERIFIED_CLAIMS)
 
 
 def with_userinfo(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dict[str, Any]:
-    """Take the address and its proof together from a UserInfo answer, which must be about the same person."""
+    """Return the claims with the email address and its verification taken together from a UserInfo answer.
+
+    The claims are unchanged if the answer has no address, or a different one. An answer about another subject
+    raises `ValueError`.
+    """
     email = userinfo.get("email")
     if not claims.get("sub") or userinfo.get("sub") != claims["sub"]:
         raise ValueError("its answer is about another subject than the ID token")
     if not isinstance(email, str) or str(claims.get("email") or email).lower() != email.lower():
         return dict(claims)
-    return {**claims, "email": email} | {proof: userinfo.get(proof) for proof in PROOFS}
+    return {**claims, "email": email} | {claim: userinfo.get(claim) for claim in EMAIL_VERIFIED_CLAIMS}
 
 
 def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
-    """A ticket for the person in an ID token's checked claims, good only together with `browser_key`."""
+    """Issue a one-time ticket for the person in an ID token's validated claims.
+
+    The ticket is valid only together with `browser_key`. The account is bound to the first identity that
+    signs in to it.
+    """
     if claims.get(EXCHANGE_FAILED):
-        raise AccessError(UNACCEPTED)
-    issued = claims.get("iat")
-    if not isinstance(issued, int | float) or time.time() - issued > TIME_TO_FINISH.total_seconds():
-        raise AccessError(UNFINISHED)
+        raise AccessError(UNACCEPTED_MESSAGE)
+    issued_at = claims.get("iat")
+    if not isinstance(issued_at, int | float) or time.time() - issued_at > TIME_TO_FINISH.total_seconds():
+        raise AccessError(UNFINISHED_MESSAGE)
     if claims.get(USERINFO_FAILED):
         raise AccessError("Your identity provider did not confirm your email address. Try again.")
     email = claims.get("email")
     if not isinstance(email, str) or "@" not in email or not email.isprintable() or not claims.get("sub"):
         raise AccessError("Your identity provider did not give an email address for you.")
-    if not any(str(claims.get(proof)).lower() in ("true", "1") for proof in PROOFS):
+    if not any(str(claims.get(claim)).lower() in ("true", "1") for claim in EMAIL_VERIFIED_CLAIMS):
         raise AccessError(f"Your identity provider has not verified that {email} is yours.")
     identity, ticket = f"{claims.get('iss')} {claims['sub']}", secrets.token_urlsafe()
     with desk.unrecorded() as session:
@@ -70,19 +78,19 @@ def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
                 "An admin can release it by disabling and enabling it."
             )
         row.identity = identity
-        keep_token(session, f"{browser_key} {ticket}", row, Method.TICKET, TICKET_LENGTH)
+        keep_token(session, f"{browser_key} {ticket}", row, Method.TICKET, TICKET_LIFETIME)
     return ticket
 
 
 def exchange_ticket(desk: Desk, ticket: str, browser_key: str) -> str:
-    """A sign-in's token, once."""
-    taken = (
+    """Use up a ticket, and return the token of a new sign-in."""
+    consume_ticket = (
         delete(SignInRow)
         .where(SignInRow.digest == digest_of(f"{browser_key} {ticket}"), SignInRow.method == Method.TICKET)
         .where(SignInRow.expires_at > func.now())
         .returning(SignInRow.account_id)
     )
     with desk.unrecorded() as session:
-        if (account_id := session.scalar(taken)) is None:
-            raise AccessError(UNFINISHED)
+        if (account_id := session.scalar(consume_ticket)) is None:
+            raise AccessError(UNFINISHED_MESSAGE)
         return begin_sign_in(desk, session, session.get_one(AccountRow, account_id), Method.SINGLE_SIGN_ON)

@@ -1,4 +1,4 @@
-"""What admins do to accounts. Each change is in the history, with no password or hash in it.
+"""Admins' changes to accounts. Each is recorded in the history, with no password or hash in it.
 
 `seen` is the revision that the admin saw. With it, a write is refused if what it touches has changed since.
 """
@@ -20,8 +20,8 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import Desk, Write
 from strategies.base.phrases import listing
 
-LONGEST_TEXT = 254
-REMOVED = "Removed the account "  # in the history, which is all that remembers one
+MAX_LENGTH = 254
+REMOVAL_SUMMARY_PREFIX = "Removed the account "  # the history is the only record of a removed account
 
 
 def create_account(
@@ -35,16 +35,19 @@ def create_account(
     owner_ids: Iterable[str] = (),
     temporary: bool = False,
 ) -> Account:
-    """With no password, only single sign-on opens it. A `temporary` one must be changed on signing in."""
+    """Create an account. The first one must be an admin.
+
+    With no password, it can only use single sign-on. A `temporary` password must be changed on signing in.
+    """
     actor.require(Right.ADMINISTER)
-    login = _checked_login(login)
-    row = AccountRow(login=login, name=_checked_name(name), role=role)
-    row.owner_ids = _checked_owner_ids(role, owner_ids)
+    login = _validate_login(login)
+    row = AccountRow(login=login, name=_validate_name(name), role=role)
+    row.owner_ids = _validate_owner_ids(role, owner_ids)
     if password is None and "@" not in login:
         raise RankdeskError(f"Single sign-on goes by email address, and {login!r} is not one.")
     row.password_hash = None if password is None else hash_new(password, login)
     row.password_is_temporary = temporary and password is not None
-    with desk.write(actor, "account", f"Added the account {login}, as {_standing(row)}") as write:
+    with desk.write(actor, "account", f"Added the account {login}, as {_describe_role(row)}") as write:
         if row_named(write.session, login):
             raise RankdeskError(f"There is already an account {login}.")
         if role is not Role.ADMIN and not any_account(write.session):
@@ -66,18 +69,18 @@ def change_account(
     owner_ids: Iterable[str] | None = None,
     seen: int | None = None,
 ) -> None:
-    """What is not given stays as it is."""
-    with _changing(desk, actor, login, seen) as (write, row):
-        old_name, old_standing = row.name, _standing(row)
+    """Change an account's name, role or owner ids. What is not given stays as it is."""
+    with _account_write(desk, actor, login, seen) as (write, row):
+        old_name, old_role_text = row.name, _describe_role(row)
         role = role or Role(row.role)
         if owner_ids is None:
             owner_ids = row.owner_ids if role is Role.OWNER else ()
-        row.role, row.owner_ids = role, _checked_owner_ids(role, owner_ids)
-        row.name = old_name if name is None else _checked_name(name)
-        changed = {Part.ROLE: _standing(row) != old_standing, Part.NAME: row.name != old_name}
+        row.role, row.owner_ids = role, _validate_owner_ids(role, owner_ids)
+        row.name = old_name if name is None else _validate_name(name)
+        changed = {Part.ROLE: _describe_role(row) != old_role_text, Part.NAME: row.name != old_name}
         touch(write, login, [part for part, is_changed in changed.items() if is_changed], seen)
         if changed[Part.ROLE]:
-            write.change.summary = f"Changed {row.login} from {old_standing} to {_standing(row)}"
+            write.change.summary = f"Changed {row.login} from {old_role_text} to {_describe_role(row)}"
         elif changed[Part.NAME]:
             write.change.summary = f"Changed the name of {row.login}"
         else:
@@ -85,8 +88,8 @@ def change_account(
 
 
 def set_disabled(desk: Desk, actor: Actor, login: str, disabled: bool, *, seen: int | None = None) -> None:
-    """Disabling ends the account's sign-ins, and frees it from the identity it had at the provider."""
-    with _changing(desk, actor, login, seen) as (write, row):
+    """Disable or enable an account. Either ends its sign-ins and unbinds its single sign-on identity."""
+    with _account_write(desk, actor, login, seen) as (write, row):
         write.change.summary = f"{'Disabled' if disabled else 'Enabled'} the account {row.login}"
         if row.is_disabled == disabled:
             write.discard()
@@ -99,10 +102,10 @@ def set_disabled(desk: Desk, actor: Actor, login: str, disabled: bool, *, seen: 
 def reset_password(
     desk: Desk, actor: Actor, login: str, password: str, *, temporary: bool = False, seen: int | None = None
 ) -> None:
-    """It also ends the account's sign-ins, and lifts a block for wrong guesses at it."""
+    """Set an account's password, end its sign-ins, and clear the wrong guesses that may be blocking it."""
     actor.require(Right.ADMINISTER)
     password_hash = hash_new(password, usual_form(login))
-    with _changing(desk, actor, login, seen) as (write, row):
+    with _account_write(desk, actor, login, seen) as (write, row):
         touch(write, login, [Part.PASSWORD], seen)
         write.change.summary = f"Reset the password of {row.login}"
         row.password_hash, row.password_is_temporary = password_hash, temporary
@@ -111,7 +114,7 @@ def reset_password(
 
 
 def password_changed_by(desk: Desk, actor: Actor, login: str, seen: int) -> str | None:
-    """Who has replaced an account's password, or removed the account, since revision `seen`, if anyone."""
+    """Return who has replaced an account's password, or removed it, since revision `seen`, if anyone."""
     actor.require(Right.ADMINISTER)
     with desk.read() as session:
         change = change_to(session, login, Part.PASSWORD, seen)
@@ -119,25 +122,29 @@ def password_changed_by(desk: Desk, actor: Actor, login: str, seen: int) -> str 
 
 
 def remove_account(desk: Desk, actor: Actor, login: str, *, seen: int | None = None) -> None:
-    with _changing(desk, actor, login, seen) as (write, row):
+    with _account_write(desk, actor, login, seen) as (write, row):
         require_unchanged(write.session, login, [Part.ROLE, Part.STATUS], seen)
         touch(write, login, Part)
-        write.change.summary = REMOVED + row.login
+        write.change.summary = REMOVAL_SUMMARY_PREFIX + row.login
         write.session.delete(row)
 
 
 def removed_logins(session: Session) -> set[str]:
-    """Those of removed accounts that no account has now."""
+    """Return the logins of removed accounts, except those that are in use again."""
     removals = (
-        select(ChangeRow.summary).filter_by(action="account").where(ChangeRow.summary.startswith(REMOVED))
+        select(ChangeRow.summary)
+        .filter_by(action="account")
+        .where(ChangeRow.summary.startswith(REMOVAL_SUMMARY_PREFIX))
     )
-    removed = {summary.removeprefix(REMOVED) for summary in session.scalars(removals)}
+    removed = {summary.removeprefix(REMOVAL_SUMMARY_PREFIX) for summary in session.scalars(removals)}
     return removed.difference(session.scalars(select(AccountRow.login)))
 
 
 @contextmanager
-def _changing(desk: Desk, actor: Actor, login: str, seen: int | None) -> Iterator[tuple[Write, AccountRow]]:
-    """A change to one account, refused if it would leave nobody to manage the others."""
+def _account_write(
+    desk: Desk, actor: Actor, login: str, seen: int | None
+) -> Iterator[tuple[Write, AccountRow]]:
+    """Open a write on one account's locked row. It is refused if it would leave no enabled admin."""
     with desk.write(actor, "account") as write:
         if (row := row_named(write.session, login)) is None:
             require_unchanged(write.session, login, Part, seen)  # to say who removed it
@@ -150,31 +157,31 @@ def _changing(desk: Desk, actor: Actor, login: str, seen: int | None) -> Iterato
             raise RankdeskError(f"{usual_form(login)} is the last admin. Make someone else an admin first.")
 
 
-def _standing(row: AccountRow) -> str:
+def _describe_role(row: AccountRow) -> str:
     role = Role(row.role).label.lower()
     return f"{role} of the homes of {listing(row.owner_ids)}" if row.owner_ids else role
 
 
-def _checked_login(login: str) -> str:
+def _validate_login(login: str) -> str:
     login = usual_form(login)
-    if not 0 < len(login) <= LONGEST_TEXT or " " in login or not login.isprintable():
+    if not 0 < len(login) <= MAX_LENGTH or " " in login or not login.isprintable():
         raise RankdeskError(
-            f"An email or username has 1 to {LONGEST_TEXT} characters and no spaces, unlike {login[:60]!r}."
+            f"An email or username has 1 to {MAX_LENGTH} characters and no spaces, unlike {login[:60]!r}."
         )
     if login == usual_form(SYSTEM.name):
         raise RankdeskError(f"The history shows {SYSTEM.name}'s own changes under that name. Choose another.")
     return login
 
 
-def _checked_name(name: str) -> str:
+def _validate_name(name: str) -> str:
     name = " ".join(name.split())
-    if len(name) > LONGEST_TEXT:
-        raise RankdeskError(f"A name has at most {LONGEST_TEXT} characters; this one has {len(name):,}.")
+    if len(name) > MAX_LENGTH:
+        raise RankdeskError(f"A name has at most {MAX_LENGTH} characters; this one has {len(name):,}.")
     return name
 
 
-def _checked_owner_ids(role: Role, owner_ids: Iterable[str]) -> list[str]:
-    ids = sorted({one.strip() for one in owner_ids} - {""})
+def _validate_owner_ids(role: Role, owner_ids: Iterable[str]) -> list[str]:
+    ids = sorted({owner_id.strip() for owner_id in owner_ids} - {""})
     if role is Role.OWNER and not ids:
         raise RankdeskError("An owner's account needs at least one owner id, which says whose homes it sees.")
     if role is not Role.OWNER and ids:

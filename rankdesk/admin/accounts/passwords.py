@@ -11,17 +11,17 @@ from argon2.exceptions import InvalidHashError, VerificationError
 from rankdesk.core.errors import RankdeskError
 
 SHORTEST, LONGEST = 12, 256
-FEWEST_DIFFERENT = 5
-UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
+MIN_DISTINCT_CHARACTERS = 5
+UNAMBIGUOUS_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 KEYBOARD_RUNS = ("01234567890123456789", "abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm")
-FIRST_GUESSES = ("password", "rankdesk")
+OBVIOUS_WORDS = ("password", "rankdesk")
 
 _hasher = PasswordHasher()  # Argon2id, with the costs that RFC 9106 advises where memory is limited
-_turns = threading.Semaphore(2)  # each hash takes 64 MiB, so a flood of sign-ins has to queue
+_hash_slots = threading.Semaphore(2)  # each hash takes 64 MiB, so a flood of sign-ins has to queue
 
 
 def hash_new(password: str, login: str) -> str:
-    """The hash to keep, if the password is good enough."""
+    """Check that a new password is strong enough, and return its hash."""
     if not SHORTEST <= len(password) <= LONGEST:
         raise RankdeskError(
             f"A password needs {SHORTEST} to {LONGEST} characters; this one has {len(password)}."
@@ -32,43 +32,47 @@ def hash_new(password: str, login: str) -> str:
 
 
 def hashed(password: str) -> str:
-    with _turns:
-        return _hasher.hash(_encoded(password))
+    with _hash_slots:
+        return _hasher.hash(_encode(password))
 
 
 def matches(password_hash: str | None, password: str) -> bool:
-    """With no hash it takes as long to say no, so that time does not tell which accounts exist."""
+    """Check a password against a hash.
+
+    With no hash, a decoy is checked instead, so that timing does not reveal which accounts exist.
+    """
     try:
-        against = password_hash or _decoy()
-        with _turns:
-            return _hasher.verify(against, _encoded(password))
+        hash_to_check = password_hash or _decoy_hash()
+        with _hash_slots:
+            return _hasher.verify(hash_to_check, _encode(password))
     except (VerificationError, InvalidHashError):
         return False
 
 
 def is_outdated(password_hash: str) -> bool:
+    """Check whether a hash was made with other Argon2 parameters than the current ones."""
     return _hasher.check_needs_rehash(password_hash)
 
 
 def temporary_password() -> str:
-    """About 79 bits, in a form that can be read out over the phone."""
-    return "-".join("".join(secrets.choice(UNMISTAKABLE) for _ in range(4)) for _ in range(4))
+    """Generate a password of about 79 bits, in a form that can be read out over the phone."""
+    return "-".join("".join(secrets.choice(UNAMBIGUOUS_CHARACTERS) for _ in range(4)) for _ in range(4))
 
 
 def _is_obvious(password: str, login: str) -> bool:
     word = password.strip("0123456789!. ")
     return (
-        len(set(password)) < FEWEST_DIFFERENT
+        len(set(password)) < MIN_DISTINCT_CHARACTERS
         or any(password in run for run in KEYBOARD_RUNS)
-        or any(word in (one, one * 2) for one in (*FIRST_GUESSES, login, login.partition("@")[0]))
+        or any(word in (guess, guess * 2) for guess in (*OBVIOUS_WORDS, login, login.partition("@")[0]))
     )
 
 
-def _encoded(password: str) -> bytes:
-    """The same bytes, however a keyboard composes its accents."""
+def _encode(password: str) -> bytes:
+    """Encode a password in NFKC, so that the bytes do not depend on how a keyboard composes accents."""
     return unicodedata.normalize("NFKC", password).encode("utf-8", "surrogatepass")
 
 
 @cache
-def _decoy() -> str:
+def _decoy_hash() -> str:
     return hashed(secrets.token_urlsafe())

@@ -1,4 +1,7 @@
-"""Signing in and out. None of it is a change to the catalog, so none of it is in the history."""
+"""Sign-ins, which are the console's sessions, and changing one's own password.
+
+Signing in and out does not change the catalog, so it is not in the history.
+"""
 
 import hashlib
 import secrets
@@ -18,18 +21,22 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.store.desk import Desk
 
-WRONG = "That email, username or password is not right."
+WRONG_PASSWORD_MESSAGE = "That email, username or password is not right."
 DISABLED = "This account is disabled. An admin can enable it again."
 
 
 class Method(StrEnum):
+    """How a sign-in was authenticated."""
+
     PASSWORD = "password"
     SINGLE_SIGN_ON = "single-sign-on"
-    TICKET = "ticket"  # opens nothing; it can be exchanged once for a single sign-on
+    TICKET = "ticket"  # gives no access; it can be exchanged once for a single sign-on
 
 
 @dataclass(frozen=True)
 class SignIn:
+    """A valid session: whose it is, and how it was authenticated."""
+
     account: Account
     method: Method
 
@@ -39,34 +46,35 @@ class SignIn:
 
 
 def sign_in(desk: Desk, login: str, password: str, address: str) -> str:
-    """A token for the browser to keep. `address` is where the attempt came from."""
-    checked = _checked_hash(desk, login, password, address, WRONG)
-    renewed = passwords.hashed(password) if passwords.is_outdated(checked) else checked
+    """Check a password, and return a session token for the browser. `address` is the client's IP address."""
+    verified_hash = _verify_password(desk, login, password, address, WRONG_PASSWORD_MESSAGE)
+    current_hash = passwords.hashed(password) if passwords.is_outdated(verified_hash) else verified_hash
     with desk.unrecorded() as session:
-        row = _still_usable(session, login, checked)
-        row.password_hash = renewed
+        row = _recheck_account(session, login, verified_hash)
+        row.password_hash = current_hash
         return begin_sign_in(desk, session, row, Method.PASSWORD)
 
 
 def begin_sign_in(desk: Desk, session: Session, row: AccountRow, method: Method) -> str:
-    """For someone who has just proved who they are."""
+    """Start a session for an account that has just been authenticated, and return its token."""
     token = secrets.token_urlsafe()
     keep_token(session, token, row, method, desk.settings.sign_in_length)
     row.signed_in_at = func.now()
     return token
 
 
-def keep_token(session: Session, token: str, row: AccountRow, method: Method, length: timedelta) -> None:
+def keep_token(session: Session, token: str, row: AccountRow, method: Method, lifetime: timedelta) -> None:
+    """Store a token's digest, valid for `lifetime`, and delete the account's expired tokens."""
     session.execute(
         delete(SignInRow).where(SignInRow.account_id == row.id, SignInRow.expires_at <= func.now())
     )
     session.add(
-        SignInRow(digest=digest_of(token), account_id=row.id, method=method, expires_at=func.now() + length)
+        SignInRow(digest=digest_of(token), account_id=row.id, method=method, expires_at=func.now() + lifetime)
     )
 
 
 def sign_in_of(desk: Desk, token: str) -> SignIn | None:
-    """The sign-in that a token stands for, with the account as it is at this moment."""
+    """Return a token's sign-in, with the account as it is now, or None if the token is not valid."""
     query = (
         select(AccountRow, SignInRow.method)
         .join(SignInRow)
@@ -87,17 +95,17 @@ def end_sign_ins(session: Session, row: AccountRow) -> None:
     session.execute(delete(SignInRow).where(SignInRow.account_id == row.id))
 
 
-def change_password(desk: Desk, token: str, present: str, new: str, address: str) -> str:
-    """Change one's own password. Every sign-in of the account ends; the token given back is a new one."""
+def change_password(desk: Desk, token: str, current: str, new: str, address: str) -> str:
+    """Change one's own password, end all of the account's sign-ins, and return a new session token."""
     if (signed_in := sign_in_of(desk, token)) is None:
         raise AccessError("Sign in to change your password.")
     login = signed_in.account.login
-    checked = _checked_hash(desk, login, present, address, "Your present password is not right.")
-    if new == present:
+    verified_hash = _verify_password(desk, login, current, address, "Your present password is not right.")
+    if new == current:
         raise RankdeskError("The new password is the same as the present one.")
     new_hash = passwords.hash_new(new, login)
     with desk.write(SYSTEM, "account", f"{login} changed their password") as write:
-        row = _still_usable(write.session, login, checked)
+        row = _recheck_account(write.session, login, verified_hash)
         write.change.actor = login
         touch(write, login, [Part.PASSWORD])
         row.password_hash, row.password_is_temporary = new_hash, False
@@ -109,8 +117,11 @@ def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()
 
 
-def _checked_hash(desk: Desk, login: str, password: str, address: str, refusal: str) -> str:
-    """The account's hash, if the password fits it. No connection is held while that is worked out."""
+def _verify_password(desk: Desk, login: str, password: str, address: str, refusal: str) -> str:
+    """Verify a password under the rate limits, and return the account's hash.
+
+    No database connection is held during the slow hashing.
+    """
     count_guess(desk, login, address)
     with desk.unrecorded() as session:
         row = row_named(session, login)
@@ -122,11 +133,14 @@ def _checked_hash(desk: Desk, login: str, password: str, address: str, refusal: 
     return password_hash
 
 
-def _still_usable(session: Session, login: str, checked_hash: str) -> AccountRow:
-    """An admin may have reset or removed the account while its password was being checked."""
+def _recheck_account(session: Session, login: str, verified_hash: str) -> AccountRow:
+    """Lock the account's row and check it again.
+
+    An admin may have reset, disabled or removed the account while its password was being verified.
+    """
     row = row_named(session, login)
-    if row is None or row.password_hash != checked_hash:
-        raise AccessError(WRONG)
+    if row is None or row.password_hash != verified_hash:
+        raise AccessError(WRONG_PASSWORD_MESSAGE)
     if row.is_disabled:
         raise AccessError(DISABLED)
     return row

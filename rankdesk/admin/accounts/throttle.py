@@ -1,4 +1,4 @@
-"""Limits on guessing passwords, kept in Postgres so that they hold across processes and restarts."""
+"""Sliding-window limits on password guesses, stored in Postgres to hold across processes and restarts."""
 
 import hashlib
 import math
@@ -16,12 +16,14 @@ from rankdesk.store.desk import Desk
 from strategies.base.phrases import count
 
 WINDOW = timedelta(minutes=15)
-# The tightest limit is on the pair, so that one stranger cannot lock a person out.
+# The tightest limit is per login and network together, so that one stranger cannot lock a person out.
 MOST_FOR_PAIR, MOST_FOR_LOGIN, MOST_FOR_NETWORK = 5, 25, 50
 GUESS_LOCK = int.from_bytes(b"guesses")
 
 
 class ThrottledError(RankdeskError):
+    """Too many wrong passwords were tried. `seconds` is how long to wait."""
+
     def __init__(self, wait: timedelta) -> None:
         self.seconds = math.ceil(wait.total_seconds())
         minutes = count(math.ceil(self.seconds / 60), "minute")
@@ -29,7 +31,10 @@ class ThrottledError(RankdeskError):
 
 
 def count_guess(desk: Desk, login: str, address: str) -> None:
-    """Count a guess as wrong before it is checked, so that guesses sent together cannot slip past a limit."""
+    """Record a guess, or raise `ThrottledError` if a limit has been reached.
+
+    It counts as wrong before it is checked, so that concurrent guesses cannot slip past a limit.
+    """
     guess = GuessRow(login_digest=_login_digest(login), network=_network(address))
     same_login, same_network = GuessRow.login_digest == guess.login_digest, GuessRow.network == guess.network
     limits = [
@@ -41,15 +46,15 @@ def count_guess(desk: Desk, login: str, address: str) -> None:
         session.execute(select(func.pg_advisory_xact_lock(GUESS_LOCK)))
         session.execute(delete(GuessRow).where(GuessRow.at <= func.now() - WINDOW))
         times_left = select(GuessRow.at + WINDOW - func.now()).order_by(GuessRow.at.desc()).limit(1)
-        waits = [session.scalar(times_left.where(which).offset(most - 1)) for which, most in limits]
-        longest = cast(timedelta, max(wait or timedelta() for wait in waits))
-        if longest:
-            raise ThrottledError(min(WINDOW, longest))
+        waits = [session.scalar(times_left.where(condition).offset(limit - 1)) for condition, limit in limits]
+        longest_wait = cast(timedelta, max(wait or timedelta() for wait in waits))
+        if longest_wait:
+            raise ThrottledError(min(WINDOW, longest_wait))
         session.add(guess)
 
 
 def forgive(session: Session, login: str, address: str | None = None) -> None:
-    """Forget the guesses at a login: those from one address, or all."""
+    """Delete the recorded guesses at a login: those from one address's network, or all."""
     guesses = delete(GuessRow).where(GuessRow.login_digest == _login_digest(login))
     session.execute(guesses if address is None else guesses.where(GuessRow.network == _network(address)))
 
@@ -59,7 +64,7 @@ def _login_digest(login: str) -> str:
 
 
 def _network(address: str) -> str:
-    """One subscriber has a whole /64 of IPv6 addresses to guess from."""
+    """Return the network that an address is limited as. For IPv6 it is the /64, which one subscriber has."""
     try:
         parsed = ip_address(address)
     except ValueError:

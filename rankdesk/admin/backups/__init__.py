@@ -1,1 +1,1 @@
-"""Everything in the database as one file, and back again."""
+"""Backing up the whole database to one file, and restoring it."""

@@ -1,4 +1,4 @@
-"""The file: a zip of a manifest and of each table's rows, in the text form of Postgres's COPY.
+"""The backup file: a zip of a manifest and of each table's rows, in the text format of Postgres's COPY.
 
 Every later release has to read what this one writes. A change to the layout is a new `FORMAT`, read beside
 the old ones.
@@ -19,29 +19,31 @@ from rankdesk.core.errors import RankdeskError
 
 FORMAT = 1
 MANIFEST = "rankdesk-backup.json"
-LARGEST_MANIFEST = 1_000_000
-ZIP_MARK = b"PK\3\4"
+MAX_MANIFEST_BYTES = 1_000_000
+ZIP_MAGIC = b"PK\3\4"
 CHUNK = 1 << 20
-# All that zipfile raises for bytes that are not as it wrote them.
-UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+# Everything that zipfile can raise for a corrupt file.
+CORRUPT_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
-class Label(BaseModel):
-    """What the manifest holds in any format."""
+class ManifestHeader(BaseModel):
+    """The manifest fields that every format has, which are read first to recognise a newer format."""
 
     format: int
     release: str
 
 
 class Contents(BaseModel):
-    """`next_ids` has the next number of each column that numbers its rows."""
+    """A table's entry in the manifest. `next_ids` has the next sequence value of each serial column."""
 
     columns: list[str]
     rows: int
     next_ids: dict[str, Annotated[int, Field(ge=1, lt=2**63)]]
 
 
-class Manifest(Label):
+class Manifest(ManifestHeader):
+    """The description of a backup: its schema revision, time and tables."""
+
     format: Literal[1]
     schema_revision: str
     made_at: AwareDatetime
@@ -53,6 +55,7 @@ class Manifest(Label):
 
 
 def member(table: str) -> str:
+    """Return the path of a table's file inside the zip."""
     return f"tables/{table}.tsv"
 
 
@@ -62,6 +65,8 @@ def new_zip(file: IO[bytes]) -> zipfile.ZipFile:
 
 @dataclass(frozen=True)
 class Archive:
+    """An open backup file and its manifest."""
+
     files: zipfile.ZipFile
     manifest: Manifest
 
@@ -72,17 +77,17 @@ class Archive:
 
 
 def is_backup(path: Path) -> bool:
-    """By its manifest alone, and of any release."""
+    """Check whether a file is a backup of any release, judging only by the presence of a manifest."""
     try:
         with zipfile.ZipFile(path) as files:
             return MANIFEST in files.namelist()
-    except UNREADABLE:
+    except CORRUPT_ZIP_ERRORS:
         return False
 
 
 @contextmanager
 def checked_archive(path: Path) -> Iterator[Archive]:
-    """Open a backup that this release can restore, having read all of it against its checksums."""
+    """Open a backup that this release can restore, after verifying all of its checksums."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -90,25 +95,25 @@ def checked_archive(path: Path) -> Iterator[Archive]:
     with file:
         if not file.seekable():
             raise RankdeskError(f"{path} is a pipe. Save the backup as a file first.")
-        is_zip = file.read(len(ZIP_MARK)) == ZIP_MARK
+        is_zip = file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
         try:
             files = zipfile.ZipFile(file) if is_zip else None
             if files is None or MANIFEST not in files.namelist():
                 raise RankdeskError(f"{path} is not a Rankdesk backup.")
-            archive = Archive(files, _manifest(files, path))
+            archive = Archive(files, _read_manifest(files, path))
             for table in archive.manifest.tables:
                 for _ in archive.chunks(table):
                     pass
-        except UNREADABLE:
+        except CORRUPT_ZIP_ERRORS:
             raise RankdeskError(f"{path} is damaged or cut short. Use another copy of the backup.") from None
         yield archive
 
 
-def _manifest(files: zipfile.ZipFile, path: Path) -> Manifest:
+def _read_manifest(files: zipfile.ZipFile, path: Path) -> Manifest:
     with files.open(MANIFEST) as entry:
-        text = entry.read(LARGEST_MANIFEST)
-    label = Label.model_validate_json(text)
-    manifest = Manifest.model_validate_json(text) if label.format <= FORMAT else None
+        text = entry.read(MAX_MANIFEST_BYTES)
+    header = ManifestHeader.model_validate_json(text)
+    manifest = Manifest.model_validate_json(text) if header.format <= FORMAT else None
     if manifest is None or manifest.schema_revision not in schema.revisions():
-        raise RankdeskError(f"{path} is from a newer release ({label.release:.20}). Upgrade Rankdesk first.")
+        raise RankdeskError(f"{path} is from a newer release ({header.release:.20}). Upgrade Rankdesk first.")
     return manifest

@@ -1,4 +1,4 @@
-"""Putting a backup in the place of all that the database holds."""
+"""Restoring a backup, which replaces everything in the database."""
 
 import time
 from datetime import UTC
@@ -29,31 +29,35 @@ PAUSE_SECONDS = 1
 def restore(
     desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = quietly
 ) -> Manifest:
-    """All of it or nothing, as one change, which is later than any that a running process has seen."""
+    """Restore the backup at `path` atomically, and return its manifest.
+
+    The restore is one change, with a later revision than any running process has seen. Erasures and revoked
+    access are applied again. A database that is in use is refused without `overwrite`.
+    """
     actor.require_write(ACTION)
     progress("Checking the file", 0)
-    with checked_archive(path) as given:
+    with checked_archive(path) as original:
         with desk.read() as session:
-            _check_room(session, overwrite)  # before the long work as well
-        with up_to_date(desk, given, progress) as archive, desk.unrecorded() as session:
-            while cause := _keep_writers_out(session):
+            _require_overwritable(session, overwrite)  # also here, to fail before the slow part
+        with up_to_date(desk, original, progress) as archive, desk.unrecorded() as session:
+            while cause := _try_lock_out_writers(session):
                 progress(cause, 0)
                 time.sleep(PAUSE_SECONDS)
-            _check_room(session, overwrite)
+            _require_overwritable(session, overwrite)
             revocations = Revocations.read(session) if holds_work(session) else None
             tombstones = erasures(session)
             load(session, Base.metadata.sorted_tables, archive, progress)
             erase_again(session, tombstones)
-            made_at = given.manifest.made_at.astimezone(UTC)
+            made_at = original.manifest.made_at.astimezone(UTC)
             write = begin_change(session, actor, ACTION, f"Restored a backup of {made_at:%Y-%m-%d %H:%M} UTC")
             write.change.removes_homes = True  # so that every process loads everything again
             if revocations:
                 revocations.repeat(write)
             add_built_in_strategies(write)
-        return given.manifest
+        return original.manifest
 
 
-def _check_room(session: Session, overwrite: bool) -> None:
+def _require_overwritable(session: Session, overwrite: bool) -> None:
     if not overwrite and holds_work(session):
         raise ConflictError(
             "This database is in use, and a restore replaces all that it holds. "
@@ -61,18 +65,21 @@ def _check_room(session: Session, overwrite: bool) -> None:
         )
 
 
-def _keep_writers_out(session: Session) -> str | None:
-    """Until the transaction ends. If that has to wait, hold nothing and say why."""
+def _try_lock_out_writers(session: Session) -> str | None:
+    """Lock out all writers until the transaction ends.
+
+    On a deadlock or a running job, release the locks and return a message that says what to wait for.
+    """
     with session.begin_nested() as attempt:
         try:
-            for writers in Lock:  # in order, so that bookings go on while it waits for an import
-                acquire(session, writers)
+            for writer_lock in Lock:  # in order, so that bookings go on while it waits for an import
+                acquire(session, writer_lock)
             lock(session, Base.metadata.sorted_tables, "EXCLUSIVE")
         except psycopg.errors.DeadlockDetected:
             attempt.rollback()
             return "Waiting for other writers"
         for run in marked_as_running(session):
-            if not is_abandoned(session, run):  # it would store what it worked out from the old data
+            if not is_abandoned(session, run):  # it would store results computed from the old data
                 cause = f"Waiting for the job {run.job}"
                 attempt.rollback()
                 return cause

@@ -11,14 +11,21 @@ from rankdesk.admin.accounts.managing import removed_logins
 from rankdesk.core.database.bulk import is_among
 from rankdesk.store.desk import Write
 
-ACCESS = AccountRow.role, AccountRow.owner_ids, AccountRow.password_hash, AccountRow.password_is_temporary
+ACCESS_COLUMNS = (
+    AccountRow.role,
+    AccountRow.owner_ids,
+    AccountRow.password_hash,
+    AccountRow.password_is_temporary,
+)
 
 
 @dataclass(frozen=True)
 class Revocations:
-    """Keys and links go by digest, and accounts by login. `sign_ins` are those that have not ended.
+    """The state of access just before a restore, to apply again after it.
 
-    `logins` are to be disabled, and `accounts` has the `ACCESS` that each account has now.
+    `keys` and `links` are the digests of revoked API keys and report links, and `sign_ins` those of sign-ins
+    that have not ended. `logins` are the accounts to disable. `accounts` has each account's login and current
+    `ACCESS_COLUMNS`.
     """
 
     keys: list[bytes]
@@ -37,10 +44,11 @@ class Revocations:
                 *removed_logins(session),
             ],
             list(session.scalars(select(SignInRow.digest))),
-            [row._asdict() for row in session.execute(select(AccountRow.login, *ACCESS))],
+            [row._asdict() for row in session.execute(select(AccountRow.login, *ACCESS_COLUMNS))],
         )
 
     def repeat(self, write: Write) -> None:
+        """Apply the revocations to the restored rows."""
         keys = update(KeyRow).where(KeyRow.digest.in_(self.keys)).filter_by(revoked_at=None)
         links = update(ReportLinkRow).where(ReportLinkRow.digest.in_(self.links)).filter_by(revoked_in=None)
         accounts = update(AccountRow).where(is_among(AccountRow.login, self.logins))

@@ -18,35 +18,41 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress, quietly
 from rankdesk.store.desk import Desk
 
-HOW = "Choose another name, or replace it with --overwrite."
+OVERWRITE_HINT = "Choose another name, or replace it with --overwrite."
 
 
 def back_up(
     desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = quietly
 ) -> Manifest:
-    """Save one moment of the database, holding up no writer. An earlier backup at `path` is replaced."""
+    """Write a consistent snapshot of the database to `path`, without blocking writers.
+
+    An earlier backup at `path` is replaced, unless this database is newly installed. That case, and any other
+    non-empty file, need `overwrite`.
+    """
     actor.require(Right.ADMINISTER)
     tables = Base.metadata.sorted_tables
     try:
         with desk.read() as session:
-            lock(session, tables, "ACCESS SHARE")  # against a migration, and before the moment is chosen
+            lock(session, tables, "ACCESS SHARE")  # blocks migrations, before the snapshot is taken
             schema.is_current(session.connection())
             if path.exists() and not path.is_file():
                 raise RankdeskError(f"{path} is not a file. Name one, such as rankdesk-backup.zip.")
             if not overwrite and path.exists() and path.stat().st_size:
                 if not is_backup(path):
-                    raise RankdeskError(f"{path} exists, and is not a Rankdesk backup. {HOW}")
+                    raise RankdeskError(f"{path} exists, and is not a Rankdesk backup. {OVERWRITE_HINT}")
                 if not holds_work(session):  # as when a scheduled run lacks the server's settings
-                    raise RankdeskError(f"{path} is a backup, and this database is as newly installed. {HOW}")
-            with _replacing(path.resolve()) as file:
+                    raise RankdeskError(
+                        f"{path} is a backup, and this database is as newly installed. {OVERWRITE_HINT}"
+                    )
+            with _atomic_write(path.resolve()) as file:
                 return dump(session, tables, file, progress)
     except OSError as error:
         raise RankdeskError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only this user can read, and that takes the name once all of it is on the disk."""
+def _atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a temporary file that only this user can read, then fsync it and rename it to `path`."""
     handle, name = tempfile.mkstemp(prefix=".rankdesk-", suffix=".unfinished", dir=path.parent)
     try:
         with os.fdopen(handle, "wb") as file:

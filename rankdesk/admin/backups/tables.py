@@ -1,4 +1,7 @@
-"""Moving all rows between tables and an archive. Only names that the database itself gives reach its SQL."""
+"""Copying all rows between the tables and a backup file.
+
+Only identifiers that the database itself has reach the SQL, so a crafted backup cannot inject any.
+"""
 
 import io
 import select
@@ -18,13 +21,13 @@ from rankdesk.core.database.bulk import driver
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress
 
-# Whatever the server's defaults: numbers keep every digit, and long work is not cut off.
+# Overrides the server's defaults, so that floats keep every digit and long work does not time out.
 SET_UP = """
     SET LOCAL extra_float_digits = 3; SET LOCAL IntervalStyle = postgres;
     SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
     SET LOCAL idle_in_transaction_session_timeout = 0
 """
-SEQUENCES = """
+SELECT_SEQUENCES = """
     SELECT attname, relname FROM pg_attribute
     JOIN pg_class ON oid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass
     WHERE attrelid = quote_ident(%s)::regclass AND attnum > 0 AND NOT attisdropped
@@ -32,13 +35,14 @@ SEQUENCES = """
 
 
 def lock(session: Session, tables: Sequence[Table], mode: str) -> None:
+    """Apply `SESSION_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends."""
     names = SQL(", ").join(Identifier(table.name) for table in tables)
     driver(session).execute(SET_UP)
     driver(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
 
 
 def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: Progress) -> Manifest:
-    """Write the tables, which are of the present schema, as the session sees them."""
+    """Write a backup of the tables, which must be of the current schema, as the session sees them."""
     made_at, contents = datetime.now(UTC), {}
     with new_zip(file) as files, driver(session).cursor() as cursor:
         for done, table in enumerate(tables):
@@ -47,10 +51,12 @@ def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: P
             with (
                 files.open(member(table.name), "w", force_zip64=True) as entry,
                 io.BufferedWriter(entry, CHUNK) as buffer,
-                cursor.copy(SQL("COPY {} TO STDOUT").format(_target(table, columns))) as rows,
+                cursor.copy(SQL("COPY {} TO STDOUT").format(_copy_target(table, columns))) as rows,
             ):
                 buffer.writelines(rows)
-            next_ids = {column: _next(session, name) for column, name in _sequences(session, table)}
+            next_ids = {
+                column: _next_sequence_value(session, name) for column, name in _sequences(session, table)
+            }
             contents[table.name] = Contents(columns=columns, rows=cursor.rowcount, next_ids=next_ids)
         manifest = Manifest(
             format=1,
@@ -64,14 +70,14 @@ def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: P
 
 
 def load(session: Session, tables: Sequence[Table], archive: Archive, progress: Progress) -> None:
-    """Replace the rows of the tables, given with those that others refer to first.
+    """Replace the tables' rows with the archive's. `tables` lists referenced tables first.
 
     Rows are deleted rather than truncated, so that readers go on seeing the old ones until the commit.
     """
-    connection, listed = driver(session), archive.manifest.tables
-    wanted = {table.name: sorted(_stored_columns(table)) for table in tables}
-    if wanted != {name: sorted(contents.columns) for name, contents in listed.items()}:
-        raise _unsound(f"its tables are not those of schema {archive.manifest.schema_revision}")
+    connection, manifest_tables = driver(session), archive.manifest.tables
+    expected_columns = {table.name: sorted(_stored_columns(table)) for table in tables}
+    if expected_columns != {name: sorted(contents.columns) for name, contents in manifest_tables.items()}:
+        raise _invalid_backup_error(f"its tables are not those of schema {archive.manifest.schema_revision}")
     progress("Making room", 0)
     for table in reversed(tables):
         connection.execute(SQL("ALTER TABLE {} DISABLE TRIGGER USER").format(Identifier(table.name)))
@@ -80,34 +86,39 @@ def load(session: Session, tables: Sequence[Table], archive: Archive, progress: 
     for table in tables:
         progress(f"Restoring {table.name}", done / max(archive.manifest.rows, 1))
         _copy_in(session, table, archive)
-        _number_onwards(session, table, listed[table.name])
+        _restart_sequences(session, table, manifest_tables[table.name])
         connection.execute(
             SQL("ALTER TABLE {0} ENABLE TRIGGER USER; ANALYZE {0}").format(Identifier(table.name))
         )
-        done += listed[table.name].rows
+        done += manifest_tables[table.name].rows
 
 
 def _copy_in(session: Session, table: Table, archive: Archive) -> None:
     connection, contents = driver(session), archive.manifest.tables[table.name]
     with connection.cursor() as cursor:
         try:
-            with cursor.copy(SQL("COPY {} FROM STDIN").format(_target(table, contents.columns))) as rows:
+            with cursor.copy(SQL("COPY {} FROM STDIN").format(_copy_target(table, contents.columns))) as rows:
                 for chunk in archive.chunks(table.name):
                     rows.write(chunk)
-                    while connection.pgconn.flush():  # or libpq would hold all that Postgres has yet to take
+                    while connection.pgconn.flush():  # or libpq would buffer all the unsent rows
                         select.select([], [connection], [], 1)
         except (psycopg.DataError, psycopg.IntegrityError) as error:
-            raise _unsound(f"Postgres refuses a row of {table.name} ({type(error).__name__})") from None
+            raise _invalid_backup_error(
+                f"Postgres refuses a row of {table.name} ({type(error).__name__})"
+            ) from None
         if cursor.rowcount != contents.rows:
-            raise _unsound(f"{table.name} has {cursor.rowcount:,} rows of {contents.rows:,}")
+            raise _invalid_backup_error(f"{table.name} has {cursor.rowcount:,} rows of {contents.rows:,}")
 
 
-def _number_onwards(session: Session, table: Table, contents: Contents) -> None:
-    """From past both the backup's ids and those it replaces, which running processes may still hold."""
+def _restart_sequences(session: Session, table: Table, contents: Contents) -> None:
+    """Restart a table's sequences past both the backup's ids and the replaced ones.
+
+    Running processes may still hold the replaced ids.
+    """
     for column, sequence in _sequences(session, table):
         if column not in contents.next_ids:
-            raise _unsound(f"it lacks the next {column} of {table.name}")
-        start = max(contents.next_ids[column], _next(session, sequence))
+            raise _invalid_backup_error(f"it lacks the next {column} of {table.name}")
+        start = max(contents.next_ids[column], _next_sequence_value(session, sequence))
         driver(session).execute(SQL("ALTER SEQUENCE {} RESTART {}").format(Identifier(sequence), start))
 
 
@@ -115,19 +126,19 @@ def _stored_columns(table: Table) -> list[str]:
     return [column.name for column in table.columns if column.computed is None]
 
 
-def _target(table: Table, columns: Sequence[str]) -> Composable:
+def _copy_target(table: Table, columns: Sequence[str]) -> Composable:
     return SQL("{} ({})").format(Identifier(table.name), SQL(", ").join(map(Identifier, columns)))
 
 
 def _sequences(session: Session, table: Table) -> list[tuple[str, str]]:
-    """Each numbered column, with its sequence."""
-    return driver(session).execute(SEQUENCES, [table.name]).fetchall()
+    """Return each serial column's name, with the name of its sequence."""
+    return driver(session).execute(SELECT_SEQUENCES, [table.name]).fetchall()
 
 
-def _next(session: Session, sequence: str) -> int:
+def _next_sequence_value(session: Session, sequence: str) -> int:
     query = SQL("SELECT last_value + is_called::integer FROM {}").format(Identifier(sequence))
     return driver(session).execute(query).fetchall()[0][0]
 
 
-def _unsound(cause: str) -> RankdeskError:
+def _invalid_backup_error(cause: str) -> RankdeskError:
     return RankdeskError(f"The backup is not as Rankdesk wrote it: {cause}. Nothing was changed.")

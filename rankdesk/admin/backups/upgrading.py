@@ -1,4 +1,4 @@
-"""Turning a backup of an earlier schema into one of the present schema."""
+"""Upgrading a backup of an earlier schema to the current schema."""
 
 import tempfile
 from collections.abc import Iterator
@@ -17,12 +17,16 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress
 from rankdesk.store.desk import Desk
 
-SCRATCH = "rankdesk_old_backup"
+SCRATCH_SCHEMA = "rankdesk_old_backup"
 
 
 @contextmanager
 def up_to_date(desk: Desk, archive: Archive, progress: Progress) -> Iterator[Archive]:
-    """The migrations do it, on tables of its own revision in a schema that is never committed."""
+    """Yield the archive in the current schema.
+
+    An older one is loaded into a scratch schema at its own revision, migrated and dumped again. The scratch
+    schema is never committed.
+    """
     if archive.manifest.schema_revision == schema.revisions()[-1]:
         yield archive
         return
@@ -39,15 +43,17 @@ def _migrate(session: Session, archive: Archive, progress: Progress) -> None:
             "Restoring a backup from an earlier release takes the right to create a schema. "
             "Have this user granted CREATE on the database."
         )
-    driver(session).execute(f"{SET_UP}; CREATE SCHEMA {SCRATCH}; SET LOCAL search_path = {SCRATCH}")
-    connection, old = session.connection(), MetaData()
+    driver(session).execute(
+        f"{SET_UP}; CREATE SCHEMA {SCRATCH_SCHEMA}; SET LOCAL search_path = {SCRATCH_SCHEMA}"
+    )
+    connection, old_metadata = session.connection(), MetaData()
     schema.upgrade(connection, archive.manifest.schema_revision)
-    old.reflect(connection, only=lambda name, _: _is_backed_up(name))
-    load(session, old.sorted_tables, archive, progress)
+    old_metadata.reflect(connection, only=lambda name, _: _is_backed_up(name))
+    load(session, old_metadata.sorted_tables, archive, progress)
     progress("Bringing it up to this release", 0)
     schema.upgrade(connection)
 
 
 def _is_backed_up(table: str) -> bool:
-    """No backup has Alembic's table, or those of the queue that schemas 0004 to 0024 had."""
+    """Check whether backups hold a table: all but Alembic's, and the job queue's of schemas 0004 to 0024."""
     return table != "alembic_version" and not table.startswith("procrastinate_")

@@ -1,4 +1,4 @@
-"""Generated markets, so that no page is empty on the first run. They never stand beside real homes."""
+"""Generated demo markets, so that no page is empty on the first run. They never coexist with real homes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,9 +42,9 @@ PAST_NIGHTS = 60  # free ones, so that the simulated guests of earlier days find
 
 @dataclass(frozen=True)
 class Demo:
-    """Its market can be renamed, so it is known by its first home.
+    """A demo market's definition. The market can be renamed, so it is identified by its first home's id.
 
-    `stock` stores the homes, and gives what is left to do once they can be searched.
+    `populate` stores the homes, and returns a function that adds the history once they can be searched.
     """
 
     name: str
@@ -52,18 +52,18 @@ class Demo:
     centre: Point
     lets_by: Period
     first_home: str
-    stock: Callable[[Desk, Write, Market], Callable[[], None]]
+    populate: Callable[[Desk, Write, Market], Callable[[], None]]
 
 
-def _stock_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
+def _populate_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
     random, today = np.random.default_rng(615), market.today(datetime.now(UTC))
     homes = nashville.generate_homes(random, today)
     _store_homes(write, market, homes)
-    first = day_number(today)
+    first_night = day_number(today)
     nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
     calendars = {
-        home: pack(first - PAST_NIGHTS, np.pad(own, (PAST_NIGHTS, 0)), first + NIGHTS - 1)
-        for home, own in nights.items()
+        home: pack(first_night - PAST_NIGHTS, np.pad(blocked, (PAST_NIGHTS, 0)), first_night + NIGHTS - 1)
+        for home, blocked in nights.items()
     }
     store_calendars(write, calendars)
 
@@ -77,7 +77,7 @@ def _stock_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], N
     return add_history
 
 
-def _stock_bengaluru(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
+def _populate_bengaluru(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
     today = market.today(datetime.now(UTC))
     homes = bengaluru.generate_homes(today)
     _store_homes(write, market, [{"id": home_id} | home.fields for home_id, home in homes.items()])
@@ -100,7 +100,12 @@ def _store_homes(write: Write, market: Market, homes: list[dict[str, Any]]) -> N
 
 DEMOS = {
     "nashville": Demo(
-        DEMO_MARKET, "2,000 homes let by the night", nashville.CENTRE, "night", "demo-0001", _stock_nashville
+        DEMO_MARKET,
+        "2,000 homes let by the night",
+        nashville.CENTRE,
+        "night",
+        "demo-0001",
+        _populate_nashville,
     ),
     "bengaluru": Demo(
         "Bengaluru (demo)",
@@ -108,21 +113,22 @@ DEMOS = {
         bengaluru.CENTRE,
         "month",
         "blr-00001",
-        _stock_bengaluru,
+        _populate_bengaluru,
     ),
 }
 
 
 def add_demo(desk: Desk, actor: Actor, demo: Demo = DEMOS["nashville"]) -> None:
+    """Generate a demo market with its history. It is refused if it exists, or if any real market does."""
     with desk.write(actor, "demo", f"Generated {demo.name}") as write:
         if real := write.session.scalars(select(MarketRow).filter_by(is_demo=False)).first():
             raise ConflictError(
                 f"Demo homes never stand beside real ones: this database has the market “{real.name}”."
             )
-        if present := _market_of(write.session, demo) or find_market(write.session, demo.name):
-            raise ConflictError(f"The demo is already there: this database has the market “{present.name}”.")
+        if existing := _find_demo_market(write.session, demo) or find_market(write.session, demo.name):
+            raise ConflictError(f"The demo is already there: this database has the market “{existing.name}”.")
         market = market_of(create_market(write, demo.name, demo.centre, lets_by=demo.lets_by, is_demo=True))
-        add_history = demo.stock(desk, write, market)
+        add_history = demo.populate(desk, write, market)
         analyze_grown_tables(write.session)
     add_history()
     with desk.write(SYSTEM, "demo", "Scored the simulated guests' views and bookings") as write:
@@ -131,7 +137,7 @@ def add_demo(desk: Desk, actor: Actor, demo: Demo = DEMOS["nashville"]) -> None:
 
 
 def add_demo_on_first_start(desk: Desk) -> None:
-    """Only an embedded database that nobody has written to gets the demo unasked."""
+    """Add the default demo, but only to an embedded database that nobody has written to."""
     with desk.read() as session:
         is_used = session.scalar(select(exists().where(ChangeRow.action.not_in(["setup", "key"]))))
     if not (is_used or desk.settings.database_url):
@@ -142,11 +148,11 @@ def add_demo_on_first_start(desk: Desk) -> None:
 
 
 def remove_demo(desk: Desk, actor: Actor, demo: Demo | None = None) -> list[str]:
-    """Remove one demo market or all, and give their names."""
+    """Remove one demo market or all, and return their names."""
 
     def remove(write: Write) -> list[str]:
-        own = _market_of(write.session, demo) if demo else None
-        names = remove_demo_markets(write, own) if own or not demo else []
+        market = _find_demo_market(write.session, demo) if demo else None
+        names = remove_demo_markets(write, market) if market or not demo else []
         if not names:
             raise RankdeskError(f"There is no {demo.name if demo else 'demo market'} to remove.")
         write.change.summary = f"Removed {listing(names)}"
@@ -156,11 +162,11 @@ def remove_demo(desk: Desk, actor: Actor, demo: Demo | None = None) -> list[str]
 
 
 def demos_in(desk: Desk) -> dict[int, Demo]:
-    """The demos that are there, by their market's id."""
+    """Return the demos that the database has, by market id."""
     with desk.read() as session:
-        return {market.id: demo for demo in DEMOS.values() if (market := _market_of(session, demo))}
+        return {market.id: demo for demo in DEMOS.values() if (market := _find_demo_market(session, demo))}
 
 
-def _market_of(session: Session, demo: Demo) -> MarketRow | None:
+def _find_demo_market(session: Session, demo: Demo) -> MarketRow | None:
     query = select(MarketRow).join(HomeRow).where(HomeRow.id == demo.first_home, MarketRow.is_demo)
     return session.scalars(query).first()

@@ -13,18 +13,20 @@ from strategies.base.geo import Point
 
 CENTRE = Point(12.9756, 77.6050)
 KM_PER_DEGREE = (110.6, 108.5)  # north and east, at this latitude
-HOMES, REPOSTS = 22_000, 1_100  # the second are among the first
+HOMES, REPOSTS = 22_000, 1_100  # HOMES includes the reposts
 BROKERS, CHAINS = 60, 25
 
 
 class Locality(NamedTuple):
+    """A part of the city. `weight` is its relative number of buildings."""
+
     name: str
     latitude: float
     longitude: float
     spread_km: float
     weight: int
     rent_level: float
-    paying_guests: float  # the share of its buildings that take them
+    paying_guests: float  # the share of its buildings that are paying-guest houses
 
 
 LOCALITIES = (
@@ -59,12 +61,13 @@ LOCALITIES = (
     Locality("Rajarajeshwari Nagar", 12.9200, 77.5170, 0.8, 4, 0.75, 0.3),
 )
 
+# A building's name is one of NAMES and a suffix. A paying-guest house (PG) has one of PG_LABELS instead.
 NAMES = (
     *("Ashoka", "Kaveri", "Nandi", "Tulsi", "Gulmohar", "Banyan", "Lotus", "Sampige", "Mallige", "Neem"),
     *("Tunga", "Sharavathi", "Chandana", "Surya", "Megha", "Kadamba", "Hoysala", "Jacaranda", "Parijata"),
 )
-ENDINGS = ("Residency", "Enclave", "Nilaya", "Heights", "Meadows", "Nest", "Gardens", "Towers")
-MOODS = ("Bright", "Airy", "Spacious", "Quiet", "Renovated", "Corner", "East-facing", "Cosy")
+SUFFIXES = ("Residency", "Enclave", "Nilaya", "Heights", "Meadows", "Nest", "Gardens", "Towers")
+ADJECTIVES = ("Bright", "Airy", "Spacious", "Quiet", "Renovated", "Corner", "East-facing", "Cosy")
 PITCHES = ("Ready to move:", "Must see:", "Best deal:", "Urgent:")
 # Each with its share, how many it sleeps, and its usual rent in rupees.
 FLATS = {0: (10, 2, 11_000), 1: (30, 2, 17_000), 2: (42, 4, 28_000), 3: (18, 6, 43_000)}
@@ -74,7 +77,7 @@ ROOMS = {
     "Triple-sharing bed": (23, 1, 6_800),
 }
 GENDERS = {"women": 38, "men": 44, "any": 18}
-FOR_WHOM = {"women": "ladies", "men": "gents", "any": "co-living"}
+PG_LABELS = {"women": "ladies", "men": "gents", "any": "co-living"}
 # Each tag with how common it is in blocks of flats and in paying-guest houses.
 TAGS = {
     "Wifi": (0.3, 0.95),
@@ -89,7 +92,7 @@ TAGS = {
     "Near metro": (0.25, 0.25),
     "Pets allowed": (0.25, 0.02),
 }
-SPELLED_AGAIN = {
+ADDRESS_VARIANTS = {
     "Flat ": "Apt #",
     "Room ": "Rm. ",
     " Cross,": " Crs",
@@ -98,7 +101,7 @@ SPELLED_AGAIN = {
 }
 
 
-class Generated(NamedTuple):
+class GeneratedHome(NamedTuple):
     """A home's fields, its photos' hashes, and the day it is free from."""
 
     fields: dict[str, Any]
@@ -106,7 +109,8 @@ class Generated(NamedTuple):
     available_from: date
 
 
-def generate_homes(today: date) -> dict[str, Generated]:
+def generate_homes(today: date) -> dict[str, GeneratedHome]:
+    """Generate all homes, reposts included, by id. The seed is fixed."""
     random = Random(80)
     homes = list(islice(_originals(random, today), HOMES - REPOSTS))
     older = [home for home in homes if home.fields["listed_on"] < today - timedelta(7)]
@@ -116,16 +120,16 @@ def generate_homes(today: date) -> dict[str, Generated]:
     return {f"blr-{number:05}": home for number, home in enumerate(homes, 1)}
 
 
-def _originals(random: Random, today: date) -> Iterator[Generated]:
+def _originals(random: Random, today: date) -> Iterator[GeneratedHome]:
     while True:
-        [locality] = random.choices(LOCALITIES, [one.weight for one in LOCALITIES])
+        [locality] = random.choices(LOCALITIES, [candidate.weight for candidate in LOCALITIES])
         yield from _building(random, locality, today)
 
 
-def _building(random: Random, locality: Locality, today: date) -> Iterator[Generated]:
+def _building(random: Random, locality: Locality, today: date) -> Iterator[GeneratedHome]:
     is_pg = random.random() < locality.paying_guests
     [gender] = random.choices(list(GENDERS), list(GENDERS.values())) if is_pg else ["any"]
-    name = f"{random.choice(NAMES)} {f'{FOR_WHOM[gender].title()} PG' if is_pg else random.choice(ENDINGS)}"
+    name = f"{random.choice(NAMES)} {f'{PG_LABELS[gender].title()} PG' if is_pg else random.choice(SUFFIXES)}"
     street = f"{random.randint(1, 950)}, {random.randint(4, 20)}th Cross, {random.randint(4, 20)}th Main"
     north, east = (random.gauss(0, locality.spread_km) / km for km in KM_PER_DEGREE)
     shared = {
@@ -140,43 +144,50 @@ def _building(random: Random, locality: Locality, today: date) -> Iterator[Gener
     size = random.randint(3, 12) if is_pg else min(round(random.paretovariate(1.1)), 60)
     is_chain = is_pg and random.random() < 0.35
     owner = f"chain-{int(CHAINS * random.random() ** 2) + 1:02}" if is_chain else _landlord(random)
-    level, lobby = locality.rent_level * random.lognormvariate(0, 0.14), _hash(random)
+    rent_level, lobby_hash = locality.rent_level * random.lognormvariate(0, 0.14), _random_photo_hash(random)
     kinds: dict[Any, tuple[int, int, int]] = ROOMS if is_pg else FLATS
-    for number, kind in enumerate(random.choices(list(kinds), [one[0] for one in kinds.values()], k=size)):
+    for number, kind in enumerate(
+        random.choices(list(kinds), [profile[0] for profile in kinds.values()], k=size)
+    ):
         _, capacity, rent = kinds[kind]
-        what = f"{kind} in" if is_pg else f"{random.choice(MOODS)} {f'{kind} BHK' if kind else 'studio'} in"
+        name_prefix = (
+            f"{kind} in" if is_pg else f"{random.choice(ADJECTIVES)} {f'{kind} BHK' if kind else 'studio'} in"
+        )
         unit = f"{'Room' if is_pg else 'Flat'} {number // 4 + 1}0{number % 4 + 1}"
         fields: dict[str, Any] = shared | {
-            "name": f"{what} {name}",
+            "name": f"{name_prefix} {name}",
             "address": f"{unit}, {street}, {locality.name}, Bengaluru",
             "home_type": "Paying guest" if is_pg else "Flat",
             "bedrooms": None if is_pg else kind,
             "capacity": capacity,
-            "price": round(rent * level * random.lognormvariate(0, 0.1) / 250) * 250,
+            "price": round(rent * rent_level * random.lognormvariate(0, 0.1) / 250) * 250,
             "owner_id": owner if is_pg or size < 8 else _landlord(random),
             "min_nights": 30 if is_pg else random.choice([90, 180, 330]),
             "photo_count": (photos := 2 + min(int(random.expovariate(1 / 5)), 22)),
             "reply_hours": round(random.lognormvariate(1.3, 1.2), 1),
-            "confirmed_on": _confirmed(random, today),
+            "confirmed_on": _draw_confirmed_on(random, today),
             "active": random.random() > 0.01,
         }
-        wait = 0 if random.random() < 0.55 else int(random.expovariate(1 / 35))
-        hashes = [lobby, *(_hash(random) for _ in range(photos - 1))]
+        days_until_free = 0 if random.random() < 0.55 else int(random.expovariate(1 / 35))
+        hashes = [lobby_hash, *(_random_photo_hash(random) for _ in range(photos - 1))]
         record = _track_record(random, today, fields["price"], 3 if is_pg else 1)
         fields["confirmed_on"] = fields["confirmed_on"] and max(fields["confirmed_on"], record["listed_on"])
-        yield Generated(fields | record, hashes, today + timedelta(wait))
+        yield GeneratedHome(fields | record, hashes, today + timedelta(days_until_free))
 
 
 def _landlord(random: Random) -> str:
     return f"landlord-{random.randint(1, 9999):04}"
 
 
-def _confirmed(random: Random, today: date) -> date | None:
-    """Most are never confirmed, so that the demo does not turn stale as a whole while it is kept."""
-    luck = random.random()
-    if luck < 0.12:
+def _draw_confirmed_on(random: Random, today: date) -> date | None:
+    """Draw the day a home was last confirmed.
+
+    Most never were, so that an ageing demo's homes do not all turn stale.
+    """
+    draw = random.random()
+    if draw < 0.12:
         return today - timedelta(random.randint(22, 150))
-    return today - timedelta(random.randint(0, 12)) if luck < 0.35 else None
+    return today - timedelta(random.randint(0, 12)) if draw < 0.35 else None
 
 
 def _track_record(random: Random, today: date, rent: int, tenants_a_year: int) -> dict[str, Any]:
@@ -195,27 +206,29 @@ def _track_record(random: Random, today: date, rent: int, tenants_a_year: int) -
     }
 
 
-def _repost(random: Random, original: Generated, today: date) -> Generated:
-    """A broker's copy: the address typed another way, and most of the photos, saved again."""
-    was, address = original.fields, original.fields["address"]
-    for spelling in random.sample(list(SPELLED_AGAIN), 2):
-        address = address.replace(spelling, SPELLED_AGAIN[spelling])
-    kept = original.hashes[: max(2, len(original.hashes) - random.randint(0, 2))]
-    listed_on = today - timedelta(random.randrange(min((today - was["listed_on"]).days, 60)))
-    fields = was | {
-        "name": f"{random.choice(PITCHES)} {was['name']}",
+def _repost(random: Random, original: GeneratedHome, today: date) -> GeneratedHome:
+    """Make a broker's copy of a home, with the address spelled differently and most photos re-encoded."""
+    original_fields, address = original.fields, original.fields["address"]
+    for spelling in random.sample(list(ADDRESS_VARIANTS), 2):
+        address = address.replace(spelling, ADDRESS_VARIANTS[spelling])
+    reused_hashes = original.hashes[: max(2, len(original.hashes) - random.randint(0, 2))]
+    listed_on = today - timedelta(random.randrange(min((today - original_fields["listed_on"]).days, 60)))
+    fields = original_fields | {
+        "name": f"{random.choice(PITCHES)} {original_fields['name']}",
         "address": address,
         "owner_id": f"broker-{random.randint(1, BROKERS):02}",
-        "price": was["price"] + 500 * random.randint(-2, 3),
-        "photo_count": len(kept),
+        "price": original_fields["price"] + 500 * random.randint(-2, 3),
+        "photo_count": len(reused_hashes),
         "listed_on": listed_on,
         "confirmed_on": None,
         "rating": None,
         **dict.fromkeys(("bookings", "reviews", "five_star_reviews", "favorites", "revenue"), 0),
     }
-    hashes = [one ^ 1 << random.randrange(63) ^ 1 << random.randrange(63) for one in kept]
-    return Generated(fields, hashes, original.available_from)
+    hashes = [
+        photo_hash ^ 1 << random.randrange(63) ^ 1 << random.randrange(63) for photo_hash in reused_hashes
+    ]
+    return GeneratedHome(fields, hashes, original.available_from)
 
 
-def _hash(random: Random) -> int:
+def _random_photo_hash(random: Random) -> int:
     return random.getrandbits(64) - 2**63

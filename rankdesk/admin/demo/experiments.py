@@ -1,4 +1,4 @@
-"""One finished experiment and one that is running, on simulated guests. Their verdicts are not scripted."""
+"""The demo's experiments, one finished and one running, on simulated guests. Verdicts are not scripted."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -14,8 +14,8 @@ from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
 
 FINISHED, RUNNING = "Demo: onion against largest first", "Demo: a lift for groups and newcomers"
-RETURNS = 4  # one search in this many is by a guest who has just searched
-ALIKE = 13  # guests who make the same search, so that it is ranked once an arm
+RETURNING_EVERY = 4  # one search in this many is by a guest who has just searched
+GUESTS_PER_SEARCH = 13  # guests who make the same search, so that it is ranked once per arm
 
 
 def add_demo_experiments(desk: Desk, market: Market) -> None:
@@ -26,13 +26,13 @@ def add_demo_experiments(desk: Desk, market: Market) -> None:
         (FINISHED, ("capacity", live.reference), 100, 30, 28, 10, 170),
         (RUNNING, (live.reference, NAME), 50, 25, 9, 0, 100),
     ):
-        arms = [{"strategy": one} for one in strategies]
+        arms = [{"strategy": strategy} for strategy in strategies]
         plan = plan_of(name=name, market=market.name, arms=arms, enrolment=enrolment, change=change)
         start, stop = visits.now - timedelta(began), visits.now - timedelta(ended) if ended else None
         experiment = replace(
             plan.draft(snapshot), salt=name, started_at=start, stopped_at=stop, ramps=((start, enrolment),)
         )
-        _visit(visits, experiment, searches, began, ended)
+        _simulate_guests(visits, experiment, searches, began, ended)
         experiments.append(experiment)
     with desk.write(SYSTEM, "demo", "Simulated two experiments") as write:
         for experiment in experiments:
@@ -40,19 +40,22 @@ def add_demo_experiments(desk: Desk, market: Market) -> None:
         visits.store(write)
 
 
-def _visit(visits: Visits, experiment: Experiment, searches: int, began: int, ended: int) -> None:
-    """Only the enrolled are simulated. The latency is what the engine takes here."""
-    for number, like in enumerate(visits.arrivals(searches, began, ended + 0.1)):
+def _simulate_guests(visits: Visits, experiment: Experiment, searches: int, began: int, ended: int) -> None:
+    """Simulate an experiment's enrolled guests, from `began` to `ended` days ago.
+
+    The logged latency is the engine's real CPU time on this machine.
+    """
+    for number, template in enumerate(visits.arrivals(searches, began, ended + 0.1)):
         pages = {}
-        for nth in range(round(ALIKE * 100 / experiment.enrolment)):
-            visitor_id = f"demo-guest-{began}-{number}-{nth - (nth % RETURNS == 1)}"
+        for nth in range(round(GUESTS_PER_SEARCH * 100 / experiment.enrolment)):
+            visitor_id = f"demo-guest-{began}-{number}-{nth - (nth % RETURNING_EVERY == 1)}"
             if not (arm := experiment.arm_of(visitor_id)) or not arm.version:
                 continue
             if arm.name not in pages:
                 start = thread_time()
-                pages[arm.name] = visits.page(like, arm.version), 1000 * (thread_time() - start)
+                pages[arm.name] = visits.page(template, arm.version), 1000 * (thread_time() - start)
             ranking, latency = pages[arm.name]
-            search = replace(like.search, now=like.search.now + timedelta(minutes=3 * nth))
-            guest = replace(like, search=search, luck=visits.random.random())
+            search = replace(template.search, now=template.search.now + timedelta(minutes=3 * nth))
+            guest = replace(template, search=search, luck=visits.random.random())
             labels = {"experiment": experiment.name, "arm": arm.name, "latency_ms": latency}
             visits.add(guest, arm.version, ranking, visitor_id, **labels)

@@ -1,4 +1,4 @@
-"""A forecast and a search for a better strategy, made in the background so that the start stays quick."""
+"""The demo's forecasts and strategy search, made in the background so that start-up stays quick."""
 
 import threading
 import time
@@ -12,12 +12,12 @@ from rankdesk.store.tasks.lifecycle import FAILED
 from strategies.base.markets import Market
 
 STRATEGIES = ("onion", "reviews", "distance", "capacity")
-FOR_ROOMS = ("balanced", "onion", "reviews")
-HEAD_START_SECONDS = 2  # for the server's first page
+MONTHLY_STRATEGIES = ("balanced", "onion", "reviews")
+HEAD_START_SECONDS = 2  # lets the server draw its first page before this starts
 
 
 def add_demo_forecasts(desk: Desk) -> None:
-    """Make whichever the demo lacks, unless background jobs are turned off."""
+    """Start a thread that makes the forecasts that the demos lack, unless jobs are turned off."""
     if desk.settings.jobs:
         threading.Thread(target=_add_later, args=[desk], name="demo forecasts", daemon=True).start()
 
@@ -35,16 +35,18 @@ def _add(desk: Desk, market: Market) -> None:
     from rankdesk.analysis.forecast.plans import plan_of
     from rankdesk.analysis.forecast.runs import get_forecast, list_forecasts, start_forecast
 
-    library = desk.snapshot().library
-    against = yardsticks(library, market, datetime.now(UTC))
+    registry = desk.snapshot().library
+    baselines = yardsticks(registry, market, datetime.now(UTC))
     plans = [
-        plan_of([library.find(name) for name in STRATEGIES], searches=300, runs=4),
-        plan_of(against, kind="frontier", tries=16, months=3, searches=400, runs=4),
+        plan_of([registry.find(name) for name in STRATEGIES], searches=300, runs=4),
+        plan_of(baselines, kind="frontier", tries=16, months=3, searches=400, runs=4),
     ]
     if market.is_monthly:  # it has ten times the homes, so it gets one short forecast
-        plans = [plan_of([library.find(name) for name in FOR_ROOMS], months=3, searches=300, runs=4)]
+        plans = [
+            plan_of([registry.find(name) for name in MONTHLY_STRATEGIES], months=3, searches=300, runs=4)
+        ]
     for plan in plans:
-        if all(one.state == FAILED for one in list_forecasts(desk, SYSTEM, market, plan.kind)):
+        if all(forecast.state == FAILED for forecast in list_forecasts(desk, SYSTEM, market, plan.kind)):
             forecast_id = start_forecast(desk, SYSTEM, market, plan)
             while get_forecast(desk, SYSTEM, forecast_id).is_running:
                 time.sleep(1)

@@ -1,6 +1,6 @@
 """Four weeks of simulated guests, who search through the real engine, click and sometimes book.
 
-They are the forecast's guests, under its usual assumptions. Every row is marked as simulated.
+They are the forecast's guests, under its default assumptions. Every row is marked as simulated.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -50,14 +50,16 @@ class Visits:
         return f"{self.prefix}-search-{len(self._searches) + 1}"
 
     def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
+        """Generate `number` guests at random times in a span of past days, oldest first."""
         ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
         return self.crowd.arrivals(self.random, [self.now - timedelta(age) for age in ages])
 
     def page(self, guest: Guest, version: Version) -> Ranking:
+        """Rank the first page of a guest's search."""
         return rank(self.snapshot.catalog, version.strategy, guest.search, guest.search.market.page_size)
 
-    def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **more: Any) -> None:
-        """`more` holds further columns of the search."""
+    def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **columns: Any) -> None:
+        """Record a guest's search, its page and the simulated events. `columns` go in the search's row."""
         search, number, home_ids = guest.search, len(self._searches) + 1, ranking.home_ids
         search_id, stay = self.next_id, guest.stay
         options: Row = {"place": guest.place, "guests": search.guests}
@@ -72,22 +74,23 @@ class Visits:
             | {"id": search_id, "searched_at": search.now, "total": ranking.total}
             | {"version_id": version.id, "strategy": version.reference, "revision": self.snapshot.revision}
             | {"options": to_json({name: value for name, value in options.items() if value}).decode()}
-            | more
+            | columns
         )
         self._pages.append((search_id, search.now, ",".join(home_ids)))
         for kind, home_id, seconds, revenue in self.taste.deeds(
             self.random, self.snapshot.catalog, guest, home_ids
         ):
             if (moment := search.now + timedelta(seconds=seconds)) < self.now:
-                is_of_booking = kind in ("booking", "cancellation")
+                has_booking_id = kind in ("booking", "cancellation")
                 self._events.append(
                     shared
                     | {"id": f"{self.prefix}-event-{len(self._events)}", "type": kind, "occurred_at": moment}
                     | {"search_id": search_id, "home_id": home_id, "sent_by": SYSTEM.name, "revenue": revenue}
-                    | {"booking_id": f"{self.prefix}-booking-{number}" if is_of_booking else None}
+                    | {"booking_id": f"{self.prefix}-booking-{number}" if has_booking_id else None}
                 )
 
     def store(self, write: Write) -> None:
+        """Bulk-insert the gathered rows."""
         for table, rows in ((SearchRow, self._searches), (EventRow, self._events)):
             copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
         driver(write.session).execute(
@@ -97,6 +100,7 @@ class Visits:
 
 
 def add_demo_guests(desk: Desk, market: Market) -> None:
+    """Simulate and store four weeks of searches under the market's live strategy."""
     visits = Visits(desk.snapshot(), market, "demo")
     version = visits.snapshot.library.live(market.id, visits.now)
     for guest in visits.arrivals(SEARCHES, DAYS):

@@ -15,6 +15,8 @@ OWNERS = 620
 
 
 class District(NamedTuple):
+    """A part of the city: where its homes are scattered, how many there are, and what they are like."""
+
     name: str
     latitude: float
     longitude: float
@@ -50,7 +52,18 @@ DISTRICTS = (
     District("Franklin", 35.9250, -86.8690, 1.1, 45, 5.0, 1.1),
 )
 
-MOODS = ("Bright", "Cozy", "Modern", "Stylish", "Quiet", "Sunny", "Restored", "Airy", "Classic", "Charming")
+ADJECTIVES = (
+    "Bright",
+    "Cozy",
+    "Modern",
+    "Stylish",
+    "Quiet",
+    "Sunny",
+    "Restored",
+    "Airy",
+    "Classic",
+    "Charming",
+)
 # Each tag with how common it is in condos and in houses.
 TAGS = {
     "Wifi": (0.99, 0.98),
@@ -72,22 +85,23 @@ SELLING_POINTS = tuple(TAGS)[6:]
 
 
 def generate_homes(random: Generator, today: date) -> list[dict[str, Any]]:
+    """Generate the fields of every home, with ids from `demo-0001`."""
     homes = [home for district in DISTRICTS for home in _homes_in(district, random, today)]
-    for home in homes[::2]:  # so that the demo does not turn stale as a whole while it is kept
+    for home in homes[::2]:  # so that an ageing demo's homes do not all turn stale
         home["confirmed_on"] = None
     return [{"id": f"demo-{number:04}"} | home for number, home in enumerate(homes, 1)]
 
 
 def _homes_in(district: District, random: Generator, today: date) -> Iterator[dict[str, Any]]:
-    def somewhere() -> list[float]:
+    def random_location() -> list[float]:
         miles = random.normal(0, district.spread_miles, 2)
         return np.round(miles / MILES_PER_DEGREE + (district.latitude, district.longitude), 5).tolist()
 
-    towers = [(f"{district.name} Tower {number + 1}", somewhere()) for number in range(district.towers)]
+    towers = [(f"{district.name} Tower {number + 1}", random_location()) for number in range(district.towers)]
     for _ in range(district.homes):
         in_tower = bool(towers) and random.random() < 0.7
         building, (latitude, longitude) = (
-            towers[random.integers(len(towers))] if in_tower else (None, somewhere())
+            towers[random.integers(len(towers))] if in_tower else (None, random_location())
         )
         bedrooms = int(
             np.clip(round(random.normal(district.usual_bedrooms, 0.4 + district.usual_bedrooms / 6)), 1, 8)
@@ -98,7 +112,7 @@ def _homes_in(district: District, random: Generator, today: date) -> Iterator[di
         ending = f"with {random.choice(extras)}" if extras else f"in {district.name}"
         price = round((62 + 58 * bedrooms) * district.price_level * random.lognormal(0, 0.22))
         yield {
-            "name": f"{random.choice(MOODS)} {bedrooms}-bed {home_type.lower()} {ending}",
+            "name": f"{random.choice(ADJECTIVES)} {bedrooms}-bed {home_type.lower()} {ending}",
             "area": district.name,
             "latitude": latitude,
             "longitude": longitude,
@@ -146,7 +160,10 @@ def _track_record(random: Generator, today: date, price: int) -> dict[str, Any]:
 
 
 def generate_nights(random: Generator, home: dict[str, Any], today: date, nights: int) -> np.ndarray:
-    """Which of the coming nights are booked: more at weekends, in the next weeks, and where reviews are."""
+    """Generate a mask of the coming nights that are booked.
+
+    Bookings are likelier at weekends, in the next weeks, and for homes with reviews.
+    """
     ahead = np.arange(nights)
     demand = random.beta(4, 3) * (1 if home["reviews"] else 0.3)
     is_thursday_or_friday = np.isin((today.weekday() + ahead) % 7, (3, 4))

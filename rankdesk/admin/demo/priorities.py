@@ -1,4 +1,4 @@
-"""A few priorities of every kind: standing, live, about to end, coming, and for certain stay dates."""
+"""The demo's priorities: permanent, live, about to end, upcoming, and for certain stay dates."""
 
 from datetime import date, timedelta
 from typing import Any

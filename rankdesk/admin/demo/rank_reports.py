@@ -1,4 +1,4 @@
-"""A month of simulated ranks, and two requests from support, of which one is answered."""
+"""The demo's rank reports: a month of simulated ranks, and two requests from support, one answered."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -13,16 +13,21 @@ DAYS_AGO = range(28, 0, -4)
 
 
 def add_demo_standing(desk: Desk, market: Market, homes: list[dict[str, Any]]) -> None:
-    """The snapshots are worked out now for earlier days, so every chart calls them simulated."""
+    """Add rank snapshots and requests.
+
+    The snapshots are computed now for earlier days, so every chart calls them simulated.
+    """
     snapshot, now = desk.snapshot(), datetime.now(UTC)
     with desk.write(SYSTEM, "demo", "Simulated a month of ranks") as write:
         for ago in DAYS_AGO:
             take_snapshot(desk, write.session, snapshot, market, market.today(now) - timedelta(ago), now)
     active = [home for home in homes if home["active"]]
     small = next(home for home in active if home["capacity"] <= 2 and home["reviews"])
-    asked = ask_for_a_look(
+    request_id = ask_for_a_look(
         desk, SYSTEM, small["id"], "Demo: the owner searched for six guests and it was missing."
     )
-    close_request(desk, SYSTEM, asked, f"Demo: it sleeps {small['capacity']}, so that is right. No change.")
+    close_request(
+        desk, SYSTEM, request_id, f"Demo: it sleeps {small['capacity']}, so that is right. No change."
+    )
     new = [home for home in active if not home["reviews"]][1]
     ask_for_a_look(desk, SYSTEM, new["id"], "Demo: no bookings or reviews yet. Could it get a launch boost?")

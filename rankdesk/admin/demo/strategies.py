@@ -1,4 +1,4 @@
-"""Strategies of one's own: a draft with two versions, and one that is live among the monthly rooms."""
+"""The demo's custom strategies: a draft with two versions, and one that is live in the monthly market."""
 
 from rankdesk.core.actors import SYSTEM
 from rankdesk.merchandising.publishing.publications import publish
@@ -11,16 +11,16 @@ from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import DecaySignal
 
 NAME = "Demo: groups and newcomers"
-EXPLORING = "Demo: exploring"
+EXPLORING_STRATEGY = "Demo: exploring"
 
 
 def add_demo_strategies(desk: Desk) -> None:
-    """Strategies outlive the demo market, so a second demo finds this one there and leaves it."""
+    """Create the draft strategy, unless it is left from an earlier demo: strategies outlive its market."""
     if desk.snapshot().library.named(NAME):
         return
     live = BUILT_IN[FIRST_LIVE][1]
     roomy = tuple(
-        CapacitySignal(weight=40) if isinstance(one, CapacitySignal) else one for one in live.signals
+        CapacitySignal(weight=40) if isinstance(signal, CapacitySignal) else signal for signal in live.signals
     )
     first = create_strategy(
         desk,
@@ -36,13 +36,16 @@ def add_demo_strategies(desk: Desk) -> None:
 
 
 def publish_exploring(desk: Desk, market: Market) -> None:
-    if not desk.snapshot().library.named(EXPLORING):
+    """Publish `balanced` with an exploration rule in a market, creating that strategy if it is missing."""
+    if not desk.snapshot().library.named(EXPLORING_STRATEGY):
         balanced = BUILT_IN["balanced"][1]
         create_strategy(
             desk,
             SYSTEM,
-            EXPLORING,
+            EXPLORING_STRATEGY,
             balanced.model_copy(update={"rules": (*balanced.rules, ExplorationRule(percent=10))}),
             description="Balanced, with a few places shuffled in one search in ten",
         )
-    publish(desk, SYSTEM, EXPLORING, market.name, reason="Demo: brokers re-post, and listings go stale")
+    publish(
+        desk, SYSTEM, EXPLORING_STRATEGY, market.name, reason="Demo: brokers re-post, and listings go stale"
+    )

@@ -1,4 +1,4 @@
-"""The worker as a process: on its own, or as the child of a server, whose pages it must not slow."""
+"""Running the worker as a process: standalone, or as a child of a server, whose pages it must not slow."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from rankdesk.store.desk import Desk
 from rankdesk.store.tasks.children import start_child, when_orphaned
 from rankdesk.store.tasks.worker import Worker
 
-HEAD_START_SECONDS = 3  # for the server's first page
+HEAD_START_SECONDS = 3  # lets the server draw its first page before the worker starts
 RESTART_SECONDS = 10
 GRACE_SECONDS = 10
 
@@ -32,8 +32,8 @@ def work_until_stopped(desk: Desk, *, as_child: bool = False) -> None:
         # In a thread, because a signal can arrive while this one holds the lock that `Worker.stop` needs.
         threading.Thread(target=_stop, args=[desk, worker], name="stopping", daemon=True).start()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, stop)
     if as_child:
         when_orphaned(stop)
     worker.run()
@@ -54,35 +54,37 @@ def _stop(desk: Desk, worker: Worker) -> None:
 
 @contextmanager
 def worker_beside(desk: Desk) -> Iterator[None]:
-    """Keep a child worker alive meanwhile, unless jobs are turned off."""
-    leaving = threading.Event()
-    keeper = threading.Thread(target=_keep_child, args=[desk, leaving], name="worker keeper", daemon=True)
+    """Run a child worker during the block, and restart it if it exits, unless jobs are turned off."""
+    stopping = threading.Event()
+    supervisor = threading.Thread(
+        target=_supervise_child, args=[desk, stopping], name="worker keeper", daemon=True
+    )
     if desk.settings.jobs:
-        keeper.start()
+        supervisor.start()
     try:
         yield
     finally:
-        leaving.set()
-        if keeper.is_alive():
-            keeper.join()
+        stopping.set()
+        if supervisor.is_alive():
+            supervisor.join()
 
 
-def _keep_child(desk: Desk, leaving: threading.Event) -> None:
+def _supervise_child(desk: Desk, stopping: threading.Event) -> None:
     pause = HEAD_START_SECONDS
-    while not leaving.wait(pause):
+    while not stopping.wait(pause):
         with logging_failure("Running the worker"):
-            _run_child(desk, leaving)
+            _run_child(desk, stopping)
         pause = RESTART_SECONDS
 
 
-def _run_child(desk: Desk, leaving: threading.Event) -> None:
+def _run_child(desk: Desk, stopping: threading.Event) -> None:
     child = start_child(desk.settings, "worker", "--as-child")
-    while child.poll() is None and not leaving.wait(1):
+    while child.poll() is None and not stopping.wait(1):
         pass
     try:
         child.communicate(timeout=GRACE_SECONDS)
     except subprocess.TimeoutExpired:
         child.kill()  # its run is taken up again by the next worker
         child.wait()
-    if not leaving.is_set():
+    if not stopping.is_set():
         log.warning("The worker stopped with status %s, and will be started again.", child.returncode)

@@ -1,4 +1,4 @@
-"""Every task. A worker, or a child process, finds a run's task here by its name."""
+"""The registry of all tasks, in which a worker or a child process finds a run's task by name."""
 
 from rankdesk.admin.jobs import retention, rpv, snapshots, training
 from rankdesk.analysis.forecast.task import FORECASTING
@@ -6,7 +6,7 @@ from rankdesk.analysis.learning.task import LEARNING
 from rankdesk.store.tasks.task import Job, Task
 
 JOBS: list[Job] = [
-    rpv.JOB,  # first, since ranks can rest on it
+    rpv.JOB,  # first, since ranks can depend on it
     snapshots.JOB,
     training.JOB,
     retention.JOB,

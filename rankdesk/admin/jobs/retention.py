@@ -12,7 +12,11 @@ from strategies.base.phrases import count, listing
 
 
 def _work(work: Work) -> str:
-    """Delete by the present day and not the run's, so that a run for a coming day deletes nothing early."""
+    """Delete expired rows.
+
+    The cutoff counts back from now, not from the run's day, so that a run for a future day deletes nothing
+    early.
+    """
     days = work.desk.settings.retention_days
     cutoff = work.now - timedelta(days)
     searches, events = purge(work.session, work.market.id, cutoff)

@@ -8,14 +8,14 @@ from rankdesk.tracking.revenue.status import fate_of_scores
 
 def _work(work: Work) -> str:
     settings, market = work.desk.settings, work.market
-    last = refreshing.refreshed_at(work.session, market)
-    # A run that is made up late must not undo what was asked for meanwhile, such as scores as of another day.
-    if work.is_scheduled and last and last >= JOB.due_at(settings, market, Slot(work.day)):
+    last_refresh = refreshing.refreshed_at(work.session, market)
+    # A late scheduled run must not overwrite a refresh requested meanwhile, such as one as of another day.
+    if work.is_scheduled and last_refresh and last_refresh >= JOB.due_at(settings, market, Slot(work.day)):
         return "Kept the scores that were worked out since this run fell due."
     try:
         return refreshing.refresh(work.session, settings, market, work.day, work.now)
     except RankdeskError as error:
-        raise RankdeskError(f"{error} {fate_of_scores(market, last, work.now)}") from None
+        raise RankdeskError(f"{error} {fate_of_scores(market, last_refresh, work.now)}") from None
 
 
 JOB = Job(

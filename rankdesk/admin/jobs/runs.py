@@ -1,4 +1,4 @@
-"""Asking for a job's run, and seeing how the jobs' runs went."""
+"""Requesting runs of the scheduled jobs, and reading their status, for the Jobs page and the commands."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -19,12 +19,12 @@ from rankdesk.store.tasks.task import Job, task_named
 from rankdesk.store.tasks.worker import count_workers
 from strategies.base.markets import Market
 
-RECENT = 30
+MAX_RECENT_RUNS = 30
 
 
 @dataclass(frozen=True)
 class Run:
-    """A job's run, as the fronts show it. A waiting one with an `outcome` is being tried again after that."""
+    """A job's run, as the fronts show it. A waiting run with an `outcome` is a retry after that failure."""
 
     id: int
     job: str
@@ -53,7 +53,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Board:
-    """Each job in each market, the latest runs from the newest, and the number of living workers.
+    """An overview of each job's status in each market, the latest runs (newest first) and the live workers.
 
     `recent` leaves out the scheduled successes of frequent jobs, which would crowd out all the others.
     """
@@ -72,9 +72,9 @@ def queue_now(
     argument: str | None = None,
     seen: int | None = None,
 ) -> list[int]:
-    """Have a worker run a job for today, in one market or in all, and for one argument or for all.
+    """Queue a job for today, in one market or all, and for one argument or all. Return the runs' ids.
 
-    A run that is waiting is not doubled. Nor is one for today that is later than `seen`, which is the id of
+    A run that is already waiting is reused. So is one for today with an id above `seen`, which is the id of
     the last run that the person saw, or 0.
     """
     return _queue(desk, actor, name, market, argument, None, seen)
@@ -99,30 +99,31 @@ def run_here(
     markets = desk.snapshot().catalog.markets
     with desk.read() as session:
         rows = session.scalars(select(TaskRunRow).where(TaskRunRow.id.in_(ids)).order_by(TaskRunRow.id))
-        return [_run(session, row, markets[row.market_id]) for row in rows.all()]
+        return [_run_from_row(session, row, markets[row.market_id]) for row in rows.all()]
 
 
 def board(desk: Desk, actor: Actor) -> Board:
+    """Read the status and recent runs of all jobs."""
     actor.require(Right.SEE_INSIDE)
     snapshot, now, run = desk.snapshot(), datetime.now(UTC), TaskRunRow
     markets = snapshot.catalog.markets
-    known = select(run).where(run.is_queued, run.market_id.in_(markets)).order_by(run.id.desc())
+    queued_runs = select(run).where(run.is_queued, run.market_id.in_(markets)).order_by(run.id.desc())
     is_last = run.id.in_(select(func.max(run.id)).group_by(*SERIES))
     is_frequent = run.job.in_([job.name for job in JOBS if job.every])
     is_routine = is_frequent & run.asked_by.is_(None) & (run.state == SUCCEEDED)
-    # Not `desk.read`: telling an abandoned run from one that has just finished takes a fresh look.
+    # Not `desk.read`: its snapshot could not tell an abandoned run from one that has just finished.
     with database_errors(), Session(desk.engine) as session:
         last, recent = (
-            [_run(session, row, markets[row.market_id]) for row in session.scalars(query).all()]
-            for query in (known.where(is_last), known.where(~is_routine).limit(RECENT))
+            [_run_from_row(session, row, markets[row.market_id]) for row in session.scalars(query).all()]
+            for query in (queued_runs.where(is_last), queued_runs.where(~is_routine).limit(MAX_RECENT_RUNS))
         )
-        lasts = {(one.job, one.market.id, one.argument): one for one in last}
+        last_by_series = {(latest.job, latest.market.id, latest.argument): latest for latest in last}
         statuses = [
             Status(
                 job,
                 market,
                 argument,
-                lasts.get((job.name, market.id, argument)),
+                last_by_series.get((job.name, market.id, argument)),
                 job.next_due(desk.settings, market, now),
             )
             for job in JOBS
@@ -148,12 +149,12 @@ def _queue(
         raise RankdeskError("There is no market to run it in. Import some homes first.")
     if day and not FIRST_DAY <= day <= LAST_DAY:
         raise RankdeskError(f"The day must be from {FIRST_DAY} to {LAST_DAY}, not {day}.")
-    ids, is_new, suffices = [], False, TaskRunRow.state == WAITING
+    ids, is_new, is_reusable = [], False, TaskRunRow.state == WAITING
     if seen is not None:
-        suffices |= TaskRunRow.id > seen
-    what = label_of(job.name, only_argument or "")
-    where = markets[0].name if len(markets) == 1 else "every market"
-    with desk.write(actor, "job", f"Ran the job {what} in {where}") as write:
+        is_reusable |= TaskRunRow.id > seen
+    job_label = label_of(job.name, only_argument or "")
+    market_label = markets[0].name if len(markets) == 1 else "every market"
+    with desk.write(actor, "job", f"Ran the job {job_label} in {market_label}") as write:
         wanted = [
             {"market_id": market.id, "argument": argument, "day": day or market.today(datetime.now(UTC))}
             for market in markets
@@ -161,12 +162,12 @@ def _queue(
             if only_argument in (None, argument)
         ]
         if not wanted:
-            raise RankdeskError(f"The job {what} is not set up in {market_name or 'any market'}.")
-        for which in wanted:
-            twin = select(TaskRunRow).filter_by(job=job.name, **which).where(suffices).limit(1)
-            if (run := write.session.scalar(twin)) is None:
+            raise RankdeskError(f"The job {job_label} is not set up in {market_name or 'any market'}.")
+        for columns in wanted:
+            existing = select(TaskRunRow).filter_by(job=job.name, **columns).where(is_reusable).limit(1)
+            if (run := write.session.scalar(existing)) is None:
                 is_new = True
-                write.session.add(run := TaskRunRow(job=job.name, asked_by=actor.name, **which))
+                write.session.add(run := TaskRunRow(job=job.name, asked_by=actor.name, **columns))
                 write.session.flush()
             ids.append(run.id)
         if seen is not None and not is_new:
@@ -174,7 +175,7 @@ def _queue(
     return ids
 
 
-def _run(session: Session, row: TaskRunRow, market: Market) -> Run:
+def _run_from_row(session: Session, row: TaskRunRow, market: Market) -> Run:
     state, outcome = (FAILED, INTERRUPTED) if is_abandoned(session, row) else (row.state, row.outcome)
     seconds = (
         (row.finished_at - row.started_at).total_seconds() if row.finished_at and row.started_at else None

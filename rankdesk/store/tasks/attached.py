@@ -1,6 +1,6 @@
-"""Attached runs, which start at once in the process that asks or in its child, and need no worker.
+"""Attached runs, which start at once in the requesting process or its child, and need no worker.
 
-Somebody is waiting for such a run, so it is never done again: if its process stops, it has failed.
+Somebody is waiting for such a run, so it is never retried: if its process stops, it has failed.
 """
 
 import threading
@@ -20,13 +20,17 @@ from rankdesk.store.tasks.lifecycle import CANCELLED, FAILED, RUNNING, execute, 
 from rankdesk.store.tasks.task import ReportProgress, Task
 from strategies.base.markets import Market
 
-LONGEST_SILENCE = timedelta(minutes=2)  # without a heartbeat, after which a run has lost its process
+HEARTBEAT_TIMEOUT = timedelta(minutes=2)  # after this long without one, a run's process counts as dead
 LOST = "Its process stopped before it was done."
 
 
 @dataclass(frozen=True)
 class RunStatus:
-    """How an attached run is doing. `progress` is from 0 to 1, and one that stopped early has a `failure`."""
+    """The status of an attached run.
+
+    `progress` is from 0 to 1, and `heartbeat_at` is the last heartbeat. `failure` is set if the run failed or was
+    cancelled.
+    """
 
     state: str
     progress: float
@@ -46,7 +50,7 @@ class RunStatus:
 
 def status_of(run: TaskRunRow) -> RunStatus:
     """Read an attached run's status. One whose heartbeat has stopped counts as failed."""
-    is_lost = run.state == RUNNING and run.silence > LONGEST_SILENCE
+    is_lost = run.state == RUNNING and run.silence > HEARTBEAT_TIMEOUT
     state, outcome = (FAILED, LOST) if is_lost else (run.state, run.outcome)
     failure = outcome if state in (FAILED, CANCELLED) else None
     started_at = run.started_at or run.queued_at
@@ -56,7 +60,10 @@ def status_of(run: TaskRunRow) -> RunStatus:
 def add_attached_run(
     session: Session, task: Task, market: Market, asked_by: str, argument: str = ""
 ) -> TaskRunRow:
-    """Store a running run. After the commit, pass its id to `run_attached` or `run_in_child`."""
+    """Insert a run in the running state.
+
+    After the commit, pass its id to `run_attached` or `run_in_child`.
+    """
     run = TaskRunRow(
         job=task.name,
         market_id=market.id,
@@ -73,12 +80,14 @@ def add_attached_run(
     return run
 
 
-def run_attached(desk: Desk, run_id: int, tasks: Sequence[Task], watch: ReportProgress | None = None) -> None:
-    """Do an attached run in this thread, and record its end, whatever that is. Ctrl-C cancels it."""
+def run_attached(
+    desk: Desk, run_id: int, tasks: Sequence[Task], on_progress: ReportProgress | None = None
+) -> None:
+    """Execute an attached run in this thread, and record how it ended. Ctrl-C cancels it."""
     try:
         with database_errors(), Session(desk.engine) as session:
             if run := session.get(TaskRunRow, run_id):
-                execute(desk, session, tasks, run, watch)
+                execute(desk, session, tasks, run, on_progress)
     except (KeyboardInterrupt, SystemExit):
         with desk.unrecorded() as session:
             finish(session, run_id, CANCELLED, "It was interrupted.")
@@ -86,7 +95,7 @@ def run_attached(desk: Desk, run_id: int, tasks: Sequence[Task], watch: ReportPr
 
 
 def run_in_child(desk: Desk, run_id: int) -> None:
-    """Have a child process of low priority do an attached run, and return at once."""
+    """Start an attached run in a child process of low priority, and return at once."""
 
     def supervise() -> None:
         try:
@@ -100,12 +109,12 @@ def run_in_child(desk: Desk, run_id: int) -> None:
 
 
 def run_as_child(desk: Desk, run_id: int, tasks: Sequence[Task]) -> None:
-    """The child's side of `run_in_child`. The run fails at its next report once the parent is gone."""
+    """Execute a run in the child of `run_in_child`. It fails at its next report once the parent is gone."""
     orphaned = threading.Event()
 
-    def watch(_: float) -> None:
+    def fail_if_orphaned(_: float) -> None:
         if orphaned.is_set():
             raise RankdeskError("Rankdesk was stopped before it was done.")
 
     when_orphaned(orphaned.set)
-    run_attached(desk, run_id, tasks, watch)
+    run_attached(desk, run_id, tasks, fail_if_orphaned)

@@ -1,4 +1,4 @@
-"""What every run goes through: its states, progress, heartbeat, cancelling and the record of its end."""
+"""The lifecycle that all runs share: states, progress, heartbeat, cancellation and the recorded outcome."""
 
 import logging
 import threading
@@ -26,7 +26,11 @@ log = logging.getLogger(__name__)
 
 
 def execute(
-    desk: Desk, session: Session, tasks: Sequence[Task], run: TaskRunRow, watch: ReportProgress | None = None
+    desk: Desk,
+    session: Session,
+    tasks: Sequence[Task],
+    run: TaskRunRow,
+    on_progress: ReportProgress | None = None,
 ) -> tuple[str, str | None]:
     """Do a started run's work in `session`, record how it ended, and return that state and outcome.
 
@@ -46,7 +50,7 @@ def execute(
                 day=run.day,
                 now=datetime.now(UTC),
                 is_scheduled=run.asked_by is None,
-                progress=_progress_reporter(desk, run.id, watch),
+                progress=_progress_reporter(desk, run.id, on_progress),
             )
             session.commit()
             outcome = task_named(tasks, run.job).work(work)
@@ -72,9 +76,14 @@ def execute(
 def finish(
     session: Session, run_id: int, state: str, outcome: str | None, *only_if: ColumnElement[bool]
 ) -> bool:
-    """Record a run's end in the session's transaction. False if it had ended already, and stays as it is."""
+    """Record a run's end in the session's transaction.
+
+    Return False, and change nothing, if it has ended already or fails a condition in `only_if`.
+    """
     values = {"state": state, "outcome": outcome, "finished_at": datetime.now(UTC)}
-    return _update(session, run_id, *only_if, **values, **({"progress": 1} if state == SUCCEEDED else {}))
+    return _update_unfinished(
+        session, run_id, *only_if, **values, **({"progress": 1} if state == SUCCEEDED else {})
+    )
 
 
 def cancel(session: Session, run_id: int, who: str) -> bool:
@@ -82,15 +91,15 @@ def cancel(session: Session, run_id: int, who: str) -> bool:
     return finish(session, run_id, CANCELLED, f"{who} cancelled it.")
 
 
-def _update(session: Session, run_id: int, *only_if: ColumnElement[bool], **values: Any) -> bool:
+def _update_unfinished(session: Session, run_id: int, *only_if: ColumnElement[bool], **values: Any) -> bool:
     unfinished = (
         update(TaskRunRow).filter_by(id=run_id).where(IS_UNFINISHED, *only_if).returning(TaskRunRow.id)
     )
     return session.scalar(unfinished.values(heard_at=func.clock_timestamp(), **values)) is not None
 
 
-def _progress_reporter(desk: Desk, run_id: int, watch: ReportProgress | None) -> ReportProgress:
-    """Build a `Work.progress` that stores the share and passes it to `watch`, at most twice a second."""
+def _progress_reporter(desk: Desk, run_id: int, on_progress: ReportProgress | None) -> ReportProgress:
+    """Build a `Work.progress` that stores the share done and calls `on_progress`, at most twice a second."""
     reported_at = 0.0
 
     def report(share: float) -> None:
@@ -98,24 +107,24 @@ def _progress_reporter(desk: Desk, run_id: int, watch: ReportProgress | None) ->
         if time.monotonic() - reported_at >= REPORT_SECONDS:
             reported_at = time.monotonic()
             with desk.unrecorded() as session:
-                if not _update(session, run_id, progress=share):
+                if not _update_unfinished(session, run_id, progress=share):
                     raise RunCancelledError
-            if watch:
-                watch(share)
+            if on_progress:
+                on_progress(share)
 
     return report
 
 
 @contextmanager
 def _heartbeat(desk: Desk, run_id: int) -> Iterator[None]:
-    """Show from another thread that a run is alive, since one query of its work can take minutes."""
+    """Update the run's heartbeat from another thread, since one query of its work can take minutes."""
     done = threading.Event()
 
     def beat() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             try:
                 with desk.unrecorded() as session:
-                    _update(session, run_id)
+                    _update_unfinished(session, run_id)
             except Exception as error:
                 log.warning("The heartbeat of run %s will be tried again. %s", run_id, error)
 
@@ -127,7 +136,7 @@ def _heartbeat(desk: Desk, run_id: int) -> Iterator[None]:
 
 
 def _describe_bug(run: TaskRunRow, error: Exception) -> str:
-    """Word an unexpected error. Only the Jobs page, which is for operators, quotes it."""
+    """Describe an unexpected error. Only a queued run quotes it, since the Jobs page is for operators."""
     if not run.is_queued:
         return "Something went wrong. The log has the details."
     cause = str(error).partition("\n")[0].replace("\0", "")[:300]

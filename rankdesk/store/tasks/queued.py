@@ -1,8 +1,8 @@
 """Queued runs, which any worker or command may take, and which exactly one of them completes.
 
-A job's runs for one market and argument take turns through a Postgres lock, held by the connection that does
-the work. The lock goes with a process that dies, so a run that is marked as running while its lock is free
-was abandoned. A missing heartbeat could not prove that, and such a run is done again.
+A job's runs for one market and argument are serialized by a Postgres advisory lock, held by the connection
+that does the work. A process that dies releases its lock, so a run that is marked as running while its lock
+is free was abandoned, and is retried. A missing heartbeat could not prove that the process is dead.
 """
 
 import logging
@@ -25,9 +25,9 @@ log = logging.getLogger(__name__)
 
 
 def run_queued(desk: Desk, run_id: int, tasks: Sequence[Task], *, wait: bool = True) -> None:
-    """Do a queued run in this thread. One that has ended or is gone is left alone.
+    """Execute a queued run in this thread, unless it has ended or been deleted.
 
-    If another run has the lock, it waits its turn or, without `wait`, returns and leaves the run queued.
+    If another run holds the lock, wait for it or, without `wait`, return and leave the run queued.
     """
     with database_errors(), desk.engine.connect() as connection, Session(connection) as session:
         if (run := session.get(TaskRunRow, run_id)) is None:
@@ -41,29 +41,32 @@ def run_queued(desk: Desk, run_id: int, tasks: Sequence[Task], *, wait: bool = T
             session.commit()
             if run := _start(session, run_id):
                 state, outcome = execute(desk, session, tasks, run)
-                what = f"{label_of(run.job, run.argument)} in market {run.market_id} for {run.day}"
-                log.info("The job %s %s. %s", what, state, outcome or "")
+                description = f"{label_of(run.job, run.argument)} in market {run.market_id} for {run.day}"
+                log.info("The job %s %s. %s", description, state, outcome or "")
         finally:
             connection.invalidate()  # closed rather than pooled, which frees the lock whatever happened
 
 
 def label_of(job: str, argument: str) -> str:
-    """A job's name or title, followed by its argument if it has one."""
+    """Return a job's name or title, followed by its argument if it has one."""
     return f"{job} {argument}" if argument else job
 
 
 def lock_of(run: TaskRunRow) -> int:
-    """The key of the advisory lock that a run holds while it works."""
+    """Return the key of the advisory lock that a run holds while it works."""
     return (zlib.crc32(label_of(run.job, run.argument).encode()) >> 1) << 32 | run.market_id
 
 
 def marked_as_running(session: Session) -> Sequence[TaskRunRow]:
-    """The queued runs whose state is `running`, the abandoned ones included."""
+    """Return the queued runs whose state is `running`, including abandoned ones."""
     return session.scalars(select(TaskRunRow).filter_by(state=RUNNING, is_queued=True)).all()
 
 
 def is_abandoned(session: Session, run: TaskRunRow) -> bool:
-    """Whether a queued run's process has died. If so, nobody starts the run until the transaction ends."""
+    """Check whether a queued run's process has died.
+
+    If so, nobody can start the run until this transaction ends.
+    """
     if run.state != RUNNING or not session.scalar(
         select(func.pg_try_advisory_xact_lock_shared(lock_of(run)))
     ):

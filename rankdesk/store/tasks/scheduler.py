@@ -1,4 +1,4 @@
-"""Queueing the runs that are due. Every worker does this every few seconds, and they take turns."""
+"""The scheduler, which queues due runs. Every worker calls it every few seconds, under an advisory lock."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -17,14 +17,14 @@ from rankdesk.store.tasks.task import Job
 SCHEDULE_LOCK = int.from_bytes(b"schedule")
 RETRY_AFTER = timedelta(minutes=10)
 RETENTION, FREQUENT_RETENTION = timedelta(90), timedelta(1)
-# The runs of one job, market and argument are a series: they take turns, and the latest speaks for them.
+# The runs of one job, market and argument are a series. They never overlap, and the latest gives the status.
 SERIES = (TaskRunRow.job, TaskRunRow.market_id, TaskRunRow.argument)
 
 
 def queue_due_runs(desk: Desk, now: datetime, jobs: Sequence[Job]) -> list[int]:
     """Queue each job's latest due run if it has not happened, and any that was abandoned; return their ids.
 
-    That makes up a missed run. The slots before it stay missed, since their data is gone.
+    So the latest missed run is made up. Earlier slots stay missed, since their data is gone.
     """
     with desk.unrecorded() as session:
         session.execute(select(func.pg_advisory_xact_lock(SCHEDULE_LOCK)))
@@ -41,7 +41,7 @@ def queue_due_runs(desk: Desk, now: datetime, jobs: Sequence[Job]) -> list[int]:
 
 
 def _due_runs(session: Session, settings: Settings, now: datetime, jobs: Sequence[Job]) -> list[TaskRunRow]:
-    """New runs for the present slots that have none, and those slots' failed runs that get another try."""
+    """Return new runs for the current slots that have none, and those slots' failed runs to retry."""
     unfinished = {tuple(series) for series in session.execute(select(*SERIES).where(IS_UNFINISHED))}
     slots = dict.fromkeys(
         (job.name, market.id, argument, *job.last_due(settings, market, now))
@@ -53,12 +53,12 @@ def _due_runs(session: Session, settings: Settings, now: datetime, jobs: Sequenc
     )
     key = (*SERIES, TaskRunRow.day, TaskRunRow.slot)
     scheduled = select(TaskRunRow).filter_by(asked_by=None).where(tuple_(*key).in_(list(slots)))
-    known = {
+    run_by_slot = {
         (run.job, run.market_id, run.argument, run.day, run.slot): run for run in session.scalars(scheduled)
     }
     due = []
     for slot in slots:
-        if (run := known.get(slot)) is None:
+        if (run := run_by_slot.get(slot)) is None:
             due.append(TaskRunRow(**{column.key: value for column, value in zip(key, slot, strict=True)}))
         elif run.state == FAILED and run.attempts < MOST_ATTEMPTS:
             due += [run] if run.finished_at and run.finished_at + RETRY_AFTER <= now else []
@@ -66,7 +66,10 @@ def _due_runs(session: Session, settings: Settings, now: datetime, jobs: Sequenc
 
 
 def _delete_old_runs(session: Session, now: datetime, jobs: Sequence[Job]) -> None:
-    """Delete old queued runs. A frequent job's go sooner, but for the last success, which a metric reads."""
+    """Delete old queued runs.
+
+    A frequent job's are deleted sooner, except for its last success, which a metric reads.
+    """
     run = TaskRunRow
     is_old = run.finished_at < now - RETENTION
     if frequent := [job.name for job in jobs if job.every]:

@@ -1,4 +1,4 @@
-"""What a module declares to have work done: a `Task`, or a `Job`, which is a task with a schedule."""
+"""The declarations of background work: `Task`, and `Job`, which is a task with a schedule."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,17 +13,20 @@ from rankdesk.core.settings import Settings
 from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
 
-# It gets the share of the work that is done, from 0 to 1.
+# A callback that gets the share of the work that is done, from 0 to 1.
 ReportProgress = Callable[[float], None]
 
 
 class RunCancelledError(Exception):
-    """The run was cancelled, or deleted with its market. The work lets this pass, and nothing is kept."""
+    """The run was cancelled, or deleted with its market.
+
+    Tasks must not catch this. Their writes are rolled back.
+    """
 
 
 @dataclass(frozen=True)
 class Work:
-    """What a task's function gets. Its writes through `session` commit together with the run's success.
+    """The context passed to a task's function. Writes through `session` commit with the run's success.
 
     `day` is the market's day that the run is for. `progress` raises `RunCancelledError` after a cancel.
     """
@@ -41,7 +44,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Task:
-    """A kind of work. `name` is stored with its runs, and `work` may say in a sentence what it did."""
+    """A kind of work. `name` is stored with its runs, and `work` may return a sentence on what it did."""
 
     name: str
     work: Callable[[Work], str | None]
@@ -62,18 +65,22 @@ class Job(Task):
     """
 
     description: str
-    title: str | None = None  # for the Jobs page, where the name is no word
+    title: str | None = None  # for the Jobs page, if the name would not read well
     every: timedelta | None = None
     arguments: Callable[[Session, Market], Iterable[str]] = lambda session, market: [""]
 
     def due_at(self, settings: Settings, market: Market, slot: Slot) -> datetime:
-        """The start of a slot. A time that the clocks skip comes as much later, and a repeated one once."""
+        """Return when a slot starts, in UTC.
+
+        A time that daylight saving skips is delayed by the length of the gap, and a repeated time counts
+        once.
+        """
         first = time() if self.every else settings.jobs_at
         start = datetime.combine(slot.day, first, ZoneInfo(market.time_zone)).astimezone(UTC)
         return start + timedelta(seconds=slot.second)
 
     def last_due(self, settings: Settings, market: Market, now: datetime) -> Slot:
-        """The latest slot that has started."""
+        """Return the latest slot that has started."""
         today = market.today(now)
         elapsed = now - self.due_at(settings, market, Slot(today))
         if self.every:
@@ -81,7 +88,7 @@ class Job(Task):
         return Slot(today if elapsed >= timedelta(0) else today - timedelta(1))
 
     def next_due(self, settings: Settings, market: Market, now: datetime) -> datetime:
-        """The start of the next slot. A frequent job's intervals start afresh at the market's midnight."""
+        """Return when the next slot starts. A frequent job's intervals restart at the market's midnight."""
         last = self.last_due(settings, market, now)
         next_day = self.due_at(settings, market, Slot(last.day + timedelta(1)))
         return min(self.due_at(settings, market, last) + self.every, next_day) if self.every else next_day

@@ -23,10 +23,10 @@ POLL_SECONDS = 1
 RECONNECT_SECONDS = 5
 SCHEDULE_EVERY = timedelta(seconds=15)
 FREQUENT_THREADS = 4
-# Every worker shares this lock on the connection that it polls with, so its holders are the living workers.
+# Each worker holds this shared advisory lock on its polling connection, so the holders are the live workers.
 WORKER_LOCK = int.from_bytes(b"rd:works")
-# Postgres then closes the connection of a worker that has hung. Before version 14 it has no such setting.
-EXPIRE_WHEN_SILENT = (
+# Makes Postgres close the connection of a worker that has hung. Before version 14 it has no such setting.
+SET_IDLE_TIMEOUT = (
     "SELECT set_config(name, '30s', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
 )
 COUNT_WORKERS = """
@@ -52,13 +52,13 @@ class Worker:
         self._stopping = threading.Event()
         self._daily = ThreadPoolExecutor(1, "daily job")
         self._frequent = ThreadPoolExecutor(FREQUENT_THREADS, "frequent job")
-        self._handed_out: dict[int, Future[None]] = {}
+        self._submitted: dict[int, Future[None]] = {}
 
     def run(self) -> None:
-        """Work until `stop`, then finish the runs under way. It outlasts a database that goes away."""
+        """Work until `stop`, then finish the runs under way. Reconnect if the database goes away."""
         with self._daily, self._frequent:
             while not self._stopping.is_set():
-                with _surviving("Looking for due jobs"), self._desk.engine.connect() as connection:
+                with _suppress_errors("Looking for due jobs"), self._desk.engine.connect() as connection:
                     try:
                         self._poll(connection.execution_options(isolation_level="AUTOCOMMIT"))
                     finally:
@@ -69,7 +69,7 @@ class Worker:
         self._stopping.set()
 
     def _poll(self, connection: Connection) -> None:
-        connection.execute(text(EXPIRE_WHEN_SILENT))
+        connection.execute(text(SET_IDLE_TIMEOUT))
         connection.execute(select(func.pg_advisory_lock_shared(WORKER_LOCK)))
         frequent = {job.name for job in self._jobs if job.every}
         waiting = select(TaskRunRow.id, TaskRunRow.job).filter_by(state=WAITING).order_by(TaskRunRow.id)
@@ -79,29 +79,29 @@ class Worker:
             if scheduled_at is None or abs(now - scheduled_at) >= SCHEDULE_EVERY:  # a clock can be set back
                 queue_due_runs(self._desk, now, self._jobs)
                 scheduled_at = now
-            self._handed_out = {run_id: run for run_id, run in self._handed_out.items() if not run.done()}
+            self._submitted = {run_id: run for run_id, run in self._submitted.items() if not run.done()}
             for run_id, job in connection.execute(waiting):
-                if run_id not in self._handed_out:
-                    threads = self._frequent if job in frequent else self._daily
-                    self._handed_out[run_id] = threads.submit(self._take, run_id)
+                if run_id not in self._submitted:
+                    pool = self._frequent if job in frequent else self._daily
+                    self._submitted[run_id] = pool.submit(self._try_run, run_id)
             self._stopping.wait(POLL_SECONDS)
 
-    def _take(self, run_id: int) -> None:
-        """Do a run unless another process has it. One that is still waiting comes up at the next poll."""
+    def _try_run(self, run_id: int) -> None:
+        """Execute a run unless another process holds its lock. One left waiting comes up at the next poll."""
         if not self._stopping.is_set():
-            with _surviving("Running a job"):
+            with _suppress_errors("Running a job"):
                 run_queued(self._desk, run_id, self._jobs, wait=False)
 
 
 def count_workers(session: Session) -> int:
-    """The number of living workers, on any machine."""
+    """Count the live workers on all machines."""
     return int(session.scalar(text(COUNT_WORKERS), {"lock": WORKER_LOCK}))
 
 
 @contextmanager
-def _surviving(doing: str) -> Iterator[None]:
-    """Log an error and go on: one line for a database that is away, and a traceback for a bug."""
-    with logging_failure(doing):
+def _suppress_errors(activity: str) -> Iterator[None]:
+    """Log and suppress an error: one line if the database is unavailable, and a traceback for a bug."""
+    with logging_failure(activity):
         try:
             with database_errors():
                 yield
