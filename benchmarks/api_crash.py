@@ -2,8 +2,8 @@
 
     python -m benchmarks.api_crash HOMES.csv [--rounds N]
 
-Rounds take turns to kill Postgres alone, the server alone, and both. It needs Linux, to find the workers.
-This is the death of processes, not of a machine: what the kernel holds still reaches the disk.
+Successive rounds kill Postgres alone, the server alone, and both. It needs Linux, to find the workers.
+This tests process crashes, not power loss: what the kernel has buffered still reaches the disk.
 """
 
 import os
@@ -30,12 +30,15 @@ from tests.api.callers import until
 from tests.support.servers import free_port, running_api
 
 KINDS = ("events", "homes", "availability", "priorities")
-ITEMS = 3  # in each batch, to show that none is ever stored in part
+BATCH_SIZE = 3  # in each batch, to show that none is ever stored in part
 FIRST_NIGHT = date(2080, 1, 1)
 
 
 class Load:
-    """Callers that search and write without pause. Each item has a number by which it can be found again."""
+    """Threads that search and write without pause. Each written item has a number to find it by later.
+
+    `batches` has each batch's kind, its items' numbers, and whether it was acknowledged.
+    """
 
     def __init__(self, site: Site, port: int) -> None:
         self.site, self.port, self.numbers = site, port, count()
@@ -43,15 +46,16 @@ class Load:
         self.answers: Counter[tuple[str, int | str]] = Counter()
         self.done = threading.Event()
         self.threads = [
-            threading.Thread(target=self._call, args=[one], daemon=True) for one in (*KINDS, "search")
+            threading.Thread(target=self._call, args=[kind], daemon=True) for kind in (*KINDS, "search")
         ]
 
-    def place(self, number: int) -> tuple[str, date]:
+    def home_and_night(self, number: int) -> tuple[str, date]:
+        """Map an item's number to a home and a night that no other item has."""
         night, home = divmod(number, len(self.site.home_ids))
         return self.site.home_ids[home], FIRST_NIGHT + timedelta(night)
 
     def _item(self, kind: str, number: int) -> dict[str, Any]:
-        home, night = self.place(number)
+        home, night = self.home_and_night(number)
         if kind == "events":
             return {"event_id": str(number), "type": "booking", "home_id": home, "revenue": 100}
         if kind == "homes":
@@ -69,8 +73,10 @@ class Load:
         client = None
         while not self.done.is_set():
             status: int | str
-            numbers = [] if kind == "search" else [next(self.numbers) for _ in range(ITEMS)]
-            batch = {"nights" if kind == "availability" else kind: [self._item(kind, one) for one in numbers]}
+            numbers = [] if kind == "search" else [next(self.numbers) for _ in range(BATCH_SIZE)]
+            batch = {
+                "nights" if kind == "availability" else kind: [self._item(kind, number) for number in numbers]
+            }
             batch |= {"reason": "Load"} if kind == "priorities" else {}
             try:
                 client = client or Client(self.port, self.site.token)
@@ -82,18 +88,22 @@ class Load:
                 self.batches.append((kind, numbers, status == 200))
             time.sleep(0.002 if status == 200 else 0.05)
 
-    def recovered(self) -> None:
+    def wait_for_recovery(self) -> None:
+        """Wait until every kind of write succeeds again."""
         before = self.answers.copy()
         until(lambda: all(self.answers[kind, 200] > before[kind, 200] + 1 for kind in KINDS), 60)
 
 
 def kill(pid: int, spared: int | None = None) -> None:
-    """A process of ours, and those it started."""
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    for one in [pid, *(int(child) for children in lists for child in children.read_text().split())]:
-        if one != spared:
+    """Send SIGKILL to a process that this script started and to its children, except `spared`."""
+    children_files = Path(f"/proc/{pid}/task").glob("*/children")
+    for target in [
+        pid,
+        *(int(child) for children in children_files for child in children.read_text().split()),
+    ]:
+        if target != spared:
             with suppress(ProcessLookupError):
-                os.kill(one, signal.SIGKILL)
+                os.kill(target, signal.SIGKILL)
 
 
 def run_rounds(site: Site, load: Load, rounds: int) -> None:
@@ -101,7 +111,7 @@ def run_rounds(site: Site, load: Load, rounds: int) -> None:
         server = servers.enter_context(running_api(site.folder, 2, load.port))
         for thread in load.threads:
             thread.start()
-        load.recovered()
+        load.wait_for_recovery()
         for victim in islice(cycle(("Postgres", "the server", "both")), rounds):
             time.sleep(random.uniform(1, 2))
             postgres = int((site.folder / "postgres" / "postmaster.pid").read_text().split()[0])
@@ -114,7 +124,7 @@ def run_rounds(site: Site, load: Load, rounds: int) -> None:
                 assert "Traceback" not in server.log(), server.log()
                 time.sleep(0.5)
                 server = servers.enter_context(running_api(site.folder, 2, load.port))
-            load.recovered()
+            load.wait_for_recovery()
             searches = {
                 status: n for (kind, status), n in (load.answers - before).items() if kind == "search"
             }
@@ -126,15 +136,16 @@ def run_rounds(site: Site, load: Load, rounds: int) -> None:
             thread.join()
 
 
-def stored(load: Load) -> dict[str, set[int]]:
+def stored_numbers(load: Load) -> dict[str, set[int]]:
+    """Return the numbers of the items that are in the database, by kind."""
     with open_desk() as desk, desk.read() as session:
         snapshot, found = desk.snapshot(), defaultdict(set)
         found["events"] = set(map(int, session.scalars(select(EventRow.id))))
         found["priorities"] = set(map(int, session.scalars(select(PriorityRow.reason))))
         new = session.scalars(select(HomeRow.id).where(HomeRow.id.startswith("new")))
-        found["homes"] = {int(one.removeprefix("new")) for one in new}
-    for number in (one for kind, numbers, _ in load.batches if kind == "availability" for one in numbers):
-        home, night = load.place(number)
+        found["homes"] = {int(home_id.removeprefix("new")) for home_id in new}
+    for number in (item for kind, numbers, _ in load.batches if kind == "availability" for item in numbers):
+        home, night = load.home_and_night(number)
         slot = np.array([snapshot.catalog.homes["slot"][snapshot.row_of(home)]])
         if not snapshot.catalog.calendar.is_free(slot, day_number(night), day_number(night) + 1)[0]:
             found["availability"].add(number)
@@ -148,16 +159,18 @@ def main() -> None:
     with stocked(options.homes) as site:
         load = Load(site, free_port())
         run_rounds(site, load, options.rounds)
-        found, failed = stored(load), False
+        found, failed = stored_numbers(load), False
     for kind in KINDS:
-        kept = [
-            (len(found[kind] & set(own)), is_acknowledged)
-            for one, own, is_acknowledged in load.batches
-            if one == kind
+        stored_counts = [
+            (len(found[kind] & set(numbers)), is_acknowledged)
+            for other_kind, numbers, is_acknowledged in load.batches
+            if other_kind == kind
         ]
-        lost = sum(is_acknowledged and number < ITEMS for number, is_acknowledged in kept)
-        partial = sum(0 < number < ITEMS for number, _ in kept)
-        answers = {status: number for (one, status), number in load.answers.items() if one == kind}
+        lost = sum(is_acknowledged and number < BATCH_SIZE for number, is_acknowledged in stored_counts)
+        partial = sum(0 < number < BATCH_SIZE for number, _ in stored_counts)
+        answers = {
+            status: number for (other_kind, status), number in load.answers.items() if other_kind == kind
+        }
         print(f"{kind:<13} answers {answers}; acknowledged batches lost: {lost}; stored in part: {partial}")
         failed |= bool(lost or partial or answers.keys() - {200, 503, "no answer"})
     sys.exit(failed)

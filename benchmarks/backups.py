@@ -14,7 +14,7 @@ from benchmarks.imports import NIGHTS, write_files
 from benchmarks.scratch import scratch_home
 from rankdesk.store.startup import open_desk
 
-LOG = """
+FILL_LOG = """
     INSERT INTO searches (id, searched_at, market_id, source, visitor_id, latitude, longitude, total)
     SELECT md5(n::text), now() - n * interval '1 s', 1, 'search', md5((n / 3)::text), 30 + random(), -97, 500
     FROM generate_series(1, {searches}) AS n;
@@ -31,19 +31,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--homes", type=int, default=1_000_000)
     parser.add_argument("--searches", type=int, default=1_000_000)
-    given = parser.parse_args()
+    options = parser.parse_args()
     with scratch_home() as folder:
-        sizes = (given.homes, 8, given.homes // 50 * NIGHTS, 1)
+        sizes = (options.homes, 8, options.homes // 50 * NIGHTS, 1)
         writer = get_context("spawn").Process(target=write_files, args=(folder, *sizes))
         writer.start()
         writer.join()
         file = folder / "backup.zip"
         with open_desk() as desk:
             for kind in ("homes", "calendar"):
-                given_file = folder / f"{kind}.csv"
-                measure_command(given_file, "import", kind, given_file, "--market", "Austin")
+                csv_file = folder / f"{kind}.csv"
+                measure_command(csv_file, "import", kind, csv_file, "--market", "Austin")
             with desk.engine.begin() as connection:
-                connection.exec_driver_sql(LOG.format(**vars(given)))
+                connection.exec_driver_sql(FILL_LOG.format(**vars(options)))
             measure_command(file, "backup", file)
         with scratch_home(), open_desk():
             measure_command(file, "restore", file)

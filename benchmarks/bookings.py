@@ -34,7 +34,7 @@ SUSPENDED_SECONDS = 5
 
 
 def write_more_files(folder: Path) -> None:
-    """The homes again at new prices, and a reservation, a priority and five impressions for each."""
+    """Write the homes again at new prices, and a reservation, a priority and five impressions for each."""
     homes = pd.read_csv(folder / "homes.csv")
     ids, shown = homes["id"], np.arange(5 * len(homes))
     files = {
@@ -54,7 +54,7 @@ def write_more_files(folder: Path) -> None:
     (folder / "first.csv").write_text("id,lat,lon\nbooked,30.27,-97.74\n")
 
 
-def repeat(process: subprocess.Popen[bytes], pause: float, write: Callable[[], object]) -> str:
+def time_writes_during(process: subprocess.Popen[bytes], pause: float, write: Callable[[], object]) -> str:
     """Make one write after another until the process ends, and describe their times and outcomes."""
     times, outcomes = [], Counter[object]()
     while process.poll() is None:
@@ -66,6 +66,8 @@ def repeat(process: subprocess.Popen[bytes], pause: float, write: Callable[[], o
 
 
 def suspend_while_storing(desk: Desk, process: subprocess.Popen[bytes]) -> None:
+    """Stop an import with SIGSTOP for a few seconds, once it is updating the homes table."""
+
     def is_storing() -> bool:
         with desk.unrecorded() as session:
             return bool(
@@ -86,8 +88,8 @@ def main() -> None:
         write_files(folder, size, 40, 0, size // 10)
         write_more_files(folder)
 
-        def start(kind: str, name: str, *more: str) -> subprocess.Popen[bytes]:
-            command = [*RANKDESK, "import", kind, folder / f"{name}.csv", "--market", "Austin", *more]
+        def start(kind: str, name: str, *flags: str) -> subprocess.Popen[bytes]:
+            command = [*RANKDESK, "import", kind, folder / f"{name}.csv", "--market", "Austin", *flags]
             return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
         start("homes", "first").wait()
@@ -119,8 +121,8 @@ def main() -> None:
             began, process = time.perf_counter(), start(*arguments)
             with ThreadPoolExecutor() as pool:
                 bookings, keys = (
-                    pool.submit(repeat, process, 0.05, book),
-                    pool.submit(repeat, process, 0.5, replace_key),
+                    pool.submit(time_writes_during, process, 0.05, book),
+                    pool.submit(time_writes_during, process, 0.5, replace_key),
                 )
                 if "suspended" in label:
                     suspend_while_storing(desk, process)

@@ -1,4 +1,4 @@
-"""A request to every route of the API, with batches of one item and of the most that is allowed."""
+"""A request to every route of the API, with batches of one item and of the maximum size."""
 
 from datetime import UTC, datetime, timedelta
 from random import Random
@@ -6,15 +6,15 @@ from typing import Any
 
 from benchmarks.served import Site
 
-MOST_ITEMS, MOST_RERANKED = 1_000, 2_000
+MAX_BATCH, MAX_RERANKED = 1_000, 2_000
 
 
 def calls(random: Random, site: Site, market: str) -> dict[str, tuple[Any, ...]]:
-    """Each call's name, and its path and body. No two calls change the same thing in the same way."""
+    """Return each request's path and any body, by name. No two requests make the same change."""
     member, home = f"member_id=m{random.randrange(100, 400)}", random.choice(site.home_ids)
     first = datetime.now(UTC).date() + timedelta(random.randrange(1, 80))
     stay = {"check_in": str(first), "check_out": str(first + timedelta(3))}
-    asked: dict[str, tuple[Any, ...]] = {
+    requests: dict[str, tuple[Any, ...]] = {
         "search": (site.search(),),
         "search, dated": (site.search("".join(f"&{name}={day}" for name, day in stay.items())),),
         "search, 500 homes and markers": (site.search("&page_size=500&cluster_zoom=12&fields=name,price"),),
@@ -26,23 +26,27 @@ def calls(random: Random, site: Site, market: str) -> dict[str, tuple[Any, ...]]
         "recommendations, like a home": (f"recommendations?home_id={home}",),
         "rerank, 2,000 homes": (
             "rerank",
-            {"market": market, "home_ids": random.sample(site.home_ids, MOST_RERANKED)},
+            {"market": market, "home_ids": random.sample(site.home_ids, MAX_RERANKED)},
         ),
         "erase": ("erase", {"member_id": f"m{random.randrange(2, 100)}"}),
         "health": ("health",),
     }
-    for size in (1, MOST_ITEMS):
-        ids, new = random.sample(site.home_ids, size), f"{random.random():.12f}"
-        spot = {"market": market, **site.centre._asdict()}
+    for size in (1, MAX_BATCH):
+        ids, unique = random.sample(site.home_ids, size), f"{random.random():.12f}"
+        location = {"market": market, **site.centre._asdict()}
         batches = {
-            "events": [{"event_id": f"{new}-{one}", "type": "click", "home_id": one} for one in ids],
-            "homes, changed": [{"id": one, "price": random.randrange(50, 900)} for one in ids],
-            "homes, added": [{"id": f"{new}-{one}", "name": f"Home {new}", **spot} for one in ids],
-            "availability": [{"home_id": one, "available": False, **stay} for one in ids],
-            "priorities": [{"home_id": one, "score": random.randrange(101)} for one in ids],
+            "events": [
+                {"event_id": f"{unique}-{home_id}", "type": "click", "home_id": home_id} for home_id in ids
+            ],
+            "homes, changed": [{"id": home_id, "price": random.randrange(50, 900)} for home_id in ids],
+            "homes, added": [
+                {"id": f"{unique}-{home_id}", "name": f"Home {unique}", **location} for home_id in ids
+            ],
+            "availability": [{"home_id": home_id, "available": False, **stay} for home_id in ids],
+            "priorities": [{"home_id": home_id, "score": random.randrange(101)} for home_id in ids],
         }
         for name, items in batches.items():
             path = name.partition(",")[0]
             body = {"nights" if path == "availability" else path: items}
-            asked[f"{name}, {size:,}"] = path, body if path == "events" else body | {"reason": "Timing"}
-    return asked
+            requests[f"{name}, {size:,}"] = path, body if path == "events" else body | {"reason": "Timing"}
+    return requests

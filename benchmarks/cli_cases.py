@@ -1,4 +1,7 @@
-"""The commands, in an order in which each finds what it needs, and how to time one. Needs Linux or macOS."""
+"""The command lines that are timed, and the timing of one. Needs Linux or macOS.
+
+They are ordered so that each finds what it needs from the earlier ones.
+"""
 
 import fcntl
 import os
@@ -116,21 +119,21 @@ LAST_ERRANDS = """
 """.strip().split("\n    ")
 
 
-class Timed(NamedTuple):
-    """In seconds. `silence` is the longest time in which the terminal showed nothing new."""
+class CommandTiming(NamedTuple):
+    """A command's wall time, and the longest gap in its terminal output, both in seconds."""
 
-    whole: float
-    silence: float
+    total: float
+    longest_silence: float
 
 
-def time_errand(line: str, folder: Path) -> Timed:
-    """Messages go to a terminal, and results to a file."""
-    words, _, file = line.partition(" > ")
+def time_errand(line: str, folder: Path) -> CommandTiming:
+    """Run a command line and time it. Standard error goes to a pseudo-terminal, and output to a file."""
+    arguments, _, file = line.partition(" > ")
     screen, terminal = pty.openpty()
-    moments, shown = [time.perf_counter()], b""
+    moments, tail = [time.perf_counter()], b""
     with (folder / (file or "output")).open("wb") as output:
         process = subprocess.Popen(
-            [*RANKDESK, *shlex.split(words)],
+            [*RANKDESK, *shlex.split(arguments)],
             cwd=folder,
             stdout=output,
             stderr=terminal,
@@ -139,11 +142,13 @@ def time_errand(line: str, folder: Path) -> Timed:
             preexec_fn=lambda: fcntl.ioctl(terminal, termios.TIOCSCTTY),  # so that it is in the foreground
         )
     os.close(terminal)
-    with suppress(OSError), os.fdopen(screen, "rb", 0) as reading:  # it fails once the command has ended
-        while more := reading.read(65_536):
+    with suppress(OSError), os.fdopen(screen, "rb", 0) as reader:  # it fails once the command has ended
+        while chunk := reader.read(65_536):
             moments.append(time.perf_counter())
-            shown = (shown + more)[-2_000:]
+            tail = (tail + chunk)[-2_000:]
     if process.wait():
-        raise SystemExit(f"rankdesk {line}: {shown.decode(errors='replace')}")
+        raise SystemExit(f"rankdesk {line}: {tail.decode(errors='replace')}")
     moments.append(time.perf_counter())
-    return Timed(moments[-1] - moments[0], max(later - one for one, later in pairwise(moments)))
+    return CommandTiming(
+        moments[-1] - moments[0], max(later - earlier for earlier, later in pairwise(moments))
+    )

@@ -26,7 +26,7 @@ RADIUS, LAST_ZOOM = 50, 16
 WARM_UPS, ROUNDS = 10, 40
 
 # Builds one index for each line it reads, and answers with the milliseconds that took.
-PEER = f"""
+PEER_SCRIPT = f"""
 import {{readFileSync}} from "node:fs";
 import {{createInterface}} from "node:readline";
 import Supercluster from "supercluster";
@@ -42,17 +42,18 @@ for await (const _ of createInterface({{input: process.stdin}})) {{
 """
 
 
-def city(file: Path, size: int, jitter: float) -> tuple[Floats, Floats]:
+def city_points(file: Path, size: int, jitter: float) -> tuple[Floats, Floats]:
+    """Return `size` latitudes and longitudes: the file's homes, then copies jittered by `jitter` degrees."""
     real = pd.read_csv(file, usecols=["latitude", "longitude"])[["latitude", "longitude"]].to_numpy()
     points = real[np.arange(size) % len(real)]
     points[len(real) :] += np.random.default_rng(0).normal(0, jitter, points[len(real) :].shape)
     return points[:, 0].copy(), points[:, 1].copy()
 
 
-def race(folder: Path, latitudes: Floats, longitudes: Floats) -> tuple[float, float]:
-    """Median milliseconds of Rankdesk and of supercluster, taking turns."""
+def time_both(folder: Path, latitudes: Floats, longitudes: Floats) -> tuple[float, float]:
+    """Return the median milliseconds of Rankdesk and of supercluster, timed alternately."""
     (folder / "points.json").write_text(json.dumps(np.column_stack([longitudes, latitudes]).tolist()))
-    (folder / "peer.mjs").write_text(PEER)
+    (folder / "peer.mjs").write_text(PEER_SCRIPT)
     ours, theirs = [], []
     pipe = subprocess.PIPE
     with subprocess.Popen(["node", "peer.mjs"], cwd=folder, stdin=pipe, stdout=pipe, text=True) as peer:
@@ -78,7 +79,7 @@ def main() -> None:
         version = json.loads((folder / "node_modules/supercluster/package.json").read_text())["version"]
         print(f"{options.homes:,} homes, supercluster {version}, load {os.getloadavg()[0]:.1f}")
         for jitter in (0.0005, 0.002, 0.01):
-            ours, theirs = race(folder, *city(options.file, options.homes, jitter))
+            ours, theirs = time_both(folder, *city_points(options.file, options.homes, jitter))
             print(
                 f"jitter {jitter}°: Rankdesk {ours:.1f} ms, supercluster {theirs:.1f} ms, "
                 f"ratio {ours / theirs:.2f} (target 0.50)"

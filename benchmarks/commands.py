@@ -1,4 +1,4 @@
-"""What a command costs from start to exit. Needs Linux or macOS."""
+"""Measuring a command's time and peak memory from start to exit. Needs Linux or macOS."""
 
 import os
 import subprocess
@@ -8,7 +8,10 @@ from pathlib import Path
 
 
 def measure_command(file: Path, *arguments: str | Path) -> None:
-    """Run `rankdesk` on a file. Peak memory starts from this process's, so keep this one small."""
+    """Run `rankdesk ARGUMENTS`, and print its time, its peak memory and the size of `file`.
+
+    A child's peak memory starts from its parent's, so keep this process small.
+    """
     start = time.perf_counter()
     command = [sys.executable, "-m", "rankdesk", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

@@ -2,7 +2,7 @@
 
     python -m benchmarks.compare HOMES.csv [--rounds 5]
 
-The file is imported into a temporary Rankdesk. Each round starts with nothing kept, and ends with answers,
+The file is imported into a temporary Rankdesk. Each round starts with empty caches, and ends with answers,
 summary and figures. Generated searches repeat, and a repeat is ranked once, so the rounds are run
 again on a log of searches that all differ. "Ranking alone" is the engine's part of that. Clicks are timed in
 Chromium, from the click to the frame that shows the view. "One search" is shown as "How homes move".
@@ -32,14 +32,14 @@ from tests.support.browsing import settle, visit
 from tests.support.chromium import chromium
 from tests.support.servers import running_console
 
-MARKET, NAMES = "Large", ("onion", "reviews", "distance", "capacity")
+MARKET, STRATEGIES = "Large", ("onion", "reviews", "distance", "capacity")
 VIEWS = {
     "Spread": ".st-key-compared_spread .stColumn .vega-embed .marks",
     "Gains and losses": ".movers",
     "One search": ".st-key-compared_search .vega-embed .marks",
     "Summary": ".figures",
 }
-LOG = """
+FILL_LOG = """
     INSERT INTO searches (id, searched_at, market_id, source, latitude, longitude, options)
     SELECT id, now() - interval '2 days', market_id, 'search', latitude + random() / 1000, longitude,
         jsonb_build_object('guests', 1 + floor(random() * 6)::int, 'check_in', current_date + 20,
@@ -50,48 +50,58 @@ STOPWATCH = """(selector) => {
   let clicked;
   addEventListener("pointerup", (event) => (clicked = event.timeStamp), {capture: true, once: true});
   window.shown = new Promise((resolve) => {
-    const look = () => document.querySelector(selector)
+    const poll = () => document.querySelector(selector)
       ? setTimeout(() => resolve(performance.now() - clicked))
-      : requestAnimationFrame(look);
-    look();
+      : requestAnimationFrame(poll);
+    poll();
   });
 }"""
 
 
-def in_full(desk: Desk) -> Comparison:
-    comparison = compare(desk, SYSTEM, MARKET, NAMES)
+def compare_in_full(desk: Desk) -> Comparison:
+    """Run a comparison and compute everything that the page shows of it."""
+    comparison = compare(desk, SYSTEM, MARKET, STRATEGIES)
     summary_of(comparison, answers_of(comparison))
     figure_lines(comparison)
     return comparison
 
 
 def rank_alone(comparison: Comparison) -> None:
+    """Rank a comparison's searches with the engine only, as the baseline."""
     for version in comparison.versions:
         for search in comparison.sample.searches:
             rank(comparison.sample.catalog, version.strategy, search, search.market.page_size)
 
 
-def seconds(work: Callable[..., object], subject: object) -> float:
+def seconds_for(work: Callable[..., object], subject: object) -> float:
     start = time.perf_counter()
     work(subject)
     return time.perf_counter() - start
 
 
-def time_service(opened: Desk, label: str, rounds: int) -> None:
+def time_service(base_desk: Desk, label: str, rounds: int) -> None:
+    """Time a comparison with cold caches, again with warm ones, and against ranking alone."""
     times = []
     for _ in range(rounds):
-        desk = Desk(opened.engine, opened.settings)
+        desk = Desk(base_desk.engine, base_desk.settings)
         desk.snapshot()
-        times.append((seconds(in_full, desk), seconds(in_full, desk), seconds(rank_alone, in_full(desk))))
-    first, kept, alone = map(statistics.median, zip(*times, strict=True))
-    sample = in_full(desk).sample
+        times.append(
+            (
+                seconds_for(compare_in_full, desk),
+                seconds_for(compare_in_full, desk),
+                seconds_for(rank_alone, compare_in_full(desk)),
+            )
+        )
+    cold, cached, alone = map(statistics.median, zip(*times, strict=True))
+    sample = compare_in_full(desk).sample
     print(
-        f"  {label}, {len(sample.searches):,} different of {len(sample.typical):,}: median {first:.2f} s, "
-        f"worst {max(times)[0]:.2f} s, {first / alone:.2f} x ranking alone; once kept {1000 * kept:.0f} ms"
+        f"  {label}, {len(sample.searches):,} different of {len(sample.typical):,}: median {cold:.2f} s, "
+        f"worst {max(times)[0]:.2f} s, {cold / alone:.2f} x ranking alone; once kept {1000 * cached:.0f} ms"
     )
 
 
 def time_click(page: Page, view: str) -> float:
+    """Return the milliseconds from clicking a view's tab to the frame that shows it."""
     page.wait_for_timeout(300)
     page.evaluate(STOPWATCH, VIEWS[view])
     page.get_by_role("radio", name=view).click()
@@ -111,7 +121,7 @@ def main() -> None:
         print(f"{len(desk.snapshot().catalog.homes):,} homes (target 2 s), load {os.getloadavg()[0]:.1f}")
         time_service(desk, "generated", options.rounds)
         with desk.engine.begin() as connection:
-            connection.execute(text(LOG))
+            connection.execute(text(FILL_LOG))
         time_service(desk, "logged", options.rounds)
         with running_console(folder) as server, chromium() as window:
             visit(page := window.new_page(), f"{server.url}/compare?as=moves")

@@ -25,12 +25,13 @@ from tests.support.servers import RANKDESK, running_console
 STARTS = 4
 REST_MS = 400
 
+# Runs in the page. The first large WebSocket message after a request is taken to hold the results.
 STOPWATCH = """
 const times = (window.times = {});
 addEventListener("pointerup", (event) => (times.clicked = event.timeStamp), true);
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (message) {
-  times.asked ??= performance.now();
+  times.requested ??= performance.now();
   this.listener ??= ({data}) => {
     if (data.byteLength > 15000) times.answered ??= performance.now();
   };
@@ -38,13 +39,13 @@ WebSocket.prototype.send = function (message) {
   send.call(this, message);
 };
 window.watch = (results) => {
-  times.asked = times.answered = undefined;
+  times.requested = times.answered = undefined;
   window.shown = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error("The list did not change.")), 20000);
     const observer = new MutationObserver(() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => {
-        resolve([performance.now() - times.clicked, times.answered - times.asked]);
+        resolve([performance.now() - times.clicked, times.answered - times.requested]);
       }));
     });
     observer.observe(results.querySelector(".list .rows"), {childList: true});
@@ -53,7 +54,7 @@ window.watch = (results) => {
 """
 
 
-def pick(page: Page, label: str, number: int) -> None:
+def pick_option(page: Page, label: str, number: int) -> None:
     page.get_by_role("combobox", name=label).click()
     page.wait_for_timeout(REST_MS)
     page.get_by_role("option").nth(number).click()
@@ -61,27 +62,30 @@ def pick(page: Page, label: str, number: int) -> None:
 
 CONTROLS: dict[str, Callable[[Page, int], None]] = {
     "page": lambda page, _: page.get_by_role("button", name="Next page").click(),
-    "strategy": lambda page, turn: pick(page, "Strategy", (2, 1, 0)[turn % 3]),
-    "place": lambda page, turn: pick(page, "Place", turn % 6),
-    "selected home": lambda page, turn: page.locator(".list .rows .row").nth(turn % 6).click(),
+    "strategy": lambda page, round_number: pick_option(page, "Strategy", (2, 1, 0)[round_number % 3]),
+    "place": lambda page, round_number: pick_option(page, "Place", round_number % 6),
+    "selected home": lambda page, round_number: (
+        page.locator(".list .rows .row").nth(round_number % 6).click()
+    ),
 }
 
 
 def time_control(page: Page, change: Callable[[Page, int], None], rounds: int) -> str:
+    """Change a control `rounds` times, and describe the times until the list was redrawn."""
     times = []
-    for turn in range(rounds):
+    for round_number in range(rounds):
         page.locator(".results").evaluate("(results) => watch(results)")
-        change(page, turn)
+        change(page, round_number)
         times.append(page.evaluate("shown"))
         settle(page)
         page.wait_for_timeout(REST_MS)
-    whole, server = zip(*times, strict=True)
+    total, server = zip(*times, strict=True)
     median = statistics.median
-    return f"median {median(whole):4.0f} ms (server {median(server):3.0f}), worst {max(whole):4.0f}"
+    return f"median {median(total):4.0f} ms (server {median(server):3.0f}), worst {max(total):4.0f}"
 
 
 def time_start(page: Page, folder: Path) -> tuple[float, float]:
-    """Seconds from the command to the list and markers, and to the areas and rings under them."""
+    """Return the seconds from starting the server to the list and markers, and to the areas and rings."""
     start = time.perf_counter()
     with running_console(folder) as server:
         page.goto(f"{server.url}/?market=Large", wait_until="commit")

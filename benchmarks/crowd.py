@@ -4,7 +4,7 @@
 
 Each person opens a random view, reads it for a random pause, and goes on. They are sockets with no browser,
 so a page's time runs from the request to the end of its script. A site meanwhile sends 200 searches a second.
-Quiet and crowded spells take turns.
+Quiet and crowded periods alternate.
 """
 
 import os
@@ -23,11 +23,12 @@ from rankdesk.store.startup import open_desk
 from tests.console.access.tab import open_tab
 from tests.support.servers import running_api, running_console
 
-SEARCHES_A_SECOND = 200
+SEARCHES_PER_SECOND = 200
 Visits = list[tuple[str, str]]
 
 
-def person(port: int, visits: Visits, pause: float, until: float) -> list[tuple[str, float]]:
+def simulate_person(port: int, visits: Visits, pause: float, until: float) -> list[tuple[str, float]]:
+    """Open views as one person, until the epoch time `until`. Return each view's name and seconds."""
     random, times = Random(), []
     with open_tab(SimpleNamespace(port=port)) as tab:
         for name, address in visits:
@@ -42,28 +43,34 @@ def person(port: int, visits: Visits, pause: float, until: float) -> list[tuple[
     return times
 
 
-def crowd(port: int, tours: list[Visits], pause: float, until: float) -> list[tuple[str, float]]:
+def simulate_crowd(port: int, tours: list[Visits], pause: float, until: float) -> list[tuple[str, float]]:
+    """Simulate one person for each tour, concurrently, and return all their timings."""
     with ThreadPoolExecutor(len(tours)) as people:
-        return [one for own in people.map(lambda own: person(port, own, pause, until), tours) for one in own]
+        return [
+            visit
+            for visits in people.map(lambda tour: simulate_person(port, tour, pause, until), tours)
+            for visit in visits
+        ]
 
 
-def searches(site: Site, client: Client, until: float) -> list[float]:
+def time_searches(site: Site, client: Client, until: float) -> list[float]:
+    """Send searches at a steady pace until the epoch time `until`, and return their milliseconds."""
     times = []
     while time.time() < until:
         path, began = site.search(), time.perf_counter()
         client.json(path)
         times.append(1000 * (time.perf_counter() - began))
-        time.sleep(1 / SEARCHES_A_SECOND)
+        time.sleep(1 / SEARCHES_PER_SECOND)
     return times
 
 
 def main() -> None:
     parser = options_of(__doc__)
-    for name, usual in (("people", 20), ("pause", 5), ("seconds", 30), ("rounds", 3)):
-        parser.add_argument(f"--{name}", type=int, default=usual)
+    for name, default in (("people", 20), ("pause", 5), ("seconds", 30), ("rounds", 3)):
+        parser.add_argument(f"--{name}", type=int, default=default)
     options, random = parser.parse_args(), Random()
     with (
-        ProcessPoolExecutor(1, initializer=os.nice, initargs=(10,)) as browsers,  # which would be elsewhere
+        ProcessPoolExecutor(1, initializer=os.nice, initargs=(10,)) as browsers,  # really on other machines
         stocked(options.homes) as site,
         running_console(site.folder, RANKDESK_JOBS="false") as console,
         running_api(site.folder) as api,
@@ -73,27 +80,27 @@ def main() -> None:
             snapshot = desk.snapshot()
 
         def tour() -> Visits:
-            every = list(views(random, snapshot, snapshot.markets[0]).items())
-            return random.sample(every, len(every))
+            visits = list(views(random, snapshot, snapshot.markets[0]).items())
+            return random.sample(visits, len(visits))
 
-        person(console.port, tour(), 0, np.inf)
+        simulate_person(console.port, tour(), 0, np.inf)
         quiet, crowded, pages = [], [], defaultdict(list)
         for _ in range(options.rounds):
             tours = [tour() for _ in range(options.people)]
-            quiet += searches(site, client, time.time() + options.seconds)
+            quiet += time_searches(site, client, time.time() + options.seconds)
             until = time.time() + options.seconds
-            visiting = browsers.submit(crowd, console.port, tours, options.pause, until)
-            crowded += searches(site, client, until)
+            visiting = browsers.submit(simulate_crowd, console.port, tours, options.pause, until)
+            crowded += time_searches(site, client, until)
             for name, seconds in visiting.result():
                 pages[name].append(seconds)
     before, after = (np.percentile(times, 99) for times in (quiet, crowded))
     print(f"API p99: {before:.2f} ms quiet, {after:.2f} ms crowded: {after / before:.2f}x (target 2)")
-    every = np.concatenate(list(pages.values()))
-    median, p95, worst = np.percentile(every, [50, 95, 100])
-    print(f"{len(every)} pages: median {median:.2f} s, p95 {p95:.2f}, worst {worst:.2f}")
-    print(f"{sum(every > 1)} took over the target of 1 s. The slowest:")
-    for name, own in sorted(pages.items(), key=lambda item: -max(item[1]))[:6]:
-        print(f"  {name:<26}median {np.median(own):.2f}, worst {max(own):.2f}")
+    page_times = np.concatenate(list(pages.values()))
+    median, p95, worst = np.percentile(page_times, [50, 95, 100])
+    print(f"{len(page_times)} pages: median {median:.2f} s, p95 {p95:.2f}, worst {worst:.2f}")
+    print(f"{sum(page_times > 1)} took over the target of 1 s. The slowest:")
+    for name, view_times in sorted(pages.items(), key=lambda item: -max(item[1]))[:6]:
+        print(f"  {name:<26}median {np.median(view_times):.2f}, worst {max(view_times):.2f}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python -m benchmarks.editor HOMES.csv [--rounds 8]
 
 The file is imported into a temporary Rankdesk. A change is timed inside the browser, from the Enter key to
-the first frame with the new results. Turning a page of the search, in the same run, is the yardstick.
+the first frame with the new results. Turning a page of the search, in the same run, is the baseline.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from tests.support.browsing import press, settle, visit
 from tests.support.chromium import chromium
 from tests.support.servers import RANKDESK, running_console
 
-WATCH = """(results) => {
+WATCH_RESULTS = """(results) => {
   let pressed;
   addEventListener("keydown", (event) => (pressed = event.timeStamp), {capture: true, once: true});
   window.changed = new Promise((resolve) => {
@@ -35,11 +35,12 @@ TABLE, LIST = ".st-key-side_by_side", ".results .list .rows"
 
 
 def time_setting(page: Page, label: str, values: tuple[int, int], results: str, rounds: int) -> str:
+    """Alternate a setting between two values, and describe the times until the selector `results` changed."""
     box, times = page.get_by_label(label, exact=True).first, []
-    for turn in range(rounds):
-        box.fill(str(values[turn % 2]))
+    for round_number in range(rounds):
+        box.fill(str(values[round_number % 2]))
         page.wait_for_timeout(REST_MS)
-        page.locator(results).evaluate(WATCH)
+        page.locator(results).evaluate(WATCH_RESULTS)
         box.press("Enter")
         times.append(page.evaluate("changed"))
         settle(page)
@@ -70,8 +71,8 @@ def main() -> None:
             report("take, on the map", "Homes taken each turn", (6, 3), LIST)
             page.goto(f"{server.url}/?market=Large")
             page.wait_for_selector(".map[data-drawn*=borders]")
-            yardstick = time_control(page, CONTROLS["page"], options.rounds)
-            print(f"  {'search page, next page':<24}{yardstick}", flush=True)
+            baseline = time_control(page, CONTROLS["page"], options.rounds)
+            print(f"  {'search page, next page':<24}{baseline}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the search log, events and kept changes to homes cost, on generated data in a new database.
+"""What the search log, events and the history of homes cost, on generated data in a new database.
 
     python -m benchmarks.events log|import|changes [--size 1000000]
 
@@ -36,29 +36,33 @@ random = np.random.default_rng(0)
 
 
 @contextmanager
-def timing(what: str, times: int = 1) -> Iterator[None]:
-    start, own = time.perf_counter(), time.process_time()
+def timing(label: str, repeats: int = 1) -> Iterator[None]:
+    """Print the block's wall and CPU time, divided by `repeats`."""
+    start, cpu_start = time.perf_counter(), time.process_time()
     yield
-    wall, cpu = (1000 * spent / times for spent in (time.perf_counter() - start, time.process_time() - own))
-    print(f"{wall:10,.4f} ms ({cpu:,.4f} ms of this process's CPU)  {what}", flush=True)
+    wall, cpu = (
+        1000 * spent / repeats for spent in (time.perf_counter() - start, time.process_time() - cpu_start)
+    )
+    print(f"{wall:10,.4f} ms ({cpu:,.4f} ms of this process's CPU)  {label}", flush=True)
 
 
 def homes_file(folder: Path, size: int) -> Path:
-    """The same homes each time, at new prices."""
-    same = np.random.default_rng(1)
+    """Write a file of the same homes each time, at new prices, and return its path."""
+    fixed_random = np.random.default_rng(1)
     homes = {
         "id": np.arange(size),
         "name": [f"Bright loft, number {number}" for number in range(size)],
-        "latitude": same.normal(30.27, 0.1, size).round(6),
-        "longitude": same.normal(-97.74, 0.1, size).round(6),
-        "capacity": same.integers(1, 17, size),
+        "latitude": fixed_random.normal(30.27, 0.1, size).round(6),
+        "longitude": fixed_random.normal(-97.74, 0.1, size).round(6),
+        "capacity": fixed_random.integers(1, 17, size),
         "price": random.lognormal(5.2, 0.8, size).round(2),
     }
     pd.DataFrame(homes).to_csv(folder / "homes.csv", index=False)
     return folder / "homes.csv"
 
 
-def log(desk: Desk, folder: Path, size: int) -> None:
+def time_log(desk: Desk, folder: Path, size: int) -> None:
+    """Time writing and querying the search log, and recording events."""
     import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
     query, searches = prepare(desk, parse_search(lat=30.27, lon=-97.74, guests=4)), size // 10
     ids = query.run(50).home_ids
@@ -78,20 +82,20 @@ def log(desk: Desk, folder: Path, size: int) -> None:
                 record_events(desk, SYSTEM, events)
     with desk.engine.begin() as connection:
         connection.exec_driver_sql("ANALYZE")
-        stored = "SELECT pg_total_relation_size('searches') + pg_total_relation_size('search_pages')"
-        print(f"{connection.exec_driver_sql(stored).scalar_one() / searches:10,.0f} bytes a search")
-    never = next(str(number) for number in range(HOMES) if str(number) not in ids)
-    for what, text in {
+        size_query = "SELECT pg_total_relation_size('searches') + pg_total_relation_size('search_pages')"
+        print(f"{connection.exec_driver_sql(size_query).scalar_one() / searches:10,.0f} bytes a search")
+    never_shown_id = next(str(number) for number in range(HOMES) if str(number) not in ids)
+    for label, text in {
         "latest": "",
         "visitor": "v7",
         "home often shown": ids[9],
-        "home never shown": never,
+        "home never shown": never_shown_id,
     }.items():
-        with timing(f"finding searches: {what}"):
+        with timing(f"finding searches: {label}"):
             find_searches(desk, SYSTEM, text)
     snapshot = desk.snapshot()
-    for what in ("first", "again"):
-        with timing(f"typical searches from the log, {what}"):
+    for label in ("first", "again"):
+        with timing(f"typical searches from the log, {label}"):
             assert typical_of(
                 desk, snapshot, query.search.market, datetime.now(UTC) + timedelta(1)
             ).are_logged
@@ -100,11 +104,12 @@ def log(desk: Desk, folder: Path, size: int) -> None:
         replay(desk, SYSTEM, latest.id)
 
 
-def history(desk: Desk, folder: Path, size: int) -> None:
+def time_import(desk: Desk, folder: Path, size: int) -> None:
+    """Time importing `size` impressions, and importing them again."""
     import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
     searches = size // SHOWN
     times = pd.Timestamp(datetime.now(UTC)) - pd.to_timedelta(random.integers(1, 10**7, searches), "s")
-    of_searches = {
+    search_columns = {
         "search_id": [random.bytes(16).hex() for _ in range(searches)],
         "visitor_id": random.integers(10**9, 10**9 + searches // 2, searches),
         "searched_at": times.strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -112,21 +117,22 @@ def history(desk: Desk, folder: Path, size: int) -> None:
         "lon": random.normal(-97.74, 0.1, searches).round(5),
         "guests": random.integers(1, 9, searches),
     }
-    rows = pd.DataFrame(of_searches).iloc[np.arange(searches).repeat(SHOWN)]
-    luck = random.random(len(rows))
+    rows = pd.DataFrame(search_columns).iloc[np.arange(searches).repeat(SHOWN)]
+    draws = random.random(len(rows))
     rows.assign(
         home_id=random.integers(0, HOMES, len(rows)),
         position=np.tile(np.arange(1, SHOWN + 1), searches),
-        clicked=(luck < 0.05).astype(int),
-        booked=(luck < 0.003).astype(int),
-        revenue=np.where(luck < 0.003, 640.5, np.nan),
+        clicked=(draws < 0.05).astype(int),
+        booked=(draws < 0.003).astype(int),
+        revenue=np.where(draws < 0.003, 640.5, np.nan),
     ).to_csv(folder / "events.csv", index=False)
     for _ in range(2):
         with timing(f"importing {len(rows):,} rows"):
             print(import_events(desk, SYSTEM, folder / "events.csv").summary)
 
 
-def changes(desk: Desk, folder: Path, size: int) -> None:
+def time_changes(desk: Desk, folder: Path, size: int) -> None:
+    """Time an import of new prices without and with the trigger that records the old values."""
     import_homes(desk, SYSTEM, homes_file(folder, size), "Austin")
     for switch in ("DISABLE", "ENABLE"):
         with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
@@ -137,16 +143,20 @@ def changes(desk: Desk, folder: Path, size: int) -> None:
             run()
 
 
-PARTS: dict[str, Callable[[Desk, Path, int], None]] = {"log": log, "import": history, "changes": changes}
+PARTS: dict[str, Callable[[Desk, Path, int], None]] = {
+    "log": time_log,
+    "import": time_import,
+    "changes": time_changes,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--size", type=int, default=1_000_000)
-    given = parser.parse_args()
+    options = parser.parse_args()
     with scratch_home() as folder, open_desk() as desk:
-        PARTS[given.part](desk, folder, given.size)
+        PARTS[options.part](desk, folder, options.size)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ FILL = """
         ON latency_ms < share;
     ANALYZE
 """
-KINDS = {
+# Each scenario's arm weights, true booking rate (one for all arms, or one each) and deciding measure.
+SCENARIOS = {
     "no difference, even split": ((1, 1), 0.03, "conversion"),
     "no difference, 90:10": ((9, 1), 0.03, "conversion"),
     "no difference, 90:10, by revenue": ((9, 1), 0.03, "revenue_per_visitor"),
@@ -52,40 +53,43 @@ KINDS = {
 }
 
 
-def readout(size: int) -> None:
+def time_readout(size: int) -> None:
     with scratch_home(), open_desk() as desk:
         add_homes(desk, [home(f"h{number}", reviews=number % 9) for number in range(HOMES)])
         start_earlier(desk)
         rows(desk, FILL.format(size=size, name=NAME, homes=HOMES))
         for _ in range(4):
             start = time.perf_counter()
-            found = readout_data(read_out(desk, SYSTEM, NAME))
+            result = readout_data(read_out(desk, SYSTEM, NAME))
             print(f"{time.perf_counter() - start:.2f} s  the read-out, as the page makes it", flush=True)
         print(
-            {name: sum(arm[name] for arm in found["arms"]) for name in ("searches", "visitors", "bookings")}
+            {name: sum(arm[name] for arm in result["arms"]) for name in ("searches", "visitors", "bookings")}
         )
         start = time.perf_counter()
         subprocess.run([*RANKDESK, "experiment", "report", NAME], check=True, capture_output=True)
         print(f"{time.perf_counter() - start:.2f} s  the command, with Python's start and imports")
 
 
-def errors(size: int) -> None:
+def measure_error_rates(size: int) -> None:
+    """Print how often the sequential test calls a winner, against a fixed-horizon test peeked at daily."""
     print("5,000 visitors a day, of whom 3% book; looking for a 10% change")
-    for name, (weights, rates, measure) in KINDS.items():
-        calls: Counter[str | None] = Counter()
+    for name, (weights, rates, measure) in SCENARIOS.items():
+        verdicts: Counter[str | None] = Counter()
         for days in daily_tallies(np.random.default_rng(0), size, 5_000, weights, rates):
-            calls[first_call(days, weights, measure)] += 1
-            calls["ordinary"] += weights == (1, 1) and ordinary_test_is_fooled(days)
-        ordinary = f"; the ordinary test calls {calls['ordinary'] / size:.1%}" * (weights == (1, 1))
-        print(f"{name}: better {calls['better'] / size:.1%}, worse {calls['worse'] / size:.1%}{ordinary}")
+            verdicts[first_call(days, weights, measure)] += 1
+            verdicts["ordinary"] += weights == (1, 1) and ordinary_test_is_fooled(days)
+        ordinary = f"; the ordinary test calls {verdicts['ordinary'] / size:.1%}" if weights == (1, 1) else ""
+        print(
+            f"{name}: better {verdicts['better'] / size:.1%}, worse {verdicts['worse'] / size:.1%}{ordinary}"
+        )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["readout", "errors"])
     parser.add_argument("--size", type=int)
-    asked = parser.parse_args()
-    if asked.what == "readout":
-        readout(asked.size or 1_000_000)
+    options = parser.parse_args()
+    if options.what == "readout":
+        time_readout(options.size or 1_000_000)
     else:
-        errors(asked.size or 2_000)
+        measure_error_rates(options.size or 2_000)

@@ -21,33 +21,35 @@ from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.store.startup import open_desk
 from strategies.engine import rank
 
-MONTHS, A_MONTH, TARGET_SECONDS = 5, 10_000, 20
-EVERY = 20  # the engine alone is timed on one day in so many
+MONTHS, SEARCHES_PER_MONTH, TARGET_SECONDS = 5, 10_000, 20
+SAMPLE_EVERY = 20  # the engine alone is timed on one day in this many
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", type=Path)
     parser.add_argument("strategies", nargs="*", default=["onion", "priority", "distance", "reviews"])
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     with scratch_home(), open_desk() as desk:
-        import_homes(desk, SYSTEM, arguments.homes, "Market")
+        import_homes(desk, SYSTEM, options.homes, "Market")
         snapshot = desk.snapshot()
     print(
-        f"{len(snapshot.catalog.homes):,} homes, {MONTHS * A_MONTH:,} searches, load {os.getloadavg()[0]:.1f}"
+        f"{len(snapshot.catalog.homes):,} homes, {MONTHS * SEARCHES_PER_MONTH:,} searches, "
+        f"load {os.getloadavg()[0]:.1f}"
     )
-    for name in arguments.strategies:
+    for name in options.strategies:
         contender, start = Contender.of(snapshot.library.find(name)), time.perf_counter()
         stage = Stage(snapshot.catalog, snapshot.market("Market"), datetime.now(UTC), Assumptions(), MONTHS)
-        world = stage.world((1,), A_MONTH)
+        world = stage.world((1,), SEARCHES_PER_MONTH)
         Simulation(world, contender).run()
         seconds, start = time.perf_counter() - start, time.perf_counter()
-        searches = [guest.search for day in world.days[::EVERY] for guest in day.guests]
+        searches = [guest.search for day in world.days[::SAMPLE_EVERY] for guest in day.guests]
         for search in searches:
             rank(world.catalog, contender.strategy, search, search.market.page_size)
-        alone = (time.perf_counter() - start) * MONTHS * A_MONTH / len(searches)
+        engine_seconds = (time.perf_counter() - start) * MONTHS * SEARCHES_PER_MONTH / len(searches)
         print(
-            f"{name:<10} {seconds:5.1f} s (target {TARGET_SECONDS}), {seconds / alone:.2f} x the engine alone"
+            f"{name:<10} {seconds:5.1f} s (target {TARGET_SECONDS}), "
+            f"{seconds / engine_seconds:.2f} x the engine alone"
         )
 
 

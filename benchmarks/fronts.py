@@ -1,8 +1,8 @@
-"""Every command, view of the console and route of the API, on one market and on ten times its homes.
+"""Time every command, console view and API route, on one market and on ten times its homes.
 
     python -m benchmarks.fronts HOMES.csv [--times 1 10] [--slowest 12] [--opensearch PREFIX]
 
-The commands go first, and import a made-up past. Each is timed whole, with the database running. A view is
+The commands go first, and import generated history. Each is timed whole, with the database running. A view is
 timed from the request to the end of its script, with no browser. Views and routes are timed the first time
 after a start, and then about other homes and areas. OpenSearch's commands need its installation's prefix.
 """
@@ -47,56 +47,60 @@ def exported_homes(desk: Desk) -> pd.DataFrame:
 
 
 def time_commands(lines: list[str], desk: Desk, site: Site, market: str, random: Random) -> Times:
-    found, home = {}, random.choice(site.home_ids)
+    timings, home = {}, random.choice(site.home_ids)
     for number, line in enumerate(lines):
         if "RANKDESK_OPENSEARCH_URL" in os.environ or not line.startswith(NEED_OPENSEARCH):
             filled = line.format(market=market, home=home, change=changes(desk, SYSTEM, limit=1)[0].id)
-            found[line + ", again" * (line in lines[:number])] = list(time_errand(filled, site.folder))
-    return found
+            label = f"{line}, again" if line in lines[:number] else line
+            timings[label] = list(time_errand(filled, site.folder))
+    return timings
 
 
 def time_views(desk: Desk, site: Site, random: Random) -> Times:
-    found, snapshot = defaultdict(list), desk.snapshot()
+    timings, snapshot = defaultdict(list), desk.snapshot()
     with running_console(site.folder, RANKDESK_JOBS="false") as console, open_tab(console) as tab:
         for _ in range(VISITS):
             for name, address in views(random, snapshot, snapshot.markets[0]).items():
                 began = time.perf_counter()
                 shown = tab.open(address)
-                found[name + " *" * shown.has_progress].append(time.perf_counter() - began)
+                timings[f"{name} *" if shown.has_progress else name].append(time.perf_counter() - began)
                 if shown.errors:
                     raise SystemExit(f"{address}: {shown.errors}")
-    return found
+    return timings
 
 
 def time_routes(site: Site, market: str, random: Random) -> Times:
-    found = defaultdict(list)
+    timings = defaultdict(list)
     with running_api(site.folder) as api, closing(Client(api.port, site.token)) as client:
         for _ in range(VISITS):
             for name, request in calls(random, site, market).items():
                 began = time.perf_counter()
                 client.json(*request)
-                found[name].append(time.perf_counter() - began)
-    return found
+                timings[name].append(time.perf_counter() - began)
+    return timings
 
 
-def show(title: str, found: Times, slowest: int) -> None:
-    print(f"{len(found)} {title}")
-    for name, own in sorted(found.items(), key=lambda item: -max(item[1]))[:slowest]:
-        print(f"  {own[0]:7.3f} {median(own[1:] or own):7.3f}  {name}", flush=True)
+def print_slowest(title: str, timings: Times, slowest: int) -> None:
+    """Print the slowest entries, each with its first figure and the median of the others."""
+    print(f"{len(timings)} {title}")
+    for name, seconds in sorted(timings.items(), key=lambda item: -max(item[1]))[:slowest]:
+        print(f"  {seconds[0]:7.3f} {median(seconds[1:] or seconds):7.3f}  {name}", flush=True)
 
 
-def time_all(homes: Path, times: int, slowest: int) -> None:
+def time_all(homes: Path, copies: int, slowest: int) -> None:
     random = Random()
     with stocked(homes) as site, open_desk() as desk:
-        os.environ["RANKDESK_OPENSEARCH_INDEX"] = f"homes-{times}"
+        os.environ["RANKDESK_OPENSEARCH_INDEX"] = f"homes-{copies}"
         market = desk.snapshot().markets[0].name
-        write_past(site.folder, exported_homes(desk), times)
-        print(f"\nAbout {times * len(site.home_ids):,} homes, in seconds")
+        write_past(site.folder, exported_homes(desk), copies)
+        print(f"\nAbout {copies * len(site.home_ids):,} homes, in seconds")
         commands = time_commands(ERRANDS, desk, site, market, random)
-        show("views: first, and then the median. * shows progress", time_views(desk, site, random), slowest)
-        show("calls: first, and then the median", time_routes(site, market, random), slowest)
+        print_slowest(
+            "views: first, and then the median. * shows progress", time_views(desk, site, random), slowest
+        )
+        print_slowest("calls: first, and then the median", time_routes(site, market, random), slowest)
         commands |= time_commands(LAST_ERRANDS, desk, site, market, random)
-        show("commands: whole, and the longest silence", commands, slowest)
+        print_slowest("commands: whole, and the longest silence", commands, slowest)
         quietest = max(commands, key=lambda line: commands[line][1])
         print(f"  The longest silence of all is {commands[quietest][1]:.2f}, in {quietest}")
 

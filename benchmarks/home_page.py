@@ -32,17 +32,17 @@ STOPWATCH = """() => {
   let clicked;
   addEventListener("pointerup", (event) => (clicked = event.timeStamp), {capture: true, once: true});
   const drawn = (selector) => new Promise((resolve) => {
-    const look = () => document.querySelector(selector)
+    const poll = () => document.querySelector(selector)
       ? setTimeout(() => resolve(performance.now() - clicked))
-      : requestAnimationFrame(look);
-    look();
+      : requestAnimationFrame(poll);
+    poll();
   });
   window.shown = Promise.all([drawn(".st-key-answer h3"), drawn(".st-key-view_why .vega-embed .marks")]);
 }"""
 
 
 def time_home(page: Page, prefix: str) -> tuple[list[float], str]:
-    """Milliseconds to the answer and to the whole view, for the first match, and that home's id."""
+    """Open the first match. Return the milliseconds to the answer and to the whole view, and its id."""
     box = page.get_by_label("Find a home")
     box.fill(prefix)
     box.press("Enter")
@@ -66,14 +66,14 @@ def main() -> None:
         command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
         subprocess.run(command, check=True, capture_output=True)
         days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
-        jobs = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
+        snapshot_seconds = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
         ids = desk.snapshot().catalog.homes["id"]
         page = window.new_page()
         rounds = []
         with running_console(folder) as server:
             visit(page, f"{server.url}/home")
-            for chosen in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
-                times, home_id = time_home(page, chosen[:3])
+            for sampled_id in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
+                times, home_id = time_home(page, sampled_id[:3])
                 start = time.perf_counter()
                 standing_of(desk, look_up(desk, SYSTEM, home_id))
                 rounds.append([*times, 1000 * (time.perf_counter() - start)])
@@ -83,7 +83,7 @@ def main() -> None:
     print(f"  first after a start: answer {first[0]:.0f} ms, whole view {first[1]:.0f} ms")
     for label, times in zip(("answer", "whole view", "ranking"), zip(*later, strict=True), strict=True):
         print(f"  {label:<11} median {statistics.median(times):4.0f} ms, worst {max(times):4.0f}")
-    print(f"  one day's snapshot: median {statistics.median(jobs):.1f} s")
+    print(f"  one day's snapshot: median {statistics.median(snapshot_seconds):.1f} s")
 
 
 if __name__ == "__main__":

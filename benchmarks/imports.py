@@ -21,6 +21,7 @@ FIRST_ID = 10**17
 
 
 def write_files(folder: Path, size: int, tags: int, calendar_rows: int, traffic_homes: int) -> None:
+    """Write generated `homes.csv`, `calendar.csv` and `traffic.csv` in `folder`."""
     import numpy as np
     import pandas as pd
 
@@ -41,7 +42,9 @@ def write_files(folder: Path, size: int, tags: int, calendar_rows: int, traffic_
             "review_scores_rating": random.uniform(3.5, 5, size).round(2),
             "number_of_reviews": random.integers(0, 600, size),
             "room_type": random.choice(["Entire home/apt", "Private room"], size),
-            "amenities": [f"[{', '.join(own)}]" for own in random.choice(amenities, (size, tags))],
+            "amenities": [
+                f"[{', '.join(home_tags)}]" for home_tags in random.choice(amenities, (size, tags))
+            ],
             "host_id": random.integers(1, size // 3 + 2, size),
             "minimum_nights": random.integers(1, 31, size),
             "first_review": random.choice(days, size),
@@ -53,20 +56,20 @@ def write_files(folder: Path, size: int, tags: int, calendar_rows: int, traffic_
         }
     )
     homes.to_csv(folder / "homes.csv", index=False)
-    listed = ids[: calendar_rows // NIGHTS]
+    calendar_ids = ids[: calendar_rows // NIGHTS]
     calendar = {
-        "listing_id": listed.repeat(NIGHTS),
-        "date": np.tile(days, len(listed)),
-        "available": random.choice(["t", "f"], len(listed) * NIGHTS),
-        "minimum_nights": random.integers(1, 5, len(listed)).repeat(NIGHTS),
+        "listing_id": calendar_ids.repeat(NIGHTS),
+        "date": np.tile(days, len(calendar_ids)),
+        "available": random.choice(["t", "f"], len(calendar_ids) * NIGHTS),
+        "minimum_nights": random.integers(1, 5, len(calendar_ids)).repeat(NIGHTS),
     }
     pd.DataFrame(calendar).to_csv(folder / "calendar.csv", index=False)
-    seen = ids[:traffic_homes]
-    rows = len(seen) * TRAFFIC_DAYS
+    traffic_ids = ids[:traffic_homes]
+    rows = len(traffic_ids) * TRAFFIC_DAYS
     past = pd.date_range(end=pd.Timestamp.now() - pd.Timedelta(days=1), periods=TRAFFIC_DAYS)
     traffic = {
-        "Date": past.strftime("%Y%m%d").to_numpy().repeat(len(seen)),
-        "Item ID": np.tile(seen, TRAFFIC_DAYS),
+        "Date": past.strftime("%Y%m%d").to_numpy().repeat(len(traffic_ids)),
+        "Item ID": np.tile(traffic_ids, TRAFFIC_DAYS),
         "Items viewed": random.poisson(random.lognormal(2, 1, rows)),
         "Item revenue": (random.lognormal(6, 0.8, rows) * (random.random(rows) < 0.05)).round(2),
     }
@@ -81,18 +84,19 @@ def main() -> None:
     parser.add_argument("--tags", type=int, default=8, help="tags for each home")
     parser.add_argument("--calendar-rows", type=int, default=10_000_000)
     parser.add_argument("--traffic-homes", type=int, default=100_000)
-    given = parser.parse_args()
+    options = parser.parse_args()
     with scratch_home() as folder:
         # In a process of its own, because a child's peak memory starts from its parent's.
         writer = get_context("spawn").Process(
             target=write_files,
-            args=(folder, given.homes, given.tags, given.calendar_rows, given.traffic_homes),
+            args=(folder, options.homes, options.tags, options.calendar_rows, options.traffic_homes),
         )
         writer.start()
         writer.join()
         with open_desk():
-            calendar = ["calendar"] * (given.calendar_rows >= NIGHTS)
-            for kind in ["homes", "homes", *calendar, *["traffic"] * 2 * bool(given.traffic_homes)]:
+            calendar = ["calendar"] if options.calendar_rows >= NIGHTS else []
+            traffic = ["traffic", "traffic"] if options.traffic_homes else []
+            for kind in ["homes", "homes", *calendar, *traffic]:
                 file = folder / f"{kind}.csv"
                 measure_command(file, "import", kind, file, "--market", "Austin")
 

@@ -48,6 +48,7 @@ COPIES = """
 
 
 def fill(desk: Desk, folder: Path, **sizes: int) -> None:
+    """Import a small simulated log, and multiply it in SQL up to `sizes`."""
     World(MARKET, 1, homes=HOMES, searches=ORIGINALS).store(desk, folder, as_attributes=False)
     with desk.unrecorded() as session:
         driver(session).execute(COPIES.format(market=MARKET, originals=ORIGINALS, page=PAGE, **sizes))

@@ -35,48 +35,51 @@ SMALL_TREES = {"objective": "lambdarank", "num_leaves": 7, "verbose": -1, "num_t
 
 
 def published(_desk: Desk, _folder: Path, seeds: range) -> None:
-    found = []
+    """Reproduce the published NDCG figures with LightGBM alone, without and with position as a feature."""
+    scores_by_seed = []
     for seed in seeds:
         world = World("published", seed)
         homes = np.column_stack([world.qualities, world.ages])
         shown = np.column_stack([homes[world.pages.ravel()], np.tile(np.arange(1, PAGE + 1), world.searches)])
-        served, own = np.column_stack([homes, np.ones(world.homes)]), [world.quality(-world.ages)]
+        served, seed_scores = np.column_stack([homes, np.ones(world.homes)]), [world.quality(-world.ages)]
         for columns in (5, 6):
             table = lightgbm.Dataset(shown[:, :columns], world.booked.ravel(), group=[PAGE] * world.searches)
             booster = lightgbm.train(SMALL_TREES, table, 150)
-            own.append(world.quality(booster.predict(served[:, :columns], num_threads=1)))
-        found.append(own)
+            seed_scores.append(world.quality(booster.predict(served[:, :columns], num_threads=1)))
+        scores_by_seed.append(seed_scores)
     names = ("newest first (published 0.491)", "a naive model (0.832)", "with the position (0.985)")
-    for name, scores in zip(names, np.transpose(found), strict=True):
-        _print(name, scores)
+    for name, scores in zip(names, np.transpose(scores_by_seed), strict=True):
+        _print_scores(name, scores)
 
 
 def quality(desk: Desk, folder: Path, seeds: range) -> None:
+    """Print the NDCG of Rankdesk's own training, with the qualities as attributes and as standard fields."""
     for as_attributes, name in ((True, "as kept columns"), (False, "as usual fields")):
         scores = []
         for seed in seeds:
             (world := World(f"{name} {seed}", seed)).store(desk, folder, as_attributes=as_attributes)
-            scores.append(_trained(desk, world, world.name))
-        _print(f"Rankdesk, qualities {name} (target 0.993)", scores)
+            scores.append(_train_and_score(desk, world, world.name))
+        _print_scores(f"Rankdesk, qualities {name} (target 0.993)", scores)
 
 
 def interactions(desk: Desk, folder: Path, seeds: range) -> None:
+    """Where qualities interact, compare the tree shape that training chooses with the plain one."""
     chosen, plain = [], []
     for seed in seeds:
         (world := World(f"interactions {seed}", seed, interacts=True)).store(desk, folder, as_attributes=True)
-        chosen.append(_trained(desk, world, world.name))
+        chosen.append(_train_and_score(desk, world, world.name))
         with patch.object(fitting, "SHAPES", fitting.SHAPES[-1:]):
-            plain.append(_trained(desk, world, f"plain {seed}"))
-    _print("with interactions, the shape that was chosen", chosen)
-    _print("with interactions, the plain shape", plain)
+            plain.append(_train_and_score(desk, world, f"plain {seed}"))
+    _print_scores("with interactions, the shape that was chosen", chosen)
+    _print_scores("with interactions, the plain shape", plain)
 
 
 def speed(desk: Desk, folder: Path, _seeds: range) -> None:
-    """For each shape, since a log decides which is served."""
+    """Time ranking with a model of each tree shape, since the log decides which is served."""
     (world := World("speed", 40, interacts=True)).store(desk, folder, as_attributes=False)
     for shape in fitting.SHAPES:
         with patch.object(fitting, "SHAPES", [shape]):
-            _trained(desk, world, shape.name)
+            _train_and_score(desk, world, shape.name)
         snapshot, whole = desk.snapshot(), _whole_market(desk, world)
         catalog, strategy = snapshot.catalog, snapshot.library.find(shape.name).strategy
         radius = np.sort(rank(catalog, strategy, whole).miles)[CANDIDATES - 1]
@@ -86,8 +89,8 @@ def speed(desk: Desk, folder: Path, _seeds: range) -> None:
                 start = time.thread_time()
                 total = rank(catalog, strategy, search, search.market.page_size).total
                 times.append(1000 * (time.thread_time() - start))
-            median, slow = np.percentile(times, [50, 99])
-            print(f"{shape.name}, {total:,} candidates: median {median:.2f} ms, p99 {slow:.2f} ms (target 5)")
+            median, p99 = np.percentile(times, [50, 99])
+            print(f"{shape.name}, {total:,} candidates: median {median:.2f} ms, p99 {p99:.2f} ms (target 5)")
 
 
 def _whole_market(desk: Desk, world: World) -> Search:
@@ -95,21 +98,27 @@ def _whole_market(desk: Desk, world: World) -> Search:
     return Search(market, market.centre, WholeMarket(market.id), datetime.now(UTC))
 
 
-def _trained(desk: Desk, world: World, name: str) -> float:
-    search, start, own_start = _whole_market(desk, world), time.perf_counter(), time.process_time()
+def _train_and_score(desk: Desk, world: World, name: str) -> float:
+    """Train and save a model as the strategy `name`, print a report, and return its ranking's NDCG@10."""
+    search, start, cpu_start = _whole_market(desk, world), time.perf_counter(), time.process_time()
     report = run_here(desk, SYSTEM, search.market, Plan(save_as=name))
-    seconds, own, snapshot = time.perf_counter() - start, time.process_time() - own_start, desk.snapshot()
+    seconds, cpu_seconds, snapshot = (
+        time.perf_counter() - start,
+        time.process_time() - cpu_start,
+        desk.snapshot(),
+    )
     ranking = rank(snapshot.catalog, snapshot.library.find(name).strategy, search)
-    found = world.quality(-ranking.ranks_of(snapshot.catalog.homes.rows_of(world.ids)))
+    ndcg = world.quality(-ranking.ranks_of(snapshot.catalog.homes.rows_of(world.ids)))
     print(
-        f"  {name}: {found:.4f}, {report.training.shape}, trained in {seconds:.1f} s (target 30; "
-        f"{own:.1f} s of this process's CPU), leaning on {', '.join(one.feature for one in report.leanings)}",
+        f"  {name}: {ndcg:.4f}, {report.training.shape}, trained in {seconds:.1f} s (target 30; "
+        f"{cpu_seconds:.1f} s of this process's CPU), "
+        f"leaning on {', '.join(importance.feature for importance in report.leanings)}",
         flush=True,
     )
-    return found
+    return ndcg
 
 
-def _print(name: str, scores: list[float]) -> None:
+def _print_scores(name: str, scores: list[float]) -> None:
     print(f"{name}: mean {np.mean(scores):.4f}, from {min(scores):.4f} to {max(scores):.4f}", flush=True)
 
 
@@ -118,11 +127,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     print(f"Simulated. Load {os.getloadavg()[0]:.1f}")
-    for name in arguments.parts:
+    for name in options.parts:
         with scratch_home() as folder, open_desk() as desk:
-            parts[name](desk, folder, range(1, arguments.seeds + 1))
+            parts[name](desk, folder, range(1, options.seeds + 1))
 
 
 if __name__ == "__main__":

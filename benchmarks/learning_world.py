@@ -22,7 +22,11 @@ PAGE = 20
 
 @dataclass
 class World:
-    """`pages` has the homes of each search by number, and `fresh` those of the pages that judge an order."""
+    """A simulated market and its search log. Bookings follow true appeal, with a position bias of 1/position.
+
+    `pages` has the home numbers of each logged search, and `test_pages` those of the held-out pages on which an
+    order is evaluated. With `interacts`, appeal also depends on products of qualities.
+    """
 
     name: str
     seed: int
@@ -35,8 +39,8 @@ class World:
         self.random = random = np.random.default_rng(self.seed)
         self.qualities, self.ages = random.normal(size=(self.homes, 4)), random.uniform(0, 365, self.homes)
         gap, praise, pictures, slowness = self.qualities.T
-        together = 0.8 * gap * praise - 0.6 * pictures * slowness
-        self.appeal = 1 / (1 + np.exp(2 - self.qualities @ EFFECTS - self.interacts * together))
+        interaction = 0.8 * gap * praise - 0.6 * pictures * slowness
+        self.appeal = 1 / (1 + np.exp(2 - self.qualities @ EFFECTS - self.interacts * interaction))
         self.pages, self.fresh = self._pages(self.searches), self._pages(3_000)
         self.booked = random.random(self.pages.shape) < self.appeal[self.pages] / np.arange(1, PAGE + 1)
         self.ids = np.array([f"{self.name}-{number}" for number in range(self.homes)])
@@ -46,14 +50,15 @@ class World:
         return np.take_along_axis(pages, self.ages[pages].argsort(axis=1), axis=1)
 
     def quality(self, scores: np.ndarray) -> float:
-        """NDCG@10 against true appeal, of the order by one score a home."""
+        """Return the NDCG@10, against true appeal, of ordering the held-out pages by one score per home."""
         shown, lists = self.fresh.ravel(), Lists.of(np.full(len(self.fresh), PAGE))
         return float(ndcg(self.appeal[shown], ranks_by(-scores[shown], lists), lists).mean())
 
     def store(self, desk: Desk, folder: Path, *, as_attributes: bool) -> None:
-        """Import it as a user would. The qualities are kept columns, or else a home's usual fields.
+        """Import the homes and the log as a user would.
 
-        Place, size, rating and a serial number come along, with no effect.
+        The qualities become custom attributes with `as_attributes`, and standard fields otherwise. Location,
+        size, rating and a serial number are noise features.
         """
         random, start = self.random, datetime.now(UTC) - timedelta(self.days + 1)
         gap, praise, pictures, slowness = self.qualities.T
@@ -66,15 +71,15 @@ class World:
             "listed_on": [start.date() - timedelta(int(age)) for age in self.ages],
             "serial": random.permutation(self.homes),
         }
-        kept = dict(zip(QUALITIES, self.qualities.T.round(4), strict=True)) if as_attributes else {}
+        attributes = dict(zip(QUALITIES, self.qualities.T.round(4), strict=True)) if as_attributes else {}
         fields = {
             "price": (150 * np.exp(0.3 * gap)).round(2),
             "reviews": (40 * np.exp(0.7 * praise)).round().astype(int),
             "photo_count": (25 + 6 * pictures).clip(0).round().astype(int),
             "reply_hours": (3 * np.exp(slowness)).round(2),
         }
-        pd.DataFrame(homes | (kept or fields)).to_csv(folder / "homes.csv", index=False)
-        import_homes(desk, SYSTEM, folder / "homes.csv", self.name, Options(keep=("serial", *kept)))
+        pd.DataFrame(homes | (attributes or fields)).to_csv(folder / "homes.csv", index=False)
+        import_homes(desk, SYSTEM, folder / "homes.csv", self.name, Options(keep=("serial", *attributes)))
         seconds = np.sort(random.uniform(0, self.days * 86_400, self.searches)) + start.timestamp()
         events = {
             "search_id": np.repeat([f"{self.name}-s{number}" for number in range(self.searches)], PAGE),

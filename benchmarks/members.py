@@ -2,11 +2,11 @@
 
     python -m benchmarks.members HOMES.csv
 
-Each member has hidden wishes: a price, a size, a spot, a home type and a tag, which matter to them to random
-degrees, and a whim for each home. Their utility is linear in the gaps, unlike the product's bells. They
-click some homes of each first page by onion, the more the better and the higher those are. A strategy is then
-judged by its first ten homes that the member has not clicked: their mean percentile by that member's utility.
-Members with whims alone show what personalising costs when history says nothing.
+Each member has hidden preferences ("wishes") for a price, a size, a location, a home type and a tag, with
+random weights, plus noise for each home ("whims"). Utility is linear in the gaps, unlike the product's bell
+curves. They click homes on each first page of the onion strategy, favouring high utility and high positions.
+A strategy's score is the mean utility percentile of its first ten homes that the member has not clicked.
+Members with noise alone show what personalising costs when history says nothing.
 """
 
 from dataclasses import replace
@@ -36,11 +36,12 @@ JUDGED_AFTER = (1, 3, 10)  # searches
 CLICKS, TOP = 2, 10
 
 
-def spot_of(catalog: Catalog, row: int) -> Point:
+def location_of(catalog: Catalog, row: int) -> Point:
     return Point(catalog.homes["latitude"][row], catalog.homes["longitude"][row])
 
 
-def utility(random: np.random.Generator, catalog: Catalog, *, has_wishes: bool) -> Floats:
+def draw_utilities(random: np.random.Generator, catalog: Catalog, *, has_wishes: bool) -> Floats:
+    """Draw one member's utility for every home."""
     homes = catalog.homes
     rows, ideal = np.arange(len(homes)), int(random.integers(len(homes)))
 
@@ -49,34 +50,38 @@ def utility(random: np.random.Generator, catalog: Catalog, *, has_wishes: bool) 
         return np.nan_to_num(abs(values - values[ideal]), nan=0.5)
 
     tag = random.choice(homes["tags"][ideal] or [""])
-    wishes = [
+    preferences = [
         -2 * gap("price"),
         -2 * gap("capacity"),
-        -0.3 * miles_from(spot_of(catalog, ideal), unit_vectors(homes["latitude"], homes["longitude"])),
+        -0.3 * miles_from(location_of(catalog, ideal), unit_vectors(homes["latitude"], homes["longitude"])),
         1.0 * (homes["home_type"][:] == homes["home_type"][ideal]),
         1.0 * label_index(homes, "tags").has(fold(tag), Blocks(homes, rows)),
     ]
     quality = 0.2 * np.log1p(np.nan_to_num(homes["reviews"]))
     return (
-        has_wishes * random.exponential(size=len(wishes)) @ wishes + quality + random.normal(size=len(rows))
+        has_wishes * random.exponential(size=len(preferences)) @ preferences
+        + quality
+        + random.normal(size=len(rows))
     )
 
 
-def one_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]]:
-    """After each of `JUDGED_AFTER`, the mean percentile by each strategy."""
+def simulate_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]]:
+    """Simulate a member. After each of `JUDGED_AFTER` searches, record each strategy's mean percentile."""
     random, member = np.random.default_rng(number), f"{has_wishes}-{number}"
     query = prepare(desk, parse_search(market="Nashville"))
-    catalog, clicked, judged = query.snapshot.catalog, [], []
-    worth = utility(random, catalog, has_wishes=has_wishes)
-    percentiles = 100 * worth.argsort().argsort() / len(worth)
+    catalog, clicked, scores = query.snapshot.catalog, [], []
+    utilities = draw_utilities(random, catalog, has_wishes=has_wishes)
+    percentiles = 100 * utilities.argsort().argsort() / len(utilities)
     for searches in range(1, max(JUDGED_AFTER) + 1):
-        search = replace(query.search, centre=spot_of(catalog, random.integers(len(worth))), area=Circle())
+        search = replace(
+            query.search, centre=location_of(catalog, random.integers(len(utilities))), area=Circle()
+        )
         page = rank(catalog, BUILT_IN["onion"][1], search, search.market.page_size).rows
-        pull = worth[page] - np.log(np.arange(1, len(page) + 1)) + random.gumbel(size=len(page))
-        clicked += (chosen := page[pull.argsort()[-CLICKS:]]).tolist()
+        click_scores = utilities[page] - np.log(np.arange(1, len(page) + 1)) + random.gumbel(size=len(page))
+        clicked += (chosen := page[click_scores.argsort()[-CLICKS:]]).tolist()
         clicks = [
-            Event(event_id=f"{member}-{searches}-{one}", type="click", home_id=one, member_id=member)
-            for one in catalog.homes["id"][chosen]
+            Event(event_id=f"{member}-{searches}-{home_id}", type="click", home_id=home_id, member_id=member)
+            for home_id in catalog.homes["id"][chosen]
         ]
         record_events(desk, SYSTEM, clicks)
         if searches in JUDGED_AFTER:
@@ -84,8 +89,8 @@ def one_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]
             orders = (
                 rank(catalog, BUILT_IN[name][1], search, search.market.page_size).rows for name in STRATEGIES
             )
-            judged.append([percentiles[rows[~np.isin(rows, clicked)][:TOP]].mean() for rows in orders])
-    return judged
+            scores.append([percentiles[rows[~np.isin(rows, clicked)][:TOP]].mean() for rows in orders])
+    return scores
 
 
 def main() -> None:
@@ -97,14 +102,16 @@ def main() -> None:
     )
     with stocked(options.homes), open_desk() as desk:
         for name, has_wishes in (("With wishes", True), ("With whims alone", False)):
-            judged = np.array([one_member(desk, n, has_wishes=has_wishes) for n in range(options.members)])
-            for searches, (common, *others) in zip(JUDGED_AFTER, judged.transpose(1, 2, 0), strict=True):
+            scores = np.array(
+                [simulate_member(desk, n, has_wishes=has_wishes) for n in range(options.members)]
+            )
+            for searches, (baseline, *others) in zip(JUDGED_AFTER, scores.transpose(1, 2, 0), strict=True):
                 cells = [
-                    f"{own.mean():.1f} ({(own - common).mean():+.1f} ± {margin:.1f})"
-                    for own in others
-                    for margin in [1.96 * (own - common).std() / np.sqrt(len(own))]
+                    f"{treated.mean():.1f} ({(treated - baseline).mean():+.1f} ± {margin:.1f})"
+                    for treated in others
+                    for margin in [1.96 * (treated - baseline).std() / np.sqrt(len(treated))]
                 ]
-                print_row(name, searches * CLICKS, f"{common.mean():.1f}", *cells)
+                print_row(name, searches * CLICKS, f"{baseline.mean():.1f}", *cells)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What syncing to OpenSearch takes, and the API that answers from it beside one that answers from memory.
+"""Time syncing to OpenSearch, and compare an API that searches it with one that searches memory.
 
     python -m benchmarks.opensearch FILES FOLDER OPENSEARCH
 
@@ -44,7 +44,8 @@ SEARCHES = {
 ROUNDS, BOOKINGS = 200, 20
 
 
-def search(markets: list[Market], random: Random, options: dict[str, str]) -> str:
+def search_path(markets: list[Market], random: Random, options: dict[str, str]) -> str:
+    """Return the path of a search from a random point near a random market's centre."""
     lat, lon = (degrees + random.uniform(-0.05, 0.05) for degrees in random.choice(markets).centre)
     return f"/api/v1/search?{urlencode({'lat': lat, 'lon': lon, 'guests': random.randint(2, 6)} | options)}"
 
@@ -52,27 +53,29 @@ def search(markets: list[Market], random: Random, options: dict[str, str]) -> st
 def time_sync(name: str, *options: str) -> None:
     began = perf_counter()
     process = subprocess.Popen([*RANKDESK, "opensearch", "sync", *options], stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The sync failed.")
-    own = f"{used.ru_utime + used.ru_stime:.1f} s of its own CPU"
-    print(f"{name}: {perf_counter() - began:.1f} s, {own}", flush=True)
+    cpu = f"{usage.ru_utime + usage.ru_stime:.1f} s of its own CPU"
+    print(f"{name}: {perf_counter() - began:.1f} s, {cpu}", flush=True)
 
 
-def time_searches(memory: Client, indexed: Client, markets: list[Market], random: Random, warm: int) -> None:
+def time_searches(
+    memory: Client, indexed: Client, markets: list[Market], random: Random, warm_ups: int
+) -> None:
     for name, options in SEARCHES.items():
-        for _ in range(warm):
-            indexed.ask("GET", search(markets, random, options))
+        for _ in range(warm_ups):
+            indexed.ask("GET", search_path(markets, random, options))
         times, differing = np.zeros((2, ROUNDS)), 0
-        for turn in range(ROUNDS):
-            path, pages = search(markets, random, options), []
+        for round_number in range(ROUNDS):
+            path, pages = search_path(markets, random, options), []
             for row, client in enumerate((memory, indexed)):
                 began = perf_counter()
                 pages.append(client.ask("GET", path)["results"])
-                times[row, turn] = 1000 * (perf_counter() - began)
+                times[row, round_number] = 1000 * (perf_counter() - began)
             differing += pages[0] != pages[1]
-        (own, median), p99 = np.median(times, axis=1), np.percentile(times[1], 99)
-        figures = f"median {median:5.1f} ms, p99 {p99:5.1f}; from memory {own:4.1f}"
+        (memory_median, median), p99 = np.median(times, axis=1), np.percentile(times[1], 99)
+        figures = f"median {median:5.1f} ms, p99 {p99:5.1f}; from memory {memory_median:4.1f}"
         print(f"{name:<28} {figures}; {differing} of {ROUNDS} pages differ", flush=True)
 
 
@@ -93,11 +96,11 @@ def megabytes(process_id: int) -> str:
     return f"{psutil.Process(process_id).memory_info().rss / 1e6:,.0f} MB"
 
 
-def describe(name: str, api: Api) -> None:
+def print_worker(name: str, api: Api) -> None:
     print(f"A worker {name}: ready in {api.seconds_to_start:.1f} s, {megabytes(api.process_id)} afterwards")
 
 
-def measure(desk: Desk, cluster: Client, random: Random, warm: int) -> None:
+def measure(desk: Desk, cluster: Client, random: Random, warm_ups: int) -> None:
     time_sync("The first sync")
     time_sync("A sync with nothing to do")
     sizes = cluster.ask("GET", f"/{os.environ['RANKDESK_OPENSEARCH_INDEX']}/_stats/store")["_all"][
@@ -113,10 +116,10 @@ def measure(desk: Desk, cluster: Client, random: Random, warm: int) -> None:
         ) as follower,
     ):
         try:
-            time_searches(memory.client(), indexed.client(), markets, random, warm)
-            time_bookings(indexed.client(), search(markets, random, STAY))
-            describe("on OpenSearch", indexed)
-            describe("from memory", memory)
+            time_searches(memory.client(), indexed.client(), markets, random, warm_ups)
+            time_bookings(indexed.client(), search_path(markets, random, STAY))
+            print_worker("on OpenSearch", indexed)
+            print_worker("from memory", memory)
             print(f"sync --follow: {megabytes(follower.pid)}")
         finally:
             follower.terminate()
@@ -132,15 +135,15 @@ def main() -> None:
         running_opensearch(options.opensearch.resolve(), Path(scratch), "2g") as port,
         closing(Client(port)) as cluster,
     ):
-        for one in map(stock.STOCKS.__getitem__, options.stocks):
-            stock.prepare(one, options.folder.resolve(), options.files)
-            with stock.opened(one, options.folder.resolve()) as desk:
-                print(f"\n{one.homes:,} homes, load {os.getloadavg()[0]:.1f}")
+        for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+            stock.prepare(dataset, options.folder.resolve(), options.files)
+            with stock.opened(dataset, options.folder.resolve()) as desk:
+                print(f"\n{dataset.homes:,} homes, load {os.getloadavg()[0]:.1f}")
                 os.environ |= {
                     "RANKDESK_HOME": str(desk.settings.home),
                     "RANKDESK_DATABASE_URL": "",
                     "RANKDESK_OPENSEARCH_URL": f"http://127.0.0.1:{port}",
-                    "RANKDESK_OPENSEARCH_INDEX": f"homes-{one.name}",
+                    "RANKDESK_OPENSEARCH_INDEX": f"homes-{dataset.name}",
                 }
                 measure(desk, cluster, Random(options.seed), options.warm)
 

@@ -1,4 +1,4 @@
-"""A made-up past for real homes, as the files that each importer takes."""
+"""Generated history for real homes, as the files that each importer takes."""
 
 import json
 from datetime import UTC, datetime
@@ -9,14 +9,17 @@ import pandas as pd
 import shapely
 
 NIGHTS, DAYS, PHOTOS, SHOWN = 90, 30, 5, 20
-SEARCHES_A_COPY, MEMBERS = 10_000, 500
+SEARCHES_PER_COPY, MEMBERS = 10_000, 500
 TWINS = ("twin-a", "twin-b")
 
 
-def write_past(folder: Path, exported: pd.DataFrame, times: int) -> None:
-    """With `times` copies of every exported home, up to 300 m apart, and as many times the searches."""
+def write_past(folder: Path, exported: pd.DataFrame, copies: int) -> None:
+    """Write the files, with `copies` copies of each exported home, up to 300 m apart.
+
+    The number of searches grows in proportion.
+    """
     random, today = np.random.default_rng(), pd.Timestamp(datetime.now(UTC).date())
-    homes = _multiplied(random, exported, times)
+    homes = _with_copies(random, exported, copies)
     ids = homes["id"].to_numpy()
     nights = _by_day(ids, pd.date_range(today, periods=NIGHTS))
     days = _by_day(ids, pd.date_range(end=today - pd.Timedelta(days=1), periods=DAYS))
@@ -27,9 +30,9 @@ def write_past(folder: Path, exported: pd.DataFrame, times: int) -> None:
         "homes": homes,
         "calendar": nights.assign(available=random.random(len(nights)) < 0.7),
         "traffic": days.assign(views=views, revenue=(views % 13 == 0) * 400),
-        "events": _impressions(random, homes, SEARCHES_A_COPY * times),
+        "events": _impressions(random, homes, SEARCHES_PER_COPY * copies),
         "photos": pd.DataFrame(
-            {"id": ids.repeat(PHOTOS), "photo_hash": [f"{one:016x}" for one in hashes.flat]}
+            {"id": ids.repeat(PHOTOS), "photo_hash": [f"{photo_hash:016x}" for photo_hash in hashes.flat]}
         ),
         "priorities": pd.DataFrame({"id": ids[::10], "priority": random.integers(20, 90, len(ids[::10]))}),
     }
@@ -38,7 +41,8 @@ def write_past(folder: Path, exported: pd.DataFrame, times: int) -> None:
     (folder / "areas.geojson").write_text(json.dumps(_outlines(homes)))
 
 
-def _multiplied(random: np.random.Generator, homes: pd.DataFrame, times: int) -> pd.DataFrame:
+def _with_copies(random: np.random.Generator, homes: pd.DataFrame, times: int) -> pd.DataFrame:
+    """Return the homes with their jittered copies, and two twins at one address for the repost commands."""
     copies = [homes.assign(id=homes["id"] + f"-{copy}") for copy in range(1, times)]
     for copy in copies:
         copy[["latitude", "longitude"]] += random.uniform(-0.002, 0.002, (len(copy), 2))
@@ -51,11 +55,15 @@ def _by_day(ids: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
 
 
 def _impressions(random: np.random.Generator, homes: pd.DataFrame, searches: int) -> pd.DataFrame:
-    """Guests search where the first home is, like reviews and low prices, and look most at the top."""
-    search, place = np.arange(searches).repeat(SHOWN), np.tile(np.arange(SHOWN), searches)
-    shown = homes.iloc[(random.integers(len(homes), size=searches)[search] + place) % len(homes)]
+    """Generate a search log.
+
+    Guests search at the first result's location, prefer many reviews and low prices, and have a position
+    bias.
+    """
+    search, offset = np.arange(searches).repeat(SHOWN), np.tile(np.arange(SHOWN), searches)
+    shown = homes.iloc[(random.integers(len(homes), size=searches)[search] + offset) % len(homes)]
     appeal = (shown["reviews"].rank(pct=True) + 1 - shown["price"].rank(pct=True)).fillna(1).to_numpy()
-    luck = random.random(len(shown)) * np.sqrt(1 + place) / appeal**2
+    draws = random.random(len(shown)) * np.sqrt(1 + offset) / appeal**2
     ages = pd.to_timedelta(random.uniform(1, DAYS, searches), "D")
     columns = {
         "search_id": np.char.add("s", search.astype(str)),
@@ -65,10 +73,10 @@ def _impressions(random: np.random.Generator, homes: pd.DataFrame, searches: int
         "search_lat": shown["latitude"].to_numpy()[search * SHOWN],
         "search_lon": shown["longitude"].to_numpy()[search * SHOWN],
         "home_id": shown["id"].to_numpy(),
-        "position": place + 1,
-        "clicked": luck < 0.15,
-        "booked": luck < 0.015,
-        "revenue": np.where(luck < 0.015, "500", ""),
+        "position": offset + 1,
+        "clicked": draws < 0.15,
+        "booked": draws < 0.015,
+        "revenue": np.where(draws < 0.015, "500", ""),
         "experiment": "past",
         "arm": np.where(search // 2 % 2, "old", "new"),
     }
@@ -80,10 +88,10 @@ def _outlines(homes: pd.DataFrame) -> dict[str, object]:
         {
             "type": "Feature",
             "properties": {"name": str(area)},
-            "geometry": shapely.multipoints(own[["longitude", "latitude"]])
+            "geometry": shapely.multipoints(area_homes[["longitude", "latitude"]])
             .convex_hull.buffer(0.001)
             .__geo_interface__,
         }
-        for area, own in homes.groupby("area")
+        for area, area_homes in homes.groupby("area")
     ]
     return {"type": "FeatureCollection", "features": features}

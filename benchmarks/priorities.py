@@ -1,4 +1,4 @@
-"""How long steering takes on a market: what-if, what-would-it-take, suggestions, saving, and the commands.
+"""How long priorities take on a market: what-if, the priority needed, suggestions, saving and the commands.
 
     python -m benchmarks.priorities HOMES.csv
 
@@ -31,6 +31,7 @@ BATCH = 5000
 
 
 def report(name: str, work: Callable[[], object], target_ms: int | None = None, rounds: int = ROUNDS) -> None:
+    """Run `work` `rounds` times, and print its median and worst time."""
     times = []
     for _ in range(rounds):
         start = time.perf_counter()
@@ -40,7 +41,7 @@ def report(name: str, work: Callable[[], object], target_ms: int | None = None, 
     print(f"{name:<34} median {statistics.median(times):7,.0f} ms, worst {max(times):7,.0f}{target}")
 
 
-def command(*arguments: str) -> None:
+def run_command(*arguments: str) -> None:
     subprocess.run([*RANKDESK, *arguments], check=True, capture_output=True)
 
 
@@ -67,7 +68,7 @@ def time_services(desk: Desk) -> None:
     report(f"What if, up to {BATCH:,} edits", lambda: what_if(query().run(), edits(BATCH)), 200)
     report("What would it take", needed, 200)
     report(f"Saving up to {BATCH:,} edits", lambda: save_priorities(desk, SYSTEM, edits(BATCH), "Why"), 2000)
-    report("rankdesk rank, database running", lambda: command("rank", "--market", "Market"), 1500)
+    report("rankdesk rank, database running", lambda: run_command("rank", "--market", "Market"), 1500)
 
 
 def main() -> None:
@@ -75,9 +76,9 @@ def main() -> None:
     parser.add_argument("homes", type=Path)
     homes = parser.parse_args().homes
     with scratch_home():
-        report("rankdesk demo, from nothing", lambda: command("demo"), 15_000, rounds=1)
-        command("import", "homes", str(homes), "--market", "Market")
-        report("rankdesk rank, database stopped", lambda: command("rank", "--market", "Market"), 1500)
+        report("rankdesk demo, from nothing", lambda: run_command("demo"), 15_000, rounds=1)
+        run_command("import", "homes", str(homes), "--market", "Market")
+        report("rankdesk rank, database stopped", lambda: run_command("rank", "--market", "Market"), 1500)
         with open_desk() as desk:
             time_services(desk)
 

@@ -1,4 +1,4 @@
-"""Matching re-posts: how the time grows, what a write pays for it, and what the hash survives.
+"""Repost matching: how its time scales, what it adds to a write, and how robust the photo hash is.
 
 python -m benchmarks.reposts
 """
@@ -29,66 +29,78 @@ from tests.inventory.reposts.photos import photo
 PHOTOS = 8
 
 
-def matching(homes: int, at_an_address: int) -> None:
-    """Each home shows its building's lobby. One in twenty is a copy of the one before, two bits off."""
+def time_matching(homes: int, homes_per_address: int) -> None:
+    """Time matching generated homes.
+
+    Each has a photo of its building's lobby, and one in twenty is a copy of the one before, with hashes two
+    bits off.
+    """
     hashes = np.random.default_rng(1).integers(-(2**63), 2**63, (homes, PHOTOS))
-    streets = np.arange(homes) // at_an_address
-    hashes[:, 0] = hashes[streets * at_an_address, 0]
+    streets = np.arange(homes) // homes_per_address
+    hashes[:, 0] = hashes[streets * homes_per_address, 0]
     hashes[1::20] = hashes[::20] ^ 0x0100_0000_0001
     start = time.process_time()
     listings = [
-        Listing(str(number), street, normalised(f"{street} Main Street, Springfield"), own)
-        for number, (street, own) in enumerate(zip(streets.tolist(), hashes.tolist(), strict=True))
+        Listing(str(number), street, normalised(f"{street} Main Street, Springfield"), photo_hashes)
+        for number, (street, photo_hashes) in enumerate(zip(streets.tolist(), hashes.tolist(), strict=True))
     ]
     found, seconds = len(list(find_copies(listings, {}))), time.process_time() - start
     print(
-        f"{homes:,} homes, {at_an_address:,} to an address: {seconds:.2f} CPU s, "
+        f"{homes:,} homes, {homes_per_address:,} to an address: {seconds:.2f} CPU s, "
         f"{1e6 * seconds / homes:.0f} µs a home; {found:,} of {homes // 20:,} copies"
     )
 
 
-def timed(what: str, work: Callable[[], Any]) -> None:
+def print_time(label: str, work: Callable[[], Any]) -> None:
     start = time.perf_counter()
     work()
-    print(f"{what}: {time.perf_counter() - start:.3f} s")
+    print(f"{label}: {time.perf_counter() - start:.3f} s")
 
 
-def importing() -> None:
+def time_imports() -> None:
+    """Time the writes that trigger matching, on the Bengaluru demo's homes."""
     homes = bengaluru.generate_homes(datetime.now(UTC).date())
     with scratch_home() as folder, open_desk() as desk:
-        with (folder / "homes.csv").open("w") as places, (folder / "hashes.csv").open("w") as hashes:
-            places.write("id,latitude,longitude,address\n")
-            hashes.write("id,hash\n")
-            for home_id, (fields, own, _) in homes.items():
-                places.write(f'{home_id},{fields["latitude"]},{fields["longitude"]},"{fields["address"]}"\n')
-                hashes.writelines(f"{home_id},{one % 2**64:016x}\n" for one in own)
+        with (folder / "homes.csv").open("w") as homes_file, (folder / "hashes.csv").open("w") as hashes_file:
+            homes_file.write("id,latitude,longitude,address\n")
+            hashes_file.write("id,hash\n")
+            for home_id, (fields, photo_hashes, _) in homes.items():
+                homes_file.write(
+                    f'{home_id},{fields["latitude"]},{fields["longitude"]},"{fields["address"]}"\n'
+                )
+                hashes_file.writelines(
+                    f"{home_id},{photo_hash % 2**64:016x}\n" for photo_hash in photo_hashes
+                )
         import_homes(desk, SYSTEM, folder / "homes.csv", "Bengaluru")
         size = sum(len(home.hashes) for home in homes.values())
-        timed(f"Importing {size:,} hashes", lambda: import_photos(desk, SYSTEM, folder / "hashes.csv"))
-        timed("Changing an address", lambda: edit_home(desk, SYSTEM, "blr-00001", {"address": "1 Main St"}))
+        print_time(f"Importing {size:,} hashes", lambda: import_photos(desk, SYSTEM, folder / "hashes.csv"))
+        print_time(
+            "Changing an address", lambda: edit_home(desk, SYSTEM, "blr-00001", {"address": "1 Main St"})
+        )
         (photos := folder / "photos").mkdir()
         photo(0, (2000, 1500)).save(saved := io.BytesIO(), "JPEG", quality=85)
         for home_id in list(homes)[:200]:
             (photos / f"{home_id}.jpg").write_bytes(saved.getvalue())
-        timed("Importing 200 photos of 3 megapixels", lambda: import_photo_folder(desk, SYSTEM, photos))
+        print_time("Importing 200 photos of 3 megapixels", lambda: import_photo_folder(desk, SYSTEM, photos))
 
 
-def surviving(count: int = 200) -> None:
+def measure_hash_robustness(count: int = 200) -> None:
+    """Count the perceptual hashes that still match after shrinking and recompression, and false matches."""
     originals, copies = [], []
     for seed in range(count):
         (image := photo(seed)).resize((240, 180)).save(saved := io.BytesIO(), "JPEG", quality=30)
         originals.append(imagehash.phash(image))
         copies.append(imagehash.phash(Image.open(saved)))
-    same = np.array([[one - other <= MOST_BITS_APART for other in copies] for one in originals])
+    matches = np.array([[original - copy <= MOST_BITS_APART for copy in copies] for original in originals])
     print(
-        f"Generated photos, shrunk to 3/8 and saved at quality 30: {same.trace()} of {count} still match; "
-        f"{same.sum() - same.trace()} of {count * (count - 1):,} pairs of different photos do"
+        f"Generated photos, shrunk to 3/8 and saved at quality 30: {matches.trace()} of {count} still match; "
+        f"{matches.sum() - matches.trace()} of {count * (count - 1):,} pairs of different photos do"
     )
 
 
 if __name__ == "__main__":
-    matching(100, 10)  # loads the libraries
-    for homes, at_an_address in ((20_000, 10), (200_000, 10), (2_000, 2_000), (20_000, 20_000)):
-        matching(homes, at_an_address)
-    importing()
-    surviving()
+    time_matching(100, 10)  # loads the libraries
+    for homes, homes_per_address in ((20_000, 10), (200_000, 10), (2_000, 2_000), (20_000, 20_000)):
+        time_matching(homes, homes_per_address)
+    time_imports()
+    measure_hash_robustness()

@@ -55,7 +55,7 @@ CLICKHOUSE = """
 def fill_postgres(desk: Desk, homes: int, days: int) -> None:
     with desk.write(SYSTEM, "import", "Generated traffic") as write:
         market = create_market(write, "Market", Point(36.16, -86.78))
-        given = {
+        parameters = {
             "market": market.id,
             "revision": write.revision,
             "homes": homes,
@@ -63,7 +63,7 @@ def fill_postgres(desk: Desk, homes: int, days: int) -> None:
             "as_of": AS_OF,
         }
         for statement in (HOMES, TRAFFIC, EVENTS):
-            write.session.execute(text(statement), given)
+            write.session.execute(text(statement), parameters)
     with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.exec_driver_sql("VACUUM ANALYZE")
 
@@ -88,11 +88,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--homes", type=int, default=100_000)
     parser.add_argument("--days", type=int, default=30)
-    size = parser.parse_args()
+    options = parser.parse_args()
     with scratch_home() as folder, open_desk() as desk:
-        fill_postgres(desk, size.homes, size.days)
-        print(f"{size.homes:,} homes, {size.days} days, load {os.getloadavg()[0]:.1f}")
-        time_sources(desk, folder, size.homes, size.days)
+        fill_postgres(desk, options.homes, options.days)
+        print(f"{options.homes:,} homes, {options.days} days, load {os.getloadavg()[0]:.1f}")
+        time_sources(desk, folder, options.homes, options.days)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def scratch_home() -> Iterator[Path]:
-    """A new folder, whose embedded database this process and its children use from then on."""
+    """Yield a temporary RANKDESK_HOME, whose embedded database this process and its children then use."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("RANKDESK_DATABASE_URL", None)
         os.environ["RANKDESK_HOME"] = folder

@@ -1,4 +1,4 @@
-"""What the API's scripts share: a temporary Rankdesk with one market, and a light client."""
+"""What the API benchmarks share: a temporary Rankdesk with one market, and a light client."""
 
 import argparse
 import random
@@ -19,19 +19,22 @@ from strategies.base.geo import Point
 
 @dataclass(frozen=True)
 class Site:
+    """A temporary Rankdesk: its folder, an API key with all scopes, and its market's homes and centre."""
+
     folder: Path
     token: str
     home_ids: list[str]
     centre: Point
 
-    def search(self, more: str = "") -> str:
-        """A search that no other is like: 15 miles around a spot near the centre, for a party."""
+    def search(self, extra_query: str = "") -> str:
+        """Return the path of a new random search: 15 miles around a point near the centre, for a party."""
         lat, lon = (degrees + random.uniform(-0.05, 0.05) for degrees in self.centre)
         guest = f"guests={random.randint(2, 6)}&visitor_id=v{random.randrange(9999)}"
-        return f"search?lat={lat:.6f}&lon={lon:.6f}&{guest}{more}"
+        return f"search?lat={lat:.6f}&lon={lon:.6f}&{guest}{extra_query}"
 
 
 def options_of(description: str | None) -> argparse.ArgumentParser:
+    """Return an argument parser that takes the file of homes."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", type=Path)
     return parser
@@ -39,7 +42,7 @@ def options_of(description: str | None) -> argparse.ArgumentParser:
 
 @contextmanager
 def stocked(homes: Path) -> Iterator[Site]:
-    """It becomes RANKDESK_HOME. Its database is stopped, for a server to start."""
+    """Import homes into a temporary RANKDESK_HOME. Its database is left stopped, for a server to start."""
     with scratch_home() as folder:
         with open_desk() as desk:
             import_homes(desk, SYSTEM, homes, "Nashville")
@@ -51,11 +54,15 @@ class Client(client.Client):
     def __init__(self, port: int, token: str) -> None:
         super().__init__(port, f"Authorization: Bearer {token}\r\n")
 
-    def json(self, path: str, *sent: Any) -> Any:
-        """It raises `RuntimeError` for any status but 200."""
-        return self.ask("POST" if sent else "GET", f"/api/v1/{path}", *sent)
+    def json(self, path: str, *body: Any) -> Any:
+        """GET an API path, or POST `body` to it, and return the JSON.
 
-    def status(self, path: str, *sent: Any) -> int:
+        Any status but 200 raises `RuntimeError`.
+        """
+        return self.ask("POST" if body else "GET", f"/api/v1/{path}", *body)
+
+    def status(self, path: str, *body: Any) -> int:
+        """Send a request as `json` does, and return only its HTTP status."""
         with suppress(RuntimeError):
-            self.json(path, *sent)
+            self.json(path, *body)
         return self._status

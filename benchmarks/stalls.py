@@ -24,8 +24,8 @@ from rankdesk.store.startup import open_desk
 from strategies.base.geo import Point
 from tests.support.servers import running_api
 
-SECOND = Point(39.74, -104.99)
-AROUND_SECOND = f"lat={SECOND.latitude}&lon={SECOND.longitude}"
+SECOND_CENTRE = Point(39.74, -104.99)
+AROUND_SECOND = f"lat={SECOND_CENTRE.latitude}&lon={SECOND_CENTRE.longitude}"
 
 
 def add_second_city(site: Site, size: int) -> None:
@@ -36,8 +36,8 @@ def add_second_city(site: Site, size: int) -> None:
             "id": [f"second-{number}" for number in range(size)],
             "name": [f"{name} no{number}" for number, name in enumerate(homes["name"][rows])],
             "tags": ["|".join(tags) for tags in homes["tags"][rows]],
-            "latitude": [random.gauss(SECOND.latitude, 0.06) for _ in rows],
-            "longitude": [random.gauss(SECOND.longitude, 0.06) for _ in rows],
+            "latitude": [random.gauss(SECOND_CENTRE.latitude, 0.06) for _ in rows],
+            "longitude": [random.gauss(SECOND_CENTRE.longitude, 0.06) for _ in rows],
             "view": [random.choice(["lake", "street"]) for _ in rows],
             **{name: homes[name][rows] for name in ("capacity", "price", "area", "home_type")},
         }
@@ -45,20 +45,26 @@ def add_second_city(site: Site, size: int) -> None:
         import_homes(desk, SYSTEM, file, "Second")
 
 
-def star(centre: Point) -> str:
-    """A polygon of 1,000 corners whose long edges all pass close to its middle."""
+def star_polygon(centre: Point) -> str:
+    """Return a polygon of 1,000 corners whose long edges all pass close to its centre."""
     corners = [(0.3 if step % 2 else 0.002, step * math.tau / 1000) for step in range(1000)]
     return ";".join(
-        f"{centre.latitude + reach * math.sin(angle):.7f},{centre.longitude + reach * math.cos(angle):.7f}"
-        for reach, angle in corners
+        f"{centre.latitude + radius * math.sin(angle):.7f},{centre.longitude + radius * math.cos(angle):.7f}"
+        for radius, angle in corners
     )
 
 
 def costly_requests(site: Site, size: int) -> dict[str, list[tuple[Any, ...]]]:
+    """Return each costly case's requests, as a path and any body, by name."""
     second, ids = f"search?{AROUND_SECOND}", [f"second-{n}" for n in random.sample(range(size), 2000)]
     fields = "name,area,latitude,longitude,price,currency,rating,home_type,photo_url"
     many_words = urlencode({"keyword": " ".join(a + b for a in "abcdefghij" for b in "abcdefghij")})
-    new = {"id": "new", "market": "Second", "latitude": SECOND.latitude, "longitude": SECOND.longitude}
+    new = {
+        "id": "new",
+        "market": "Second",
+        "latitude": SECOND_CENTRE.latitude,
+        "longitude": SECOND_CENTRE.longitude,
+    }
     batch = [{"id": home_id, "tags": [f"tag {n}" for n in range(100)]} for home_id in ids[:999]]
     return {
         "Nothing": [("health",)] * 300,
@@ -68,8 +74,8 @@ def costly_requests(site: Site, size: int) -> dict[str, list[tuple[Any, ...]]]:
         "Its first suggestion": [("suggest?q=co&market=Second",)],
         "Its first recommendation": [("recommendations?home_id=second-1",)],
         "A keyword of 100 words": [(f"{second}&{many_words}",)],
-        "A polygon of 1,000 corners": [(f"search?polygon={star(site.centre)}",)],
-        "The same in the second city": [(f"search?polygon={star(SECOND)}",)],
+        "A polygon of 1,000 corners": [(f"search?polygon={star_polygon(site.centre)}",)],
+        "The same in the second city": [(f"search?polygon={star_polygon(SECOND_CENTRE)}",)],
         "500 homes with fields and markers": [(f"{second}&page_size=500&fields={fields}&cluster_zoom=15",)],
         "Page 2,000": [(f"{second}&page=2000",)],
         "Reranking 2,000 homes": [("rerank", {"market": "Second", "home_ids": ids, "home_type": "x"})],
@@ -90,7 +96,7 @@ def send(client: Client, requests: list[tuple[Any, ...]], statuses: list[int]) -
 
 
 def worst_delay(site: Site, client: Client, work: Callable[[], None]) -> float:
-    """The slowest plain search, in seconds, while `work` runs in a thread."""
+    """Return the seconds of the slowest plain search made while `work` runs in a thread."""
     thread, worst = threading.Thread(target=work), 0.0
     thread.start()
     while thread.is_alive():
@@ -108,8 +114,8 @@ def main() -> None:
         add_second_city(site, options.size)
         with running_api(site.folder, RANKDESK_PUBLIC_ATTRIBUTES="view") as api:
             plain, other = Client(api.port, site.token), Client(api.port, site.token)
-            for more in ("", "&keyword=cozy", "&tag=wifi", "&attribute=view%3Dlake"):
-                plain.json(site.search(more))
+            for extra_query in ("", "&keyword=cozy", "&tag=wifi", "&attribute=view%3Dlake"):
+                plain.json(site.search(extra_query))
             print(f"{'Beside':<40}{'Took':>10}{'Slowest other search':>24}  Status")
             for name, requests in costly_requests(site, options.size).items():
                 statuses: list[int] = []

@@ -1,4 +1,4 @@
-"""A suggestion against a plain search, in the process and over HTTP, and what a member's search adds.
+"""Autocomplete latency against a plain search's, in process and over HTTP, and the cost of personalising.
 
     python -m benchmarks.suggest FILES FOLDER [--stocks 6k 1m]
 
@@ -31,50 +31,59 @@ from rankdesk.tracking.events.recording import record_events
 from strategies.index.catalog import Catalog
 from strategies.index.homes import columns_of
 
-MOST = 2
-LONGEST_TEXT = 25
+MAX_RATIO = 2
+MAX_TEXT_LENGTH = 25
 MEMBERS, CLICKS = 50, 40
 PLAIN = "Plain search"
 
-Asked = tuple[str, dict[str, Any]]
+Request = tuple[str, dict[str, Any]]
 
 
-def requests(random: Random, catalog: Catalog) -> dict[str, Asked]:
+def draw_requests(random: Random, catalog: Catalog) -> dict[str, Request]:
+    """Draw one request of each kind, as a route and its parameters."""
     search, homes = usual(random, catalog, "onion"), catalog.homes
     row = random.choice(homes.rows_in_market(search.market.id))
-    text = {"q": homes["name" if random.random() < 0.75 else "area"][row][: random.randint(1, LONGEST_TEXT)]}
-    spot = {"lat": search.centre.latitude, "lon": search.centre.longitude}
+    text = {
+        "q": homes["name" if random.random() < 0.75 else "area"][row][: random.randint(1, MAX_TEXT_LENGTH)]
+    }
+    location = {"lat": search.centre.latitude, "lon": search.centre.longitude}
     member = {"member_id": f"m{random.randrange(MEMBERS)}", "strategy": "personal"}
     return {
-        PLAIN: ("search", spot | {"guests": search.guests}),
+        PLAIN: ("search", location | {"guests": search.guests}),
         "Text alone": ("suggest", text),
         "Text and market": ("suggest", text | {"market": search.market.name}),
-        "Text and position": ("suggest", text | spot),
-        "A member's search": ("search", spot | {"guests": search.guests} | member),
+        "Text and position": ("suggest", text | location),
+        "A member's search": ("search", location | {"guests": search.guests} | member),
         "A member's text": ("suggest", text | member),
         "A member's front page": ("recommendations", {"member_id": member["member_id"]}),
         "More like a home": ("recommendations", {"home_id": homes["id"][row]}),
     }
 
 
-def compare(title: str, answer: Callable[[Any], Any], asked: dict[str, list[Any]]) -> None:
-    in_turns({name: (answer, own[::2]) for name, own in asked.items()}, Random(), 10)  # warms every market
-    timings = in_turns({name: (answer, own[1::2]) for name, own in asked.items()}, Random(), 10)
+def compare(title: str, answer: Callable[[Any], Any], cases_by_kind: dict[str, list[Any]]) -> None:
+    """Time each kind of request, and print its ratio to the plain search. Half of them only warm up."""
+    in_turns(
+        {name: (answer, cases[::2]) for name, cases in cases_by_kind.items()}, Random(), 10
+    )  # warms every market
+    timings = in_turns({name: (answer, cases[1::2]) for name, cases in cases_by_kind.items()}, Random(), 10)
     for name, timing in timings.items():
         ratio = timing.median / timings[PLAIN].median
-        shown = judged(ratio, ratio <= MOST or not name.startswith("Text"))
-        print_row(title, name, timing.median, timing.p99, shown)
+        verdict = judged(ratio, ratio <= MAX_RATIO or not name.startswith("Text"))
+        print_row(title, name, timing.median, timing.p99, verdict)
 
 
 def time_indexing(name: str, desk: Desk) -> None:
-    """In milliseconds of the processor's time."""
+    """Time suggestions that must build their index: the first, and after a new home.
+
+    Figures are CPU milliseconds.
+    """
     snapshot = desk.snapshot()
     market = snapshot.markets[0]
     new = {"id": "new", "name": "A new home", "market": market.id, **market.centre._asdict()}
     for when in ("The first", "After a new home"):
-        for where, given in (("with a market", {"market": market.name}), ("text alone", {})):
+        for where, parameters in (("with a market", {"market": market.name}), ("text alone", {})):
             began = process_time()
-            suggested(SuggestRequest(q="a", **given), snapshot, desk.settings, None)
+            suggested(SuggestRequest(q="a", **parameters), snapshot, desk.settings, None)
             print_row(name, f"{when}, {where}", round(1000 * (process_time() - began)), "", "")
         snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([new])))
 
@@ -83,27 +92,33 @@ def measure(name: str, desk: Desk, count: int) -> None:
     random, snapshot = Random(), desk.snapshot()
     homes, markets = snapshot.catalog.homes, list(snapshot.catalog.markets)
     for member in range(MEMBERS):
-        own = Random(member)
-        liked = homes["id"].take(own.choices(homes.rows_in_market(own.choice(markets)), k=CLICKS))
+        member_random = Random(member)
+        liked = homes["id"].take(
+            member_random.choices(homes.rows_in_market(member_random.choice(markets)), k=CLICKS)
+        )
         clicks = [
-            Event(event_id=f"{member}-{n}", type="click", home_id=one, member_id=f"m{member}")
-            for n, one in enumerate(liked)
+            Event(event_id=f"{member}-{n}", type="click", home_id=home_id, member_id=f"m{member}")
+            for n, home_id in enumerate(liked)
         ]
         record_events(desk, SYSTEM, clicks)
-    drawn = [requests(random, snapshot.catalog) for _ in range(2 * count)]
-    asked = {kind: [one[kind] for one in drawn] for kind in drawn[0]}
+    drawn = [draw_requests(random, snapshot.catalog) for _ in range(2 * count)]
+    cases_by_kind = {kind: [draw[kind] for draw in drawn] for kind in drawn[0]}
 
-    def here(request: PageRequest | SuggestRequest) -> Any:
+    def answer_in_process(request: PageRequest | SuggestRequest) -> Any:
         if isinstance(request, SuggestRequest):
             return suggested(request, snapshot, desk.settings, None)
         return Page.asked(request, guest_query(request, snapshot, desk.settings), None).answer(bytes(32))
 
     time_indexing(name, desk)
     models = {"search": PageRequest, "suggest": SuggestRequest}
-    checked = {kind: [models[path](**given) for path, given in asked[kind]] for kind in list(asked)[:4]}
-    compare(f"{name}, in the process", here, checked)
+    validated = {
+        kind: [models[path](**parameters) for path, parameters in cases_by_kind[kind]]
+        for kind in list(cases_by_kind)[:4]
+    }
+    compare(f"{name}, in the process", answer_in_process, validated)
     paths = {
-        kind: [f"/api/v1/{path}?{urlencode(given)}" for path, given in own] for kind, own in asked.items()
+        kind: [f"/api/v1/{path}?{urlencode(parameters)}" for path, parameters in cases]
+        for kind, cases in cases_by_kind.items()
     }
     with serving(desk, 1) as api, closing(api.client()) as client:
         compare(f"{name}, HTTP", lambda path: client.ask("GET", path), paths)
@@ -117,10 +132,10 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=1500, help="timed for each row")
     options = parser.parse_args()
     print_head("Homes", "Request", "Median ms", "p99 ms", "Of a plain search")
-    for one in map(stock.STOCKS.__getitem__, options.stocks):
-        stock.prepare(one, options.folder.resolve(), options.files)
-        with stock.opened(one, options.folder.resolve()) as desk:
-            measure(one.name, desk, options.requests)
+    for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+        stock.prepare(dataset, options.folder.resolve(), options.files)
+        with stock.opened(dataset, options.folder.resolve()) as desk:
+            measure(dataset.name, desk, options.requests)
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
 
 

@@ -94,11 +94,11 @@ class Kernels:
     def __init__(self, array: Any) -> None:
         self.array = array
 
-    def one(self, position: int) -> Any:
+    def read_one(self, position: int) -> Any:
         value = self.array[position].as_py()
         return tuple(value) if isinstance(value, list) else value
 
-    def many(self, positions: Column) -> list[Any]:
+    def read_many(self, positions: Column) -> list[Any]:
         taken = self.array.take(arrow_indices(positions))
         if isinstance(taken, pa.ListArray):
             return list(map(tuple, taken.cast(pa.list_(pa.string())).to_pylist()))
@@ -112,10 +112,10 @@ class StringViews:
         _, offsets, data = array.buffers()
         self.offsets, self.data = np.frombuffer(offsets, np.int32), memoryview(data)
 
-    def one(self, position: int) -> str:
+    def read_one(self, position: int) -> str:
         return str(self.data[self.offsets.item(position) : self.offsets.item(position + 1)], "utf-8")
 
-    def many(self, positions: Column) -> list[Any]:
+    def read_many(self, positions: Column) -> list[Any]:
         edges = zip(self.offsets[positions].tolist(), self.offsets[positions + 1].tolist(), strict=True)
         return [str(self.data[start:stop], "utf-8") for start, stop in edges]
 
@@ -128,10 +128,10 @@ class DictionaryViews:
         codes = array.indices.fill_null(len(array.dictionary)) if array.null_count else array.indices
         self.codes = codes.to_numpy()
 
-    def one(self, position: int) -> Any:
+    def read_one(self, position: int) -> Any:
         return self.values[self.codes.item(position)]
 
-    def many(self, positions: Column) -> list[Any]:
+    def read_many(self, positions: Column) -> list[Any]:
         return self.values.take(self.codes[positions]).tolist()
 
 
@@ -141,19 +141,19 @@ class ListViews:
     def __init__(self, array: Any) -> None:
         self.offsets, self.tags = array.offsets.to_numpy(), DictionaryViews(array.values)
 
-    def one(self, position: int) -> tuple[str, ...]:
+    def read_one(self, position: int) -> tuple[str, ...]:
         codes = self.tags.codes[self.offsets.item(position) : self.offsets.item(position + 1)]
         return tuple(self.tags.values.take(codes).tolist())
 
-    def many(self, positions: Column) -> list[Any]:
+    def read_many(self, positions: Column) -> list[Any]:
         starts = self.offsets[positions]
         lengths = self.offsets[positions + 1] - starts
-        tags = tuple(self.tags.many(spans(starts, lengths)))
+        tags = tuple(self.tags.read_many(spans(starts, lengths)))
         return [tags[start:stop] for start, stop in pairwise([0, *lengths.cumsum().tolist()])]
 
 
-def views(array: Any) -> StringViews | DictionaryViews | ListViews:
-    """The zero-copy reader for an array's type."""
+def view_reader(array: Any) -> StringViews | DictionaryViews | ListViews:
+    """Return the zero-copy reader for an array's type."""
     if isinstance(array, pa.ListArray):
         return ListViews(array)
     return DictionaryViews(array) if isinstance(array, pa.DictionaryArray) else StringViews(array)
@@ -170,12 +170,12 @@ class ArrowColumn:
     def __getitem__(self, row: int) -> Any:
         position = self.positions.item(row)
         if position < len(self.positions):
-            return self.reader.one(position)
-        return Kernels(self.edits).one(position - len(self.positions))
+            return self.reader.read_one(position)
+        return Kernels(self.edits).read_one(position - len(self.positions))
 
     def take(self, rows: Ints) -> Column:
         if self.edits is None:
-            return objects(self.reader.many(self.positions.take(rows)))
+            return objects(self.reader.read_many(self.positions.take(rows)))
         return objects(map(self.__getitem__, rows.tolist()))
 
     def replaced(self, rows: Ints, values: Column) -> Self:
@@ -210,7 +210,7 @@ class ArrowIds:
         return cls(ascending, rows, ArrowColumn(reader(ascending), inverse(rows).view(np.uint32)))
 
     def rows_of(self, ids: list[str]) -> Ints:
-        """The row of each id, or -1. Few ids are found by binary search, and many by a hash join."""
+        """Return the row of each id, or -1. Few ids are found by binary search, and many by a hash join."""
         wanted = pa.array(ids, pa.string())
         if len(ids) * HASH_JOIN_SHARE > len(self.rows):
             found = pc.index_in(self.ascending, wanted)
@@ -223,7 +223,7 @@ class ArrowIds:
 
 
 def sample_columns(files: Path, size: int) -> Iterator[tuple[str, list[Any]]]:
-    """The values of one field of each shape, for `size` homes. `building` stands for fields left empty."""
+    """Yield `size` homes' values for one field of each shape. `building` stands for fields left empty."""
     with gzip.open(files / ASHEVILLE, "rt", encoding="utf-8", newline="") as file:
         listings = list(csv.DictReader(file))
     for listing in listings:
@@ -238,7 +238,7 @@ def sample_columns(files: Path, size: int) -> Iterator[tuple[str, list[Any]]]:
 
 
 def loaded_chunks(values: list[Any]) -> tuple[list[bytes], list[tuple[bytes, Column, bytes]]]:
-    """A column as Postgres sends it to Rankdesk, and in Arrow's own layout, which Arrow gets for free."""
+    """Return a column as Postgres sends it to Rankdesk, and in Arrow's layout, which Arrow gets for free."""
     ours, arrow = [], []
     for start in range(0, len(values), CHUNK_ROWS):
         chunk = values[start : start + CHUNK_ROWS]
@@ -255,7 +255,7 @@ def print_comparison(size: int, field: str, title: str, figures: Sequence[float]
 
 
 def microseconds(sides: Sequence[Any], work: Callable[[Any, Any], Any], cases: Sequence[Any]) -> list[float]:
-    """Median CPU time of `work(side, case)` for each side. The sides take turns on the same cases."""
+    """Return each side's median CPU time of `work(side, case)`. The sides alternate on the same cases."""
     began = process_time()
     for side in sides:
         work(side, cases[0])
@@ -272,7 +272,7 @@ def microseconds(sides: Sequence[Any], work: Callable[[Any, Any], Any], cases: S
 
 
 def with_bytes_held(build: Callable[[], Any]) -> tuple[Any, int]:
-    """What `build` returns, and the bytes that it holds in Python's heap and Arrow's pool."""
+    """Return what `build` returns, and the bytes that it holds in Python's heap and Arrow's pool."""
     before = pa.total_allocated_bytes()
     tracemalloc.start()
     built = build()
@@ -282,7 +282,7 @@ def with_bytes_held(build: Callable[[], Any]) -> tuple[Any, int]:
 
 
 def builders(field: str, values: list[Any], order: Ints) -> list[Callable[[], Any]]:
-    """For each entrant, a function that loads the column and puts its rows in `order`."""
+    """Return, for each entrant, a function that loads the column and puts its rows in `order`."""
     ours, arrow = loaded_chunks(values)
 
     def build_ours() -> Any:
@@ -296,7 +296,7 @@ def builders(field: str, values: list[Any], order: Ints) -> list[Callable[[], An
             return ArrowIds.of(arrow_array(field, arrow), order, reader)
         return ArrowColumn(reader(arrow_array(field, arrow)), order.astype(np.uint32))
 
-    return [build_ours, partial(build_arrow, Kernels), partial(build_arrow, views)]
+    return [build_ours, partial(build_arrow, Kernels), partial(build_arrow, view_reader)]
 
 
 def measure(field: str, values: list[Any]) -> None:

@@ -11,27 +11,32 @@ STRATEGIES = ("onion", "priority", "revenue", "balanced", "reviews")
 
 
 def views(random: Random, snapshot: Snapshot, market: Market) -> dict[str, str]:
-    """Each view's name and address, about a home, an area and a strategy that are new each time."""
+    """Return each view's address by name, for a home, an area and a strategy that are drawn at random."""
     homes = snapshot.catalog.homes
     home = homes["id"][random.choice(homes.active_in_market(market.id))]
     search = {"place": random.choice(list(areas_of(homes, market))), "guests": 1}
-    asked: dict[str, tuple[str, dict[str, object]]] = {
+    targets: dict[str, tuple[str, dict[str, object]]] = {
         "search": ("", search | {"strategy": random.choice(STRATEGIES)}),
         "search, a home chosen": ("", {"home": home}),
         "search, a keyword": ("", {"strategy": "revenue", "keyword": random.choice(["home", "room", "in"])}),
         "strategy editor": ("strategy_editor", search | {"edit": random.choice(STRATEGIES)}),
     }
-    asked |= {f"home, {one}": ("home", {"home": home, "view": one}) for one in ("why", "search", "places")}
-    for one in ("Homes", "Suggestions", "Timeline", "Spreadsheet"):
-        asked[f"priorities, {one.lower()}"] = "priorities", {"view": one}
-    for one in ("summary", "search", "spread", "movers", "forecast", "frontier", "bookings"):
-        asked[f"compare, {one}"] = "compare", {"view": one}
-    asked["compare, moves"] = "compare", {"view": "search", "as": "moves"}
-    asked["health, reposts"] = "health", {"view": "reposts"}
-    asked["access, keys"] = "access", {"view": "keys"}
+    targets |= {
+        f"home, {view}": ("home", {"home": home, "view": view}) for view in ("why", "search", "places")
+    }
+    for view in ("Homes", "Suggestions", "Timeline", "Spreadsheet"):
+        targets[f"priorities, {view.lower()}"] = "priorities", {"view": view}
+    for view in ("summary", "search", "spread", "movers", "forecast", "frontier", "bookings"):
+        targets[f"compare, {view}"] = "compare", {"view": view}
+    targets["compare, moves"] = "compare", {"view": "search", "as": "moves"}
+    targets["health, reposts"] = "health", {"view": "reposts"}
+    targets["access, keys"] = "access", {"view": "keys"}
     for page in PLAIN_PAGES:
-        asked[page.replace("_", " ")] = page, {}
-    return {name: f"{page}?{urlencode({'market': market.name} | own)}" for name, (page, own) in asked.items()}
+        targets[page.replace("_", " ")] = page, {}
+    return {
+        name: f"{page}?{urlencode({'market': market.name} | query)}"
+        for name, (page, query) in targets.items()
+    }
 
 
 PLAIN_PAGES = (

@@ -1,1 +1,1 @@
-"""Rankdesk side by side with what a team would use instead."""
+"""Benchmarks against the peers that a team might use instead: Postgres, DuckDB and OpenSearch."""

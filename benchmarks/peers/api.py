@@ -16,6 +16,8 @@ from tests.support.servers import running_api
 
 @dataclass(frozen=True)
 class Api:
+    """A running API server, with a key that has all scopes."""
+
     port: int
     key: str
     process_id: int
@@ -27,6 +29,7 @@ class Api:
 
 @contextmanager
 def serving(desk: Desk, workers: int, **settings: str) -> Iterator[Api]:
+    """Run `rankdesk api` on the desk's embedded database. `settings` are environment variables."""
     key = create_key(desk, SYSTEM, f"Benchmark {uuid4().hex[:8]}", list(Scope))
     home, began = desk.settings.home, perf_counter()
     settings |= {"RANKDESK_HOME": str(home), "RANKDESK_DATABASE_URL": ""}
@@ -35,15 +38,17 @@ def serving(desk: Desk, workers: int, **settings: str) -> Iterator[Api]:
 
 
 def searcher(client: Client) -> Answerer:
-    def answer(asked: Question) -> list[str]:
+    """Return a function that runs a query through the API."""
+
+    def answer(query: Question) -> list[str]:
         path = (
-            f"/api/v1/search?lat={asked.centre.latitude}&lon={asked.centre.longitude}&guests={asked.guests}"
-            f"&radius_miles={asked.miles}&strategy={asked.strategy}&visitor_id={id(asked)}"
+            f"/api/v1/search?lat={query.centre.latitude}&lon={query.centre.longitude}&guests={query.guests}"
+            f"&radius_miles={query.miles}&strategy={query.strategy}&visitor_id={id(query)}"
         )
-        if asked.max_price:
-            path += f"&max_price={asked.max_price}"
-        if asked.bedrooms:
-            path += f"&bedrooms={asked.bedrooms}"
+        if query.max_price:
+            path += f"&max_price={query.max_price}"
+        if query.bedrooms:
+            path += f"&bedrooms={query.bedrooms}"
         return [result["home_id"] for result in client.ask("GET", path)["results"]]
 
     return answer

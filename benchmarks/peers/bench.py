@@ -1,4 +1,4 @@
-"""What the comparisons share: their options, OpenSearch, and each stock made ready for every peer."""
+"""What the peer comparisons share: their options, OpenSearch, and each dataset loaded into every peer."""
 
 import argparse
 import math
@@ -17,14 +17,16 @@ from benchmarks.peers.timing import Timing
 from rankdesk.store.desk import Desk
 from tests.services.opensearch_server import running_opensearch
 
-# OpenSearch keeps 24 bits of a score and rounds coordinates. So homes that nearly tie can change places, and
+# OpenSearch keeps 24 bits of a score and rounds coordinates. So homes that nearly tie can swap positions, and
 # once in a while a home at the very edge of a ring is taken to be across it.
 NEAR_TIE = 1e-4
-MOST_AT_EDGES = 0.01
+MAX_EDGE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Bench:
+    """One dataset, loaded into Rankdesk and OpenSearch. `file` has its homes as CSV, for DuckDB."""
+
     name: str
     desk: Desk
     file: Path
@@ -41,38 +43,41 @@ class Bench:
             yield opensearch.searcher(client, self.name)
 
     def warm(self, answer: Answerer, mixes: list[str], count: int) -> None:
-        """Ask so many searches of each strategy, none of which is asked again."""
+        """Warm a backend up with `count` queries of each strategy, none of which is used again."""
         for strategy in STRATEGIES:
             for mix in mixes:
-                for question in self.questions(mix, strategy, count // len(mixes)):
-                    answer(question)
+                for query in self.questions(mix, strategy, count // len(mixes)):
+                    answer(query)
 
-    def _is_near_tie(self, asked: Question, ours: list[str], theirs: list[str]) -> bool:
-        whole = ranked(self.desk.snapshot().catalog, asked, None)
-        assert whole.scores is not None
-        scores = dict(zip(whole.home_ids, whole.scores, strict=True))
+    def _is_near_tie(self, query: Question, ours: list[str], theirs: list[str]) -> bool:
+        ranking = ranked(self.desk.snapshot().catalog, query, None)
+        assert ranking.scores is not None
+        scores = dict(zip(ranking.home_ids, ranking.scores, strict=True))
         return len(ours) == len(set(theirs)) == len(theirs) and all(
-            abs(scores[own] - scores.get(other, math.inf)) < NEAR_TIE
-            for own, other in zip(ours, theirs, strict=True)
+            abs(scores[our_id] - scores.get(their_id, math.inf)) < NEAR_TIE
+            for our_id, their_id in zip(ours, theirs, strict=True)
         )
 
-    def other_pages(self, asked: list[Question], ours: Timing, peers: dict[str, Timing]) -> str:
-        """How many of each peer's pages differ from ours. More than rounding explains stops the run."""
+    def other_pages(self, queries: list[Question], ours: Timing, peers: dict[str, Timing]) -> str:
+        """Describe how many of each peer's pages differ from ours. Exit if rounding cannot explain them."""
         if not any(ours.pages):
             raise SystemExit("No search found a home.")
         notes = []
         for name, peer in peers.items():
-            differing = [one for one in zip(asked, ours.pages, peer.pages, strict=True) if one[1] != one[2]]
-            ties = sum(self._is_near_tie(*one) for one in differing) if name == "OpenSearch" else 0
+            differing = [
+                case for case in zip(queries, ours.pages, peer.pages, strict=True) if case[1] != case[2]
+            ]
+            ties = sum(self._is_near_tie(*case) for case in differing) if name == "OpenSearch" else 0
             others = len(differing) - ties
-            if others > MOST_AT_EDGES * len(asked) * (name == "OpenSearch"):
-                raise SystemExit(f"{name} gave another page for {others} of {len(asked)} searches.")
+            if others > (MAX_EDGE_SHARE * len(queries) if name == "OpenSearch" else 0):
+                raise SystemExit(f"{name} gave another page for {others} of {len(queries)} searches.")
             counts = {"near ties": ties, "other": others}
             notes += [f"{name} {count} {why}" for why, count in counts.items() if count]
         return ", ".join(notes) or "none"
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
+    """Return an argument parser with the options that the peer comparisons share."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", type=Path, help="the folder of the Inside Airbnb files named in stock.py")
     parser.add_argument("folder", type=Path, help="where databases and indexes are kept between runs")
@@ -85,15 +90,16 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def on_each_stock(options: argparse.Namespace, compare: Callable[[Bench], None]) -> None:
+    """Start OpenSearch, load each chosen dataset into every peer, and call `compare` on it."""
     folder = options.folder.resolve()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
     with running_opensearch(options.opensearch.resolve(), folder / "opensearch", "2g") as port:
-        for one in map(stock.STOCKS.__getitem__, options.stocks):
-            stock.prepare(one, folder, options.files)
-            with stock.opened(one, folder) as desk:
-                file = folder / one.name / "homes.csv"
+        for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+            stock.prepare(dataset, folder, options.files)
+            with stock.opened(dataset, folder) as desk:
+                file = folder / dataset.name / "homes.csv"
                 sql.export(desk, file)
                 with closing(Client(port)) as client:
-                    opensearch.index(client, one.name, file)
-                compare(Bench(one.name, desk, file, port, Random(options.seed)))
+                    opensearch.index(client, dataset.name, file)
+                compare(Bench(dataset.name, desk, file, port, Random(options.seed)))
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")

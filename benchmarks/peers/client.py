@@ -25,11 +25,14 @@ class Client:
         self._status = self._parser.get_status_code()
 
     def ask(self, method: str, path: str, *documents: Any) -> Any:
-        """Send the documents as lines of JSON, and give the answer's JSON."""
-        body = b"".join(orjson.dumps(one, option=orjson.OPT_APPEND_NEWLINE) for one in documents)
-        about = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n" if body else ""
+        """Send the documents as lines of JSON, and return the response's JSON.
+
+        Any status other than 200 raises `RuntimeError`.
+        """
+        body = b"".join(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE) for document in documents)
+        body_headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n" if body else ""
         self._body, self._status = b"", 0
-        self._socket.sendall(f"{method} {path} HTTP/1.1\r\n{self._headers}{about}\r\n".encode() + body)
+        self._socket.sendall(f"{method} {path} HTTP/1.1\r\n{self._headers}{body_headers}\r\n".encode() + body)
         while not self._status:
             if not (received := self._socket.recv(65536)):
                 raise ConnectionError(f"{method} {path}: the server closed the connection")

@@ -13,7 +13,7 @@ from benchmarks.peers.bench import Bench, on_each_stock, parser_for
 from benchmarks.peers.questions import STRATEGIES, engine, with_stay
 from benchmarks.peers.timing import in_turns, judged, print_head, print_row
 
-LEAST_LEAD, MOST_FOR_DATES = 5, 1.5
+MIN_LEAD, MAX_DATES_RATIO = 5, 1.5
 PEERS = ("Postgres", "DuckDB", "OpenSearch")
 
 
@@ -23,25 +23,25 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
         bench.warm(opensearch, options.mixes, options.warm)
         for answer in (postgres, duck, ours):
             bench.warm(answer, options.mixes, 40)
-        answerers = dict(zip(("Engine", *PEERS), (ours, postgres, duck, opensearch), strict=True))
+        searchers = dict(zip(("Engine", *PEERS), (ours, postgres, duck, opensearch), strict=True))
         for mix in options.mixes:
             for strategy in STRATEGIES:
-                asked = bench.questions(mix, strategy, options.searches)
-                entrants = {name: (answer, asked) for name, answer in answerers.items()}
-                entrants["Dated"] = ours, [with_stay(random, question) for question in asked]
+                queries = bench.questions(mix, strategy, options.searches)
+                entrants = {name: (answer, queries) for name, answer in searchers.items()}
+                entrants["Dated"] = ours, [with_stay(random, query) for query in queries]
                 peers = in_turns(entrants, random, options.turn)
-                own, dated = peers.pop("Engine"), peers.pop("Dated")
-                lead = min(peer.median for peer in peers.values()) / own.median
-                for_dates = dated.median / own.median
+                undated, dated = peers.pop("Engine"), peers.pop("Dated")
+                lead = min(peer.median for peer in peers.values()) / undated.median
+                dates_ratio = dated.median / undated.median
                 print_row(
                     bench.name,
                     mix,
                     strategy,
                     *(peers[name].median for name in PEERS),
-                    own.median,
-                    judged(lead, lead >= LEAST_LEAD),
-                    judged(for_dates, for_dates <= MOST_FOR_DATES),
-                    bench.other_pages(asked, own, peers),
+                    undated.median,
+                    judged(lead, lead >= MIN_LEAD),
+                    judged(dates_ratio, dates_ratio <= MAX_DATES_RATIO),
+                    bench.other_pages(queries, undated, peers),
                 )
 
 

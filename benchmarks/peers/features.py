@@ -16,32 +16,38 @@ from benchmarks.peers.timing import in_turns, judged, print_head, print_row
 from strategies.index.catalog import Catalog
 from strategies.index.text import words
 
-MOST_FOR_KEYWORD = 2
+MAX_KEYWORD_RATIO = 2
 
 
-def with_keyword(random: Random, catalog: Catalog, asked: Question) -> Question:
-    home = catalog.homes.record(int(random.choice(catalog.homes.rows_in_market(asked.market.id))))
-    own = words(" ".join([home["name"], *home["tags"]]))
-    return replace(asked, keyword=" ".join(random.choices(own, k=random.randint(1, 2))))
+def with_keyword(random: Random, catalog: Catalog, query: Question) -> Question:
+    home = catalog.homes.record(int(random.choice(catalog.homes.rows_in_market(query.market.id))))
+    terms = words(" ".join([home["name"], *home["tags"]]))
+    return replace(query, keyword=" ".join(random.choices(terms, k=random.randint(1, 2))))
 
 
 def compare(name: str, catalog: Catalog, searches: int) -> None:
     random, answer = Random(1), engine(catalog)
-    for mix, ask in MIXES.items():
-        plain = [ask(random, catalog, "onion") for _ in range(searches)]
-        typed = [with_keyword(random, catalog, one) for one in plain]
-        asked = {"onion": plain, "onion typed": typed}
+    for mix, draw_query in MIXES.items():
+        plain = [draw_query(random, catalog, "onion") for _ in range(searches)]
+        typed = [with_keyword(random, catalog, query) for query in plain]
+        queries_by_kind = {"onion": plain, "onion typed": typed}
         for strategy in ("revenue", "balanced"):
-            asked[strategy] = [replace(one, strategy=strategy) for one in plain]
-        asked["revenue typed"] = [replace(one, strategy="revenue") for one in typed]
-        for own in asked.values():  # builds each city's indexes, but with other words
-            for one in own:
-                answer(replace(one, keyword=one.keyword and "home"))
-        timings = in_turns({kind: (answer, own) for kind, own in asked.items()}, random, 10)
+            queries_by_kind[strategy] = [replace(query, strategy=strategy) for query in plain]
+        queries_by_kind["revenue typed"] = [replace(query, strategy="revenue") for query in typed]
+        for queries in queries_by_kind.values():  # builds each city's indexes, but with other words
+            for query in queries:
+                answer(replace(query, keyword=query.keyword and "home"))
+        timings = in_turns({kind: (answer, queries) for kind, queries in queries_by_kind.items()}, random, 10)
         ms = {kind: timing.median for kind, timing in timings.items()}
-        typing = [ms[f"{kind} typed"] / ms[kind] for kind in ("onion", "revenue")]
+        keyword_ratios = [ms[f"{kind} typed"] / ms[kind] for kind in ("onion", "revenue")]
         others = [f"{ms[kind] / ms['onion']:.2f}x" for kind in ("revenue", "balanced")]
-        print_row(name, mix, ms["onion"], *(judged(one, one <= MOST_FOR_KEYWORD) for one in typing), *others)
+        print_row(
+            name,
+            mix,
+            ms["onion"],
+            *(judged(ratio, ratio <= MAX_KEYWORD_RATIO) for ratio in keyword_ratios),
+            *others,
+        )
 
 
 def main() -> None:

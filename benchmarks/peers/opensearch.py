@@ -1,4 +1,4 @@
-"""OpenSearch: one merged segment, doc values only, and one number to add to the closeness of a home."""
+"""The OpenSearch peer: one merged segment, doc values only, and a precomputed score to add to closeness."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +10,9 @@ from benchmarks.peers.client import Client
 from benchmarks.peers.questions import MOST_GUESTS, PAGE_SIZE, Answerer, Question
 from benchmarks.peers.sql import load_homes
 
+# The onion strategy's rings: inner miles, outer miles, and homes taken each turn.
 RINGS = ((0, 0.25, 3), (0.25, 5, 10), (5, 10, 10), (10, 15, 10), (15, float("inf"), 10))
-PARTIES = range(1, MOST_GUESTS + 1)
+PARTY_SIZES = range(1, MOST_GUESTS + 1)
 MAPPING = {
     "_source": {"enabled": False},
     "properties": {
@@ -20,7 +21,7 @@ MAPPING = {
         "capacity": {"type": "short"},
         "bedrooms": {"type": "short"},
         "price": {"type": "float"},
-        **{f"points_{guests}": {"type": "double", "index": False} for guests in PARTIES},
+        **{f"points_{guests}": {"type": "double", "index": False} for guests in PARTY_SIZES},
     },
 }
 
@@ -33,7 +34,7 @@ def index(client: Client, name: str, file: Path) -> None:
     client.ask("DELETE", f"/{name}?ignore_unavailable=true")
     settings = {"number_of_replicas": 0, "refresh_interval": -1, "requests.cache.enable": False}
     client.ask("PUT", f"/{name}", {"settings": {"index": settings}, "mappings": MAPPING})
-    points = (f"points + least(capacity, {2 * guests}) * 1.5625 AS points_{guests}" for guests in PARTIES)
+    points = (f"points + least(capacity, {2 * guests}) * 1.5625 AS points_{guests}" for guests in PARTY_SIZES)
     with duckdb.connect() as connection:
         load_homes(connection, file)
         columns = f"id, [longitude, latitude] AS spot, capacity, bedrooms, price, {', '.join(points)}"
@@ -50,23 +51,24 @@ def index(client: Client, name: str, file: Path) -> None:
     done.touch()
 
 
-def _body(asked: Question, size: int, inner: float, outer: float) -> dict[str, Any]:
-    centre = [asked.centre.longitude, asked.centre.latitude]
+def _body(query: Question, size: int, inner: float, outer: float) -> dict[str, Any]:
+    """Build the request for the best `size` homes between `inner` and `outer` miles from the centre."""
+    centre = [query.centre.longitude, query.centre.latitude]
 
     def within(miles: float) -> dict[str, Any]:
         return {"geo_distance": {"distance": f"{miles}mi", "spot": centre}}
 
-    filters = [within(min(outer, asked.miles))]
-    if asked.guests > 1:
-        filters.append({"range": {"capacity": {"gte": asked.guests}}})
-    if asked.bedrooms:
-        filters.append({"range": {"bedrooms": {"gte": asked.bedrooms}}})
-    if asked.max_price:
-        filters.append({"range": {"price": {"lte": asked.max_price}}})
+    filters = [within(min(outer, query.miles))]
+    if query.guests > 1:
+        filters.append({"range": {"capacity": {"gte": query.guests}}})
+    if query.bedrooms:
+        filters.append({"range": {"bedrooms": {"gte": query.bedrooms}}})
+    if query.max_price:
+        filters.append({"range": {"price": {"lte": query.max_price}}})
     scoring = {
         "query": {"bool": {"filter": filters, "must_not": [within(inner)] if inner else []}},
         "functions": [
-            {"field_value_factor": {"field": f"points_{asked.guests}"}},
+            {"field_value_factor": {"field": f"points_{query.guests}"}},
             {"gauss": {"spot": {"origin": centre, "scale": "5mi"}}, "weight": 10},
         ],
         "score_mode": "sum",
@@ -86,32 +88,37 @@ def _ids(response: dict[str, Any]) -> list[str]:
 
 
 def searcher(client: Client, name: str) -> Answerer:
-    def onion(asked: Question, turns: int) -> list[str]:
-        """A query a ring in one request. It asks for few homes, and again only if the page is left short."""
+    """Return a function that runs a query against the index `name`."""
+
+    def onion(query: Question, turns: int) -> list[str]:
+        """Send one query per ring in a multi-search, and interleave the results.
+
+        It fetches `turns` turns of each ring, and retries for more only if the page is left short.
+        """
         rings = [
             (min(turns * take, PAGE_SIZE), inner, outer, take)
             for inner, outer, take in RINGS
-            if inner < asked.miles
+            if inner < query.miles
         ]
-        lines = (line for size, inner, outer, _ in rings for line in ({}, _body(asked, size, inner, outer)))
+        lines = (line for size, inner, outer, _ in rings for line in ({}, _body(query, size, inner, outer)))
         path = f"/{name}/_msearch?filter_path=responses.status,responses.hits.hits.fields"
-        found = [_ids(response) for response in client.ask("POST", path, *lines)["responses"]]
-        places = sorted(
-            (place // take, ring, place, home_id)
-            for ring, ((*_, take), ids) in enumerate(zip(rings, found, strict=True))
-            for place, home_id in enumerate(ids)
+        ids_by_ring = [_ids(response) for response in client.ask("POST", path, *lines)["responses"]]
+        interleaved = sorted(
+            (position // take, ring, position, home_id)
+            for ring, ((*_, take), ids) in enumerate(zip(rings, ids_by_ring, strict=True))
+            for position, home_id in enumerate(ids)
         )
         may_have_more = any(
-            len(ids) == size < PAGE_SIZE for (size, *_), ids in zip(rings, found, strict=True)
+            len(ids) == size < PAGE_SIZE for (size, *_), ids in zip(rings, ids_by_ring, strict=True)
         )
-        if len(places) < PAGE_SIZE and may_have_more:
-            return onion(asked, PAGE_SIZE)
-        return [home_id for *_, home_id in places[:PAGE_SIZE]]
+        if len(interleaved) < PAGE_SIZE and may_have_more:
+            return onion(query, PAGE_SIZE)
+        return [home_id for *_, home_id in interleaved[:PAGE_SIZE]]
 
-    def answer(asked: Question) -> list[str]:
-        if asked.strategy == "onion":
-            return onion(asked, 2 if asked.miles > 10 else PAGE_SIZE)
+    def answer(query: Question) -> list[str]:
+        if query.strategy == "onion":
+            return onion(query, 2 if query.miles > 10 else PAGE_SIZE)
         path = f"/{name}/_search?filter_path=hits.hits.fields"
-        return _ids(client.ask("POST", path, _body(asked, PAGE_SIZE, 0, asked.miles)))
+        return _ids(client.ask("POST", path, _body(query, PAGE_SIZE, 0, query.miles)))
 
     return answer

@@ -26,51 +26,57 @@ from rankdesk.tracking.events.log import EVERY_SECONDS
 CONNECTIONS = 8
 TURN = 250  # the first search of a turn wakes a server, and such searches must be too few to set the p99
 ROUNDS = 2
-MOST_TIME, LEAST_RATE = 0.5, 2
+MAX_TIME_RATIO, MIN_RATE_RATIO = 0.5, 2
 
 Connect = Callable[[], AbstractContextManager[Answerer]]
 
 
-def seconds_for(connect: Connect, questions: Sequence[Question]) -> float:
-    """Connections open while others are busy, so that they spread over a server's workers."""
-    left = iter(questions)
+def seconds_for(connect: Connect, queries: Sequence[Question]) -> float:
+    """Return the seconds that several connections take to run all the queries.
 
-    def keep_asking(_: int) -> None:
+    Connections open while others are busy, so that they spread over a server's workers.
+    """
+    remaining = iter(queries)
+
+    def drain(_: int) -> None:
         with connect() as answer:
-            for question in left:
-                answer(question)
+            for query in remaining:
+                answer(query)
 
     with ThreadPoolExecutor(CONNECTIONS) as threads:
         began = time.perf_counter()
-        list(threads.map(keep_asking, range(CONNECTIONS)))
+        list(threads.map(drain, range(CONNECTIONS)))
         return time.perf_counter() - began
 
 
-def rates(servers: Sequence[Connect], questions: Callable[[], Sequence[Question]]) -> Sequence[float]:
+def throughputs(
+    servers: Sequence[Connect], draw_queries: Callable[[], Sequence[Question]]
+) -> Sequence[float]:
+    """Return each server's searches a second, on the same queries."""
     seconds, total = [0.0] * len(servers), 0
     for _ in range(ROUNDS):
-        asked = questions()
-        total += len(asked)
-        for place, connect in enumerate(servers):
-            seconds[place] += seconds_for(connect, asked)
+        queries = draw_queries()
+        total += len(queries)
+        for index, connect in enumerate(servers):
+            seconds[index] += seconds_for(connect, queries)
             time.sleep(EVERY_SECONDS)  # so that the last of the log is not written in the other's time
-    return [total / own for own in seconds]
+    return [total / server_seconds for server_seconds in seconds]
 
 
-def logged(bench: Bench) -> int:
+def count_logged(bench: Bench) -> int:
     with bench.desk.read() as session:
         return session.scalar(text("SELECT count(*) FROM searches"))
 
 
 def compare(options: argparse.Namespace, bench: Bench) -> None:
-    before, sent = logged(bench), count()
+    before, sent = count_logged(bench), count()
     with api.serving(bench.desk, options.workers) as server:
 
         @contextmanager
         def connect() -> Iterator[Answerer]:
-            def counted(question: Question) -> list[str]:
+            def counted(query: Question) -> list[str]:
                 next(sent)
-                return answer(question)
+                return answer(query)
 
             with closing(server.client()) as client:
                 answer = api.searcher(client)
@@ -78,26 +84,30 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
 
         with bench.opensearch() as theirs:
             bench.warm(theirs, options.mixes, options.warm)
-        seconds_for(connect, [one for name in STRATEGIES for one in bench.questions("varied", name, 200)])
+        seconds_for(connect, [query for name in STRATEGIES for query in bench.questions("varied", name, 200)])
         for mix in options.mixes:
             for strategy in STRATEGIES:
-                questions = partial(bench.questions, mix, strategy, options.searches)
-                asked = questions()
+                draw_queries = partial(bench.questions, mix, strategy, options.searches)
+                queries = draw_queries()
                 with connect() as ours, bench.opensearch() as theirs:
-                    entrants = {"Rankdesk": (ours, asked), "OpenSearch": (theirs, asked)}
-                    own, peer = in_turns(entrants, bench.random, TURN).values()
-                own_rate, peer_rate = rates([connect, bench.opensearch], questions)
-                medians, tails, rate = own.median / peer.median, own.p99 / peer.p99, own_rate / peer_rate
+                    entrants = {"Rankdesk": (ours, queries), "OpenSearch": (theirs, queries)}
+                    rankdesk, peer = in_turns(entrants, bench.random, TURN).values()
+                our_rate, peer_rate = throughputs([connect, bench.opensearch], draw_queries)
+                medians, tails, rate = (
+                    rankdesk.median / peer.median,
+                    rankdesk.p99 / peer.p99,
+                    our_rate / peer_rate,
+                )
                 print_row(
                     bench.name,
                     mix,
                     strategy,
-                    f"{own.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MOST_TIME)}",
-                    f"{own.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MOST_TIME)}",
-                    f"{own_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= LEAST_RATE)}",
-                    bench.other_pages(asked, own, {"OpenSearch": peer}),
+                    f"{rankdesk.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MAX_TIME_RATIO)}",
+                    f"{rankdesk.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MAX_TIME_RATIO)}",
+                    f"{our_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= MIN_RATE_RATIO)}",
+                    bench.other_pages(queries, rankdesk, {"OpenSearch": peer}),
                 )
-    if (stored := logged(bench) - before) != (total := next(sent)):
+    if (stored := count_logged(bench) - before) != (total := next(sent)):
         raise SystemExit(f"{total:,} searches were sent, but {stored:,} were logged.")
 
 

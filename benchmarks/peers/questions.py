@@ -1,4 +1,4 @@
-"""Searches that all differ, in a form that every peer can take."""
+"""Random queries that all differ, in a form that every peer can run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ FIRST_NIGHT = date(2025, 9, 23) + timedelta(DAYS_MOVED)  # of the Asheville cale
 
 @dataclass(frozen=True)
 class Question:
+    """A search that every peer can run. `miles` is its radius."""
+
     strategy: str
     market: Market
     centre: Point
@@ -35,19 +37,19 @@ class Question:
     keyword: str | None = None
 
 
-# Gives the ids of the first page.
+# Runs a query on one backend, and returns the ids of the first page.
 Answerer = Callable[[Question], list[str]]
 
 
 def usual(random: Random, catalog: Catalog, strategy: str) -> Question:
-    """15 miles and a party, from within about two miles of the middle of a city."""
+    """Draw a query of 15 miles and a party size, from within about two miles of a city's centre."""
     market = random.choice(list(catalog.markets.values()))
     latitude, longitude = (degrees + random.uniform(-0.03, 0.03) for degrees in market.centre)
     return Question(strategy, market, Point(latitude, longitude), random.randint(2, MOST_GUESTS))
 
 
-def varied(random: Random, catalog: Catalog, strategy: str) -> Question:
-    """From up to ten miles out, over 2 to 40 miles, often with a highest price or a number of bedrooms."""
+def varied_query(random: Random, catalog: Catalog, strategy: str) -> Question:
+    """Draw a query from up to ten miles out, over 2 to 40 miles, often with a price or bedrooms filter."""
     market = random.choice(list(catalog.markets.values()))
     latitude, longitude = (degrees + random.uniform(-0.12, 0.12) for degrees in market.centre)
     return Question(
@@ -61,27 +63,29 @@ def varied(random: Random, catalog: Catalog, strategy: str) -> Question:
     )
 
 
-MIXES = {"usual": usual, "varied": varied}
+MIXES = {"usual": usual, "varied": varied_query}
 
 
-def with_stay(random: Random, question: Question) -> Question:
-    """Two to seven nights, at any time of the calendars' year."""
+def with_stay(random: Random, query: Question) -> Question:
+    """Add a stay of two to seven nights to a query, at any time of the calendars' year."""
     check_in = FIRST_NIGHT + timedelta(random.randrange(355))
-    return replace(question, stay=Stay(check_in, check_in + timedelta(random.randint(2, 7))))
+    return replace(query, stay=Stay(check_in, check_in + timedelta(random.randint(2, 7))))
 
 
-def ranked(catalog: Catalog, asked: Question, depth: int | None) -> Ranking:
+def ranked(catalog: Catalog, query: Question, depth: int | None) -> Ranking:
+    """Rank a query with the engine, down to `depth` results, or all if it is None."""
     search = Search(
-        asked.market,
-        asked.centre,
-        Circle(asked.miles),
+        query.market,
+        query.centre,
+        Circle(query.miles),
         datetime.now(UTC),
-        guests=asked.guests,
-        stay=asked.stay,
-        options=given_options(vars(asked), ("max_price", "bedrooms", "keyword")),
+        guests=query.guests,
+        stay=query.stay,
+        options=given_options(vars(query), ("max_price", "bedrooms", "keyword")),
     )
-    return rank(catalog, BUILT_IN[asked.strategy][1], search, depth)
+    return rank(catalog, BUILT_IN[query.strategy][1], search, depth)
 
 
 def engine(catalog: Catalog) -> Answerer:
-    return lambda asked: ranked(catalog, asked, PAGE_SIZE).home_ids
+    """Return a function that runs a query on the engine, in this process."""
+    return lambda query: ranked(catalog, query, PAGE_SIZE).home_ids

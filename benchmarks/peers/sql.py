@@ -1,4 +1,4 @@
-"""Postgres and DuckDB: one statement over a narrow table, with all that no search changes worked out."""
+"""The Postgres and DuckDB peers: one statement over a narrow table, with the static scores precomputed."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from rankdesk.core.database.bulk import driver
 from rankdesk.store.desk import Desk
 from strategies.base.geo import EARTH_RADIUS_MILES, circle_bounds
 
-# From the stored rows, so that no peer rests on the engine's arithmetic.
+# From the stored rows, so that no peer depends on the engine's arithmetic.
 TABLE = """
 CREATE TABLE peer_homes AS
 SELECT homes.id, floor(latitude * 10)::int AS band, latitude, longitude, capacity, bedrooms, price,
@@ -52,9 +52,10 @@ ORDERS = {
 }
 
 
-def _statement(asked: Question, fence: str = "") -> tuple[str, dict[str, Any]]:
-    south, west, north, east = circle_bounds(asked.centre, asked.miles)
-    latitude, longitude = map(math.radians, asked.centre)
+def _statement(query: Question, fence: str = "") -> tuple[str, dict[str, Any]]:
+    """Return a query's SQL, with `$name` placeholders, and their values. `fence` is an optimization fence."""
+    south, west, north, east = circle_bounds(query.centre, query.miles)
+    latitude, longitude = map(math.radians, query.centre)
     values = {
         "south": math.floor(south * 10),
         "north": math.floor(north * 10),
@@ -63,19 +64,19 @@ def _statement(asked: Question, fence: str = "") -> tuple[str, dict[str, Any]]:
         "x": math.cos(latitude) * math.cos(longitude),
         "y": math.cos(latitude) * math.sin(longitude),
         "z": math.sin(latitude),
-        "beds": 2 * asked.guests,
-        "miles": float(asked.miles),
+        "beds": 2 * query.guests,
+        "miles": float(query.miles),
     }
     filters = ""
-    for column, test, value in (
-        ("capacity", ">=", asked.guests),
-        ("bedrooms", ">=", asked.bedrooms),
-        ("price", "<=", asked.max_price),
+    for column, operator, value in (
+        ("capacity", ">=", query.guests),
+        ("bedrooms", ">=", query.bedrooms),
+        ("price", "<=", query.max_price),
     ):
         if value:
-            filters += f" AND {column} {test} ${column}"
+            filters += f" AND {column} {operator} ${column}"
             values[column] = value
-    return SCORED.format(filters=filters, fence=fence) + ORDERS[asked.strategy], values
+    return SCORED.format(filters=filters, fence=fence) + ORDERS[query.strategy], values
 
 
 def export(desk: Desk, file: Path) -> None:
@@ -98,14 +99,17 @@ def export(desk: Desk, file: Path) -> None:
 
 @contextmanager
 def postgres(desk: Desk) -> Iterator[Answerer]:
-    """Prepared statements over a covering index, on a Unix socket, sorting in memory."""
+    """Yield a Postgres searcher.
+
+    It uses prepared statements over a covering index, on a Unix socket, and sorts in memory.
+    """
     with desk.read() as session:
         connection = driver(session)
         connection.execute("SET LOCAL work_mem = '64MB'")
 
-        def answer(asked: Question) -> list[str]:
+        def answer(query: Question) -> list[str]:
             # Without the fence, Postgres works the distance out again wherever it is used.
-            statement, values = _statement(asked, fence="OFFSET 0")
+            statement, values = _statement(query, fence="OFFSET 0")
             statement = Template(statement).substitute({name: f"%({name})s" for name in values})
             rows = connection.execute(statement.encode(), values, prepare=True, binary=True).fetchall()
             return [home_id for (home_id,) in rows]
@@ -120,22 +124,22 @@ def load_homes(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
 
 @contextmanager
 def duck(file: Path) -> Iterator[Answerer]:
-    """In this process and in memory, in small sorted row groups so that it skips other cities."""
+    """Yield an in-process, in-memory DuckDB searcher. Small sorted row groups let it skip other cities."""
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.execute("ATTACH ':memory:' AS peer (ROW_GROUP_SIZE 8192); USE peer")
         load_homes(connection, file)
         prepared: dict[str, str] = {}
 
-        def answer(asked: Question) -> list[str]:
-            statement, values = _statement(asked)
+        def answer(query: Question) -> list[str]:
+            statement, values = _statement(query)
             if statement not in prepared:
                 prepared[statement] = f"search_{len(prepared)}"
                 connection.execute(f"PREPARE {prepared[statement]} AS {statement}")
-            given = ", ".join(
+            arguments = ", ".join(
                 f"{name} := {value:.17e}" if isinstance(value, float) else f"{name} := {value}"
                 for name, value in values.items()
             )
-            rows = connection.execute(f"EXECUTE {prepared[statement]}({given})").fetchall()
+            rows = connection.execute(f"EXECUTE {prepared[statement]}({arguments})").fetchall()
             return [home_id for (home_id,) in rows]
 
         yield answer

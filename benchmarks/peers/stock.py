@@ -1,7 +1,7 @@
-"""The catalogs that are searched: real homes, jittered and repeated, each in a Rankdesk of its own.
+"""The benchmark datasets: real homes, jittered and repeated, each set in a Rankdesk of its own.
 
-A home has the place, size, price and reviews of a home of one city. Its name, photo, first tags and year of
-calendar, with the minimum stays, are those of an Asheville home. One in twenty has a priority.
+A home has the location, size, price and reviews of a home of one city. Its name, photo, first tags and year
+of calendar, with the minimum stays, are those of an Asheville home. One in twenty has a priority.
 """
 
 import shutil
@@ -24,7 +24,8 @@ from rankdesk.store.startup import open_desk
 from strategies.index.calendar import WORD, PackedCalendar
 
 TAGS = 10
-# Calendars move ahead, since a stay in the past finds nothing. Whole weeks and words leave their bits alone.
+# Calendars are shifted into the future, since a stay in the past finds nothing. A shift by whole weeks and
+# whole bitmap words keeps the weekdays and the packed bits as they are.
 DAYS_MOVED = 40 * 7 * WORD
 NASHVILLE, AUSTIN = "nashville-2021-02.csv.gz", "austin-2023-09-summary.csv.gz"
 ASHEVILLE, CALENDAR = "asheville-2025-09.csv.gz", "asheville-2025-09-calendar.csv.gz"
@@ -32,6 +33,8 @@ ASHEVILLE, CALENDAR = "asheville-2025-09.csv.gz", "asheville-2025-09-calendar.cs
 
 @dataclass(frozen=True)
 class Stock:
+    """A dataset of `homes` homes in `cities` markets, repeated from an Inside Airbnb `file`."""
+
     name: str
     file: str
     homes: int
@@ -39,8 +42,8 @@ class Stock:
 
 
 STOCKS = {
-    stock.name: stock
-    for stock in (
+    dataset.name: dataset
+    for dataset in (
         Stock("6k", NASHVILLE, 6137),
         Stock("22k", NASHVILLE, 22_000),
         Stock("1m", NASHVILLE, 1_000_000, cities=163),
@@ -49,7 +52,7 @@ STOCKS = {
 }
 
 # Cities stand on a sheared grid, so that no two share a latitude or a longitude.
-REPEAT = """
+REPEAT_HOMES = """
 SELECT setseed(0.5);
 CREATE TEMPORARY TABLE sources ON COMMIT DROP AS
     SELECT homes.*, markets.name AS source,
@@ -92,41 +95,46 @@ DELETE FROM markets WHERE name IN ('Places', 'Looks');
 """
 
 
-def home_of(stock: Stock, folder: Path) -> Path:
-    return folder / stock.name / "rankdesk"
+def home_of(dataset: Stock, folder: Path) -> Path:
+    return folder / dataset.name / "rankdesk"
 
 
 @contextmanager
-def opened(stock: Stock, folder: Path) -> Iterator[Desk]:
-    with open_desk(Settings(home=home_of(stock, folder), database_url=None)) as desk:
+def opened(dataset: Stock, folder: Path) -> Iterator[Desk]:
+    """Open the database of a dataset in `folder`."""
+    with open_desk(Settings(home=home_of(dataset, folder), database_url=None)) as desk:
         yield desk
 
 
-def moved_ahead(calendar: PackedCalendar) -> PackedCalendar:
+def shift_calendar(calendar: PackedCalendar) -> PackedCalendar:
     first, last, blocked, minimums = calendar
     pairs = np.frombuffer(minimums, "<u2").reshape(-1, 2) + np.array([DAYS_MOVED, 0], "<u2")
     return PackedCalendar(first + DAYS_MOVED, last and last + DAYS_MOVED, blocked, pairs.tobytes())
 
 
-def prepare(stock: Stock, folder: Path, files: Path) -> None:
-    """Make a stock's database, unless the folder has it already."""
+def prepare(dataset: Stock, folder: Path, files: Path) -> None:
+    """Build a dataset's database, unless the folder has it already."""
     from rankdesk.ingest.kinds.calendar.importer import import_calendar
     from rankdesk.ingest.kinds.homes.importer import import_homes
 
-    done = folder / stock.name / f"prepared for {DAYS_MOVED} days ahead"
+    done = folder / dataset.name / f"prepared for {DAYS_MOVED} days ahead"
     if done.exists():
         return
     if done.parent.exists():
         shutil.rmtree(done.parent)
-    with opened(stock, folder) as desk:
-        import_homes(desk, SYSTEM, files / stock.file, "Places")
+    with opened(dataset, folder) as desk:
+        import_homes(desk, SYSTEM, files / dataset.file, "Places")
         import_homes(desk, SYSTEM, files / ASHEVILLE, "Looks")
         import_calendar(desk, SYSTEM, files / CALENDAR, "Looks")
         with desk.write(SYSTEM, "import", "Repeated the homes") as write:
             write.change.removes_homes = True
             calendars = load_calendars(write.session, write.session.scalars(select(CalendarRow.home_id)))
-            store_calendars(write, {home_id: moved_ahead(one) for home_id, one in calendars.items()})
-            script = REPEAT.format(cities=stock.cities, homes=stock.homes, tags=TAGS, revision=write.revision)
+            store_calendars(
+                write, {home_id: shift_calendar(calendar) for home_id, calendar in calendars.items()}
+            )
+            script = REPEAT_HOMES.format(
+                cities=dataset.cities, homes=dataset.homes, tags=TAGS, revision=write.revision
+            )
             driver(write.session).execute(script.encode())
         with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")

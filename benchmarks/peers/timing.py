@@ -1,4 +1,4 @@
-"""Timing several answerers on the same questions, in turns, so that all meet the same noise."""
+"""Timing several search backends on the same queries, interleaved, so that all meet the same noise."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from benchmarks.peers.questions import Answerer, Question
 
 @dataclass
 class Timing:
+    """One backend's latency and page of ids for each query, in order."""
+
     milliseconds: list[float] = field(default_factory=list)
     pages: list[list[str]] = field(default_factory=list)
 
@@ -25,30 +27,37 @@ class Timing:
 
 
 def in_turns(
-    entrants: Mapping[str, tuple[Answerer, Sequence[Question]]], random: Random, turn: int
+    entrants: Mapping[str, tuple[Answerer, Sequence[Question]]], random: Random, batch_size: int
 ) -> dict[str, Timing]:
-    """Each answers `turn` of its questions before the next has its go, in an order that is shuffled."""
+    """Time each entrant on its queries. They alternate in shuffled order, `batch_size` queries at a time."""
     timings = {name: Timing() for name in entrants}
-    for start in range(0, max(len(questions) for _, questions in entrants.values()), turn):
+    for start in range(0, max(len(queries) for _, queries in entrants.values()), batch_size):
         for name in random.sample(list(entrants), len(entrants)):
-            answer, questions = entrants[name]
-            for question in questions[start : start + turn]:
+            answer, queries = entrants[name]
+            for query in queries[start : start + batch_size]:
                 began = perf_counter()
-                page = answer(question)
+                page = answer(query)
                 timings[name].milliseconds.append(1000 * (perf_counter() - began))
                 timings[name].pages.append(page)
     return timings
 
 
 def judged(ratio: float, is_met: bool) -> str:
+    """Format a ratio, and mark it if its target was missed."""
     return f"{ratio:.2f}x" + ("" if is_met else " MISSED")
 
 
 def print_row(*cells: object) -> None:
-    """A row of a Markdown table."""
-    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+    """Print a row of a Markdown table."""
+    print(
+        "|",
+        " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
 
 
 def print_head(*names: str) -> None:
+    """Print the header of a Markdown table."""
     print_row(*names)
     print("|---" * len(names) + "|")

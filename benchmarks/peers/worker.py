@@ -36,7 +36,7 @@ FIRST_SEARCHES: dict[str, dict[str, Any]] = {
 
 
 def report(name: str, figure: float, unit: str, limit: float) -> None:
-    print_row(name, f"{figure:,.0f} {unit}", f"{limit:,} {unit}" + " MISSED" * (figure >= limit))
+    print_row(name, f"{figure:,.0f} {unit}", f"{limit:,} {unit}" + (" MISSED" if figure >= limit else ""))
 
 
 def report_memory(api: Api, when: str) -> None:
@@ -53,14 +53,18 @@ def milliseconds(work: Callable[..., object], *arguments: Any, **options: Any) -
 
 
 class Changes:
-    """Each method changes one home, and returns once a search shows it."""
+    """One-home changes through the API. Each kind's method makes one, and returns once a search shows it."""
 
     def __init__(self, client: Client, market: str) -> None:
         self._client, self._market, self._random = client, market, Random()
 
     def search(self, **options: Any) -> list[dict[str, Any]]:
-        asked = {"market": self._market, "radius_miles": 15, "fields": "price,latitude,longitude"} | options
-        return self._client.ask("GET", f"/api/v1/search?{urlencode(asked)}")["results"]
+        parameters = {
+            "market": self._market,
+            "radius_miles": 15,
+            "fields": "price,latitude,longitude",
+        } | options
+        return self._client.ask("GET", f"/api/v1/search?{urlencode(parameters)}")["results"]
 
     def _change(self, path: str, batch: str, update: Any, has_arrived: Callable[[], bool]) -> None:
         self._client.ask("POST", f"/api/v1/{path}", {batch: [update], "reason": "Benchmark"})
@@ -100,8 +104,8 @@ class Changes:
         lat, lon = (near[name] + self._random.uniform(-0.01, 0.01) for name in ("latitude", "longitude"))
         home_id = str(self._random.randrange(10**18, 10**19))
         update = {"id": home_id, "market": self._market, "latitude": lat, "longitude": lon, "capacity": 4}
-        here = {"lat": lat, "lon": lon, "sort": "distance"}
-        self._change("homes", "homes", update, lambda: self.search(**here)[0]["home_id"] == home_id)
+        at_new_home = {"lat": lat, "lon": lon, "sort": "distance"}
+        self._change("homes", "homes", update, lambda: self.search(**at_new_home)[0]["home_id"] == home_id)
 
 
 def main() -> None:
@@ -111,14 +115,14 @@ def main() -> None:
     parser.add_argument("--stock", choices=stock.STOCKS, default="1m")
     options = parser.parse_args()
     # A copy of its own, because the peers would not hear of the changes.
-    chosen, folder = stock.STOCKS[options.stock], options.folder.resolve() / "changing"
-    stock.prepare(chosen, folder, options.files)
-    with stock.opened(chosen, folder) as desk, serving(desk, 1) as api, closing(api.client()) as client:
+    dataset, folder = stock.STOCKS[options.stock], options.folder.resolve() / "changing"
+    stock.prepare(dataset, folder, options.files)
+    with stock.opened(dataset, folder) as desk, serving(desk, 1) as api, closing(api.client()) as client:
         print_head("Measure", "Figure", "Limit")
-        report(f"Ready with {chosen.homes:,} homes", 1000 * api.seconds_to_start, "ms", 10_000)
-        changes = Changes(client, f"City {Random().randrange(chosen.cities)}")
-        for name, more in FIRST_SEARCHES.items():
-            report(f"First search, {name}", milliseconds(changes.search, **more), "ms", 1000)
+        report(f"Ready with {dataset.homes:,} homes", 1000 * api.seconds_to_start, "ms", 10_000)
+        changes = Changes(client, f"City {Random().randrange(dataset.cities)}")
+        for name, filters in FIRST_SEARCHES.items():
+            report(f"First search, {name}", milliseconds(changes.search, **filters), "ms", 1000)
         report_memory(api, "when ready")
         for change in ("booking", "minimum_stay", "price", "name", "priority", "new_home"):
             times = [milliseconds(getattr(changes, change)) for _ in range(ROUNDS)]
