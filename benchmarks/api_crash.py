@@ -30,7 +30,7 @@ from tests.api.callers import until
 from tests.support.servers import free_port, running_api
 
 KINDS = ("events", "homes", "availability", "priorities")
-BATCH_SIZE = 3  # in each batch, to show that none is ever stored in part
+BATCH_SIZE = 3  # several items, to show that no batch is ever stored in part
 FIRST_NIGHT = date(2080, 1, 1)
 
 

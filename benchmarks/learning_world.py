@@ -24,7 +24,7 @@ PAGE = 20
 class World:
     """A simulated market and its search log. Bookings follow true appeal, with a position bias of 1/position.
 
-    `pages` has the home numbers of each logged search, and `test_pages` those of the held-out pages on which an
+    `pages` has the home numbers of each logged search, and `held_out` those of the unlogged pages on which an
     order is evaluated. With `interacts`, appeal also depends on products of qualities.
     """
 

@@ -26,7 +26,7 @@ from rankdesk.tracking.events.log import EVERY_SECONDS
 CONNECTIONS = 8
 TURN = 250  # the first search of a turn wakes a server, and such searches must be too few to set the p99
 ROUNDS = 2
-MAX_TIME_RATIO, MIN_RATE_RATIO = 0.5, 2
+MAX_RATIO, MIN_SPEED_UP = 0.5, 2
 
 Connect = Callable[[], AbstractContextManager[Answerer]]
 
@@ -102,9 +102,9 @@ def compare(options: argparse.Namespace, bench: Bench) -> None:
                     bench.name,
                     mix,
                     strategy,
-                    f"{rankdesk.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MAX_TIME_RATIO)}",
-                    f"{rankdesk.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MAX_TIME_RATIO)}",
-                    f"{our_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= MIN_RATE_RATIO)}",
+                    f"{rankdesk.median:.2f} / {peer.median:.2f} = {judged(medians, medians <= MAX_RATIO)}",
+                    f"{rankdesk.p99:.2f} / {peer.p99:.2f} = {judged(tails, tails <= MAX_RATIO)}",
+                    f"{our_rate:,.0f} / {peer_rate:,.0f} = {judged(rate, rate >= MIN_SPEED_UP)}",
                     bench.other_pages(queries, rankdesk, {"OpenSearch": peer}),
                 )
     if (stored := count_logged(bench) - before) != (total := next(sent)):

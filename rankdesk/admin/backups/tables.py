@@ -35,7 +35,7 @@ SELECT_SEQUENCES = """
 
 
 def lock(session: Session, tables: Sequence[Table], mode: str) -> None:
-    """Apply `SESSION_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends."""
+    """Apply `COPY_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends."""
     names = SQL(", ").join(Identifier(table.name) for table in tables)
     driver(session).execute(SET_UP)
     driver(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))

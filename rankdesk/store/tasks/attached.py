@@ -28,7 +28,7 @@ LOST = "Its process stopped before it was done."
 class RunStatus:
     """The status of an attached run.
 
-    `progress` is from 0 to 1, and `heartbeat_at` is the last heartbeat. `failure` is set if the run failed or was
+    `progress` is from 0 to 1, and `heard_at` is the last heartbeat. `failure` is set if the run failed or was
     cancelled.
     """
 
