@@ -6,7 +6,7 @@ from rankdesk.console.session import current_desk
 from rankdesk.console.strategies.drafts import draft_bar, open_draft
 from rankdesk.console.strategies.fields import Fields
 from rankdesk.console.strategies.form import order_form, rings_form, rules_form
-from rankdesk.console.strategies.preview import LISTS, MAP, VIEW, preview
+from rankdesk.console.strategies.preview import LISTS, MAP, VIEW_KEY, preview
 from rankdesk.console.widgets.search_bar import search_bar
 from rankdesk.merchandising.publishing.gaps import value_names
 
@@ -21,7 +21,7 @@ with top:
 
 
 def show_what_is_edited() -> None:
-    st.session_state[VIEW] = MAP if st.session_state["editor_tab"] == "Rings" else LISTS
+    st.session_state[VIEW_KEY] = MAP if st.session_state["editor_tab"] == "Rings" else LISTS
 
 
 models = {key: model.label for key, model in snapshot.catalog.learned.models.items()}

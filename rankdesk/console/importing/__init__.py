@@ -1,1 +1,1 @@
-"""Importing a file in the console. `flow.show_import` draws all of it, for any kind of file."""
+"""The console's file import. `flow.show_import` draws all of it, for any kind of file."""

@@ -1,4 +1,8 @@
-"""The choices beside a preview that take homes out or bring them back, and confirming a doubtful import."""
+"""The checkboxes beside an import's preview: deactivating or reactivating homes, and accepting concerns.
+
+A concern is a warning, such as that many homes would be deactivated, which must be confirmed before the
+import is stored.
+"""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +23,7 @@ HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
 
 
 class Preview(NamedTuple):
-    """What a preview showed that an import would replace, and at which revision."""
+    """What a preview showed that an import would overwrite, and the revision at which it showed that."""
 
     revision: int
     replaced: object
@@ -31,16 +35,17 @@ class Preview(NamedTuple):
         return cls(current_desk().snapshot().revision, replaced if overwrites else None)
 
     def outdates(self, earlier: "Preview") -> bool:
-        """Whether a change to the database, and not just a choice on the page, has altered the outcome."""
+        """Return whether a change to the database, not just a choice on the page, altered the outcome."""
         return self.revision != earlier.revision and self.replaced != earlier.replaced
 
 
 def home_choices(upload: Upload, market: str | None) -> dict[str, bool]:
-    """The ticked boxes of `offer_home_choices`, as arguments of the importer. Each holds for one market."""
+    """Return the ticked boxes of `offer_home_choices` as importer arguments. Each market has its own."""
     return {name: True for name in HOME_CHOICES if st.session_state.get(upload.key(f"{name}_{market}"))}
 
 
 def offer_home_choices(upload: Upload, market: str | None, report: Report) -> None:
+    """Draw the checkboxes that keep or deactivate homes that the file lacks, and reactivate listed ones."""
     chosen, counts, labels = home_choices(upload, market), report.counts, {}
     if missing := counts.get("missing"):
         if "keep_missing" in chosen or (counts["deactivated"] and "deactivate_missing" not in chosen):
@@ -55,16 +60,17 @@ def offer_home_choices(upload: Upload, market: str | None, report: Report) -> No
         st.checkbox(label, key=upload.key(f"{name}_{market}"))
 
 
-def ask_about_kind(upload: Upload, stop: UnconfirmedError) -> None:
+def ask_about_kind(upload: Upload, error: UnconfirmedError) -> None:
     """Ask whether to preview a file that seems to be of another kind."""
     st.warning(
-        plain(f"{' '.join(stop.concerns)} Choose its kind above, and upload it there."),
+        plain(f"{' '.join(error.concerns)} Choose its kind above, and upload it there."),
         icon=":material/warning:",
     )
     st.button("Preview it all the same", on_click=st.session_state.update, args=[{upload.key("kind"): True}])
 
 
 def is_kind_confirmed(upload: Upload) -> bool:
+    """Return whether the user chose to preview a file that seems to be of another kind."""
     return bool(st.session_state.get(upload.key("kind")))
 
 
@@ -75,12 +81,15 @@ def show_concerns(concerns: Sequence[str]) -> None:
 
 
 def ask_to_confirm(upload: Upload, concerns: Sequence[str]) -> bool:
-    """Whether these very concerns are accepted. The box clears when they change."""
+    """Draw the confirmation box if there are concerns, and return whether they are accepted.
+
+    The box clears when the concerns change.
+    """
     return not concerns or st.checkbox(
         "I have checked, and mean this", key=upload.key(f"confirm_{sorted(gist(concerns))}")
     )
 
 
 def gist(concerns: Sequence[str]) -> set[str]:
-    """Concerns without their totals, as in "170 of the 800", which every booking changes."""
+    """Return the concerns without their totals (the 800 of "170 of the 800"), which every booking changes."""
     return {re.sub(r"(?<=\d of the )[\d,]+", "", concern) for concern in concerns}

@@ -1,4 +1,4 @@
-"""The page's controls for the arguments of importers. A kind of import that has none needs nothing here."""
+"""The Import page's controls for importers' arguments. A kind of import that has none needs no entry."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -24,8 +24,8 @@ class Controls(NamedTuple):
     draw: Callable[[Upload, Layout, str | None], dict[str, Any]]
 
 
-def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
-    """Ask which nights and homes a list of reservations covers, as it cannot show where it has none."""
+def _coverage_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+    """Ask which nights and homes a list of reservations covers, since the file cannot show free nights."""
     if "check_in" not in layout.places and {"available", "blocked", "status"} & layout.places.keys():
         return {}
     nights = st.date_input(
@@ -38,21 +38,21 @@ def _coverage(upload: Upload, layout: Layout, market: str | None) -> dict[str, A
         help="Any other reservation on them is freed. Left empty, the file frees only what it cancels.",
         width=420,
     )
-    whole = st.checkbox(
+    is_whole_market = st.checkbox(
         "Homes that the file does not list have no reservations",
         key=upload.key("whole_market"),
         disabled=market is None,
         help=None if market else "Choose the market first.",
     )
     covers = dict(zip(("first_night", "last_night"), nights, strict=True)) if len(nights) == 2 else {}
-    return {**covers, "whole_market": whole and market is not None}
+    return {**covers, "whole_market": is_whole_market and market is not None}
 
 
 def _calendar_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
-    return {"home": pick_home(upload, layout, market), **_coverage(upload, layout, market)}
+    return {"home": pick_home(upload, layout, market), **_coverage_choices(upload, layout, market)}
 
 
-def _time_zone(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
+def _time_zone_choice(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
     zone = st.selectbox(
         "Time zone of times that name none",
         sorted(time_zones(), key=lambda name: (name != "UTC", name)),
@@ -68,5 +68,5 @@ def _time_zone(upload: Upload, layout: Layout, market: str | None) -> dict[str, 
 CONTROLS = {
     "calendar": Controls(("home", "first_night", "last_night", "whole_market"), _calendar_choices),
     "priorities": Controls(("reason",), priority_choices),
-    "events": Controls(("time_zone",), _time_zone),
+    "events": Controls(("time_zone",), _time_zone_choice),
 }

@@ -1,4 +1,4 @@
-"""From an uploaded file to a stored one: the preview, the choices it calls for, and the import."""
+"""The steps of an import in the console: upload, preview (a dry run), the user's choices, and storing."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,7 +11,6 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.console.importing import confirming
-from rankdesk.console.importing import report as show
 from rankdesk.console.importing.controls import CONTROLS, REMEDY_BOXES
 from rankdesk.console.importing.mapping import (
     QUESTIONS,
@@ -25,6 +24,14 @@ from rankdesk.console.importing.mapping import (
     read_layout,
 )
 from rankdesk.console.importing.priorities import ask_about_dates, offer_new_preview
+from rankdesk.console.importing.report import (
+    show_first_rows,
+    show_listing,
+    show_messages,
+    show_problems,
+    show_readings,
+    show_usual_columns,
+)
 from rankdesk.console.importing.upload import Upload, clear_upload, upload_box
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import RUN_INTERRUPTIONS, save_key
@@ -51,7 +58,7 @@ from rankdesk.search.searches import parse_search, prepare
 from strategies.base.phrases import count
 from strategies.engine import Ranking
 
-FINISHED = "import_finished"
+FINISHED_KEY = "import_finished"
 
 
 @dataclass(frozen=True)
@@ -69,31 +76,32 @@ def show_import(name: str, market: str | None, ranking: Ranking | None = None) -
     """
     kind = IMPORT_KINDS[name]
     if upload := upload_box(name, is_table=kind.table_format is not None):
-        st.session_state.pop(FINISHED, None)
+        st.session_state.pop(FINISHED_KEY, None)
         if upload.storing.locked():
             with st.spinner("Still importing"), upload.storing:
                 pass
         if upload.stored:
-            st.session_state[FINISHED] = Finished(upload.stored, upload)
+            st.session_state[FINISHED_KEY] = Finished(upload.stored, upload)
             clear_upload()
             st.rerun()
         with showing_errors():
-            _preview(upload, kind, market, ranking)
-    elif (finished := st.session_state.get(FINISHED)) and finished.report.kind == name:
+            _show_preview(upload, kind, market, ranking)
+    elif (finished := st.session_state.get(FINISHED_KEY)) and finished.report.kind == name:
         _show_finished(finished)
     else:
         st.write(f"{kind.page_help} You see what a file would change before anything is stored.")
         if kind.table_format:
-            show.show_usual_columns(kind.table_format)
+            show_usual_columns(kind.table_format)
     return upload is not None
 
 
-def _preview(upload: Upload, kind: ImportKind, market: str | None, ranking: Ranking | None) -> None:
+def _show_preview(upload: Upload, kind: ImportKind, market: str | None, ranking: Ranking | None) -> None:
+    """Dry-run the import, and draw its controls, its verdict and its details."""
     layout = read_layout(upload, kind.table_format) if kind.table_format else None
     if kind.table_format and layout is None:
         return
     page = beside_panel("import")
-    # One slot each, so that the open view stays open while the verdict above it changes.
+    # One container each, so that the open view stays open while the verdict above it changes.
     with page, st.container():
         controls = st.container(horizontal=True, vertical_alignment="bottom")
         questions, verdict, details = st.container(), st.container(gap="xsmall"), st.container()
@@ -105,31 +113,36 @@ def _preview(upload: Upload, kind: ImportKind, market: str | None, ranking: Rank
     arguments |= confirming.home_choices(upload, market)
     if ranking is not None:
         arguments["as_of"] = ranking.search.today
-    run = partial(_run, upload, kind, market, **arguments)
+    run = partial(_run_importer, upload, kind, market, **arguments)
     with verdict:
         if layout and not layout.is_readable:
-            found: Report | RankdeskError = LackingColumnsError(layout, wrong_kind_concern(layout))
+            result: Report | RankdeskError = LackingColumnsError(layout, wrong_kind_concern(layout))
         else:
-            anyway, revision = confirming.is_kind_confirmed(upload), current_desk().snapshot().revision
-            choices = repr((market, chosen_options(upload), arguments, anyway, revision))
-            found = upload.once("preview", choices, partial(run, lambda concerns: anyway, dry_run=True))
-        _verdict(upload, market, found, partial(run, dry_run=False))
+            is_kind_confirmed, revision = (
+                confirming.is_kind_confirmed(upload),
+                current_desk().snapshot().revision,
+            )
+            choices = repr((market, chosen_options(upload), arguments, is_kind_confirmed, revision))
+            result = upload.once(
+                "preview", choices, partial(run, lambda concerns: is_kind_confirmed, dry_run=True)
+            )
+        _show_verdict(upload, market, result, partial(run, dry_run=False))
     with questions:
-        problems = found.problems if isinstance(found, Report | BadRowsError) else []
+        problems = result.problems if isinstance(result, Report | BadRowsError) else []
         ask_statuses(upload, [status for problem in problems for status in problem.values])
-    if isinstance(found, WhichEncodingError):
+    if isinstance(result, WhichEncodingError):
         return
     with details:
-        _details(upload, layout, found)
-    if isinstance(found, PrioritiesReport) and found.edits:
+        _show_details(upload, layout, result)
+    if isinstance(result, PrioritiesReport) and result.edits:
         with page, side_panel():
             if ranking is None:
-                ranking = prepare(current_desk(), parse_search(market=found.markets[0])).run()
-                st.caption(plain(f"All of {found.markets[0]}, with no dates, by its live strategy."))
-            show_outcome(ranking, found.edits)
+                ranking = prepare(current_desk(), parse_search(market=result.markets[0])).run()
+                st.caption(plain(f"All of {result.markets[0]}, with no dates, by its live strategy."))
+            show_outcome(ranking, result.edits)
 
 
-def _run(
+def _run_importer(
     upload: Upload,
     kind: ImportKind,
     market: str | None,
@@ -141,10 +154,10 @@ def _run(
     """Run the importer behind a progress bar. A preview skips bad rows, to show what the good ones do."""
     bar = st.empty()
 
-    def advance(doing: str, share: float) -> None:
-        # Drawing is where a click stops the page. That may end a preview, but not an import.
+    def advance(step: str, share: float) -> None:
+        # After a click, Streamlit interrupts the script when it draws. That may end a preview, not an import.
         with suppress(*(() if dry_run else RUN_INTERRUPTIONS)):
-            bar.progress(min(share, 1.0), doing)
+            bar.progress(min(share, 1.0), step)
 
     options: Options = replace(
         chosen_options(upload),
@@ -165,75 +178,77 @@ def _run(
         bar.empty()
 
 
-def _verdict(
-    upload: Upload, market: str | None, found: Report | RankdeskError, store: Callable[..., Report]
+def _show_verdict(
+    upload: Upload, market: str | None, result: Report | RankdeskError, store: Callable[..., Report]
 ) -> None:
-    if isinstance(found, Report):
-        _offer(upload, market, found, store)
-    elif isinstance(found, UnconfirmedError):
-        confirming.ask_about_kind(upload, found)
-    elif isinstance(found, LackingColumnsError):
-        st.warning(plain(f"Choose the file's columns below. {found.lacks}"), icon=":material/table_edit:")
-    elif isinstance(found, WhichEncodingError):
-        ask_encoding(upload, found)
-    elif isinstance(found, WhichHomeError):
-        way_on = (
+    """Draw a preview's result: the Import button for a report, else the question or error that stops it."""
+    if isinstance(result, Report):
+        _offer_import(upload, market, result, store)
+    elif isinstance(result, UnconfirmedError):
+        confirming.ask_about_kind(upload, result)
+    elif isinstance(result, LackingColumnsError):
+        st.warning(plain(f"Choose the file's columns below. {result.lacks}"), icon=":material/table_edit:")
+    elif isinstance(result, WhichEncodingError):
+        ask_encoding(upload, result)
+    elif isinstance(result, WhichHomeError):
+        hint = (
             "Choose the home's column below, or the one home above."
-            if found.may_be_column
+            if result.may_be_column
             else "Choose it above."
         )
-        st.warning(plain(f"{found.question} {way_on}"), icon=":material/home:")
-    elif isinstance(found, PriorityConflictError):
-        offer_new_preview(upload, found)
-    elif isinstance(found, UnreadDatesError):
-        ask_about_dates(upload, found)
-    elif isinstance(found, MayBeFreeError):
-        st.warning(plain(f"{found.doubt} Choose below the column that says so."))
+        st.warning(plain(f"{result.question} {hint}"), icon=":material/home:")
+    elif isinstance(result, PriorityConflictError):
+        offer_new_preview(upload, result)
+    elif isinstance(result, UnreadDatesError):
+        ask_about_dates(upload, result)
+    elif isinstance(result, MayBeFreeError):
+        st.warning(plain(f"{result.doubt} Choose below the column that says so."))
         st.button("All its nights are blocked", on_click=map_column, args=[upload, "available", None])
-    elif isinstance(found, NoMarketError):
+    elif isinstance(result, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
-    elif isinstance(found, WhichPropertyError) and found.properties:
+    elif isinstance(result, WhichPropertyError) and result.properties:
         with st.container(width=400):
-            pick_column(upload, "name", "Which property names the areas?", found.properties, None)
-    elif isinstance(found, BadRowsError):
-        st.error(plain(found.headline), icon=":material/error:")
+            pick_column(upload, "name", "Which property names the areas?", result.properties, None)
+    elif isinstance(result, BadRowsError):
+        st.error(plain(result.headline), icon=":material/error:")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _remedies(upload, found.problems)
+            _offer_remedies(upload, result.problems)
     else:
-        show_error(found)
+        show_error(result)
 
 
-def _offer(upload: Upload, market: str | None, report: Report, store: Callable[..., Report]) -> None:
+def _offer_import(upload: Upload, market: str | None, report: Report, store: Callable[..., Report]) -> None:
+    """Draw the summary and the Import button. A click stores the file, unless the preview is outdated."""
     st.subheader(plain(report.summary), anchor=False)
-    # One slot, so that the boxes below stay in place as messages come and go.
+    # One container, so that the boxes below stay in place as messages come and go.
     with st.container(gap="xsmall"):
         confirming.show_concerns(report.concerns)
-        show.show_messages(report)
-    why_not = None
+        show_messages(report)
+    disabled_reason = None
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         button = st.container(width="content")
         confirming.offer_home_choices(upload, market, report)
         if report.skipped:
             if not st.checkbox(f"Skip the {count(report.skipped, 'bad row')}", key=upload.key("skip")):
-                why_not = "Correct the bad rows and upload the file again, or choose to skip them."
-            _download(upload, report)
-        _remedies(upload, report.problems)
+                disabled_reason = "Correct the bad rows and upload the file again, or choose to skip them."
+            _bad_rows_download(upload, report)
+        _offer_remedies(upload, report.problems)
         if not confirming.ask_to_confirm(upload, report.concerns):
-            why_not = why_not or "Tick that you have checked what it would do."
-    shown = confirming.Preview.of(report)
-    clicked_on = st.session_state.get(upload.key("clicked_on"))
+            disabled_reason = disabled_reason or "Tick that you have checked what it would do."
+    preview = confirming.Preview.of(report)
+    clicked_preview = st.session_state.get(upload.key("clicked_on"))
     is_clicked = button.button(
         "Import",
-        # A new button, so that a second click on the old one does not agree to a preview never seen.
+        # The key changes with each outdated preview, so a double click cannot accept one that was never seen.
         key=save_key(upload.id, f"import {upload.outdated_previews}"),
         type="primary",
         icon=":material/upload:",
-        disabled=bool(why_not),
-        help=why_not,
+        disabled=bool(disabled_reason),
+        help=disabled_reason,
         on_click=st.session_state.update,
-        args=[{upload.key("clicked_on"): shown}],
+        args=[{upload.key("clicked_on"): preview}],
     )
-    if is_clicked and clicked_on and shown.outdates(clicked_on):
+    if is_clicked and clicked_preview and preview.outdates(clicked_preview):
         upload.outdated_previews += 1
         st.rerun()
     if upload.outdated_previews and not is_clicked:
@@ -242,16 +257,16 @@ def _offer(upload: Upload, market: str | None, report: Report, store: Callable[.
             "This is the new one; import again if you agree with it.",
             icon=":material/sync_problem:",
         )
-    elif is_clicked and not why_not:
-        seen = confirming.gist(report.concerns)
+    elif is_clicked and not disabled_reason:
+        accepted = confirming.gist(report.concerns)
         with showing_errors():
-            with suppress(UnconfirmedError):  # something has just changed, and the next preview says what
-                store(lambda concerns: confirming.gist(concerns) <= seen)
+            with suppress(UnconfirmedError):  # a new concern has arisen, which the next preview shows
+                store(lambda concerns: confirming.gist(concerns) <= accepted)
             st.rerun()
 
 
-def _remedies(upload: Upload, problems: list[Problem]) -> None:
-    """The questions whose answers would settle some of the problems."""
+def _offer_remedies(upload: Upload, problems: list[Problem]) -> None:
+    """Draw the questions and checkboxes whose answers would fix some of the bad rows."""
     wanted = {problem.option for problem in problems}
     for name in QUESTIONS:
         if name in wanted:
@@ -261,26 +276,26 @@ def _remedies(upload: Upload, problems: list[Problem]) -> None:
             st.checkbox(label, key=upload.key(name))
 
 
-def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskError) -> None:
+def _show_details(upload: Upload, layout: Layout | None, result: Report | RankdeskError) -> None:
     views: dict[str, Callable[[], None]] = {}
-    if isinstance(found, Report | BadRowsError) and found.problems:
-        views["Bad rows"] = partial(show.show_problems, found.problems)
-    if isinstance(found, Report):
-        views["How it was read"] = partial(show.show_readings, found)
-        for listing in found.listings:
+    if isinstance(result, Report | BadRowsError) and result.problems:
+        views["Bad rows"] = partial(show_problems, result.problems)
+    if isinstance(result, Report):
+        views["How it was read"] = partial(show_readings, result)
+        for listing in result.listings:
             if listing.total:
-                views[f"{listing.title} ({listing.total:,})"] = partial(show.show_listing, listing)
+                views[f"{listing.title} ({listing.total:,})"] = partial(show_listing, listing)
     if layout:
-        in_doubt = ["id"] if isinstance(found, WhichHomeError) else []
-        views["Choose columns"] = partial(_columns, upload, layout, in_doubt)
+        in_doubt = ["id"] if isinstance(result, WhichHomeError) else []
+        views["Choose columns"] = partial(_columns_view, upload, layout, in_doubt)
     if not views:
         return
     # Someone who is choosing columns stays there as the other views appear.
     key = upload.key("view")
     if st.session_state.get(key) not in views:
         first = next(iter(views))
-        is_asked_above = isinstance(found, NoMarketError) or (
-            isinstance(found, WhichHomeError) and not found.may_be_column
+        is_asked_above = isinstance(result, NoMarketError) or (
+            isinstance(result, WhichHomeError) and not result.may_be_column
         )
         st.session_state[key] = None if is_asked_above else first
     if st.session_state[key]:
@@ -289,12 +304,12 @@ def _details(upload: Upload, layout: Layout | None, found: Report | RankdeskErro
         views[st.session_state[key]]()
 
 
-def _columns(upload: Upload, layout: Layout, in_doubt: list[str]) -> None:
-    show.show_first_rows(layout)
+def _columns_view(upload: Upload, layout: Layout, in_doubt: list[str]) -> None:
+    show_first_rows(layout)
     mapping_form(upload, layout, in_doubt)
 
 
-def _download(upload: Upload, report: Report) -> None:
+def _bad_rows_download(upload: Upload, report: Report) -> None:
     suffix, mime = (".csv", "text/csv") if report.columns else (".geojson", "application/geo+json")
     st.download_button(
         "Download the bad rows",
@@ -307,10 +322,10 @@ def _download(upload: Upload, report: Report) -> None:
 
 
 def _show_finished(finished: Finished) -> None:
-    """The result of the import that was just made, with the ways on from it."""
+    """Show the result of the import that was just stored, with links to the pages that it affects."""
     report = finished.report
     st.success(plain(f"{report.summary}."), icon=":material/check_circle:")
-    show.show_messages(report)
+    show_messages(report)
     link = {"market": report.markets[0]} if report.markets else {}
     with st.container(horizontal=True, vertical_alignment="center"):
         page, label = ("guest_searches", "searches") if report.kind == "events" else ("search", "ranking")
@@ -322,4 +337,4 @@ def _show_finished(finished: Finished) -> None:
                 page_path("health"), label="Check data health", icon=":material/ecg_heart:", query_params=link
             )
         if report.skipped:
-            _download(finished.upload, report)
+            _bad_rows_download(finished.upload, report)

@@ -1,4 +1,4 @@
-"""Choosing how an uploaded file is read: its sheet, the column of each field, and what is ambiguous."""
+"""The controls for how an uploaded file is parsed: sheet, encoding, column mapping and ambiguous values."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -37,11 +37,11 @@ MEANINGS = {
 
 
 def chosen_options(upload: Upload) -> Options:
-    """What has been chosen so far. It is kept apart from the widgets, which come and go with the problems."""
+    """Return the options chosen so far. They are stored apart from the widgets, which come and go."""
     return st.session_state.get(upload.key("options"), Options())
 
 
-def _choose(upload: Upload, name: str, value: Any) -> None:
+def _set_option(upload: Upload, name: str, value: Any) -> None:
     changes: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value}
     st.session_state[upload.key("options")] = replace(chosen_options(upload), **changes)
 
@@ -53,26 +53,33 @@ def map_column(upload: Upload, field: str, title: str | None) -> None:
     st.session_state[upload.key("options")] = replace(options, columns=columns)
 
 
-def ask(upload: Upload, name: str, place: str) -> None:
-    """One of `QUESTIONS`. `place` tells apart the spots on the page where it can be asked."""
+def ask(upload: Upload, name: str, section: str) -> None:
+    """Draw one of `QUESTIONS`. `section` keeps widget keys apart when a question is on the page twice."""
     question, answers = QUESTIONS[name]
-    key, chosen = upload.key(f"{name}_{place}"), getattr(chosen_options(upload), name)
-    st.segmented_control(question, **bound(key, chosen, partial(_choose, upload, name), answers))
+    key, chosen = upload.key(f"{name}_{section}"), getattr(chosen_options(upload), name)
+    st.segmented_control(question, **bound(key, chosen, partial(_set_option, upload, name), answers))
 
 
-def _explain(upload: Upload, status: str, chosen: str | None) -> None:
+def _set_status_meaning(upload: Upload, status: str, chosen_meaning: str | None) -> None:
     options = chosen_options(upload)
-    answered = {word: meaning for word, meaning in {**options.statuses, status: chosen}.items() if meaning}
+    answered = {
+        word: meaning for word, meaning in {**options.statuses, status: chosen_meaning}.items() if meaning
+    }
     st.session_state[upload.key("options")] = replace(options, statuses=answered)
 
 
-def _pick_meaning(upload: Upload, status: str, place: str, present: str | None) -> None:
+def _pick_meaning(upload: Upload, status: str, section: str, current: str | None) -> None:
     st.selectbox(
         plain(f"“{status[:60]}” means"),
         index=None,
         placeholder="Choose a meaning",
         width=245,
-        **bound(upload.key(f"status_{place}_{status}"), present, partial(_explain, upload, status), MEANINGS),
+        **bound(
+            upload.key(f"status_{section}_{status}"),
+            current,
+            partial(_set_status_meaning, upload, status),
+            MEANINGS,
+        ),
     )
 
 
@@ -87,88 +94,95 @@ def ask_statuses(upload: Upload, unknown: list[str]) -> None:
                 _pick_meaning(upload, status, "question", answers.get(status))
 
 
-def ask_encoding(upload: Upload, doubt: WhichEncodingError) -> None:
+def ask_encoding(upload: Upload, error: WhichEncodingError) -> None:
     """Show one cell as each of two encodings reads it, and ask which is right."""
     st.warning(
         "The file does not name its encoding, so its accents can be read in two ways. Your answer is "
         "remembered for files with these headers.",
         icon=":material/translate:",
     )
-    readings = {encoding: plain(cell) for encoding, cell in doubt.readings.items()}
+    readings = {encoding: plain(cell) for encoding, cell in error.readings.items()}
     st.radio(
         "Which of these is right?",
         index=None,
         captions=[ENCODINGS[encoding] for encoding in readings],
-        **bound(upload.key("encoding_question"), None, partial(_choose, upload, "encoding"), readings),
+        **bound(upload.key("encoding_question"), None, partial(_set_option, upload, "encoding"), readings),
     )
     _pick_encoding(upload, None, "If neither, another encoding", "neither")
 
 
-def pick_column(upload: Upload, field: str, label: str, titles: list[str], present: str | None) -> None:
-    choice = bound(upload.key(f"column_{field}"), present, partial(map_column, upload, field), titles)
+def pick_column(upload: Upload, field: str, label: str, titles: list[str], current: str | None) -> None:
+    """Draw the choice of the column, by title, that `field` is read from."""
+    choice = bound(upload.key(f"column_{field}"), current, partial(map_column, upload, field), titles)
     st.selectbox(label, index=None, placeholder="Not in the file", **choice)
 
 
-def _starting_over(
-    upload: Upload, name: str, place: str, labels: Labels, present: str | None = None
+def _bound_with_reset(
+    upload: Upload, name: str, section: str, labels: Labels, current: str | None = None
 ) -> dict[str, Any]:
-    """A widget's arguments, for a choice that changes the headers and so undoes all others."""
+    """Return a widget's arguments for an option that changes the headers, and so resets all other options."""
 
     def start_over(value: Any) -> None:
         st.session_state[upload.key("options")] = Options(**{name: value})
 
-    chosen = getattr(chosen_options(upload), name) or present
-    return {"index": None} | bound(upload.key(f"{name}_{place}"), chosen, start_over, labels)
+    chosen = getattr(chosen_options(upload), name) or current
+    return {"index": None} | bound(upload.key(f"{name}_{section}"), chosen, start_over, labels)
 
 
-def _pick_encoding(upload: Upload, present: str | None, label: str = "Encoding", place: str = "form") -> None:
-    st.selectbox(label, width=245, **_starting_over(upload, "encoding", place, ENCODINGS, present))
+def _pick_encoding(
+    upload: Upload, current: str | None, label: str = "Encoding", section: str = "form"
+) -> None:
+    st.selectbox(label, width=245, **_bound_with_reset(upload, "encoding", section, ENCODINGS, current))
 
 
-def read_layout(upload: Upload, form: Format) -> Layout | None:
-    """The file's layout; None while a sheet or an encoding has to be chosen."""
+def read_layout(upload: Upload, table_format: Format) -> Layout | None:
+    """Return the file's layout, or ask for a sheet or an encoding and return None until it is chosen."""
 
     def layout(options: Options) -> Layout | RankdeskError:
         name = "layout" if options.sheet or options.encoding else "layout as found"
-        return upload.once(name, repr(options), lambda: inspect(current_desk(), upload.path, form, options))
+        return upload.once(
+            name, repr(options), lambda: inspect(current_desk(), upload.path, table_format, options)
+        )
 
     options = chosen_options(upload)
-    found = layout(Options() if options.sheet or options.encoding else options)
-    if isinstance(found, WhichSheetError):
+    result = layout(Options() if options.sheet or options.encoding else options)
+    if isinstance(result, WhichSheetError):
         label = "Several sheets could be meant. Which one?"
-        st.selectbox(label, width=400, **_starting_over(upload, "sheet", "question", found.sheets))
+        st.selectbox(label, width=400, **_bound_with_reset(upload, "sheet", "question", result.sheets))
     if options.sheet or options.encoding:
-        found = layout(options)
-    elif isinstance(found, WhichSheetError):
+        result = layout(options)
+    elif isinstance(result, WhichSheetError):
         return None
-    if isinstance(found, WhichEncodingError):
-        ask_encoding(upload, found)
+    if isinstance(result, WhichEncodingError):
+        ask_encoding(upload, result)
         return None
-    if isinstance(found, RankdeskError):
+    if isinstance(result, RankdeskError):
         if options.encoding:
             _pick_encoding(upload, options.encoding)
-        raise found
-    return found
+        raise result
+    return result
 
 
 def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ()) -> None:
-    """A choice of column for every field, with the fields that the file must have first.
+    """Draw a choice of column for every field, required fields first, then the other parsing options.
 
-    The fields `in_doubt` start empty, so that choosing even the guessed column is an answer.
+    The fields `in_doubt` start empty, so that choosing even the guessed column counts as an answer.
     """
-    needed = {name for need in layout.form.needs for way in need.ways for name in way}
-    columns = sorted(layout.form.columns, key=lambda one: one.name not in needed)
+    needed = {name for need in layout.form.needs for alternative in need.ways for name in alternative}
+    columns = sorted(layout.form.columns, key=lambda column: column.name not in needed)
     with st.container(horizontal=True, gap="xsmall"):
         for column in columns:
-            place = None if column.name in {*layout.doubled, *in_doubt} else layout.places.get(column.name)
+            index = None if column.name in {*layout.doubled, *in_doubt} else layout.places.get(column.name)
             with st.container(width=245):
-                title = None if place is None else layout.titles[place]
+                title = None if index is None else layout.titles[index]
                 pick_column(upload, column.name, column.label, layout.titles, title)
     if layout.form.keeps_attributes:
-        kept = [layout.titles[place] for place in layout.kept]
+        attribute_titles = [layout.titles[index] for index in layout.kept]
         st.multiselect(
             "Further columns to keep, for signals and filters",
-            **bound(upload.key("keep"), kept, partial(_choose, upload, "keep"), layout.titles),
+            **bound(
+                upload.key("keep"), attribute_titles, partial(_set_option, upload, "keep"), layout.titles
+            ),
         )
     if "status" in layout.places and layout.columns["status"].kind == "status":
         with st.container(horizontal=True, gap="xsmall"):
@@ -177,7 +191,7 @@ def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ())
                     _pick_meaning(upload, status, "form", meaning_of(status, layout.statuses))
     with st.container(horizontal=True):
         for name in QUESTIONS:
-            if name != "rating_scale" or any(one.kind == "rating" for one in layout.columns.values()):
+            if name != "rating_scale" or any(column.kind == "rating" for column in layout.columns.values()):
                 ask(upload, name, "form")
         if layout.source.sheet is None and layout.source.is_table:
             _pick_encoding(upload, layout.source.encoding)

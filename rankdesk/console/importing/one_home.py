@@ -1,4 +1,4 @@
-"""Choosing the one home that a calendar is about, where the file may not say."""
+"""The control that picks a calendar file's home, for files whose rows may not name one."""
 
 from functools import partial
 from operator import itemgetter, setitem
@@ -13,29 +13,31 @@ from rankdesk.console.widgets.home_text import home_name
 from rankdesk.ingest.kinds.calendar.home_matching import is_plain_id
 from rankdesk.ingest.parsing.layout import Layout
 
-MOST_LISTED = 5_000  # any other home is typed by its id
+MAX_LISTED_HOMES = 5_000  # any other home is typed by its id
 
 
 def pick_home(upload: Upload, layout: Layout, market: str | None) -> str | None:
-    """Draw the choice, unless a column surely names the homes. Gives the chosen home's id."""
+    """Draw the choice of home and return its id, or None if none is chosen or a column names the homes."""
     if "id" in layout.places and not (is_plain_id(layout, "id") and layout.unused):
         return None
     snapshot = current_desk().snapshot()
     catalog, homes = snapshot.catalog, snapshot.catalog.homes
-    wanted = [one.id for one in snapshot.markets if not one.is_demo and market in (None, one.name)]
-    rows = np.flatnonzero(np.isin(homes["market"], wanted))
+    market_ids = [
+        stored.id for stored in snapshot.markets if not stored.is_demo and market in (None, stored.name)
+    ]
+    rows = np.flatnonzero(np.isin(homes["market"], market_ids))
     labels = {
         homes["id"][row]: f"{home_name(catalog, row)} · id {homes['id'][row]}"
-        for row in rows[:MOST_LISTED].tolist()
+        for row in rows[:MAX_LISTED_HOMES].tolist()
     }
-    key, is_open = upload.key("home"), len(rows) > MOST_LISTED
+    key, accepts_typed_id = upload.key("home"), len(rows) > MAX_LISTED_HOMES
     chosen = st.session_state.get(key)
-    chosen = chosen if is_open or chosen in labels else None
+    chosen = chosen if accepts_typed_id or chosen in labels else None
     st.selectbox(
         "The one home that the file is about",
         index=None,
         placeholder="Each row names its own" if {"id", "home_name"} & {*layout.places} else "Choose a home",
-        accept_new_options=is_open,
+        accept_new_options=accepts_typed_id,
         width=320,
         **bound(
             key,

@@ -33,10 +33,12 @@ def priority_choices(upload: Upload, layout: Layout, market: str | None) -> dict
 
 
 def offer_new_preview(upload: Upload, conflict: PriorityConflictError) -> None:
+    """Show that priorities have changed since the preview, with a button that previews them afresh."""
     show_error(conflict)
     st.button("Preview it again", on_click=st.session_state.pop, args=[upload.key("seen"), None])
 
 
 def ask_about_dates(upload: Upload, error: UnreadDatesError) -> None:
+    """Ask about date columns that were not mapped, with a button that declares them irrelevant."""
     st.warning(plain(f"{error.headline} Choose below which of a priority's dates they are."))
     st.button("They are not a priority's dates", on_click=map_column, args=[upload, "live_until", None])

@@ -1,4 +1,4 @@
-"""Showing what an import would do, what it did, and what is wrong with a file."""
+"""Draws an import's report: what it would do or did, how columns were read, and the bad rows."""
 
 import streamlit as st
 
@@ -22,24 +22,28 @@ def show_messages(report: Report) -> None:
 
 
 def show_readings(report: Report) -> None:
+    """Draw a table of how each column was parsed, and name the columns that were not read."""
     rows = [
         {
-            "Detail": one.label,
-            "From the column": one.header,
-            "Read as": one.how,
-            "Rows filled": one.filled,
-            "Changed": report.changed_fields.get(one.field),
-            "Example": one.example if one.example == one.read_as else f"{one.example} → {one.read_as}",
+            "Detail": reading.label,
+            "From the column": reading.header,
+            "Read as": reading.how,
+            "Rows filled": reading.filled,
+            "Changed": report.changed_fields.get(reading.field),
+            "Example": reading.example
+            if reading.example == reading.read_as
+            else f"{reading.example} → {reading.read_as}",
         }
-        for one in report.columns
+        for reading in report.columns
     ]
     if not report.changed_fields:
         rows = [{name: cell for name, cell in row.items() if name != "Changed"} for row in rows]
     if rows:
         text_table(rows, "How each column was read", columns={"Rows filled": COUNT, "Changed": COUNT})
     unused = report.unused_columns
-    others = f" Not read: {', '.join(unused[:12])}{f' and {len(unused) - 12} more' * (len(unused) > 12)}."
-    st.caption(plain(f"Read as {report.read_as}.{others * bool(unused)}"))
+    more = f" and {len(unused) - 12} more" if len(unused) > 12 else ""
+    others = f" Not read: {', '.join(unused[:12])}{more}." if unused else ""
+    st.caption(plain(f"Read as {report.read_as}.{others}"))
 
 
 def show_listing(listing: Listing) -> None:
@@ -49,9 +53,10 @@ def show_listing(listing: Listing) -> None:
 
 
 def show_problems(problems: list[Problem]) -> None:
+    """Draw each cause of bad rows, with the number of rows and some examples."""
     for problem in problems:
         where = f"“{problem.column}”" if problem.column else "The row"
-        rows = f"{problem.rows:,} {problem.examples[0].unit.lower()}{'s' * (problem.rows > 1)}"
+        rows = f"{problem.rows:,} {problem.examples[0].unit.lower()}{'s' if problem.rows > 1 else ''}"
         st.markdown(f"**{rows}:** {plain(f'{where} {for_page(problem.cause)}.')}")
         examples = [
             {
@@ -62,7 +67,7 @@ def show_problems(problems: list[Problem]) -> None:
             for fault in problem.examples
         ]
         if not any(example["Detail"] for example in examples):
-            examples = [{name: one[name] for name in list(one)[:2]} for one in examples]
+            examples = [{name: example[name] for name in list(example)[:2]} for example in examples]
         with st.container(width=640):
             text_table(examples, "Examples of the problem")
 
@@ -73,10 +78,14 @@ def show_first_rows(layout: Layout) -> None:
         text_table(rows, "The file's first rows")
 
 
-def show_usual_columns(form: Format) -> None:
+def show_usual_columns(table_format: Format) -> None:
+    """Draw the headers that are recognised for each field of a kind of file."""
     with st.expander("Columns that are recognised"):
         st.caption("In any order, letter case or spacing. You can map any others after uploading.")
-        rows = [{"Detail": one.label, "Usual headers": ", ".join(usual_names(one))} for one in form.columns]
+        rows = [
+            {"Detail": column.label, "Usual headers": ", ".join(usual_names(column))}
+            for column in table_format.columns
+        ]
         text_table(rows, "Columns that are recognised")
 
 
@@ -85,11 +94,11 @@ def show_recent_imports() -> None:
         st.subheader("Recent imports", anchor=False)
         rows = [
             {
-                "When": local_time(one.at),
-                "Who": one.actor,
-                "File": one.details.get("file"),
-                "Result": one.summary,
+                "When": local_time(change.at),
+                "Who": change.actor,
+                "File": change.details.get("file"),
+                "Result": change.summary,
             }
-            for one in recent
+            for change in recent
         ]
         text_table(rows, "Recent imports")

@@ -1,4 +1,4 @@
-"""The uploaded file, kept on disk with its latest preview for as long as the visit needs it."""
+"""Holds an uploaded file on disk, with its cached preview, for as long as the browser session needs it."""
 
 import re
 import shutil
@@ -17,13 +17,13 @@ from rankdesk.ingest.report import Report
 
 T = TypeVar("T")
 
-UPLOAD, ROUND = "import_upload", "import_round"
+UPLOAD_KEY, GENERATION_KEY = "import_upload", "import_round"
 TABLE_TYPES = ["csv", "tsv", "txt", "gz", "zip", "xlsx", "xlsm", "xls", "ods", "ics", "geojson", "json"]
 OUTLINE_TYPES = ["geojson", "json", "gz", "zip"]
 
 
 class Upload:
-    """Its folder is removed with it, when another file takes its place or the visit ends."""
+    """An uploaded file in a temporary folder, removed when another file replaces it or the session ends."""
 
     def __init__(self, file: UploadedFile) -> None:
         self.id = file.file_id
@@ -34,18 +34,18 @@ class Upload:
         self.path.parent.mkdir()
         with self.path.open("wb") as copy:
             shutil.copyfileobj(file, copy)
-        # A click starts the page again in a new thread, which learns here what became of the import.
+        # A click reruns the page in a new thread, which waits on this lock and then reads `stored`.
         self.storing = threading.Lock()
         self.stored: Report | None = None
         self.outdated_previews = 0
         self._results: dict[str, tuple[Hashable, Any]] = {}
 
     def key(self, name: str) -> str:
-        """A widget's key, so that choices about one file do not carry over to the next."""
+        """Return a key unique to this upload, so that choices about one file do not apply to the next."""
         return f"import_{name}_{self.id}"
 
     def once(self, name: str, choices: Hashable, work: Callable[[], T]) -> T | RankdeskError:
-        """The result of some slow work, or its refusal, worked out again only when the choices differ."""
+        """Return the result of `work` or the error it raised, cached under `name` until `choices` changes."""
         if name not in self._results or self._results[name][0] != choices:
             try:
                 self._results[name] = choices, work()
@@ -55,20 +55,22 @@ class Upload:
 
 
 def upload_box(name: str, *, is_table: bool) -> Upload | None:
+    """Draw the file uploader for the named kind of import, and return the upload if there is one."""
     file = st.file_uploader(
         "File",
         type=TABLE_TYPES if is_table else OUTLINE_TYPES,
         max_upload_size=(limits.UPLOAD_BYTES if is_table else limits.OUTLINE_BYTES) // limits.MEGABYTE,
-        key=f"import_file_{name}_{st.session_state.get(ROUND, 0)}",
+        key=f"import_file_{name}_{st.session_state.get(GENERATION_KEY, 0)}",
         label_visibility="collapsed",
     )
     if file is None:
-        st.session_state.pop(UPLOAD, None)
+        st.session_state.pop(UPLOAD_KEY, None)
         return None
-    if UPLOAD not in st.session_state or st.session_state[UPLOAD].id != file.file_id:
-        st.session_state[UPLOAD] = Upload(file)
-    return st.session_state[UPLOAD]
+    if UPLOAD_KEY not in st.session_state or st.session_state[UPLOAD_KEY].id != file.file_id:
+        st.session_state[UPLOAD_KEY] = Upload(file)
+    return st.session_state[UPLOAD_KEY]
 
 
 def clear_upload() -> None:
-    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+    """Empty the file uploader, by giving it a new key."""
+    st.session_state[GENERATION_KEY] = st.session_state.get(GENERATION_KEY, 0) + 1

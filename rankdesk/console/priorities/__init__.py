@@ -1,1 +1,1 @@
-"""The widgets of the priorities page, and the form for one home."""
+"""The Priorities page, on which staff boost or lower homes, and the priority form for one home."""

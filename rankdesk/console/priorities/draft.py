@@ -1,4 +1,4 @@
-"""What this person has typed and ticked in the table of homes, and not yet saved."""
+"""The session's unsaved edits in the table of homes: typed priorities (the draft) and ticked rows."""
 
 import streamlit as st
 
@@ -7,24 +7,24 @@ from rankdesk.merchandising.priorities.edits import Edit
 from strategies.engine import Ranking
 from strategies.index.priorities import Priority
 
-TICKS = "priority_ticks"
+TICKS_KEY = "priority_ticks"
 
 
 def draft() -> dict[str, Edit]:
-    """The typed priorities by home id, valid or not. They outlast filters, searches and other pages."""
+    """Return the typed priorities by home id, valid or not. They outlast filters, searches and pages."""
     edits: dict[str, Edit] = st.session_state.setdefault(PRIORITY_DRAFT, {})
     return edits
 
 
 def put_in_draft(home_id: str, score: int, seen: int) -> None:
-    """A home that is in the draft already keeps the revision at which it was first typed in."""
+    """Set a home's draft priority. A home already in the draft keeps the revision of its first edit."""
     earlier = draft().get(home_id)
     draft()[home_id] = Edit(home_id, Priority(score), earlier.seen if earlier else seen)
 
 
 def ticks() -> dict[str, int]:
-    """The ticked homes' ids, listed or not, each with the revision of the table that it was ticked in."""
-    ticked: dict[str, int] = st.session_state.setdefault(TICKS, {})
+    """Return the ticked homes' ids, listed or not, each with the revision of the table it was ticked in."""
+    ticked: dict[str, int] = st.session_state.setdefault(TICKS_KEY, {})
     return ticked
 
 
@@ -45,7 +45,7 @@ def forget_absent_homes(ranking: Ranking) -> None:
 
 
 def draft_round() -> int:
-    """A number that goes up whenever the table must be drawn afresh from the draft and the database."""
+    """Return a counter that rises whenever the table must be rebuilt from the draft and the database."""
     return int(st.session_state.get("draft_round", 0))
 
 

@@ -36,6 +36,7 @@ from strategies.index.priorities import Priority
 
 
 def draft_panel(query: Query, ranking: Ranking) -> None:
+    """Draw the draft's reason, dates and Save button, and a preview of how the ranking would change."""
     form = _form()
     st.markdown(f"**{count(len(draft()), 'unsaved change')}**")
     form.field(st.text_input, "Reason", placeholder="Why these priorities change", max_chars=LONGEST_REASON)
@@ -43,31 +44,31 @@ def draft_panel(query: Query, ranking: Ranking) -> None:
         form.submit("Save changes", partial(_save, form, query, draft()), then=clear_ticks)
         dates_button(form)
         st.button("Discard", type="tertiary", on_click=_discard, args=[form])
-    refusal = _bad_cell(query, draft()) or why_dates_are_refused(form, query)
+    refusal = _first_invalid_score(query, draft()) or why_dates_are_refused(form, query)
     show_refusal(form, refusal)
     date_fields(form, query)
     if refusal:
         return
-    edits = _dated(form, draft())
+    edits = _with_form_dates(form, draft())
     if overrides := overrides_of(current_desk(), current_actor(), edits, query.request.as_of):
         show_overrides(ranking.catalog, overrides)
-        homes = {one.home_id for one in overrides}
+        homes = {override.home_id for override in overrides}
         st.button(f"Leave out {count(len(homes), 'home')}", on_click=_leave_out, args=[draft(), homes])
     show_outcome(ranking, edits)
 
 
 def show_last_refusal() -> None:
-    """Say why a save was refused, where that has left nothing in the draft."""
+    """Show why the last save was refused, for when the refusal emptied the draft and so hid its panel."""
     if refusal := _form().take_refusal():
         show_error(refusal)
 
 
 def _form() -> Form:
-    """The draft's reason and dates, which last as long as its priorities do."""
+    """Return the form of the draft's reason and dates, which lasts as long as its priorities do."""
     return page_form("priority draft", outlasts_page=True)
 
 
-def _bad_cell(query: Query, edits: dict[str, Edit]) -> str | None:
+def _first_invalid_score(query: Query, edits: dict[str, Edit]) -> str | None:
     for score, home_id in {edit.priority.score: edit.home_id for edit in edits.values()}.items():
         if cause := why_invalid(Priority(score)):
             name = home_name(query.snapshot.catalog, query.snapshot.row_of(home_id))
@@ -75,17 +76,17 @@ def _bad_cell(query: Query, edits: dict[str, Edit]) -> str | None:
     return None
 
 
-def _dated(form: Form, edits: dict[str, Edit]) -> list[Edit]:
-    dated = {score: dated_priority(form, score) for score in {one.priority.score for one in edits.values()}}
+def _with_form_dates(form: Form, edits: dict[str, Edit]) -> list[Edit]:
+    dated = {score: dated_priority(form, score) for score in {edit.priority.score for edit in edits.values()}}
     return [replace(edit, priority=dated[edit.priority.score]) for edit in edits.values()]
 
 
 def _save(form: Form, query: Query, edits: dict[str, Edit]) -> str:
-    dated = _dated(form, edits)
+    dated = _with_form_dates(form, edits)
     try:
         save_priorities(current_desk(), current_actor(), dated, form["Reason"], as_of=query.request.as_of)
     except PriorityConflictError as conflict:
-        # Their edit stands and shows in the table. Typing over it again is then a choice.
+        # Drop the conflicting edits, so that the table shows the other user's values before any overwrite.
         _leave_out(edits, conflict.home_ids)
         rest = " Your other changes are still here, unsaved." if edits else ""
         raise RankdeskError(f"{conflict} The table now shows that.{rest}") from None

@@ -1,4 +1,4 @@
-"""Setting one home's priority, with what it would do shown before it is saved."""
+"""The form that sets one home's priority, and previews its effect before it is saved."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,7 +32,7 @@ from strategies.index.priorities import Priority
 
 
 class AfterSave(NamedTuple):
-    """The same search once a priority is stored, and the home's rank in it: 0 if it is not a result."""
+    """The search, prepared again after a priority is stored, and the home's rank in it (0 if absent)."""
 
     query: Query
     rank: int
@@ -41,7 +41,7 @@ class AfterSave(NamedTuple):
 def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[AfterSave], None]) -> None:
     """Draw the priority form of the home in `row`. `on_saved` follows a save or an end, and may run twice."""
     homes = ranking.catalog.homes
-    home_id, standing = homes["id"][row], int(homes["priority"][row])
+    home_id, base_priority = homes["id"][row], int(homes["priority"][row])
     form = page_form("priority", home_id, seen=query.snapshot.revision)
 
     def save() -> WriteResult[AfterSave]:
@@ -49,71 +49,78 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
         save_priorities(current_desk(), current_actor(), [edit], form["Reason"], as_of=query.request.as_of)
         return _search_again(query, ranking, home_id, f"Saved priority {describe_in_full(edit.priority)}.")
 
-    def end(one: StoredPriority) -> WriteResult[AfterSave]:
-        end_priorities(current_desk(), current_actor(), [one], form["Reason"].strip() or "Ended early")
-        return _search_again(query, ranking, home_id, f"Ended priority {describe(one.priority)}.")
+    def end(stored: StoredPriority) -> WriteResult[AfterSave]:
+        end_priorities(current_desk(), current_actor(), [stored], form["Reason"].strip() or "Ended early")
+        return _search_again(query, ranking, home_id, f"Ended priority {describe(stored.priority)}.")
 
     show_if_priority_is_idle(ranking)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         form.field(
-            st.number_input, "Priority", standing, min_value=0, max_value=100, required=True, width=150
+            st.number_input, "Priority", base_priority, min_value=0, max_value=100, required=True, width=150
         )
         form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=LONGEST_REASON)
     with st.container(horizontal=True, gap="xxsmall"):
         form.submit("Save priority", save, then=on_saved, override="Replace theirs")
         dates_button(form)
-        _what_would_it_take(ranking, row, form)
+        _target_rank_popover(ranking, row, form)
     refusal = why_dates_are_refused(form, query)
     show_refusal(form, refusal)
     date_fields(form, query)
     priority = dated_priority(form, form["Priority"])
-    if not refusal and form["Priority"] is not None and priority != Priority(standing):
-        st.caption(_outcome_words(ranking, row, priority))
-    for one in priorities_of(current_desk(), current_actor(), home_id, query.search.today):
+    if not refusal and form["Priority"] is not None and priority != Priority(base_priority):
+        st.caption(_describe_outcome(ranking, row, priority))
+    for stored in priorities_of(current_desk(), current_actor(), home_id, query.search.today):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            kind = "Dated, and wins over the standing one:" if one.priority.is_dated else "Standing:"
-            st.caption(plain(f"{kind} {describe(one.priority)}. “{one.reason}”, by {one.author}."))
-            if one.priority.is_dated:
-                form.submit("End", partial(end, one), name=f"end {one.id}", then=on_saved, type="tertiary")
+            kind = "Dated, and wins over the standing one:" if stored.priority.is_dated else "Standing:"
+            st.caption(plain(f"{kind} {describe(stored.priority)}. “{stored.reason}”, by {stored.author}."))
+            if stored.priority.is_dated:
+                form.submit(
+                    "End", partial(end, stored), name=f"end {stored.id}", then=on_saved, type="tertiary"
+                )
 
 
 def show_if_priority_is_idle(ranking: Ranking) -> None:
+    """Show a notice if the ranking's strategy gives priority no weight."""
     if not priority_weight(ranking.strategy):
         st.caption(":orange[:material/info:] This strategy ignores priority, so a boost moves nothing here.")
 
 
-def _outcome_words(ranking: Ranking, row: int, priority: Priority) -> str:
+def _describe_outcome(ranking: Ranking, row: int, priority: Priority) -> str:
     catalog, search = ranking.catalog, ranking.search
     outcome = what_if(ranking, [Edit(catalog.homes["id"][row], priority)])
     before, after = outcome.edited.before[0], outcome.edited.after[0]
-    words = f"Priority {describe_in_full(priority)}."
+    text = f"Priority {describe_in_full(priority)}."
     if not before:
-        return f"{words} No priority brings back a home that a filter removed."
+        return f"{text} No priority brings back a home that a filter removed."
     if before == after:
-        words += f" If saved, it stays at rank {after:,} in this search"
+        text += f" If saved, it stays at rank {after:,} in this search"
         if not applies_to(search, priority):
-            return f"{words}, which those dates leave out."
+            return f"{text}, which those dates leave out."
         if not priority.is_dated and (dated := dated_in_force(catalog, search, row)):
-            return f"{words}, where its dated priority of {dated.score} wins."
-        return f"{words}."
-    words += f" If saved, it moves from rank {before:,} to **{after:,}**."
+            return f"{text}, where its dated priority of {dated.score} wins."
+        return f"{text}."
+    text += f" If saved, it moves from rank {before:,} to **{after:,}**."
     for moves, verb in ((outcome.leaving, "drops off"), (outcome.entering, "enters")):
         others = [other for other in moves.rows if other != row]
-        words += "".join(f" {plain(home_name(catalog, other))} {verb} page one." for other in others)
-    return words
+        text += "".join(f" {plain(home_name(catalog, other))} {verb} page one." for other in others)
+    return text
 
 
 def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> WriteResult[AfterSave]:
     """Run the search after a save, and add to the confirmation where the home went, if it is a result."""
-    again = prepare(current_desk(), query.request, read_taste=read_taste)
-    old, new = (int(one.ranks_of(one.catalog.homes.rows_of([home_id]))[0]) for one in (before, again.run()))
+    new_query = prepare(current_desk(), query.request, read_taste=read_taste)
+    old, new = (
+        int(ranking.ranks_of(ranking.catalog.homes.rows_of([home_id]))[0])
+        for ranking in (before, new_query.run())
+    )
     if old and new:
         move = f"stays at rank {new:,}" if new == old else f"moved from rank {old:,} to {new:,}"
         confirmation += f" The home {move}."
-    return WriteResult(AfterSave(again, new), confirmation)
+    return WriteResult(AfterSave(new_query, new), confirmation)
 
 
-def _what_would_it_take(ranking: Ranking, row: int, form: Form) -> None:
+def _target_rank_popover(ranking: Ranking, row: int, form: Form) -> None:
+    """Draw a popover that finds the priority which would bring the home to a target rank."""
     key = f"aim_{form.scope}"
     panel = st.popover("What would it take?", type="tertiary", key=key, on_change="rerun")
 

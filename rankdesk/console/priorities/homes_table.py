@@ -1,7 +1,7 @@
-"""The table of homes, in which priorities are typed."""
+"""The Priorities page's editable table of homes, in which priorities are typed and homes are ticked."""
 
+import itertools
 from dataclasses import dataclass, field
-from itertools import count as counting
 from typing import Any
 
 import pandas as pd
@@ -21,30 +21,33 @@ from strategies.engine import Ranking
 from strategies.index.homes import RPV_DAYS
 from strategies.index.traffic import DAYS
 
-OPTIONAL = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
+OPTIONAL_COLUMNS = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
 FOOTER_HEIGHT = 36
-_editor_numbers = counting()
+_editor_numbers = itertools.count()
 
 
 @dataclass
 class Sheet:
-    """The rows as they were sent to the browser.
+    """The table's rows as they were sent to the browser.
 
-    They stay the same while the person types: an editor that is fed its own output loses edits, and its
-    edits go by position. `revision` is therefore exactly what the person was looking at.
+    They stay the same while the user types, because Streamlit's data editor reports edits by row index and
+    loses them if it is fed its own output. `revision` is therefore exactly what the user was looking at.
     """
 
-    drawn_for: tuple[Any, ...]
+    cache_key: tuple[Any, ...]
     revision: int
     rows: pd.DataFrame
     blank: set[str]  # the columns for which no home of the market has a value
-    outside: int  # how many homes match the table's controls, but are no results of the search
+    outside: int  # how many homes match the table's filters, but are not results of the search
     key: str = field(default_factory=lambda: f"homes_table_{next(_editor_numbers)}")
     touched: set[tuple[int, str]] = field(default_factory=set)
 
     def copy_to_draft(self) -> None:
+        """Copy the editor's typed priorities and ticks into the session's draft."""
         edited = st.session_state.get(self.key, {}).get("edited_rows", {})
-        cells = {(index, name): value for index, own in edited.items() for name, value in own.items()}
+        cells = {
+            (index, name): value for index, row_edits in edited.items() for name, value in row_edits.items()
+        }
         # A cell that is typed back to what was sent leaves the editor's list of edits.
         self.touched |= cells.keys()
         for index, name in sorted(self.touched):
@@ -63,9 +66,9 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
     """Draw the table with its controls. What is typed and ticked in it goes to `draft` and `ticks`."""
     may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE in st.query_params
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        sheet = _sheet(query, ranking, narrowing_controls(query), lists_outside)
+        sheet = _cached_sheet(query, ranking, narrowing_controls(query), lists_outside)
         if may_edit and (ticks() or len(sheet.rows)):
-            _set_many(sheet)
+            _bulk_edit_popover(sheet)
     if sheet.rows.empty:
         st.info(
             "No result of the search above matches. Loosen the search, or list the homes that it leaves out."
@@ -77,11 +80,11 @@ def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         if sheet.outside:
             outside_toggle(sheet.outside)
-        _show_ticks(sheet)
+        _clear_ticks_button(sheet)
 
 
 def _editor(query: Query, sheet: Sheet, may_edit: bool, height: int) -> None:
-    columns = _columns(query, may_edit, sheet.blank)
+    columns = _column_config(query, may_edit, sheet.blank)
     st.data_editor(
         sheet.rows,
         key=sheet.key,
@@ -97,20 +100,21 @@ def _editor(query: Query, sheet: Sheet, may_edit: bool, height: int) -> None:
     )
 
 
-def _show_ticks(sheet: Sheet) -> None:
+def _clear_ticks_button(sheet: Sheet) -> None:
     if ticked := len(ticks()):
         hidden = ticked - int(sheet.rows["id"].isin(ticks()).sum())
-        words = f"Clear {count(ticked, 'tick')}" + (f", {hidden:,} not listed here" if hidden else "")
-        st.button(words, key="clear_ticks", type="tertiary", size="small", on_click=clear_ticks)
+        label = f"Clear {count(ticked, 'tick')}" + (f", {hidden:,} not listed here" if hidden else "")
+        st.button(label, key="clear_ticks", type="tertiary", size="small", on_click=clear_ticks)
 
 
-def _sheet(query: Query, ranking: Ranking, by: Narrowing, lists_outside: bool) -> Sheet:
-    drawn_for = (query.request, query.version.id, by, lists_outside, draft_round())
+def _cached_sheet(query: Query, ranking: Ranking, filters: Narrowing, lists_outside: bool) -> Sheet:
+    """Return the cached sheet, or build one if the search, the filters or the draft's generation changed."""
+    cache_key = (query.request, query.version.id, filters, lists_outside, draft_round())
     sheet: Sheet | None = st.session_state.get("homes_sheet")
-    if sheet is None or sheet.drawn_for != drawn_for or sheet.key not in st.session_state:
-        whole = homes_table(current_actor(), ranking)
-        blank = {name for name in OPTIONAL if whole[name].isna().all()}
-        matching = narrowed(whole, ranking, by)
+    if sheet is None or sheet.cache_key != cache_key or sheet.key not in st.session_state:
+        all_homes = homes_table(current_actor(), ranking)
+        blank = {name for name in OPTIONAL_COLUMNS if all_homes[name].isna().all()}
+        matching = narrowed(all_homes, ranking, filters)
         is_outside = matching["rank"].isna()
         rows = (matching if lists_outside else matching[~is_outside]).reset_index(drop=True)
         scores = {home_id: edit.priority.score for home_id, edit in draft().items()}
@@ -126,12 +130,13 @@ def _sheet(query: Query, ranking: Ranking, by: Narrowing, lists_outside: bool) -
             new=rows["id"].map(scores).astype(float),
             note=notes.mask(~rows["active"], "Deactivated"),
         ).drop(columns=["standing", "is_new", "is_passed_over", "active"])
-        sheet = Sheet(drawn_for, query.snapshot.revision, rows, blank, int(is_outside.sum()))
+        sheet = Sheet(cache_key, query.snapshot.revision, rows, blank, int(is_outside.sum()))
         st.session_state["homes_sheet"] = sheet
     return sheet
 
 
-def _set_many(sheet: Sheet) -> None:
+def _bulk_edit_popover(sheet: Sheet) -> None:
+    """Draw the popover that gives one priority to the ticked homes, or else to all listed ones."""
     form = page_form("priority for many")
 
     def apply() -> None:
@@ -140,9 +145,9 @@ def _set_many(sheet: Sheet) -> None:
             put_in_draft(home_id, score, seen)
 
     homes = len(ticks()) or len(sheet.rows)
-    whom = f"{homes:,} ticked" if ticks() else f"all {homes:,}"
+    target = f"{homes:,} ticked" if ticks() else f"all {homes:,}"
     with (
-        st.popover(f"Set {whom}", icon=":material/edit:", key=f"set_many_{draft_round()}"),
+        st.popover(f"Set {target}", icon=":material/edit:", key=f"set_many_{draft_round()}"),
         st.container(width=240),
     ):
         form.field(st.number_input, "New priority", 70, min_value=0, max_value=100, required=True)
@@ -151,8 +156,8 @@ def _set_many(sheet: Sheet) -> None:
         st.caption("Nothing is saved until you have seen what it does.")
 
 
-def _columns(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
-    """Blank columns come last, as does revenue per view while it is neutral throughout."""
+def _column_config(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
+    """Return the columns' settings in order. Blank ones come last, as does revenue per view with no views."""
     column = st.column_config
 
     def number(label: str, width: int, style: str = "localized", **more: Any) -> Any:
@@ -193,7 +198,7 @@ def _columns(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
         "age": number("Days listed", 82),
         "note": column.TextColumn("Note", width=115),
         "price": number(
-            f"Price, {price_unit(query.search.market)}", 78 + 44 * query.search.market.is_monthly
+            f"Price, {price_unit(query.search.market)}", 122 if query.search.market.is_monthly else 78
         ),
         "rating": number("Rating", 58, "%.2f"),
         "reviews": number("Reviews", 66),

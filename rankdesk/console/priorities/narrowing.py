@@ -1,4 +1,4 @@
-"""The controls that narrow the table of homes."""
+"""The controls that filter the Priorities page's table of homes. They do not change the search."""
 
 import math
 from typing import Any
@@ -30,24 +30,30 @@ OUTSIDE = "outside"
 
 
 def narrowing_controls(query: Query) -> Narrowing:
-    """Draw them in the present row. Their values are in the page's address."""
+    """Draw the filters in the current container and return their values, which are stored in the URL."""
     link, homes, market = st.query_params, query.snapshot.catalog.homes, query.search.market
     areas = list(areas_of(homes, market))
     renamed = query.snapshot.renamed_areas.get(market.id, {})
-    asked = [area if area in areas else renamed.get(fold(area), "") for area in link.get_all("area")]
-    by = Narrowing(
+    linked_areas = [area if area in areas else renamed.get(fold(area), "") for area in link.get_all("area")]
+    filters = Narrowing(
         text=link.get("find", ""),
-        areas=tuple(area for area in dict.fromkeys(asked) if area in areas),
+        areas=tuple(area for area in dict.fromkeys(linked_areas) if area in areas),
         owner=link.get("owner"),
         only_new="new" in link,
-        ranges={name: (_number(f"{name}_from"), _number(f"{name}_to")) for name in RANGES},
+        ranges={name: (_float_in_link(f"{name}_from"), _float_in_link(f"{name}_to")) for name in RANGES},
     )
-    bare: dict[str, Any] = {"label_visibility": "collapsed"}
+    unlabelled: dict[str, Any] = {"label_visibility": "collapsed"}
     st.text_input(
-        "Find", placeholder="Name, id or owner", icon=":material/search:", **bare | linked("find", by.text)
+        "Find",
+        placeholder="Name, id or owner",
+        icon=":material/search:",
+        **unlabelled | linked("find", filters.text),
     )
     st.multiselect(
-        "Areas", placeholder="All areas", wrap=False, **bare | linked("area", list(by.areas), labels=areas)
+        "Areas",
+        placeholder="All areas",
+        wrap=False,
+        **unlabelled | linked("area", list(filters.areas), labels=areas),
     )
     parameters = ["owner", "new", *(f"{name}_{end}" for name in RANGES for end in ENDS)]
     used = sum(name in link for name in parameters)
@@ -57,21 +63,23 @@ def narrowing_controls(query: Query) -> Narrowing:
             for name, label in RANGES.items():
                 title, *boxes = st.columns([3, 2, 2], vertical_alignment="center", gap="xsmall")
                 title.write(label)
-                for box, end, value in zip(boxes, ENDS, by.ranges[name], strict=True):
+                for box, end, value in zip(boxes, ENDS, filters.ranges[name], strict=True):
                     box.number_input(
                         f"{label} {end}",
                         value=None,
                         step=1.0,
                         format="%g",
                         placeholder=end,
-                        **bare | linked(f"{name}_{end}", value),
+                        **unlabelled | linked(f"{name}_{end}", value),
                     )
-            owners = list(dict.fromkeys([*labels_in(homes, market, "owner_id"), *filter(None, [by.owner])]))
+            owners = list(
+                dict.fromkeys([*labels_in(homes, market, "owner_id"), *filter(None, [filters.owner])])
+            )
             st.selectbox(
                 "Owner",
                 index=None,
                 placeholder="Any owner, largest first",
-                **bare | linked("owner", by.owner, labels=owners),
+                **unlabelled | linked("owner", filters.owner, labels=owners),
             )
             _toggle("New homes only", "new")
             st.button(
@@ -81,11 +89,11 @@ def narrowing_controls(query: Query) -> Narrowing:
                 on_click=update_link,
                 args=[dict.fromkeys(parameters)],
             )
-    return by
+    return filters
 
 
 def outside_toggle(homes: int) -> None:
-    """A switch that adds to the table the homes which are no results of the search."""
+    """Draw the switch that adds to the table the homes that are not results of the search."""
     _toggle(f"Also list {count(homes, 'home')} that this search leaves out", OUTSIDE)
 
 
@@ -94,7 +102,7 @@ def _toggle(label: str, name: str) -> None:
     st.toggle(label, **linked(name, is_on, to_link=lambda on: {name: "yes" if on else None}))
 
 
-def _number(name: str) -> float | None:
+def _float_in_link(name: str) -> float | None:
     try:
         number = float(st.query_params.get(name, ""))
     except ValueError:

@@ -1,4 +1,4 @@
-"""How a market is being steered, in a few lines."""
+"""A short summary of a market's priorities: how many homes are boosted, lowered or about to lapse."""
 
 import streamlit as st
 
@@ -18,7 +18,7 @@ def show_overview(ranking: Ranking) -> None:
     catalog, search = ranking.catalog, ranking.search
     scores = Candidates(catalog, search, catalog.homes.rows_in_market(search.market.id)).priorities()
     dated = timeline(current_desk(), current_actor(), search.market, search.today)
-    ending = sum(state_on(search.today, one.priority) == "Ending soon" for one in dated)
+    ending = sum(state_on(search.today, stored.priority) == "Ending soon" for stored in dated)
     st.markdown(f"**{plain(search.market.name)}**")
     with st.grid(2, min_column_width=100):
         st.metric("Homes", f"{len(scores):,}")

@@ -1,4 +1,4 @@
-"""Homes that guests see and do not book, each with what to check."""
+"""Lists the homes that guests see often and seldom book, each with advice on what to check."""
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from rankdesk.merchandising.priorities.remedies import Remedy, remedies
 from rankdesk.search.searches import Query
 from strategies.base.phrases import count
 
-MOST_SHOWN = 30
+MAX_CARDS = 30
 
 
 def show_remedies(query: Query, height: int) -> None:
@@ -28,8 +28,8 @@ def show_remedies(query: Query, height: int) -> None:
         return
     with beside_panel("remedies"):
         with st.container(height=height, gap="xsmall", border=False):
-            for one in found[:MOST_SHOWN]:
-                _card(query, one)
+            for remedy in found[:MAX_CARDS]:
+                _card(query, remedy)
         with side_panel(height=height):
             st.markdown(
                 f"**{count(len(found), 'home')}** that guests see often and book little. More exposure "
@@ -39,17 +39,16 @@ def show_remedies(query: Query, height: int) -> None:
             st.caption(
                 f"Each has at least the usual number of views, and {FEWEST_VIEWS} or more, but a revenue "
                 f"per view of at most {POOR_SCORE}, where 1 is average, and not just because it is cheap."
-                + f" These are the lowest {MOST_SHOWN}; Homes has all."
-                * (len(found) > MOST_SHOWN)
+                + (f" These are the lowest {MAX_CARDS}; Homes has all." if len(found) > MAX_CARDS else "")
             )
 
 
-def _card(query: Query, one: Remedy) -> None:
-    catalog, row = query.snapshot.catalog, query.snapshot.row_of(one.home_id)
+def _card(query: Query, remedy: Remedy) -> None:
+    catalog, row = query.snapshot.catalog, query.snapshot.row_of(remedy.home_id)
     with card():
-        with card_text(one.home_id):
+        with card_text(remedy.home_id):
             st.markdown(f"**{plain(home_name(catalog, row))}**")
-            st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.evidence)}")
-        st.markdown(plain(one.advice), width=300)
-        link = {"market": query.search.market.name, "home": one.home_id}
+            st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(remedy.evidence)}")
+        st.markdown(plain(remedy.advice), width=300)
+        link = {"market": query.search.market.name, "home": remedy.home_id}
         st.page_link(page_path("search"), label=":primary[Open]", query_params=link)

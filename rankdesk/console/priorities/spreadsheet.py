@@ -1,4 +1,4 @@
-"""Editing priorities in a spreadsheet: the download, and the way back in."""
+"""The Priorities page's spreadsheet view: downloads a workbook of priorities and imports it back."""
 
 from functools import partial
 
@@ -16,6 +16,7 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 def show_spreadsheet(query: Query, ranking: Ranking) -> None:
     actor, market = current_actor(), query.search.market
+    may_edit = actor.may(Right.STEER)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download the workbook",
@@ -27,7 +28,7 @@ def show_spreadsheet(query: Query, ranking: Ranking) -> None:
         )
         st.caption(
             "One row a home of this market, with its rank in this search."
-            + " Edit the teal columns; rows that you leave alone change nothing." * actor.may(Right.STEER)
+            + (" Edit the teal columns; rows that you leave alone change nothing." if may_edit else "")
         )
-    if actor.may(Right.STEER):
+    if may_edit:
         show_import("priorities", market.name, ranking)

@@ -1,4 +1,4 @@
-"""Suggested boosts, to accept singly or together."""
+"""The Priorities page's suggested boosts, which can be accepted singly or together."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from rankdesk.search.searches import Query
 from strategies.base.phrases import count, long_date
 from strategies.engine import Ranking
 
-KEPT = "suggestions"
+WORKLIST_KEY = "suggestions"
 BADGES = {
     "new": ":blue-badge[New]",
     "under-booked": ":orange-badge[Under-booked]",
@@ -32,12 +32,13 @@ BADGES = {
 
 @dataclass
 class Worklist:
-    """Suggestions that someone is working through, kept so that accepting one does not reshuffle the rest.
+    """Suggestions that a user is working through, cached so that accepting one does not reshuffle the rest.
 
-    `revision` is the one they were worked out on, and `own_changes` are this list's acceptances since.
+    `revision` is the one they were computed on, and `own_changes` are the ids of this list's acceptances
+    since.
     """
 
-    asked: tuple[object, ...]
+    cache_key: tuple[object, ...]
     revision: int
     found: Suggestions
     unticked: set[str]
@@ -46,18 +47,18 @@ class Worklist:
 
     @property
     def waiting(self) -> list[Suggestion]:
-        return [one for one in self.found.proposed if one.home_id not in self.accepted]
+        return [suggestion for suggestion in self.found.proposed if suggestion.home_id not in self.accepted]
 
     @property
     def ticked(self) -> list[Suggestion]:
-        return [one for one in self.waiting if one.home_id not in self.unticked]
+        return [suggestion for suggestion in self.waiting if suggestion.home_id not in self.unticked]
 
     def tick(self, home_id: str, is_ticked: bool) -> None:
         (self.unticked.discard if is_ticked else self.unticked.add)(home_id)
 
     def accept(self, query: Query, only: Suggestion | None = None) -> str | None:
-        """Save one suggestion, or else the ticked ones, and give the confirmation."""
-        edits = [one.edit(self.revision) for one in ([only] if only else self.ticked)]
+        """Save one suggestion, or else the ticked ones. Return the confirmation, if any was saved."""
+        edits = [suggestion.edit(self.revision) for suggestion in ([only] if only else self.ticked)]
         if not edits:
             return None
         saved = save_priorities(current_desk(), current_actor(), edits, REASON, as_of=query.request.as_of)
@@ -67,9 +68,9 @@ class Worklist:
         return f"Boosted {count(len(edits), 'home')}, {when}."
 
     def is_outdated(self, query: Query) -> bool:
-        """Whether a priority was changed or undone elsewhere, or a suggested home is no longer on offer."""
+        """Return whether a priority changed elsewhere, or a suggested home is deleted or inactive."""
         homes = query.snapshot.catalog.homes
-        rows = homes.rows_of([one.home_id for one in self.waiting])
+        rows = homes.rows_of([suggestion.home_id for suggestion in self.waiting])
         if (rows < 0).any() or not homes["active"][rows].all():
             return True
         changes = changes_since(current_desk(), current_actor(), query.search.market, self.revision)
@@ -77,26 +78,26 @@ class Worklist:
 
 
 def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
-    worklist = _worklist(query)
+    worklist = _cached_worklist(query)
     if not worklist.waiting:
         st.info(
             worklist.found.note or "You have accepted every suggestion. The timeline shows when they end."
         )
         if worklist.accepted:
-            _suggest_again()
+            _suggest_again_button()
         return
     may_accept = current_actor().may(Right.STEER)
     with beside_panel("suggestions"):
         with st.container(height=height, gap="xsmall"):
-            for one in worklist.waiting:
-                _card(query, worklist, one, may_accept)
+            for suggestion in worklist.waiting:
+                _card(query, worklist, suggestion, may_accept)
         with side_panel(height=height):
             st.markdown(
                 f"**{count(len(worklist.waiting), 'boost')}** for the {worklist.found.in_need:,} new, "
                 "under-booked or hardly seen homes. Each puts its home on page one of its own area's search, "
                 "also if you accept them all."
             )
-            _show_doubts(query, worklist.waiting)
+            _show_caveats(query, worklist.waiting)
             with st.container(horizontal=True, gap="xsmall"):
                 if may_accept:
                     write_button(
@@ -107,55 +108,61 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
                         type="primary",
                         disabled=not worklist.ticked,
                     )
-                _suggest_again()
+                _suggest_again_button()
             if worklist.ticked:
-                show_outcome(ranking, [one.edit() for one in worklist.ticked])
+                show_outcome(ranking, [suggestion.edit() for suggestion in worklist.ticked])
 
 
-def _suggest_again() -> None:
-    st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[KEPT, None])
+def _suggest_again_button() -> None:
+    st.button("Suggest again", type="tertiary", on_click=st.session_state.pop, args=[WORKLIST_KEY, None])
 
 
-def _show_doubts(query: Query, proposed: list[Suggestion]) -> None:
-    """Why accepting may not do for guests what the cards say."""
+def _show_caveats(query: Query, proposed: list[Suggestion]) -> None:
+    """Warn if the boosts would have ended already, or were sized for a strategy that is not live."""
     today = query.search.market.today(datetime.now(UTC))
-    if all(one.priority.live_until and one.priority.live_until < today for one in proposed):
+    if all(
+        suggestion.priority.live_until and suggestion.priority.live_until < today for suggestion in proposed
+    ):
         st.warning("They end before today, so no guest will see them. Clear **As of** under Filters.")
     elif not query.is_live:
         st.warning(plain(f"They are sized for {query.version.label}, but guests get {query.live.label}."))
 
 
-def _worklist(query: Query) -> Worklist:
+def _cached_worklist(query: Query) -> Worklist:
     current_actor().require(Right.SEE_INSIDE)
     search = query.search
-    asked = (search.market, search.today, query.version.id)
-    kept: Worklist | None = st.session_state.get(KEPT)
-    if kept is None or kept.asked != asked or kept.is_outdated(query):
+    cache_key = (search.market, search.today, query.version.id)
+    cached: Worklist | None = st.session_state.get(WORKLIST_KEY)
+    if cached is None or cached.cache_key != cache_key or cached.is_outdated(query):
         with st.spinner("Looking for boosts that work together"):
             found = suggest(query.snapshot.catalog, search.market, query.version.strategy, search.now)
-        kept = Worklist(asked, query.snapshot.revision, found, kept.unticked if kept else set())
-        st.session_state[KEPT] = kept
-    return kept
+        cached = Worklist(cache_key, query.snapshot.revision, found, cached.unticked if cached else set())
+        st.session_state[WORKLIST_KEY] = cached
+    return cached
 
 
-def _card(query: Query, worklist: Worklist, one: Suggestion, may_accept: bool) -> None:
-    catalog, row = query.snapshot.catalog, query.snapshot.row_of(one.home_id)
+def _card(query: Query, worklist: Worklist, suggestion: Suggestion, may_accept: bool) -> None:
+    catalog, row = query.snapshot.catalog, query.snapshot.row_of(suggestion.home_id)
     with card():
-        is_ticked = one.home_id not in worklist.unticked
+        is_ticked = suggestion.home_id not in worklist.unticked
         st.checkbox(
-            f"Include {plain(one.home_id)}",
+            f"Include {plain(suggestion.home_id)}",
             label_visibility="collapsed",
-            **bound(f"suggestion_{one.home_id}", is_ticked, partial(worklist.tick, one.home_id)),
+            **bound(
+                f"suggestion_{suggestion.home_id}", is_ticked, partial(worklist.tick, suggestion.home_id)
+            ),
         )
-        with card_text(one.home_id):
-            st.markdown(f"**{plain(home_name(catalog, row))}** &nbsp;{BADGES[one.need.kind]}")
-            st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(one.need.evidence)}")
+        with card_text(suggestion.home_id):
+            st.markdown(f"**{plain(home_name(catalog, row))}** &nbsp;{BADGES[suggestion.need.kind]}")
+            st.caption(f"{plain(home_facts(catalog, row))}  \n{plain(suggestion.need.evidence)}")
         with st.container(gap=None, width=250):
-            assert one.priority.live_until
-            st.markdown(f"**Priority {one.priority.score}** until {long_date(one.priority.live_until)}")
-            guests = f", {one.search.guests} guests" if one.search.guests else ""
-            where = plain(one.place or query.search.market.name)
-            st.caption(f"Rank {one.rank_before:,} → **{one.rank_after:,}** in {where}{guests}")
+            assert suggestion.priority.live_until
+            st.markdown(
+                f"**Priority {suggestion.priority.score}** until {long_date(suggestion.priority.live_until)}"
+            )
+            guests = f", {suggestion.search.guests} guests" if suggestion.search.guests else ""
+            where = plain(suggestion.place or query.search.market.name)
+            st.caption(f"Rank {suggestion.rank_before:,} → **{suggestion.rank_after:,}** in {where}{guests}")
         if may_accept:
-            accept = partial(worklist.accept, query, one)
-            write_button("Accept", accept, "accept suggestion", worklist.revision, one.home_id)
+            accept = partial(worklist.accept, query, suggestion)
+            write_button("Accept", accept, "accept suggestion", worklist.revision, suggestion.home_id)

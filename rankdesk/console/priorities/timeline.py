@@ -1,4 +1,4 @@
-"""Dated priorities over time: live, about to end, and coming."""
+"""The Priorities page's timeline of dated priorities: those that are live, ending soon or coming."""
 
 from datetime import date, timedelta
 from typing import Any
@@ -21,11 +21,11 @@ from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, last_
 from rankdesk.search.searches import Query
 from strategies.base.phrases import count
 
-STATES = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
-MOST_BARS = 12
+STATE_COLOURS = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
+MAX_BARS = 12
 DAYS_BACK, DAYS_AHEAD = 14, 90
 LABEL_ROOM = "min(340, 0.35 * windowSize()[0])"  # in pixels, so that a phone has room left for the bars
-TICKS = "timeline_ticks"
+TICKS_KEY = "timeline_ticks"
 
 
 def show_timeline(query: Query) -> None:
@@ -37,16 +37,16 @@ def show_timeline(query: Query) -> None:
             "and it shows here."
         )
         return
-    rows = catalog.homes.rows_of([one.home_id for one in dated])
+    rows = catalog.homes.rows_of([stored.home_id for stored in dated])
     table = pd.DataFrame(
         {
-            "State": [state_on(today, one.priority) for one in dated],
+            "State": [state_on(today, stored.priority) for stored in dated],
             "Home": [home_name(catalog, row) if row >= 0 else None for row in rows],
-            "Priority": [one.priority.score for one in dated],
-            "When": [describe_dates(one.priority) for one in dated],
-            "Reason": [one.reason for one in dated],
-            "Set by": [one.author for one in dated],
-            "Id": [one.home_id for one in dated],
+            "Priority": [stored.priority.score for stored in dated],
+            "When": [describe_dates(stored.priority) for stored in dated],
+            "Reason": [stored.reason for stored in dated],
+            "Set by": [stored.author for stored in dated],
+            "Id": [stored.home_id for stored in dated],
         }
     )
     states = table["State"].value_counts()
@@ -60,7 +60,7 @@ def show_timeline(query: Query) -> None:
 
 
 def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
-    """The table, in which those who may steer tick priorities and end them."""
+    """Draw the table, in which users who may change priorities can tick some and end them."""
     style: dict[str, Any] = {
         "hide_index": True,
         "row_height": TALL_ROW_HEIGHT,
@@ -70,9 +70,9 @@ def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
     if not current_actor().may(Right.STEER):
         st.dataframe(table, **style)
         return
-    # Streamlit reports ticks by position, so they are kept by id, and other rows make another table.
-    key = f"timeline_{hash(tuple(one.id for one in dated))}"
-    ticks: set[int] = st.session_state.setdefault(TICKS, set())
+    # Streamlit reports ticks by row index, so they are stored by id, and different rows get a new key.
+    key = f"timeline_{hash(tuple(stored.id for stored in dated))}"
+    ticks: set[int] = st.session_state.setdefault(TICKS_KEY, set())
     form = page_form("end priorities")
 
     def keep_ticks() -> None:
@@ -80,14 +80,14 @@ def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
         ticks.update(dated[index].id for index in st.session_state[key]["selection"]["rows"])
 
     def end() -> str | None:
-        chosen = [one for one in dated if one.id in ticks]
+        chosen = [stored for stored in dated if stored.id in ticks]
         if not chosen:
             return None
         saved = end_priorities(current_desk(), current_actor(), chosen, form["Reason for ending"])
-        when = describe_batch_dates(one.priority for one in chosen)
+        when = describe_batch_dates(stored.priority for stored in chosen)
         return f"Ended the dated priority of {count(saved.homes, 'home')} ({when})."
 
-    ticked = [index for index, one in enumerate(dated) if one.id in ticks]
+    ticked = [index for index, stored in enumerate(dated) if stored.id in ticks]
     with st.container(horizontal=True, vertical_alignment="center"):
         form.field(
             st.text_input,
@@ -106,20 +106,20 @@ def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
 
 
 def _chart(dated: list[StoredPriority], today: date) -> None:
-    """One bar for each batch that shares its dates."""
+    """Draw a Gantt chart with one bar for each batch: priorities saved together with the same dates."""
     batches: dict[tuple[int, str], list[StoredPriority]] = {}
-    for one in dated:
-        batches.setdefault((one.set_in, describe_dates(one.priority)), []).append(one)
+    for stored in dated:
+        batches.setdefault((stored.set_in, describe_dates(stored.priority)), []).append(stored)
     left, right = today - timedelta(DAYS_BACK), today + timedelta(DAYS_AHEAD)
     bars = []
-    for place, ((_, when), own) in enumerate(list(batches.items())[:MOST_BARS]):
-        priority, reasons = own[0].priority, {one.reason for one in own}
-        why = reasons.pop() if len(reasons) == 1 else f"set by {own[0].author}"
+    for index, ((_, when), batch) in enumerate(list(batches.items())[:MAX_BARS]):
+        priority, reasons = batch[0].priority, {stored.reason for stored in batch}
+        why = reasons.pop() if len(reasons) == 1 else f"set by {batch[0].author}"
         bars.append(
             {
-                "label": f"{place}|{count(len(own), 'home')}: {why}",
+                "label": f"{index}|{count(len(batch), 'home')}: {why}",
                 "start": min(
-                    max(priority.live_from or min(own[0].set_at.date(), today), left), right - timedelta(1)
+                    max(priority.live_from or min(batch[0].set_at.date(), today), left), right - timedelta(1)
                 ).isoformat(),
                 "stop": min((last_day(priority) or right) + timedelta(1), right).isoformat(),
                 "State": state_on(today, priority),
@@ -149,7 +149,7 @@ def _chart(dated: list[StoredPriority], today: date) -> None:
             ),
             color=alt.Color(
                 "State:N",
-                scale=alt.Scale(domain=list(STATES), range=list(STATES.values())),
+                scale=alt.Scale(domain=list(STATE_COLOURS), range=list(STATE_COLOURS.values())),
                 title=None,
                 legend=alt.Legend(orient="bottom"),
             ),
@@ -161,7 +161,7 @@ def _chart(dated: list[StoredPriority], today: date) -> None:
     st.altair_chart(
         spans + marker, height=100 + 22 * len(bars), alt="When each batch of dated priorities is live"
     )
-    if len(batches) > MOST_BARS:
+    if len(batches) > MAX_BARS:
         st.caption(
-            f"The chart has the {MOST_BARS} batches that end first; the table has all {len(batches):,}."
+            f"The chart has the {MAX_BARS} batches that end first; the table has all {len(batches):,}."
         )

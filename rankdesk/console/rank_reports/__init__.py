@@ -1,1 +1,1 @@
-"""Where a home ranks, on a page and in a report."""
+"""Rank reports, which tell support and owners where a home ranks and why, as pages and for printing."""

@@ -1,4 +1,4 @@
-"""The search that a report, a link or a request is about: in an address, and in words."""
+"""Converts the search that a report, link or request is about to and from URL parameters, and to words."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,24 +14,24 @@ from strategies.base.phrases import long_date
 
 
 def search_among(parameters: Mapping[str, Sequence[str]]) -> SearchRequest | None:
-    """The search in an address's parameters, if they hold one."""
-    given = {name: own for name, own in parameters.items() if name in SearchRequest.model_fields}
-    options = {name: own if name in REPEATED else own[-1] for name, own in given.items()}
+    """Parse the search in a URL's parameters. Return None if they hold no search option."""
+    given = {name: values for name, values in parameters.items() if name in SearchRequest.model_fields}
+    options = {name: values if name in REPEATED else values[-1] for name, values in given.items()}
     return parse_search(**options) if options else None
 
 
 def search_parameters(search: SearchRequest) -> dict[str, Any]:
-    """The parameters of an address in which `search_among` finds this search."""
+    """Return the URL parameters from which `parse_search_parameters` reads this search back."""
     options = stored_search(search)
     if search.box:
         options["box"] = ",".join(map(str, search.box))
     if search.polygon:
         options["polygon"] = ";".join(f"{latitude},{longitude}" for latitude, longitude in search.polygon)
-    return {name: own if name in REPEATED else str(own) for name, own in options.items()}
+    return {name: value if name in REPEATED else str(value) for name, value in options.items()}
 
 
 def whole_search(subject: Subject, request: SearchRequest) -> str:
-    """A search in words, with what staff added to it. Its place is only named, so it is not looked up."""
+    """Describe a search in words, with its staff-only options. The place is named without geocoding it."""
     snapshot, live = subject.snapshot, subject.live
     if request.market and not snapshot.find_market(request.market):
         request = request.model_copy(update={"market": subject.market.name})
@@ -39,12 +39,12 @@ def whole_search(subject: Subject, request: SearchRequest) -> str:
         request, snapshot, current_desk().settings, subject.now, Place(subject.market.centre, None)
     )
     options = {name: value for name, value in search.options.items() if name != "attributes"}
-    words = search_words(Query(snapshot, request, replace(search, options=options), live, live))
-    return ", ".join([words, *staff_options(request)])
+    description = search_words(Query(snapshot, request, replace(search, options=options), live, live))
+    return ", ".join([description, *staff_options(request)])
 
 
 def staff_options(request: SearchRequest) -> list[str]:
-    """Such as "under the strategy “price”", for each option of a search that guests do not have."""
+    """Return a phrase for each option that guests do not have, such as "under the strategy “price”"."""
     attributes = request.filter_options.get("attributes", ())
     options = [
         *(f"where {attribute.replace('=', ' is ', 1)}" for attribute in attributes),

@@ -1,4 +1,4 @@
-"""Choosing the home that the page is about."""
+"""The search box and list of matches that choose the home for the “Where does my home rank” page."""
 
 import streamlit as st
 
@@ -15,25 +15,25 @@ from strategies.base.phrases import count
 from strategies.index.catalog import Catalog
 from strategies.index.text import without_invisible
 
-LAST_HOME = "last_home"
-LISTED, MOST_LISTED = 10, 1000
+LAST_HOME_KEY = "last_home"
+MATCHES_PER_PAGE, MAX_MATCHES = 10, 1000
 
 
 def chosen_home(snapshot: Snapshot) -> str | None:
-    """Draw the title and the box to type in. Give the home's id, or list the matches and give None.
+    """Draw the title and the search box. Return the chosen home's id, or list the matches and return None.
 
-    What is typed is kept in the address, so that Back returns to the matches or to the home before.
+    The typed text is stored in the URL, so that Back returns to the matches or to the previous home.
     """
     actor, catalog = current_actor(), snapshot.catalog
     is_staff = actor.may(Right.SEE_INSIDE)
-    own = None if is_staff else find_homes(catalog, actor, limit=LISTED)
-    # The search bar forgets the home when its market changes.
+    owned = None if is_staff else find_homes(catalog, actor, limit=MATCHES_PER_PAGE)
+    # The search bar drops the home from the URL when its market changes, so fall back on the last one.
     is_searching = st.query_params.get("view") == "search"
-    home_id = st.query_params.get("home") or (is_searching and st.session_state.get(LAST_HOME))
+    home_id = st.query_params.get("home") or (is_searching and st.session_state.get(LAST_HOME_KEY))
     typed = text = ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Where does my home rank", anchor=False, width="content")
-        if own is None or own.total > 1:
+        if owned is None or owned.total > 1:
             typed = st.query_params.get("find", "")
             text = without_invisible(typed)
             st.text_input(
@@ -45,25 +45,25 @@ def chosen_home(snapshot: Snapshot) -> str | None:
                 live=True,
                 **linked("find", typed, resets=["list"]),
             )
-            if own and home_id:
-                st.button("All your homes", on_click=_open, args=[None])
+            if owned and home_id:
+                st.button("All your homes", on_click=_open_home, args=[None])
         if is_staff:
             st.page_link(page_path("prospect"), label="A home not yet listed", icon=":material/add_home:")
     if text or not home_id:
-        found = find_homes(catalog, actor, text, MOST_LISTED)
+        found = find_homes(catalog, actor, text, MAX_MATCHES)
         if found.total != 1:
-            _matches(catalog, found, text, is_staff)
+            _show_matches(catalog, found, text, is_staff)
             return None
         if (only := catalog.homes["id"][found.rows[0]]) != home_id:
             st.query_params.from_dict({"find": typed} if text else {})
             home_id = only
-    st.session_state[LAST_HOME] = home_id
+    st.session_state[LAST_HOME_KEY] = home_id
     update_link({"home": home_id})
     return str(home_id)
 
 
 def identity(catalog: Catalog, row: int) -> str:
-    """What tells one home from another with the same name."""
+    """Return the market, facts, id and owner that tell a home from others with the same name."""
     homes = catalog.homes
     owner = homes["owner_id"][row]
     parts = [
@@ -75,11 +75,11 @@ def identity(catalog: Catalog, row: int) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _open(home_id: str | None) -> None:
+def _open_home(home_id: str | None) -> None:
     st.query_params.from_dict({"home": home_id} if home_id else {})
 
 
-def _matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
+def _show_matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
     if not found.total:
         if text:
             whose = "No home" if is_staff else "None of your homes"
@@ -87,19 +87,24 @@ def _matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
         else:
             st.info("No home is linked to your account yet. Ask support to link yours.")
         return
-    pages = page_of_rank(len(found.rows), LISTED)
+    pages = page_of_rank(len(found.rows), MATCHES_PER_PAGE)
     page = number_in_link("list", 1, pages)
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        narrow = f", or type{' more' * bool(text)} to narrow them" * (pages > 1)
-        st.markdown(f"**{count(found.total, 'home')}**{' found' * bool(text)}. Choose one{narrow}.")
+        narrow = f", or type{' more' if text else ''} to narrow them" if pages > 1 else ""
+        st.markdown(f"**{count(found.total, 'home')}**{' found' if text else ''}. Choose one{narrow}.")
         if pages > 1:
             st.pagination(pages, width=320, **linked("list", page))
-    for row in found.rows[(page - 1) * LISTED : page * LISTED].tolist():
+    for row in found.rows[(page - 1) * MATCHES_PER_PAGE : page * MATCHES_PER_PAGE].tolist():
         home_id = catalog.homes["id"][row]
         with st.container(gap=None):
             label = f":primary[**{plain(home_name(catalog, row))}**]"
             st.button(
-                label, type="tertiary", size="small", key=f"open_{home_id}", on_click=_open, args=[home_id]
+                label,
+                type="tertiary",
+                size="small",
+                key=f"open_{home_id}",
+                on_click=_open_home,
+                args=[home_id],
             )
             hidden = "" if catalog.homes["active"][row] else ":gray-badge[Deactivated] "
             st.caption(hidden + plain(identity(catalog, row)))

@@ -1,4 +1,4 @@
-"""A home's rank over time, as a chart for the page and the report alike."""
+"""Builds the Vega-Lite chart of a home's rank over time, for both the page and the printable report."""
 
 from functools import cache
 from typing import Any
@@ -13,31 +13,32 @@ WHOLE_RANKS = "datum.value < 1 ? '' : format(datum.value, ',d')"
 
 
 def has_a_line(history: History) -> bool:
+    """Return whether there are at least two days, and a search showed the home on some day."""
     return len(history.days) > 1 and any(day.figures.found for day in history.days)
 
 
 def history_rows(history: History) -> list[dict[str, Any]]:
-    """Marks are only numbered here. Their words stand under the chart, as text."""
+    """Return the chart's data. Events are marked by number only, and listed in words under the chart."""
     rows: list[dict[str, Any]] = [
         {
-            "day": one.day.isoformat(),
-            "usual": one.figures.usual,
-            "best": one.figures.best,
-            "worst": one.figures.worst,
-            "source": "Simulated" if one.is_simulated else "Recorded",
+            "day": day.day.isoformat(),
+            "usual": day.figures.usual,
+            "best": day.figures.best,
+            "worst": day.figures.worst,
+            "source": "Simulated" if day.is_simulated else "Recorded",
             "marks": None,
         }
-        for one in history.days
+        for day in history.days
     ]
     numbers: dict[str, list[str]] = {}
     for number, mark in enumerate(history.marks, 1):
         numbers.setdefault(mark.day.isoformat(), []).append(str(number))
-    return rows + [{"day": day, "marks": ", ".join(own)} for day, own in numbers.items()]
+    return rows + [{"day": day, "marks": ", ".join(day_numbers)} for day, day_numbers in numbers.items()]
 
 
 @cache
 def history_specification() -> dict[str, Any]:
-    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    """Build the chart without data. It is cached, because Altair's validation takes longer than a ranking."""
     base = alt.Chart().encode(x=days_across("day"))
     days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
 

@@ -1,4 +1,4 @@
-"""A map of where typical searches find a home."""
+"""Draws a map of a home's median rank in the typical searches from each place."""
 
 import json
 import math
@@ -20,8 +20,8 @@ from strategies.base.geo import Point
 
 HEIGHT = 380
 WORLD_PIXELS = 512  # at zoom 0
-HOME = RINGS[0]
-LATER = "#56636a"
+HOME_COLOUR = RINGS[0]
+LATER_PAGE_COLOUR = "#56636a"
 LEGEND = (
     "Each circle is a place searched, with the home's usual rank from there: teal on page one, grey on a "
     "later page, empty where it is never shown. The home is in the purple ring."
@@ -33,9 +33,9 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     home = Point(float(homes["latitude"][subject.row]), float(homes["longitude"][subject.row]))
     areas = json.loads(areas_json(outlines_of(subject.snapshot, subject.market)))
     land = [{"polygon": polygon} for area in areas for polygon in area["polygons"]]
-    view = _view([home, *(place.centre for place in places)])
-    spots = _spots(places, view.zoom, subject.market.page_size)
-    own = {"at": home[::-1], "radius": 13, "line": _rgb(HOME), "tip": "This home"}
+    view = _fit_view([home, *(place.centre for place in places)])
+    markers = _markers(places, view.zoom, subject.market.page_size)
+    home_marker = {"at": home[::-1], "radius": 13, "line": _rgb(HOME_COLOUR), "tip": "This home"}
     circles = {"get_position": "at", "get_radius": "radius", "radius_units": "'pixels'", "pickable": True}
     circles |= {
         "get_fill_color": "fill",
@@ -53,13 +53,17 @@ def places_map(subject: Subject, places: list[Place]) -> None:
             get_line_color=[*_rgb(MUTED), 150],
             line_width_min_pixels=1,
         ),
-        pydeck.Layer("ScatterplotLayer", spots, id="places", **circles),
+        pydeck.Layer("ScatterplotLayer", markers, id="places", **circles),
         pydeck.Layer(
-            "ScatterplotLayer", [own], id="home", filled=False, **circles | {"line_width_min_pixels": 3}
+            "ScatterplotLayer",
+            [home_marker],
+            id="home",
+            filled=False,
+            **circles | {"line_width_min_pixels": 3},
         ),
         pydeck.Layer(
             "TextLayer",
-            spots,
+            markers,
             id="ranks",
             get_position="at",
             get_text="text",
@@ -79,29 +83,29 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     st.caption(LEGEND)
 
 
-def _spots(places: list[Place], zoom: float, page_size: int) -> list[dict[str, Any]]:
-    """In drawing order. Where numbers would overlap, the better rank keeps its own and the other is a dot."""
+def _markers(places: list[Place], zoom: float, page_size: int) -> list[dict[str, Any]]:
+    """Return the markers in drawing order. Where two labels would overlap, the worse rank becomes a dot."""
     degrees = np.array([place.centre for place in places]).reshape(-1, 2)
     pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD)
-    reach = np.array([_spot(place, page_size, is_numbered=True)["radius"] for place in places])
+    radii = np.array([_marker(place, page_size, is_numbered=True)["radius"] for place in places])
     numbered: list[int] = []
-    for number, place in enumerate(places):
-        gaps = np.hypot(*(pixels[numbered] - pixels[number]).T) - reach[numbered] - reach[number]
+    for index, place in enumerate(places):
+        gaps = np.hypot(*(pixels[numbered] - pixels[index]).T) - radii[numbered] - radii[index]
         if place.figures.usual and (gaps > 0).all():
-            numbered.append(number)
-    spots = [_spot(place, page_size, number in numbered) for number, place in enumerate(places)]
-    return sorted(spots, key=lambda spot: spot["radius"])
+            numbered.append(index)
+    markers = [_marker(place, page_size, index in numbered) for index, place in enumerate(places)]
+    return sorted(markers, key=lambda marker: marker["radius"])
 
 
-def _spot(place: Place, page_size: int, is_numbered: bool) -> dict[str, Any]:
-    """No text starts with the place's name, since deck.gl reads some beginnings as expressions."""
+def _marker(place: Place, page_size: int, is_numbered: bool) -> dict[str, Any]:
+    """Return a place's marker. No text starts with its name, as deck.gl reads some prefixes as code."""
     usual = place.figures.usual
     text = f"{usual:,}" if usual else ""
     return {
         "at": place.centre[::-1],
-        "text": text * is_numbered,
+        "text": text if is_numbered else "",
         "radius": max(10, 3.5 * len(text) + 3) if is_numbered else 4.5,
-        "fill": _rgb(ACCENT if usual <= page_size else LATER) if usual else [0, 0, 0, 0],
+        "fill": _rgb(ACCENT if usual <= page_size else LATER_PAGE_COLOUR) if usual else [0, 0, 0, 0],
         "line": [255] * 3 if usual else _rgb(MUTED),
         "tip": f"From {place.name}: {f'usually rank {text}' if usual else 'never shown'}",
     }
@@ -111,7 +115,8 @@ def _rgb(colour: str) -> list[int]:
     return list(bytes.fromhex(colour[1:]))
 
 
-def _view(points: list[Point]) -> pydeck.ViewState:
+def _fit_view(points: list[Point]) -> pydeck.ViewState:
+    """Return a view that fits all points. Longitudes are relative to the first, to cross the antimeridian."""
     start = points[0]
     north = [point.latitude for point in points]
     east = [(point.longitude - start.longitude + 180) % 360 - 180 for point in points]
@@ -125,7 +130,7 @@ def _view(points: list[Point]) -> pydeck.ViewState:
 
 
 def _street_style() -> str:
-    """The console's own tiles. Given no style, Streamlit would fetch one from a third party."""
+    """Return a map style with the configured tiles. Given none, Streamlit would fetch a third party's."""
     settings = current_desk().settings
     tiles = {
         "type": "raster",
@@ -135,5 +140,6 @@ def _street_style() -> str:
     }
     faded = {"raster-opacity": 0.45, "raster-saturation": -1}
     layer = {"id": "streets", "type": "raster", "source": "streets", "paint": faded}
-    style = {"version": 8, "sources": {"streets": tiles}, "layers": [layer] * ("{z}" in settings.tile_url)}
+    layers = [layer] if "{z}" in settings.tile_url else []
+    style = {"version": 8, "sources": {"streets": tiles}, "layers": layers}
     return "data:application/json," + quote(json.dumps(style))

@@ -1,4 +1,4 @@
-"""The details of a home that is not yet listed. They live in the address, beside those of a search."""
+"""The form for a prospect: a home that is not yet listed. Its values are in the URL, beside a search's."""
 
 from contextlib import suppress
 from typing import Any
@@ -15,7 +15,7 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
 
 # Each field's label, lowest and highest value.
-NUMBERS: dict[str, tuple[str, Any, Any]] = {
+NUMBER_FIELDS: dict[str, tuple[str, Any, Any]] = {
     "capacity": ("Sleeps", 1, 1000),
     "bedrooms": ("Bedrooms", 0, 1000),
     "price": ("Price", 1, 10**9),
@@ -26,36 +26,37 @@ NUMBERS: dict[str, tuple[str, Any, Any]] = {
 
 
 def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
-    """Its market, where it is, and its other details."""
+    """Draw the form, and return the home's market, its location as typed, and its other fields."""
     names = [market.name for market in snapshot.markets]
     market = snapshot.find_market(st.query_params.get("home_market", "")) or usual_market(snapshot)
     update_link({"home_market": market.name})
     areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
     where = st.query_params.get("home_at")
-    search, details = list(SearchRequest.model_fields), {}
+    search_fields, details = list(SearchRequest.model_fields), {}
+    address_hint = "address, " if current_desk().settings.geocoder else ""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         st.selectbox(
             "Its market",
             width=190,
-            **linked("home_market", market.name, labels=names, resets=["home_at", *search]),
+            **linked("home_market", market.name, labels=names, resets=["home_at", *search_fields]),
         )
         st.selectbox(
             "Where it is",
             index=None,
-            placeholder=f"Area, {'address, ' * bool(current_desk().settings.geocoder)}or latitude, longitude",
+            placeholder=f"Area, {address_hint}or latitude, longitude",
             accept_new_options=True,
             width=270,
             **linked(
                 "home_at",
                 where,
                 labels=[where, *areas] if where and where not in areas else areas,
-                resets=search,
+                resets=search_fields,
             ),
         )
-        for field, (label, lowest, highest) in NUMBERS.items():
+        for field, (label, lowest, highest) in NUMBER_FIELDS.items():
             if field == "min_nights" and market.is_monthly:
                 continue
-            details[field] = _number(f"home_{field}", lowest, highest)
+            details[field] = _bounded_number_in_link(f"home_{field}", lowest, highest)
             title = f"{label} ({price_unit(market)})" if field == "price" else label
             width = 145 if field == "price" and market.is_monthly else 118
             st.number_input(
@@ -64,7 +65,7 @@ def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any
     return market, where, details
 
 
-def _number(name: str, lowest: float, highest: float) -> float | None:
+def _bounded_number_in_link(name: str, lowest: float, highest: float) -> float | None:
     with suppress(KeyError, ValueError):
         if lowest <= (number := type(lowest)(st.query_params[name])) <= highest:
             return number

@@ -1,4 +1,4 @@
-"""A home's report as one page that prints well: for someone signed in, or behind a link."""
+"""The HTTP routes that serve a home's printable rank report, to a signed-in user or by a shared link."""
 
 import base64
 import hashlib
@@ -25,7 +25,7 @@ from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.merchandising.publishing.clocks import clock_time
 
 PRINTABLE, SHARED = "/printable", "/report/"
-MOST_PLACES = 12
+MAX_PLACES = 12
 SCRIPT_DIGEST = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 HEADERS = {
     "Cache-Control": "no-store",
@@ -34,31 +34,33 @@ HEADERS = {
         f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{SCRIPT_DIGEST}'"
     ),
 }
-GONE = "This link has expired or was revoked. Ask support for a new one."
+EXPIRED_MESSAGE = "This link has expired or was revoked. Ask support for a new one."
 
 
-def _printable(request: Request) -> Response:
+def _serve_printable(request: Request) -> Response:
     desk, parameters = current_desk(), request.query_params
     try:
         subject = look_up(desk, request.state.actor, parameters.get("home", ""))
         search = search_among({name: parameters.getlist(name) for name in parameters})
-        return _report(report_on(desk, subject, search))
+        return _render_report(report_on(desk, subject, search))
     except RankdeskError as error:
-        return _page("no_report", 403 if isinstance(error, AccessError) else 400, message=str(error))
+        return _render_page("no_report", 403 if isinstance(error, AccessError) else 400, message=str(error))
 
 
-def _shared(request: Request) -> Response:
+def _serve_shared(request: Request) -> Response:
     try:
         report = report_behind(current_desk(), request.path_params["token"])
     except RankdeskError:
-        # The cause is not for a stranger to read.
-        return _page("no_report", 503, message="The report is not available just now. Try again shortly.")
-    return _report(report) if report else _page("no_report", 404, message=GONE)
+        # Anyone can open a shared link, so the error's details are withheld.
+        return _render_page(
+            "no_report", 503, message="The report is not available just now. Try again shortly."
+        )
+    return _render_report(report) if report else _render_page("no_report", 404, message=EXPIRED_MESSAGE)
 
 
-def _report(report: Report) -> Response:
+def _render_report(report: Report) -> Response:
     subject = report.standing.subject
-    return _page(
+    return _render_page(
         "report",
         200,
         report=report,
@@ -66,11 +68,11 @@ def _report(report: Report) -> Response:
         facts=home_facts(subject.catalog, subject.row),
         as_of=clock_time(subject.now, subject.snapshot, subject.market),
         places=[text.place_row(place) for place in report.standing.survey.places],
-        chart=_picture(report.history),
+        chart=_history_picture(report.history),
     )
 
 
-def _picture(history: History) -> str | None:
+def _history_picture(history: History) -> str | None:
     from rankdesk.console.rank_reports.history_chart import has_a_line, history_rows, history_specification
 
     return picture(history_specification(), history_rows(history), 540, 150) if has_a_line(history) else None
@@ -80,14 +82,14 @@ def _picture(history: History) -> str | None:
 def _templates() -> Environment:
     return templates_in(
         Path(__file__).with_name("templates"),
-        words=text,
-        most_places=MOST_PLACES,
+        text=text,
+        max_places=MAX_PLACES,
         staff_placement=STAFF_PLACEMENT,
     )
 
 
-def _page(template: str, status: int, **values: Any) -> Response:
+def _render_page(template: str, status: int, **values: Any) -> Response:
     return HTMLResponse(_templates().get_template(f"{template}.html").render(values), status, HEADERS)
 
 
-ROUTES = [Route(PRINTABLE, _printable), Route(f"{SHARED}{{token}}", _shared)]
+ROUTES = [Route(PRINTABLE, _serve_printable), Route(f"{SHARED}{{token}}", _serve_shared)]

@@ -1,4 +1,4 @@
-"""One request from support, with its answer or the form that gives it."""
+"""The card for a request from support to review a home's rank, with its answer or the form for one."""
 
 import streamlit as st
 
@@ -27,12 +27,14 @@ def request_card(snapshot: Snapshot, request: LookRequest) -> None:
         st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**")
         st.caption(plain(identity(subject.catalog, subject.row)))
         st.markdown(plain(request.asked.text))
-        then = f"its usual rank was {request.usual_rank:,}" if request.usual_rank else "no search showed it"
-        st.caption(f"Asked by {signed(request.asked)}, when {then}")
+        rank_then = (
+            f"its usual rank was {request.usual_rank:,}" if request.usual_rank else "no search showed it"
+        )
+        st.caption(f"Asked by {signed(request.asked)}, when {rank_then}")
         if request.search:
             rank = f"showed it at rank {request.search_rank:,}" if request.search_rank else "did not show it"
             st.caption(plain(f"The search {whole_search(subject, request.search)}, {rank}."))
-        _onward(subject, request.search, may_answer)
+        _home_links(subject, request.search, may_answer)
     with right, st.container(gap="xxsmall"):
         if request.answer:
             st.markdown(plain(request.answer.text))
@@ -43,8 +45,8 @@ def request_card(snapshot: Snapshot, request: LookRequest) -> None:
             st.caption("Not answered yet.")
 
 
-def _onward(subject: Subject, search: SearchRequest | None, may_steer: bool) -> None:
-    """Links to the home, each in the search that the request is about."""
+def _home_links(subject: Subject, search: SearchRequest | None, may_steer: bool) -> None:
+    """Draw links to the home's rank report and priority form, in the search that the request is about."""
     home = {"home": subject.id}
     in_search = search_parameters(search or own_search(subject)) | home
     with st.container(horizontal=True):

@@ -1,4 +1,4 @@
-"""What support does next: print a report, share a link, ask the revenue managers, or record a complaint."""
+"""The actions on a home's rank report: print it, share a link, ask for a review, or record a complaint."""
 
 from contextlib import suppress
 from functools import partial
@@ -35,35 +35,43 @@ WITH_SEARCH = "with search"
 
 
 def actions(subject: Subject) -> None:
-    """The report includes the one search while that view is open. A link and a request ask whether to."""
-    asked = {
+    """Draw the report's buttons.
+
+    The printable report includes the URL's search only while the One search view is open. The dialogs for a
+    link and a request ask whether to include it.
+    """
+    parameters = {
         name: st.query_params.get_all(name) for name in SearchRequest.model_fields if name in st.query_params
     }
-    printed = asked if st.query_params.get("view") == "search" else {}
-    address = f"{PRINTABLE}?{urlencode({'home': subject.id} | printed, doseq=True)}"
-    st.link_button("Report", address, icon=":material/print:")
+    printed = parameters if st.query_params.get("view") == "search" else {}
+    url = f"{PRINTABLE}?{urlencode({'home': subject.id} | printed, doseq=True)}"
+    st.link_button("Report", url, icon=":material/print:")
     if current_actor().may(Right.SUPPORT_OWNERS):
         search = None
-        with suppress(RankdeskError):  # which One search shows
-            search = search_among(asked)
-        st.button("Share a link", icon=":material/link:", on_click=lambda: _share(subject, search, []))
-        st.button("Ask for a look", icon=":material/flag:", on_click=_ask, args=[subject, search])
-        st.button("Record a complaint", icon=":material/feedback:", on_click=_complain, args=[subject])
+        with suppress(RankdeskError):  # the One search view shows the error
+            search = search_among(parameters)
+        st.button("Share a link", icon=":material/link:", on_click=lambda: _share_dialog(subject, search, []))
+        st.button("Ask for a look", icon=":material/flag:", on_click=_request_dialog, args=[subject, search])
+        st.button(
+            "Record a complaint", icon=":material/feedback:", on_click=_complaint_dialog, args=[subject]
+        )
 
 
 def signed(note: Note) -> str:
+    """Return a note's author and time, escaped for Markdown."""
     return plain(f"{note.author}, {local_time(note.at)}")
 
 
 def requests_about(subject: Subject) -> None:
+    """Show a home's open requests, the latest answer and the latest complaint."""
     desk, actor = current_desk(), current_actor()
     lines = [
-        f":orange-badge[Waiting for a look] {plain(one.asked.text)} ({signed(one.asked)})"
-        for one in open_requests(desk, actor, subject.id)
+        f":orange-badge[Waiting for a look] {plain(request.asked.text)} ({signed(request.asked)})"
+        for request in open_requests(desk, actor, subject.id)
     ]
-    for one in closed_requests(desk, actor, subject.id, limit=1):
-        assert one.answer
-        lines.append(f":primary-badge[Last answer] {plain(one.answer.text)} ({signed(one.answer)})")
+    for request in closed_requests(desk, actor, subject.id, limit=1):
+        assert request.answer
+        lines.append(f":primary-badge[Last answer] {plain(request.answer.text)} ({signed(request.answer)})")
     if complaints := complaints_about(desk, actor, subject.id):
         last = complaints[0].note
         lines.append(
@@ -73,35 +81,42 @@ def requests_about(subject: Subject) -> None:
         st.caption("  \n".join(lines))
 
 
-def _name(subject: Subject) -> None:
+def _show_home_name(subject: Subject) -> None:
     st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**")
 
 
-def _search_choice(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+def _include_search_field(form: Form, subject: Subject, search: SearchRequest | None) -> None:
     if search:
         label = f"Include the search {whole_search(subject, search)}"
         form.field(st.checkbox, plain(label), True, name=WITH_SEARCH)
 
 
-def _chosen(form: Form, search: SearchRequest | None) -> SearchRequest | None:
+def _included_search(form: Form, search: SearchRequest | None) -> SearchRequest | None:
     return search if search and form[WITH_SEARCH] else None
 
 
 @dialog("Share a read-only link")
-def _share(opening: Form, subject: Subject, search: SearchRequest | None, tokens: list[str]) -> None:
-    """`tokens` collects those made while it is open. Saving a form of its own leaves it open."""
+def _share_dialog(
+    dialog_form: Form, subject: Subject, search: SearchRequest | None, tokens: list[str]
+) -> None:
+    """Create and revoke shared links. `tokens` collects those made while the dialog is open.
+
+    It submits a page form rather than the dialog's own, since saving that would close the dialog.
+    """
     desk, actor = current_desk(), current_actor()
-    form, as_shared = page_form("link", opening.scope), search and as_a_guest(search)
+    form, as_shared = page_form("link", dialog_form.scope), search and as_a_guest(search)
 
     def make() -> None:
         seen = subject.catalog.homes.record(subject.row)
-        tokens.append(make_link(desk, actor, subject.id, form["days"], _chosen(form, search), seen=seen))
+        tokens.append(
+            make_link(desk, actor, subject.id, form["days"], _included_search(form, search), seen=seen)
+        )
 
-    _name(subject)
+    _show_home_name(subject)
     st.markdown(
         "Anyone with the link sees this home's report without signing in. It holds no priority and no points."
     )
-    _search_choice(form, subject, as_shared)
+    _include_search_field(form, subject, as_shared)
     if search and (left_out := staff_options(search)):
         st.caption(plain(f"The report shows it as guests get it today, and so not {listing(left_out)}."))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -135,15 +150,17 @@ def _revoke(link_id: int) -> str:
 
 
 @dialog("Ask the revenue managers to look")
-def _ask(form: Form, subject: Subject, search: SearchRequest | None) -> None:
+def _request_dialog(form: Form, subject: Subject, search: SearchRequest | None) -> None:
     def send() -> str:
-        ask_for_a_look(current_desk(), current_actor(), subject.id, form["note"], _chosen(form, search))
+        ask_for_a_look(
+            current_desk(), current_actor(), subject.id, form["note"], _included_search(form, search)
+        )
         return "Sent to the revenue managers."
 
-    _name(subject)
+    _show_home_name(subject)
     with form.batched():
         form.field(st.text_area, "What should they look at?", name="note", max_chars=LONGEST_NOTE)
-        _search_choice(form, subject, search and without_member(search))
+        _include_search_field(form, subject, search and without_member(search))
         if search and search.member_id:
             st.caption("The member's id is not kept with it.")
         st.caption("They find it under Requests, and their answer shows on this page. Owners see neither.")
@@ -151,12 +168,12 @@ def _ask(form: Form, subject: Subject, search: SearchRequest | None) -> None:
 
 
 @dialog("Record an owner's complaint")
-def _complain(form: Form, subject: Subject) -> None:
+def _complaint_dialog(form: Form, subject: Subject) -> None:
     def record() -> str:
         record_complaint(current_desk(), current_actor(), subject.id, form["text"])
         return "Recorded the complaint."
 
-    _name(subject)
+    _show_home_name(subject)
     with form.batched():
         label = "What did the owner say about this home's rank?"
         form.field(st.text_area, label, name="text", max_chars=LONGEST_NOTE)

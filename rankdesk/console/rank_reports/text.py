@@ -1,4 +1,7 @@
-"""Where a home stands, in the plain sentences that the page and the report share."""
+"""Describes where a home ranks in plain sentences, for both the page and the printable report.
+
+A home's “usual” rank is its median rank among the typical searches that show it.
+"""
 
 from typing import NamedTuple
 
@@ -17,13 +20,18 @@ NOTHING = "–"
 
 
 class Answer(NamedTuple):
+    """A headline with supporting sentences. `is_hidden` is whether guests mostly cannot find the home."""
+
     headline: str
     details: list[str]
     is_hidden: bool
 
 
 def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
-    """It leads with what a guest would meet most often, so a home that is mostly missing is not flattered."""
+    """Summarise where typical searches show a home. Without `is_listed`, say where they would show it.
+
+    The headline is the most common outcome, so a home that is mostly missing is not flattered.
+    """
     figures = survey.figures
     if "active" in survey.failed or not figures.searches:
         return Answer("No search shows this home, because it is deactivated.", [], True)
@@ -32,7 +40,7 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
         headline = f"This home is {mostly}hidden from guests, because {listing(survey.hidden_by)}."
         fits = f"It fits {hidden + figures.found:,} of {figures.searches:,} typical searches"
         return Answer(headline, [f"{fits}, and is left out of {hidden if figures.found else 'all'}."], True)
-    details, causes = _misses(survey), listing(survey.causes)
+    details, causes = _describe_misses(survey), listing(survey.causes)
     if figures.usual is None:
         because = "mostly because" if len(survey.missed) > len(survey.causes) else "because"
         return Answer(f"No typical search shows this home, {because} {causes}.", details, True)
@@ -42,23 +50,25 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     if compared:
         share = {0: "behind all", compared: "ahead of all"}.get(ahead, f"ahead of {ahead}")
         details.append(f"It mostly ranks {share} of the {compared} most similar homes nearby.")
-    place = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual, survey.market.page_size):,}"
+    position = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual, survey.market.page_size):,}"
     if survey.is_unbookable:
-        details.insert(0, f"It shows only in searches without dates, usually at {place}.")
+        details.insert(0, f"It shows only in searches without dates, usually at {position}.")
     if 2 * figures.found < figures.searches:
         headline = (
             f"Most searches {'miss' if is_listed else 'would miss'} this home, mainly because {causes}."
         )
         if not survey.is_unbookable:
-            details.insert(0, f"In the others it is usually at {place}.")
+            details.insert(0, f"In the others it is usually at {position}.")
         return Answer(headline, details, True)
     if survey.is_unbookable:
         return Answer(f"No search with dates shows this home, because {causes}.", details, True)
-    return Answer(f"Guests {'' if is_listed else 'would '}usually find this home at {place}.", details, False)
+    return Answer(
+        f"Guests {'' if is_listed else 'would '}usually find this home at {position}.", details, False
+    )
 
 
-def _misses(survey: Survey) -> list[str]:
-    """A sentence that counts the searches which miss a home by cause, if any does."""
+def _describe_misses(survey: Survey) -> list[str]:
+    """Return a sentence that counts by cause the searches that miss a home, or nothing if none does."""
     if not (missed := survey.missed):
         return []
     total = survey.figures.searches - survey.figures.found
@@ -70,10 +80,13 @@ def _misses(survey: Survey) -> list[str]:
 
 
 def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
+    """Say where one search shows the home, or why it does not. `search` is the sentence's subject."""
     why = sighting.why
     if why.rank is None:
         return Answer(
-            f"{search} does not show the home.", [f"{one.reason}." for one in why.excluded_by], True
+            f"{search} does not show the home.",
+            [f"{exclusion.reason}." for exclusion in why.excluded_by],
+            True,
         )
     return Answer(
         f"{search} shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}.", [], False
@@ -81,50 +94,54 @@ def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
 
 
 def described_answer(sighting: Sighting, *, is_bare: bool = False) -> str:
-    """For where the search's controls are not in sight.
+    """Say where one search shows the home, describing the search, for where its controls are not in sight.
 
-    A bare search says so, because it has more results than the typical ones and so may give a worse rank.
+    `is_bare` adds that it has no dates or filters. Such a search has more results than the typical ones, and
+    so may give a worse rank.
     """
-    described = search_words(sighting.query) + ", with no dates or filters" * is_bare
-    answer = search_answer(sighting, f"A search {described}{',' * (', ' in described)}")
+    described = search_words(sighting.query) + (", with no dates or filters" if is_bare else "")
+    answer = search_answer(sighting, f"A search {described}{',' if ', ' in described else ''}")
     return " ".join([answer.headline, *answer.details])
 
 
 def key_figures(figures: Figures) -> dict[str, str]:
+    """Return the four headline figures, formatted, by label."""
     ends = [f"{rank:,}" for rank in (figures.best, figures.worst) if rank]
     return {
         "Usual rank": f"{figures.usual:,}" if figures.usual else NOTHING,
         "Best to worst": "–".join(dict.fromkeys(ends)) or NOTHING,
-        "On page one": _share(figures.on_page_one, figures.searches),
-        "Shown at all": _share(figures.found, figures.searches),
+        "On page one": _format_share(figures.on_page_one, figures.searches),
+        "Shown at all": _format_share(figures.found, figures.searches),
     }
 
 
-def _share(part: int, whole: int) -> str:
-    """Only none is 0%, and only all is 100%."""
+def _format_share(part: int, whole: int) -> str:
+    """Format a share as a percentage that rounds to 0% only for none, and to 100% only for all."""
     if not whole:
         return NOTHING
     return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole)):d}%"
 
 
 def place_row(place: Place) -> dict[str, str]:
+    """Return the table row of one searched place, by column title."""
     return {"Place searched": place.name, "Searches": f"{place.figures.searches:,}"} | key_figures(
         place.figures
     )
 
 
 def about_typical(survey: Survey, market: Market) -> str:
+    """Explain where the typical searches come from: sampled from the log, or generated."""
     if survey.typical.are_logged:
         return (
             f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different "
             f"guests in the last {DAYS} days, ranked as of today. Dates that have passed are moved ahead "
             "by whole weeks. The usual rank is the middle one among those that show the home."
         )
-    wishes = ", budgets and move-in dates" if market.is_monthly else " and weekends"
+    assumptions = ", budgets and move-in dates" if market.is_monthly else " and weekends"
     return " ".join(
         [
             f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",
-            f"areas in proportion to their homes, with assumed party sizes{wishes} up to eight weeks",
+            f"areas in proportion to their homes, with assumed party sizes{assumptions} up to eight weeks",
             "ahead. The usual rank is the middle one among those that show the home.",
             *survey.typical.notes,
         ]
@@ -132,7 +149,7 @@ def about_typical(survey: Survey, market: Market) -> str:
 
 
 def lever_outcome(lever: Lever, searches: int) -> str:
-    """Such as "rank 64 to 41"."""
+    """Describe what a change to the home would gain over `searches` searches, such as "rank 64 to 41"."""
     if lever.opens_dates:
         return "searches with dates can show it again"
     parts = []
@@ -148,13 +165,14 @@ def lever_outcome(lever: Lever, searches: int) -> str:
 
 
 def no_lever(found: int) -> str:
-    """What to say when nothing helps a home that so many searches show."""
+    """Say that no change to the home helps. `found` is the number of searches that show it."""
     if found:
         return "None of the changes that were tried would move it up."
     return "No change to the home would be enough to show it."
 
 
 def about_history(history: History, market: Market) -> str:
+    """Return the caption of the chart of rank over time, or the reason that there is no chart."""
     if len(history.days) < 2:
         return "There is no earlier day to compare with yet. Ranks are recorded once a day."
     if not any(day.figures.found for day in history.days):

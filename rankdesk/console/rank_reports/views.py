@@ -1,4 +1,4 @@
-"""The answer to where a home ranks, and the three views under it."""
+"""Draws a home's rank report on a page: the headline, and the views Why, One search and By place."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -25,7 +25,7 @@ from rankdesk.console.widgets.text_table import COUNT
 from strategies.base.phrases import listing, long_date
 
 VIEWS = {"why": "Why, and what helps", "search": "One search", "places": "By place"}
-EFFECTS = {
+EFFECT_ICONS = {
     "helps": ":primary[:material/arrow_upward:]",
     "holds back": ":orange[:material/arrow_downward:]",
     "neutral": ":gray[:material/remove:]",
@@ -36,50 +36,51 @@ Result = TypeVar("Result")
 
 
 def remembered_standing(subject: Subject) -> Standing:
-    """Worked out once for a home, and again when anything that it rests on changes."""
-    # A home that is not listed is put in a catalog of its own on every run.
+    """Return a home's rank overview, cached for this browser tab until any of its inputs changes."""
+    # A prospect gets a new catalog on every script run, so the revision stands in for it in the key.
     homes = subject.catalog if subject.is_listed else subject.snapshot.revision
     key = (homes, subject.catalog.homes.record(subject.row), subject.inside, subject.today, subject.live.id)
     with st.spinner("Ranking it in typical searches"):
-        return _remembered("standing", key, lambda: standing_of(current_desk(), subject))
+        return _cached("standing", key, lambda: standing_of(current_desk(), subject))
 
 
-def _remembered(name: str, key: object, work: Callable[[], Result]) -> Result:
-    """The result for the latest key, which is kept for this tab."""
+def _cached(name: str, key: object, work: Callable[[], Result]) -> Result:
+    """Return the result of `work`, cached in the session under `name` until `key` changes."""
     if st.session_state.get(name, [None])[0] != key:
         st.session_state[name] = (key, work())
     return st.session_state[name][1]
 
 
-def show_standing(standing: Standing) -> None:
-    subject = standing.subject
+def show_standing(overview: Standing) -> None:
+    """Draw the headline and key figures, the view switch, and the view that the URL names."""
+    subject = overview.subject
     view = choice_in_link("view", VIEWS)
-    answer = text.usual_answer(standing.survey, is_listed=subject.is_listed)
+    answer = text.usual_answer(overview.survey, is_listed=subject.is_listed)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="answer"):
         with st.container(gap=None, key="answer_words"):
-            _headline(answer)
-            if view != "search":  # which has an answer of its own to keep in sight
+            _show_headline(answer)
+            if view != "search":  # that view needs the room for its own answer
                 st.markdown(plain(" ".join(answer.details)))
         with st.container(horizontal=True, width="content", key="answer_figures"):
-            for label, value in text.key_figures(standing.survey.figures).items():
+            for label, value in text.key_figures(overview.survey.figures).items():
                 st.metric(label, value, width="content")
     with st.container(horizontal=True, vertical_alignment="center"):
         view_switch(VIEWS, view)
         if subject.inside and subject.is_listed:
-            _onward(standing)
+            _related_links(overview)
     with st.container(key=f"view_{view}"):
-        {"why": _why, "search": _one_search, "places": _places}[view](standing)
+        {"why": _why_view, "search": _one_search_view, "places": _places_view}[view](overview)
 
 
-def _onward(standing: Standing) -> None:
-    link = {"market": standing.subject.market.name, "find": standing.subject.id}
+def _related_links(overview: Standing) -> None:
+    link = {"market": overview.subject.market.name, "find": overview.subject.id}
     st.page_link(
         page_path("guest_searches"),
         label="Guests who saw it",
         icon=":material/manage_search:",
         query_params=link,
     )
-    if "reposts" in standing.survey.failed:
+    if "reposts" in overview.survey.failed:
         st.page_link(
             page_path("health"),
             label="Its re-post match",
@@ -88,50 +89,52 @@ def _onward(standing: Standing) -> None:
         )
 
 
-def _headline(answer: text.Answer) -> None:
-    icon = ":orange[:material/visibility_off:] " * answer.is_hidden
+def _show_headline(answer: text.Answer) -> None:
+    icon = ":orange[:material/visibility_off:] " if answer.is_hidden else ""
     st.subheader(icon + plain(answer.headline), anchor=False)
 
 
-def _why(standing: Standing) -> None:
-    subject, nearby = standing.subject, standing.nearby
+def _why_view(overview: Standing) -> None:
+    subject, nearby = overview.subject, overview.nearby
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
         st.markdown("#### Why", anchors=False)
         st.markdown(plain(text.described_answer(nearby, is_bare=True)))
-        _reasons(nearby.reasons)
+        _show_reasons(nearby.reasons)
     with right, st.container(gap="xsmall"):
-        _levers(standing.levers, len(standing.survey.typical), standing.survey.figures.found)
+        _show_levers(overview.levers, len(overview.survey.typical), overview.survey.figures.found)
         if subject.is_listed:
-            _history(standing)
-    st.caption(plain(text.about_typical(standing.survey, subject.market)))
+            _show_history(overview)
+    st.caption(plain(text.about_typical(overview.survey, subject.market)))
 
 
-def _reasons(reasons: list[Reason]) -> None:
-    lines = [f"{EFFECTS[one.effect]} **{plain(one.topic)}.** {plain(one.text)}" for one in reasons]
+def _show_reasons(reasons: list[Reason]) -> None:
+    lines = [
+        f"{EFFECT_ICONS[reason.effect]} **{plain(reason.topic)}.** {plain(reason.text)}" for reason in reasons
+    ]
     st.markdown("\n\n".join(lines))
 
 
-def _levers(levers: list[Lever], searches: int, found: int) -> None:
+def _show_levers(levers: list[Lever], searches: int, found: int) -> None:
     st.markdown("#### What would help", anchors=False)
     lines = [
-        f"- {plain(one.change)}: **{plain(text.lever_outcome(one, searches))}**"
-        for one in levers
-        if one.helps
+        f"- {plain(lever.change)}: **{plain(text.lever_outcome(lever, searches))}**"
+        for lever in levers
+        if lever.helps
     ]
     st.markdown("\n".join(lines) or text.no_lever(found))
-    if idle := [one.change[0].lower() + one.change[1:] for one in levers if not one.helps]:
-        st.caption(plain(f"Tried, with no gain: {listing(idle)}."))
+    if unhelpful := [lever.change[0].lower() + lever.change[1:] for lever in levers if not lever.helps]:
+        st.caption(plain(f"Tried, with no gain: {listing(unhelpful)}."))
 
 
-def _history(standing: Standing) -> None:
-    subject = standing.subject
-    history = history_of(current_desk(), subject, standing.survey.figures)
+def _show_history(overview: Standing) -> None:
+    subject = overview.subject
+    history = history_of(current_desk(), subject, overview.survey.figures)
     st.markdown("#### Rank over time", anchors=False)
     if has_a_line(history):
         first, last = (
-            f"{one.figures.usual or 'none'} on {long_date(one.day)}"
-            for one in (history.days[0], history.days[-1])
+            f"{day.figures.usual or 'none'} on {long_date(day.day)}"
+            for day in (history.days[0], history.days[-1])
         )
         st.vega_lite_chart(
             history_rows(history), history_specification(), height=210, alt=f"Usual rank: {first}, {last}"
@@ -141,16 +144,16 @@ def _history(standing: Standing) -> None:
         st.markdown("\n".join(marks))
 
 
-def _one_search(standing: Standing) -> None:
-    subject = standing.subject
+def _one_search_view(overview: Standing) -> None:
+    subject = overview.subject
     if not any(name in st.query_params for name in ("market", *WHERE)):
         update_link(own_search(subject).model_dump(exclude_defaults=True))
     query = search_bar(subject.snapshot)
-    key = (standing, query.request, query.version.id)
-    sighting = _remembered("sighting", key, lambda: sight(current_desk(), subject, query.request))
+    key = (overview, query.request, query.version.id)
+    sighting = _cached("sighting", key, lambda: sight(current_desk(), subject, query.request))
     answer = text.search_answer(sighting)
     with st.container(gap=None, key="search_answer"):
-        _headline(answer)
+        _show_headline(answer)
         st.markdown("\n".join(f"- **{plain(line)}**" for line in answer.details))
         search_summary(sighting.query, sighting.why.total)
     left, right = st.columns([5, 2], gap="medium")
@@ -168,23 +171,25 @@ def _one_search(standing: Standing) -> None:
     with right, st.container(gap="xsmall"):
         if sighting.why.rank:
             st.markdown("#### Why", anchors=False)
-            _reasons(sighting.reasons)
+            _show_reasons(sighting.reasons)
             if sighting.why.parts:
                 points_chart(sighting.why.parts)
-        _levers(
-            _remembered("levers", sighting, lambda: levers_in(subject, sighting)), 1, bool(sighting.why.rank)
+        _show_levers(
+            _cached("levers", sighting, lambda: levers_in(subject, sighting)), 1, bool(sighting.why.rank)
         )
 
 
-def _places(standing: Standing) -> None:
+def _places_view(overview: Standing) -> None:
     from rankdesk.console.rank_reports.places_map import HEIGHT, places_map
 
-    subject, places = standing.subject, standing.survey.places
+    subject, places = overview.subject, overview.survey.places
     left, right = st.columns(2, gap="medium")
     with left:
         places_map(subject, places)
     with right:
-        rows: list[dict[str, Any]] = [text.place_row(place) | _sortable(place.figures) for place in places]
+        rows: list[dict[str, Any]] = [
+            text.place_row(place) | _numeric_cells(place.figures) for place in places
+        ]
         percent = st.column_config.NumberColumn(format="percent")
         st.dataframe(
             rows,
@@ -200,10 +205,11 @@ def _places(standing: Standing) -> None:
             },
             alt="The home's ranks from each place searched",
         )
-        st.caption(plain(text.about_typical(standing.survey, subject.market)))
+        st.caption(plain(text.about_typical(overview.survey, subject.market)))
 
 
-def _sortable(figures: Figures) -> dict[str, float | None]:
+def _numeric_cells(figures: Figures) -> dict[str, float | None]:
+    """Return the cells that must be numbers rather than text, so that their columns sort correctly."""
     return {
         "Searches": figures.searches,
         "Usual rank": figures.usual,

@@ -1,1 +1,1 @@
-"""The parts of the strategies page and of the strategy editor."""
+"""The Strategies page, which lists and publishes strategies, and the strategy editor."""

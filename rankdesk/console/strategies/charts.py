@@ -1,4 +1,4 @@
-"""Pictures of a draft: a signal's curve, and which ring fills each place of page one."""
+"""The strategy editor's charts: a signal's scoring curve, and the ring of each position on page one."""
 
 from typing import Any
 
@@ -19,8 +19,8 @@ NO_PADDING = dict.fromkeys(("top", "right", "bottom", "left"), 0)
 
 
 @st.cache_data(max_entries=100, show_spinner=False)
-def _curve(title: str) -> dict[str, Any]:
-    """Kept, because Altair takes longer to check a chart than the engine takes to rank."""
+def _curve_specification(title: str) -> dict[str, Any]:
+    """Build a curve's chart without data. It is cached, as Altair's validation is slower than ranking."""
     chart = (
         alt.Chart(alt.NamedData("curve"))
         .mark_area(color=ACCENT, fillOpacity=0.15, line={"color": ACCENT})
@@ -39,19 +39,20 @@ def _curve(title: str) -> dict[str, Any]:
 
 
 def curve_chart(signal: BaseSignal, query: Query) -> None:
+    """Draw the points that a signal gives across its input's range. A signal with no curve draws nothing."""
     if curve := signal.sample_curve(query.snapshot.catalog, query.search.market):
         values, points = curve.values, curve.points
-        stops = [f"{points[place]:,.3g} at {values[place]:,.4g}" for place in (0, len(values) // 2, -1)]
+        stops = [f"{points[index]:,.3g} at {values[index]:,.4g}" for index in (0, len(values) // 2, -1)]
         st.vega_lite_chart(
             {"value": values, "points": points},
-            _curve(curve.title),
+            _curve_specification(curve.title),
             height=CURVE_HEIGHT,
             alt=f"Points by {curve.title.lower()}: {', '.join(stops)}",
         )
 
 
 @st.cache_resource(show_spinner=False)
-def _turns(page_size: int) -> dict[str, Any]:
+def _ring_runs_specification(page_size: int) -> dict[str, Any]:
     blocks = alt.Chart().encode(
         tooltip=[alt.Tooltip("ring:N", title="Ring"), alt.Tooltip("places:N", title="Places")]
     )
@@ -70,7 +71,7 @@ def _turns(page_size: int) -> dict[str, Any]:
 
 
 def turns_chart(ranking: Ranking) -> None:
-    """Page one from left to right, as runs of homes from one ring."""
+    """Draw page one from left to right, as runs of homes from one ring. Without rings, draw nothing."""
     onion = ranking.strategy.onion
     if onion is None or ranking.rings is None or not ranking.total:
         return
@@ -89,7 +90,9 @@ def turns_chart(ranking: Ranking) -> None:
         }
         for start, stop in zip(starts, [*starts[1:], len(rings)], strict=True)
     ]
-    words = ", ".join(f"{count(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
+    alt_text = ", ".join(f"{count(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption("Page one, ring by ring", width="content")
-        st.vega_lite_chart(runs, _turns(market.page_size), height=24, alt=f"Page one takes {words}")
+        st.vega_lite_chart(
+            runs, _ring_runs_specification(market.page_size), height=24, alt=f"Page one takes {alt_text}"
+        )

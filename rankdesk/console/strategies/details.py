@@ -1,4 +1,4 @@
-"""One version of a strategy: its settings, the other versions, and what can be done with it."""
+"""Shows one version of a strategy: its settings, differences, other versions and action buttons."""
 
 from datetime import datetime
 from typing import Any
@@ -23,7 +23,7 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from strategies.base.phrases import listing
 
-MOST_VERSIONS = 20
+MAX_VERSIONS_SHOWN = 20
 
 
 def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
@@ -34,7 +34,9 @@ def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
     reference = shown.name if shown is newest else shown.reference
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="strategy_heading"):
         st.subheader(plain(shown.name), anchor=False, width="stretch")
-        _actions(snapshot, shown, reference, uses, is_due=shown.id not in live and not is_guests_sort)
+        _action_buttons(
+            snapshot, shown, reference, uses, suggests_publishing=shown.id not in live and not is_guests_sort
+        )
     about = [
         description_of(shown).rstrip("."),
         "Built in" if shown.is_built_in else f"Version {shown.number}",
@@ -71,14 +73,16 @@ def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
     with settings:
         show_settings(snapshot, shown.strategy)
     with differences:
-        _differences(snapshot, shown, now)
+        _differences_tab(snapshot, shown, now)
     for tab in history:
         with tab:
-            _versions(snapshot, versions, live)
+            _versions_tab(snapshot, versions, live)
 
 
-def _actions(snapshot: Snapshot, shown: Version, reference: str, uses: list[str], *, is_due: bool) -> None:
-    """The keys hold the version's id, so that a click can never reach a version that was not shown."""
+def _action_buttons(
+    snapshot: Snapshot, shown: Version, reference: str, uses: list[str], *, suggests_publishing: bool
+) -> None:
+    """Draw a version's buttons. Their keys hold its id, so a click never reaches a version not shown."""
 
     def button(label: str, icon: str, **style: Any) -> bool:
         return st.button(label, icon=f":material/{icon}:", key=f"{label}_{shown.id}", **style)
@@ -90,25 +94,25 @@ def _actions(snapshot: Snapshot, shown: Version, reference: str, uses: list[str]
         new_dialog(shown)
     if button("Preview", "search"):
         st.switch_page(page_path("search"), query_params={"strategy": reference})
-    _export(snapshot, shown, "export", icon=":material/download:")
+    _export_button(snapshot, shown, "export", icon=":material/download:")
     hint = plain(f"It cannot be deleted while it is {listing(uses)}.") if uses else None
     if may_steer and not shown.is_built_in and button("Delete", "delete", disabled=bool(uses), help=hint):
         delete_dialog(snapshot.library.versions_of(shown))
-    if may_steer and button("Publish", "publish", type="primary" if is_due else "secondary"):
+    if may_steer and button("Publish", "publish", type="primary" if suggests_publishing else "secondary"):
         publish_dialog(shown)
 
 
-def _export(snapshot: Snapshot, version: Version, key: str, **look: Any) -> None:
+def _export_button(snapshot: Snapshot, version: Version, key: str, **style: Any) -> None:
     content, name = export_text(version, snapshot.catalog.learned.models), file_name(version)
-    st.download_button("Export", content, name, "application/json", key=key, on_click="ignore", **look)
+    st.download_button("Export", content, name, "application/json", key=key, on_click="ignore", **style)
 
 
-def _differences(snapshot: Snapshot, shown: Version, now: datetime) -> None:
+def _differences_tab(snapshot: Snapshot, shown: Version, now: datetime) -> None:
     versions = {version.id: version for version in reversed(snapshot.library.versions)}
     earlier = snapshot.library.live(None, now)
     if earlier == shown:
-        own = snapshot.library.versions_of(shown)
-        earlier = own[max(own.index(shown) - 1, 0)]
+        history = snapshot.library.versions_of(shown)
+        earlier = history[max(history.index(shown) - 1, 0)]
     form = page_form("differences", shown.id)
     labels = {version.id: version.label for version in versions.values()}
     for column, label, first in zip(st.columns(2), ("From", "To"), (earlier, shown), strict=True):
@@ -118,12 +122,12 @@ def _differences(snapshot: Snapshot, shown: Version, now: datetime) -> None:
         show_differences(snapshot, versions[form["From"]].strategy, versions[form["To"]].strategy)
 
 
-def _versions(snapshot: Snapshot, versions: list[Version], live: set[int]) -> None:
-    """Newest first. Numbers can be missing, since old nightly drafts are dropped."""
+def _versions_tab(snapshot: Snapshot, versions: list[Version], live: set[int]) -> None:
+    """List a strategy's versions, newest first. Numbers can be missing, as old nightly drafts are dropped."""
     may_steer = current_actor().may(Right.STEER)
-    shows_all = len(versions) <= MOST_VERSIONS or st.toggle(f"Show all {len(versions)} versions")
+    shows_all = len(versions) <= MAX_VERSIONS_SHOWN or st.toggle(f"Show all {len(versions)} versions")
     for earlier, version in list(zip([None, *versions], versions, strict=False))[::-1][
-        : None if shows_all else MOST_VERSIONS
+        : None if shows_all else MAX_VERSIONS_SHOWN
     ]:
         with st.container(border=True, gap="xsmall", key=f"version_{version.number}"):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -141,7 +145,7 @@ def _versions(snapshot: Snapshot, versions: list[Version], live: set[int]) -> No
                     and st.button("Edit from here", type="tertiary", key=f"edit_{version.id}")
                 ):
                     open_editor(version.reference)
-                _export(snapshot, version, f"export_{version.id}", type="tertiary")
+                _export_button(snapshot, version, f"export_{version.id}", type="tertiary")
                 if may_steer and st.button("Publish", type="tertiary", key=f"publish_{version.id}"):
                     publish_dialog(version)
             if earlier:

@@ -1,4 +1,4 @@
-"""Creating, importing and deleting a strategy."""
+"""The dialogs that create, import and delete a strategy."""
 
 import streamlit as st
 
@@ -33,11 +33,13 @@ BLANK = 0  # no version has this id
 
 
 def open_editor(reference: str) -> None:
+    """Switch to the strategy editor, on the strategy or version that `reference` names."""
     st.switch_page(page_path("strategy_editor"), query_params={PARAMETER: reference})
 
 
 @dialog("New strategy")
 def new_dialog(form: Form, source: Version) -> None:
+    """Create a strategy as a copy of another, by default of `source`, and open it in the editor."""
     desk = current_desk()
     versions = {version.id: version for version in (*desk.snapshot().library.latest.values(), source)}
     labels = {version.id: f"A copy of {version.label}" for version in versions.values()}
@@ -60,6 +62,7 @@ def new_dialog(form: Form, source: Version) -> None:
 
 @dialog("Import a strategy", width="medium")
 def import_dialog(form: Form) -> None:
+    """Import an exported strategy file, after showing its settings or what it would change."""
     upload = st.file_uploader(
         "A strategy exported from Rankdesk",
         type="json",
@@ -71,10 +74,10 @@ def import_dialog(form: Form) -> None:
     snapshot = current_desk().snapshot()
     form.field(st.text_input, "Name", max_chars=LONGEST_NAME, placeholder="The name in the file")
 
-    def planned() -> ImportPlan:
+    def current_plan() -> ImportPlan:
         return plan_import(snapshot.library, read_file(upload.getvalue(), form["Name"].strip() or None))
 
-    shown = planned()
+    shown = current_plan()
     if not shown.changes_settings:
         st.info(plain(f"These are the settings of {shown.outcome}. Give another name to import a copy."))
         return
@@ -85,7 +88,7 @@ def import_dialog(form: Form) -> None:
         show_settings(snapshot, shown.file.settings)
 
     def save() -> WriteResult[Version]:
-        plan = planned()  # the name can arrive with the click
+        plan = current_plan()  # the name can arrive with the click
         if plan.present not in (None, shown.present):
             raise RankdeskError(f"Nothing was imported yet. Check that you mean {plan.outcome}.")
         version = import_strategy(current_desk(), current_actor(), plan)
@@ -96,6 +99,7 @@ def import_dialog(form: Form) -> None:
 
 @dialog("Delete this strategy?")
 def delete_dialog(form: Form, versions: list[Version]) -> None:
+    """Confirm and delete a strategy. `versions` are all its versions, oldest first."""
     newest = versions[-1]
     st.markdown(
         f"**{plain(newest.name)}** and its {count(len(versions), 'version')} will be gone, "

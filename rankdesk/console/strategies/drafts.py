@@ -1,4 +1,4 @@
-"""Opening, keeping and saving the drafts of one person. They last until the browser tab is reloaded."""
+"""Opens, holds and saves the strategy editor's drafts. They last until the browser tab is reloaded."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,51 +34,55 @@ PARAMETER = "edit"
 
 
 def _drafts() -> dict[str, Draft]:
-    """By the name, or name and version, that each was opened with."""
+    """Return this tab's drafts, by the reference (name, or name and version) that each was opened with."""
     drafts: dict[str, Draft] = st.session_state.setdefault(STRATEGY_DRAFTS, {})
     return drafts
 
 
-def _reference() -> str:
+def _open_reference() -> str:
     reference: str = st.session_state["editing"]
     return reference
 
 
 def open_draft(snapshot: Snapshot, fallback: str) -> Draft:
-    """The draft that the address names, else the last one opened. Unedited, it follows new versions."""
-    drafts, library = _drafts(), snapshot.library
+    """Return the draft that the URL names, else the last one opened, else that of `fallback`.
+
+    A draft without edits moves on to newly saved versions.
+    """
+    drafts, registry = _drafts(), snapshot.library
     last = st.session_state.get("editing", "")
-    is_there = last in drafts and (drafts[last].is_edited or drafts[last].start in library.versions)
-    reference = st.query_params.get(PARAMETER) or (last if is_there else fallback)
+    can_reopen_last = last in drafts and (drafts[last].is_edited or drafts[last].start in registry.versions)
+    reference = st.query_params.get(PARAMETER) or (last if can_reopen_last else fallback)
     try:
-        draft = _draft_of(library, reference)
+        draft = _draft_of(registry, reference)
     except RankdeskError as error:  # as when a colleague has deleted it
         mention(error)
-        reference, draft = fallback, _draft_of(library, fallback)
+        reference, draft = fallback, _draft_of(registry, fallback)
     st.session_state["editing"] = reference
     update_link({PARAMETER: reference})
     return draft
 
 
-def _draft_of(library: Library, reference: str) -> Draft:
+def _draft_of(registry: Library, reference: str) -> Draft:
     if draft := _drafts().get(reference):
         draft.check()
     if not (draft and draft.is_edited):
-        start = library.find(reference)
-        newest = library.find(start.name)
+        start = registry.find(reference)
+        newest = registry.find(start.name)
         if not draft or (draft.start, draft.newest) != (start, newest):
             draft = _drafts()[reference] = Draft(start, newest)
     return draft
 
 
 def draft_bar(draft: Draft, query: Query) -> None:
-    snapshot, start, reference = query.snapshot, draft.start, _reference()
-    library = snapshot.library
+    """Draw the editor's title bar: the choice of strategy, its state, and Discard, Save and Publish."""
+    snapshot, start, reference = query.snapshot, draft.start, _open_reference()
+    registry = snapshot.library
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.title("Editor", anchor=False, width="content")
         st.space("xsmall")
-        unsaved = [name for name, one in _drafts().items() if one.is_edited]
-        names = list(dict.fromkeys([*library.latest, *unsaved, reference]))
+        unsaved = [name for name, other in _drafts().items() if other.is_edited]
+        names = list(dict.fromkeys([*registry.latest, *unsaved, reference]))
         st.selectbox(
             "Strategy", label_visibility="collapsed", width=290, **linked(PARAMETER, reference, labels=names)
         )
@@ -92,26 +96,26 @@ def draft_bar(draft: Draft, query: Query) -> None:
         is_valid = not draft.problems
         style = "primary" if start.is_built_in else "secondary"
         if _button("Save as new", is_valid, type=style):
-            _save_as_new(draft)
+            _save_as_new_dialog(draft)
         if not start.is_built_in and _button("Save", is_valid, type="primary"):
-            _save(draft, next(reversed(library.versions_of(start)), start).description)
+            _save_dialog(draft, next(reversed(registry.versions_of(start)), start).description)
         hint = "Save first: only a saved version can be published." if draft.is_edited else None
         if _button("Publish", not draft.is_edited, icon=":material/publish:", help=hint):
             publish_dialog(start, query.search.market)
 
 
 def _button(label: str, is_enabled: bool, **style: Any) -> bool:
-    """A click counts only if the button is still enabled, since the last entry can arrive with the click."""
+    """Draw a button whose click counts only if it is still enabled, as an edit can arrive with the click."""
     return st.button(label, key=save_key(SCOPE, label), disabled=not is_enabled, **style) and is_enabled
 
 
 def _discard() -> None:
-    _drafts().pop(_reference(), None)
+    _drafts().pop(_open_reference(), None)
 
 
 def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Version, **style: Any) -> None:
     """Draw the button that saves the open draft, and then opens what was saved."""
-    reference = _reference()
+    reference = _open_reference()
 
     def write() -> WriteResult[Version]:
         version = save()
@@ -127,8 +131,11 @@ def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Ver
 
 
 @dialog("Save a new version", width="medium")
-def _save(form: Form, draft: Draft, description: str) -> None:
-    """`description` is the strategy's when the dialog was opened."""
+def _save_dialog(form: Form, draft: Draft, description: str) -> None:
+    """Save the draft as a new version, first showing any version that someone else saved meanwhile.
+
+    `description` is the strategy's description when the dialog was opened.
+    """
     snapshot = current_desk().snapshot()
     newest = draft.newest
     theirs = next(reversed(snapshot.library.versions_of(newest)), newest)
@@ -163,7 +170,7 @@ def _save(form: Form, draft: Draft, description: str) -> None:
 
 
 @dialog("Save as a new strategy", width="medium")
-def _save_as_new(form: Form, draft: Draft) -> None:
+def _save_as_new_dialog(form: Form, draft: Draft) -> None:
     st.markdown(f"**Changes from {plain(draft.start.label)}**")
     show_differences(current_desk().snapshot(), draft.start.strategy, draft.strategy)
 

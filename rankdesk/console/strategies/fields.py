@@ -1,4 +1,7 @@
-"""Inputs for any settings model. They show a dict's values, write into it, and carry their own refusals."""
+"""Generates the editor's inputs from any pydantic settings model.
+
+Each input shows a value from a dict, writes changes back into it, and has its validation error beneath it.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,36 +18,41 @@ from strategies.base.markets import DistanceUnit
 from strategies.index.homes import RPV_DAYS
 from strategies.values import RPV_CAP, is_date, label_of
 
-SCOPE = "strategy editor"  # ties its fields to the buttons that a half-typed one stops
+SCOPE = "strategy editor"  # shared by its fields and buttons, so that a half-typed field blocks a save
 
 
 @dataclass(frozen=True)
 class Fields:
-    """`value_names` are the values of a home that a setting can name, and `models` labels by key."""
+    """Draws the inputs for a draft's settings.
+
+    `problems` are validation errors by field path, `value_names` are the home values that a setting can name,
+    and `models` are learned models' labels by key.
+    """
 
     problems: dict[Place, str | None]
     distance_unit: DistanceUnit
     value_names: list[str]
     models: dict[str, str] = field(default_factory=dict)
 
-    def grid(self, settings: Iterable[Setting], values: dict[str, Any], place: Place) -> None:
-        """Numbers and choices two to a row, and anything else on a row of its own."""
-        free: list[Any] = []
+    def grid(self, settings: Iterable[Setting], values: dict[str, Any], path: Place) -> None:
+        """Draw the settings of the model at `path`: numbers and choices two to a row, others on their own."""
+        free_cells: list[Any] = []
         for setting in settings:
             if setting.kind in ("flag", "model", "group"):
-                free = [st.container()]
-            free = free or list(st.columns(2, gap="xsmall"))
-            with free.pop(0):
+                free_cells = [st.container()]
+            free_cells = free_cells or list(st.columns(2, gap="xsmall"))
+            with free_cells.pop(0):
                 self.input(setting, values)
-                self.refusal(setting, place)
+                self.refusal(setting, path)
                 if setting.model and values[setting.name]:
-                    self.grid(settings_of(setting.model), values[setting.name], (*place, setting.name))
+                    self.grid(settings_of(setting.model), values[setting.name], (*path, setting.name))
 
-    def input(self, setting: Setting, values: dict[str, Any], **look: Any) -> None:
+    def input(self, setting: Setting, values: dict[str, Any], **style: Any) -> None:
+        """Draw the widget that suits a setting's kind. Numbers are shown in the user's units."""
         value, unit = values[setting.name], setting.unit_name(values, self.distance_unit)
-        key = field_key(SCOPE, f"{id(values)} {setting.name}")  # not by place, which a removal would shift
+        key = field_key(SCOPE, f"{id(values)} {setting.name}")  # not by path, which a removal would shift
         title = f"{setting.title} ({unit})" if unit else setting.title
-        look = {"label": title, "help": setting.description} | look
+        style = {"label": title, "help": setting.description} | style
 
         def store(new: Any) -> None:
             values[setting.name] = new
@@ -53,46 +61,46 @@ class Fields:
 
         if model := setting.model:
             st.toggle(
-                **look, **bound(key, bool(value), lambda on: store(model().model_dump() if on else None))
+                **style, **bound(key, bool(value), lambda on: store(model().model_dump() if on else None))
             )
         elif setting.kind == "flag":
-            st.checkbox(**look, **bound(key, value, store))
+            st.checkbox(**style, **bound(key, value, store))
         elif setting.kind == "text":
-            st.text_input(**look, **bound(key, value, store))
+            st.text_input(**style, **bound(key, value, store))
         elif setting.kind == "choice":
-            st.selectbox(**look, **bound(key, value, store, setting.choices))
+            st.selectbox(**style, **bound(key, value, store, setting.choices))
         elif setting.kind == "value":
             offered = (name for name in self.value_names if setting.offers_dates or not is_date(name))
             st.selectbox(
-                **look, **bound(key, value, store, {name: label_of(name) for name in [*offered, value]})
+                **style, **bound(key, value, store, {name: label_of(name) for name in [*offered, value]})
             )
         elif setting.kind == "model":
             models = dict(reversed(self.models.items()))
             st.selectbox(
                 index=None,
                 placeholder="Choose a model" if models else "None yet: train one under Learning",
-                **look,
+                **style,
                 **bound(key, value if value in models else None, lambda new: store(new or ""), models),
             )
         else:
-            # The box has no limits, default or whole type, since Streamlit would enforce those silently.
-            times = setting.per_stored(self.distance_unit)
+            # No limits, default or integer type are passed, since Streamlit would enforce them silently.
+            unit_factor = setting.per_stored(self.distance_unit)
             shown = None if value is None else float(f"{setting.shown(value, self.distance_unit):.13g}")
             st.number_input(
                 value=None,
                 step=float(setting.step),
                 format="%g",
                 placeholder="None" if setting.is_optional else None,
-                **look,
-                **bound(key, shown, lambda new: store(None if new is None else new / times)),
+                **style,
+                **bound(key, shown, lambda new: store(None if new is None else new / unit_factor)),
             )
 
-    def refusal(self, setting: Setting, place: Place, subject: str = "It") -> None:
-        """Say why a setting of the model at `place` is not valid, if it is not."""
-        if (*place, setting.name) not in self.problems:
+    def refusal(self, setting: Setting, path: Place, subject: str = "It") -> None:
+        """Show why a setting of the model at `path` is not valid, if it is not."""
+        if (*path, setting.name) not in self.problems:
             return
         is_number = setting.kind in ("number", "whole")
-        rule = self.problems[*place, setting.name] or (
+        rule = self.problems[*path, setting.name] or (
             f"should be {setting.allowed(self.distance_unit)}"
             if is_number
             else "should be chosen from the list"

@@ -1,4 +1,4 @@
-"""The form of a draft: its order, by signals or a plain sort, its rings and its page rules."""
+"""The strategy editor's three tabs: order (signals or a plain sort), distance rings and page rules."""
 
 from functools import partial
 from typing import Any
@@ -20,42 +20,45 @@ from strategies.signals import SIGNAL_KINDS
 from strategies.sorts import SORTS
 from strategies.strategy import MOST_SIGNALS, Strategy
 
-OPEN_SIGNAL = "open_signal"
+OPEN_SIGNAL_KEY = "open_signal"
 
 
-def _entry(values: dict[str, Any], name: str, labels: Labels | None = None) -> dict[str, Any]:
+def _bound_entry(values: dict[str, Any], name: str, labels: Labels | None = None) -> dict[str, Any]:
     return bound(f"setting_{name}", values[name], lambda new: values.update({name: new}), labels)
 
 
 def order_form(draft: Draft, fields: Fields, query: Query) -> None:
-    values, opened = draft.values, st.session_state.get(OPEN_SIGNAL)
+    """Draw the list of signals or the choice of sort, or else the settings of the signal that is open."""
+    values, opened = draft.values, st.session_state.get(OPEN_SIGNAL_KEY)
     signals = values["signals"]
-    for number, own in enumerate(signals):
-        if own is opened:
-            _open_signal(signals, number, fields, query)
+    for index, signal in enumerate(signals):
+        if signal is opened:
+            _signal_form(signals, index, fields, query)
             return
     st.radio(
         "Order by",
         horizontal=True,
         label_visibility="collapsed",
-        **_entry(values, "is_sorted", {False: "Points from signals", True: "A plain sort"}),
+        **_bound_entry(values, "is_sorted", {False: "Points from signals", True: "A plain sort"}),
     )
     if values["is_sorted"]:
-        st.radio("Sort", **_entry(values, "sort", {name: sort.description for name, sort in SORTS.items()}))
+        st.radio(
+            "Sort", **_bound_entry(values, "sort", {name: sort.description for name, sort in SORTS.items()})
+        )
         st.caption("Priorities have no effect on a plain sort.")
         return
-    for number, own in enumerate(signals):
-        with st.container(border=True, gap="xsmall", key=f"signal_{number}"):
-            _signal_row(own, ("signals", number), fields)
+    for index, signal in enumerate(signals):
+        with st.container(border=True, gap="xsmall", key=f"signal_{index}"):
+            _signal_row(signal, ("signals", index), fields)
     if not signals:
         st.error("Add at least one signal, or choose a plain sort.", icon=":material/error:")
 
     kinds, drawn = {str(kind.model_config["title"]): kind for kind in SIGNAL_KINDS.values()}, len(signals)
 
     def add() -> None:
-        if len(signals) == drawn:  # a second click on the same drawing adds nothing
+        if len(signals) == drawn:  # a double click adds only one
             signals.append(kinds[st.session_state["add_signal"]]().model_dump(mode="json"))
-        _open(signals[-1])
+        _open_signal(signals[-1])
 
     st.menu_button(
         "Add a signal",
@@ -65,49 +68,53 @@ def order_form(draft: Draft, fields: Fields, query: Query) -> None:
         on_click=add,
         disabled=len(signals) >= MOST_SIGNALS,
     )
-    fields.grid([one for one in settings_of(Strategy) if one.kind == "flag"], values, ())
+    fields.grid([setting for setting in settings_of(Strategy) if setting.kind == "flag"], values, ())
 
 
-def _open(signal: dict[str, Any] | None) -> None:
-    st.session_state[OPEN_SIGNAL] = signal
+def _open_signal(signal: dict[str, Any] | None) -> None:
+    st.session_state[OPEN_SIGNAL_KEY] = signal
 
 
 def _remove(items: list[dict[str, Any]], item: dict[str, Any], fewest: int = 0) -> None:
-    """By identity, because two items can be equal, and a second click must remove nothing."""
+    """Remove `item` by identity, because two items can be equal and a second click must remove nothing."""
     if len(items) > fewest:
-        items[:] = [one for one in items if one is not item]
+        items[:] = [other for other in items if other is not item]
 
 
 def _label(values: dict[str, Any]) -> str:
     return plain(SIGNAL_KINDS[values["kind"]].model_construct(**values).label)
 
 
-def _signal_row(values: dict[str, Any], place: Place, fields: Fields) -> None:
+def _signal_row(values: dict[str, Any], path: Place, fields: Fields) -> None:
     label = _label(values)
-    weight = next(one for one in settings_of(SIGNAL_KINDS[values["kind"]]) if one.name == "weight")
+    weight = next(
+        setting for setting in settings_of(SIGNAL_KINDS[values["kind"]]) if setting.name == "weight"
+    )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.button(
             f"**{label}**",
             icon=":material/tune:",
             type="tertiary",
             key=f"open_signal_{id(values)}",
-            on_click=_open,
+            on_click=_open_signal,
             args=[values],
         )
         st.space("stretch")
         st.caption("Weight", width="content")
         fields.input(weight, values, label=f"Weight of {label}", label_visibility="collapsed", width=130)
-    fields.refusal(weight, place, "The weight")
-    if any(wrong[:2] == place and wrong[2:] != ("weight",) for wrong in fields.problems):
+    fields.refusal(weight, path, "The weight")
+    if any(invalid[:2] == path and invalid[2:] != ("weight",) for invalid in fields.problems):
         show_problem("One of its settings is not valid. Open the signal to correct it.")
 
 
-def _open_signal(signals: list[dict[str, Any]], number: int, fields: Fields, query: Query) -> None:
-    """One signal takes the whole form, so that its curve is in sight while its settings change."""
-    values, place = signals[number], ("signals", number)
+def _signal_form(signals: list[dict[str, Any]], index: int, fields: Fields, query: Query) -> None:
+    """Draw one signal's settings in place of the whole form, so that its curve stays in sight."""
+    values, path = signals[index], ("signals", index)
     kind = SIGNAL_KINDS[values["kind"]]
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        st.button("All signals", icon=":material/arrow_back:", type="tertiary", on_click=_open, args=[None])
+        st.button(
+            "All signals", icon=":material/arrow_back:", type="tertiary", on_click=_open_signal, args=[None]
+        )
         st.button(
             "Remove",
             icon=":material/delete:",
@@ -118,31 +125,31 @@ def _open_signal(signals: list[dict[str, Any]], number: int, fields: Fields, que
         )
     st.markdown(f"**{_label(values)}** &nbsp; :gray[:small[{plain(kind.__doc__)}]]")
     with st.container():
-        if any(wrong[:2] == place for wrong in fields.problems):
+        if any(invalid[:2] == path for invalid in fields.problems):
             st.space(CURVE_HEIGHT)  # so that the box being corrected does not move
         else:
             curve_chart(kind.model_validate(values), query)
-    fields.grid(settings_of(kind), values, place)
+    fields.grid(settings_of(kind), values, path)
 
 
 def rings_form(draft: Draft, fields: Fields) -> None:
-    st.toggle("Arrange in rings around the centre", **_entry(draft.values, "has_rings"))
+    st.toggle("Arrange in rings around the centre", **_bound_entry(draft.values, "has_rings"))
     st.caption("Each ring in turn gives its best homes, so that one crowded spot cannot fill the page.")
     if not draft.values["has_rings"]:
         return
     onion = draft.values["onion"]
     rings = onion["rings"]
     (edge, take), drawn = settings_of(Ring), len(rings)
-    for number, ring in enumerate(rings):
-        place = ("onion", "rings", number)
+    for index, ring in enumerate(rings):
+        path = ("onion", "rings", index)
         with st.container(
-            horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False, key=f"ring_{number}"
+            horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False, key=f"ring_{index}"
         ):
-            mark = f':color[:material/trip_origin:]{{foreground="{RINGS[number]}"}}'
+            mark = f':color[:material/trip_origin:]{{foreground="{RINGS[index]}"}}'
             st.container(width=16, height=35, border=False, vertical_alignment="center").markdown(mark)
-            look = {"label_visibility": "collapsed" if number else "visible"}
-            fields.input(edge, ring, **look)
-            fields.input(take, ring, **look)
+            style = {"label_visibility": "collapsed" if index else "visible"}
+            fields.input(edge, ring, **style)
+            fields.input(take, ring, **style)
             st.button(
                 "",
                 icon=":material/delete:",
@@ -154,12 +161,12 @@ def rings_form(draft: Draft, fields: Fields) -> None:
                 args=[rings, ring, 1],
             )
         for setting in (edge, take):
-            fields.refusal(setting, place, f"“{setting.title}”")
+            fields.refusal(setting, path, f"“{setting.title}”")
 
     def add() -> None:
         outermost = max(ring["edge_miles"] or 0 for ring in rings)
         further = outermost + 5 / edge.per_stored(fields.distance_unit)
-        if len(rings) == drawn:  # a second click on the same drawing adds nothing
+        if len(rings) == drawn:  # a double click adds only one
             rings.append(Ring.model_construct(edge_miles=further).model_dump())
 
     st.button("Add a ring", icon=":material/add:", disabled=len(rings) >= MOST_RINGS, on_click=add)
@@ -171,12 +178,12 @@ def rings_form(draft: Draft, fields: Fields) -> None:
 def rules_form(draft: Draft, fields: Fields) -> None:
     rules = draft.values["rules"]
     for name, kind in RULE_KINDS.items():
-        number = next((number for number, one in enumerate(rules) if one["kind"] == name), None)
+        index = next((index for index, rule in enumerate(rules) if rule["kind"] == name), None)
         with st.container(border=True, gap="xsmall", key=f"rule_{name}"):
             st.toggle(
                 f"**{kind.model_config['title']}**",
-                **bound(f"has_rule_{name}", number is not None, partial(draft.switch_rule, name)),
+                **bound(f"has_rule_{name}", index is not None, partial(draft.switch_rule, name)),
             )
             st.caption(plain(kind.__doc__))
-            if number is not None:
-                fields.grid(settings_of(kind), rules[number], ("rules", number))
+            if index is not None:
+                fields.grid(settings_of(kind), rules[index], ("rules", index))

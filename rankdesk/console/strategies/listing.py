@@ -1,4 +1,4 @@
-"""The list of strategies, in groups and with their descriptions, and which version the page shows."""
+"""The Strategies page's grouped list of strategies, and the choice of which version the page shows."""
 
 from datetime import datetime
 
@@ -17,7 +17,7 @@ from rankdesk.store.catalog.versions import Version
 
 SHOWN = "show"
 IN_USE, DRAFTS, BUILT_IN, SORTS = "In use", "Drafts", "Built in", "Guests’ sorts"
-# By the first word of a use, the most telling first.
+# By the first word of a phrase from `uses_of`. A strategy gets the first badge that applies.
 BADGES = {
     "live": ":primary-badge[Live]",
     "scheduled": ":blue-badge[Scheduled]",
@@ -27,13 +27,14 @@ BADGES = {
 
 
 def show_version(version: Version) -> None:
+    """Select a version, by writing it to the URL."""
     update_link({SHOWN: version.name if version.is_built_in else version.reference})
 
 
 def shown_version(snapshot: Snapshot, now: datetime) -> Version:
-    """The version that the address names, else the live one of the market last looked at.
+    """Return the version that the URL names, else the live one of the market last looked at.
 
-    It is written to the address, so that a colleague's publication or save does not change it under a click.
+    It is written to the URL, so that another user's publication or save cannot change it just before a click.
     """
     version = snapshot.library.live(usual_market(snapshot).id if snapshot.markets else None, now)
     if reference := st.query_params.get(SHOWN):
@@ -46,21 +47,21 @@ def shown_version(snapshot: Snapshot, now: datetime) -> Version:
 
 
 def strategy_list(snapshot: Snapshot, shown: Version, now: datetime) -> None:
-    """Choosing a strategy shows its live version if it has one, and else its newest."""
+    """Draw the strategies in groups. Choosing one shows its live version if it has one, else its newest."""
     uses = uses_of(snapshot, now)
     live = {version.strategy_id: version for version in live_versions(snapshot, now)}
     groups: dict[str, list[Version]] = {group: [] for group in (IN_USE, DRAFTS, BUILT_IN, SORTS)}
-    for newest in sorted(snapshot.library.latest.values(), key=_order):
+    for newest in sorted(snapshot.library.latest.values(), key=_sort_key):
         version = live.get(newest.strategy_id, newest)
         groups[IN_USE if version.strategy_id in uses else _unused_group(version)].append(version)
     groups[IN_USE].sort(key=lambda version: version.strategy_id not in live)
     for group, versions in groups.items():
         if versions:
-            _group(group, {version.strategy_id: version for version in versions}, shown, uses)
+            _group_radio(group, {version.strategy_id: version for version in versions}, shown, uses)
 
 
-def _order(newest: Version) -> tuple[bool, int]:
-    """People's own come first, the latest saved on top."""
+def _sort_key(newest: Version) -> tuple[bool, int]:
+    """Return a sort key that puts users' strategies first, the latest saved on top, then built-in ones."""
     return newest.is_built_in, newest.id if newest.is_built_in else -newest.id
 
 
@@ -70,8 +71,10 @@ def _unused_group(version: Version) -> str:
     return SORTS if version.strategy.sort else BUILT_IN
 
 
-def _group(group: str, versions: dict[int, Version], shown: Version, uses: dict[int, list[str]]) -> None:
-    """`versions` and `uses` are by the strategy's id."""
+def _group_radio(
+    group: str, versions: dict[int, Version], shown: Version, uses: dict[int, list[str]]
+) -> None:
+    """Draw one group's radio buttons. `versions` and `uses` are by strategy id."""
 
     def label(version: Version) -> str:
         states = {use.split()[0] for use in uses.get(version.strategy_id, [])}

@@ -1,4 +1,4 @@
-"""What guests get in each market, what is scheduled, and what went before."""
+"""Shows which strategy is live in each market, what is scheduled, and the history of publications."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -20,7 +20,7 @@ from rankdesk.store.catalog.strategy_registry import Publication
 from strategies.base.markets import Market
 from strategies.base.phrases import count, figure, listing
 
-MOST_NAMED = 4
+MAX_NAMED_MARKETS = 4
 
 
 def _button(label: str, action: Callable[..., str], *identity: object, **style: Any) -> None:
@@ -28,60 +28,63 @@ def _button(label: str, action: Callable[..., str], *identity: object, **style: 
 
 
 def live_board(snapshot: Snapshot, now: datetime) -> None:
+    """Draw the default strategy, markets with their own, running experiments and scheduled publications."""
     default, *markets = standings(snapshot, now)
-    followers = [one.market.name for one in markets if one.market and one.follows_default]
+    followers = [status.market.name for status in markets if status.market and status.follows_default]
     if len(followers) == len(markets):
         everyone = "Guests" if snapshot.library.running else "All guests"
         audience = f"Guests in {followers[0]}" if len(followers) == 1 else everyone
     elif followers:
-        named = listing(followers) if len(followers) <= MOST_NAMED else count(len(followers), "market")
+        named = listing(followers) if len(followers) <= MAX_NAMED_MARKETS else count(len(followers), "market")
         audience = f"Guests in {named}"
     else:
         audience = "Guests in a new market would"
     with st.container(border=True, gap="xsmall", key="live_board"):
-        _row(snapshot, default, audience)
-        for standing in markets:
-            if standing.market and (standing.undone or not standing.follows_default):
-                _row(snapshot, standing, f"Guests in {standing.market.name}")
+        _status_row(snapshot, default, audience)
+        for status in markets:
+            if status.market and (status.undone or not status.follows_default):
+                _status_row(snapshot, status, f"Guests in {status.market.name}")
         for market in snapshot.markets:
             if experiment := snapshot.library.running.get(market.id):
                 _experiment_row(market, experiment)
         for plan in snapshot.library.scheduled(now):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
-                    f":blue-badge[Scheduled] {plain(plan_words(snapshot, plan))} {_by(plan)}", width="stretch"
+                    f":blue-badge[Scheduled] {plain(plan_words(snapshot, plan))} {_byline(plan)}",
+                    width="stretch",
                 )
                 if not current_actor().may(Right.STEER):
                     continue
                 _button("Cancel", partial(cancel, publication_id=plan.id), "cancel", plan.id)
 
 
-def _by(publication: Publication, time: str = "") -> str:
+def _byline(publication: Publication, time: str = "") -> str:
     details = " · ".join(filter(None, [time, publication.author, publication.reason]))
     return f"&nbsp; :gray[:small[{plain(details)}]]"
 
 
-def _row(snapshot: Snapshot, standing: Standing, audience: str) -> None:
-    market, publication = standing.market, standing.publication
+def _status_row(snapshot: Snapshot, status: Standing, audience: str) -> None:
+    """Draw what one market gets, or the default, with buttons that roll back or return to the default."""
+    market, publication = status.market, status.publication
     name = market.name if market else None
-    badge = ":primary-badge[Own]" if market and not standing.follows_default else ":primary-badge[Default]"
-    sentence = f"{badge} {plain(audience)} get **{plain(standing.live.label)}**."
+    badge = ":primary-badge[Own]" if market and not status.follows_default else ":primary-badge[Default]"
+    sentence = f"{badge} {plain(audience)} get **{plain(status.live.label)}**."
     # The first default was never published by anyone.
-    if publication and standing.undone:
-        sentence += _by(publication, f"Since {clock_time(publication.live_from, snapshot, market)}")
+    if publication and status.undone:
+        sentence += _byline(publication, f"Since {clock_time(publication.live_from, snapshot, market)}")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(sentence, width="stretch")
-        if not (publication and standing.undone and current_actor().may(Right.STEER)):
+        if not (publication and status.undone and current_actor().may(Right.STEER)):
             return
-        if market and not standing.follows_default:
-            following = partial(publish, reference=None, market_name=name, seen=snapshot.revision)
-            _button("Use the default", following, "follow the default", publication.id)
+        if market and not status.follows_default:
+            follow_default = partial(publish, reference=None, market_name=name, seen=snapshot.revision)
+            _button("Use the default", follow_default, "follow the default", publication.id)
         _button(
-            plain(f"Roll back to {standing.previous.label}"),
-            partial(roll_back, market_name=name, seen=standing),
+            plain(f"Roll back to {status.previous.label}"),
+            partial(roll_back, market_name=name, seen=status),
             "roll back",
             publication.id,
-            standing.previous.id,
+            status.previous.id,
             icon=":material/undo:",
         )
 
@@ -95,20 +98,24 @@ def _experiment_row(market: Market, experiment: Experiment) -> None:
 
 
 def publication_history(snapshot: Snapshot, now: datetime) -> None:
+    """Draw every publication, newest first, except the initial default, which nobody published."""
     rows = []
-    for one in reversed(snapshot.library.publications[1:]):
-        market, outcome = market_for(snapshot, one), "Scheduled" if one.live_from > now else ""
-        if undone := one.withdrawal:
-            verb = "Cancelled" if undone.at < one.live_from else "Rolled back"
-            outcome = f"{verb} by {undone.author}, {clock_time(undone.at, snapshot, market)}"
-            outcome += f": {undone.reason}" if undone.reason else ""
+    for publication in reversed(snapshot.library.publications[1:]):
+        market, outcome = (
+            market_for(snapshot, publication),
+            "Scheduled" if publication.live_from > now else "",
+        )
+        if withdrawal := publication.withdrawal:
+            verb = "Cancelled" if withdrawal.at < publication.live_from else "Rolled back"
+            outcome = f"{verb} by {withdrawal.author}, {clock_time(withdrawal.at, snapshot, market)}"
+            outcome += f": {withdrawal.reason}" if withdrawal.reason else ""
         rows.append(
             {
-                "From": clock_time(one.live_from, snapshot, market),
+                "From": clock_time(publication.live_from, snapshot, market),
                 "Where": market.name if market else "Default",
-                "Strategy": one.version.label if one.version else "The default",
-                "By": one.author,
-                "Why": one.reason or "",
+                "Strategy": publication.version.label if publication.version else "The default",
+                "By": publication.author,
+                "Why": publication.reason or "",
                 "Then": outcome,
             }
         )

@@ -1,4 +1,4 @@
-"""A strategy as OpenSearch requests, for engineers whose site calls OpenSearch itself."""
+"""Shows a strategy as OpenSearch queries, for engineers whose site calls OpenSearch itself."""
 
 import json
 
@@ -17,6 +17,7 @@ from strategies.search_areas import DEFAULT_RADIUS_MILES
 
 
 def opensearch_query(snapshot: Snapshot, version: Version) -> None:
+    """Draw a version's query for a sample search, one for each ring, or say why OpenSearch cannot run it."""
     if cause := refusal(version):
         st.info(plain(cause), icon=":material/block:")
         return
@@ -25,13 +26,13 @@ def opensearch_query(snapshot: Snapshot, version: Version) -> None:
         return
     desk, rules = current_desk(), version.strategy.rules
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = [one.name for one in snapshot.markets]
+        names = [market.name for market in snapshot.markets]
         name = st.selectbox(
             "Around the centre of", names, names.index(usual_market(snapshot).name), width=240
         )
         request = parse_search(market=name, radius_miles=DEFAULT_RADIUS_MILES, strategy=version.reference)
         rings = exported(prepare(desk, request, snapshot), without_rules=True)
-        bodies = {one["ring"]: one["body"] for one in rings}
+        bodies = {ring_query["ring"]: ring_query["body"] for ring_query in rings}
         ring = st.selectbox("Ring", list(bodies), width=200) if version.strategy.onion else None
         content = msearch_text(desk.settings.opensearch_index, rings)
         st.download_button(

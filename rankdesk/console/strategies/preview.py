@@ -1,4 +1,4 @@
-"""A draft's results beside the live ones."""
+"""The strategy editor's preview: a draft's results beside the live strategy's, or on a map."""
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ from rankdesk.merchandising.publishing.gaps import gaps
 from rankdesk.search.searches import Query
 from strategies.explain import why_empty
 
-VIEW = "preview_view"
+VIEW_KEY = "preview_view"
 LISTS, MAP = "Beside live", "On the map"
 TABS: dict[Place, str] = {("onion",): "Rings", ("rules",): "Page rules"}
 
@@ -31,9 +31,9 @@ def preview(draft: Draft, query: Query, height: int) -> None:
             st.markdown(f"**No homes to compare.** {plain(empty.reason)}")
         else:
             st.markdown(f"**{first_page_change(live, ranking)}**")
-        st.session_state.setdefault(VIEW, LISTS)
+        st.session_state.setdefault(VIEW_KEY, LISTS)
         view = st.segmented_control(
-            "View", [LISTS, MAP], required=True, label_visibility="collapsed", key=VIEW
+            "View", [LISTS, MAP], required=True, label_visibility="collapsed", key=VIEW_KEY
         )
     # One container whatever it holds, so that the map below keeps its place and need not load again.
     with st.container(gap="xsmall"):

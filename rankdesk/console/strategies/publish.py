@@ -1,4 +1,4 @@
-"""Publishing a version: where, when, and what it changes."""
+"""The dialog that publishes a strategy version: for which market, when, and what it changes."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -26,40 +26,41 @@ NOW, LATER = "Now", "At a set time"
 
 
 def publish_dialog(version: Version, suggested: Market | None = None) -> None:
+    """Open the dialog on the `suggested` market, else on the strategy's own market, else on the default."""
     suggested = suggested or _own_market(current_desk().snapshot(), version, datetime.now(UTC))
-    _publish(version, suggested.id if suggested else DEFAULT)
+    _publish_form(version, suggested.id if suggested else DEFAULT)
 
 
 @dialog("Publish", width="medium")
-def _publish(form: Form, version: Version, first_place: int) -> None:
+def _publish_form(form: Form, version: Version, initial_market_id: int) -> None:
     snapshot, now = current_desk().snapshot(), datetime.now(UTC)
     st.markdown(f"Give guests **{plain(version.label)}**.")
-    places = {DEFAULT: "As the default"} | {
+    targets = {DEFAULT: "As the default"} | {
         market.id: f"Only in {market.name}" for market in snapshot.markets
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        form.field(st.selectbox, "Where", first_place, labels=places)
+        form.field(st.selectbox, "Where", initial_market_id, labels=targets)
         form.field(st.segmented_control, "When", NOW, labels=[NOW, LATER], required=True, size="large")
     is_scheduled, at = form["When"] == LATER, None
     market = snapshot.catalog.markets.get(form["Where"])
     zones = zones_of(snapshot, market)
     if is_scheduled:
         _time_fields(form, zones)
-        with suppress(RankdeskError):  # it is said on saving
-            at = _moment(form, zones)
+        with suppress(RankdeskError):  # an invalid time is reported on saving
+            at = _scheduled_time(form, zones)
     if form["Where"] is not None and not (is_scheduled and (at is None or at <= now)):
-        _consequences(snapshot, version, market, now, at)
+        _show_consequences(snapshot, version, market, now, at)
     form.field(st.text_input, "Why (optional)", name="reason", max_chars=LONGEST_REASON)
 
     def save() -> str:
-        if form["Where"] != (market.id if market else DEFAULT):  # it has gone, or came with the click
+        if form["Where"] != (market.id if market else DEFAULT):  # deleted, or changed along with the click
             raise RankdeskError("Nothing was published. Choose where, and check what changes there.")
         return publish(
             current_desk(),
             current_actor(),
             version.reference,
             market.name if market else None,
-            at=_moment(form, zones) if is_scheduled else None,
+            at=_scheduled_time(form, zones) if is_scheduled else None,
             reason=form["reason"] or None,
             seen=form.seen,
         )
@@ -69,11 +70,11 @@ def _publish(form: Form, version: Version, first_place: int) -> None:
 
 
 def _own_market(snapshot: Snapshot, version: Version, now: datetime) -> Market | None:
-    """The market that has this strategy to itself, else the one that its model learned from."""
-    own = (one for one in standings(snapshot, now) if not one.follows_default)
-    live_in = [one.market for one in own if one.live.strategy_id == version.strategy_id]
+    """Return a market that runs this strategy instead of the default, else one its model learned from."""
+    overrides = (status for status in standings(snapshot, now) if not status.follows_default)
+    live_in = [status.market for status in overrides if status.live.strategy_id == version.strategy_id]
     origins = trained_in(snapshot.catalog, version.strategy)
-    return next(iter(live_in or [one for one in snapshot.markets if one.name in origins]), None)
+    return next(iter(live_in or [market for market in snapshot.markets if market.name in origins]), None)
 
 
 def _time_fields(form: Form, zones: list[str]) -> None:
@@ -92,28 +93,28 @@ def _time_fields(form: Form, zones: list[str]) -> None:
         )
 
 
-def _moment(form: Form, zones: list[str]) -> datetime:
+def _scheduled_time(form: Form, zones: list[str]) -> datetime:
     day, hour, zone = form["Day"], form["Time"], form[f"zone of {zones}"]
     if None in (day, hour):
         raise RankdeskError("Choose a day and a time.")
     return moment_of(datetime.combine(day, hour), [zone])
 
 
-def _consequences(
+def _show_consequences(
     snapshot: Snapshot, version: Version, market: Market | None, now: datetime, at: datetime | None
 ) -> None:
-    """Who gets the version and until when, and how it differs from what they would get until then."""
-    library, market_id = snapshot.library, market.id if market else None
+    """Show who gets the version and until when, and how it differs from the one that it replaces."""
+    registry, market_id = snapshot.library, market.id if market else None
     audience, replaced = (
         audience_of(snapshot, version, market, now, at=at),
-        library.live(market_id, at or now),
+        registry.live(market_id, at or now),
     )
     st.markdown(plain(" ".join(audience.sentences)))
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Changes from {plain(replaced.label)}**")
-        own = library.in_force(market_id, at or now)
-        source = own if own and own.version else library.in_force(None, at or now)
-        if source and source is not library.publications[0]:  # nobody published the first default
+        publication = registry.in_force(market_id, at or now)
+        source = publication if publication and publication.version else registry.in_force(None, at or now)
+        if source and source is not registry.publications[0]:  # nobody published the first default
             done = "published that on" if source.live_from <= now else "scheduled that for"
             st.caption(plain(f"{source.author} {done} {clock_time(source.live_from, snapshot, market)}."))
         show_differences(snapshot, replaced.strategy, version.strategy, market=market)

@@ -1,4 +1,4 @@
-"""Page one as guests get it, beside page one under a draft, after the homes that the draft takes off it."""
+"""Draws page one under the live strategy and under a draft side by side, below the homes that drop off."""
 
 from html import escape
 from itertools import zip_longest
@@ -10,17 +10,19 @@ from strategies.base.phrases import count
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
 
-MOST_DROPS_SHOWN = 4  # the rest are a click away, so that the two pages still begin in sight
+MAX_DROPS_SHOWN = 4  # the rest are a click away, so that the two pages still begin in sight
 
 
 def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) -> None:
-    """In HTML, because `st.table` parses each of its cells as Markdown on every change."""
+    """Draw the tables as HTML, because `st.table` parses each of its cells as Markdown on every change."""
     catalog, size = live.catalog, live.search.market.page_size
     before, after = live.rows[:size], draft.rows[:size]
     new_ranks = list(enumerate(draft.ranks_of(before).tolist(), 1))
-    left = [_home(catalog, before[rank - 1]) + _goes_to(rank, new, size) for rank, new in new_ranks]
+    left = [
+        _home_cell(catalog, before[rank - 1]) + _new_rank_cell(rank, new, size) for rank, new in new_ranks
+    ]
     right = (
-        _home(catalog, after[rank - 1]) + _move(old, rank, size)
+        _home_cell(catalog, after[rank - 1]) + _move_cell(old, rank, size)
         for rank, old in enumerate(live.ranks_of(after).tolist(), 1)
     )
     drops = [_row(rank, left[rank - 1]) for rank, new in new_ranks if not 0 < new <= size]
@@ -35,16 +37,16 @@ def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) ->
     )
     # The container scrolls, so that a change of settings keeps the reader's place.
     st.container(height=height, border=False, key="side_by_side").html(
-        f'<div class="side-by-side">{_drops(drops)}{pages}</div>'
+        f'<div class="side-by-side">{_drops_table(drops)}{pages}</div>'
     )
 
 
-def _drops(rows: list[str]) -> str:
-    """The homes that leave page one, best first."""
+def _drops_table(rows: list[str]) -> str:
+    """Return the HTML table of the homes that leave page one, best first."""
     if not rows:
         return ""
     title = f"{count(len(rows), 'home')} {'drops' if len(rows) == 1 else 'drop'} off page one"
-    first, rest = rows[:MOST_DROPS_SHOWN], rows[MOST_DROPS_SHOWN:]
+    first, rest = rows[:MAX_DROPS_SHOWN], rows[MAX_DROPS_SHOWN:]
     tables = _table("Homes that drop off page one", ("Rank", title, "Goes to"), "".join(first))
     if rest:
         more = _table("More homes that drop off page one", ("Rank", "Home", "Goes to"), "".join(rest))
@@ -61,12 +63,12 @@ def _row(rank: int, cells: str) -> str:
     return f'<tr><th scope="row">{rank}</th>{cells}</tr>'
 
 
-def _home(catalog: Catalog, row: int) -> str:
+def _home_cell(catalog: Catalog, row: int) -> str:
     name, facts = escape(home_name(catalog, row)), escape(home_facts(catalog, row))
     return f'<td title="{name}\n{facts}">{name}<small>{facts}</small></td>'
 
 
-def _goes_to(rank: int, new: int, page_size: int) -> str:
+def _new_rank_cell(rank: int, new: int, page_size: int) -> str:
     if not new:
         return '<td class="down">hidden <small>by a page rule</small></td>'
     if new > page_size:
@@ -74,7 +76,7 @@ def _goes_to(rank: int, new: int, page_size: int) -> str:
     return f'<td class="quiet">{"stays" if new == rank else new}</td>'
 
 
-def _move(old: int, rank: int, page_size: int) -> str:
+def _move_cell(old: int, rank: int, page_size: int) -> str:
     if not old:
         return '<td class="up">added <small>hidden when live</small></td>'
     if old == rank:

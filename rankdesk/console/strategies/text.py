@@ -1,4 +1,4 @@
-"""Strategies' settings and differences on a page."""
+"""Shows a strategy's settings, and the differences between two strategies, in words."""
 
 from html import escape
 
@@ -15,12 +15,12 @@ from strategies.strategy import Strategy
 
 def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
     def pair(title: str, value: str) -> str:
-        return f"<span><small>{escape(title)}</small> {escape(_words(snapshot, value))}</span>"
+        return f"<span><small>{escape(title)}</small> {escape(_with_model_labels(snapshot, value))}</span>"
 
     parts = (
         f"<dt>{escape(part)}</dt>"
         f"<dd>{' '.join(pair(title, value) for title, value in values.items() if value != UNSET)}</dd>"
-        for part, values in outline(strategy, _unit(snapshot)).items()
+        for part, values in outline(strategy, _distance_unit(snapshot)).items()
     )
     st.html(f'<dl class="strategy-settings">{"".join(parts)}</dl>')
 
@@ -28,19 +28,21 @@ def show_settings(snapshot: Snapshot, strategy: Strategy) -> None:
 def show_differences(
     snapshot: Snapshot, before: Strategy, after: Strategy, *, market: Market | None = None
 ) -> None:
-    found = differences(before, after, market.distance_unit if market else _unit(snapshot))
+    """List what changes from `before` to `after`, with distances in the unit of `market` if it is given."""
+    found = differences(before, after, market.distance_unit if market else _distance_unit(snapshot))
     st.markdown(
-        "\n".join(f"- {plain(_words(snapshot, str(one)))}" for one in found) or "The settings are the same."
+        "\n".join(f"- {plain(_with_model_labels(snapshot, str(difference)))}" for difference in found)
+        or "The settings are the same."
     )
 
 
-def _unit(snapshot: Snapshot) -> DistanceUnit:
-    """That of the market last looked at."""
+def _distance_unit(snapshot: Snapshot) -> DistanceUnit:
+    """Return the distance unit of the market last looked at."""
     return usual_market(snapshot).distance_unit if snapshot.markets else usual_unit(snapshot)
 
 
-def _words(snapshot: Snapshot, text: str) -> str:
-    """A model goes by its market and day, in place of its key."""
+def _with_model_labels(snapshot: Snapshot, text: str) -> str:
+    """Replace each learned model's key in `text` by its label, which gives its market and day."""
     for key, model in snapshot.catalog.learned.models.items():
         text = text.replace(key, model.label)
     return text
