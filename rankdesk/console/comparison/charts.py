@@ -49,10 +49,8 @@ def colours_of(comparison: Comparison) -> dict[str, str]:
 
 def spread_charts(comparison: Comparison) -> list[Chart]:
     """Build the Lorenz curves of exposure among owners and homes, then the chart of page one by distance."""
-    colours, curves = (
-        colours_of(comparison),
-        [lorenz_curves(showing.pages) for showing in comparison.showings],
-    )
+    colours = colours_of(comparison)
+    curves = [lorenz_curves(showing.pages) for showing in comparison.showings]
     charts = []
     for among, axis in (
         ("owners", "Homes, by owner from the least seen"),

@@ -43,10 +43,8 @@ def show_forecasts(kind: Kind, choice: Choice, toolbar: Container) -> None:
     """Show the forecast that the URL names, or else the latest one that covers the selected strategies."""
     desk, actor, market = current_desk(), current_actor(), choice.market
     recent = list_forecasts(desk, actor, market, kind)
-    requested, finished = (
-        _forecast_in_link(kind, choice),
-        [forecast for forecast in recent if forecast.result],
-    )
+    requested = _forecast_in_link(kind, choice)
+    finished = [forecast for forecast in recent if forecast.result]
     versions = choice.versions if kind == "forecast" else []
     lacks_strategies = kind == "forecast" and not versions
     shown = requested or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
@@ -114,10 +112,8 @@ def _results_selector(choice: Choice, finished: Sequence[Forecast], shown: Forec
     if forecasts:
         # The latest result can change without a click. The key then changes too, or a browser that is behind
         # would report the previous result as the user's choice.
-        forecast_id, labels = (
-            shown and shown.id,
-            {forecast.id: _label(forecast) for forecast in forecasts.values()},
-        )
+        forecast_id = shown and shown.id
+        labels = {forecast.id: _label(forecast) for forecast in forecasts.values()}
         st.selectbox(
             "Kept results",
             index=0 if shown else None,

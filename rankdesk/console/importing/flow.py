@@ -118,10 +118,8 @@ def _show_preview(upload: Upload, kind: ImportKind, market: str | None, ranking:
         if layout and not layout.is_readable:
             result: Report | RankdeskError = LackingColumnsError(layout, wrong_kind_concern(layout))
         else:
-            is_kind_confirmed, revision = (
-                confirming.is_kind_confirmed(upload),
-                current_desk().snapshot().revision,
-            )
+            is_kind_confirmed = confirming.is_kind_confirmed(upload)
+            revision = current_desk().snapshot().revision
             choices = repr((market, chosen_options(upload), arguments, is_kind_confirmed, revision))
             result = upload.once(
                 "preview", choices, partial(run, lambda concerns: is_kind_confirmed, dry_run=True)

@@ -143,10 +143,8 @@ def _save_dialog(form: Form, draft: Draft, description: str) -> None:
         with st.container(border=True):
             st.warning(plain(f"{theirs.author} saved version {theirs.number} while you were editing:"))
             show_differences(snapshot, newest.strategy, theirs.strategy)
-            label, name = (
-                "Save mine without their changes. Their version stays in the history.",
-                f"over {theirs.id}",
-            )
+            label = "Save mine without their changes. Their version stays in the history."
+            name = f"over {theirs.id}"
             form.field(st.checkbox, label, False, name=name)
             if form[name]:
                 newest = theirs

@@ -101,10 +101,8 @@ def publication_history(snapshot: Snapshot, now: datetime) -> None:
     """Draw every publication, newest first, except the initial default, which nobody published."""
     rows = []
     for publication in reversed(snapshot.library.publications[1:]):
-        market, outcome = (
-            market_for(snapshot, publication),
-            "Scheduled" if publication.live_from > now else "",
-        )
+        market = market_for(snapshot, publication)
+        outcome = "Scheduled" if publication.live_from > now else ""
         if withdrawal := publication.withdrawal:
             verb = "Cancelled" if withdrawal.at < publication.live_from else "Rolled back"
             outcome = f"{verb} by {withdrawal.author}, {clock_time(withdrawal.at, snapshot, market)}"

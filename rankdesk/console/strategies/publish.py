@@ -105,10 +105,8 @@ def _show_consequences(
 ) -> None:
     """Show who gets the version and until when, and how it differs from the one that it replaces."""
     registry, market_id = snapshot.library, market.id if market else None
-    audience, replaced = (
-        audience_of(snapshot, version, market, now, at=at),
-        registry.live(market_id, at or now),
-    )
+    audience = audience_of(snapshot, version, market, now, at=at)
+    replaced = registry.live(market_id, at or now)
     st.markdown(plain(" ".join(audience.sentences)))
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Changes from {plain(replaced.label)}**")

@@ -127,7 +127,8 @@ def _frontier_chart(market: Market, result: Result, spread: Measure, selected: O
 
     points = pd.DataFrame(map(point, reversed(result.tried)))  # the baselines are drawn last, on top
     corner = TIMES_THE_SHARE * points["x"].iloc[-1], baseline.mean("revenue")
-    right, top = 1.12 * max(points["x"].max(), corner[0] * (spread == "new_share")), 1.04 * points["y"].max()
+    right = 1.12 * max(points["x"].max(), corner[0] if spread == "new_share" else 0)
+    top = 1.04 * points["y"].max()
     x_scale = alt.Scale(domain=[-right / 50, right], nice=False)
     y_scale = alt.Scale(domain=[0.95 * points["y"].min(), top], nice=False, zero=False)
     base = alt.Chart(points).encode(
