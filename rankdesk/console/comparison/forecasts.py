@@ -39,29 +39,32 @@ EMPTY_STATE_TEXTS = {
 }
 
 
-def show_forecasts(kind: Kind, choice: Choice, toolbar: Container) -> None:
+def show_forecasts(kind: Kind, selection: Choice, toolbar: Container) -> None:
     """Show the forecast that the URL names, or else the latest one that covers the selected strategies."""
-    desk, actor, market = current_desk(), current_actor(), choice.market
+    desk, actor, market = current_desk(), current_actor(), selection.market
     recent = list_forecasts(desk, actor, market, kind)
-    requested = _forecast_in_link(kind, choice)
+    requested = _forecast_in_link(kind, selection)
     finished = [forecast for forecast in recent if forecast.result]
-    versions = choice.versions if kind == "forecast" else []
+    versions = selection.versions if kind == "forecast" else []
     lacks_strategies = kind == "forecast" and not versions
     shown = requested or (None if lacks_strategies else default_forecast(desk, actor, market, kind, versions))
     with toolbar:
-        _results_selector(choice, finished, shown)
+        _results_selector(selection, finished, shown)
         st.button(
             START_LABELS[kind],
             type="primary",
             icon=":material/add:",
             disabled=lacks_strategies,
             on_click=ask,
-            args=[market, kind, choice.versions, _last_plan(shown or next(iter(recent), None))],
+            args=[market, kind, selection.versions, _last_plan(shown or next(iter(recent), None))],
         )
     _show_progress(recent)
     if shown and shown.result:
         _show_result(
-            choice, shown, shown.result, shows_all=shown is requested and not _is_narrowed(choice, shown)
+            selection,
+            shown,
+            shown.result,
+            shows_all=shown is requested and not _is_narrowed(selection, shown),
         )
     elif not any(forecast.is_running for forecast in recent):
         of_these = " of these strategies" if finished else ""
@@ -69,11 +72,11 @@ def show_forecasts(kind: Kind, choice: Choice, toolbar: Container) -> None:
         st.markdown(EMPTY_STATE_TEXTS[kind])
 
 
-def _is_narrowed(choice: Choice, forecast: Forecast) -> bool:
+def _is_narrowed(selection: Choice, forecast: Forecast) -> bool:
     """Return whether two or more of a forecast's strategies are selected, but not all that still exist."""
-    stored_ids = {version.id for version in choice.snapshot.library.versions}
+    stored_ids = {version.id for version in selection.snapshot.library.versions}
     forecast_ids = {contender.version_id for contender in forecast.plan.contenders} & stored_ids
-    return len(choice.versions) > 1 and {version.id for version in choice.versions} < forecast_ids
+    return len(selection.versions) > 1 and {version.id for version in selection.versions} < forecast_ids
 
 
 def _last_plan(last: Forecast | None) -> Plan | None:
@@ -83,12 +86,12 @@ def _last_plan(last: Forecast | None) -> Plan | None:
     return last.plan.model_copy(update={"assumed": {}})
 
 
-def _forecast_in_link(kind: Kind, choice: Choice) -> Forecast | None:
+def _forecast_in_link(kind: Kind, selection: Choice) -> Forecast | None:
     """Return the finished forecast that the URL names. One that does not fit the view is dropped from it."""
     if st.query_params.get(SHOWN):
         try:
             forecast = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
-            if forecast.result and (forecast.market_id, forecast.plan.kind) == (choice.market.id, kind):
+            if forecast.result and (forecast.market_id, forecast.plan.kind) == (selection.market.id, kind):
                 return forecast
         except RankdeskError as error:  # a link can outlast its forecast
             mention(error)
@@ -96,14 +99,14 @@ def _forecast_in_link(kind: Kind, choice: Choice) -> Forecast | None:
     return None
 
 
-def _results_selector(choice: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
+def _results_selector(selection: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
     forecasts = {forecast.id: forecast for forecast in (*finished, shown) if forecast}
 
     def to_link(forecast_id: int | None) -> dict[str, Any]:
         """Link to a forecast and select its strategies, so that the other views show them too."""
         if forecast_id is None or forecasts[forecast_id].plan.kind == "frontier":
             return {SHOWN: forecast_id}
-        versions = {version.id: version for version in choice.snapshot.library.versions}
+        versions = {version.id: version for version in selection.snapshot.library.versions}
         ids = dict.fromkeys(contender.version_id for contender in forecasts[forecast_id].plan.contenders)
         return {SHOWN: forecast_id} | link_to(
             [versions[version_id] for version_id in ids if version_id in versions]
@@ -142,7 +145,7 @@ def _show_progress(recent: Sequence[Forecast]) -> None:
                 st.warning(plain(f"The last {recent[0].noun} did not finish. {for_page(recent[0].failure)}"))
 
 
-def _show_result(choice: Choice, forecast: Forecast, result: Result, *, shows_all: bool) -> None:
+def _show_result(selection: Choice, forecast: Forecast, result: Result, *, shows_all: bool) -> None:
     about = f"{scope(forecast.plan, result)} Run by {forecast.asked_by}."
     st.markdown(f":orange-badge[Simulated] :gray[{plain(about)}]")
     if warning := what_if_warning(forecast.plan, forecast.asked_by):
@@ -150,13 +153,13 @@ def _show_result(choice: Choice, forecast: Forecast, result: Result, *, shows_al
     if changes := changed_since(current_desk(), forecast):
         st.markdown(f":orange[:material/update:] {plain(' '.join(changes))} Run it again to catch up.")
     if forecast.plan.kind == "frontier":
-        show_frontier(forecast.id, choice.market, result)
+        show_frontier(forecast.id, selection.market, result)
     else:
-        selected_ids = {version.id for version in choice.versions}
+        selected_ids = {version.id for version in selection.versions}
         outcomes = [
             outcome
             for outcome in result.outcomes
             if shows_all or outcome.contender.version_id in selected_ids
         ]
-        show_answers(choice.market, outcomes, is_what_if=forecast.plan.is_what_if)
+        show_answers(selection.market, outcomes, is_what_if=forecast.plan.is_what_if)
     show_grounds(result)

@@ -31,12 +31,12 @@ MOVER_LABELS = {"home": "Homes", "owner": "Owners"}
 ONE_SEARCH_DISPLAYS = {"maps": ("Maps", show_maps), "moves": ("How homes move", show_moves)}
 
 
-def report_button(choice: Choice) -> None:
+def report_button(selection: Choice) -> None:
     """Draw the report's download button. The report is built on the click, outside the page's script run."""
-    actor, day = current_actor(), choice.as_of or choice.market.today(datetime.now(UTC))
+    actor, day = current_actor(), selection.as_of or selection.market.today(datetime.now(UTC))
 
     def report() -> str:
-        comparison = _compare(choice, actor)
+        comparison = _compare(selection, actor)
         return report_of(comparison, actuals_of(current_desk(), actor, comparison))
 
     st.download_button(
@@ -47,46 +47,46 @@ def report_button(choice: Choice) -> None:
         help="One file with the summary, figures and charts, to send on or print.",
         icon=":material/download:",
         on_click="ignore",
-        disabled=len(choice.versions) < FEWEST,
+        disabled=len(selection.versions) < FEWEST,
     )
 
 
-def _compare(choice: Choice, actor: Actor) -> Comparison:
-    names, market = [version.reference for version in choice.versions], choice.market.name
-    return compare(current_desk(), actor, market, names, as_of=choice.as_of, snapshot=choice.snapshot)
+def _compare(selection: Choice, actor: Actor) -> Comparison:
+    names, market = [version.reference for version in selection.versions], selection.market.name
+    return compare(current_desk(), actor, market, names, as_of=selection.as_of, snapshot=selection.snapshot)
 
 
-def _comparison_or_stop(choice: Choice, toolbar: Container, *, with_scope: bool = True) -> Comparison:
+def _comparison_or_stop(selection: Choice, toolbar: Container, *, with_scope: bool = True) -> Comparison:
     """Run the comparison behind a spinner. With too few strategies, ask for more and stop the page."""
-    if len(choice.versions) < FEWEST:
+    if len(selection.versions) < FEWEST:
         st.markdown(
             "**Choose two to four strategies** to see which earns more and which is fairer to owners."
         )
         st.stop()
     with toolbar:
         with st.spinner("Ranking the typical searches"):
-            comparison = _compare(choice, current_actor())
-        demo = " &nbsp; :gray-badge[Made-up homes]" if choice.market.is_demo else ""
+            comparison = _compare(selection, current_actor())
+        demo = " &nbsp; :gray-badge[Made-up homes]" if selection.market.is_demo else ""
         st.caption((plain(scope(comparison)) if with_scope else "") + demo, text_alignment="right")
     return comparison
 
 
-def _summary_view(choice: Choice, toolbar: Container) -> None:
-    comparison = _comparison_or_stop(choice, toolbar)
+def _summary_view(selection: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(selection, toolbar)
     show_overview(comparison)
     warm_charts(comparison)
 
 
-def _one_search_view(choice: Choice, toolbar: Container) -> None:
-    comparison = _comparison_or_stop(choice, toolbar, with_scope=False)
+def _one_search_view(selection: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(selection, toolbar, with_scope=False)
     display = choice_in_link("as", ONE_SEARCH_DISPLAYS)
     with toolbar:
         switch("Shown as", "as", {name: title for name, (title, _) in ONE_SEARCH_DISPLAYS.items()}, display)
     ONE_SEARCH_DISPLAYS[display][1](comparison)
 
 
-def _spread_view(choice: Choice, toolbar: Container) -> None:
-    comparison = _comparison_or_stop(choice, toolbar)
+def _spread_view(selection: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(selection, toolbar)
     show("legend", comparison)
     charts = spread_charts(comparison)
     for column, chart in zip(st.columns(len(charts), gap="medium"), charts, strict=True):
@@ -96,15 +96,15 @@ def _spread_view(choice: Choice, toolbar: Container) -> None:
         show("overlap", comparison)
 
 
-def _movers_view(choice: Choice, toolbar: Container) -> None:
-    comparison = _comparison_or_stop(choice, toolbar)
+def _movers_view(selection: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(selection, toolbar)
     labels = {version.reference: version.label for version in comparison.versions}
 
     def pick(name: str, title: str, options: list[str]) -> str:
         chosen = choice_in_link(name, options)
         st.markdown(title, width="content")
-        choice = linked(name, chosen, labels={option: labels[option] for option in options})
-        st.selectbox(title, label_visibility="collapsed", width=280, **choice)
+        binding = linked(name, chosen, labels={option: labels[option] for option in options})
+        st.selectbox(title, label_visibility="collapsed", width=280, **binding)
         return chosen
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -117,8 +117,8 @@ def _movers_view(choice: Choice, toolbar: Container) -> None:
     show("movers", comparison, **indexes, nouns=[noun], max_movers=MOST_MOVERS, home_page="home")
 
 
-def _bookings_view(choice: Choice, toolbar: Container) -> None:
-    comparison = _comparison_or_stop(choice, toolbar, with_scope=False)
+def _bookings_view(selection: Choice, toolbar: Container) -> None:
+    comparison = _comparison_or_stop(selection, toolbar, with_scope=False)
     if actuals := actuals_of(current_desk(), current_actor(), comparison):
         show("actuals", comparison, actuals=actuals)
         for chart in actuals_charts(actuals, comparison.market):

@@ -63,7 +63,7 @@ class Sheet:
 
 
 def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
-    """Draw the table with its controls. What is typed and ticked in it goes to `draft` and `ticks`."""
+    """Draw the table with its controls. Its edits go to `draft_edits` and `ticked_homes`."""
     may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE in st.query_params
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         sheet = _cached_sheet(query, ranking, narrowing_controls(query), lists_outside)
