@@ -1,8 +1,8 @@
-"""Storing homes' calendars and reservations, and the queue that lets a booking in during an import.
+"""Store homes' calendars and reservations, with a queue that lets bookings in while an import runs.
 
-Every change through the API is noted in `queued_nights`. One that finds `Lock.CALENDARS` taken stays pending
-there, and every reader makes it on top of the stored calendar, so it counts at once. An import ends by making
-all changes since its start again, so that its older word on a night never frees a booking.
+Every change through the API is logged in `queued_nights`. One that finds `Lock.CALENDARS` taken stays pending
+there, and every reader applies it on top of the stored calendar, so it counts at once. An import ends by
+replaying all changes since its start, so that its older data never frees a night that was booked meanwhile.
 """
 
 from collections import defaultdict
@@ -32,23 +32,26 @@ DELETE_RESERVATIONS = f"""
 
 
 def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
-    """Make changes without waiting for any import, and give the homes whose calendars they altered.
+    """Apply the API's changes without waiting for any import. Return the homes whose calendars changed.
 
-    The write is discarded if it has nothing to keep.
+    The write is discarded if there is nothing to store.
     """
     session = write.session
-    has_lock = try_acquire(session, Lock.CALENDARS)  # first, so that what is read next stays true
+    has_lock = try_acquire(session, Lock.CALENDARS)  # before reading, so that what is read stays current
     home_ids = {change.home_id for change in changes}
     before = load_availability(session, home_ids)
-    calendars = {home_id: one.calendar for home_id, one in before.items() if one.calendar}
+    calendars = {home_id: stored.calendar for home_id, stored in before.items() if stored.calendar}
     if lacking := home_ids - calendars.keys():
         needing = select(HomeRow.id).join(MarketRow).filter_by(needs_calendar=True)
         unbookable = set(session.scalars(needing.where(is_among(HomeRow.id, lacking))))
         changes = [change._replace(needs_calendar=change.home_id in unbookable) for change in changes]
     altered = apply_changes(calendars, changes)
-    held = _after_changes(_reservations_of(before), changes)
-    after = {home: Availability(altered.get(home) or calendars.get(home), held[home]) for home in home_ids}
-    if has_lock and after == before:  # during an import it is kept even so, since the file may say otherwise
+    reservations = _after_changes(_reservations_of(before), changes)
+    after = {
+        home: Availability(altered.get(home) or calendars.get(home), reservations[home]) for home in home_ids
+    }
+    # During an import, even a change with no effect is queued, since the file may say otherwise.
+    if has_lock and after == before:
         write.discard()
         return []
     if has_lock:
@@ -56,25 +59,29 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
         store_availability(write, before, after)
     rows = ((write.revision, not has_lock, *change) for change in changes)
     copy_rows(session, QueuedNightsRow.__tablename__, ("revision", "is_pending", *NightsChange._fields), rows)
-    return [home_id for home_id, own in altered.items() if terms_of(own) != terms_of(calendars.get(home_id))]
+    return [
+        home_id
+        for home_id, calendar in altered.items()
+        if terms_of(calendar) != terms_of(calendars.get(home_id))
+    ]
 
 
 def replay_changes(write: BulkWrite, since: int) -> None:
-    """Make the API's changes after a revision again, on top of what an import has stored, and any pending."""
+    """Replay the API's changes after revision `since`, and any pending ones, on top of an import."""
     later = update(QueuedNightsRow).where(QueuedNightsRow.revision > since).values(is_pending=True)
     write.session.connection().execute(later)
-    # Up to the last one noted so far. The import's own revision lies ahead, past bookings yet to come.
+    # Up to the last one queued so far. The import's own revision lies ahead, past bookings yet to come.
     _drain_queue(write, write.session.scalar(select(func.max(QueuedNightsRow.revision))) or 0)
 
 
 def forget_changes(session: Session, revision: int) -> None:
-    """Drop the notes of the changes up to a revision, which no import can still need."""
+    """Delete the queue's applied changes up to a revision, which no import can still need."""
     row = QueuedNightsRow
     session.connection().execute(delete(row).where(row.revision <= revision, ~row.is_pending))
 
 
 def availability_before(write: BulkWrite, home_ids: Collection[str]) -> dict[str, Availability]:
-    """What an import replaces: these homes' availability as it stood when it took `Lock.CALENDARS`."""
+    """Return what an import replaces: these homes' availability when it took `Lock.CALENDARS`."""
     if not write.is_preview:
         _drain_queue(write, write.base_revision)
     return load_availability(write.session, home_ids, write.base_revision)
@@ -83,17 +90,19 @@ def availability_before(write: BulkWrite, home_ids: Collection[str]) -> dict[str
 def load_availability(
     session: Session, home_ids: Collection[str], until: int | None = None
 ) -> dict[str, Availability]:
-    """Each of these homes' availability, without changes queued after revision `until`."""
+    """Load these homes' availability with their pending changes, except those after revision `until`."""
     calendars = load_calendars(session, home_ids, until)
-    held = _after_changes(_stored_reservations(session, home_ids), queued_changes(session, home_ids, until))
-    return {home_id: Availability(calendars.get(home_id), held[home_id]) for home_id in home_ids}
+    reservations = _after_changes(
+        _stored_reservations(session, home_ids), queued_changes(session, home_ids, until)
+    )
+    return {home_id: Availability(calendars.get(home_id), reservations[home_id]) for home_id in home_ids}
 
 
 def store_availability(
     write: Write, before: Mapping[str, Availability], after: Mapping[str, Availability]
 ) -> None:
-    """Write the difference between what is stored of some homes and what is wanted."""
-    differing = {home: own.calendar for home, own in after.items() if own.calendar != before[home].calendar}
+    """Write the difference between some homes' stored availability, `before`, and `after`."""
+    differing = {home: new.calendar for home, new in after.items() if new.calendar != before[home].calendar}
     if removed := [home_id for home_id, calendar in differing.items() if calendar is None]:
         write.session.execute(delete(CalendarRow).where(is_among(CalendarRow.home_id, removed)))
         write.change.removes_homes = True  # a process learns of a removed row only by loading everything
@@ -125,13 +134,13 @@ def _drain_queue(write: Write, until: int, only: Collection[str] | None = None) 
     if home_ids := session.scalars(select(row.home_id).where(*is_due).distinct()).all():
         stored, after = _stored_reservations(session, home_ids), load_availability(session, home_ids, until)
         # Also where the changes cancel out, since a reader may have seen only the first of them.
-        store_calendars(write, {home_id: own.calendar for home_id, own in after.items() if own.calendar})
+        store_calendars(write, {home_id: new.calendar for home_id, new in after.items() if new.calendar})
         _store_reservations(session, stored, _reservations_of(after))
         session.connection().execute(update(row).where(*is_due).values(is_pending=False))
 
 
 def _reservations_of(homes: Mapping[str, Availability]) -> dict[str, Reservations]:
-    return {home_id: own.reservations for home_id, own in homes.items()}
+    return {home_id: availability.reservations for home_id, availability in homes.items()}
 
 
 def _after_changes(
@@ -144,23 +153,25 @@ def _after_changes(
 
 
 def _stored_reservations(session: Session, home_ids: Collection[str]) -> dict[str, Reservations]:
-    row, found = ReservationRow, defaultdict(list)
+    row, by_home = ReservationRow, defaultdict(list)
     nights = row.check_in - EPOCH, row.check_out - EPOCH
     query = select(row.home_id, row.external_id, *nights, row.is_held, row.is_from_api)
     for rows in batches(session, query.where(is_among(row.home_id, home_ids))):
         for home_id, *terms in rows:
-            found[home_id].append(Reservation(*terms))
-    return {home_id: frozenset(found.get(home_id, ())) for home_id in home_ids}
+            by_home[home_id].append(Reservation(*terms))
+    return {home_id: frozenset(by_home.get(home_id, ())) for home_id in home_ids}
 
 
 def _store_reservations(
     session: Session, before: Mapping[str, Reservations], after: Mapping[str, Reservations]
 ) -> None:
-    def rows(own: Mapping[str, Reservations], other: Mapping[str, Reservations]) -> list[tuple[object, ...]]:
+    def rows(
+        these: Mapping[str, Reservations], excluding: Mapping[str, Reservations]
+    ) -> list[tuple[object, ...]]:
         return [
             (home_id, key, day_of(start), day_of(stop), is_held, is_from_api)
-            for home_id, some in own.items()
-            for key, start, stop, is_held, is_from_api in some - other[home_id]
+            for home_id, reservations in these.items()
+            for key, start, stop, is_held, is_from_api in reservations - excluding[home_id]
         ]
 
     if gone := rows(before, after):

@@ -1,4 +1,4 @@
-"""What a market's homes can be filtered by."""
+"""Find the facet values that a market's homes can be filtered by."""
 
 from collections import Counter
 from itertools import chain
@@ -11,7 +11,7 @@ from strategies.index.homes import Homes
 
 
 def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
-    """The values of a text field, or the tags, that the market's homes have; the commonest first."""
+    """Return the values of a text field, or the tags, of a market's homes, commonest first. It is cached."""
 
     def gather() -> list[str]:
         values = homes[field][homes.rows_in_market(market.id)]
@@ -22,7 +22,7 @@ def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
 
 
 def has_field(homes: Homes, market: Market, field: str) -> bool:
-    """Whether any of the market's homes has a value for it."""
+    """Return whether any of the market's homes has a value for a field."""
     if FIELDS[field].is_numeric:
         return not np.isnan(homes[field][homes.rows_in_market(market.id)]).all()
     return bool(labels_in(homes, market, field))

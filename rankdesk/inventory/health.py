@@ -1,4 +1,4 @@
-"""Checks on a market's data for what would quietly spoil its ranking. Only active homes count."""
+"""Check a market's active homes for bad data that would quietly spoil its ranking."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ from strategies.values import label_of, values_of
 Level = Literal["problem", "notice", "fine"]
 
 EXAMPLES = 5
-# Far off is this far from the centre, and also several times as far as nine in ten homes.
+# A far-off home is this many miles from the centre, and this many times as far as nine in ten homes.
 FAR_MILES, FAR_FACTOR = 25, 3
-WILD_FACTOR = 10
+WILD_FACTOR = 10  # a price this many times above or below the median is an outlier
 ENDING_SOON_DAYS = 30
-# A missing value is only a notice while fewer homes than this lack it.
+# A missing value is only a notice while less than this share of homes lack it.
 MOST_MISSING = 0.2
 FILTERED = ("capacity", "bedrooms", "price")
 FROM_REVIEWS = ("rating", "stars", "good_reviews", "five_star_reviews")
@@ -61,7 +61,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Health:
-    """`findings` has every check, the most serious first."""
+    """A market's data health report. `findings` has every check, the most serious first."""
 
     market: str
     homes: int
@@ -77,7 +77,9 @@ class Health:
 
 
 @dataclass(frozen=True, eq=False)
-class _Subject:
+class _CheckContext:
+    """What every check reads: a market's active `rows`, and the values and rules of its live strategy."""
+
     catalog: Catalog
     market: Market
     rows: Ints
@@ -98,26 +100,30 @@ class _Subject:
         level: Level,
         failing: Mask,
         effect: str,
-        detail: Callable[[int], str] = lambda place: "",
+        detail: Callable[[int], str] = lambda index: "",
         badness: Floats | None = None,
     ) -> Finding:
-        """`failing`, `badness` and the argument of `detail` go by place in `rows`. The worst come first."""
-        places, homes = np.flatnonzero(failing), self.catalog.homes
-        keys = [homes.id_order[self.rows[places]], *([] if badness is None else [-badness[places]])]
+        """Build a check's finding, with its worst homes as examples.
+
+        `failing`, `badness` and the argument of `detail` are indexed like `rows`.
+        """
+        indexes, homes = np.flatnonzero(failing), self.catalog.homes
+        keys = [homes.id_order[self.rows[indexes]], *([] if badness is None else [-badness[indexes]])]
         examples = [
-            Example(homes["id"][self.rows[place]], homes["name"][self.rows[place]], detail(place))
-            for place in places[np.lexsort(keys)[: self.examples]].tolist()
+            Example(homes["id"][self.rows[index]], homes["name"][self.rows[index]], detail(index))
+            for index in indexes[np.lexsort(keys)[: self.examples]].tolist()
         ]
-        return Finding(check, title, level if len(places) else "fine", len(places), effect, examples)
+        return Finding(check, title, level if len(indexes) else "fine", len(indexes), effect, examples)
 
 
 def check_health(
     snapshot: Snapshot, actor: Actor, market: Market, now: datetime, examples: int = EXAMPLES
 ) -> Health:
+    """Run every check on a market. Each finding lists up to `examples` homes."""
     actor.require(Right.SEE_INSIDE)
     homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
     rows = homes.active_in_market(market.id)
-    subject = _Subject(
+    context = _CheckContext(
         snapshot.catalog,
         market,
         rows,
@@ -128,13 +134,13 @@ def check_health(
         live.strategy.rules,
         examples,
     )
-    findings = [finding for check in CHECKS for finding in check(subject)] if len(rows) else []
+    findings = [finding for check in CHECKS for finding in check(context)] if len(rows) else []
     findings.sort(key=lambda finding: ("problem", "notice", "fine").index(finding.level))
     return Health(market.name, len(rows), live.name, findings)
 
 
 def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[str]:
-    """Those of these active homes that cannot be booked because they lack a calendar, in the order given."""
+    """Return those of these homes that are active but unbookable for lack of a calendar, in order."""
     query = select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), HomeRow.active)
     has_stored = exists().where(CalendarRow.home_id == HomeRow.id)
     lacking = set(session.scalars(query.where(is_among(HomeRow.id, home_ids), ~has_stored)))
@@ -143,79 +149,79 @@ def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[
     return [home_id for home_id in dict.fromkeys(home_ids) if home_id in lacking]
 
 
-def _missing_values(subject: _Subject) -> Iterator[Finding]:
-    for name in dict.fromkeys(subject.reads + FILTERED):
-        missing = np.isnan(subject.values(name))
+def _missing_values(context: _CheckContext) -> Iterator[Finding]:
+    for name in dict.fromkeys(context.reads + FILTERED):
+        missing = np.isnan(context.values(name))
         if name in FROM_REVIEWS:  # a home that nobody has reviewed yet lacks nothing
-            missing &= subject.values("reviews") != 0
+            missing &= context.values("reviews") != 0
         effects = []
-        if name in subject.reads:
+        if name in context.reads:
             result = "but no home has it" if missing.all() else "and they rank lower without it"
-            effects.append(f"The live strategy, {subject.strategy}, uses it, {result}.")
+            effects.append(f"The live strategy, {context.strategy}, uses it, {result}.")
         if name in FILTERED:
             effects.append("A search that filters on it leaves them out.")
         # A bed in a shared room has no bedrooms to count.
-        is_expected = name == "bedrooms" and subject.market.is_monthly and name not in subject.reads
+        is_expected = name == "bedrooms" and context.market.is_monthly and name not in context.reads
         level: Level = "problem" if missing.mean() >= MOST_MISSING and not is_expected else "notice"
         title = f"“{label_of(name)}” is missing"
-        yield subject.finding(f"missing:{name}", title, level, missing, " ".join(effects))
+        yield context.finding(f"missing:{name}", title, level, missing, " ".join(effects))
 
 
-def _far_off(subject: _Subject) -> Iterator[Finding]:
-    homes, market = subject.catalog.homes, subject.market
+def _far_off_homes(context: _CheckContext) -> Iterator[Finding]:
+    homes, market = context.catalog.homes, context.market
     miles = miles_from(
-        market.centre, unit_vectors(homes["latitude"][subject.rows], homes["longitude"][subject.rows])
+        market.centre, unit_vectors(homes["latitude"][context.rows], homes["longitude"][context.rows])
     )
-    # By the lower of two shares, so that a tenth of the homes being far off does not hide them.
-    usual = min(np.quantile(miles, 0.9, method="lower"), 3 * np.quantile(miles, 0.5, method="lower"))
-    edge = max(FAR_MILES, FAR_FACTOR * float(usual))
-    yield subject.finding(
+    # The lower of two quantile estimates, so that a tenth of the homes being far off does not hide them.
+    normal_reach = min(np.quantile(miles, 0.9, method="lower"), 3 * np.quantile(miles, 0.5, method="lower"))
+    limit = max(FAR_MILES, FAR_FACTOR * float(normal_reach))
+    yield context.finding(
         "far_off",
         "Far-off coordinates",
         "problem",
-        miles > edge,
-        f"They are over {market.distance(edge)} from the market's centre, where its searches do not reach. "
+        miles > limit,
+        f"They are over {market.distance(limit)} from the market's centre, where its searches do not reach. "
         "Check their coordinates, and their market.",
-        lambda place: f"{market.distance(miles[place])} away",
+        lambda index: f"{market.distance(miles[index])} away",
         miles,
     )
 
 
-def _wild_prices(subject: _Subject) -> Iterator[Finding]:
-    prices, market = subject.values("price"), subject.market
-    # Beside homes of its own size where there are enough, so that a mansion is not wild for being one.
-    sizes = np.nan_to_num(subject.values("capacity")) // 2
-    usual = np.full(len(prices), np.median(prices[prices > 0]) if (prices > 0).any() else 1.0)
+def _price_outliers(context: _CheckContext) -> Iterator[Finding]:
+    prices, market = context.values("price"), context.market
+    # Compare with homes of the same size where there are enough, so that a mansion is not an outlier.
+    sizes = np.nan_to_num(context.values("capacity")) // 2
+    median = np.full(len(prices), np.median(prices[prices > 0]) if (prices > 0).any() else 1.0)
     for size in np.unique(sizes):
         if len(alike := prices[(sizes == size) & (prices > 0)]) >= 10:
-            usual[sizes == size] = np.median(alike)
-    factor = np.maximum(prices / usual, usual / np.maximum(prices, 1e-9))
-    yield subject.finding(
+            median[sizes == size] = np.median(alike)
+    factor = np.maximum(prices / median, median / np.maximum(prices, 1e-9))
+    yield context.finding(
         "wild_prices",
         "Wild prices",
         "problem",
         factor > WILD_FACTOR,
         f"They cost over {WILD_FACTOR} times more, or less, than is usual for their size: often a monthly "
         "rate, a placeholder or another currency. They lead the price sorts.",
-        lambda place: f"{market.money(prices[place])}; usual is {market.money(round(usual[place]))}",
+        lambda index: f"{market.money(prices[index])}; usual is {market.money(round(median[index]))}",
         factor,
     )
 
 
-def _calendars(subject: _Subject) -> Iterator[Finding]:
-    calendar, slots = subject.catalog.calendar, subject.catalog.homes["slot"][subject.rows]
+def _calendar_gaps(context: _CheckContext) -> Iterator[Finding]:
+    calendar, slots = context.catalog.calendar, context.catalog.homes["slot"][context.rows]
     first, last = calendar.first_covered(slots), calendar.last_night[slots]
-    today, is_empty = day_number(subject.today), last < first
+    today, is_empty = day_number(context.today), last < first
     left = np.where(is_empty, -np.inf, last.astype(np.float64) - today)
 
-    def ending(place: int) -> str:
-        return "covers no nights" if is_empty[place] else f"last night {long_date(day_of(last[place]))}"
+    def ending(index: int) -> str:
+        return "covers no nights" if is_empty[index] else f"last night {long_date(day_of(last[index]))}"
 
     effect = "No search with dates finds them. Import a newer calendar."
-    yield subject.finding(
+    yield context.finding(
         "calendar_run_out", "Calendar has run out", "problem", left < 0, effect, ending, -left
     )
-    yield subject.finding(
+    yield context.finding(
         "calendar_ending",
         f"Calendar ends within {ENDING_SOON_DAYS} days",
         "notice",
@@ -224,46 +230,46 @@ def _calendars(subject: _Subject) -> Iterator[Finding]:
         ending,
         -left,
     )
-    yield subject.finding(
+    yield context.finding(
         "calendar_not_started",
         "Calendar starts later",
         "notice",
         (first > today) & ~is_empty,
         "Searches for earlier dates do not find them. If they can be booked sooner, import those nights.",
-        lambda place: f"first night {long_date(day_of(first[place]))}",
+        lambda index: f"first night {long_date(day_of(first[index]))}",
         first.astype(np.float64),
     )
-    yield subject.finding(
+    yield context.finding(
         "no_calendar",
         "No calendar",
-        "problem" if subject.market.needs_calendar else "notice",
+        "problem" if context.market.needs_calendar else "notice",
         calendar.first_night[slots] == NO_CALENDAR,
         "No search with dates finds them, because this market requires a calendar. Import theirs, or change "
         "that under Markets."
-        if subject.market.needs_calendar
+        if context.market.needs_calendar
         else "They count as free on every night. If they have bookings, import a calendar.",
     )
 
 
-def _lapsed_scores(subject: _Subject) -> Iterator[Finding]:
-    is_read = not set(SCORES).isdisjoint(subject.reads)
-    has_lapsed = subject.market.id in subject.catalog.lapsed_markets(subject.now)
-    yield subject.finding(
+def _expired_scores(context: _CheckContext) -> Iterator[Finding]:
+    is_read = not set(SCORES).isdisjoint(context.reads)
+    has_lapsed = context.market.id in context.catalog.lapsed_markets(context.now)
+    yield context.finding(
         "rpv_lapsed",
         "Revenue per view has lapsed",
         "problem" if is_read else "notice",
-        ~np.isnan(subject.catalog.homes["rpv_30d"][subject.rows]) & has_lapsed,
+        ~np.isnan(context.catalog.homes["rpv_30d"][context.rows]) & has_lapsed,
         "It was not refreshed for two days, so they count as average. Settings > Jobs says why.",
     )
 
 
-def _hidden_by_rules(subject: _Subject) -> Iterator[Finding]:
-    market = subject.market
-    homes = Candidates(subject.catalog, Search(market, market.centre, Circle(), subject.now), subject.rows)
-    for rule in subject.rules:
+def _hidden_by_rules(context: _CheckContext) -> Iterator[Finding]:
+    market = context.market
+    homes = Candidates(context.catalog, Search(market, market.centre, Circle(), context.now), context.rows)
+    for rule in context.rules:
         if isinstance(rule, Dropping) and (check := rule.health_check(homes)):
             hidden = rule.drops(homes)
-            yield subject.finding(
+            yield context.finding(
                 rule.kind,
                 check.title,
                 "problem" if hidden.mean() >= MOST_MISSING else "notice",
@@ -274,11 +280,12 @@ def _hidden_by_rules(subject: _Subject) -> Iterator[Finding]:
             )
 
 
+# The checks for what hides homes come first.
 CHECKS = (
-    _calendars,
+    _calendar_gaps,
     _hidden_by_rules,
     _missing_values,
-    _far_off,
-    _wild_prices,
-    _lapsed_scores,
-)  # what hides homes first
+    _far_off_homes,
+    _price_outliers,
+    _expired_scores,
+)

@@ -1,4 +1,4 @@
-"""Checking a home's details as a person or the API gives them, and editing one home."""
+"""Validate a home's details as a person or the API gives them, and edit one home."""
 
 from collections.abc import Mapping
 from functools import cache, partial
@@ -32,7 +32,7 @@ def _type_of(field: HomeField) -> Any:
 
 
 def details_fields() -> dict[str, Any]:
-    """A home's details as the fields of a model, in which any may be left out and most may be unknown."""
+    """Return a home's editable details as pydantic fields. Any may be left out, and most may be null."""
     return {
         name: (_type_of(field) | None if field.is_nullable else _type_of(field), None)
         for name, field in EDITABLE.items()
@@ -46,12 +46,13 @@ def details_model() -> type[BaseModel]:
 
 
 def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate some of a home's details, and return them normalised for storage."""
     with validating("The home"):
         return as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
 
 
 def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
-    """Normalise details for storing: an empty text or a rating of 0 is unknown, and no tag comes twice."""
+    """Normalise details for storage: an empty text or a rating of 0 becomes None, and no tag comes twice."""
     values = dict(details)
     for name, value in values.items():
         if FIELDS[name].kind == "tags":
@@ -70,10 +71,10 @@ def edit_home(
     seen: Mapping[str, Any] | None = None,
     reason: str | None = None,
 ) -> list[str]:
-    """Change some details, and give the names of those that differed.
+    """Change some details of a home, and return the names of those that changed.
 
-    `seen` holds the details that the editor was shown. Those left as they were shown are not written, and
-    one that somebody else has changed since stops the save.
+    `seen` holds the details that the editor was shown. Those left as they were shown are not written, and one
+    that somebody else has changed since stops the save.
     """
     with desk.write(actor, "home", reason=reason) as write:
         changed = write_details(write, home_id, changes, seen or {})
@@ -83,10 +84,11 @@ def edit_home(
 
 
 def _check_position(session: Session, home: HomeRow) -> None:
-    market, spot = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
-    if slip := coordinate_slip(Point(market.latitude, market.longitude), spot):
+    market, point = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
+    if mistake := coordinate_slip(Point(market.latitude, market.longitude), point):
         raise RankdeskError(
-            f"Nothing was saved. The {slip.field} {slip.cause}, which puts the home far from {market.name}."
+            f"Nothing was saved. The {mistake.field} {mistake.cause}, "
+            f"which puts the home far from {market.name}."
         )
 
 
@@ -99,10 +101,12 @@ def write_details(
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
     # Only what was touched is checked, so that an odd imported value does not block other edits.
     touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
-    wanted, patches = checked_details(touched), HomePatches(write, [home_id])
-    present = {name: patches.area_name(home_id) if name == "area" else getattr(home, name) for name in wanted}
+    requested, patches = checked_details(touched), HomePatches(write, [home_id])
+    current = {
+        name: patches.area_name(home_id) if name == "area" else getattr(home, name) for name in requested
+    }
     editor = partial(last_editor, write.session, "home", home_id)
-    changed = differences(as_stored(present), wanted, as_stored(seen), _label, editor)
+    changed = differences(as_stored(current), requested, as_stored(seen), _label, editor)
     if not changed:
         write.discard()
         return []
@@ -112,7 +116,7 @@ def write_details(
     write.change.summary = _summary(home_id, changed)
     write.change.details = {
         "home": home_id,
-        "fields": {name: [as_json(present[name]), as_json(value)] for name, value in changed.items()},
+        "fields": {name: [as_json(current[name]), as_json(value)] for name, value in changed.items()},
     }
     return list(changed)
 

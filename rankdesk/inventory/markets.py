@@ -1,4 +1,4 @@
-"""Creating markets, editing their settings, and renaming their areas."""
+"""Create markets, edit their settings, and rename their areas."""
 
 from dataclasses import asdict
 from functools import cache, partial
@@ -72,6 +72,7 @@ class MarketSettings(BaseModel):
 
 
 def find_market(session: Session, name: str) -> MarketRow | None:
+    """Return the market that has this name now, ignoring case and accents, or None."""
     return next((row for row in session.scalars(select(MarketRow)) if fold(row.name) == fold(name)), None)
 
 
@@ -87,7 +88,10 @@ def create_market(
 def new_market(
     session: Session, name: str, centre: Point, *, lets_by: Period = "night", is_demo: bool = False
 ) -> MarketRow:
-    """A market with its place's time zone, currency and distance unit. It has an id, but is not stored."""
+    """Build a market's row, with the time zone, currency and distance unit of its centre.
+
+    It has an id, but is not added to the session.
+    """
     from babel.numbers import get_territory_currencies
     from tzfpy import get_tz
 
@@ -116,7 +120,10 @@ def new_market(
 def edit_market(
     desk: Desk, actor: Actor, name: str, changes: dict[str, Any], seen: dict[str, Any] | None = None
 ) -> list[str]:
-    """Change some settings, and name those that differed. `seen` is what the editor was shown."""
+    """Change some settings of a market, and return the names of those that changed.
+
+    `seen` holds the settings that the editor was shown.
+    """
     with desk.write(actor, "market") as write:
         market = existing_market(write.session, name)
         changed = write_settings(write, market, changes, seen or {})
@@ -128,24 +135,25 @@ def edit_market(
 def _check_centre(session: Session, market: MarketRow) -> None:
     """Refuse a centre that looks mistyped beside the homes. The old centre may itself be the mistake."""
     medians = (func.percentile_disc(0.5).within_group(axis) for axis in (HomeRow.latitude, HomeRow.longitude))
-    middle = session.execute(select(*medians).where(HomeRow.market_id == market.id)).one()
-    if None not in middle and (
-        slip := coordinate_slip(Point(*middle), Point(market.latitude, market.longitude))
+    median = session.execute(select(*medians).where(HomeRow.market_id == market.id)).one()
+    if None not in median and (
+        mistake := coordinate_slip(Point(*median), Point(market.latitude, market.longitude))
     ):
-        raise RankdeskError(f"Nothing was saved. The centre's {slip.field} {slip.cause}.")
+        raise RankdeskError(f"Nothing was saved. The centre's {mistake.field} {mistake.cause}.")
 
 
 def write_settings(
     write: Write, market: MarketRow, changes: dict[str, Any], seen: dict[str, Any]
 ) -> list[str]:
+    """Do the work of `edit_market` in an open write, and record each setting's value before and after."""
     before = {field: getattr(market, field) for field in MarketSettings.model_fields}
     with validating("The market"):
-        wanted = MarketSettings.model_validate(before | changes).model_dump(include=set(changes))
+        requested = MarketSettings.model_validate(before | changes).model_dump(include=set(changes))
     shown = before
-    if seen.get("needs_calendar") is False and wanted.get("needs_calendar") is not None:
+    if seen.get("needs_calendar") is False and requested.get("needs_calendar") is not None:
         shown = before | {"needs_calendar": bool(market.needs_calendar)}  # a form shows undecided as off
     changed = differences(
-        shown, wanted, seen, _label, partial(last_editor, write.session, "market", market.id)
+        shown, requested, seen, _label, partial(last_editor, write.session, "market", market.id)
     )
     if find_market(write.session, changed.get("name", market.name)) not in (None, market):
         raise RankdeskError(f"There is already a market called “{changed['name']}”.")
@@ -164,8 +172,9 @@ def write_settings(
 
 
 def settings_of(market: Market) -> dict[str, Any]:
-    own = asdict(market) | market.centre._asdict()
-    return {field: own[field] for field in MarketSettings.model_fields}
+    """Return a market's editable settings, keyed by the fields of `MarketSettings`."""
+    values = asdict(market) | market.centre._asdict()
+    return {field: values[field] for field in MarketSettings.model_fields}
 
 
 def _label(field: str) -> str:
@@ -173,7 +182,10 @@ def _label(field: str) -> str:
 
 
 def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, str]) -> None:
-    """Give areas new names, by their present ones. Later imports keep them; areas given one name merge."""
+    """Rename areas; `names` maps each current name to its new one.
+
+    Later imports keep the new names. Areas that are given the same name merge.
+    """
     with validating("An area's name"):
         names = TypeAdapter(dict[str, Name]).validate_python(names)
 
@@ -185,9 +197,9 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         shown |= {row.code: row.name for row in stored}
         former = {row.code: row.former_names for row in stored}
         if unknown := names.keys() - shown.values():
-            if now := next((row.name for row in stored if min(unknown) in row.former_names), None):
+            if new_name := next((row.name for row in stored if min(unknown) in row.former_names), None):
                 raise ConflictError(
-                    f"Nothing was saved, because someone has since renamed “{min(unknown)}” to “{now}”."
+                    f"Nothing was saved, because someone has since renamed “{min(unknown)}” to “{new_name}”."
                 )
             raise RankdeskError(f"{market.name} has no area “{min(unknown)}”.")
         renamed = {code: names[name] for code, name in shown.items() if names.get(name, name) != name}
@@ -211,7 +223,7 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
 
 
 def existing_market(session: Session, name: str) -> MarketRow:
-    """The market of this name, or else one that had it."""
+    """Return the market that has this name, or else one that had it. Raise if there is none."""
     if market := MarketNames(session.scalars(select(MarketRow))).find(name):
         return market
     raise RankdeskError(f"There is no market “{name}”.")

@@ -1,4 +1,4 @@
-"""Writing a few homes, each with its own set of fields, as an API batch and the edit form do."""
+"""Write partial updates to a few homes, each with its own fields, for API batches and the edit form."""
 
 from collections.abc import Collection, Mapping
 from functools import cache, partial
@@ -50,14 +50,14 @@ class HomePatches:
         return self._patches.keys() - self._stored.keys()
 
     def market_id(self, home_id: str) -> int:
-        return self._present(home_id, "market_id")
+        return self._current_value(home_id, "market_id")
 
     def position(self, home_id: str) -> Point:
-        return Point(self._present(home_id, "latitude"), self._present(home_id, "longitude"))
+        return Point(self._current_value(home_id, "latitude"), self._current_value(home_id, "longitude"))
 
     def area_name(self, home_id: str) -> str | None:
-        """Give the name that people see for a home's area, which is its code unless staff renamed it."""
-        code = self._present(home_id, "area")
+        """Return the name that people see for a home's area, which is its code unless staff renamed it."""
+        code = self._current_value(home_id, "area")
         return self._area_names(self.market_id(home_id)).get(code, code)
 
     def add(self, home_id: str, market_id: int, details: Mapping[str, Any]) -> None:
@@ -65,13 +65,16 @@ class HomePatches:
         self._patches[home_id] = {"id": home_id, "market_id": market_id, **details}
 
     def change(self, home_id: str, details: Mapping[str, Any], attributes: Mapping[str, Any]) -> bool:
-        """Give a home checked details, and say whether they move it. An attribute of None is cleared."""
+        """Patch a home with validated details, and return whether they change its coordinates.
+
+        An attribute of None is cleared.
+        """
         values, before = dict(details), self.position(home_id)
         patch = self._patches.setdefault(home_id, {})
         if "area" in values and (area := values.pop("area")) != self.area_name(home_id):
             codes = {name: code for code, name in self._area_names(self.market_id(home_id)).items()}
             values["area"] = codes.get(area, area)
-        if "active" in values:  # someone has now decided, so no file is to bring it back
+        if "active" in values:  # an explicit decision, which a later import must not reverse
             values["is_delisted"] = False
         if attributes:
             values["attributes"] = {**patch.get("attributes", {}), **attributes}
@@ -83,7 +86,7 @@ class HomePatches:
         return self.position(home_id) != before
 
     def store(self) -> set[str]:
-        """Write the patches, and give the ids of the homes that were added or changed."""
+        """Write the patches, and return the ids of the homes that were added or changed."""
         patches = {
             home_id: {name: as_json(value) for name, value in patch.items()}
             for home_id, patch in self._patches.items()
@@ -108,8 +111,8 @@ class HomePatches:
     def _upsert(self, patches: Collection[dict[str, Any]]) -> Upsert:
         return Upsert(self._write, sorted({name for patch in patches for name in patch}))
 
-    def _present(self, home_id: str, column: str) -> Any:
-        """Give a home's market, coordinate or area with the patches so far, or None if it has none yet."""
+    def _current_value(self, home_id: str, column: str) -> Any:
+        """Return a home's market, coordinate or area with the patches so far, or None if it has none yet."""
         return self._patches.get(home_id, {}).get(column, self._stored.get(home_id, {}).get(column))
 
 

@@ -1,7 +1,7 @@
-"""Reservations: what holds a home's nights, so that cancelling one frees only what nothing else holds.
+"""Track which reservations hold a home's nights, so that a cancellation frees only what no other holds.
 
 A calendar says which nights are blocked, and every held night is. A night can also be blocked with no
-reservation behind it, as by a nightly calendar. Nights are day numbers.
+reservation behind it, as by an imported nightly calendar. Nights are day numbers. Nothing here does I/O.
 """
 
 from collections.abc import Container, Iterable
@@ -16,9 +16,10 @@ from strategies.index.calendar import PackedCalendar
 
 
 class Reservation(NamedTuple):
-    """The nights from `start` up to `stop`. It is known by `key`, its own id, or else by its dates.
+    """The nights from `start` up to, but not including, `stop`.
 
-    One that is not `is_held` has ended, and is kept so that hearing of its cancellation again frees nothing.
+    It is identified by `key`, its external id, or else by its dates. One that is not `is_held` is a
+    tombstone: it has ended, and is kept so that a repeat of its cancellation frees nothing.
     """
 
     key: str | None
@@ -43,23 +44,32 @@ class Availability(NamedTuple):
 
 
 def held_nights(reservations: Iterable[Reservation]) -> NightSet:
-    return reduce(or_, (night_set(one.start, one.stop) for one in reservations if one.is_held), 0)
+    return reduce(
+        or_, (night_set(booking.start, booking.stop) for booking in reservations if booking.is_held), 0
+    )
 
 
 def without_nights(reservations: Reservations, freed: NightSet) -> Reservations:
-    """The reservations once some nights are free again: each is cut short, split or ended."""
-    cut = [one for one in reservations if one.is_held and night_set(one.start, one.stop) & freed]
-    left = set()
-    for one in cut:
-        runs = runs_of(night_set(one.start, one.stop) & ~freed)
-        left |= {one._replace(start=start, stop=stop) for start, stop in runs}
-        if one.key and not runs:
-            left.add(one._replace(is_held=False))
-    return reservations.difference(cut) | left if cut else reservations
+    """Return the reservations once some nights are freed: any that held one is cut short, split or ended."""
+    affected = [
+        booking
+        for booking in reservations
+        if booking.is_held and night_set(booking.start, booking.stop) & freed
+    ]
+    remainders = set()
+    for booking in affected:
+        runs = runs_of(night_set(booking.start, booking.stop) & ~freed)
+        remainders |= {booking._replace(start=start, stop=stop) for start, stop in runs}
+        if booking.key and not runs:
+            remainders.add(booking._replace(is_held=False))
+    return reservations.difference(affected) | remainders if affected else reservations
 
 
 def after_change(reservations: Reservations, change: NightsChange) -> Reservations:
-    """The reservations once the API has blocked or freed some nights. A block is known by its dates."""
+    """Return the reservations once the API has blocked or freed some nights.
+
+    A block becomes a reservation with no id, identified by its dates.
+    """
     start, stop = day_number(change.check_in), day_number(change.check_out)
     if change.available is None:
         return reservations
@@ -70,10 +80,10 @@ def after_change(reservations: Reservations, change: NightsChange) -> Reservatio
 
 @dataclass
 class Listed:
-    """What a list says of one home.
+    """The rows that an imported list of reservations has for one home.
 
     `rows` are held or cancelled. `unconfirmed` have ids, and held nights only if they are stored as held.
-    `cancelled_twice` has the dates of several cancelled rows with no id, which are different bookings.
+    `cancelled_twice` has the dates shared by several cancelled rows with no id, which are different bookings.
     """
 
     rows: set[Reservation] = field(default_factory=set)
@@ -89,29 +99,30 @@ class Listed:
 def after_list(
     stored: Reservations, listed: Listed, moved: Container[str] = ()
 ) -> tuple[Reservations, NightSet]:
-    """A home's reservations once a list has added, moved and cancelled some, and the nights that this frees.
+    """Merge an imported list into a home's stored reservations. Return the result and the nights freed.
 
-    `moved` has the ids that the list gives to a home that did not have them.
+    The list can add, move and cancel reservations. `moved` has the ids that it gives to a home that did not
+    have them.
     """
     rows = listed.rows
     if not stored and all(row.is_held for row in rows):
         return frozenset(rows | listed.unconfirmed), 0
     keys = {row.key for row in rows | listed.unconfirmed}
-    replaced = {one for one in stored if one.key and (one.key in keys or one.key in moved)}
-    released = {one.dates for one in replaced - rows if one.is_held}
-    # A cancellation of what was never listed is of a booking that came by another road, and counts once.
-    known = {one.key for one in replaced}
-    cancellations = {row for row in rows - stored if not row.is_held and row.key not in known}
-    by_dates = {row.dates for row in cancellations if row.key is None}
+    replaced = {old for old in stored if old.key and (old.key in keys or old.key in moved)}
+    released = {old.dates for old in replaced - rows if old.is_held}
+    # A cancellation of a reservation that was never listed is of one that came another way. It counts once.
+    known_keys = {old.key for old in replaced}
+    cancellations = {row for row in rows - stored if not row.is_held and row.key not in known_keys}
+    cancelled_dates = {row.dates for row in cancellations if row.key is None}
     released |= {row.dates for row in cancellations}
-    released |= {one.dates for one in stored if one == Reservation(None, *one.dates)} & listed.cancelled_twice
+    released |= {old.dates for old in stored if old == Reservation(None, *old.dates)} & listed.cancelled_twice
 
-    # A held row with no id takes the place of a cancelled one with its dates, unless the list has both.
+    # A held row with no id replaces a cancelled one with the same dates, unless the list has both.
     reinstated = {row.dates for row in rows if row.is_held and row.key is None}
-    kept = {
-        one._replace(is_held=False) if one.dates in by_dates else one
-        for one in stored - replaced
-        if one.key or one.dates not in (released if one.is_held else reinstated)
+    remaining = {
+        old._replace(is_held=False) if old.dates in cancelled_dates else old
+        for old in stored - replaced
+        if old.key or old.dates not in (released if old.is_held else reinstated)
     }
-    after = frozenset(kept | rows | listed.unconfirmed)
+    after = frozenset(remaining | rows | listed.unconfirmed)
     return after, reduce(or_, (night_set(*dates) for dates in released), 0) & ~held_nights(after)

@@ -1,4 +1,4 @@
-"""The rules of writing homes: which values win, what counts as a change, the stamps, and what follows.
+"""The shared rules for writing homes: which value wins, what counts as a change, and the revision stamps.
 
 Imports, API batches and the edit form all write through `Upsert`, and differ in how their rows reach
 Postgres. The SQL is put together from column names only; no given value is ever part of it.
@@ -14,7 +14,7 @@ from strategies.base.fields import FLAGS
 
 
 def _merged(column: str) -> str:
-    """Give the SQL for what a column becomes. A given value wins, and null clears the stored one."""
+    """Return the SQL for a column's new value. A given value wins, and null clears the stored one."""
     if column in FLAGS:  # never unknown
         return f"coalesce(new.{column}, old.{column})"
     if column == "attributes":  # merged key by key
@@ -34,7 +34,7 @@ class Upsert:
         self.values = {column: _merged(column) for column in columns if column != "id"}
 
     def differs(self, column: str) -> str:
-        """Give the SQL test of whether a column of a stored home changes."""
+        """Return the SQL condition that a column of a stored home changes."""
         old, value = f"old.{column}", self.values[column]
         differs = f"{old} IS DISTINCT FROM {value}"
         if column in self._unordered:

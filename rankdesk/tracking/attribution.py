@@ -1,4 +1,4 @@
-"""The rules behind every figure from the search log: what a booking is, whose rows count, and what earned it.
+"""Attribution rules for the search log: what a booking is, whose rows count, and which search earned it.
 
 Most functions return a piece of SQL, so that a reader keeps its own query and Postgres plans it whole. The
 arguments are SQL too: a table's alias, a column or a placeholder, and never a value from outside. With
@@ -27,18 +27,18 @@ def sql_condition(condition: str) -> ColumnElement[bool]:
 
 
 def is_booking(event: str = "events") -> str:
-    """The event is a booking, whether or not it was cancelled later."""
+    """SQL condition: the event is a booking, whether or not it was cancelled later."""
     # Every booking has a booking_id. Saying so lets Postgres use the partial index on it.
     return f"({event}.type = 'booking' AND {event}.booking_id IS NOT NULL)"
 
 
 def is_net_booking(event: str = "events") -> str:
-    """The event is a booking that has not been cancelled. Figures of bookings and revenue count these."""
+    """SQL condition: the event is a booking that is not cancelled. Bookings and revenue count these."""
     return f"({is_booking(event)} AND NOT {is_cancelled(event)})"
 
 
 def is_cancelled(event: str = "events", *, known_before: str | None = None) -> str:
-    """The event is a booking with a cancellation, which undoes all of it and may have arrived first.
+    """SQL condition: the event is a booking with a cancellation, which undoes it all and may arrive first.
 
     With `known_before`, only a cancellation that was known before that time counts.
     """
@@ -47,25 +47,29 @@ def is_cancelled(event: str = "events", *, known_before: str | None = None) -> s
 
 
 def join_cancellation(event: str = "events") -> str:
-    """A join that adds the event's cancellation as `cancellation`, all null where it has none.
+    """SQL join that adds the event's cancellation as `cancellation`, all null where it has none.
 
-    It is `is_cancelled` for a select list over many rows. A booking has at most one, so no row is repeated.
+    Use it instead of `is_cancelled` in a select list over many rows. A booking has at most one cancellation,
+    so no row is repeated.
     """
     return f"LEFT JOIN events AS cancellation ON {_cancels(event)}"
 
 
 def is_cancelled_early(event: str = "events") -> str:
-    """After `join_cancellation`: it came within `EARLY_CANCELLATION` of the booking. Null for none."""
+    """SQL condition: the cancellation came within `EARLY_CANCELLATION` of the booking.
+
+    It needs `join_cancellation`, and is null where there is no cancellation.
+    """
     return f"cancellation.occurred_at <= {event}.occurred_at + {EARLY_CANCELLATION}"
 
 
 def is_interaction(event: str = "events") -> str:
-    """The event shows interest in a home, as every type does but a cancellation."""
+    """SQL condition: the event shows interest in a home, as every type does but a cancellation."""
     return f"{event}.type <> 'cancellation'"
 
 
 def known_at(event: str = "events") -> str:
-    """The time from which ranking could have used the event, for figures that must not see the future.
+    """SQL for the time from which ranking could have used the event, for point-in-time figures.
 
     That is its arrival. An imported or simulated event is stored long afterwards, so it goes by its own time.
     """
@@ -80,32 +84,38 @@ def _cancels(event: str) -> str:
 
 
 def is_real(row: str) -> str:
-    """The search or event is a real guest's, and not one of the demo's simulated guests'."""
+    """SQL condition: the search or event is from a real guest, not from the demo's simulation."""
     return f"{row}.source <> '{SIMULATED}'"
 
 
 def is_search(search: str = "searches") -> str:
-    """The row of `searches` is a search or a rerank that a guest asked for, and not a recommendation."""
+    """SQL condition: the row of `searches` is a guest's search or rerank, and not a recommendation."""
     return f"{search}.source <> 'recommendation'"
 
 
 def is_real_query(search: str = "searches") -> str:
-    """The search is a real guest's, and its options say which homes they wanted, which a rerank's do not."""
+    """SQL condition: a real guest's search whose options say what they wanted, which a rerank's do not."""
     return f"{search}.source IN ('search', 'import')"
 
 
 def is_in_market(market_id: str, event: str = "events") -> str:
-    """The event belongs to the market, also if it arrived before its home and so was stored with none."""
+    """SQL condition: the event belongs to the market.
+
+    That includes an event that arrived before its home, and so was stored with no market.
+    """
     return f"({event}.market_id = {market_id} OR {_came_before_home(market_id, event)})"
 
 
 def may_be_in_market(market_id: str, event: str = "events") -> str:
-    """The event is stored with the market or with none. Unlike `is_in_market`, it looks up no home."""
+    """SQL condition: the event is stored with the market or with none.
+
+    Unlike `is_in_market`, it looks up no home.
+    """
     return f"({event}.market_id = {market_id} OR {event}.market_id IS NULL)"
 
 
 def last_event_at(market_id: str) -> str:
-    """The time of the latest event that `is_in_market`, or null."""
+    """SQL for the time of the latest event that `is_in_market`, or null."""
     # Each part reads only the end of the index. One condition for both would read all of the market's events.
     latest = f"(SELECT max(occurred_at) FROM events WHERE market_id = {market_id})"
     later = f"{_came_before_home(market_id, 'events')} AND occurred_at > coalesce({latest}, '-infinity')"
@@ -117,7 +127,7 @@ def _came_before_home(market_id: str, event: str) -> str:
     return f"({event}.market_id IS NULL AND {homes_market} = {market_id})"
 
 
-# What earned an event. The plainest rule needs no function: it is the search that `search_id` names.
+# Which search earned an event. Direct attribution needs no function: it is the search that `search_id` names.
 
 
 def last_touch_credits(market_id: str, search_ids: str) -> str:

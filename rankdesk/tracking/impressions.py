@@ -36,7 +36,7 @@ def pages_json(search_id: str) -> str:
 
 
 def positions_by_home(pages: Iterable[Sequence[Any]] | None) -> dict[str, int]:
-    """Give each home's position from a `pages_json` value. Of two pages with it, the earlier counts."""
+    """Return each home's position from a `pages_json` value. If two pages have it, the earlier counts."""
     positions: dict[str, int] = {}
     for first_position, home_ids in pages or ():
         positions.update(zip(home_ids, count(first_position)))
@@ -53,7 +53,7 @@ def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
 
 
 def best_position(search_id: SQLColumnExpression[str], home_id: str) -> FromClause:
-    """A lateral subquery of one row, whose `position` is the home's best in the search, or null."""
+    """Build a one-row lateral subquery whose `position` is the home's best in the search, or null."""
     page = SearchPageRow
     position: ColumnElement[int] = page.first_position + func.array_position(page.home_ids, home_id) - 1
     return (

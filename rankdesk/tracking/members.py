@@ -1,4 +1,4 @@
-"""What the log holds of one signed-in guest, and erasing it."""
+"""Read the current taste of a member (a signed-in guest), and erase a member from the search log."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -32,9 +32,9 @@ def present_taste(desk: Desk, member_id: str) -> Taste | None:
 
 
 def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
-    """Delete a member's searches and events, and refuse from now on whatever else they did before.
+    """Delete a member's searches and events, and reject any earlier ones that arrive from now on.
 
-    A booking goes with its cancellation. The history records who did it, but not of whom.
+    A booking is deleted with its cancellation. The audit log records who erased, but not the member's id.
     """
     actor.require_write(ACTION)
     member_id = member_id.strip()

@@ -1,4 +1,4 @@
-"""A market's typical searches: what to rank by when one search would mislead.
+"""Build a market's typical searches: the query set to judge by when one search would mislead.
 
 They are the same for everyone on one day: real guests' searches once enough are logged, and until then
 generated ones, with places in proportion to their homes and a spread of party sizes and of weekends ahead.
@@ -33,23 +33,24 @@ T = TypeVar("T")
 USUAL_COUNT = 200
 WEEKS_AHEAD = 8
 FRIDAY = 4
-# Assumed shares, not measured ones.
+# Each table maps an option to its percentage of generated searches. The shares are assumed, not measured.
 PARTIES = {1: 8, 2: 42, 3: 8, 4: 18, 5: 4, 6: 10, 8: 6, 10: 3, 12: 1}
 # Days from the Friday to check-in, and nights. None is a search without dates.
 STAYS = {None: 20, (0, 2): 44, (0, 3): 20, (-1, 4): 10, (1, 7): 6}
 TENANTS = {1: 62, 2: 22, 3: 8, 4: 8}
-BUDGETS = {None: 25, 0.3: 15, 0.5: 20, 0.7: 20, 0.9: 20}  # the share of the party's homes that it affords
+BUDGETS = {None: 25, 0.3: 15, 0.5: 20, 0.7: 20, 0.9: 20}  # a quantile of the prices of homes that fit
 GENDERS_ALONE = {"women": 25, "open-to-women": 15, "men": 20, "open-to-men": 40}
 CELL_DEGREES = 0.03  # about two miles: homes with no area are grouped in cells of this size
-# Multiples of these spread evenly from 0 to 1 and never fall into step with each other.
+# A low-discrepancy (Weyl) sequence: multiples of these spread evenly from 0 to 1, independently.
 STRIDES = np.sqrt([2, 3, 5, 7, 11]) % 1
 
 
 @dataclass(frozen=True)
 class TypicalSearches:
-    """`places` names the place nearest each search's centre, and `centres` has where each place is.
+    """A market's query set.
 
-    `notes` say what the market's data made them leave out.
+    `places` names the place nearest each search's centre, and `centres` has where each place is. `notes` say
+    what had to be left out because of the market's data.
     """
 
     searches: tuple[Search, ...]
@@ -65,13 +66,13 @@ class TypicalSearches:
 def typical_of(
     desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = USUAL_COUNT
 ) -> TypicalSearches:
-    """Up to `count` logged searches if enough visitors have searched lately, and else generated ones."""
+    """Return up to `count` logged searches if enough visitors searched lately, or else generated ones."""
     generated = typical_searches(snapshot.catalog, market, now, count)
     if not generated:
         return generated
     logged = sample_searches(desk, snapshot, market, now, max(count, USUAL_COUNT))
     if len(logged) >= USUAL_COUNT:
-        return _placed(logged[:count], generated.centres)
+        return _with_nearest_places(logged[:count], generated.centres)
     note = (
         f"Real searches take over once {USUAL_COUNT} visitors have searched at a known place in the {DAYS} "
         f"days before today; so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
@@ -79,59 +80,59 @@ def typical_of(
     return replace(generated, notes=(*generated.notes, note))
 
 
-def _placed(searches: Sequence[Search], centres: Mapping[str, Point]) -> TypicalSearches:
-    """What a guest typed as the place is not used: owners see these names."""
-    names, spots = list(centres), list(centres.values())
-    places = tuple(names[int(miles_to(search.centre, spots).argmin())] for search in searches)
+def _with_nearest_places(searches: Sequence[Search], centres: Mapping[str, Point]) -> TypicalSearches:
+    """Label each search with its nearest place. Owners see the labels, so a guest's text is not used."""
+    names, points = list(centres), list(centres.values())
+    places = tuple(names[int(miles_to(search.centre, points).argmin())] for search in searches)
     return TypicalSearches(tuple(searches), places, (), centres, are_logged=True)
 
 
 def typical_searches(
     catalog: Catalog, market: Market, now: datetime, count: int = USUAL_COUNT
 ) -> TypicalSearches:
-    """`count` generated searches as of `now`, or none for a market without an active home."""
+    """Generate `count` searches as of `now`, or none for a market without an active home."""
     homes = catalog.homes
     rows = homes.active_in_market(market.id)
     if not len(rows):
         return TypicalSearches((), (), (f"{market.name} has no active homes.",))
     places = _places(catalog, market, rows)
-    parties = _parties(homes["capacity"][rows], TENANTS if market.is_monthly else PARTIES)
+    parties = _party_weights(homes["capacity"][rows], TENANTS if market.is_monthly else PARTIES)
     longest = NIGHTS_A_MONTH if market.is_monthly else max(sum(shape) for shape in STAYS if shape)
-    fridays = _fridays(catalog, rows, market.today(now), longest)
+    fridays = _covered_fridays(catalog, rows, market.today(now), longest)
 
     steps = np.arange(count) + 0.5
     by_party, by_stay, by_week, by_budget, by_gender = np.outer(STRIDES, steps) % 1
-    chosen = _pick([int(homes["active"][place.rows].sum()) for place in places], steps / count)
-    sizes = _among(parties, by_party) if parties else None
-    shapes = _among(STAYS, by_stay)
+    chosen = _pick_indexes([int(homes["active"][place.rows].sum()) for place in places], steps / count)
+    sizes = _pick_options(parties, by_party) if parties else None
+    shapes = _pick_options(STAYS, by_stay)
 
-    def stay(number: int) -> Stay | None:
-        if not (fridays and (shape := shapes[number])):
+    def stay(index: int) -> Stay | None:
+        if not (fridays and (shape := shapes[index])):
             return None
         if market.is_monthly:
-            return Stay.moving_in(fridays[0] + timedelta(int(by_week[number] * (7 * len(fridays) - 6))))
-        check_in = fridays[int(by_week[number] * len(fridays))] + timedelta(shape[0])
+            return Stay.moving_in(fridays[0] + timedelta(int(by_week[index] * (7 * len(fridays) - 6))))
+        check_in = fridays[int(by_week[index] * len(fridays))] + timedelta(shape[0])
         return Stay(check_in, check_in + timedelta(shape[1]))
 
     searches = tuple(
-        Search(market, places[place].centre, Circle(), now, sizes[number] if sizes else None, stay(number))
-        for number, place in enumerate(chosen)
+        Search(market, places[choice].centre, Circle(), now, sizes[index] if sizes else None, stay(index))
+        for index, choice in enumerate(chosen)
     )
     if market.is_monthly:
-        searches = tuple(_of_tenants(catalog, rows, searches, by_budget, by_gender))
+        searches = tuple(_with_tenant_filters(catalog, rows, searches, by_budget, by_gender))
     notes = []
     if not parties:
         notes.append("They name no party size, because most homes here do not say how many they sleep.")
     if not fridays:
         notes.append(f"They name no dates, because {_why_undated(catalog, rows, market.today(now))}.")
     centres = {place.name: place.centre for place in places}
-    return TypicalSearches(searches, tuple(places[place].name for place in chosen), tuple(notes), centres)
+    return TypicalSearches(searches, tuple(places[choice].name for choice in chosen), tuple(notes), centres)
 
 
-def _of_tenants(
+def _with_tenant_filters(
     catalog: Catalog, rows: Ints, searches: Sequence[Search], by_budget: Floats, by_gender: Floats
 ) -> Iterator[Search]:
-    """With budgets and, where the market has gender rules, the rule that one who comes alone asks for."""
+    """Add budgets to searches and, if the market has gender rules, a gender filter for lone tenants."""
     homes = catalog.homes
     has_rules = not {"women", "men"}.isdisjoint(labels_in(homes, searches[0].market, "gender"))
 
@@ -141,7 +142,9 @@ def _of_tenants(
         prices = prices[prices > 0]
         return float(f"{np.quantile(prices, share):.2g}") if len(prices) else None
 
-    wishes = zip(searches, _among(BUDGETS, by_budget), _among(GENDERS_ALONE, by_gender), strict=True)
+    wishes = zip(
+        searches, _pick_options(BUDGETS, by_budget), _pick_options(GENDERS_ALONE, by_gender), strict=True
+    )
     for search, share, gender in wishes:
         party = search.guests or 1
         options = {
@@ -151,31 +154,32 @@ def _of_tenants(
         yield replace(search, options=given_options(options))
 
 
-def _among(weights: Mapping[T, int], shares: Floats) -> list[T]:
+def _pick_options(weights: Mapping[T, int], shares: Floats) -> list[T]:
     options = list(weights)
-    return [options[number] for number in _pick(list(weights.values()), shares)]
+    return [options[index] for index in _pick_indexes(list(weights.values()), shares)]
 
 
-def _pick(weights: list[int], shares: Floats) -> Ints:
-    """The option that each share from 0 to 1 falls on."""
+def _pick_indexes(weights: list[int], shares: Floats) -> Ints:
+    """Return the index of the weighted option that each share from 0 to 1 falls on (the inverse CDF)."""
     return (np.cumsum(weights) / sum(weights)).searchsorted(shares, "right")
 
 
 def _places(catalog: Catalog, market: Market, active: Ints) -> list[Area]:
+    """Return the market's areas, and a grid cell for each group of active homes that have no area."""
     homes = catalog.homes
     places = list(areas_of(homes, market).values())
-    loose = active[~homes["area"][active].astype(bool)]
-    latitudes, longitudes = homes["latitude"][loose], homes["longitude"][loose]
+    without_area = active[~homes["area"][active].astype(bool)]
+    latitudes, longitudes = homes["latitude"][without_area], homes["longitude"][without_area]
     cells = np.floor(latitudes / CELL_DEGREES) * 100_000 + np.floor(longitudes / CELL_DEGREES)
     order = np.argsort(cells, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(loose) else ():
-        centre = Point(*(round(degrees, 4) for degrees in median_point(latitudes[own], longitudes[own])))
-        places.append(Area(f"{centre.latitude}, {centre.longitude}", centre, loose[own]))
+    for group in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(without_area) else ():
+        centre = Point(*(round(degrees, 4) for degrees in median_point(latitudes[group], longitudes[group])))
+        places.append(Area(f"{centre.latitude}, {centre.longitude}", centre, without_area[group]))
     return places
 
 
-def _parties(capacities: Floats, shares: dict[int, int]) -> dict[int, int]:
-    """The party sizes that some home has room for; none where most homes' capacity is unknown."""
+def _party_weights(capacities: Floats, shares: dict[int, int]) -> dict[int, int]:
+    """Return the weights of the party sizes that some home can sleep; none if most capacities are unknown."""
     known = capacities[~np.isnan(capacities)]
     if 2 * len(known) < len(capacities):
         return {}
@@ -190,8 +194,8 @@ def _why_undated(catalog: Catalog, rows: Ints, today: date) -> str:
     return "most calendars here have run out"
 
 
-def _fridays(catalog: Catalog, rows: Ints, today: date, longest: int) -> list[date]:
-    """The coming Fridays for which half the homes' calendars cover the night before and a `longest` stay."""
+def _covered_fridays(catalog: Catalog, rows: Ints, today: date, longest: int) -> list[date]:
+    """Return the coming Fridays for which half the calendars cover the night before and a `longest` stay."""
     starts, ends = catalog.bookable_nights(rows)
 
     def is_covered(night: int) -> bool:

@@ -1,4 +1,7 @@
-"""Members' tastes, summed from their events. Searches, previews and training all read them here."""
+"""Compute members' tastes: their interest in each home, summed from their events with exponential decay.
+
+Searches, previews and training all read them here, each as of a point in time.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,7 +13,7 @@ from rankdesk.store.desk import Desk
 from rankdesk.tracking.attribution import is_cancelled, known_at
 from strategies.base.taste import MOST_HOMES, MOST_INTEREST, Taste
 
-# The interest that an event shows, and the days in which that halves.
+# For each type of event: the interest that it shows, and the half-life of that in days.
 INTERESTS = {
     "click": (1, 30),
     "long_view": (2, 30),
@@ -23,7 +26,7 @@ LATEST_EVENTS = 300  # of each type, so that a day of browsing does not push out
 
 TASTES = f"""
     SELECT home_ids, interests
-    FROM {{}} AS asked (member, moment, place, latest), LATERAL (
+    FROM {{}} AS request (member, moment, ordinal, latest), LATERAL (
         SELECT array_agg(home_id ORDER BY interest DESC, home_id) AS home_ids,
             array_agg(interest ORDER BY interest DESC, home_id) AS interests
         FROM (
@@ -33,20 +36,20 @@ TASTES = f"""
             FROM (VALUES {", ".join(str((name, *rest)) for name, rest in INTERESTS.items())})
                 AS kind (type, worth, half_life), LATERAL (
                 SELECT home_id, occurred_at FROM events AS event
-                WHERE member_id = member AND type = kind.type AND {known_at("event")} < asked.moment
+                WHERE member_id = member AND type = kind.type AND {known_at("event")} < request.moment
                     AND occurred_at <= latest
-                    AND (booking_id IS NULL OR NOT {is_cancelled("event", known_before="asked.moment")})
+                    AND (booking_id IS NULL OR NOT {is_cancelled("event", known_before="request.moment")})
                 ORDER BY occurred_at DESC LIMIT {LATEST_EVENTS}
             ) AS latest
             GROUP BY home_id ORDER BY interest DESC, home_id LIMIT {MOST_HOMES}
         ) AS keenest WHERE interest > 0
-    ) AS taste ORDER BY place
+    ) AS taste ORDER BY ordinal
 """
 # No event that was known at a moment occurred after `latest`. Without that bound, each of a member's searches
 # would step over all of their later events. A sender's clock can be ahead.
 WITH_BOUNDS = f"""(
     WITH given AS (
-        SELECT * FROM unnest(%s::text[], %s::timestamptz[]) WITH ORDINALITY AS given (member, moment, place)
+        SELECT * FROM unnest(%s::text[], %s::timestamptz[]) WITH ORDINALITY AS given (member, moment, ordinal)
     ), clocks AS MATERIALIZED (
         SELECT member, first_known, ahead FROM (SELECT DISTINCT member FROM given) AS members, LATERAL (
             SELECT min(known_at) AS first_known,
@@ -54,21 +57,24 @@ WITH_BOUNDS = f"""(
             FROM (SELECT occurred_at, {known_at()} AS known_at FROM events WHERE member_id = member) AS own
         ) AS clock
     )
-    SELECT member, moment, place,
+    SELECT member, moment, ordinal,
         CASE WHEN moment > first_known THEN moment + make_interval(secs => ahead + 1) END
     FROM given LEFT JOIN clocks USING (member)
 )"""
 OF_MANY = TASTES.format(WITH_BOUNDS).encode()
-# Postgres would plan the other anew for each array's length, which takes longer than running it for one.
+# Postgres plans the array form anew for each length, which takes longer than running it for one member.
 OF_ONE = TASTES.format("(VALUES (%s::text, %s::timestamptz, 1, 'infinity'::timestamptz))").encode()
 
 
-def tastes_at(session: Session, asked: Sequence[tuple[str | None, datetime]]) -> list[Taste | None]:
-    """Each member's taste from what was known before that moment. None for no member, or no history."""
-    members, moments = [member for member, _ in asked], [moment for _, moment in asked]
-    statement = (OF_ONE, asked[0]) if len(asked) == 1 else (OF_MANY, [members, moments])
-    found = driver(session).execute(*statement)
-    return [Taste(tuple(home_ids), tuple(interests)) if home_ids else None for home_ids, interests in found]
+def tastes_at(session: Session, requests: Sequence[tuple[str | None, datetime]]) -> list[Taste | None]:
+    """Return a taste for each (member id, time), from the events that were known before that time.
+
+    It is None where the id is None or the member has no history.
+    """
+    members, moments = [member for member, _ in requests], [moment for _, moment in requests]
+    statement = (OF_ONE, requests[0]) if len(requests) == 1 else (OF_MANY, [members, moments])
+    rows = driver(session).execute(*statement)
+    return [Taste(tuple(home_ids), tuple(interests)) if home_ids else None for home_ids, interests in rows]
 
 
 def read_taste(desk: Desk, member_id: str, moment: datetime) -> Taste | None:

@@ -1,4 +1,7 @@
-"""Places to search from: a market's areas, which need no network, and addresses through a geocoder."""
+"""Resolve the place of a search to a market or an area, and detect mistyped coordinates.
+
+Nothing here uses the network. Other text raises `AddressNeeded`, and the caller passes that to `geocoder`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ FAR_MILES = 200
 
 
 class Place(NamedTuple):
-    """Where some text says. `market` is the one that it names or is an area of.
+    """The point that a text resolves to. `market` is the one that it names or is an area of.
 
     `attribution` is the credit that has to be shown with a geocoder's answer.
     """
@@ -32,7 +35,7 @@ class Place(NamedTuple):
 
 
 class AddressNeeded(RankdeskError):
-    """Some text is no market or area. The caller is to have it geocoded near `markets`, and call again."""
+    """A text names no market or area. The caller should geocode it near `markets`, and call again."""
 
     def __init__(self, text: str, markets: list[Market]) -> None:
         super().__init__(f"“{text}” has not been looked up.")
@@ -49,24 +52,27 @@ class Area:
 
 
 def areas_of(homes: Homes, market: Market) -> dict[str, Area]:
-    """The areas that the market's homes are in, in order of name."""
+    """Return the areas that a market's homes are in, keyed and sorted by name. The result is cached."""
 
     def gather() -> dict[str, Area]:
         rows = homes.rows_in_market(market.id)
-        numbers = text_numbers(homes, "area", rows)
-        order = numbers.argsort(kind="stable")
-        groups = np.split(rows.take(order), np.flatnonzero(np.diff(numbers.take(order))) + 1)
-        members = {name: own for own in groups if len(own) and (name := homes["area"][own[0]])}
+        hashes = text_numbers(homes, "area", rows)
+        order = hashes.argsort(kind="stable")
+        groups = np.split(rows.take(order), np.flatnonzero(np.diff(hashes.take(order))) + 1)
+        members = {name: group for group in groups if len(group) and (name := homes["area"][group[0]])}
         return {
-            name: Area(name, median_point(homes["latitude"][own], homes["longitude"][own]), own)
-            for name, own in sorted(members.items(), key=lambda item: (fold(item[0]), item[0]))
+            name: Area(name, median_point(homes["latitude"][group], homes["longitude"][group]), group)
+            for name, group in sorted(members.items(), key=lambda item: (fold(item[0]), item[0]))
         }
 
     return homes.of_market("areas", ["area"], market.id, gather)
 
 
 def area_as_place(name: str, market: Market) -> str:
-    """The text that finds an area. The market's own name, by itself, means the market's centre."""
+    """Return the place text that finds an area.
+
+    An area named like its market needs the market after it, since that name alone means the market's centre.
+    """
     return f"{name}, {market.name}" if fold(name) == fold(market.name) else name
 
 
@@ -75,7 +81,7 @@ def are_far(centre: Point, latitudes: Floats, longitudes: Floats) -> Mask:
 
 
 class Slip(NamedTuple):
-    """A usual mistake in writing coordinates. `cause` follows the name of `field` in a sentence."""
+    """A common mistake in writing coordinates. `cause` follows the name of `field` in a sentence."""
 
     field: str
     cause: str
@@ -86,7 +92,7 @@ WRONG_SIGN = "seems to have lost or gained a minus sign"
 
 
 def coordinate_slips(centre: Point, latitudes: Floats, longitudes: Floats) -> dict[Slip, Mask]:
-    """Which places are far from a market's centre, but near it once a usual mistake is put right."""
+    """For each common mistake, flag the points that are far from `centre` but near it once corrected."""
     corrections = {
         SWAPPED: (longitudes, latitudes),
         Slip("longitude", WRONG_SIGN): (latitudes, -longitudes),
@@ -95,21 +101,22 @@ def coordinate_slips(centre: Point, latitudes: Floats, longitudes: Floats) -> di
     far = are_far(centre, latitudes, longitudes)
     if not far.any():
         return {}
-    return {slip: far & ~are_far(centre, *corrected) for slip, corrected in corrections.items()}
+    return {mistake: far & ~are_far(centre, *corrected) for mistake, corrected in corrections.items()}
 
 
 def coordinate_slip(centre: Point, place: Point) -> Slip | None:
-    slips = coordinate_slips(centre, np.array([place.latitude]), np.array([place.longitude]))
-    return next((slip for slip, is_made in slips.items() if is_made[0]), None)
+    """Return the common mistake that explains why one point is far from `centre`, or None."""
+    mistakes = coordinate_slips(centre, np.array([place.latitude]), np.array([place.longitude]))
+    return next((mistake for mistake, is_made in mistakes.items() if is_made[0]), None)
 
 
 def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market | None) -> Place:
-    """A market or an area by its name, with no network. For other text it raises `AddressNeeded`."""
-    wanted = fold(text)
+    """Find a market or an area by its name. Other text raises `AddressNeeded` if a geocoder is set up."""
+    folded = fold(text)
     markets = [market] if market else snapshot.markets
-    for one in markets:
-        if fold(one.name) == wanted:
-            return Place(one.centre, one)
+    for candidate in markets:
+        if fold(candidate.name) == folded:
+            return Place(candidate.centre, candidate)
     if found := find_area(snapshot, text, markets):
         return Place(found[0].centre, found[1])
     if (renamed := snapshot.find_market(text)) and renamed in markets:
@@ -124,7 +131,10 @@ def find_place(snapshot: Snapshot, settings: Settings, text: str, market: Market
 
 
 def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Area, Market] | None:
-    """By its name, alone or as "Downtown, Nashville". A former name counts where no area has it now."""
+    """Find an area by its name, alone or as "Downtown, Nashville".
+
+    A former name counts if no area has it now. A name that several of the markets have is an error.
+    """
 
     def named(names_in: Callable[[Market], set[str]]) -> list[tuple[Area, Market]]:
         return [
@@ -136,22 +146,22 @@ def find_area(snapshot: Snapshot, text: str, markets: list[Market]) -> tuple[Are
         ]
 
     found = named(partial(_area_names, text)) or named(partial(_renamed_to, snapshot, text))
-    if len({one.id for _, one in found}) > 1:
-        names = ", ".join(one.name for _, one in found)
+    if len({market.id for _, market in found}) > 1:
+        names = ", ".join(market.name for _, market in found)
         raise RankdeskError(f"“{text}” is an area of several markets ({names}). Name the market too.")
     return found[0] if found else None
 
 
 def possible_area_names(snapshot: Snapshot, text: str) -> tuple[str, ...]:
-    """The folded names of the areas that `find_area` could take a text for. It reads no homes."""
+    """Return the folded area names that `find_area` could match a text to, without reading any homes."""
     names = (_area_names(text, market) | _renamed_to(snapshot, text, market) for market in snapshot.markets)
     return tuple(sorted(set().union(*names)))
 
 
 def _area_names(text: str, market: Market) -> set[str]:
-    """A text folded, as it stands and without a name of the market at its end."""
-    wanted = fold(text)
-    return {wanted, *(wanted.removesuffix(f", {fold(name)}") for name in (market.name, *market.former_names))}
+    """Return a text folded, both whole and without a trailing name of the market."""
+    folded = fold(text)
+    return {folded, *(folded.removesuffix(f", {fold(name)}") for name in (market.name, *market.former_names))}
 
 
 def _renamed_to(snapshot: Snapshot, text: str, market: Market) -> set[str]:

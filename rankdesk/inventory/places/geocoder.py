@@ -1,4 +1,4 @@
-"""Looking addresses up with an outside service, within a time limit and the service's rate."""
+"""Geocode addresses through geopy, with a cache, a time limit and the service's rate limit."""
 
 import asyncio
 import inspect
@@ -28,15 +28,15 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 MOST_CACHED = 10_000
-HIT_SECONDS, MISS_SECONDS = 24 * 3600, 3600
+HIT_SECONDS, MISS_SECONDS = 24 * 3600, 3600  # how long a found address, and an unknown one, is cached
 MOST_PENDING = 16
 LONGEST_PAUSE_SECONDS = 24 * 3600
-WAITING_SHARE = 0.6  # of the time limit, which a lookup may spend waiting for its turn
-RATE_MARGIN = 1.1  # calls that leave evenly do not arrive evenly
+WAITING_SHARE = 0.6  # the share of the time limit that a lookup may spend waiting for the rate limit
+RATE_MARGIN = 1.1  # allows for network jitter: calls that are sent evenly do not arrive evenly
 
 
 class Options(BaseModel):
-    """RANKDESK_GEOCODER_OPTIONS. Any others than these are the arguments of the service's geopy class."""
+    """The content of RANKDESK_GEOCODER_OPTIONS. Any other keys are passed to the service's geopy class."""
 
     model_config = ConfigDict(extra="allow", allow_inf_nan=False)
 
@@ -45,7 +45,7 @@ class Options(BaseModel):
     attribution: str | None = None
 
 
-class _Entry(NamedTuple):
+class _CacheEntry(NamedTuple):
     """A lookup in the cache, which may still be running."""
 
     points: Future[list[Point]]
@@ -61,7 +61,11 @@ class _Entry(NamedTuple):
 
 
 class Geocoder:
-    """One process's way to a service. Each lookup has a thread of its own, so callers need not hold one."""
+    """One process's client of a geocoding service, with an LRU cache.
+
+    Concurrent lookups of one address share a call. Each call has its own thread, so callers need not block
+    one.
+    """
 
     def __init__(self, engine: Engine, service: str, options_json: str) -> None:
         with validating("RANKDESK_GEOCODER_OPTIONS"):
@@ -70,32 +74,32 @@ class Geocoder:
         self._attribution = self._options.attribution or default_attribution(service)
         interval = RATE_MARGIN / (self._options.requests_per_second or default_rate(service))
         self._limit = RateLimit(engine, sha256(f"{service} {options_json}".encode()).digest(), interval)
-        self._cache: OrderedDict[tuple[str, Point | None], _Entry] = OrderedDict()
+        self._cache: OrderedDict[tuple[str, Point | None], _CacheEntry] = OrderedDict()
         self._lock, self._pending = threading.Lock(), threading.Semaphore(MOST_PENDING)
 
     @staticmethod
     def of(engine: Engine, settings: Settings) -> "Geocoder":
-        """The geocoder of these settings, with what it has cached so far."""
+        """Return the process's shared geocoder for these settings, with what it has cached so far."""
         options = json.dumps(settings.geocoder_options, sort_keys=True)
         return _shared_geocoder(engine, (settings.geocoder or "").lower(), options)
 
     def find(self, address: AddressNeeded) -> Place:
-        """Where an address is. It waits for at most the time limit."""
-        return self._best(address, self._lookup(address).result())
+        """Geocode an address, blocking for at most the time limit."""
+        return self._best_match(address, self._lookup(address).result())
 
     async def find_async(self, address: AddressNeeded) -> Place:
-        """As `find`, for an event loop."""
-        return self._best(address, await asyncio.wrap_future(self._lookup(address)))
+        """Geocode an address without blocking the event loop."""
+        return self._best_match(address, await asyncio.wrap_future(self._lookup(address)))
 
-    def _best(self, address: AddressNeeded, points: list[Point]) -> Place:
-        """The service's first answer that is near one of the markets, or failing that not far from one."""
+    def _best_match(self, address: AddressNeeded, points: list[Point]) -> Place:
+        """Pick the service's first result within `NEAR_MILES` of a market, or else within `FAR_MILES`."""
         markets = address.markets
         if not points:
             raise FieldError("place", f"The geocoder found no place called “{address.text}”.")
         miles = [miles_to(point, [market.centre for market in markets]).min() for point in points]
-        for most in (NEAR_MILES, FAR_MILES):
+        for limit in (NEAR_MILES, FAR_MILES):
             for point, distance in zip(points, miles, strict=True):
-                if distance <= most:
+                if distance <= limit:
                     return Place(point, None, self._attribution)
         near = markets[0].name if len(markets) == 1 else "any market"
         raise FieldError(
@@ -103,7 +107,7 @@ class Geocoder:
         )
 
     def _lookup(self, address: AddressNeeded) -> Future[list[Point]]:
-        """The service's answers, from the cache, from a lookup that is running, or from a new one."""
+        """Return a future of the service's results: cached, already running, or newly started."""
         text, centre = " ".join(address.text.split()), _only_centre(address.markets)
         key = text.casefold(), centre
         with self._lock:
@@ -111,7 +115,7 @@ class Geocoder:
             if entry is None or not entry.is_usable:
                 if not self._pending.acquire(blocking=False):
                     raise RateLimitedError(1)
-                entry = self._cache[key] = _Entry(Future(), time.monotonic())
+                entry = self._cache[key] = _CacheEntry(Future(), time.monotonic())
                 entry.points.set_running_or_notify_cancel()  # so that one caller cannot cancel it for all
                 work = self._resolve(entry.points, text, centre)
                 threading.Thread(target=asyncio.run, args=[work], name="geocoder", daemon=True).start()
@@ -170,7 +174,10 @@ def _only_centre(markets: list[Market]) -> Point | None:
 def with_geocoding(
     engine: Engine, settings: Settings, work: Callable[[Place | None], T]
 ) -> tuple[T, str | None]:
-    """Run work, and again with the address looked up if it meets one. It also gives any credit due."""
+    """Call `work(None)`; if it raises `AddressNeeded`, geocode the address and call it with the place.
+
+    Return its result, and the geocoder's attribution if one was used.
+    """
     try:
         return work(None), None
     except AddressNeeded as address:

@@ -1,4 +1,4 @@
-"""Spacing the calls that all processes make to one outside service."""
+"""Limit the rate of the calls that all processes together make to one geocoding service."""
 
 import asyncio
 import math
@@ -16,7 +16,7 @@ from sqlalchemy.dialects.postgresql import insert
 from models import GeocoderLimitRow
 from rankdesk.core.errors import RankdeskError, UnavailableError
 
-DATABASE_SECONDS = 0.5
+DATABASE_SECONDS = 0.5  # the longest wait for Postgres, after which a process goes by its own clock
 
 
 class RateLimitedError(UnavailableError):
@@ -28,9 +28,10 @@ class RateLimitedError(UnavailableError):
 
 
 class RateLimit:
-    """At least `interval` seconds between calls, for any threads and event loops.
+    """A limiter that keeps at least `interval` seconds between calls, across threads and event loops.
 
-    Processes agree through Postgres. While that is away or slow, each keeps to the rate by itself.
+    Processes coordinate through a row in Postgres. While that is down or slow, each keeps to the rate by
+    itself.
     """
 
     def __init__(self, engine: Engine, digest: bytes, interval: float) -> None:
@@ -39,7 +40,7 @@ class RateLimit:
         self._database = ThreadPoolExecutor(1, "rate-limit")
 
     async def acquire(self, seconds: float) -> None:
-        """Wait for the right to make one call, and refuse as soon as that would take over `seconds`."""
+        """Wait for permission to make one call. Raise RateLimitedError if that would take over `seconds`."""
         deadline = time.monotonic() + seconds
         while wait := await self._try_to_acquire():
             if time.monotonic() + wait > deadline:
@@ -47,13 +48,13 @@ class RateLimit:
             await asyncio.sleep(wait)
 
     async def pause(self, seconds: float) -> None:
-        """Have no process make a call for so long."""
+        """Stop all processes from making a call for `seconds`."""
         with self._lock:
             self._next_call_at = max(self._next_call_at, time.monotonic() + seconds)
         await self._in_database(lambda: self._postpone(seconds, only_if_due=False))
 
     async def _try_to_acquire(self) -> float:
-        """Take the turn and give 0, or give the seconds until the next one."""
+        """Claim the next call and return 0, or return the seconds until it is due."""
         with self._lock:
             if (wait := self._next_call_at - time.monotonic()) > 0:
                 return wait
@@ -70,7 +71,11 @@ class RateLimit:
         return 0
 
     def _postpone(self, seconds: float, *, only_if_due: bool) -> float:
-        """Put the next call at least `seconds` from now and give 0, or give the seconds until it is due."""
+        """Put the next call at least `seconds` from now and return 0.
+
+        With `only_if_due`, a call that is not due yet is left alone, and the seconds until it is are
+        returned.
+        """
         row, now = GeocoderLimitRow, func.clock_timestamp()
         later = now + timedelta(seconds=seconds)
         postpone = (

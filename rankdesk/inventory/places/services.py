@@ -1,4 +1,4 @@
-"""What differs between geocoding services: their rate, their credit, and how to ask near a market."""
+"""What differs between geocoding services: their rate, their attribution and their location bias."""
 
 from collections.abc import Collection
 from typing import Any
@@ -13,26 +13,29 @@ OF_OPENSTREETMAP = ("nominatim", "photon", "pickpoint", "openmapquest")
 ONE_A_SECOND = ("nominatim", "photon", "opencage")
 DEFAULT_RATE = 5
 
-# geopy's names for a point to prefer, a box to prefer, and a box to keep to.
+# geopy's parameter names for a point to bias results to, a box to bias them to, and a box to limit them to.
 POINT_BIASES = ("proximity", "location_bias", "at", "user_location", "location")
 BOX_BIASES = ("viewbox", "bounds", "mapview")
 BOX_LIMIT = "boundary_rect"
 
 
 def default_rate(service: str) -> float:
-    """The calls a second that are made to a service unless its options say otherwise."""
+    """Return the calls per second that are made to a service unless its options say otherwise."""
     return 1 if service in ONE_A_SECOND else DEFAULT_RATE
 
 
 def default_attribution(service: str) -> str:
-    """The credit that is shown with a service's answers unless its options say otherwise."""
+    """Return the credit that is shown with a service's results unless its options say otherwise."""
     if service in OF_OPENSTREETMAP:
         return "Address data © OpenStreetMap contributors, openstreetmap.org/copyright"
     return f"Address found by {service.removesuffix('v3').removesuffix('v7').capitalize()}"
 
 
 def search_arguments(parameters: Collection[str], centre: Point | None) -> dict[str, Any]:
-    """Those of a geopy `geocode` method's parameters that ask for several answers, near a centre."""
+    """Build the arguments that ask a geopy `geocode` method for several results near `centre`.
+
+    Only those among the method's `parameters` are included.
+    """
     from geopy import Point as GeopyPoint
 
     arguments: dict[str, Any] = {"exactly_one": False, "limit": CANDIDATES}
@@ -44,7 +47,7 @@ def search_arguments(parameters: Collection[str], centre: Point | None) -> dict[
 
 
 def _corners(centre: Point, miles: float) -> list[tuple[float, float]]:
-    """Opposite corners of a box around a centre. It stops at the date line, as geopy's boxes must."""
+    """Return opposite corners of a box around a centre. It stops at the date line, as geopy's boxes must."""
     south, west, north, east = circle_bounds(centre, miles)
     if west > east:
         west, east = (west, 180) if centre.longitude > 0 else (-180, east)

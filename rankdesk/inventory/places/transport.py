@@ -1,4 +1,4 @@
-"""How geopy reaches a service: by a request that can be cancelled at any point, and is never repeated."""
+"""The HTTP transport for geopy. A request can be cancelled at any point, and is never retried."""
 
 import json
 from functools import cache

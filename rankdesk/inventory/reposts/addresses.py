@@ -1,4 +1,4 @@
-"""One spelling for an address, however it was typed."""
+"""Normalise street addresses, so that different ways of typing one address compare equal."""
 
 import re
 from functools import lru_cache
@@ -8,6 +8,7 @@ from strategies.index.text import words
 
 
 def _spellings(text: str) -> dict[str, str]:
+    """Map each word to the first of its group. Commas separate the groups in `text`."""
     return {word: group.split()[0] for group in text.split(", ") for word in group.split()}
 
 
@@ -30,31 +31,35 @@ POSTCODE = re.compile(r"\d{5,6}")
 
 
 class Address(NamedTuple):
-    """`street` runs from the unit to the last number or word for a street. `rest` names the town and such."""
+    """A normalised address.
+
+    `street` runs from the unit to the last number or street word. `rest` has the words after it, such as the
+    town.
+    """
 
     street: str
     rest: frozenset[str]
     has_unit: bool
 
     def agrees_with(self, other: "Address") -> bool:
-        """One may leave out what follows the street, but they may not say different things."""
+        """Return whether the streets are equal and one address's `rest` is a subset of the other's."""
         return self.street == other.street and (self.rest <= other.rest or other.rest <= self.rest)
 
 
 def normalised(address: str) -> Address:
-    """Its `street` is empty if the address has no letters or digits."""
+    """Normalise an address. The result's `street` is empty if the address has no letters or digits."""
     unit: list[str] = []
     others: list[str] = []
     unit_follows = False
-    typed = [word for word in words(HASH.sub(r"\1 unit ", address)) if word not in FILLERS]
-    for place, word in enumerate(typed):
+    tokens = [word for word in words(HASH.sub(r"\1 unit ", address)) if word not in FILLERS]
+    for index, word in enumerate(tokens):
         if word in UNITS:
             unit_follows = True
         elif unit_follows and (len(word) == 1 or not word.isalpha()):
             unit += _pieces(word)
             # "4 B" and "B 4" are one unit, but in "4 12 Main St" the second number is the house's.
-            is_first = typed[place - 1] in UNITS
-            unit_follows = is_first and _completes(word, "".join(typed[place + 1 : place + 2]))
+            is_first = tokens[index - 1] in UNITS
+            unit_follows = is_first and _continues_unit(word, "".join(tokens[index + 1 : index + 2]))
         else:
             others += _pieces(word)
             unit_follows = False
@@ -64,17 +69,24 @@ def normalised(address: str) -> Address:
 
 @lru_cache(maxsize=10_000)
 def _pieces(word: str) -> tuple[str, ...]:
-    """Its runs of digits and of letters, each in its usual spelling."""
-    return tuple(SPELLINGS.get(one, one.lstrip("0") or one) for one in PIECES.findall(ORDINAL.sub("", word)))
+    """Split a word into runs of digits and of letters, each in its canonical spelling."""
+    return tuple(
+        SPELLINGS.get(piece, piece.lstrip("0") or piece) for piece in PIECES.findall(ORDINAL.sub("", word))
+    )
 
 
-def _completes(first: str, second: str) -> bool:
+def _continues_unit(first: str, second: str) -> bool:
     return first.isalpha() or (first.isdecimal() and len(second) == 1 and second.isalpha())
 
 
 def _end_of_street(pieces: list[str]) -> int:
-    """Without a word for a street there is no telling where the town begins, so only a postcode is cut."""
-    end = next((at for at, one in enumerate(pieces) if at > 1 and POSTCODE.fullmatch(one)), len(pieces))
+    """Return the index at which the street part of an address ends.
+
+    Without a street word there is no telling where the town begins, so the cut is only at a postcode.
+    """
+    end = next(
+        (index for index, piece in enumerate(pieces) if index > 1 and POSTCODE.fullmatch(piece)), len(pieces)
+    )
     if STREETS.keys().isdisjoint(pieces[:end]):
         return end
-    return 1 + max(at for at, one in enumerate(pieces[:end]) if one in STREETS or one.isdecimal())
+    return 1 + max(index for index, piece in enumerate(pieces[:end]) if piece in STREETS or piece.isdecimal())

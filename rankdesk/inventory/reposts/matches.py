@@ -1,4 +1,4 @@
-"""The matches as staff read them, and their word against one."""
+"""List a market's re-posts for staff, and let them overrule a match or withdraw such a ruling."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from strategies.index.text import fold
 
 @dataclass(frozen=True)
 class Posted:
-    """One listing of a home. `matching_photos` are those it shares with the oldest, which has None."""
+    """One listing of a home. `matching_photos` counts those shared with the oldest, for which it is None."""
 
     id: str
     name: str | None
@@ -48,12 +48,12 @@ class Match:
     homes: tuple[Posted, ...]
 
     def homes_with(self, folded: str) -> list[Posted]:
-        """Those that have some folded text in their id, name, owner or address."""
-        return [one for one in self.homes if folded in one.text]
+        """Return the listings whose id, name, owner or address contains some folded text."""
+        return [home for home in self.homes if folded in home.text]
 
     @property
     def why(self) -> str:
-        """Why the first one stays."""
+        """The reason why the first listing is the one that stays in the results."""
         first, second = self.homes[:2]
         if not second.active:
             return "it is the only active copy" if first.active else "it is the oldest, but none is active"
@@ -103,18 +103,20 @@ def reposts_in(desk: Desk, actor: Actor, market: Market) -> Reposts:
     home, photos = HomeRow, PhotosRow
     details: list[Any] = [home.id, home.name, home.address, home.owner_id, home.price, home.listed_on]
     details += [home.reviews, home.active, func.cardinality(photos.hashes), photos.shared]
-    own = select(photos.repost_group, *details).join_from(photos, home).where(home.market_id == market.id)
+    in_market = (
+        select(photos.repost_group, *details).join_from(photos, home).where(home.market_id == market.id)
+    )
     latest = func.max(home.listed_on).over(partition_by=photos.repost_group).desc().nulls_last()
     order = latest, photos.repost_group, home.active.desc(), *OLDEST_FIRST
     with desk.read() as session:
-        rows = session.execute(own.where(photos.repost_group.is_not(None)).order_by(*order))
+        rows = session.execute(in_market.where(photos.repost_group.is_not(None)).order_by(*order))
         groups = groupby(rows, lambda row: row.repost_group)
         matches = [Match(tuple(Posted(*row[1:]) for row in group)) for _, group in groups]
-        compared = session.execute(own.with_only_columns(func.count(photos.street))).scalar_one()
-        return Reposts(compared, matches, _overruled(session, market))
+        compared = session.execute(in_market.with_only_columns(func.count(photos.street))).scalar_one()
+        return Reposts(compared, matches, _rulings_in(session, market))
 
 
-def _overruled(session: Session, market: Market) -> list[Overrule]:
+def _rulings_in(session: Session, market: Market) -> list[Overrule]:
     row, change = OverruleRow, ChangeRow
     others = func.array_agg(aggregate_order_by(row.other_id, row.other_id))
     query = (
@@ -125,15 +127,16 @@ def _overruled(session: Session, market: Market) -> list[Overrule]:
         .group_by(row.home_id, change.id)
         .order_by(change.id.desc())
     )
-    return [Overrule(*found) for found in session.execute(query)]
+    return [Overrule(*values) for values in session.execute(query)]
 
 
 def overrule(
     desk: Desk, actor: Actor, home_id: str, reason: str, *, seen: Collection[str] | None = None
 ) -> str:
-    """Take a home out of its match for good, whatever photos or addresses follow, and say what was done.
+    """Rule that a home is no copy of the others in its match, and return a sentence saying so.
 
-    `seen` has the homes that the person saw in the match. It is refused if the match has gained another.
+    The ruling holds whatever photos or addresses follow. `seen` has the homes that the person saw in the
+    match: the call is refused if the match has since gained another.
     """
     with desk.write(actor, "repost", reason=reason) as write:
         session = write.session
@@ -150,45 +153,49 @@ def overrule(
         rows = [{"home_id": home_id, "other_id": other, "change_id": write.revision} for other in others]
         session.execute(insert(OverruleRow), rows)
         rematch(write, [home_id])
-        write.change.summary = f"Ruled that home {home_id} is no copy of {_named(others)}"
+        write.change.summary = f"Ruled that home {home_id} is no copy of {_describe_homes(others)}"
         return f"{write.change.summary}."
 
 
 def take_back(
     desk: Desk, actor: Actor, home_id: str, reason: str = "", *, ruling_id: int | None = None
 ) -> str:
-    """Let a home match again, and say what was done. Either side of an overruled match can be named.
+    """Withdraw the rulings on a home so that it can match again, and return a sentence saying so.
 
-    With `ruling_id`, that ruling alone is taken back.
+    Either side of an overruled match can be named. With `ruling_id`, only that ruling is withdrawn.
     """
     with desk.write(actor, "repost", reason=reason) as write:
         session, row = write.session, OverruleRow
         _require_home(session, home_id)
-        is_own = session.scalars(select(row).filter_by(home_id=home_id)).first()
-        chosen = row.home_id == home_id if is_own else row.other_id == home_id
+        is_subject = session.scalars(select(row).filter_by(home_id=home_id)).first()
+        chosen = row.home_id == home_id if is_subject else row.other_id == home_id
         if ruling_id is not None:
             chosen &= row.change_id == ruling_id
-        taken = session.execute(
+        deleted = session.execute(
             delete(row).where(chosen).returning(row.home_id, row.other_id, row.change_id)
         ).all()
-        if not taken:
+        if not deleted:
             if earlier := change_since(session, ruling_id, "repost", {"took_back": [ruling_id]}):
                 raise conflict(earlier)
             raise RankdeskError(f"No match of home {home_id} has been overruled.")
         rematch(write, [home_id])
-        others = sorted({one for pair in taken for one in (pair.home_id, pair.other_id)} - {home_id})
-        write.change.details = {"took_back": sorted({pair.change_id for pair in taken})}
-        write.change.summary = f"Took back the ruling that home {home_id} is no copy of {_named(others)}"
+        others = sorted({side for pair in deleted for side in (pair.home_id, pair.other_id)} - {home_id})
+        write.change.details = {"took_back": sorted({pair.change_id for pair in deleted})}
+        write.change.summary = (
+            f"Took back the ruling that home {home_id} is no copy of {_describe_homes(others)}"
+        )
         return f"{write.change.summary}."
 
 
 def _require_same_match(session: Session, home_id: str, others: list[str], seen: Collection[str]) -> None:
-    if gained := [one for one in others if one not in seen]:
-        raise ConflictError(f"Nothing was changed, because the match has since gained {_named(gained)}.")
+    if gained := [other for other in others if other not in seen]:
+        raise ConflictError(
+            f"Nothing was changed, because the match has since gained {_describe_homes(gained)}."
+        )
     if not others:
         between = OverruleRow.home_id.in_(seen), OverruleRow.other_id.in_(seen)
-        own = (OverruleRow.home_id == home_id) | (OverruleRow.other_id == home_id)
-        rulings = select(ChangeRow).join(OverruleRow).where(own, *between)
+        involves_home = (OverruleRow.home_id == home_id) | (OverruleRow.other_id == home_id)
+        rulings = select(ChangeRow).join(OverruleRow).where(involves_home, *between)
         if earlier := session.scalar(rulings.order_by(ChangeRow.id.desc()).limit(1)):
             raise conflict(earlier)
 
@@ -198,5 +205,5 @@ def _require_home(session: Session, home_id: str) -> None:
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
 
 
-def _named(home_ids: list[str]) -> str:
+def _describe_homes(home_ids: list[str]) -> str:
     return listing(home_ids) if len(home_ids) <= 3 else count(len(home_ids), "other home")

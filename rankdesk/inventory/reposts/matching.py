@@ -1,4 +1,8 @@
-"""Which homes are copies of which. Hiding a real home is the worse mistake, so doubt keeps homes apart."""
+"""Decide which listings are copies of which, by their addresses, photos and details.
+
+Only listings at the same street are compared (blocking). Hiding a real home is the worse mistake, so in doubt
+listings stay apart.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,13 +15,14 @@ import numpy as np
 from rankdesk.inventory.reposts.addresses import Address
 from rankdesk.inventory.reposts.pictures import pictures_of
 
-FEWEST_NEIGHBOURS = 3  # who show a picture beside photos of their own, for it to be the building's
-MOST_COMPARED = 8  # originals for each picture, which keeps the work linear
+# A picture is of the building, not of a home, if this many homes show it beside unique photos of their own.
+FEWEST_NEIGHBOURS = 3
+MOST_COMPARED = 8  # the most originals compared for each picture, which keeps the work linear
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`street` is equal for homes of one market whose addresses have the same street."""
+    """What matching reads of a home. `street` is a hash of its market and its address's street."""
 
     id: str
     street: int
@@ -36,56 +41,71 @@ class Copy(NamedTuple):
 
 
 def find_copies(listings: Sequence[Listing], apart: Mapping[str, Collection[str]]) -> Iterator[Copy]:
-    """`listings` come oldest first. `apart` has, for a home, those that staff say it is no copy of."""
+    """Yield each listing that copies an older one. `listings` must come oldest first.
+
+    `apart` maps a home's id to those that staff have ruled it is no copy of.
+    """
     by_street: defaultdict[int, list[Listing]] = defaultdict(list)
     for listing in listings:
         by_street[listing.street].append(listing)
-    streets = [own for own in by_street.values() if len(own) > 1]
-    hashes = [listing.hashes for own in streets for listing in own]
-    sizes = np.array([len(own) for own in hashes], np.int64)
-    numbers = np.arange(len(streets)).repeat([len(own) for own in streets]).repeat(sizes)
-    pictures = pictures_of(numbers, np.fromiter(chain(*hashes), np.int64).view(np.uint64)).tolist()
+    streets = [street for street in by_street.values() if len(street) > 1]
+    hashes = [listing.hashes for street in streets for listing in street]
+    sizes = np.array([len(photos) for photos in hashes], np.int64)
+    street_numbers = np.arange(len(streets)).repeat([len(street) for street in streets]).repeat(sizes)
+    pictures = pictures_of(street_numbers, np.fromiter(chain(*hashes), np.int64).view(np.uint64)).tolist()
     shown = (set(pictures[start:stop]) for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
-    for own in streets:
-        yield from _copies(own, _without_the_buildings([next(shown) for _ in own]), apart)
+    for street in streets:
+        yield from _copies_in_street(street, _drop_building_pictures([next(shown) for _ in street]), apart)
 
 
-def _without_the_buildings(shown: list[set[int]]) -> list[set[int]]:
-    """Each home's pictures, less the lobby, the pool and whatever else different homes have in common."""
+def _drop_building_pictures(shown: list[set[int]]) -> list[set[int]]:
+    """Remove from each home's pictures the lobby, the pool and others that different homes share."""
     holders = Counter(chain(*shown))
-    neighbours = Counter(chain(*(own for own in shown if any(holders[picture] == 1 for picture in own))))
+    neighbours = Counter(
+        chain(*(pictures for pictures in shown if any(holders[picture] == 1 for picture in pictures)))
+    )
     common = {picture for picture, homes in neighbours.items() if homes >= FEWEST_NEIGHBOURS}
-    return [own - common for own in shown]
+    return [pictures - common for pictures in shown]
 
 
-def _copies(
+def _copies_in_street(
     listings: list[Listing], shown: list[set[int]], apart: Mapping[str, Collection[str]]
 ) -> Iterator[Copy]:
-    """Each home is compared with older originals only, so that no chain of likenesses joins unlike homes."""
+    """Yield the copies among one street's listings.
+
+    Each is compared with older originals only, so that no chain of similar pairs joins unlike homes.
+    """
     originals: defaultdict[int, list[int]] = defaultdict(list)  # by picture
     original_of: dict[str, int] = {}
-    for place, (listing, own) in enumerate(zip(listings, shown, strict=True)):
+    for index, (listing, pictures) in enumerate(zip(listings, shown, strict=True)):
         barred = {original_of.get(other) for other in apart.get(listing.id, ())}
-        shared = Counter(chain(*(originals[picture][:MOST_COMPARED] for picture in own)))
+        shared = Counter(chain(*(originals[picture][:MOST_COMPARED] for picture in pictures)))
         for other in sorted(shared.keys() - barred, key=lambda other: (-shared[other], other)):
-            if _are_alike(listing, listings[other]) and _have_same_photos(own, shown[other], listing.address):
+            if _are_alike(listing, listings[other]) and _have_same_photos(
+                pictures, shown[other], listing.address
+            ):
                 original_of[listing.id] = other
-                yield Copy(listing.id, listings[other].id, len(own & shown[other]))
+                yield Copy(listing.id, listings[other].id, len(pictures & shown[other]))
                 break
         else:
-            original_of[listing.id] = place
-            for picture in own:
-                originals[picture].append(place)
+            original_of[listing.id] = index
+            for picture in pictures:
+                originals[picture].append(index)
 
 
-def _are_alike(one: Listing, other: Listing) -> bool:
-    details = (one.bedrooms, other.bedrooms), (one.gender, other.gender)
-    return one.address.agrees_with(other.address) and all(None in two or two[0] == two[1] for two in details)
+def _are_alike(listing: Listing, other: Listing) -> bool:
+    details = (listing.bedrooms, other.bedrooms), (listing.gender, other.gender)
+    return listing.address.agrees_with(other.address) and all(
+        None in pair or pair[0] == pair[1] for pair in details
+    )
 
 
-def _have_same_photos(one: set[int], other: set[int], address: Address) -> bool:
-    """An address that names no unit may hold many homes, so it takes more: one picture may be the lobby."""
-    shared, (fewer, more) = len(one & other), sorted((len(one), len(other)))
+def _have_same_photos(pictures: set[int], other_pictures: set[int], address: Address) -> bool:
+    """Return whether two listings share enough pictures to be one home.
+
+    An address that names no unit may hold many homes, so it takes more: one picture may be the lobby.
+    """
+    shared, (fewer, more) = len(pictures & other_pictures), sorted((len(pictures), len(other_pictures)))
     if address.has_unit:
         return 2 * shared >= fewer
     return 2 * shared > fewer and (shared > 1 or more == 1)

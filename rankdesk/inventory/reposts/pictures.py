@@ -1,4 +1,4 @@
-"""Telling which photos show the same picture, by their perceptual hashes."""
+"""Group the photos that show the same picture, by the Hamming distance of their perceptual hashes."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from strategies.base.arrays import Ints
 
 Hashes = NDArray[np.uint64]
-MOST_BITS_APART = 6  # of 64, which leaves at least two of the eight bytes equal
+MOST_BITS_APART = 6  # out of 64 bits, which leaves at least two of the eight bytes equal
 
 
 def pictures_of(streets: Ints, hashes: Hashes) -> Ints:
-    """A number for each photo, which it shares with those like it at the same street, and with no other."""
+    """Return a picture number for each photo, shared only with similar photos at the same street.
+
+    The pictures are the connected components of the graph of near pairs.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -29,15 +32,21 @@ def pictures_of(streets: Ints, hashes: Hashes) -> Ints:
 
 
 def _near_pairs(streets: Ints, hashes: Hashes) -> Iterator[Ints]:
-    """Only photos that agree in two bytes are compared, which sorting brings together."""
+    """Yield the pairs of photos whose hashes are near, as arrays of two rows of indexes.
+
+    This is multi-index hashing: only photos that agree in some two bytes are compared, and sorting by each
+    pair of bytes brings them together.
+    """
     octets = hashes.view(np.uint8).reshape(-1, 8).T.astype(np.int64, order="C")
     for high, low in combinations(octets, 2):
         keys = streets << 16 | high << 8 | low
         order = keys.argsort()
-        keys, own = np.append(keys[order], -1), hashes[order]
-        places, gap = np.flatnonzero(keys[:-1] == keys[1:]), 1
-        while len(places):
-            near = places[np.bitwise_count(own[places] ^ own[places + gap]) <= MOST_BITS_APART]
+        keys, sorted_hashes = np.append(keys[order], -1), hashes[order]
+        indexes, gap = np.flatnonzero(keys[:-1] == keys[1:]), 1
+        while len(indexes):
+            near = indexes[
+                np.bitwise_count(sorted_hashes[indexes] ^ sorted_hashes[indexes + gap]) <= MOST_BITS_APART
+            ]
             yield order[np.stack([near, near + gap])]
             gap += 1
-            places = places[keys[places] == keys[places + gap]]
+            indexes = indexes[keys[indexes] == keys[indexes + gap]]

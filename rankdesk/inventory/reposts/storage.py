@@ -1,4 +1,7 @@
-"""Keeping the stored matches true. Whatever writes homes calls `follow_homes`, so no job has to run."""
+"""Store photos' hashes, and keep the stored matches of re-posts up to date.
+
+Whatever writes homes calls `rematch_changed_homes` in the same transaction, so no job has to run.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -17,7 +20,7 @@ from rankdesk.store.desk import Write
 
 MATCHED_BY = ("market_id", "address", "bedrooms", "gender", "listed_on")
 OLDEST_FIRST = (HomeRow.listed_on.nulls_last(), HomeRow.reviews.desc().nulls_last(), HomeRow.id)
-# A row's revision moves only with its group, since every process loads the rows whose revision has.
+# A row's revision changes only with its group, since every process reloads the rows with a new revision.
 UPDATE = """
     UPDATE photos AS old SET (street, repost_group, shared, revision) = (
         new.street, new.repost_group, new.shared,
@@ -33,7 +36,7 @@ Match = tuple[int | None, int | None, int | None]  # a row's street, group and s
 
 
 def follow_homes(write: Write) -> None:
-    """Match again wherever this write has changed something that matching goes by."""
+    """Match again around the homes in which this write has changed a field that matching uses."""
     write.session.flush()
     change = HomeChangeRow
     matters = exists().where(
@@ -55,60 +58,65 @@ def stored_hashes(session: Session, home_ids: Collection[str]) -> dict[str, list
 
 def store_photos(write: Write, hashes: Mapping[str, Sequence[int]]) -> None:
     """Replace all photos of some stored homes. Each hash is the 64 bits as a signed number."""
-    session, own = write.session, is_among(PhotosRow.home_id, hashes)
-    kept = ("home_id", "street", "repost_group", "shared", "revision")
-    replaced = delete(PhotosRow).where(own).returning(*(getattr(PhotosRow, name) for name in kept))
+    session, of_these_homes = write.session, is_among(PhotosRow.home_id, hashes)
+    preserved = ("home_id", "street", "repost_group", "shared", "revision")
+    replaced = (
+        delete(PhotosRow).where(of_these_homes).returning(*(getattr(PhotosRow, name) for name in preserved))
+    )
     old = {row[0]: row for row in session.execute(replaced, execution_options={"synchronize_session": False})}
     rows = (
-        (*old.get(home_id, (home_id, None, None, None, 0)), "{" + ",".join(map(str, some)) + "}")
-        for home_id, some in hashes.items()
+        (*old.get(home_id, (home_id, None, None, None, 0)), "{" + ",".join(map(str, home_hashes)) + "}")
+        for home_id, home_hashes in hashes.items()
     )
-    copy_rows(session, PhotosRow.__tablename__, (*kept, "hashes"), rows)
+    copy_rows(session, PhotosRow.__tablename__, (*preserved, "hashes"), rows)
     rematch(write, hashes)
 
 
 def _rematch(write: Write, touched: ColumnElement[bool]) -> None:
-    """Work out afresh every street that the touched homes are at, or were."""
+    """Recompute the matches of every street that the touched homes are at, or were."""
     session = write.session
-    listings, stored = _listings(session, touched)
+    listings, stored = _load_listings(session, touched)
     if not stored:
         return
-    streets = {*(one.street for one in listings), *(street for street, _, _ in stored.values() if street)}
-    at_those = PhotosRow.street == any_(bindparam(None, list(streets), ARRAY(BigInteger)))
-    neighbours, theirs = _listings(session, at_those & ~touched)
-    if theirs:
-        stored |= theirs
-        by_id = {one.id: one for one in (*listings, *neighbours)}
+    streets = {
+        *(listing.street for listing in listings),
+        *(street for street, _, _ in stored.values() if street),
+    }
+    in_streets = PhotosRow.street == any_(bindparam(None, list(streets), ARRAY(BigInteger)))
+    neighbours, stored_neighbours = _load_listings(session, in_streets & ~touched)
+    if stored_neighbours:
+        stored |= stored_neighbours
+        by_id = {listing.id: listing for listing in (*listings, *neighbours)}
         in_order = select(HomeRow.id).where(is_among(HomeRow.id, by_id)).order_by(*OLDEST_FIRST)
         listings = [by_id[home_id] for home_id in session.scalars(in_order)]
 
-    found: dict[str, Match] = dict.fromkeys(stored, (None, None, None))
-    found |= {one.id: (one.street, None, None) for one in listings}
-    for home_id, original_id, shared in find_copies(listings, _overruled(session)):
-        street, group = found[home_id][0], _number(original_id)
-        found[home_id], found[original_id] = (street, group, shared), (street, group, None)
-    if changed := [(home_id, *match) for home_id, match in found.items() if match != stored[home_id]]:
+    matches: dict[str, Match] = dict.fromkeys(stored, (None, None, None))
+    matches |= {listing.id: (listing.street, None, None) for listing in listings}
+    for home_id, original_id, shared in find_copies(listings, _ruled_apart(session)):
+        street, group = matches[home_id][0], _stable_hash(original_id)
+        matches[home_id], matches[original_id] = (street, group, shared), (street, group, None)
+    if changed := [(home_id, *match) for home_id, match in matches.items() if match != stored[home_id]]:
         columns = map(list, zip(*changed, strict=True))
-        given: dict[str, Any] = dict(zip(("ids", "streets", "groups", "shared"), columns, strict=True))
-        session.execute(text(UPDATE), given | {"revision": write.revision})
+        parameters: dict[str, Any] = dict(zip(("ids", "streets", "groups", "shared"), columns, strict=True))
+        session.execute(text(UPDATE), parameters | {"revision": write.revision})
 
 
-def _listings(session: Session, chosen: ColumnElement[bool]) -> tuple[list[Listing], dict[str, Match]]:
-    """The chosen homes that have photos and an address, oldest first; and each photos row as stored."""
+def _load_listings(session: Session, chosen: ColumnElement[bool]) -> tuple[list[Listing], dict[str, Match]]:
+    """Load the chosen homes that have photos and an address, oldest first, and each home's stored match."""
     home, photos = HomeRow, PhotosRow
     columns = home.id, home.market_id, home.address, photos.hashes, home.bedrooms, home.gender
     query = select(*columns, photos.street, photos.repost_group, photos.shared).join_from(photos, home)
     listings, stored = [], {}
     for rows in batches(session, query.where(chosen).order_by(*OLDEST_FIRST)):
-        for home_id, market_id, typed, hashes, bedrooms, gender, street, group, shared in rows:
+        for home_id, market_id, raw_address, hashes, bedrooms, gender, street, group, shared in rows:
             stored[home_id] = street, group, shared
-            if (address := normalised(typed or "")).street:
-                street = _number(f"{market_id} {address.street}")
+            if (address := normalised(raw_address or "")).street:
+                street = _stable_hash(f"{market_id} {address.street}")
                 listings.append(Listing(home_id, street, address, hashes, bedrooms, gender))
     return listings, stored
 
 
-def _overruled(session: Session) -> dict[str, set[str]]:
+def _ruled_apart(session: Session) -> dict[str, set[str]]:
     apart: defaultdict[str, set[str]] = defaultdict(set)
     for home_id, other_id in session.execute(select(OverruleRow.home_id, OverruleRow.other_id)):
         apart[home_id].add(other_id)
@@ -116,6 +124,6 @@ def _overruled(session: Session) -> dict[str, set[str]]:
     return apart
 
 
-def _number(name: str) -> int:
-    """The same in every process, and of 53 bits, which a column of floats holds exactly."""
+def _stable_hash(name: str) -> int:
+    """Hash a text alike in every process, to 53 bits, which a column of floats holds exactly."""
     return int.from_bytes(blake2b(name.encode(), digest_size=7).digest()) >> 3

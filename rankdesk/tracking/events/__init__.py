@@ -1,1 +1,1 @@
-"""What guests searched for, saw and did."""
+"""The log of searches and events: writing it, looking things up in it, and deleting from it."""

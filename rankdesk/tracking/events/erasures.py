@@ -1,11 +1,11 @@
-"""Deleting what a member did from the log, and keeping it out.
+"""Delete a member's searches and events from the log, and keep them from being written again.
 
-An erasure leaves tombstones in the table `erasures`: one for the member, and one for each search, event and
-booking that went, since a retried event need name neither its member nor its time.
+An erasure leaves tombstones in the table `erasures`: one for the member, and one for each deleted search,
+event and booking, since a retried event need name neither its member nor its time.
 
-Writers of the log never wait for an erasure. Each takes `WRITERS_LOCK`, shared, and then reads the
-tombstones. An erasure commits its tombstone, waits for whoever holds that lock just then, and then deletes.
-So either the writer sees the tombstone, or the erasure sees the writer's rows.
+Writers of the log never wait for an erasure. Each takes the advisory lock `WRITERS_LOCK`, shared, and then
+reads the tombstones. An erasure commits its tombstone, waits for whoever holds that lock just then, and then
+deletes. So either the writer sees the tombstone, or the erasure sees the writer's rows.
 """
 
 import time
@@ -24,13 +24,15 @@ from rankdesk.tracking.impressions import delete_pages
 
 WRITERS_LOCK = int.from_bytes(b"log")
 POLL_SECONDS = 0.005
-STRAGGLER_SECONDS = (
-    2  # a batch of events commits well within this, and a suspended import must not stop the log
-)
+# A batch of events commits well within this, and a suspended import must not stop the log.
+STRAGGLER_SECONDS = 2
 
 
 def _digest(id_sql: str, kind: str | None = None) -> str:
-    """SQL for a tombstone's key. All but a member's id follow their kind and a NUL, which no id holds."""
+    """SQL for a tombstone's key: the SHA-256 of an id.
+
+    Every id but a member's is prefixed with its kind and a NUL, which no id contains.
+    """
     prefix = f"'{kind}'::bytea || decode('00', 'hex') || " if kind else ""
     return f"sha256({prefix}convert_to({id_sql}, 'UTF8'))"
 
@@ -42,7 +44,7 @@ def _erased_at(id_sql: str, kind: str | None = None, when: str = "true") -> str:
 
 # A sender's clock may run ahead, but an event has happened by the time it arrives.
 IS_EARLIER = "least(occurred_at, received_at) <= erased_at"
-# This and `OF_MEMBER` give rows to delete: their table, their id and the time of their erasure.
+# This and `MEMBER_ROWS` give rows to delete: their table, their id and the time of their erasure.
 ALREADY_ERASED = f"""
     SELECT * FROM (
         SELECT 'searches', id, coalesce(
@@ -113,7 +115,10 @@ class Deleted:
 
 
 def add_tombstone(desk: Desk, member_id: str) -> None:
-    """Keep a member's past out of the log. Once it returns, only `delete_member` is left to do."""
+    """Commit a member's tombstone, and wait for the writers that may not have seen it.
+
+    Raise BusyError if they take too long. Once it returns, only `delete_member` is left to do.
+    """
     with desk.unrecorded() as session:
         driver(session).execute(ADD_TOMBSTONES.format(f"VALUES ({_digest('%s')}, now())"), [member_id])
     if not _wait_for_writers(desk, WAIT_SECONDS):
@@ -161,14 +166,14 @@ def drop_stragglers(desk: Desk, deleted: Deleted) -> None:
 
 
 def erasures(session: Session) -> dict[bytes, datetime]:
-    """Every tombstone's time, by its digest."""
+    """Return every tombstone's time, by its digest."""
     return dict(driver(session).execute("SELECT digest, erased_at FROM erasures").fetchall())
 
 
-def erase_again(session: Session, made: Mapping[bytes, datetime]) -> None:
-    """Add some `erasures` to a restored database, and apply them and its own to its whole log."""
-    tombstones = ADD_TOMBSTONES.format("SELECT * FROM unnest(%s::bytea[], %s::timestamptz[])")
-    driver(session).execute(tombstones, [list(made), list(made.values())])
+def erase_again(session: Session, tombstones: Mapping[bytes, datetime]) -> None:
+    """Add tombstones from `load_tombstones` to a restored database, and apply them and its own to its log."""
+    statement = ADD_TOMBSTONES.format("SELECT * FROM unnest(%s::bytea[], %s::timestamptz[])")
+    driver(session).execute(statement, [list(tombstones), list(tombstones.values())])
     driver(session).execute("ANALYZE erasures")
     # An event that names no member goes with its search, where that is stored.
     events = "member_id IS NOT NULL OR NOT EXISTS (SELECT FROM searches WHERE id = search_id)"

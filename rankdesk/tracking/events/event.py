@@ -1,4 +1,4 @@
-"""Something a guest did, as a website or a booking system reports it."""
+"""The model of an event: something a guest did, as a website or a booking system reports it."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, Self

@@ -1,4 +1,4 @@
-"""Logging searches off the request path."""
+"""Write searches to the log in batches from a background thread, so that no request waits for Postgres."""
 
 import logging
 import os
@@ -24,9 +24,10 @@ EVERY_SECONDS = 0.5
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
 ROWS_A_TURN = 25
-FAILURES_A_FLUSH = 16  # of single pages, which bounds the search for a bad one when all of them fail
-CLOSE_SECONDS = 5  # without a page written, after which closing gives up
+FAILURES_A_FLUSH = 16  # single pages that may fail in one flush, which bounds the bisection if all do
+CLOSE_SECONDS = 5  # closing gives up after this long without a page written
 
+# The columns of the staging table, in the order of the tuples that `SearchLog.add` queues.
 ARRIVING = {
     "id": "text",
     "shown_at": "float8",
@@ -51,7 +52,7 @@ ARRIVING = {
     "latency_ms": "real",
 }
 OF_THE_SEARCH = ", ".join(list(ARRIVING)[4:])
-# COPY cannot skip a row that is there already, as after a commit whose answer was lost, so it fills this.
+# COPY fills a staging table, since it cannot skip a row that exists, as after a commit whose answer was lost.
 STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
     ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
@@ -75,7 +76,10 @@ logger = logging.getLogger(__name__)
 
 
 def new_search_id() -> str:
-    """32 hexadecimal digits that cannot be guessed. The time comes first, to keep the index compact."""
+    """Return 32 hexadecimal digits that cannot be guessed.
+
+    The time comes first, to keep the index compact.
+    """
     return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
 
 
@@ -90,9 +94,9 @@ class LogState:
 
 
 class SearchLog:
-    """Keeps the pages that guests were shown, and writes them from a thread of its own until it is closed.
+    """A buffer of the result pages that guests were shown, which its own thread writes until it is closed.
 
-    While Postgres is away up to `capacity` pages wait in memory. Later ones are dropped and reported.
+    While Postgres is down, up to `capacity` pages wait in memory. Later ones are dropped and reported.
     """
 
     def __init__(self, desk: Desk, capacity: int = CAPACITY) -> None:
@@ -131,7 +135,7 @@ class SearchLog:
         personal: bool = False,
         source: Literal["search", "rerank", "recommendation"] = "search",
     ) -> None:
-        """Note one page, from any thread, without waiting. Later pages give the first one's `search_id`.
+        """Queue one page, from any thread, without waiting. Later pages give the first one's `search_id`.
 
         `first_position` is the rank of the page's first home. Leave `home_ids` unchanged afterwards.
         """
@@ -208,15 +212,15 @@ class SearchLog:
             self._unwritten.clear()
 
     def _encode_added(self) -> None:
-        for _ in _taking_turns(range(len(self._added))):
+        for _ in _yielding_gil(range(len(self._added))):
             page = self._added.popleft()
             try:
-                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options(page[4]), *page[5:]))
+                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options_json(page[4]), *page[5:]))
             except Exception as error:
                 self._drop_page(page, error)
 
     def _write_waiting(self) -> None:
-        """Try each waiting page, oldest first. One that fails is found by halving, and costs no other.
+        """Try each waiting page, oldest first. One that fails is isolated by bisection, and loses no other.
 
         After an unexpected error the page goes to the back of the queue, and the error is raised in the end.
         The fault may not be its own, so it is dropped only if it fails again after others were written.
@@ -235,8 +239,8 @@ class SearchLog:
                     sizes += [size - size // 2, size // 2]
                     continue
                 page = self._unwritten.popleft()
-                is_refused = isinstance(error, _Refused)
-                if is_refused or self._suspects.setdefault(page[:2], self._written) < self._written:
+                is_unstorable = isinstance(error, _UnstorableError)
+                if is_unstorable or self._suspects.setdefault(page[:2], self._written) < self._written:
                     self._drop_page(page, error)
                 else:
                     self._unwritten.append(page)
@@ -249,11 +253,11 @@ class SearchLog:
         with self._desk.unrecorded() as session:
             try:
                 driver(session).execute(STAGE.encode())
-                pages = _taking_turns(list(islice(self._unwritten, count)))
+                pages = _yielding_gil(list(islice(self._unwritten, count)))
                 copy_rows(session, "arriving_pages", list(ARRIVING), pages)
                 driver(session).execute(STORE.encode(), prepare=False)
             except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
-                raise _Refused(str(error)) from None
+                raise _UnstorableError(str(error)) from None
             erased = drop_erased(session, searches=ARRIVED)
         drop_stragglers(self._desk, erased)
         for _ in range(count):
@@ -274,20 +278,20 @@ class SearchLog:
             self._reported = dropped
 
 
-class _Refused(Exception):
+class _UnstorableError(Exception):
     """A batch holds a value that Postgres cannot store."""
 
 
-def _options(request: SearchRequest) -> str:
-    """The search's own fields, and the guest's sort, which a request leaves out of its dump."""
+def _options_json(request: SearchRequest) -> str:
+    """Serialise a search's options, with the guest's sort, which a request leaves out of its dump."""
     options = request.model_dump(mode="json", exclude_defaults=True)
     if sort := getattr(request, "sort", None):
         options["sort"] = sort
     return orjson.dumps(options).decode()
 
 
-def _taking_turns(items: Sequence[Any]) -> Iterator[Any]:
-    """Let go of the interpreter every few items, so that no search waits for it."""
+def _yielding_gil(items: Sequence[Any]) -> Iterator[Any]:
+    """Iterate over items, releasing the GIL every few so that no search waits for this thread."""
     for start in range(0, len(items), ROWS_A_TURN):
         yield from items[start : start + ROWS_A_TURN]
         time.sleep(0)

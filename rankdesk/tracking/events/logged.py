@@ -1,4 +1,4 @@
-"""A row of the search log as a search again."""
+"""Rebuild a search from its row in the search log."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ NOT_REPEATED = ("market", "strategy", "as_of")
 
 
 def logged_search(row: SearchRow, snapshot: Snapshot, settings: Settings) -> tuple[SearchRequest, Search]:
-    """What the guest asked for, and that search at its own time and centre. No place is looked up again."""
+    """Return a logged search's request, and the search at its own time and centre, without geocoding."""
     market = snapshot.catalog.markets.get(row.market_id)
     if market is None:
         raise RankdeskError("The market of that search has been removed.")
@@ -23,11 +23,11 @@ def logged_search(row: SearchRow, snapshot: Snapshot, settings: Settings) -> tup
     options = {name: value for name, value in (row.options or {}).items() if name in known}
     request = parse_search(market=market.name, **options)
     centre = None if row.latitude is None or row.longitude is None else Point(row.latitude, row.longitude)
-    placed = request
+    located = request
     if request.place:
-        spot = {"lat": centre.latitude, "lon": centre.longitude} if centre else {}
-        placed = request.model_copy(update={"place": None, **spot})
-    search = search_of(placed, snapshot, settings, row.searched_at)
+        coordinates = {"lat": centre.latitude, "lon": centre.longitude} if centre else {}
+        located = request.model_copy(update={"place": None, **coordinates})
+    search = search_of(located, snapshot, settings, row.searched_at)
     if row.source == "rerank" and not request.has_edge:
         search = replace(search, area=WholeMarket(market.id))
     return request, replace(search, centre=centre or search.centre)

@@ -1,4 +1,4 @@
-"""Storing the events that a website or a booking system sends."""
+"""Store the events that a website or a booking system sends, counting a repeated one once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,14 +58,15 @@ class Receipt:
 def record_events(desk: Desk, actor: Actor, events: Sequence[Event]) -> Receipt:
     """Commit all of the events or none, under the actor's name. It waits for no writer of the catalog.
 
-    An id that already stands for another event raises `ConflictError`: as a repeat, it would be lost.
+    An id that already belongs to a different event raises `ConflictError`: taken for a repeat, it would be
+    lost.
     """
     actor.require_write("events")
-    given = {"events": to_json(list(events)).decode(), "sender": actor.name}
+    parameters = {"events": to_json(list(events)).decode(), "sender": actor.name}
     with desk.unrecorded() as session:
         connection = driver(session)
-        new = [event_id for (event_id,) in connection.execute(STORE, given)]
-        if len(new) < len(events) and (clash := connection.execute(FIRST_CLASH, given).fetchone()):
+        new = [event_id for (event_id,) in connection.execute(STORE, parameters)]
+        if len(new) < len(events) and (clash := connection.execute(FIRST_CLASH, parameters).fetchone()):
             raise ConflictError(
                 f"No event was stored, because the {clash[0]} “{clash[1]}” already stands for another."
             )

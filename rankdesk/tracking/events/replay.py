@@ -1,4 +1,4 @@
-"""What one guest saw and did, put together again from the log."""
+"""Reconstruct from the log what one guest saw and did in a search."""
 
 from dataclasses import dataclass
 
@@ -28,10 +28,11 @@ NO_RINGS = Strategy(sort="distance")
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """`shown` has the id of the home in each position, in order. Nothing is ranked again.
+    """A logged search as the guest saw it. Nothing is ranked again.
 
-    `ranking` holds those of them that are stored, with their details at the time, and `positions` gives the
-    position of each of its places. `version` is None if the strategy is unknown or deleted.
+    `shown` has the id of the home in each position, in order. `ranking` holds those of them that are stored,
+    with their details at the time, and `positions` gives the position of each of its rows. `version` is None
+    if the strategy is unknown or deleted.
     """
 
     row: SearchRow
@@ -44,7 +45,7 @@ class Replay:
     events: list[EventRow]
 
     def position_of(self, home_id: str) -> int | None:
-        return next((position for position, one in self.shown.items() if one == home_id), None)
+        return next((position for position, shown_id in self.shown.items() if shown_id == home_id), None)
 
 
 def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
@@ -54,19 +55,19 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         if row is None:
             raise RankdeskError(f"No search with the id “{search_id}” is in the log.")
         shown = homes_by_position(session, row.id)
-        events = _events(session, row, set(shown.values()))
+        events = _following_events(session, row, set(shown.values()))
         homes = homes_as_of(session, set(shown.values()), row.revision or row.searched_at)
     snapshot = desk.snapshot()
     request, search = logged_search(row, snapshot, desk.settings)
-    version = next((one for one in snapshot.library.versions if one.id == row.version_id), None)
+    version = next((stored for stored in snapshot.library.versions if stored.id == row.version_id), None)
     live = snapshot.library.live(row.market_id, row.searched_at)
 
-    firsts: dict[str, int] = {}  # a home can come twice, when it moves down between two pages
+    first_positions: dict[str, int] = {}  # a home can come twice, when it moves down between two pages
     for position, home_id in shown.items():
         if home_id in homes:
-            firsts.setdefault(home_id, position)
-    catalog = _catalog(snapshot.catalog, homes)
-    rows = catalog.homes.rows_of(list(firsts))
+            first_positions.setdefault(home_id, position)
+    catalog = _past_catalog(snapshot.catalog, homes)
+    rows = catalog.homes.rows_of(list(first_positions))
     miles = Candidates(catalog, search, np.arange(len(rows))).miles[rows]
     strategy = version.strategy if version else NO_RINGS
     rings = strategy.onion.rings_of(search, miles) if strategy.onion else None
@@ -76,21 +77,21 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         version,
         shown,
         Ranking(catalog, strategy, search, len(rows), rows, miles, None, rings),
-        list(firsts.values()),
+        list(first_positions.values()),
         any(home.is_earliest_known for home in homes.values()),
         events,
     )
 
 
-def _catalog(present: Catalog, homes: dict[str, PastHome]) -> Catalog:
+def _past_catalog(current: Catalog, homes: dict[str, PastHome]) -> Catalog:
     columns = columns_of([home.fields for home in homes.values()]) if homes else None
-    return Catalog(present.markets).changed(homes=columns)
+    return Catalog(current.markets).changed(homes=columns)
 
 
-def _events(session: Session, row: SearchRow, home_ids: set[str]) -> list[EventRow]:
-    """The events that follow a search, in order of time, with the cancellations of its bookings."""
-    own = follows_search(row, home_ids)
-    query = select(EventRow).where(own).order_by(EventRow.booking_id.is_(None), EventRow.occurred_at)
+def _following_events(session: Session, row: SearchRow, home_ids: set[str]) -> list[EventRow]:
+    """Return the events that follow a search, in order of time, with the cancellations of its bookings."""
+    follows = follows_search(row, home_ids)
+    query = select(EventRow).where(follows).order_by(EventRow.booking_id.is_(None), EventRow.occurred_at)
     events = set(session.scalars(query.limit(MOST_EVENTS)))
     bookings = [event.booking_id for event in events if event.booking_id]
     events |= set(session.scalars(select(EventRow).where(EventRow.booking_id.in_(bookings))))

@@ -1,4 +1,4 @@
-"""Deleting searches and events that are old, or whose market is being deleted."""
+"""Delete the searches and events that are past their retention period, or whose market is being deleted."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -11,11 +11,11 @@ from rankdesk.core.database.bulk import driver
 from rankdesk.store.home_history import forget_before
 from rankdesk.tracking.impressions import delete_pages
 
-# A search can be answered from a catalog that is behind, as while Postgres is away.
+# A search can be answered from a catalog that is behind, as while Postgres is down.
 CATALOG_LAG = timedelta(days=1)
 PURGE_LOCK = int.from_bytes(b"purge")
 
-# Rows of no market, or of one that is gone, go with whichever market comes first.
+# Rows of no market, or of a deleted one, are purged with whichever market comes first.
 HERE = "(market_id = %(market)s OR NOT EXISTS (SELECT FROM markets WHERE markets.id = market_id))"
 # Imported history is as old as its first import, or it would be gone before anyone had learned from it.
 IS_OLD = "({0}.{1} < %(cutoff)s AND ({0}.source <> 'import' OR {0}.received_at < %(cutoff)s))"
@@ -26,7 +26,7 @@ OLD_SEARCHES = f"""
     ), pages AS ({delete_pages("SELECT id FROM gone")})
     SELECT count(*) FROM gone
 """
-# A read-out counts by visitor, so it also needs their events that name no search.
+# An experiment's results count by visitor, so they also need its visitors' events that name no search.
 SPARED = """(
     EXISTS (SELECT FROM searches WHERE id = {0}.search_id AND experiment IS NOT NULL)
     OR EXISTS (SELECT FROM searches WHERE visitor_id = {0}.visitor_id AND experiment IS NOT NULL)
@@ -38,7 +38,7 @@ OLD_EVENTS = f"""
         AND (NOT {IS_OLD.format("other", "occurred_at")} OR {SPARED.format("other")})
     )
 """
-# Whatever stays, spared or imported, loses its member by its own date.
+# A row that is kept for an experiment or as a recent import still loses its member id once it is old.
 OLD_MEMBERS = [
     f"UPDATE {table} SET member_id = NULL WHERE member_id IS NOT NULL AND {time} < %(cutoff)s AND {HERE}"
     for table, time in (("searches", "searched_at"), ("events", "occurred_at"))
@@ -47,17 +47,17 @@ OF_MARKETS = "market_id = ANY(%(markets)s)"
 
 
 def purge(session: Session, market_id: int, cutoff: datetime) -> tuple[int, int]:
-    """Delete a market's searches and events from before `cutoff`, and count each.
+    """Delete a market's searches and events from before `cutoff`, and return the count of each.
 
-    Imported ones go once their first import is before it too. Those that an experiment rests on stay.
-    A booking and its cancellation go together. Changes to homes stay for as long as any search needs them.
+    Imported ones go once their first import is before it too. Those that an experiment needs stay. A booking
+    and its cancellation go together. The history of homes stays for as long as any search needs it.
     """
     session.execute(select(func.pg_advisory_xact_lock(PURGE_LOCK)))  # markets share some of the rows
-    connection, given = driver(session), {"market": market_id, "cutoff": cutoff}
-    [(searches,)] = connection.execute(OLD_SEARCHES, given)
-    events = connection.execute(OLD_EVENTS, given).rowcount
+    connection, parameters = driver(session), {"market": market_id, "cutoff": cutoff}
+    [(searches,)] = connection.execute(OLD_SEARCHES, parameters)
+    events = connection.execute(OLD_EVENTS, parameters).rowcount
     for statement in OLD_MEMBERS:
-        connection.execute(statement, given)
+        connection.execute(statement, parameters)
     first = select(func.min(SearchRow.searched_at)).where(SearchRow.market_id == MarketRow.id)
     oldest = session.scalar(select(func.min(first.scalar_subquery())).select_from(MarketRow))
     forget_before(session, min(cutoff, oldest or cutoff) - CATALOG_LAG)

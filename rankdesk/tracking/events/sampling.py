@@ -1,4 +1,4 @@
-"""A fair sample of what real guests have lately searched for."""
+"""Sample the searches that real guests have made lately, for a market's query set."""
 
 import math
 from dataclasses import replace
@@ -18,31 +18,35 @@ from strategies.base.markets import Market
 from strategies.search import Search
 
 DAYS = 28
-FURTHEST_AHEAD = timedelta(730)  # a later check-in is a slip or a crawler
-REWRITING = ("import", "restore", "member")  # the changes that reach earlier days of the log
+FURTHEST_AHEAD = timedelta(730)  # a later check-in is a typing error or a crawler
+REWRITING = ("import", "restore", "member")  # the actions that can change earlier days of the log
 
 
 def sample_searches(
     desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int
 ) -> list[Search]:
-    """Up to `count` searches from the whole days before today, moved to `now`. All day they are the same.
+    """Sample up to `count` searches from the whole days before today, and move them to `now`.
 
-    Each visitor gives at most one, so that a crawler cannot set the tone. A stay that is still ahead keeps
-    its dates. One that has begun moves by whole weeks, which keeps its weekdays and about how far ahead
-    it was.
+    The sample is the same all day. Each visitor gives at most one search, so that a crawler cannot dominate
+    it. A stay that is still ahead keeps its dates. One that has begun moves by whole weeks, which keeps its
+    weekdays and about how far ahead it was.
     """
     midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
     with desk.read() as session:
         last_rewrite = session.scalar(select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(REWRITING)))
-    rows = _rows(desk, market.id, midnight, count, last_rewrite)
-    return [_moved(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
+    rows = _sampled_rows(desk, market.id, midnight, count, last_rewrite)
+    return [_moved_to(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
 
 
 @lru_cache(maxsize=64)
-def _rows(
+def _sampled_rows(
     desk: Desk, market_id: int, until: datetime, count: int, last_rewrite: int | None
 ) -> list[SearchRow]:
-    """Kept, because little changes earlier days."""
+    """Pick one search for each of `count` visitors, by hash.
+
+    The result is cached, since earlier days rarely change. `last_rewrite` is only there to invalidate the
+    cache.
+    """
     row = SearchRow
     visitor = func.hashtextextended(func.coalesce(row.visitor_id, row.id), 0)
     arrivals = (row.options[name].as_string() for name in ("check_in", "move_in"))
@@ -61,7 +65,7 @@ def _rows(
         return list(session.scalars(select(row).where(row.id.in_(chosen)).order_by(row.id)))
 
 
-def _moved(search: Search, now: datetime) -> Search:
+def _moved_to(search: Search, now: datetime) -> Search:
     if not (stay := search.stay) or stay.check_in >= search.market.today(now):
         return replace(search, now=now)
     behind = search.market.today(now) - min(search.today, stay.check_in)

@@ -1,1 +1,1 @@
-"""Revenue per view: reading views and revenue from a source, scoring homes, and keeping the scores."""
+"""Revenue per view (RPV): read views and revenue from a source, score homes, and store the scores."""

@@ -1,4 +1,4 @@
-"""Views and revenue from a Google Analytics table in ClickHouse, in one query."""
+"""Read views and revenue from a Google Analytics table in ClickHouse, in one query."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -40,9 +40,9 @@ IS_REPLACING = """
 
 
 def clickhouse_rows(settings: Settings, as_of: date) -> list[Sequence[Any]]:
-    """Rows as `Totals.of` takes them, for every id in the table."""
+    """Return each id's views and revenue in every window, in the form that `Totals.from_rows` takes."""
     with _connected(settings) as client:
-        given: dict[str, Any] = {
+        parameters: dict[str, Any] = {
             "database": settings.clickhouse_database or client.database or DATABASE,
             "table": settings.clickhouse_table,
             "id": settings.clickhouse_id_column,
@@ -51,28 +51,33 @@ def clickhouse_rows(settings: Settings, as_of: date) -> list[Sequence[Any]]:
             "date": settings.clickhouse_date_column,
             "as_of": as_of,
         }
-        given |= {f"first_{days}": first for days, first in zip(WINDOWS, first_days(as_of), strict=True)}
-        rows = _read_final(client, given)
-    if unread := next((row[-1] for row in rows if row[-1]), None):
+        parameters |= {f"first_{days}": first for days, first in zip(WINDOWS, first_days(as_of), strict=True)}
+        rows = _read_final(client, parameters)
+    if bad_date := next((row[-1] for row in rows if row[-1]), None):
         raise RankdeskError(
-            f"ClickHouse's column {settings.clickhouse_date_column} holds “{unread[:40]}”, which is not a "
+            f"ClickHouse's column {settings.clickhouse_date_column} holds “{bad_date[:40]}”, which is not a "
             "day as YYYYMMDD or YYYY-MM-DD."
         )
     return [row[:-1] for row in rows]
 
 
-def _read_final(client: "Client", given: dict[str, Any]) -> Sequence[Sequence[Any]]:
-    """Otherwise a day that was synced twice into a ReplacingMergeTree counts twice until a merge."""
+def _read_final(client: "Client", parameters: dict[str, Any]) -> Sequence[Sequence[Any]]:
+    """Run the query with FINAL where the table supports it.
+
+    Otherwise a day that was synced twice into a ReplacingMergeTree counts twice until a merge.
+    """
     setting = client.server_settings.get("final")
     if setting and not setting.readonly:  # which also reaches the tables behind a view
-        return client.query(QUERY, given, settings={"final": 1}).result_rows
-    is_replacing = client.query(IS_REPLACING, given).result_rows  # a plain table refuses FINAL
-    return client.query(QUERY.replace(TABLE, f"{TABLE} FINAL") if is_replacing else QUERY, given).result_rows
+        return client.query(QUERY, parameters, settings={"final": 1}).result_rows
+    is_replacing = client.query(IS_REPLACING, parameters).result_rows  # a plain table refuses FINAL
+    return client.query(
+        QUERY.replace(TABLE, f"{TABLE} FINAL") if is_replacing else QUERY, parameters
+    ).result_rows
 
 
 @contextmanager
 def _connected(settings: Settings) -> Iterator["Client"]:
-    """A client, whose failures come as one line without the password."""
+    """Open a client, and turn its failures into one-line errors that do not show the password."""
     if not settings.clickhouse_url:
         raise RankdeskError("RANKDESK_RPV_SOURCE is clickhouse, but RANKDESK_CLICKHOUSE_URL is not set.")
     try:
@@ -95,7 +100,10 @@ def _connected(settings: Settings) -> Iterator["Client"]:
 
 
 def _scheme_and_password(url: str) -> tuple[str, str]:
-    """A password with a bare / or # would be taken for a port, and be shown as such in a message."""
+    """Parse the URL's scheme and password, and refuse a malformed URL without quoting it.
+
+    A password with a bare / or # would be taken for a port, and be shown as such in a message.
+    """
     try:
         parts = urlsplit(url)
         is_whole = "@" not in parts.path + parts.query + parts.fragment and parts.port != 0

@@ -1,4 +1,4 @@
-"""Scoring a market's homes again, and storing the result."""
+"""Recompute and store a market's scores of revenue per view, for the nightly job or after an import."""
 
 import shlex
 from collections.abc import Iterable
@@ -30,15 +30,15 @@ MOST_ATTEMPTS = 3
 
 
 def refresh(session: Session, settings: Settings, market: Market, as_of: date, now: datetime) -> str:
-    """Score a market in the session's transaction, and say how it went.
+    """Score a market in the session's transaction, and return a sentence on the outcome.
 
     It ends by taking the commit lock to store the scores, so commit straight afterwards.
     """
     for _ in range(MOST_ATTEMPTS):
         before = refreshed_at(session, market)
-        source, totals = _read(session, settings, market, as_of)
+        source, totals = _read_source(session, settings, market, as_of)
         row = _scores_row(market, source, totals, as_of, now)
-        outcome = _outcome(market, source, totals, as_of)
+        outcome = _describe_outcome(market, source, totals, as_of)
         if not (before or row) or _store_if_current(session, market, row, before):
             return outcome
     return "Kept the scores that imports of traffic worked out meanwhile."
@@ -49,7 +49,7 @@ def refresh_after_import(
 ) -> list[str]:
     """Bring markets' scores up to date with traffic for these days, which `write` has stored.
 
-    Gives notes for the import's report, which also say why the traffic changed no score, if so.
+    Return notes for the import's report, which also say why the traffic changed no score, if so.
     """
     session, now, notes = write.session, datetime.now(UTC), []
     chosen = select(MarketRow).where(MarketRow.id.in_(list(market_ids))).order_by(MarketRow.name)
@@ -68,30 +68,32 @@ def refresh_after_import(
                 f"an admin can run the job as of {as_of}{how}."
             )
         else:
-            source, totals = _read(session, settings, market, today)
-            session.execute(select(func.pg_advisory_xact_lock(_lock_of(market))))
+            source, totals = _read_source(session, settings, market, today)
+            session.execute(select(func.pg_advisory_xact_lock(_lock_key(market))))
             _store(write, market, _scores_row(market, source, totals, today, now))
-            notes.append(f"Revenue per view in {market.name}: {_outcome(market, source, totals, today)}")
+            notes.append(
+                f"Revenue per view in {market.name}: {_describe_outcome(market, source, totals, today)}"
+            )
     return list(dict.fromkeys(notes))
 
 
 def refreshed_at(session: Session, market: Market) -> datetime | None:
-    """When the stored scores were worked out, or None where there are none."""
+    """Return when a market's stored scores were computed, or None if it has none."""
     return session.scalar(select(RevenueScoresRow.refreshed_at).filter_by(market_id=market.id))
 
 
 def basis(market: Market, source: str, as_of: date) -> str:
-    """Such as "imported traffic in the 30 days to 30 September 2025"."""
+    """Describe the data behind scores, such as "imported traffic in the 30 days to 30 September 2025"."""
     origin = f"simulated {SOURCES[source]}" if market.is_demo else SOURCES[source]
     return f"{origin} in the {DAYS} days to {long_date(as_of - timedelta(1))}"
 
 
-def _lock_of(market: Market) -> int:
-    """The advisory lock of whoever stores a market's scores."""
+def _lock_key(market: Market) -> int:
+    """Return the key of the advisory lock that is held while a market's scores are stored."""
     return int.from_bytes(b"rpv") << 32 | market.id
 
 
-def _read(session: Session, settings: Settings, market: Market, as_of: date) -> tuple[str, Totals]:
+def _read_source(session: Session, settings: Settings, market: Market, as_of: date) -> tuple[str, Totals]:
     source = source_of(session, settings, market, as_of)
     return source, read_totals(session, settings, source, market, as_of)
 
@@ -99,36 +101,36 @@ def _read(session: Session, settings: Settings, market: Market, as_of: date) -> 
 def _scores_row(
     market: Market, source: str, totals: Totals, as_of: date, now: datetime
 ) -> RevenueScoresRow | None:
-    """The row to store, but for its revision. None if the market has no views."""
+    """Build the row to store, without its revision. Return None if the market has no views."""
     if not totals.views.any():
         return None
     figures = np.empty(len(totals.home_ids), FIGURES)
     figures["views"], figures["revenue"] = totals.views[-1], totals.revenue[-1]
     for name, views, revenue in zip(SCORES, totals.views, totals.revenue, strict=True):
         figures[name] = scores_of(views, revenue)
-    kept = np.any([figures["views"] > 0, *(figures[name] != 1 for name in SCORES)], axis=0)
+    is_stored = np.any([figures["views"] > 0, *(figures[name] != 1 for name in SCORES)], axis=0)
     row = RevenueScoresRow(market_id=market.id, source=source, as_of=as_of, refreshed_at=now)
-    pack_scores(row, list(compress(totals.home_ids, kept)), figures[kept])
+    pack_scores(row, list(compress(totals.home_ids, is_stored)), figures[is_stored])
     return row
 
 
 def _store_if_current(
     session: Session, market: Market, row: RevenueScoresRow | None, before: datetime | None
 ) -> bool:
-    """Store scores unless an import has stored others since `before`, or is doing so. Say whether it did.
+    """Store scores unless an import has stored others since `before`, or is doing so. Return whether it did.
 
-    If not, it lets go of the commit lock, and returns once that import has ended.
+    If not, it releases the commit lock, and returns once that import has ended.
     """
     with session.begin_nested() as attempt:
         acquire_briefly(session, inf, BULK_IDLE_SECONDS)
-        is_free = session.scalar(select(func.pg_try_advisory_xact_lock(_lock_of(market))))
+        is_free = session.scalar(select(func.pg_try_advisory_xact_lock(_lock_key(market))))
         if is_free and refreshed_at(session, market) == before:
             write = begin_change(session, SYSTEM, ACTION, f"Worked out revenue per view in {market.name}")
             _store(write, market, row)
             return True
         attempt.rollback()
     with session.begin_nested() as wait:
-        session.execute(select(func.pg_advisory_xact_lock(_lock_of(market))))
+        session.execute(select(func.pg_advisory_xact_lock(_lock_key(market))))
         wait.rollback()
     return False
 
@@ -140,7 +142,7 @@ def _store(write: Write, market: Market, row: RevenueScoresRow | None) -> None:
         write.session.add(row)
 
 
-def _outcome(market: Market, source: str, totals: Totals, as_of: date) -> str:
+def _describe_outcome(market: Market, source: str, totals: Totals, as_of: date) -> str:
     seen = (totals.views > 0).sum(axis=1)
     if not seen.any():
         return f"Every home is neutral: there are no views in {basis(market, source, as_of)}."

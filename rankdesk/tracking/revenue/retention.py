@@ -1,4 +1,4 @@
-"""Deleting old imported traffic."""
+"""Delete imported traffic that is past its retention period."""
 
 from datetime import date, timedelta
 
@@ -17,9 +17,11 @@ def purge_traffic(session: Session, market: Market, cutoff: date) -> int:
     Traffic stays until its first import is before `cutoff` too. The last 30 days that it has stay however
     old they are, so that they can always be scored.
     """
-    row, is_here = TrafficRow, TrafficRow.home_id.in_(home_ids_of(market))
-    last = session.scalar(select(func.max(row.day)).where(is_here))
+    row, is_in_market = TrafficRow, TrafficRow.home_id.in_(home_ids_of(market))
+    last = session.scalar(select(func.max(row.day)).where(is_in_market))
     if last is None:
         return 0
-    old = delete(row).where(is_here, row.day < min(cutoff, last - timedelta(DAYS)), row.received_on < cutoff)
+    old = delete(row).where(
+        is_in_market, row.day < min(cutoff, last - timedelta(DAYS)), row.received_on < cutoff
+    )
     return session.connection().execute(old).rowcount

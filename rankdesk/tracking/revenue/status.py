@@ -1,4 +1,4 @@
-"""What a market's scores rest on, and whether they still count."""
+"""Tell staff what data a market's scores of revenue per view come from, and whether they still count."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,25 +23,25 @@ class Status:
 
 
 def status_of(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> Status:
-    """It leaves a failure's cause to the Jobs page."""
+    """Describe the state of a market's scores. The cause of a failed refresh is left to the Jobs page."""
     traffic, run = catalog.traffic.get(market.id), TaskRunRow
     finished = select(run).filter_by(job=JOB, market_id=market.id).where(run.finished_at.is_not(None))
     with desk.read() as session:
         last = session.scalars(finished.order_by(run.finished_at.desc()).limit(1)).first()
     refreshed_at = traffic.refreshed_at if traffic else None
     failed_at = last.finished_at if last and last.state != SUCCEEDED else None
-    fate = fate_of_scores(market, refreshed_at, now)
+    expiry = fate_of_scores(market, refreshed_at, now)
     if failed_at and not (refreshed_at and refreshed_at > failed_at):
-        return Status(f"The last refresh of revenue per view failed; Data > Jobs says why. {fate}", True)
+        return Status(f"The last refresh of revenue per view failed; Data > Jobs says why. {expiry}", True)
     if not traffic:
         return Status("Revenue per view (RPV) is a neutral 1 for every home, until views are known.")
     if market.id in catalog.lapsed_markets(now):
-        return Status(f"Revenue per view lapses after two days without a refresh. {fate}", True)
+        return Status(f"Revenue per view lapses after two days without a refresh. {expiry}", True)
     return Status(f"Revenue per view (RPV) is from {basis(market, traffic.source, traffic.as_of)}.")
 
 
 def fate_of_scores(market: Market, refreshed_at: datetime | None, now: datetime) -> str:
-    """What becomes of a market's scores without another refresh."""
+    """Say when a market's scores expire, or did, without another refresh."""
     if refreshed_at is None:
         return "Every home is neutral."
     until = (refreshed_at + KEPT).astimezone(ZoneInfo(market.time_zone))

@@ -57,7 +57,7 @@ def test_postgres_takes_the_commit_lock_back_from_a_refresh_that_is_suspended(to
 
 
 def test_it_waits_for_an_import_of_traffic_without_the_commit_lock(town):
-    lock = refreshing._lock_of(town.snapshot().market("Nashville"))
+    lock = refreshing._lock_key(town.snapshot().market("Nashville"))
     with ThreadPoolExecutor() as threads:
         with town.unrecorded() as importing:
             importing.execute(select(func.pg_advisory_xact_lock(lock)))
