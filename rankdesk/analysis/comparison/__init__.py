@@ -1,1 +1,1 @@
-"""Two to four strategies over the same typical searches of a market. `comparing.compare` is the way in."""
+"""Offline comparison of two to four strategies on one query set. `comparing.compare` is the entry point."""

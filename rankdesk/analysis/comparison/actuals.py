@@ -1,4 +1,4 @@
-"""The bookings that a market's guests made over time, and when its live strategy changed."""
+"""A market's actual bookings over time, and the days on which its live strategy changed."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -30,7 +30,7 @@ BOOKINGS_BY_DAY = f"""
 
 @dataclass(frozen=True)
 class Period:
-    """`days` are fewer than usual in a first or last week that the events cover only in part."""
+    """The bookings of one day or week. `days` is below 7 in a first or last week that is covered in part."""
 
     first_day: date
     days: int
@@ -40,6 +40,8 @@ class Period:
 
 @dataclass(frozen=True)
 class Publish:
+    """A change of the live strategy, with the labels of the new version and of the one it replaced."""
+
     day: date
     strategy: str
     replaced: str
@@ -47,7 +49,10 @@ class Publish:
 
 @dataclass(frozen=True)
 class Actuals:
-    """By the market's day of booking, without those cancelled since. `simulated` counts the demo's."""
+    """Bookings by the market's local day of booking, without those cancelled since.
+
+    `cancelled` counts the bookings left out, and `simulated` those included that the demo made up.
+    """
 
     last_day: date
     period_days: int
@@ -58,7 +63,7 @@ class Actuals:
 
 
 def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | None:
-    """From the first booking to the last event, at most 52 weeks. None where there is no booking.
+    """Return the bookings from the first to the last event, at most 52 weeks, or None if there are none.
 
     It stops at the last event, because the days after it may be unreported rather than empty.
     """
@@ -74,13 +79,13 @@ def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | No
         days = session.execute(text(BOOKINGS_BY_DAY), parameters).all()
     if not days:
         return None
-    first = min(one.day for one in days)
+    first = min(row.day for row in days)
     step = 1 if (last - first).days < MOST_SINGLE_DAYS else 7
     periods = []
     for offset in range(-(first.weekday() % step), (last - first).days + 1, step):
         start, stop = first + timedelta(max(offset, 0)), min(first + timedelta(offset + step - 1), last)
-        own = [one for one in days if start <= one.day <= stop]
-        bookings, revenue = sum(one.bookings for one in own), sum(one.revenue for one in own)
+        in_period = [row for row in days if start <= row.day <= stop]
+        bookings, revenue = sum(row.bookings for row in in_period), sum(row.revenue for row in in_period)
         periods.append(Period(start, (stop - start).days + 1, bookings, float(revenue)))
     changes = strategy_changes(comparison.snapshot.library, market.id, datetime.now(UTC))
     publishes = (Publish(market.today(moment), live.label, before.label) for moment, before, live in changes)
@@ -88,7 +93,7 @@ def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | No
         last,
         step,
         tuple(periods),
-        tuple(one for one in publishes if first <= one.day <= last),
-        sum(one.cancelled for one in days),
-        sum(one.simulated for one in days),
+        tuple(change for change in publishes if first <= change.day <= last),
+        sum(row.cancelled for row in days),
+        sum(row.simulated for row in days),
     )

@@ -1,7 +1,8 @@
-"""Which strategy earns more, which is fairer, and how sure that is. All words here are plain text.
+"""A comparison's answers, as plain text: which strategy earns more, which is fairer, and how surely.
 
-Page one cannot say what earns more, so that answer is the forecast's. The others come from the figures. All
-strategies meet the same searches in each redraw, so they are judged by their differences redraw by redraw.
+Page one cannot say what earns more, so that answer comes from a forecast. The others come from the figures by
+a paired bootstrap: all strategies get the same searches in each bootstrap sample, and are judged by their
+differences sample by sample.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,12 +22,14 @@ from strategies.base.phrases import count, listing, long_date
 NOT_ENOUGH = "Not enough data"
 NO_FORECAST, COMING = "No forecast yet", "A forecast is running"
 FEWEST_SEARCHES = 30
-# A smaller lead can be certain and still not worth a decision.
+# The minimum effect size: a smaller lead can be statistically certain and still not worth a decision.
 LEAST_LEAD = {"evenness": 0.005, "new_homes_share": 0.002}
 
 
 @dataclass(frozen=True)
 class Bar:
+    """One strategy's bar in an answer's chart. `shown` is the value as text."""
+
     strategy: str
     value: float
     shown: str
@@ -34,9 +37,11 @@ class Bar:
 
 @dataclass(frozen=True)
 class Answer:
-    """`leaders` has the best, then any that cannot be told from it; none where there is nothing to go on.
+    """The answer to one question about the strategies.
 
-    `doubt` is any evidence that points the other way.
+    `leaders` has the best strategy's label, then those not clearly behind it; it is empty without enough
+    data. `sureness` puts the statistical confidence in words, and `doubt` any evidence that points the other
+    way.
     """
 
     question: str
@@ -61,16 +66,17 @@ class Answers(NamedTuple):
 
 
 def answers_of(comparison: Comparison) -> Answers:
+    """Answer which strategy earns more, which is fairer to owners, and which does more for new homes."""
     return Answers(_earning(comparison), _fairness(comparison), _new_homes(comparison))
 
 
 def named(labels: Sequence[str]) -> str:
-    """In quotes, because names such as distance and reviews are also words."""
+    """Join labels into a phrase, in quotes, because names such as distance and reviews are also words."""
     return listing([f"“{label}”" for label in labels])
 
 
 def score(evenness: float) -> str:
-    """Out of 100."""
+    """Format an evenness from 0 to 1 as a score out of 100."""
     return f"{100 * evenness:.1f}"
 
 
@@ -86,8 +92,8 @@ def _earning(comparison: Comparison) -> Answer:
     plan, outcomes = forecast.plan, forecast.outcomes_of(comparison.versions)
     finding = verdict(outcomes).earning
     # A strategy can have been renamed since.
-    labels = {one.label: label for one, label in zip(outcomes, comparison.labels, strict=True)}
-    leaders = tuple(labels[one.label] for one in finding.leaders)
+    labels = {outcome.label: label for outcome, label in zip(outcomes, comparison.labels, strict=True)}
+    leaders = tuple(labels[outcome.label] for outcome in finding.leaders)
     start = f" from {long_date(plan.as_of)}" if plan.as_of else ""
     return Answer(
         question,
@@ -98,7 +104,7 @@ def _earning(comparison: Comparison) -> Answer:
         f"Revenue over {count(plan.months, 'month')}{start}, at {plan.searches:,} searches a month",
         _bars(
             comparison,
-            [one.mean("revenue") for one in outcomes],
+            [outcome.mean("revenue") for outcome in outcomes],
             lambda value: tables.shown(market, "revenue", value),
         ),
         is_simulated=True,
@@ -112,9 +118,11 @@ def _fairness(comparison: Comparison) -> Answer:
         return Answer(question, NOT_ENOUGH, why)
     if refusal := _too_few_searches(comparison):
         return Answer(question, NOT_ENOUGH, refusal)
-    leaders, best, rival, sureness = _judge(comparison, "evenness")
-    reached = [(comparison.figures[one].owners_reached or 0) / len(sample.holdings) for one in (best, rival)]
-    detail = _against(comparison, best, rival, reached, "of owners reach page one")
+    leaders, best, rival, sureness = _bootstrap_test(comparison, "evenness")
+    reached = [
+        (comparison.figures[index].owners_reached or 0) / len(sample.holdings) for index in (best, rival)
+    ]
+    detail = _describe_shares(comparison, best, rival, reached, "of owners reach page one")
     if len(leaders) == 1 and reached[0] < reached[1] and percent(reached[0]) != percent(reached[1]):
         detail = f"It shares attention more evenly, though only {detail}"
     return Answer(
@@ -124,19 +132,21 @@ def _fairness(comparison: Comparison) -> Answer:
         sureness,
         leaders,
         "How evenly owners share guests' attention, out of 100",
-        _bars(comparison, [one.evenness or 0 for one in comparison.figures], score),
+        _bars(comparison, [figures.evenness or 0 for figures in comparison.figures], score),
         doubt=_second_opinion(comparison, leaders),
     )
 
 
 def _second_opinion(comparison: Comparison, leaders: Sequence[str]) -> str:
-    """The forecast counts owners with a booking, and can come out otherwise."""
+    """Say so if the forecast, which counts owners with a booking, has none of the same leaders."""
     if not comparison.forecast:
         return ""
     outcomes = comparison.forecast.outcomes_of(comparison.versions)
-    booked = [comparison.labels[outcomes.index(one)] for one in verdict(outcomes).owners.leaders]
-    if set(booked).isdisjoint(leaders):
-        return f"But in simulation, more owners get a booking with {named(booked)}."
+    forecast_leaders = [
+        comparison.labels[outcomes.index(outcome)] for outcome in verdict(outcomes).owners.leaders
+    ]
+    if set(forecast_leaders).isdisjoint(leaders):
+        return f"But in simulation, more owners get a booking with {named(forecast_leaders)}."
     return ""
 
 
@@ -146,9 +156,11 @@ def _new_homes(comparison: Comparison) -> Answer:
         return Answer(question, NOT_ENOUGH, f"No home in {comparison.market.name} is known to be new.")
     if refusal := _too_few_searches(comparison):
         return Answer(question, NOT_ENOUGH, refusal)
-    leaders, best, rival, sureness = _judge(comparison, "new_homes_share")
-    shares = [one.new_homes_share or 0 for one in comparison.figures]
-    detail = _against(comparison, best, rival, [shares[best], shares[rival]], "of attention goes to them")
+    leaders, best, rival, sureness = _bootstrap_test(comparison, "new_homes_share")
+    shares = [figures.new_homes_share or 0 for figures in comparison.figures]
+    detail = _describe_shares(
+        comparison, best, rival, [shares[best], shares[rival]], "of attention goes to them"
+    )
     return Answer(
         question,
         _headline(comparison, leaders, "does more for new homes", "does most for new homes"),
@@ -168,22 +180,26 @@ def _too_few_searches(comparison: Comparison) -> str | None:
     return f"It takes {FEWEST_SEARCHES} searches that find a home to tell, and there are {found}."
 
 
-def _judge(comparison: Comparison, measure: str) -> tuple[tuple[str, ...], int, int, str]:
-    """The leaders, the places of the best and of its nearest rival, and how sure its lead is."""
-    values = [getattr(one, measure) for one in comparison.figures]
-    redrawn = [one.redrawn[measure] for one in comparison.showings]
-    best, *others = sorted(range(len(values)), key=lambda one: -values[one])
-    ahead = {one: int((redrawn[best] > redrawn[one]).sum()) for one in others}
-    slight = [one for one in others if values[best] - values[one] < LEAST_LEAD[measure]]
-    close = [one for one in others if one in slight or ahead[one] < REDRAWS * (1 + CONFIDENCE) / 2]
+def _bootstrap_test(comparison: Comparison, measure: str) -> tuple[tuple[str, ...], int, int, str]:
+    """Run the paired bootstrap test on one figure.
+
+    Return the leaders' labels, the indexes of the best strategy and of its nearest rival, and a sentence on
+    how sure the lead is.
+    """
+    values = [getattr(figures, measure) for figures in comparison.figures]
+    resampled = [result.redrawn[measure] for result in comparison.showings]
+    best, *others = sorted(range(len(values)), key=lambda index: -values[index])
+    wins = {index: int((resampled[best] > resampled[index]).sum()) for index in others}
+    negligible = [index for index in others if values[best] - values[index] < LEAST_LEAD[measure]]
+    close = [index for index in others if index in negligible or wins[index] < REDRAWS * (1 + CONFIDENCE) / 2]
     rival = (close or others)[0]
-    if rival in slight:
+    if rival in negligible:
         sureness = "They are level." if values[best] == values[rival] else "The gap is too small to matter."
     elif close:
         sureness = "Not sure: other searches could turn it round."
     else:
-        sureness = f"Clear: ahead in {min(ahead.values())} of {REDRAWS} random samples of the searches."
-    return tuple(comparison.labels[one] for one in (best, *close)), best, rival, sureness
+        sureness = f"Clear: ahead in {min(wins.values())} of {REDRAWS} random samples of the searches."
+    return tuple(comparison.labels[index] for index in (best, *close)), best, rival, sureness
 
 
 def _headline(comparison: Comparison, leaders: Sequence[str], of_two: str, of_more: str) -> str:
@@ -192,10 +208,14 @@ def _headline(comparison: Comparison, leaders: Sequence[str], of_two: str, of_mo
     return f"{named(leaders)} {of_two if len(comparison.versions) == 2 else of_more}"
 
 
-def _against(comparison: Comparison, best: int, rival: int, shares: Sequence[float], what: str) -> str:
-    own, theirs = map(percent, shares)
-    joining = "the same as" if own == theirs else f"against {theirs}"
-    return f"{own} {what} with “{comparison.labels[best]}”, {joining} with “{comparison.labels[rival]}”."
+def _describe_shares(
+    comparison: Comparison, best: int, rival: int, shares: Sequence[float], what: str
+) -> str:
+    best_share, rival_share = map(percent, shares)
+    joining = "the same as" if best_share == rival_share else f"against {rival_share}"
+    return (
+        f"{best_share} {what} with “{comparison.labels[best]}”, {joining} with “{comparison.labels[rival]}”."
+    )
 
 
 def _bars(comparison: Comparison, values: Sequence[float], show: Callable[[float], str]) -> tuple[Bar, ...]:

@@ -1,4 +1,4 @@
-"""Making a comparison. What is ranked for a snapshot is kept, so only a further strategy takes time."""
+"""Build a comparison of strategies. Results are cached on the snapshot, so only a new strategy takes time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,12 +30,15 @@ KEPT_SAMPLES, KEPT_STRATEGIES = 3, 16
 
 
 class NothingToCompareError(RankdeskError):
-    """No search shows any home of the market."""
+    """The market has no active homes, or no search of the sample shows one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Showing:
-    """How one strategy does. `redrawn` has some of its figures again for each redraw of the searches."""
+    """One strategy's first pages and their figures.
+
+    `bootstrap_figures` has "evenness" and "new_homes_share" for each bootstrap sample of the searches.
+    """
 
     pages: FirstPages
     figures: Figures
@@ -43,41 +46,46 @@ class Showing:
 
     @classmethod
     def of(cls, pages: FirstPages) -> Self:
+        """Compute the figures of `pages`. Raise if they show no home of the market."""
         sample = pages.sample
         if not pages.attention.any():
             raise NothingToCompareError(
                 f"Not enough data: no typical search shows a home of {sample.market.name} on page one."
             )
-        redrawn = [
-            (evenness(sample, attention), 0 if sample.new is None else attention[sample.new].sum())
-            for attention in map(pages.attention_if, sample.redraws)
+        resampled = [
+            (evenness(sample, exposure), 0 if sample.new is None else exposure[sample.new].sum())
+            for exposure in map(pages.attention_if, sample.redraws)
         ]
-        columns = zip(("evenness", "new_homes_share"), np.array(redrawn).T, strict=True)
+        columns = zip(("evenness", "new_homes_share"), np.array(resampled).T, strict=True)
         return cls(pages, figures_of(pages), dict(columns))
 
 
 @dataclass(frozen=True, eq=False)
-class _Kept:
+class _SampleCache:
+    """A sample, its equal-exposure baseline, and the results of the strategies ranked on it so far."""
+
     sample: Sample
     even: Figures
-    showings: dict[Strategy, Showing] = field(default_factory=dict)
+    results: dict[Strategy, Showing] = field(default_factory=dict)
 
-    def showings_of(self, strategies: Sequence[Strategy]) -> tuple[Showing, ...]:
-        known = self.showings.copy()  # which other threads may clear
-        lacking = [one for one in strategies if one not in known]
-        new = dict(zip(lacking, map(Showing.of, FirstPages.of_each(self.sample, lacking)), strict=True))
-        if len(known) + len(new) > KEPT_STRATEGIES:
-            self.showings.clear()
-        self.showings.update(new)
-        return tuple((known | new)[one] for one in strategies)
+    def results_of(self, strategies: Sequence[Strategy]) -> tuple[Showing, ...]:
+        """Return each strategy's result, ranking only those that are not cached."""
+        cached = self.results.copy()  # another thread may clear the cache meanwhile
+        missing = [strategy for strategy in strategies if strategy not in cached]
+        new = dict(zip(missing, map(Showing.of, FirstPages.of_each(self.sample, missing)), strict=True))
+        if len(cached) + len(new) > KEPT_STRATEGIES:
+            self.results.clear()
+        self.results.update(new)
+        return tuple((cached | new)[strategy] for strategy in strategies)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`showings` are in the order of `versions`. `even` is the yardstick of every home being seen equally.
+    """Several strategy versions, measured on the same searches of one market.
 
-    `forecast` is the latest finished one that has them all and no assumption set by hand. `outdated` says
-    what has changed since.
+    `results` are in the order of `versions`. `even_figures` is the baseline in which every home gets equal
+    exposure. `forecast` is the latest finished one that has all the versions and is no what-if, and
+    `outdated` has sentences on what has changed since it ran.
     """
 
     snapshot: Snapshot
@@ -99,14 +107,15 @@ class Comparison:
 
     @property
     def figures(self) -> list[Figures]:
-        return [showing.figures for showing in self.showings]
+        return [result.figures for result in self.showings]
 
     @cached_property
     def overlaps(self) -> list[list[float]]:
-        table = np.ones((len(self.showings), len(self.showings)))
-        for (row, one), (column, other) in combinations(enumerate(self.showings), 2):
-            table[row, column] = table[column, row] = one.pages.overlap(other.pages)
-        return table.tolist()
+        """The symmetric matrix of the share of page one that each pair of strategies has in common."""
+        matrix = np.ones((len(self.showings), len(self.showings)))
+        for (row, first), (column, second) in combinations(enumerate(self.showings), 2):
+            matrix[row, column] = matrix[column, row] = first.pages.overlap(second.pages)
+        return matrix.tolist()
 
 
 def compare(
@@ -119,35 +128,41 @@ def compare(
     searches: int = USUAL_SEARCHES,
     snapshot: Snapshot | None = None,
 ) -> Comparison:
-    """Each reference is NAME or NAME@VERSION."""
+    """Compare strategies on a market's typical searches. Each reference is NAME or NAME@VERSION."""
     actor.require(Right.SEE_INSIDE)
     snapshot = snapshot or desk.snapshot()
-    place, versions = snapshot.market(market), versions_to_compare(snapshot, references)
-    kept = _kept(desk, snapshot, place, as_of or place.today(datetime.now(UTC)), searches)
-    showings = kept.showings_of([version.strategy for version in versions])
-    # The running one first: if it finishes between the two questions, it is then found by the second.
-    coming, forecast = (latest_forecast(desk, actor, place, versions, state) for state in (RUNNING, FINISHED))
+    found_market, versions = snapshot.market(market), versions_to_compare(snapshot, references)
+    cache = _sample_cache(
+        desk, snapshot, found_market, as_of or found_market.today(datetime.now(UTC)), searches
+    )
+    results = cache.results_of([version.strategy for version in versions])
+    # Look for a running forecast first: if it finishes between the two queries, the second finds it.
+    running, forecast = (
+        latest_forecast(desk, actor, found_market, versions, state) for state in (RUNNING, FINISHED)
+    )
     outdated = tuple(changed_since(desk, forecast)) if forecast else ()
-    return Comparison(snapshot, kept.sample, versions, showings, kept.even, forecast, outdated, coming)
+    return Comparison(snapshot, cache.sample, versions, results, cache.even, forecast, outdated, running)
 
 
 def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[Version, ...]:
+    """Resolve references to versions, refusing too few, too many or a repeated one."""
     if not FEWEST <= len(references) <= MOST:
         raise RankdeskError(f"Name {FEWEST} to {MOST} strategies to compare, not {len(references)}.")
     versions = tuple(map(snapshot.library.find, references))
-    if twice := next((one for one in versions if versions.count(one) > 1), None):
-        raise RankdeskError(f"{twice.label} is named twice. Name another version as NAME@VERSION.")
+    if duplicate := next((version for version in versions if versions.count(version) > 1), None):
+        raise RankdeskError(f"{duplicate.label} is named twice. Name another version as NAME@VERSION.")
     return versions
 
 
-def _kept(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _Kept:
-    own: dict[tuple[int, date, int], _Kept] = snapshot.kept.get("samples", {})
-    if (key := (market.id, day, searches)) in own:
-        return own[key]
+def _sample_cache(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _SampleCache:
+    """Return the snapshot's cached sample for this market, day and size, drawing it if there is none."""
+    caches: dict[tuple[int, date, int], _SampleCache] = snapshot.kept.get("samples", {})
+    if (key := (market.id, day, searches)) in caches:
+        return caches[key]
     now = moment_on(day, market, datetime.now(UTC))
     sample = Sample(snapshot.catalog, market, now, typical_of(desk, snapshot, market, now, searches))
     if not len(sample.portfolio):
         raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
-    kept = _Kept(sample, even_figures(sample))
-    snapshot.kept["samples"] = dict([*own.items(), (key, kept)][-KEPT_SAMPLES:])
-    return kept
+    cache = _SampleCache(sample, even_figures(sample))
+    snapshot.kept["samples"] = dict([*caches.items(), (key, cache)][-KEPT_SAMPLES:])
+    return cache

@@ -1,4 +1,4 @@
-"""A comparison as plain data, in the shape that the command prints."""
+"""A comparison as plain data for JSON, in the shape that the command prints."""
 
 from dataclasses import asdict
 from typing import Any
@@ -12,20 +12,20 @@ from rankdesk.analysis.comparison.summary import notes_on, summary_of
 
 
 def comparison_data(comparison: Comparison, actuals: Actuals | None) -> dict[str, Any]:
-    """Gains and losses are against the first strategy."""
+    """Return the whole comparison as dicts and lists. Gains and losses are against the first strategy."""
     sample, answers, first = comparison.sample, answers_of(comparison), comparison.showings[0].pages
     strategies: list[dict[str, Any]] = []
-    for version, showing, overlaps in zip(
+    for version, result, overlaps in zip(
         comparison.versions, comparison.showings, comparison.overlaps, strict=True
     ):
-        movers = {"homes": home_movers(first, showing.pages), "owners": owner_movers(first, showing.pages)}
+        movers = {"homes": home_movers(first, result.pages), "owners": owner_movers(first, result.pages)}
         strategies.append(
             {"name": version.name, "version": version.number, "label": version.label}
-            | asdict(showing.figures)
+            | asdict(result.figures)
             | {
-                "lorenz": lorenz_curves(showing.pages),
+                "lorenz": lorenz_curves(result.pages),
                 "overlap": dict(zip(comparison.labels, overlaps, strict=True)),
-                "against_first": {name: own and asdict(own) for name, own in movers.items()}
+                "against_first": {name: moves and asdict(moves) for name, moves in movers.items()}
                 if strategies
                 else None,
             }

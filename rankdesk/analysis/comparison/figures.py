@@ -1,4 +1,4 @@
-"""What one strategy's first pages add up to. A figure that the data cannot give is None, never 0."""
+"""The metrics of one strategy's first pages. A figure that the data cannot give is None, never 0."""
 
 from dataclasses import dataclass
 
@@ -15,11 +15,13 @@ BAND_EDGES = {"mi": (1, 2, 5, 10), "km": (1, 3, 8, 15)}
 
 @dataclass(frozen=True)
 class Figures:
-    """Price is the median over page one's places; capacity, rating and distance are means. Shares are 0 to 1.
+    """The metrics of a set of first pages. Shares are from 0 to 1.
 
-    A median distance would jump from one ring to the next on the smallest change.
+    Price is the median over impressions; capacity, rating and distance are means. A median distance would
+    jump from one ring to the next on the smallest change.
 
-    `distance_bands` are shares of the places. The largest owner is the one with the most homes.
+    `distance_bands` are shares of the impressions, and the other shares are of exposure. The largest owner is
+    the one with the most homes.
     """
 
     price: float | None
@@ -37,33 +39,37 @@ class Figures:
 
 
 def figures_of(pages: FirstPages) -> Figures:
+    """Compute the figures, counting each impression as often as its search was made."""
     return _figures(
         pages.sample, pages.rows.repeat(pages.times), pages.attention, pages.miles.repeat(pages.times)
     )
 
 
 def even_figures(sample: Sample) -> Figures:
-    """The yardstick: what they would be if every home of the portfolio were seen equally."""
+    """Compute the baseline: the figures if every home of the portfolio got equal exposure."""
     return _figures(sample, sample.portfolio, np.full(len(sample.portfolio), 1 / len(sample.portfolio)))
 
 
 def band_edges(market: Market) -> list[float]:
-    """In miles. An edge belongs to the band inside it."""
+    """Return the edges of the distance bands, in miles. An edge belongs to the band inside it."""
     return [edge / market.units_per_mile for edge in BAND_EDGES[market.distance_unit]]
 
 
-def pooled(sample: Sample, attention: Floats) -> Floats:
-    """Each home's attention if every owner shared theirs out equally among their homes."""
-    return (np.bincount(sample.owners, attention) / sample.holdings)[sample.owners]
+def pooled(sample: Sample, exposure: Floats) -> Floats:
+    """Return each home's exposure if every owner shared theirs out equally among their homes."""
+    return (np.bincount(sample.owners, exposure) / sample.holdings)[sample.owners]
 
 
-def evenness(sample: Sample, attention: Floats) -> float:
-    """1 when every owner gets attention in proportion to their homes; near 0 when a few get it all."""
-    return 1 - gini(np.bincount(sample.owners, attention).astype(np.float64), sample.holdings)
+def evenness(sample: Sample, exposure: Floats) -> float:
+    """Return 1 minus the Gini coefficient of exposure among owners, weighted by their homes.
+
+    It is 1 when every owner gets exposure in proportion to their homes, and near 0 when a few get it all.
+    """
+    return 1 - gini(np.bincount(sample.owners, exposure).astype(np.float64), sample.holdings)
 
 
 def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
-    """The share of attention that the least-seen 0%, 1%, ... 100% of homes get, singly and by owner."""
+    """Return the share of exposure that the least-seen 0%, 1%, ... 100% of homes get, singly and by owner."""
 
     def curve(amounts: Floats) -> list[float]:
         return np.interp(np.linspace(0, 1, 101), *lorenz(amounts)).tolist()
@@ -73,30 +79,30 @@ def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
     return {"owners": owners, "homes": curve(pages.attention)}
 
 
-def _figures(sample: Sample, shown: Ints, attention: Floats, miles: Floats | None = None) -> Figures:
-    def usual(name: str) -> float | None:
-        values = values_of(sample.catalog, name, sample.market.currency)[shown]
+def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats | None = None) -> Figures:
+    def average(name: str) -> float | None:
+        values = values_of(sample.catalog, name, sample.market.currency)[shown_rows]
         known = values[~np.isnan(values)]
         if 2 * len(known) < len(values):
             return None
         return float(np.median(known) if name == "price" else known.mean())
 
-    by_owner, has_owners = np.bincount(sample.owners, attention), sample.has_owners
+    by_owner, has_owners = np.bincount(sample.owners, exposure), sample.has_owners
     largest = by_owner[sample.holdings == sample.holdings.max()].max()
     edges = np.array(band_edges(sample.market)) + STEP / 2
     bands = np.zeros(0)
     if miles is not None:
         bands = np.bincount(edges.searchsorted(miles), None, len(edges) + 1) / len(miles)
     return Figures(
-        price=usual("price"),
-        capacity=usual("capacity"),
-        rating=usual("rating"),
-        new_homes_share=None if sample.new is None else float(attention[sample.new].sum()),
-        top_tenth_share=top_share(attention),
+        price=average("price"),
+        capacity=average("capacity"),
+        rating=average("rating"),
+        new_homes_share=None if sample.new is None else float(exposure[sample.new].sum()),
+        top_tenth_share=top_share(exposure),
         largest_owner_share=float(largest) if has_owners else None,
         most_seen_owner_share=float(by_owner.max()) if has_owners else None,
-        evenness=evenness(sample, attention) if has_owners else None,
-        homes_reached=int(np.count_nonzero(attention)),
+        evenness=evenness(sample, exposure) if has_owners else None,
+        homes_reached=int(np.count_nonzero(exposure)),
         owners_reached=int(np.count_nonzero(by_owner)) if has_owners else None,
         distance_miles=None if miles is None else float(miles.mean()),
         distance_bands=tuple(map(float, bands)),

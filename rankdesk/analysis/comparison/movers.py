@@ -1,4 +1,4 @@
-"""The homes and owners that gain and lose most attention when one strategy takes another's place."""
+"""The homes and owners that gain and lose most exposure when one strategy replaces another."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ LEAST_MOVE = 1e-12
 
 @dataclass(frozen=True)
 class Move:
-    """One home, or one owner with so many `homes`. `before` and `after` are shares of all attention."""
+    """The change for one home, or one owner of `homes` homes. `before` and `after` are shares of exposure."""
 
     id: str
     homes: int
@@ -23,7 +23,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Movers:
-    """How many gain and lose anything, and those that gain and lose most, the largest change first."""
+    """How many gain and lose any exposure, and those that gain and lose most, the largest change first."""
 
     gaining: int
     losing: int
@@ -37,22 +37,25 @@ def home_movers(before: FirstPages, after: FirstPages) -> Movers:
 
 
 def owner_movers(before: FirstPages, after: FirstPages) -> Movers | None:
-    """Homes with no owner are left out. None where that is all of them."""
+    """Return the movers among owners, leaving out homes with no owner. None if no home has one."""
     sample = before.sample
     if not sample.has_owners:
         return None
     ids = np.empty(len(sample.holdings), object)
     ids[sample.owners] = sample.catalog.homes["owner_id"][sample.portfolio]
-    named = ids.astype(bool)
-    shares = (np.bincount(sample.owners, pages.attention)[named] for pages in (before, after))
-    return _movers(ids[named], sample.holdings[named], *shares)
+    has_id = ids.astype(bool)
+    shares = (np.bincount(sample.owners, pages.attention)[has_id] for pages in (before, after))
+    return _movers(ids[has_id], sample.holdings[has_id], *shares)
 
 
 def _movers(ids: Column, homes: Column, before: Floats, after: Floats) -> Movers:
     def side(change: Floats) -> tuple[int, tuple[Move, ...]]:
         moved = np.flatnonzero(change > LEAST_MOVE)
-        most = moved[np.lexsort([ids[moved], -np.rint(change[moved] / LEAST_MOVE)])][:MOST_MOVERS]
-        moves = (Move(ids[one], int(homes[one]), float(before[one]), float(after[one])) for one in most)
+        largest = moved[np.lexsort([ids[moved], -np.rint(change[moved] / LEAST_MOVE)])][:MOST_MOVERS]
+        moves = (
+            Move(ids[index], int(homes[index]), float(before[index]), float(after[index]))
+            for index in largest
+        )
         return len(moved), tuple(moves)
 
     (gaining, gain_most), (losing, lose_most) = side(after - before), side(before - after)

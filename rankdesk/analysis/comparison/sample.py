@@ -1,4 +1,4 @@
-"""A market's typical searches, and the first pages that a strategy gives them."""
+"""The query set of a comparison, and the first page that a strategy gives each of its searches."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ REDRAWS = 200
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """What all the strategies of a comparison share. The portfolio is the market's own active homes."""
+    """The searches, catalog and moment that all the strategies of a comparison share."""
 
     catalog: Catalog
     market: Market
@@ -35,24 +35,27 @@ class Sample:
 
     @cached_property
     def searches(self) -> Counter[Search]:
-        """Each different search, which is ranked once, and how often it was made."""
+        """Each distinct search, which is ranked only once, and how often it was made."""
         return Counter(self.typical.searches)
 
     @cached_property
     def times(self) -> Ints:
+        """How often each distinct search was made, in the order of `searches`."""
         return np.array(list(self.searches.values()), np.int64)
 
     @cached_property
     def redraws(self) -> Ints:
-        """Other values of `times` that luck might have brought: as many searches, drawn from these."""
+        """Bootstrap resamples of `frequencies`, one a row. The seed is fixed, so results are repeatable."""
         return np.random.default_rng(0).multinomial(self.times.sum(), self.times / self.times.sum(), REDRAWS)
 
     @cached_property
     def portfolio(self) -> Ints:
+        """The catalog rows of the market's own active homes, ascending."""
         return self.catalog.homes.active_in_market(self.market.id)
 
     @cached_property
     def owners(self) -> Ints:
+        """The owner number of each home of the portfolio."""
         return owner_numbers(self.catalog.homes, self.portfolio)
 
     @cached_property
@@ -66,7 +69,7 @@ class Sample:
 
     @cached_property
     def new(self) -> Mask | None:
-        """Which homes of the portfolio are new. None where no home is, or nothing says which."""
+        """Which homes of the portfolio are new. None if none is, or if no field says which."""
         homes, rows = self.catalog.homes, self.portfolio
         new = is_new(homes, rows, self.market.today(self.now))
         is_unknown = np.isnan(homes["listed_on"][rows]).all() and np.isnan(homes["reviews"][rows]).all()
@@ -75,7 +78,10 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class FirstPages:
-    """Every place on every first page, as columns: its search, place from 0, home and distance."""
+    """One strategy's first pages as parallel columns, with an entry for each impression.
+
+    An impression has the index of its distinct search, its position from 0, its home's row and its distance.
+    """
 
     sample: Sample
     searches: Ints
@@ -85,13 +91,16 @@ class FirstPages:
 
     @classmethod
     def of_each(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
-        """The filters, which take the most time, run once for all the strategies."""
-        found = (find(sample.catalog, search) for search in sample.searches if strategies)
-        pages = [[_page(homes, one, sample.market.page_size) for one in strategies] for homes in found]
-        return [cls._of(sample, own) for own in zip(*pages, strict=True)]
+        """Rank the sample with each strategy. The filters, which take the most time, run once for all."""
+        candidate_sets = (find(sample.catalog, search) for search in sample.searches if strategies)
+        pages = [
+            [_first_page(homes, strategy, sample.market.page_size) for strategy in strategies]
+            for homes in candidate_sets
+        ]
+        return [cls._from_pages(sample, strategy_pages) for strategy_pages in zip(*pages, strict=True)]
 
     @classmethod
-    def _of(cls, sample: Sample, pages: Sequence[Ranking]) -> Self:
+    def _from_pages(cls, sample: Sample, pages: Sequence[Ranking]) -> Self:
         sizes = [len(page.rows) for page in pages]
         return cls(
             sample,
@@ -103,33 +112,36 @@ class FirstPages:
 
     @cached_property
     def times(self) -> Ints:
-        """How often each place was shown."""
+        """How often each impression was shown, which is how often its search was made."""
         return self.sample.times[self.searches]
 
     @cached_property
-    def _looks(self) -> "csr_array[np.float64]":
-        """The attention that each home of the portfolio gets from each different search."""
-        homes, is_own = find_sorted(self.sample.portfolio, self.rows)
-        looks = attention(self.sample.market.page_size)[self.places[is_own]]
-        where = homes[is_own], self.searches[is_own]
-        return csr_array((looks, where), shape=(len(self.sample.portfolio), len(self.sample.times)))
+    def _exposure_matrix(self) -> "csr_array[np.float64]":
+        """The position-weighted exposure of each portfolio home (row) in each distinct search (column)."""
+        homes, in_portfolio = find_sorted(self.sample.portfolio, self.rows)
+        weights = attention(self.sample.market.page_size)[self.places[in_portfolio]]
+        coordinates = homes[in_portfolio], self.searches[in_portfolio]
+        return csr_array((weights, coordinates), shape=(len(self.sample.portfolio), len(self.sample.times)))
 
     @cached_property
     def attention(self) -> Floats:
+        """Each home's share of the portfolio's exposure, which users see as "attention"."""
         return self.attention_if(self.sample.times)
 
-    def attention_if(self, times: Ints) -> Floats:
-        """Each home's share of the portfolio's attention, were the searches made so often."""
-        amounts: Floats = self._looks @ times.astype(np.float64)
+    def attention_if(self, frequencies: Ints) -> Floats:
+        """Return each home's share of exposure if the distinct searches had these frequencies."""
+        amounts: Floats = self._exposure_matrix @ frequencies.astype(np.float64)
         return amounts / (amounts.sum() or 1)
 
     def overlap(self, other: "FirstPages") -> float:
-        """The share of page one's places whose home the other also has on page one of the same search."""
-        own, theirs = (one.searches * len(self.sample.catalog.homes) + one.rows for one in (self, other))
-        shared = np.isin(own, theirs, assume_unique=True, kind="sort")
+        """Return the share of impressions whose home `other` also has on page one of the same search."""
+        keys, other_keys = (
+            pages.searches * len(self.sample.catalog.homes) + pages.rows for pages in (self, other)
+        )
+        shared = np.isin(keys, other_keys, assume_unique=True, kind="sort")
         return float(self.times[shared].sum() / max(self.times.sum(), other.times.sum()))
 
 
-def _page(homes: Candidates, strategy: Strategy, size: int) -> Ranking:
-    """Without the record of what rules dropped, which holds all the search's homes."""
+def _first_page(homes: Candidates, strategy: Strategy, size: int) -> Ranking:
+    """Rank one first page, without the record of what rules dropped, which holds all the candidates."""
     return replace(order_of(homes, strategy, size), drops=())

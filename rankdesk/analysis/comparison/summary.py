@@ -1,4 +1,4 @@
-"""The written summary, and the notes on what it rests on. All of it is computed, and plain text."""
+"""A comparison's written summary, and the notes on what it rests on, generated as plain text."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,7 +13,7 @@ from rankdesk.merchandising.publishing.gaps import gaps, missing_values
 from rankdesk.tracking.events.sampling import DAYS
 from strategies.base.phrases import count, long_date
 
-# How page one differs in a figure: the words for the most and the least, and the ratio worth a mention.
+# By figure: the words for the highest and the lowest, the value's template, and the ratio worth a mention.
 CONTRASTS = {
     "price": ("dearest", "cheapest", "{}", 1.1),
     "capacity": ("roomiest", "smallest", "sleeps {}", 1.1),
@@ -28,19 +28,21 @@ class Summary:
 
 
 def summary_of(comparison: Comparison, answers: Answers) -> Summary:
+    """Summarise which strategy wins, and how their first pages differ."""
     sentences = (
-        *_contrasts(comparison),
-        _overlap(comparison),
-        *_lacking(comparison),
-        *_anonymous(comparison),
+        *_describe_contrasts(comparison),
+        _describe_overlap(comparison),
+        *_missing_value_caveats(comparison),
+        *_personalisation_caveats(comparison),
     )
     return Summary(_headline(answers.earning, answers.fairness), sentences)
 
 
 def scope(comparison: Comparison) -> str:
+    """Say how many searches, homes and owners were compared, and as of which day."""
     sample = comparison.sample
     origin = "logged" if sample.typical.are_logged else "generated"
-    owners = f" of {count(len(sample.holdings), 'owner')}" * sample.has_owners
+    owners = f" of {count(len(sample.holdings), 'owner')}" if sample.has_owners else ""
     return (
         f"{len(sample.typical):,} {origin} searches over {count(len(sample.portfolio), 'home')}{owners}, "
         f"as of {long_date(sample.market.today(sample.now))}"
@@ -48,8 +50,9 @@ def scope(comparison: Comparison) -> str:
 
 
 def notes_on(comparison: Comparison) -> list[str]:
+    """Return the caveats: where the searches come from, what is assumed, and what data is missing."""
     sample, forecast = comparison.sample, comparison.forecast
-    notes = [f"The homes of {sample.market.name} are made up."] * sample.market.is_demo
+    notes = [f"The homes of {sample.market.name} are made up."] if sample.market.is_demo else []
     if sample.typical.are_logged:
         origin = f"The searches are real guests', from the last {DAYS} days: one for each visitor."
     else:
@@ -66,7 +69,7 @@ def notes_on(comparison: Comparison) -> list[str]:
         about = [f"Revenue is from forecast {forecast.id}.", tables.scope(forecast.plan, forecast.result)]
         notes.append(" ".join([*about, caveat, *comparison.outdated]))
     if sample.has_owners and (
-        unowned := sum(not one for one in sample.catalog.homes["owner_id"][sample.portfolio])
+        unowned := sum(not owner_id for owner_id in sample.catalog.homes["owner_id"][sample.portfolio])
     ):
         notes.append(
             f"A home with no owner counts as an owner of its own. That applies to {count(unowned, 'home')}."
@@ -79,7 +82,7 @@ def notes_on(comparison: Comparison) -> list[str]:
 
 
 def _headline(earning: Answer, fairness: Answer) -> str:
-    fair = fairness.headline + " on page one" * bool(fairness.doubt)
+    fair = f"{fairness.headline} on page one" if fairness.doubt else fairness.headline
     if earning.is_clear and earning.leaders == fairness.leaders:
         return f"{earning.headline} in simulation, and{fair.removeprefix(named(fairness.leaders))}."
     if earning.is_clear and fairness.is_clear:
@@ -87,7 +90,7 @@ def _headline(earning: Answer, fairness: Answer) -> str:
     if earning.is_clear:
         earns = f"{earning.headline} in simulation."
     elif earning.leaders:
-        earns = _tie(earning, "simulated revenue", "earn the most in simulation")
+        earns = _describe_tie(earning, "simulated revenue", "earn the most in simulation")
     elif earning.headline == NOT_ENOUGH:
         earns = "There is not enough data to say which earns more."
     else:
@@ -95,36 +98,42 @@ def _headline(earning: Answer, fairness: Answer) -> str:
     if fairness.is_clear:
         return f"{fair}. {earns}"
     if fairness.leaders:
-        return f"{_tie(fairness, 'fairness', 'are fairest to owners')} {earns}"
+        return f"{_describe_tie(fairness, 'fairness', 'are fairest to owners')} {earns}"
     return f"{earns} There is not enough data to say which is fairer to owners."
 
 
-def _tie(answer: Answer, matter: str, both_win: str) -> str:
+def _describe_tie(answer: Answer, subject: str, both_win: str) -> str:
     if len(answer.leaders) < len(answer.bars):
         return f"{named(answer.leaders)} {both_win}, with no clear difference between them."
-    return f"There is no clear difference in {matter} between {named(answer.leaders)}."
+    return f"There is no clear difference in {subject} between {named(answer.leaders)}."
 
 
-def _contrasts(comparison: Comparison) -> list[str]:
+def _describe_contrasts(comparison: Comparison) -> list[str]:
+    """Return a sentence for each of `CONTRASTS` in which the strategies differ enough."""
     sentences: list[str] = []
-    for name, (most, least, form, ratio) in CONTRASTS.items():
-        values = dict(zip(comparison.labels, (getattr(one, name) for one in comparison.figures), strict=True))
+    for name, (most, least, template, ratio) in CONTRASTS.items():
+        values = dict(
+            zip(comparison.labels, (getattr(figures, name) for figures in comparison.figures), strict=True)
+        )
         if None in values.values() or max(values.values()) <= ratio * min(values.values()):
             continue
         high, low = (
-            f"{named([label for label, own in values.items() if own == value])} "
-            f"({form.format(MEASURES[name].show(comparison.sample, value))})"
+            f"{named([label for label, label_value in values.items() if label_value == value])} "
+            f"({template.format(MEASURES[name].show(comparison.sample, value))})"
             for value in (max(values.values()), min(values.values()))
         )
         sentences.append(f"{'It' if sentences else 'Page one'} is {most} with {high} and {least} with {low}.")
     return sentences
 
 
-def _overlap(comparison: Comparison) -> str:
+def _describe_overlap(comparison: Comparison) -> str:
+    """Say how much of page one the two most alike strategies have in common."""
     labels, overlaps = comparison.labels, comparison.overlaps
-    pairs = {(one, other): overlaps[one][other] for one, other in combinations(range(len(labels)), 2)}
-    (one, other), share = max(pairs.items(), key=lambda pair: pair[1])
-    both = named([labels[one], labels[other]])
+    pairs = {
+        (first, second): overlaps[first][second] for first, second in combinations(range(len(labels)), 2)
+    }
+    (first, second), share = max(pairs.items(), key=lambda pair: pair[1])
+    both = named([labels[first], labels[second]])
     if share == 1:
         return f"In every search, {both} have the same homes on page one."
     if share == 0:
@@ -134,16 +143,22 @@ def _overlap(comparison: Comparison) -> str:
     return f"The most alike are {both}, with {percent(share)} of page one in common."
 
 
-def _anonymous(comparison: Comparison) -> list[str]:
-    personal = [one.label for one in comparison.versions if one.strategy.is_personal]
+def _personalisation_caveats(comparison: Comparison) -> list[str]:
+    personal = [version.label for version in comparison.versions if version.strategy.is_personal]
     if not personal:
         return []
     return [f"These guests are anonymous, so what members get from {named(personal)} is not counted."]
 
 
-def _lacking(comparison: Comparison) -> list[str]:
+def _missing_value_caveats(comparison: Comparison) -> list[str]:
     catalog, market = comparison.sample.catalog, comparison.market
-    blind = [one.label for one in comparison.versions if missing_values(catalog, one.strategy, [market])]
+    affected = [
+        version.label
+        for version in comparison.versions
+        if missing_values(catalog, version.strategy, [market])
+    ]
     return (
-        [f"Most homes here lack values that matter to {named(blind)}: see the notes below."] if blind else []
+        [f"Most homes here lack values that matter to {named(affected)}: see the notes below."]
+        if affected
+        else []
     )

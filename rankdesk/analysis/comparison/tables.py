@@ -1,4 +1,4 @@
-"""The figures as people read them: the same on the page, in the report and in the terminal."""
+"""A comparison's figures formatted as text, shared by the page, the report and the terminal."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ YARDSTICK = "If all were seen equally"
 
 @dataclass(frozen=True)
 class Measure:
+    """How one figure is titled, explained and formatted."""
+
     title: str
     meaning: str
     show: Callable[[Sample, float], str] = lambda _, value: percent(value)
 
 
-# By the name of the figure.
+# Keyed by the field's name in `Figures`.
 MEASURES = {
     "price": Measure(
         "Price",
@@ -53,13 +55,17 @@ MEASURES = {
 
 
 def fine_percent(share: float) -> str:
-    """For one home's or one owner's share, which is small."""
+    """Format a small share, such as one home's or one owner's, with two decimals."""
     return "none" if not share else "<0.01%" if share < 0.00005 else f"{share:.2%}"
 
 
 @dataclass(frozen=True)
 class Line:
-    """One figure: a cell for each strategy, each one's size against the largest, and the yardstick's."""
+    """One figure's row of the table.
+
+    `cells` has each strategy's value as text, `sizes` each value as a share of the largest, and `even` the
+    equal-exposure baseline as text.
+    """
 
     measure: Measure
     cells: tuple[str, ...]
@@ -68,11 +74,14 @@ class Line:
 
 
 def figure_lines(comparison: Comparison) -> list[Line]:
-    lines = []
+    """Return a row for each of `MEASURES`."""
+    rows = []
     for name, measure in MEASURES.items():
-        values = [getattr(one, name) for one in (*comparison.figures, comparison.even)]
-        *cells, even = (NOT_ENOUGH if one is None else measure.show(comparison.sample, one) for one in values)
-        largest = max(one or 0 for one in values[:-1]) or 1
-        sizes = tuple((one or 0) / largest for one in values[:-1])
-        lines.append(Line(measure, tuple(cells), sizes, "" if values[-1] is None else even))
-    return lines
+        values = [getattr(figures, name) for figures in (*comparison.figures, comparison.even)]
+        *cells, even = (
+            NOT_ENOUGH if value is None else measure.show(comparison.sample, value) for value in values
+        )
+        largest = max(value or 0 for value in values[:-1]) or 1
+        sizes = tuple((value or 0) / largest for value in values[:-1])
+        rows.append(Line(measure, tuple(cells), sizes, "" if values[-1] is None else even))
+    return rows

@@ -30,14 +30,14 @@ def record_complaint(desk: Desk, actor: Actor, home_id: str, text: str) -> None:
 
 
 def complaints_about(desk: Desk, actor: Actor, home_id: str) -> list[Complaint]:
-    """The latest first."""
+    """Return the complaints about one home, the latest first."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return _complaints(session, ComplaintRow.home_id == home_id)
 
 
 def complaints_between(session: Session, market_id: int, start: datetime, end: datetime) -> list[Complaint]:
-    """The latest first."""
+    """Return a market's complaints from after `start` up to `end`, the latest first."""
     return _complaints(session, HomeRow.market_id == market_id, ChangeRow.at > start, ChangeRow.at <= end)
 
 

@@ -1,4 +1,4 @@
-"""Refusing a write to an experiment that has changed since the person saw it."""
+"""Optimistic concurrency for experiments: refuse a write if the experiment has changed since it was seen."""
 
 from sqlalchemy.orm import Session
 
@@ -11,8 +11,8 @@ from strategies.index.text import fold
 def begin_step(write: Write, name: str, step: str, seen: int | None) -> str | None:
     """Record that a write takes `step`, such as "ramp 50", in an experiment last seen at revision `seen`.
 
-    If the same person has taken that step since, the write is discarded and this gives the first one's
-    sentence. Any other change to the experiment since then refuses it.
+    Normally return None. If the same person has taken that step since, discard the write and return the
+    first one's summary. Any other change to the experiment since then raises a conflict.
     """
     latest = _latest_change(write.session, name, seen)
     if latest is None:
@@ -31,7 +31,7 @@ def require_unchanged(session: Session, name: str, seen: int | None) -> None:
 
 
 def _latest_change(session: Session, name: str, seen: int | None) -> ChangeRow | None:
-    """The last change after revision `seen` to any experiment of this name, a deleted one included."""
+    """Return the last change after revision `seen` to any experiment of this name, even a deleted one."""
     return change_since(session, seen, "experiment", {"experiment": fold(name)})
 
 

@@ -1,4 +1,4 @@
-"""One arm against the control on one measure. tea-tasting gives variances and the ordinary test."""
+"""Compare one arm with the control on one measure. tea-tasting gives variances and the fixed-horizon test."""
 
 from dataclasses import dataclass
 from math import inf, isfinite, sqrt
@@ -16,9 +16,11 @@ FEWEST_BOOKERS = 20
 
 @dataclass(frozen=True)
 class Contrast:
-    """`change`, `low` and `high` are shares of the control's value, and infinite where nothing bounds them.
+    """An arm's relative lift over the control, by the sequential test.
 
-    The interval and `p` are always valid, and allow for the number of arms.
+    `change`, `low` and `high` are shares of the control's value, and infinite where nothing bounds them. The
+    interval and `p` are always valid, and Bonferroni-corrected for the number of arms. `information` is the
+    square of the z-score that the minimum detectable effect would have by now.
     """
 
     change: float
@@ -34,7 +36,7 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Ordinary:
-    """The fixed-horizon test, which holds only for one look that was planned beforehand."""
+    """The relative interval and p-value of the fixed-horizon test, valid only for one planned look."""
 
     low: float | None
     high: float | None
@@ -42,41 +44,59 @@ class Ordinary:
 
 
 def value_of(tally: Tally, measure: Measure) -> float | None:
+    """Return the measure's value in an arm, or None if its denominator is zero."""
     return tally.total(measure.of) / per if (per := tally.total(measure.per)) else None
 
 
 def variance_of(tally: Tally, measure: Measure) -> float:
-    """What one visitor adds, by the delta method for a ratio. It takes two visitors or more."""
+    """Return the measure's variance per visitor, by the delta method for a ratio. It needs two visitors."""
     return max(_aggregates(tally, measure).ratio_var(measure.of, measure.per), 0)
 
 
 def expected_bookers(control: Tally, arm: Tally) -> float:
-    """In the smaller arm, if both convert alike. So an arm that nobody books in is still judged."""
+    """Return how many visitors of the smaller arm would book if both arms converted alike.
+
+    Unlike the observed count, it lets an arm in which nobody books be judged.
+    """
     bookers = control.total("converted") + arm.total("converted")
     return bookers and bookers * min(control.visitors, arm.visitors) / (control.visitors + arm.visitors)
 
 
 def contrast(control: Tally, arm: Tally, measure: Measure, change: float, rivals: int) -> Contrast | None:
-    """None while there is too little to go on. `change` is the share worth detecting."""
+    """Run the sequential test of `arm` against the control, or return None while there is too little data.
+
+    `change` is the minimum detectable effect, as a share, and `rivals` the number of arms besides the
+    control.
+    """
     if expected_bookers(control, arm) < FEWEST_BOOKERS:
         return None
-    base, own = value_of(control, measure) or 0, value_of(arm, measure) or 0
-    spreads, part = (variance_of(control, measure), variance_of(arm, measure)), _part(control, arm)
-    # A small arm that happens to lack bookings also seems to vary little, which would pass for certainty.
-    pooled = (1 - part) * spreads[0] + part * spreads[1]
+    base, value = value_of(control, measure) or 0, value_of(arm, measure) or 0
+    variances, arm_share = (
+        (variance_of(control, measure), variance_of(arm, measure)),
+        _arm_share(control, arm),
+    )
+    # The pooled variance is a floor: a small arm that happens to lack bookings would otherwise seem certain.
+    pooled = (1 - arm_share) * variances[0] + arm_share * variances[1]
     if not pooled:
         return None
-    of_base, of_own = max(spreads[0], pooled) / control.visitors, max(spreads[1], pooled) / arm.visitors
-    information = (change * (base + part * (own - base))) ** 2 / (of_base + of_own)
-    reach = sequential.boundary(information, sequential.ALPHA / rivals) ** 2
-    low, high = _ratios(base, own, reach * of_base, reach * of_own)
-    p = sequential.p_value((own - base) / sqrt(of_base + of_own), information)
-    return Contrast(own / base - 1 if base else inf, low - 1, high - 1, min(1, p * rivals), information)
+    base_variance, arm_variance = (
+        max(variances[0], pooled) / control.visitors,
+        max(variances[1], pooled) / arm.visitors,
+    )
+    information = (change * (base + arm_share * (value - base))) ** 2 / (base_variance + arm_variance)
+    z_squared = sequential.boundary(information, sequential.ALPHA / rivals) ** 2
+    low, high = _fieller_interval(base, value, z_squared * base_variance, z_squared * arm_variance)
+    p = sequential.p_value((value - base) / sqrt(base_variance + arm_variance), information)
+    return Contrast(value / base - 1 if base else inf, low - 1, high - 1, min(1, p * rivals), information)
 
 
 def ordinary(control: Tally, arm: Tally, measure: Measure) -> Ordinary | None:
-    """Pooled for conversion, as in the usual test of two proportions, and Welch's for the others."""
-    if any(one.visitors < 2 or not one.total(measure.per) for one in (control, arm)):
+    """Run the fixed-horizon test, or return None without enough data.
+
+    The variance is pooled for conversion, as in the usual test of two proportions; the others use Welch's
+    test.
+    """
+    if any(tally.visitors < 2 or not tally.total(measure.per) for tally in (control, arm)):
         return None
     if not variance_of(control, measure) + variance_of(arm, measure):
         return None
@@ -90,27 +110,27 @@ def finite(number: float) -> float | None:
     return float(number) if isfinite(number) else None
 
 
-def _part(control: Tally, arm: Tally) -> float:
+def _arm_share(control: Tally, arm: Tally) -> float:
     return arm.visitors / (control.visitors + arm.visitors)
 
 
-def _ratios(base: float, own: float, base_reach: float, own_reach: float) -> tuple[float, float]:
-    """Fieller's interval: each r for which (own - r base)² is within own_reach + r² base_reach."""
-    square, middle, rest = base * base - base_reach, base * own, own * own - own_reach
+def _fieller_interval(base: float, value: float, base_bound: float, arm_bound: float) -> tuple[float, float]:
+    """Return Fieller's interval: each r for which (value - r base)² is within arm_bound + r² base_bound."""
+    square, middle, rest = base * base - base_bound, base * value, value * value - arm_bound
     root = sqrt(max(middle * middle - square * rest, 0))
     return rest / (middle + root) if rest > 0 else 0, (middle + root) / square if square > 0 else inf
 
 
 def _aggregates(tally: Tally, measure: Measure) -> Aggregates:
-    size, of, per = tally.visitors, measure.of, measure.per
+    size, numerator, denominator = tally.visitors, measure.of, measure.per
 
     def covariance(a: str, b: str) -> float:
         return (tally.total(f"{a}*{b}") - tally.total(a) * tally.total(b) / size) / (size - 1)
 
-    names = (of, per) if per else (of,)
+    names = (numerator, denominator) if denominator else (numerator,)
     return Aggregates(
         size,
         {name: tally.total(name) / size for name in names},
         {name: max(covariance(name, name), 0) for name in names},
-        {(of, per): covariance(of, per)} if per else {},
+        {(numerator, denominator): covariance(numerator, denominator)} if denominator else {},
     )

@@ -1,4 +1,4 @@
-"""Experiments and read-outs as plain data, for programs."""
+"""An experiment's read-out as plain data for JSON."""
 
 from dataclasses import asdict
 from typing import Any
@@ -33,7 +33,7 @@ def readout_data(readout: Readout) -> dict[str, Any]:
         },
         "left_out": {"searches_without_visitor": tallies.nameless, "visitors_in_several_arms": tallies.mixed},
         "complaints": {"during": during, "before": before, "breached": bool(complaints_rose(during, before))},
-        "arms": [_arm(readout, place) for place in range(len(experiment.arms))],
+        "arms": [_arm(readout, index) for index in range(len(experiment.arms))],
     }
 
 
@@ -50,34 +50,35 @@ def _setup(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def _arm(readout: Readout, place: int) -> dict[str, Any]:
-    arm, tally = readout.experiment.arms[place], readout.arms[place]
+def _arm(readout: Readout, index: int) -> dict[str, Any]:
+    arm, tally = readout.experiment.arms[index], readout.arms[index]
     return {
         "name": arm.name,
         "strategy": arm.version.reference if arm.version else arm.strategy,
         "page_size": arm.page_size,
         "weight": arm.weight,
-        "verdict": readout.verdict.outcomes[place - 1] if place else "control",
+        "verdict": readout.verdict.outcomes[index - 1] if index else "control",
         "visitors": tally.visitors,
         **{name: round(tally.total(name)) for name in ("searches", "converted", "bookings")},
         "revenue": tally.total("revenue") if readout.has_one_currency else None,
-        "measures": {name: _measure(readout, place, measure) for name, measure in MEASURES.items()},
+        "measures": {name: _measure(readout, index, measure) for name, measure in MEASURES.items()},
         "guardrails": {
-            one.name: {"value": one.values[place], "breached": one.breached[place]}
-            for one in readout.guardrails
+            guardrail.name: {"value": guardrail.values[index], "breached": guardrail.breached[index]}
+            for guardrail in readout.guardrails
         },
     }
 
 
-def _measure(readout: Readout, place: int, measure: Measure) -> dict[str, Any]:
-    value, base = readout.value(place, measure), readout.value(0, measure)
-    if not place:
+def _measure(readout: Readout, index: int, measure: Measure) -> dict[str, Any]:
+    value, base = readout.value(index, measure), readout.value(0, measure)
+    if not index:
         return {"value": value}
-    valid = readout.contrast(place, measure)
-    fixed = None if value is None else ordinary(readout.arms[0], readout.arms[place], measure)
+    sequential = readout.contrast(index, measure)
+    fixed = None if value is None else ordinary(readout.arms[0], readout.arms[index], measure)
     return {
         "value": value,
         "change": value / base - 1 if base and value is not None else None,
-        "always_valid": valid and {"p_value": valid.p, "low": valid.low, "high": finite(valid.high)},
+        "always_valid": sequential
+        and {"p_value": sequential.p, "low": sequential.low, "high": finite(sequential.high)},
         "fixed_horizon": fixed and {"p_value": fixed.p, "low": fixed.low, "high": fixed.high},
     }

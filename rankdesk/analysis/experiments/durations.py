@@ -1,4 +1,4 @@
-"""How long an experiment takes, before it starts and while it runs, by the method that gives its verdict."""
+"""Power analysis: how long an experiment takes, before and while it runs, by the test that judges it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ FEWEST_TO_PLAN = 5  # booking visitors
 
 @dataclass(frozen=True)
 class Traffic:
-    """A market's visitors, and how many different ones come a day. `source` says so in words."""
+    """A market's baseline: its visitors' tally, and distinct visitors per day. `source` says so in words."""
 
     tally: Tally
     visitors_a_day: float
@@ -33,7 +33,10 @@ class Traffic:
 
 @dataclass(frozen=True)
 class Wait:
-    """More visitors to enrol, and the days that takes at the present enrolment and with everyone."""
+    """How many more visitors to enrol, and the days that takes at the present enrolment and with everyone.
+
+    The days are None when no visitors are arriving.
+    """
 
     visitors: int
     days: int | None
@@ -41,7 +44,7 @@ class Wait:
 
 
 def traffic_of(desk: Desk, actor: Actor, market_id: int) -> Traffic | None:
-    """The last four weeks, or None where they hold too few bookings to plan by."""
+    """Return a market's traffic in the last four weeks, or None if it has too few bookings to plan by."""
     actor.require(Right.SEE_INSIDE)
     now = datetime.now(UTC)
     with desk.read() as session:
@@ -58,7 +61,10 @@ def traffic_of(desk: Desk, actor: Actor, market_id: int) -> Traffic | None:
 
 
 def assumed_traffic(visitors_a_day: float, conversion: float) -> Traffic:
-    """Traffic as a person states it, with `conversion` in percent. It can plan for conversion alone."""
+    """Build the traffic that a person states, with `conversion` in percent.
+
+    It can plan only for conversion.
+    """
     if not (1 <= visitors_a_day <= 1e9 and 0.001 <= conversion < 100):
         raise RankdeskError("Give at least one visitor a day, and a conversion from 0.001% to under 100%.")
     size = 10**9
@@ -68,13 +74,13 @@ def assumed_traffic(visitors_a_day: float, conversion: float) -> Traffic:
 
 
 def planned_wait(experiment: Experiment, traffic: Traffic) -> Wait | None:
-    """None where the traffic says nothing of the experiment's measure."""
-    needed = _visitors_needed(experiment, traffic.tally, information_to_detect(_alpha(experiment)))
-    return _wait(experiment, needed, traffic.visitors_a_day) if needed else None
+    """Estimate the visitors and days to detect the planned change. None if the traffic lacks the measure."""
+    needed = _visitors_needed(experiment, traffic.tally, information_to_detect(_alpha_per_arm(experiment)))
+    return _estimate(experiment, needed, traffic.visitors_a_day) if needed else None
 
 
 def plan_words(experiment: Experiment, traffic: Traffic | None) -> tuple[str, str]:
-    """A headline, and what it rests on."""
+    """Return a headline on how long the experiment will take, and sentences on what that rests on."""
     wait = planned_wait(experiment, traffic) if traffic else None
     aim = f"a {figure(experiment.change)}% change in {MEASURES[experiment.measure].words}"
     if not (traffic and wait):
@@ -97,16 +103,27 @@ def plan_words(experiment: Experiment, traffic: Traffic | None) -> tuple[str, st
 def remaining_wait(
     experiment: Experiment, arms: Sequence[Tally], tallies: Tallies, verdict: Verdict, now: datetime
 ) -> Wait | None:
-    """Until the planned change would show or, past that, until some verdict is all but certain."""
-    names = {name for one in arms for name in one.sums}
-    everyone = Tally(tallies.visitors, {name: sum(one.total(name) for one in arms) for name in names})
+    """Estimate the time until the planned change would show or, past that, until a verdict is near certain.
+
+    Return None if there are too few bookings to plan by.
+    """
+    names = {name for tally in arms for name in tally.sums}
+    everyone = Tally(tallies.visitors, {name: sum(tally.total(name) for tally in arms) for name in names})
     if everyone.total("converted") < FEWEST_TO_PLAN:
         return None
-    alpha = _alpha(experiment)
+    alpha = _alpha_per_arm(experiment)
     for information in (information_to_detect(alpha), information_to_settle(alpha)):
-        pending = [verdict.contrasts[at] for at, own in enumerate(verdict.outcomes) if own == "too_early"]
+        pending = [
+            verdict.contrasts[index]
+            for index, outcome in enumerate(verdict.outcomes)
+            if outcome == "too_early"
+        ]
         if all(pending):
-            needed = everyone.visitors * information / min(one.information for one in pending if one)
+            needed = (
+                everyone.visitors
+                * information
+                / min(contrast.information for contrast in pending if contrast)
+            )
         else:
             needed = _visitors_needed(experiment, everyone, information)
         if needed > everyone.visitors:
@@ -114,15 +131,16 @@ def remaining_wait(
     if not needed:
         return None
     more = max(needed - everyone.visitors, everyone.visitors / 20)
-    return _wait(experiment, more, _visitors_a_day(experiment, tallies, now))
+    return _estimate(experiment, more, _visitors_per_day(experiment, tallies, now))
 
 
 def roughly(number: int) -> int:
+    """Round a positive number to two significant digits."""
     return round(number, 2 - len(str(number)))
 
 
 def span(days: int, more: str = "") -> str:
-    """Such as "about 3 more weeks"."""
+    """Format a number of days, such as "about 3 more weeks" when `more` is "more "."""
     if days > 730:
         return f"over 2 {more}years"
     number, unit = (
@@ -131,24 +149,24 @@ def span(days: int, more: str = "") -> str:
     return f"about {count(round(number), more + unit)}"
 
 
-def _alpha(experiment: Experiment) -> float:
+def _alpha_per_arm(experiment: Experiment) -> float:
     return ALPHA / (len(experiment.arms) - 1)
 
 
 def _visitors_needed(experiment: Experiment, tally: Tally, information: float) -> float:
-    """In all arms together, for the smallest of them to reach `information` against the control."""
+    """Return the visitors in all arms that it takes for the smallest arm to reach `information`."""
     measure = MEASURES[experiment.measure]
     if not (value := value_of(tally, measure)):
         return 0
     control, *rivals = (arm.weight / sum(arm.weight for arm in experiment.arms) for arm in experiment.arms)
     # An arm that books more also varies more.
-    spread = variance_of(tally, measure) * (1 / control + (1 + experiment.change / 100) / min(rivals))
-    to_judge = FEWEST_BOOKERS * tally.visitors / tally.total("converted") / min(control, *rivals)
-    return max(information * spread / (value * experiment.change / 100) ** 2, to_judge)
+    variance = variance_of(tally, measure) * (1 / control + (1 + experiment.change / 100) / min(rivals))
+    minimum = FEWEST_BOOKERS * tally.visitors / tally.total("converted") / min(control, *rivals)
+    return max(information * variance / (value * experiment.change / 100) ** 2, minimum)
 
 
-def _visitors_a_day(experiment: Experiment, tallies: Tallies, now: datetime) -> float:
-    """New visitors to the market, from those enrolled in the last week and the enrolments then in force."""
+def _visitors_per_day(experiment: Experiment, tallies: Tallies, now: datetime) -> float:
+    """Estimate the market's new visitors per day, from the last week's enrolments and ramps."""
     if experiment.state != "running":
         return 0
     ends = [*(at for at, _ in experiment.ramps[1:]), now]
@@ -159,8 +177,8 @@ def _visitors_a_day(experiment: Experiment, tallies: Tallies, now: datetime) -> 
     return tallies.recent / days if days else 0
 
 
-def _wait(experiment: Experiment, visitors: float, visitors_a_day: float) -> Wait:
-    if not visitors_a_day:
+def _estimate(experiment: Experiment, visitors: float, visitors_per_day: float) -> Wait:
+    if not visitors_per_day:
         return Wait(ceil(visitors), None, None)
-    days = visitors / visitors_a_day
+    days = visitors / visitors_per_day
     return Wait(ceil(visitors), ceil(days * 100 / experiment.enrolment), ceil(days))

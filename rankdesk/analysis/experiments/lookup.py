@@ -1,4 +1,4 @@
-"""The experiments that there are: those set up here, and those that only imported searches name."""
+"""Find experiments: those set up here, and those that only imported searches name."""
 
 from sqlalchemy import text
 from sqlalchemy.orm import Session
@@ -11,7 +11,7 @@ from rankdesk.store.catalog.strategy_registry import Library
 from rankdesk.store.desk import Desk
 from strategies.index.text import fold
 
-# One step down the index for each name, where DISTINCT would read every search.
+# A loose index scan: one step down the index for each name, where DISTINCT would read every search.
 LOGGED_NAMES = text("""
     WITH RECURSIVE names (name) AS (
         SELECT min(experiment) FROM searches
@@ -25,24 +25,27 @@ ORDER = ("running", "draft", "stopped", "imported")
 
 
 def list_experiments(desk: Desk, actor: Actor) -> list[Experiment]:
-    """Running ones first, and the newest first of each kind."""
+    """Return all experiments, the running ones first, and the newest first within each state."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return all_experiments(session)
 
 
 def all_experiments(session: Session) -> list[Experiment]:
-    """An imported one has no arms and no market here until its plan is given."""
-    stored = load_experiments(session, {one.id: one for one in Library.load(session).versions})
-    names = sorted(set(session.scalars(LOGGED_NAMES)) - {one.name for one in stored})
+    """Return the stored and the imported experiments.
+
+    An imported one has no arms or market until its plan is given.
+    """
+    stored = load_experiments(session, {version.id: version for version in Library.load(session).versions})
+    names = sorted(set(session.scalars(LOGGED_NAMES)) - {experiment.name for experiment in stored})
     imported = [Experiment(name, None, (), USUAL_MEASURE, USUAL_CHANGE, is_imported=True) for name in names]
-    return sorted([*reversed(stored), *imported], key=lambda one: ORDER.index(one.state))
+    return sorted([*reversed(stored), *imported], key=lambda experiment: ORDER.index(experiment.state))
 
 
 def find_experiment(session: Session, name: str) -> Experiment:
-    """By its exact name, else whatever its case and accents."""
+    """Find an experiment by its exact name, else ignoring case and accents. Raise if there is none."""
     known = all_experiments(session)
-    if alike := [one for one in known if fold(one.name) == fold(name)]:
-        return max(alike, key=lambda one: one.name == name)
-    hint = f" There are: {', '.join(one.name for one in known[:20])}." if known else ""
+    if matches := [experiment for experiment in known if fold(experiment.name) == fold(name)]:
+        return max(matches, key=lambda experiment: experiment.name == name)
+    hint = f" There are: {', '.join(experiment.name for experiment in known[:20])}." if known else ""
     raise RankdeskError(f"There is no experiment “{name}”.{hint}")

@@ -1,4 +1,4 @@
-"""Setting up, starting, ramping and stopping. Each function gives a sentence saying what it did.
+"""Set up, start, ramp and stop experiments. Each of these writes returns a sentence saying what it did.
 
 `seen` is the revision that the person saw. With it, a write is refused if the experiment has changed since,
 and one that is sent twice is made once.
@@ -58,7 +58,7 @@ def create_experiment(
     return f"{write.change.summary}."
 
 
-def _require_same_strategies(library: Library, draft: Experiment, seen: int) -> None:
+def _require_same_strategies(registry: Library, draft: Experiment, seen: int) -> None:
     """Refuse a plan if an arm's name, or "the live strategy", has come to mean another version."""
     for arm in draft.arms:
         if arm.version and arm.version.revision > seen:
@@ -67,19 +67,28 @@ def _require_same_strategies(library: Library, draft: Experiment, seen: int) -> 
                 f"{arm.version.label}."
             )
     now = datetime.now(UTC)
-    standing = [one for one in library.publications if not one.withdrawal or one.withdrawal.revision > seen]
-    then = Library(
-        publications=tuple(replace(one, withdrawal=None) for one in standing if one.revision <= seen)
+    not_withdrawn = [
+        publication
+        for publication in registry.publications
+        if not publication.withdrawal or publication.withdrawal.revision > seen
+    ]
+    registry_then = Library(
+        publications=tuple(
+            replace(publication, withdrawal=None)
+            for publication in not_withdrawn
+            if publication.revision <= seen
+        )
     )
-    if (live := library.live(draft.market_id, now)) != then.live(draft.market_id, now):
+    if (live := registry.live(draft.market_id, now)) != registry_then.live(draft.market_id, now):
         raise ConflictError(f"Nothing was set up, because guests now get {live.label}. Check the control.")
 
 
 def start_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
+    """Start a draft. A market runs one experiment at a time."""
     with desk.write(actor, "experiment") as write:
         if repeated := begin_step(write, name, "start", seen):
             return repeated
-        _start(desk, write, _in_state(write, name, "started", "draft"))
+        _start(desk, write, _find_in_state(write, name, "started", "draft"))
     return f"{write.change.summary}."
 
 
@@ -93,7 +102,7 @@ def _start(desk: Desk, write: Write, draft: Experiment) -> None:
     if write.session.scalar(select(SearchRow.id).filter_by(experiment=draft.name).limit(1)):
         raise ConflictError(f"Imported searches already belong to {draft.name}. Set up one by another name.")
     now = datetime.now(UTC)
-    _change(write, draft, started_at=now, ramps={now.isoformat(): draft.enrolment})
+    _update(write, draft, started_at=now, ramps={now.isoformat(): draft.enrolment})
     write.change.summary = f"Started the experiment {draft.name} with {figure(draft.enrolment)}% of visitors"
 
 
@@ -102,28 +111,30 @@ def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float, *, se
     with desk.write(actor, "experiment") as write:
         if repeated := begin_step(write, name, f"ramp {enrolment:g}", seen):
             return repeated
-        found = _in_state(write, name, "ramped up", "running")
-        if not found.enrolment < enrolment <= 100:
+        experiment = _find_in_state(write, name, "ramped up", "running")
+        if not experiment.enrolment < enrolment <= 100:
             raise RankdeskError(
-                f"{found.name} enrols {figure(found.enrolment)}% of visitors. A ramp goes up from there, to "
-                "at most 100%: going down would take visitors out of their arms."
+                f"{experiment.name} enrols {figure(experiment.enrolment)}% of visitors. A ramp goes up from "
+                "there, to at most 100%: going down would take visitors out of their arms."
             )
-        ramps = {at.isoformat(): share for at, share in (*found.ramps, (datetime.now(UTC), enrolment))}
-        _change(write, found, enrolment=enrolment, ramps=ramps)
-        write.change.summary = f"Ramped the experiment {found.name} up to {figure(enrolment)}% of visitors"
+        ramps = {at.isoformat(): share for at, share in (*experiment.ramps, (datetime.now(UTC), enrolment))}
+        _update(write, experiment, enrolment=enrolment, ramps=ramps)
+        write.change.summary = (
+            f"Ramped the experiment {experiment.name} up to {figure(enrolment)}% of visitors"
+        )
     return f"{write.change.summary}."
 
 
 def stop_experiment(
     desk: Desk, actor: Actor, name: str, *, reason: str | None = None, seen: int | None = None
 ) -> str:
-    """Give everyone the live strategy again, for good."""
+    """Stop an experiment for good, so that every visitor gets the live strategy again."""
     with desk.write(actor, "experiment", reason=reason) as write:
         if repeated := begin_step(write, name, "stop", seen):
             return repeated
-        found = _in_state(write, name, "stopped", "running")
-        _change(write, found, stopped_at=datetime.now(UTC))
-        write.change.summary = f"Stopped the experiment {found.name}"
+        experiment = _find_in_state(write, name, "stopped", "running")
+        _update(write, experiment, stopped_at=datetime.now(UTC))
+        write.change.summary = f"Stopped the experiment {experiment.name}"
     return f"{write.change.summary}."
 
 
@@ -135,36 +146,41 @@ def publish_arm(
     With `seen`, it is also refused if the market's strategy or its running experiment has changed since.
     """
     with desk.write(actor, "experiment", reason=reason) as write:
-        found, snapshot = find_experiment(write.session, name), without_homes(write.session)
-        _require(found, "published", "running", "stopped")
-        arm, running = arm_named(found, arm_name), snapshot.library.running.get(found.market_id)
-        if running and running.name != found.name:
+        experiment, snapshot = find_experiment(write.session, name), without_homes(write.session)
+        _require_state(experiment, "published", "running", "stopped")
+        arm, running = arm_named(experiment, arm_name), snapshot.library.running.get(experiment.market_id)
+        if running and running.name != experiment.name:
             require_unchanged(write.session, running.name, seen)
-        ended = begin_step(write, found.name, f"publish {arm.name}", seen)
+        ended = begin_step(write, experiment.name, f"publish {arm.name}", seen)
         if arm.version is None:
             raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
-        market = snapshot.catalog.markets[found.market_id or 0]
-        why = reason or f"Arm {arm.name} of the experiment {found.name}"
+        market = snapshot.catalog.markets[experiment.market_id or 0]
+        why = reason or f"Arm {arm.name} of the experiment {experiment.name}"
         with further_change(write, actor, "publish", why) as publishing:
             published = record_publication(
                 publishing, desk.settings, arm.version.reference, market.name, seen=seen
             )
         if not ended:
             write.change.summary = (
-                f"Ended the experiment {found.name} in favour of arm {arm.name}"
-                if found.state == "running"
-                else f"Chose arm {arm.name} of the finished experiment {found.name}"
+                f"Ended the experiment {experiment.name} in favour of arm {arm.name}"
+                if experiment.state == "running"
+                else f"Chose arm {arm.name} of the finished experiment {experiment.name}"
             )
             ended = f"{write.change.summary}."
-            _change(write, found, stopped_at=found.stopped_at or datetime.now(UTC), published_arm=arm.name)
-            if publishing.discarded and found.published_arm == arm.name:
+            _update(
+                write,
+                experiment,
+                stopped_at=experiment.stopped_at or datetime.now(UTC),
+                published_arm=arm.name,
+            )
+            if publishing.discarded and experiment.published_arm == arm.name:
                 write.discard()
                 return published
-    return " ".join([published, *who_gets(snapshot, found, arm), ended])
+    return " ".join([published, *who_gets(snapshot, experiment, arm), ended])
 
 
 def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
-    """Sentences on which guests get an arm's version once it is published, until when, and on what pages."""
+    """Return sentences on which guests get an arm's version once published, until when, and on what pages."""
     market = snapshot.catalog.markets[experiment.market_id or 0]
     audience = audience_of(snapshot, arm.version, market, datetime.now(UTC), ending=experiment.name)
     if arm.page_size in (None, market.page_size):
@@ -177,32 +193,32 @@ def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
 
 
 def delete_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) -> str:
-    """Only a draft goes: one that guests have met stays on record."""
+    """Delete a draft. An experiment that has started stays on record."""
     with desk.write(actor, "experiment") as write:
         if repeated := begin_step(write, name, "delete", seen):
             return repeated
-        found = _in_state(write, name, "deleted", "draft")
-        write.session.execute(delete(ExperimentRow).filter_by(name=found.name))
-        write.change.summary = f"Deleted the draft experiment {found.name}"
+        experiment = _find_in_state(write, name, "deleted", "draft")
+        write.session.execute(delete(ExperimentRow).filter_by(name=experiment.name))
+        write.change.summary = f"Deleted the draft experiment {experiment.name}"
     return f"{write.change.summary}."
 
 
 def describe_experiment(
     desk: Desk, actor: Actor, name: str, plan: ImportedPlan, *, seen: int | None = None
 ) -> str:
-    """Say how an imported experiment was planned, which its searches cannot tell."""
+    """Record how an imported experiment was planned, which its searches cannot tell."""
     with desk.write(actor, "experiment") as write:
         if repeated := begin_step(write, name, f"describe {plan.model_dump_json()}", seen):
             return repeated
-        name = _in_state(write, name, "given another plan", "imported").name
+        name = _find_in_state(write, name, "given another plan", "imported").name
         logged = select(SearchRow.arm, SearchRow.market_id).filter_by(experiment=name).distinct()
-        met = write.session.execute(logged).all()
-        if not met:
+        arms_and_markets = write.session.execute(logged).all()
+        if not arms_and_markets:
             raise RankdeskError(f"The searches of {name} are gone.")
-        if missing := sorted({arm for arm, _ in met if arm} - plan.split.keys()):
+        if missing := sorted({arm for arm, _ in arms_and_markets if arm} - plan.split.keys()):
             raise RankdeskError(f"The split leaves out {listing(missing)}, which searches of {name} are in.")
         arms = tuple(Arm(name, arm, weight) for arm, weight in plan.split.items())
-        market_id = min(market_id for _, market_id in met)
+        market_id = min(market_id for _, market_id in arms_and_markets)
         write.session.execute(delete(ExperimentRow).filter_by(name=name))
         store_experiment(
             write, Experiment(name, market_id, arms, plan.measure, plan.change, is_imported=True)
@@ -213,9 +229,10 @@ def describe_experiment(
 
 
 def store_experiment(write: Write, experiment: Experiment) -> None:
-    own = {name: value for name, value in vars(experiment).items() if name not in ("arms", "ramps")}
+    """Insert an experiment and its arms."""
+    columns = {name: value for name, value in vars(experiment).items() if name not in ("arms", "ramps")}
     ramps = {at.isoformat(): share for at, share in experiment.ramps}
-    write.session.add(row := ExperimentRow(**own, ramps=ramps, created_in=write.revision))
+    write.session.add(row := ExperimentRow(**columns, ramps=ramps, created_in=write.revision))
     write.session.flush()
     write.session.add_all(
         ArmRow(
@@ -230,16 +247,17 @@ def store_experiment(write: Write, experiment: Experiment) -> None:
     )
 
 
-def _in_state(write: Write, name: str, done: str, state: State) -> Experiment:
-    found = find_experiment(write.session, name)
-    _require(found, done, state)
-    return found
+def _find_in_state(write: Write, name: str, verb: str, state: State) -> Experiment:
+    """Find an experiment, refusing it unless it is in `state`. `verb` completes "it cannot be ..."."""
+    experiment = find_experiment(write.session, name)
+    _require_state(experiment, verb, state)
+    return experiment
 
 
-def _require(experiment: Experiment, done: str, *states: State) -> None:
+def _require_state(experiment: Experiment, verb: str, *states: State) -> None:
     if experiment.state not in states:
-        raise ConflictError(f"{experiment.name} {STATES[experiment.state]}, so it cannot be {done}.")
+        raise ConflictError(f"{experiment.name} {STATES[experiment.state]}, so it cannot be {verb}.")
 
 
-def _change(write: Write, experiment: Experiment, **values: Any) -> None:
+def _update(write: Write, experiment: Experiment, **values: Any) -> None:
     write.session.execute(update(ExperimentRow).filter_by(name=experiment.name).values(**values))

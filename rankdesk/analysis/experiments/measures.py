@@ -1,4 +1,4 @@
-"""What an experiment measures. Each is a ratio of sums over visitors, so the visitor is always the unit."""
+"""An experiment's metrics. Each is a ratio of sums over visitors, so the visitor is the unit of analysis."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,10 @@ MeasureName = Literal["conversion", "revenue_per_visitor", "bookings_per_search"
 
 
 class Measure(NamedTuple):
-    """`of` and `per` name figures of a visitor. With no `per`, it is per visitor."""
+    """A ratio metric. `numerator` and `denominator` name figures of a visitor.
+
+    With no denominator, it is per visitor.
+    """
 
     title: str
     of: str
@@ -20,6 +23,7 @@ class Measure(NamedTuple):
 
     @property
     def words(self) -> str:
+        """The title as it reads inside a sentence."""
         return self.title.lower()
 
     def shown(self, value: float | None, market: Market) -> str:

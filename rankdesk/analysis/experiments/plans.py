@@ -1,4 +1,4 @@
-"""An experiment as a person asks for it."""
+"""The validated design of an experiment: its arms, split, primary measure and minimum detectable effect."""
 
 from collections.abc import Sequence
 from string import ascii_uppercase
@@ -19,24 +19,28 @@ Weight = Annotated[int, Field(ge=1, le=LARGEST_WEIGHT)]
 
 
 class Strict(BaseModel):
+    """The base of the plans: immutable, and refusing unknown fields and non-finite numbers."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Aim(Strict):
-    """The measure that decides, and the change in it that is worth detecting, in percent."""
+    """The primary measure, and the minimum detectable effect on it (`change`), in percent."""
 
     measure: MeasureName = USUAL_MEASURE
     change: float = Field(USUAL_CHANGE, ge=0.1, le=100)
 
 
 class ArmPlan(Strict):
+    """One arm: a strategy's reference, its weight in the split, and any page size of its own."""
+
     strategy: str
     weight: Weight = 1
     page_size: int | None = Field(None, ge=1, le=LARGEST_PAGE)
 
 
 class Plan(Aim):
-    """The first arm is the control. `enrolment` is the percentage of visitors who take part at first."""
+    """A new experiment. The first arm is the control, and `enrolment` the initial percentage of visitors."""
 
     name: str = Field(max_length=LONGEST_NAME)
     market: str
@@ -57,7 +61,7 @@ class Plan(Aim):
         return self
 
     def draft(self, snapshot: Snapshot) -> Experiment:
-        """Each arm is tied to the version that its strategy's name stands for now."""
+        """Build the draft experiment, pinning each arm to the version that its strategy's name means now."""
         arms = []
         for letter, arm in zip(ascii_uppercase, self.arms, strict=False):
             version = snapshot.library.find(arm.strategy)
@@ -79,25 +83,26 @@ class ImportedPlan(Aim):
         return split
 
 
-def plan_of(**given: Any) -> Plan:
+def plan_of(**fields: Any) -> Plan:
     with validating("The experiment"):
-        return Plan(**given)
+        return Plan(**fields)
 
 
-def imported_plan_of(**given: Any) -> ImportedPlan:
+def imported_plan_of(**fields: Any) -> ImportedPlan:
     with validating("The plan"):
-        return ImportedPlan(**given)
+        return ImportedPlan(**fields)
 
 
 def are_alike(experiment: Experiment, market: Market) -> bool:
-    """Whether every arm gives guests the same, as in an A/A test."""
+    """Return whether every arm has the same strategy and page size, as in an A/A test."""
     settings = [
         (arm.version and arm.version.strategy, arm.page_size or market.page_size) for arm in experiment.arms
     ]
-    return not experiment.is_imported and all(one == settings[0] for one in settings)
+    return not experiment.is_imported and all(setting == settings[0] for setting in settings)
 
 
 def arm_named(experiment: Experiment, name: str) -> Arm:
+    """Find an arm by its name, ignoring case. Raise if there is none."""
     for arm in experiment.arms:
         if arm.name.casefold() == name.casefold():
             return arm

@@ -1,4 +1,4 @@
-"""Everything that is known of one experiment at one moment."""
+"""An experiment's read-out: its tallies, verdict and guardrails at one moment."""
 
 import re
 from dataclasses import dataclass, replace
@@ -27,9 +27,10 @@ CONTROL_NAME = re.compile(r"control|ctrl|baseline|holdout|^(a|0|base|old|live|cu
 
 @dataclass(frozen=True)
 class Readout:
-    """`experiment` has every arm that was planned or seen; one that was only seen has no weight.
+    """The results of one experiment. Arms are indexed from 0, the control.
 
-    `is_assumed` says that an imported experiment has no plan, so its split and control are guesses.
+    `experiment` has every arm that was planned or seen; one that was only seen has no weight.
+    `is_plan_assumed` says that an imported experiment has no plan, so its split and control are guesses.
     """
 
     experiment: Experiment
@@ -61,6 +62,7 @@ class Readout:
 
     @cached_property
     def wait(self) -> Wait | None:
+        """How much longer it needs. None unless it is too early to tell and that can be estimated."""
         if self.verdict.outcome != "too_early":
             return None
         return remaining_wait(self.experiment, self.arms, self.tallies, self.verdict, self.now)
@@ -69,18 +71,20 @@ class Readout:
     def guardrails(self) -> tuple[Guardrail, ...]:
         return guardrails_of(self.arms, self.served)
 
-    def value(self, place: int, measure: Measure) -> float | None:
-        return value_of(self.arms[place], measure) if self.has_one_currency or not measure.is_money else None
+    def value(self, index: int, measure: Measure) -> float | None:
+        """Return a measure's value in an arm. None without data, or for money in several currencies."""
+        return value_of(self.arms[index], measure) if self.has_one_currency or not measure.is_money else None
 
-    def contrast(self, place: int, measure: Measure) -> Contrast | None:
-        """None for the control, with too little data, and while the verdict is withheld."""
-        if not place or self.verdict.outcome == "withheld" or self.value(place, measure) is None:
+    def contrast(self, index: int, measure: Measure) -> Contrast | None:
+        """Test an arm against the control. None for the control, too little data or a withheld verdict."""
+        if not index or self.verdict.outcome == "withheld" or self.value(index, measure) is None:
             return None
         change, rivals = self.experiment.change / 100, len(self.arms) - 1
-        return contrast(self.arms[0], self.arms[place], measure, change, rivals)
+        return contrast(self.arms[0], self.arms[index], measure, change, rivals)
 
 
 def read_out(desk: Desk, actor: Actor, name: str) -> Readout:
+    """Read out the experiment of this name as of now."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return _read_out(session, find_experiment(session, name), datetime.now(UTC))
@@ -89,10 +93,16 @@ def read_out(desk: Desk, actor: Actor, name: str) -> Readout:
 def _read_out(session: Session, planned: Experiment, now: datetime) -> Readout:
     tallies = tally_experiment(session, planned, now)
     markets = load_markets(session)
-    own = [markets[one] for one, _ in tallies.markets.most_common() if one in markets]
-    if not (market := own[0] if own and planned.is_imported else markets.get(planned.market_id or 0)):
+    seen_markets = [
+        markets[market_id] for market_id, _ in tallies.markets.most_common() if market_id in markets
+    ]
+    if not (
+        market := seen_markets[0]
+        if seen_markets and planned.is_imported
+        else markets.get(planned.market_id or 0)
+    ):
         raise RankdeskError(f"The market of {planned.name} has been removed.")
-    has_one_currency = all(one.currency == market.currency for one in own)
+    has_one_currency = all(other.currency == market.currency for other in seen_markets)
     if MEASURES[planned.measure].is_money and not has_one_currency:
         raise RankdeskError(f"{planned.name} spans several currencies, so revenue cannot decide it.")
     experiment = replace(planned, arms=_arms(planned, tallies))
@@ -114,8 +124,9 @@ def _read_out(session: Session, planned: Experiment, now: datetime) -> Readout:
 
 
 def _arms(experiment: Experiment, tallies: Tallies) -> tuple[Arm, ...]:
-    strangers = tallies.arms.keys() - {arm.name for arm in experiment.arms}
-    names = sorted(strangers, key=lambda name: (not CONTROL_NAME.search(name), name.casefold(), name))
+    """Return the planned arms, then those only seen in the log, any with a control's usual name first."""
+    unplanned = tallies.arms.keys() - {arm.name for arm in experiment.arms}
+    names = sorted(unplanned, key=lambda name: (not CONTROL_NAME.search(name), name.casefold(), name))
     arms = (*experiment.arms, *(Arm(experiment.name, name, 0 if experiment.arms else 1) for name in names))
     if not arms:
         raise RankdeskError(

@@ -1,4 +1,4 @@
-"""A read-out's figures as rows of words, with a cell for each arm."""
+"""A read-out's figures as table rows of text, with a cell for each arm."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from rankdesk.analysis.experiments.readouts import Readout
 
 
 class Cell(NamedTuple):
+    """One arm's value as text, with its contrast or whether it breaches a guardrail."""
+
     text: str
     contrast: Contrast | None = None
     is_breached: bool = False
@@ -15,24 +17,30 @@ class Cell(NamedTuple):
 
 def count_rows(readout: Readout) -> dict[str, list[Cell]]:
     names = {"Visitors": None, "Searches": "searches", "Bookings": "bookings"}
-    return {title: [Cell(f"{one.total(name):,.0f}") for one in readout.arms] for title, name in names.items()}
+    return {
+        title: [Cell(f"{tally.total(name):,.0f}") for tally in readout.arms] for title, name in names.items()
+    }
 
 
 def measure_rows(readout: Readout) -> dict[str, list[Cell]]:
-    """The one that decides comes first."""
+    """Return a row for each measure, by title, the primary one first."""
     return {
-        one.title: [
-            Cell(one.shown(readout.value(place, one), readout.market), readout.contrast(place, one))
-            for place in range(len(readout.arms))
+        measure.title: [
+            Cell(
+                measure.shown(readout.value(index, measure), readout.market), readout.contrast(index, measure)
+            )
+            for index in range(len(readout.arms))
         ]
-        for one in sorted(MEASURES.values(), key=lambda one: one != readout.measure)
+        for measure in sorted(MEASURES.values(), key=lambda measure: measure != readout.measure)
     }
 
 
 def guardrail_rows(readout: Readout) -> dict[str, list[Cell]]:
     return {
-        one.title: [Cell(one.shown(place), None, breached) for place, breached in enumerate(one.breached)]
-        for one in readout.guardrails
+        guardrail.title: [
+            Cell(guardrail.shown(index), None, breached) for index, breached in enumerate(guardrail.breached)
+        ]
+        for guardrail in readout.guardrails
     }
 
 

@@ -1,4 +1,4 @@
-"""Postgres sums searches and bookings by visitor, and visitors by arm."""
+"""An experiment's sufficient statistics: Postgres sums searches and bookings by visitor, then by arm."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -25,15 +25,16 @@ RECENT = timedelta(days=7)
 LATEST_SEARCHES = 50_000
 EVERYONE = "everyone"
 
+# "made" counts all bookings, and "bookings" only those not cancelled. "new" are those of new homes.
 OF_BOOKERS = ("converted", "bookings", "revenue", "made", "cancelled", "new")
 FIGURES = ("searches", *OF_BOOKERS)
-PAIRS = [(one.of, one.per) for one in (*MEASURES.values(), CANCELLED, NEW_HOMES) if one.per]
+PAIRS = [(measure.of, measure.per) for measure in (*MEASURES.values(), CANCELLED, NEW_HOMES) if measure.per]
 # A visitor with no booking adds nothing to these, so only those with one are joined.
 BOOKERS_SUMS = ", ".join(
     [f"'{name}', sum({name})" for name in OF_BOOKERS]
     + [f"'{a}*{b}', sum({a} * {b})" for a, b in (*zip(OF_BOOKERS, OF_BOOKERS, strict=True), *PAIRS)]
 )
-END = "coalesce(%(end)s, (SELECT max(last) FROM crowds))"
+END = "coalesce(%(end)s, (SELECT max(last) FROM cohorts))"
 
 # The arm of a visitor who was in several is null.
 TALLY = f"""
@@ -42,19 +43,19 @@ TALLY = f"""
             min(searched_at) AS first, max(searched_at) AS last,
             CASE WHEN min({{arm}} COLLATE "C") = max({{arm}} COLLATE "C") THEN min({{arm}} COLLATE "C") END
                 AS arm
-        FROM searches WHERE {{own}} GROUP BY visitor_id
-    ), crowds AS MATERIALIZED (
-        SELECT arm, market_id, visitor_id IS NULL AS is_nameless, count(*) AS visitors,
+        FROM searches WHERE {{condition}} GROUP BY visitor_id
+    ), cohorts AS MATERIALIZED (
+        SELECT arm, market_id, visitor_id IS NULL AS is_anonymous, count(*) AS visitors,
             sum(searches) AS searches, sum(searches * searches) AS squares,
             count(*) FILTER (WHERE first >= %(recent)s) AS recent, min(first) AS first, max(last) AS last
         FROM visitors GROUP BY 1, 2, 3
-    ), reported AS MATERIALIZED {visitor_bookings("{own}", since="(SELECT min(first) FROM crowds)")},
+    ), reported AS MATERIALIZED {visitor_bookings("{condition}", since="(SELECT min(first) FROM cohorts)")},
     reporters AS MATERIALIZED (
         -- IS TRUE makes Postgres hash the few who booked, and not every visitor.
         SELECT * FROM visitors WHERE (visitor_id IN (SELECT visitor_id FROM reported)) IS TRUE
     ), counted AS MATERIALIZED (
         SELECT arm, visitors.visitor_id, searches, reported.home_id, coalesce(reported.revenue, 0) AS revenue,
-            cancellation.id IS NULL AS stands, {is_cancelled_early("reported")} AS is_cancelled_soon,
+            cancellation.id IS NULL AS not_cancelled, {is_cancelled_early("reported")} AS is_cancelled_soon,
             CASE WHEN homes.id IS NULL THEN false
                 WHEN listed_on IS NOT NULL
                 THEN (reported.occurred_at AT TIME ZONE time_zone)::date - listed_on <= {NEW_FOR_DAYS}
@@ -71,19 +72,21 @@ TALLY = f"""
         LEFT JOIN markets ON markets.id = homes.market_id
         WHERE arm IS NOT NULL AND {counts_for_visitor("reported", "visitors.market_id", "first", END)}
     ), bookers AS (
-        SELECT arm, searches, bool_or(stands)::int AS converted, count(*) AS made,
-            count(*) FILTER (WHERE stands) AS bookings,
-            coalesce(sum(revenue) FILTER (WHERE stands), 0) AS revenue,
+        SELECT arm, searches, bool_or(not_cancelled)::int AS converted, count(*) AS made,
+            count(*) FILTER (WHERE not_cancelled) AS bookings,
+            coalesce(sum(revenue) FILTER (WHERE not_cancelled), 0) AS revenue,
             count(*) FILTER (WHERE is_cancelled_soon) AS cancelled,
-            count(*) FILTER (WHERE stands AND is_new) AS new
+            count(*) FILTER (WHERE not_cancelled AND is_new) AS new
         FROM counted GROUP BY arm, visitor_id, searches
     )
-    SELECT crowds.*, sums, by_home FROM crowds
+    SELECT cohorts.*, sums, by_home FROM cohorts
     LEFT JOIN (SELECT arm, json_build_object({BOOKERS_SUMS}) AS sums FROM bookers GROUP BY arm) AS summed
         USING (arm)
     LEFT JOIN (
         SELECT arm, array_agg(bookings ORDER BY home_id) AS by_home
-        FROM (SELECT arm, home_id, count(*) AS bookings FROM counted WHERE stands GROUP BY 1, 2) AS each_home
+        FROM (
+            SELECT arm, home_id, count(*) AS bookings FROM counted WHERE not_cancelled GROUP BY 1, 2
+        ) AS each_home
         GROUP BY arm
     ) AS spread USING (arm)
 """
@@ -106,19 +109,27 @@ SERVED = f"""
 
 @dataclass
 class Tally:
-    """One arm. `sums` has each of `FIGURES` over its visitors, and products such as "revenue*searches"."""
+    """One arm's totals. `by_home` has the number of bookings of each booked home.
+
+    `sums` has each of `FIGURES` summed over its visitors, and sums of products such as "revenue*searches".
+    """
 
     visitors: int = 0
     sums: dict[str, float] = field(default_factory=dict)
     by_home: list[int] = field(default_factory=list)
 
     def total(self, name: str | None) -> float:
+        """Return the sum of a figure, or the number of visitors for None."""
         return self.visitors if name is None else self.sums.get(name, 0)
 
 
 @dataclass
 class Tallies:
-    """`recent` visitors first came in the last week. `mixed` ones and `nameless` searches are left out."""
+    """The tally of each arm, and the times of the first and last search.
+
+    `recent_visitors` first came in the last week. `mixed_visitors`, who were in several arms, and
+    `anonymous_searches`, which have no visitor id, are left out of the arms.
+    """
 
     arms: dict[str, Tally] = field(default_factory=dict)
     markets: Counter[int] = field(default_factory=Counter)
@@ -130,12 +141,12 @@ class Tallies:
 
     @property
     def visitors(self) -> int:
-        return sum(one.visitors for one in self.arms.values())
+        return sum(tally.visitors for tally in self.arms.values())
 
 
 @dataclass(frozen=True)
 class Served:
-    """An arm's latest searches, and how many had an order or a page size other than the arm's."""
+    """An arm's latest searches: their p99 latency in ms, and how many overrode its order or page size."""
 
     searches: int = 0
     p99: float | None = None
@@ -144,22 +155,23 @@ class Served:
 
 
 def tally_experiment(session: Session, experiment: Experiment, now: datetime) -> Tallies:
-    """An imported experiment ends with its last search."""
+    """Tally an experiment's arms. An imported experiment ends with its last search."""
     end = experiment.stopped_at or (None if experiment.is_imported else now)
-    given = {"name": experiment.name, "end": end, "recent": now - RECENT}
-    return _tally(session, "arm", "experiment = %(name)s", given)
+    parameters = {"name": experiment.name, "end": end, "recent": now - RECENT}
+    return _tally(session, "arm", "experiment = %(name)s", parameters)
 
 
 def tally_market(session: Session, market_id: int, start: datetime, end: datetime) -> Tallies:
-    """All of a market's visitors, as the one arm `EVERYONE`."""
-    own = "(market_id = %(market)s AND searched_at BETWEEN %(start)s AND %(end)s)"
-    given = {"market": market_id, "start": start, "end": end, "recent": end - RECENT}
-    return _tally(session, f"'{EVERYONE}'", own, given)
+    """Tally all of a market's visitors, as the one arm `EVERYONE`."""
+    condition = "(market_id = %(market)s AND searched_at BETWEEN %(start)s AND %(end)s)"
+    parameters = {"market": market_id, "start": start, "end": end, "recent": end - RECENT}
+    return _tally(session, f"'{EVERYONE}'", condition, parameters)
 
 
 def served(session: Session, experiment: Experiment, now: datetime) -> dict[str, Served]:
+    """Return the serving statistics of each arm, by name."""
     arms = experiment.arms
-    given = {
+    parameters = {
         "name": experiment.name,
         "market": experiment.market_id,
         "start": experiment.started_at,
@@ -168,15 +180,16 @@ def served(session: Session, experiment: Experiment, now: datetime) -> dict[str,
         "versions": [arm.version.id if arm.version else None for arm in arms],
         "sizes": [arm.page_size for arm in arms],
     }
-    found = {row.pop("arm"): Served(**row) for row in _rows(session, SERVED, given)}
+    found = {row.pop("arm"): Served(**row) for row in _rows(session, SERVED, parameters)}
     return {arm.name: found.get(arm.name, Served()) for arm in arms}
 
 
-def _tally(session: Session, arm: str, own: str, given: Mapping[str, Any]) -> Tallies:
-    tallies, rows = Tallies(), _rows(session, TALLY.format(arm=arm, own=own), given)
+def _tally(session: Session, arm: str, condition: str, parameters: Mapping[str, Any]) -> Tallies:
+    """Tally the searches that meet the SQL `condition`, grouped by the SQL expression `arm`."""
+    tallies, rows = Tallies(), _rows(session, TALLY.format(arm=arm, condition=condition), parameters)
     for row in rows:
         tallies.markets[row["market_id"]] += row["visitors"]
-        if row["is_nameless"]:
+        if row["is_anonymous"]:
             tallies.nameless += int(row["searches"])
         elif row["arm"] is None:
             tallies.mixed += row["visitors"]
@@ -191,8 +204,8 @@ def _tally(session: Session, arm: str, own: str, given: Mapping[str, Any]) -> Ta
     return tallies
 
 
-def _rows(session: Session, query: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _rows(session: Session, query: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
     with driver(session).cursor(row_factory=dict_row) as cursor:
         # Just after an import Postgres expects few rows, and would join them pair by pair.
         cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off; SET LOCAL enable_nestloop = off")
-        return cursor.execute(query.encode(), given, prepare=False).fetchall()
+        return cursor.execute(query.encode(), parameters, prepare=False).fetchall()

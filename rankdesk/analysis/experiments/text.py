@@ -16,31 +16,33 @@ OFTEN_OVERRIDDEN = 0.2
 
 
 def signed(share: float) -> str:
-    return f"{'−' if share < 0 else '+'}{_size(share)}" if isfinite(share) else "any rise"
+    """Format a relative change as a signed percentage. An infinite one is "any rise"."""
+    return f"{'−' if share < 0 else '+'}{_format_magnitude(share)}" if isfinite(share) else "any rise"
 
 
-def _size(share: float) -> str:
+def _format_magnitude(share: float) -> str:
     return f"{abs(share):,.{0 if abs(share) >= 0.2 else 1}%}"
 
 
-def interval(one: Contrast) -> str:
-    return f"{signed(one.low)} to {signed(one.high)}"
+def interval(contrast: Contrast) -> str:
+    return f"{signed(contrast.low)} to {signed(contrast.high)}"
 
 
-def short_name(experiment: Experiment, place: int) -> str:
-    """An arm by what sets it apart, for a sentence."""
-    arm = experiment.arms[place]
+def short_name(experiment: Experiment, index: int) -> str:
+    """Name an arm for a sentence, in quotes, by what sets it apart."""
+    arm = experiment.arms[index]
     if not arm.strategy:
         return f"“{arm.name}”"
-    if [one.strategy for one in experiment.arms].count(arm.strategy) == 1 and not arm.page_size:
+    if [other.strategy for other in experiment.arms].count(arm.strategy) == 1 and not arm.page_size:
         return f"“{arm.strategy}”"
     return f"“{arm.label}”"
 
 
 def headline(readout: Readout) -> str:
+    """State the verdict in one line."""
     experiment, verdict = readout.experiment, readout.verdict
     if verdict.outcome == "withheld":
-        return f"No verdict: {_fault(readout)[0]}"
+        return f"No verdict: {_withheld_reason(readout)[0]}"
     if experiment.state == "draft" and not readout.tallies.visitors:
         return "Not started"
     if verdict.outcome == "too_early":
@@ -52,41 +54,48 @@ def headline(readout: Readout) -> str:
     if verdict.outcome == "level":
         return f"No real difference: {lead} is within {figure(experiment.change)}% of {control}"
     subject = "Every other arm" if verdict.outcome == "worse" and len(experiment.arms) > 2 else lead
-    buts = drawbacks(readout)
-    return f"{subject} is {verdict.outcome} than {control}" + (f", but it {listing(buts)}" if buts else "")
+    objections = drawbacks(readout)
+    return f"{subject} is {verdict.outcome} than {control}" + (
+        f", but it {listing(objections)}" if objections else ""
+    )
 
 
 def drawbacks(readout: Readout) -> list[str]:
-    """What speaks against a verdict of better or worse."""
+    """Return phrases on what speaks against a verdict of better or worse."""
     verdict = readout.verdict
     is_better = verdict.outcome == "better"
-    buts = harms(readout, verdict.lead + 1) if is_better else []
-    other = _counterpart(readout)
-    if (one := readout.contrast(verdict.lead + 1, other)) and one.is_clear and (one.low > 0) != is_better:
-        buts.append(f"{'lowers' if is_better else 'raises'} {other.words}")
-    return buts
+    objections = harms(readout, verdict.lead + 1) if is_better else []
+    other = _secondary_measure(readout)
+    if (
+        (contrast := readout.contrast(verdict.lead + 1, other))
+        and contrast.is_clear
+        and (contrast.low > 0) != is_better
+    ):
+        objections.append(f"{'lowers' if is_better else 'raises'} {other.words}")
+    return objections
 
 
-def harms(readout: Readout, place: int) -> list[str]:
-    return [one.harm for one in readout.guardrails if one.breached[place]]
+def harms(readout: Readout, index: int) -> list[str]:
+    """Return the phrase of each guardrail that an arm breaches."""
+    return [guardrail.harm for guardrail in readout.guardrails if guardrail.breached[index]]
 
 
 def explanation(readout: Readout) -> str:
-    """What the headline rests on."""
+    """Say what the headline rests on."""
     experiment, verdict, wait = readout.experiment, readout.verdict, readout.wait
     if verdict.outcome == "withheld":
-        return _fault(readout)[1]
-    place, sentences = verdict.lead + 1, []
+        return _withheld_reason(readout)[1]
+    index, sentences = verdict.lead + 1, []
     if not readout.tallies.visitors:
         return "No visitor is enrolled yet. Only searches through the API with a visitor id take part."
-    if not (one := readout.contrast(place, readout.measure)):
+    if not (contrast := readout.contrast(index, readout.measure)):
         sentences.append(f"Judging begins once each arm can expect {FEWEST_BOOKERS} visitors who book.")
     else:
-        name, other = short_name(experiment, place), _counterpart(readout)
-        sentences.append(f"With {name}, {readout.measure.words} is {_moved(one)}.")
-        if second := readout.contrast(place, other):
-            differs = ", though," * ((second.change > 0) != (one.change > 0))
-            sentences.append(f"{other.title}{differs} is {_moved(second)}.")
+        name, other = short_name(experiment, index), _secondary_measure(readout)
+        sentences.append(f"With {name}, {readout.measure.words} is {_describe_change(contrast)}.")
+        if second := readout.contrast(index, other):
+            differs = ", though," if (second.change > 0) != (contrast.change > 0) else ""
+            sentences.append(f"{other.title}{differs} is {_describe_change(second)}.")
     if verdict.outcomes.count("better") > 1:
         sentences.append("Other arms beat the control too; this one is ahead, but may not be the best.")
     if wait:
@@ -98,58 +107,62 @@ def explanation(readout: Readout) -> str:
 
 
 def warnings(readout: Readout) -> list[str]:
-    """What needs attention and is not in the headline."""
-    experiment, verdict, found = readout.experiment, readout.verdict, []
+    """Return sentences on what needs attention and is not in the headline."""
+    experiment, verdict, sentences = readout.experiment, readout.verdict, []
     if verdict.outcome == "withheld":
         return []
-    for place, outcome in enumerate(verdict.outcomes, 1):
-        faults = [] if place == verdict.winner else harms(readout, place)
+    for index, outcome in enumerate(verdict.outcomes, 1):
+        faults = [] if index == verdict.winner else harms(readout, index)
         if outcome == "worse" != verdict.outcome:
             faults.insert(0, "is worse than the control")
         if faults:
-            found.append(f"{short_name(experiment, place)} {listing(faults)}.")
+            sentences.append(f"{short_name(experiment, index)} {listing(faults)}.")
     if complaints_rose(len(readout.complaints), readout.complaints_before):
-        found.append("Owners complain more than they did before it began.")
+        sentences.append("Owners complain more than they did before it began.")
     for arm, served in zip(experiment.arms, readout.served, strict=True):
         for number, what in ((served.other_order, "sort or strategy"), (served.other_size, "page size")):
             if number > OFTEN_OVERRIDDEN * served.searches:
-                found.append(
+                sentences.append(
                     f"{number / served.searches:.0%} of searches in {arm.name} asked for their own {what}, "
                     "which waters down any difference."
                 )
-    return found
+    return sentences
 
 
 def notes(readout: Readout) -> list[str]:
-    """What was assumed or left out."""
-    experiment, tallies, found = readout.experiment, readout.tallies, []
+    """Return sentences on what was assumed or left out."""
+    experiment, tallies, sentences = readout.experiment, readout.tallies, []
     if readout.is_assumed:
         control = short_name(experiment, 0)
-        found.append(f"No plan was given, so the split is taken to be even and {control} to be the control.")
+        sentences.append(
+            f"No plan was given, so the split is taken to be even and {control} to be the control."
+        )
     if are_alike(experiment, readout.market):
-        found.append("All arms give guests the same, so any difference is luck.")
+        sentences.append("All arms give guests the same, so any difference is luck.")
     if tallies.nameless:
-        found.append(f"Searches with no visitor id are left out: {tallies.nameless:,}.")
+        sentences.append(f"Searches with no visitor id are left out: {tallies.nameless:,}.")
     if tallies.mixed:
-        found.append(f"Visitors who were in several arms are left out: {tallies.mixed:,}.")
+        sentences.append(f"Visitors who were in several arms are left out: {tallies.mixed:,}.")
     if not readout.has_one_currency:
-        found.append("Its markets have different currencies, so revenue is left out.")
+        sentences.append("Its markets have different currencies, so revenue is left out.")
     if readout.winner and tallies.first and tallies.last and (tallies.last - tallies.first).days < 6:
-        found.append("It covers less than a week, and guests on other days may differ.")
-    return found
+        sentences.append("It covers less than a week, and guests on other days may differ.")
+    return sentences
 
 
-def _counterpart(readout: Readout) -> Measure:
+def _secondary_measure(readout: Readout) -> Measure:
+    """Return the secondary measure: conversion if money decides, else revenue per visitor."""
     return MEASURES["conversion" if readout.measure.is_money else "revenue_per_visitor"]
 
 
-def _moved(one: Contrast) -> str:
-    size = f"{_size(one.change)} " if isfinite(one.change) else ""
-    luck = "" if one.is_clear else ", which could be luck"
-    return f"{size}{'higher' if one.change >= 0 else 'lower'} ({interval(one)}){luck}"
+def _describe_change(contrast: Contrast) -> str:
+    size = f"{_format_magnitude(contrast.change)} " if isfinite(contrast.change) else ""
+    luck = "" if contrast.is_clear else ", which could be luck"
+    return f"{size}{'higher' if contrast.change >= 0 else 'lower'} ({interval(contrast)}){luck}"
 
 
-def _fault(readout: Readout) -> tuple[str, str]:
+def _withheld_reason(readout: Readout) -> tuple[str, str]:
+    """Return why the verdict is withheld, as a phrase for the headline and an explanation."""
     arms, tallies, p = readout.experiment.arms, readout.tallies, readout.verdict.split_p
     if len(arms) < 2:
         return "only one arm has visitors", f"Every search is in “{arms[0].name}”, so nothing compares."
@@ -159,13 +172,13 @@ def _fault(readout: Readout) -> tuple[str, str]:
             f"{tallies.mixed:,} of {tallies.mixed + tallies.visitors:,} visitors met several arms, so their "
             "bookings belong to none. Check how the system that ran it assigned them.",
         )
-    whole = sum(arm.weight for arm in arms)
+    total_weight = sum(arm.weight for arm in arms)
     shares = [
-        f"“{arm.name}” has {one.visitors:,} "
-        f"({one.visitors / tallies.visitors:.1%}, not {arm.weight / whole:.1%})"
-        for arm, one in zip(arms, readout.arms, strict=True)
+        f"“{arm.name}” has {tally.visitors:,} "
+        f"({tally.visitors / tallies.visitors:.1%}, not {arm.weight / total_weight:.1%})"
+        for arm, tally in zip(arms, readout.arms, strict=True)
     ]
-    cure = (
+    advice = (
         "If the split was not meant to be even, give the experiment's plan."
         if readout.is_assumed
         else "Look for searches that fail, are cached or go unlogged in one arm."
@@ -173,5 +186,5 @@ def _fault(readout: Readout) -> tuple[str, str]:
     return (
         "visitors are not split as planned",
         f"Of {count(tallies.visitors, 'visitor')}, {listing(shares)}. Luck does that less than once in "
-        f"{1 / SPLIT_ALPHA:,.0f} times, so the arms may hold different kinds of guest. {cure}",
+        f"{1 / SPLIT_ALPHA:,.0f} times, so the arms may hold different kinds of guest. {advice}",
     )

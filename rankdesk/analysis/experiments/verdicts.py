@@ -1,4 +1,4 @@
-"""From the arms' tallies to a verdict. Nothing here reads a database or a clock."""
+"""Judge an experiment from its arms' tallies. Nothing here reads a database or a clock."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,11 @@ Outcome = Literal["better", "worse", "level", "too_early", "withheld"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """`contrasts` and `outcomes` are of the arms after the control. `lead` is the one the verdict is of."""
+    """An experiment's overall outcome. `split_p` is the p-value of the sample ratio mismatch test.
+
+    `contrasts` and `outcomes` are of the arms after the control. `lead` is the index among those of the arm
+    that the verdict is about.
+    """
 
     outcome: Outcome
     lead: int
@@ -30,49 +34,58 @@ class Verdict:
 
     @property
     def winner(self) -> int | None:
-        """The place of the arm to publish, where the control is 0."""
+        """The index of the arm to publish, where the control is 0, or None."""
         return {"better": self.lead + 1, "worse": 0}.get(self.outcome)
 
 
 def judge(
     arms: Sequence[Tally], weights: Sequence[int], measure: Measure, change: float, mixed: int = 0
 ) -> Verdict:
-    """Better once any arm beats the control, and worse once all lose to it. `change` is a share.
+    """Return "better" once any arm beats the control, and "worse" once all lose to it.
 
-    Level is where no arm is different, and a change as large as `change` is ruled out.
+    It is "level" when no arm is better or undecided, and for some arm a change as large as `change`, a share,
+    is ruled out. It is "withheld" on a sample ratio mismatch, too many `mixed` visitors, or a single arm.
     """
     control, *rivals = arms
-    visitors = [one.visitors for one in arms]
+    visitors = [tally.visitors for tally in arms]
     p = split_p(visitors, weights)
     if p < SPLIT_ALPHA or mixed > MOST_MIXED * sum(visitors) or not rivals:
         withheld: Outcome = "withheld"
         return Verdict(withheld, 0, (withheld,) * len(rivals), (None,) * len(rivals), p)
-    contrasts = tuple(contrast(control, one, measure, change, len(rivals)) for one in rivals)
-    outcomes = tuple(_outcome(one, change) for one in contrasts)
-    order: tuple[Outcome, ...] = ("better", "too_early", "level", "worse")
-    outcome = next(one for one in order if one in outcomes)
-    changes = [one.change if one else -1 for one in contrasts]
-    lead = max((place for place, own in enumerate(outcomes) if own == outcome), key=changes.__getitem__)
+    contrasts = tuple(contrast(control, rival, measure, change, len(rivals)) for rival in rivals)
+    outcomes = tuple(_outcome(result, change) for result in contrasts)
+    precedence: tuple[Outcome, ...] = ("better", "too_early", "level", "worse")
+    outcome = next(candidate for candidate in precedence if candidate in outcomes)
+    changes = [result.change if result else -1 for result in contrasts]
+    lead = max(
+        (index for index, arm_outcome in enumerate(outcomes) if arm_outcome == outcome),
+        key=changes.__getitem__,
+    )
     return Verdict(outcome, lead, outcomes, contrasts, p)
 
 
 def split_p(visitors: Sequence[int], weights: Sequence[int]) -> float:
-    """The chance of a split this far from the weights, with empty arms counted."""
+    """Test for a sample ratio mismatch: return the chance of a split this far from the weights.
+
+    Empty arms count. It is a chi-square test, or exact binomial tests where an arm expects few visitors.
+    """
     if any(seen and not weight for seen, weight in zip(visitors, weights, strict=True)):
         return 0
-    total, whole = sum(visitors), sum(weights)
-    arms = [(seen, weight / whole) for seen, weight in zip(visitors, weights, strict=True) if weight]
+    total, total_weight = sum(visitors), sum(weights)
+    arms = [(seen, weight / total_weight) for seen, weight in zip(visitors, weights, strict=True) if weight]
     if not total or len(arms) < 2:
         return 1
     if total * min(share for _, share in arms) < FEWEST_FOR_CHI_SQUARE:
         least = min(binomtest(seen, total, share).pvalue for seen, share in arms)
         return min(1.0, float(least) * (len(arms) if len(arms) > 2 else 1))
-    return float(chdtrc(len(arms) - 1, sum((seen - total * s) ** 2 / (total * s) for seen, s in arms)))
+    return float(
+        chdtrc(len(arms) - 1, sum((seen - total * share) ** 2 / (total * share) for seen, share in arms))
+    )
 
 
-def _outcome(one: Contrast | None, change: float) -> Outcome:
-    if one is None:
+def _outcome(result: Contrast | None, change: float) -> Outcome:
+    if result is None:
         return "too_early"
-    if one.is_clear:
-        return "better" if one.low > 0 else "worse"
-    return "level" if -change < one.low and one.high < change else "too_early"
+    if result.is_clear:
+        return "better" if result.low > 0 else "worse"
+    return "level" if -change < result.low and result.high < change else "too_early"

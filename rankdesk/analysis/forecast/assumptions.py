@@ -1,4 +1,4 @@
-"""Everything that a forecast assumes about guests and the market. None of it is about a strategy."""
+"""The parameters of the simulated guests and market. None of them is about a strategy."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -6,7 +6,11 @@ from rankdesk.core.fairness import USUAL_FADE
 
 
 class Assumptions(BaseModel):
-    """The pulls multiply a home's chance of being booked, so a pull of 1 has no effect."""
+    """The parameters of the guest model. The field names are stored in plans and results.
+
+    A "pull" multiplies a home's chance of being booked, so a pull of 1 has no effect. `attention_fade` is the
+    exponent of position bias, and `charm` the spread of a log-normal latent quality.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

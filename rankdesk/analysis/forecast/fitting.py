@@ -1,6 +1,7 @@
-"""Fitting the guests' assumptions to a market's logged searches and bookings, where there are enough.
+"""Fit the guest model's assumptions to a market's logged searches and bookings, where there are enough.
 
-Each place on a first page, down to the one booked, is a trial of the very chance that simulated guests go by.
+Each impression on a first page, down to the one booked, is a trial of the same booking probability that
+simulated guests use.
 """
 
 from dataclasses import dataclass, field
@@ -29,9 +30,9 @@ from strategies.index.homes import columns_of
 
 DAYS = 90
 FEWEST_BOOKINGS = 200
-MOST_OF_A_KIND = 3_000  # searches read, of those with a booking and of those without
-SAME_FOR = timedelta(days=30)  # homes are read as they were at the start of each such stretch
-LARGEST_ERROR = 0.2  # of the fade, or of a logarithm; a value less sure than this stays the usual one
+MOST_OF_A_KIND = 3_000  # searches sampled from each stratum: with a booking, and without
+SAME_FOR = timedelta(days=30)  # homes are read as they were at the start of each such period
+LARGEST_ERROR = 0.2  # of the bias exponent, or of a logarithm; above it, the default is used
 NAMES = (
     "attention_fade",
     "booking_chance",
@@ -40,7 +41,7 @@ NAMES = (
     "distance_pull",
     "over_budget_pull",
 )
-# A budget is not logged, so its effect is averaged over these multiples of the usual price.
+# A budget is not logged, so its effect is averaged over these quantiles, as multiples of the median price.
 BUDGETS = BUDGET * np.exp([NormalDist(0, BUDGET_SPREAD).inv_cdf(share / 14) for share in range(1, 14, 2)])
 DETAILS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
 
@@ -63,9 +64,9 @@ SAMPLE = f"""
 
 @dataclass(frozen=True)
 class Fit:
-    """`values` holds the assumptions that the log settles, and `note` says what they rest on.
+    """The assumptions that could be estimated from the log, and a `note` on the evidence.
 
-    `typical` has the places and party sizes that guests search for. Only a forecast needs it, and adds it.
+    `query_set` has the places and party sizes that guests search for. Only a forecast needs it, and adds it.
     """
 
     note: str
@@ -75,7 +76,11 @@ class Fit:
 
 @dataclass(frozen=True)
 class Trials:
-    """One line a place. `terms` has a column for each of `NAMES` but the last, which is `dearness`."""
+    """The regression's data, with a row for each impression.
+
+    `terms` has a column for each of `FITTED_ASSUMPTIONS` but the last, whose input is `relative_prices`: the
+    price over the median for the party. `weights` undo the stratified sampling.
+    """
 
     terms: Floats
     dearness: Floats
@@ -84,25 +89,26 @@ class Trials:
 
 
 def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
-    """From the 90 days before `now`. Simulated searches and events are no evidence, so they never count."""
+    """Fit the assumptions to the 90 days before `now`. Simulated searches and events never count."""
     catalog = desk.snapshot().catalog
     require_bookable(catalog, market)
     with desk.read() as session:
-        booking = _searches(session, market, now, with_booking=True)
-        bookings = booking[0].total if booking else 0
+        booked = _sample_searches(session, market, now, with_booking=True)
+        bookings = booked[0].total if booked else 0
         if bookings < FEWEST_BOOKINGS:
             return Fit(
                 f"No assumption is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from "
                 f"logged first pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
-                + " Its simulated guests do not count."
-                * market.is_demo
+                + (" Its simulated guests do not count." if market.is_demo else "")
             )
-        others = _searches(session, market, now, with_booking=False)
-        if not others:
+        unbooked = _sample_searches(session, market, now, with_booking=False)
+        if not unbooked:
             return Fit("No assumption is fitted to real guests: every logged search ended in a booking.")
-        weighted = [(one, kind[0].total / len(kind)) for kind in (booking, others) for one in kind]
-        values = fitted(_trials(session, market, Norms(catalog, market), weighted, now))
-    evidence = f"{count(bookings, 'booking')} from {bookings + others[0].total:,} logged searches"
+        weighted = [
+            (search, stratum[0].total / len(stratum)) for stratum in (booked, unbooked) for search in stratum
+        ]
+        values = fitted(_build_trials(session, market, Norms(catalog, market), weighted, now))
+    evidence = f"{count(bookings, 'booking')} from {bookings + unbooked[0].total:,} logged searches"
     if not values:
         return Fit(f"No assumption is fitted to real guests: the {evidence} settle none.")
     titles = [f"“{Assumptions.model_fields[name].title}”" for name in values]
@@ -110,15 +116,18 @@ def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
 
 
 def fitted(trials: Trials) -> dict[str, float]:
-    """The values that the trials settle and that a person could have set. The rest are held as usual."""
-    usual = np.array([getattr(Assumptions(), name) for name in NAMES])
+    """Return the assumptions that the trials estimate precisely and within their allowed ranges.
+
+    This is backward elimination: the least certain one is fixed at its default, and the rest are refitted.
+    """
+    defaults = np.array([getattr(Assumptions(), name) for name in NAMES])
     is_log = np.array([name != "attention_fade" for name in NAMES])
-    start, free = np.where(is_log, np.log(usual), usual), np.ones(len(NAMES), bool)
+    start, free = np.where(is_log, np.log(defaults), defaults), np.ones(len(NAMES), bool)
     while free.any() and trials.booked.any():
-        found, errors = _most_likely(trials, start, free)
+        estimates, errors = _fisher_scoring(trials, start, free)
         values = {
             name: float(f"{value:.3g}")
-            for name, value in zip(NAMES, np.where(is_log, np.exp(found), found), strict=True)
+            for name, value in zip(NAMES, np.where(is_log, np.exp(estimates), estimates), strict=True)
         }
         errors[[not _is_allowed(name, value) for name, value in values.items()]] = np.inf
         errors[~free] = 0
@@ -136,26 +145,37 @@ def _is_allowed(name: str, value: float) -> bool:
     return True
 
 
-def _most_likely(trials: Trials, start: Floats, free: Mask) -> tuple[Floats, Floats]:
-    """Fisher scoring of a Poisson regression, and the standard errors. A weak prior keeps it finite."""
-    over = doublings_over(trials.dearness[:, None], BUDGETS)
-    found, errors = start.copy(), np.zeros(len(start))
+def _fisher_scoring(trials: Trials, start: Floats, free: Mask) -> tuple[Floats, Floats]:
+    """Fit a Poisson regression by Fisher scoring, and return the estimates and their standard errors.
+
+    Only the `free` parameters move. A weak prior around `start` keeps them finite. The errors are infinite if
+    it does not converge.
+    """
+    doublings = doublings_over(trials.dearness[:, None], BUDGETS)
+    estimates, errors = start.copy(), np.zeros(len(start))
     for _ in range(50):
-        pulls = np.exp(found[-1] * over)
-        expected = np.exp(trials.terms @ found[:-1]) * pulls.mean(axis=1)
-        slopes = np.column_stack([trials.terms, (pulls * over).sum(axis=1) / pulls.sum(axis=1)])[:, free]
-        information = slopes.T @ (slopes * (trials.weights * expected)[:, None]) + np.eye(free.sum())
-        gradient = slopes.T @ (trials.weights * (trials.booked - expected)) - (found - start)[free]
+        pulls = np.exp(estimates[-1] * doublings)
+        expected = np.exp(trials.terms @ estimates[:-1]) * pulls.mean(axis=1)
+        jacobian = np.column_stack([trials.terms, (pulls * doublings).sum(axis=1) / pulls.sum(axis=1)])[
+            :, free
+        ]
+        information = jacobian.T @ (jacobian * (trials.weights * expected)[:, None]) + np.eye(free.sum())
+        gradient = jacobian.T @ (trials.weights * (trials.booked - expected)) - (estimates - start)[free]
         step = np.linalg.solve(information, gradient)
-        found[free] += step / max(1, np.abs(step).max())
+        estimates[free] += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-3:
             errors[free] = np.sqrt(np.diag(np.linalg.inv(information)))
-            return found, errors
-    return found, np.full(len(start), np.inf)
+            return estimates, errors
+    return estimates, np.full(len(start), np.inf)
 
 
-def _searches(session: Session, market: Market, now: datetime, *, with_booking: bool) -> list[Row[Any]]:
-    """A fixed sample, each with its first page, the home first booked from it and the count of its kind."""
+def _sample_searches(
+    session: Session, market: Market, now: datetime, *, with_booking: bool
+) -> list[Row[Any]]:
+    """Return a repeatable sample of one stratum of the logged searches.
+
+    Each row has the first page, the home first booked from it, and the size of the stratum.
+    """
     query = text(SAMPLE.format(is_booked="IS NOT NULL" if with_booking else "IS NULL")).bindparams(
         market=market.id,
         page_size=market.page_size,
@@ -166,37 +186,42 @@ def _searches(session: Session, market: Market, now: datetime, *, with_booking: 
     return list(session.execute(query))
 
 
-def _trials(
+def _build_trials(
     session: Session, market: Market, norms: Norms, searches: list[tuple[Row[Any], float]], now: datetime
 ) -> Trials:
-    """Homes are as they were before the search, or a booking's own review would seem to have caused it."""
-    lines = [np.zeros((0, len(NAMES) + 2))]
+    """Build the trials from searches and their sampling weights.
+
+    Homes are as they were before the search, or a booking's own review would seem to have caused it.
+    """
+    blocks = [np.zeros((0, len(NAMES) + 2))]
     searches = sorted(searches, key=lambda pair: pair[0].searched_at)
-    for stretches, group in groupby(searches, lambda pair: (now - pair[0].searched_at) // SAME_FOR + 1):
-        members = list(group)
-        ids = {home_id for one, _ in members for home_id in one.shown}
-        past = homes_as_of(session, ids, now - stretches * SAME_FOR)
+    for steps_back, group in groupby(searches, lambda pair: (now - pair[0].searched_at) // SAME_FOR + 1):
+        period_searches = list(group)
+        ids = {home_id for search, _ in period_searches for home_id in search.shown}
+        past = homes_as_of(session, ids, now - steps_back * SAME_FOR)
         row_of = {home_id: row for row, home_id in enumerate(past)}
-        # One more row, of unknowns, stands for every home that is not stored.
-        records = [{name: one.fields[name] for name in DETAILS} for one in past.values()]
+        # A last row of unknown values stands in for every home that is not stored.
+        records = [{name: home.fields[name] for name in DETAILS} for home in past.values()]
         homes = columns_of([*records, dict.fromkeys(DETAILS)])
         x, y, z = unit_vectors(homes["latitude"], homes["longitude"])
         reviews, stars = norms.reputation(homes["reviews"], homes["rating"])
-        usual = [norms.price_for(int(size)) for size in np.nan_to_num(homes["capacity"])]
-        prices = np.where(homes["price"] > 0, homes["price"], usual)
-        for one, weight in members:
-            seen = one.shown[: one.shown.index(one.booked) + 1] if one.booked else one.shown
-            rows = np.array([row_of.get(home_id, -1) for home_id in seen], np.int64)
-            ranks, ones = np.arange(1, len(rows) + 1), np.ones(len(rows))
-            centre = market.centre if one.latitude is None else Point(one.latitude, one.longitude)
-            party = (one.options or {}).get("guests")
+        median_prices = [norms.price_for(int(size)) for size in np.nan_to_num(homes["capacity"])]
+        prices = np.where(homes["price"] > 0, homes["price"], median_prices)
+        for search, weight in period_searches:
+            examined = (
+                search.shown[: search.shown.index(search.booked) + 1] if search.booked else search.shown
+            )
+            rows = np.array([row_of.get(home_id, -1) for home_id in examined], np.int64)
+            positions, ones = np.arange(1, len(rows) + 1), np.ones(len(rows))
+            centre = market.centre if search.latitude is None else Point(search.latitude, search.longitude)
+            party = (search.options or {}).get("guests")
             columns = [
-                *(-np.log(ranks), ones, reviews[rows], stars[rows]),
+                *(-np.log(positions), ones, reviews[rows], stars[rows]),
                 miles_from(centre, (x[rows], y[rows], z[rows])) / PULL_MILES,
                 prices[rows] / norms.price_for(party if isinstance(party, int) else None),
-                (ranks == len(rows)) & bool(one.booked),
+                (positions == len(rows)) & bool(search.booked),
                 ones * weight,
             ]
-            lines.append(np.column_stack(columns)[rows >= 0])
-    table = np.concatenate(lines)
+            blocks.append(np.column_stack(columns)[rows >= 0])
+    table = np.concatenate(blocks)
     return Trials(table[:, :-3], *table[:, -3:].T)

@@ -1,4 +1,7 @@
-"""Finding a better strategy: trying weights and rings, and judging the best on guests they never met."""
+"""The search for a better strategy: random search over weights and rings, and its Pareto frontier.
+
+The best tries are then judged on held-out runs, whose guests the search never met.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,41 +31,46 @@ from strategies.strategy import Strategy
 YARDSTICK = "reviews"
 TIMES_THE_SHARE = 2
 DIALS = 9
-SPREAD_OUT = 0.6  # of the tries; the rest are steps from the best so far
+SPREAD_OUT = 0.6  # of the tries; the rest are mutations of the best so far
 STEP = 0.15
-# Twice next to nothing is easy to reach, so below this share the verdict says so.
+# Doubling a tiny share is easy, so the verdict warns when the baseline's is below this.
 NEXT_TO_NOTHING = 0.01
 
 
-def yardsticks(library: Library, market: Market, now: datetime) -> list[Version]:
-    """What a search is measured against: the review sort first, then what guests get."""
-    return list({one.id: one for one in (library.find(YARDSTICK), library.live(market.id, now))}.values())
+def yardsticks(registry: Library, market: Market, now: datetime) -> list[Version]:
+    """Return the versions that tries are measured against: the review sort, then any other live one."""
+    return list(
+        {
+            version.id: version for version in (registry.find(YARDSTICK), registry.live(market.id, now))
+        }.values()
+    )
 
 
-def strategy_at(dials: Floats, dear: float) -> Strategy:
-    """The strategy that nine dials from 0 to 1 stand for. A price beyond `dear` earns no more points.
+def strategy_at(point: Floats, price_cap: float) -> Strategy:
+    """Build the strategy at a point of the search space: nine coordinates from 0 to 1.
 
-    Priority keeps its usual weight, so that staff can steer whatever is found.
+    A price beyond `price_cap` earns no more points. Priority keeps its default weight, so that staff can
+    steer whatever is found.
     """
-    size, reviews, closeness, reach, newness, price, rings, core, take = dials.tolist()
+    size, reviews, closeness, reach, newness, price, rings, core, take = point.tolist()
     signals: list[Signal] = [
         PrioritySignal(),
         CapacitySignal(weight=round(50 * size)),
         FieldSignal(field="good_reviews", weight=round(15 * reviews, 1), modifier="log1p", cap=99),
         ClosenessSignal(weight=round(40 * closeness), scale=round(1 + 7 * reach, 1)),
         DecaySignal(field="listed_on", weight=round(25 * newness**2, 1), offset=60, scale=30),
-        FieldSignal(field="price", weight=round(30 * price), modifier="log1p", cap=dear),
+        FieldSignal(field="price", weight=round(30 * price), modifier="log1p", cap=price_cap),
     ]
     onion = None
     if rings >= 0.5:
         width = round(1 + 8 * (rings - 0.5), 1)
         inner = Ring(edge_miles=round(0.2 + 0.7 * core, 2), take=round(2 + 13 * take))
         onion = Onion(rings=(inner, *(Ring(edge_miles=round(width * step, 1)) for step in (1, 2, 3))))
-    return Strategy(signals=tuple(one for one in signals if one.weight), onion=onion)
+    return Strategy(signals=tuple(signal for signal in signals if signal.weight), onion=onion)
 
 
 def main_settings(strategy: Strategy, market: Market) -> list[str]:
-    """A tried strategy in a few lines."""
+    """Describe a tried strategy's weights and rings, one line each."""
     lines = []
     for signal in strategy.signals:
         if isinstance(signal, ClosenessSignal):
@@ -77,65 +85,68 @@ def main_settings(strategy: Strategy, market: Market) -> list[str]:
 
 
 class Explorer:
-    """Tries spread evenly over the dials first, then steps away from those that did best."""
+    """A random search that first covers the space evenly, then mutates the points that did best."""
 
     def __init__(self, stage: Stage, tries: int, random: Generator) -> None:
         self.tries, self.random = tries, random
         prices = stage.catalog.homes["price"][stage.rows]
         self.dear = float(np.ceil(np.quantile(prices[prices > 0], 0.9)))
 
-    def explore(self, try_out: Callable[[Contender], Outcome], yardstick: Outcome) -> list[Outcome]:
-        first = round(self.tries * SPREAD_OUT)
-        # A Latin hypercube: every dial visits each of its stretches once.
-        stretches = self.random.permuted(np.tile(np.arange(first), (DIALS, 1)), axis=1).T
-        settings = list((stretches + self.random.random(stretches.shape)) / first)
+    def explore(self, simulate: Callable[[Contender], Outcome], baseline: Outcome) -> list[Outcome]:
+        """Run `tries` strategies through `simulate`, and return their outcomes in order."""
+        initial_count = round(self.tries * SPREAD_OUT)
+        # A Latin hypercube: every dimension visits each of its strata once.
+        strata = self.random.permuted(np.tile(np.arange(initial_count), (DIALS, 1)), axis=1).T
+        points = list((strata + self.random.random(strata.shape)) / initial_count)
         outcomes: list[Outcome] = []
         for number in range(self.tries):
-            if number >= first:
-                best = picks([yardstick, *outcomes])
-                parent = settings[outcomes.index(best[number % len(best)])]
-                settings.append(np.clip(parent + self.random.normal(0, STEP, DIALS), 0, 1))
+            if number >= initial_count:
+                best = picks([baseline, *outcomes])
+                parent = points[outcomes.index(best[number % len(best)])]
+                points.append(np.clip(parent + self.random.normal(0, STEP, DIALS), 0, 1))
             label = f"Try {number + 1}"
-            strategy = strategy_at(settings[number], self.dear)
-            outcomes.append(try_out(Contender(name=label, label=label, strategy=strategy)))
+            strategy = strategy_at(points[number], self.dear)
+            outcomes.append(simulate(Contender(name=label, label=label, strategy=strategy)))
         return outcomes
 
 
 def frontier(outcomes: Sequence[Outcome], spread: Measure) -> list[Outcome]:
-    """Those that no other beats on both revenue and spread, from the most revenue to the most spread."""
+    """Return the outcomes that no other beats on both revenue and `spread`, the highest revenue first."""
     found: list[Outcome] = []
-    for one in sorted(outcomes, key=lambda one: (-one.mean("revenue"), -_mean(one, spread))):
-        if not found or _mean(one, spread) > _mean(found[-1], spread):
-            found.append(one)
+    for outcome in sorted(outcomes, key=lambda outcome: (-outcome.mean("revenue"), -_mean(outcome, spread))):
+        if not found or _mean(outcome, spread) > _mean(found[-1], spread):
+            found.append(outcome)
     return found
 
 
 def picks(tried: Sequence[Outcome]) -> list[Outcome]:
-    """The tries worth confirming, given the yardstick first.
+    """Return the tries worth confirming on held-out runs. `tried` starts with the baseline.
 
     They are: the top earner of those that give new homes the share aimed at; of those that earn what the
-    yardstick does, the best for new homes and the best for owners; and, as a middle way, the best for new
+    baseline does, the best for new homes and the best for owners; and, as a compromise, the best for new
     homes of those that keep half of the top earner's gain.
     """
-    yardstick, tries = tried[0], [one for one in tried if one.contender.version_id is None]
+    baseline, tries = tried[0], [outcome for outcome in tried if outcome.contender.version_id is None]
 
-    def best(wanted: Measure, needed: Measure, least: float) -> Outcome:
-        enough = [one for one in tries if _mean(one, needed) >= least]
-        return max(enough or tries, key=lambda one: _mean(one, wanted if enough else needed))
+    def best(objective: Measure, constraint: Measure, minimum: float) -> Outcome:
+        feasible = [outcome for outcome in tries if _mean(outcome, constraint) >= minimum]
+        return max(
+            feasible or tries, key=lambda outcome: _mean(outcome, objective if feasible else constraint)
+        )
 
-    revenue = yardstick.mean("revenue")
+    revenue = baseline.mean("revenue")
     chosen = [
-        best("revenue", "new_share", TIMES_THE_SHARE * _mean(yardstick, "new_share")),
+        best("revenue", "new_share", TIMES_THE_SHARE * _mean(baseline, "new_share")),
         best("new_share", "revenue", revenue),
         best("owners_booked", "revenue", revenue),
-        best("new_share", "revenue", (revenue + max(one.mean("revenue") for one in tries)) / 2),
+        best("new_share", "revenue", (revenue + max(outcome.mean("revenue") for outcome in tries)) / 2),
     ]
-    return list({one.label: one for one in chosen}.values())
+    return list({outcome.label: outcome for outcome in chosen}.values())
 
 
 @dataclass(frozen=True)
 class Aim:
-    """Whether a pick earns what the yardstick does, with twice its share of bookings for new homes."""
+    """Whether a finalist earns what the baseline does, with twice its share of bookings for new homes."""
 
     state: Literal["reached", "unsure", "missed"]
     pick: Outcome
@@ -144,37 +155,38 @@ class Aim:
 
 
 def aim_of(result: Result) -> Aim:
-    """Judged only on the runs that the search did not see, and allowing for there being several picks."""
-    yardstick = result.outcomes[0]
-    chosen = [one for one in result.outcomes if one.contender.version_id is None]
-    confidence = 1 - (1 - CONFIDENCE) / len(chosen)
+    """Judge the finalists on the held-out runs, with a Bonferroni correction for their number."""
+    baseline = result.outcomes[0]
+    finalists = [outcome for outcome in result.outcomes if outcome.contender.version_id is None]
+    confidence = 1 - (1 - CONFIDENCE) / len(finalists)
 
-    def standing(one: Outcome) -> tuple[int, float]:
-        revenue = lead(one, yardstick, "revenue", confidence)
+    def merit(outcome: Outcome) -> tuple[int, float]:
+        """Return a sort key: 2 if the aim is clearly reached, 1 if on average, else 0; then a tie-break."""
+        revenue = lead(outcome, baseline, "revenue", confidence)
         share = estimate(
-            one.totals("new_share") - TIMES_THE_SHARE * yardstick.totals("new_share"), confidence
+            outcome.totals("new_share") - TIMES_THE_SHARE * baseline.totals("new_share"), confidence
         )
         is_clear, is_likely = revenue.low >= 0 and share.low > 0, revenue.mean >= 0 and share.mean > 0
         # Of those that reach it, the best for new homes; of those that miss it, the nearest.
         return is_clear + is_likely, share.mean if is_likely else revenue.mean if share.mean > 0 else -np.inf
 
-    pick = max(chosen, key=standing)
-    if not (yardstick.totals("conversion").all() and pick.totals("conversion").all()):
+    pick = max(finalists, key=merit)
+    if not (baseline.totals("conversion").all() and pick.totals("conversion").all()):
         return Aim(
             "unsure", pick, "Not enough bookings to tell", "In some runs no guest found a home to book."
         )
-    gain = lead(pick, yardstick, "revenue", confidence).over(yardstick.mean("revenue"))
+    gain = lead(pick, baseline, "revenue", confidence).over(baseline.mean("revenue"))
     detail = (
         f"{pick.label} earns {percent(abs(gain.mean))} {'less' if gain.mean < 0 else 'more'} than the review "
         f"sort (most likely {gain.low:+.0%} to {gain.high:+.0%}), and gives new homes "
-        f"{percent(pick.mean('new_share'))} of bookings against {percent(yardstick.mean('new_share'))}."
+        f"{percent(pick.mean('new_share'))} of bookings against {percent(baseline.mean('new_share'))}."
     )
-    if yardstick.mean("new_share") < NEXT_TO_NOTHING:
+    if baseline.mean("new_share") < NEXT_TO_NOTHING:
         detail += " The review sort gives new homes next to nothing, so twice its share is a low bar."
     aim = "the review sort's revenue with twice its share for new homes"
-    if standing(pick)[0] == 2:
+    if merit(pick)[0] == 2:
         return Aim("reached", pick, f"{pick.label} reaches the aim: {aim}", detail)
-    if standing(pick)[0] == 1:
+    if merit(pick)[0] == 1:
         return Aim("unsure", pick, f"Too close to tell whether {pick.label} reaches the aim: {aim}", detail)
     return Aim("missed", pick, f"Nothing tried reaches the aim: {aim}", detail)
 

@@ -1,6 +1,6 @@
-"""Simulated guests: who comes, what they look at and what they choose.
+"""The guest model: who arrives, what they examine from the top of the page down, and what they book.
 
-They see what a real guest sees: a list of homes with prices, reviews and distances. They know nothing of
+Guests see what a real guest sees: a list of homes with prices, reviews and distances. They know nothing of
 the strategy, of scores or of priority. Nothing here reads a database or a clock, or changes a catalog.
 """
 
@@ -25,13 +25,14 @@ from strategies.values import values_of
 
 KINDS_OF_SEARCH = 1_000
 SHAPES = {shape: share for shape, share in STAYS.items() if shape}
-# The middle budget is this many times the usual price for the party, and the spread is of its logarithm.
+# Budgets are log-normal: the median as a multiple of the party's median price, and the logarithm's sigma.
 BUDGET, BUDGET_SPREAD = 1.25, 0.4
 FEWEST_PRICES = 5
 TENANCY_MONTHS = 6
 PULL_MILES = 5
 # These shape the events around a booking, and play no part in who books what.
 CLICKS_A_BOOKING = 8
+# By event type: its probability after a click, and its delay in seconds.
 AFTER_A_CLICK = {"long_view": (0.45, 30), "favorite": (0.12, 45), "owner_contact": (0.06, 150)}
 FOR_A_ROOM = AFTER_A_CLICK | {"visit_request": (0.1, 180)}
 CANCELS = 0.1
@@ -39,9 +40,10 @@ CANCELS = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Guest:
-    """`budget` is for a night, or a month where homes are let so. `stay` is what they would book.
+    """One simulated guest, with their search and the `stay` that they would book.
 
-    `luck`, from 0 to 1, settles what they choose, whatever they are shown.
+    `budget` is for a night, or for a month in a monthly market. `choice_draw` is a uniform draw from 0 to 1
+    that decides their choice on any page, so that strategies are compared on common random numbers.
     """
 
     search: Search
@@ -52,12 +54,12 @@ class Guest:
 
     @property
     def periods(self) -> float:
-        """How many times they would pay the price."""
+        """How many times the guest would pay the price: nights, or months in a monthly market."""
         return self.stay.nights / self.search.market.nights_a_price
 
 
 class Deed(NamedTuple):
-    """An event, so many seconds after the search. Only a booking has revenue."""
+    """A simulated event, `seconds` after the search. Only a booking has revenue."""
 
     type: str
     home_id: str
@@ -66,7 +68,7 @@ class Deed(NamedTuple):
 
 
 class Norms:
-    """What is usual among a market's active homes, at least one of which has a price."""
+    """The median prices, rating and minimum stay of a market's active homes, one of which needs a price."""
 
     def __init__(self, catalog: Catalog, market: Market) -> None:
         homes, self._currency = catalog.homes, market.currency
@@ -81,42 +83,51 @@ class Norms:
         self.shortest_stay = int(np.median(np.fmax(homes["min_nights"][rows], shortest)))
 
     def price_for(self, party: int | None) -> float:
-        """The middle price of homes with room for the party and at most two more, else of all homes."""
+        """Return the median price of homes that sleep the party and at most two more.
+
+        With no party size, or too few such homes, it is the median of all homes.
+        """
         if party not in self._by_party:
-            snug = self._prices[(self._sizes >= party) & (self._sizes <= party + 2)] if party else ()
-            self._by_party[party] = float(np.median(snug if len(snug) >= FEWEST_PRICES else self._prices))
+            fitting = self._prices[(self._sizes >= party) & (self._sizes <= party + 2)] if party else ()
+            self._by_party[party] = float(
+                np.median(fitting if len(fitting) >= FEWEST_PRICES else self._prices)
+            )
         return self._by_party[party]
 
     def prices(self, catalog: Catalog) -> Floats:
-        """Every home's price; for one that has none, the usual price for its size."""
+        """Return every home's price, with the median for its size where it has none."""
         prices, sizes = values_of(catalog, "price", self._currency).copy(), catalog.homes["capacity"]
-        lacking = np.flatnonzero(~(prices > 0))
-        prices[lacking] = [self.price_for(int(size)) for size in np.nan_to_num(sizes[lacking])]
+        unpriced = np.flatnonzero(~(prices > 0))
+        prices[unpriced] = [self.price_for(int(size)) for size in np.nan_to_num(sizes[unpriced])]
         return prices
 
     def reputation(self, reviews: Floats, ratings: Floats) -> tuple[Floats, Floats]:
-        """Tenfolds of reviews beyond 9, and half stars above the usual rating. No rating counts as usual."""
+        """Return powers of ten of reviews beyond 9, and half stars above the median rating.
+
+        A missing rating counts as the median.
+        """
         return np.log10(1 + np.fmax(reviews, 0)) - 1, np.nan_to_num(2 * (ratings - self.rating))
 
 
 class Crowd:
-    """Who comes to a market: its typical places and party sizes, with dates and budgets of their own.
+    """The guests of a market: places and party sizes from a query set, with random dates and budgets.
 
-    Without `typical`, such as a sample of logged searches, the places and sizes are the generated ones.
+    Without a query set, such as a sample of logged searches, one is generated.
     """
 
     def __init__(
-        self, catalog: Catalog, market: Market, now: datetime, typical: TypicalSearches | None = None
+        self, catalog: Catalog, market: Market, now: datetime, query_set: TypicalSearches | None = None
     ) -> None:
         self.market, self.norms = market, Norms(catalog, market)
-        self._typical = typical or typical_searches(catalog, market, now, KINDS_OF_SEARCH)
+        self._query_set = query_set or typical_searches(catalog, market, now, KINDS_OF_SEARCH)
 
     @property
     def notes(self) -> list[str]:
+        """Sentences for the forecast's notes on what is assumed of the guests."""
         notes = []
-        if self._typical.are_logged:
-            notes.append(f"Places and party sizes are those of {len(self._typical):,} logged searches.")
-        elif self._typical.searches[0].guests is None:
+        if self._query_set.are_logged:
+            notes.append(f"Places and party sizes are those of {len(self._query_set):,} logged searches.")
+        elif self._query_set.searches[0].guests is None:
             notes.append("Most homes do not say how many they sleep, so guests name no party size.")
         if self.market.is_monthly:
             months = round(self.norms.shortest_stay / NIGHTS_A_MONTH)
@@ -127,17 +138,17 @@ class Crowd:
 
     @property
     def furthest_night(self) -> int:
-        """No stay ends more days than this after its search."""
+        """The most days after its search that a stay can end."""
         return 7 * WEEKS_AHEAD + max(
             start + max(nights, self.norms.shortest_stay) for start, nights in SHAPES
         )
 
     def arrivals(self, random: Generator, moments: Sequence[datetime]) -> list[Guest]:
-        """One guest for each moment, who wants one of the next eight weekends, or to move in by then."""
+        """Draw a guest for each moment, who wants one of the next eight weekends, or to move in by then."""
         size, shapes, shares = len(moments), list(SHAPES), np.array(list(SHAPES.values()))
         draws = zip(
             moments,
-            random.integers(len(self._typical), size=size).tolist(),
+            random.integers(len(self._query_set), size=size).tolist(),
             random.choice(len(shapes), size, p=shares / shares.sum()).tolist(),
             random.integers(WEEKS_AHEAD, size=size).tolist(),
             random.lognormal(np.log(BUDGET), BUDGET_SPREAD, size).tolist(),
@@ -145,32 +156,36 @@ class Crowd:
             strict=True,
         )
         guests = []
-        for now, kind, shape, week, means, luck in draws:
-            like, today, (start, nights) = self._typical.searches[kind], self.market.today(now), shapes[shape]
+        for now, query_index, shape, week, budget_ratio, choice_draw in draws:
+            template, today, (start, nights) = (
+                self._query_set.searches[query_index],
+                self.market.today(now),
+                shapes[shape],
+            )
             check_in = today + timedelta((FRIDAY - today.weekday() - 1) % 7 + 1 + 7 * week + start)
             stay = Stay(check_in, check_in + timedelta(max(nights, self.norms.shortest_stay)))
-            search = Search(self.market, like.centre, like.area, now, like.guests, stay)
-            budget = means * self.norms.price_for(like.guests)
+            search = Search(self.market, template.centre, template.area, now, template.guests, stay)
+            budget = budget_ratio * self.norms.price_for(template.guests)
             if self.market.is_monthly:
                 moving = Stay.moving_in(check_in)
-                search = replace(search, stay=moving, options=like.options)
-            guests.append(Guest(search, stay, self._typical.places[kind], budget, luck))
+                search = replace(search, stay=moving, options=template.options)
+            guests.append(Guest(search, stay, self._query_set.places[query_index], budget, choice_draw))
         return guests
 
 
 class Taste:
-    """How guests judge the homes of one catalog, or of any later one that has the same rows."""
+    """How likely guests are to book each home of one catalog, or of any later one with the same rows."""
 
     def __init__(self, catalog: Catalog, norms: Norms, assumptions: Assumptions, random: Generator) -> None:
         self.norms, self.assumptions, self.prices = norms, assumptions, norms.prices(catalog)
-        spread = np.log(assumptions.charm)
-        # It averages 1, so that more charm does not mean more bookings.
-        self.charm = random.lognormal(-(spread**2) / 2, spread, len(catalog.homes))[catalog.homes.id_order]
+        sigma = np.log(assumptions.charm)
+        # Each home's latent quality. Its mean is 1, so that a wider spread does not mean more bookings.
+        self.charm = random.lognormal(-(sigma**2) / 2, sigma, len(catalog.homes))[catalog.homes.id_order]
 
     def urges(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
-        """The chance that a guest who has not booked yet looks at a place, and books the home there.
+        """Return the chance that a guest who has not booked yet examines a position and books its home.
 
-        `rows` and `miles` have a line for each guest and a column for each place.
+        `rows` and `miles` have a row for each guest and a column for each position.
         """
         appeal = self._appeal(catalog, budgets, rows, miles)
         return np.minimum(appeal, 1) * attention(rows.shape[1], self.assumptions.attention_fade)
@@ -178,23 +193,23 @@ class Taste:
     def deeds(
         self, random: Generator, catalog: Catalog, guest: Guest, home_ids: Sequence[str]
     ) -> Iterator[Deed]:
-        """What a guest does with a list of homes, from its top. One who books stops looking."""
+        """Yield a guest's events on a list of homes, read from its top. A guest who books stops looking."""
         rows = catalog.homes.rows_of(home_ids)
         x, y, z = catalog.homes.vectors
         miles = miles_from(guest.search.centre, (x[rows], y[rows], z[rows]))
-        urges = self.urges(catalog, np.array([guest.budget]), rows[None], miles[None])[0]
-        booked = choice(urges, guest.luck)
-        looks = attention(len(rows), self.assumptions.attention_fade)
-        clicked = random.random(len(rows)) < np.minimum(urges * CLICKS_A_BOOKING, looks)
+        hazards = self.urges(catalog, np.array([guest.budget]), rows[None], miles[None])[0]
+        booked = choice(hazards, guest.luck)
+        examination = attention(len(rows), self.assumptions.attention_fade)
+        clicked = random.random(len(rows)) < np.minimum(hazards * CLICKS_A_BOOKING, examination)
         if booked is not None:
             clicked[booked], clicked[booked + 1 :] = True, False
-        seconds, afterwards = 0.0, FOR_A_ROOM if guest.search.market.is_monthly else AFTER_A_CLICK
-        for place in np.flatnonzero(clicked).tolist():
+        seconds, follow_ups = 0.0, FOR_A_ROOM if guest.search.market.is_monthly else AFTER_A_CLICK
+        for index in np.flatnonzero(clicked).tolist():
             seconds += random.uniform(5, 200)
-            yield Deed("click", home_ids[place], seconds)
-            for kind, (chance, after) in afterwards.items():
+            yield Deed("click", home_ids[index], seconds)
+            for kind, (chance, delay) in follow_ups.items():
                 if random.random() < chance:
-                    yield Deed(kind, home_ids[place], seconds + after)
+                    yield Deed(kind, home_ids[index], seconds + delay)
         if booked is not None:
             revenue = float(self.prices[rows[booked]] * guest.periods)
             yield Deed("booking", home_ids[booked], seconds + 400, revenue)
@@ -202,6 +217,7 @@ class Taste:
                 yield Deed("cancellation", home_ids[booked], random.uniform(1, 10) * 86_400)
 
     def _appeal(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
+        """Return the chance of booking each home once it is examined, before it is capped at 1."""
         homes, assumed = catalog.homes, self.assumptions
         reviews, stars = self.norms.reputation(homes["reviews"][rows], homes["rating"][rows])
         pulls = (
@@ -214,16 +230,17 @@ class Taste:
 
 
 def doublings_over(prices: Floats, budgets: Floats) -> Floats:
+    """Return how many doublings each price is above the budget, or 0 if it is within it."""
     return np.maximum(np.log2(prices / budgets), 0)
 
 
-def chances(urges: Floats) -> Floats:
-    """The chance that each place is the one booked, given that a guest books at most one."""
-    still_looking = np.cumprod(1 - urges, axis=-1)
-    return urges * np.concatenate([np.ones_like(urges[..., :1]), still_looking[..., :-1]], axis=-1)
+def chances(hazards: Floats) -> Floats:
+    """Return the probability that each position is the one booked, given that a guest books at most one."""
+    still_looking = np.cumprod(1 - hazards, axis=-1)
+    return hazards * np.concatenate([np.ones_like(hazards[..., :1]), still_looking[..., :-1]], axis=-1)
 
 
-def choice(urges: Floats, luck: float) -> int | None:
-    """The place that one guest books, if any, counted from 0."""
-    place = int((1 - (1 - urges).cumprod()).searchsorted(luck, "right"))
-    return place if place < len(urges) else None
+def choice(hazards: Floats, draw: float) -> int | None:
+    """Return the index in the page of the home that a guest books, or None, given a uniform `draw`."""
+    index = int((1 - (1 - hazards).cumprod()).searchsorted(draw, "right"))
+    return index if index < len(hazards) else None

@@ -1,4 +1,4 @@
-"""What to simulate: which strategies, for how long, and under which assumptions."""
+"""A forecast's plan: which strategies to simulate, for how long, and under which assumptions."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -17,18 +17,21 @@ Kind = Literal["forecast", "frontier"]
 DAYS_A_MONTH = 30
 MOST_CONTENDERS = 8
 MOST_SEARCHES = 20_000_000
-MOST_IN_A_RUN = 500_000  # its guests are all held in memory
+MOST_IN_A_RUN = 500_000  # all the guests of a run are held in memory
 MOST_PICKS = 4
 
 
 class Kept(BaseModel):
-    """The base of everything that a forecast stores."""
+    """The base of everything that a forecast stores as JSON. Renaming a field breaks the stored rows."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Contender(Kept):
-    """A strategy with its settings, so that a forecast outlives it. A tried one has no `version_id`."""
+    """A strategy to simulate, with a copy of its settings so that the forecast outlives it.
+
+    One that the search for a better strategy made up has no `version_id`.
+    """
 
     name: str
     label: str
@@ -40,7 +43,7 @@ class Contender(Kept):
     def of(cls, version: Version, *, accepts_suggestions: bool = False) -> Self:
         return cls(
             name=version.name,
-            label=version.label + " with weekly suggestions" * accepts_suggestions,
+            label=f"{version.label} with weekly suggestions" if accepts_suggestions else version.label,
             strategy=version.strategy,
             version_id=version.id,
             accepts_suggestions=accepts_suggestions,
@@ -48,9 +51,10 @@ class Contender(Kept):
 
 
 class Plan(Kept):
-    """`assumed` holds the assumptions that a person set. The others are fitted, or else the usual ones.
+    """What to simulate. `runs` is the number of independent replications.
 
-    A search for a better strategy measures itself against the first of its contenders.
+    `assumed` holds the assumptions that a person set. The others are fitted, or else the defaults. A search
+    for a better strategy (the kind "frontier") uses the first contender as its baseline.
     """
 
     kind: Kind = "forecast"
@@ -66,9 +70,9 @@ class Plan(Kept):
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
         Assumptions.model_validate(self.assumed)
-        labels = [one.label for one in self.contenders]
-        if twice := next((label for label in labels if labels.count(label) > 1), None):
-            raise ValueError(f"{twice} is in it twice")
+        labels = [contender.label for contender in self.contenders]
+        if duplicate := next((label for label in labels if labels.count(label) > 1), None):
+            raise ValueError(f"{duplicate} is in it twice")
         if self.months * self.searches > MOST_IN_A_RUN:
             raise ValueError(f"months times searches a month should be at most {MOST_IN_A_RUN:,}")
         if self.all_searches > MOST_SEARCHES:
@@ -85,7 +89,7 @@ class Plan(Kept):
 
     @property
     def all_searches(self) -> int:
-        """Over all strategies and runs; at most this many in a search for a better strategy."""
+        """The searches to simulate over all strategies and runs; an upper bound for the kind "frontier"."""
         simulations = len(self.contenders) * self.runs
         if self.kind == "frontier":
             simulations += len(self.contenders) + self.tries + MOST_PICKS * self.runs
@@ -93,9 +97,12 @@ class Plan(Kept):
 
 
 def plan_of(versions: Sequence[Version], with_suggestions: Sequence[Version] = (), **options: Any) -> Plan:
-    """`with_suggestions` have their suggestions accepted every week. An option of None is not given."""
-    contenders = [Contender.of(one) for one in versions]
-    contenders += [Contender.of(one, accepts_suggestions=True) for one in with_suggestions]
+    """Build and validate a plan. An option of None takes its default.
+
+    Each of `with_suggestions` is a further contender, whose suggested priorities are accepted every week.
+    """
+    contenders = [Contender.of(version) for version in versions]
+    contenders += [Contender.of(version, accepts_suggestions=True) for version in with_suggestions]
     given = {name: value for name, value in options.items() if value is not None}
     with validating("The forecast"):
         return Plan(contenders=tuple(contenders), **given)

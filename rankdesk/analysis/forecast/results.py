@@ -1,4 +1,4 @@
-"""What a forecast found, as it is kept. Every figure is simulated."""
+"""A forecast's results, which are stored as JSON. Every figure is simulated."""
 
 from datetime import date
 from typing import Literal
@@ -14,7 +14,9 @@ Source = Literal["usual", "fitted", "set"]
 
 
 class Figures(Kept):
-    """One month of one run, or all its months. Shares are from 0 to 1, and None where nothing was booked.
+    """The metrics of one month of a run, or of all its months.
+
+    Shares are from 0 to 1, and None where nothing was booked.
 
     `owners_booked` is the share of owners with a booking since the start. `top_share` is the share of
     bookings that the busiest 1% of homes takes, and `gini` is over the same bookings.
@@ -29,12 +31,14 @@ class Figures(Kept):
 
 
 class Run(Kept):
+    """One replication of one contender: its figures in total and by month."""
+
     total: Figures
     months: tuple[Figures, ...]
 
 
 class Outcome(Kept):
-    """One contender's runs. The runs in the same place of all outcomes had the same guests."""
+    """One contender's runs. Runs with the same index had the same guests in all outcomes, so they pair up."""
 
     contender: Contender
     runs: tuple[Run, ...]
@@ -44,23 +48,26 @@ class Outcome(Kept):
         return self.contender.label
 
     def totals(self, measure: Measure) -> Floats:
-        """One value a run, NaN where there is none."""
+        """Return the measure's value in each run, NaN where there is none."""
         return np.array([getattr(run.total, measure) for run in self.runs], np.float64)
 
     def monthly(self, measure: Measure) -> Floats:
-        """A row for each run and a column for each month."""
-        return np.array([[getattr(one, measure) for one in run.months] for run in self.runs], np.float64)
+        """Return the measure with a row for each run and a column for each month."""
+        return np.array([[getattr(month, measure) for month in run.months] for run in self.runs], np.float64)
 
     def mean(self, measure: Measure) -> float:
         return float(self.totals(measure).mean())
 
 
 class Result(Kept):
-    """In a search for a better strategy, `tried` has one run each, and `outcomes` are on other guests."""
+    """A finished forecast's outcomes, with the assumptions used and where each came from.
+
+    In a search for a better strategy, `tried` has one run each, and `outcomes` are on held-out guests.
+    """
 
     first_day: date
     homes: int
-    page_size: int = 50  # what every forecast had before results recorded it
+    page_size: int = 50  # for stored results that lack the field, all of which used 50
     assumptions: Assumptions
     sources: dict[str, Source]
     notes: tuple[str, ...]

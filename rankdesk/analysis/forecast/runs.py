@@ -1,4 +1,4 @@
-"""Starting, watching, cancelling and finding forecasts. Their results are kept."""
+"""Start, cancel and look up forecasts, whose plans and results are stored in the database."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -47,18 +47,22 @@ class Forecast(RunStatus):
         return f"what-if {NOUNS[self.plan.kind]}" if self.plan.is_what_if else NOUNS[self.plan.kind]
 
     def outcomes_of(self, versions: Sequence[Version]) -> list[Outcome]:
-        """Of those of these versions that it has a result for, without weekly suggestions."""
+        """Return the outcomes that it has for `versions`, leaving out any with weekly suggestions."""
         outcomes = self.result.outcomes if self.result else ()
-        plain = {one.contender.version_id: one for one in outcomes if not one.contender.accepts_suggestions}
-        return [plain[version.id] for version in versions if version.id in plain]
+        by_version = {
+            outcome.contender.version_id: outcome
+            for outcome in outcomes
+            if not outcome.contender.accepts_suggestions
+        }
+        return [by_version[version.id] for version in versions if version.id in by_version]
 
 
 def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen: int | None = None) -> int:
-    """Run a plan in a child process, which ends with this one, and give the forecast's id at once.
+    """Run a plan in a child process, which ends with this one, and return the forecast's id at once.
 
     If the same plan was started after `seen`, the revision that the person saw, they get that forecast.
     """
-    row, is_new = _enter(desk, actor, market, plan, seen)
+    row, is_new = _create_or_join(desk, actor, market, plan, seen)
     if is_new:
         run_in_child(desk, row.task_run_id)
     return row.id
@@ -67,36 +71,38 @@ def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen
 def forecast_here(
     desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
 ) -> Forecast:
-    """Run a plan in this process, and keep its result."""
-    row, _ = _enter(desk, actor, market, plan, None)
+    """Run a plan in this process, store its result and return it. Raise if the run fails."""
+    row, _ = _create_or_join(desk, actor, market, plan, None)
     run_attached(desk, row.task_run_id, [FORECASTING], watch)
-    done = get_forecast(desk, actor, row.id)
-    if done.failure:
-        raise RankdeskError(done.failure)
-    return done
+    forecast = get_forecast(desk, actor, row.id)
+    if forecast.failure:
+        raise RankdeskError(forecast.failure)
+    return forecast
 
 
 def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
+    """Cancel a running forecast. Refuse if the actor may not, or if it has ended."""
     with desk.write(actor, "forecast", f"Cancelled forecast {forecast_id}") as write:
         row = _find(write.session, forecast_id)
-        if not may_cancel(found := _forecast(row), actor):
-            raise AccessError(f"Only {found.asked_by}, a revenue manager or an admin may cancel it.")
+        if not may_cancel(forecast := _from_row(row), actor):
+            raise AccessError(f"Only {forecast.asked_by}, a revenue manager or an admin may cancel it.")
         if not cancel(write.session, row.task_run_id, actor.name):
             raise RankdeskError(f"Forecast {forecast_id} is not running any more.")
 
 
-def may_cancel(forecast: Forecast, who: Actor) -> bool:
-    return who.name == forecast.asked_by or who.may(Right.STEER)
+def may_cancel(forecast: Forecast, actor: Actor) -> bool:
+    """Return whether the actor started the forecast or has the right to steer."""
+    return actor.name == forecast.asked_by or actor.may(Right.STEER)
 
 
 def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: str) -> Version:
-    """Make a strategy of one that a search tried. It is not published."""
-    found = get_forecast(desk, actor, forecast_id)
-    tried = {one.label: one.contender for one in found.result.tried} if found.result else {}
+    """Save a try of a search for a better strategy as a new, unpublished strategy."""
+    forecast = get_forecast(desk, actor, forecast_id)
+    tried = {outcome.label: outcome.contender for outcome in forecast.result.tried} if forecast.result else {}
     if label not in tried:
         raise RankdeskError(f"Forecast {forecast_id} tried no strategy called “{label}”.")
-    market = desk.snapshot().catalog.markets[found.market_id]
-    what_if = ", with assumptions set by hand" if found.plan.is_what_if else ""
+    market = desk.snapshot().catalog.markets[forecast.market_id]
+    what_if = ", with assumptions set by hand" if forecast.plan.is_what_if else ""
     description = f"Found by simulating {market.name}{what_if}"
     note = f"{label} of search {forecast_id} for a better strategy"
     return create_strategy(desk, actor, name, tried[label].strategy, description=description, note=note)
@@ -105,13 +111,13 @@ def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: 
 def get_forecast(desk: Desk, actor: Actor, forecast_id: int) -> Forecast:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        return _forecast(_find(session, forecast_id))
+        return _from_row(_find(session, forecast_id))
 
 
 def list_forecasts(
     desk: Desk, actor: Actor, market: Market | None = None, kind: Kind | None = None
 ) -> list[Forecast]:
-    """The latest 30, the newest first."""
+    """Return the latest 30 forecasts, the newest first."""
     actor.require(Right.SEE_INSIDE)
     query = select(ForecastRow).limit(MOST_LISTED)
     if market:
@@ -125,28 +131,33 @@ def list_forecasts(
 def latest_forecast(
     desk: Desk, actor: Actor, market: Market, versions: Sequence[Version], state: str = FINISHED
 ) -> Forecast | None:
-    """The newest forecast in that state that has all of these versions, and perhaps others. No what-if."""
+    """Return the newest forecast in `state` that has at least these versions and is no what-if."""
     actor.require(Right.SEE_INSIDE)
-    query = _having(market, "forecast", versions, state).where(~IS_WHAT_IF)
+    query = _with_versions(market, "forecast", versions, state).where(~IS_WHAT_IF)
     with desk.read() as session:
-        return next((one for one in _load(session, query.limit(1)) if one.state == state), None)
+        return next(
+            (forecast for forecast in _load(session, query.limit(1)) if forecast.state == state), None
+        )
 
 
 def default_forecast(
     desk: Desk, actor: Actor, market: Market, kind: Kind, versions: Sequence[Version] = ()
 ) -> Forecast | None:
-    """The newest result of that kind with all these versions. Colleagues' what-ifs are the last resort."""
+    """Return the finished forecast to show first: the newest of `kind` that has all these versions.
+
+    Other people's what-ifs are the last resort.
+    """
     actor.require(Right.SEE_INSIDE)
-    is_a_colleagues = IS_WHAT_IF & (TaskRunRow.asked_by != actor.name)
-    query = _having(market, kind, versions, FINISHED).order_by(is_a_colleagues)
+    is_others_what_if = IS_WHAT_IF & (TaskRunRow.asked_by != actor.name)
+    query = _with_versions(market, kind, versions, FINISHED).order_by(is_others_what_if)
     with desk.read() as session:
         return next(iter(_load(session, query.limit(1))), None)
 
 
-def _having(market: Market, kind: Kind, versions: Sequence[Version], state: str) -> Select[Any]:
-    wanted = [{"version_id": one.id, "accepts_suggestions": False} for one in versions]
-    has_them = ForecastRow.plan.contains({"kind": kind, "contenders": wanted})
-    return _in_state(state).where(ForecastRow.market_id == market.id, has_them)
+def _with_versions(market: Market, kind: Kind, versions: Sequence[Version], state: str) -> Select[Any]:
+    wanted = [{"version_id": version.id, "accepts_suggestions": False} for version in versions]
+    has_versions = ForecastRow.plan.contains({"kind": kind, "contenders": wanted})
+    return _in_state(state).where(ForecastRow.market_id == market.id, has_versions)
 
 
 def _in_state(state: str) -> Select[Any]:
@@ -155,7 +166,7 @@ def _in_state(state: str) -> Select[Any]:
 
 
 def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
-    """Sentences on how the market's data and the strategies differ from those that it ran on."""
+    """Return sentences on how the market's data and the strategies have changed since the forecast ran."""
     homes, revision = select(HomeRow.id).filter_by(market_id=forecast.market_id), forecast.revision
     later = ChangeRow.id > revision
     of_market = ChangeRow.action == "market", ChangeRow.details.contains({"market": forecast.market_id})
@@ -176,29 +187,32 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     with desk.read() as session:
         answers = session.execute(select(*checks.values())).one()
     changed = [name for name, answer in zip(checks, answers, strict=True) if answer]
-    found = [f"The market's {listing(changed)} have changed since."] if changed else []
+    sentences = [f"The market's {listing(changed)} have changed since."] if changed else []
     snapshot, result = desk.snapshot(), forecast.result
-    library, market = snapshot.library, snapshot.catalog.markets.get(forecast.market_id)
+    registry, market = snapshot.library, snapshot.catalog.markets.get(forecast.market_id)
     if result and market and result.page_size != market.page_size:
-        found.append(f"Page one held {result.page_size} homes then, and holds {market.page_size} now.")
+        sentences.append(f"Page one held {result.page_size} homes then, and holds {market.page_size} now.")
     for contender in forecast.plan.contenders:
-        version = next((one for one in library.versions if one.id == contender.version_id), None)
+        version = next((saved for saved in registry.versions if saved.id == contender.version_id), None)
         if version is None:
-            found.append(f"{contender.name} has been deleted since.")
-        elif (newest := library.versions_of(version)[-1]).saved_at > forecast.started_at:
-            found.append(f"{contender.name} has been changed since, to version {newest.number}.")
-    return list(dict.fromkeys(found))
+            sentences.append(f"{contender.name} has been deleted since.")
+        elif (newest := registry.versions_of(version)[-1]).saved_at > forecast.started_at:
+            sentences.append(f"{contender.name} has been changed since, to version {newest.number}.")
+    return list(dict.fromkeys(sentences))
 
 
-def _enter(
+def _create_or_join(
     desk: Desk, actor: Actor, market: Market, plan: Plan, seen: int | None
 ) -> tuple[ForecastRow, bool]:
-    """Store a running forecast, or find its twin. Return its row, and whether it is new."""
+    """Store a running forecast, or find the same plan started after `seen`.
+
+    Return its row, and whether it is new.
+    """
     actor.require_write("forecast")
     require_bookable(desk.snapshot().catalog, market)
     with desk.write(actor, "forecast", f"Started a {NOUNS[plan.kind]} in {market.name}") as write:
-        under_way = [one for one in _load(write.session, _in_state(RUNNING)) if one.is_running]
-        for other in under_way:
+        running = [forecast for forecast in _load(write.session, _in_state(RUNNING)) if forecast.is_running]
+        for other in running:
             if (
                 seen is not None
                 and other.revision > seen
@@ -206,8 +220,10 @@ def _enter(
             ):
                 write.discard()
                 return _find(write.session, other.id), False
-        if len(under_way) >= MOST_AT_ONCE:
-            others = listing([f"{one.asked_by}'s is {one.progress:.0%} done" for one in under_way])
+        if len(running) >= MOST_AT_ONCE:
+            others = listing(
+                [f"{forecast.asked_by}'s is {forecast.progress:.0%} done" for forecast in running]
+            )
             raise RankdeskError(
                 f"Only {MOST_AT_ONCE} forecasts run at once: {others}. Wait for one, or cancel it."
             )
@@ -230,10 +246,10 @@ def _find(session: Session, forecast_id: int) -> ForecastRow:
 
 
 def _load(session: Session, query: Select[Any]) -> list[Forecast]:
-    return [_forecast(row) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
+    return [_from_row(row) for row in session.scalars(query.order_by(ForecastRow.id.desc()))]
 
 
-def _forecast(row: ForecastRow) -> Forecast:
+def _from_row(row: ForecastRow) -> Forecast:
     status = status_of(row.task_run)
     return Forecast(
         **vars(replace(status, state=FINISHED) if status.state == SUCCEEDED else status),

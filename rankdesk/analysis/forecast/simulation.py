@@ -1,7 +1,8 @@
-"""One strategy through one world, day by day: guests search and book, and calendars and reviews follow.
+"""Simulate one strategy in one world, day by day: guests search and book, and calendars and reviews follow.
 
-The figures add up each guest's chance of booking each home, which has the mean of the bookings themselves
-and far less noise. What happens next goes by the bookings that were made.
+The figures add up each guest's probability of booking each home (conditional Monte Carlo), which has the same
+mean as counting the bookings and far less variance. The market's state changes by the bookings actually
+drawn.
 """
 
 from collections import defaultdict
@@ -33,7 +34,7 @@ BUSIEST = 0.01
 
 @dataclass
 class Tally:
-    """`bookings` has one number for each home."""
+    """Expected totals over some days. `bookings` is by home, and `new_bookings` counts those of new homes."""
 
     bookings: Floats
     searches: int = 0
@@ -42,39 +43,47 @@ class Tally:
 
     def __add__(self, other: Self) -> "Tally":
         return Tally(
-            *(own + theirs for own, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+            *(left + right for left, right in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
 
-def _confirmations(homes: Homes, strategy: Strategy) -> dict[str, Column]:
-    """The dates to move on each day, so that each keeps its age; none if the strategy ignores them."""
+def _confirmation_dates(homes: Homes, strategy: Strategy) -> dict[str, Column]:
+    """Return the ids and confirmation dates to advance each day, so that each keeps its age.
+
+    It is empty if the strategy does not read them.
+    """
     rows = np.flatnonzero(~np.isnan(homes["confirmed_on"]))
     is_read = any("confirmed_on" in part.reads for part in (strategy, *strategy.rules))
     return {name: homes[name][rows] for name in ("id", "confirmed_on")} if is_read and len(rows) else {}
 
 
 class Simulation:
-    """The engine gets a fresh catalog each morning. A home taken during a day is passed over."""
+    """One run of one contender.
+
+    The engine gets a fresh catalog each morning. Guests skip a home whose nights were booked earlier that
+    day.
+    """
 
     def __init__(self, world: World, contender: Contender) -> None:
         self.world, self.contender, self.catalog = world, contender, world.catalog
         homes = world.catalog.homes
         self._columns = {name: homes[name].copy() for name in (*FOLLOWED, *world.stage.kept_up)}
         self._calendars: dict[str, PackedCalendar] = {}
-        self._touched: set[int] = set()
+        self._changed_rows: set[int] = set()
         self._newly_booked: set[str] = set()
         self._reviews_due: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
-        self._is_waiting = np.ones(world.owners.max() + 1, bool)
+        self._owner_is_unbooked = np.ones(world.owners.max() + 1, bool)
         self._owners_booked = 0.0
-        self._confirmed = _confirmations(homes, contender.strategy)
+        self._confirmed = _confirmation_dates(homes, contender.strategy)
 
     def run(self, on_searches: Callable[[int], None] = lambda _: None) -> Run:
+        """Simulate all the days. `on_searches` is called after each with its number of searches."""
         days, size = self.world.days, len(self.catalog.homes)
         months, total = [], Tally(np.zeros(size))
         for first in range(0, len(days), DAYS_A_MONTH):
             tally = Tally(np.zeros(size))
             for number, day in enumerate(days[first : first + DAYS_A_MONTH], first):
-                self._open(day)
+                self._start_day(day)
                 if self.contender.accepts_suggestions and number % 7 == 0:
                     self._accept_suggestions(day)
                 self._serve(day, tally)
@@ -83,19 +92,19 @@ class Simulation:
             total += tally
         return Run(total=self._figures(total), months=tuple(months))
 
-    def _open(self, day: Day) -> None:
-        """Homes join, reviews appear, and the engine learns of them and of yesterday's bookings."""
+    def _start_day(self, day: Day) -> None:
+        """Start a day: homes join, reviews appear, and the catalog gets them and yesterday's bookings."""
         self._columns["active"][day.joining] = True
-        self._touched.update(day.joining.tolist())
+        self._changed_rows.update(day.joining.tolist())
         for row, draw in self._reviews_due.pop(day.number, ()):
-            self._review(row, draw)
-        rows = np.array(sorted(self._touched), np.int64)
+            self._add_review(row, draw)
+        rows = np.array(sorted(self._changed_rows), np.int64)
         changes = {name: column[rows] for name, column in self._columns.items()}
         self.catalog = self.catalog.changed(
             homes=changes | {"id": self.catalog.homes["id"][rows]} if len(rows) else None,
             calendars={home_id: self._calendars[home_id] for home_id in self._newly_booked},
         )
-        self._touched, self._newly_booked = set(), set()
+        self._changed_rows, self._newly_booked = set(), set()
         if self._confirmed:
             passed = day.number - self.world.stage.first_night
             self.catalog = self.catalog.changed(
@@ -104,34 +113,39 @@ class Simulation:
 
     def _accept_suggestions(self, day: Day) -> None:
         found = suggest(self.catalog, self.world.stage.market, self.contender.strategy, day.now)
-        self.catalog = with_edits(self.catalog, [one.edit() for one in found.proposed])
+        self.catalog = with_edits(self.catalog, [suggestion.edit() for suggestion in found.proposed])
 
     def _serve(self, day: Day, tally: Tally) -> None:
-        guests, taste = day.guests, self.world.taste
+        """Let the day's guests search and book in turn, and add their expected bookings to `tally`."""
+        guests, model = day.guests, self.world.taste
         rows, miles, is_shown = self._pages(day)
-        urges = taste.urges(self.catalog, np.array([one.budget for one in guests]), rows, miles) * is_shown
-        starts, stops = np.array([(one.stay.start, one.stay.stop) for one in guests]).T
+        hazards = (
+            model.urges(self.catalog, np.array([guest.budget for guest in guests]), rows, miles) * is_shown
+        )
+        starts, stops = np.array([(guest.stay.start, guest.stay.stop) for guest in guests]).T
         owners = self.world.owners[rows]
-        is_first = self._is_waiting[owners]
+        is_first_for_owner = self._owner_is_unbooked[owners]
         for number, guest in enumerate(guests):
-            if (place := choice(urges[number], guest.luck)) is None:
+            if (index := choice(hazards[number], guest.luck)) is None:
                 continue
-            row, later = int(rows[number, place]), slice(number + 1, None)
+            row, later = int(rows[number, index]), slice(number + 1, None)
             self._book(row, guest, *day.reviewing[number])
             overlaps = (starts[later] < stops[number]) & (starts[number] < stops[later])
-            urges[later][(rows[later] == row) & overlaps[:, None]] = 0
-            if self._is_waiting[owner := owners[number, place]]:
-                self._is_waiting[owner] = False
-                is_first[later][owners[later] == owner] = False
-        booked = chances(urges)
+            hazards[later][(rows[later] == row) & overlaps[:, None]] = 0
+            if self._owner_is_unbooked[owner := owners[number, index]]:
+                self._owner_is_unbooked[owner] = False
+                is_first_for_owner[later][owners[later] == owner] = False
+        booked = chances(hazards)
         tally.searches += len(guests)
         tally.bookings += np.bincount(rows.ravel(), booked.ravel(), len(tally.bookings))
-        tally.revenue += float((booked * taste.prices[rows]).sum(axis=1) @ [one.periods for one in guests])
+        tally.revenue += float(
+            (booked * model.prices[rows]).sum(axis=1) @ [guest.periods for guest in guests]
+        )
         tally.new_bookings += float(booked[is_new(self.catalog.homes, rows, day_of(day.number))].sum())
-        self._owners_booked += float(booked[is_first].sum())
+        self._owners_booked += float(booked[is_first_for_owner].sum())
 
     def _pages(self, day: Day) -> tuple[Ints, Floats, Floats]:
-        """Each guest's page one: rows, distances, and 1 for each place that holds a home."""
+        """Return each guest's page one: rows, distances, and 1 for each position that holds a home."""
         size = self.world.stage.market.page_size
         shape = len(day.guests), size
         rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
@@ -142,32 +156,32 @@ class Simulation:
             rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, 1
         return rows, miles, is_shown
 
-    def _book(self, row: int, guest: Guest, reviews: float, stars: float) -> None:
+    def _book(self, row: int, guest: Guest, review_draw: float, stars_draw: float) -> None:
         stage, home_id, stay = self.world.stage, self.catalog.homes["id"][row], guest.stay
         before = self._calendars.get(home_id) or stage.calendars.get(home_id)
         # A room that waits for its tenant is let to nobody else meanwhile.
         start = stage.first_night if stage.market.is_monthly else stay.start
         self._calendars[home_id] = merge(before, Nights(start, np.ones(stay.stop - start, bool)))
         self._newly_booked.add(home_id)
-        self._add(row, "bookings", 1)
-        self._add(row, "revenue", self.world.taste.prices[row] * guest.periods)
-        if reviews < stage.assumptions.review_chance:
-            self._reviews_due[stay.stop].append((row, stars))
+        self._increment(row, "bookings", 1)
+        self._increment(row, "revenue", self.world.taste.prices[row] * guest.periods)
+        if review_draw < stage.assumptions.review_chance:
+            self._reviews_due[stay.stop].append((row, stars_draw))
 
-    def _review(self, row: int, draw: float) -> None:
-        """The stars are the two whole numbers around what the home deserves, in the mix that averages it."""
+    def _add_review(self, row: int, draw: float) -> None:
+        """Add a review, whose stars are the home's true rating rounded at random, without bias."""
         stars, ratings = np.floor(self.world.deserved[row] + draw), self._columns["rating"]
         earlier = 0 if np.isnan(ratings[row]) else np.fmax(self._columns["reviews"][row], 0)
         ratings[row] = (earlier * np.fmax(ratings[row], 0) + stars) / (earlier + 1)
-        self._add(row, "reviews", 1)
-        self._add(row, "five_star_reviews", stars == 5)
+        self._increment(row, "reviews", 1)
+        self._increment(row, "five_star_reviews", stars == 5)
 
-    def _add(self, row: int, name: str, amount: float) -> None:
+    def _increment(self, row: int, name: str, amount: float) -> None:
         if name in self._columns:
             column = self._columns[name]
             # An unknown count of five-star reviews goes on being worked out from the rating.
             column[row] = amount + (column[row] if name == "five_star_reviews" else np.fmax(column[row], 0))
-            self._touched.add(row)
+            self._changed_rows.add(row)
 
     def _figures(self, tally: Tally) -> Figures:
         present = self._columns["active"]

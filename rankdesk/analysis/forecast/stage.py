@@ -1,4 +1,4 @@
-"""A market made ready to be simulated, and one run's share of chance: its guests and its joining homes."""
+"""The starting state of a simulated market, and the random draws of one run: its guests and joining homes."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,13 +23,14 @@ from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
 
-# What a home earns by being let. A field that the whole market lacks stays unknown.
+# The fields of a home's track record. Apart from reviews, one that the whole market lacks stays unknown.
 EARNED = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
 NEXT_DOOR_DEGREES = 0.002
 REVIEWS_OF_DOUBT = 5
 
 
 def require_bookable(catalog: Catalog, market: Market) -> None:
+    """Refuse a market that cannot be forecast: it has no active home, no required calendar or no price."""
     rows = catalog.homes.active_in_market(market.id)
     if not len(rows):
         raise RankdeskError(f"{market.name} has no active homes, so there is nothing to forecast.")
@@ -46,7 +47,10 @@ def require_bookable(catalog: Catalog, market: Market) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Day:
-    """`reviewing` has two draws for each guest: whether they would leave a review, and its stars."""
+    """One simulated day: its guests, and the rows of the homes that join.
+
+    `review_draws` has two uniform draws for each guest: whether they would leave a review, and its stars.
+    """
 
     number: int
     now: datetime
@@ -57,10 +61,10 @@ class Day:
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """All that one run holds in store, the same for every strategy.
+    """All the random draws of one run, shared by every strategy (common random numbers).
 
-    Homes that join are in the catalog from the start, inactive, so that rows never move. `deserved` is the
-    mean of the stars that each home's guests will give. `owners` is -1 for a home of another market.
+    Homes that join are in the catalog from the start, inactive, so that rows never move. `true_ratings` has
+    the mean of the stars that each home's guests will give. `owners` is -1 for a home of another market.
     """
 
     stage: "Stage"
@@ -72,10 +76,11 @@ class World:
 
 
 class Stage:
-    """Calendars keep their blocked nights and minimum stays, and are open beyond their ends.
+    """A market prepared for simulation, from which each run draws its world.
 
-    Owners extend calendars as the months pass. Nights before a calendar's first stay unbookable, as do all
-    nights of a home that lacks a calendar which it needs.
+    Calendars keep their blocked nights and minimum stays, and are open beyond their ends, because owners
+    extend them as the months pass. Nights before a calendar's first stay unbookable, as do all nights of a
+    home that lacks a calendar which it needs.
     """
 
     def __init__(
@@ -85,13 +90,13 @@ class Stage:
         now: datetime,
         assumptions: Assumptions,
         months: int,
-        typical: TypicalSearches | None = None,
+        query_set: TypicalSearches | None = None,
     ) -> None:
         require_bookable(catalog, market)
         self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
         self.rows, self.crowd = (
             catalog.homes.active_in_market(market.id),
-            Crowd(catalog, market, now, typical),
+            Crowd(catalog, market, now, query_set),
         )
         self.first_night = day_number(market.today(now))
         self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
@@ -101,17 +106,17 @@ class Stage:
                 f"The calendars of {market.name} start on {long_date(day_of(earliest))}, after this forecast "
                 "ends, so nothing can be booked. Start it on a later day."
             )
-        self.kept_up = [name for name in EARNED if name == "reviews" or self._has(catalog, name)]
+        self.kept_up = [name for name in EARNED if name == "reviews" or self._has_values(catalog, name)]
         self.notes = self._notes(catalog)
-        given = catalog.calendar
+        calendar = catalog.calendar
         slots, ids = catalog.homes["slot"][self.rows], catalog.homes["id"][self.rows]
         nights = range(self.first_night, self.first_night + self.nights)
-        blocked = np.column_stack([~given.is_free(slots, night, night + 1) for night in nights])
+        blocked = np.column_stack([~calendar.is_free(slots, night, night + 1) for night in nights])
         blocked |= np.array(nights) < openings[:, None]
-        minimums = np.column_stack([given.minimum_stay(slots, night) for night in nights])
+        minimums = np.column_stack([calendar.minimum_stay(slots, night) for night in nights])
         self.calendars = {
-            home_id: pack(self.first_night, own, None, shortest if shortest.any() else None)
-            for home_id, own, shortest in zip(ids, blocked, minimums, strict=True)
+            home_id: pack(self.first_night, home_blocked, None, shortest if shortest.any() else None)
+            for home_id, home_blocked, shortest in zip(ids, blocked, minimums, strict=True)
         }
         # Other markets' homes have their own guests, so they are left out of these results.
         others = catalog.homes["id"][(catalog.homes["market"] != market.id) & catalog.homes["active"]]
@@ -120,36 +125,46 @@ class Stage:
 
     @property
     def open_calendar(self) -> PackedCalendar:
+        """A calendar that is free from the first night on, for homes that join."""
         return pack(self.first_night, np.zeros(0, bool), None)
 
     def world(self, seed: tuple[int, ...], searches_a_month: int) -> World:
-        """Each kind of chance has its own stream, so that changing one assumption leaves the rest alike."""
-        for_guests, for_joiners, for_taste, for_stars = np.random.default_rng(seed).spawn(4)
-        joiners = self._joiners(for_joiners)
+        """Draw one run's world.
+
+        Each source of randomness has its own stream, so that changing one assumption leaves the other draws
+        alike.
+        """
+        for_guests, for_joiners, for_quality, for_stars = np.random.default_rng(seed).spawn(4)
+        joiners = self._draw_joiners(for_joiners)
         catalog = self.catalog.changed(
             homes=joiners, calendars=dict.fromkeys(joiners["id"], self.open_calendar)
         )
         homes = catalog.homes
         joining = homes.rows_of(joiners["id"])
         days = []
-        due = np.arange(self.months * DAYS_A_MONTH + 1) * searches_a_month // DAYS_A_MONTH
-        for number, (before, after) in enumerate(pairwise(due.tolist()), self.first_night):
+        cumulative_searches = np.arange(self.months * DAYS_A_MONTH + 1) * searches_a_month // DAYS_A_MONTH
+        for number, (before, after) in enumerate(pairwise(cumulative_searches.tolist()), self.first_night):
             now = moment_on(day_of(number), self.market, self.now)
             guests = self.crowd.arrivals(for_guests, [now] * (after - before))
             draws = for_guests.random((len(guests), 2))
             days.append(Day(number, now, guests, draws, joining[joiners["listed_on"] == number]))
-        own = np.concatenate([catalog.homes.active_in_market(self.market.id), joining])
+        market_rows = np.concatenate([catalog.homes.active_in_market(self.market.id), joining])
         owners = np.full(len(homes), -1)
-        owners[own] = owner_numbers(homes, own)
-        taste = Taste(catalog, self.crowd.norms, self.assumptions, for_taste)
-        return World(self, catalog, taste, days, self._deserved(catalog, for_stars), owners)
+        owners[market_rows] = owner_numbers(homes, market_rows)
+        choice_model = Taste(catalog, self.crowd.norms, self.assumptions, for_quality)
+        return World(self, catalog, choice_model, days, self._draw_true_ratings(catalog, for_stars), owners)
 
-    def _joiners(self, random: Generator) -> dict[str, Column]:
-        """Each is like a present home, next door to it and of the same owner, with no track record."""
+    def _draw_joiners(self, random: Generator) -> dict[str, Column]:
+        """Draw the homes that join: each is a nearby copy of a present home, with no track record.
+
+        It has the same owner.
+        """
         size = round(len(self.rows) * self.assumptions.joining * self.months)
-        like = random.choice(self.rows, size)
+        template_rows = random.choice(self.rows, size)
         columns = {
-            name: column[like] for name, column in self.catalog.homes.columns.items() if name != "slot"
+            name: column[template_rows]
+            for name, column in self.catalog.homes.columns.items()
+            if name != "slot"
         }
         days = self.first_night + random.integers(self.months * DAYS_A_MONTH, size=size).astype(float)
         for name, edge in (("latitude", 90), ("longitude", 180)):
@@ -157,7 +172,7 @@ class Stage:
         for name in (*EARNED, "rating", "external_rating", "confirmed_on"):
             columns[name] = np.full(size, 0.0 if name in self.kept_up else np.nan)
         return columns | {
-            # No imported id holds a control character.
+            # No imported id holds a control character, so these cannot collide with one.
             "id": objects(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
             "building": objects([None] * size),
             "address": objects([None] * size),
@@ -167,46 +182,52 @@ class Stage:
             "priority": np.full(size, float(DEFAULT_PRIORITY)),
         }
 
-    def _deserved(self, catalog: Catalog, random: Generator) -> Floats:
-        """A home's rating, trusted as far as it has reviews; for the rest, that of some other home."""
+    def _draw_true_ratings(self, catalog: Catalog, random: Generator) -> Floats:
+        """Draw each home's true rating: its own, shrunk towards a random home's if it has few reviews."""
         homes, ratings = catalog.homes, self.crowd.norms.ratings
         if not len(ratings):
             return np.full(len(homes), np.nan)
-        other = random.choice(ratings, len(homes))[homes.id_order]
-        trust = np.where(np.isnan(homes["rating"]), 0, np.fmax(homes["reviews"], 0))
-        return (trust * np.nan_to_num(homes["rating"]) + REVIEWS_OF_DOUBT * other) / (
-            trust + REVIEWS_OF_DOUBT
+        prior = random.choice(ratings, len(homes))[homes.id_order]
+        review_counts = np.where(np.isnan(homes["rating"]), 0, np.fmax(homes["reviews"], 0))
+        return (review_counts * np.nan_to_num(homes["rating"]) + REVIEWS_OF_DOUBT * prior) / (
+            review_counts + REVIEWS_OF_DOUBT
         )
 
-    def _has(self, catalog: Catalog, name: str) -> bool:
+    def _has_values(self, catalog: Catalog, name: str) -> bool:
         return not np.isnan(catalog.homes[name][self.rows]).all()
 
     def _notes(self, catalog: Catalog) -> list[str]:
+        """Return sentences on how gaps in the market's data are filled."""
         homes, rows, notes = catalog.homes, self.rows, []
         slots = homes["slot"][rows]
-        without: Mask = catalog.calendar.first_night[slots] == NO_CALENDAR
+        no_calendar: Mask = catalog.calendar.first_night[slots] == NO_CALENDAR
         ends = catalog.calendar.last_night[slots]
         period = "day" if self.market.is_monthly else "night"
-        if self.market.needs_calendar and without.any():
-            notes.append(f"Nothing can be booked in {count(without.sum(), 'home')} with no calendar.")
-        elif without.all():
+        if self.market.needs_calendar and no_calendar.any():
+            notes.append(f"Nothing can be booked in {count(no_calendar.sum(), 'home')} with no calendar.")
+        elif no_calendar.all():
             notes.append(f"There are no calendars here, so every {period} starts free.")
-        elif without.any():
-            notes.append(f"Every {period} starts free in {count(without.sum(), 'home')} with no calendar.")
-        if later := int((catalog.calendar.first_covered(slots) > self.first_night).sum()):
+        elif no_calendar.any():
+            notes.append(
+                f"Every {period} starts free in {count(no_calendar.sum(), 'home')} with no calendar."
+            )
+        if starting_later := int((catalog.calendar.first_covered(slots) > self.first_night).sum()):
             notes.append(
                 f"{period.capitalize()}s before the start of the calendar cannot be booked in "
-                f"{count(later, 'home')}."
+                f"{count(starting_later, 'home')}."
             )
-        if over := int((ends < self.first_night).sum()):
-            notes.append(f"Every {period} starts free in {count(over, 'home')} whose calendar has run out.")
-        if short := int((ends < self.first_night + self.nights - 1).sum()) - over:
+        if expired := int((ends < self.first_night).sum()):
             notes.append(
-                f"{period.capitalize()}s after the end of the calendar are free in {count(short, 'home')}."
+                f"Every {period} starts free in {count(expired, 'home')} whose calendar has run out."
             )
-        if not self._has(catalog, "rating"):
+        if too_short := int((ends < self.first_night + self.nights - 1).sum()) - expired:
+            notes.append(
+                f"{period.capitalize()}s after the end of the calendar are free in "
+                f"{count(too_short, 'home')}."
+            )
+        if not self._has_values(catalog, "rating"):
             notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
-        if not self._has(catalog, "reviews"):
+        if not self._has_values(catalog, "reviews"):
             notes.append("No home says how many reviews it has, so all start with none.")
         if unpriced := int((~(homes["price"][rows] > 0)).sum()):
             notes.append(f"The usual price for its size stands in for {count(unpriced, 'home')} with none.")

@@ -1,4 +1,4 @@
-"""A plan from start to end: every contender through the same worlds."""
+"""Run a forecast's plan: simulate every contender in the same worlds."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -19,7 +19,7 @@ from strategies.base.phrases import listing
 from strategies.index.catalog import Catalog
 from strategies.values import label_of, values_of
 
-JUDGING, SEARCHING = 0, 1  # streams of seeds that never meet
+JUDGING, SEARCHING = 0, 1  # separate seeds, so that finalists are judged on held-out guests
 
 
 def study(
@@ -30,66 +30,77 @@ def study(
     fit: Fit,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Result:
+    """Simulate the plan and return its result. `progress` gets the share done, from 0 to 1.
+
+    For the kind "frontier", a random search first adds its finalists to the contenders.
+    """
     assumptions = Assumptions.model_validate(fit.values | plan.assumed)
-    stage = Stage(catalog, market, now, assumptions, plan.months, fit.typical)
+    scenario = Stage(catalog, market, now, assumptions, plan.months, fit.typical)
     done = 0
 
-    def count(searches: int) -> None:
+    def count_searches(searches: int) -> None:
         nonlocal done
         done += searches
         progress(done / plan.all_searches)
 
     contenders, tried = list(plan.contenders), []
     if plan.kind == "frontier":
-        world = stage.world((plan.seed, SEARCHING), plan.searches)
+        world = scenario.world((plan.seed, SEARCHING), plan.searches)
 
-        def try_out(contender: Contender) -> Outcome:
-            return Outcome(contender=contender, runs=(Simulation(world, contender).run(count),))
+        def simulate(contender: Contender) -> Outcome:
+            return Outcome(contender=contender, runs=(Simulation(world, contender).run(count_searches),))
 
-        tried = [try_out(one) for one in contenders]
-        explorer = Explorer(stage, plan.tries, np.random.default_rng(plan.seed))
-        tried += explorer.explore(try_out, tried[0])
-        contenders += [one.contender for one in picks(tried)]
+        tried = [simulate(contender) for contender in contenders]
+        search = Explorer(scenario, plan.tries, np.random.default_rng(plan.seed))
+        tried += search.explore(simulate, tried[0])
+        contenders += [outcome.contender for outcome in picks(tried)]
     runs = []
     for number in range(plan.runs):
-        world = stage.world((plan.seed, JUDGING, number), plan.searches)
-        runs.append([Simulation(world, one).run(count) for one in contenders])
+        world = scenario.world((plan.seed, JUDGING, number), plan.searches)
+        runs.append([Simulation(world, contender).run(count_searches) for contender in contenders])
     sources: dict[str, Source] = {
         name: "set" if name in plan.assumed else "fitted" if name in fit.values else "usual"
         for name in Assumptions.model_fields
     }
     return Result(
         first_day=market.today(now),
-        homes=len(stage.rows),
+        homes=len(scenario.rows),
         page_size=market.page_size,
         assumptions=assumptions,
         sources=sources,
-        notes=(fit.note, *stage.notes, *_blind_spots(stage, plan.contenders)),
+        notes=(fit.note, *scenario.notes, *_blind_spots(scenario, plan.contenders)),
         outcomes=tuple(
-            Outcome(contender=one, runs=own)
-            for one, own in zip(contenders, zip(*runs, strict=True), strict=True)
+            Outcome(contender=contender, runs=contender_runs)
+            for contender, contender_runs in zip(contenders, zip(*runs, strict=True), strict=True)
         ),
         tried=tuple(tried),
     )
 
 
-def _blind_spots(stage: Stage, contenders: Sequence[Contender]) -> list[str]:
+def _blind_spots(scenario: Stage, contenders: Sequence[Contender]) -> list[str]:
+    """Return notes on what the simulation cannot judge about each contender."""
     notes = []
-    for one in contenders:
-        lacking = [
+    for contender in contenders:
+        missing = [
             f"“{label_of(name)}”"
-            for name in one.strategy.reads
-            if np.isnan(values_of(stage.catalog, name, stage.market.currency)[stage.rows]).all()
+            for name in contender.strategy.reads
+            if np.isnan(values_of(scenario.catalog, name, scenario.market.currency)[scenario.rows]).all()
         ]
-        if lacking:
-            notes.append(f"{one.label} ranks by {listing(lacking)}, which no home here has at the start.")
-        if model_keys(one.strategy):
+        if missing:
             notes.append(
-                f"{one.label} learned what logged guests like, which the simulated ones may not: "
+                f"{contender.label} ranks by {listing(missing)}, which no home here has at the start."
+            )
+        if model_keys(contender.strategy):
+            notes.append(
+                f"{contender.label} learned what logged guests like, which the simulated ones may not: "
                 "an experiment judges it better."
             )
-        if one.strategy.is_personal:
-            notes.append(f"No simulated guest is a member, so {one.label} gets no credit for members' taste.")
-        if one.accepts_suggestions and priority_weight(one.strategy) <= 0:
-            notes.append(f"{one.name} gives no points for priority, so it gets no suggestions to accept.")
+        if contender.strategy.is_personal:
+            notes.append(
+                f"No simulated guest is a member, so {contender.label} gets no credit for members' taste."
+            )
+        if contender.accepts_suggestions and priority_weight(contender.strategy) <= 0:
+            notes.append(
+                f"{contender.name} gives no points for priority, so it gets no suggestions to accept."
+            )
     return notes

@@ -1,4 +1,4 @@
-"""A forecast's figures as people read them, the same on the page and in the terminal."""
+"""A forecast's figures formatted as text, shared by the page and the terminal."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ SOURCES = {"usual": "Assumed", "fitted": "Fitted to the log", "set": "Set by han
 
 
 def scope(plan: Plan, result: Result) -> str:
+    """Say what was simulated: the months, homes, searches and runs."""
     return (
         f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
         f"{count(result.homes, 'home')}, {result.page_size} to a page, with {plan.searches:,} simulated "
@@ -44,27 +45,28 @@ def what_if_warning(plan: Plan, asked_by: str) -> str:
 
 
 def shown(market: Market, measure: Measure, value: float) -> str:
-    """Money has three digits, because the rest are noise."""
+    """Format a measure's value. Money has three significant digits, because the rest are noise."""
     if measure == "revenue":
         return market.money(round(float(f"{value:.3g}")))
     return percent(value) if np.isnan(value) else f"{value:.1%}"
 
 
 def figures_table(market: Market, outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
-    """Means over the runs, with the revenue set against that of the first outcome."""
-    base, rows = outcomes[0], []
-    for one in outcomes:
-        figures = {title: shown(market, measure, one.mean(measure)) for measure, title in TITLES.items()}
+    """Return a row for each outcome: its means over the runs, and its revenue against the first's."""
+    baseline, rows = outcomes[0], []
+    for outcome in outcomes:
+        figures = {title: shown(market, measure, outcome.mean(measure)) for measure, title in TITLES.items()}
         against = ""
-        if one is not base and base.mean("revenue"):
-            gain = lead(one, base, "revenue").over(base.mean("revenue"))
+        if outcome is not baseline and baseline.mean("revenue"):
+            gain = lead(outcome, baseline, "revenue").over(baseline.mean("revenue"))
             against = f"{gain.mean:+.1%} ({gain.low:+.1%} to {gain.high:+.1%})"
         revenue = {"Revenue": figures.pop("Revenue"), "Against the first": against}
-        rows.append({"Strategy": one.label} | revenue | figures)
+        rows.append({"Strategy": outcome.label} | revenue | figures)
     return rows
 
 
 def assumptions_table(result: Result) -> list[dict[str, str]]:
+    """Return a row for each assumption, with its value, source and meaning."""
     return [
         {
             "Assumption": field.title or name,

@@ -22,8 +22,8 @@ def _work(work: Work) -> None:
             raise RunCancelledError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
     now = moment_on(plan.as_of, market, work.now)
-    typical = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
-    fit = replace(fit_assumptions(desk, market, now), typical=typical)
+    query_set = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
+    fit = replace(fit_assumptions(desk, market, now), typical=query_set)
     result = study(snapshot.catalog, market, now, plan, fit, work.progress).model_dump(mode="json")
     work.session.execute(update(ForecastRow).filter_by(task_run_id=work.run_id).values(result=result))
 

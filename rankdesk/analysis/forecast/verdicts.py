@@ -1,6 +1,6 @@
-"""Which strategy earns more, which gets more owners a booking, and how sure that is, in plain words.
+"""A forecast's verdicts in plain words: which strategy earns more, which books more owners, and how surely.
 
-Strategies meet the same guests in each run, so they are judged by their differences run by run. "Fairer" is
+Strategies get the same guests in each run, so they are judged by a paired t-test over the runs. "Fairer" is
 the comparison's word, for evenness among owners, so no finding here uses it.
 """
 
@@ -23,6 +23,8 @@ CAVEAT = (
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean and the bounds of its confidence interval."""
+
     mean: float
     low: float
     high: float
@@ -32,21 +34,25 @@ class Estimate:
 
 
 def estimate(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
-    """The mean of one value a run, with Student's interval."""
+    """Return the mean of one value a run, with its Student's t confidence interval."""
     from scipy.special import stdtrit
 
     error = values.std(ddof=1) / np.sqrt(len(values))
-    mean, reach = float(values.mean()), float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)
-    return Estimate(mean, mean - reach, mean + reach)
+    mean, half_width = float(values.mean()), float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)
+    return Estimate(mean, mean - half_width, mean + half_width)
 
 
-def lead(one: Outcome, other: Outcome, measure: Measure, confidence: float = CONFIDENCE) -> Estimate:
-    return estimate(one.totals(measure) - other.totals(measure), confidence)
+def lead(outcome: Outcome, other: Outcome, measure: Measure, confidence: float = CONFIDENCE) -> Estimate:
+    """Estimate how far `outcome` is ahead of `other`, from their differences run by run."""
+    return estimate(outcome.totals(measure) - other.totals(measure), confidence)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`leaders` has the best on average, then any that cannot be told from it. Words are plain text."""
+    """The answer to one question, in plain text. `sureness` puts the statistical confidence in words.
+
+    `leaders` has the best outcome on average, then those that are not significantly behind it.
+    """
 
     question: str
     leaders: tuple[Outcome, ...]
@@ -61,6 +67,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Verdict:
+    """A forecast's findings on revenue, on owners with a booking and on new homes."""
+
     earning: Finding
     owners: Finding
     new_homes: Finding
@@ -71,7 +79,7 @@ class Verdict:
 
 
 def verdict(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict:
-    """On two or more outcomes of one forecast. A what-if's leads are never called clear."""
+    """Judge two or more outcomes of one forecast. A what-if's leads are never called clear."""
     judge = partial(_finding, outcomes, "If these assumptions hold" if is_what_if else "Clear")
     return Verdict(
         judge("revenue", "Which earns more?", "earns the most"),
@@ -85,26 +93,28 @@ def verdict(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict
 
 
 def percent(share: float) -> str:
-    """With a decimal below 10%, and "no bookings" for a share of nothing."""
+    """Format a share as a percentage, with a decimal below 10%. NaN is "no bookings"."""
     if np.isnan(share):
         return "no bookings"
     return f"{share:.0%}" if abs(share) >= 0.0995 or share == 0 else f"{share:.1%}"
 
 
-def _finding(outcomes: Sequence[Outcome], clear: str, measure: Measure, question: str, wins: str) -> Finding:
-    best, *others = sorted(outcomes, key=lambda one: -np.nan_to_num(one.mean(measure)))
-    if not all(one.totals("conversion").all() for one in outcomes):
+def _finding(
+    outcomes: Sequence[Outcome], clear_word: str, measure: Measure, question: str, win_phrase: str
+) -> Finding:
+    best, *others = sorted(outcomes, key=lambda outcome: -np.nan_to_num(outcome.mean(measure)))
+    if not all(outcome.totals("conversion").all() for outcome in outcomes):
         why = "In some runs no guest found a home to book."
         return Finding(question, (best, *others), "Not enough bookings to tell", why, "Try more searches.")
-    # The best must clear every other by itself, which also allows for its being picked after the fact.
+    # The best must beat every other in its own test, which also allows for its being picked after the fact.
     close = [other for other in others if not lead(best, other, measure).low > 0]
     rival = (close or others)[0]
     runs, ahead = len(best.runs), int((best.totals(measure) > rival.totals(measure)).sum())
     detail = _detail(best, rival, measure)
     if not close:
-        sureness = f"{clear}: ahead in {ahead} of {runs} runs."
-        return Finding(question, (best,), f"“{best.label}” {wins}", detail, sureness)
-    names = listing([f"“{one.label}”" for one in (best, *close)])
+        sureness = f"{clear_word}: ahead in {ahead} of {runs} runs."
+        return Finding(question, (best,), f"“{best.label}” {win_phrase}", detail, sureness)
+    names = listing([f"“{outcome.label}”" for outcome in (best, *close)])
     if np.array_equal(best.totals(measure), rival.totals(measure)):
         sureness = f"Level in all {runs} runs."
     else:
@@ -124,6 +134,6 @@ def _detail(best: Outcome, rival: Outcome, measure: Measure) -> str:
         )
     shares = [best.mean(measure), rival.mean(measure)]
     alike = percent(shares[0]) == percent(shares[1])
-    own, theirs = (f"{share:.1%}" if alike else percent(share) for share in shares)
+    best_share, rival_share = (f"{share:.1%}" if alike else percent(share) for share in shares)
     what = "of owners get a booking" if measure == "owners_booked" else "of bookings go to new homes"
-    return f"{own} {what} with “{best.label}”, against {theirs} with “{rival.label}”."
+    return f"{best_share} {what} with “{best.label}”, against {rival_share} with “{rival.label}”."

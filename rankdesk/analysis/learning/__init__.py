@@ -1,1 +1,1 @@
-"""Training a model on the search log, and judging any strategy by it."""
+"""Learning to rank: training a model on the search log, and evaluating any strategy offline on that log."""

@@ -1,4 +1,4 @@
-"""Which home of a list a guest chooses, as a conditional logit: a linear model that knows how sure it is."""
+"""A conditional logit: a linear model, with standard errors, of which home in a list a guest chooses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from strategies.base.arrays import Floats, Mask
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """`gain` is the log-likelihood above that of choosing at random."""
+    """A fitted conditional logit. `gain` is its log-likelihood above that of choosing at random."""
 
     slopes: Floats
     covariance: Floats
@@ -21,61 +21,65 @@ class Choices:
 
 
 def fit_choices(
-    columns: Sequence[Floats | Mask], chosen: Floats, lists: Lists, doubts: Floats | float = 1.0
+    columns: Sequence[Floats | Mask], chosen: Floats, lists: Lists, precisions: Floats | float = 1.0
 ) -> Choices:
-    """Fit a slope to each of `columns`, which may be blocks of several. They are never copied whole.
+    """Fit a coefficient to each of `columns`, which may be blocks of several and are never copied whole.
 
-    `chosen` is how much each row counts as chosen. A slope's prior is normal, with precision `doubts`.
+    `chosen` is how much each row counts as chosen. Each coefficient has a normal prior around 0, with the
+    precision given in `precisions`.
     """
     width = np.column_stack([block[:0] for block in columns]).shape[1]
-    totals, prior = lists.sums(chosen), np.diag(np.broadcast_to(doubts, width)).astype(float)
+    totals, prior = lists.sums(chosen), np.diag(np.broadcast_to(precisions, width)).astype(float)
 
     @lru_cache(maxsize=2)
     def derivatives(at: tuple[float, ...]) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, and the gradient and curvature of the loss."""
-        slopes = np.array(at)
-        likelihood, gradient, curvature = 0.0, prior @ slopes, prior.copy()
-        for numbers, places, own in lists.chunks():
-            table = np.column_stack([block[places] for block in columns])
-            taken, own_totals = chosen[places], totals[numbers]
-            logs = table @ slopes
-            logs -= own.spread(own.highest(logs))
-            logs -= own.spread(np.log(own.sums(np.exp(logs))))
-            chances, each = np.exp(logs), own.spread(own_totals)
-            likelihood += float(taken @ logs)
-            gradient += (each * chances - taken) @ table
-            weighed = table * chances[:, None]
-            means = own.sums(weighed)
-            weighed *= each[:, None]
-            curvature += weighed.T @ table - (means.T * own_totals) @ means
+        """Return the log-likelihood, and the gradient and Hessian of the loss, at these coefficients."""
+        coefficients = np.array(at)
+        likelihood, gradient, curvature = 0.0, prior @ coefficients, prior.copy()
+        for numbers, impressions, chunk in lists.chunks():
+            table = np.column_stack([block[impressions] for block in columns])
+            chunk_chosen, chunk_totals = chosen[impressions], totals[numbers]
+            log_chances = table @ coefficients
+            log_chances -= chunk.spread(chunk.highest(log_chances))
+            log_chances -= chunk.spread(np.log(chunk.sums(np.exp(log_chances))))
+            chances, row_totals = np.exp(log_chances), chunk.spread(chunk_totals)
+            likelihood += float(chunk_chosen @ log_chances)
+            gradient += (row_totals * chances - chunk_chosen) @ table
+            weighted = table * chances[:, None]
+            means = chunk.sums(weighted)
+            weighted *= row_totals[:, None]
+            curvature += weighted.T @ table - (means.T * chunk_totals) @ means
         return likelihood, gradient, curvature
 
-    def loss(slopes: Floats) -> tuple[float, Floats]:
-        likelihood, gradient, _ = derivatives(tuple(slopes))
-        return float(slopes @ prior @ slopes / 2 - likelihood), gradient
+    def loss(coefficients: Floats) -> tuple[float, Floats]:
+        likelihood, gradient, _ = derivatives(tuple(coefficients))
+        return float(coefficients @ prior @ coefficients / 2 - likelihood), gradient
 
-    def hessian(slopes: Floats) -> Floats:
-        return derivatives(tuple(slopes))[2]
+    def hessian(coefficients: Floats) -> Floats:
+        return derivatives(tuple(coefficients))[2]
 
-    slopes = minimize(loss, np.zeros(width), jac=True, hess=hessian, method="trust-exact", tol=0.01).x
-    gain = derivatives(tuple(slopes))[0] + totals @ np.log(lists.sizes)
-    return Choices(slopes, np.linalg.inv(hessian(slopes)).astype(float), float(gain))
+    coefficients = minimize(loss, np.zeros(width), jac=True, hess=hessian, method="trust-exact", tol=0.01).x
+    gain = derivatives(tuple(coefficients))[0] + totals @ np.log(lists.sizes)
+    return Choices(coefficients, np.linalg.inv(hessian(coefficients)).astype(float), float(gain))
 
 
-def clear_slopes(choices: Choices, groups: list[list[int]], sureness: float) -> list[int]:
-    """Which of some groups of columns hold a slope that is `sureness` standard errors from 0. At least one.
+def clear_slopes(fit: Choices, groups: list[list[int]], min_z: float) -> list[int]:
+    """Return the indexes of the column groups with a coefficient at least `min_z` standard errors from 0.
 
-    The weakest goes first and the others are judged without it, so of two that say the same, one stays.
+    This is backward elimination: the weakest group goes first and the others are judged without it, so one of
+    two collinear groups stays. At least one group is always returned.
     """
-    slopes, covariance, kept = choices.slopes, choices.covariance, list(range(len(groups)))
+    coefficients, covariance, remaining = fit.slopes, fit.covariance, list(range(len(groups)))
 
     def strength(group: int) -> float:
-        return max(abs(slopes[column]) / np.sqrt(covariance[column, column]) for column in groups[group])
+        return max(
+            abs(coefficients[column]) / np.sqrt(covariance[column, column]) for column in groups[group]
+        )
 
-    while len(kept) > 1 and strength(weakest := min(kept, key=strength)) < sureness:
-        kept.remove(weakest)
+    while len(remaining) > 1 and strength(weakest := min(remaining, key=strength)) < min_z:
+        remaining.remove(weakest)
         for column in groups[weakest]:
-            passed_on = covariance[column] / covariance[column, column]
-            slopes = slopes - passed_on * slopes[column]
-            covariance = covariance - np.outer(passed_on, covariance[column])
-    return kept
+            loadings = covariance[column] / covariance[column, column]
+            coefficients = coefficients - loadings * coefficients[column]
+            covariance = covariance - np.outer(loadings, covariance[column])
+    return remaining

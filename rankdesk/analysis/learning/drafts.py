@@ -1,4 +1,4 @@
-"""A model as a draft strategy. Nothing here publishes."""
+"""Save a trained model in a draft strategy. Nothing here publishes."""
 
 from datetime import datetime
 
@@ -27,10 +27,13 @@ from strategies.strategy import MOST_SIGNALS, Strategy
 NIGHTLY_KEPT = 7
 
 
-def base_of(library: Library, market: Market, plan: Plan, now: datetime) -> Strategy:
-    """What the model goes into: the strategy named, else that saved to, else priority and the live rules."""
-    present = _saved_to(library, identity_of(plan.save_as or "").name)
-    if version := library.find(plan.strategy) if plan.strategy else present:
+def base_of(registry: Library, market: Market, plan: Plan, now: datetime) -> Strategy:
+    """Return the strategy that the model is added to, refusing one that cannot take it.
+
+    It is the one that the plan names, else the one that it saves to, else priority with the live page rules.
+    """
+    existing = _existing_draft(registry, identity_of(plan.save_as or "").name)
+    if version := registry.find(plan.strategy) if plan.strategy else existing:
         if version.strategy.sort:
             raise RankdeskError(f"{version.name} is a plain sort, which has no points to add a model's to.")
         if len(version.strategy.signals) == MOST_SIGNALS and not model_keys(version.strategy):
@@ -38,38 +41,42 @@ def base_of(library: Library, market: Market, plan: Plan, now: datetime) -> Stra
                 f"{version.name} has {MOST_SIGNALS} signals, which leaves no room for a model."
             )
         return version.strategy
-    return Strategy(signals=(PrioritySignal(),), rules=library.live(market.id, now).strategy.rules)
+    return Strategy(signals=(PrioritySignal(),), rules=registry.live(market.id, now).strategy.rules)
 
 
 def with_model(base: Strategy, model: Model) -> Strategy:
-    """The model takes the place and the settings of the first that the strategy has, if it has one."""
+    """Return `base` with the model in its first learned signal, whose settings stay, or else in a new one."""
     signals = list(base.signals if model_keys(base) else (*base.signals, LearnedSignal()))
-    place = next(place for place, one in enumerate(signals) if isinstance(one, LearnedSignal))
-    signals[place] = signals[place].model_copy(update={"model": model.key})
+    index = next(index for index, signal in enumerate(signals) if isinstance(signal, LearnedSignal))
+    signals[index] = signals[index].model_copy(update={"model": model.key})
     return base.model_copy(update={"signals": tuple(signals)})
 
 
 def save_draft(write: Write, name: str, strategy: Strategy, model: Model) -> Version:
-    """As a new strategy, or as the next version of a learned one. The same settings again add none."""
+    """Save a new strategy, or the next version of a learned one. Unchanged settings add no version."""
     identity = identity_of(name, f"Learned from bookings in {model.market}"[:300])
-    present = _saved_to(Library.load(write.session), identity.name)
-    if present is None:
+    existing = _existing_draft(Library.load(write.session), identity.name)
+    if existing is None:
         version = add_strategy(write, identity, strategy, [model])
-    elif present.strategy == strategy:
-        version = present
+    elif existing.strategy == strategy:
+        version = existing
     else:
-        version = add_version(write, present.strategy_id, present.number + 1, strategy, [model])
+        version = add_version(write, existing.strategy_id, existing.number + 1, strategy, [model])
     write.change.summary = f"Trained a model in {model.market}, and saved it as the draft {version.label}"
     drop_unused_models(write.session)
     return version
 
 
 def drop_old_drafts(write: Write, newest: Version) -> None:
-    """Of the versions that the nightly job made, keep a week's, and any that was published or tested."""
-    own = [one.id for one in Library.load(write.session).versions_of(newest) if one.author == SYSTEM.name]
+    """Delete the nightly job's versions, except the last week's and any that was published or tested."""
+    nightly_ids = [
+        version.id
+        for version in Library.load(write.session).versions_of(newest)
+        if version.author == SYSTEM.name
+    ]
     write.session.execute(
         delete(VersionRow).where(
-            VersionRow.id.in_(own[:-NIGHTLY_KEPT]),
+            VersionRow.id.in_(nightly_ids[:-NIGHTLY_KEPT]),
             ~exists().where(PublicationRow.version_id == VersionRow.id),
             ~exists().where(ArmRow.version_id == VersionRow.id),
         )
@@ -77,11 +84,12 @@ def drop_old_drafts(write: Write, newest: Version) -> None:
     drop_unused_models(write.session)
 
 
-def _saved_to(library: Library, name: str) -> Version | None:
-    if present := library.named(name):
-        require_editable(present)
-        if not model_keys(present.strategy):
+def _existing_draft(registry: Library, name: str) -> Version | None:
+    """Return the latest version of that name, if any. Refuse one that is not editable or has no model."""
+    if existing := registry.named(name):
+        require_editable(existing)
+        if not model_keys(existing.strategy):
             raise ConflictError(
-                f"There is already a strategy called “{present.name}”, with no model. Choose another name."
+                f"There is already a strategy called “{existing.name}”, with no model. Choose another name."
             )
-    return present
+    return existing

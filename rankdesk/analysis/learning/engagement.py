@@ -1,4 +1,7 @@
-"""What guests had done with each home by the start of a day. Training and serving both count it here."""
+"""Point-in-time engagement features: each home's clicks and bookings by the start of a day.
+
+Training and serving both count them here, so that they cannot drift apart.
+"""
 
 from collections.abc import Iterator
 from datetime import date, datetime, time
@@ -16,9 +19,10 @@ DAYS = 90
 
 
 def engagement_before(log: Log, homes: Homes, day: date) -> Engagement:
-    """Over the 90 days up to the last search before `day`, and only what was known when that day began.
+    """Count each home's clicks and bookings, and those expected from the positions it was shown in.
 
-    `homes` are those that the log was read with.
+    The window is the 90 days up to the last search before `day`, and only events known when that day began
+    count. `homes` are those that the log was read with.
     """
     midnight = datetime.combine(day, time(), ZoneInfo(log.market.time_zone)).timestamp()
     if not (stop := int(log.seconds.searchsorted(midnight))):
@@ -26,23 +30,23 @@ def engagement_before(log: Log, homes: Homes, day: date) -> Engagement:
     start = int(log.seconds.searchsorted(log.seconds[stop - 1] - DAYS * 86_400))
     by_band, counts = np.zeros((3, len(BAND_STARTS))), np.zeros((4, len(homes)))
     is_shown = np.zeros(len(homes), bool)
-    for places, bands, weights in _chunks(log, start, stop):
-        rows = log.rows[places]
+    for impressions, bands, weights in _chunks(log, start, stop):
+        rows = log.rows[impressions]
         is_shown[rows] = True
         np.add.at(by_band[2], bands, weights)
         for kind, times in enumerate((log.clicked_at, log.booked_at)):
-            done = np.flatnonzero(times[places] < midnight)
-            np.add.at(by_band[kind], bands[done], weights[done])
-            np.add.at(counts[kind], rows[done], weights[done])
+            happened = np.flatnonzero(times[impressions] < midnight)
+            np.add.at(by_band[kind], bands[happened], weights[happened])
+            np.add.at(counts[kind], rows[happened], weights[happened])
     rates = by_band[:2] / by_band[2].clip(1)
-    for places, bands, weights in _chunks(log, start, stop):
-        for usual, rate in zip(counts[2:], rates, strict=True):
-            np.add.at(usual, log.rows[places], rate.take(bands) * weights)
+    for impressions, bands, weights in _chunks(log, start, stop):
+        for expected, rate in zip(counts[2:], rates, strict=True):
+            np.add.at(expected, log.rows[impressions], rate.take(bands) * weights)
     shown = np.flatnonzero(is_shown)
     return Engagement(homes["id"].take(shown), counts.T[shown])
 
 
 def _chunks(log: Log, start: int, stop: int) -> Iterator[tuple[slice, Ints, Floats]]:
-    """The places of a run of searches, some at a time, with each one's band of positions and its weight."""
-    for numbers, places, lists in Lists(log.lists.starts[start : stop + 1]).chunks():
-        yield places, band_of(log.positions[places]), lists.spread(log.weights[start:stop][numbers])
+    """Yield the impressions of a range of searches in chunks, with each one's position band and weight."""
+    for numbers, impressions, lists in Lists(log.lists.starts[start : stop + 1]).chunks():
+        yield impressions, band_of(log.positions[impressions]), lists.spread(log.weights[start:stop][numbers])

@@ -1,4 +1,4 @@
-"""Judging a strategy beside the live one: each orders again the homes that later searches showed."""
+"""Offline evaluation of a strategy and the live one: each reranks the homes that held-out searches showed."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime
@@ -34,62 +34,72 @@ def evaluate(
     propensities: Attention | None,
     progress: Callable[[float], None],
 ) -> Report:
-    """On the latest searches with a booking that no model of either strategy has learned from.
+    """Report NDCG, plain and with inverse propensity weighting, of the strategy, the live one and the log.
 
-    The strategy's score has no label yet.
+    It uses the latest searches with a booking that no model of either strategy was trained on. Without
+    `propensities`, position bias is estimated by regression. The strategy's score has no label yet.
     """
-    log, known = past.log, past.snapshot.catalog.learned.models
-    own, others = ([known[key] for key in model_keys(one)] for one in (strategy, live.strategy))
-    if own or others:
+    log, models = past.log, past.snapshot.catalog.learned.models
+    strategy_models, live_models = (
+        [models[key] for key in model_keys(judged)] for judged in (strategy, live.strategy)
+    )
+    if strategy_models or live_models:
         require_lightgbm()  # or a strategy would be judged without its model
     booked = examples.take(examples.booked)
-    later = booked.take(_unseen(log, booked.numbers, own + others))
-    attention = propensities or Attention.of(booked.trends(booked.inputs())[0])
+    held_out = booked.take(_held_out_indexes(log, booked.numbers, strategy_models + live_models))
+    bias = propensities or Attention.of(booked.trends(booked.inputs())[0])
     progress(0.2)
-    orders = _ranks(past, later, (strategy, live.strategy), lambda share: progress(0.2 + 0.8 * share))
-    orders.append(ranks_by(later.positions, later.lists))
-    bookings = (later.grades == BOOKED).astype(float)
-    weighed = bookings * attention.weights(later.positions)
-    # A ratio of sums: to divide search by search would cancel the weight of a lone booking.
-    ideal = dcg(weighed, ranks_by(-weighed, later.lists), later.lists)
-    corrected = [dcg(weighed, ranks, later.lists) / ideal.mean() for ranks in orders]
+    orders = _replayed_ranks(
+        past, held_out, (strategy, live.strategy), lambda share: progress(0.2 + 0.8 * share)
+    )
+    orders.append(ranks_by(held_out.positions, held_out.lists))
+    bookings = (held_out.grades == BOOKED).astype(float)
+    weighted = bookings * bias.weights(held_out.positions)
+    # Self-normalised, as a ratio of sums: dividing search by search would cancel a lone booking's weight.
+    ideal = dcg(weighted, ranks_by(-weighted, held_out.lists), held_out.lists)
+    corrected = [dcg(weighted, ranks, held_out.lists) / ideal.mean() for ranks in orders]
     labels = ("", live.label, "The order that guests saw")
     scores = [
         Score(
             label=label,
-            ndcg=ndcg(bookings, ranks, later.lists).mean(),
-            corrected_ndcg=each.mean(),
+            ndcg=ndcg(bookings, ranks, held_out.lists).mean(),
+            corrected_ndcg=per_search.mean(),
         )
-        for label, ranks, each in zip(labels, orders, corrected, strict=True)
+        for label, ranks, per_search in zip(labels, orders, corrected, strict=True)
     ]
-    gaps = corrected[0] - corrected[1]
+    differences = corrected[0] - corrected[1]
     return Report(
         market=log.market.name,
         is_simulated=log.market.is_demo,
-        searches=len(later),
-        first_day=day_of_search(log, later.numbers[0]),
-        last_day=day_of_search(log, later.numbers[-1]),
-        last_search=log.ids[later.numbers[-1]],
-        earliest_known=int(later.is_earliest_known.sum()),
+        searches=len(held_out),
+        first_day=day_of_search(log, held_out.numbers[0]),
+        last_day=day_of_search(log, held_out.numbers[-1]),
+        last_search=log.ids[held_out.numbers[-1]],
+        earliest_known=int(held_out.is_earliest_known.sum()),
         strategy=scores[0],
         live=scores[1].of(live),
         logged=scores[2],
-        margin=1.96 * (gaps - gaps.mean() * ideal / ideal.mean()).std(ddof=1) / np.sqrt(len(gaps)),
+        margin=1.96
+        * (differences - differences.mean() * ideal / ideal.mean()).std(ddof=1)
+        / np.sqrt(len(differences)),
         propensity=propensities is not None,
-        attention=tuple(_places(log, attention, Shuffles.of(log, past.snapshot.library))),
-        leanings=tuple(leanings_of(own[0], later) if own else ()),
+        attention=tuple(_position_stats(log, bias, Shuffles.of(log, past.snapshot.library))),
+        leanings=tuple(leanings_of(strategy_models[0], held_out) if strategy_models else ()),
     )
 
 
 def time_and_id(log: Log, number: int) -> tuple[datetime, str]:
+    """Return the time and id of the log's search `number`, by which the log is sorted."""
     return datetime.fromtimestamp(log.seconds[number], UTC), log.ids[number]
 
 
 def day_of_search(log: Log, number: int) -> date:
+    """Return the market's local day of the log's search `number`."""
     return log.market.today(time_and_id(log, number)[0])
 
 
-def _unseen(log: Log, numbers: Ints, models: list[Model]) -> Ints:
+def _held_out_indexes(log: Log, numbers: Ints, models: list[Model]) -> Ints:
+    """Return the indexes in `numbers` of the latest searches after all that the models were trained on."""
     last = max((model.last_search for model in models), default=None)
     later = np.flatnonzero([not last or time_and_id(log, number) > last for number in numbers.tolist()])
     if last and len(later) < FEWEST_REPLAYED:
@@ -102,24 +112,25 @@ def _unseen(log: Log, numbers: Ints, models: list[Model]) -> Ints:
     return later[-MOST_REPLAYED:]
 
 
-def _ranks(
-    past: Past, later: Examples, strategies: tuple[Strategy, ...], progress: Callable[[float], None]
+def _replayed_ranks(
+    past: Past, held_out: Examples, strategies: tuple[Strategy, ...], progress: Callable[[float], None]
 ) -> list[Ints]:
-    """The rank that each strategy gives each home of each search."""
-    places = past.log.lists.places(later.numbers)
-    ranks, done = np.zeros((len(strategies), len(places)), np.int64), 0
-    for batch in past.replayed(later.numbers):
-        for own, strategy in zip(ranks, strategies, strict=True):
+    """Return, for each strategy, the rank from 1 that it gives each impression, or 0 if it drops the home."""
+    impressions = past.log.lists.places(held_out.numbers)
+    ranks, done = np.zeros((len(strategies), len(impressions)), np.int64), 0
+    for batch in past.replayed(held_out.numbers):
+        for strategy_ranks, strategy in zip(ranks, strategies, strict=True):
             if strategy.window:
-                score(strategy, all_shown(batch))  # what a model keeps of each home is cheapest all at once
+                score(strategy, all_shown(batch))  # fills a model's per-home cache, cheapest in bulk
             for search in batch:
                 order = search.homes.rows.searchsorted(order_of(search.homes, strategy).rows)
-                own[places.searchsorted(search.places[order])] = np.arange(1, len(order) + 1)
-        progress((done := done + len(batch)) / len(later))
+                strategy_ranks[impressions.searchsorted(search.places[order])] = np.arange(1, len(order) + 1)
+        progress((done := done + len(batch)) / len(held_out))
     return list(ranks)
 
 
-def _places(log: Log, attention: Attention, shuffles: Shuffles) -> list[Place]:
+def _position_stats(log: Log, bias: Attention, shuffles: Shuffles) -> list[Place]:
+    """Return the booking rate and the estimated position bias at each charted position."""
     weights = log.lists.spread(log.weights)
     positions = np.arange(1, min(log.positions.max(), DRAWN_POSITIONS) + 1)
 
@@ -127,7 +138,7 @@ def _places(log: Log, attention: Attention, shuffles: Shuffles) -> list[Place]:
         return np.bincount(log.positions.clip(max=DRAWN_POSITIONS + 1), counts)[positions].astype(float)
 
     rates = by_position(weights * (log.grades == BOOKED)) / by_position(weights).clip(1)
-    shuffled = shuffles.measured(attention) if shuffles.are_enough else {}
+    shuffled = shuffles.measured(bias) if shuffles.are_enough else {}
     return [
         Place(
             position=position,
@@ -135,5 +146,5 @@ def _places(log: Log, attention: Attention, shuffles: Shuffles) -> list[Place]:
             attention=share,
             shuffled=shuffled.get(position),
         )
-        for position, rate, share in zip(positions.tolist(), rates, attention.at(positions), strict=True)
+        for position, rate, share in zip(positions.tolist(), rates, bias.at(positions), strict=True)
     ]

@@ -1,4 +1,4 @@
-"""The searches that something came of, with the features that their homes had then."""
+"""Training examples: the searches with a relevance label, and their homes' features at the time."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,19 +17,19 @@ from strategies.features.model_features import feature_named, features_of
 from strategies.index.learned.model import Input
 
 MOST_PLACES = 750_000  # of the latest searches, those with a booking first
-HELPERS_A_BOOKING = 3  # the most searches with only a lesser step, for each with a booking
-# What each grade is worth: a long view, a contact and a visit request only help.
+HELPERS_A_BOOKING = 3  # the most searches with only a weaker label, for each with a booking
+# The gain of each relevance grade: none, long view, contact, visit request, booking.
 GAINS = np.array([0, 1, 2, 4, 20]) / 20
-SCORES = np.arange(-3, 3.1, 0.5)
+SCORES = np.arange(-3, 3.1, 0.5)  # the knots of the quantile transform, in standard deviations
 FEWEST_KNOWN = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Searches by their numbers in the log, in order of time.
+    """Labelled searches in order of time, with a position, a grade and features for each impression.
 
-    `table` has a column for each of `names`, and `table_rows` says which of its rows are these searches'
-    homes. It is large, so subsets share it.
+    `numbers` are their indexes in the log. `table` has a column for each feature in `names`, and `table_rows`
+    says which of its rows are these searches' impressions. It is large, so subsets share it.
     """
 
     numbers: Ints
@@ -46,29 +46,30 @@ class Examples:
 
     @cached_property
     def booked(self) -> Ints:
-        """Which of them have a booking."""
+        """The indexes of the examples that have a booking."""
         return np.flatnonzero(self.lists.highest(self.grades) == BOOKED)
 
     def take(self, chosen: Ints) -> "Examples":
-        places = self.lists.places(chosen)
+        """Return the subset of the examples at these indexes."""
+        impressions = self.lists.places(chosen)
         return Examples(
             self.numbers[chosen],
             self.is_earliest_known[chosen],
             Lists.of(self.lists.sizes[chosen]),
-            self.positions[places],
-            self.grades[places],
+            self.positions[impressions],
+            self.grades[impressions],
             self.names,
             self.table,
-            self.table_rows[places],
+            self.table_rows[impressions],
         )
 
     def values(self, name: str) -> Floats:
-        """One feature's value for each home."""
+        """Return one feature's raw value for each impression."""
         return self.table.column(self.names.index(name))[self.table_rows]
 
     def inputs(self, without: Sequence[str] = ()) -> list[Input]:
-        """A scale for each feature that varies."""
-        found = []
+        """Fit a quantile transform for each feature that varies and is known often enough."""
+        inputs = []
         for name in self.names:
             column = self.values(name)
             known = column[~np.isnan(column)]
@@ -79,43 +80,46 @@ class Examples:
             scores = np.bincount(ties, SCORES) / np.bincount(ties)
             scores -= scores[ties[len(SCORES) // 2]]
             if len(values) > 1:
-                is_usual = 2 * len(known) > len(column)
-                found.append(
+                is_usually_known = 2 * len(known) > len(column)
+                inputs.append(
                     Input(
                         feature=name,
                         values=values.tolist(),
                         scores=scores.tolist(),
-                        is_usually_known=is_usual,
+                        is_usually_known=is_usually_known,
                     )
                 )
-        return found
+        return inputs
 
     def scores(self, inputs: Sequence[Input], spare_columns: int = 0) -> Floats:
-        """A column for each input, as the trees read it, and then some for the caller to fill."""
+        """Return a column for each input, normalized as the trees read it, then spare ones to fill."""
         scores = np.empty((len(self.table_rows), len(inputs) + spare_columns))
         for index, model_input in enumerate(inputs):
             scores[:, index] = model_input.scored(self.values(model_input.feature))
         return scores
 
     def trends(self, inputs: Sequence[Input]) -> tuple[Choices, list[list[int]]]:
-        """A linear model of the inputs and the position, and each input's columns in it.
+        """Fit a conditional logit to the inputs and the position. Return it and each input's columns.
 
-        An input that some homes lack has a second column, which says so.
+        An input that some homes lack has a second column, its missing-value indicator.
         """
         scores = self.scores(inputs)
         is_unknown = np.isnan(scores)
-        gappy = np.flatnonzero(is_unknown.any(axis=0)).tolist()
+        incomplete = np.flatnonzero(is_unknown.any(axis=0)).tolist()
         scores[is_unknown] = 0
-        table = [scores, is_unknown[:, gappy], *position_columns(self.positions)]
-        columns = [[place] for place in range(len(inputs))]
-        for column, place in enumerate(gappy, len(inputs)):
-            columns[place].append(column)
-        doubts = np.append(np.ones(len(inputs) + len(gappy)), POSITION_DOUBTS)
-        return fit_choices(table, GAINS[self.grades], self.lists, doubts), columns
+        table = [scores, is_unknown[:, incomplete], *position_columns(self.positions)]
+        columns = [[index] for index in range(len(inputs))]
+        for column, index in enumerate(incomplete, len(inputs)):
+            columns[index].append(column)
+        precisions = np.append(np.ones(len(inputs) + len(incomplete)), POSITION_DOUBTS)
+        return fit_choices(table, GAINS[self.grades], self.lists, precisions), columns
 
 
 def telling_searches(log: Log) -> tuple[Ints, Ints]:
-    """The numbers of those with a booking, and of those with only a lesser step, that prefer some home."""
+    """Return the numbers of the searches with a booking, and of those with only a weaker label.
+
+    A search whose homes all have the same grade shows no preference, and is in neither.
+    """
     if not len(log.lists):
         return log.rows, log.rows
     best = log.lists.highest(log.grades)
@@ -124,30 +128,42 @@ def telling_searches(log: Log) -> tuple[Ints, Ints]:
 
 
 def examples_of(
-    past: Past, names: Sequence[str], progress: Callable[[float], None], helpers: int = HELPERS_A_BOOKING
+    past: Past,
+    names: Sequence[str],
+    progress: Callable[[float], None],
+    unbooked_per_booked: int = HELPERS_A_BOOKING,
 ) -> Examples:
+    """Replay the latest labelled searches, and extract the features `names` for each impression.
+
+    It takes at most `unbooked_per_booked` searches without a booking for each with one.
+    """
     log = past.log
-    booked, helping = telling_searches(log)
-    wanted = np.concatenate([booked[::-1], helping[::-1][: helpers * len(booked)]])
+    booked, unbooked = telling_searches(log)
+    wanted = np.concatenate([booked[::-1], unbooked[::-1][: unbooked_per_booked * len(booked)]])
     numbers = np.sort(wanted[log.lists.sizes[wanted].cumsum() <= MOST_PLACES])
-    places = log.lists.places(numbers)
-    table, table_rows = SpooledTable(len(places)), np.empty(len(places), np.int64)
+    impressions = log.lists.places(numbers)
+    table, table_rows = SpooledTable(len(impressions)), np.empty(len(impressions), np.int64)
     is_earliest_known = np.zeros(len(log.ids), bool)
-    is_own = np.array([bool(feature_named(name).columns) for name in names])
-    own, varying = ([name for name, one in zip(names, is_own, strict=True) if one == side] for side in (1, 0))
-    distance, done = varying.index("distance"), 0
+    is_static = np.array([bool(feature_named(name).columns) for name in names])
+    static, per_search = (
+        [name for name, flag in zip(names, is_static, strict=True) if flag == side] for side in (1, 0)
+    )
+    distance, done = per_search.index("distance"), 0
     for batch in past.replayed(numbers):
-        homes, matches = all_shown(batch), []
+        homes, search_features = all_shown(batch), []
         for search in batch:
-            matches.append(features_of(search.homes, varying))
+            search_features.append(features_of(search.homes, per_search))
             if not search.has_centre:
-                matches[-1][:, distance] = np.nan
+                search_features[-1][:, distance] = np.nan
             is_earliest_known[search.number] = search.is_earliest_known
         rows = homes.rows.searchsorted(np.concatenate([search.homes.rows for search in batch]))
-        here = places.searchsorted(np.concatenate([search.places for search in batch]))
-        values = np.empty((len(here), len(names)))
-        values[:, is_own], values[:, ~is_own] = features_of(homes, own)[rows], np.concatenate(matches)
-        table_rows[here] = table.filled + np.arange(len(here))
+        indexes = impressions.searchsorted(np.concatenate([search.places for search in batch]))
+        values = np.empty((len(indexes), len(names)))
+        values[:, is_static], values[:, ~is_static] = (
+            features_of(homes, static)[rows],
+            np.concatenate(search_features),
+        )
+        table_rows[indexes] = table.filled + np.arange(len(indexes))
         table.append(values)
         progress((done := done + len(batch)) / len(numbers))
     lists = Lists.of(log.lists.sizes[numbers])
@@ -155,8 +171,8 @@ def examples_of(
         numbers,
         is_earliest_known[numbers],
         lists,
-        log.positions[places],
-        log.grades[places],
+        log.positions[impressions],
+        log.grades[impressions],
         names,
         table,
         table_rows,

@@ -1,4 +1,4 @@
-"""Growing LambdaRank trees in several shapes, and keeping the one that best foretells later bookings."""
+"""Train LambdaRank models of several shapes, and select the one that best predicts later bookings."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 ROUNDS_A_STEP, FEWEST_STEPS, MOST_STEPS, PATIENCE = 10, 4, 12, 2
 VALIDATED = 0.2  # the later share of the bookings, by which shape and rounds are chosen
-# By the number of bookings, how many standard errors from no effect make a trend clear. Few bookings can
-# make nothing sure, and then a real effect that is missed costs more than a false one that is kept.
+# The z-score that selects a feature, interpolated by the number of bookings. With few bookings nothing is
+# significant, and then missing a real effect costs more than keeping a false one.
 SURENESS = ((1_000, 10_000), (1.5, 3.0))
 CLEAR_GAIN = 3.0  # in log-likelihood, for a later shape to replace a simpler one
 
@@ -33,12 +33,16 @@ EVERY_SHAPE = {
     "force_col_wise": True,
     "verbose": -1,
 }
-_CAREFUL = {"lambdarank_norm": False, "max_bin": 63, "min_data_in_leaf": 200}
+_REGULARIZED = {"lambdarank_norm": False, "max_bin": 63, "min_data_in_leaf": 200}
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`is_choosy` keeps only the features with a clear trend. `sets_position_apart` lets none bend to it."""
+    """A set of LightGBM hyperparameters to try.
+
+    `selects_features` keeps only the features with a significant linear effect. `isolates_position` forbids
+    interactions between the position and any feature.
+    """
 
     name: str
     parameters: dict[str, Any]
@@ -49,16 +53,21 @@ class Shape:
 # From the simplest on. A tree of two leaves reads one feature, so the first shape is a sum of smooth curves.
 SHAPES = (
     Shape(
-        "additive", _CAREFUL | {"num_leaves": 2, "linear_tree": True, "learning_rate": 0.3}, is_choosy=True
+        "additive",
+        _REGULARIZED | {"num_leaves": 2, "linear_tree": True, "learning_rate": 0.3},
+        is_choosy=True,
     ),
-    Shape("interacting", _CAREFUL | {"num_leaves": 12, "learning_rate": 0.2}, sets_position_apart=True),
+    Shape("interacting", _REGULARIZED | {"num_leaves": 12, "learning_rate": 0.2}, sets_position_apart=True),
     Shape("plain", {}),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`gains` has each shape's log-likelihood on the later bookings, above that of the position alone."""
+    """The selected model, with its `outputs` on the validation searches.
+
+    `gains` has each shape's log-likelihood on the validation bookings, above that of the position alone.
+    """
 
     shape: str
     gains: dict[str, float]
@@ -67,7 +76,7 @@ class Fit:
     outputs: Floats
 
 
-class _Choice(NamedTuple):
+class _Selection(NamedTuple):
     shape: Shape
     inputs: list[Input]
     steps: int
@@ -79,31 +88,37 @@ def fit(
     propensities: Attention | None,
     progress: Callable[[float], None],
 ) -> Fit:
-    """The best shape is grown again on all the examples, for as many rounds as served it best."""
+    """Select a shape and its rounds on a temporal validation split, with early stopping.
+
+    The winner is then trained again on all the examples. `propensities` turn on inverse propensity weighting.
+    """
     if not (inputs := examples.inputs(without)):
         raise RankdeskError(
             "The homes that were shown differ in nothing that a model can read. "
             "Import homes with prices, reviews or further columns, and train again."
         )
     split = examples.booked[round(len(examples.booked) * (1 - VALIDATED))]
-    earlier, later = examples.take(np.arange(split)), examples.take(examples.booked[examples.booked >= split])
-    trends, columns = earlier.trends(inputs)
-    sureness = float(np.interp(len(earlier.booked), *SURENESS))
-    clear = [inputs[place] for place in clear_slopes(trends, columns, sureness)]
-    attention = np.log(Attention.of(trends).at(later.positions))
-    chosen = (later.grades == BOOKED).astype(float)
-    by_position = fit_choices([attention], chosen, later.lists).gain
+    training, validation = (
+        examples.take(np.arange(split)),
+        examples.take(examples.booked[examples.booked >= split]),
+    )
+    linear, columns = training.trends(inputs)
+    min_z = float(np.interp(len(training.booked), *SURENESS))
+    significant = [inputs[index] for index in clear_slopes(linear, columns, min_z)]
+    log_bias = np.log(Attention.of(linear).at(validation.positions))
+    chosen = (validation.grades == BOOKED).astype(float)
+    by_position = fit_choices([log_bias], chosen, validation.lists).gain
 
     def gain_of(outputs: Floats) -> float:
-        """The trees as they are served, with the position as the log has it."""
-        choices = fit_choices([outputs / (outputs.std() or 1), attention], chosen, later.lists)
-        return (choices.gain - by_position) * float(np.sign(choices.slopes[0]))
+        """Return the validation log-likelihood that the outputs, as served, add to the logged position's."""
+        logit = fit_choices([outputs / (outputs.std() or 1), log_bias], chosen, validation.lists)
+        return (logit.gain - by_position) * float(np.sign(logit.slopes[0]))
 
     best, gains = None, {}
     for number, shape in enumerate(SHAPES):
-        own, by_steps = clear if shape.is_choosy else inputs, {}
-        scores = later.scores(own)
-        for steps, booster in enumerate(_growing(shape, earlier, own, propensities), 1):
+        shape_inputs, by_steps = significant if shape.is_choosy else inputs, {}
+        scores = validation.scores(shape_inputs)
+        for steps, booster in enumerate(_boost_in_steps(shape, training, shape_inputs, propensities), 1):
             progress((number + steps / MOST_STEPS) / (len(SHAPES) + 1))
             if steps >= FEWEST_STEPS:
                 by_steps[steps] = gain_of(at_the_top(booster, scores))
@@ -112,22 +127,22 @@ def fit(
         gains[shape.name] = by_steps[best_steps]
         lead = gains[shape.name] - gains[best.shape.name] if best else np.inf
         if lead > CLEAR_GAIN:
-            best = _Choice(shape, own, best_steps)
+            best = _Selection(shape, shape_inputs, best_steps)
         elif lead < -CLEAR_GAIN:
             break  # more freedom only fitted noise, and the next shape has still more
     assert best is not None
-    growing = _growing(best.shape, examples, best.inputs, propensities)
+    boosting = _boost_in_steps(best.shape, examples, best.inputs, propensities)
     for step in range(best.steps):
-        booster = next(growing)
+        booster = next(boosting)
         progress((len(SHAPES) + step / best.steps) / (len(SHAPES) + 1))
-    outputs = at_the_top(booster, later.scores(best.inputs))
+    outputs = at_the_top(booster, validation.scores(best.inputs))
     return Fit(best.shape.name, gains, best.inputs, booster.model_to_string(), outputs)
 
 
-def _growing(
+def _boost_in_steps(
     shape: Shape, examples: Examples, inputs: list[Input], propensities: Attention | None
 ) -> Iterator["Booster"]:
-    """One booster, with some more trees each time. It always reads the position, on every row."""
+    """Yield the same booster after each step of rounds. Its last input is always the log of the position."""
     require_lightgbm()
     from lightgbm import Booster, Dataset
 
@@ -149,7 +164,10 @@ def _growing(
 
 
 def _search_weights(examples: Examples, propensities: Attention | None) -> Floats:
-    """LambdaRank makes every search count alike, which would set a long view level with a booking."""
+    """Return each search's weight: its best gain, times its relative inverse propensity if those are given.
+
+    LambdaRank makes every search count alike, which would set a long view level with a booking.
+    """
     lists, gains = examples.lists, GAINS[examples.grades]
     weights = lists.highest(gains)
     if propensities is None:

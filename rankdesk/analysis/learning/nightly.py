@@ -1,4 +1,4 @@
-"""Each night: bring engagement up to date, and train a draft if there is something new to learn from."""
+"""The nightly learning job: update engagement features, and train a draft if there are new bookings."""
 
 from datetime import datetime
 from math import inf
@@ -26,11 +26,15 @@ from strategies.base.markets import Market
 
 
 def nightly_name(market: Market) -> str:
+    """Return the name of the strategy that holds a market's nightly drafts."""
     return " ".join(f"nightly {market.name}".replace("@", " ")[:LONGEST_NAME].split())
 
 
 def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime) -> str:
-    """It writes through `session`, and says what it did. A training that is refused is no failure."""
+    """Run the job for one market, writing through `session`, and return a sentence on what it did.
+
+    A training that is refused, such as for too few bookings, is not a failure.
+    """
     snapshot, trained = desk.snapshot(), None
     with desk.read() as reading:
         past = read_past(reading, snapshot, desk.settings, market, lambda _: None)
@@ -40,7 +44,7 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
         newest = past.log.ids[booked[-1]] if len(booked) else None
         outcome = "No booking has come since the last nightly draft."
         try:
-            if newest is None or newest != _last_seen(reading, market):
+            if newest is None or newest != _last_evaluated_search(reading, market):
                 trained = train(past, plan, base_of(snapshot.library, market, plan, now), now, lambda _: None)
         except RankdeskError as refusal:
             outcome = f"No draft was made. {refusal}"
@@ -60,7 +64,7 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
 
 
 def _plan(snapshot: Snapshot, market: Market, now: datetime) -> Plan:
-    """Where a model is live, the draft is that strategy with a new one, trained in the same way."""
+    """Plan the nightly draft. If a model is live, it is that strategy with a new one, trained alike."""
     live, name = snapshot.library.live(market.id, now), nightly_name(market)
     if not (keys := model_keys(live.strategy)):
         return Plan(save_as=name)
@@ -70,8 +74,8 @@ def _plan(snapshot: Snapshot, market: Market, now: datetime) -> Plan:
     )
 
 
-def _last_seen(session: Session, market: Market) -> str | None:
-    """The id of the latest search that the last nightly draft was judged on."""
+def _last_evaluated_search(session: Session, market: Market) -> str | None:
+    """Return the id of the latest search that the last nightly draft was evaluated on."""
     last = select(LearningRunRow.result["last_search"].as_string()).order_by(LearningRunRow.id.desc())
     is_nightly = LearningRunRow.task_run.has(asked_by=SYSTEM.name)
     return session.scalar(last.where(LearningRunRow.market_id == market.id, is_nightly).limit(1))

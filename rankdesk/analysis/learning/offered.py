@@ -1,4 +1,4 @@
-"""Which features a market can offer a model. Nothing that only tells homes apart is among them."""
+"""Choose the candidate features of a market's model, leaving out attributes that only identify a home."""
 
 import re
 from collections import Counter
@@ -22,18 +22,20 @@ MOSTLY_DISTINCT = 0.95
 
 
 def offered_features(catalog: Catalog, market: Market) -> tuple[list[str], list[str]]:
-    """The features' names, and those of the attributes that are left out as stand-ins for an id."""
+    """Return the names of the candidate features, and of the attributes left out as identifiers."""
     names = [name for name in value_names(catalog) if name.startswith(ATTRIBUTE_PREFIX)]
     values = {name: known for name in names if len(known := known_values(catalog, market, name)[0])}
-    stand_ins = [name for name in values if _is_stand_in(name, values[name])]
-    fullest = sorted((name for name in values if name not in stand_ins), key=lambda name: -len(values[name]))
+    identifiers = [name for name in values if _is_identifier(name, values[name])]
+    fullest = sorted(
+        (name for name in values if name not in identifiers), key=lambda name: -len(values[name])
+    )
     types = Counter(filter(None, catalog.homes["home_type"][catalog.homes.rows_in_market(market.id)]))
     commonest = sorted(types, key=lambda name: (-types[name], name))[:MOST_TYPES]
-    return [*STANDARD, *fullest[:MOST_ATTRIBUTES], *(TYPE_PREFIX + name for name in commonest)], stand_ins
+    return [*STANDARD, *fullest[:MOST_ATTRIBUTES], *(TYPE_PREFIX + name for name in commonest)], identifiers
 
 
-def _is_stand_in(name: str, values: Floats) -> bool:
-    """Named as an id or a place, or whole numbers that hardly two homes share."""
+def _is_identifier(name: str, values: Floats) -> bool:
+    """Return whether an attribute is named like an id or a location, or is nearly unique whole numbers."""
     column = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.removeprefix(ATTRIBUTE_PREFIX)).lower()
     is_serial = (values % 1 == 0).all() and len(np.unique(values)) >= MOSTLY_DISTINCT * len(values)
     return bool(NAMES_ONE.search(column) or is_serial)

@@ -1,4 +1,4 @@
-"""Logged searches as the engine would have met them then. It walks the catalog back through time."""
+"""Point-in-time replay: rebuild logged searches as the engine saw them, by undoing the catalog's changes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,9 +34,10 @@ MOST_IN_A_BATCH = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Replayed:
-    """`places` are those of `homes` in the log's columns.
+    """One logged search, with the homes that it showed as its candidates.
 
-    `is_earliest_known` says that one of them was stored only later, so it has its first known values.
+    `impressions` are the indexes of `homes` in the log's columns. `is_earliest_known` says that one of them
+    was stored only after the search, so it has its first known values.
     """
 
     number: int
@@ -48,7 +49,7 @@ class Replayed:
 
 @dataclass(frozen=True, eq=False)
 class Past:
-    """`log` was read with the snapshot's catalog."""
+    """A market's log and what it takes to replay it. `log` was read with the snapshot's catalog."""
 
     session: Session
     snapshot: Snapshot
@@ -56,10 +57,10 @@ class Past:
     log: Log
 
     def replayed(self, numbers: Ints) -> Iterator[list[Replayed]]:
-        """Some of the log's searches, the latest first, in batches that share a catalog and a day.
+        """Yield the log's searches `numbers`, latest first, in batches that share a catalog and a day.
 
-        Homes and engagement are as they were. Revenue per view is neutral, because today's would give the
-        bookings away. Priorities are today's.
+        Homes and engagement are as they were. Revenue per view is neutral, because today's would leak the
+        labels. Priorities are today's.
         """
         log, present = self.log, self.snapshot.catalog
         markets = np.unique(present.homes["market"].take(np.flatnonzero(np.bincount(log.rows)))).tolist()
@@ -69,7 +70,7 @@ class Past:
         changes = changes_backwards(self.session, markets, self.snapshot.revision)
         change = next(changes, None)
         catalog = present.changed(
-            markets=[replace(one, rpv_until=EARLIEST) for one in present.markets.values()]
+            markets=[replace(market, rpv_until=EARLIEST) for market in present.markets.values()]
         )
         batch: list[Replayed] = []
         day: date | None = None
@@ -80,29 +81,31 @@ class Past:
                 for name, value in change.before.items():
                     undone[name][change.home_id] = value
                 change = next(changes, None)
-            if row.revision and newest_stored > revision:  # those not yet there were nobody's neighbours
+            if row.revision and newest_stored > revision:  # homes stored later must not count as neighbours
                 absent = np.flatnonzero((stored_in[:-1] > revision) & (stored_in[:-1] <= newest_stored))
                 undone["active"] |= dict.fromkeys(present.homes["id"].take(absent), False)
                 newest_stored = int(stored_in[stored_in <= revision].max(initial=0))
             if undone or search.today != day or len(batch) == MOST_IN_A_BATCH:
-                yield from [batch] * bool(batch)
+                if batch:
+                    yield batch
                 batch, catalog = [], _with_values(catalog, undone)
             if search.today != day:
                 day = search.today
                 catalog = _with_engagement(catalog, log.market.id, engagement_before(log, present.homes, day))
-            places = np.arange(log.lists.starts[number], log.lists.starts[number + 1])
-            rows = log.rows[places].astype(np.int64)
+            impressions = np.arange(log.lists.starts[number], log.lists.starts[number + 1])
+            rows = log.rows[impressions].astype(np.int64)
             is_earliest_known = bool(stored_in[rows].max() > revision)
             if catalog.homes["slot"] is not present.homes["slot"]:  # a home has moved, and rows with it
                 rows = catalog.homes.rows_of(present.homes["id"].take(rows))
-                places, rows = places[rows.argsort()], np.sort(rows)
+                impressions, rows = impressions[rows.argsort()], np.sort(rows)
             homes = Candidates(catalog, search, rows)
-            batch.append(Replayed(number, homes, places, row.latitude is not None, is_earliest_known))
+            batch.append(Replayed(number, homes, impressions, row.latitude is not None, is_earliest_known))
         changes.close()
-        yield from [batch] * bool(batch)
+        if batch:
+            yield batch
 
     def _searches(self, numbers: Ints) -> Iterator[tuple[int, int, SearchRow, Search]]:
-        """The latest first, each with the revision of the catalog at its time, and its number."""
+        """Yield each search's catalog revision, number, row and query, the latest first."""
         wanted = {self.log.ids[number]: number for number in numbers.tolist()}
         rows = self.session.scalars(select(SearchRow).where(is_among(SearchRow.id, wanted))).all()
         tastes = tastes_at(self.session, [(row.member_id, row.searched_at) for row in rows if row.member_id])
@@ -117,14 +120,18 @@ class Past:
 
 
 def all_shown(batch: list[Replayed]) -> Candidates:
-    """Each home of a batch once, for what does not vary by search."""
+    """Return the distinct homes of a batch, for computing what does not vary by search."""
     first = batch[0].homes
-    return Candidates(first.catalog, first.search, np.unique([*chain(*(one.homes.rows for one in batch))]))
+    return Candidates(
+        first.catalog, first.search, np.unique([*chain(*(replayed.homes.rows for replayed in batch))])
+    )
 
 
 def _with_values(catalog: Catalog, values: dict[str, dict[str, Any]]) -> Catalog:
-    for name, own in values.items():
-        catalog = catalog.changed(homes={"id": objects(own), name: column_of(name, list(own.values()))})
+    for name, by_home in values.items():
+        catalog = catalog.changed(
+            homes={"id": objects(by_home), name: column_of(name, list(by_home.values()))}
+        )
     return catalog
 
 

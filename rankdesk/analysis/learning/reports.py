@@ -1,4 +1,4 @@
-"""What is asked of a training or a replay, and what it found. Both are stored as JSON."""
+"""The plan and the report of a training or a replay. Both are stored as JSON, so field names must stay."""
 
 from datetime import date
 from typing import Literal
@@ -9,13 +9,16 @@ from rankdesk.store.catalog.versions import Version
 
 
 class Frozen(BaseModel):
+    """The base of the stored models: immutable, and refusing unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Plan(Frozen):
-    """A training saves its model as `save_as`, in a copy of `strategy` if given. A replay judges `strategy`.
+    """What to train or replay.
 
-    `propensity` goes by the attention that shuffled searches show. `without` names features to leave out.
+    A training saves its model as `save_as`, in a copy of `strategy` if given. A replay evaluates `strategy`.
+    `propensity` uses the position bias measured in shuffled searches. `without` names features to leave out.
     """
 
     save_as: str | None = None
@@ -29,7 +32,7 @@ class Plan(Frozen):
 
 
 class Score(Frozen):
-    """NDCG@10 of the bookings: as they were logged, and with each weighed up for its position.
+    """One order's NDCG@10 of the bookings: plain, and corrected by inverse propensity weighting.
 
     `version_id` is None for the logged order, and in reports that were stored with only a `reference`.
     """
@@ -41,13 +44,16 @@ class Score(Frozen):
     corrected_ndcg: float
 
     def of(self, version: Version) -> "Score":
-        """The same figures, named as this version's."""
+        """Return the same figures, labelled as this version's."""
         names = {"label": version.label, "reference": version.reference, "version_id": version.id}
         return self.model_copy(update=names)
 
 
 class Place(Frozen):
-    """Each figure is a share of the top position's. `shuffled` is on the scale of `attention`."""
+    """One position's booking rate and estimated position bias (`attention`), relative to the top's.
+
+    `shuffled` is the engagement observed there in shuffled searches, on the scale of `attention`.
+    """
 
     position: int
     bookings: float | None
@@ -56,7 +62,7 @@ class Place(Frozen):
 
 
 class Leaning(Frozen):
-    """`share` is of all that a model's features do to the order.
+    """One feature's importance: its `share` of all that the model's features do to the order.
 
     `is_old_order` says that the logged pages were sorted by it, in the way that the model favours.
     """
@@ -69,7 +75,10 @@ class Leaning(Frozen):
 
 
 class Training(Frozen):
-    """`gains` is as in `fitting.Fit`. `stand_ins` are attributes that were taken for ids."""
+    """What a model was trained on, and the shape selected.
+
+    `gains` is as in `fitting.Fit`. `stand_ins` are the attributes that were left out as identifiers.
+    """
 
     model: str
     searches: int
@@ -83,9 +92,11 @@ class Training(Frozen):
 
 
 class Report(Frozen):
-    """`margin` is half the 95% interval of the difference in `corrected_ndcg` between `strategy` and `live`.
+    """The offline evaluation of a strategy against the live one and the logged order.
 
-    `earliest_known` counts the searches that are older than what is stored of their homes.
+    `margin` is half the 95% interval of the difference in `corrected_ndcg` between `strategy` and `live`.
+    `earliest_known` counts the searches that are older than what is stored of their homes. `attention` is the
+    position bias, and `leanings` the feature importance of the strategy's first model.
     """
 
     market: str
@@ -105,5 +116,5 @@ class Report(Frozen):
     training: Training | None = None
 
     def about(self, version: Version) -> "Report":
-        """With the strategy that was judged named as this version."""
+        """Return the report with the evaluated strategy labelled as this version."""
         return self.model_copy(update={"strategy": self.strategy.of(version)})

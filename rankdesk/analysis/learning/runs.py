@@ -1,4 +1,4 @@
-"""Starting, watching and cancelling trainings and replays. Their reports are kept."""
+"""Start, cancel and look up trainings and replays, whose plans and reports are stored in the database."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -33,12 +33,12 @@ class Run(RunStatus):
     plan: Plan
     report: Report | None
 
-    def version_of(self, score: Score, library: Library) -> Version | None:
-        """The version that a score of the report is of, or None if it has been deleted.
+    def version_of(self, score: Score, registry: Library) -> Version | None:
+        """Return the version that a score of the report is of, or None if it has been deleted.
 
         A new strategy can take a deleted one's name, so a bare reference must predate the report.
         """
-        for version in library.versions:
+        for version in registry.versions:
             is_named = version.reference == score.reference and version.saved_at <= self.heard_at
             if version.id == score.version_id or (score.version_id is None and is_named):
                 return version
@@ -46,11 +46,11 @@ class Run(RunStatus):
 
 
 def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
-    """Carry out a plan in a child process, which ends with this one, and give the run's id at once.
+    """Run a plan in a child process, which ends with this one, and return the run's id at once.
 
-    If the same plan is under way in the market, that run's id is given instead.
+    If the same plan is already running in the market, return that run's id instead.
     """
-    row, is_new = _enter(desk, actor, market, plan, may_join=True)
+    row, is_new = _create_or_join(desk, actor, market, plan, may_join=True)
     if is_new:
         run_in_child(desk, row.task_run_id)
     return row.id
@@ -59,14 +59,14 @@ def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
 def run_here(
     desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
 ) -> Report:
-    """Carry out a plan in this process, and keep its report."""
-    row, _ = _enter(desk, actor, market, plan, may_join=False)
+    """Run a plan in this process, store its report and return it. Raise if the run fails."""
+    row, _ = _create_or_join(desk, actor, market, plan, may_join=False)
     run_attached(desk, row.task_run_id, [LEARNING], watch)
     with desk.read() as session:
-        done = _load(session, select(LearningRunRow).filter_by(id=row.id))
-    if not done or done[0].report is None:
-        raise RankdeskError(done[0].failure if done else f"{market.name} has been removed.")
-    return done[0].report
+        runs = _load(session, select(LearningRunRow).filter_by(id=row.id))
+    if not runs or runs[0].report is None:
+        raise RankdeskError(runs[0].failure if runs else f"{market.name} has been removed.")
+    return runs[0].report
 
 
 def cancel_run(desk: Desk, actor: Actor, run_id: int) -> None:
@@ -77,17 +77,18 @@ def cancel_run(desk: Desk, actor: Actor, run_id: int) -> None:
 
 
 def list_runs(desk: Desk, actor: Actor, market: Market) -> list[Run]:
-    """The newest first."""
+    """Return the market's trainings and replays, the newest first."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return _load(session, select(LearningRunRow).filter_by(market_id=market.id))
 
 
 def run_under_way(desk: Desk, actor: Actor, run_id: int) -> Run | None:
+    """Return the run with this id if it is still running, else None."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         found = _load(session, select(LearningRunRow).filter_by(id=run_id))
-    return next((one for one in found if one.is_running), None)
+    return next((run for run in found if run.is_running), None)
 
 
 def add_run(session: Session, market: Market, plan: Plan, asked_by: str) -> LearningRunRow:
@@ -104,7 +105,7 @@ def add_run(session: Session, market: Market, plan: Plan, asked_by: str) -> Lear
     return row
 
 
-def _enter(
+def _create_or_join(
     desk: Desk, actor: Actor, market: Market, plan: Plan, *, may_join: bool
 ) -> tuple[LearningRunRow, bool]:
     """Refuse a bad plan before any work. Otherwise return its run's row, and whether that run is new."""
@@ -115,20 +116,20 @@ def _enter(
     else:
         summary = f"Started training in {market.name}"
         base_of(snapshot.library, market, plan, datetime.now(UTC))
-    offered = offered_features(snapshot.catalog, market)[0] if plan.without else []
-    if unknown := [name for name in plan.without if name not in offered]:
+    candidates = offered_features(snapshot.catalog, market)[0] if plan.without else []
+    if unknown := [name for name in plan.without if name not in candidates]:
         raise RankdeskError(
-            f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(offered)}."
+            f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(candidates)}."
         )
     with desk.write(actor, "training", summary) as write:
         running = select(LearningRunRow).join(LearningRunRow.task_run).where(TaskRunRow.state == RUNNING)
         rows = write.session.scalars(running.order_by(LearningRunRow.id.desc()))
-        under_way = [row for row in rows if status_of(row.task_run).is_running]
-        for other in under_way:
+        active = [row for row in rows if status_of(row.task_run).is_running]
+        for other in active:
             if may_join and (other.market_id, Plan.model_validate(other.plan)) == (market.id, plan):
                 write.discard()
                 return other, False
-        if len(under_way) >= MOST_AT_ONCE:
+        if len(active) >= MOST_AT_ONCE:
             raise RankdeskError(f"Only {MOST_AT_ONCE} trainings or replays run at once. Wait for one to end.")
         return add_run(write.session, market, plan, actor.name), True
 

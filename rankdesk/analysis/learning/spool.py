@@ -1,4 +1,4 @@
-"""A table of floats that is filled by rows and read by columns, and waits on disk if it is large."""
+"""A table of floats that is filled by rows and read by columns, and spills to disk if it is large."""
 
 import weakref
 from tempfile import SpooledTemporaryFile

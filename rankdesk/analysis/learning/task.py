@@ -1,4 +1,4 @@
-"""The task that does a stored training or replay, and stores its report."""
+"""The task that runs a stored plan for a training or a replay, and stores its report."""
 
 from sqlalchemy import select, update
 
@@ -26,7 +26,7 @@ def _train_or_replay(work: Work) -> Report:
         if (row := session.scalar(select(LearningRunRow).filter_by(task_run_id=work.run_id))) is None:
             raise RunCancelledError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
-        asker = Actor(row.task_run.asked_by or "", Role.REVENUE_MANAGER)  # the right was checked at the start
+        actor = Actor(row.task_run.asked_by or "", Role.REVENUE_MANAGER)  # the right was checked at the start
         past = read_past(session, snapshot, work.desk.settings, market, work.progress)
         if plan.save_as is None:
             return replay(past, plan, snapshot.library.find(plan.strategy or ""), now, work.progress)
@@ -35,7 +35,7 @@ def _train_or_replay(work: Work) -> Report:
     acquire_briefly(work.session, WAIT_SECONDS, IDLE_SECONDS)
     if work.session.get(LearningRunRow, row.id) is None:  # its market was deleted meanwhile
         raise RunCancelledError
-    write = begin_change(work.session, asker, "training", "")
+    write = begin_change(work.session, actor, "training", "")
     store_engagement(write.session, write.revision, market.id, engagement)
     return trained.report.about(save_draft(write, plan.save_as, trained.strategy, trained.model))
 

@@ -1,4 +1,4 @@
-"""A report in plain words, for the page and the command alike."""
+"""A learning report in plain words, shared by the page and the command."""
 
 from datetime import date
 
@@ -7,7 +7,7 @@ from rankdesk.analysis.learning.reports import Report, Score
 from strategies.base.phrases import count, listing, long_date
 from strategies.features.model_features import feature_named
 
-ECHO = 0.3  # the share of a model's leaning from which the old order is most of what it says
+ECHO = 0.3  # warn when features that echo the logged order have this share of the importance
 SHAPES = {
     "additive": "each feature counts by itself",
     "interacting": "features can strengthen or weaken each other",
@@ -27,74 +27,78 @@ def _is_clear(report: Report) -> bool:
 
 
 def headline(report: Report) -> str:
-    own, live = report.strategy, report.live
-    if own.reference == live.reference:
-        return f"“{own.label}” is the live strategy"
+    """Say whether the strategy beats the live one on corrected NDCG, beyond the margin of error."""
+    judged, live = report.strategy, report.live
+    if judged.reference == live.reference:
+        return f"“{judged.label}” is the live strategy"
     if not _is_clear(report):
-        return f"Too close to call between “{own.label}” and the live “{live.label}”"
-    way = "higher" if own.corrected_ndcg > live.corrected_ndcg else "lower"
-    return f"“{own.label}” puts booked homes {way} than the live “{live.label}”"
+        return f"Too close to call between “{judged.label}” and the live “{live.label}”"
+    direction = "higher" if judged.corrected_ndcg > live.corrected_ndcg else "lower"
+    return f"“{judged.label}” puts booked homes {direction} than the live “{live.label}”"
 
 
 def grounds(report: Report) -> str:
-    own, live = report.strategy, report.live
+    """Say which searches and scores the headline rests on."""
+    judged, live = report.strategy, report.live
     searches = count(report.searches, "search", "searches")
-    unseen = " that the model never saw" * bool(report.leanings)
+    unseen = " that the model never saw" if report.leanings else ""
     scope = f"On {searches} with a booking{unseen}, {_period(report.first_day, report.last_day)}, it scores "
-    against = f" against {live.corrected_ndcg:.3f}" * (own.reference != live.reference)
-    chance = f" A gap of up to {report.margin:.3f} could be chance." * bool(against)
-    return f"{scope}{own.corrected_ndcg:.3f}{against}, allowing for position.{chance}"
+    against = f" against {live.corrected_ndcg:.3f}" if judged.reference != live.reference else ""
+    chance = f" A gap of up to {report.margin:.3f} could be chance." if against else ""
+    return f"{scope}{judged.corrected_ndcg:.3f}{against}, allowing for position.{chance}"
 
 
 def scores(report: Report) -> dict[str, Score]:
-    """By label. A strategy that is the live one comes once."""
-    own = (
+    """Return the report's scores by their labels. A strategy that is the live one comes once."""
+    judged = (
         {report.strategy.label: report.strategy} if report.strategy.reference != report.live.reference else {}
     )
-    return own | {f"{report.live.label} (live)": report.live, report.logged.label: report.logged}
+    return judged | {f"{report.live.label} (live)": report.live, report.logged.label: report.logged}
 
 
 def experiment_name(label: str, market_name: str) -> str:
+    """Suggest a name for an experiment that tests this strategy in this market."""
     return (label if market_name in label else f"{label} in {market_name}")[:LONGEST_NAME].strip()
 
 
 def warnings(report: Report) -> list[str]:
-    echoes = [one for one in report.leanings if one.is_old_order]
-    if not echoes or (sum(one.share for one in echoes) < ECHO and echoes[0] != report.leanings[0]):
+    """Return a warning if the model rests largely on features that the logged pages were sorted by."""
+    echoes = [feature for feature in report.leanings if feature.is_old_order]
+    if not echoes or (sum(feature.share for feature in echoes) < ECHO and echoes[0] != report.leanings[0]):
         return []
-    names = listing([f"“{one.label}”" for one in echoes])
+    names = listing([f"“{feature.label}”" for feature in echoes])
     return [
-        f"{sum(one.share for one in echoes):.0%} of this model rests on {names}, which the logged pages were "
-        "sorted by. It may only be repeating the old order. Train it without that, or turn on the page rule "
-        "Exploration for a while and use propensity weights."
+        f"{sum(feature.share for feature in echoes):.0%} of this model rests on {names}, which the logged "
+        "pages were sorted by. It may only be repeating the old order. Train it without that, or turn on the "
+        "page rule Exploration for a while and use propensity weights."
     ]
 
 
 def notes(report: Report) -> list[str]:
-    """How the model was made, and what the figures could not go by."""
-    found, training = [], report.training
+    """Return sentences on how the model was trained, and on the limits of the evaluation."""
+    sentences, training = [], report.training
     if training:
-        helping = training.searches - training.booked_searches
-        found.append(
+        unbooked = training.searches - training.booked_searches
+        sentences.append(
             f"Trained on {count(training.booked_searches, 'search', 'searches')} with a booking"
-            + f" and {helping:,} with a long view, contact or visit request" * bool(helping)
+            + (f" and {unbooked:,} with a long view, contact or visit request" if unbooked else "")
             + f", {_period(training.first_day, training.last_day)}. Of {len(training.gains)} shapes, "
             f"later bookings chose the {training.shape} one: {SHAPES[training.shape]}."
         )
         if training.stand_ins:
             names = listing([f"“{feature_named(name).label}”" for name in training.stand_ins])
-            found.append(f"Left out as an id or a place, which would only name homes: {names}.")
+            sentences.append(f"Left out as an id or a place, which would only name homes: {names}.")
     if older := report.earliest_known + (training.earliest_known if training else 0):
-        found.append(
+        sentences.append(
             f"For {count(older, 'search', 'searches')} from before their homes were stored, the homes' "
             "earliest known values stand in for those of the time."
         )
     source = "the shuffled searches" if report.propensity else "like homes in different positions"
-    found.append(
+    sentences.append(
         f"Attention by position is estimated from {source}. A replay uses today's priorities, and counts "
         "revenue per view as neutral."
     )
-    return found
+    return sentences
 
 
 def _period(first: date, last: date) -> str:

@@ -1,4 +1,4 @@
-"""From a market's log to a model and a report on it, or to a report alone. Nothing here writes."""
+"""Train a model on a market's log and evaluate it, or evaluate an existing strategy. Nothing here writes."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -31,7 +31,7 @@ FEWEST_TRAINED = 100
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """`strategy` is the draft to be, with the model in it."""
+    """A trained model, the draft strategy that holds it, and its evaluation."""
 
     model: Model
     strategy: Strategy
@@ -41,22 +41,23 @@ class Trained:
 def read_past(
     session: Session, snapshot: Snapshot, settings: Settings, market: Market, progress: ReportProgress
 ) -> Past:
+    """Read a market's log, ready to be replayed."""
     return Past(
         session, snapshot, settings, read_log(session, snapshot.catalog, market, lambda: progress(0.05))
     )
 
 
 def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: ReportProgress) -> Trained:
-    """The latest searches are held back, to judge the model by."""
+    """Train a model, put it in `base` and evaluate that on the latest searches, which are held out."""
     log, snapshot = past.log, past.snapshot
     _require_bookings(log, FEWEST_TRAINED, "Training")
     require_lightgbm()  # before the long work
     propensities = _propensities(past, plan)
-    names, stand_ins = offered_features(snapshot.catalog, log.market)
-    examples = examples_of(past, names, _between(0.1, 0.4, progress))
-    held_back = max(len(examples.booked) // 10, min(len(examples.booked) // 4, 200))
-    earlier = examples.take(np.arange(examples.booked[-held_back]))
-    fitted = fit(earlier, plan.without, propensities, _between(0.4, 0.85, progress))
+    names, identifiers = offered_features(snapshot.catalog, log.market)
+    examples = examples_of(past, names, _progress_between(0.1, 0.4, progress))
+    held_out = max(len(examples.booked) // 10, min(len(examples.booked) // 4, 200))
+    earlier = examples.take(np.arange(examples.booked[-held_out]))
+    fitted = fit(earlier, plan.without, propensities, _progress_between(0.4, 0.85, progress))
     if not (spread := float(fitted.outputs.std())) > 1e-9:
         raise RankdeskError(
             f"The bookings in {log.market.name} show no pattern yet, apart from the position on the page."
@@ -80,26 +81,33 @@ def train(past: Past, plan: Plan, base: Strategy, now: datetime, progress: Repor
         last_day=day_of_search(log, earlier.numbers[-1]),
         shape=fitted.shape,
         gains=fitted.gains,
-        stand_ins=tuple(stand_ins),
+        stand_ins=tuple(identifiers),
         earliest_known=int(earlier.is_earliest_known.sum()),
     )
     learned = snapshot.catalog.learned
     catalog = replace(snapshot.catalog, learned=replace(learned, models={**learned.models, model.key: model}))
     past, strategy = replace(past, snapshot=replace(snapshot, catalog=catalog)), with_model(base, model)
     live = snapshot.library.live(log.market.id, now)
-    report = evaluate(past, examples, strategy, live, propensities, _between(0.85, 1, progress))
+    report = evaluate(past, examples, strategy, live, propensities, _progress_between(0.85, 1, progress))
     return Trained(model, strategy, report.model_copy(update={"training": training}))
 
 
 def replay(past: Past, plan: Plan, version: Version, now: datetime, progress: ReportProgress) -> Report:
+    """Evaluate an existing version on the log, beside the live strategy."""
     log, catalog = past.log, past.snapshot.catalog
     _require_bookings(log, FEWEST_REPLAYED, "A replay")
     propensities = _propensities(past, plan)
-    read = (one.feature for key in model_keys(version.strategy) for one in catalog.learned.models[key].inputs)
-    names = list(dict.fromkeys([*offered_features(catalog, log.market)[0], *read]))
-    examples = examples_of(past, names, _between(0.1, 0.6, progress), helpers=0)
+    model_features = (
+        model_input.feature
+        for key in model_keys(version.strategy)
+        for model_input in catalog.learned.models[key].inputs
+    )
+    names = list(dict.fromkeys([*offered_features(catalog, log.market)[0], *model_features]))
+    examples = examples_of(past, names, _progress_between(0.1, 0.6, progress), unbooked_per_booked=0)
     live = past.snapshot.library.live(log.market.id, now)
-    report = evaluate(past, examples, version.strategy, live, propensities, _between(0.6, 1, progress))
+    report = evaluate(
+        past, examples, version.strategy, live, propensities, _progress_between(0.6, 1, progress)
+    )
     return report.about(version)
 
 
@@ -107,15 +115,16 @@ def _propensities(past: Past, plan: Plan) -> Attention | None:
     return Shuffles.of(past.log, past.snapshot.library).attention() if plan.propensity else None
 
 
-def _require_bookings(log: Log, fewest: int, work: str) -> None:
-    if (booked := len(telling_searches(log)[0])) < fewest:
+def _require_bookings(log: Log, minimum: int, work: str) -> None:
+    if (booked := len(telling_searches(log)[0])) < minimum:
         raise RankdeskError(
-            f"{work} needs at least {fewest} searches that ended in a booking, and {log.market.name} has "
+            f"{work} needs at least {minimum} searches that ended in a booking, and {log.market.name} has "
             f"{booked:,} among {count(round(log.weights.sum()), 'logged search', 'logged searches')}. "
             "Have the website report each booking with its search, or import past searches"
             f"{by_command('rankdesk import events FILE')}."
         )
 
 
-def _between(start: float, stop: float, progress: ReportProgress) -> ReportProgress:
+def _progress_between(start: float, stop: float, progress: ReportProgress) -> ReportProgress:
+    """Return a callback that maps a step's progress from 0 to 1 onto `start` to `stop` of the whole."""
     return lambda share: progress(start + share * (stop - start))
