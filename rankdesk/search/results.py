@@ -15,11 +15,12 @@ IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
 def page_of_rank(rank: int, page_size: int) -> int:
+    """Return the number of the page that holds a rank. Both count from 1."""
     return (rank - 1) // page_size + 1
 
 
 def results_page(query: Query, page: int, page_size: int | None) -> dict[str, Any]:
-    """One page, or with no `page_size` the whole order."""
+    """Run a query and return one page with every shown field. With no `page_size` it is the whole order."""
     ranking = query.run(page * page_size if page_size else None)
     results = results_of(ranking, (page - 1) * page_size if page_size else 0, IN_FULL)
     return page_of(query, ranking, page, page_size, results)
@@ -28,7 +29,7 @@ def results_page(query: Query, page: int, page_size: int | None) -> dict[str, An
 def page_of(
     query: Query, ranking: Ranking, page: int, page_size: int | None, results: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """A page of a ranking's results, with what is said of the whole search."""
+    """Wrap a page's `results` with the facts of the whole search, such as its strategy and total."""
     empty = query.why_empty(ranking)
     return {
         "market": query.search.market.name,
@@ -44,12 +45,12 @@ def page_of(
 
 
 def attribution_of(query: Query) -> dict[str, str]:
-    """What an answer says of the geocoder: nothing, unless it found the place."""
+    """Return the `attribution` entry that credits the geocoder, or nothing if it did not find the place."""
     return {"attribution": query.attribution} if query.attribution else {}
 
 
 def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
-    """The homes from index `start` on. Each has its rank, id and distance, and then `fields`."""
+    """List a ranking's homes from index `start` on. Each has its rank, id and distance, then `fields`."""
     ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
     results = [
         {"rank": rank, "home_id": home_id, "distance_miles": miles}
@@ -62,6 +63,7 @@ def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict
 
 
 def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
+    """Return one field's values for a ranking's homes from index `start` on."""
     catalog, rows = ranking.catalog, ranking.rows[start:]
     if name == "score":
         return repeat(None) if ranking.scores is None else ranking.scores[start:].tolist()
@@ -75,22 +77,23 @@ def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
 
 
 def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
+    """Run a query and explain one home's rank, or which filters removed it."""
     row = query.snapshot.row_of(home_id)
-    why = explain(query.run(), row)
+    explanation = explain(query.run(), row)
     return {
         "home_id": home_id,
         "name": query.snapshot.catalog.homes["name"][row],
         "strategy": query.version.name,
         "version": query.version.number,
-        "rank": why.rank,
-        "page": why.rank and page_of_rank(why.rank, query.search.market.page_size),
-        "total": why.total,
-        "distance_miles": why.miles,
-        "excluded_by": [asdict(one) for one in why.excluded_by],
-        "score": why.score,
-        "parts": [asdict(part) for part in why.parts],
-        "sorted_by": [{"label": label, "value": value} for label, value in why.sorted_by],
-        "ring": why.ring and asdict(why.ring) | {"ring": why.ring.ring + 1},
-        "moved_by": [asdict(shift) for shift in why.shifts],
+        "rank": explanation.rank,
+        "page": explanation.rank and page_of_rank(explanation.rank, query.search.market.page_size),
+        "total": explanation.total,
+        "distance_miles": explanation.miles,
+        "excluded_by": [asdict(exclusion) for exclusion in explanation.excluded_by],
+        "score": explanation.score,
+        "parts": [asdict(part) for part in explanation.parts],
+        "sorted_by": [{"label": label, "value": value} for label, value in explanation.sorted_by],
+        "ring": explanation.ring and asdict(explanation.ring) | {"ring": explanation.ring.ring + 1},
+        "moved_by": [asdict(shift) for shift in explanation.shifts],
         **attribution_of(query),
     }

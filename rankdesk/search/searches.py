@@ -1,4 +1,4 @@
-"""A search as people and programs write it, checked and turned into what the engine runs."""
+"""Search requests: their validation, and their conversion into the `Search` that the engine runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -41,12 +41,13 @@ from strategies.strategy import Strategy
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
 LONGEST_STAY = 1125
 LARGEST_PAGE = 500
-MOST_DEGREES = 1_000_000  # of a map that is dragged round and round; precision is lost far beyond it
-# The options that a command or an address repeats to give several values.
+MOST_DEGREES = 1_000_000  # longitudes grow as a map is dragged round the world; far beyond, precision is lost
+# The options that a command line or a URL repeats to give several values.
 REPEATED = tuple(name for name, option in OPTIONS.items() if option.is_list)
 
 
 def _split(separator: str) -> BeforeValidator:
+    """Make a validator that splits a text at `separator`, and passes any other value on."""
     return BeforeValidator(lambda value: value.split(separator) if isinstance(value, str) else value)
 
 
@@ -80,7 +81,7 @@ class _PlaceAndStay(BaseModel):
 
 
 def _request_field(option: Option) -> tuple[Any, Any]:
-    """The type and the pydantic field of a filter's option."""
+    """Return the type and the pydantic field of a filter's option."""
     if option.is_list:
         return tuple[Words, ...], Field((), max_length=LONGEST_LIST, description=option.help)
     if option.kind in NUMERIC_KINDS:
@@ -98,7 +99,9 @@ if TYPE_CHECKING:
 
 else:
     _WithFilters = create_model(
-        "_WithFilters", __base__=_PlaceAndStay, **{name: _request_field(one) for name, one in OPTIONS.items()}
+        "_WithFilters",
+        __base__=_PlaceAndStay,
+        **{name: _request_field(option) for name, option in OPTIONS.items()},
     )
 
 
@@ -133,8 +136,8 @@ class SearchRequest(_WithFilters):
         if self.move_in and (self.check_in or self.check_out):
             raise FieldError("move_in", "give either a move-in date or check-in and check-out, not both")
         if (self.check_in is None) != (self.check_out is None):
-            lacking = "check_out" if self.check_in else "check_in"
-            raise FieldError(lacking, "give both check-in and check-out, or neither")
+            missing = "check_out" if self.check_in else "check_in"
+            raise FieldError(missing, "give both check-in and check-out, or neither")
         if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
             raise FieldError("check_out", f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
         if objection := first_objection(self.filter_options):
@@ -149,10 +152,12 @@ class SearchRequest(_WithFilters):
 
     @property
     def has_place(self) -> bool:
+        """Whether the request says where to search, in any way."""
         return bool(self.market or self.place or self.box or self.polygon) or self.lat is not None
 
     @property
     def has_edge(self) -> bool:
+        """Whether the request limits its area with a radius, a box or a polygon."""
         return bool(self.radius_miles or self.box or self.polygon)
 
     @property
@@ -163,13 +168,13 @@ class SearchRequest(_WithFilters):
 
 
 def parse_search(**options: Any) -> SearchRequest:
-    """A request from loose values, of which None and empty text mean "not given"."""
+    """Validate loose values as a request. None and empty text mean that an option is not given."""
     with validating("The search"):
         return SearchRequest(**{name: value for name, value in options.items() if value not in (None, "")})
 
 
 def checked_option(name: str, value: Any) -> Any:
-    """One option as a request would hold it, whatever the others are. It raises pydantic's error."""
+    """Validate and convert one option alone, as a request would. It raises pydantic's `ValidationError`."""
     return _option_type(name).validate_python(value)
 
 
@@ -181,9 +186,10 @@ def _option_type(name: str) -> TypeAdapter[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A search ready to run on one snapshot, with the strategy asked for and the one that guests get.
+    """A search ready to run on one snapshot.
 
-    `arm` is that of a guest who is in an experiment. `attribution` is the credit for a geocoded place.
+    `version` is the strategy version to rank by, and `live` the market's live one. `arm` is that of a guest
+    who is in an experiment. `attribution` is the credit for a geocoded place.
     """
 
     snapshot: Snapshot
@@ -199,9 +205,11 @@ class Query:
         return self.version.id == self.live.id
 
     def run(self, depth: int | None = None, strategy: Strategy | None = None) -> Ranking:
+        """Rank the best `depth` homes, or all. `strategy` replaces the query's own."""
         return rank(self.snapshot.catalog, strategy or self.version.strategy, self.search, depth)
 
     def why_empty(self, ranking: Ranking) -> Exclusion | None:
+        """Return the filter or page rule that removed a ranking's last homes, or None if it has any."""
         return why_empty(ranking)
 
 
@@ -236,7 +244,7 @@ def search_of(
     now: datetime,
     geocoded: Place | None = None,
 ) -> Search:
-    """The search that the engine runs. It asks nothing of the database or the network.
+    """Build the search that the engine runs, without using the database or the network.
 
     A `place` that is an address raises `AddressNeeded`, unless the geocoder's answer is given as `geocoded`.
     """
@@ -277,7 +285,7 @@ def search_of(
 
 
 def moment_on(day: date | None, market: Market, now: datetime) -> datetime:
-    """Noon on a day in the market; `now` itself for today or for no day."""
+    """Return noon of a day in the market's time zone, or `now` itself for today or for no day."""
     if day is None or day == market.today(now):
         return now
     return datetime.combine(day, time(12), ZoneInfo(market.time_zone))

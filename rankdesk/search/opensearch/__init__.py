@@ -1,1 +1,1 @@
-"""Strategies on OpenSearch: an index kept current, and queries compiled from the same strategy data."""
+"""The OpenSearch backend: an index kept current, and queries compiled from the same strategy data."""

@@ -1,4 +1,4 @@
-"""What an API worker holds in place of the homes: markets, strategies, and a watch on the index."""
+"""The OpenSearch backend of an API worker: a snapshot without homes, and a thread that polls the index."""
 
 import logging
 import threading
@@ -26,7 +26,7 @@ from rankdesk.store.desk import Desk, database_errors
 from strategies.index.catalog import Catalog
 
 LOOK_SECONDS = 0.5
-EAGER_SECONDS = 0.02  # between looks just after a change, since a caller may be waiting to see it
+EAGER_SECONDS = 0.02  # between polls just after a change, since a caller may be waiting to see it
 BEHIND_SECONDS = 5
 NOT_SETTINGS = [action for action, parts in TOUCHES.items() if "settings" not in parts]
 
@@ -37,37 +37,48 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Standing:
-    """In the last three conditions nothing is searched. `why` is a sentence, with details after a colon."""
+    """The index's health. While it is "stale", "missing" or "away", searches are refused.
+
+    `message` is a sentence, with details for the operator after a colon.
+    """
 
     condition: Condition
     why: str = "The index is current."
 
 
 @dataclass(frozen=True)
-class _Seen:
-    """`state` is None unless the index is this database's. `lacking_since` is on the monotonic clock."""
+class _Observation:
+    """What the last comparison of the index with the database found.
+
+    `state` is None unless the index is this database's. `behind_since` is the time, on the monotonic clock,
+    of the first change that the index lacks. `refusals` name the strategies in use that OpenSearch cannot
+    run.
+    """
 
     state: State | None = None
-    lacking_since: float | None = None
+    behind_since: float | None = None
     refusals: tuple[str, ...] = ()
 
 
 class Backend:
+    """Holds the markets and strategies that searches on OpenSearch need, and tracks the index's health."""
+
     def __init__(self, desk: Desk, cluster: Cluster) -> None:
         self._desk, self._cluster = desk, cluster
         self.snapshot = IndexedSnapshot(index=self._index)
-        self._seen, self._settings_revision = _Seen(), 0
+        self._observed, self._settings_revision = _Observation(), 0
         self._last_read: State | None = None
-        self._away: str | None = None
-        self._due, self._is_closing = threading.Event(), False
+        self._outage: str | None = None
+        self._woken, self._is_closing = threading.Event(), False
 
     @classmethod
     @contextmanager
     def watching(cls, desk: Desk) -> Iterator[Self]:
+        """Connect to the cluster, and poll its index in a thread until the block ends."""
         with closing(Cluster(desk.settings)) as cluster:
             backend = cls(desk, cluster)
             backend.look()
-            thread = threading.Thread(target=backend._keep_looking, name="index watch", daemon=True)
+            thread = threading.Thread(target=backend._poll_until_closed, name="index watch", daemon=True)
             thread.start()
             try:
                 yield backend
@@ -77,55 +88,61 @@ class Backend:
                 thread.join(BEHIND_SECONDS)
 
     def wake(self) -> None:
-        """The database has changed."""
-        self._due.set()
+        """Have the thread poll at once, because the database has changed."""
+        self._woken.set()
 
     @property
     def homes(self) -> int:
-        return state.homes if (state := self._seen.state) else 0
+        """The number of homes in the index, or 0 if this database has no index."""
+        return state.homes if (state := self._observed.state) else 0
 
     @property
     def standing(self) -> Standing:
-        seen = self._seen
-        if self._away:
-            return Standing("away", self._away)
-        if seen.state is None:
+        observed = self._observed
+        if self._outage:
+            return Standing("away", self._outage)
+        if observed.state is None:
             return Standing(
                 "missing", "OpenSearch has no index of these homes: run rankdesk opensearch sync."
             )
-        lag = 0 if seen.lacking_since is None else time.monotonic() - seen.lacking_since
+        lag = 0 if observed.behind_since is None else time.monotonic() - observed.behind_since
         behind = f"OpenSearch's index is out of date: it lacks a change made {lag:,.0f} s ago."
         if lag > self._desk.settings.opensearch_stale_seconds:
             return Standing("stale", behind)
-        if seen.refusals:
-            return Standing("unservable", " ".join(seen.refusals))
+        if observed.refusals:
+            return Standing("unservable", " ".join(observed.refusals))
         return Standing("behind", behind) if lag > BEHIND_SECONDS else Standing("ok")
 
     def _index(self) -> Index:
-        state, standing = self._seen.state, self.standing
-        if state is None or standing.condition in ("stale", "missing", "away"):
-            raise UnavailableError(standing.why)
+        """Return the index to search, or raise `UnavailableError` while it must not be searched."""
+        state, health = self._observed.state, self.standing
+        if state is None or health.condition in ("stale", "missing", "away"):
+            raise UnavailableError(health.why)
         return Index(self._cluster, state, self.snapshot.catalog)
 
     def look(self, *, has_changed: bool = True) -> None:
-        """Ask the index how it stands, and the database too if either has changed."""
+        """Read the index's state, and compare it with the database if either has changed."""
         try:
-            state, self._away = self._read(), None
+            state, self._outage = self._read_state(), None
         except UnavailableError as error:
-            state, self._away = self._last_read, str(error)
+            state, self._outage = self._last_read, str(error)
         if has_changed or state != self._last_read:
             with self._desk.read() as session:
-                self._compare(session, state)
+                self._compare_with_database(session, state)
             self._last_read = state
 
-    def _read(self) -> State | None:
-        """It asks again before it stops all searches, as it may only have met a rebuilt index taking over."""
+    def _read_state(self) -> State | None:
+        """Read the index's state, trying twice.
+
+        A failure stops all searches, and the first may only have met the alias moving to a rebuilt index.
+        """
         with suppress(UnavailableError):
             if state := State.read(self._cluster):
                 return state
         return State.read(self._cluster)
 
-    def _compare(self, session: Session, state: State | None) -> None:
+    def _compare_with_database(self, session: Session, state: State | None) -> None:
+        """Reload markets and strategies if they have changed, and measure the index's lag."""
         snapshot, latest = self.snapshot, latest_revision(session)
         later = ChangeRow.id > self._settings_revision, ChangeRow.action.not_in(NOT_SETTINGS)
         if latest < self._settings_revision or session.scalar(select(exists().where(*later))):
@@ -136,35 +153,39 @@ class Backend:
                 renamed_areas=load_renamed_areas(session),
             )
         refusals = refusals_in_use(snapshot.library, list(snapshot.catalog.markets), datetime.now(UTC))
-        seen = _Seen(refusals=tuple(refusals))
+        observed = _Observation(refusals=tuple(refusals))
         if state and state.is_of(session):
             lag = Lag.of(session, state)
             since = None if lag.seconds is None else time.monotonic() - lag.seconds
-            seen, snapshot = _Seen(state, since, seen.refusals), replace(snapshot, revision=lag.revision)
-        self._seen, self.snapshot, self._settings_revision = seen, snapshot, latest
+            observed, snapshot = (
+                _Observation(state, since, observed.refusals),
+                replace(snapshot, revision=lag.revision),
+            )
+        self._observed, self.snapshot, self._settings_revision = observed, snapshot, latest
 
-    def _keep_looking(self) -> None:
+    def _poll_until_closed(self) -> None:
+        """Poll the index and log each change of its health, holding the shared advisory `SERVING_LOCK`."""
         reported: Condition = "ok"
-        has_changed, holder = True, None
+        has_changed, lock_holder = True, None
         while not self._is_closing:
             try:
                 self.look(has_changed=has_changed)
                 if has_changed:
                     with database_errors():
-                        holder = holder or self._desk.engine.connect()
-                        with holder.begin():  # which connects again if the connection was lost
-                            holder.execute(select(func.pg_advisory_lock_shared(SERVING_LOCK)))
+                        lock_holder = lock_holder or self._desk.engine.connect()
+                        with lock_holder.begin():  # which connects again if the connection was lost
+                            lock_holder.execute(select(func.pg_advisory_lock_shared(SERVING_LOCK)))
                 has_changed = False
             except Exception as error:
                 if not isinstance(error, UnavailableError):
                     log.exception("Looking at OpenSearch's index failed, and will be tried again.")
-            if (standing := self.standing).condition != reported:
-                log.warning("%s", standing.why)
-                reported = standing.condition
-            is_eager = standing.condition == "ok" and self._seen.lacking_since is not None
-            if self._due.wait(EAGER_SECONDS if is_eager else LOOK_SECONDS):
-                self._due.clear()
+            if (health := self.standing).condition != reported:
+                log.warning("%s", health.why)
+                reported = health.condition
+            is_eager = health.condition == "ok" and self._observed.behind_since is not None
+            if self._woken.wait(EAGER_SECONDS if is_eager else LOOK_SECONDS):
+                self._woken.clear()
                 has_changed = True
-        if holder:
-            holder.invalidate()  # or the pool would keep the lock
-            holder.close()
+        if lock_holder:
+            lock_holder.invalidate()  # or the pool would keep the lock
+            lock_holder.close()

@@ -1,7 +1,7 @@
-"""The clauses that depend on how the index stores homes, from which each filter writes its own.
+"""The OpenSearch clauses that depend on how the index stores homes. Each filter builds its own from them.
 
-OpenSearch keeps a location to about a centimetre, so its own geography only narrows the homes down.
-The stored coordinates decide.
+OpenSearch keeps a location to about a centimetre, so its geo queries only narrow the homes down. A script on
+the stored coordinates decides.
 """
 
 import math
@@ -57,6 +57,7 @@ def in_range(field: str, **ends: float) -> Clause:
 
 
 def labelled(field: str, value: str) -> Clause:
+    """Match homes with this whole text or tag, ignoring case and accents."""
     return {"term": {"labels": label(field, value)}}
 
 
@@ -64,12 +65,12 @@ def between(centre: Point, inner: float | None, outer: float | None) -> Clause:
     """Match homes further than `inner` miles from the centre, and no further than `outer`."""
     lat, lon = centre
 
-    def about(miles: float) -> Clause:
+    def roughly_within(miles: float) -> Clause:
         return {"geo_distance": {"distance": f"{miles:.6f}mi", "location": {"lat": lat, "lon": lon}}}
 
-    clauses = [] if outer is None else [about(outer + SLACK_MILES)]
+    clauses = [] if outer is None else [roughly_within(outer + SLACK_MILES)]
     if inner is not None and inner > 2 * SLACK_MILES:
-        clauses.append(none_of(about(inner - SLACK_MILES)))
+        clauses.append(none_of(roughly_within(inner - SLACK_MILES)))
     edges = [-1 if inner is None else inner + STEP / 2, LAST if outer is None else outer + STEP / 2]
     exact = script(f"between({MILES}, params.edges)", {"lat": lat, "lon": lon, "edges": edges})
     return all_of(*clauses, holds(exact))

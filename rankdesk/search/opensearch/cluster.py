@@ -1,4 +1,4 @@
-"""The connection to a cluster. Every failure leaves here as one line that names its cause."""
+"""The client of an OpenSearch cluster. It turns every failure into a one-line error that names the cause."""
 
 import logging
 import re
@@ -36,12 +36,15 @@ class _Serializer:
 
 
 class Cluster:
-    """`alias` is the name that searches use. Nothing is sent until something is asked."""
+    """A client of the configured cluster, which connects only on first use.
+
+    `alias` is the index alias that searches use, and `seconds` the timeout of a request.
+    """
 
     def __init__(self, settings: Settings, seconds: float = SEARCH_SECONDS) -> None:
         if not settings.opensearch_url:
             raise RankdeskError("Set RANKDESK_OPENSEARCH_URL to the cluster's address.")
-        url = _checked(settings.opensearch_url.get_secret_value())
+        url = _validate_url(settings.opensearch_url.get_secret_value())
         try:
             from opensearchpy import OpenSearch
         except ImportError:
@@ -62,14 +65,19 @@ class Cluster:
         self.client.close()
 
     def search(self, bodies: list[Json]) -> list[Json]:
-        """A whole answer to each. One that meets a rebuilt index taking over is simply asked again."""
+        """Run requests as one multi-search, and return a complete response to each.
+
+        A failed or partial response is retried once, since the alias may just have moved to a rebuilt index.
+        """
         lines = [line for body in bodies for line in ({}, body)]
         for _ in range(2):
             with cluster_errors():
-                answers = self.client.msearch(body=lines, index=self.alias, filter_path=ANSWERED)["responses"]
-            if not (fault := next(filter(None, map(_fault, answers)), None)):
-                return answers
-        raise UnavailableError(f"OpenSearch could not run the search: {fault}")
+                responses = self.client.msearch(body=lines, index=self.alias, filter_path=ANSWERED)[
+                    "responses"
+                ]
+            if not (failure := next(filter(None, map(_failure_of, responses)), None)):
+                return responses
+        raise UnavailableError(f"OpenSearch could not run the search: {failure}")
 
     def create_index(self, name: str, settings: Json, **parts: Json) -> None:
         """Create an index with a replica if there is a second node, or one copy a zone if zones are balanced.
@@ -91,11 +99,17 @@ class Cluster:
                 create(int(zones[1]))
 
     def write(self, alias: str, version: int, documents: Iterable[tuple[str, Json]]) -> None:
-        """None replaces a later version, and an index that has been deleted is not made anew."""
+        """Bulk-index documents, each given after its id, with `version` as their external version.
+
+        No document replaces a later version. Writing through an alias keeps a deleted index from being
+        created again.
+        """
         from opensearchpy.helpers import streaming_bulk
 
-        about = {"_index": alias, "version": version, "version_type": "external_gte"}
-        actions = (about | {"_id": name, "_source": document} for name, document in documents)
+        metadata = {"_index": alias, "version": version, "version_type": "external_gte"}
+        actions = (
+            metadata | {"_id": document_id, "_source": document} for document_id, document in documents
+        )
         with cluster_errors():
             for _, failure in streaming_bulk(
                 self.client,
@@ -109,12 +123,12 @@ class Cluster:
                 require_alias="true",
             ):
                 (refused,) = failure.values()
-                cause = _cause(refused["error"])
+                cause = _error_text(refused["error"])
                 raise UnavailableError(f"OpenSearch refused the home “{refused['_id']}”: {cause}")
 
 
-def _checked(url: str) -> str:
-    """The client would fill in a missing host or port with one of its own."""
+def _validate_url(url: str) -> str:
+    """Validate a cluster's URL and add its scheme's port. The client would guess a missing host or port."""
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in PORTS and parts.hostname:
@@ -125,16 +139,18 @@ def _checked(url: str) -> str:
     )
 
 
-def _fault(answer: Json) -> str | None:
-    if "error" in answer:
-        return _cause(answer["error"])
-    shards = answer["_shards"]
-    if answer["timed_out"] or shards["successful"] < shards["total"]:
+def _failure_of(response: Json) -> str | None:
+    """Say why a search response is incomplete, or return None if it is whole."""
+    if "error" in response:
+        return _error_text(response["error"])
+    shards = response["_shards"]
+    if response["timed_out"] or shards["successful"] < shards["total"]:
         return "not every shard answered"
     return None
 
 
-def _cause(error: Any) -> str:
+def _error_text(error: Any) -> str:
+    """Put an OpenSearch error's root cause in one line."""
     if not isinstance(error, dict):
         return " ".join(str(error).split())[:200]
     first, *_ = error.get("root_cause") or [error]
@@ -143,6 +159,7 @@ def _cause(error: Any) -> str:
 
 @contextmanager
 def cluster_errors() -> Iterator[None]:
+    """Turn the client's exceptions into `UnavailableError`."""
     from opensearchpy import exceptions
 
     try:
@@ -150,7 +167,7 @@ def cluster_errors() -> Iterator[None]:
     except exceptions.ConnectionError as error:
         raise UnavailableError(f"OpenSearch is not available: {error.info}") from None
     except exceptions.TransportError as error:
-        cause = _cause(error.info.get("error") if isinstance(error.info, dict) else error.error)
+        cause = _error_text(error.info.get("error") if isinstance(error.info, dict) else error.error)
         raise UnavailableError(f"OpenSearch refused the request: {error.status_code}, {cause}") from None
     except (exceptions.SerializationError, orjson.JSONDecodeError):
         raise UnavailableError(SOMETHING_ELSE) from None

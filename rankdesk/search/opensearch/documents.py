@@ -1,6 +1,6 @@
-"""What the index holds: a document a home, with all that filters, signals and page rules read.
+"""The index's mapping and documents: one a home, with all that filters, signals and page rules read.
 
-Text is folded and split into words here, by the engine's code, so no analyzer has to agree with it.
+Text is folded and tokenized here, by the engine's code, so no analyzer has to agree with it.
 """
 
 import hashlib
@@ -81,21 +81,21 @@ LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS, *_OTHER_LABELLED])).hex
 
 
 def number_field(name: str, currency: str = "") -> str:
-    """Where a home's value is. Money is filed under its currency, so that in any other it is unknown."""
+    """Return the index field of a home's value. Money has a field a currency, so it is unknown in others."""
     if name.startswith(ATTRIBUTE_PREFIX):
-        return f"numbers.attribute_{_plain(name.removeprefix(ATTRIBUTE_PREFIX))}"
-    return f"numbers.{name}_{_plain(currency)}" if is_money(name) else name
+        return f"numbers.attribute_{_escape_field_name(name.removeprefix(ATTRIBUTE_PREFIX))}"
+    return f"numbers.{name}_{_escape_field_name(currency)}" if is_money(name) else name
 
 
 @lru_cache(4096)
-def _plain(text: str) -> str:
-    """Letters, digits and underscores only, and different for different texts."""
+def _escape_field_name(text: str) -> str:
+    """Escape a text to letters, digits and underscores. Different texts stay different."""
     return re.sub("[^A-Za-z0-9]", lambda other: f"_{ord(other[0]):x}_", text)
 
 
 @lru_cache(65_536)
 def label(field: str, value: str) -> str:
-    """The term for a whole text, such as "tags=hot tub"."""
+    """Return the indexed term for a whole text, such as "tags=hot tub"."""
     return f"{field.replace('%', '%25').replace('=', '%3D')}={fold(value)}"
 
 
@@ -103,7 +103,7 @@ _tag_words = lru_cache(65_536)(words)
 
 
 def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
-    """Each home's document, after the name that it is stored under."""
+    """Yield the document id and the document of each of these homes."""
     homes, dated = catalog.homes, defaultdict(list)
     for row, terms in zip(catalog.dated_rows.tolist(), catalog.dated.table.tolist(), strict=True):
         dated[row].append(terms)
@@ -111,21 +111,27 @@ def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
     numbers |= {name: values_of(catalog, name, currency="") for name in OWN_DERIVED}
     others = ("id", "market", *FLAGS, *TEXTS, *LABELLED, "tags", "attributes")
     for start in range(0, len(rows), HOMES_A_STEP):
-        some = rows[start : start + HOMES_A_STEP]
+        chunk = rows[start : start + HOMES_A_STEP]
         # Adding 0 rids a number of its sign where it is -0, which Lucene would put below 0.
-        columns = {name: (column.take(some) + 0.0).tolist() for name, column in numbers.items()}
-        columns |= {name: homes[name].take(some).tolist() for name in others}
-        columns |= _calendars(catalog.calendar, homes["slot"].take(some))
-        for row, cells in zip(some.tolist(), zip(*columns.values(), strict=True), strict=True):
+        columns = {name: (column.take(chunk) + 0.0).tolist() for name, column in numbers.items()}
+        columns |= {name: homes[name].take(chunk).tolist() for name in others}
+        columns |= _calendar_fields(catalog.calendar, homes["slot"].take(chunk))
+        for row, cells in zip(chunk.tolist(), zip(*columns.values(), strict=True), strict=True):
             home = {
-                name: one for name, one in zip(columns, cells, strict=True) if one is not None and one == one
+                name: value
+                for name, value in zip(columns, cells, strict=True)
+                if value is not None and value == value
             }
-            _complete(home, catalog.markets[home["market"]], dated.get(row, []))
-            spelled = home["id"].encode()
-            yield home["id"] if len(spelled) <= LONGEST_ID else hashlib.sha256(spelled).hexdigest(), home
+            _add_derived_fields(home, catalog.markets[home["market"]], dated.get(row, []))
+            encoded_id = home["id"].encode()
+            yield (
+                home["id"] if len(encoded_id) <= LONGEST_ID else hashlib.sha256(encoded_id).hexdigest(),
+                home,
+            )
 
 
-def _complete(home: Json, market: Market, dated: list[tuple[int, ...]]) -> None:
+def _add_derived_fields(home: Json, market: Market, dated: list[tuple[int, ...]]) -> None:
+    """Add a document's location, labels, words, money, attributes and dated priorities, in place."""
     tags, attributes = home.pop("tags"), home.pop("attributes", {})
     home["location"] = [home["longitude"], home["latitude"]]
 
@@ -134,23 +140,25 @@ def _complete(home: Json, market: Market, dated: list[tuple[int, ...]]) -> None:
     labelled += [(ATTRIBUTE_PREFIX + name, str(value)) for name, value in attributes.items()]
     if home.get("area"):
         labelled.append(("area", f"{home['area']}, {market.name}"))
-    home["labels"] = [label(*one) for one in labelled]
+    home["labels"] = [label(*pair) for pair in labelled]
     home["words"] = [*words(home.get("name", "")), *(word for tag in tags for word in _tag_words(tag))]
     home["word_count"] = len(home["words"])
 
     numbers = {name: home[name] for name in MONEY if name in home}
     numbers |= {ATTRIBUTE_PREFIX + name: attribute_number(attributes, name) for name in attributes}
-    home |= {number_field(name, market.currency): one for name, one in numbers.items() if one == one}
+    home |= {
+        number_field(name, market.currency): number for name, number in numbers.items() if number == number
+    }
     if market.rpv_until:
         home["rpv_until"] = market.rpv_until.timestamp()
     if dated:
-        home["dated"] = _dated(dated, ZoneInfo(market.time_zone))
+        home["dated"] = _encode_priorities(dated, ZoneInfo(market.time_zone))
 
 
-def _dated(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> list[int]:
-    """Five numbers each: the score, the seconds at which it starts and ends, its first and last night.
+def _encode_priorities(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> list[int]:
+    """Encode each priority as five numbers: its score, start and end in seconds, and first and last night.
 
-    A script gets a field's numbers sorted, so each carries its place in its high bits.
+    A script gets a field's numbers sorted, so each carries its index in its high bits.
     """
 
     def midnight(day: int) -> int:
@@ -161,22 +169,26 @@ def _dated(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> list[int]:
     for score, first_day, last_day, first_night, last_night in priorities:
         nights = 0 if first_night == -ALWAYS else max(first_night, 1), max(last_night, 0)
         numbers += [score, midnight(first_day), midnight(last_day + 1), *nights]
-    return [place << DATED_BITS | number for place, number in enumerate(numbers)]
+    return [index << DATED_BITS | number for index, number in enumerate(numbers)]
 
 
-def _calendars(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
-    """Runs of blocked nights, and each change of the minimum stay with its night in the high bits."""
-    flags, first = _flags(calendar.blocked, slots)
+def _calendar_fields(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
+    """Build the calendar fields, each as a list with an item for each slot.
+
+    `blocked` holds runs of blocked nights, and `minimums` each change of the minimum stay, with its night in
+    the high bits.
+    """
+    flags, first = _unpack_bitmap(calendar.blocked, slots)
     homes, edges = np.diff(flags, axis=1, prepend=False, append=False).nonzero()
     runs = [{"gte": start, "lt": stop} for start, stop in (edges + first).reshape(-1, 2).tolist()]
 
     minimums = calendar.minimums
-    flags, first = _flags(minimums.changes, slots)
+    flags, first = _unpack_bitmap(minimums.changes, slots)
     owners, nights = flags.nonzero()
-    places = (
+    indexes = (
         minimums.firsts.take(slots).take(owners) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
     )
-    changes = (nights + first) << MINIMUM_BITS | minimums.stays.take(places)
+    changes = (nights + first) << MINIMUM_BITS | minimums.stays.take(indexes)
 
     def by_home(items: list[object], owners: Ints) -> list[object]:
         cuts = owners.searchsorted(np.arange(len(slots) + 1)).tolist()
@@ -190,8 +202,8 @@ def _calendars(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
     }
 
 
-def _flags(bitmap: Bitmap, slots: Ints) -> tuple[Column, int]:
-    """A row for each slot and a column for each night, and the night of the first column."""
+def _unpack_bitmap(bitmap: Bitmap, slots: Ints) -> tuple[Column, int]:
+    """Unpack a bitmap to a row a slot and a column a night. Also returns the night of the first column."""
     first, last = min(bitmap, default=0), max(bitmap, default=0)
     packed = np.zeros((len(slots), last - first + 1), "<u8")
     for number, bits in bitmap.items():

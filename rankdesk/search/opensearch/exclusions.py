@@ -1,4 +1,4 @@
-"""Which filter removed a home, or the last homes of a search, in the engine's own words."""
+"""Finds which filter removed a home, or the last homes of a search, on OpenSearch. The engine words it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,38 +21,43 @@ from strategies.strategy import Strategy
 
 
 def first_failed(index: Index, search: Search, clauses: list[Json], ids: list[str]) -> dict[str, str]:
-    """For each of these homes that fails a filter, the name of the first."""
-    named = [{"bool": {"filter": clause, "_name": str(place)}} for place, clause in enumerate(clauses)]
+    """Return the name of the first filter that each of these homes fails, if any, using named queries."""
+    named = [{"bool": {"filter": clause, "_name": str(number)}} for number, clause in enumerate(clauses)]
     query = {"bool": {"filter": {"terms": {"id": ids}}, "should": named}}
-    (answer,) = index.cluster.search([{"query": query, "size": len(ids), "sort": BY_ID, "_source": False}])
+    (response,) = index.cluster.search([{"query": query, "size": len(ids), "sort": BY_ID, "_source": False}])
     return {
-        id_of(hit): one.name
-        for place, one in reversed(list(enumerate(filters_of(search))))
-        for hit in answer["hits"].get("hits", ())
-        if str(place) not in hit.get("matched_queries", ())
+        id_of(hit): filter_.name
+        for number, filter_ in reversed(list(enumerate(filters_of(search))))
+        for hit in response["hits"].get("hits", ())
+        if str(number) not in hit.get("matched_queries", ())
     }
 
 
 def why_empty(index: Index, strategy: Strategy, search: Search, clauses: list[Json]) -> Exclusion:
+    """Find the filter or page rule that removed a search's last homes, by counting after each filter."""
     if past := emptied_by_past(search):
         return past
     stages = [all_of(*clauses[1:stop]) for stop in range(1, len(clauses) + 1)]
-    left = _Matching(index, clauses[0]).counts(stages)
-    if left[-1] and (dropping := [rule for rule in strategy.rules if isinstance(rule, Dropping)]):
+    remaining = _MatchingHomes(index, clauses[0]).counts(stages)
+    if remaining[-1] and (dropping := [rule for rule in strategy.rules if isinstance(rule, Dropping)]):
         if is_counted(strategy):
-            return emptied_by_rule(dropping[0], left[-1])  # of those rules, only stale homes can all go
+            return emptied_by_rule(dropping[0], remaining[-1])  # of those rules, only stale homes can all go
         if drops := rank(index, strategy, search, clauses, 1, ()).drops:
-            return emptied_by_rule(drops[-1].rule, left[-1])
-    if left[-1]:
+            return emptied_by_rule(drops[-1].rule, remaining[-1])
+    if remaining[-1]:
         raise ChangedMeanwhile
-    place = left.index(0)
-    last = filters_of(search)[place]
-    fields = last.stand_in(IndexClauses(search, index.markets), _Matching(index, all_of(*clauses[:place])))
-    return emptied_by(last, stand_in_home(index.markets, search, fields), left[place - 1], left[0])
+    emptied_at = remaining.index(0)
+    culprit = filters_of(search)[emptied_at]
+    fields = culprit.stand_in(
+        IndexClauses(search, index.markets), _MatchingHomes(index, all_of(*clauses[:emptied_at]))
+    )
+    return emptied_by(
+        culprit, stand_in_home(index.markets, search, fields), remaining[emptied_at - 1], remaining[0]
+    )
 
 
 @dataclass(frozen=True)
-class _Matching:
+class _MatchingHomes:
     """The indexed homes that match a query, as the `RemainingHomes` that a filter can ask about."""
 
     index: Index

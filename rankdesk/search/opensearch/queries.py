@@ -1,4 +1,4 @@
-"""A strategy and a search as OpenSearch requests: one for each ring, giving its best homes in order."""
+"""Compiles a strategy and a search into OpenSearch requests: one for each ring, sorted best first."""
 
 import json
 from dataclasses import dataclass, field
@@ -27,7 +27,10 @@ from strategies.strategy import Strategy
 
 @dataclass(frozen=True)
 class Statistics:
-    """What scores need to know of whole markets. The last two are of the search's market and keyword."""
+    """The statistics of whole markets that scripts need.
+
+    `mean_ratings` is by market id. BM25's `average_length` and `idfs` are of the search's market and keyword.
+    """
 
     mean_ratings: dict[int, float]
     usual_length: float = 1
@@ -35,19 +38,21 @@ class Statistics:
 
     @classmethod
     def of(cls, catalog: Catalog, search: Search) -> Self:
+        """Compute the statistics from a catalog that holds every home."""
         if not search.keyword:
             return cls(mean_ratings(catalog))
-        own = word_statistics(catalog.homes, search.market.id)
-        rarities = {word: own.rarity(catalog.homes, word) for word in words(search.keyword)}
-        return cls(mean_ratings(catalog), own.usual_length, rarities)
+        corpus = word_statistics(catalog.homes, search.market.id)
+        idfs = {word: corpus.rarity(catalog.homes, word) for word in words(search.keyword)}
+        return cls(mean_ratings(catalog), corpus.usual_length, idfs)
 
 
 def is_multiplied(strategy: Strategy, search: Search) -> bool:
+    """Return whether scores are multiplied by the keyword's BM25 relevance."""
     return bool(strategy.keyword_relevance and search.keyword)
 
 
 def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> list[Json]:
-    """One for each of the search's filters, the area's first. `area` stands in for the search's own."""
+    """Build a clause for each of the search's filters, the area's first. `area` replaces that one."""
     in_area, *others = filters_of(search)
     build = IndexClauses(search, catalog)
     return [area or in_area.clause(build), *(other.clause(build) for other in others)]
@@ -56,9 +61,10 @@ def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> li
 def ring_bodies(
     strategy: Strategy, search: Search, clauses: list[Json], statistics: Statistics
 ) -> list[Json]:
-    """From the inside out, as far as the area reaches; one in all for a strategy with no rings.
+    """Build a request for each ring, from the inside out, as far as the area reaches.
 
-    A hit's `sort` holds its score or sort values, its distance in miles, and its id.
+    A strategy with no rings has one request. A hit's `sort` holds its score or sort values, its distance in
+    miles, and its id.
     """
     params: dict[str, Any] = {
         "lat": search.centre.latitude,
@@ -70,21 +76,22 @@ def ring_bodies(
         **{f"{name}_field": number_field(name, search.market.currency) for name in MONEY},
         "mean_ratings": {str(market): mean for market, mean in statistics.mean_ratings.items()},
     }
-    is_relevant = is_multiplied(strategy, search)
+    uses_bm25 = is_multiplied(strategy, search)
     sort = [
         {"_script": {"type": "number", "order": order, "script": scripts.script(key, params)}}
-        for key, order in scripts.sort_keys(strategy, is_relevant)
+        for key, order in scripts.sort_keys(strategy, uses_bm25)
     ]
     queries = _rings(strategy, search, clauses)
-    if is_relevant:
-        given = {"usual_length": statistics.usual_length, "rarities": statistics.rarities}
-        relevance = {"source": scripts.RELEVANCE, "params": given}
+    if uses_bm25:
+        bm25_params = {"usual_length": statistics.usual_length, "rarities": statistics.rarities}
+        relevance = {"source": scripts.RELEVANCE, "params": bm25_params}
         queries = [{"script_score": {"query": query, "script": relevance}} for query in queries]
     # Without `track_scores`, a sort's script would read every `_score` as 0.
-    return [{"query": one, "sort": [*sort, {"id": "asc"}], "track_scores": is_relevant} for one in queries]
+    return [{"query": query, "sort": [*sort, {"id": "asc"}], "track_scores": uses_bm25} for query in queries]
 
 
 def _rings(strategy: Strategy, search: Search, clauses: list[Json]) -> list[Json]:
+    """Build the query that matches each ring's homes."""
     if not strategy.onion:
         return [all_of(*clauses)]
     edges, radius = strategy.onion.edges(search), None
@@ -96,9 +103,9 @@ def _rings(strategy: Strategy, search: Search, clauses: list[Json]) -> list[Json
 
 
 def exported(query: Query, size: int | None = None, *, without_rules: bool = False) -> list[Json]:
-    """For a team that calls OpenSearch itself: each ring's name, take and request. It needs no cluster.
+    """Export each ring's name, take and request, for a team that calls OpenSearch itself.
 
-    Each request asks for `size` homes, or else for a page of the market's.
+    Each request asks for `size` homes, or else for the market's page size. No cluster is needed.
     """
     strategy, search, catalog = query.version.strategy, query.search, query.snapshot.catalog
     size = size or search.market.page_size
@@ -118,4 +125,5 @@ def exported(query: Query, size: int | None = None, *, without_rules: bool = Fal
 
 
 def msearch_text(index: str, rings: list[Json]) -> str:
-    return "".join(f"{json.dumps(line)}\n" for one in rings for line in ({"index": index}, one["body"]))
+    """Format exported rings as the body of a `_msearch` request."""
+    return "".join(f"{json.dumps(line)}\n" for ring in rings for line in ({"index": index}, ring["body"]))

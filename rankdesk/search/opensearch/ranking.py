@@ -1,4 +1,4 @@
-"""A search whose filtering and scoring OpenSearch does. Rings and page rules are the engine's code."""
+"""Ranking on OpenSearch. The cluster filters and scores; the engine's code applies rings and page rules."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ from strategies.rules.running import Drop, apply_dropping_rules, apply_moving_ru
 from strategies.search import Search
 from strategies.strategy import Strategy
 
-GROWTH = 6
+GROWTH = 6  # the factor by which a search fetches more hits when the page rules were left with too few
 
 
 @dataclass(frozen=True)
 class Index:
-    """An index as it was last seen. `markets` is a catalog with no homes."""
+    """An index to search, with its state at the last poll. `markets` is a catalog with no homes."""
 
     cluster: Cluster
     state: State
@@ -45,33 +45,40 @@ def rank(
     depth: int | None,
     shown: Iterable[str],
 ) -> Ranking:
-    """As the engine's `rank`. Its catalog has only the hits, and of them only what is read or `shown`."""
+    """Rank a search as the engine's `rank` does.
+
+    The ranking's catalog has only the hits, and of their fields only those that rules read or that are
+    `shown`.
+    """
     bodies = ring_bodies(strategy, search, clauses, _statistics(index, strategy, search))
     columns = [*shown, *(name for rule in strategy.rules for name in rule.reads)]
     movers: list[Moving] = [rule for rule in strategy.rules if isinstance(rule, Moving)]
     needed = depth and max([depth, *(rule.depth for rule in movers)])
-    reach, besides = needed and needed * (2 if strategy.rules else 1), _besides(strategy, search, clauses)
+    fetch_size, rule_requests = (
+        needed and needed * (2 if strategy.rules else 1),
+        _besides(strategy, search, clauses),
+    )
     if not is_counted(strategy):
-        reach, besides = None, []
+        fetch_size, rule_requests = None, []
     while True:
-        found = fetch(index.cluster, [*((body, reach) for body in bodies), *besides], columns)
+        found = fetch(index.cluster, [*((body, fetch_size) for body in bodies), *rule_requests], columns)
         homes, rings = _candidates(index, search, found), found[: len(bodies)]
-        placed = _arranged(strategy, rings, homes.catalog, reach)
-        kept, drops = apply_dropping_rules(strategy.rules, homes)
-        order, results = np.fromiter(placed, np.int64), sum(one.total for one in rings)
-        order = order.compress(kept.take(order))
+        hit_by_row = _interleave_rings(strategy, rings, homes.catalog, fetch_size)
+        stays, drops = apply_dropping_rules(strategy.rules, homes)
+        order, matches = np.fromiter(hit_by_row, np.int64), sum(ring_hits.total for ring_hits in rings)
+        order = order.compress(stays.take(order))
         if is_counted(strategy):
-            total = found[len(bodies)].total - _duplicates(drops) if besides else results
+            total = found[len(bodies)].total - _count_duplicates(drops) if rule_requests else matches
         else:
             total = len(order)
-        if len(order) > total or (len(placed) == results and len(order) < total):
+        if len(order) > total or (len(hit_by_row) == matches and len(order) < total):
             raise ChangedMeanwhile
         is_enough = len(order) >= min(total, needed or total)
         if is_enough and (outcome := apply_moving_rules(movers, Head(homes, order, total, strategy.rules))):
             break
-        reach = reach and reach * GROWTH
+        fetch_size = fetch_size and fetch_size * GROWTH
     rows = outcome[0][:depth]
-    page = [placed[row] for row in rows.tolist()]
+    page = [hit_by_row[row] for row in rows.tolist()]
     return Ranking(
         homes.catalog,
         strategy,
@@ -87,7 +94,7 @@ def rank(
 
 
 def is_counted(strategy: Strategy) -> bool:
-    """Check whether `_besides` counts all that the rules drop. Otherwise they need every result.
+    """Check whether `_rule_requests` counts all that the rules drop. Otherwise they need every result.
 
     Only the first rule can drop by age, because the requests leave old homes out before any rule runs.
     """
@@ -99,28 +106,31 @@ def is_counted(strategy: Strategy) -> bool:
 
 
 def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:
-    """Every row of a catalog of the hits, so that a place among them is a row too."""
-    catalog = catalog_of(index.markets, (hit for one in found for hit in one.hits))
-    if own := index.state.markets.get(search.market.id):
-        quartiles_cache(catalog.homes)[search.market.id] = np.array(own.price_quartiles)
+    """Make candidates of every row of a catalog of the hits, so that an index among them is a row too."""
+    catalog = catalog_of(index.markets, (hit for result in found for hit in result.hits))
+    if market_state := index.state.markets.get(search.market.id):
+        quartiles_cache(catalog.homes)[search.market.id] = np.array(market_state.price_quartiles)
     return Candidates(catalog, search, np.arange(len(catalog.homes)))
 
 
-def _arranged(
-    strategy: Strategy, rings: list[Found], catalog: Catalog, reach: int | None
+def _interleave_rings(
+    strategy: Strategy, rings: list[Found], catalog: Catalog, fetch_size: int | None
 ) -> dict[int, tuple[Json, int]]:
-    """The rows of the first places in order, each with its hit and ring. Each ring gave its best `reach`."""
-    hits = [(hit, ring) for ring, one in enumerate(rings) for hit in one.hits]
+    """Interleave the rings' hits. Returns the top rows in order, each with its hit and ring.
+
+    Each ring gave its best `fetch_size` hits, so only that many positions are certain.
+    """
+    hits = [(hit, ring) for ring, found in enumerate(rings) for hit in found.hits]
     if strategy.onion:
         order = strategy.onion.arrange(np.array([ring for _, ring in hits], np.int64))
-        hits = [hits[place] for place in order[:reach]]
-    placed = dict(zip(catalog.homes.rows_of([id_of(hit) for hit, _ in hits]).tolist(), hits, strict=True))
-    if len(placed) < len(hits):
+        hits = [hits[index] for index in order[:fetch_size]]
+    hit_by_row = dict(zip(catalog.homes.rows_of([id_of(hit) for hit, _ in hits]).tolist(), hits, strict=True))
+    if len(hit_by_row) < len(hits):
         raise ChangedMeanwhile
-    return placed
+    return hit_by_row
 
 
-def _duplicates(drops: tuple[Drop, ...]) -> int:
+def _count_duplicates(drops: tuple[Drop, ...]) -> int:
     """Count the homes that were dropped as duplicates."""
     return sum(
         int(drop.dropped.sum()) for drop in drops if (needs := needs_of(drop.rule)) and needs.duplicates_by
@@ -155,19 +165,20 @@ def _besides(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tu
 
 
 def _statistics(index: Index, strategy: Strategy, search: Search) -> Statistics:
-    means = {market: one.mean_rating for market, one in index.state.markets.items() if one.mean_rating}
+    """Gather the statistics for scoring, asking the index for BM25's only if the search uses them."""
+    means = {market: state.mean_rating for market, state in index.state.markets.items() if state.mean_rating}
     if not is_multiplied(strategy, search):
         return Statistics(means)
-    wanted = list(dict.fromkeys(words(search.keyword or "")))
+    terms = list(dict.fromkeys(words(search.keyword or "")))
     market = all_of({"term": {"market": search.market.id}}, {"term": {"active": True}})
-    counted = {
+    aggregations = {
         "words": {"sum": {"field": "word_count"}},
-        "having": {"filters": {"filters": [{"term": {"words": word}} for word in wanted]}},
+        "having": {"filters": {"filters": [{"term": {"words": word}} for word in terms]}},
     }
-    (answer,) = index.cluster.search(
-        [{"size": 0, "track_total_hits": True, "query": market, "aggs": counted}]
+    (response,) = index.cluster.search(
+        [{"size": 0, "track_total_hits": True, "query": market, "aggs": aggregations}]
     )
-    homes, length = answer["hits"]["total"]["value"], answer["aggregations"]["words"]["value"]
-    having = zip(wanted, answer["aggregations"]["having"]["buckets"], strict=True)
-    rarities = {word: rarity(homes, bucket["doc_count"]) for word, bucket in having}
-    return Statistics(means, length / homes if length else 1, rarities)
+    homes, length = response["hits"]["total"]["value"], response["aggregations"]["words"]["value"]
+    buckets = zip(terms, response["aggregations"]["having"]["buckets"], strict=True)
+    idfs = {word: rarity(homes, bucket["doc_count"]) for word, bucket in buckets}
+    return Statistics(means, length / homes if length else 1, idfs)

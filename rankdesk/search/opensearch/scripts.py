@@ -1,4 +1,4 @@
-"""Strategies in Painless, OpenSearch's script language.
+"""Compiles strategies to Painless, OpenSearch's script language.
 
 `function_score` keeps 24 bits of a score, refuses a negative one, and has no cap or dated priority. A script
 that sorts keeps all 53, so it can compare at 9 decimals as the engine does. A script's text depends only on
@@ -31,7 +31,7 @@ from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS
 MILES = "miles(doc, params.lat, params.lon)"
 LAST = 1e200  # beyond every value, as JSON has no infinity
 
-# Each may call those above it.
+# Painless functions by name. Each may call those above it.
 FUNCTIONS = {
     "value": """
         double value(Map doc, String field) {
@@ -97,6 +97,7 @@ FUNCTIONS = {
           return odd;
         }""",
 }
+# BM25 of the keyword. `usual_length` is the average document length, and `rarities` holds each word's IDF.
 RELEVANCE = " ".join(
     f"""
     double damping = doc['word_count'].value * {K1 * B!r} / params.usual_length + {K1 * (1 - B)!r}, total = 0;
@@ -107,6 +108,7 @@ RELEVANCE = " ".join(
     return total;""".split()
 )
 _MEAN, _REVIEWS = "mean(doc, params.mean_ratings)", "value(doc, 'reviews')"
+# Expressions for the values that depend on a market's mean rating, and so are not in a home's document.
 OF_THE_MARKET = {
     "bayesian_rating": (
         f"(({PRIOR_REVIEWS} * {_MEAN} + {_REVIEWS} * value(doc, 'rating')) / ({PRIOR_REVIEWS} + {_REVIEWS}))"
@@ -116,13 +118,14 @@ OF_THE_MARKET = {
 
 
 def script(expression: str, params: dict[str, Any]) -> dict[str, Any]:
-    """With the functions that it calls, and those of `params` that it reads."""
-    source, names = _whole(expression)
+    """Make a script of an expression, with the functions that it calls and the `params` that it reads."""
+    source, names = _link_source(expression)
     return {"source": source, "params": {name: params[name] for name in names}}
 
 
 @lru_cache(1024)
-def _whole(expression: str) -> tuple[str, tuple[str, ...]]:
+def _link_source(expression: str) -> tuple[str, tuple[str, ...]]:
+    """Return an expression's source with the functions that it calls, and the names of its parameters."""
     source = f"return {expression};"
     for name, function in reversed(FUNCTIONS.items()):
         if re.search(rf"\b{name}\(", source):
@@ -137,9 +140,9 @@ def uncompiled(strategy: Strategy) -> list[str]:
 
 @lru_cache(1024)
 def sort_keys(strategy: Strategy, is_multiplied: bool) -> tuple[tuple[str, str], ...]:
-    """Expressions with their directions, the most significant first. The last is the distance.
+    """Return the sort's expressions and directions, the most significant first. The last is the distance.
 
-    A score that `is_multiplied` takes the query's own `_score` for the keyword's relevance.
+    With `is_multiplied`, the score is multiplied by the query's `_score`, which is the keyword's BM25.
     """
     if strategy.sort:
         sort = SORTS[strategy.sort]
@@ -156,7 +159,7 @@ def _has_value(name: str) -> bool:
 
 
 def value(name: str) -> str:
-    """NaN where it is unknown."""
+    """Write the expression for one of a home's values, which is NaN where it is unknown."""
     if name in RPV_DAYS:
         return f"rpv(doc, '{name}', params.now)"
     if name in MONEY:

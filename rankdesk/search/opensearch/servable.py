@@ -1,4 +1,4 @@
-"""Refusing, by name, what OpenSearch cannot run."""
+"""Checks whether OpenSearch can run a strategy, and names the signals and page rules that it cannot."""
 
 from datetime import datetime
 
@@ -14,7 +14,7 @@ from rankdesk.store.catalog.versions import Version
 from strategies.base.phrases import listing
 from strategies.rules.base import BaseRule, OpenSearchNeeds
 
-# Every API worker that answers from OpenSearch holds it, shared. So a command on another machine knows.
+# An advisory lock that every API worker on OpenSearch holds, shared, so that other machines can tell.
 SERVING_LOCK = int.from_bytes(b"osserve")
 
 
@@ -26,6 +26,7 @@ def needs_of(rule: BaseRule) -> OpenSearchNeeds | None:
 
 
 def refusal(version: Version) -> str | None:
+    """Say which parts of a version OpenSearch cannot run, or return None if it can run all."""
     strategy = version.strategy
     parts = [f"the signal “{label}”" for label in uncompiled(strategy)]
     parts += [f"the page rule “{rule.label}”" for rule in strategy.rules if not needs_of(rule)]
@@ -33,23 +34,24 @@ def refusal(version: Version) -> str | None:
 
 
 def require_compilable(version: Version) -> None:
+    """Refuse a version that OpenSearch cannot run."""
     if cause := refusal(version):
         raise RankdeskError(cause)
 
 
 def require_servable(session: Session, settings: Settings, *versions: Version | None) -> None:
-    """Before versions are put in front of guests."""
+    """Refuse to give guests a version that OpenSearch cannot run, if any API worker answers from there."""
     for cause in filter(None, map(refusal, filter(None, versions))):
         is_unheld = func.pg_try_advisory_xact_lock(SERVING_LOCK)
         if settings.search_backend == "opensearch" or not session.scalar(select(is_unheld)):
             raise RankdeskError(f"{cause} The API answers from OpenSearch, so guests cannot be given it.")
 
 
-def refusals_in_use(library: Library, market_ids: list[int], now: datetime) -> list[str]:
-    """Of the versions that guests get, in an experiment too, or are scheduled to."""
+def refusals_in_use(registry: Library, market_ids: list[int], now: datetime) -> list[str]:
+    """List why OpenSearch cannot run the versions that are live, scheduled or in a running experiment."""
     versions = [
-        *(library.live(market_id, now) for market_id in market_ids),
-        *(plan.version for plan in library.scheduled(now)),
-        *(arm.version for experiment in library.running.values() for arm in experiment.arms),
+        *(registry.live(market_id, now) for market_id in market_ids),
+        *(plan.version for plan in registry.scheduled(now)),
+        *(arm.version for experiment in registry.running.values() for arm in experiment.arms),
     ]
-    return list(filter(None, map(refusal, {one.id: one for one in versions if one}.values())))
+    return list(filter(None, map(refusal, {version.id: version for version in versions if version}.values())))

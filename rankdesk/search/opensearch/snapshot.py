@@ -1,4 +1,4 @@
-"""A snapshot with no homes, and its queries, which the index answers."""
+"""The `Snapshot` and `Query` of the OpenSearch backend, which get their homes from the index."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,7 +32,7 @@ TRIES = 3
 
 
 def undisturbed(work: Callable[[], T]) -> T:
-    """Work on a query is begun again if a sync gets in between its requests."""
+    """Run work on a query, starting again if a sync becomes visible between its requests."""
     for _ in range(TRIES - 1):
         with suppress(ChangedMeanwhile):
             return work()
@@ -41,25 +41,27 @@ def undisturbed(work: Callable[[], T]) -> T:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class IndexedSnapshot(Snapshot):
-    """`index` raises `UnavailableError` while the index must not be searched."""
+    """A snapshot with no homes. `index()` raises `UnavailableError` while the index must not be searched."""
 
     index: Callable[[], Index]
 
     def knowing(self, place: str) -> Snapshot:
-        """With the homes of each area that has or had that name: all that finding the place takes."""
+        """Return a snapshot in which to find a place, with the homes of areas that have or had that name."""
         index = self.index()
-        version = index.state.areas_revision
-        homes = _homes_of_areas(index.cluster, index.markets, version, possible_area_names(self, place))
+        revision = index.state.areas_revision
+        homes = _homes_of_areas(index.cluster, index.markets, revision, possible_area_names(self, place))
         return Snapshot(catalog=homes, renamed_areas=self.renamed_areas)
 
     def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
+        """Make a query run on the index. It refuses a strategy that OpenSearch cannot run."""
         if cause := refusal(query.version):
             raise FieldError("strategy", cause) if query.request.strategy else UnavailableError(cause)
         return IndexedQuery(**vars(query), index=self.index(), shown=shown)
 
 
 @lru_cache(PLACES_KEPT)
-def _homes_of_areas(cluster: Cluster, markets: Catalog, version: int, names: tuple[str, ...]) -> Catalog:
+def _homes_of_areas(cluster: Cluster, markets: Catalog, revision: int, names: tuple[str, ...]) -> Catalog:
+    """Fetch the homes of some areas. `revision` is only there to be part of the cache's key."""
     in_any = {"bool": {"should": [labelled("area", name) for name in names]}}
     (found,) = fetch(cluster, [({"query": in_any, "sort": BY_ID}, None)], ["area"])
     return catalog_of(markets, found.hits)
@@ -67,7 +69,10 @@ def _homes_of_areas(cluster: Cluster, markets: Catalog, version: int, names: tup
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class IndexedQuery(Query):
-    """Its rankings know of each home only its place and what is `shown`."""
+    """A query that the index answers. Its rankings hold each home's location and the `shown` fields.
+
+    `area` is a clause that replaces the search's own area.
+    """
 
     index: Index
     shown: tuple[str, ...]
@@ -87,10 +92,12 @@ class IndexedQuery(Query):
         return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
 
     def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
+        """Restrict the query to the homes with these ids, and to the area `within` if one is given."""
         edge = []
         if within:
             edge.append(InArea().clause(IndexClauses(replace(self.search, area=within), self.index.markets)))
         return replace(self, area=all_of({"terms": {"id": ids}}, *edge))
 
     def first_failed(self, ids: list[str]) -> dict[str, str]:
+        """Return the name of the first filter that each of these homes fails, if any."""
         return exclusions.first_failed(self.index, self.search, self._clauses, ids)

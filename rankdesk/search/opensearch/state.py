@@ -1,6 +1,6 @@
-"""What an index says of itself, and how far it is behind the database.
+"""The state that an index stores about itself, and its lag behind the database.
 
-The state is one more document, so it becomes visible together with the homes that it speaks of.
+The state is one more document, so it becomes visible together with the homes that it describes.
 """
 
 from contextlib import suppress
@@ -27,7 +27,10 @@ NOT_INDEXED = [action for action, parts in TOUCHES.items() if parts <= {"setting
 
 
 class MarketState(BaseModel, frozen=True):
-    """While `signature` stays the same, a home's document changes only with the home's own rows."""
+    """One market's statistics, and a signature of the settings that its documents depend on.
+
+    While `signature` stays the same, a home's document changes only with the home's own rows.
+    """
 
     signature: str
     mean_rating: float | None
@@ -35,7 +38,7 @@ class MarketState(BaseModel, frozen=True):
 
 
 class State(BaseModel, frozen=True):
-    """The index holds every change up to `revision`, which was made at `changed_at`.
+    """An index's record of its contents: every change up to `revision`, which was made at `changed_at`.
 
     `areas_revision` is the last at which the centre of an area may have moved.
     """
@@ -49,29 +52,38 @@ class State(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, cluster: Cluster, *, as_searched: bool = True) -> Self | None:
-        """None if there is no index that this release can use. Searches see it only after a refresh."""
+        """Read the state, or return None if there is no index that this release can use.
+
+        By default it is the state that searches see, as of the last refresh. Otherwise it is the last
+        written.
+        """
         from opensearchpy import NotFoundError
 
         with cluster_errors(), suppress(NotFoundError, ValidationError):
-            found = cluster.client.get(
+            response = cluster.client.get(
                 index=cluster.alias, id=STATE_ID, realtime=not as_searched, request_timeout=READ_SECONDS
             )
-            state = cls.model_validate(found.get("_source", {}).get("state"))
+            state = cls.model_validate(response.get("_source", {}).get("state"))
             return state if state.layout == LAYOUT else None
         return None
 
     def is_of(self, session: Session) -> bool:
-        """False for an index of another database, or of a history that a restore has replaced."""
+        """Check that the index is of this database, and not of a history that a restore has replaced."""
         return changed_at(session, self.revision) == self.changed_at
 
 
 def changed_at(session: Session, revision: int) -> datetime | None:
+    """Return when a revision was made, or None if the database has no such revision."""
     return session.scalar(select(ChangeRow.at).where(ChangeRow.id == revision))
 
 
 @dataclass(frozen=True)
 class Lag:
-    """An index has all that matters to it up to `revision`. `seconds` is the age of the first it lacks."""
+    """How far an index is behind the database.
+
+    It has every change that matters to it up to `revision`. `seconds` is the age of the first change that it
+    lacks, or None if it lacks none.
+    """
 
     revision: int
     seconds: float | None
@@ -79,29 +91,33 @@ class Lag:
     @classmethod
     def of(cls, session: Session, state: State) -> Self:
         age = func.extract("epoch", func.clock_timestamp() - ChangeRow.at)
-        lacking = select(ChangeRow.id, age).where(
+        missing = select(ChangeRow.id, age).where(
             ChangeRow.id > state.revision, ChangeRow.action.not_in(NOT_INDEXED)
         )
-        first, last = session.execute(lacking.order_by(ChangeRow.id).limit(1)).first(), func.max(ChangeRow.id)
+        first, last = session.execute(missing.order_by(ChangeRow.id).limit(1)).first(), func.max(ChangeRow.id)
         if first is None:
             return cls(session.scalar(select(last)) or 0, None)
         return cls(session.scalar(select(last).where(ChangeRow.id < first[0])) or 0, float(first[1]))
 
 
 def market_states(catalog: Catalog) -> dict[int, MarketState]:
-    means, scored = mean_ratings(catalog), {market: one.revision for market, one in catalog.traffic.items()}
+    """Compute each market's state, by its id."""
+    means, revisions = (
+        mean_ratings(catalog),
+        {market_id: traffic.revision for market_id, traffic in catalog.traffic.items()},
+    )
     return {
-        one.id: MarketState(
-            signature=f"{one.time_zone} {one.currency} {scored.get(one.id)} {one.name}",
-            mean_rating=means.get(one.id),
-            price_quartiles=quartiles(catalog.homes, one.id).tolist(),
+        market.id: MarketState(
+            signature=f"{market.time_zone} {market.currency} {revisions.get(market.id)} {market.name}",
+            mean_rating=means.get(market.id),
+            price_quartiles=quartiles(catalog.homes, market.id).tolist(),
         )
-        for one in catalog.markets.values()
+        for market in catalog.markets.values()
     }
 
 
 def mean_ratings(catalog: Catalog) -> dict[int, float]:
-    """Of each market that has ratings."""
+    """Return the mean rating of each market that has ratings, by its id."""
 
     def compute() -> dict[int, float]:
         markets, rows = np.unique(homes["market"], return_index=True)
