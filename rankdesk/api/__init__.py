@@ -1,1 +1,1 @@
-"""The HTTP API: a thin front on `serving`, `updates` and `events`."""
+"""The HTTP API: a thin front for guests' searches, their events, and updates of homes and priorities."""

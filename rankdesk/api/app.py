@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Send
-from starlette.types import Scope as Connection
+from starlette.types import Scope as AsgiScope
 
 from rankdesk.admin.keys import Key, Scope
 from rankdesk.api import routes, shapes, wire
@@ -33,7 +33,7 @@ from strategies.base.phrases import count
 
 ROOT, VERSION = "/api", "/api/v1"
 SMALL_INPUT = 8_000  # bytes of a query or a body that are parsed on the event loop
-# NumPy lets go of the interpreter dozens of times a search. Beside a busy thread, each costs this long.
+# NumPy releases the GIL dozens of times a search. Beside a busy thread, getting it back takes this long.
 SWITCH_SECONDS = 0.0001
 SLOW_SECONDS = 2
 
@@ -41,13 +41,15 @@ log = logging.getLogger(__name__)
 
 
 class PlainRoute(APIRoute):
-    """Its endpoint gets the request as it came. Solving dependencies would be a tenth of a search."""
+    """A route whose endpoint gets the raw request. Solving dependencies would take a tenth of a search."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         return self.endpoint
 
 
 class Api:
+    """The FastAPI application, with the service and metrics that exist while it is `serving`."""
+
     service: Service
     metrics: Metrics
 
@@ -63,8 +65,8 @@ class Api:
             swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
             redirect_slashes=False,
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-            lifespan=self._alone,
-            exception_handlers=dict.fromkeys((*wire.REFUSED, Exception), _refuse),
+            lifespan=self._standalone_lifespan,
+            exception_handlers=dict.fromkeys((*wire.REFUSED, Exception), _handle_error),
         )
         self.app.router.route_class = PlainRoute
         for route in routes.ROUTES:
@@ -89,6 +91,7 @@ class Api:
 
     @contextmanager
     def serving(self, desk: Desk) -> Iterator[None]:
+        """Open the service and collect its metrics, until the block ends."""
         import_module("shapely")  # or the first polygon would wait for it
         sys.setswitchinterval(SWITCH_SECONDS)
         with Service.opened(desk) as self.service:
@@ -99,27 +102,28 @@ class Api:
                 yield
 
     @asynccontextmanager
-    async def _alone(self, _: FastAPI) -> AsyncIterator[None]:
+    async def _standalone_lifespan(self, _: FastAPI) -> AsyncIterator[None]:
         with open_desk() as desk, self.serving(desk):
             yield
 
-    def in_front_of(self, others: ASGIApp) -> ASGIApp:
-        """As middleware. The API's requests never meet the console's sign-in, which needs the database."""
+    def in_front_of(self, console: ASGIApp) -> ASGIApp:
+        """Wrap the console as middleware, so that API requests skip its sign-in, which needs the database."""
 
-        async def divide(connection: Connection, receive: Receive, send: Send) -> None:
-            is_ours = connection["type"] == "http" and f"{connection['path']}/".startswith(f"{ROOT}/")
-            await (self.app if is_ours else others)(connection, receive, send)
+        async def dispatch(connection: AsgiScope, receive: Receive, send: Send) -> None:
+            is_api = connection["type"] == "http" and f"{connection['path']}/".startswith(f"{ROOT}/")
+            await (self.app if is_api else console)(connection, receive, send)
 
-        return divide
+        return dispatch
 
     def _endpoint(self, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
+        """Make a route's endpoint, which checks the key, parses the input, handles errors and times it."""
         name = route.handle.__name__
 
         async def endpoint(request: Request) -> Response:
-            began, status = perf_counter(), 500
+            started, status = perf_counter(), 500
             try:
-                call = routes.Call(self.service, self._key_for(request, route.scope), began)
-                response = wire.answer(await route.handle(call, await self._input(route, request)))
+                call = routes.Call(self.service, self._require_key(request, route.scope), started)
+                response = wire.answer(await route.handle(call, await self._parse_input(route, request)))
                 status = response.status_code
             except wire.REFUSED as error:
                 response = wire.refusal_of(request, error)
@@ -127,7 +131,7 @@ class Api:
                 if isinstance(error, RateLimitedError):
                     response.headers["Retry-After"] = str(error.retry_after)
             finally:
-                seconds = perf_counter() - began
+                seconds = perf_counter() - started
                 self.metrics.observe(name, status, seconds)
             if seconds > SLOW_SECONDS:
                 log.warning("%s took %.1f s, and was answered with %d.", name, seconds, status)
@@ -135,7 +139,8 @@ class Api:
 
         return endpoint
 
-    async def _input(self, route: routes.Route, request: Request) -> BaseModel:
+    async def _parse_input(self, route: routes.Route, request: Request) -> BaseModel:
+        """Validate a request's query or body, in a thread if it is large."""
         if route.method == "GET":
             if len(request.scope["query_string"]) <= SMALL_INPUT:
                 return wire.query_of(request, route.takes)
@@ -148,24 +153,25 @@ class Api:
         return wire.answer(await self.service.aside("description", self.app.openapi))
 
     async def _health(self, request: Request) -> Response:
-        return wire.answer(routes.health(self.service, self._key(request)))
+        return wire.answer(routes.health(self.service, self._find_key(request)))
 
     async def _metrics(self, request: Request) -> Response:
-        self._key_for(request, Scope.METRICS)
+        self._require_key(request, Scope.METRICS)
         return Response(await self.service.aside("metrics", self.metrics.text), media_type=CONTENT_TYPE)
 
-    def _key_for(self, request: Request, scope: Scope) -> Key:
-        key = self._key(request)
+    def _require_key(self, request: Request, scope: Scope) -> Key:
+        """Return the request's key, or refuse with 401, or with 403 if the key lacks the scope."""
+        key = self._find_key(request)
         if key is None:
             raise wire.Refusal(401, "Authorization", "Send a key that works, as Authorization: Bearer KEY.")
         if scope not in key.scopes:
             raise wire.Refusal(403, "Authorization", f"This key lacks the scope “{scope}”.")
         return key
 
-    def _key(self, request: Request) -> Key | None:
+    def _find_key(self, request: Request) -> Key | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         return self.service.keyring.find(token.strip()) if scheme.lower() == "bearer" else None
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def _handle_error(request: Request, error: Exception) -> Response:
     return wire.refusal_of(request, error)

@@ -1,4 +1,4 @@
-"""The OpenAPI description. Routes read their own input, which is quicker, so it is described here."""
+"""The OpenAPI description. Routes parse their own input, for speed, so FastAPI cannot infer it."""
 
 from functools import cache
 from inspect import cleandoc
@@ -29,6 +29,7 @@ REFUSALS = {
     422: "A field is not valid. Nothing was saved.",
     503: "The database or the geocoder is away. Send it again.",
 }
+# Parameters that are lists in the model and text in a URL, each with an example.
 AS_TEXT = {
     "box": "36.1,-86.9,36.2,-86.7",
     "polygon": "36.1,-86.9;36.2,-86.9;36.2,-86.7",
@@ -36,35 +37,40 @@ AS_TEXT = {
 
 
 def described(route: Route) -> dict[str, Any]:
-    """What `add_api_route` takes besides the address and the endpoint."""
-    own: dict[str, Any] = {"security": [{"key": []}]}
+    """Return a route's arguments for `add_api_route`, besides its path and endpoint."""
+    extra: dict[str, Any] = {"security": [{"key": []}]}
     if route.method == "GET":
-        own["parameters"] = _parameters(route.takes)
+        extra["parameters"] = _parameters(route.takes)
     else:
         schema = {"$ref": SCHEMAS.format(model=route.takes.__name__)}
-        own["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
-    never = (409, 413) if route.method == "GET" else (414,)
+        extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
+    impossible = (409, 413) if route.method == "GET" else (414,)
     refusals = {
         status: {"model": shapes.Error, "description": text}
         for status, text in REFUSALS.items()
-        if status not in never
+        if status not in impossible
     }
-    summary, _, more = cleandoc(route.handle.__doc__ or "").replace("\n\n", " ").partition(". ")
+    summary, _, details = cleandoc(route.handle.__doc__ or "").replace("\n\n", " ").partition(". ")
     return {
         "methods": [route.method],
         "operation_id": route.handle.__name__,
         "summary": summary.rstrip("."),
-        "description": f"{more} The key needs the scope `{route.scope}`.".strip(),
+        "description": f"{details} The key needs the scope `{route.scope}`.".strip(),
         "responses": {200: {"model": route.gives, "description": "Done."}} | refusals,
-        "openapi_extra": own,
+        "openapi_extra": extra,
     }
 
 
 def _parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
+    """Describe a model's fields as query parameters."""
     parameters = []
     for name, field in model.model_json_schema()["properties"].items():
         schema = field["anyOf"][0] if "anyOf" in field else field
-        schema = {word: schema[word] for word in schema if word not in ("title", "description", "default")}
+        schema = {
+            keyword: schema[keyword]
+            for keyword in schema
+            if keyword not in ("title", "description", "default")
+        }
         text = field["description"]
         if name in AS_TEXT:
             schema, text = {"type": "string"}, f"{text} Such as `{AS_TEXT[name]}`."
@@ -73,15 +79,15 @@ def _parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
 
 
 def complete_description(app: FastAPI) -> None:
-    """Have the app's description, which is made on first use, include the bodies and the key."""
-    of_the_answers = app.openapi
+    """Add request bodies and the security scheme to the app's description, which is made on first use."""
+    generate = app.openapi
 
-    def whole() -> dict[str, Any]:
-        description = of_the_answers()
+    def generate_whole() -> dict[str, Any]:
+        description = generate()
         bodies = [route.takes for route in ROUTES if route.method == "POST"]
         _, schemas = models_json_schema([(model, "validation") for model in bodies], ref_template=SCHEMAS)
         description["components"]["schemas"] |= schemas["$defs"]
         description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return description
 
-    app.openapi = cache(whole)  # type: ignore[method-assign]
+    app.openapi = cache(generate_whole)  # type: ignore[method-assign]

@@ -1,4 +1,4 @@
-"""What Prometheus reads. Several workers keep their figures in one folder, so any of them answers for all."""
+"""Prometheus metrics. Workers keep their figures in one shared folder, so any of them answers for all."""
 
 import os
 import threading
@@ -27,21 +27,23 @@ EVERY_SECONDS = 1
 
 
 class Metrics:
+    """The metrics of one worker: request times, the search log, and how current its catalog is."""
+
     def __init__(self, service: Service) -> None:
-        self._service, self._own = service, CollectorRegistry()
+        self._service, self._registry = service, CollectorRegistry()
         requests = Histogram(
             "rankdesk_api_request_seconds",
             "The time from a request's arrival at its route until its answer is ready.",
             ["route", "status"],
             buckets=BUCKETS,
-            registry=self._own,
+            registry=self._registry,
         )
         self._requests = cache(requests.labels)
         self._pages = Counter(
             "rankdesk_search_log_pages",
             "Pages written to the log, or dropped.",
             ["outcome"],
-            registry=self._own,
+            registry=self._registry,
         )
         self._counted = {"written": 0, "dropped": 0}
         self._workers = self._gauge("api_workers", "livesum", "Processes that serve the API.")
@@ -52,30 +54,31 @@ class Metrics:
         self._waiting = self._gauge("search_log_waiting_pages", "livesum", "Pages that are not yet logged.")
 
     def _gauge(self, name: str, mode: Literal["livesum", "livemin", "livemax"], meaning: str) -> Gauge:
-        return Gauge(f"rankdesk_{name}", meaning, registry=self._own, multiprocess_mode=mode)
+        return Gauge(f"rankdesk_{name}", meaning, registry=self._registry, multiprocess_mode=mode)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Note the worker's state every second, for whichever worker is asked."""
-        leaving = threading.Event()
+        """Update this worker's gauges every second, so that they are current whichever worker is scraped."""
+        stopping = threading.Event()
 
         def watch() -> None:
-            while not leaving.wait(EVERY_SECONDS):
+            while not stopping.wait(EVERY_SECONDS):
                 with logging_failure("Noting the worker's metrics"):
-                    self._note_state()
+                    self._update_gauges()
 
-        self._note_state()
+        self._update_gauges()
         threading.Thread(target=watch, name="metrics", daemon=True).start()
         try:
             yield
         finally:
-            leaving.set()
+            stopping.set()
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         self._requests(route, status).observe(seconds)
 
     def text(self) -> bytes:
-        registry = self._own
+        """Render all metrics in Prometheus's text format, leaving out the gauges of dead workers."""
+        registry = self._registry
         if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
             for pid in {int(path.stem.rpartition("_")[2]) for path in Path(folder).glob("gauge_live*.db")}:
                 if not psutil.pid_exists(pid):
@@ -85,17 +88,17 @@ class Metrics:
             multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry) + generate_latest(DatabaseMetrics(self._service))
 
-    def _note_state(self) -> None:
-        follower, snapshot, log = (
+    def _update_gauges(self) -> None:
+        listener, snapshot, log = (
             self._service.follower,
             self._service.ready.snapshot,
             self._service.log.state,
         )
         self._workers.set(1)
         self._memory.set(psutil.Process().memory_info().rss)
-        self._database.set(not follower.problem)
+        self._database.set(not listener.problem)
         self._homes.set(self._service.homes)
-        self._behind.set(max((follower.revision or 0) - snapshot.revision, 0))
+        self._behind.set(max((listener.revision or 0) - snapshot.revision, 0))
         self._waiting.set(log.waiting)
         for outcome, before in self._counted.items():
             self._counted[outcome] = getattr(log, outcome)

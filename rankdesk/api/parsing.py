@@ -1,4 +1,4 @@
-"""Parsing a large body without holding the interpreter lock for long."""
+"""Parses a large request body without holding the GIL for long."""
 
 from contextlib import suppress
 from typing import Any
@@ -18,7 +18,7 @@ def parse_large_body(model: type[Model], body: bytes) -> Model:
     Pydantic would make an error of each of their members, in one call that no other thread can interrupt.
     """
     content = None
-    with suppress(ValueError):  # which the model then words
+    with suppress(ValueError):  # invalid JSON, for which the model gives the message
         content = from_json(body)
     _check_lengths(content, ())
     return model.model_validate_json(body)
@@ -26,12 +26,12 @@ def parse_large_body(model: type[Model], body: bytes) -> Model:
 
 def _check_lengths(content: Any, path: tuple[str | int, ...]) -> None:
     if isinstance(content, dict):
-        members, most, noun = iter(content.items()), MOST_FIELDS, "fields"
+        members, limit, noun = iter(content.items()), MOST_FIELDS, "fields"
     elif isinstance(content, list):
-        members, most, noun = enumerate(content), MOST_ITEMS, "items"
+        members, limit, noun = enumerate(content), MOST_ITEMS, "items"
     else:
         return
-    if len(content) > most:
+    if len(content) > limit:
         raise FieldError(".".join(map(str, path)) or "body", f"has too many {noun}: {len(content):,}")
     for name, member in members:
         if isinstance(member, dict | list):

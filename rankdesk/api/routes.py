@@ -1,4 +1,4 @@
-"""What each address does. A function's docstring is its text in the OpenAPI pages."""
+"""The API's routes. A route function's name is its path, and its docstring its text in the OpenAPI pages."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -44,7 +44,7 @@ TASTE_SECONDS = 0.5
 
 @dataclass(slots=True)
 class Call:
-    """A request whose key has been checked, and when it arrived."""
+    """A request whose key has been checked, with its time of arrival by `perf_counter`."""
 
     service: Service
     key: Key
@@ -59,21 +59,21 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     service, secret = call.service, call.service.keyring.secret
     if cursor := Cursor.of(request, secret):
         await service.reach(cursor.revision)
-    ready = service.ready
-    query = await _query(service, ready, request, cursor)
+    warm = service.ready
+    query = await _build_query(service, warm, request, cursor)
     page = Page.asked(request, query, cursor)
     answer = await service.rank(query, partial(page.answer, secret), is_long=request.cluster_zoom is not None)
-    _log(call, request, query, answer, first_position=page.start + 1)
+    _log_search(call, request, query, answer, first_position=page.start + 1)
     return answer
 
 
 async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
-    service, ready = call.service, call.service.ready
-    query = await _query(service, ready, request)
+    service, warm = call.service, call.service.ready
+    query = await _build_query(service, warm, request)
     is_long = len(request.home_ids) > QUICK_RERANK
     answer = await service.rank(query, partial(reranked, request, query), is_long=is_long)
-    _log(call, request, query, answer, source="rerank")
+    _log_search(call, request, query, answer, source="rerank")
     return answer
 
 
@@ -82,7 +82,7 @@ async def suggest(call: Call, request: SuggestRequest) -> dict[str, Any]:
 
     It needs only `q`. A `market` confines it, and `lat` and `lon` put what is near first. It is not logged.
     """
-    return await _beside_search(call, request, suggested)
+    return await _run_across_markets(call, request, suggested)
 
 
 async def recommendations(call: Call, request: RecommendationRequest) -> dict[str, Any]:
@@ -90,32 +90,33 @@ async def recommendations(call: Call, request: RecommendationRequest) -> dict[st
 
     With nothing else it fills a front page. It can be for an `area`, for `tags`, or like one `home_id`.
     """
-    query, answer = await _beside_search(call, request, recommended)
-    _log(call, request, query, answer, source="recommendation")
+    query, answer = await _run_across_markets(call, request, recommended)
+    _log_search(call, request, query, answer, source="recommendation")
     return answer
 
 
-async def _beside_search(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:
+async def _run_across_markets(call: Call, request: GuestRequest, work: Callable[..., T]) -> T:
     """Run a suggestion or a recommendation in a thread, because it may go through many markets."""
-    service, ready = call.service, await call.service.with_homes()
-    given = request, ready.snapshot, service.desk.settings, await _taste(service, request)
-    return await service.with_place(work.__name__, partial(work, *given), request, inline=False)
+    service, warm = call.service, await call.service.with_homes()
+    arguments = request, warm.snapshot, service.desk.settings, await _read_taste(service, request)
+    return await service.with_place(work.__name__, partial(work, *arguments), request, inline=False)
 
 
-async def _query(
-    service: Service, ready: Ready, request: GuestRequest, cursor: Cursor | None = None
+async def _build_query(
+    service: Service, warm: Ready, request: GuestRequest, cursor: Cursor | None = None
 ) -> Query:
-    make = partial(guest_query, request, ready.snapshot, service.desk.settings, cursor)
+    """Build a guest's query, with the member's taste if the strategy is personal."""
+    build = partial(guest_query, request, warm.snapshot, service.desk.settings, cursor)
     lane = "places" if request.place else "shapes"
-    query = await service.with_place(lane, make, request, inline=not request.place)
+    query = await service.with_place(lane, build, request, inline=not request.place)
     if request.member_id and query.version.strategy.is_personal:
-        taste = cursor.taste if cursor else await _taste(service, request)
+        taste = cursor.taste if cursor else await _read_taste(service, request)
         return replace(query, search=replace(query.search, taste=taste))
     return query
 
 
-async def _taste(service: Service, request: GuestRequest) -> Taste | None:
-    """While the database is away or slow, a member gets the common order."""
+async def _read_taste(service: Service, request: GuestRequest) -> Taste | None:
+    """Read a member's taste. It is None while the database is away or slow, which gives the common order."""
     if request.member_id and not service.follower.problem:
         with suppress(RankdeskError, TimeoutError):
             async with asyncio.timeout(TASTE_SECONDS):
@@ -123,8 +124,10 @@ async def _taste(service: Service, request: GuestRequest) -> Taste | None:
     return None
 
 
-def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any], **more: Any) -> None:
-    """It also completes the answer, from which it takes what is only for the log."""
+def _log_search(
+    call: Call, request: GuestRequest, query: Query, answer: dict[str, Any], **extra: Any
+) -> None:
+    """Add an answer to the search log. It also sets a member's `personal` in it, and removes `randomized`."""
     if request.member_id:
         answer.setdefault("personal", bool(query.search.taste))
     call.service.log.add(
@@ -138,7 +141,7 @@ def _log(call: Call, request: GuestRequest, query: Query, answer: dict[str, Any]
         randomized=answer.pop("randomized", False),
         personal=answer.get("personal", False),
         **arm_names(query),
-        **more,
+        **extra,
     )
 
 
@@ -172,6 +175,7 @@ async def priorities(call: Call, batch: shapes.PriorityBatch) -> Updated:
 
 
 async def _update(call: Call, lane: str, update: Callable[..., Updated], *arguments: Any) -> Updated:
+    """Run a batch of updates, then wait briefly until this process's searches reflect it."""
     service = call.service
     updated = await service.write(lane, partial(update, service.desk, call.key.actor, *arguments))
     await service.reach(updated.change or 0)  # so that the caller's next search here sees it
@@ -179,6 +183,7 @@ async def _update(call: Call, lane: str, update: Callable[..., Updated], *argume
 
 
 def health(service: Service, key: Key | None) -> dict[str, Any]:
+    """Report this process's health. Only a caller with a key gets the details."""
     snapshot, log, is_away = service.ready.snapshot, service.log.state, service.follower.problem
     is_degraded = is_away or log.problem or service.follower.is_failing or service.writes.is_stuck
     answer: dict[str, Any] = {
@@ -200,7 +205,7 @@ def health(service: Service, key: Key | None) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Route:
-    """A GET takes its input from the query, and a POST from a JSON body."""
+    """A route's declaration. A GET takes its input from the query string, and a POST from a JSON body."""
 
     method: str
     handle: Callable[[Call, Any], Awaitable[Any]]

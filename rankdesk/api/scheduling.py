@@ -1,4 +1,4 @@
-"""Where a request's reading is done, so that no request holds up the others."""
+"""Decides where a request's read-only work runs, so that no request holds up the others."""
 
 import asyncio
 from collections import defaultdict
@@ -20,7 +20,7 @@ INLINE_ROWS = 1_000_000  # about 3 ms
 
 
 class Scheduler:
-    """A thread pool for each lane, and the choice between those and the event loop."""
+    """Runs work on the event loop or in a lane: a thread pool for one kind of work, as a bulkhead."""
 
     def __init__(self) -> None:
         self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
@@ -29,6 +29,7 @@ class Scheduler:
         self._building: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def run_in_pool(self, lane: str, work: Callable[[], T]) -> T:
+        """Run work in a lane's thread pool."""
         return await asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
 
     async def compute(self, lane: str, work: Callable[[], T], market: Hashable, *, inline: bool) -> T:

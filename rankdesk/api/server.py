@@ -1,4 +1,4 @@
-"""The API as a server of its own."""
+"""Runs the API under uvicorn without the console, for `rankdesk api`."""
 
 import logging
 import multiprocessing
@@ -25,6 +25,7 @@ RETRY_SECONDS = 5
 
 
 def run_api(host: str, port: int, workers: int) -> None:
+    """Serve the API with so many worker processes, until it is stopped."""
     # Opened here first, so that a database that is away is reported in one line, and is migrated once.
     with open_desk(), _shared_metrics():
         address = address_of(host, free_port(host, [port]))
@@ -54,7 +55,7 @@ def run_api(host: str, port: int, workers: int) -> None:
 
 @contextmanager
 def _shared_metrics() -> Iterator[None]:
-    """Workers map files in this folder, and would die of a full disk under it, so it is in memory."""
+    """Make the workers' shared metrics folder. It is in memory: a full disk kills a process that maps it."""
     in_memory = "/dev/shm" if sys.platform == "linux" else None
     with tempfile.TemporaryDirectory(prefix="rankdesk-metrics-", dir=in_memory) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
@@ -65,17 +66,21 @@ def _shared_metrics() -> Iterator[None]:
 
 
 def worker() -> ASGIApp:
+    """Build the application in a worker process. uvicorn calls it by name."""
     from rankdesk.api.app import Api
 
     start_logging()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=[parent], name="orphan watch", daemon=True).start()
-        _leave_if_the_database_is_away()
+        _exit_if_database_is_away()
     return Api().app
 
 
-def _leave_if_the_database_is_away() -> None:
-    """uvicorn replaces a worker that leaves, but stops all of them for one that fails to start."""
+def _exit_if_database_is_away() -> None:
+    """Exit after a pause if the database is away.
+
+    uvicorn replaces a worker that exits, but stops all of them if one fails to start.
+    """
     try:
         with open_desk():
             return
@@ -86,6 +91,6 @@ def _leave_if_the_database_is_away() -> None:
 
 
 def _stop_with(parent: multiprocessing.process.BaseProcess) -> None:
-    """Workers that outlived a killed server would keep its port from the next one."""
+    """Stop this worker when its parent ends. An orphan would keep the port from the next server."""
     parent.join()
     os.kill(os.getpid(), signal.SIGTERM)

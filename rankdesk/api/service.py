@@ -1,4 +1,4 @@
-"""What one process serves from, and where its slow work goes so that the event loop never waits."""
+"""The state that one API process serves from, and the thread pools that keep its event loop free."""
 
 import asyncio
 import threading
@@ -27,7 +27,10 @@ CATCH_UP_SECONDS = 1
 
 
 class Service:
-    """With a `backend`, OpenSearch answers the searches, and homes are loaded only if something else asks."""
+    """One process's keys, snapshot, search log and thread pools, kept current by a change listener.
+
+    With a `backend`, OpenSearch answers the searches, and homes are loaded only if something else needs them.
+    """
 
     def __init__(self, desk: Desk, log: SearchLog, backend: Backend | None = None) -> None:
         self.desk, self.log, self.backend = desk, log, backend
@@ -41,6 +44,7 @@ class Service:
     @classmethod
     @contextmanager
     def opened(cls, desk: Desk) -> Iterator["Service"]:
+        """Start the service and its background threads, and stop them when the block ends."""
         is_indexed = desk.settings.search_backend == "opensearch"
         with SearchLog(desk) as log, Backend.watching(desk) if is_indexed else nullcontext() as backend:
             service = cls(desk, log, backend)
@@ -60,7 +64,7 @@ class Service:
 
     @property
     def ready(self) -> Ready:
-        """What guests' queries are made from."""
+        """The current snapshot from which guests' queries are built."""
         return Ready(self.backend.snapshot) if self.backend else self._in_memory
 
     @property
@@ -68,22 +72,27 @@ class Service:
         return self.backend.homes if self.backend else len(self._in_memory.snapshot.catalog.homes)
 
     async def with_homes(self) -> Ready:
-        """For whatever reads the catalog's homes other than by running a guest's query."""
+        """Return a snapshot with every home in memory. With OpenSearch, the first call loads them."""
         if not self._in_memory.snapshot.revision:
             self._wants_homes = True
             await self.aside("indexes", self._refresh_catalog)
         return self._in_memory
 
     async def aside(self, lane: str, work: Callable[[], T]) -> T:
+        """Run work in a lane's thread pool."""
         return await self.scheduler.run_in_pool(lane, work)
 
     async def write(self, lane: str, work: Callable[[], T]) -> T:
+        """Run a write in its lane's thread pool, with a limit on how long it waits for locks."""
         return await self.writes.run(lane, work)
 
     async def with_place(
         self, lane: str, work: Callable[[Place | None], T], request: SearchRequest, *, inline: bool
     ) -> T:
-        """Run work on a request. If its place is an address, no thread waits while that is looked up."""
+        """Run work on a request. If its place is an address, geocode it and run the work again with that.
+
+        No thread waits for the geocoder.
+        """
         try:
             return await self.scheduler.compute(lane, partial(work, None), request.market, inline=inline)
         except AddressNeeded as address:
@@ -98,7 +107,7 @@ class Service:
         return await self.scheduler.compute("searches", work, query.search.market.id, inline=not is_slow)
 
     async def reach(self, revision: int) -> None:
-        """Give this process a moment to catch up with a change that is known to be committed."""
+        """Wait up to `CATCH_UP_SECONDS` for this process's snapshot to include a committed revision."""
         deadline = time.monotonic() + CATCH_UP_SECONDS
         while (
             self.ready.snapshot.revision < revision

@@ -1,6 +1,7 @@
-"""The bodies that come in, and the answers as the OpenAPI pages describe them.
+"""The API's request bodies, and its responses as the OpenAPI pages describe them.
 
-No answer is built from these: that would cost a search more than ranking does. Tests hold the two together.
+No response is built from these models: that would cost a search more than ranking does. Tests check real
+responses against them. The names and docstrings of the models appear in the OpenAPI description.
 """
 
 from typing import TYPE_CHECKING, Any, Literal
@@ -23,6 +24,7 @@ class Shape(BaseModel):
 
 
 def _batch(example: dict[str, Any]) -> Any:
+    """Declare the list field of a batch, with an example item."""
     return Field(max_length=LARGEST_BATCH, fail_fast=True, examples=[[example]])
 
 

@@ -1,4 +1,4 @@
-"""Requests into checked models, and answers and refusals into JSON."""
+"""The API's wire format: parses requests into validated models, and writes answers and errors as JSON."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ LONGEST_QUERY = 32_000
 MOST_PARAMETERS = 200
 MOST_PROBLEMS = 20
 LONGEST_ECHO = 200
-# Parameters that may be repeated, under the names that commands use too.
+# The field of each parameter that may be repeated, under every spelling that commands accept too.
 LISTS = {"fields": "fields"} | {
     spelling.removeprefix("--").replace("-", "_"): name
     for name in REPEATED
@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 
 class Refusal(Exception):
+    """An error with its own HTTP status, and the field or header that is at fault."""
+
     def __init__(self, status: int, field: str, message: str) -> None:
         super().__init__(message)
         self.status, self.field = status, field
@@ -43,24 +45,24 @@ def answer(content: Any, status: int = 200, headers: Mapping[str, str] | None = 
 
 
 def query_of(request: Request, model: type[Model]) -> Model:
-    """A parameter with no value counts as not given."""
+    """Validate a request's query string. A parameter with no value counts as not given."""
     text = request.scope["query_string"]
     if len(text) > LONGEST_QUERY or text.count(b"&") >= MOST_PARAMETERS:
         limits = f"{LONGEST_QUERY:,} bytes and {MOST_PARAMETERS} parameters"
         raise Refusal(414, "query", f"A query can have {limits}.")
-    given: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     for name, value in parse_qsl(text.decode(errors="replace")):
         if name in LISTS:
-            given.setdefault(LISTS[name], []).append(value)
-        elif name in given:
+            values.setdefault(LISTS[name], []).append(value)
+        elif name in values:
             raise FieldError(name, "It is given twice.")
         else:
-            given[name] = value
-    return model.model_validate(given)
+            values[name] = value
+    return model.model_validate(values)
 
 
 async def body_of(request: Request) -> bytes:
-    """One that says it is too large is refused unread, and any other as soon as it proves so."""
+    """Read a request's body, refusing one that is too large as soon as its header or length shows it."""
     body, size = bytearray(), int(request.headers.get("content-length", 0))
     if size <= LARGEST_BODY:
         async for part in request.stream():
@@ -73,14 +75,15 @@ async def body_of(request: Request) -> bytes:
 
 
 def refusal_of(request: Request, error: Exception) -> Response:
+    """Turn an exception into its JSON error response. An unexpected one is a 500 with no details."""
     match error:
         case ValidationError():
-            return _refusal(422, _problems(error))
+            return _field_error_response(422, _field_errors(error))
         case FieldError():
-            return _refusal(422, [(error.field, str(error))])
+            return _field_error_response(422, [(error.field, str(error))])
         case Refusal():
             headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-            return _refusal(error.status, [(error.field, str(error))], headers)
+            return _field_error_response(error.status, [(error.field, str(error))], headers)
         case UnavailableError():
             cause, _, detail = str(error).rstrip(".").partition(":")
             if detail:  # it names hosts and folders, which are for the operator
@@ -92,7 +95,7 @@ def refusal_of(request: Request, error: Exception) -> Response:
             cause = f"{error.detail}. The API is described at /api/docs."
             return answer({"error": cause, "problems": []}, error.status_code, error.headers)
         case ClientDisconnect():
-            return _refusal(400, [("body", "It was cut short.")])
+            return _field_error_response(400, [("body", "It was cut short.")])
         case RankdeskError():
             return answer(
                 {"error": str(error), "problems": []}, 409 if isinstance(error, ConflictError) else 422
@@ -103,19 +106,20 @@ def refusal_of(request: Request, error: Exception) -> Response:
 REFUSED = (ValidationError, Refusal, RankdeskError, HTTPException, ClientDisconnect)
 
 
-def _problems(error: ValidationError) -> list[tuple[str, str]]:
-    found = []
-    for (place, rule), problem in zip(problems(error)[:MOST_PROBLEMS], error.errors(), strict=False):
+def _field_errors(error: ValidationError) -> list[tuple[str, str]]:
+    """List the first validation errors, each as its field's dotted path and a message."""
+    errors = []
+    for (path, rule), problem in zip(problems(error)[:MOST_PROBLEMS], error.errors(), strict=False):
         cause = problem.get("ctx", {}).get("error")
         within = [cause.field] if isinstance(cause, FieldError) else []
         rule = "is not a known field" if problem["type"] == "extra_forbidden" else rule
-        found.append((".".join(map(str, [*place, *within])) or "body", rule))
-    return found
+        errors.append((".".join(map(str, [*path, *within])) or "body", rule))
+    return errors
 
 
-def _refusal(
-    status: int, found: Sequence[tuple[str, str]], headers: Mapping[str, str] | None = None
+def _field_error_response(
+    status: int, errors: Sequence[tuple[str, str]], headers: Mapping[str, str] | None = None
 ) -> Response:
-    listed = [{"field": field[:LONGEST_ECHO], "message": message} for field, message in found]
-    error = "; ".join(f"{one['field']}: {one['message']}" for one in listed)
+    listed = [{"field": field[:LONGEST_ECHO], "message": message} for field, message in errors]
+    error = "; ".join(f"{problem['field']}: {problem['message']}" for problem in listed)
     return answer({"error": error, "problems": listed}, status, headers)

@@ -17,14 +17,14 @@ THREADS_A_LANE = 4
 WAIT_SECONDS = 1.8  # so that a write is stored or refused within 2 s
 LOOK_EVERY_SECONDS = 0.25
 STUCK_SECONDS = 60
-BOOKINGS = "availability"
+BOOKINGS = "availability"  # the lane in which bookings block nights
 
 
 class WriteLanes:
     """A thread pool for each kind of write, so that those queued behind an import hold up no other kind."""
 
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+    def __init__(self, listener: Follower) -> None:
+        self._listener = listener
         self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
         self._stuck_until = 0.0
 
@@ -52,11 +52,14 @@ class WriteLanes:
         return result
 
     async def _unless_database_is_away(self, lane: str, work: Callable[[], T]) -> T:
-        """A write that is given up may still be stored, which is harmless: each is safe to send twice."""
-        if not self._follower.problem:
+        """Run a write, and give up on it as soon as the database is away.
+
+        It may still be stored, which is harmless because every write is idempotent.
+        """
+        if not self._listener.problem:
             running = asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
             try:
-                while not self._follower.problem:
+                while not self._listener.problem:
                     await asyncio.wait([running], timeout=LOOK_EVERY_SECONDS)
                     if running.done():
                         return running.result()

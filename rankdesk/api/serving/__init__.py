@@ -1,1 +1,1 @@
-"""Searches as a website asks them for its guests: from memory, and with nothing private in the answer."""
+"""Serves a website's searches for its guests: from a snapshot, and with nothing private in the answer."""

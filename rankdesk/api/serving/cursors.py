@@ -1,4 +1,4 @@
-"""What later pages need to know of the first, sealed so that only this search can use it."""
+"""Pagination cursors: what later pages need from the first, encrypted so that only its search can use it."""
 
 import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -20,10 +20,11 @@ _cipher = lru_cache(maxsize=1)(AESSIV)
 
 
 class Cursor(NamedTuple):
-    """`began` is the search's time as a Unix timestamp, and `revision` that of the catalog that answered.
+    """The state that a search carries from page to page.
 
-    It carries the member's `taste`, which their next click would change, and is encrypted for that reason.
-    `pinned` has the packed fingerprints of the homes that have been given ranks, in the order of those.
+    `began` is the search's time as a Unix timestamp, and `revision` that of the catalog that answered. It
+    carries the member's `taste`, which their next click would change, and is encrypted for that reason.
+    `pinned` has the packed fingerprints of the homes that have been given ranks, in order of rank.
     """
 
     search_id: str
@@ -37,20 +38,24 @@ class Cursor(NamedTuple):
     pinned: bytes = b""
 
     def signed(self, request: PageRequest, secret: bytes) -> str:
-        content = orjson.dumps(self[:-1], default=tuple) + SEPARATOR + self.pinned
-        sealed = _cipher(secret).encrypt(content, _bound_to(request))
-        return urlsafe_b64encode(sealed).decode().rstrip("=")
+        """Encrypt the cursor with AES-SIV as URL-safe text, valid only with this request's search."""
+        plaintext = orjson.dumps(self[:-1], default=tuple) + SEPARATOR + self.pinned
+        ciphertext = _cipher(secret).encrypt(plaintext, _associated_data(request))
+        return urlsafe_b64encode(ciphertext).decode().rstrip("=")
 
     @classmethod
     def of(cls, request: PageRequest, secret: bytes) -> Self | None:
+        """Decrypt a request's cursor, if it has one. It refuses one that is altered, foreign or expired."""
         if request.cursor is None:
             return None
         try:
-            opened = _cipher(secret).decrypt(urlsafe_b64decode(f"{request.cursor}=="), _bound_to(request))
+            plaintext = _cipher(secret).decrypt(
+                urlsafe_b64decode(f"{request.cursor}=="), _associated_data(request)
+            )
         except (InvalidTag, ValueError):
             cause = "It was not made for this search. Send it unchanged, with the first page's parameters."
             raise FieldError("cursor", cause) from None
-        fields, _, pinned = opened.partition(SEPARATOR)
+        fields, _, pinned = plaintext.partition(SEPARATOR)
         cursor = cls(*orjson.loads(fields))._replace(pinned=pinned)
         if time.time() - cursor.began > LIFE_HOURS * 3600:
             raise FieldError("cursor", f"It is over {LIFE_HOURS} hours old. Search again without it.")
@@ -59,6 +64,7 @@ class Cursor(NamedTuple):
         return cursor._replace(taste=Taste._make(map(tuple, cursor.taste))) if cursor.taste else cursor
 
 
-def _bound_to(request: PageRequest) -> list[bytes]:
+def _associated_data(request: PageRequest) -> list[bytes]:
+    """Return the data that binds a cursor to one search and one guest."""
     guest = orjson.dumps([request.visitor_id, request.member_id, request.sort])
     return [request.model_dump_json(exclude_defaults=True).encode(), guest]

@@ -1,4 +1,4 @@
-"""All of a search's results as map markers for one zoom."""
+"""Clusters all of a search's results into map markers for one zoom."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ MOST_MARKERS = 2_000
 
 
 def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
-    """The markers of a whole order, whose homes have `ranks`.
+    """Build the map markers of a whole order, whose homes have `ranks`.
 
     If that zoom has too many, they are those of the closest zoom that has not.
     """
@@ -33,7 +33,8 @@ def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
         "home_id": homes["id"].take(ranking.rows.take(best)).tolist(),
         "rank": ranks.take(best).tolist(),
         "splits_at_zoom": [
-            None if one == NEVER else one for one in np.minimum.reduceat(hidden, markers.starts).tolist()
+            None if split_zoom == NEVER else split_zoom
+            for split_zoom in np.minimum.reduceat(hidden, markers.starts).tolist()
         ],
     }
     rows = zip(*columns.values(), strict=True)

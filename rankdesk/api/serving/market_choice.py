@@ -1,4 +1,4 @@
-"""Which markets a guest may mean, when they name none."""
+"""Guesses which markets a guest means when they name none."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from strategies.index.catalog import Catalog
 
 
 def market_sizes(catalog: Catalog) -> Column:
-    """The number of active homes, by the market's id."""
+    """Count the active homes of each market, in an array indexed by its id."""
     homes, size = catalog.homes, max(catalog.markets) + 1
     return homes.derived(
         ("market sizes", size),
@@ -19,7 +19,7 @@ def market_sizes(catalog: Catalog) -> Column:
 
 
 def likeliest_markets(catalog: Catalog, position: Point | None, taste: Taste | None) -> Ints:
-    """The ids of all markets: the nearest first, else those the member cares about most, else the largest."""
+    """Order all markets' ids: by distance from `position`, else by the member's interest, then by size."""
     ids = np.fromiter(catalog.markets, np.int64)
     if position:
         return ids.take((-catalog.market_closeness(position)).argsort())

@@ -1,4 +1,4 @@
-"""The order of a search across its pages: homes keep the ranks they were given, and the others follow.
+"""Stable pagination: homes keep the ranks that earlier pages gave them, and the others follow.
 
 A cursor holds a fingerprint of the home at each rank so far. However the order has changed since, the next
 page is then the best results that have no rank yet.
@@ -20,10 +20,11 @@ MOST_PINNED = 600  # 4,000 characters of a cursor; proxies often allow a request
 
 
 def fingerprints(ranking: Ranking, rows: Ints) -> Column:
-    """A number of `FINGERPRINT_BYTES` for each of a ranking's `rows`, from its id and the search's seed.
+    """Hash each of a ranking's `rows` to `FINGERPRINT_BYTES`, from its id and the search's seed.
 
-    It is the top of a weighted sum of the id's bytes. The zeros that pad an id add nothing to that, so it is
-    the same in every catalog and process. The seed keeps two homes from matching in more than one search.
+    The hash is the top of a weighted sum of the id's bytes. The zeros that pad an id add nothing to that, so
+    it is the same in every catalog and process. The seed keeps two homes from colliding in more than one
+    search.
     """
     ids = ranking.catalog.homes.encoded_ids(rows)
     sums = ids.view(np.uint8).reshape(-1, ids.itemsize).dot(_weights(ids.itemsize))
@@ -35,22 +36,22 @@ def fingerprints(ranking: Ranking, rows: Ints) -> Column:
 
 @cache
 def _weights(count: int) -> Column:
-    """Fixed random numbers of 64 bits. A longer list starts with the shorter ones."""
+    """Return fixed random numbers of 64 bits. A longer list starts with the shorter ones."""
     return np.frombuffer(shake_128(b"rankdesk fingerprints").digest(8 * count), "<u8")
 
 
 def pack(numbers: Column) -> bytes:
-    """Fingerprints as a cursor holds them."""
+    """Pack fingerprints into the bytes that a cursor holds."""
     return numbers.astype("<u8", copy=False).view("S8").astype(PACKED).tobytes()
 
 
 def pinned_count(pinned: bytes) -> int:
-    """How many ranks some packed fingerprints stand for."""
+    """Count packed fingerprints, each of which stands for one rank."""
     return len(pinned) // FINGERPRINT_BYTES
 
 
 def with_pinned(ranking: Ranking, pinned: bytes) -> tuple[Ranking, Ints]:
-    """The ranking with the `pinned` homes first, and each home's rank.
+    """Reorder a ranking to put the `pinned` homes first. Also returns each home's rank.
 
     A pinned home that the ranking lacks leaves a gap in the ranks.
     """

@@ -27,11 +27,17 @@ def recommended(
     taste: Taste | None,
     geocoded: Place | None = None,
 ) -> tuple[Query, dict[str, Any]]:
-    """With no taste to go by it is the live order, and otherwise `recommended` under the live page rules."""
-    query = _placed(request, snapshot, settings, taste, geocoded)
+    """Recommend homes, and return the query for the log together with the answer.
+
+    With no taste and no home to go by, the live strategy ranks them. Otherwise the built-in `recommended`
+    does, under the live strategy's page rules.
+    """
+    query = _located_query(request, snapshot, settings, taste, geocoded)
     search, version = replace(query.search, taste=taste), query.version
     if request.home_id:
-        search = replace(search, taste=led_by(request.home_id, taste), area=_others(query, request.home_id))
+        search = replace(
+            search, taste=led_by(request.home_id, taste), area=_area_without(query, request.home_id)
+        )
     if search.taste and not (request.strategy or request.sort):
         version = public_part(snapshot.library, search.now).find(RECOMMENDED)
         strategy = version.strategy.model_copy(update={"rules": query.live.strategy.rules})
@@ -51,14 +57,14 @@ def recommended(
     }
 
 
-def _placed(
+def _located_query(
     request: RecommendationRequest,
     snapshot: Snapshot,
     settings: Settings,
     taste: Taste | None,
     geocoded: Place | None,
 ) -> Query:
-    """The search for where the request says, else around its home, else of the likeliest market."""
+    """Build the query for where the request says, else around its home, else in the likeliest market."""
     catalog, area, where = snapshot.catalog, None, dict[str, Any]()
     with about("home_id"):
         row = snapshot.row_of(request.home_id) if request.home_id else None
@@ -75,7 +81,7 @@ def _placed(
         where = {"market": catalog.market_of(row).name, "lat": latitude, "lon": longitude}
     elif not request.has_place and catalog.markets:
         where = {"market": catalog.markets[likeliest_markets(catalog, None, taste)[0]].name}
-    # With no visitor it is in no experiment, whose figures are of searches.
+    # Dropping the visitor keeps it out of experiments, whose figures are of searches only.
     query = guest_query(
         request.model_copy(update=where | {"visitor_id": None}), snapshot, settings, geocoded=geocoded
     )
@@ -84,8 +90,8 @@ def _placed(
     return query
 
 
-def _others(query: Query, home_id: str) -> Listed:
-    """The search's area without one home and its re-posts."""
+def _area_without(query: Query, home_id: str) -> Listed:
+    """Return the search's area without one home and its re-posts."""
     homes, search, row = query.snapshot.catalog.homes, query.search, query.snapshot.row_of(home_id)
     rows = search.area.rows_near(homes, search.centre)
     is_copy = homes["repost_group"].take(rows) == homes["repost_group"][row]

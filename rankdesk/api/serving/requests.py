@@ -1,4 +1,7 @@
-"""What a website can ask. The fields added here stay out of a request's dump, which is the search alone."""
+"""The request models of the search routes.
+
+Fields marked `exclude` stay out of a request's dump, so that the dump describes the search alone.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -24,7 +27,7 @@ FREE_TEXTS = [name for name, option in OPTIONS.items() if option.kind in FREE_TE
 PUBLIC_FIELDS = tuple(dict.fromkeys(("ring", *SHOWN_FIELDS, "currency", "lets_by", *PUBLIC_HOME_FIELDS)))
 
 
-def _at_commas(names: Any) -> Any:
+def _split_at_commas(names: Any) -> Any:
     names = [names] if isinstance(names, str) else names
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
         return list(dict.fromkeys(",".join(names).split(","))) if names else []
@@ -35,6 +38,8 @@ PublicField = Literal[PUBLIC_FIELDS]  # type: ignore[valid-type]
 
 
 class GuestRequest(SearchRequest):
+    """A search that a website sends for a guest: always as of now, and by a public strategy."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     strategy: Words | None = Field(
@@ -52,7 +57,7 @@ class GuestRequest(SearchRequest):
     sort: SortName | None = Field(
         None, exclude=True, description="The guest's own choice of order, which replaces the strategy."
     )
-    fields: Annotated[tuple[PublicField, ...], BeforeValidator(_at_commas)] = Field(
+    fields: Annotated[tuple[PublicField, ...], BeforeValidator(_split_at_commas)] = Field(
         (), exclude=True, description="What each result holds besides its rank, id and distance."
     )
 
@@ -70,6 +75,8 @@ class GuestRequest(SearchRequest):
 
 
 class PageRequest(GuestRequest):
+    """A guest's search with the page that they want."""
+
     cursor: str | None = Field(
         None,
         exclude=True,
@@ -106,6 +113,8 @@ class RerankRequest(GuestRequest):
 
 
 class SuggestRequest(GuestRequest):
+    """What a guest has typed so far, with an optional search that limits the suggested homes."""
+
     needs_place = False
 
     q: str = Field("", exclude=True, max_length=300, description="What the guest has typed so far.")
@@ -127,7 +136,7 @@ class SuggestRequest(GuestRequest):
 
 
 class RecommendationRequest(GuestRequest):
-    """The log keeps its home and its area with the search."""
+    """A request for recommendations. Its `home_id` and `area` are logged with the search."""
 
     needs_place = False
 

@@ -1,4 +1,4 @@
-"""Ordering homes that a site has found itself. It is a search whose area is those homes."""
+"""Re-ranks homes that a site has found itself, as a search whose area is those homes."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,7 +22,7 @@ from strategies.search_areas import SearchArea
 
 @dataclass(frozen=True, eq=False)
 class Listed(SearchArea):
-    """Some ascending rows, or those of them that are `within` an area."""
+    """A search area of given catalog rows, in ascending order, or those of them that are `within` an area."""
 
     rows: Ints
     within: SearchArea | None
@@ -41,7 +41,10 @@ class Listed(SearchArea):
 
 
 def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
-    """Each id comes back once: as a result, or as left out with the filter or page rule that removed it."""
+    """Re-rank a request's homes.
+
+    Each id comes back once: as a result, or as left out with the filter or page rule that removed it.
+    """
     ids, within = list(dict.fromkeys(request.home_ids)), query.search.area if request.has_edge else None
     if isinstance(query, IndexedQuery):
         listed = replace(query, search=replace(query.search, area=Listed(np.zeros(0, np.int64), within)))
@@ -50,7 +53,7 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
         absent = list(set(ids).difference(ranking.home_ids))
         causes = listed.first_failed(absent) if absent else {}
     else:
-        ranking, causes = _from_memory(query, ids, within)
+        ranking, causes = _rank_in_memory(query, ids, within)
     for drop in ranking.drops:
         dropped = ranking.catalog.homes["id"].take(drop.homes.rows[drop.dropped])
         causes |= dict.fromkeys(dropped.tolist(), drop.rule.kind)
@@ -73,8 +76,10 @@ def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
     }
 
 
-def _from_memory(query: Query, ids: list[str], within: SearchArea | None) -> tuple[Ranking, dict[str, str]]:
-    """With the first filter that each home fails, if it fails one."""
+def _rank_in_memory(
+    query: Query, ids: list[str], within: SearchArea | None
+) -> tuple[Ranking, dict[str, str]]:
+    """Rank these homes from the catalog. Also returns the first filter that each left-out home fails."""
     catalog = query.snapshot.catalog
     rows = catalog.homes.rows_of(ids)
     area = Listed(np.sort(rows[rows >= 0]), within)
@@ -82,7 +87,7 @@ def _from_memory(query: Query, ids: list[str], within: SearchArea | None) -> tup
     ranking = replace(query, search=search).run()
     causes: dict[str, str] = {}
     failed = Candidates(catalog, search, np.setdiff1d(area.rows, ranking.rows, assume_unique=True))
-    for one in filters_of(search):
-        failing = catalog.homes["id"].take(failed.rows[~one.keeps(failed)])
-        causes = dict.fromkeys(failing.tolist(), one.name) | causes
+    for filter_ in filters_of(search):
+        failing = catalog.homes["id"].take(failed.rows[~filter_.keeps(failed)])
+        causes = dict.fromkeys(failing.tolist(), filter_.name) | causes
     return ranking, causes

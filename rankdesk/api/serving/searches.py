@@ -1,4 +1,4 @@
-"""A guest's search: what it runs on, and a page of its results."""
+"""Builds the query for a guest's search, and answers with one page of its results."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -23,7 +23,7 @@ from strategies.base.arrays import Ints
 from strategies.engine import Ranking
 from strategies.filters.labels import Attribute
 
-# OpenSearch gives only so many hits. Of a longer order than the first figure, it is asked for the second.
+# OpenSearch gives only so many hits. An order longer than the first figure is fetched only to the second.
 WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
 
 
@@ -39,12 +39,12 @@ def guest_query(
     With a cursor, it has the id, time and version of the first page, whatever has been published since.
     """
     if not isinstance(snapshot, IndexedSnapshot):
-        return _query(request, snapshot, snapshot, settings, cursor, geocoded)
+        return _build_query(request, snapshot, snapshot, settings, cursor, geocoded)
     places = snapshot.knowing(request.place) if request.place and not geocoded else snapshot
-    return snapshot.query(_query(request, snapshot, places, settings, cursor, geocoded), request.fields)
+    return snapshot.query(_build_query(request, snapshot, places, settings, cursor, geocoded), request.fields)
 
 
-def _query(
+def _build_query(
     request: GuestRequest,
     snapshot: Snapshot,
     places: Snapshot,
@@ -52,27 +52,28 @@ def _query(
     cursor: Cursor | None,
     geocoded: Place | None,
 ) -> Query:
+    """Build the query on `snapshot`, looking its place up in `places`."""
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
-    search, library = search_of(request, places, settings, now, geocoded), snapshot.library
+    search, registry = search_of(request, places, settings, now, geocoded), snapshot.library
     search = replace(search, seed=cursor.search_id if cursor else new_search_id())
-    for wanted in Attribute.of(search) if "attributes" in search.options else ():
-        if (name := wanted.attribute) not in settings.public_attributes:
+    for attribute_filter in Attribute.of(search) if "attributes" in search.options else ():
+        if (name := attribute_filter.attribute) not in settings.public_attributes:
             raise FieldError("attributes", f"“{name}” is not among the RANKDESK_PUBLIC_ATTRIBUTES.")
-    live, arm = library.live(search.market.id, now), arm_for(request, library, search.market.id)
+    live, arm = registry.live(search.market.id, now), arm_for(request, registry, search.market.id)
     attribution = geocoded.attribution if geocoded else None
     if cursor is None:
-        version = version_for(request, library, live, now, arm)
+        version = version_for(request, registry, live, now, arm)
         return Query(snapshot, request, search, version, live, arm, attribution)
     if arm and arm.id != cursor.arm_id:
         arm = None  # the guest was enrolled after the first page
-    for version in library.versions:
+    for version in registry.versions:
         if version.id == cursor.version_id:
             return Query(snapshot, request, search, version, live, arm, attribution)
     raise FieldError("cursor", "Its strategy has been deleted. Search again without it.")
 
 
 def arm_names(query: Query) -> dict[str, Any]:
-    """What the answer and the log say of a guest's experiment: nothing, if they are in none."""
+    """Return the `experiment` and `arm` entries of an answer and its log, or nothing for a guest in none."""
     return {"experiment": query.arm.experiment, "arm": query.arm.name} if query.arm else {}
 
 
@@ -88,6 +89,7 @@ class Page:
 
     @classmethod
     def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
+        """Find a request's page. Its size is the cursor's, else the request's, the arm's or the market's."""
         if cursor:
             return cls(request, query, request.page or cursor.page, cursor.page_size, cursor.pinned)
         size = request.page_size or (query.arm and query.arm.page_size) or query.search.market.page_size
@@ -104,7 +106,7 @@ class Page:
         return self.number * self.size
 
     def answer(self, secret: bytes) -> dict[str, Any]:
-        """The page as the API gives it. Its `randomized` is for the log, which takes it out."""
+        """Rank the page and build the API's answer. Its `randomized` is for the log, which takes it out."""
         request, query, search_id = self.request, self.query, str(self.query.search.seed)
         if self.pinned:
             ranking, ranks = self._pinned_order()
@@ -131,12 +133,12 @@ class Page:
         return answer
 
     def _pinned_order(self) -> tuple[Ranking, Ints]:
-        """The page's homes and any before it, with their ranks, and at least one after it if there is one."""
+        """Rank to the end of the page and, if there is one, a home beyond. Also returns the homes' ranks."""
         count = pinned_count(self.pinned)
         ranking, ranks = with_pinned(self.query.run(self.depth + 1), self.pinned)
         # On a page that was given before, a missing home may only have been lowered.
-        own = (ranks > self.start) & (ranks <= min(self.depth, count))
-        is_short = np.count_nonzero(own) < min(self.depth, count) - self.start
+        on_page = (ranks > self.start) & (ranks <= min(self.depth, count))
+        is_short = np.count_nonzero(on_page) < min(self.depth, count) - self.start
         if is_short and len(ranks) < ranking.total:
             is_too_long = isinstance(self.query, IndexedQuery) and ranking.total > WHOLE_FROM_INDEX
             depth = max(self.depth + 1, DEPTH_FROM_INDEX) if is_too_long else None

@@ -1,4 +1,4 @@
-"""Which version of which strategy a guest gets. A draft is one only as an experiment's arm."""
+"""Chooses the strategy version that a guest gets. A draft is served only as an experiment's arm."""
 
 from datetime import datetime
 
@@ -9,19 +9,22 @@ from rankdesk.store.catalog.strategy_registry import Library
 from rankdesk.store.catalog.versions import Version
 
 
-def arm_for(request: GuestRequest, library: Library, market_id: int) -> Arm | None:
-    """A guest who picks their own order stays in their arm, since the arm may be why they did."""
-    experiment = library.running.get(market_id)
+def arm_for(request: GuestRequest, registry: Library, market_id: int) -> Arm | None:
+    """Return a visitor's arm in the market's running experiment, if they are in one.
+
+    A guest who picks their own sort stays in their arm, since the arm may be why they did.
+    """
+    experiment = registry.running.get(market_id)
     return experiment.arm_of(request.visitor_id) if experiment and request.visitor_id else None
 
 
 def version_for(
-    request: GuestRequest, library: Library, live: Version, now: datetime, arm: Arm | None
+    request: GuestRequest, registry: Library, live: Version, now: datetime, arm: Arm | None
 ) -> Version:
-    """The guest's own sort, else the strategy that the site names, else their arm's, else the live one."""
+    """Choose the guest's sort, else the strategy that the site names, else their arm's, else the live one."""
     if not (request.sort or request.strategy):
         return arm.version if arm and arm.version else live
-    public = public_part(library, now)
+    public = public_part(registry, now)
     try:
         named = public.find(request.strategy) if request.strategy else live
     except RankdeskError as error:
@@ -29,11 +32,14 @@ def version_for(
     return public.find(request.sort) if request.sort else named
 
 
-def public_part(library: Library, now: datetime) -> Library:
-    """The built-in versions, and those that have been live somewhere, even if no longer."""
+def public_part(registry: Library, now: datetime) -> Library:
+    """Return a registry of the built-in versions and of those that are or have been live somewhere."""
     published = {
-        one.version.id
-        for one in library.publications
-        if one.version and one.live_from <= (min(now, one.withdrawal.at) if one.withdrawal else now)
+        publication.version.id
+        for publication in registry.publications
+        if publication.version
+        and publication.live_from <= (min(now, publication.withdrawal.at) if publication.withdrawal else now)
     }
-    return Library(tuple(one for one in library.versions if one.is_built_in or one.id in published))
+    return Library(
+        tuple(version for version in registry.versions if version.is_built_in or version.id in published)
+    )

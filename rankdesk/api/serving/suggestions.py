@@ -1,4 +1,4 @@
-"""Completing places and the names of homes as a guest types."""
+"""Autocomplete: suggests places and the names of homes as a guest types."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,44 +29,55 @@ OF_MARKETS = 0  # the group of the markets' own names; no market has this id
 
 
 class Places:
-    """Every market, and the areas of one market or of all, that have active homes. The largest come first."""
+    """A prefix index of places with active homes, the largest first.
+
+    It holds every market, and the areas of one market or of all.
+    """
 
     def __init__(self, catalog: Catalog, market_id: int | None) -> None:
         homes, self.markets = catalog.homes, catalog.markets
         sizes = market_sizes(catalog)
-        found = []
+        entries = []
         for market in self.markets.values():
-            found.append((OF_MARKETS, _place("market", market.name, market, market.centre, sizes[market.id])))
+            entries.append(
+                (OF_MARKETS, _place_result("market", market.name, market, market.centre, sizes[market.id]))
+            )
             for area in areas_of(homes, market).values() if market_id in (None, market.id) else ():
                 size = homes["active"].take(area.rows).sum()
-                found.append((market.id, _place("area", area.name, market, area.centre, size)))
-        found = sorted((one for one in found if one[1]["homes"]), key=lambda one: -one[1]["homes"])
-        self._groups = np.array([group for group, _ in found], np.int64)
-        self._places = [place for _, place in found]
-        self._alone, self._with_market = (
-            Completions([Worded.of(map(form.format_map, self._places))], self._groups)
-            for form in ("{name}", "{name} {market}")
+                entries.append((market.id, _place_result("area", area.name, market, area.centre, size)))
+        entries = sorted(
+            (entry for entry in entries if entry[1]["homes"]), key=lambda entry: -entry[1]["homes"]
+        )
+        self._groups = np.array([group for group, _ in entries], np.int64)
+        self._places = [place for _, place in entries]
+        self._by_name, self._by_name_and_market = (
+            Completions([Worded.of(map(template.format_map, self._places))], self._groups)
+            for template in ("{name}", "{name} {market}")
         )
 
     @classmethod
     def of(cls, catalog: Catalog, market_id: int | None) -> "Places":
-        known: dict[int | None, Places] = catalog.homes.derived("places", ["area", "market", "active"], dict)
-        if market_id not in known or known[market_id].markets is not catalog.markets:
+        """Return the cached index with one market's areas, or with all areas for None."""
+        cache: dict[int | None, Places] = catalog.homes.derived("places", ["area", "market", "active"], dict)
+        if market_id not in cache or cache[market_id].markets is not catalog.markets:
             before_building("places")
-            known[market_id] = cls(catalog, market_id)
-        return known[market_id]
+            cache[market_id] = cls(catalog, market_id)
+        return cache[market_id]
 
     def completing(self, typed: list[str], markets: Ints, limit: int) -> list[dict[str, Any]]:
-        """Markets, then the areas of each of these in turn. A single word must be of the place's own name."""
+        """List the places that complete the typed words: markets, then the areas of each of `markets`.
+
+        A single word must match the place's own name, not its market's.
+        """
         groups = np.concatenate([[OF_MARKETS], markets])
-        names = self._with_market if len(typed) > 1 else self._alone
+        names = self._by_name_and_market if len(typed) > 1 else self._by_name
         if not len(found := names.find(typed, groups)):
             return []
-        order = _turns(groups, self._groups.take(found)).argsort(kind="stable")
+        order = _positions_in(groups, self._groups.take(found)).argsort(kind="stable")
         return [self._places[number] for number in found.take(order[:limit]).tolist()]
 
 
-def _place(kind: str, name: str, market: Market, centre: Point, homes: float) -> dict[str, Any]:
+def _place_result(kind: str, name: str, market: Market, centre: Point, homes: float) -> dict[str, Any]:
     return {"kind": kind, "name": name, "market": market.name, **centre._asdict(), "homes": int(homes)}
 
 
@@ -77,56 +88,64 @@ def suggested(
     taste: Taste | None,
     geocoded: Place | None = None,
 ) -> dict[str, Any]:
-    """Homes are ordered by a search in the first market that has any, and those of later markets follow."""
+    """Suggest places and homes for what a guest has typed.
+
+    Homes are ordered by a search in the first market that has any, and those of later markets follow.
+    """
     catalog, typed, query = snapshot.catalog, words(request.q), None
     if request.market or request.place or request.has_edge:
         query = guest_query(request, snapshot, settings, geocoded=geocoded)
     if not (typed and catalog.markets):
         return {"places": [], "homes": []}
-    only = query.search.market.id if query else None
-    markets = np.array([only]) if only else likeliest_markets(catalog, request.position, taste)
-    places, names = Places.of(catalog, only), home_names(catalog.homes, only)
+    only_market = query.search.market.id if query else None
+    markets = np.array([only_market]) if only_market else likeliest_markets(catalog, request.position, taste)
+    places, names = Places.of(catalog, only_market), home_names(catalog.homes, only_market)
 
     homes = []
-    for rows in _ever_more(names, typed, markets, request.limit):
-        turns = _turns(markets, catalog.homes["market"].take(rows))
-        first = catalog.markets[markets[turns.min()]]
-        used = query or guest_query(request.model_copy(update={"market": first.name}), snapshot, settings)
-        area = Listed(rows, used.search.area if request.has_edge else None)
-        search = replace(used.search, area=area, seed=None, taste=taste)
-        ranking = rank(catalog, used.version.strategy, search, None if turns.any() else request.limit)
-        homes = _homes(ranking, markets, request)
+    for rows in _widening_matches(names, typed, markets, request.limit):
+        positions = _positions_in(markets, catalog.homes["market"].take(rows))
+        first = catalog.markets[markets[positions.min()]]
+        base_query = query or guest_query(
+            request.model_copy(update={"market": first.name}), snapshot, settings
+        )
+        area = Listed(rows, base_query.search.area if request.has_edge else None)
+        search = replace(base_query.search, area=area, seed=None, taste=taste)
+        ranking = rank(
+            catalog, base_query.version.strategy, search, None if positions.any() else request.limit
+        )
+        homes = _home_results(ranking, markets, request)
         if len(homes) == request.limit:
             break
     credit = attribution_of(query) if query else {}
     return {"places": places.completing(typed, markets, request.limit), "homes": homes, **credit}
 
 
-def _ever_more(names: Completions, typed: list[str], markets: Ints, enough: int) -> Iterator[Ints]:
-    """The matching rows of ever more markets, whenever they may be enough, and at last all that there are."""
-    rows, given = NONE, 0
-    for some in (markets[:1], markets[1:NEAR_MARKETS], markets[NEAR_MARKETS:]):
-        if len(some) and len(found := names.find(typed, some)):
+def _widening_matches(names: Completions, typed: list[str], markets: Ints, enough: int) -> Iterator[Ints]:
+    """Yield the matching rows of more and more markets, whenever they may be enough, and at last all."""
+    rows, yielded = NONE, 0
+    for batch in (markets[:1], markets[1:NEAR_MARKETS], markets[NEAR_MARKETS:]):
+        if len(batch) and len(found := names.find(typed, batch)):
             rows = np.sort(np.concatenate([rows, found])) if len(rows) else found
             if len(rows) >= enough:
-                given = len(rows)
+                yielded = len(rows)
                 yield rows
-    if len(rows) > given:
+    if len(rows) > yielded:
         yield rows
 
 
-def _turns(markets: Ints, some: Ints) -> Ints:
-    """Where each of some ids stands in `markets`."""
-    turns = np.zeros(markets.max() + 1, np.int64)
-    turns[markets] = np.arange(len(markets))
-    return turns.take(some)
+def _positions_in(markets: Ints, ids: Ints) -> Ints:
+    """Return the position in `markets` of each of some market ids."""
+    positions = np.zeros(markets.max() + 1, np.int64)
+    positions[markets] = np.arange(len(markets))
+    return positions.take(ids)
 
 
-def _homes(ranking: Ranking, markets: Ints, request: SuggestRequest) -> list[dict[str, Any]]:
+def _home_results(ranking: Ranking, markets: Ints, request: SuggestRequest) -> list[dict[str, Any]]:
+    """List the best homes of a ranking, market by market in the order of `markets`."""
     catalog = ranking.catalog
-    theirs = catalog.homes["market"].take(ranking.rows)
-    best = _turns(markets, theirs).argsort(kind="stable")[: request.limit]
+    market_ids = catalog.homes["market"].take(ranking.rows)
+    best = _positions_in(markets, market_ids).argsort(kind="stable")[: request.limit]
     results = results_of(ranking.take(best), 0, ("name", *request.fields))
-    for result, market in zip(results, theirs.take(best).tolist(), strict=True):
+    for result, market in zip(results, market_ids.take(best).tolist(), strict=True):
         result["market"] = catalog.markets[market].name
     return results
