@@ -22,7 +22,8 @@ def run(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    # Leaving by an exception lets the last process stop the embedded Postgres.
+    """Run the process's command line. A closed pipe ends it quietly, and a full disk with one line."""
+    # Exiting by an exception lets the last process stop the embedded Postgres.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
@@ -34,7 +35,7 @@ def main() -> None:
     except OSError as error:
         if error.errno not in (errno.EPIPE, *NO_ROOM):
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would try to write again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would try to flush again
         if error.errno in NO_ROOM:
             say(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
             sys.exit(1)

@@ -52,7 +52,8 @@ def create(
             owner_ids=owner_ids or (),
             temporary=temporary,
         )
-    say(f"Added {account.login} as {role.label.lower()}.{' From now on everyone signs in.' * is_first}")
+    note = " From now on everyone signs in." if is_first else ""
+    say(f"Added {account.login} as {role.label.lower()}.{note}")
     if temporary and password:
         print_line(password)
 
@@ -73,10 +74,16 @@ def list_(output: FormatOption = Format.table) -> None:
             ["Login", "Name", "Role", "Owner ids", "Status", "Last sign-in"],
             [
                 [
-                    *(one.login, one.name, one.role, ", ".join(one.owner_ids), one.status),
-                    f"{one.signed_in_at.astimezone():%Y-%m-%d %H:%M %Z}" if one.signed_in_at else "Never",
+                    account.login,
+                    account.name,
+                    account.role,
+                    ", ".join(account.owner_ids),
+                    account.status,
+                    f"{account.signed_in_at.astimezone():%Y-%m-%d %H:%M %Z}"
+                    if account.signed_in_at
+                    else "Never",
                 ]
-                for one in accounts
+                for account in accounts
             ],
         )
 
@@ -142,6 +149,7 @@ def _set_disabled(login: str, disabled: bool) -> None:
 
 
 def _new_password(temporary: bool) -> str:
+    """Make up a temporary password, or else prompt for one or read it from standard input."""
     from rankdesk.admin.accounts.passwords import SHORTEST, temporary_password
 
     if temporary:

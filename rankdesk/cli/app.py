@@ -1,4 +1,4 @@
-"""Every command, by name. Command modules import heavy libraries on use, so that all of them start fast."""
+"""Registers every command. Command modules import heavy libraries on use, so that all commands start fast."""
 
 import typer
 
@@ -42,7 +42,7 @@ def with_default_command(arguments: list[str]) -> list[str]:
 
 
 @app.callback()
-def _begin(context: typer.Context) -> None:
+def _start_spinner(context: typer.Context) -> None:
     if context.invoked_subcommand not in ("serve", "api", "worker"):
         context.with_resource(spinner())
 

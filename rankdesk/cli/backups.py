@@ -1,4 +1,4 @@
-"""`rankdesk backup` and `rankdesk restore`."""
+"""`rankdesk backup` and `rankdesk restore`: save the whole database in one file, and load it again."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

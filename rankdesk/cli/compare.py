@@ -1,4 +1,4 @@
-"""`rankdesk compare`."""
+"""`rankdesk compare`: compares strategies over a market's typical searches."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,17 +66,21 @@ def _print(comparison: "Comparison") -> None:
     print_line(f"{comparison.market.name}: {scope(comparison)}.\n")
     print_line("\n".join([summary.headline, *summary.sentences, ""]))
     for answer in answers:
-        question = answer.question + " (Simulated.)" * answer.is_simulated
+        question = f"{answer.question} (Simulated.)" if answer.is_simulated else answer.question
         parts = [question, f"{answer.headline}.", answer.detail, answer.sureness, answer.doubt]
         print_line(" ".join(filter(None, parts)))
     rows = [[line.measure.title, *line.cells, line.even] for line in figure_lines(comparison)]
     rows += [
-        [f"In common with {label}", *map(percent, own), ""]
-        for label, own in zip(labels, comparison.overlaps, strict=True)
+        [f"In common with {label}", *map(percent, overlaps), ""]
+        for label, overlaps in zip(labels, comparison.overlaps, strict=True)
     ]
     print_line("")
     print_table(["", *(f">{label}" for label in (*labels, YARDSTICK))], rows)
     print_line("\n".join(["", *notes_on(comparison)]))
     if answers.earning.headline == NO_FORECAST:
-        words = [*(one.reference for one in comparison.versions), "--market", comparison.market.name]
-        say(f"To see which earns more: rankdesk forecast run {shlex.join(words)}")
+        arguments = [
+            *(version.reference for version in comparison.versions),
+            "--market",
+            comparison.market.name,
+        ]
+        say(f"To see which earns more: rankdesk forecast run {shlex.join(arguments)}")

@@ -1,4 +1,4 @@
-"""`rankdesk demo`."""
+"""`rankdesk demo`: adds or removes a generated demo market."""
 
 from enum import StrEnum
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`rankdesk experiment ...`."""
+"""`rankdesk experiment`: plans, runs and reports A/B tests of strategies."""
 
 from dataclasses import asdict
 from itertools import zip_longest
@@ -27,7 +27,7 @@ Split = Annotated[
     str | None, typer.Option(metavar="90,10", help="The arms' weights, in order. Even unless given.")
 ]
 Enrol = Annotated[float, typer.Option(metavar="PERCENT", help="The visitors who take part.")]
-Decider = Annotated[str, typer.Option("--measure", help=f"What decides: {', '.join(MEASURES)}.")]
+MeasureOption = Annotated[str, typer.Option("--measure", help=f"What decides: {', '.join(MEASURES)}.")]
 Change = Annotated[float, typer.Option(metavar="PERCENT", help="The change that is worth detecting.")]
 Reason = Annotated[str | None, typer.Option(help="Shown in the history.")]
 
@@ -39,10 +39,15 @@ def list_all(output: FormatOption = Format.table) -> None:
     from rankdesk.merchandising.publishing.reading import without_homes
 
     with open_desk() as desk, desk.read() as session:
-        found, markets = list_experiments(desk, local_actor()), without_homes(session).catalog.markets
+        experiments, markets = list_experiments(desk, local_actor()), without_homes(session).catalog.markets
     rows = [
-        (one.name, one.state, one.market_id and markets[one.market_id].name, [a.label for a in one.arms])
-        for one in found
+        (
+            experiment.name,
+            experiment.state,
+            experiment.market_id and markets[experiment.market_id].name,
+            [arm.label for arm in experiment.arms],
+        )
+        for experiment in experiments
     ]
     if output is Format.json:
         print_json([dict(zip(("name", "state", "market", "arms"), row, strict=True)) for row in rows])
@@ -56,7 +61,7 @@ def duration(
     market: Market,
     split: Split = None,
     enrol: Enrol = USUAL_ENROLMENT,
-    measure: Decider = USUAL_MEASURE,
+    measure: MeasureOption = USUAL_MEASURE,
     change: Change = USUAL_CHANGE,
     visitors_a_day: Annotated[float | None, typer.Option(help="In place of the logged traffic.")] = None,
     conversion: Annotated[float | None, typer.Option(metavar="PERCENT", help="Goes with that.")] = None,
@@ -66,7 +71,7 @@ def duration(
     from rankdesk.analysis.experiments.durations import assumed_traffic, plan_words, planned_wait, traffic_of
     from rankdesk.merchandising.publishing.reading import without_homes
 
-    plan = _plan("Planned", strategies, market, split, None, enrol, measure, change)
+    plan = _parse_plan("Planned", strategies, market, split, None, enrol, measure, change)
     is_stated = visitors_a_day is not None or conversion is not None
     if is_stated and measure != "conversion":
         raise RankdeskError("Stated traffic can plan for conversion alone.")
@@ -77,13 +82,13 @@ def duration(
             if is_stated
             else traffic_of(desk, local_actor(), draft.market_id or 0)
         )
-    wait, words = traffic and planned_wait(draft, traffic), ". ".join(plan_words(draft, traffic))
+    wait, description = traffic and planned_wait(draft, traffic), ". ".join(plan_words(draft, traffic))
     if not wait:
-        raise RankdeskError(f"{words} Give --visitors-a-day and --conversion.")
+        raise RankdeskError(f"{description} Give --visitors-a-day and --conversion.")
     if output is Format.json:
         print_json(asdict(wait))
     else:
-        print_line(words)
+        print_line(description)
 
 
 @commands.command()
@@ -96,7 +101,7 @@ def create(
         str | None, typer.Option(metavar="50,20", help="The arms' page sizes, in order.")
     ] = None,
     enrol: Enrol = USUAL_ENROLMENT,
-    measure: Decider = USUAL_MEASURE,
+    measure: MeasureOption = USUAL_MEASURE,
     change: Change = USUAL_CHANGE,
     start: Annotated[bool, typer.Option("--start", help="Start it as well.")] = False,
 ) -> None:
@@ -105,7 +110,7 @@ def create(
     from rankdesk.analysis.experiments.lookup import find_experiment
     from rankdesk.analysis.experiments.managing import create_experiment
 
-    plan = _plan(name, strategies, market, split, page_sizes, enrol, measure, change)
+    plan = _parse_plan(name, strategies, market, split, page_sizes, enrol, measure, change)
     with open_desk() as desk:
         say(create_experiment(desk, local_actor(), plan, start=start))
         with desk.read() as session:
@@ -175,14 +180,14 @@ def delete(name: Name) -> None:
 def describe(
     name: Name,
     arms: Annotated[list[str], typer.Argument(metavar="ARM=WEIGHT...", help="Every arm, the control first.")],
-    measure: Decider = USUAL_MEASURE,
+    measure: MeasureOption = USUAL_MEASURE,
     change: Change = USUAL_CHANGE,
 ) -> None:
     """Give the plan of an imported experiment."""
     from rankdesk.analysis.experiments.managing import describe_experiment
     from rankdesk.analysis.experiments.plans import imported_plan_of
 
-    split = {arm: weight for arm, _, weight in (one.rpartition("=") for one in arms)}
+    split = {arm: weight for arm, _, weight in (pair.rpartition("=") for pair in arms)}
     if "" in split or len(split) < len(arms):
         raise RankdeskError("Write each arm once, as ARM=WEIGHT.")
     plan = imported_plan_of(split=split, measure=measure, change=change)
@@ -201,12 +206,12 @@ def report(name: Name, output: FormatOption = Format.table) -> None:
     if output is Format.json:
         print_json(readout_data(readout))
     else:
-        _print(readout)
+        _print_readout(readout)
     if readout.is_assumed:
         say("To give the plan: rankdesk experiment describe NAME ARM=WEIGHT...")
 
 
-def _plan(
+def _parse_plan(
     name: str,
     strategies: list[str],
     market: str,
@@ -216,6 +221,7 @@ def _plan(
     measure: str,
     change: float,
 ) -> "Plan":
+    """Build an experiment's plan from the command's options."""
     from rankdesk.analysis.experiments.plans import plan_of
 
     weights, sizes = (text.split(",") if text else [] for text in (split, page_sizes))
@@ -228,22 +234,21 @@ def _plan(
     return plan_of(name=name, market=market, arms=arms, enrolment=enrol, measure=measure, change=change)
 
 
-def _print(readout: "Readout") -> None:
-    from rankdesk.analysis.experiments import tables
-    from rankdesk.analysis.experiments import text as wording
+def _print_readout(readout: "Readout") -> None:
+    from rankdesk.analysis.experiments import tables, text
 
-    def words(cell: tables.Cell) -> str:
-        one = cell.contrast
-        change = f", {wording.signed(one.change)} ({wording.interval(one)})" if one else ""
-        return cell.text + change + " (warning)" * cell.is_breached
+    def cell_text(cell: tables.Cell) -> str:
+        contrast = cell.contrast
+        change = f", {text.signed(contrast.change)} ({text.interval(contrast)})" if contrast else ""
+        return cell.text + change + (" (warning)" if cell.is_breached else "")
 
-    experiment, simulated = readout.experiment, ", simulated" * readout.market.is_demo
+    experiment, simulated = readout.experiment, ", simulated" if readout.market.is_demo else ""
     print_line(f"{experiment.name} in {readout.market.name}: {experiment.state}{simulated}\n")
-    lines = [f"{wording.headline(readout)}.", wording.explanation(readout), *wording.warnings(readout), ""]
+    lines = [f"{text.headline(readout)}.", text.explanation(readout), *text.warnings(readout), ""]
     print_line("\n".join(lines))
     rows = tables.count_rows(readout) | tables.measure_rows(readout) | tables.guardrail_rows(readout)
     print_table(
         ["", *(f">{arm.label}" for arm in experiment.arms)],
-        [[title, *map(words, cells)] for title, cells in rows.items()],
+        [[title, *map(cell_text, cells)] for title, cells in rows.items()],
     )
-    print_line("\n".join(["", tables.complaints_line(readout), *wording.notes(readout)]))
+    print_line("\n".join(["", tables.complaints_line(readout), *text.notes(readout)]))

@@ -1,4 +1,4 @@
-"""`rankdesk export`: stored data, written out."""
+"""`rankdesk export`: writes out homes and priorities."""
 
 import io
 import os

@@ -1,4 +1,4 @@
-"""`rankdesk forecast`."""
+"""`rankdesk forecast`: simulates a market under several strategies, and shows the stored results."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -55,10 +55,11 @@ def run(
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
         snapshot = desk.snapshot()
-        versions, helped = (
-            [snapshot.library.find(one) for one in own or ()] for own in (names, with_suggestions)
+        versions, suggested_versions = (
+            [snapshot.library.find(name) for name in references or ()]
+            for references in (names, with_suggestions)
         )
-        plan = plan_of(versions, helped, assumed=_assumed(assume), **sizes)
+        plan = plan_of(versions, suggested_versions, assumed=_parse_assumptions(assume), **sizes)
         _run(desk, snapshot.market(market), plan, output)
 
 
@@ -81,12 +82,12 @@ def find(
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
         snapshot = desk.snapshot()
-        place = snapshot.market(market)
-        against = yardsticks(snapshot.library, place, datetime.now(UTC))
+        chosen_market = snapshot.market(market)
+        baselines = yardsticks(snapshot.library, chosen_market, datetime.now(UTC))
         _run(
             desk,
-            place,
-            plan_of(against, (), kind="frontier", tries=tries, assumed=_assumed(assume), **sizes),
+            chosen_market,
+            plan_of(baselines, (), kind="frontier", tries=tries, assumed=_parse_assumptions(assume), **sizes),
             output,
         )
 
@@ -109,19 +110,22 @@ def list_(
 
     with open_desk() as desk:
         snapshot = desk.snapshot()
-        found = list_forecasts(desk, local_actor(), snapshot.market(market) if market else None)
-    rows = [_heading(one, snapshot.catalog.markets[one.market_id]) for one in found]
+        forecasts = list_forecasts(desk, local_actor(), snapshot.market(market) if market else None)
+    rows = [_summary_data(forecast, snapshot.catalog.markets[forecast.market_id]) for forecast in forecasts]
     if output is Format.json:
         print_json(rows)
     elif not rows:
         say("There are no forecasts. Run one with: rankdesk forecast run STRATEGY... --market NAME")
     else:
         lines = []
-        for one, row in zip(found, rows, strict=True):
-            state = f"{one.progress:.0%}" if one.is_running else one.state
-            started, names = f"{one.started_at.astimezone():%Y-%m-%d %H:%M}", ", ".join(row["strategies"])
-            kind = f"{one.plan.kind}, what-if" if one.plan.is_what_if else one.plan.kind
-            lines.append([one.id, row["market"], kind, state, one.asked_by, started, names])
+        for forecast, row in zip(forecasts, rows, strict=True):
+            state = f"{forecast.progress:.0%}" if forecast.is_running else forecast.state
+            started, names = (
+                f"{forecast.started_at.astimezone():%Y-%m-%d %H:%M}",
+                ", ".join(row["strategies"]),
+            )
+            kind = f"{forecast.plan.kind}, what-if" if forecast.plan.is_what_if else forecast.plan.kind
+            lines.append([forecast.id, row["market"], kind, state, forecast.asked_by, started, names])
         print_table([">Id", "Market", "Kind", "State", "Asked by", "Started", "Strategies"], lines)
 
 
@@ -169,7 +173,8 @@ def assumptions(market: MarketName, output: FormatOption = Format.table) -> None
         print_table(["Name", ">Value", "Source", "Meaning"], (list(row.values()) for row in rows))
 
 
-def _assumed(pairs: list[str] | None) -> dict[str, str]:
+def _parse_assumptions(pairs: list[str] | None) -> dict[str, str]:
+    """Parse `--assume NAME=VALUE` options, refusing an unknown name."""
     from rankdesk.analysis.forecast.assumptions import Assumptions
 
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
@@ -180,26 +185,29 @@ def _assumed(pairs: list[str] | None) -> dict[str, str]:
 
 
 def _run(desk: Desk, market: Market, plan: "Plan", output: Format) -> None:
+    """Run a forecast in this process with a progress bar, and print it."""
     from rankdesk.analysis.forecast.runs import forecast_here
 
     with progress_bar() as progress:
-        doing = f"Simulating {plan.all_searches:,} searches"
-        done = forecast_here(desk, local_actor(), market, plan, lambda share: progress(doing, share))
-    say(f"Kept as forecast {done.id}, after {done.seconds:.0f} s.")
-    _show(desk, done, output)
+        activity = f"Simulating {plan.all_searches:,} searches"
+        forecast = forecast_here(desk, local_actor(), market, plan, lambda share: progress(activity, share))
+    say(f"Kept as forecast {forecast.id}, after {forecast.seconds:.0f} s.")
+    _show(desk, forecast, output)
 
 
-def _heading(forecast: "Forecast", market: Market) -> dict[str, Any]:
+def _summary_data(forecast: "Forecast", market: Market) -> dict[str, Any]:
+    """Return what a list shows of a forecast, as data for JSON."""
     names = ("id", "state", "progress", "asked_by", "started_at", "seconds", "failure")
     return {name: getattr(forecast, name) for name in names} | {
         "market": market.name,
         "kind": forecast.plan.kind,
         "what_if": forecast.plan.is_what_if,
-        "strategies": [one.label for one in forecast.plan.contenders],
+        "strategies": [contender.label for contender in forecast.plan.contenders],
     }
 
 
 def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
+    """Print a forecast's verdict and figures, or else its failure or progress."""
     from rankdesk.analysis.forecast.frontier import aim_of
     from rankdesk.analysis.forecast.runs import changed_since
     from rankdesk.analysis.forecast.tables import figures_table, scope, what_if_warning
@@ -212,14 +220,14 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
         answers = [asdict(aim) | {"pick": aim.pick.label}]
     elif result and len(result.outcomes) > 1:
         answers = [
-            asdict(one) | {"leaders": [leader.label for leader in one.leaders]}
-            for one in verdict(result.outcomes, is_what_if=forecast.plan.is_what_if).findings
+            asdict(finding) | {"leaders": [leader.label for leader in finding.leaders]}
+            for finding in verdict(result.outcomes, is_what_if=forecast.plan.is_what_if).findings
         ]
     changes = changed_since(desk, forecast)
     if output is Format.json:
-        found = result.model_dump(mode="json") if result else {}
-        more = {"simulated": True, "currency": market.currency, "verdict": answers, "changed_since": changes}
-        print_json(_heading(forecast, market) | more | found)
+        result_data = result.model_dump(mode="json") if result else {}
+        extra = {"simulated": True, "currency": market.currency, "verdict": answers, "changed_since": changes}
+        print_json(_summary_data(forecast, market) | extra | result_data)
     elif result is None:
         print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
     else:
@@ -231,6 +239,7 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
         rows = figures_table(market, result.outcomes)
         print_line("")
         print_table(
-            [">" * (name != "Strategy") + name for name in rows[0]], (list(row.values()) for row in rows)
+            [name if name == "Strategy" else f">{name}" for name in rows[0]],
+            (list(row.values()) for row in rows),
         )
         print_line("\n".join(["", *changes, *result.notes, CAVEAT]))

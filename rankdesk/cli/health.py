@@ -20,14 +20,16 @@ def health(
     with open_desk() as desk:
         snapshot = desk.snapshot()
     markets = snapshot.markets if market is None else [snapshot.market(market)]
-    results = [check_health(snapshot, local_actor(), one, datetime.now(UTC)) for one in markets]
+    results = [
+        check_health(snapshot, local_actor(), checked_market, datetime.now(UTC)) for checked_market in markets
+    ]
     if not results:
         say("There are no markets yet. Import homes to make one.")
     if output == Format.json:
         print_json({"markets": [{"summary": result.summary, **asdict(result)} for result in results]})
         return
     for number, result in enumerate(results):
-        print_line("\n" * bool(number) + result.summary)
+        print_line(f"\n{result.summary}" if number else result.summary)
         _print_findings(result)
 
 
@@ -37,7 +39,10 @@ def _print_findings(result: Health) -> None:
             finding.level.capitalize(),
             finding.title,
             f"{finding.homes:,}",
-            ", ".join(one.home_id + f" ({one.detail})" * bool(one.detail) for one in finding.examples[:3]),
+            ", ".join(
+                f"{example.home_id} ({example.detail})" if example.detail else example.home_id
+                for example in finding.examples[:3]
+            ),
         )
         for finding in result.findings
         if finding.homes

@@ -1,4 +1,4 @@
-"""`rankdesk history` and `rankdesk undo`."""
+"""`rankdesk history` and `rankdesk undo`: list the audit log's changes, and revert one."""
 
 from typing import Annotated
 
@@ -18,13 +18,19 @@ def history(
     from rankdesk.merchandising.history import changes
 
     with open_desk() as desk:
-        found = changes(desk, local_actor(), text=find, limit=limit)
+        entries = changes(desk, local_actor(), text=find, limit=limit)
     if output is Format.json:
-        print_json([vars(one) | {"at": one.at.isoformat()} for one in found])
+        print_json([vars(change) | {"at": change.at.isoformat()} for change in entries])
     else:
         rows = (
-            [one.id, f"{one.at.astimezone():%Y-%m-%d %H:%M}", one.actor, one.summary, one.reason]
-            for one in found
+            [
+                change.id,
+                f"{change.at.astimezone():%Y-%m-%d %H:%M}",
+                change.actor,
+                change.summary,
+                change.reason,
+            ]
+            for change in entries
         )
         print_table([">Change", "When", "Who", "What", "Why"], rows)
 

@@ -19,7 +19,7 @@ from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Import a file. All of it is stored, or none.", no_args_is_help=True)
 
-LISTED = 10
+LISTED = 10  # the most columns, or rows of a listing, that a report prints
 # Help lists these first. Any other kind follows them, in the registry's order.
 FIRST_IN_HELP = ("homes", "calendar", "areas", "events", "traffic")
 # The options of `_run` that a kind has only if its `extra_options` name them.
@@ -175,10 +175,11 @@ def _print_report(report: Report) -> None:
 
 
 def _say_messages(report: Report) -> None:
+    """Print a report's notes, warnings, concerns and skipped rows on standard error."""
     for message in [*report.notes, *(f"Warning: {warning}" for warning in report.warnings)]:
         say(message)
-    if kept := report.counts.get("missing", 0) - report.counts.get("deactivated", 0):
-        say(f"Stored homes that the file lacks: {kept:,}. --deactivate-missing takes them out of search.")
+    if active := report.counts.get("missing", 0) - report.counts.get("deactivated", 0):
+        say(f"Stored homes that the file lacks: {active:,}. --deactivate-missing takes them out of search.")
     if inactive := report.counts.get("inactive"):
         say(f"Listed homes that stay inactive: {inactive:,}. --reactivate puts them back in search.")
     for concern in report.concerns:

@@ -1,4 +1,4 @@
-"""`rankdesk jobs` and `rankdesk worker`."""
+"""`rankdesk jobs` and `rankdesk worker`: list and run the scheduled jobs."""
 
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,7 +41,7 @@ def run_job(
     else:
         print_table(
             ["Market", "Day", "State", "Outcome"],
-            ([_place(run), run.day, run.state, run.outcome] for run in runs),
+            ([_market_and_argument(run), run.day, run.state, run.outcome] for run in runs),
         )
     if failed := [run for run in runs if run.state != SUCCEEDED]:
         job = label_of(name, failed[0].argument)
@@ -56,33 +56,37 @@ def list_jobs(output: FormatOption = Format.table) -> None:
     from rankdesk.store.tasks.queued import label_of
 
     with open_desk() as desk:
-        found = board(desk, local_actor())
-    if not found.statuses:
+        overview = board(desk, local_actor())
+    if not overview.statuses:
         say(
             f"There is no market for jobs to run in yet. The jobs are: {', '.join(job.name for job in JOBS)}."
         )
-    elif not found.workers:
+    elif not overview.workers:
         say("No worker is running. Start one with: rankdesk serve, or rankdesk worker")
     if output is Format.json:
         print_json(
             [
-                {"job": one.job.name, "market": one.market.name, "next_at": one.next_at.isoformat()}
-                | _argument_data(one.argument)
-                | {"last": one.last and _as_data(one.last)}
-                for one in found.statuses
+                {"job": status.job.name, "market": status.market.name, "next_at": status.next_at.isoformat()}
+                | _argument_data(status.argument)
+                | {"last": status.last and _as_data(status.last)}
+                for status in overview.statuses
             ]
         )
         return
     print_table(
         ["Job", "Market", "Next run", "Last run", "State", "Outcome"],
         (
-            [label_of(one.job.name, one.argument), one.market.name, _clock(one.next_at, one.market)]
+            [
+                label_of(status.job.name, status.argument),
+                status.market.name,
+                _local_time(status.next_at, status.market),
+            ]
             + (
-                [_clock(one.last.started_at, one.market), one.last.state, one.last.outcome]
-                if one.last
+                [_local_time(status.last.started_at, status.market), status.last.state, status.last.outcome]
+                if status.last
                 else [None, "never run", None]
             )
-            for one in found.statuses
+            for status in overview.statuses
         ),
     )
 
@@ -106,11 +110,11 @@ def run_as_child(run_id: int) -> None:
         attached.run_as_child(desk, run_id, ON_REQUEST)
 
 
-def _clock(moment: datetime | None, market: Market) -> str | None:
+def _local_time(moment: datetime | None, market: Market) -> str | None:
     return f"{moment.astimezone(ZoneInfo(market.time_zone)):%Y-%m-%d %H:%M %Z}" if moment else None
 
 
-def _place(run: "Run") -> str:
+def _market_and_argument(run: "Run") -> str:
     return f"{run.market.name}: {run.argument}" if run.argument else run.market.name
 
 

@@ -1,4 +1,4 @@
-"""`rankdesk keys`."""
+"""`rankdesk keys`: creates, lists and revokes API keys."""
 
 from dataclasses import asdict
 from typing import Annotated

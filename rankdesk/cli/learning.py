@@ -1,4 +1,4 @@
-"""`rankdesk train` and `rankdesk evaluate`."""
+"""`rankdesk train` and `rankdesk evaluate`: learning to rank, and offline evaluation on logged searches."""
 
 import shlex
 from typing import TYPE_CHECKING, Annotated
@@ -52,50 +52,52 @@ def evaluate(
     _run("Replaying searches", market, Plan(strategy=name, propensity=propensity), output)
 
 
-def _run(doing: str, market: str, plan: "Plan", output: Format) -> None:
+def _run(activity: str, market: str, plan: "Plan", output: Format) -> None:
+    """Train or evaluate in this process with a progress bar, and print the report."""
     from rankdesk.analysis.learning import text
     from rankdesk.analysis.learning.runs import run_here
 
     with open_desk() as desk, progress_bar() as progress:
-        place = desk.snapshot().market(market)
-        report = run_here(desk, local_actor(), place, plan, lambda share: progress(doing, share))
+        chosen_market = desk.snapshot().market(market)
+        report = run_here(desk, local_actor(), chosen_market, plan, lambda share: progress(activity, share))
     if output is Format.json:
-        words = {"headline": text.headline(report), "warnings": text.warnings(report)}
-        print_json(report.model_dump(mode="json") | words | {"notes": text.notes(report)})
+        verdict = {"headline": text.headline(report), "warnings": text.warnings(report)}
+        print_json(report.model_dump(mode="json") | verdict | {"notes": text.notes(report)})
     else:
-        _print(report)
-    own, live = report.strategy.reference or "", report.live.reference or ""
+        _print_report(report)
+    evaluated, live = report.strategy.reference or "", report.live.reference or ""
     if report.training:
         say(f"Saved as the draft {report.strategy.label}. Nothing was published.")
-    if own != live:
-        test = [
+    if evaluated != live:
+        arguments = [
             text.experiment_name(report.strategy.label, report.market),
             live,
-            own,
+            evaluated,
             "--market",
             report.market,
         ]
-        say(f"To try it on guests: rankdesk experiment create {shlex.join(test)} --start")
+        say(f"To try it on guests: rankdesk experiment create {shlex.join(arguments)} --start")
 
 
-def _print(report: "Report") -> None:
+def _print_report(report: "Report") -> None:
     from rankdesk.analysis.learning import text
 
-    simulated = " (Simulated.)" * report.is_simulated
+    simulated = " (Simulated.)" if report.is_simulated else ""
     print_line(f"{text.headline(report)}.{simulated} {text.grounds(report)}\n")
     print_table(
         ["Order", ">Allowing for position", ">Plain"],
         (
-            [label, f"{one.corrected_ndcg:.3f}", f"{one.ndcg:.3f}"]
-            for label, one in text.scores(report).items()
+            [label, f"{score.corrected_ndcg:.3f}", f"{score.ndcg:.3f}"]
+            for label, score in text.scores(report).items()
         ),
     )
     print_line(f"\n{text.SCALE} {text.POSITION_BIAS}\n")
     if report.leanings:
         rows = (
-            [one.label, f"{one.share:.0%}", text.WAYS[one.favours], one.feature] for one in report.leanings
+            [importance.label, f"{importance.share:.0%}", text.WAYS[importance.favours], importance.feature]
+            for importance in report.leanings
         )
         print_table(["The model leans on", ">Share", "Which way", "Feature"], rows)
         print_line("")
-    for line in (*(f"Warning: {one}" for one in text.warnings(report)), *text.notes(report)):
+    for line in (*(f"Warning: {warning}" for warning in text.warnings(report)), *text.notes(report)):
         print_line(line)

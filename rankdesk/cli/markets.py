@@ -1,4 +1,4 @@
-"""`rankdesk market`."""
+"""`rankdesk market`: lists markets, changes their settings and deletes them."""
 
 from typing import Annotated
 
@@ -30,7 +30,7 @@ def list_markets(output: FormatOption = Format.table) -> None:
         shown = ("name", "homes", "time_zone", "currency", "distance_unit", "lets_by")
         print_table(
             ["Market", ">Homes", "Time zone", "Currency", "Unit", "Lets by the"],
-            ([one[name] for name in shown] for one in markets),
+            ([row[name] for name in shown] for row in markets),
         )
 
 
@@ -44,10 +44,10 @@ def set_settings(
     """Change a market's settings, such as currency=EUR."""
     from rankdesk.inventory.markets import edit_market
 
-    if malformed := [one for one in settings if "=" not in one]:
+    if malformed := [pair for pair in settings if "=" not in pair]:
         raise RankdeskError(f"Write each setting as SETTING=VALUE, not “{malformed[0]}”.")
     with open_desk() as desk:
-        changed = edit_market(desk, local_actor(), market, dict(one.split("=", 1) for one in settings))
+        changed = edit_market(desk, local_actor(), market, dict(pair.split("=", 1) for pair in settings))
     say(f"Changed {', '.join(changed)}." if changed else "Nothing was different.")
 
 
@@ -63,10 +63,10 @@ def delete(
 
     with open_desk() as desk:
         with desk.read() as session:
-            found = existing_market(session, market)
-            if fold(found.name) != fold(market):
-                raise RankdeskError(f"Nothing was deleted. “{market}” is now called “{found.name}”.")
-            market_id = found.id
+            stored = existing_market(session, market)
+            if fold(stored.name) != fold(market):
+                raise RankdeskError(f"Nothing was deleted. “{market}” is now called “{stored.name}”.")
+            market_id = stored.id
         if not yes:
             raise RankdeskError(
                 f"Nothing was deleted. This would delete {preview_deletion(desk, local_actor(), market_id)}, "

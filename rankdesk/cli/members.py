@@ -1,4 +1,4 @@
-"""`rankdesk members`."""
+"""`rankdesk members`: shows or erases what is known of a signed-in guest."""
 
 from typing import Annotated
 

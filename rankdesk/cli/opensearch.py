@@ -1,4 +1,4 @@
-"""`rankdesk opensearch`."""
+"""`rankdesk opensearch`: syncs the index, reports its health, and prints a search's compiled requests."""
 
 import json
 from contextlib import closing
@@ -29,26 +29,26 @@ def sync(
     ] = False,
 ) -> None:
     """Bring the index at RANKDESK_OPENSEARCH_URL up to date."""
-    from rankdesk.search.opensearch import sync as syncing
+    from rankdesk.search.opensearch import sync
 
     with open_desk() as desk:
         if rebuild or take_over or not follow:
             with progress_bar() as progress:
-                synced = syncing.sync(desk, rebuild=rebuild, take_over=take_over, progress=progress)
-            say(_said(synced))
+                synced = sync.sync(desk, rebuild=rebuild, take_over=take_over, progress=progress)
+            say(_describe_sync(synced))
         if follow:
             say("Following changes (Ctrl-C stops it).")
             was_failing = False
-            for outcome in syncing.follow(desk):
+            for outcome in sync.follow(desk):
                 if isinstance(outcome, RankdeskError):
                     if not was_failing:
                         say(f"Failed, and will be tried again. {outcome}")
                 elif was_failing or outcome.written:
-                    say(_said(outcome))
+                    say(_describe_sync(outcome))
                 was_failing = isinstance(outcome, RankdeskError)
 
 
-def _said(synced: "Synced") -> str:
+def _describe_sync(synced: "Synced") -> str:
     homes = count(synced.homes, "home")
     if synced.is_rebuilt:
         return f"Built {synced.index} with {homes}, up to change {synced.revision}."
@@ -64,9 +64,9 @@ def status() -> None:
     with open_desk() as desk, closing(Cluster(desk.settings)) as cluster:
         backend = Backend(desk, cluster)
         backend.look()
-    standing = backend.standing
-    print_line(f"{standing.condition}: {standing.why}")
-    raise typer.Exit(standing.condition != "ok")
+    health = backend.standing
+    print_line(f"{health.condition}: {health.why}")
+    raise typer.Exit(health.condition != "ok")
 
 
 @commands.command()
@@ -86,10 +86,10 @@ def query(
     from rankdesk.search.opensearch.queries import exported, msearch_text
 
     with open_desk() as desk:
-        asked, index = prepare_and_credit(desk, request), desk.settings.opensearch_index
-    rings = exported(asked, size, without_rules=without_rules)
+        prepared, index = prepare_and_credit(desk, request), desk.settings.opensearch_index
+    rings = exported(prepared, size, without_rules=without_rules)
     if msearch:
         print_exactly(msearch_text(index, rings))
     else:
-        whole = {"index": index, "strategy": asked.version.reference, "requests": rings}
-        print_exactly(json.dumps(whole, indent=2) + "\n")
+        document = {"index": index, "strategy": prepared.version.reference, "requests": rings}
+        print_exactly(json.dumps(document, indent=2) + "\n")

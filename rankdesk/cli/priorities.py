@@ -1,4 +1,4 @@
-"""`rankdesk priority`."""
+"""`rankdesk priority`: sets, ends, lists and suggests homes' priorities."""
 
 from dataclasses import asdict
 from datetime import UTC, date, datetime
@@ -28,8 +28,8 @@ MarketOption = Annotated[str, typer.Option(metavar="NAME", help="The market.")]
 AsOf = Annotated[str | None, typer.Option(metavar="DAY", help="As if today were this day, YYYY-MM-DD.")]
 
 
-def _day_option(words: str, *names: str) -> Any:
-    return typer.Option(*names, parser=date.fromisoformat, metavar="YYYY-MM-DD", help=words)
+def _day_option(help_text: str, *names: str) -> Any:
+    return typer.Option(*names, parser=date.fromisoformat, metavar="YYYY-MM-DD", help=help_text)
 
 
 @commands.command("set")
@@ -47,7 +47,7 @@ def set_priority(
     """Set a home's standing priority or, with any date, a dated one."""
     priority = Priority(score, live_from, live_until, stay_from, stay_until)
     with open_desk() as desk:
-        # Dates that have passed are taken: this is how a priority is tried on an old export, with --as-of.
+        # Past dates are accepted: this is how a priority is tried on an old export, with --as-of.
         saved = save_priorities(desk, local_actor(), [Edit(home, priority)], reason, as_of=last_day(priority))
         snapshot = desk.snapshot()
         today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
@@ -57,10 +57,10 @@ def set_priority(
         say(str(override))
     if state_on(today, priority) == "Over":
         say("Those dates have passed, so it counts only in previews as of an earlier day.")
-    for one in others:
-        if one.priority.is_dated and not priority.is_dated:
+    for stored in others:
+        if stored.priority.is_dated and not priority.is_dated:
             say(
-                f"Its dated priority wins over that: {describe(one.priority)}. To end it: rankdesk "
+                f"Its dated priority wins over that: {describe(stored.priority)}. To end it: rankdesk "
                 f"priority end {home}"
             )
 
@@ -71,12 +71,14 @@ def end(home: HomeArgument, reason: Reason) -> None:
     with open_desk() as desk:
         snapshot = desk.snapshot()
         today = snapshot.catalog.market_of(snapshot.row_of(home)).today(datetime.now(UTC))
-        dated = [one for one in priorities_of(desk, local_actor(), home, today) if one.priority.is_dated]
+        dated = [
+            stored for stored in priorities_of(desk, local_actor(), home, today) if stored.priority.is_dated
+        ]
         if not dated:
             raise RankdeskError(f"Home {home} has no dated priority that is live or coming.")
         end_priorities(desk, local_actor(), dated, reason)
-    for one in dated:
-        say(f"Ended priority {describe(one.priority)}.")
+    for stored in dated:
+        say(f"Ended priority {describe(stored.priority)}.")
 
 
 @commands.command("list")
@@ -84,22 +86,32 @@ def list_priorities(market: MarketOption, as_of: AsOf = None, output: FormatOpti
     """List a market's standing priorities, and its dated ones that are live or coming."""
     with open_desk() as desk:
         search = prepare(desk, parse_search(market=market, as_of=as_of)).search
-        found = market_priorities(desk, local_actor(), search.market, search.today)
-    states = [state_on(search.today, one.priority) if one.priority.is_dated else "Standing" for one in found]
+        priorities = market_priorities(desk, local_actor(), search.market, search.today)
+    states = [
+        state_on(search.today, stored.priority) if stored.priority.is_dated else "Standing"
+        for stored in priorities
+    ]
     if output is Format.json:
         print_json(
             [
-                {"home_id": one.home_id, **_as_json(one.priority), "state": state.lower()}
-                | {"reason": one.reason, "author": one.author, "set_at": one.set_at.isoformat()}
-                for one, state in zip(found, states, strict=True)
+                {"home_id": stored.home_id, **_as_json(stored.priority), "state": state.lower()}
+                | {"reason": stored.reason, "author": stored.author, "set_at": stored.set_at.isoformat()}
+                for stored, state in zip(priorities, states, strict=True)
             ]
         )
     else:
         print_table(
             ["Home", ">Priority", "State", "When", "By", "Reason"],
             (
-                [one.home_id, one.priority.score, state, describe_dates(one.priority), one.author, one.reason]
-                for one, state in zip(found, states, strict=True)
+                [
+                    stored.home_id,
+                    stored.priority.score,
+                    state,
+                    describe_dates(stored.priority),
+                    stored.author,
+                    stored.reason,
+                ]
+                for stored, state in zip(priorities, states, strict=True)
             ),
         )
 
@@ -117,8 +129,8 @@ def needed(
         query = prepare_and_credit(desk, request)
     answer = priority_needed(query.run(), query.snapshot.row_of(home), rank)
     if output is Format.json:
-        terms = _as_json(answer.priority) if answer.priority else dict.fromkeys(("priority", *DATES))
-        print_json(asdict(answer) | terms)
+        priority_data = _as_json(answer.priority) if answer.priority else dict.fromkeys(("priority", *DATES))
+        print_json(asdict(answer) | priority_data)
     else:
         print_line(answer.reason)
 
@@ -136,17 +148,17 @@ def suggest(
 
     with open_desk() as desk:
         query = prepare(desk, parse_search(market=market, as_of=as_of))
-        found = suggestions.suggest(
+        outcome = suggestions.suggest(
             query.snapshot.catalog, query.search.market, query.live.strategy, query.search.now
         )
-        if accept and found.proposed:
-            edits = [one.edit(query.snapshot.revision) for one in found.proposed]
+        if accept and outcome.proposed:
+            edits = [proposal.edit(query.snapshot.revision) for proposal in outcome.proposed]
             saved = save_priorities(desk, local_actor(), edits, suggestions.REASON, as_of=query.request.as_of)
             say(f"Boosted {count(saved.homes, 'home')}.")
             for override in saved.overrides:
                 say(str(override))
-    if found.note:
-        say(found.note)
+    if outcome.note:
+        say(outcome.note)
     if unbooked := remedies(query.snapshot.catalog, query.search.market, query.search.now):
         homes = count(len(unbooked), "home")
         say(f"No boost would help the {homes} that guests see and do not book: rankdesk priority remedies")
@@ -154,34 +166,34 @@ def suggest(
         print_json(
             [
                 {
-                    "home_id": one.home_id,
-                    **_as_json(one.priority),
-                    "kind": one.need.kind,
-                    "evidence": one.need.evidence,
+                    "home_id": proposal.home_id,
+                    **_as_json(proposal.priority),
+                    "kind": proposal.need.kind,
+                    "evidence": proposal.need.evidence,
                 }
                 | {
-                    "place": one.place,
-                    "guests": one.search.guests,
-                    "rank_before": one.rank_before,
-                    "rank_after": one.rank_after,
+                    "place": proposal.place,
+                    "guests": proposal.search.guests,
+                    "rank_before": proposal.rank_before,
+                    "rank_after": proposal.rank_after,
                 }
-                for one in found.proposed
+                for proposal in outcome.proposed
             ]
         )
-    elif found.proposed:
+    elif outcome.proposed:
         print_table(
             ["Home", ">Priority", "Until", "Searching", ">Rank", ">Then", "Evidence"],
             (
                 [
-                    one.home_id,
-                    one.priority.score,
-                    one.priority.live_until,
-                    one.place,
-                    one.rank_before,
-                    one.rank_after,
-                    one.need.evidence,
+                    proposal.home_id,
+                    proposal.priority.score,
+                    proposal.priority.live_until,
+                    proposal.place,
+                    proposal.rank_before,
+                    proposal.rank_after,
+                    proposal.need.evidence,
                 ]
-                for one in found.proposed
+                for proposal in outcome.proposed
             ),
         )
 
@@ -194,19 +206,20 @@ def remedies(market: MarketOption, as_of: AsOf = None, output: FormatOption = Fo
 
     with open_desk() as desk:
         query = prepare(desk, parse_search(market=market, as_of=as_of))
-        about = query.snapshot.catalog, query.search.market, query.search.now
-        found = remedies(*about)
-        say(status_of(desk, *about).text)
+        context = query.snapshot.catalog, query.search.market, query.search.now
+        unbooked = remedies(*context)
+        say(status_of(desk, *context).text)
     if output is Format.json:
-        print_json([asdict(one) for one in found])
-    elif found:
+        print_json([asdict(remedy) for remedy in unbooked])
+    elif unbooked:
         print_table(
-            ["Home", "Evidence", "Remedy"], ([one.home_id, one.evidence, one.advice] for one in found)
+            ["Home", "Evidence", "Remedy"],
+            ([remedy.home_id, remedy.evidence, remedy.advice] for remedy in unbooked),
         )
     else:
         say("No home is seen often and booked little.")
 
 
 def _as_json(priority: Priority) -> dict[str, Any]:
-    terms = asdict(priority)
-    return {"priority": terms.pop("score"), **terms}
+    fields = asdict(priority)
+    return {"priority": fields.pop("score"), **fields}

@@ -1,4 +1,4 @@
-"""Showing a terminal that a command is at work. Anything else is shown nothing."""
+"""The spinner and progress bar of commands. They are drawn only on a terminal, in the foreground."""
 
 import os
 import sys
@@ -13,8 +13,8 @@ _spinning = ExitStack()
 
 @contextmanager
 def spinner() -> Iterator[None]:
-    """It turns from a moment after the start until the command has something of its own to show."""
-    if _is_watched():
+    """Show a spinner from a moment after the start until the command has output of its own."""
+    if _is_foreground_terminal():
         # Not in the timer's thread, where an import would crawl beside a busy command.
         from rich.console import Console
         from rich.live import Live
@@ -25,19 +25,22 @@ def spinner() -> Iterator[None]:
         )
         timer = threading.Timer(SPIN_AFTER_SECONDS, live.start)
         timer.start()
-        for last_first in (live.stop, timer.join, timer.cancel):
-            _spinning.callback(last_first)
+        for cleanup in (live.stop, timer.join, timer.cancel):
+            _spinning.callback(cleanup)
     with _spinning:
         yield
 
 
 def stop_spinner() -> None:
-    """Call it before anything is written that may reach the terminal."""
+    """Stop the spinner. Call it before writing anything that may reach the terminal."""
     _spinning.close()
 
 
-def _is_watched() -> bool:
-    """A server's child and a job in the background have the terminal too, but it is not theirs to draw on."""
+def _is_foreground_terminal() -> bool:
+    """Check that standard error is a terminal, and that this process is in its foreground.
+
+    A server's child and a background job have the terminal too, but must not draw on it.
+    """
     if sys.platform == "win32":
         return sys.stderr.isatty()
     try:
@@ -48,11 +51,11 @@ def _is_watched() -> bool:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A function that shows what is being done, and what share of the work is behind."""
+    """Show a progress bar. Yields a function that takes the current activity and the share done, 0 to 1."""
     from rich.console import Console
     from rich.progress import Progress
 
     stop_spinner()
-    with Progress(console=Console(stderr=True), transient=True, disable=not _is_watched()) as bar:
+    with Progress(console=Console(stderr=True), transient=True, disable=not _is_foreground_terminal()) as bar:
         task = bar.add_task("", total=1)
-        yield lambda doing, share: bar.update(task, description=doing, completed=share)
+        yield lambda activity, share: bar.update(task, description=activity, completed=share)

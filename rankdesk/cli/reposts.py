@@ -22,23 +22,36 @@ def list_(
     from rankdesk.inventory.reposts.matches import reposts_in
 
     with open_desk() as desk:
-        found = reposts_in(desk, local_actor(), desk.snapshot().market(market))
-    say(f"{found.summary}.")
+        reposts = reposts_in(desk, local_actor(), desk.snapshot().market(market))
+    say(f"{reposts.summary}.")
     if output is Format.json:
-        matches = [{"stays": one.homes[0].id, "why": one.why, **asdict(one)} for one in found.matches]
-        print_json(asdict(found) | {"matches": matches})
+        matches = [
+            {"stays": match.homes[0].id, "why": match.why, **asdict(match)} for match in reposts.matches
+        ]
+        print_json(asdict(reposts) | {"matches": matches})
         return
-    if found.matches:
+    if reposts.matches:
         rows = (
-            [one.homes[0].id, ", ".join(home.id for home in one.homes[1:]), one.why, one.homes[0].address]
-            for one in found.matches
+            [
+                match.homes[0].id,
+                ", ".join(home.id for home in match.homes[1:]),
+                match.why,
+                match.homes[0].address,
+            ]
+            for match in reposts.matches
         )
         print_table(["Stays", "Copies", "Because", "Address"], rows)
-    if found.overruled:
+    if reposts.overruled:
         print_line("\nOverruled:")
         rulings = (
-            [one.home_id, ", ".join(one.other_ids), one.actor, f"{one.at.astimezone():%Y-%m-%d}", one.reason]
-            for one in found.overruled
+            [
+                ruling.home_id,
+                ", ".join(ruling.other_ids),
+                ruling.actor,
+                f"{ruling.at.astimezone():%Y-%m-%d}",
+                ruling.reason,
+            ]
+            for ruling in reposts.overruled
         )
         print_table(["Home", "Is no copy of", "Who", "When", "Why"], rulings)
 

@@ -1,4 +1,4 @@
-"""`rankdesk rank` and `rankdesk explain`."""
+"""`rankdesk rank` and `rankdesk explain`: run one search, and explain one home's rank in it."""
 
 from typing import Annotated
 
@@ -40,22 +40,24 @@ def rank(
         pages = "" if everything else f", page {page:,} of {page_of_rank(total, page_size):,}"
         say(f"{count(total, 'home')} in {market.name} by {query.version.label}{pages}")
         price = ">Price a month" if market.is_monthly else ">Price"
-        by_currency = {one.currency: one for one in query.snapshot.markets}
+        by_currency = {other.currency: other for other in query.snapshot.markets}
         print_table(
             [">Rank", "Home", ">Distance", ">Ring", ">Score", ">Sleeps", price, ">Rating", "Name"],
             (
                 [
-                    one["rank"],
-                    one["home_id"],
-                    market.distance(one["distance_miles"]),
-                    one["ring"],
-                    None if one["score"] is None else f"{one['score']:.2f}",
-                    one["capacity"],
-                    None if one["price"] is None else by_currency[one["currency"]].money(one["price"]),
-                    one["rating"] and f"{one['rating']:.2f}",
-                    one["name"],
+                    result["rank"],
+                    result["home_id"],
+                    market.distance(result["distance_miles"]),
+                    result["ring"],
+                    None if result["score"] is None else f"{result['score']:.2f}",
+                    result["capacity"],
+                    None
+                    if result["price"] is None
+                    else by_currency[result["currency"]].money(result["price"]),
+                    result["rating"] and f"{result['rating']:.2f}",
+                    result["name"],
                 ]
-                for one in answer["results"]
+                for result in answer["results"]
             ),
         )
 
@@ -69,12 +71,12 @@ def explain(request: SearchRequest, home: HomeArgument, output: FormatOption = F
     if output is Format.json:
         print_json(why)
         return
-    place = (
+    outcome = (
         f"ranks {why['rank']:,} of {why['total']:,}, on page {why['page']:,},"
         if why["rank"]
         else "is not shown"
     )
-    print_line(f"{' '.join((why['name'] or home).split())} {place} by {query.version.label}.")
+    print_line(f"{' '.join((why['name'] or home).split())} {outcome} by {query.version.label}.")
     for exclusion in why["excluded_by"]:
         print_line(f"- {exclusion['reason']}")
     if ring := why["ring"]:
@@ -87,4 +89,4 @@ def explain(request: SearchRequest, home: HomeArgument, output: FormatOption = F
         parts = [[part["label"], f"{part['points']:.2f}", part["evidence"]] for part in why["parts"]]
         print_table(["Signal", ">Points", "From"], [*parts, ["Score", f"{why['score']:.2f}", ""]])
     else:
-        print_table(["Sorted by", "Value"], [[one["label"], one["value"]] for one in why["sorted_by"]])
+        print_table(["Sorted by", "Value"], [[key["label"], key["value"]] for key in why["sorted_by"]])

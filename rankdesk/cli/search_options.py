@@ -34,18 +34,20 @@ def with_search(command: Callable[..., None]) -> Callable[..., None]:
     options = [_parameter(name, field.description) for name, field in SearchRequest.model_fields.items()]
 
     @functools.wraps(command)
-    def searching(**given: Any) -> None:
+    def wrapper(**given: Any) -> None:
         request = parse_search(**{option.name: given.pop(option.name) for option in options})
         command(request=request, **given)
 
-    own = [one for name, one in inspect.signature(command).parameters.items() if name != "request"]
-    searching.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
-    searching.__annotations__ = {one.name: one.annotation for one in (*own, *options)}
-    return searching
+    declared = [
+        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "request"
+    ]
+    wrapper.__signature__ = inspect.Signature([*declared, *options])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*declared, *options)}
+    return wrapper
 
 
 def prepare_and_credit(desk: Desk, request: SearchRequest) -> Query:
-    """The request's query. A geocoder that found its place is credited on standard error."""
+    """Build a request's query. A geocoder that found its place is credited on standard error."""
     query = prepare(desk, request, read_taste=read_taste)
     if query.attribution:
         say(query.attribution)

@@ -1,4 +1,4 @@
-"""`rankdesk serve` and `rankdesk api`."""
+"""`rankdesk serve` and `rankdesk api`: start the whole server, or the API alone."""
 
 from typing import Annotated
 

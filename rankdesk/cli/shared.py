@@ -23,32 +23,35 @@ FormatOption = Annotated[Format, typer.Option("--format", help="A table for peop
 
 
 def printable(text: str) -> str:
-    """Text with nothing in it that a terminal would act on."""
+    """Replace control characters other than newlines with spaces, so that a terminal acts on none."""
     return CONTROL_CHARACTERS.sub(" ", text)
 
 
 def say(message: str) -> None:
+    """Print a message on standard error."""
     stop_spinner()
     print(printable(message), file=sys.stderr)
 
 
 def print_exactly(text: str) -> None:
-    """For the content of a file, which ends its own lines."""
+    """Write text to standard output unchanged, as for a file's content, which ends its own lines."""
     stop_spinner()
     sys.stdout.write(text)
 
 
 def print_line(text: str) -> None:
+    """Print a line of a result on standard output, without control characters."""
     print_exactly(printable(text) + "\n")
 
 
 def print_json(value: Any) -> None:
+    """Print JSON on standard output, indented only for a terminal."""
     indent = 2 if sys.stdout.isatty() else None
     print_exactly(json.dumps(value, default=str, allow_nan=False, indent=indent) + "\n")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Aligned columns, one line a row and nothing cut off. A header that begins with ">" aligns right."""
+    """Print aligned columns, one line a row and nothing cut off. A header that starts ">" aligns right."""
     from rich.cells import cell_len
 
     lines = [[header.removeprefix(">") for header in headers]]

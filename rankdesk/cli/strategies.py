@@ -1,4 +1,4 @@
-"""`rankdesk strategy`."""
+"""`rankdesk strategy`: lists, compares, publishes, exports and imports strategies."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -40,19 +40,21 @@ TimeOption = Annotated[
 ]
 
 
-def _read() -> Snapshot:
+def _read_snapshot() -> Snapshot:
+    """Read the markets and strategies, without loading any homes."""
     with open_desk() as desk, desk.read() as session:
         return without_homes(session)
 
 
-def _time(text: str | None) -> datetime | None:
+def _parse_time(text: str | None) -> datetime | None:
     try:
         return None if text is None else datetime.fromisoformat(text.strip())
     except ValueError:
         raise RankdeskError(f"“{text}” is not a time such as 2030-03-08 09:00.") from None
 
 
-def _say_what_follows(snapshot: Snapshot, market_name: str | None) -> None:
+def _say_scheduled(snapshot: Snapshot, market_name: str | None) -> None:
+    """Mention the publications still scheduled for a market, or for the default if none is named."""
     market = snapshot.market(market_name) if market_name else None
     for plan in snapshot.library.scheduled(datetime.now(UTC)):
         if market_for(snapshot, plan) == market:
@@ -62,7 +64,7 @@ def _say_what_follows(snapshot: Snapshot, market_name: str | None) -> None:
 @commands.command("list")
 def list_strategies(output: FormatOption = Format.table) -> None:
     """Every strategy, and where it is in use."""
-    snapshot = _read()
+    snapshot = _read_snapshot()
     uses = uses_of(snapshot, datetime.now(UTC))
     rows = [
         {
@@ -81,12 +83,12 @@ def list_strategies(output: FormatOption = Format.table) -> None:
         ["Name", "Newest", "In use", "Description"],
         (
             [
-                one.name,
-                "built in" if one.is_built_in else one.number,
-                listing(uses.get(one.strategy_id, [])),
-                one.description,
+                version.name,
+                "built in" if version.is_built_in else version.number,
+                listing(uses.get(version.strategy_id, [])),
+                version.description,
             ]
-            for one in snapshot.library.latest.values()
+            for version in snapshot.library.latest.values()
         ),
     )
 
@@ -94,19 +96,19 @@ def list_strategies(output: FormatOption = Format.table) -> None:
 @commands.command()
 def live(output: FormatOption = Format.table) -> None:
     """What guests get in each market, and what is scheduled."""
-    snapshot, now = _read(), datetime.now(UTC)
-    present, plans = standings(snapshot, now), snapshot.library.scheduled(now)
+    snapshot, now = _read_snapshot(), datetime.now(UTC)
+    statuses, plans = standings(snapshot, now), snapshot.library.scheduled(now)
     if output is Format.json:
         names = {market.id: market.name for market in snapshot.markets}
         print_json(
             {
                 "live": [
                     {
-                        "market": one.market and one.market.name,
-                        "strategy": one.live.reference,
-                        "follows_default": one.follows_default,
+                        "market": status.market and status.market.name,
+                        "strategy": status.live.reference,
+                        "follows_default": status.follows_default,
                     }
-                    for one in present
+                    for status in statuses
                 ],
                 "scheduled": [
                     {
@@ -124,11 +126,11 @@ def live(output: FormatOption = Format.table) -> None:
         ["Market", "Guests get", "Rolls back to"],
         (
             [
-                one.market.name if one.market else "(default)",
-                one.live.label + (", the default" if one.follows_default else ""),
-                one.previous.label if one.undone else "",
+                status.market.name if status.market else "(default)",
+                status.live.label + (", the default" if status.follows_default else ""),
+                status.previous.label if status.undone else "",
             ]
-            for one in present
+            for status in statuses
         ),
     )
     for plan in plans:
@@ -138,7 +140,7 @@ def live(output: FormatOption = Format.table) -> None:
 @commands.command()
 def show(reference: Reference) -> None:
     """A version's settings in words, and the strategy's versions."""
-    snapshot = _read()
+    snapshot = _read_snapshot()
     version = snapshot.library.find(reference)
     print_line(version.label + (f": {version.description}" if version.description else ""))
     for part, values in outline(version.strategy, usual_unit(snapshot)).items():
@@ -147,8 +149,8 @@ def show(reference: Reference) -> None:
         print_table(
             [">Version", "Saved", "By", "Note"],
             (
-                [one.number, clock_time(one.saved_at, snapshot), one.author, one.note]
-                for one in snapshot.library.versions_of(version)
+                [saved.number, clock_time(saved.saved_at, snapshot), saved.author, saved.note]
+                for saved in snapshot.library.versions_of(version)
             ),
         )
 
@@ -160,7 +162,7 @@ def diff(
     output: FormatOption = Format.table,
 ) -> None:
     """What changes from NAME to OTHER; with one name, what that version changed."""
-    snapshot = _read()
+    snapshot = _read_snapshot()
     before = after = snapshot.library.find(reference)
     if other:
         after = snapshot.library.find(other)
@@ -170,12 +172,12 @@ def diff(
         raise RankdeskError(
             f"No version came before {after.label}. Name a second strategy to compare it with."
         )
-    found = differences(before.strategy, after.strategy, usual_unit(snapshot))
+    changes = differences(before.strategy, after.strategy, usual_unit(snapshot))
     if output is Format.json:
-        print_json([asdict(difference) for difference in found])
+        print_json([asdict(difference) for difference in changes])
         return
-    say(f"From {before.label} to {after.label}{':' if found else ', nothing changes.'}")
-    for difference in found:
+    say(f"From {before.label} to {after.label}{':' if changes else ', nothing changes.'}")
+    for difference in changes:
         print_line(str(difference))
 
 
@@ -235,14 +237,14 @@ def publish(
 ) -> None:
     """Give guests a strategy, in one market or as the default."""
     with open_desk() as desk:
-        say(publications.publish(desk, local_actor(), reference, market, at=_time(at), reason=reason))
+        say(publications.publish(desk, local_actor(), reference, market, at=_parse_time(at), reason=reason))
         snapshot = desk.snapshot()
-    version, place = snapshot.library.find(reference), snapshot.market(market) if market else None
-    start = moment_of(time, zones_of(snapshot, place)) if (time := _time(at)) else None
-    audience = audience_of(snapshot, version, place, datetime.now(UTC), at=start)
+    version, chosen_market = snapshot.library.find(reference), snapshot.market(market) if market else None
+    start = moment_of(time, zones_of(snapshot, chosen_market)) if (time := _parse_time(at)) else None
+    audience = audience_of(snapshot, version, chosen_market, datetime.now(UTC), at=start)
     for note in [*audience.sentences, *gaps(snapshot.catalog, version.strategy, audience.markets)]:
         say(note)
-    _say_what_follows(snapshot, market)
+    _say_scheduled(snapshot, market)
 
 
 @commands.command("follow-default")
@@ -253,7 +255,7 @@ def follow_default(
 ) -> None:
     """Hand a market back to the default strategy."""
     with open_desk() as desk:
-        say(publications.publish(desk, local_actor(), None, market, at=_time(at), reason=reason))
+        say(publications.publish(desk, local_actor(), None, market, at=_parse_time(at), reason=reason))
 
 
 @commands.command()
@@ -262,7 +264,7 @@ def rollback(market: MarketOption = None, reason: ReasonOption = None) -> None:
     with open_desk() as desk:
         say(publications.roll_back(desk, local_actor(), market, reason=reason))
         with desk.read() as session:
-            _say_what_follows(without_homes(session), market)
+            _say_scheduled(without_homes(session), market)
 
 
 @commands.command()
