@@ -33,19 +33,23 @@ FILTERS: tuple[type[Filter], ...] = (
 
 
 def _checked_option_filters() -> list[type[OptionFilter]]:
+    """Check every filter's definition and that no name is used twice. Returns the filters with options."""
     for filter_class in FILTERS:
         filter_class.check_definition()
-    found = [filter_class for filter_class in FILTERS if issubclass(filter_class, OptionFilter)]
+    option_filters = [filter_class for filter_class in FILTERS if issubclass(filter_class, OptionFilter)]
     names = Counter(f"filter {filter_class.name!r}" for filter_class in FILTERS)
-    names.update(f"option {option.name!r}" for filter_class in found for option in filter_class.options)
+    names.update(
+        f"option {option.name!r}" for filter_class in option_filters for option in filter_class.options
+    )
     if repeated := [name for name, times in names.items() if times > 1]:
         raise TypeError(f"The {repeated[0]} is registered twice.")
-    return found
+    return option_filters
 
 
 # In the order of help texts and forms, where the price comes first and the attributes come last.
 OPTION_FILTERS = sorted(
-    _checked_option_filters(), key=lambda found: (found is not numbers.Price, found is labels.Attribute)
+    _checked_option_filters(),
+    key=lambda filter_class: (filter_class is not numbers.Price, filter_class is labels.Attribute),
 )
 OPTIONS = {option.name: option for filter_class in OPTION_FILTERS for option in filter_class.options}
 FILTER_OF_OPTION = {
@@ -63,10 +67,14 @@ def filters_of(search: Search) -> list[Filter]:
 
 @lru_cache(1024)
 def _classes_for(has_stay: bool, *options: str) -> list[type[Filter]]:
-    """The classes that a search with these options can have. It is cached, since every search asks."""
+    """Return the classes that a search with these options can have. It is cached, since every search asks."""
     chosen = {FILTER_OF_OPTION[name] for name in options}
     unused = OptionFilter if has_stay else (OptionFilter, stay.StayFilter)
-    return [found for found in FILTERS if found in chosen or not issubclass(found, unused)]
+    return [
+        filter_class
+        for filter_class in FILTERS
+        if filter_class in chosen or not issubclass(filter_class, unused)
+    ]
 
 
 def first_objection(options: Mapping[str, Any]) -> Objection | None:
@@ -83,5 +91,5 @@ def describe_search(search: Search, centre: str) -> str:
     `centre` is the name of its centre, which the engine does not know.
     """
     parts = [area.InArea.words(search, centre), basic.Guests.words(search), stay.StayFilter.words(search)]
-    parts += [found.asks_for(search) for found in filters_of(search) if isinstance(found, OptionFilter)]
+    parts += [filter_.asks_for(search) for filter_ in filters_of(search) if isinstance(filter_, OptionFilter)]
     return ", ".join(filter(None, parts))

@@ -31,9 +31,9 @@ class Filter(ABC):
     @classmethod
     def check_definition(cls) -> None:
         """Raise `TypeError` if the class lacks a part."""
-        lacking = [name for name in ("name", "cause") if not hasattr(cls, name)]
-        if lacking := [*lacking, *sorted(cls.__abstractmethods__)]:
-            raise TypeError(f"The filter {cls.__name__} lacks {', '.join(lacking)}.")
+        missing = [name for name in ("name", "cause") if not hasattr(cls, name)]
+        if missing := [*missing, *sorted(cls.__abstractmethods__)]:
+            raise TypeError(f"The filter {cls.__name__} lacks {', '.join(missing)}.")
 
     def can_fail(self, catalog: Catalog) -> bool:
         """False where every home of the catalog is known to pass, so that a search can skip the filter."""

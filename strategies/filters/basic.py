@@ -54,8 +54,10 @@ class LetsAlike(Filter):
         return none_of({"terms": {"market": others}}) if others else all_of()
 
     def reason(self, home: Candidates) -> str:
-        own = home.catalog.market_of(int(home.rows[0]))
-        return f"Let by the {own.lets_by}; the search was for homes let by the {home.search.market.lets_by}"
+        market = home.catalog.market_of(int(home.rows[0]))
+        return (
+            f"Let by the {market.lets_by}; the search was for homes let by the {home.search.market.lets_by}"
+        )
 
     def none_left(self, homes: Candidates) -> str:
         return f"is let by the {homes.search.market.lets_by}"

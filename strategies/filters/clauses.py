@@ -49,10 +49,10 @@ def all_of(*clauses: Clause) -> Clause:
     """Match homes that match every clause. Nested `bool` clauses are flattened where that changes nothing."""
     parts: dict[str, list[Clause]] = {"filter": [], "must_not": []}
     for clause in clauses:
-        own = clause.get("bool", {})
-        for name, more in (own if own and own.keys() <= parts.keys() else {"filter": [clause]}).items():
+        inner = clause.get("bool", {})
+        for name, more in (inner if inner and inner.keys() <= parts.keys() else {"filter": [clause]}).items():
             parts[name] += more
-    return {"bool": {name: own for name, own in parts.items() if own} or {"filter": []}}
+    return {"bool": {name: members for name, members in parts.items() if members} or {"filter": []}}
 
 
 def any_of(*clauses: Clause) -> Clause:

@@ -76,11 +76,11 @@ class Gender(OptionFilter):
         self.words, self.rules = GENDER_FILTERS[wanted]
 
     def keeps(self, homes: Candidates) -> Mask:
-        index, kept = label_index(homes.catalog.homes, "gender"), np.full(len(homes), None in self.rules)
+        index, passes = label_index(homes.catalog.homes, "gender"), np.full(len(homes), None in self.rules)
         for rule in GENDERS:
             if (rule in self.rules) != (None in self.rules):
-                kept ^= index.has(rule, homes.blocks)
-        return kept
+                passes ^= index.has(rule, homes.blocks)
+        return passes
 
     def clause(self, build: ClauseBuilder) -> Clause:
         if None in self.rules:
@@ -92,8 +92,8 @@ class Gender(OptionFilter):
 
     def reason(self, home: Candidates) -> str:
         rule = value_of(home, "gender")
-        own = f"It is {GENDER_FILTERS[fold(rule)].words}" if rule else "It has no gender rule"
-        return f"{own}; the search was for homes that are {self.words}"
+        has = f"It is {GENDER_FILTERS[fold(rule)].words}" if rule else "It has no gender rule"
+        return f"{has}; the search was for homes that are {self.words}"
 
     def none_left(self, homes: Candidates) -> str:
         return f"is {self.words}"

@@ -100,7 +100,7 @@ def _covers_nothing(home: Candidates) -> bool:
 
 
 def _covering_only(night: float) -> dict[str, Any]:
-    """A stand-in home whose calendar begins and ends on one night."""
+    """Describe a stand-in home whose calendar begins and ends on one night."""
     return {"calendar": PackedCalendar(int(night), int(night), b"", b"")}
 
 
@@ -205,7 +205,7 @@ class LongEnough(StayFilter):
         return (cls(search.stay),) if search.stay and not search.stay.is_move_in else ()
 
     def _minimum(self, homes: Candidates) -> Column:
-        """The check-in night's minimum, else the home's own, else 0."""
+        """Return each home's minimum stay: the check-in night's, else the home's own, else 0."""
         nightly = homes.catalog.calendar.minimums.on(homes.slots, self.stay.start)
         if np.count_nonzero(nightly) == len(nightly):
             return nightly

@@ -31,16 +31,16 @@ class AllTerms(OptionFilter):
         """Write the test for one term as an OpenSearch clause."""
 
     def keeps(self, homes: Candidates) -> Mask:
-        kept = np.ones(len(homes), bool)
+        passes = np.ones(len(homes), bool)
         for term in self.terms:
-            kept &= self.has(homes, term)
-        return kept
+            passes &= self.has(homes, term)
+        return passes
 
     def clause(self, build: ClauseBuilder) -> Clause:
         return all_of(*(self.term_clause(build, term) for term in self.terms))
 
     def lacking(self, homes: Candidates) -> str:
-        """The terms that none of the homes has, else all of them."""
+        """List in words the terms that none of the homes has, or else all the terms."""
         absent = [term for term in self.terms if not self.has(homes, term).any()]
         return listing([f"“{term}”" for term in absent or self.terms])
 

@@ -82,7 +82,7 @@ class Dropping(BaseRule):
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """The top of an order. `places` holds its homes as indexes into `homes`, the best first.
+    """The top of an order. `indexes` holds its homes as indexes into `homes`, the best first.
 
     `total` is the length of the whole order, and `rules` are all of the strategy's rules.
     """
@@ -113,4 +113,4 @@ class Moving(BaseRule):
 
     @abstractmethod
     def moved(self, head: Head) -> Ints | None:
-        """Return `head.places` in their new order, or None to be called again with a longer head."""
+        """Return `head.indexes` in their new order, or None to be called again with a longer head."""

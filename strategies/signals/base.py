@@ -32,7 +32,7 @@ class Curve:
 
 
 class Influence(NamedTuple):
-    """The points that one feature gives a home over its usual value, with both values in words."""
+    """The points that one feature gives a home over its baseline, with both values in words."""
 
     feature: str
     label: str

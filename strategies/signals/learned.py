@@ -105,11 +105,11 @@ class LearnedSignal(BaseSignal):
         for input_, gain, value in zip(model.inputs, gains.tolist(), values[0], strict=True):
             if abs(gain) > MIN_INFLUENCE * abs(self.weight):
                 feature = feature_named(input_.feature)
-                own, usual = (
+                value_text, baseline_text = (
                     "unknown" if np.isnan(number) else feature.words(float(number), home.search.market)
                     for number in (value, np.interp(input_.usual, input_.scores, input_.values))
                 )
-                influences.append(Influence(input_.feature, feature.label, gain, own, usual))
+                influences.append(Influence(input_.feature, feature.label, gain, value_text, baseline_text))
         return sorted(influences, key=lambda influence: -abs(influence.points))
 
     def evidence(self, home: Candidates) -> str:
@@ -172,7 +172,7 @@ def _is_public(feature: str) -> bool:
 
 
 def _output_in_typical_search(model: Model, homes: Candidates) -> Floats:
-    """Return the model's cached output for each home, with every search feature at its usual value."""
+    """Return the model's cached output for each home, with every search feature at its baseline."""
     catalog, search = homes.catalog, homes.search
     indexes = [index for index, feature in enumerate(_features(model)) if _columns(feature)]
     inputs = [model.inputs[index] for index in indexes]
