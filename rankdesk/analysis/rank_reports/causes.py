@@ -1,4 +1,4 @@
-"""Why searches miss a home: the filters and page rules that remove it, and which is the true cause."""
+"""Why searches miss a home: the filters and page rules that remove it, and which is the main cause."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,44 +19,53 @@ from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCal
 Failures = frozenset[str]
 
 # What keeps a home out of whole seasons is named first. The other filters follow as forms list them.
-_OF_CALENDAR: list[type[Filter]] = [Free, HasCalendar, CalendarBegun, CalendarReaches, LongEnough]
-_ORDER: list[type[Filter]] = [Active, *_OF_CALENDAR, InArea, LetsAlike, Guests, *OPTION_FILTERS, *FILTERS]
-# In the order in which they are named together, which also settles a tie.
+_CALENDAR_CLASSES: list[type[Filter]] = [Free, HasCalendar, CalendarBegun, CalendarReaches, LongEnough]
+_ORDER: list[type[Filter]] = [
+    Active,
+    *_CALENDAR_CLASSES,
+    InArea,
+    LetsAlike,
+    Guests,
+    *OPTION_FILTERS,
+    *FILTERS,
+]
+# The wording of each cause, in the order in which causes are listed, which also breaks ties.
 CAUSES = {filter_class.name: filter_class.cause for filter_class in _ORDER if filter_class.cause} | {
     "stale": "its availability has not been confirmed lately",
     "reposts": "an older listing of the same home is shown instead",
 }
 OTHER_CAUSE = "it fails another of the guest's filters"
 POSITIONS = {name: position for position, name in enumerate(CAUSES)}
-CALENDAR_FILTERS = frozenset(filter_class.name for filter_class in _OF_CALENDAR)
+CALENDAR_FILTERS = frozenset(filter_class.name for filter_class in _CALENDAR_CLASSES)
 HIDING_RULES = frozenset({"stale", "reposts"})
-NIGHTS_AHEAD = 365  # a home with no free night among so many is closed, whatever comes after
+NIGHTS_AHEAD = 365  # a home with no free night this far ahead counts as closed
 
 
 def in_order(names: Iterable[str]) -> list[str]:
+    """Sort names of filters and page rules into the order of `CAUSES`, with unknown ones last."""
     return sorted(names, key=lambda name: (POSITIONS.get(name, len(POSITIONS)), name))
 
 
 def exclusions_in_order(exclusions: Iterable[Exclusion]) -> list[Exclusion]:
-    """What removes a home from one search, in the order in which causes are named together."""
+    """Sort what removes a home from one search into the order of `CAUSES`."""
     return sorted(exclusions, key=lambda exclusion: POSITIONS.get(exclusion.filter, len(POSITIONS)))
 
 
 def main_causes(failures: Iterable[Failures]) -> list[str]:
-    """The one cause whose removal brings a home back in the most searches.
+    """Return the one cause whose removal brings a home back in the most searches.
 
-    Where no removal does so alone, the fewest that do together. Empty if no search misses the home.
+    Where no removal does so alone, return the fewest that do together. Empty if no search misses the home.
     """
     counts = Counter(filter(None, failures))
 
-    def merit(names: Failures) -> tuple[int, int, list[int]]:
+    def sort_key(names: Failures) -> tuple[int, int, list[int]]:
         return len(names), -counts[names], sorted(POSITIONS.get(name, len(POSITIONS)) for name in names)
 
-    return in_order(min(counts, key=merit, default=()))
+    return in_order(min(counts, key=sort_key, default=()))
 
 
 def calendar_closure(subject: Subject) -> str | None:
-    """The filter that keeps a home out of every stay in the coming year, if it has no night to offer."""
+    """Return the name of the filter that keeps a home out of every stay in the coming year, if any."""
     catalog, rows, today = subject.catalog, np.array([subject.row]), day_number(subject.today)
     if catalog.lacks_calendar(rows)[0]:
         return "no_calendar"
@@ -68,11 +77,11 @@ def calendar_closure(subject: Subject) -> str | None:
 
 
 def cause_words(subject: Subject) -> dict[str, str]:
-    """Each cause as it is true of this home, to follow "because"."""
-    words, rows = dict(CAUSES), np.array([subject.row])
+    """Return the wording of each cause as it applies to this home, to follow "because"."""
+    phrases, rows = dict(CAUSES), np.array([subject.row])
     if np.isnan(subject.catalog.homes["price"][subject.row]):
-        words["price"] = "it has no price, and the guest set a limit"
+        phrases["price"] = "it has no price, and the guest set a limit"
     first, last = (int(nights[0]) for nights in subject.catalog.bookable_nights(rows))
     if first <= last < day_number(subject.today):
-        words["calendar_end"] = f"its calendar ended on {long_date(day_of(last))}"
-    return words
+        phrases["calendar_end"] = f"its calendar ended on {long_date(day_of(last))}"
+    return phrases

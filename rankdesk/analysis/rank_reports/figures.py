@@ -1,4 +1,4 @@
-"""Ranks over many searches, and the few figures that sum them up."""
+"""Homes' ranks over many searches, and their summary statistics."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from strategies.strategy import Strategy
 # One row for each search and one column for each home, with 0 where the search does not show the home.
 Ranks = NDArray[np.uint32]
 
+# The stored layout of one home in a daily snapshot. "usual" is the median rank, and 0 means no rank.
 FIGURES = np.dtype(
     [("usual", "<u4"), ("best", "<u4"), ("worst", "<u4"), ("found", "<u2"), ("on_page_one", "<u2")]
 )
@@ -23,9 +24,10 @@ FIGURES = np.dtype(
 
 @dataclass(frozen=True)
 class Figures:
-    """One home over some searches, of which `found` show it. Where none does, it has no ranks.
+    """One home's ranks over `searches` searches, of which `found` show it.
 
-    The usual rank is the median of those that show it; of two in the middle, the better.
+    The median is of the searches that show it; of two in the middle, the better. With none, the ranks are
+    None.
     """
 
     searches: int
@@ -37,38 +39,42 @@ class Figures:
 
     @classmethod
     def unpacked(cls, packed: np.void, searches: int) -> Self:
+        """Read one record of `FIGURES_DTYPE`."""
         usual, best, worst, found, on_page_one = packed.item()
         return cls(searches, found, on_page_one, usual or None, best or None, worst or None)
 
     @classmethod
     def of(cls, ranks: Ranks, page_size: int) -> Self:
-        """From one home's rank in each search."""
+        """Summarise one home's rank in each search."""
         return cls.unpacked(packed_figures(ranks[:, None], page_size)[0], len(ranks))
 
 
 def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search], rows: Ints) -> Ranks:
+    """Return the rank of each of `rows` in each search. A repeated search is ranked only once."""
     ranks = np.zeros((len(searches), len(rows)), np.uint32)
-    first: dict[Search, int] = {}
-    for number, search in enumerate(searches):
-        same = first.setdefault(search, number)
-        ranks[number] = rank(catalog, strategy, search).ranks_of(rows) if same == number else ranks[same]
+    first_index: dict[Search, int] = {}
+    for index, search in enumerate(searches):
+        earliest = first_index.setdefault(search, index)
+        ranks[index] = (
+            rank(catalog, strategy, search).ranks_of(rows) if earliest == index else ranks[earliest]
+        )
     return ranks
 
 
 def by_rank(searches: Sequence[Search], ranks: Ranks) -> list[Search]:
-    """The searches that show a home, from its best rank to its worst, given its rank in each."""
-    return [searches[number] for number in ranks.argsort(kind="stable") if ranks[number]]
+    """Return the searches that show a home, from its best rank to its worst, given its rank in each."""
+    return [searches[index] for index in ranks.argsort(kind="stable") if ranks[index]]
 
 
-def spread(searches: list[Search], most: int) -> list[Search]:
-    """Up to `most` searches, evenly spaced. An odd number of them includes the middle one."""
-    if len(searches) <= most:
+def spread(searches: list[Search], limit: int) -> list[Search]:
+    """Return up to `limit` searches, evenly spaced. An odd number of them includes the middle one."""
+    if len(searches) <= limit:
         return searches
-    return [searches[int(index)] for index in (np.arange(most) + 0.5) * (len(searches) - 1) / most]
+    return [searches[int(index)] for index in (np.arange(limit) + 0.5) * (len(searches) - 1) / limit]
 
 
 def packed_figures(ranks: Ranks, page_size: int) -> Column:
-    """One record of `FIGURES` for each home."""
+    """Summarise each column of `ranks` as one record of `FIGURES_DTYPE`."""
     figures = np.zeros(ranks.shape[1], FIGURES)
     if not len(ranks):
         return figures

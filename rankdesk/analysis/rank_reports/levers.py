@@ -1,4 +1,4 @@
-"""What would help: things that could change about a home, each tried by ranking again."""
+"""Levers: changes to a home that could improve its rank, each measured by ranking again with it made."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,14 +29,14 @@ from strategies.search_areas import WholeMarket
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, values_of
 
-MOST_TRIED = 25  # odd, so that the search with the usual rank is among them
+MOST_TRIED = 25  # odd, so that the search with the median rank is among them
 MORE_PRIORITY = 10
-WORTH_COMBINING = 2  # times as many searches as fewer changes bring back
+WORTH_COMBINING = 2  # several changes must bring back this many times as many searches as fewer do
 
 
 @dataclass(frozen=True)
 class Lever:
-    """A change, with the usual rank and the number of searches that show the home, before and after.
+    """A change, with the median rank and the number of searches that show the home, before and after.
 
     One that `opens_dates` lets guests book the home again, which searches without dates cannot measure.
     """
@@ -60,7 +60,7 @@ class Lever:
 def levers_for(
     subject: Subject, strategy: Strategy, searches: Sequence[Search], ranks: Ranks, failed: Sequence[Failures]
 ) -> list[Lever]:
-    """The most helpful first, given the home's rank in each search and what removes it from each.
+    """Return the levers, most helpful first, given the home's rank and failed filters in each search.
 
     Ranks are compared on searches that show the home today: all of them, or 25 spread from its best rank to
     its worst. A home that none shows is ranked in those that the change opens.
@@ -71,9 +71,9 @@ def levers_for(
     if trial.shown:
         offered = {name for change, _ in remedied if len(change.passes) == 1 for name in change.details}
         levers += [
-            trial.of(change)
+            trial.measure(change)
             for change in _improvements(subject)
-            if offered.isdisjoint(change.details) and not trial.read.isdisjoint(change.details)
+            if offered.isdisjoint(change.details) and not trial.columns_read.isdisjoint(change.details)
         ]
         if subject.inside and priority_weight(strategy):
             levers += trial.priorities()
@@ -81,7 +81,7 @@ def levers_for(
 
 
 def reopening(subject: Subject) -> list[Lever]:
-    """What would let guests book the coming weeks at a home that has no night to offer."""
+    """Return the levers that would let guests book the coming weeks at a home with no night to offer."""
     market, today = subject.market, subject.today
     nights = max(7 * WEEKS_AHEAD, subject.catalog.homes.record(subject.row)["min_nights"] or 0)
     stay = Stay(today, today + timedelta(nights))
@@ -93,7 +93,7 @@ def reopening(subject: Subject) -> list[Lever]:
 
 
 class _Trial:
-    """Tries changes to one home over some searches."""
+    """Counterfactual ranking of one home over some searches."""
 
     def __init__(
         self,
@@ -106,63 +106,76 @@ class _Trial:
         self.subject, self.strategy, self.searches, self.failed = subject, strategy, searches, failed
         self.before = Figures.of(ranks, subject.market.page_size)
         self.shown = by_rank(searches, ranks)
-        self.read = _columns_read(strategy, subject.catalog)
+        self.columns_read = _columns_read(strategy, subject.catalog)
 
     def remedies(self) -> Iterator[tuple[Change, Lever]]:
-        """Each change that brings the home back alone, and several together where they do far more."""
+        """Yield each change that brings the home back alone, and combinations that do far more."""
         remedies = Remedies(self.subject, self.searches, self.failed)
-        counts = Counter(own for own in self.failed if own and remedies.can_pass(own))
+        counts = Counter(failed for failed in self.failed if failed and remedies.can_pass(failed))
 
         def reach(names: Failures) -> int:
-            return sum(number for own, number in counts.items() if own <= names)
+            return sum(number for failed, number in counts.items() if failed <= names)
 
-        most = 0
+        best_gain = 0
         for size in sorted(set(map(len, counts))):
             sets = sorted((names for names in counts if len(names) == size), key=in_order)
-            needed = max(WORTH_COMBINING * most, 1)
+            needed = max(WORTH_COMBINING * best_gain, 1)
             for names in sets if size == 1 else [max(sets, key=reach)]:
                 if reach(names) >= needed:
                     change = remedies.passing(names)
-                    lever = self.of(change)
+                    lever = self.measure(change)
                     if (gain := lever.found_after - lever.found_before) >= needed:
-                        most = max(most, gain)
+                        best_gain = max(best_gain, gain)
                         yield change, lever
 
-    def of(self, change: Change) -> Lever:
+    def measure(self, change: Change) -> Lever:
+        """Measure a change by filtering and ranking again on a copy of the catalog."""
         catalog, row = change.applied(self.subject), self.subject.row
 
         def is_shown(search: Search) -> bool:
             return not failures(catalog, self.strategy, search, row)
 
         missing = zip(self.searches, self.failed, strict=True)
-        opened = [search for search, own in missing if own and own <= change.passes and is_shown(search)]
+        opened = [
+            search for search, failed in missing if failed and failed <= change.passes and is_shown(search)
+        ]
         # A change can also fail a filter that the home passed, as a new price may leave a guest's range.
-        at_risk = {name for name, owner in FILTER_OF_OPTION.items() if change.details.keys() & owner.reads}
-        kept = [search for search in self.shown if at_risk.isdisjoint(search.options) or is_shown(search)]
+        at_risk = {
+            name
+            for name, filter_class in FILTER_OF_OPTION.items()
+            if change.details.keys() & filter_class.reads
+        }
+        still_shown = [
+            search for search in self.shown if at_risk.isdisjoint(search.options) or is_shown(search)
+        ]
         after = self.before.usual
-        if not self.shown or not self.read.isdisjoint(change.details):
-            after = self._usual_rank(catalog, self.shown or opened)
-        return Lever(change.words, self.before.usual, after, self.before.found, len(kept) + len(opened))
+        if not self.shown or not self.columns_read.isdisjoint(change.details):
+            after = self._median_rank(catalog, self.shown or opened)
+        return Lever(
+            change.words, self.before.usual, after, self.before.found, len(still_shown) + len(opened)
+        )
 
     def priorities(self) -> Iterator[Lever]:
-        """More priority than it usually has, and the standard one if it has less."""
+        """Yield levers for a higher priority than its median one, and for the default if it has less."""
         subject, rows = self.subject, np.array([self.subject.row])
         tried = spread(self.shown, MOST_TRIED)
-        present = median_low(int(Candidates(subject.catalog, one, rows).priorities()[0]) for one in tried)
-        for score in sorted({min(present + MORE_PRIORITY, 100), max(present, DEFAULT_PRIORITY)} - {present}):
+        current = median_low(
+            int(Candidates(subject.catalog, search, rows).priorities()[0]) for search in tried
+        )
+        for score in sorted({min(current + MORE_PRIORITY, 100), max(current, DEFAULT_PRIORITY)} - {current}):
             catalog = with_edits(
                 subject.catalog, [Edit(subject.id, Priority(score, live_from=tried[0].today))]
             )
-            words, found = f"A priority of {score} instead of {present} (staff only)", self.before.found
-            yield Lever(words, self.before.usual, self._usual_rank(catalog, self.shown), found, found)
+            text, found = f"A priority of {score} instead of {current} (staff only)", self.before.found
+            yield Lever(text, self.before.usual, self._median_rank(catalog, self.shown), found, found)
 
-    def _usual_rank(self, catalog: Catalog, searches: list[Search]) -> int | None:
+    def _median_rank(self, catalog: Catalog, searches: list[Search]) -> int | None:
         ranks = ranks_over(catalog, self.strategy, spread(searches, MOST_TRIED), np.array([self.subject.row]))
         return Figures.of(ranks[:, 0], self.subject.market.page_size).usual
 
 
 def _gain(lever: Lever) -> float:
-    """By how many times it is shown more often and higher up."""
+    """Return the ratio by which a lever improves how often the home is shown, times that for its rank."""
     return (
         lever.found_after / max(lever.found_before, 0.5) * (lever.rank_before or 1) / (lever.rank_after or 1)
     )
@@ -174,7 +187,7 @@ def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
 
 
 def _improvements(subject: Subject) -> Iterator[Change]:
-    """Changes to a home's details that may earn it more points."""
+    """Yield changes to a home's details that may earn it more points."""
     home, money = subject.catalog.homes.record(subject.row), subject.market.money
     # Where the data has no ratings, the only rated home would leap to the top, which none really can.
     good = values_of(subject.catalog, "good_reviews", subject.market.currency)
@@ -195,6 +208,7 @@ def _improvements(subject: Subject) -> Iterator[Change]:
 
 
 def _with_five_stars(home: dict[str, Any], more: int) -> dict[str, Any]:
+    """Return the home's review fields after `more` further five-star reviews."""
     reviews, rating, five_stars = home["reviews"] or 0, home["rating"], home["five_star_reviews"]
     rated = reviews if rating else 0
     details = {"reviews": reviews + more, "rating": ((rating or 0) * rated + 5 * more) / (rated + more)}

@@ -23,6 +23,8 @@ USUAL_DAYS, MOST_DAYS = 14, 90
 
 @dataclass(frozen=True)
 class Link:
+    """A shared link. Only the SHA-256 `digest` of its token is stored."""
+
     id: int
     author: str
     made_at: datetime
@@ -42,7 +44,7 @@ def make_link(
     *,
     seen: Mapping[str, Any] | None = None,
 ) -> str:
-    """Give the new link's token, which cannot be had again.
+    """Create a link and return its token, which is not stored and cannot be had again.
 
     `seen` holds the home's details as they were shown. If it has another owner by now, no link is made.
     """
@@ -71,20 +73,20 @@ def make_link(
 
 
 def working_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
-    """The newest first."""
+    """Return a home's links that still work, the newest first."""
     actor.require(Right.SUPPORT_OWNERS)
     row = ReportLinkRow
     query = (
         select(row.id, ChangeRow.actor, ChangeRow.at, row.expires_at, row.digest)
         .join(ChangeRow, ChangeRow.id == row.made_in)
-        .where(row.home_id == home_id, *_working())
+        .where(row.home_id == home_id, *_active_conditions())
     )
     with desk.read() as session:
         return [Link(*values) for values in session.execute(query.order_by(row.id.desc()))]
 
 
 def revoke_link(desk: Desk, actor: Actor, link_id: int) -> None:
-    """End a link. One that anybody has revoked already stays as it is."""
+    """Revoke a link. One that is revoked already stays as it is."""
     with desk.write(actor, "support") as write:
         link = write.session.get(ReportLinkRow, link_id)
         if link is None:
@@ -97,10 +99,10 @@ def revoke_link(desk: Desk, actor: Actor, link_id: int) -> None:
 
 
 def report_behind(desk: Desk, token: str) -> Report | None:
-    """The report as it is now; None alike for a token that is unknown, expired or revoked."""
+    """Return the link's report as of now, or None alike for an unknown, expired or revoked token."""
     with desk.read() as session:
         link = session.scalar(
-            select(ReportLinkRow).where(ReportLinkRow.digest == _digest(token), *_working())
+            select(ReportLinkRow).where(ReportLinkRow.digest == _digest(token), *_active_conditions())
         )
     if link is None:
         return None
@@ -114,8 +116,8 @@ def report_behind(desk: Desk, token: str) -> Report | None:
     return report_on(desk, subject, search)
 
 
-def _working() -> tuple[ColumnElement[bool], ...]:
-    """A link also stops when the home changes hands."""
+def _active_conditions() -> tuple[ColumnElement[bool], ...]:
+    """Return the SQL conditions for a working link: not revoked, not expired, and the same owner."""
     row = ReportLinkRow
     same_owner = exists().where(
         HomeRow.id == row.home_id, HomeRow.owner_id.is_not_distinct_from(row.owner_id)

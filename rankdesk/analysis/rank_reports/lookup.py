@@ -1,4 +1,4 @@
-"""Finding a home by its name, its id or its owner."""
+"""Find homes by name, id, owner, address or area."""
 
 from dataclasses import dataclass
 
@@ -22,9 +22,10 @@ class Found:
 
 
 def find_homes(catalog: Catalog, actor: Actor, text: str = "", limit: int = 20) -> Found:
-    """The actor's homes that have every word of `text`, even in part, whatever its case and accents.
+    """Find the actor's homes that contain every word of `text`, ignoring case and accents.
 
-    A whole id comes first, then a whole owner's id, then a whole name; the rest go by name.
+    A word may match in part. A whole id comes first, then a whole owner's id, then a whole name; the
+    rest go by name.
     """
     homes = catalog.homes
     texts, by_name = _index(homes)
@@ -40,9 +41,11 @@ def find_homes(catalog: Catalog, actor: Actor, text: str = "", limit: int = 20) 
 
 
 def _index(homes: Homes) -> tuple[list[str], Ints]:
+    """Return each home's folded text and the rows in order of name, cached on `homes`."""
+
     def build() -> tuple[list[str], Ints]:
         columns = zip(*(homes[name] for name in SEARCHED), strict=True)
-        texts = [fold("\0".join(value or "" for value in own)) for own in columns]
+        texts = [fold("\0".join(value or "" for value in values)) for values in columns]
         names = [(not name, fold(name or "")) for name in homes["name"]]
         ids = homes["id"]
         return texts, np.array(sorted(range(len(homes)), key=lambda row: (names[row], ids[row])), np.int64)

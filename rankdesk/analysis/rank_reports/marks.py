@@ -1,4 +1,4 @@
-"""The changes that a home's rank over time is marked with: of strategy, and for staff of priority."""
+"""The marks on a home's chart of rank over time: changes of strategy and, for staff, of priority."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -19,25 +19,31 @@ from strategies.index.priorities import Priority
 
 @dataclass(frozen=True, order=True)
 class Mark:
+    """One change, on the market's local day on which it took effect."""
+
     day: date
     kind: Literal["Strategy", "Priority"]
     text: str
 
 
-def live_at(library: Library, market_id: int, moment: datetime) -> Version:
-    """What guests got at a moment, even if it has been rolled back since."""
-    then = tuple(
-        replace(one, withdrawal=None)
-        if one.withdrawal and one.withdrawal.at > moment and one.live_from <= one.withdrawal.at
-        else one
-        for one in library.publications
+def live_at(registry: Library, market_id: int, moment: datetime) -> Version:
+    """Return the version that was live at a moment, even if it has been rolled back since."""
+    publications = tuple(
+        replace(publication, withdrawal=None)
+        if publication.withdrawal
+        and publication.withdrawal.at > moment
+        and publication.live_from <= publication.withdrawal.at
+        else publication
+        for publication in registry.publications
     )
-    return replace(library, publications=then).live(market_id, max(moment, then[0].live_from))
+    return replace(registry, publications=publications).live(
+        market_id, max(moment, publications[0].live_from)
+    )
 
 
 def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> list[Mark]:
-    """The marks from the first of some snapshots, given as when each day's was taken, until today."""
-    marks = [*_strategies(subject), *(_priorities(session, subject, taken) if subject.inside else ())]
+    """Return the marks from the first snapshot until today. `taken` has when each day's was taken."""
+    marks = [*_strategy_marks(subject), *(_priority_marks(session, subject, taken) if subject.inside else ())]
     first = min(taken, default=subject.today)
     marks = [mark for mark in marks if first <= mark.day <= subject.today]
     # To an owner, several changes of strategy on one day read alike.
@@ -45,29 +51,33 @@ def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]
 
 
 def strategy_changes(
-    library: Library, market_id: int, now: datetime
+    registry: Library, market_id: int, now: datetime
 ) -> Iterator[tuple[datetime, Version, Version]]:
-    """Each moment at which a publish or rollback changed what guests get, and from what to what."""
-    relevant = [one for one in library.publications if one.market_id in (None, market_id)]
-    moments = {one.live_from for one in relevant} | {one.withdrawal.at for one in relevant if one.withdrawal}
+    """Yield each moment at which a publish or rollback changed the live version, with the old and the new."""
+    relevant = [
+        publication for publication in registry.publications if publication.market_id in (None, market_id)
+    ]
+    moments = {publication.live_from for publication in relevant} | {
+        publication.withdrawal.at for publication in relevant if publication.withdrawal
+    }
     before = None
-    for moment in sorted(one for one in moments if one <= now):
-        live = live_at(library, market_id, moment)
+    for moment in sorted(at for at in moments if at <= now):
+        live = live_at(registry, market_id, moment)
         if before and live.id != before.id:
             yield moment, before, live
         before = live
 
 
-def _strategies(subject: Subject) -> Iterator[Mark]:
+def _strategy_marks(subject: Subject) -> Iterator[Mark]:
     market = subject.market
     for moment, before, live in strategy_changes(subject.snapshot.library, market.id, subject.now):
-        named = f"{live.label} went live in place of {before.label}"
+        text = f"{live.label} went live in place of {before.label}"
         yield Mark(
-            market.today(moment), "Strategy", named if subject.inside else "How homes are ranked changed"
+            market.today(moment), "Strategy", text if subject.inside else "How homes are ranked changed"
         )
 
 
-def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> Iterator[Mark]:
+def _priority_marks(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> Iterator[Mark]:
     added, removed = aliased(ChangeRow), aliased(ChangeRow)
     query = (
         select(PriorityRow, added.at, removed.at)
@@ -80,7 +90,7 @@ def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetim
     additions = {row.added_in for row, _, _ in rows}
     today = subject.market.today
     for row, added_at, removed_at in rows:
-        words = describe(Priority(row.score, *(getattr(row, name) for name in DATES)))
+        description = describe(Priority(row.score, *(getattr(row, name) for name in DATES)))
         began = today(added_at)
         if row.live_from:
             # A backdated priority shows from its first day only in snapshots that were worked out afterwards.
@@ -90,6 +100,6 @@ def _priorities(session: Session, subject: Subject, taken: Mapping[date, datetim
         ended = min(ran_out, today(removed_at) if removed_at else date.max)
         if ended < began:
             continue
-        yield Mark(began, "Priority", f"Priority {words} (“{row.reason}”)")
+        yield Mark(began, "Priority", f"Priority {description} (“{row.reason}”)")
         if ended == ran_out or row.removed_in not in additions:
             yield Mark(ended, "Priority", f"Priority {row.score} ended")

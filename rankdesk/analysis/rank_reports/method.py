@@ -29,7 +29,10 @@ TIES = "Of two homes that are level, the nearer comes first."
 
 @dataclass(frozen=True)
 class Factor:
-    """`percent` is its share of the points that all factors together can put between two homes."""
+    """One topic of the strategy, as the public reads it.
+
+    `percent` is its share of the points that all factors together can put between two homes.
+    """
 
     name: str
     percent: int
@@ -38,7 +41,9 @@ class Factor:
 
 @dataclass(frozen=True)
 class Method:
-    """`factors` go from the weightiest, and are none under a plain sort. `steps` are headings with text.
+    """The public description of a market's live strategy.
+
+    `factors` go from the largest, and are empty under a plain sort. `steps` are headings with text.
 
     `placement` says how many homes staff have adjusted, where that has an effect. It is not a factor with a
     share, which would make a rare adjustment look like most of the method.
@@ -52,15 +57,16 @@ class Method:
 
 
 def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
-    """The markets whose method concerns the actor: for an owner who has homes, those of their homes."""
+    """Return the markets whose method concerns the actor: for an owner with homes, those of their homes."""
     if actor.may(Right.SEE_INSIDE):
         return snapshot.markets
     homes = snapshot.catalog.homes
-    own = set(homes["market"][[owner in actor.owner_ids for owner in homes["owner_id"]] or []].tolist())
-    return [market for market in snapshot.markets if market.id in own] or snapshot.markets
+    owned_in = set(homes["market"][[owner in actor.owner_ids for owner in homes["owner_id"]] or []].tolist())
+    return [market for market in snapshot.markets if market.id in owned_in] or snapshot.markets
 
 
 def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -> Method:
+    """Describe the strategy that is live in a market at `now`."""
     search = Search(market, market.centre, Circle(), now or datetime.now(UTC))
     strategy = snapshot.library.live(market.id, search.now).strategy
     homes = Candidates(snapshot.catalog, search, snapshot.catalog.homes.rows_in_market(market.id))
@@ -84,12 +90,12 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         steps.append(("Keywords", KEYWORD_COUNTS))
     if strategy.onion:
         summary += " The list then takes the best homes from each distance in turn."
-        steps.append(("Near and far take turns", _rings(strategy.onion, search)))
+        steps.append(("Near and far take turns", _describe_rings(strategy.onion, search)))
     if strategy.rules:
         steps.append(("Rules for the page", " ".join(rule.summary for rule in strategy.rules)))
     placement = None
     if priority_weight(strategy):
-        placement = _placement(homes)
+        placement = _describe_placement(homes)
         adjusting = (
             "Our staff can move a home up or down, for good or for certain dates, and that can outweigh "
             "other factors. Every such change is recorded with its author and its reason. An owner is told "
@@ -103,7 +109,7 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
     return Method(market, summary, factors, placement, [*steps, ("Staff can adjust placement", adjusting)])
 
 
-def _placement(homes: Candidates) -> str:
+def _describe_placement(homes: Candidates) -> str:
     active = homes.take(np.flatnonzero(homes.catalog.homes["active"].take(homes.rows)))
     adjusted, market = adjusted_count(active), homes.search.market
     return (
@@ -133,7 +139,7 @@ def _spread(topic: Topic, homes: Candidates) -> float:
     spread = sum(limit or 0 for limit in limits)
     unlimited = (signal for signal, limit in zip(topic.signals, limits, strict=True) if limit is None)
     measured = Topic(topic.name, tuple(unlimited))
-    # What is open-ended is measured on the market, leaving out the extremes, which are someone's figures.
+    # Unbounded signals are measured on the market, without the extremes, which would reveal a home's figures.
     return spread + (float(np.ptp(np.percentile(measured.points(homes), [1, 99]))) if len(homes) else 0)
 
 
@@ -142,13 +148,13 @@ def _meaning(topic: Topic, market: Market, spread: float) -> str:
     return text if spread else f"{text} In this market it makes next to no difference today."
 
 
-def _rings(onion: Onion, search: Search) -> str:
+def _describe_rings(onion: Onion, search: Search) -> str:
     names = ring_names(onion.edges(search), search.market)
     turns = [
-        f"{count(take, 'home') if not number else take} {'at ' * name[0].isdigit()}{name.lower()}"
+        f"{count(take, 'home') if not number else take} {'at ' if name[0].isdigit() else ''}{name.lower()}"
         for number, (name, take) in enumerate(zip(names, onion.takes, strict=True))
     ]
-    scaled = " These distances shrink and grow with the area searched." * onion.scale_with_area
+    scaled = " These distances shrink and grow with the area searched." if onion.scale_with_area else ""
     return (
         f"Homes are grouped in rings around the place searched. The list takes the best {listing(turns)}, "
         f"and then goes round again. So a home competes mostly with homes at about the same distance.{scaled}"

@@ -1,4 +1,4 @@
-"""Everything there is to say about where a home stands."""
+"""The overview of one home: its ranks over typical searches, the reasons, the levers and the history."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -16,7 +16,10 @@ from rankdesk.store.desk import Desk
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """`nearby` is the search that the reasons are about: from the home's own area, for its usual party."""
+    """Where a home ranks now, why, and what would help.
+
+    `nearby` is the search that the reasons are about: from the home's own area, for its usual party.
+    """
 
     subject: Subject
     survey: Survey
@@ -26,35 +29,43 @@ class Standing:
 
 @dataclass(frozen=True)
 class History:
+    """A home's rank statistics day by day, and the changes to mark on their chart."""
+
     days: list[Day]
     marks: list[Mark]
 
 
 def standing_of(desk: Desk, subject: Subject) -> Standing:
-    found = survey(desk, subject)
-    levers = levers_for(subject, subject.live.strategy, found.typical.searches, found.ranks, found.failures)
-    if found.closure and not found.dated:
+    """Rank a home in its market's typical searches, explain its rank nearby and measure the levers."""
+    surveyed = survey(desk, subject)
+    levers = levers_for(
+        subject, subject.live.strategy, surveyed.typical.searches, surveyed.ranks, surveyed.failures
+    )
+    if surveyed.closure and not surveyed.dated:
         levers = reopening(subject) + levers
-    nearby = sight(desk, subject, own_search(subject).model_copy(update={"guests": _usual_party(found)}))
-    if found.decision:  # which may apply only to some stays, and so not to that search
-        nearby = replace(nearby, reasons=led_by(found.decision, nearby.reasons))
-    return Standing(subject, found, nearby, levers)
+    nearby = sight(desk, subject, own_search(subject).model_copy(update={"guests": _usual_party(surveyed)}))
+    if surveyed.decision:  # it may apply only to some stays, and so not show in the nearby search
+        nearby = replace(nearby, reasons=led_by(surveyed.decision, nearby.reasons))
+    return Standing(subject, surveyed, nearby, levers)
 
 
-def _usual_party(found: Survey) -> int | None:
-    """The commonest party that the home has room for. Without one, beds that no guest needs earn points."""
-    pairs = zip(found.typical.searches, found.failures, strict=True)
+def _usual_party(surveyed: Survey) -> int | None:
+    """Return the commonest party size that the home has room for.
+
+    In a search with no party size, beds that no guest needs would earn points.
+    """
+    pairs = zip(surveyed.typical.searches, surveyed.failures, strict=True)
     parties = Counter(search.guests for search, failed in pairs if "guests" not in failed)
     return parties.most_common(1)[0][0] if parties else None
 
 
-def history_of(desk: Desk, subject: Subject, present: Figures) -> History:
-    """The snapshots of earlier days, then today as it is now."""
+def history_of(desk: Desk, subject: Subject, current: Figures) -> History:
+    """Return the stored snapshots of earlier days, then today with the `current` statistics."""
     with desk.read() as session:
         days = [
-            one
-            for one in days_of(session, subject.market, subject.id, subject.today)
-            if one.day < subject.today
+            entry
+            for entry in days_of(session, subject.market, subject.id, subject.today)
+            if entry.day < subject.today
         ]
-        days.append(Day(subject.today, present, subject.now))
-        return History(days, marks_for(session, subject, {one.day: one.taken_at for one in days}))
+        days.append(Day(subject.today, current, subject.now))
+        return History(days, marks_for(session, subject, {entry.day: entry.taken_at for entry in days}))

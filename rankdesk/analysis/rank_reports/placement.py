@@ -1,4 +1,4 @@
-"""What holds a home back most in one order, and in particular whether that is a decision by staff."""
+"""Find what holds a home back most in a ranking, and in particular whether that is a decision by staff."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -41,61 +41,61 @@ def has_priority_signal(strategy: Strategy) -> bool:
 
 
 def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
-    """The cause whose removal would take a home past the most homes of its ring, given a whole order.
+    """Return the cause whose removal would take a home past the most homes of its ring in a full ranking.
 
     Staff decisions are removed by giving every home the standard priority, and a topic by giving the home
     the median points of the best homes ahead. None if the home is missing, first, or in a plain sort.
     """
-    position = int(ranking.ranks_of(np.array([row]))[0]) - 1
-    if position < 1 or ranking.scores is None:
+    rank_index = int(ranking.ranks_of(np.array([row]))[0]) - 1
+    if rank_index < 1 or ranking.scores is None:
         return None
     rivals = ranking.rows.argsort()
     if ranking.rings is not None:
-        rivals = rivals[ranking.rings[rivals] == ranking.rings[position]]
+        rivals = rivals[ranking.rings[rivals] == ranking.rings[rank_index]]
     homes = Candidates(ranking.catalog, ranking.search, ranking.rows[rivals])
     scores, strategy = ranking.scores[rivals], ranking.strategy
-    own = int(homes.rows.searchsorted(row))
+    index = int(homes.rows.searchsorted(row))
     factors = multiplier(strategy, homes)
     factors = np.ones(len(homes)) if factors is None else factors
     adjustments = (homes.priorities() - DEFAULT_PRIORITY) * priority_weight(strategy) * factors
     unadjusted = scores - adjustments
 
     def ahead(points: Floats) -> int:
-        return int(np.count_nonzero(points > points[own] + STEP))
+        return int(np.count_nonzero(points > points[index] + STEP))
 
-    if not (behind := ahead(scores)):
+    if not (homes_ahead := ahead(scores)):
         return None
     passed: list[tuple[int, Topic]] = []
-    if best := min(ahead(unadjusted), ranking.search.market.page_size):
-        leaders = homes.take(np.sort((-unadjusted).argsort(kind="stable")[:best]))
-        home = homes.take(np.array([own]))
+    if leader_count := min(ahead(unadjusted), ranking.search.market.page_size):
+        leaders = homes.take(np.sort((-unadjusted).argsort(kind="stable")[:leader_count]))
+        home = homes.take(np.array([index]))
         for topic in earned_topics(strategy):
-            gap = max(float(np.median(topic.points(leaders)) - topic.points(home)[0]), 0) * factors[own]
-            passed.append((behind - ahead(scores + gap * (homes.rows == row)), topic))
-    by_staff = behind - ahead(unadjusted)
-    by_others, other = max(passed, key=lambda pair: pair[0], default=(0, None))
-    if by_staff >= by_others:
-        if adjustments[own] < 0:
+            gap = max(float(np.median(topic.points(leaders)) - topic.points(home)[0]), 0) * factors[index]
+            passed.append((homes_ahead - ahead(scores + gap * (homes.rows == row)), topic))
+    by_staff = homes_ahead - ahead(unadjusted)
+    by_topic, best_topic = max(passed, key=lambda pair: pair[0], default=(0, None))
+    if by_staff >= by_topic:
+        if adjustments[index] < 0:
             return StaffDecision.LOWERED
         if by_staff >= FEWEST:  # or an owner could tell which of a few neighbours was raised
             return StaffDecision.OTHERS_RAISED
-    return other if by_others > max(by_staff, 0) else None
+    return best_topic if by_topic > max(by_staff, 0) else None
 
 
 def usual_decision(
     catalog: Catalog, strategy: Strategy, searches: Sequence[Search], row: int
 ) -> StaffDecision | None:
-    """The kind of staff decision that holds a home back, if one is the main cause in most of the searches."""
+    """Return the commonest staff decision, if staff decisions are the main obstacle in most searches."""
     is_any_set = len(catalog.dated.home_ids) or (catalog.homes["priority"] != DEFAULT_PRIORITY).any()
     if not (is_any_set and priority_weight(strategy)):
         return None
     obstacles = (main_obstacle(rank(catalog, strategy, search), row) for search in searches)
-    decisions = Counter(one for one in obstacles if isinstance(one, StaffDecision))
+    decisions = Counter(obstacle for obstacle in obstacles if isinstance(obstacle, StaffDecision))
     return decisions.most_common(1)[0][0] if 2 * decisions.total() > len(searches) else None
 
 
 def adjusted_count(homes: Candidates) -> int:
-    """How many homes of a market have another priority than the standard one today, for any stay to come."""
+    """Count the homes whose priority is not the default, today or for any stay to come."""
     catalog, today = homes.catalog, day_number(homes.search.today)
     dated = catalog.dated.table
     is_for_stays = (dated["stay_from"] != -ALWAYS) | (dated["stay_until"] != ALWAYS)

@@ -1,4 +1,4 @@
-"""A home that is not yet listed, placed in a copy of the catalog. Nothing is stored."""
+"""Prospects: homes that are not yet listed, ranked in a copy of the catalog. Nothing is stored."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,7 +25,7 @@ PROSPECT_ID = "\U0010ffff"
 
 
 def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Mapping[str, Any]) -> Subject:
-    """A home listed today, with the standard priority and every night free.
+    """Build the subject for a home as if listed today, with the default priority and every night free.
 
     `where` is an area, "latitude, longitude" or, with a geocoder, an address.
     """
@@ -38,22 +38,22 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     def locate(geocoded: Place | None) -> Point:
         return _as_point(where) or (geocoded or find_place(snapshot, desk.settings, where, market)).centre
 
-    spot, attribution = with_geocoding(desk.engine, desk.settings, locate)
+    point, attribution = with_geocoding(desk.engine, desk.settings, locate)
     given = {name: value for name, value in details.items() if value is not None}
-    home = checked_details(given | spot._asdict())
+    home = checked_details(given | point._asdict())
 
     rows = homes.rows_in_market(market.id)
     if not len(rows):
         raise RankdeskError(f"{market.name} has no homes to compare it with.")
-    miles = miles_to(spot, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
+    miles = miles_to(point, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
     if miles.min() > DEFAULT_RADIUS_MILES:
         raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
-    named = find_area(snapshot, where, [market])
+    named_areas = find_area(snapshot, where, [market])
     nearest = homes.record(int(rows[np.argmin(miles)]))
     today = market.today(datetime.now(UTC))
     assumed = {
         "name": "A home not yet listed",
-        "area": named[0].name if named else nearest["area"],
+        "area": named_areas[0].name if named_areas else nearest["area"],
         "listed_on": today,
         "reviews": 0,
         # Similar homes share a length of let, which some monthly markets state and others do not.

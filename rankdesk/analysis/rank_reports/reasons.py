@@ -29,7 +29,7 @@ from strategies.values import label_of
 Effect = Literal["holds back", "neutral", "helps"]
 
 MOST_FEATURES = 6
-FEWEST_TO_HIDE_AMONG = 50
+FEWEST_TO_HIDE_AMONG = 50  # homes; a comparison with fewer could reveal one home's private figures
 SLIGHT = 0.02  # of the spread of a signal's points among the results
 KEYWORD_COUNTS = (
     "When a guest types words, a home's points are multiplied by how well its name and tags match them. "
@@ -41,13 +41,18 @@ STAFF_MAY_ADJUST = "Our staff can also move any home up or down, for example to 
 
 @dataclass(frozen=True)
 class Reason:
+    """A sentence or two on one topic, and its effect on the home's rank."""
+
     topic: str
     text: str
     effect: Effect = "neutral"
 
 
-def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanation) -> list[Reason]:
-    """What holds it back most comes first. `ranking` is a whole order, which need not hold the home."""
+def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, explanation: Explanation) -> list[Reason]:
+    """Return the reasons for a home's rank, with what holds it back most first.
+
+    `ranking` is a full ranking, which need not hold the home. `similar` has the rows of similar homes.
+    """
     strategy = ranking.strategy
     enough = len(similar) >= FEWEST
     home, peers, results = (
@@ -60,17 +65,17 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
         leaders = leaders.take(leaders.rows[:0])
     compared = _Compared(home, peers, results, leaders)
     if strategy.sort:
-        reasons = _sorted_by(compared, strategy.sort)
+        reasons = _sort_reasons(compared, strategy.sort)
     else:
-        reasons = _scored_by(compared, topics_of(strategy.signals), subject)
-    if isinstance(obstacle, Topic) and not subject.inside and _is_untold(obstacle, compared):
+        reasons = _signal_reasons(compared, topics_of(strategy.signals), subject)
+    if isinstance(obstacle, Topic) and not subject.inside and _needs_private_notice(obstacle, compared):
         reasons.insert(0, Reason(obstacle.name, PRIVATE_CAUSE, "holds back"))
     if ranking.search.keyword and strategy.keyword_relevance:
         reasons.append(Reason("Keyword", KEYWORD_COUNTS))
-    if why.ring:
-        reasons.append(_ring(why.ring))
-    for shift in why.shifts:
-        reasons.insert(0 if shift.after > shift.before else len(reasons), _shift(shift))
+    if explanation.ring:
+        reasons.append(_ring_reason(explanation.ring))
+    for shift in explanation.shifts:
+        reasons.insert(0 if shift.after > shift.before else len(reasons), _shift_reason(shift))
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
     if not subject.inside and has_priority_signal(strategy):
@@ -79,104 +84,113 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, why: Explanat
 
 
 def led_by(decision: StaffDecision, reasons: list[Reason]) -> list[Reason]:
-    """The reasons with a staff decision first, in place of anything else that they say of placement."""
+    """Return the reasons with a staff decision first, replacing any other reason about placement."""
     first = Reason(
         STAFF_PLACEMENT, f"{_upper_first(decision.value)}, which holds it back most.", "holds back"
     )
-    return [first, *(one for one in reasons if one.topic != STAFF_PLACEMENT)]
+    return [first, *(reason for reason in reasons if reason.topic != STAFF_PLACEMENT)]
 
 
 @dataclass(frozen=True, eq=False)
 class _Compared:
+    """The home and the groups that it is compared with. `leaders` are above it on page one."""
+
     home: Candidates
     similar: Candidates
     results: Candidates
     leaders: Candidates
 
 
-def _is_untold(topic: Topic, compared: _Compared) -> bool:
-    """Whether an owner gets no other word on a topic, in a search wide enough to give away no neighbour."""
+def _needs_private_notice(topic: Topic, compared: _Compared) -> bool:
+    """Return whether a topic is private and would otherwise go unmentioned to the owner.
+
+    It is False in a search so narrow that naming the topic would give away a neighbour's figures.
+    """
     if topic.is_public or topic.is_track_record or len(compared.results) < FEWEST_TO_HIDE_AMONG:
         return False
     return topic.signals[0].reason_breakdown(compared.home, for_staff=False) is None
 
 
 def _leaders(ranking: Ranking, row: int) -> Candidates:
-    """The homes of page one that are above it."""
+    """Return the homes of page one that rank above the home."""
     rank = int(ranking.ranks_of(np.array([row]))[0])
     rows = ranking.rows[: min(max(rank - 1, 0), ranking.search.market.page_size)]
     return Candidates(ranking.catalog, ranking.search, np.sort(rows))
 
 
-def _middle(homes: Candidates, keys: Floats) -> Candidates:
-    """The median home, so that a sentence quotes a value that a real home has."""
+def _median_home(homes: Candidates, keys: Floats) -> Candidates:
+    """Return the median home by `keys`, so that a sentence quotes a value that a real home has."""
     return homes.take(np.argsort(keys, kind="stable")[[len(keys) // 2]])
 
 
-def _scored_by(compared: _Compared, topics: list[Topic], subject: Subject) -> list[Reason]:
-    weighed: list[tuple[float, Reason]] = []
+def _signal_reasons(compared: _Compared, topics: list[Topic], subject: Subject) -> list[Reason]:
+    """Return the reasons under a strategy of signals, from what holds back most to what helps."""
+    scored: list[tuple[float, Reason]] = []
     notes, search = [], compared.home.search
-    market = Candidates(
+    market_homes = Candidates(
         compared.home.catalog, search, compared.home.catalog.homes.active_in_market(search.market.id)
     )
     for topic in topics:
         if breakdown := topic.signals[0].reason_breakdown(compared.home, for_staff=subject.inside):
             strongest = breakdown.influences[:MOST_FEATURES]
-            weighed += [_influence(influence, subject.inside) for influence in strongest]
+            scored += [_influence_reason(influence, subject.inside) for influence in strongest]
             if breakdown.note:
                 notes.append(Reason(topic.name, breakdown.note))
         elif topic.is_track_record:
-            gaps = topic.points(compared.home)[0] - topic.points(market)
+            gaps = topic.points(compared.home)[0] - topic.points(market_homes)
             if not gaps.any():
                 continue  # the market has no such figures
             if subject.inside:
-                weighed.append(_topic(compared, topic, with_points=True))
+                scored.append(_topic_reason(compared, topic, with_points=True))
             else:
-                weighed.append(_track_record(gaps, topic, search.market))
+                scored.append(_track_record_reason(gaps, topic, search.market))
         elif subject.inside or topic.is_public:
-            weighed.append(_topic(compared, topic, subject.inside))
-    weighed.sort(key=lambda pair: (get_args(Effect).index(pair[1].effect), pair[0]))
-    return [reason for _, reason in weighed] + notes
+            scored.append(_topic_reason(compared, topic, subject.inside))
+    scored.sort(key=lambda pair: (get_args(Effect).index(pair[1].effect), pair[0]))
+    return [reason for _, reason in scored] + notes
 
 
-def _topic(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float, Reason]:
-    """A reason, with the points that the home has over similar homes."""
-    own = float(topic.points(compared.home)[0])
-    slight = SLIGHT * float(np.ptp(np.append(topic.points(compared.results), own))) + 1e-9
+def _topic_reason(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float, Reason]:
+    """Compare the home with similar homes and the leaders. Return its lead in points and the reason."""
+    home_points = float(topic.points(compared.home)[0])
+    negligible = SLIGHT * float(np.ptp(np.append(topic.points(compared.results), home_points))) + 1e-9
 
     def versus(homes: Candidates) -> tuple[float, str]:
-        usual = _middle(homes, topic.points(homes))
-        return own - float(topic.points(usual)[0]), topic.evidence(usual)
+        median_home = _median_home(homes, topic.points(homes))
+        return home_points - float(topic.points(median_home)[0]), topic.evidence(median_home)
 
     sentences, gap = [f"{_upper_first(topic.evidence(compared.home))}."], 0.0
     effect: Effect = "neutral"
     if len(compared.similar):
-        gap, theirs = versus(compared.similar)
-        if abs(gap) <= slight:
+        gap, evidence = versus(compared.similar)
+        if abs(gap) <= negligible:
             sentences.append("Similar homes nearby do about the same.")
         else:
             effect = "helps" if gap > 0 else "holds back"
-            sentences.append(_puts(gap, f"similar homes nearby ({theirs})", with_points))
+            sentences.append(_describe_gap(gap, f"similar homes nearby ({evidence})", with_points))
     if len(compared.leaders):
-        lead, theirs = versus(compared.leaders)
-        if lead < -5 * slight:
+        lead, evidence = versus(compared.leaders)
+        if lead < -5 * negligible:
             where = (
                 "on page one"
                 if len(compared.leaders) == compared.home.search.market.page_size
                 else "above it"
             )
-            sentences.append(f"Homes {where} do better here ({theirs}).")
+            sentences.append(f"Homes {where} do better here ({evidence}).")
             effect = "holds back" if effect == "neutral" else effect
     return gap, Reason(topic.name, " ".join(sentences), effect)
 
 
-def _puts(gap: float, others: str, with_points: bool) -> str:
+def _describe_gap(gap: float, others: str, with_points: bool) -> str:
     points = f" by {count(round(abs(gap), 1), 'point')}" if with_points else ""
     return f"That puts it {'ahead of' if gap > 0 else 'behind'} {others}{points}."
 
 
-def _track_record(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Reason]:
-    """From its lead over each home, in tenths of the whole market, which no search can narrow down."""
+def _track_record_reason(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Reason]:
+    """Word a private topic from the home's lead over each home. Return the median lead and the reason.
+
+    It speaks in tenths of the whole market, so that no search can narrow it down to one home.
+    """
     if len(gaps) < FEWEST_TO_HIDE_AMONG:
         return 0, Reason(
             topic.name, "It counts too. Other homes' figures are private, so it is not compared."
@@ -189,9 +203,9 @@ def _track_record(gaps: Floats, topic: Topic, market: Market) -> tuple[float, Re
     )
 
 
-def _influence(influence: Influence, with_points: bool) -> tuple[float, Reason]:
+def _influence_reason(influence: Influence, with_points: bool) -> tuple[float, Reason]:
     """Word one feature's influence as a reason, and return it with its points."""
-    comparison = _puts(influence.points, f"a typical result ({influence.usual})", with_points)
+    comparison = _describe_gap(influence.points, f"a typical result ({influence.usual})", with_points)
     effect: Effect = "helps" if influence.points > 0 else "holds back"
     return influence.points, Reason(influence.label, f"{_upper_first(influence.own)}. {comparison}", effect)
 
@@ -200,38 +214,39 @@ def _upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _sorted_by(compared: _Compared, name: str) -> list[Reason]:
-    sort = next(one for key, one in SORTS.items() if key == name)
+def _sort_reasons(compared: _Compared, name: str) -> list[Reason]:
+    """Return the reasons under a plain sort, one for each of its keys."""
+    sort = next(candidate for key, candidate in SORTS.items() if key == name)
 
-    def shown(home: Candidates, value: str | None) -> str:
+    def describe(home: Candidates, value: str | None) -> str:
         if value == "good_reviews":
             return good_reviews_text(home)
         return shown_value(home, value) if value else f"{home.search.market.distance(home.miles[0])} away"
 
     reasons = [Reason("Order", f"{sort.description}. Nothing else counts.")]
-    for number, value in enumerate(sort.values or (None,)):
-        text = f"{_upper_first(shown(compared.home, value))}."
+    for index, value in enumerate(sort.values or (None,)):
+        text = f"{_upper_first(describe(compared.home, value))}."
         effect: Effect = "neutral"
         if len(compared.similar):
-            usual = _middle(compared.similar, sort.keys(compared.similar)[number])
-            own, theirs = (sort.keys(one)[number][0] for one in (compared.home, usual))
-            if own == theirs:
+            median_home = _median_home(compared.similar, sort.keys(compared.similar)[index])
+            home_key, median_key = (sort.keys(homes)[index][0] for homes in (compared.home, median_home))
+            if home_key == median_key:
                 text += " Similar homes nearby do about the same."
             else:
-                effect = "helps" if own < theirs else "holds back"
-                side = "ahead of" if own < theirs else "behind"
-                text += f" That puts it {side} similar homes nearby ({shown(usual, value)})."
+                effect = "helps" if home_key < median_key else "holds back"
+                side = "ahead of" if home_key < median_key else "behind"
+                text += f" That puts it {side} similar homes nearby ({describe(median_home, value)})."
         reasons.append(Reason(label_of(value) if value else "Distance", text, effect))
     return reasons
 
 
-def _shift(shift: Shift) -> Reason:
-    way = "up" if shift.after < shift.before else "down"
-    text = f"This rule moved it {way} from rank {shift.before:,} to {shift.after:,}. {shift.summary}"
-    return Reason(shift.label, text, "helps" if way == "up" else "holds back")
+def _shift_reason(shift: Shift) -> Reason:
+    direction = "up" if shift.after < shift.before else "down"
+    text = f"This rule moved it {direction} from rank {shift.before:,} to {shift.after:,}. {shift.summary}"
+    return Reason(shift.label, text, "helps" if direction == "up" else "holds back")
 
 
-def _ring(ring: RingPlace) -> Reason:
+def _ring_reason(ring: RingPlace) -> Reason:
     turn = page_of_rank(ring.place, ring.take)
     return Reason(
         "Ring",

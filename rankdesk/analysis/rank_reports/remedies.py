@@ -34,7 +34,7 @@ class Change:
     passes: Failures = frozenset()
 
     def applied(self, subject: Subject) -> Catalog:
-        """A copy of the catalog with the change made."""
+        """Return a copy of the subject's catalog with the change made."""
         return subject.catalog.changed(
             homes=columns_of([{"id": subject.id, **self.details}]) if self.details else None,
             calendars={subject.id: self.calendar} if self.calendar else None,
@@ -68,10 +68,11 @@ class Remedies:
             del self._makers["guests"]  # a tenancy takes no extra beds
 
     def can_pass(self, names: Failures) -> bool:
+        """Return whether each of these filters has a remedy."""
         return names <= self._makers.keys()
 
     def passing(self, names: Failures) -> Change:
-        """One change for all these filters, fitted to the searches that nothing else keeps the home from."""
+        """Build one change for all these filters, fitted to the searches that fail no other filter."""
         draft = _Draft(self)
         within = [pair for pair in zip(self._searches, self._failures, strict=True) if pair[1] <= names]
         steps = [
@@ -97,7 +98,7 @@ class Remedies:
 
 
 class _Draft:
-    """A change that is being put together. Each remedy adds to it, and gives its own words."""
+    """A change that is being put together. Each remedy adds to it, and returns a phrase for its part."""
 
     def __init__(self, remedies: Remedies) -> None:
         self._remedies, self.subject, self.home = remedies, remedies.subject, remedies.home
@@ -113,14 +114,16 @@ def _stays(searches: Iterable[Search]) -> list[Stay]:
     return [search.stay for search in searches if search.stay]
 
 
-def _enough(options: Iterable[T], searches: Sequence[Search], passes: Callable[[T, Search], bool]) -> T:
-    """The first option that passes over half of the searches, or else the one that passes the most."""
-    most = len(searches) // 2 + 1
-    return max(options, key=lambda option: min(sum(passes(option, one) for one in searches), most))
+def _first_passing_most(
+    options: Iterable[T], searches: Sequence[Search], passes: Callable[[T, Search], bool]
+) -> T:
+    """Return the first option that passes over half of the searches, or else the one that passes the most."""
+    majority = len(searches) // 2 + 1
+    return max(options, key=lambda option: min(sum(passes(option, search) for search in searches), majority))
 
 
 def _upper_median(numbers: Iterable[int | None]) -> int:
-    """The least number that is at least over half of these."""
+    """Return the upper median, the least value that covers over half of these, ignoring None and 0."""
     ordered = sorted(filter(None, numbers))
     return ordered[len(ordered) // 2]
 
@@ -148,8 +151,8 @@ def _add_calendar(draft: _Draft, searches: Sequence[Search]) -> str:
     return "giving it a calendar with its nights free"
 
 
-def _cover(draft: _Draft, searches: Sequence[Search]) -> _Nights:
-    """Both ends move if they must, as those of a calendar that covers no night do."""
+def _cover_stays(draft: _Draft, searches: Sequence[Search]) -> _Nights:
+    """Extend the calendar to cover the stays. Both ends may move, as in a calendar that covers no night."""
     stays, nights = _stays(searches), draft.calendar
     first = min(nights.first, *(stay.start for stay in stays))
     draft.nights = nights._replace(first=first, last=max(nights.last, *(stay.stop - 1 for stay in stays)))
@@ -157,11 +160,11 @@ def _cover(draft: _Draft, searches: Sequence[Search]) -> _Nights:
 
 
 def _open_earlier(draft: _Draft, searches: Sequence[Search]) -> str:
-    return f"opening its calendar from {long_date(day_of(_cover(draft, searches).first))}"
+    return f"opening its calendar from {long_date(day_of(_cover_stays(draft, searches).first))}"
 
 
 def _open_later(draft: _Draft, searches: Sequence[Search]) -> str:
-    return f"opening its calendar up to {long_date(day_of(_cover(draft, searches).last))}"
+    return f"opening its calendar up to {long_date(day_of(_cover_stays(draft, searches).last))}"
 
 
 def _shorten_minimum(draft: _Draft, searches: Sequence[Search]) -> str:
@@ -175,18 +178,18 @@ def _shorten_minimum(draft: _Draft, searches: Sequence[Search]) -> str:
 
 def _sleep_more(draft: _Draft, searches: Sequence[Search]) -> str:
     draft.details["capacity"] = party = _upper_median(search.guests for search in searches)
-    own = draft.home["capacity"]
-    return f"listing it as sleeping {party}" if own is None else f"sleeping {party} instead of {own}"
+    current = draft.home["capacity"]
+    return f"listing it as sleeping {party}" if current is None else f"sleeping {party} instead of {current}"
 
 
 def _add_bedrooms(draft: _Draft, searches: Sequence[Search]) -> str:
     draft.details["bedrooms"] = wanted = _upper_median(search.options["bedrooms"] for search in searches)
-    own, bedrooms = draft.home["bedrooms"], count(wanted, "bedroom")
-    return f"listing it with {bedrooms}" if own is None else f"having {bedrooms} instead of {own}"
+    current, bedrooms = draft.home["bedrooms"], count(wanted, "bedroom")
+    return f"listing it with {bedrooms}" if current is None else f"having {bedrooms} instead of {current}"
 
 
 def usual_price(subject: Subject) -> float | None:
-    """The median price of similar homes, or else of the market: where a home with no price would start."""
+    """Return the median price of similar homes, or else of the market, as a start for a home with none."""
     homes = subject.catalog.homes
     for rows in (similar_to(subject), homes.active_in_market(subject.market.id)):
         prices = np.sort(homes["price"][rows])
@@ -196,8 +199,8 @@ def usual_price(subject: Subject) -> float | None:
 
 
 def _meet_price_limit(draft: _Draft, searches: Sequence[Search]) -> str:
-    own, money = draft.home["price"], draft.subject.market.money
-    start = (usual_price(draft.subject) or np.inf) if own is None else own
+    current, money = draft.home["price"], draft.subject.market.money
+    start = (usual_price(draft.subject) or np.inf) if current is None else current
 
     def nearest(price: float, search: Search) -> float:
         lowest, highest = search.options.get("min_price", 0), search.options.get("max_price", np.inf)
@@ -206,15 +209,15 @@ def _meet_price_limit(draft: _Draft, searches: Sequence[Search]) -> str:
     limits = {nearest(start, search) for search in searches} - {np.inf}
     options = sorted(
         limits or {search.options.get("min_price") or 1 for search in searches},
-        key=lambda one: abs(one - start),
+        key=lambda limit: abs(limit - start),
     )
-    draft.details["price"] = price = _enough(
-        options, searches, lambda one, search: nearest(one, search) == one
+    draft.details["price"] = price = _first_passing_most(
+        options, searches, lambda limit, search: nearest(limit, search) == limit
     )
     return (
         f"setting a price of {money(price)}"
-        if own is None
-        else f"a price of {money(price)} instead of {money(own)}"
+        if current is None
+        else f"a price of {money(price)} instead of {money(current)}"
     )
 
 
@@ -233,18 +236,18 @@ def _quoted(terms: Iterable[str]) -> str:
 
 
 def _add_tags(draft: _Draft, searches: Sequence[Search]) -> str:
-    own = list(draft.home["tags"] or ())
-    lacking = [tag for tag in searches[0].options["tags"] if fold(tag) not in map(fold, own)]
-    draft.details["tags"] = own + lacking
-    return f"tagging it {_quoted(lacking)} (if that is true of it)"
+    tags = list(draft.home["tags"] or ())
+    missing = [tag for tag in searches[0].options["tags"] if fold(tag) not in map(fold, tags)]
+    draft.details["tags"] = tags + missing
+    return f"tagging it {_quoted(missing)} (if that is true of it)"
 
 
 def _add_keyword(draft: _Draft, searches: Sequence[Search]) -> str:
     name = draft.home["name"] or ""
-    own = words(" ".join([name, *(draft.home["tags"] or ())]))
-    lacking = [word for word in dict.fromkeys(words(searches[0].keyword or "")) if word not in own]
-    draft.details["name"] = " ".join([name, *lacking])
-    return f"having {_quoted(lacking)} in its name"
+    tokens = words(" ".join([name, *(draft.home["tags"] or ())]))
+    missing = [word for word in dict.fromkeys(words(searches[0].keyword or "")) if word not in tokens]
+    draft.details["name"] = " ".join([name, *missing])
+    return f"having {_quoted(missing)} in its name"
 
 
 def _change_type(draft: _Draft, searches: Sequence[Search]) -> str:
@@ -275,6 +278,7 @@ MEASURED: dict[str, Remedy] = {
     "stale": _confirm,
     "reposts": _overrule_match,
 }
+# These quote what the guest asked for, so they are offered only for a single search.
 WORDED: dict[str, Remedy] = {
     "tags": _add_tags,
     "keyword": _add_keyword,

@@ -1,4 +1,7 @@
-"""What a report holds. Whoever asks for it, it is the owner's view, because it is made to be handed on."""
+"""A home's rank report.
+
+It is always the owner's view, whoever asks for it, because it is made to be shared.
+"""
 
 from dataclasses import dataclass
 
@@ -13,24 +16,29 @@ from rankdesk.store.desk import Desk
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`asked` is the one search that the owner asked about, if any, and `asked_levers` what helps in it."""
+    """A home's overview and history, with its market's ranking method.
+
+    `requested_search` is the one search that the owner asked about, if any, and `requested_levers` what would
+    help in it.
+    """
 
     standing: Standing
     history: History
     method: Method
     asked: Sighting | None
     asked_levers: list[Lever]
-    is_search_lost: bool = False  # whether one was asked about that cannot be run
+    is_search_lost: bool = False  # a search was requested, but can no longer be run
 
 
 def report_on(desk: Desk, subject: Subject, search: SearchRequest | None = None) -> Report:
+    """Build the owner's report on a home, with a section on `search` if one is given."""
     subject = subject.as_its_owner()
-    standing = standing_of(desk, subject)
-    asked = sight(desk, subject, as_a_guest(search)) if search else None
+    overview = standing_of(desk, subject)
+    requested = sight(desk, subject, as_a_guest(search)) if search else None
     return Report(
-        standing,
-        history_of(desk, subject, standing.survey.figures),
+        overview,
+        history_of(desk, subject, overview.survey.figures),
         method_in(subject.snapshot, subject.market, subject.now),
-        asked,
-        levers_in(subject, asked) if asked else [],
+        requested,
+        levers_in(subject, requested) if requested else [],
     )

@@ -15,12 +15,14 @@ from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.search.searches import SearchRequest, parse_search
 from rankdesk.store.desk import Desk
 
-LONGEST_NOTE = 1000  # it is kept as its change's reason, and may be longer than other reasons
+LONGEST_NOTE = 1000  # a note is stored as its change's reason, and may be longer than other reasons
 IS_OPEN = LookRequestRow.closed_in.is_(None)
 
 
 @dataclass(frozen=True)
 class Note:
+    """What a person wrote, with their name and the time."""
+
     author: str
     at: datetime
     text: str
@@ -43,30 +45,31 @@ class LookRequest:
 
 
 def without_member(search: SearchRequest) -> SearchRequest:
-    """A search as a request keeps it. A member's id would outlast the erasing of that member."""
+    """Return a search without its member's id, which if stored would outlast that member's erasure."""
     return search.model_copy(update={"member_id": None})
 
 
 def ask_for_a_look(
     desk: Desk, actor: Actor, home_id: str, note: str, search: SearchRequest | None = None
 ) -> int:
+    """Open a request, recording the home's present ranks, and return its id. An open duplicate is refused."""
     actor.require(Right.SUPPORT_OWNERS)
     note = checked_note(note, "Say what the revenue managers should look at.")
     subject, search = look_up(desk, actor, home_id), search and without_member(search)
-    usual = survey(desk, subject).figures.usual
+    median_rank = survey(desk, subject).figures.usual
     rank = sight(desk, subject, search).why.rank if search else None
     with desk.write(actor, "support", f"Asked for a look at home {home_id}") as write:
         write.change.reason = note
         if write.session.get(HomeRow, home_id) is None:
             raise ConflictError("That home has just been removed.")
-        for one in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
-            if (one.asked.text, one.search) == (note, search):
+        for existing in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
+            if (existing.asked.text, existing.search) == (note, search):
                 raise ConflictError(
-                    f"{one.asked.author} has asked exactly this already, and it is still open."
+                    f"{existing.asked.author} has asked exactly this already, and it is still open."
                 )
         row = LookRequestRow(
             home_id=home_id,
-            usual_rank=usual,
+            usual_rank=median_rank,
             search=search and stored_search(search),
             search_rank=rank,
             asked_in=write.revision,
@@ -76,6 +79,7 @@ def ask_for_a_look(
 
 
 def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> None:
+    """Close a request with an answer. The same answer from the same person again changes nothing."""
     actor.require(Right.STEER)
     answer = checked_note(answer, "Say what was done or decided, so that support can tell the owner.")
     with desk.write(actor, "support") as write:
@@ -93,7 +97,7 @@ def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> Non
 
 
 def open_requests(desk: Desk, actor: Actor, home_id: str | None = None) -> list[LookRequest]:
-    """The one that has waited longest first."""
+    """Return the open requests, the oldest first."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return _requests(session, IS_OPEN, *_about(home_id))[::-1]
@@ -102,7 +106,7 @@ def open_requests(desk: Desk, actor: Actor, home_id: str | None = None) -> list[
 def closed_requests(
     desk: Desk, actor: Actor, home_id: str | None = None, limit: int = 50
 ) -> list[LookRequest]:
-    """The one closed last first."""
+    """Return the closed requests, the most recently closed first."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         return _requests(session, ~IS_OPEN, *_about(home_id), limit=limit)
@@ -115,10 +119,10 @@ def _about(home_id: str | None) -> list[ColumnElement[bool]]:
 def _requests(
     session: Session, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[LookRequest]:
-    row, asking, closing = LookRequestRow, aliased(ChangeRow), aliased(ChangeRow)
+    row, opening, closing = LookRequestRow, aliased(ChangeRow), aliased(ChangeRow)
     query = (
-        select(row, asking, closing)
-        .join(asking, asking.id == row.asked_in)
+        select(row, opening, closing)
+        .join(opening, opening.id == row.asked_in)
         .outerjoin(closing, closing.id == row.closed_in)
         .where(*conditions)
         .order_by(row.closed_in.desc(), row.id.desc())
@@ -126,15 +130,15 @@ def _requests(
     )
     return [
         LookRequest(
-            one.id,
-            one.home_id,
-            one.usual_rank,
-            note_of(asked),
+            request.id,
+            request.home_id,
+            request.usual_rank,
+            note_of(opened),
             note_of(closed) if closed else None,
-            parse_search(**one.search) if one.search else None,
-            one.search_rank,
+            parse_search(**request.search) if request.search else None,
+            request.search_rank,
         )
-        for one, asked, closed in session.execute(query)
+        for request, opened, closed in session.execute(query)
     ]
 
 
@@ -143,6 +147,7 @@ def note_of(change: ChangeRow) -> Note:
 
 
 def checked_note(text: str, if_empty: str) -> str:
+    """Return a note stripped of outer spaces. Refuse a long one, or an empty one with `if_empty`."""
     if not (text := text.strip()):
         raise RankdeskError(if_empty)
     if len(text) > LONGEST_NOTE:

@@ -23,13 +23,16 @@ from strategies.base.arrays import Ints
 from strategies.base.markets import Market
 
 KEPT_DAYS = 400
-SNAPSHOT_LOCK = int.from_bytes(b"snap")  # with a market's id, so that no slot is handed out twice
+SNAPSHOT_LOCK = int.from_bytes(b"snap")  # an advisory lock for each market, so that no slot is given twice
 ABSENT = b"\xff" * FIGURES.itemsize  # the slot of a home that has left the market
 
 
 @dataclass(frozen=True)
 class Day:
-    """One that `is_simulated` was worked out on another day, from the homes as they were then."""
+    """One home's rank statistics on one day.
+
+    One that `is_simulated` was computed on another day, from the homes as they were then.
+    """
 
     day: date
     figures: Figures
@@ -40,10 +43,10 @@ class Day:
 def take_snapshot(
     desk: Desk, session: Session, snapshot: Snapshot, market: Market, day: date, now: datetime
 ) -> int | None:
-    """Store a day's ranks, and give the number of homes.
+    """Store a day's ranks, and return the number of homes.
 
     Another day than today is worked out from today's homes, and never replaces a snapshot that was taken
-    on its own day: that gives None.
+    on its own day: it then returns None.
     """
     session.execute(select(func.pg_advisory_xact_lock(SNAPSHOT_LOCK, market.id)))
     stored = session.scalar(select(RankSnapshotRow.taken_at).filter_by(market_id=market.id, day=day))
@@ -51,16 +54,16 @@ def take_snapshot(
         return None
     catalog, moment = snapshot.catalog, moment_on(day, market, now)
     rows = catalog.homes.rows_in_market(market.id)
-    typical = typical_of(desk, snapshot, market, moment)
+    query_set = typical_of(desk, snapshot, market, moment)
     strategy = live_at(snapshot.library, market.id, moment).strategy
-    figures = packed_figures(ranks_over(catalog, strategy, typical.searches, rows), market.page_size)
+    figures = packed_figures(ranks_over(catalog, strategy, query_set.searches, rows), market.page_size)
     slots = _slots(session, market, catalog.homes["id"][rows].tolist())
     packed = np.frombuffer(bytearray(ABSENT * int(slots.max(initial=-1) + 1)), FIGURES)
     packed[slots] = figures
     session.execute(delete(RankSnapshotRow).filter_by(market_id=market.id, day=day))
     session.add(
         RankSnapshotRow(
-            market_id=market.id, day=day, taken_at=now, searches=len(typical), figures=packed.tobytes()
+            market_id=market.id, day=day, taken_at=now, searches=len(query_set), figures=packed.tobytes()
         )
     )
     session.flush()
@@ -73,7 +76,7 @@ def drop_old_snapshots(session: Session, market: Market, now: datetime) -> None:
 
 
 def days_of(session: Session, market: Market, home_id: str, until: date) -> list[Day]:
-    """A home's snapshots in order. A day on which none was taken, or the home was not there, is left out."""
+    """Return a home's snapshots by day, leaving out days with none and days when the home was not there."""
     row, size = RankSnapshotRow, FIGURES.itemsize
     query = (
         select(
@@ -96,7 +99,7 @@ def days_of(session: Session, market: Market, home_id: str, until: date) -> list
 
 
 def _slots(session: Session, market: Market, home_ids: list[str]) -> Ints:
-    """Each home's slot. A new home gets one that no stored snapshot has used."""
+    """Return each home's slot. A new home gets one that no stored snapshot has used."""
     query = select(RankSlotRow.home_id, RankSlotRow.slot).filter_by(market_id=market.id)
     slots = {home_id: slot for rows in batches(session, query) for home_id, slot in rows}
     longest = select(func.max(func.length(RankSnapshotRow.figures))).where(
@@ -104,7 +107,8 @@ def _slots(session: Session, market: Market, home_ids: list[str]) -> Ints:
     )
     unused = max(max(slots.values(), default=-1) + 1, (session.scalar(longest) or 0) // FIGURES.itemsize)
     new = {
-        home_id: slot for slot, home_id in enumerate((one for one in home_ids if one not in slots), unused)
+        home_id: slot
+        for slot, home_id in enumerate((new_id for new_id in home_ids if new_id not in slots), unused)
     }
     columns = ("market_id", "home_id", "slot")
     copy_rows(session, RankSlotRow.__tablename__, columns, ((market.id, *pair) for pair in new.items()))

@@ -14,7 +14,11 @@ from strategies.index.catalog import Catalog
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """Without `inside`, nothing said about the home may rest on a priority or on a figure guests lack."""
+    """The home that a report is about, and whether staff or its owner is looking.
+
+    Without `is_staff_view`, nothing said about the home may rest on a priority or on a figure that guests
+    cannot see.
+    """
 
     snapshot: Snapshot
     row: int
@@ -48,7 +52,10 @@ class Subject:
 
 
 def look_up(desk: Desk, actor: Actor, home_id: str, snapshot: Snapshot | None = None) -> Subject:
-    """An owner gets the same refusal for another's home as for one that does not exist."""
+    """Return a home as the actor may see it.
+
+    An owner gets the same refusal for another's home as for one that does not exist.
+    """
     snapshot = snapshot or desk.snapshot()
     if actor.may(Right.SEE_INSIDE):
         return Subject(snapshot, snapshot.row_of(home_id), inside=True)

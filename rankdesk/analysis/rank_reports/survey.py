@@ -1,4 +1,4 @@
-"""One home over its market's typical searches."""
+"""Survey one home over its market's typical searches: its ranks, and what removes it from the others."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -27,12 +27,14 @@ from strategies.base.markets import Market
 from strategies.explain import failures
 from strategies.features.similar import similar_homes
 
-FEWEST_DATED = 20  # searches, for their all missing a home to say something about its calendar
+FEWEST_DATED = 20  # with fewer, missing them all says little about a home's calendar
 SAMPLED = 9  # searches in which a staff decision is looked for; odd, so that there is a majority
 
 
 @dataclass(frozen=True)
 class Place:
+    """A home's rank statistics in the searches of one place."""
+
     name: str
     centre: Point
     figures: Figures
@@ -40,11 +42,12 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`ranks` has the home's rank in each typical search, and `similar_ranks` those of `similar` homes.
+    """One home's results over a query set.
 
-    `failures` has what removes it from each search, and `wording` each cause in words. `closure` is the
-    filter that keeps it out of every stay, if it has no night to offer. `decision` is given where one by
-    staff is the main cause of its ranks.
+    `ranks` has its rank in each search, and `similar_ranks` those of the `similar` homes. `failures` has what
+    removes it from each search, and `cause_phrases` each cause in words. `closure` is the filter that keeps
+    it out of every stay, if it has no night to offer. `decision` is set if one by staff is the main cause of
+    its ranks.
     """
 
     market: Market
@@ -69,18 +72,20 @@ class Survey:
     @property
     def dated(self) -> list[Failures]:
         """The failures in the searches that have dates."""
-        return [own for search, own in zip(self.typical.searches, self.failures, strict=True) if search.stay]
+        return [
+            failed for search, failed in zip(self.typical.searches, self.failures, strict=True) if search.stay
+        ]
 
     @property
     def is_unbookable(self) -> bool:
         """Whether its calendar keeps it out of every search with dates."""
         dated = self.dated
-        is_always_out = all(own & CALENDAR_FILTERS for own in dated)
+        is_always_out = all(failed & CALENDAR_FILTERS for failed in dated)
         return is_always_out and (self.closure is not None or len(dated) >= FEWEST_DATED)
 
     @property
     def causes(self) -> list[str]:
-        """The main cause of its being missed, or the several that are only so together.
+        """The main cause of its being missed, in words, or the several that only matter together.
 
         For a home that nobody can book, winning back a few searches without dates is beside the point.
         """
@@ -91,7 +96,7 @@ class Survey:
     @property
     def missed(self) -> list[tuple[str, int]]:
         """Each cause and how many searches it removes the home from: the main ones, then the commonest."""
-        counts = Counter(cause for own in self.failures for cause in self._in_words(own))
+        counts = Counter(cause for failed in self.failures for cause in self._in_words(failed))
         main = [cause for cause in self.causes if cause in counts]
         others = [(cause, number) for cause, number in counts.most_common() if cause not in main]
         return [(cause, counts[cause]) for cause in main] + others
@@ -99,7 +104,7 @@ class Survey:
     @property
     def hidden(self) -> list[Failures]:
         """The failures in the searches that it fits, and that a page rule takes it out of."""
-        return [own for own in self.failures if own and own <= HIDING_RULES]
+        return [failed for failed in self.failures if failed and failed <= HIDING_RULES]
 
     @property
     def hidden_by(self) -> list[str]:
@@ -115,8 +120,8 @@ class Survey:
         names = np.array(self.typical.places, object)
         centres = {name: self.typical.centres[name] for name in names}
         places = [
-            Place(name, spot, Figures.of(self.ranks[names == name], self.market.page_size))
-            for name, spot in centres.items()
+            Place(name, centre, Figures.of(self.ranks[names == name], self.market.page_size))
+            for name, centre in centres.items()
         ]
         return sorted(places, key=lambda place: place.figures.usual or np.inf)
 
@@ -129,19 +134,20 @@ class Survey:
 
 
 def survey(desk: Desk, subject: Subject) -> Survey:
+    """Rank a home and its similar homes in the market's typical searches, under the live strategy."""
     catalog, row, strategy = subject.catalog, subject.row, subject.live.strategy
-    typical = typical_of(desk, subject.snapshot, subject.market, subject.now)
-    failed = [failures(catalog, strategy, search, row) for search in typical.searches]
-    shown = [number for number, own in enumerate(failed) if not own]
+    query_set = typical_of(desk, subject.snapshot, subject.market, subject.now)
+    failed = [failures(catalog, strategy, search, row) for search in query_set.searches]
+    shown = [index for index, search_failures in enumerate(failed) if not search_failures]
     similar = similar_to(subject)
-    ranks = np.zeros((len(typical), 1 + len(similar)), np.uint32)
+    ranks = np.zeros((len(query_set), 1 + len(similar)), np.uint32)
     ranks[shown] = ranks_over(
-        catalog, strategy, [typical.searches[one] for one in shown], np.append(row, similar)
+        catalog, strategy, [query_set.searches[index] for index in shown], np.append(row, similar)
     )
-    sample = spread(by_rank(typical.searches, ranks[:, 0]), SAMPLED)
+    sample = spread(by_rank(query_set.searches, ranks[:, 0]), SAMPLED)
     return Survey(
         subject.market,
-        typical,
+        query_set,
         ranks[:, 0],
         similar,
         ranks[:, 1:],
@@ -153,5 +159,6 @@ def survey(desk: Desk, subject: Subject) -> Survey:
 
 
 def similar_to(subject: Subject) -> Ints:
+    """Return the catalog rows of the homes similar to the subject, ascending."""
     [rows] = similar_homes(subject.catalog, subject.market, np.array([subject.row]))
     return np.sort(rows[rows >= 0])

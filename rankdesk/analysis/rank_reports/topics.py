@@ -29,6 +29,7 @@ class Topic:
         return all(signal.is_track_record for signal in self.signals)
 
     def points(self, homes: Candidates) -> Floats:
+        """Return each home's points from all the topic's signals."""
         return sum((signal.points(homes) for signal in self.signals), np.zeros(len(homes)))
 
     def evidence(self, home: Candidates) -> str:
