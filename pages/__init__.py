@@ -1,1 +1,1 @@
-"""The console's pages."""
+"""The scripts of the console's pages. `rankdesk.console.navigation` lists them in the menu."""

@@ -1,4 +1,4 @@
-"""Who may get in: people with their roles, and programs with their API keys."""
+"""The Access page: people's accounts with their roles, and programs' API keys."""
 
 import streamlit as st
 
@@ -12,8 +12,8 @@ view = choice_in_link("view", VIEWS)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Access", anchor=False, width="content")
     view_switch(VIEWS, view)
-    beside = st.container(
+    toolbar = st.container(
         horizontal=True, horizontal_alignment="right", vertical_alignment="center", key="card_text_tools"
     )
 with st.container(key=f"access_{view}"):
-    (show_people if view == "accounts" else show_keys)(beside)
+    (show_people if view == "accounts" else show_keys)(toolbar)

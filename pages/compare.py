@@ -1,4 +1,4 @@
-"""Strategies side by side: which earns more, which is fairer to owners, and how sure that is."""
+"""The Compare page: which strategy earns more, which is fairer to owners, and how sure that is."""
 
 import streamlit as st
 
@@ -22,6 +22,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
     report_button(choice)
 with st.container(horizontal=True, vertical_alignment="center"):
     view_switch({name: title for name, (title, _) in VIEWS.items()}, view, resets=[SHOWN, CHOSEN])
-    beside = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
+    toolbar = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center")
 with st.container(key=f"compared_{view}"):
-    VIEWS[view][1](choice, beside)
+    VIEWS[view][1](choice, toolbar)

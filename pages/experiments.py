@@ -1,4 +1,4 @@
-"""A/B tests on real guests: the verdict first, then its figures and what it must not break."""
+"""The Experiments page: an A/B test's verdict first, then its metrics and guardrails."""
 
 from typing import Literal
 
@@ -16,9 +16,9 @@ from rankdesk.core.actors import Right
 desk, actor = current_desk(), current_actor()
 snapshot = desk.snapshot()
 require_homes(snapshot)
-known = {one.name: one for one in list_experiments(desk, actor)}
-asked = st.query_params.get(SHOWN)
-shown = known.get(asked or "") or next(iter(known.values()), None)
+experiments_by_name = {experiment.name: experiment for experiment in list_experiments(desk, actor)}
+requested_name = st.query_params.get(SHOWN)
+shown = experiments_by_name.get(requested_name or "") or next(iter(experiments_by_name.values()), None)
 # The list's order changes with each start and stop, so the address has to say which one is shown.
 update_link({SHOWN: shown and shown.name})
 
@@ -26,20 +26,27 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Experiments", anchor=False, width="content")
     st.space("xsmall")
     if shown:
-        labels = {name: f"{name} · {STATE_BADGES[one.state][0]}" for name, one in known.items()}
+        labels = {
+            name: f"{name} · {STATE_BADGES[experiment.state][0]}"
+            for name, experiment in experiments_by_name.items()
+        }
         st.selectbox(
             "Experiment", label_visibility="collapsed", width=400, **linked(SHOWN, shown.name, labels=labels)
         )
     st.space("stretch")
     controls = st.container(horizontal=True, width="content", gap="xsmall")
     if actor.may(Right.STEER):
-        kind: Literal["primary", "secondary"] = "secondary" if shown else "primary"
+        button_type: Literal["primary", "secondary"] = "secondary" if shown else "primary"
         st.button(
-            "New experiment", key="new", icon=":material/add:", type=kind, on_click=new_experiment_dialog
+            "New experiment",
+            key="new",
+            icon=":material/add:",
+            type=button_type,
+            on_click=new_experiment_dialog,
         )
 
-if asked and asked not in known:
-    st.warning(plain(f"There is no experiment “{asked}”."))
+if requested_name and requested_name not in experiments_by_name:
+    st.warning(plain(f"There is no experiment “{requested_name}”."))
 if shown:
     show_experiment(shown, controls, snapshot.revision)
 else:

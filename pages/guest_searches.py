@@ -1,4 +1,4 @@
-"""Find a logged search, and see what that guest saw and did."""
+"""The Guests' searches page: find a logged search, and see what that guest saw and did."""
 
 import streamlit as st
 
@@ -10,10 +10,10 @@ from rankdesk.tracking.events.replay import replay
 
 if search_id := st.query_params.get("search"):
     try:
-        seen = replay(current_desk(), current_actor(), search_id)
+        replayed = replay(current_desk(), current_actor(), search_id)
     except RankdeskError:
         back_button()
         raise
-    show_seen(seen)
+    show_seen(replayed)
 else:
     show_finder(current_desk().snapshot())

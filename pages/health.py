@@ -1,4 +1,4 @@
-"""What is wrong with a market's data: its failed checks, and the homes that are listed more than once."""
+"""The Data health page: a market's failed checks, and the homes that are listed more than once."""
 
 import streamlit as st
 

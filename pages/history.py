@@ -1,4 +1,4 @@
-"""Who changed what, when and why, with undo."""
+"""The History page: the audit log of who changed what, when and why, with undo."""
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.history import changes
 
-KINDS = {
+ACTIONS_BY_KIND = {
     "Priorities": ["priority"],
     "Strategies": ["strategy", "publish"],
     "Experiments": ["experiment"],
@@ -16,11 +16,11 @@ KINDS = {
     "Imports": ["import"],
 }
 if current_actor().may(Right.ADMINISTER):
-    KINDS["Accounts"] = ["account", "key"]
-STEP = 200
+    ACTIONS_BY_KIND["Accounts"] = ["account", "key"]
+PAGE_SIZE = 200
 
 text, kind = st.query_params.get("find", ""), st.query_params.get("kind")
-limit = number_in_link("latest", STEP, 100_000)
+limit = number_in_link("latest", PAGE_SIZE, 100_000)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("History", anchor=False, width="content")
     st.text_input(
@@ -33,20 +33,25 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.pills(
         "Kind",
         label_visibility="collapsed",
-        **linked("kind", kind if kind in KINDS else None, labels=list(KINDS)),
+        **linked("kind", kind if kind in ACTIONS_BY_KIND else None, labels=list(ACTIONS_BY_KIND)),
     )
 
-found = changes(current_desk(), current_actor(), text=text, actions=KINDS.get(kind or "", ()), limit=limit)
-if not found:
+matches = changes(
+    current_desk(), current_actor(), text=text, actions=ACTIONS_BY_KIND.get(kind or "", ()), limit=limit
+)
+if not matches:
     st.info("No change matches. Clear the words or the kind to see them all.")
     st.stop()
 
 with st.container(horizontal=True, wrap=False, key="history_panes"):
     with st.container(key="change_list"):
-        chosen = changes_table(found)
-        if len(found) == limit:
+        chosen = changes_table(matches)
+        if len(matches) == limit:
             st.button(
-                "Show older changes", type="tertiary", on_click=update_link, args=[{"latest": limit + STEP}]
+                "Show older changes",
+                type="tertiary",
+                on_click=update_link,
+                args=[{"latest": limit + PAGE_SIZE}],
             )
     with st.container(width=480, border=True, gap="xsmall", key="change_panel"):
         change_panel(chosen)

@@ -1,4 +1,4 @@
-"""Where one home ranks and why: for support on the phone, and for its owner."""
+"""The Home rank page: where one home ranks and why, for support staff and for its owner."""
 
 import streamlit as st
 
@@ -18,8 +18,8 @@ if home_id := chosen_home(snapshot):
     subject = look_up(current_desk(), current_actor(), home_id, snapshot)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(gap=None, key="home_heading"):
-            demo = " &nbsp; :gray-badge[Demo: this home is made up]" * subject.market.is_demo
-            st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**{demo}")
+            demo_badge = " &nbsp; :gray-badge[Demo: this home is made up]" if subject.market.is_demo else ""
+            st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**{demo_badge}")
             st.caption(plain(identity(subject.catalog, subject.row)))
             if subject.inside:
                 requests_about(subject)

@@ -1,4 +1,4 @@
-"""How homes are ordered, in plain words, generated from a market's live strategy."""
+"""The How ranking works page: a plain explanation that is generated from a market's live strategy."""
 
 import streamlit as st
 
@@ -37,6 +37,6 @@ if has_box:
             st.caption("A share is how far that factor can set two homes apart, next to the other factors.")
         if method.placement:
             st.markdown(f"**{STAFF_PLACEMENT}.** {plain(method.placement)}")
-with columns[has_box], st.container(gap="xsmall"):
+with columns[1 if has_box else 0], st.container(gap="xsmall"):
     for heading, text in method.steps:
         st.markdown(f"#### {heading}\n{plain(text)}", anchors=False)

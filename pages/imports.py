@@ -1,4 +1,4 @@
-"""Import a file: upload it, see what it would do, then store it."""
+"""The Import page: upload a file, preview what it would change, then store it."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The daily jobs: how each last ran, when it runs next, and running one now."""
+"""The Jobs page: how each daily job last ran, when it runs next, and a button to run it now."""
 
 import streamlit as st
 

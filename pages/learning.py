@@ -1,4 +1,4 @@
-"""A ranking learned from bookings, and how any strategy would have done on past searches."""
+"""The Learning page: train a ranking model on bookings, or replay a strategy on past searches."""
 
 import streamlit as st
 
@@ -21,20 +21,20 @@ require_homes(snapshot)
 market = market_in_link(snapshot, [market.name for market in snapshot.markets])
 runs = list_runs(desk, actor, market)
 finished = {run.id: (run, run.report) for run in runs if run.report}
-asked = number_in_link(SHOWN, 0, 10**11) if st.query_params.get(SHOWN) else None
-shown = asked if asked in finished else next(iter(finished), None)
+requested_id = number_in_link(SHOWN, 0, 10**11) if st.query_params.get(SHOWN) else None
+shown_id = requested_id if requested_id in finished else next(iter(finished), None)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Learning", anchor=False, width="content")
     st.space("xsmall")
     market_box(snapshot, market, resets=[SHOWN], label_visibility="collapsed", width=220)
-    if shown:
+    if shown_id:
         labels = {
             run.id: f"{report.strategy.label} · {local_time(run.started_at)}"
             for run, report in finished.values()
         }
         st.selectbox(
-            "Kept reports", label_visibility="collapsed", width=400, **linked(SHOWN, shown, labels=labels)
+            "Kept reports", label_visibility="collapsed", width=400, **linked(SHOWN, shown_id, labels=labels)
         )
     st.space("stretch")
     if actor.may(Right.STEER):
@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             "Train a model",
             key="train",
             icon=":material/add:",
-            type="secondary" if shown else "primary",
+            type="secondary" if shown_id else "primary",
             on_click=training_dialog,
             args=[market],
         )
@@ -54,11 +54,11 @@ with st.container():
         watch(run.id, is_form_open=has_open_dialog())
     if runs and runs[0].failure:
         st.warning(plain(f"The last {runs[0].plan.noun} did not finish. {for_page(runs[0].failure)}"))
-    if asked and asked != shown:
-        st.warning(f"Report {asked} is not among those that are kept for this market.")
+    if requested_id and requested_id != shown_id:
+        st.warning(f"Report {requested_id} is not among those that are kept for this market.")
 
-if shown:
-    show_report(desk.snapshot().library, market, *finished[shown])
+if shown_id:
+    show_report(desk.snapshot().library, market, *finished[shown_id])
 elif not running:
     st.subheader(plain(f"{market.name} has no report yet"), anchor=False)
     st.markdown(

@@ -1,4 +1,4 @@
-"""A market's settings, the names of its areas, and deleting it."""
+"""The Markets page: a market's settings, the names of its areas, and deleting it."""
 
 import streamlit as st
 
@@ -15,7 +15,7 @@ market = market_in_link(snapshot, names)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Markets", anchor=False, width="content")
     market_box(snapshot, market, label_visibility="collapsed", width=300)
-    if not market.is_demo:  # a demo has its own way out
+    if not market.is_demo:  # a demo is removed from its notice instead
         st.space("stretch")
         delete_button(market)
 if market.is_demo:

@@ -1,4 +1,4 @@
-"""Priorities: the table of homes, suggestions, the timeline and the spreadsheet."""
+"""The Priorities page: the table of homes, suggestions, homes seen but not booked, timeline, spreadsheet."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""Where a home that is not yet listed would rank, for sales staff."""
+"""The Not yet listed page: where a prospective home would rank, for sales staff."""
 
 import streamlit as st
 
@@ -12,10 +12,10 @@ from rankdesk.console.widgets.text import plain
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
 st.title("A home that is not yet listed", anchor=False)
-market, where, details = prospect_form(snapshot)
+market, location, details = prospect_form(snapshot)
 st.caption("As if it were listed today, with the standard priority and an empty calendar. Nothing is saved.")
-if where:
-    subject = prospect(current_desk(), current_actor(), market.name, where, details)
+if location:
+    subject = prospect(current_desk(), current_actor(), market.name, location, details)
     if subject.attribution:
         st.caption(plain(subject.attribution))
     show_standing(remembered_standing(subject))

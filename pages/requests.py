@@ -1,4 +1,4 @@
-"""Homes that support has asked the revenue managers to look at."""
+"""The Requests page: homes that support has asked the revenue managers to look at."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""The search preview: exactly what a guest gets, as a list and a map."""
+"""The Search page: exactly the results that a guest gets, as a list and a map."""
 
 import streamlit as st
 
@@ -15,8 +15,8 @@ HEIGHT = 570
 
 query = search_bar(current_desk().snapshot())
 ranking = query.run()
-pages = page_of_rank(max(ranking.total, 1), query.search.market.page_size)
-page = number_in_link("page", 1, pages)
+page_count = page_of_rank(max(ranking.total, 1), query.search.market.page_size)
+page = number_in_link("page", 1, page_count)
 selected = home_in_link(ranking)
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
@@ -24,7 +24,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
         st.markdown(f"**No homes found.** {empty_words(empty)}")
     else:
         search_summary(query, ranking.total)
-        st.pagination(pages, width=420, **linked("page", page))
+        st.pagination(page_count, width=420, **linked("page", page))
 
 with st.container(horizontal=True, wrap=False):
     with st.container():

@@ -1,4 +1,4 @@
-"""What guests get where, and every strategy with its versions."""
+"""The Strategies page: which strategy is live in each market, and every strategy with its versions."""
 
 from datetime import UTC, datetime
 

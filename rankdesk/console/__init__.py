@@ -1,1 +1,1 @@
-"""The Streamlit front: the server, and the widgets that pages share."""
+"""The Streamlit console: its server, its access control, the shared widgets and one folder for each page."""

@@ -1,4 +1,4 @@
-"""The pages, grouped by what a person came to do."""
+"""The console's menu, and the script that Streamlit runs around every page."""
 
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.unsaved import guard_unsaved
 from rankdesk.core.actors import Actor, Right, Role
 
-# Each page is its file's name in `pages/`, its title, its icon and the right that opens it.
-# A page that names no right is for admins alone. The first is the landing page.
+# Pages are grouped by what a person came to do. An entry is the script's name in `pages/`, the title, the
+# icon and the right that opens it. A page that names no right is for admins alone. The first is the landing
+# page.
 MENU: dict[str, list[tuple[str, str, str] | tuple[str, str, str, Right]]] = {
     "": [
         ("search", "Search", "search", Right.ENTER),
@@ -54,6 +55,7 @@ LANDINGS = {Role.OWNER: OWNERS_LANDING, Role.EXECUTIVE: "compare"}
 
 
 def show_console() -> None:
+    """Run the console's script once: draw the header and the menu, then the page that the URL names."""
     st.set_page_config(layout="wide", page_icon=str(Path(__file__).with_name("icon.svg")))
     st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
     st.html(Path(__file__).with_name("console.css"))
@@ -82,7 +84,7 @@ def show_console() -> None:
 
 
 def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.ADMINISTER) -> st.Page:
-    """A page that is closed to them keeps its address, where a refusal stands in for it."""
+    """Build a menu entry. A page that the actor may not open is hidden, and its URL shows a refusal."""
     if actor.may(right):
         return st.Page(
             page_path(name),

@@ -1,4 +1,4 @@
-"""The web server around the console."""
+"""The console's web server: its routes, middleware, start-up and shutdown."""
 
 import os
 import sys
@@ -23,16 +23,16 @@ from rankdesk.admin.demo.forecasts import add_demo_forecasts
 from rankdesk.admin.jobs.process import worker_beside
 from rankdesk.api.app import Api
 from rankdesk.console.access import paths
-from rankdesk.console.access import routes as access
 from rankdesk.console.access.guard import Guard
 from rankdesk.console.access.origins import is_loopback
+from rankdesk.console.access.routes import ROUTES as ACCESS_ROUTES
 from rankdesk.console.access.single_sign_on import auth_secrets, providers
 from rankdesk.console.navigation import show_console
 from rankdesk.console.rank_reports import report
 from rankdesk.console.session import serving_desk
 from rankdesk.console.streamlit_internals.server import protect_downloads, use_oauth_client
 from rankdesk.console.widgets.feedback import show_failure
-from rankdesk.console.widgets.result_map import ROUTES
+from rankdesk.console.widgets.result_map import ROUTES as MAP_ROUTES
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.logs import start_logging
 from rankdesk.core.ports import address_of, free_port
@@ -44,9 +44,9 @@ USUAL_PORTS = range(8501, 8601)
 
 
 def app_options() -> dict[str, Any]:
-    """What `st.App` takes besides the console itself."""
-    # Each needs a line in `access.paths.NEEDS`.
-    routes = [*access.ROUTES, *report.ROUTES, *ROUTES, Route("/search", _to_landing)]
+    """Return the keyword arguments of `st.App`: routes, middleware, secrets, lifespan and error handler."""
+    # Each route needs a line in `access.paths.NEEDS`.
+    routes = [*ACCESS_ROUTES, *report.ROUTES, *MAP_ROUTES, Route("/search", _redirect_to_landing)]
     api = Api()
     return {
         "routes": routes,
@@ -57,8 +57,8 @@ def app_options() -> dict[str, Any]:
     }
 
 
-async def _to_landing(request: Request) -> RedirectResponse:
-    """Streamlit gives the landing page no address but "/"."""
+async def _redirect_to_landing(request: Request) -> RedirectResponse:
+    """Redirect /search to "/", the only address that Streamlit gives the landing page."""
     return RedirectResponse(paths.address_of({**request.scope, "path": "/"}), 303)
 
 
@@ -79,13 +79,14 @@ async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
 
 
 def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
+    """Serve the console until it is stopped. With no `port`, take the first free one of `DEFAULT_PORTS`."""
     # What the lifespan will do is done here first, so that a failure is reported in one line.
     with serving_desk() as desk:
         _check_address(desk, host)
         port = free_port(host, [port] if port else USUAL_PORTS)
         add_demo_on_first_start(desk)
         address = address_of(host, port)
-        config = _dotted(tomllib.loads(CONFIG.read_text("utf-8")))
+        config = _flatten_config(tomllib.loads(CONFIG.read_text("utf-8")))
         config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
         print(f"Rankdesk is at {address} (Ctrl-C stops it)", file=sys.stderr)
         if not is_loopback(host) and not (desk.settings.public_origin or "").startswith("https:"):
@@ -96,6 +97,7 @@ def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
 
 
 def _check_address(desk: Desk, host: str) -> None:
+    """Refuse to listen beyond loopback while there are no accounts."""
     if not is_loopback(host) and not has_accounts(desk):
         raise RankdeskError(
             f"With no accounts, the console is open to this machine only and will not listen on {host}. "
@@ -108,8 +110,11 @@ def _has_desktop() -> bool:
     return has_screen and sys.stderr.isatty()
 
 
-def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flatten_config(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Flatten nested TOML tables to Streamlit's dotted option names, such as "server.port"."""
     options: dict[str, Any] = {}
     for name, value in table.items():
-        options |= _dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+        options |= (
+            _flatten_config(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+        )
     return options

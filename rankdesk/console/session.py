@@ -1,4 +1,4 @@
-"""The desk that this process serves, and the person using the present page."""
+"""The console's context: the desk that this process serves, and the person using the current page."""
 
 import time
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ MOST_REMEMBERED = 1000
 
 @dataclass(frozen=True)
 class Visitor:
-    """Someone who is let in. While there are no accounts, that takes no `sign_in`."""
+    """A person who is admitted to the console. `sign_in` is None while there are no accounts."""
 
     actor: Actor
     sign_in: SignIn | None = None
@@ -32,61 +32,68 @@ class Visitor:
         return self.sign_in is not None and self.sign_in.must_choose_password
 
 
-_open: list[Desk] = []
-_recent: dict[str | None, tuple[float, Visitor | None]] = {}
+_open_desks: list[Desk] = []
+_visitor_cache: dict[str | None, tuple[float, Visitor | None]] = {}
 
 
 @contextmanager
 def serving_desk() -> Iterator[Desk]:
     """Open the process's one desk, or join it if it is open."""
-    if _open:
-        yield _open[0]
+    if _open_desks:
+        yield _open_desks[0]
         return
     with open_desk() as desk:
-        _open.append(desk)
+        _open_desks.append(desk)
         try:
             yield desk
         finally:
-            _open.clear()
-            _recent.clear()
+            _open_desks.clear()
+            _visitor_cache.clear()
 
 
 def current_desk() -> Desk:
-    return _open[0]
+    return _open_desks[0]
 
 
 def own_site() -> str:
-    """The address at which others reach this server, with no path."""
+    """Return the origin (scheme and host) at which others reach this server."""
     address = urlsplit(st.context.url or "")
     return current_desk().settings.public_origin or f"{address.scheme}://{address.netloc}"
 
 
 def look_up(token: str | None) -> Visitor | None:
-    """Who holds a cookie's token at this moment, if anyone."""
+    """Look up in the database who holds a cookie's token, and cache the answer.
+
+    Returns None if they must sign in. While there are no accounts, everyone is the local actor.
+    """
     desk, now = current_desk(), time.monotonic()
     visitor: Visitor | None
     if sign_in := sign_in_of(desk, token) if token else None:
         visitor = Visitor(sign_in.account.actor, sign_in)
     else:
         visitor = None if has_accounts(desk) else Visitor(local_actor())
-    if len(_recent) >= MOST_REMEMBERED:
-        _recent.clear()
-    _recent[token] = (now, visitor)
+    if len(_visitor_cache) >= MOST_REMEMBERED:
+        _visitor_cache.clear()
+    _visitor_cache[token] = (now, visitor)
     return visitor
 
 
 def recall(token: str | None) -> Visitor | None:
-    """As `look_up`, but content with an answer from the last second."""
-    known = _recent.get(token)
-    return known[1] if known and time.monotonic() - known[0] < TRUSTED_SECONDS else look_up(token)
+    """Return what `look_up_visitor` would, accepting a cached answer up to `CACHE_SECONDS` old."""
+    cached = _visitor_cache.get(token)
+    return cached[1] if cached and time.monotonic() - cached[0] < TRUSTED_SECONDS else look_up(token)
 
 
 def current_visitor() -> Visitor | None:
-    """Nearly always free, because the guard has just looked them up for the click that began this run."""
+    """Return the person using this page, or None if they are not signed in.
+
+    This is nearly always cached, because the guard has just looked them up for the click that began this run.
+    """
     return recall(st.context.cookies.get(COOKIE))
 
 
 def current_actor() -> Actor:
+    """Return the actor using this page. Raises `AccessError` until they have fully signed in."""
     visitor = current_visitor()
     if visitor is None or visitor.must_choose_password:
         raise AccessError("You are not signed in. Reload the page to sign in.")

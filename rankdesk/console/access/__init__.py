@@ -1,1 +1,1 @@
-"""Letting people into the console: what the guard checks, and the screens for signing in."""
+"""Access control for the console: the middleware that checks each request, and the sign-in screens."""

@@ -1,4 +1,4 @@
-"""The one gate in front of every request: where it comes from, who sends it, and whether they may."""
+"""The middleware that checks every console request: its origin, its sender and the sender's rights."""
 
 import asyncio
 from collections.abc import Sequence
@@ -39,42 +39,49 @@ CROSS_SITE = (
 
 
 class Guard:
-    """Routes find whoever was let in as `request.state.actor`."""
+    """ASGI middleware that authenticates and authorizes each HTTP request and socket.
+
+    Routes find the admitted person in `request.state.actor`.
+    """
 
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
         self.app = app
         self.routes = routes
-        self.need_of = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
+        self.required_access = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
         self.tabs = Tabs()
-        self.had_accounts = False  # at the last look
+        self.had_accounts = False  # as of the last check
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
         try:
-            answer = await self._answer(request)
+            handler = await self._choose_handler(request)
         except AccessError as error:
-            answer = PlainTextResponse(str(error), 403)
+            handler = PlainTextResponse(str(error), 403)
         except RankdeskError:
-            answer = unavailable()
-        if scope["type"] == "websocket" and isinstance(answer, Response):
-            answer = WebSocketClose(1008)
-        return await answer(scope, receive, partial(_with_safe_headers, send, scope["path"]))
+            handler = unavailable()
+        if scope["type"] == "websocket" and isinstance(handler, Response):
+            handler = WebSocketClose(1008)
+        return await handler(scope, receive, partial(_send_with_security_headers, send, scope["path"]))
 
-    async def _answer(self, request: HTTPConnection) -> ASGIApp:
+    async def _choose_handler(self, request: HTTPConnection) -> ASGIApp:
+        """Return the ASGI app that answers a request: the console, a guarded socket or a call to sign in.
+
+        Raises `AccessError` for a request that is forbidden.
+        """
         path, is_socket = request.scope["path"], request.scope["type"] == "websocket"
-        need = self.need_of(path)
-        await self._refuse_strangers(request)
+        access = self.required_access(path)
+        await self._require_local_without_accounts(request)
         if reaches_unlisted_route(request.scope, self.routes):
             raise AccessError("The console does not serve this address.")
-        if need is paths.Open.GUARDS_ITSELF and not is_socket:
+        if access is paths.Open.GUARDS_ITSELF and not is_socket:
             return self.app
         if is_from_elsewhere(request, current_desk().settings.public_origin):
             raise AccessError(CROSS_SITE)
         if is_socket:
             show_origin_as_host(request.scope)
-        if isinstance(need, paths.Open):
+        if isinstance(access, paths.Open):
             return self.app
 
         token = request.cookies.get(COOKIE)
@@ -83,22 +90,26 @@ class Guard:
         if visitor is None and path in ("/", STREAM) and single_sign_on.is_under_way(request.cookies):
             return Tab(self.app, self.tabs, token, None) if is_socket else self.app
         if visitor is None or visitor.must_choose_password:
-            return _turned_away(request, visitor)
+            return _sign_in_required(request, visitor)
         if visitor.sign_in is None and not await is_local(request):
-            raise AccessError(LOCAL_ONLY)  # the answer above may be out of date
-        self._check(visitor, token, path, need)
+            raise AccessError(LOCAL_ONLY)  # the first check may have used a stale `had_accounts`
+        self._authorize(visitor, token, path, access)
         request.state.actor = visitor.actor
         return Tab(self.app, self.tabs, token, visitor.actor) if path == STREAM else self.app
 
-    async def _refuse_strangers(self, request: HTTPConnection) -> None:
-        """Refuse what is not local while there are no accounts. With some, no process is looked up."""
+    async def _require_local_without_accounts(self, request: HTTPConnection) -> None:
+        """Refuse a request that is not local while there are no accounts.
+
+        Once there are accounts, the costly look-up of the client's process is skipped.
+        """
         if not (looks_local(request) if self.had_accounts else await is_local(request)):
             self.had_accounts = await asyncio.to_thread(_has_accounts)
             if not self.had_accounts:
                 raise AccessError(LOCAL_ONLY)
 
-    def _check(self, visitor: Visitor, token: str | None, path: str, need: Right) -> None:
-        visitor.actor.require(need)
+    def _authorize(self, visitor: Visitor, token: str | None, path: str, right: Right) -> None:
+        """Require the right, and that a download was offered to this person or an upload is to their tab."""
+        visitor.actor.require(right)
         if path.startswith(MEDIA) and not self.tabs.was_offered(visitor.actor, path):
             raise AccessError("This file was not offered to you. Download it again from its page.")
         if path.startswith(UPLOAD) and not self.tabs.holds(token, visitor.actor, uploading_session(path)):
@@ -110,16 +121,20 @@ def _has_accounts() -> bool:
     return recall(None) is None or look_up(None) is None
 
 
-def _turned_away(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:
+def _sign_in_required(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:
+    """Return the answer for someone who has yet to sign in or to choose a password.
+
+    An open tab is told to reload, a page redirects to the form, and anything else gets 401.
+    """
     if request.scope["type"] == "websocket" and session_to_resume(request.scope):
         return send_away
     if request.scope.get("method") in ("GET", "HEAD") and paths.is_page(request.scope["path"]):
-        form = paths.PASSWORD if visitor else paths.SIGN_IN
-        return RedirectResponse(paths.with_next(form, paths.address_of(request.scope)), 303)
+        form_path = paths.PASSWORD if visitor else paths.SIGN_IN
+        return RedirectResponse(paths.with_next(form_path, paths.address_of(request.scope)), 303)
     return PlainTextResponse("Sign in first.", 401)
 
 
-async def _with_safe_headers(send: Send, path: str, message: Message) -> None:
+async def _send_with_security_headers(send: Send, path: str, message: Message) -> None:
     if message["type"] == "http.response.start":
         headers = MutableHeaders(scope=message)
         headers.setdefault("X-Frame-Options", "SAMEORIGIN")

@@ -1,4 +1,4 @@
-"""Where a request comes from."""
+"""Checks on where a request comes from: this machine, a proxy or another site."""
 
 import asyncio
 import re
@@ -16,8 +16,9 @@ PROXY_HEADER = re.compile(
 )
 MOST_CACHED = 1000
 
-# By the identity of Uvicorn's address object, which lasts for one connection: a port is soon used again.
-_verdicts: dict[int, tuple[Address, bool]] = {}
+# Keyed by the identity of Uvicorn's address object, which lasts for one connection, since ports are soon
+# reused. Each entry holds the object, so that its id cannot be reused either.
+_is_local_cache: dict[int, tuple[Address, bool]] = {}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -28,20 +29,24 @@ def is_loopback(host: str | None) -> bool:
 
 
 async def is_local(request: HTTPConnection) -> bool:
-    """Check that a request is this machine's own: not passed on by a proxy, nor sent by another site."""
+    """Return whether a request comes from this machine itself, not through a proxy or from another site."""
     if not looks_local(request):
         return False
     client = request.scope["client"]
-    if not (cached := _verdicts.get(id(client))):
+    if not (cached := _is_local_cache.get(id(client))):
         cached = client, not await asyncio.to_thread(is_relayed, client, request.scope["server"])
-        if len(_verdicts) >= MOST_CACHED:
-            _verdicts.clear()
-        _verdicts[id(client)] = cached
+        if len(_is_local_cache) >= MOST_CACHED:
+            _is_local_cache.clear()
+        _is_local_cache[id(client)] = cached
     return cached[1]
 
 
 def looks_local(request: HTTPConnection) -> bool:
-    """Check that nothing in a request itself shows a proxy or another site. Older nginx speaks HTTP/1.0."""
+    """Return whether a request's address and headers show no sign of a proxy or another site.
+
+    HTTP/1.0 counts as a sign, because older nginx proxies with it. `is_local` also checks the sending
+    process.
+    """
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     try:
         name = urlsplit(f"//{host}").hostname
@@ -50,39 +55,42 @@ def looks_local(request: HTTPConnection) -> bool:
     return (
         is_loopback(name)
         and is_loopback(client_address(request))
-        and (origin is None or _site(origin) == host.lower())
+        and (origin is None or _host_of(origin) == host.lower())
         and request.scope.get("http_version") != "1.0"
         and not any(map(PROXY_HEADER.fullmatch, request.headers))
     )
 
 
 def is_from_elsewhere(request: HTTPConnection, public_origin: str | None) -> bool:
-    """Whether another site's page sent it. Following a link from another site is allowed."""
+    """Return whether another site's page sent the request (the CSRF check). Following a link is allowed."""
     headers = request.headers
     if (origin := headers.get("origin")) is not None:
         # A page cannot make a browser send X-Forwarded-Host to another site, so it is safe to go by.
-        own = [
+        own_hosts = [
             headers.get(name, "").partition(",")[0].strip().lower() for name in ("host", "x-forwarded-host")
         ]
-        return origin != public_origin and _site(origin) not in [one for one in own if one]
+        return origin != public_origin and _host_of(origin) not in [host for host in own_hosts if host]
     is_link = request.scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
     return headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_link
 
 
 def show_origin_as_host(scope: Scope) -> None:
-    """For a socket whose Origin is ours. If the two differ, Streamlit looks up its public address."""
+    """Set a socket's Host header from its Origin, which the caller has already accepted.
+
+    If the two differ, Streamlit looks up the machine's public address.
+    """
     headers = MutableHeaders(scope=scope)
     if origin := headers.get("origin"):
         headers["host"] = urlsplit(origin).netloc
 
 
 def client_address(request: HTTPConnection) -> str:
-    """Uvicorn has put the address in X-Forwarded-For here, if a proxy that it trusts sent one."""
+    """Return the client's IP address, or "". Uvicorn takes it from X-Forwarded-For of a trusted proxy."""
     return request.client.host if request.client else ""
 
 
 def is_encrypted(request: HTTPConnection, public_origin: str | None) -> bool:
-    """Whether the browser's end of the connection is."""
+    """Return whether the browser's end of the connection uses HTTPS, even if a proxy terminates TLS."""
     own_origin = request.headers.get("origin") or public_origin or ""
     schemes = (
         request.scope["scheme"],
@@ -92,7 +100,7 @@ def is_encrypted(request: HTTPConnection, public_origin: str | None) -> bool:
     return "https" in schemes
 
 
-def _site(origin: str) -> str | None:
+def _host_of(origin: str) -> str | None:
     try:
         return urlsplit(origin).netloc.lower()
     except ValueError:

@@ -1,4 +1,4 @@
-"""Who is signed in, at the right of the header, with the way out."""
+"""The account menu at the right of the header: who is signed in, changing the password and signing out."""
 
 import streamlit as st
 

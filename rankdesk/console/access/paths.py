@@ -1,4 +1,4 @@
-"""What it takes to reach each address."""
+"""The right that each URL path requires, and helpers for the redirect that follows signing in."""
 
 import re
 from collections.abc import Iterable
@@ -14,23 +14,23 @@ SIGN_IN, SIGN_OUT, PASSWORD = "/sign-in", "/sign-out", "/password"
 
 
 class Open(Enum):
-    """Reached with no sign-in."""
+    """The kinds of path that need no sign-in."""
 
     TO_ANYONE = auto()
-    GUARDS_ITSELF = auto()  # with a token of its own, so other sites may call it
+    GUARDS_ITSELF = auto()  # the route checks a token of its own, so other sites may call it
 
 
 # An entry that ends in "/" covers everything below it. A route with no entry is for admins alone.
 NEEDS: dict[str, Right | Open] = {
     "/report/": Open.GUARDS_ITSELF,
-    "/printable": Right.ENTER,  # it checks whose home it is
+    "/printable": Right.ENTER,  # the route checks whose home it is
     "/result-map/": Right.ENTER,
     "/search": Right.ENTER,
     SIGN_IN: Open.TO_ANYONE,
     f"{SIGN_IN}/": Open.TO_ANYONE,
     SIGN_OUT: Open.TO_ANYONE,
-    PASSWORD: Open.TO_ANYONE,  # it checks the sign-in itself, to let in a temporary password
-    # Streamlit's own. The guard refuses to everyone those that are not on their allow-list.
+    PASSWORD: Open.TO_ANYONE,  # the route checks the sign-in itself, to admit a temporary password
+    # Streamlit's routes. The guard refuses everyone a route that is not on the allow-list.
     **dict.fromkeys((*streamlit_routes.PUBLIC, *streamlit_routes.ASSETS), Open.TO_ANYONE),
     streamlit_routes.STREAM: Right.ENTER,
     streamlit_routes.MEDIA: Right.ENTER,
@@ -41,32 +41,41 @@ OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
 
 
 def need_of(path: str, routes: Iterable[str]) -> Right | Open:
-    """`routes` are the paths of our own routes. Pages check their rights in the script."""
-    for listed, need in NEEDS.items():
+    """Return the right that a path requires, or how it is open. An unknown path is for admins.
+
+    `routes` are the paths of our own routes. A page only needs `Right.ENTER` here, because the script checks
+    its right.
+    """
+    for listed, access in NEEDS.items():
         if path == listed or (listed.endswith("/") and path.startswith(listed)):
-            return need
-    if (is_page(path) or streamlit_routes.PROBE.fullmatch(path)) and _top(path) not in map(_top, routes):
+            return access
+    if (is_page(path) or streamlit_routes.PROBE.fullmatch(path)) and _first_segment(path) not in map(
+        _first_segment, routes
+    ):
         return Right.ENTER
     return Right.ADMINISTER
 
 
 def is_page(path: str) -> bool:
+    """Return whether a path could be a Streamlit page's: "/" or a single segment."""
     return bool(PAGE.fullmatch(path))
 
 
 def address_of(scope: Scope) -> str:
+    """Return a request's path and query string, percent-encoded."""
     query = quote(scope["query_string"], safe="%&=+,:/")
     return quote(scope["path"]) + (f"?{query}" if query else "")
 
 
 def own_address(address: object) -> str:
-    """Where to go on to: the address if it is on this site, else the landing page."""
+    """Return `address` if it is a path on this site, else "/". This prevents an open redirect."""
     return address if isinstance(address, str) and OWN_ADDRESS.fullmatch(address) else "/"
 
 
 def with_next(path: str, address: str) -> str:
+    """Return `path` with a `next` parameter that leads on to `address`, unless that is the landing page."""
     return path if address == "/" else f"{path}?{urlencode({'next': address})}"
 
 
-def _top(path: str) -> str:
+def _first_segment(path: str) -> str:
     return path.removeprefix("/").partition("/")[0]

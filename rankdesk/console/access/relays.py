@@ -1,6 +1,6 @@
 """Recognising a proxy or tunnel on this machine by the process at the other end of a connection.
 
-A relay that adds no header sends the same bytes as a local script, so only the system can tell them apart.
+A relay that adds no header sends the same bytes as a local script, so only the OS can tell them apart.
 """
 
 import os
@@ -21,9 +21,9 @@ RELAY_PROGRAMS = re.compile(
     r"([-.:].*)?",
     re.IGNORECASE,
 )
-# What they forward comes from someone who has logged in to this machine.
+# These are not relays: what they forward comes from someone who has logged in to this machine.
 LOGIN_PROGRAMS = re.compile(r"sshd([-.].*)?|ssh-agent(\.exe)?")
-READS = 3  # the system's table may skip a row while it changes
+READS = 3  # the OS's socket table may skip a row while it changes
 
 Address = tuple[str, int]
 
@@ -37,25 +37,27 @@ class Connection(NamedTuple):
 
 
 def is_relayed(client: Address, server: Address) -> bool:
-    """Check whether a loopback connection comes from a known relay, or a process that serves other machines.
+    """Return whether a loopback connection comes from a known relay, or a process serving other machines.
 
-    Where the system hides the process, as it does another account's, each one that it could be is judged.
+    Where the OS hides the process, as it does another user's, every process that it could be is checked.
     """
-    ends = _plain(client), _plain(server)
+    ends = _normalize(client), _normalize(server)
     for _ in range(READS):
         table = list(_connections())
         if peer := next((row for row in table if (row.local, row.remote) == ends), None):
             break
     if peer and peer.pid:
-        name = _name(peer.pid)
-        return not LOGIN_PROGRAMS.fullmatch(name) and (_is_relay(name) or _serves_others(table, peer.pid))
+        name = _process_name(peer.pid)
+        return not LOGIN_PROGRAMS.fullmatch(name) and (
+            _is_relay(name) or _serves_other_machines(table, peer.pid)
+        )
     if sys.platform != "linux":
-        return any(map(_is_relay, _hidden_names(table, None)))
+        return any(map(_is_relay, _hidden_process_names(table, None)))
     if not peer:  # as a browser on Windows is to WSL
         return False
-    uid = _owner(client[1], server[1])
-    return any(map(_is_relay, _hidden_names(table, uid))) or (
-        uid != os.geteuid() and _serves_others(table, None)
+    uid = _connection_uid(client[1], server[1])
+    return any(map(_is_relay, _hidden_process_names(table, uid))) or (
+        uid != os.geteuid() and _serves_other_machines(table, None)
     )
 
 
@@ -63,7 +65,7 @@ def _is_relay(name: str) -> bool:
     return bool(RELAY_PROGRAMS.fullmatch(name) and not LOGIN_PROGRAMS.fullmatch(name))
 
 
-def _serves_others(table: Collection[Connection], pid: int | None) -> bool:
+def _serves_other_machines(table: Collection[Connection], pid: int | None) -> bool:
     """Check whether a process holds a connection that it accepted from beyond loopback."""
     listening = {row.local[1] for row in table if row.remote is None}
     return any(
@@ -84,35 +86,35 @@ def _connections() -> Iterator[Connection]:
                 sockets += [(row, process.pid) for row in process.net_connections("tcp")]
     for row, pid in sockets:
         if row.status == psutil.CONN_LISTEN:
-            yield Connection(_plain(row.laddr), None, pid)
+            yield Connection(_normalize(row.laddr), None, pid)
         elif row.raddr and row.status != psutil.CONN_TIME_WAIT:
-            yield Connection(_plain(row.laddr), _plain(row.raddr), pid)
+            yield Connection(_normalize(row.laddr), _normalize(row.raddr), pid)
 
 
-def _plain(address: Address) -> Address:
+def _normalize(address: Address) -> Address:
     """Write an IPv4 address the same way whether an IPv4 or an IPv6 socket has it."""
     host = ip_address(address[0])
     return str(getattr(host, "ipv4_mapped", None) or host), address[1]
 
 
-def _name(pid: int) -> str:
+def _process_name(pid: int) -> str:
     try:
         return psutil.Process(pid).name()
     except psutil.Error:
         return ""
 
 
-def _hidden_names(table: Collection[Connection], uid: int | None) -> Iterator[str]:
-    """List the programs whose sockets are not shown, of one account if `uid` is known."""
-    shown = {row.pid for row in table}
+def _hidden_process_names(table: Collection[Connection], uid: int | None) -> Iterator[str]:
+    """Yield the names of the processes that have no socket in `table`, only those of `uid` if it is given."""
+    visible_pids = {row.pid for row in table}
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.pid not in shown and (uid is None or process.uids().effective == uid):
+            if process.pid not in visible_pids and (uid is None or process.uids().effective == uid):
                 yield process.name()
 
 
-def _owner(client_port: int, server_port: int) -> int | None:
-    """Read which account opened a connection. Linux tells that to anyone."""
+def _connection_uid(client_port: int, server_port: int) -> int | None:
+    """Return the id of the user who opened a connection, from /proc/net, which anyone may read on Linux."""
     for name in ("tcp", "tcp6"):
         with suppress(OSError):
             for line in Path("/proc/net", name).read_text().splitlines()[1:]:

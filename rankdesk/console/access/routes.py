@@ -1,4 +1,4 @@
-"""Signing in, signing out and changing one's own password."""
+"""The HTTP routes for signing in, single sign-on, signing out and changing one's own password."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -12,8 +12,7 @@ from starlette.routing import Route
 from rankdesk.admin.accounts import passwords, sign_ins
 from rankdesk.admin.accounts.identities import TIME_TO_FINISH, UNREACHABLE, exchange_ticket
 from rankdesk.admin.accounts.throttle import ThrottledError
-from rankdesk.console.access import paths
-from rankdesk.console.access import single_sign_on as sso
+from rankdesk.console.access import paths, single_sign_on
 from rankdesk.console.access.origins import client_address
 from rankdesk.console.access.screens import screen, set_cookie, unavailable
 from rankdesk.console.session import COOKIE, current_desk, look_up
@@ -27,25 +26,27 @@ Fields = dict[str, str]
 
 
 def _sign_in(request: Request, fields: Fields) -> Response:
-    onward = paths.own_address(fields.get("next"))
+    next_url = paths.own_address(fields.get("next"))
     if request.method != "POST":
         if look_up(request.cookies.get(COOKIE)):
-            return RedirectResponse(onward, 303)
-        return _end_single_sign_on(request, _sign_in_form(onward, signed_out="signed-out" in fields))
+            return RedirectResponse(next_url, 303)
+        return _clear_single_sign_on_cookies(
+            request, _sign_in_form(next_url, signed_out="signed-out" in fields)
+        )
     login = fields.get("login", "")
     try:
         token = sign_ins.sign_in(current_desk(), login, fields.get("password", ""), client_address(request))
     except ThrottledError as error:
-        response = _sign_in_form(onward, 429, error, login)
+        response = _sign_in_form(next_url, 429, error, login)
         response.headers["Retry-After"] = str(error.seconds)
         return response
     except AccessError as error:
-        return _sign_in_form(onward, 401, error, login)
-    return _signed_in(request, RedirectResponse(onward, 303), token)
+        return _sign_in_form(next_url, 401, error, login)
+    return _with_sign_in_cookie(request, RedirectResponse(next_url, 303), token)
 
 
 def _sign_in_form(
-    onward: str,
+    next_url: str,
     status: int = 200,
     error: Exception | None = None,
     login: str = "",
@@ -53,11 +54,11 @@ def _sign_in_form(
     signed_out: bool = False,
 ) -> Response:
     providers = {
-        label: f"{sso.START}?{urlencode({sso.PROVIDER: name, 'next': onward})}"
-        for name, label in sso.providers().items()
+        label: f"{single_sign_on.START}?{urlencode({single_sign_on.PROVIDER: name, 'next': next_url})}"
+        for name, label in single_sign_on.providers().items()
     }
     return screen(
-        "sign_in", status, next=onward, error=error, login=login, providers=providers, signed_out=signed_out
+        "sign_in", status, next=next_url, error=error, login=login, providers=providers, signed_out=signed_out
     )
 
 
@@ -68,37 +69,39 @@ def _sign_out(request: Request, _: Fields) -> Response:
     return response
 
 
-def _password(request: Request, fields: Fields) -> Response:
-    onward, token = paths.own_address(fields.get("next")), request.cookies.get(COOKIE, "")
-    if (signed_in := sign_ins.sign_in_of(current_desk(), token)) is None:
+def _change_password(request: Request, fields: Fields) -> Response:
+    next_url, token = paths.own_address(fields.get("next")), request.cookies.get(COOKIE, "")
+    if (sign_in := sign_ins.sign_in_of(current_desk(), token)) is None:
         return RedirectResponse(paths.with_next(paths.SIGN_IN, paths.PASSWORD), 303)
 
     def form(status: int = 200, error: Exception | None = None) -> Response:
         return screen(
-            "password", status, next=onward, error=error, sign_in=signed_in, shortest=passwords.SHORTEST
+            "password", status, next=next_url, error=error, sign_in=sign_in, shortest=passwords.SHORTEST
         )
 
     if request.method != "POST":
         return form()
-    present, new, again = (fields.get(name, "") for name in ("present", "new", "again"))
+    current, new, repeated = (fields.get(name, "") for name in ("present", "new", "again"))
     try:
-        if new != again:
+        if new != repeated:
             raise RankdeskError("The two new passwords are not the same.")
-        token = sign_ins.change_password(current_desk(), token, present, new, client_address(request))
+        token = sign_ins.change_password(current_desk(), token, current, new, client_address(request))
     except RankdeskError as error:
         return form(429 if isinstance(error, ThrottledError) else 400, error)
-    done = RedirectResponse(onward, 303) if signed_in.must_choose_password else screen("changed", next=onward)
-    return _signed_in(request, done, token)
+    response = (
+        RedirectResponse(next_url, 303) if sign_in.must_choose_password else screen("changed", next=next_url)
+    )
+    return _with_sign_in_cookie(request, response, token)
 
 
 def _start_single_sign_on(request: Request, fields: Fields) -> Response:
-    if (provider := fields.get(sso.PROVIDER)) not in sso.providers():
+    if (provider := fields.get(single_sign_on.PROVIDER)) not in single_sign_on.providers():
         return PlainTextResponse("Single sign-on is not set up with that provider.", 404)
-    response = RedirectResponse(f"/?{urlencode({sso.PROVIDER: provider})}", 303)
-    onward = quote(paths.own_address(fields.get("next")), safe="")
+    response = RedirectResponse(f"/?{urlencode({single_sign_on.PROVIDER: provider})}", 303)
+    next_url = quote(paths.own_address(fields.get("next")), safe="")
     cookies = {
-        sso.KEY_COOKIE: secrets.token_urlsafe(),
-        sso.NEXT_COOKIE: onward if len(onward) < LONGEST_COOKIE else "",
+        single_sign_on.KEY_COOKIE: secrets.token_urlsafe(),
+        single_sign_on.NEXT_COOKIE: next_url if len(next_url) < LONGEST_COOKIE else "",
     }
     for name, value in cookies.items():
         set_cookie(request, response, name, value, TIME_TO_FINISH.total_seconds())
@@ -106,36 +109,42 @@ def _start_single_sign_on(request: Request, fields: Fields) -> Response:
 
 
 def _finish_single_sign_on(request: Request, fields: Fields) -> Response:
-    onward = sso.onward_address(request.cookies)
-    if sso.NO_PROVIDER in fields:
-        return _end_single_sign_on(request, _sign_in_form(onward, 503, UnavailableError(UNREACHABLE)))
+    next_url = single_sign_on.onward_address(request.cookies)
+    if single_sign_on.NO_PROVIDER in fields:
+        return _clear_single_sign_on_cookies(
+            request, _sign_in_form(next_url, 503, UnavailableError(UNREACHABLE))
+        )
     try:
         token = exchange_ticket(
-            current_desk(), fields.get("ticket", ""), request.cookies.get(sso.KEY_COOKIE, "")
+            current_desk(), fields.get("ticket", ""), request.cookies.get(single_sign_on.KEY_COOKIE, "")
         )
     except AccessError as error:
-        return _end_single_sign_on(request, _sign_in_form(onward, 401, error))
-    return _signed_in(request, RedirectResponse(onward, 303), token)
+        return _clear_single_sign_on_cookies(request, _sign_in_form(next_url, 401, error))
+    return _with_sign_in_cookie(request, RedirectResponse(next_url, 303), token)
 
 
-def _signed_in(request: Request, response: Response, token: str) -> Response:
+def _with_sign_in_cookie(request: Request, response: Response, token: str) -> Response:
+    """Set the sign-in cookie on `response`, ending any sign-in that the browser had before."""
     desk = current_desk()
-    if replaced := request.cookies.get(COOKIE):
-        sign_ins.sign_out(desk, replaced)
+    if old_token := request.cookies.get(COOKIE):
+        sign_ins.sign_out(desk, old_token)
     set_cookie(request, response, COOKIE, token, desk.settings.sign_in_length.total_seconds())
-    return _end_single_sign_on(request, response)
+    return _clear_single_sign_on_cookies(request, response)
 
 
-def _end_single_sign_on(request: Request, response: Response) -> Response:
-    """Streamlit's own cookie would last a month, and outlive a sign-out."""
+def _clear_single_sign_on_cookies(request: Request, response: Response) -> Response:
+    """Delete the cookies of single sign-on. Streamlit's would last a month and outlive a sign-out."""
     for name in request.cookies:
-        if name in (sso.KEY_COOKIE, sso.NEXT_COOKIE) or is_login_cookie(name):
+        if name in (single_sign_on.KEY_COOKIE, single_sign_on.NEXT_COOKIE) or is_login_cookie(name):
             response.delete_cookie(name)
     return response
 
 
 def _with_fields(handle: Callable[[Request, Fields], Response]) -> Callable[[Request], Awaitable[Response]]:
-    """Give a handler the posted form, or else the address's parameters, on a thread where it may wait."""
+    """Wrap a handler as an endpoint that passes it the posted form, or else the query parameters.
+
+    The handler runs in the thread pool, so it may block.
+    """
 
     async def endpoint(request: Request) -> Response:
         fields = dict(request.query_params)
@@ -156,7 +165,7 @@ def _with_fields(handle: Callable[[Request, Fields], Response]) -> Callable[[Req
 ROUTES = [
     Route(paths.SIGN_IN, _with_fields(_sign_in), methods=["GET", "POST"]),
     Route(paths.SIGN_OUT, _with_fields(_sign_out), methods=["POST"]),
-    Route(paths.PASSWORD, _with_fields(_password), methods=["GET", "POST"]),
-    Route(sso.START, _with_fields(_start_single_sign_on)),
-    Route(sso.FINISH, _with_fields(_finish_single_sign_on)),
+    Route(paths.PASSWORD, _with_fields(_change_password), methods=["GET", "POST"]),
+    Route(single_sign_on.START, _with_fields(_start_single_sign_on)),
+    Route(single_sign_on.FINISH, _with_fields(_finish_single_sign_on)),
 ]

@@ -1,4 +1,4 @@
-"""The few plain pages that are shown outside Streamlit, where cookies can be set."""
+"""The plain HTML screens, such as the sign-in form, served outside Streamlit so that they can set cookies."""
 
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,7 @@ HEADERS = {
 
 @cache
 def templates() -> Environment:
+    """Return the screens' Jinja environment, with the logo and icon inlined as data URLs."""
     environment = Environment(
         loader=FileSystemLoader(FOLDER / "templates"), autoescape=True, undefined=StrictUndefined
     )
@@ -37,16 +38,21 @@ def templates() -> Environment:
 
 
 def screen(name: str, status: int = 200, **values: Any) -> Response:
+    """Render the template `name`.html as a response that is never cached and runs no script."""
     return HTMLResponse(templates().get_template(f"{name}.html").render(values), status, HEADERS)
 
 
 def unavailable() -> Response:
-    """It gives no cause, because nobody can be told apart from a stranger without the database."""
+    """Return the 503 screen, which reloads itself.
+
+    It gives no details, because without the database staff cannot be told from strangers.
+    """
     response = screen("unavailable", 503)
     response.headers.update({"Retry-After": "5", "Refresh": "5"})
     return response
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: float) -> None:
+    """Set an HttpOnly, SameSite=Lax cookie, which is also Secure if the browser uses HTTPS."""
     secure = is_encrypted(request, current_desk().settings.public_origin)
     response.set_cookie(name, value, max_age=round(seconds), httponly=True, samesite="lax", secure=secure)

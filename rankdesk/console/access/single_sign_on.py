@@ -1,4 +1,4 @@
-"""Single sign-on through `st.login`, which ends in an ordinary sign-in of ours.
+"""Single sign-on (OpenID Connect) through `st.login`, which ends in an ordinary Rankdesk sign-in.
 
 A route gives the browser a key in a cookie. The script calls `st.login`, and on the way back turns the
 provider's claims into a ticket. A second route exchanges key and ticket for a sign-in, because only a route
@@ -25,12 +25,12 @@ from rankdesk.core.settings import Settings
 KEY_COOKIE, NEXT_COOKIE = "rankdesk_single_sign_on", "rankdesk_next"
 START, FINISH = f"{paths.SIGN_IN}/start", f"{paths.SIGN_IN}/finish"
 PROVIDER = "sign_in_with"
-NO_PROVIDER = "unreachable"  # in the address of `FINISH`, when the provider did not answer
+NO_PROVIDER = "unreachable"  # a query parameter of `FINISH`, when the provider did not answer
 DEFAULT = "default"  # Streamlit's name for a provider that has none
 
 
 def auth_secrets(settings: Settings) -> dict[str, Any] | None:
-    """Streamlit's `[auth]` secrets, if our settings name a provider."""
+    """Return Streamlit's `[auth]` secrets for the provider in our settings, or None if there is none."""
     if not (settings.oidc_issuer and settings.oidc_client_secret):
         return None
     issuer = str(settings.oidc_issuer).rstrip("/")
@@ -46,42 +46,48 @@ def auth_secrets(settings: Settings) -> dict[str, Any] | None:
 
 
 def providers() -> dict[str, str]:
-    """Each configured provider's name, and what its button calls it."""
+    """Return the label of each configured provider's button, by the provider's name."""
     auth = login_secrets()
-    named = [name for name, part in auth.items() if isinstance(part, Mapping) and "client_id" in part]
+    names = [
+        name for name, section in auth.items() if isinstance(section, Mapping) and "client_id" in section
+    ]
     return ({DEFAULT: "single sign-on"} if "client_id" in auth else {}) | {
-        name: name.title() for name in named
+        name: name.title() for name in names
     }
 
 
 def is_under_way(cookies: Mapping[str, str]) -> bool:
+    """Return whether this browser has started single sign-on and not yet finished it."""
     return bool(cookies.get(KEY_COOKIE) and providers())
 
 
 def onward_address(cookies: Mapping[str, str]) -> str:
-    """Where they were going when they were asked to sign in."""
+    """Return the address that the person was going to when they were asked to sign in."""
     return paths.own_address(unquote(cookies.get(NEXT_COOKIE, "")))
 
 
 def carry_on() -> None:
-    """All that the script does for someone who is not signed in."""
+    """Take the next step of single sign-on. The script runs only this for someone who is not signed in.
+
+    It sends them to the provider or, once they are back, to `FINISH`.
+    """
     provider = st.query_params.get(PROVIDER)
     if not is_under_way(st.context.cookies):
         raise AccessError("You are not signed in. Reload the page to sign in.")
     if provider in providers():
         st.login(None if provider == DEFAULT else provider)
     elif not st.user.get("is_logged_in"):
-        _go_to(FINISH)
+        _redirect(FINISH)
     else:
         try:
             ticket = ticket_for(current_desk(), st.user.to_dict(), st.context.cookies[KEY_COOKIE])
         except AccessError as error:
             _show_refusal(error)
         else:
-            _go_to(f"{FINISH}?{urlencode({'ticket': ticket})}")
+            _redirect(f"{FINISH}?{urlencode({'ticket': ticket})}")
 
 
-def _go_to(address: str) -> None:
+def _redirect(address: str) -> None:
     st.html(f"<script>location.replace({json.dumps(address)})</script>", unsafe_allow_javascript=True)
 
 

@@ -1,4 +1,4 @@
-"""The calls to the identity provider: naming their failures, and asking for claims that a token lacks."""
+"""The OAuth client for the identity provider, which reports failures and fetches claims a token lacks."""
 
 import logging
 from typing import Any
@@ -53,6 +53,6 @@ class UserInfoClient(starlette_client.StarletteOAuth2App):
         return {"userinfo": {name: claims[name] for name in USED_CLAIMS if name in claims}}
 
 
-def _log_failure(part: str, error: Exception) -> None:
+def _log_failure(step: str, error: Exception) -> None:
     cause = str(error).partition("\n")[0] or type(error).__name__
-    log.warning("The identity provider's %s failed: %s", part, cause)
+    log.warning("The identity provider's %s failed: %s", step, cause)

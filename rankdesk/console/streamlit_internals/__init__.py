@@ -44,22 +44,22 @@ def _page_script() -> str:
 
 
 def field_key(scope: str, name: str) -> str:
-    """The key of a widget that stops the save buttons of `scope` while it is invalid or half typed."""
+    """Return the key for a widget that blocks the save buttons of `scope` while invalid or half typed."""
     return f"field-{digest(scope)}-{digest(name)}"
 
 
 def save_key(scope: str, name: str) -> str:
-    """The key of a button that does nothing while a field of `scope` is invalid or half typed."""
+    """Return the key for a button that does nothing while a field of `scope` is invalid or half typed."""
     return f"save-{digest(scope)}-{digest(name)}"
 
 
 def digest(value: object) -> str:
-    """A short stand-in for a value, which survives in a CSS class whatever characters the value holds."""
+    """Return a short hash (CRC-32) of a value, which is safe in a CSS class whatever the value holds."""
     return f"{zlib.crc32(repr(value).encode(errors='replace')):08x}"
 
 
 def is_in_browser(key: str) -> bool:
-    """Whether the browser reported this widget when it asked for this run.
+    """Return whether the browser reported this widget when it asked for this run.
 
     Streamlit sends a value once. A widget whose script is still loading would miss it, start on its default
     and report that as the person's choice. Sending it on every run would overwrite what they are entering.
@@ -68,25 +68,25 @@ def is_in_browser(key: str) -> bool:
 
 
 def has_open_dialog() -> bool:
-    """Whether this run has opened a dialog so far, which another run of the whole page would close."""
+    """Return whether this run has opened a dialog so far, which a rerun of the whole page would close."""
     context = get_script_run_ctx()
     return bool(context and context.has_dialog_opened)
 
 
 def fresh_dialog_title(title: str) -> str:
-    """A title that looks the same, but makes the browser take this opening of a dialog for a new dialog.
+    """Return a title that looks the same, but makes the browser treat the dialog as a new one.
 
     The browser knows a dialog by a hash of its title and style. When the same one opens again, it shows what
     was in it last time, dropped entries too, until the whole page has run. Markdown drops the added spaces.
     """
     openings = st.session_state["dialog_openings"] = st.session_state.get("dialog_openings", 0) + 1
-    return title + " " * (openings % 8)  # more than two kinds, since an interrupted run may send nothing
+    return title + " " * (openings % 8)  # more than two variants, since an interrupted run may send nothing
 
 
-def style_popover(key: str, *, suffix: str, least_height: str) -> None:
+def style_popover(key: str, *, suffix: str, min_height: str) -> None:
     """Draw `suffix` after the label of the popover with this key, and set its panel's CSS min-height."""
     after = f"content: '{suffix}'" if suffix else ""
     panel = f'body:has(.st-key-{key} [aria-expanded="true"]) [data-testid="stPopoverBody"]'
     st.html(
-        f"<style>.st-key-{key} button p::after {{ {after} }} {panel} {{ min-height: {least_height} }}</style>"
+        f"<style>.st-key-{key} button p::after {{ {after} }} {panel} {{ min-height: {min_height} }}</style>"
     )

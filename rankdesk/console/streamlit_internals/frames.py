@@ -14,7 +14,7 @@ from rankdesk.console.streamlit_internals.routes import MEDIA
 
 SUBPROTOCOL = "streamlit"
 PROTOCOLS = "sec-websocket-protocol"  # Streamlit sends its name, an XSRF token and the session to resume
-RELOAD = ForwardMsg(auth_redirect=AuthRedirect()).SerializeToString()  # an empty address is the present one
+RELOAD = ForwardMsg(auth_redirect=AuthRedirect()).SerializeToString()  # an empty URL reloads the page
 FILE_FIELDS = ("url", "image", "icon_image", "favicon")
 # Streamlit hides its developer tools from the menu, but would act on their messages from anyone.
 ALLOWED_KINDS = {
@@ -28,7 +28,7 @@ ALLOWED_KINDS = {
 
 
 def is_allowed(frame: bytes) -> bool:
-    """Whether a frame from the browser is of a kind on the allow-list. An unreadable one is not."""
+    """Return whether a frame from the browser is of a kind on the allow-list. An unreadable one is not."""
     try:
         message = BackMsg.FromString(frame)
     except DecodeError:
@@ -40,7 +40,7 @@ def is_allowed(frame: bytes) -> bool:
 
 
 def session_to_resume(scope: Scope) -> str:
-    """The id of the session that a socket's handshake asks to resume, or "" for a new one."""
+    """Return the id of the session that a socket's handshake asks to resume, or "" for a new one."""
     return "".join(Headers(scope=scope).get(PROTOCOLS, "").split(",")[2:3]).strip()
 
 
@@ -51,18 +51,18 @@ def forbid_resuming(scope: Scope) -> None:
 
 
 def session_started_by(frame: bytes) -> str:
-    """The id of the session that a frame to the browser announces, or "" for any other frame."""
+    """Return the id of the session that a frame to the browser announces, or "" for any other frame."""
     return ForwardMsg.FromString(frame).new_session.initialize.session_id
 
 
 def files_offered_by(frame: bytes) -> list[str]:
-    """The paths of the downloads and pictures that a frame to the browser points at."""
+    """Return the paths of the downloads and images that a frame to the browser points at."""
     # Nearly every frame has none, and looking for the bytes is far cheaper than parsing.
     return list(_files_in(ForwardMsg.FromString(frame))) if MEDIA.encode() in frame else []
 
 
 def _files_in(message: Any) -> Iterator[str]:
-    """Find files only in fields that hold an address: text that a person typed must not earn them a file."""
+    """Yield the media paths in a message's URL fields. Text that a person typed must not unlock a file."""
     for field, value in message.ListFields():
         if field.message_type:
             parts = value if field.is_repeated else [value]

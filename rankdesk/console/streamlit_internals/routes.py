@@ -22,13 +22,13 @@ PROBE = re.compile(r"/[\w-]+/_stcore/(health|host-config)")
 
 
 def is_allowed(route: BaseRoute) -> bool:
-    """Whether one of Streamlit's routes is on the allow-list, by its path up to the first parameter."""
+    """Return whether one of Streamlit's routes is on the allow-list, by its path up to any parameter."""
     path = getattr(route, "path", None)
     return path is not None and path.partition("{")[0] in ALLOWED
 
 
 def reaches_unlisted_route(scope: Scope, own_routes: Collection[BaseRoute]) -> bool:
-    """Whether a request would be answered by a route that is neither ours nor on the allow-list.
+    """Return whether a request would be answered by a route that is neither ours nor on the allow-list.
 
     It asks the server's router, because an address alone cannot tell a new route from a page.
     """
@@ -37,5 +37,5 @@ def reaches_unlisted_route(scope: Scope, own_routes: Collection[BaseRoute]) -> b
 
 
 def uploading_session(path: str) -> str:
-    """The id of the session that an address below `UPLOAD` adds a file to."""
+    """Return the id of the session that a path below `UPLOAD` adds a file to."""
     return path.removeprefix(UPLOAD).partition("/")[0]

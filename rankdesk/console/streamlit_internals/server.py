@@ -1,4 +1,4 @@
-"""Patches to Streamlit's server, and what it keeps for `st.login`."""
+"""Patches to Streamlit's server, and access to the secrets and cookies of `st.login`."""
 
 import time
 from collections.abc import Mapping
@@ -32,17 +32,17 @@ def protect_downloads() -> None:
 
 
 def use_oauth_client(client: type) -> None:
-    """Have `st.login` use this Authlib client. It has no hook, but derives its own class from this name."""
+    """Make `st.login` use this Authlib client. It has no hook, but subclasses the name patched here."""
     from authlib.integrations import starlette_client  # only a server with single sign-on loads Authlib
 
     starlette_client.StarletteOAuth2App = client  # type: ignore[assignment, misc]
 
 
 def login_secrets() -> Mapping[str, Any]:
-    """The `[auth]` secrets of `st.login`. They are empty, not an error, where there are no secrets at all."""
+    """Return the `[auth]` secrets of `st.login`: empty, not an error, if there are no secrets at all."""
     return st.secrets.get("auth", {}) if st.secrets.load_if_toml_exists() else {}
 
 
 def is_login_cookie(name: str) -> bool:
-    """Whether a cookie is one of those in which `st.login` keeps a person's claims."""
+    """Return whether a cookie is one of those in which `st.login` stores a person's claims."""
     return name.startswith("_streamlit_user") and name.isidentifier()

@@ -1,4 +1,4 @@
-"""Widgets that show a value which is kept elsewhere, and choices whose values are ids."""
+"""Controlled widgets: they show a value that is stored elsewhere, and a choice's values are ids."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,22 +18,22 @@ PAGES_OF_WIDGETS, DRAWN_IN_RUN = "pages_of_widgets", "widgets_drawn_in_run"
 def bound(
     key: str, shown: Any, store: Callable[[Any], object] | None, labels: Labels | None = None
 ) -> dict[str, Any]:
-    """Arguments that make a widget show `shown`, and hand a new value to `store`.
+    """Return the keyword arguments that make a widget show `shown`, and pass a new value to `store`.
 
     With `labels` they also give a choice its options. Streamlit's browser reports a choice by its label,
     so a choice whose labels change is drawn as a new widget, and an old label can never come back as a value.
     """
     arguments: dict[str, Any] = {}
     if labels is not None:
-        texts = _distinct(labels)
+        texts = _distinct_labels(labels)
         key = f"{key}-{digest(list(texts.items()))}"
         arguments = {"options": list(texts), "format_func": lambda option: texts.get(option, str(option))}
-    pages = st.session_state.setdefault(PAGES_OF_WIDGETS, {})
+    page_by_key = st.session_state.setdefault(PAGES_OF_WIDGETS, {})
     st.session_state.setdefault(DRAWN_IN_RUN, set()).add(key)
     # On another page the same key is a new widget.
-    is_drawn = key in pages and pages[key] == st.context.url and is_in_browser(key)
+    is_drawn = key in page_by_key and page_by_key[key] == st.context.url and is_in_browser(key)
     if not is_drawn or st.session_state[key] != shown:
-        st.session_state[key], pages[key] = shown, st.context.url
+        st.session_state[key], page_by_key[key] = shown, st.context.url
     if store:
         arguments["on_change"] = _on_change(key, shown, store)
     return arguments | {"key": key}
@@ -41,21 +41,21 @@ def bound(
 
 @contextmanager
 def tracking_widgets() -> Iterator[None]:
-    """Around a page: forget the widgets that it no longer draws."""
+    """Wrap a page's run, and afterwards forget the widgets that it no longer draws."""
     drawn = st.session_state[DRAWN_IN_RUN] = set[str]()
     yield
     forget_widgets(st.session_state.get(PAGES_OF_WIDGETS, {}).keys() - drawn)
 
 
 def forget_widgets(keys: Iterable[str]) -> None:
-    """Send these widgets their values if they come back, even if a slow browser still reports them."""
-    pages = st.session_state.get(PAGES_OF_WIDGETS, {})
+    """Forget widgets, so each is sent its value if it returns, even if a slow browser still reports it."""
+    page_by_key = st.session_state.get(PAGES_OF_WIDGETS, {})
     for key in keys:
-        pages.pop(key, None)
+        page_by_key.pop(key, None)
 
 
 def _on_change(key: str, last: Any, store: Callable[[Any], object]) -> Callable[[], None]:
-    """A callback that stores the widget's value if it differs from the `last` one.
+    """Return a callback that stores the widget's value if it differs from the `last` one.
 
     Streamlit forgets the value of a widget that is no longer drawn, but not its callback. A browser that is
     behind, such as a hidden tab, still reports that value, which then looks like a change.
@@ -70,12 +70,12 @@ def _on_change(key: str, last: Any, store: Callable[[Any], object]) -> Callable[
     return store_if_new
 
 
-def _distinct(labels: Labels) -> dict[Any, str]:
-    """Labels by id, numbered where two are the same, since only the label tells them apart."""
-    times: Counter[str] = Counter()
+def _distinct_labels(labels: Labels) -> dict[Any, str]:
+    """Return the labels by id, numbering duplicates, since the browser tells options apart only by label."""
+    occurrences: Counter[str] = Counter()
     texts = {}
     for option, text in labels.items() if isinstance(labels, Mapping) else ((text, text) for text in labels):
         if option not in texts:
-            times[text] += 1
-            texts[option] = text if times[text] == 1 else f"{text} ({times[text]})"
+            occurrences[text] += 1
+            texts[option] = text if occurrences[text] == 1 else f"{text} ({occurrences[text]})"
     return texts

@@ -1,15 +1,15 @@
-"""What several charts share."""
+"""Colours, axes and helpers that several Altair charts share."""
 
 from typing import Any
 
 import altair as alt
 
-INK = "currentColor"  # The page's own, since a change of theme does not run the page again.
+INK = "currentColor"  # inherited from the page, since a change of theme does not rerun it
 COLOUR = alt.Color("colour:N", scale=None)  # each row carries its own colour, in the field "colour"
 
 
 def days_across(field: str) -> alt.X:
-    """Whole days along the bottom, with as many labels as fit."""
+    """Return an x encoding of whole UTC days, with as many labels as fit."""
     axis = alt.Axis(
         format="%-d %b",
         tickCount={"interval": "day", "step": 1},
@@ -23,5 +23,5 @@ def days_across(field: str) -> alt.X:
 
 
 def without_data(chart: Any) -> dict[str, Any]:
-    """A chart's specification, to which Streamlit adds the rows and its theme."""
+    """Return a chart's Vega-Lite specification without data or config. Streamlit adds rows and its theme."""
     return {name: part for name, part in chart.to_dict().items() if name not in ("data", "config")}

@@ -1,4 +1,4 @@
-"""The colours that mean something. Each reads on light and dark, and apart for colour-blind readers."""
+"""The console's palette. Each colour is legible on light and dark, and distinct for colour-blind readers."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -12,7 +12,8 @@ MUTED = "#8a969c"
 RINGS = ("#9558d6", "#2a7fd4", "#d99000", "#c7639c", "#5aa9d6", "#8c7a2b", "#5b6bb5", "#77848a")
 
 STRATEGIES = (ACCENT, "#d99000", "#2a7fd4", "#c7639c", "#8c7a2b", "#9558d6", "#5aa9d6", "#77848a")
-# Those that share a colour are seldom compared. The colours after theirs are for people's own strategies.
+# Indexes into `STRATEGIES`. Built-in strategies that share a colour are seldom compared. The later colours
+# are for custom strategies.
 BUILT_IN = {
     "onion": 0,
     "reviews": 1,
@@ -27,10 +28,13 @@ FIRST_OWN = max(BUILT_IN.values()) + 1
 
 
 def strategy_colours(names: Sequence[str]) -> list[str]:
-    """A colour for each strategy's name, the same everywhere unless two in one view would share it.
+    """Return a colour for each strategy name, the same everywhere unless two in one view would share it.
 
     Then the later one, such as a second version of the same strategy, takes a colour that is free.
     """
-    usual = [BUILT_IN.get(name, FIRST_OWN + crc32(name.encode()) % 3) for name in names]
-    free = cycle([place for place in reversed(range(len(STRATEGIES))) if place not in usual] or usual)
-    return [STRATEGIES[next(free) if place in usual[:seen] else place] for seen, place in enumerate(usual)]
+    preferred = [BUILT_IN.get(name, FIRST_OWN + crc32(name.encode()) % 3) for name in names]
+    free = cycle([index for index in reversed(range(len(STRATEGIES))) if index not in preferred] or preferred)
+    return [
+        STRATEGIES[next(free) if index in preferred[:position] else index]
+        for position, index in enumerate(preferred)
+    ]

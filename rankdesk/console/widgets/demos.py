@@ -1,4 +1,4 @@
-"""Adding and removing the generated markets."""
+"""The buttons that add and remove the generated demo markets."""
 
 from functools import partial
 
@@ -16,10 +16,10 @@ from strategies.base.markets import Market
 
 
 def demo_buttons() -> None:
-    """One for each demo that is not there yet."""
-    present = demos_in(current_desk()).values()
+    """Draw an Add button for each demo that is not installed yet."""
+    installed = demos_in(current_desk()).values()
     for demo in DEMOS.values():
-        if demo not in present:
+        if demo not in installed:
             write_button(
                 plain(f"Add {demo.name}"),
                 partial(_add, demo),
@@ -41,6 +41,8 @@ def _add(demo: Demo) -> str:
 
 
 def demo_notice(market: Market) -> None:
+    """Say that a market is a demo, and offer those who may edit data to remove it or add another."""
+
     def remove() -> str:
         if demo := demos_in(current_desk()).get(market.id):
             remove_demo(current_desk(), current_actor(), demo)

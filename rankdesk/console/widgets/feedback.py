@@ -1,4 +1,4 @@
-"""Telling people what went wrong and what was done."""
+"""Error boxes and toasts that tell people what went wrong and what was saved."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +25,7 @@ def show_error(error: RankdeskError) -> None:
 
 @contextmanager
 def showing_errors() -> Iterator[None]:
-    """Show a refusal where the block stands, and go on with the rest of the page."""
+    """Catch a `RankdeskError` in the block, show it there, and go on with the rest of the page."""
     try:
         yield
     except RankdeskError as error:
@@ -33,16 +33,18 @@ def showing_errors() -> Iterator[None]:
 
 
 def mention(error: RankdeskError) -> None:
-    """For a fault in a link, which the page goes on without."""
+    """Show an error as a toast, for a bad URL parameter that the page can go on without."""
     st.toast(plain(for_page(error)), icon=":material/error:", duration="long")
 
 
 def pending_messages() -> list[Message]:
+    """Return the session's queue of toasts. Append to it to have one shown by `show_messages`."""
     messages: list[Message] = st.session_state.setdefault(PENDING, [])
     return messages
 
 
 def show_messages() -> None:
+    """Show the queued toasts and empty the queue. A refusal stays on screen until it is dismissed."""
     messages = pending_messages()
     for message in list(messages):
         if message.is_refusal:
@@ -54,7 +56,10 @@ def show_messages() -> None:
 
 
 def show_failure(error: Exception) -> bool:
-    """Stand in for a traceback, which goes to the log only."""
+    """Show an uncaught error in place of its traceback, which goes to the log only.
+
+    This is Streamlit's `on_script_error` handler. Returning True suppresses Streamlit's own display.
+    """
     unknown = RankdeskError("Something went wrong on this page. The server's log has the details.")
     show_error(error if isinstance(error, RankdeskError) else unknown)
     return True

@@ -1,4 +1,4 @@
-"""What a page shows while there are no homes."""
+"""The empty state that a page shows while there are no homes."""
 
 import streamlit as st
 
@@ -9,6 +9,7 @@ from rankdesk.core.actors import Right
 
 
 def first_steps() -> None:
+    """Say that there are no homes, and offer those who may edit data an import or a demo."""
     st.subheader("There are no homes yet", anchor=False)
     if not current_actor().may(Right.EDIT_DATA):
         st.write("They show here once a revenue manager or an admin has imported them.")

@@ -1,4 +1,4 @@
-"""A home in a few words, as plain text."""
+"""A home's name and main facts, as plain text."""
 
 from strategies.base.phrases import count
 from strategies.filters.labels import GENDER_FILTERS
@@ -6,16 +6,17 @@ from strategies.index.catalog import Catalog
 
 
 def home_name(catalog: Catalog, row: int) -> str:
+    """Return a home's name, or "Home ID" if it has none."""
     return catalog.homes["name"][row] or f"Home {catalog.homes['id'][row]}"
 
 
 def gender_limit(rule: str | None) -> str | None:
-    """Such as "women-only", for a home that is not open to everyone."""
+    """Return a phrase such as "women-only", or None for a home that is open to everyone."""
     return GENDER_FILTERS[rule].words if rule in ("women", "men") else None
 
 
 def home_facts(catalog: Catalog, row: int) -> str:
-    """Such as "Downtown · Condo · sleeps 4 · $180 · ★ 4.85 (120)", leaving out what is unknown."""
+    """Return a line such as "Downtown · Condo · sleeps 4 · $180 · ★ 4.85 (120)", without unknown facts."""
     home = catalog.homes.record(row)
     facts = [
         home["area"],

@@ -6,5 +6,5 @@ PAGES = Path(__file__).parents[3] / "pages"
 
 
 def page_path(name: str) -> str:
-    """The path of a page's script, as `st.Page`, `st.page_link` and `st.switch_page` take it."""
+    """Return the path of a page's script, as `st.Page`, `st.page_link` and `st.switch_page` take it."""
     return str(PAGES / f"{name}.py")

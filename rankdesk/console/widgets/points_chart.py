@@ -1,4 +1,4 @@
-"""A home's points, signal by signal."""
+"""The bar chart of the points that each signal adds to a home's score."""
 
 from typing import Any
 
@@ -16,17 +16,17 @@ LONGEST_LINE = 56
 
 @st.cache_resource
 def _specification() -> dict[str, object]:
-    """Built once, because Altair takes longer to check a chart than the engine takes to rank."""
+    """Build the chart's specification, once: Altair takes longer to validate it than the engine to rank."""
     rows = alt.Chart().encode(y=alt.Y("place:O", axis=None))
     bars = rows.mark_bar(size=9, cornerRadius=2, yOffset=8).encode(
         x=alt.X("points:Q", axis=None, stack=None),
         color=alt.when(alt.datum.points < 0).then(alt.value(MUTED)).otherwise(alt.value(ACCENT)),
     )
-    words: dict[str, Any] = {"dy": -6, "fontSize": 12}
-    labels = rows.mark_text(align="left", limit=265, **words).encode(
+    text_style: dict[str, Any] = {"dy": -6, "fontSize": 12}
+    labels = rows.mark_text(align="left", limit=265, **text_style).encode(
         x=alt.value(0), text="label:N", tooltip="label:N"
     )
-    points = rows.mark_text(align="right", fontWeight="bold", **words).encode(
+    points = rows.mark_text(align="right", fontWeight="bold", **text_style).encode(
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
     )
     chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding={"right": 3})
@@ -34,11 +34,11 @@ def _specification() -> dict[str, object]:
 
 
 def points_chart(parts: list[Part]) -> None:
-    """Evidence that is too long for its line follows the chart."""
+    """Draw a bar for each part of a score. Evidence too long for its bar's label goes below the chart."""
     lines = [f"{part.label}: {part.evidence}" for part in parts]
     rows = [
-        {"place": place, "label": part.label if len(line) > LONGEST_LINE else line, "points": part.points}
-        for place, (part, line) in enumerate(zip(parts, lines, strict=True))
+        {"place": index, "label": part.label if len(line) > LONGEST_LINE else line, "points": part.points}
+        for index, (part, line) in enumerate(zip(parts, lines, strict=True))
     ]
     st.vega_lite_chart(
         rows,

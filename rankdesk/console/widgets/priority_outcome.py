@@ -1,4 +1,4 @@
-"""What unsaved priorities would do to the present search, and to what staff had decided."""
+"""The preview of unsaved priorities: which homes they move, and which staff decisions they override."""
 
 from collections.abc import Iterable
 from html import escape
@@ -21,7 +21,10 @@ MOST_ROWS = 500
 
 
 def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
-    """The homes that would drop off page one come first, since nobody chose them."""
+    """Show how saving `edits` would change page one of a ranking.
+
+    The homes that would drop off come first, since nobody chose them.
+    """
     priorities = [edit.priority for edit in edits]
     st.markdown(f"**If saved**, {describe_batch_dates(priorities)}:")
     if ranking.strategy.sort:
@@ -29,24 +32,26 @@ def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
         return
     outcome = what_if(ranking, edits)
     if len(outcome.leaving):
-        _moves(ranking, outcome.leaving, "Drops off page one", "outcome_leaving")
+        _show_moves(ranking, outcome.leaving, "Drops off page one", "outcome_leaving")
     if len(outcome.entering):
-        _moves(ranking, outcome.entering, "Enters page one", "outcome_entering")
+        _show_moves(ranking, outcome.entering, "Enters page one", "outcome_entering")
     elif not any(applies_to(ranking.search, priority) for priority in set(priorities)):
         st.caption("Those dates leave out this search. To see who moves, change its dates or **As of**.")
     elif not len(outcome.leaving):
         st.caption("Page one of this search keeps the same homes.")
     if warning := crowding_warning(outcome.ranking):
         st.warning(plain(warning))
-    if hidden := overruled(outcome.ranking, edits):
+    if masked := overruled(outcome.ranking, edits):
         st.info(
-            f"A dated priority wins over the new standing one for {count(hidden, 'home')}. End it on the "
+            f"A dated priority wins over the new standing one for {count(masked, 'home')}. End it on the "
             "timeline."
         )
-    _moves(ranking, outcome.edited, "Edited", "outcome_edited")
+    _show_moves(ranking, outcome.edited, "Edited", "outcome_edited")
 
 
 def show_overrides(catalog: Catalog, overrides: list[Override]) -> None:
+    """Warn of the priorities set by staff that would be overridden, and list them."""
+
     def cells(override: Override, row: int) -> tuple[str, str]:
         earlier = override.earlier
         decision = f"{earlier.author} set {describe(earlier.priority)}: “{earlier.reason}”"
@@ -57,27 +62,31 @@ def show_overrides(catalog: Catalog, overrides: list[Override]) -> None:
         )
 
     st.warning(overrides_summary(overrides))
-    rows = catalog.homes.rows_of([one.home_id for one in overrides])
-    _table(("Set by staff", "Priority"), map(cells, overrides, rows), len(overrides), "outcome_overrides")
+    rows = catalog.homes.rows_of([override.home_id for override in overrides])
+    _show_table(
+        ("Set by staff", "Priority"), map(cells, overrides, rows), len(overrides), "outcome_overrides"
+    )
 
 
-def _moves(ranking: Ranking, moves: Moves, title: str, key: str) -> None:
+def _show_moves(ranking: Ranking, moves: Moves, title: str, key: str) -> None:
+    """Show a table of homes with their ranks before and after. A rank of 0 means not in the results."""
+
     def cells(row: int, before: int, after: int) -> tuple[str, str]:
         if not (before or after):
-            words = "not in results"
+            change = "not in results"
         elif not (before and after):
-            words = f"▲ new at {after:,}" if after else f"▼ {before:,} → hidden"
+            change = f"▲ new at {after:,}" if after else f"▼ {before:,} → hidden"
         elif before == after:
-            words = f"stays {after:,}"
+            change = f"stays {after:,}"
         else:
-            words = f"{'▲' if after < before else '▼'} {before:,} → {after:,}"
-        return escape(home_name(ranking.catalog, row)), words
+            change = f"{'▲' if after < before else '▼'} {before:,} → {after:,}"
+        return escape(home_name(ranking.catalog, row)), change
 
-    _table((title, "Rank"), map(cells, moves.rows, moves.before, moves.after), len(moves), key)
+    _show_table((title, "Rank"), map(cells, moves.rows, moves.before, moves.after), len(moves), key)
 
 
-def _table(titles: tuple[str, str], rows: Iterable[tuple[str, str]], total: int, key: str) -> None:
-    """Two columns of HTML cells, in which a long name wraps; Streamlit's table would cut it."""
+def _show_table(titles: tuple[str, str], rows: Iterable[tuple[str, str]], total: int, key: str) -> None:
+    """Show two columns of escaped HTML cells, in which a long name wraps; Streamlit's table would cut it."""
     body = "".join(f"<tr><td>{left}</td><td>{right}</td></tr>" for left, right in islice(rows, MOST_ROWS))
     if total > MOST_ROWS:
         body += f'<tr><td colspan="2">and {total - MOST_ROWS:,} more</td></tr>'

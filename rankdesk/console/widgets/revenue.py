@@ -1,4 +1,4 @@
-"""What a market's revenue per view rests on, for wherever it shows."""
+"""The note on what data a market's revenue per view is based on."""
 
 import streamlit as st
 

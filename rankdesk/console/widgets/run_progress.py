@@ -1,4 +1,4 @@
-"""The progress bar of a run that is under way. It is read from the database, so a reload loses nothing."""
+"""The progress bar of a background run. It is read from the database, so a reload loses nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class ShownRun:
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def run_progress(load: Callable[[], ShownRun | None], *identity: object, is_form_open: bool = False) -> None:
-    """Follow the run that `load` gives, which is None once it is gone. `identity` names its Cancel button.
+    """Poll and draw the run that `load` returns, None once it is gone. `identity` names its Cancel button.
 
     The page runs again when the run ends, unless that would close an open form: closing the form runs it.
     """
@@ -35,13 +35,14 @@ def run_progress(load: Callable[[], ShownRun | None], *identity: object, is_form
     run = shown.status
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         time_left = _time_left(run) if shown.shows_time_left else ""
-        words = f"{run.asked_by}'s {shown.noun} is {run.progress:.0%} done{time_left}"
-        st.progress(run.progress, plain(f"{words}. It goes on if you leave this page."))
+        summary = f"{run.asked_by}'s {shown.noun} is {run.progress:.0%} done{time_left}"
+        st.progress(run.progress, plain(f"{summary}. It goes on if you leave this page."))
         if shown.cancel:
             write_button("Cancel", shown.cancel, *identity)
 
 
 def _time_left(run: RunStatus) -> str:
+    """Return a linear estimate of the time left as a clause, or "" while it is too early to tell."""
     if run.progress < (0.01 if run.seconds > 30 else 0.1):
         return ""
     seconds = run.seconds * (1 / run.progress - 1)

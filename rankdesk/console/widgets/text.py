@@ -1,4 +1,4 @@
-"""Keeping users' text as text where Streamlit reads Markdown: in text, labels, captions and alerts."""
+"""Escaping of users' text for wherever Streamlit reads Markdown: text, labels, captions and alerts."""
 
 import re
 
@@ -8,11 +8,11 @@ PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 ACTED_ON_LATER = re.compile(
     r"(?<=:)(?=[^\s\d])|(?<=:)(?=\d+:)|(?<=\w)(?=@)|(?<=www)(?=\.)|(?<=[<>~-])(?=[-=>])", re.I
 )
-# An empty span, which parts two pieces of text and adds no character to what is copied.
+# An empty span, which separates two pieces of text and adds no character to what is copied.
 PARTING = ":gray[]"
 
 
 def plain(text: object) -> str:
-    """Markdown that shows exactly this text, on one line."""
+    """Return Markdown that shows exactly this text, on one line."""
     pieces = ACTED_ON_LATER.split(SPACES.sub(" ", str(text)).strip())
     return PARTING.join(PUNCTUATION.sub(r"\\\g<0>", piece) for piece in pieces)

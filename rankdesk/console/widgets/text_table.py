@@ -15,7 +15,7 @@ COUNT = st.column_config.NumberColumn(format="localized")
 def text_table(
     rows: Sequence[Mapping[str, Any]], alt: str, most_rows: int = 11, columns: Mapping[str, Any] | None = None
 ) -> None:
-    """It scrolls beyond `most_rows`. `columns` is Streamlit's configuration of some columns."""
+    """Draw a table that scrolls beyond `most_rows`. `columns` is Streamlit's `column_config`."""
     st.dataframe(
         pd.DataFrame(rows),
         hide_index=True,

@@ -1,4 +1,4 @@
-"""Moments as the reader's own clock shows them."""
+"""Formatting of timestamps in the reader's time zone."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo

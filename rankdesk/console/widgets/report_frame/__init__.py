@@ -1,4 +1,4 @@
-"""The frame of every report: one page that prints well and needs nothing else. It knows no Streamlit."""
+"""The base template and chart images of printable, self-contained HTML reports. It uses no Streamlit."""
 
 import base64
 from pathlib import Path
@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from strategies.base.phrases import long_date
 
 SCRIPT = "document.querySelector('button').onclick = () => print()"
-# A picture cannot follow the page's colours, so it has those that read on white and on black.
+# An image cannot inherit the page's colours, so charts use greys that are legible on white and on black.
 INK, FAINT = "#707d83", "rgba(112, 125, 131, 0.2)"
 LOOK = {
     "background": None,
@@ -20,7 +20,10 @@ LOOK = {
 
 
 def templates_in(folder: Path, **shared: Any) -> Environment:
-    """Templates that can extend "sheet.html". All that they are given is escaped."""
+    """Return an autoescaping Jinja environment for `folder`, whose templates can extend "sheet.html".
+
+    `shared` become globals of every template.
+    """
     loader = FileSystemLoader([folder, Path(__file__).parent])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.globals |= {"long_date": long_date, "script": SCRIPT} | shared
@@ -28,10 +31,10 @@ def templates_in(folder: Path, **shared: Any) -> Environment:
 
 
 def picture(specification: dict[str, Any], rows: list[dict[str, Any]], width: int, height: int) -> str:
-    """A Vega-Lite chart as the address of an image."""
+    """Render a Vega-Lite chart of `rows` to SVG, and return it as a data URL."""
     import vl_convert
 
-    whole = specification | {"width": width, "height": height, "config": LOOK, "data": {"values": rows}}
+    chart = specification | {"width": width, "height": height, "config": LOOK, "data": {"values": rows}}
     return (
-        f"data:image/svg+xml;base64,{base64.b64encode(vl_convert.vegalite_to_svg(whole).encode()).decode()}"
+        f"data:image/svg+xml;base64,{base64.b64encode(vl_convert.vegalite_to_svg(chart).encode()).decode()}"
     )

@@ -1,4 +1,4 @@
-"""The files that the browser runs: ours, and the deck.gl bundle inside the pydeck wheel."""
+"""The result map's static files: our scripts and styles, and the deck.gl bundle in the pydeck wheel."""
 
 import gzip
 import hashlib
@@ -13,6 +13,8 @@ BUNDLE = "deck.js"
 
 
 class Sources(TypedDict):
+    """The inline sources that `st.components.v2.component` takes."""
+
     html: str
     css: str
     js: str
@@ -20,25 +22,27 @@ class Sources(TypedDict):
 
 @cache
 def scripts() -> dict[str, Path]:
-    """By the name they are served under."""
+    """Return the path of each script, by the name that it is served under."""
     bundle = distribution("pydeck").locate_file("pydeck/nbextension/static/index.js")
     return {path.name: path for path in sorted(STATIC.glob("*.js"))} | {BUNDLE: Path(str(bundle))}
 
 
 @cache
 def edition() -> str:
-    """Part of every script's address. It changes when any of them does, so browsers may keep them."""
-    ours = b"".join(path.read_bytes() for name, path in scripts().items() if name != BUNDLE)
-    return hashlib.sha256(distribution("pydeck").version.encode() + ours).hexdigest()[:12]
+    """Return a hash of all the scripts. It is part of their URLs, so browsers may cache them for ever."""
+    own_scripts = b"".join(path.read_bytes() for name, path in scripts().items() if name != BUNDLE)
+    return hashlib.sha256(distribution("pydeck").version.encode() + own_scripts).hexdigest()[:12]
 
 
 @cache
 def compressed(name: str) -> bytes:
+    """Return a script, gzipped."""
     return gzip.compress(scripts()[name].read_bytes(), compresslevel=3)
 
 
 @cache
 def component_sources() -> Sources:
+    """Return the component's HTML, its CSS, and a stub of JavaScript that imports `main.js`."""
     # Streamlit runs inline code from a blob, where a relative import has nothing to be relative to.
     folder = f"${{location.origin}}{PREFIX}/scripts/{edition()}"
     return Sources(

@@ -1,4 +1,4 @@
-"""The Streamlit side of the component: mounting it, and passing on what the user does in it."""
+"""The Streamlit side of the result map: it mounts the component and passes clicks to callbacks."""
 
 from collections.abc import Callable, Sequence
 
@@ -32,20 +32,22 @@ def result_map(
     on_select: Callable[[str], None] | None = None,
     on_search_area: Callable[[Bounds], None] | None = None,
 ) -> None:
-    """One page of a whole order as a list, and all of it on a map.
+    """Draw one page of a ranking as a list, and the whole ranking on a map.
 
-    `dot_colour` is for a narrow column: the map is above the list, with just the page, as dots.
-    `earlier_ranks` gives each place's rank in another order, 0 if absent, and draws arrows in the rows.
-    `extras` gives each place a `position` to show instead of its rank, and `marks`, which are short labels.
+    `dot_colour` is for a narrow column: the map is above the list, and shows just the page, as dots.
+    `earlier_ranks` gives each result's rank in another order, 0 if absent, and draws arrows in the rows.
+    `extras` gives each result a `position` to show instead of its rank, and `marks`, which are short labels.
+
     Priorities reach the browser only for staff, and only with `show_priority`; scores never do. The callbacks
     run before the script. The map keeps its view until the search's centre or area changes. Keep the call at
-    one place in the page's layout: Streamlit rebuilds an element that moves, and the map then loads again.
+    one point in the page's layout: Streamlit rebuilds an element that moves, and the map then loads again.
     """
     show_priority &= current_actor().may(Right.SEE_INSIDE)
     results = Results(query.snapshot, ranking, show_priority, earlier_ranks, extras)
-    # The browser can ask about these results while the session holds them. It may be one run behind.
-    held = f"{key} results"
-    st.session_state[held] = [*st.session_state.get(held, [])[-1:], results]
+    # The routes serve these results only while the session holds them. The previous run's are held too, since
+    # the browser may be one run behind.
+    state_key = f"{key} results"
+    st.session_state[state_key] = [*st.session_state.get(state_key, [])[-1:], results]
     options = {
         "key": key,
         "address": address_of(results),

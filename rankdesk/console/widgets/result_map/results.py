@@ -1,4 +1,4 @@
-"""The results that one component shows, and their rows in the words that people read."""
+"""The results that one result map shows, and their rows formatted for the browser."""
 
 import secrets
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """A ranking with the display options of `result_map`. `token` identifies it in the routes' URLs."""
+
     snapshot: Snapshot
     ranking: Ranking
     show_priority: bool = True
@@ -37,44 +39,45 @@ class Results:
         return outlines_of(self.snapshot, self.ranking.search.market)
 
     def rows(self, ranks: Sequence[int]) -> list[Row]:
-        ranking, places = self.ranking, np.array(ranks, np.int64) - 1
-        rows = self.unranked_rows(ranking.rows[places])
-        for row, place in zip(rows, places.tolist(), strict=True):
-            row["rank"] = place + 1
+        """Return the display rows of the results at these ranks, which count from 1."""
+        ranking, indexes = self.ranking, np.array(ranks, np.int64) - 1
+        rows = self.unranked_rows(ranking.rows[indexes])
+        for row, index in zip(rows, indexes.tolist(), strict=True):
+            row["rank"] = index + 1
             if ranking.rings is not None:
-                row["ring"] = int(ranking.rings[place])
+                row["ring"] = int(ranking.rings[index])
             if self.earlier_ranks is not None:
-                row["earlierRank"] = int(self.earlier_ranks[place])
+                row["earlierRank"] = int(self.earlier_ranks[index])
             if self.extras:
-                row |= self.extras[place]
+                row |= self.extras[index]
         return rows
 
     def unranked_rows(self, catalog_rows: Ints) -> list[Row]:
-        """What there is to say of any homes, results or not. What is unknown is left out."""
+        """Return the display rows of any homes, results or not, without ranks. Unknown values are omitted."""
         catalog, search = self.ranking.catalog, self.ranking.search
-        ascending, places = np.unique(catalog_rows, return_inverse=True)
+        ascending, indexes = np.unique(catalog_rows, return_inverse=True)
         homes = Candidates(catalog, search, ascending)
         new, priorities = is_new(catalog.homes, ascending, search.today), homes.priorities()
         rows = []
-        for place in places:
-            home, priority = catalog.homes.record(ascending[place]), int(priorities[place])
-            price = catalog.market_of(ascending[place]).price
+        for index in indexes:
+            home, priority = catalog.homes.record(ascending[index]), int(priorities[index])
+            price = catalog.market_of(ascending[index]).price
             row = {
                 "id": home["id"],
-                "name": (home["name"] or "").strip() or _stand_in_name(home),
+                "name": (home["name"] or "").strip() or _fallback_name(home),
                 "area": home["area"],
                 "size": _size(home),
                 "rating": _rating(home),
                 "price": None if home["price"] is None else price(home["price"]),
-                "distance": search.market.distance(float(homes.miles[place])),
-                "isNew": bool(new[place]) or None,
+                "distance": search.market.distance(float(homes.miles[index])),
+                "isNew": bool(new[index]) or None,
                 "priority": priority if self.show_priority and priority != DEFAULT_PRIORITY else None,
             }
             rows.append({name: value for name, value in row.items() if value is not None})
         return rows
 
 
-def _stand_in_name(home: dict[str, Any]) -> str:
+def _fallback_name(home: dict[str, Any]) -> str:
     return f"{home['home_type'] or 'Home'} {home['id']}"
 
 

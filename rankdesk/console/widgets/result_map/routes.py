@@ -1,4 +1,4 @@
-"""What the component fetches beside its scene: scripts, outlines, and the rows of homes off the page."""
+"""The HTTP routes that the result map fetches from: scripts, area outlines and rows off the page."""
 
 from weakref import WeakValueDictionary
 
@@ -15,18 +15,21 @@ MOST_ROWS = 100
 FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
 NEVER_KEPT = {"Cache-Control": "no-store"}
 
-_shown: WeakValueDictionary[str, Results] = WeakValueDictionary()
+_results_by_token: WeakValueDictionary[str, Results] = WeakValueDictionary()
 
 
 def address_of(results: Results) -> str:
-    """An address that cannot be guessed, and answers for as long as the caller holds on to `results`."""
-    _shown[results.token] = results
+    """Register `results` and return their unguessable URL, which works while the caller holds on to them."""
+    _results_by_token[results.token] = results
     return f"{assets.PREFIX}/results/{results.token}"
 
 
-def _asked_for(request: Request) -> Results | None:
-    """An address that staff were given is of no use to an owner who gets hold of it."""
-    results = _shown.get(request.path_params["token"])
+def _requested_results(request: Request) -> Results | None:
+    """Return the results that the URL's token names, or None if they are gone.
+
+    Results that show priorities are for staff only, so a leaked URL is of no use to an owner.
+    """
+    results = _results_by_token.get(request.path_params["token"])
     if results is not None and results.show_priority and not request.state.actor.may(Right.SEE_INSIDE):
         return None
     return results
@@ -44,13 +47,13 @@ def _script(request: Request) -> Response:
 
 
 def _areas(request: Request) -> Response:
-    if (results := _asked_for(request)) is None:
+    if (results := _requested_results(request)) is None:
         return _gone()
     return Response(areas_json(results.outlines), headers=NEVER_KEPT, media_type="application/json")
 
 
 def _rows(request: Request) -> Response:
-    if (results := _asked_for(request)) is None:
+    if (results := _requested_results(request)) is None:
         return _gone()
     try:
         ranks = [int(rank) for rank in request.query_params.get("ranks", "").split(",")]

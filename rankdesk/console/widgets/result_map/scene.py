@@ -1,4 +1,4 @@
-"""Everything the browser needs for one run, as one message: a JSON header, then the clusters as arrays."""
+"""The scene: one binary message with all that the result map needs for a run. `scene.js` decodes it."""
 
 import json
 import math
@@ -24,20 +24,20 @@ from strategies.search_areas import Box, Polygon
 def scene_of(
     results: Results, page: int, selected: str | None, settings: Settings, options: dict[str, Any]
 ) -> bytes:
-    """The header's length in 4 bytes, the header, then each node's x, y, rank and first zoom."""
+    """Encode a scene: the JSON header's length in 4 little-endian bytes, the header, then the nodes."""
     ranking = results.ranking
     search, market = ranking.search, ranking.search.market
     edges = tuple(ranking.strategy.onion.edges(search)) if ranking.strategy.onion else ()
-    nodes, ranks = _nodes(ranking), range(1, len(results) + 1)
+    nodes, ranks = _encode_nodes(ranking), range(1, len(results) + 1)
     header = options | {
         "total": len(results),
         "order": zlib.crc32(nodes),
         "pageSize": market.page_size,
         "rows": results.rows(ranks[max(page - 1, 0) * market.page_size :][: market.page_size]),
-        "selected": None if selected is None else _selected(results, selected),
+        "selected": None if selected is None else _selected_row(results, selected),
         "place": repr((market.id, search.centre, search.area)),
-        "centre": _spot(*search.centre),
-        "frame": _frame(ranking),
+        "centre": _map_point(*search.centre),
+        "frame": _initial_frame(ranking),
         "isBox": isinstance(search.area, Box),
         "maxZoom": MAX_ZOOM,
         "rings": _rings(ranking, edges),
@@ -54,7 +54,8 @@ def scene_of(
     return len(text).to_bytes(4, "little") + text + nodes
 
 
-def _nodes(ranking: Ranking) -> bytes:
+def _encode_nodes(ranking: Ranking) -> bytes:
+    """Encode one node per result, in cluster order, as four arrays: x, y, rank and first zoom."""
     homes, market = ranking.catalog.homes, ranking.search.market
     by_row = np.argsort(ranking.rows)
     points = np.stack([homes[name].take(ranking.rows.take(by_row)) for name in ("latitude", "longitude")])
@@ -65,23 +66,24 @@ def _nodes(ranking: Ranking) -> bytes:
 
 @lru_cache(maxsize=8)
 def _clusters(points: bytes, radius: int, last_zoom: int) -> Clusters:
-    """Once for a set of results, whatever its order."""
+    """Cluster packed coordinates. They come in row order, so reordering the results reuses the cache."""
     latitudes, longitudes = np.frombuffer(points).reshape(2, -1)
     return cluster(latitudes, longitudes, radius, last_zoom)
 
 
-def _selected(results: Results, home_id: str) -> Row | None:
+def _selected_row(results: Results, home_id: str) -> Row | None:
+    """Return the selected home's row and map point, even if it is no result. None if the id is unknown."""
     homes = results.ranking.catalog.homes
     rows = homes.rows_of([home_id])
     if rows[0] < 0:
         return None
     rank = int(results.ranking.ranks_of(rows)[0])
     [row] = results.rows([rank]) if rank else results.unranked_rows(rows)
-    return row | _spot(homes["latitude"][rows[0]], homes["longitude"][rows[0]])
+    return row | _map_point(homes["latitude"][rows[0]], homes["longitude"][rows[0]])
 
 
 def _rings(ranking: Ranking, edges: tuple[float, ...]) -> list[dict[str, Any]]:
-    """Each ring's name, colour and count; for all but the last, its edge's name and northern tip."""
+    """Return each ring's name, colour and count and, for all but the last, its edge's name and north tip."""
     if ranking.rings is None:
         return []
     centre, market = ranking.search.centre, ranking.search.market
@@ -91,14 +93,14 @@ def _rings(ranking: Ranking, edges: tuple[float, ...]) -> list[dict[str, Any]]:
         for name, colour, count in zip(ring_names(list(edges), market), colours.RINGS, counts, strict=False)
     ]
     for ring, miles in zip(rings, edges, strict=False):
-        ring["edge"] = {"name": market.distance(miles)} | _spot(
+        ring["edge"] = {"name": market.distance(miles)} | _map_point(
             circle_bounds(centre, miles).north, centre.longitude
         )
     return rings
 
 
-def _frame(ranking: Ranking) -> list[int]:
-    """What to fit in view: west, north, east and south in map units.
+def _initial_frame(ranking: Ranking) -> list[int]:
+    """Return the frame to fit in view: west, north, east and south in map units.
 
     It holds the area's homes before any filter, so that loosening one brings nothing in out of sight.
     """
@@ -114,17 +116,18 @@ def _frame(ranking: Ranking) -> list[int]:
         if len(rows):
             latitudes = np.append(catalog.homes["latitude"][rows], centre.latitude)
             east = np.append((catalog.homes["longitude"][rows] - centre.longitude + 180) % 360 - 180, 0)
-            return _corners(latitudes, centre.longitude + east.min(), float(np.ptp(east)))
+            return _frame_around(latitudes, centre.longitude + east.min(), float(np.ptp(east)))
         bounds = circle_bounds(centre, area.reach_miles(centre) or 1)
     width = bounds.east - bounds.west + (360 if bounds.west > bounds.east else 0)
-    return _corners(np.array([bounds.south, bounds.north]), bounds.west, width)
+    return _frame_around(np.array([bounds.south, bounds.north]), bounds.west, width)
 
 
-def _corners(latitudes: Floats, west: float, width: float) -> list[int]:
-    corner, bottom = _spot(latitudes.max(), west), _spot(latitudes.min(), west)["y"]
+def _frame_around(latitudes: Floats, west: float, width: float) -> list[int]:
+    """Return the frame in map units that covers `latitudes`, and `width` degrees eastwards from `west`."""
+    corner, bottom = _map_point(latitudes.max(), west), _map_point(latitudes.min(), west)["y"]
     return [corner["x"], corner["y"], corner["x"] + round(width / 360 * WORLD), bottom]
 
 
-def _spot(latitude: float, longitude: float) -> dict[str, int]:
+def _map_point(latitude: float, longitude: float) -> dict[str, int]:
     x, y = to_map_units(np.array([latitude]), np.array([longitude]))
     return {"x": int(x[0]), "y": int(y[0])}
