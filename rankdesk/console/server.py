@@ -23,16 +23,16 @@ from rankdesk.admin.demo.forecasts import add_demo_forecasts
 from rankdesk.admin.jobs.process import worker_beside
 from rankdesk.api.app import Api
 from rankdesk.console.access import paths
+from rankdesk.console.access import routes as access_routes
 from rankdesk.console.access.guard import Guard
 from rankdesk.console.access.origins import is_loopback
-from rankdesk.console.access.routes import ROUTES as ACCESS_ROUTES
 from rankdesk.console.access.single_sign_on import auth_secrets, providers
 from rankdesk.console.navigation import show_console
 from rankdesk.console.rank_reports import report
 from rankdesk.console.session import serving_desk
 from rankdesk.console.streamlit_internals.server import protect_downloads, use_oauth_client
 from rankdesk.console.widgets.feedback import show_failure
-from rankdesk.console.widgets.result_map import ROUTES as MAP_ROUTES
+from rankdesk.console.widgets.result_map import ROUTES
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.logs import start_logging
 from rankdesk.core.ports import address_of, free_port
@@ -46,7 +46,7 @@ USUAL_PORTS = range(8501, 8601)
 def app_options() -> dict[str, Any]:
     """Return the keyword arguments of `st.App`: routes, middleware, secrets, lifespan and error handler."""
     # Each route needs a line in `access.paths.NEEDS`.
-    routes = [*ACCESS_ROUTES, *report.ROUTES, *MAP_ROUTES, Route("/search", _redirect_to_landing)]
+    routes = [*access_routes.ROUTES, *report.ROUTES, *ROUTES, Route("/search", _redirect_to_landing)]
     api = Api()
     return {
         "routes": routes,

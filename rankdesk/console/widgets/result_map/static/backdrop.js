@@ -1,5 +1,5 @@
-// The pydeck map. It runs in a frame of its own, because its deck.gl and Streamlit's break each other in one
-// window, and takes its pointer and keys from the element that lies over the frame.
+// The deck.gl map under the markers. It runs in an iframe, because its deck.gl and Streamlit's break each other in
+// one window. It takes pointer and key events from the element that lies over the iframe.
 
 import {fetchTile, tileUnder} from "./tiles.js";
 
@@ -10,9 +10,9 @@ const PAGE = `<!doctype html>
 
 export class Backdrop {
   #deck = null;
-  #realm = null;
-  #drawn = null;
-  #asked = null;
+  #frameWindow = null;
+  #drawnState = null; // the JSON of what is drawn: null before loading, and "" when a redraw is due
+  #probedPlace = null;
   #hasTiles = false;
   #polygons = [];
   #paths = [];
@@ -23,18 +23,18 @@ export class Backdrop {
 
   show(scene, theme) {
     Object.assign(this, {scene, theme});
-    if (this.#drawn === null) this.#load();
+    if (this.#drawnState === null) this.#load();
     this.#draw();
   }
 
   showAreas(areas) {
     this.#polygons = areas.flatMap((area) => area.polygons.map((polygon) => ({polygon})));
     this.#paths = this.#polygons.flatMap(({polygon}) => polygon.map((path) => ({path})));
-    this.#drawn &&= "";
+    this.#drawnState &&= "";
     this.#draw();
   }
 
-  follow() {
+  followCamera() {
     this.#deck?.setProps({viewState: this.camera.viewState});
   }
 
@@ -44,17 +44,17 @@ export class Backdrop {
   }
 
   #load() {
-    this.#drawn = "";
+    this.#drawnState = "";
     const frame = this.root.querySelector("iframe");
     frame.addEventListener("load", () => frame.contentWindow?.createDeck && this.#start(frame.contentWindow));
-    // The bundle holds the thread while it is read, so the list and the markers are painted first.
+    // Parsing the bundle blocks the main thread, so the list and the markers are painted first.
     requestAnimationFrame(() => setTimeout(() => (frame.srcdoc = PAGE)));
   }
 
-  #start(realm) {
-    this.#realm = realm;
-    this.#deck = realm.createDeck({
-      container: realm.document.querySelector("main"),
+  #start(frameWindow) {
+    this.#frameWindow = frameWindow;
+    this.#deck = frameWindow.createDeck({
+      container: frameWindow.document.querySelector("main"),
       jsonInput: {views: this.scene.spec.views, viewState: this.camera.viewState, parent: "@@#events"},
       configuration: {constants: {events: this.root}},
     });
@@ -66,7 +66,7 @@ export class Backdrop {
       getTooltip: null,
       _pickable: false,
     });
-    this.#drawn = "";
+    this.#drawnState = "";
     this.#draw();
   }
 
@@ -78,43 +78,45 @@ export class Backdrop {
   #draw() {
     if (!this.#deck) return;
     const {scene, theme} = this;
-    this.#lookForTiles();
+    this.#probeTiles();
     const state = JSON.stringify([scene.spec.layers, scene.tiles, theme, this.#hasTiles]);
-    if (state === this.#drawn) return;
-    this.#drawn = state;
+    if (state === this.#drawnState) return;
+    this.#drawnState = state;
     const hasTiles = this.#hasTiles;
-    const land = theme.paper.map((value, channel) => value + (theme.isDark ? 0.07 * theme.ink[channel] : 0));
-    const local = {
+    const land = theme.background.map(
+      (value, channel) => value + (theme.isDark ? 0.07 * theme.foreground[channel] : 0),
+    );
+    const overrides = {
       tiles: hasTiles && this.#tileProps(),
       land: !hasTiles && {data: this.#polygons, getFillColor: land},
-      borders: {data: this.#paths, getColor: [...theme.ink, hasTiles ? 60 : 42]},
-      edge: {getColor: [...theme.ink, 130]},
+      borders: {data: this.#paths, getColor: [...theme.foreground, hasTiles ? 60 : 42]},
+      edge: {getColor: [...theme.foreground, 130]},
       rings: {},
     };
-    this.#realm.updateDeck({layers: scene.spec.layers}, this.#deck, ({layers}) => ({
-      layers: layers.filter(({id}) => local[id]).map((layer) => layer.clone(local[layer.id])),
+    this.#frameWindow.updateDeck({layers: scene.spec.layers}, this.#deck, ({layers}) => ({
+      layers: layers.filter(({id}) => overrides[id]).map((layer) => layer.clone(overrides[layer.id])),
     }));
   }
 
-  /** Try one tile for each new place until one comes, so that a map with no network makes few requests. */
-  async #lookForTiles() {
+  /** Request one tile per new place until one arrives, so that a map with no network makes few requests. */
+  async #probeTiles() {
     const {tiles, place} = this.scene;
-    if (this.#hasTiles || this.#asked === place || !tiles.url.includes("{z}")) return;
-    this.#asked = place;
-    if (!(await fetchTile(tiles.url, tileUnder(this.camera.goal), {realm: this.#realm}))) return;
+    if (this.#hasTiles || this.#probedPlace === place || !tiles.url.includes("{z}")) return;
+    this.#probedPlace = place;
+    if (!(await fetchTile(tiles.url, tileUnder(this.camera.target), {frameWindow: this.#frameWindow}))) return;
     this.#hasTiles = true;
     this.onTiles();
     this.#draw();
   }
 
   #tileProps() {
-    const [realm, {isDark}, {url}] = [this.#realm, this.theme, this.scene.tiles];
+    const [frameWindow, {isDark}, {url}] = [this.#frameWindow, this.theme, this.scene.tiles];
     return {
       id: `tiles ${isDark}`,
-      getTileData: ({index, signal}) => fetchTile(url, index, {signal, isDark, realm}),
+      getTileData: ({index, signal}) => fetchTile(url, index, {signal, isDark, frameWindow}),
       renderSubLayers: ({id, data, tile}) =>
         data &&
-        new realm.deck.BitmapLayer({
+        new frameWindow.deck.BitmapLayer({
           id,
           image: data,
           bounds: tile.boundingBox.flat(),

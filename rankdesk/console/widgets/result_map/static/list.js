@@ -1,7 +1,7 @@
 // The current page as a ranked list.
 
-import {element, figure} from "./dom.js";
-import {fill, rove, rowOf} from "./row.js";
+import {element, formatCount} from "./dom.js";
+import {updateRows, useRovingTabindex, renderRow} from "./row.js";
 
 export class List {
   #order;
@@ -16,18 +16,18 @@ export class List {
     root.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && hover(homeAt(event)));
     root.addEventListener("pointerleave", () => hover(null));
     root.addEventListener("focusout", () => hover(null));
-    rove(this.rows);
+    useRovingTabindex(this.rows);
   }
 
   show(scene) {
-    fill(this.rows, scene.rows, scene);
+    updateRows(this.rows, scene.rows, scene);
     this.root.querySelector(".empty").hidden = scene.rows.length > 0;
-    this.#showElsewhere(scene);
+    this.#showOffPageSelection(scene);
 
     const order = JSON.stringify(scene.rows.map((row) => row.id));
     const selected = this.rows.querySelector("[aria-current]");
     if (order !== this.#order && !selected) this.rows.scrollTop = 0;
-    if (selected && (order !== this.#order || scene.selected.id !== this.#selection)) this.#reveal(selected);
+    if (selected && (order !== this.#order || scene.selected.id !== this.#selection)) this.#scrollTo(selected);
     this.#order = order;
     this.#selection = scene.selected?.id;
   }
@@ -38,21 +38,22 @@ export class List {
       row.classList.toggle("hovered", ids.includes(row.dataset.home));
     }
     const first = this.rows.querySelector(".hovered");
-    if (first && ids.length === 1) this.#reveal(first);
+    if (first && ids.length === 1) this.#scrollTo(first);
   }
 
-  /** A selected home that is not on this page stays above the list. */
-  #showElsewhere(scene) {
+  /** Show the selected home above the list if it is not on this page. */
+  #showOffPageSelection(scene) {
     const {selected, rows, pageSize} = scene;
     const box = this.root.querySelector(".elsewhere");
     box.hidden = !selected || rows.some((row) => row.id === selected.id);
     if (box.hidden) return box.replaceChildren();
-    const where = selected.rank ? `on page ${figure(Math.ceil(selected.rank / pageSize))}` : "not in these results";
-    box.replaceChildren(element("p", "", `Selected, ${where}`), rowOf(selected, scene));
+    const where =
+      selected.rank ? `on page ${formatCount(Math.ceil(selected.rank / pageSize))}` : "not in these results";
+    box.replaceChildren(element("p", "", `Selected, ${where}`), renderRow(selected, scene));
   }
 
   // Not scrollIntoView, which would also scroll the page.
-  #reveal(row) {
+  #scrollTo(row) {
     const [inner, outer] = [row, this.rows].map((node) => node.getBoundingClientRect());
     if (inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1) {
       this.rows.scrollTop += inner.top - outer.top - (outer.height - inner.height) / 2;

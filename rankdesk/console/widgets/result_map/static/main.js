@@ -1,4 +1,4 @@
-// The component's entry: one list and one map, which live across reruns and tell each other what is hovered.
+// The component's entry point: one list and one map, which persist across reruns and share what is hovered.
 
 import {List} from "./list.js";
 import {ResultMap} from "./map.js";
@@ -7,6 +7,7 @@ import {themeOf} from "./theme.js";
 
 const mounted = new WeakMap();
 
+/** Draw a scene. Streamlit calls this with each run's data, and calls the returned function to clean up. */
 export function show({data, parentElement, setTriggerValue}) {
   const root = parentElement.querySelector(".results");
   if (!mounted.has(root)) mounted.set(root, new Results(root));

@@ -1,13 +1,13 @@
-// Laid-out markers as buttons over the map. As elements, they restyle at once and need no WebGL frame.
+// Draws the laid-out markers as buttons over the map. As DOM elements, they restyle at once with no WebGL frame.
 
-import {clamp, element, figure} from "./dom.js";
-import {rankedPin, standing} from "./layout.js";
-import {paint} from "./row.js";
+import {clamp, element, formatCount} from "./dom.js";
+import {rankedPin, posedPin} from "./layout.js";
+import {applyRingColour} from "./row.js";
 
 export class Markers {
   #buttons = new Map();
   #hovered = null;
-  #standIn = null;
+  #hoverPin = null; // a temporary pin for a hovered home that has none in view
   #traced = null;
 
   constructor(root, camera) {
@@ -17,7 +17,7 @@ export class Markers {
     this.camera = camera;
   }
 
-  /** The marker that an event happened on, if any. */
+  /** Return the marker that an event happened on, if any. */
   at(event) {
     return event.target.closest(".marker")?.marker;
   }
@@ -28,29 +28,29 @@ export class Markers {
     for (const marker of markers) {
       const button = this.#buttons.get(marker.key) ?? this.layer.appendChild(element("button"));
       this.#buttons.delete(marker.key);
-      buttons.set(marker.key, this.#dress(button, marker));
+      buttons.set(marker.key, this.#updateButton(button, marker));
     }
-    for (const gone of this.#buttons.values()) gone.remove();
+    for (const unused of this.#buttons.values()) unused.remove();
     this.#buttons = buttons;
     this.highlight(this.#hovered);
   }
 
-  /** Turn a home's pin red. One inside a cluster comes out of it; one out of view shows at the edge. */
+  /** Turn a home's pin red. A home inside a cluster gets a temporary pin, as does one out of view, at the edge. */
   highlight(id) {
     this.#hovered = id;
-    this.#standIn?.remove();
-    this.#standIn = null;
-    const row = this.scene?.featured.find((one) => one.id === id);
+    this.#hoverPin?.remove();
+    this.#hoverPin = null;
+    const row = this.scene?.pinRows.find((candidate) => candidate.id === id);
     const inView = row && this.camera.covers(this.camera.project(row));
     for (const button of this.#buttons.values()) {
       button.classList.toggle("hovered", Boolean(inView) && button.marker.row === row);
       button.classList.toggle("holding", button.marker.rows?.includes(row) ?? false);
     }
     if (row && !this.layer.querySelector(".hovered")) {
-      this.#standIn = this.#dress(element("button"), {...standing(rankedPin(row, false)), count: 0});
-      this.#standIn.classList.add("hovered", "stand-in");
-      this.#standIn.classList.toggle("out-of-view", !inView);
-      this.layer.append(this.#standIn);
+      this.#hoverPin = this.#updateButton(element("button"), {...posedPin(rankedPin(row, false)), count: 0});
+      this.#hoverPin.classList.add("hovered", "stand-in");
+      this.#hoverPin.classList.toggle("out-of-view", !inView);
+      this.layer.append(this.#hoverPin);
     }
     this.trace(this.layer.querySelector(".hovered")?.marker);
   }
@@ -61,26 +61,26 @@ export class Markers {
     this.move();
   }
 
-  /** Follow the camera. */
+  /** Reposition the markers for the camera's current view. */
   move() {
     const {camera} = this;
     for (const {marker, style} of this.#buttons.values()) {
       const [left, top] = camera.project(marker);
-      const [across, down] = marker.offset;
-      style.translate = `${Math.round(left + across)}px ${Math.round(top + down)}px`;
+      const [dx, dy] = marker.offset;
+      style.translate = `${Math.round(left + dx)}px ${Math.round(top + dy)}px`;
     }
     const moved = [...this.#buttons.values()].map(({marker}) => marker).filter(({leader}) => leader);
     this.#drawLeaders(this.leaders, moved);
     this.#drawLeaders(this.tracer, moved.filter(({key}) => key === this.#traced));
-    if (this.#standIn) {
-      const {marker, style} = this.#standIn;
+    if (this.#hoverPin) {
+      const {marker, style} = this.#hoverPin;
       const [left, top] = camera.project(marker);
       const within = (value, length) => clamp(value, marker.radius + 3, length - marker.radius - 3);
       style.translate = `${within(left, camera.width)}px ${within(top + marker.offset[1], camera.height)}px`;
     }
   }
 
-  /** A line from each pin's point to a dot on its spot. */
+  /** Draw a leader line from each pin's tip to a dot on its spot. */
   #drawLeaders(svg, pins) {
     let [lines, spots] = ["", ""];
     for (const pin of pins) {
@@ -93,7 +93,7 @@ export class Markers {
     svg.querySelector(".spots").setAttribute("d", spots);
   }
 
-  #dress(button, marker) {
+  #updateButton(button, marker) {
     const {kind, row, rows, count, text = ""} = marker;
     const rank = row ? row.rank : marker.rank;
     const isSelected = row && row.id === this.scene.selected?.id;
@@ -106,13 +106,13 @@ export class Markers {
       button.classList.toggle("with-ranked", rows.length > 0);
     } else {
       button.dataset.rank = rank ?? "";
-      button.ariaLabel = [rank && `Rank ${figure(row?.position ?? rank)}`, row?.name].filter(Boolean).join(": ");
+      button.ariaLabel = [rank && `Rank ${formatCount(row?.position ?? rank)}`, row?.name].filter(Boolean).join(": ");
     }
     if (row) button.dataset.home = row.id;
     button.style.setProperty("--radius", `${marker.radius}px`);
     button.style.setProperty("--turn", `${marker.turn ?? 0}rad`);
     const best = row ?? rows?.[0];
-    if (best) paint(button, this.scene.rings[best.ring]);
+    if (best) applyRingColour(button, this.scene.rings[best.ring]);
     return button;
   }
 }

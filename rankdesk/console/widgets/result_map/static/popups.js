@@ -1,26 +1,26 @@
-// What opens from a marker: a tip while it is hovered, and the list of the homes on one spot.
+// A marker's popups: the tooltip while it is hovered, and the list of the homes that share one spot.
 
-import {clamp, element, figure} from "./dom.js";
-import {fill, rove, rowOf} from "./row.js";
+import {clamp, element, formatCount} from "./dom.js";
+import {updateRows, useRovingTabindex, renderRow} from "./row.js";
 
-const EDGE = 8;
-const BATCH = 100;
+const GAP = 8;
+const BATCH = 100; // rows per request; at most MAX_ROWS in routes.py
 
-/** Above a marker if there is room, else below it, else to its side; always inside the map. */
-function setBeside(box, marker, camera) {
+/** Position a box above a marker if there is room, else below it, else to its side; always inside the map. */
+function positionBeside(box, marker, camera) {
   const [left, top] = camera.project(marker).map((value, axis) => value + marker.offset[axis]);
   const {offsetWidth: width, offsetHeight: height} = box;
-  const gap = marker.radius + EDGE;
+  const gap = marker.radius + GAP;
   const side = left > camera.width / 2 ? left - gap - width : left + gap;
   const [x, y] =
-    top - gap - height >= EDGE ? [left - width / 2, top - gap - height]
-    : top + gap + height <= camera.height - EDGE ? [left - width / 2, top + gap]
+    top - gap - height >= GAP ? [left - width / 2, top - gap - height]
+    : top + gap + height <= camera.height - GAP ? [left - width / 2, top + gap]
     : [side, top - height / 2];
-  box.style.left = `${Math.round(clamp(x, EDGE, camera.width - width - EDGE))}px`;
-  box.style.top = `${Math.round(clamp(y, EDGE, camera.height - height - EDGE))}px`;
+  box.style.left = `${Math.round(clamp(x, GAP, camera.width - width - GAP))}px`;
+  box.style.top = `${Math.round(clamp(y, GAP, camera.height - height - GAP))}px`;
 }
 
-export class Tip {
+export class Tooltip {
   #marker = null;
 
   constructor(box, camera) {
@@ -29,11 +29,11 @@ export class Tip {
 
   async show(marker, scene) {
     this.#marker = marker;
-    const content = marker.kind === "cluster" ? summary(marker, scene) : await card(marker, scene);
+    const content = marker.kind === "cluster" ? clusterSummary(marker, scene) : await homeCard(marker, scene);
     if (this.#marker !== marker || !content) return;
     this.box.replaceChildren(content);
     this.box.hidden = false;
-    setBeside(this.box, marker, this.camera);
+    positionBeside(this.box, marker, this.camera);
   }
 
   hide() {
@@ -42,13 +42,13 @@ export class Tip {
   }
 }
 
-async function card(marker, scene) {
+async function homeCard(marker, scene) {
   const row = marker.row ?? (await scene.rowsAt([marker.rank]))?.[0];
-  return row && Object.assign(rowOf(row, scene), {tabIndex: -1});
+  return row && Object.assign(renderRow(row, scene), {tabIndex: -1});
 }
 
-function summary({text, rows, first, last}, scene) {
-  const ranks = rows.map((row) => figure(row.position ?? row.rank));
+function clusterSummary({text, rows, first, last}, scene) {
+  const ranks = rows.map((row) => formatCount(row.position ?? row.rank));
   const named = ranks.slice(0, 6).join(", ") + (ranks.length > 6 ? ` and ${ranks.length - 6} more` : "");
   return element(
     "p",
@@ -72,12 +72,12 @@ export class SpotList {
     };
     box.querySelector(".close").addEventListener("click", leave);
     box.addEventListener("keydown", ({key}) => key === "Escape" && leave());
-    this.more.addEventListener("click", () => this.#list(this.#length + BATCH));
+    this.more.addEventListener("click", () => this.#showRows(this.#length + BATCH));
     this.rows.addEventListener("click", ({target}) => {
       const row = target.closest(".row");
       if (row) select(row.dataset.home);
     });
-    rove(this.rows);
+    useRovingTabindex(this.rows);
   }
 
   /** List every home on a marker's spot, with those that have pins of their own beside it. */
@@ -88,8 +88,8 @@ export class SpotList {
     this.scene = scene;
     this.#marker = marker;
     this.#ranks = [...scene.ranks.slice(start, stop).sort()];
-    this.box.querySelector("strong").textContent = `${figure(stop - start)} homes on this spot`;
-    await this.#list(BATCH);
+    this.box.querySelector("strong").textContent = `${formatCount(stop - start)} homes on this spot`;
+    await this.#showRows(BATCH);
     this.rows.scrollTop = 0;
     this.rows.querySelector(".row")?.focus({preventScroll: true});
   }
@@ -99,11 +99,11 @@ export class SpotList {
     if (!this.#marker) return;
     if (scene.order !== this.scene.order) return this.close();
     this.scene = scene;
-    this.#list(this.#length);
+    this.#showRows(this.#length);
   }
 
   move() {
-    if (!this.box.hidden) setBeside(this.box, this.#marker, this.camera);
+    if (!this.box.hidden) positionBeside(this.box, this.#marker, this.camera);
   }
 
   close() {
@@ -111,14 +111,14 @@ export class SpotList {
     this.box.hidden = true;
   }
 
-  async #list(length) {
+  async #showRows(length) {
     const [marker, scene, ranks, rows] = [this.#marker, this.scene, this.#ranks.slice(0, length), []];
     this.#length = length;
     for (let start = 0; start < ranks.length; start += BATCH) {
       rows.push(...((await scene.rowsAt(ranks.slice(start, start + BATCH))) ?? []));
     }
     if (marker !== this.#marker || scene !== this.scene) return;
-    fill(this.rows, rows, scene);
+    updateRows(this.rows, rows, scene);
     this.more.hidden = rows.length === this.#ranks.length;
     this.box.hidden = false;
     this.move();

@@ -1,8 +1,8 @@
-// One home as a row: in the list, in the list of a shared spot, and in a pin's tip.
+// Renders a home as a row: in the ranked list, in the list of a shared spot, and in a pin's tooltip.
 
-import {element, figure} from "./dom.js";
+import {element, formatCount} from "./dom.js";
 
-export function rowOf(row, scene) {
+export function renderRow(row, scene) {
   const ring = scene.rings[row.ring];
   const name = element("bdi", "name", row.name);
   name.title = row.name;
@@ -16,7 +16,12 @@ export function rowOf(row, scene) {
   const button = element(
     "button",
     "row",
-    element("span", "place", element("span", "rank", row.rank ? figure(row.position ?? row.rank) : "–"), moveOf(row)),
+    element(
+      "span",
+      "place",
+      element("span", "rank", row.rank ? formatCount(row.position ?? row.rank) : "–"),
+      renderRankChange(row),
+    ),
     element("span", "line", name, element("span", "price", row.price)),
     element(
       "span",
@@ -29,56 +34,56 @@ export function rowOf(row, scene) {
   button.type = "button";
   Object.assign(button.dataset, {home: row.id, rank: row.rank ?? ""});
   if (row.id === scene.selected?.id) button.setAttribute("aria-current", "true");
-  paint(button, ring);
+  applyRingColour(button, ring);
   return button;
 }
 
 /** Give an element its ring's colour, or the accent where there are no rings. */
-export function paint(node, ring) {
+export function applyRingColour(node, ring) {
   node.style.setProperty("--ring", ring?.colour ?? "var(--accent)");
-  node.style.setProperty("--ring-ink", ring?.ink ?? "#fff");
+  node.style.setProperty("--ring-ink", ring?.textColour ?? "#fff");
 }
 
-function moveOf({rank, earlierRank}) {
+function renderRankChange({rank, earlierRank}) {
   if (earlierRank === undefined || earlierRank === rank) return null;
-  const places = figure(Math.abs(earlierRank - rank));
-  const [way, sign, words] =
+  const steps = formatCount(Math.abs(earlierRank - rank));
+  const [direction, sign, label] =
     earlierRank === 0 ? ["up", "added", "Not in the other order"]
-    : earlierRank > rank ? ["up", `▲${places}`, `Up ${places} from rank ${figure(earlierRank)}`]
-    : ["down", `▼${places}`, `Down ${places} from rank ${figure(earlierRank)}`];
-  return Object.assign(element("span", `move ${way}`, sign), {title: words, ariaLabel: words, role: "img"});
+    : earlierRank > rank ? ["up", `▲${steps}`, `Up ${steps} from rank ${formatCount(earlierRank)}`]
+    : ["down", `▼${steps}`, `Down ${steps} from rank ${formatCount(earlierRank)}`];
+  return Object.assign(element("span", `move ${direction}`, sign), {title: label, ariaLabel: label, role: "img"});
 }
 
 /** Make a list of rows one tab stop, with the arrow keys moving within it. */
-export function rove(list) {
+export function useRovingTabindex(list) {
   list.addEventListener("focusin", ({target}) => {
     for (const row of list.querySelectorAll(".row")) row.tabIndex = row === target ? 0 : -1;
   });
   list.addEventListener("keydown", (event) => {
     const rows = [...list.querySelectorAll(".row")];
-    const at = rows.indexOf(event.target);
-    const next = rows[{ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: rows.length - 1}[event.key]];
+    const current = rows.indexOf(event.target);
+    const next = rows[{ArrowDown: current + 1, ArrowUp: current - 1, Home: 0, End: rows.length - 1}[event.key]];
     if (!next) return;
     event.preventDefault();
     next.focus();
   });
 }
 
-/** Put rows in a list, keeping the keyboard's place and the elements of rows that read the same. */
-export function fill(list, rows, scene) {
+/** Update a list to show `rows`, keeping the keyboard focus and the elements of unchanged rows. */
+export function updateRows(list, rows, scene) {
   const focused = list.querySelector(".row:focus")?.dataset.home;
-  rows.forEach((row, place) => {
+  rows.forEach((row, index) => {
     const content = JSON.stringify([row, scene.rings[row.ring]?.name, row.id === scene.selected?.id]);
-    const old = list.children[place];
+    const old = list.children[index];
     if (old?.content === content) return;
-    const item = Object.assign(element("li", "", rowOf(row, scene)), {content});
+    const item = Object.assign(element("li", "", renderRow(row, scene)), {content});
     if (old) old.replaceWith(item);
     else list.append(item);
   });
   while (list.children.length > rows.length) list.lastChild.remove();
   const buttons = [...list.querySelectorAll(".row")];
-  const held = buttons.find((button) => button.dataset.home === focused);
-  const stop = held ?? list.querySelector("[aria-current]") ?? buttons[0];
-  for (const button of buttons) button.tabIndex = button === stop ? 0 : -1;
-  held?.focus({preventScroll: true});
+  const refocused = buttons.find((button) => button.dataset.home === focused);
+  const tabStop = refocused ?? list.querySelector("[aria-current]") ?? buttons[0];
+  for (const button of buttons) button.tabIndex = button === tabStop ? 0 : -1;
+  refocused?.focus({preventScroll: true});
 }

@@ -1,6 +1,7 @@
-// The message that scene.py packs, and the questions asked of its clusters.
+// Decodes the message that scene.py encodes, and answers queries about its clusters. A node is one result. Nodes are
+// ordered so that, at any zoom, each cluster is a contiguous run of them.
 
-import {inkOn} from "./theme.js";
+import {textColourOn} from "./theme.js";
 
 export class Scene {
   #rows = new Map();
@@ -15,27 +16,27 @@ export class Scene {
 
     const nodes = new Uint32Array(this.total + 1);
     this.ranks.forEach((rank, node) => (nodes[rank] = node));
-    for (const ring of this.rings) ring.ink = inkOn(ring.colour);
-    for (const row of this.featured) {
+    for (const ring of this.rings) ring.textColour = textColourOn(ring.colour);
+    for (const row of this.pinRows) {
       if (!row.rank) continue;
       row.node = nodes[row.rank];
-      Object.assign(row, this.spot(row.node));
+      Object.assign(row, this.pointOf(row.node));
       this.#rows.set(row.rank, row);
     }
   }
 
   /** The homes that get pins of their own: the selected one, then the page's in order. */
-  get featured() {
+  get pinRows() {
     const onPage = this.rows.find((row) => row.id === this.selected?.id);
     const first = onPage ?? this.selected;
     return first ? [first, ...this.rows.filter((row) => row !== first)] : this.rows;
   }
 
-  spot(node) {
+  pointOf(node) {
     return {x: this.x[node], y: this.y[node]};
   }
 
-  /** Calls `visit(start, stop)` with the run of nodes behind each marker at a whole zoom. */
+  /** Call `visit(start, stop)` with the run of nodes behind each marker at an integer zoom. */
   eachRun(zoom, visit) {
     let start = 0;
     for (let node = 1; node <= this.total; node++) {
@@ -45,23 +46,25 @@ export class Scene {
     }
   }
 
-  /** The first zoom at which two nodes, or any between them, part. Past `maxZoom` if they never do. */
+  /**
+   * Return the first zoom at which the nodes from `first` to `last` split, or more than `maxZoom` if they never do.
+   */
   splitZoom(first, last) {
     return this.firstZooms.subarray(first + 1, last + 1).reduce((a, b) => Math.min(a, b), Infinity);
   }
 
-  /** The rows at some ranks, asking the server for those off the page. Null if it no longer has them. */
+  /** Return the rows at some ranks, fetching those off the page. Null if the server no longer has them. */
   async rowsAt(ranks) {
     const missing = ranks.filter((rank) => !this.#rows.has(rank));
     if (missing.length) {
-      const rows = await this.ask(`rows?ranks=${missing}`);
+      const rows = await this.fetchJson(`rows?ranks=${missing}`);
       if (!rows) return null;
       for (const row of rows) this.#rows.set(row.rank, row);
     }
     return ranks.map((rank) => this.#rows.get(rank));
   }
 
-  async ask(path) {
+  async fetchJson(path) {
     const response = await fetch(`${this.address}/${path}`).catch(() => null);
     return response?.ok ? response.json() : null;
   }

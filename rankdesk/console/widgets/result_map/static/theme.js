@@ -1,4 +1,4 @@
-// Colours as numbers, for deck.gl and for choosing legible text.
+// The page's theme colours as RGB channels, for deck.gl and for choosing legible text.
 
 const probe = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
 
@@ -14,14 +14,14 @@ function luminance(colour) {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
-export const inkOn = (colour) => (luminance(colour) > 0.24 ? "#10181b" : "#fff");
+export const textColourOn = (colour) => (luminance(colour) > 0.24 ? "#10181b" : "#fff");
 
 export function themeOf(node) {
   const style = getComputedStyle(node);
-  const paper = style.getPropertyValue("--st-background-color");
+  const background = style.getPropertyValue("--st-background-color");
   return {
-    paper: channels(paper),
-    ink: channels(style.getPropertyValue("--st-text-color")),
-    isDark: luminance(paper) < 0.2,
+    background: channels(background),
+    foreground: channels(style.getPropertyValue("--st-text-color")),
+    isDark: luminance(background) < 0.2,
   };
 }

@@ -2,21 +2,22 @@
 
 import {WORLD} from "./camera.js";
 
-/** One tile as a bitmap of the window that will draw it, or null if it cannot be had. */
-export async function fetchTile(template, {x, y, z}, {signal, isDark, realm}) {
+/** Fetch a tile as a bitmap of the window that will draw it. Returns null if the request fails. */
+export async function fetchTile(template, {x, y, z}, {signal, isDark, frameWindow}) {
   const parts = {x, y, z, "-y": 2 ** z - 1 - y, s: "a", r: ""};
-  const url = template.replace(/\{(-?\w)\}/g, (whole, name) => parts[name] ?? whole);
+  const url = template.replace(/\{(-?\w)\}/g, (placeholder, name) => parts[name] ?? placeholder);
   try {
-    // Tile servers want to know the site, and have no business knowing the search in its address.
+    // Tile servers require a referrer. Send only the origin, because the page's URL holds the search.
     const response = await fetch(url, {signal, referrerPolicy: "origin"});
     if (!response.ok) return null;
-    const bitmap = await realm.createImageBitmap(await response.blob());
-    return isDark ? await realm.createImageBitmap(inverted(bitmap)) : bitmap;
+    const bitmap = await frameWindow.createImageBitmap(await response.blob());
+    return isDark ? await frameWindow.createImageBitmap(inverted(bitmap)) : bitmap;
   } catch {
     return null;
   }
 }
 
+/** Return the index of the tile at the centre of a view, at zoom 12 at most. */
 export function tileUnder({x, y, zoom}) {
   const z = Math.min(Math.round(zoom) + 1, 12);
   const [column, row] = [x, y].map((units) => Math.floor((units / WORLD) * 2 ** z));

@@ -1,4 +1,4 @@
-// The room on the screen that markers and names have taken.
+// Collision detection for markers and labels. Each occupies some discs, in screen pixels.
 
 const GAP = 1.5;
 const CELL = 64;
@@ -13,11 +13,11 @@ for (let radius = 4; radius <= 90; radius += radius < 40 ? 4 : 6) {
   }
 }
 
-/** The discs taken so far, in a grid. */
-export class Ground {
+/** A spatial hash of the discs occupied so far. */
+export class CollisionGrid {
   #cells = new Map();
 
-  take(left, top, radius) {
+  occupy(left, top, radius) {
     const disc = {left, top, radius};
     this.#someCell(left, top, radius, (key) => {
       if (!this.#cells.has(key)) this.#cells.set(key, []);
@@ -29,7 +29,7 @@ export class Ground {
     return !this.#someCell(left, top, radius + GAP, (key) => !isClear(this.#cells.get(key) ?? [], left, top, radius));
   }
 
-  /** The discs that come within `reach` of a position. Many tests in one place are quicker against these. */
+  /** Return the discs within `reach` of a position. Many tests near one position are quicker against these. */
   near(left, top, reach) {
     const discs = new Set();
     this.#someCell(left, top, reach + GAP, (key) => {
@@ -38,11 +38,11 @@ export class Ground {
     return [...discs];
   }
 
-  /** The offset from a position to the nearest place within `reach` that `fits`, or null. */
+  /** Return the offset from a position to the nearest one within `reach` that `fits`, or null. */
   static nearest([left, top], reach, fits) {
-    for (const [across, down, distance] of OFFSETS) {
+    for (const [dx, dy, distance] of OFFSETS) {
       if (distance > reach) break;
-      if (fits(left + across, top + down)) return [across, down];
+      if (fits(left + dx, top + dy)) return [dx, dy];
     }
     return null;
   }
@@ -58,10 +58,10 @@ export class Ground {
 }
 
 export function touches(disc, left, top, radius) {
-  const across = disc.left - left;
-  const down = disc.top - top;
-  const apart = disc.radius + radius + GAP;
-  return across * across + down * down < apart * apart;
+  const dx = disc.left - left;
+  const dy = disc.top - top;
+  const minDistance = disc.radius + radius + GAP;
+  return dx * dx + dy * dy < minDistance * minDistance;
 }
 
 export const isClear = (discs, left, top, radius) => !discs.some((disc) => touches(disc, left, top, radius));
