@@ -1,4 +1,4 @@
-"""Editing a strategy, with the draft's results beside the live ones."""
+"""The Strategy editor page: a draft's settings, with its results beside the live strategy's."""
 
 import streamlit as st
 
@@ -13,14 +13,15 @@ from rankdesk.merchandising.publishing.gaps import value_names
 HEIGHT = 545
 
 snapshot = current_desk().snapshot()
-top = st.container()
+header = st.container()
 query = search_bar(snapshot, with_strategy=False)
 draft = open_draft(snapshot, fallback=query.live.name)
-with top:
+with header:
     draft_bar(draft, query)
 
 
-def show_what_is_edited() -> None:
+def match_preview_to_tab() -> None:
+    """Switch the preview to the map on the Rings tab, and to the lists on the others."""
     st.session_state[VIEW_KEY] = MAP if st.session_state["editor_tab"] == "Rings" else LISTS
 
 
@@ -29,7 +30,7 @@ fields = Fields(draft.problems, query.search.market.distance_unit, value_names(s
 with st.container(horizontal=True, wrap=False, key="editor_panes"):
     with st.container(width=380, height=HEIGHT, border=False, key="editor_form"):
         order, rings, rules = st.tabs(
-            ["Order", "Rings", "Page rules"], key="editor_tab", on_change=show_what_is_edited
+            ["Order", "Rings", "Page rules"], key="editor_tab", on_change=match_preview_to_tab
         )
         with order, st.container(gap="xsmall"):
             order_form(draft, fields, query)

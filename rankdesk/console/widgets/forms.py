@@ -98,7 +98,7 @@ class Form:
     def __init__(self, seen: Any = None) -> None:
         self.seen = self._latest_seen = seen
         self.is_closed = False
-        self.is_in_run = True
+        self.is_drawn_in_run = True
         self.outlasts_page = False
         self._state = _FormState()
         self._lock = threading.Lock()
@@ -276,7 +276,7 @@ class Form:
     def begin_drawing(self, seen: Any) -> None:
         """Start a run of the form. `seen` is the current state, which an unedited form adopts as its own."""
         self.read_fields()
-        self._latest_seen, self._state.drawn, self.is_in_run = seen, [], True
+        self._latest_seen, self._state.drawn, self.is_drawn_in_run = seen, [], True
         if not self.edits and self._state.refusal is None:
             self.seen = seen
 
@@ -399,11 +399,11 @@ def tracking_forms() -> Iterator[None]:
     forms = _forms()
     for form in list(forms.values()):
         form.read_fields()
-        form.is_in_run = False
+        form.is_drawn_in_run = False
     with tracking_widgets():
         yield
     for identity, form in list(forms.items()):
-        if not (form.is_in_run or form.outlasts_page):
+        if not (form.is_drawn_in_run or form.outlasts_page):
             _toast_refusal(form)  # its button may have gone for the very reason that it was refused
             with suppress(KeyError):
                 del forms[identity]

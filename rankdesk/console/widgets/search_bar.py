@@ -1,4 +1,4 @@
-"""The controls of a search, shared by every page that shows one. The search follows from page to page."""
+"""The search bar, and the choice of market that pages share. The search carries over from page to page."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -37,12 +37,15 @@ from strategies.index.text import fold
 
 WHERE = ("place", "lat", "lon", "box", "polygon")
 WHEN = ("check_in", "check_out", "move_in")
-LAST_SEARCH = "last_search"
+LAST_SEARCH = "last_search"  # the session's copy of the search's URL parameters
 MAP_AREA = "Map area"
 
 
 def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: bool = True) -> Query:
-    """Draw the controls and give their search. With no homes, or a refused search, the page ends here."""
+    """Draw the search controls and return their query.
+
+    With no homes, or a search that is refused, it says so and stops the page.
+    """
     require_homes(snapshot)
     is_staff = current_actor().may(Right.SEE_INSIDE)
     if not is_staff:
@@ -55,21 +58,21 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         query = prepare(current_desk(), parse_search(**options), snapshot, read_taste=read_taste)
     except RankdeskError as error:
         refusal = error
-    market = query.search.market if query else _named_market(snapshot, options)
-    values = _readable(options)
+    market = query.search.market if query else _market_in_options(snapshot, options)
+    values = _valid_options(options)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         if with_market:
             market_box(snapshot, market)
-        _where(snapshot, market, values)
+        _place_box(snapshot, market, values)
         # Dates that a link gives keep their own kind of control, so that they can be cleared.
         if "move_in" in values or (market.is_monthly and "check_in" not in values):
-            _move_in(values)
+            _move_in_box(values)
         else:
-            _when(values)
+            _dates_box(values)
         controls = FilterControls(snapshot, market, values)
         controls.draw_in_bar()
         if with_strategy and is_staff:
-            _strategy(snapshot, query, values)
+            _strategy_box(snapshot, query, values)
         controls.draw_panel(is_staff=is_staff)
         # Within the bar, or the map below would move in the page's layout and load again.
         if query and query.attribution:
@@ -80,51 +83,60 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         with st.container(horizontal=True):
             if isinstance(refusal, UnavailableError):
                 st.button("Try again", type="primary")
-            st.button("Start a new search", on_click=_start_again, args=[market])
+            st.button("Start a new search", on_click=_start_new_search, args=[market])
         st.stop()
     return query
 
 
 def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = (), **style: Any) -> None:
-    """`resets` are the page's own parameters that mean nothing in another market."""
-    of_one_market = [
+    """Draw the market selector. A change clears the parameters that only apply to one market.
+
+    `resets` names any more of those that the page has.
+    """
+    market_specific = [
         *resets,
         *WHERE,
         *(name for name in PANEL_OPTIONS if name not in ("as_of", "member_id")),
         "page",
         "home",
     ]
-    names = {one.id: one.name for one in snapshot.markets}
+    names = {other.id: other.name for other in snapshot.markets}
 
     def to_link(market_id: int) -> dict[str, Any]:
         keeps_dates = snapshot.catalog.markets[market_id].lets_by == market.lets_by
         return {"market": names[market_id]} | dict.fromkeys(() if keeps_dates else WHEN)
 
     st.selectbox(
-        "Market", **style, **linked("market", market.id, labels=names, resets=of_one_market, to_link=to_link)
+        "Market",
+        **style,
+        **linked("market", market.id, labels=names, resets=market_specific, to_link=to_link),
     )
 
 
 def require_homes(snapshot: Snapshot) -> None:
+    """Show the empty state and stop the page if there are no markets."""
     if not snapshot.markets:
         first_steps()
         st.stop()
 
 
 def search_in_link() -> dict[str, Any]:
-    """The present search's parameters, for a link to another page."""
+    """Return the URL parameters of the session's last search, for a link to another page."""
     return dict(st.session_state.get(LAST_SEARCH, {}))
 
 
 def usual_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
-    """The market last chosen on any page, else the oldest. With `names`, only those count."""
-    markets = [one for one in snapshot.markets if names is None or one.name in names]
+    """Return the market last chosen on any page, else the oldest. With `names`, only those count."""
+    markets = [market for market in snapshot.markets if names is None or market.name in names]
     last = snapshot.find_market(search_in_link().get("market", ""))
-    return min(markets, key=lambda one: (one is not last, one.id))
+    return min(markets, key=lambda market: (market is not last, market.id))
 
 
 def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
-    """Of the markets named, the one in the address, which other pages then follow; else the usual one."""
+    """Return the market that the URL names, and remember it for other pages.
+
+    If it is not one of `names`, return the default market among those.
+    """
     follow_renames(snapshot)
     name = st.query_params.get("market")
     if name not in names:
@@ -134,15 +146,15 @@ def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
 
 
 def follow_renames(snapshot: Snapshot) -> None:
-    """Where the address or the last search has a former name of a market or an area, put the present one."""
-    if changes := _present_names(snapshot, st.query_params.to_dict()):
+    """Replace a former name of a market or an area with its current one, in the URL and the last search."""
+    if changes := _renamed_options(snapshot, st.query_params.to_dict()):
         update_link(changes)
-    if changes := _present_names(snapshot, last := search_in_link()):
+    if changes := _renamed_options(snapshot, last := search_in_link()):
         st.session_state[LAST_SEARCH] = last | changes
 
 
-def _present_names(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, str]:
-    """Those of the options `market` and `place` that have other names by now."""
+def _renamed_options(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, str]:
+    """Return the current names for those of the options `market` and `place` that hold a former name."""
     market, place = snapshot.find_market(options.get("market", "")), options.get("place", "")
     if market is None:
         return {}
@@ -155,21 +167,24 @@ def _present_names(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str, 
 
 
 def remember_market(name: str) -> None:
-    """The last search is dropped with its market, whose places and prices mean nothing in another."""
+    """Remember the chosen market. A change drops the last search, whose places and prices no longer fit."""
     if search_in_link().get("market") != name:
         st.session_state[LAST_SEARCH] = {"market": name}
 
 
 def search_map_area(bounds: Bounds) -> None:
+    """Search the map's `bounds` in place of the current place or radius."""
     box = ",".join(f"{edge:.5f}" for edge in bounds)
     update_link(dict.fromkeys([*WHERE, "radius_miles", "page"]) | {"box": box})
 
 
-def _start_again(market: Market) -> None:
+def _start_new_search(market: Market) -> None:
     st.query_params.from_dict({"market": market.name})
 
 
 def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
+    """Return the search options in the URL, adding the last search's if it names no market or place."""
+
     def read() -> dict[str, Any]:
         given = [name for name in SearchRequest.model_fields if name in st.query_params]
         return {
@@ -185,8 +200,8 @@ def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
     return read()
 
 
-def _readable(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that are valid by themselves, which the controls can show even if the search is refused."""
+def _valid_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Parse the options that are valid by themselves, for the controls to show even if the search fails."""
     values = {}
     for name, text in options.items():
         with suppress(ValidationError):
@@ -194,11 +209,11 @@ def _readable(options: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _named_market(snapshot: Snapshot, options: dict[str, Any]) -> Market:
+def _market_in_options(snapshot: Snapshot, options: dict[str, Any]) -> Market:
     return snapshot.find_market(options.get("market", "")) or usual_market(snapshot)
 
 
-def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
+def _place_box(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
     point = f"{values['lat']:.4f}, {values['lon']:.4f}" if "lat" in values and "lon" in values else None
     place = values.get("place") or point or (MAP_AREA if "box" in values or "polygon" in values else None)
     areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
@@ -218,7 +233,7 @@ def _where(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
     )
 
 
-def _move_in(values: dict[str, Any]) -> None:
+def _move_in_box(values: dict[str, Any]) -> None:
     st.date_input(
         "Move-in date",
         None,
@@ -230,13 +245,13 @@ def _move_in(values: dict[str, Any]) -> None:
     )
 
 
-def _when(values: dict[str, Any]) -> None:
+def _dates_box(values: dict[str, Any]) -> None:
     def to_link(days: tuple[date, ...]) -> dict[str, Any]:
         return dict(zip(("check_in", "check_out"), days if len(days) == 2 else (None, None), strict=True))
 
     stay = (values["check_in"], values["check_out"]) if "check_in" in values and "check_out" in values else ()
     half_chosen = st.session_state.get("linked_dates", ())
-    # Choosing a check-in takes the stay out of the address, so one that is there has come by Back.
+    # Choosing a check-in removes the stay from the URL, so a stay that is there came from the Back button.
     shown = half_chosen if len(half_chosen) == 1 and not stay else tuple(sorted(stay))
     st.date_input(
         "Check-in and check-out",
@@ -250,7 +265,7 @@ def _when(values: dict[str, Any]) -> None:
     )
 
 
-def _strategy(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -> None:
+def _strategy_box(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -> None:
     latest = snapshot.library.latest
 
     def reference(version: Version) -> str:

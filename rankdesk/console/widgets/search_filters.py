@@ -29,12 +29,13 @@ PANEL_ROWS = {("text",): 1, NUMERIC_KINDS: 3, ("label", "choice"): 2, ("labels",
 
 
 def price_unit(market: Market) -> str:
+    """Return the unit of a market's prices for a label, such as "USD" or "INR/month"."""
     return f"{market.currency}/month" if market.is_monthly else market.currency
 
 
 @dataclass(frozen=True)
 class FilterControls:
-    """The filter controls of one search. `values` has the options in the address that are valid."""
+    """The filter controls of one search. `values` has the valid options in the URL, parsed."""
 
     snapshot: Snapshot
     market: Market
@@ -48,7 +49,9 @@ class FilterControls:
         """Draw the controls that are always in view."""
         for name, (label, width) in self._in_bar.items():
             self._draw(OPTIONS[name], label, width=width)
-        guests = self._state("guests", ["capacity"], "how many they sleep", self.values.get("guests"))
+        guests = self._widget_arguments(
+            "guests", ["capacity"], "how many they sleep", self.values.get("guests")
+        )
         st.number_input("Guests", 1, 10_000, None, placeholder="Any", width=110, **guests)
 
     def draw_panel(self, *, is_staff: bool) -> None:
@@ -60,19 +63,21 @@ class FilterControls:
             return
         with panel, st.container(width=480):
             for kinds, per_row in PANEL_ROWS.items():
-                options = [one for name, one in OPTIONS.items() if one.kind in kinds and name in names]
+                options = [
+                    option for name, option in OPTIONS.items() if option.kind in kinds and name in names
+                ]
                 for start in range(0, len(options), per_row):
                     with st.container(horizontal=True, wrap=False):
                         for option in options[start : start + per_row]:
                             self._draw(option, option.label)
             left, middle, right = st.columns([6, 5, 4])
             with left:
-                _radius(self.market, self.values)
+                _radius_box(self.market, self.values)
             if is_staff:
                 with middle:
-                    _as_of(self.values)
+                    _as_of_box(self.values)
                 with right:
-                    _as_member(self.values)
+                    _as_member_box(self.values)
             st.button(
                 "Clear filters",
                 type="tertiary",
@@ -86,41 +91,41 @@ class FilterControls:
         name, value, filter_class = option.name, self.values.get(option.name), FILTER_OF_OPTION[option.name]
         fields = filter_class.reads
 
-        def state(shown: Any, labels: Labels | None = None) -> dict[str, Any]:
-            return style | self._state(name, fields, filter_class.missing_data, shown, labels)
+        def arguments(shown: Any, labels: Labels | None = None) -> dict[str, Any]:
+            return style | self._widget_arguments(name, fields, filter_class.missing_data, shown, labels)
 
         if option.kind == "flag":
-            st.checkbox(label, **state(bool(value)))
+            st.checkbox(label, **arguments(bool(value)))
             return
         style["placeholder"] = option.placeholder
         lowest, highest = float(option.lowest), option.highest and float(option.highest)
         match option.kind:
             case "text":
-                st.text_input(label, **state(value or ""))
+                st.text_input(label, **arguments(value or ""))
             case "whole":
-                st.number_input(label, int(lowest), highest and int(highest), None, **state(value))
+                st.number_input(label, int(lowest), highest and int(highest), None, **arguments(value))
             case "number":
-                st.number_input(label, lowest, highest, None, 0.5, "%.10g", **state(value))
+                st.number_input(label, lowest, highest, None, 0.5, "%.10g", **arguments(value))
             case "money":
                 label, step = (
                     f"{label} ({price_unit(self.market)})",
                     500.0 if self.market.is_monthly else 10.0,
                 )
-                st.number_input(label, lowest, highest, None, step, "%.10g", **state(value))
+                st.number_input(label, lowest, highest, None, step, "%.10g", **arguments(value))
             case "choice":
-                st.selectbox(label, index=None, **state(value, option.choices))
+                st.selectbox(label, index=None, **arguments(value, option.choices))
             case "label":
-                st.selectbox(label, index=None, **state(value, self._labels(fields[0], [value])))
+                st.selectbox(label, index=None, **arguments(value, self._labels(fields[0], [value])))
             case "labels":
                 chosen = list(value or ())
-                st.multiselect(label, select_all=False, **state(chosen, self._labels(fields[0], chosen)))
+                st.multiselect(label, select_all=False, **arguments(chosen, self._labels(fields[0], chosen)))
 
     def _labels(self, field: str, chosen: list[Any]) -> list[str]:
-        """The values that the market's homes have in a field, then any others that a link has chosen."""
+        """Return the values that the market's homes have in a field, then any others that a link chose."""
         found = labels_in(self.snapshot.catalog.homes, self.market, field)
         return list(dict.fromkeys([*found, *filter(None, chosen)]))
 
-    def _state(
+    def _widget_arguments(
         self,
         name: str,
         fields: Iterable[str],
@@ -128,7 +133,7 @@ class FilterControls:
         shown: Any,
         labels: Labels | None = None,
     ) -> dict[str, Any]:
-        """Arguments that tie a widget to the option `name`. It is off if the market lacks any of `fields`.
+        """Return the arguments that tie a widget to option `name`, disabled if the market lacks a field.
 
         A control that a link has set stays on, so that it can be cleared.
         """
@@ -146,7 +151,7 @@ class FilterControls:
         return {"disabled": bool(reason), "help": reason} | link
 
 
-def _radius(market: Market, values: dict[str, Any]) -> None:
+def _radius_box(market: Market, values: dict[str, Any]) -> None:
     units, miles = market.units_per_mile, values.get("radius_miles")
     has_centre = "place" in values or "lat" in values
     st.number_input(
@@ -167,7 +172,7 @@ def _radius(market: Market, values: dict[str, Any]) -> None:
     )
 
 
-def _as_of(values: dict[str, Any]) -> None:
+def _as_of_box(values: dict[str, Any]) -> None:
     st.date_input(
         "As of",
         None,
@@ -179,7 +184,7 @@ def _as_of(values: dict[str, Any]) -> None:
     )
 
 
-def _as_member(values: dict[str, Any]) -> None:
+def _as_member_box(values: dict[str, Any]) -> None:
     st.text_input(
         "As member",
         placeholder="Their id",

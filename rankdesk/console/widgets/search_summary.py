@@ -1,4 +1,4 @@
-"""A search and its outcome in one line."""
+"""The one-line summary of a search and its outcome."""
 
 import streamlit as st
 
@@ -10,32 +10,34 @@ from strategies.filters import describe_search
 from strategies.filters.stay import NotPast
 
 
-def empty_words(empty: Exclusion) -> str:
-    """Why a search found nothing, and what to do next, as Markdown."""
-    if empty.filter == NotPast.name:
-        return f"{plain(empty.reason)} Choose later dates, or rank as of an earlier day under Filters."
-    return f"{plain(empty.reason)} Loosen that filter, or search somewhere else."
+def empty_words(exclusion: Exclusion) -> str:
+    """Return why a search found nothing and what to do next, as Markdown."""
+    if exclusion.filter == NotPast.name:
+        return f"{plain(exclusion.reason)} Choose later dates, or rank as of an earlier day under Filters."
+    return f"{plain(exclusion.reason)} Loosen that filter, or search somewhere else."
 
 
 def search_words(query: Query) -> str:
-    """The whole search, such as "within 15 mi of Downtown, for 6 guests, up to $200"."""
+    """Describe the whole search, such as "within 15 mi of Downtown, for 6 guests, up to $200"."""
     request = query.request
     centre = request.place or ("the centre" if request.lat is None else "the chosen point")
     return describe_search(query.search, centre)
 
 
-def _why_common(query: Query) -> str:
+def _why_not_personalized(query: Query) -> str:
+    """Return a clause on why a member gets the same order as any guest, or "" if they do not."""
     if not query.search.taste:
         return ", who has no history"
     return "" if query.version.strategy.is_personal else ", whom this strategy treats like any guest"
 
 
 def search_summary(query: Query, total: int) -> None:
+    """Show the number of results and the search, with badges for a preview, a demo and staff options."""
     badges = []
     if query.request.as_of:
         badges.append(f":blue-badge[As of {long_date(query.request.as_of)}]")
     if member := query.request.member_id:
-        badges.append(f":blue-badge[As member {plain(member)}{_why_common(query)}]")
+        badges.append(f":blue-badge[As member {plain(member)}{_why_not_personalized(query)}]")
     if not query.is_live:
         badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
     if query.search.market.is_demo:
